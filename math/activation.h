@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+#include "math/portable.h"
+
+namespace paddle_lite {
+
+enum class Activation : uint8_t { kNone, kRelu, kSigmoid, kTanh, kGelu, kSilu };
+
+// In the order of the enum.
+inline constexpr std::array<std::string_view, 6> kActivationNames = {"none", "relu", "sigmoid",
+                                                                     "tanh", "gelu", "silu"};
+
+// Most slopes follow from the output, so the input need not be kept for backward.
+PADDLE_LITE_HOST_DEVICE constexpr bool SlopeNeedsInput(Activation activation) {
+  return activation == Activation::kGelu || activation == Activation::kSilu;
+}
+
+// Calls `body` with the activation as a compile-time constant, which keeps the choice out of loops.
+template <typename Body>
+void WithActivation(Activation activation, const Body& body) {
+  using enum Activation;
+  switch (activation) {
+    case kNone:
+      return body(std::integral_constant<Activation, kNone>());
+    case kRelu:
+      return body(std::integral_constant<Activation, kRelu>());
+    case kSigmoid:
+      return body(std::integral_constant<Activation, kSigmoid>());
+    case kTanh:
+      return body(std::integral_constant<Activation, kTanh>());
+    case kGelu:
+      return body(std::integral_constant<Activation, kGelu>());
+    case kSilu:
+      return body(std::integral_constant<Activation, kSilu>());
+  }
+}
+
+}  // namespace paddle_lite

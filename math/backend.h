@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include "math/matrix.h"
+#include "math/ops/elementwise.h"
+#include "math/ops/linear.h"
+#include "math/ops/loss.h"
+#include "math/ops/norm.h"
+#include "math/ops/random.h"
+#include "math/ops/table.h"
+#include "math/ops/update.h"
+
+namespace paddle_lite {
+
+// A block of a device's memory, which may outlive the back end that gave it.
+using Memory = std::shared_ptr<std::byte>;
+
+// Every Memory starts at a multiple of this: a cache line, and the widest vector.
+inline constexpr int64_t kAlignment = 64;
+
+// A matrix together with its memory.
+struct OwnedMatrix {
+  Memory memory;
+  Matrix matrix;
+};
+
+// A series of operations that is run again and again on the same matrices. A device may record it
+// and then replay it as a whole, without calling `operations`.
+class Replayable {
+ public:
+  virtual ~Replayable() = default;
+
+  // `operations` only calls Backend::Run and Backend::SetPlace: it neither copies nor waits.
+  virtual void Run(const std::function<void()>& operations) { operations(); }
+  // Says that the next Run will have other operations or operands.
+  virtual void Forget() {}
+};
+
+// Runs Matrix operations on one device, in the order they are given. It has scratch memory of its
+// own, so each calling thread needs its own back end; they may all read the same matrices.
+class Backend {
+ public:
+  using Families =
+      std::tuple<std::unique_ptr<op::ElementwiseKernels>, std::unique_ptr<op::LinearKernels>,
+                 std::unique_ptr<op::LossKernels>, std::unique_ptr<op::NormKernels>,
+                 std::unique_ptr<op::RandomKernels>, std::unique_ptr<op::TableKernels>,
+                 std::unique_ptr<op::UpdateKernels>>;
+
+  virtual ~Backend() = default;
+
+  virtual Device device() const = 0;
+
+  // The contents are undefined. Throws, with the size asked for, if the memory is not there.
+  virtual Memory Allocate(int64_t bytes) = 0;
+  OwnedMatrix NewMatrix(int64_t rows, int64_t cols, DType dtype = DType::kFloat32);
+
+  // Copies between the host and a contiguous matrix of as many bytes. The host's memory is free to
+  // use as soon as the call returns.
+  void Upload(std::span<const std::byte> from, const Matrix& to);
+  void Download(const Matrix& from, std::span<std::byte> to);
+
+  template <typename T>
+  void Upload(const std::vector<T>& from, const Matrix& to) {
+    Upload(std::as_bytes(std::span(from)), to);
+  }
+
+  template <typename T = float>
+  std::vector<T> Download(const Matrix& from) {
+    std::vector<T> values(from.size());
+    Download(from, std::as_writable_bytes(std::span(values)));
+    return values;
+  }
+
+  // Returns once every operation given so far has finished.
+  virtual void Wait() = 0;
+
+  // Names the layer that gives the next operations. A device that runs behind the host cannot throw
+  // from Run on bad data; the next Wait or Download throws a PlacedError that begins with this.
+  virtual void SetPlace(const std::string& /*place*/) {}
+
+  // It must not outlive this back end.
+  virtual std::unique_ptr<Replayable> NewReplayable() { return std::make_unique<Replayable>(); }
+
+  // Checks the operands' shapes, types and devices, then runs this device's kernel.
+  template <typename Op>
+  void Run(const Op& op) {
+    op.Check(device());
+    KernelFor<Op>().Run(op);
+  }
+
+ protected:
+  virtual const Families& families() const = 0;
+  virtual void CopyFromHost(std::span<const std::byte> from, void* to) = 0;
+  virtual void CopyToHost(const void* from, std::span<std::byte> to) = 0;
+
+ private:
+  template <typename Op, size_t kIndex = 0>
+  Kernel<Op>& KernelFor() const {
+    using Family = typename std::tuple_element_t<kIndex, Families>::element_type;
+    if constexpr (std::is_base_of_v<Kernel<Op>, Family>) {
+      return *std::get<kIndex>(families());
+    } else {
+      return KernelFor<Op, kIndex + 1>();
+    }
+  }
+
+  void CheckTransfer(const Matrix& matrix, size_t host_bytes) const;
+};
+
+}  // namespace paddle_lite

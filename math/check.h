@@ -1,0 +1,24 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "math/error.h"
+
+namespace paddle_lite {
+
+template <typename... Args>
+[[noreturn]] void Fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(fmt::format(format, std::forward<Args>(args)...));
+}
+
+// The arguments are evaluated either way: on a hot path, pass none that allocates.
+template <typename... Args>
+void Require(bool condition, fmt::format_string<Args...> format, Args&&... args) {
+  if (!condition) [[unlikely]] {
+    Fail(format, std::forward<Args>(args)...);
+  }
+}
+
+}  // namespace paddle_lite

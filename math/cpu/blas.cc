@@ -1,0 +1,32 @@
+#include "math/cpu/blas.h"
+
+#include <cblas.h>
+
+#include <algorithm>
+#include <mutex>
+
+namespace paddle_lite::cpu {
+
+bool SuitsBlas(const op::Gemm& op) {
+  constexpr int64_t kLeastSide = 768;
+  const auto [least, most] = std::minmax(
+      {op.c.rows(), op.c.cols(), op.depth(), op.a.stride(), op.b.stride(), op.c.stride()});
+  return least >= kLeastSide && most <= INT32_MAX;
+}
+
+void MultiplyWithBlas(const op::Gemm& op, Range rows, Range cols) {
+  // Our threads each call it on a slice. A second team of spinning threads would fight them.
+  static std::once_flag once;
+  std::call_once(once, openblas_set_num_threads, 1);
+
+  const auto narrow = [](int64_t size) { return static_cast<blasint>(size); };
+  cblas_sgemm(
+      CblasRowMajor, op.transpose_a ? CblasTrans : CblasNoTrans,
+      op.transpose_b ? CblasTrans : CblasNoTrans, narrow(rows.size()), narrow(cols.size()),
+      narrow(op.depth()), 1, op.transpose_a ? op.a.Row(0) + rows.begin : op.a.Row(rows.begin),
+      narrow(op.a.stride()), op.transpose_b ? op.b.Row(cols.begin) : op.b.Row(0) + cols.begin,
+      narrow(op.b.stride()), op.c.adds() ? 1 : 0, op.c.Row(rows.begin) + cols.begin,
+      narrow(op.c.stride()));
+}
+
+}  // namespace paddle_lite::cpu

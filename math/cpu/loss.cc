@@ -1,0 +1,125 @@
+// The CPU kernels of math/ops/loss.h.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "math/cpu/loss.cc"
+#include <hwy/foreach_target.h>
+
+#include "math/check.h"
+#include "math/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace paddle_lite::cpu::HWY_NAMESPACE {
+namespace {
+
+// With smoothing s over C classes of weights w, the loss is the sum of -target[c] log p[c], where
+// target[c] = w[c] (s / C + (1 - s) [c is the label]). Its slope is p[c] sum(target) - target[c].
+void SoftmaxCrossEntropyRow(const op::SoftmaxCrossEntropy& op, int64_t row, float weights_sum) {
+  const int64_t classes = op.logits.cols();
+  const int32_t id = *op.labels.Row<int32_t>(row);
+  const IdRange range{op.first_id, static_cast<int32_t>(classes)};
+  if (!range.Contains(id)) throw Error(DescribeBadId(row, id, range));
+  const int64_t label = int64_t{id} - op.first_id;
+
+  const float* x = op.logits.Row(row);
+  const float* weights = op.class_weights.Row(0);
+  float* slopes = op.slopes.Row(row);
+  const float largest = Largest(x, classes);
+  const double total = Sum(classes, [=](auto chunk) HWY_ATTR {
+    const Real odds = Exp(chunk.Load(x) - largest);
+    if (slopes != nullptr) chunk.Store(odds, slopes);
+    return odds;
+  });
+  const double log_total = std::log(total);
+
+  const float label_weight = weights != nullptr ? weights[label] : 1;
+  const float on_label = (1 - op.label_smoothing) * label_weight;
+  const float spread = op.label_smoothing / static_cast<float>(classes);
+  const auto on_each = [=](auto chunk) HWY_ATTR {
+    return weights != nullptr ? spread * chunk.Load(weights) : spread;
+  };
+  double loss = on_label * (log_total + (largest - x[label]));
+  if (spread > 0) {
+    loss += spread * weights_sum * log_total + Sum(classes, [=](auto chunk) HWY_ATTR {
+              return on_each(chunk) * (largest - chunk.Load(x));
+            });
+  }
+  *op.losses.Row(row) = static_cast<float>(loss);
+  if (op.row_weights) *op.row_weights.Row(row) = label_weight;
+  if (slopes == nullptr) return;
+
+  const Real scale = static_cast<float>((on_label + spread * weights_sum) / total);
+  ForChunks(classes, [=](auto chunk) HWY_ATTR {
+    chunk.Store(chunk.Load(slopes) * scale - on_each(chunk), slopes);
+  });
+  slopes[label] -= on_label;
+}
+
+class CpuLoss final : public op::LossKernels {
+ public:
+  explicit CpuLoss(Context& context) : context_(context) {}
+
+  void Run(const op::SoftmaxCrossEntropy& op) override {
+    const auto weights_sum = static_cast<float>(Sum(op.logits.cols(), [&](auto chunk) HWY_ATTR {
+      return op.class_weights ? chunk.Load(op.class_weights.Row(0)) : 1.0F;
+    }));
+    ForRows(context_, op.logits, 8, [op, weights_sum](int64_t row) HWY_ATTR {
+      SoftmaxCrossEntropyRow(op, row, weights_sum);
+    });
+  }
+
+  void Run(const op::PairLoss& op) override {
+    ForRows(context_, op.x, 8, [op](int64_t row) HWY_ATTR {
+      const Real share = 1 / static_cast<float>(op.x.cols());
+      *op.losses.Row(row) = Mean(op.x.cols(), [&](auto chunk) HWY_ATTR {
+        const LossAndSlope pair =
+            LossOfPair(op.kind, chunk.Load(op.x.Row(row)), chunk.Load(op.targets.Row(row)));
+        if (op.slopes) chunk.Store(pair.slope * share, op.slopes.Row(row));
+        return pair.loss;
+      });
+    });
+  }
+
+  void Run(const op::SumLosses& op) override {
+    double loss = 0;
+    double weight = 0;
+    for (int64_t row = 0; row < op.losses.rows(); ++row) {
+      loss += *op.losses.Row(row);
+      weight += op.row_weights ? *op.row_weights.Row(row) : 1;
+    }
+    op.totals.Row<double>(0)[0] = loss;
+    op.totals.Row<double>(0)[1] = weight;
+  }
+
+  void Run(const op::TallyLoss& op) override {
+    const auto* totals = op.totals.Row<double>(0);
+    op.running.Row<double>(0)[0] += totals[0];
+    op.running.Row<double>(0)[1] += totals[1];
+    int64_t& first_bad_step = *op.first_bad_step.Row<int64_t>(0);
+    if (first_bad_step == op::kNoStep && !std::isfinite(totals[0])) {
+      first_bad_step = *op.step.Row<int64_t>(0);
+    }
+  }
+
+  void Run(const op::LossBackward& op) override {
+    const double weight = op.totals.Row<double>(0)[1];
+    const auto scale = static_cast<float>(weight == 0 ? 0 : op.factor / weight);
+    ForElements(context_, op.slopes, 2, [op, scale](int64_t row, auto chunk) HWY_ATTR {
+      chunk.Write(chunk.Load(op.slopes.Row(row)) * scale, op.dx, row);
+    });
+  }
+
+ private:
+  Context& context_;
+};
+
+std::unique_ptr<op::LossKernels> NewLossKernels(Context& context) {
+  return std::make_unique<CpuLoss>(context);
+}
+
+}  // namespace
+}  // namespace paddle_lite::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+PADDLE_LITE_EXPORT_KERNELS(Loss)
+#endif

@@ -1,0 +1,79 @@
+// Real: a vector of floats that reads like a float, and its functions. Included by simd-inl.h.
+
+using Tag = hn::ScalableTag<float>;
+inline constexpr int64_t kLanes = hn::MaxLanes(Tag());
+
+struct Real {
+  Real() = default;
+  // NOLINTBEGIN(google-explicit-constructor): formulas mix vectors and constants freely.
+  HWY_INLINE Real(float value) : lanes(hn::Set(Tag(), value)) {}
+  HWY_INLINE Real(hn::Vec<Tag> vector) : lanes(vector) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  hn::Vec<Tag> lanes;
+};
+
+using Condition = hn::Mask<Tag>;
+
+HWY_INLINE Real operator+(Real a, Real b) { return hn::Add(a.lanes, b.lanes); }
+HWY_INLINE Real operator-(Real a, Real b) { return hn::Sub(a.lanes, b.lanes); }
+HWY_INLINE Real operator*(Real a, Real b) { return hn::Mul(a.lanes, b.lanes); }
+HWY_INLINE Real operator/(Real a, Real b) { return hn::Div(a.lanes, b.lanes); }
+HWY_INLINE Real operator-(Real x) { return hn::Neg(x.lanes); }
+HWY_INLINE Condition operator<(Real a, Real b) { return hn::Lt(a.lanes, b.lanes); }
+HWY_INLINE Condition operator<=(Real a, Real b) { return hn::Le(a.lanes, b.lanes); }
+
+HWY_INLINE Real Select(Condition condition, Real yes, Real no) {
+  return hn::IfThenElse(condition, yes.lanes, no.lanes);
+}
+HWY_INLINE Real MulAdd(Real a, Real b, Real c) { return hn::MulAdd(a.lanes, b.lanes, c.lanes); }
+HWY_INLINE Real Abs(Real x) { return hn::Abs(x.lanes); }
+HWY_INLINE Real Sqrt(Real x) { return hn::Sqrt(x.lanes); }
+HWY_INLINE Real Log1p(Real x) { return hn::Log1p(Tag(), x.lanes); }
+
+HWY_INLINE float SumOfLanes(Real x) { return hn::GetLane(hn::SumOfLanes(Tag(), x.lanes)); }
+HWY_INLINE float MaxOfLanes(Real x) { return hn::GetLane(hn::MaxOfLanes(Tag(), x.lanes)); }
+
+// The coefficients go from the constant upward.
+template <typename... Rest>
+HWY_INLINE Real Polynomial([[maybe_unused]] Real x, float constant, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return constant;
+  } else {
+    return MulAdd(Polynomial(x, rest...), x, constant);
+  }
+}
+
+// Highway's own Exp gives 0 for NaN and for large arguments.
+HWY_INLINE Real Exp(Real x) {
+  const hn::RebindToSigned<Tag> integers;
+  const auto power_of_two = [integers](auto exponent) HWY_ATTR {
+    return Real(hn::BitCast(Tag(), hn::ShiftLeft<23>(hn::Add(exponent, hn::Set(integers, 127)))));
+  };
+  // Past these bounds the result is 0 or infinity anyway.
+  x = Select(x < -104.0F, -104.0F, Select(89.0F < x, 89.0F, x));
+  // e^x = 2^n e^r, where r = x - n ln 2 is small. The first part of ln 2 multiplies exactly.
+  const auto n = hn::NearestInt((x * 1.44269504F).lanes);
+  const Real n_real = hn::ConvertTo(Tag(), n);
+  const Real r = MulAdd(n_real, -1.42860677e-6F, MulAdd(n_real, -0.693145752F, x));
+  const Real series =
+      Polynomial(r, 1.0F, 1.0F, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040);
+  // 2^n may be past a float's range while the result is not.
+  const auto half = hn::ShiftRight<1>(n);
+  return series * power_of_two(half) * power_of_two(hn::Sub(n, half));
+}
+
+HWY_INLINE Real Tanh(Real x) {
+  // Near 0 the closed form cancels, and the Taylor series is exact enough.
+  const Real series = x * Polynomial(x * x, 1.0F, -1.0F / 3, 2.0F / 15, -17.0F / 315, 62.0F / 2835);
+  return Select(Abs(x) < 0.25F, series, 1.0F - 2.0F / (Exp(2.0F * x) + 1.0F));
+}
+
+// Formula 7.1.26 of Abramowitz and Stegun, whose error is below 1.5e-7.
+HWY_INLINE Real Erfc(Real x) {
+  const Real t = 1.0F / MulAdd(Abs(x), 0.3275911F, 1.0F);
+  const Real tail =
+      t * Polynomial(t, 0.254829592F, -0.284496736F, 1.421413741F, -1.453152027F, 1.061405429F) *
+      Exp(-x * x);
+  return Select(x < 0.0F, 2.0F - tail, tail);
+}

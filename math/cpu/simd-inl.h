@@ -1,0 +1,206 @@
+// What the CPU kernels are written in: Real, the shared formulas, and loops over a row in vectors.
+//
+// A kernel file includes itself once for each instruction set, through hwy/foreach_target.h. This
+// guard flips with each pass, so that everything here is compiled anew in that pass's namespace.
+#if defined(PADDLE_LITE_SIMD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef PADDLE_LITE_SIMD_INL_H
+#undef PADDLE_LITE_SIMD_INL_H
+#else
+#define PADDLE_LITE_SIMD_INL_H
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "math/cpu/context.h"
+#include "math/id_range.h"
+
+#define PADDLE_LITE_FORMULA HWY_INLINE
+
+// Defines Make<Family>Kernels, given each instruction set's New<Family>Kernels.
+#define PADDLE_LITE_EXPORT_KERNELS(Family)                                       \
+  namespace paddle_lite::cpu {                                                   \
+  HWY_EXPORT(New##Family##Kernels);                                              \
+  std::unique_ptr<op::Family##Kernels> Make##Family##Kernels(Context& context) { \
+    return HWY_DYNAMIC_DISPATCH(New##Family##Kernels)(context);                  \
+  }                                                                              \
+  }
+
+HWY_BEFORE_NAMESPACE();
+namespace paddle_lite::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+#include "math/cpu/real-inl.h"
+
+#include "math/formulas/all-inl.h"
+
+// Threads that split a row do so at multiples of this, so as not to write to one cache line.
+inline constexpr int64_t kFloatsInLine = kAlignment / sizeof(float);
+
+// The place of one vector in a row. Only a row's last chunk may be short of a whole vector.
+template <bool kWhole>
+struct Chunk {
+  int64_t start = 0;
+  int64_t count = kLanes;
+
+  // Lanes past the end are 0.
+  HWY_INLINE Real Load(const float* row) const {
+    if constexpr (kWhole) {
+      return hn::LoadU(Tag(), row + start);
+    } else if constexpr (HWY_MEM_OPS_MIGHT_FAULT != 0) {
+      float lanes[kLanes] = {};
+      for (int64_t i = 0; i < count; ++i) lanes[i] = row[start + i];
+      return hn::LoadU(Tag(), lanes);
+    } else {
+      return hn::MaskedLoad(hn::FirstN(Tag(), count), Tag(), row + start);
+    }
+  }
+
+  HWY_INLINE void Store(Real value, float* row) const {
+    if constexpr (kWhole) {
+      hn::StoreU(value.lanes, Tag(), row + start);
+    } else if constexpr (HWY_MEM_OPS_MIGHT_FAULT != 0) {
+      float lanes[kLanes];
+      hn::StoreU(value.lanes, Tag(), lanes);
+      for (int64_t i = 0; i < count; ++i) row[start + i] = lanes[i];
+    } else {
+      hn::BlendedStore(value.lanes, hn::FirstN(Tag(), count), Tag(), row + start);
+    }
+  }
+
+  HWY_INLINE void Write(Real value, float* row, bool add) const {
+    Store(add ? Load(row) + value : value, row);
+  }
+
+  HWY_INLINE void Write(Real value, const Destination& to, int64_t row) const {
+    Write(value, to.Row(row), to.adds());
+  }
+
+  // Replaces the lanes past the end, to keep them out of a sum or a maximum.
+  HWY_INLINE Real Padded(Real value, [[maybe_unused]] float padding) const {
+    if constexpr (kWhole) {
+      return value;
+    } else {
+      return Select(hn::FirstN(Tag(), count), value, padding);
+    }
+  }
+};
+
+template <typename Body>
+HWY_INLINE void ForChunks(Range range, const Body& body) {
+  int64_t start = range.begin;
+  for (; start + kLanes <= range.end; start += kLanes) body(Chunk<true>{start});
+  if (start < range.end) body(Chunk<false>{start, range.end - start});
+}
+
+template <typename Body>
+HWY_INLINE void ForChunks(int64_t count, const Body& body) {
+  ForChunks(Range{0, count}, body);
+}
+
+// The sum of term(chunk) over a row. Short runs are summed in float and their sums in double, so
+// the error does not grow with the row.
+template <typename Term>
+HWY_INLINE double Sum(int64_t count, const Term& term) {
+  constexpr int64_t kRun = 64 * kLanes;
+  double total = 0;
+  for (int64_t start = 0; start < count; start += kRun) {
+    const int64_t end = std::min(count, start + kRun);
+    Real even = 0.0F;  // Two sums hide the latency of an addition.
+    Real odd = 0.0F;
+    int64_t at = start;
+    for (; at + 2 * kLanes <= end; at += 2 * kLanes) {
+      even = even + term(Chunk<true>{at});
+      odd = odd + term(Chunk<true>{at + kLanes});
+    }
+    ForChunks({at, end}, [&](auto chunk) HWY_ATTR { even = even + chunk.Padded(term(chunk), 0); });
+    total += SumOfLanes(even + odd);
+  }
+  return total;
+}
+
+template <typename Term>
+HWY_INLINE float Mean(int64_t count, const Term& term) {
+  return static_cast<float>(Sum(count, term) / static_cast<double>(count));
+}
+
+HWY_INLINE double Dot(const float* a, const float* b, int64_t count) {
+  return Sum(count, [=](auto chunk) HWY_ATTR { return chunk.Load(a) * chunk.Load(b); });
+}
+
+// Falls back on doubles where a float square overflows or vanishes.
+HWY_INLINE double SumOfSquares(const float* x, int64_t count) {
+  const double quick = Dot(x, x, count);
+  if (quick > 1e-24 && quick < 1e36) return quick;
+  double exact = 0;
+  for (int64_t i = 0; i < count; ++i) exact += static_cast<double>(x[i]) * x[i];
+  return exact;
+}
+
+// Passes over NaN, which the caller meets again when it reads the row.
+HWY_INLINE float Largest(const float* x, int64_t count) {
+  Real largest = -INFINITY;
+  ForChunks(count, [&](auto chunk) HWY_ATTR {
+    const Real value = chunk.Padded(chunk.Load(x), -INFINITY);
+    largest = Select(largest < value, value, largest);
+  });
+  return MaxOfLanes(largest);
+}
+
+// Calls body(row) for each row of `matrix`, on as many threads as `cost` an element deserves.
+template <typename Body>
+void ForRows(Context& context, const Matrix& matrix, int64_t cost, const Body& body) {
+  context.Split(matrix.rows(), 1, matrix.size() * cost, [&](Range rows, int) HWY_ATTR {
+    // A copy of its own tells the compiler that no store changes what the body captured.
+    const Body local = body;
+    for (int64_t row = rows.begin; row < rows.end; ++row) local(row);
+  });
+}
+
+// Calls body(row, chunk) for all of `matrix`.
+template <typename Body>
+void ForElements(Context& context, const Matrix& matrix, int64_t cost, const Body& body) {
+  ForRows(context, matrix, cost, [body, cols = matrix.cols()](int64_t row) HWY_ATTR {
+    ForChunks(cols, [&](auto chunk) HWY_ATTR { body(row, chunk); });
+  });
+}
+
+// Calls term(row, chunk) for all of `matrix`, and writes the sums of its columns to `sums` if that
+// is present. Threads split the columns, so each sum is added up in the same order however many
+// threads there are.
+template <typename Term>
+void SumColumns(Context& context, const Matrix& matrix, int64_t cost, const Destination& sums,
+                const Term& term) {
+  constexpr int64_t kRowsAtOnce = 32;  // Few enough to stay in cache from one chunk to the next.
+  context.Split(matrix.cols(), kFloatsInLine, matrix.size() * cost, [&](Range cols, int) HWY_ATTR {
+    const Term local = term;
+    for (int64_t first = 0; first == 0 || first < matrix.rows(); first += kRowsAtOnce) {
+      const int64_t end = std::min(matrix.rows(), first + kRowsAtOnce);
+      ForChunks(cols, [&](auto chunk) HWY_ATTR {
+        Real sum = 0.0F;
+        for (int64_t row = first; row < end; ++row) sum = sum + local(row, chunk);
+        if (sums) chunk.Write(sum, sums.Row(0), sums.adds() || first > 0);
+      });
+    }
+  });
+}
+
+inline Matrix UsedValues(const SparseRows& sparse) {
+  return sparse.values.Rows(0, *sparse.count.Row<int32_t>(0));
+}
+
+// Asks for a row that will be needed soon. The hardware follows a long row on by itself.
+HWY_INLINE void PrefetchRow(const float* row, int64_t count) {
+  const int64_t end = std::min(count, 8 * kFloatsInLine);
+  for (int64_t at = 0; at < end; at += kFloatsInLine) __builtin_prefetch(row + at);
+}
+
+}  // namespace paddle_lite::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif  // PADDLE_LITE_SIMD_INL_H

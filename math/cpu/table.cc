@@ -1,0 +1,134 @@
+// The CPU kernels of math/ops/table.h.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "math/cpu/table.cc"
+#include <hwy/foreach_target.h>
+
+#include "math/check.h"
+#include "math/cpu/row_groups.h"
+#include "math/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace paddle_lite::cpu::HWY_NAMESPACE {
+namespace {
+
+// A large table is all cache misses, so rows are asked for this many ids before they are needed.
+constexpr int64_t kLookAhead = 16;
+// What a cache miss costs, as ThreadPool::TasksFor counts.
+constexpr int64_t kMissCost = 64;
+
+HWY_INLINE void PrefetchTableRow(const op::Lookup& op, int64_t position) {
+  const int64_t row = op.bags.TableRow(position);
+  if (row >= 0 && row < op.table.rows()) PrefetchRow(op.table.Row(row), op.table.cols());
+}
+
+// NaN beats every number, so that it is not lost.
+HWY_INLINE void KeepLarger(const float* values, int64_t position, bool is_first, int64_t cols,
+                           float* y, int32_t* winners) {
+  for (int64_t col = 0; col < cols; ++col) {
+    const bool wins = is_first || (!(values[col] <= y[col]) && !std::isnan(y[col]));
+    y[col] = wins ? values[col] : y[col];
+    winners[col] = wins ? static_cast<int32_t>(position) : winners[col];
+  }
+}
+
+void LookupBags(const op::Lookup op, Range range) {
+  const Bags& bags = op.bags;
+  const int64_t cols = op.table.cols();
+  const int64_t range_end = bags.Start(range.end);
+  int64_t prefetched = bags.Start(range.begin);
+  for (int64_t bag = range.begin; bag < range.end; ++bag) {
+    float* y = op.y.Row(bag);
+    int64_t pooled = 0;
+    const int64_t end = bags.Start(bag + 1);
+    for (int64_t position = bags.Start(bag); position < end; ++position) {
+      while (prefetched < std::min(range_end, position + kLookAhead)) {
+        PrefetchTableRow(op, prefetched++);
+      }
+      const int64_t row = bags.TableRow(position);
+      if (row < 0 || row >= op.table.rows()) {
+        throw Error(DescribeBadId(bag, row + bags.first_id,
+                                  {bags.first_id, static_cast<int32_t>(op.table.rows())}));
+      }
+      if (row == bags.padding_row && bags.pooling != Pooling::kNone) continue;
+      const float* values = op.table.Row(row);
+      if (bags.pooling == Pooling::kMax) {
+        KeepLarger(values, position, pooled == 0, cols, y, op.winners.Row<int32_t>(bag));
+      } else {
+        ForChunks(cols,
+                  [=](auto chunk) HWY_ATTR { chunk.Write(chunk.Load(values), y, pooled > 0); });
+      }
+      ++pooled;
+    }
+    if (pooled == 0) {
+      std::fill_n(y, cols, 0.0F);
+      if (bags.pooling == Pooling::kMax) std::fill_n(op.winners.Row<int32_t>(bag), cols, kNoRow);
+    } else if (bags.pooling == Pooling::kMean) {
+      const Real share = 1 / static_cast<float>(pooled);
+      ForChunks(cols, [=](auto chunk) HWY_ATTR { chunk.Store(chunk.Load(y) * share, y); });
+    }
+  }
+}
+
+void SumGroup(const op::LookupBackward& op, const RowGroups& groups, int64_t place) {
+  const int64_t cols = op.dy.cols();
+  float* sum = op.dtable.values.Row(place);
+  bool add = place < groups.rows_before;
+  for (int32_t at = groups.first[place]; at != RowGroups::kEnd; at = groups.uses[at].next) {
+    const int32_t bag = groups.uses[at].bag;
+    const float* dy = op.dy.Row(bag);
+    if (op.bags.pooling == Pooling::kMax) {
+      const auto* winners = op.winners.Row<int32_t>(bag);
+      for (int64_t col = 0; col < cols; ++col) {
+        sum[col] = (add ? sum[col] : 0) + (winners[col] == at ? dy[col] : 0);
+      }
+    } else {
+      const Real share = groups.shares[bag];
+      ForChunks(cols, [=](auto chunk) HWY_ATTR { chunk.Write(chunk.Load(dy) * share, sum, add); });
+    }
+    add = true;
+  }
+}
+
+class CpuTable final : public op::TableKernels {
+ public:
+  explicit CpuTable(Context& context) : context_(context) {}
+
+  void Run(const op::Lookup& op) override {
+    const int64_t cost = op.bags.ids.size() * (op.table.cols() + kMissCost);
+    context_.Split(op.bags.count(), 1, cost,
+                   [&](Range bags, int) HWY_ATTR { LookupBags(op, bags); });
+  }
+
+  void Run(const op::LookupBackward& op) override {
+    const RowGroups groups = GroupByRow(op, context_.scratch());
+    ForRows(context_, UsedValues(op.dtable), 2,
+            [op, groups](int64_t place) HWY_ATTR { SumGroup(op, groups, place); });
+  }
+
+  void Run(const op::ScatterRows& op) override {
+    if (!op.y.adds()) {
+      ForRows(context_, op.y, 1,
+              [op](int64_t row) { std::fill_n(op.y.Row(row), op.y.cols(), 0.0F); });
+    }
+    ForElements(context_, UsedValues(op.x), 3, [op](int64_t place, auto chunk) HWY_ATTR {
+      chunk.Write(chunk.Load(op.x.values.Row(place)), op.y.Row(*op.x.rows.Row<int32_t>(place)),
+                  true);
+    });
+  }
+
+ private:
+  Context& context_;
+};
+
+std::unique_ptr<op::TableKernels> NewTableKernels(Context& context) {
+  return std::make_unique<CpuTable>(context);
+}
+
+}  // namespace
+}  // namespace paddle_lite::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+PADDLE_LITE_EXPORT_KERNELS(Table)
+#endif

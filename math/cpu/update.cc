@@ -1,0 +1,137 @@
+// The CPU kernels of math/ops/update.h.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "math/cpu/update.cc"
+#include <hwy/foreach_target.h>
+
+#include "math/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace paddle_lite::cpu::HWY_NAMESPACE {
+namespace {
+
+constexpr int64_t kRowsAhead = 8;   // How early a lazy update asks for a row and its state.
+constexpr int64_t kUpdateCost = 8;  // Of one weight, as ThreadPool::TasksFor counts.
+
+struct StepSettings {
+  UpdateRule rule;
+  StepRates rates;
+  float gradient_scale;
+};
+
+Matrix UsedGradient(const UpdateTarget& target) {
+  return target.gradient ? target.gradient : UsedValues(target.sparse_gradient);
+}
+
+int64_t GradientSize(std::span<const UpdateTarget> targets) {
+  int64_t size = 0;
+  for (const UpdateTarget& target : targets) size += UsedGradient(target).size();
+  return size;
+}
+
+// Updates `count` weights from number `first` on.
+template <UpdateKind kKind>
+HWY_INLINE void UpdateRun(const StepSettings step, const UpdateTarget& target, int64_t first,
+                          int64_t count, const float* gradient) {
+  const bool keeps_mean = kKind == UpdateKind::kAdam || step.rule.keeps_mean();
+  constexpr bool kKeepsSquare = kKind != UpdateKind::kSgd;
+  float* value = target.value.Row(0) + first;
+  float* mean = keeps_mean ? target.mean.Row(0) + first : nullptr;
+  float* square = kKeepsSquare ? target.square.Row(0) + first : nullptr;
+  ForChunks(count, [&](auto chunk) HWY_ATTR {
+    const WeightState before{chunk.Load(value), keeps_mean ? chunk.Load(mean) : 0.0F,
+                             kKeepsSquare ? chunk.Load(square) : 0.0F};
+    const WeightState after =
+        Updated<kKind>(step.rule, step.rates, before, chunk.Load(gradient) * step.gradient_scale);
+    chunk.Store(after.value, value);
+    if (keeps_mean) chunk.Store(after.mean, mean);
+    if (kKeepsSquare) chunk.Store(after.square, square);
+  });
+}
+
+template <UpdateKind kKind>
+void UpdateDense(const StepSettings& step, const UpdateTarget& target, Range weights) {
+  // The weights before the padding row, and those after it. kNoRow puts them all after it.
+  const int64_t padding = target.padding_row * target.value.cols();
+  for (const Range run :
+       {Range{weights.begin, std::min(weights.end, padding)},
+        Range{std::max(weights.begin, padding + target.value.cols()), weights.end}}) {
+    if (run.size() <= 0) continue;
+    UpdateRun<kKind>(step, target, run.begin, run.size(), target.gradient.Row(0) + run.begin);
+  }
+}
+
+template <UpdateKind kKind>
+void UpdateLazily(const StepSettings& step, const UpdateTarget& target, Range places) {
+  const auto* rows = target.sparse_gradient.rows.Row<int32_t>(0);
+  const int64_t cols = target.value.cols();
+  int64_t prefetched = places.begin;
+  for (int64_t place = places.begin; place < places.end; ++place) {
+    for (; prefetched < std::min(places.end, place + kRowsAhead); ++prefetched) {
+      PrefetchRow(target.value.Row(rows[prefetched]), cols);
+      if (target.mean) PrefetchRow(target.mean.Row(rows[prefetched]), cols);
+      if (target.square) PrefetchRow(target.square.Row(rows[prefetched]), cols);
+    }
+    if (rows[place] == target.padding_row) continue;
+    UpdateRun<kKind>(step, target, rows[place] * cols, cols,
+                     target.sparse_gradient.values.Row(place));
+  }
+}
+
+// Every task takes its share of every target, so that one meeting of the threads serves them all.
+class CpuUpdate final : public op::UpdateKernels {
+ public:
+  explicit CpuUpdate(Context& context) : context_(context) {}
+
+  void Run(const op::ClipByNorm& op) override {
+    const int tasks = context_.pool().TasksFor(GradientSize(op.targets));
+    auto* sums = context_.scratch().Get<double>(tasks);
+    context_.pool().Run(tasks, [&](int task) HWY_ATTR {
+      double sum = 0;
+      for (const UpdateTarget& target : op.targets) {
+        const Matrix gradient = UsedGradient(target);
+        const Range share = Share(gradient.size(), task, tasks, kFloatsInLine);
+        sum += SumOfSquares(gradient.Row(0) + share.begin, share.size());
+      }
+      sums[task] = sum;
+    });
+    double total = 0;
+    for (int task = 0; task < tasks; ++task) total += sums[task];
+    *op.scale.Row(0) = static_cast<float>(std::min(op.max_norm / (std::sqrt(total) + 1e-6), 1.0));
+  }
+
+  void Run(const op::Update& op) override {
+    if (op.first_bad_step && *op.first_bad_step.Row<int64_t>(0) != op::kNoStep) return;
+    const StepSettings step{op.rule, *op.rates.Row<StepRates>(0),
+                            op.gradient_scale ? *op.gradient_scale.Row(0) : 1};
+    const int tasks = context_.pool().TasksFor(GradientSize(op.targets) * kUpdateCost);
+    WithUpdateKind(op.rule.kind, [&](auto kind) HWY_ATTR {
+      context_.pool().Run(tasks, [&](int task) HWY_ATTR {
+        constexpr UpdateKind kKind = decltype(kind)::value;
+        for (const UpdateTarget& target : op.targets) {
+          const Matrix gradient = UsedGradient(target);
+          if (target.gradient) {
+            UpdateDense<kKind>(step, target, Share(gradient.size(), task, tasks, kFloatsInLine));
+          } else {
+            UpdateLazily<kKind>(step, target, Share(gradient.rows(), task, tasks));
+          }
+        }
+      });
+    });
+  }
+
+ private:
+  Context& context_;
+};
+
+std::unique_ptr<op::UpdateKernels> NewUpdateKernels(Context& context) {
+  return std::make_unique<CpuUpdate>(context);
+}
+
+}  // namespace
+}  // namespace paddle_lite::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+PADDLE_LITE_EXPORT_KERNELS(Update)
+#endif

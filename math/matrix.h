@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "math/portable.h"
+
+namespace paddle_lite {
+
+enum class Device : uint8_t { kCpu, kGpu };
+
+enum class DType : uint8_t { kNone, kFloat16, kFloat32, kFloat64, kInt32, kInt64 };
+
+constexpr int64_t SizeOf(DType dtype) {
+  if (dtype == DType::kNone) return 0;
+  if (dtype == DType::kFloat16) return 2;
+  return dtype == DType::kFloat32 || dtype == DType::kInt32 ? 4 : 8;
+}
+
+std::string_view ToString(Device device);
+std::string_view ToString(DType dtype);
+
+// A row-major view of memory that something else owns. Like std::span, a copy is another view of
+// the same values, and const does not protect them.
+class Matrix {
+ public:
+  // An absent matrix: what an operation is given in place of an optional operand.
+  Matrix() = default;
+  Matrix(void* data, int64_t rows, int64_t cols, DType dtype, Device device)
+      : data_(data), rows_(rows), cols_(cols), stride_(cols), dtype_(dtype), device_(device) {}
+
+  PADDLE_LITE_HOST_DEVICE explicit operator bool() const { return dtype_ != DType::kNone; }
+
+  PADDLE_LITE_HOST_DEVICE void* data() const { return data_; }
+  PADDLE_LITE_HOST_DEVICE int64_t rows() const { return rows_; }
+  PADDLE_LITE_HOST_DEVICE int64_t cols() const { return cols_; }
+  // Elements from the start of one row to the start of the next.
+  PADDLE_LITE_HOST_DEVICE int64_t stride() const { return stride_; }
+  PADDLE_LITE_HOST_DEVICE int64_t size() const { return rows_ * cols_; }
+  PADDLE_LITE_HOST_DEVICE DType dtype() const { return dtype_; }
+  PADDLE_LITE_HOST_DEVICE bool contiguous() const { return stride_ == cols_ || rows_ <= 1; }
+  Device device() const { return device_; }
+  int64_t bytes() const { return size() * SizeOf(dtype_); }
+
+  // For kernels, which run after the type and the device were checked. Null if absent.
+  template <typename T = float>
+  PADDLE_LITE_HOST_DEVICE T* Row(int64_t row) const {
+    return static_cast<T*>(data_) + row * stride_;
+  }
+
+  Matrix Rows(int64_t first, int64_t count) const;
+  Matrix Columns(int64_t first, int64_t count) const;
+  // The same values, in rows of `cols`. An absent matrix stays absent.
+  Matrix InRowsOf(int64_t cols) const;
+
+ private:
+  void* data_ = nullptr;
+  int64_t rows_ = 0;
+  int64_t cols_ = 0;
+  int64_t stride_ = 0;
+  DType dtype_ = DType::kNone;
+  Device device_ = Device::kCpu;
+};
+
+// "3 x 4 float32"
+std::string ToString(const Matrix& matrix);
+
+enum class WriteMode : uint8_t { kOverwrite, kAdd };
+
+// A matrix that an operation either overwrites, without reading it, or adds to. A gradient's first
+// writer overwrites and later ones add, so nothing is cleared between steps.
+class Destination : public Matrix {
+ public:
+  Destination() = default;
+  // NOLINTNEXTLINE(google-explicit-constructor): a plain matrix is overwritten.
+  Destination(const Matrix& matrix, WriteMode mode = WriteMode::kOverwrite)
+      : Matrix(matrix), mode_(mode) {}
+
+  PADDLE_LITE_HOST_DEVICE bool adds() const { return mode_ == WriteMode::kAdd; }
+
+  Destination InRowsOf(int64_t cols) const { return {Matrix::InRowsOf(cols), mode_}; }
+
+ private:
+  WriteMode mode_ = WriteMode::kOverwrite;
+};
+
+}  // namespace paddle_lite

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "math/matrix.h"
+
+namespace paddle_lite::op {
+
+// Checks one operation's operands, and words the error: "Add: b should be 2 x 3 float32, got ...".
+class OperandCheck {
+ public:
+  OperandCheck(std::string_view operation, Device device)
+      : operation_(operation), device_(device) {}
+
+  void Is(std::string_view name, const Matrix& matrix, int64_t rows, int64_t cols,
+          DType dtype = DType::kFloat32) const {
+    if (matrix.rows() != rows || matrix.cols() != cols || matrix.dtype() != dtype ||
+        matrix.device() != device_) [[unlikely]] {
+      FailOperand(name, matrix, Matrix(nullptr, rows, cols, dtype, device_));
+    }
+  }
+
+  void IsAbsentOr(std::string_view name, const Matrix& matrix, int64_t rows, int64_t cols,
+                  DType dtype = DType::kFloat32) const {
+    if (matrix) Is(name, matrix, rows, cols, dtype);
+  }
+
+  // Of any shape.
+  void Holds(std::string_view name, const Matrix& matrix, DType dtype = DType::kFloat32) const {
+    Is(name, matrix, matrix.rows(), matrix.cols(), dtype);
+  }
+
+  // Of the shape and type of `model`.
+  void IsLike(std::string_view name, const Matrix& matrix, const Matrix& model) const {
+    Is(name, matrix, model.rows(), model.cols(), model.dtype());
+  }
+
+  void IsAbsentOrLike(std::string_view name, const Matrix& matrix, const Matrix& model) const {
+    if (matrix) IsLike(name, matrix, model);
+  }
+
+  void That(bool condition, std::string_view rule) const {
+    if (!condition) [[unlikely]] {
+      FailRule(rule);
+    }
+  }
+
+ private:
+  [[noreturn]] void FailOperand(std::string_view name, const Matrix& got,
+                                const Matrix& expected) const;
+  [[noreturn]] void FailRule(std::string_view rule) const;
+
+  std::string_view operation_;
+  Device device_;
+};
+
+}  // namespace paddle_lite::op
