@@ -11,3 +11,5 @@ function(paddle_lite_add_test name)
   target_compile_options(${name} PRIVATE -O1)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
+
+add_subdirectory(math)

@@ -1,0 +1,88 @@
+#include <cmath>
+
+#include "tests/math/cases/backend_test.h"
+
+namespace paddle_lite {
+namespace {
+
+// A product of the trial's shape, which still lacks its c.
+op::Gemm Factors(Trial& t, int64_t depth, bool transpose_a, bool transpose_b) {
+  t.set_term_size(std::sqrt(depth + 1) / 3);
+  return {.a = transpose_a ? t.Input(depth, t.rows()) : t.Input(t.rows(), depth),
+          .transpose_a = transpose_a,
+          .b = transpose_b ? t.Input(t.cols(), depth) : t.Input(depth, t.cols()),
+          .transpose_b = transpose_b};
+}
+
+void MultiplyEachWay(Trial& t, int64_t depth) {
+  for (const bool transpose_a : {false, true}) {
+    for (const bool transpose_b : {false, true}) {
+      op::Gemm gemm = Factors(t, depth, transpose_a, transpose_b);
+      gemm.c = t.Result();
+      t.Run(gemm);
+    }
+  }
+}
+
+TEST_P(BackendTest, Gemm) {
+  for (const int depth : {0, 1, 33}) CompareShapes([=](Trial& t) { MultiplyEachWay(t, depth); });
+}
+
+// On the CPU, up to four rows go by dot products and more by tiles, of which there is one for
+// each count of rows and of vectors.
+TEST_P(BackendTest, GemmOfEachSmallSize) {
+  for (int rows = 1; rows <= 7; ++rows) {
+    for (const int cols : {3, 8, 16, 31, 47, 64, 65}) {
+      Compare(rows, cols, [](Trial& t) { MultiplyEachWay(t, 19); });
+    }
+  }
+}
+
+TEST_P(BackendTest, GemmOfLongSums) {
+  for (const int rows : {1, 4, 31}) {
+    for (const int depth : {256, 511, 1025}) {
+      Compare(rows, 49, [=](Trial& t) { MultiplyEachWay(t, depth); });
+    }
+  }
+}
+
+TEST_P(BackendTest, GemmWithEpilogue) {
+  const auto with_depth = [](int64_t depth) {
+    return [depth](Trial& t) {
+      op::Gemm gemm = Factors(t, depth, false, true);
+      const Matrix scales = t.Input(1, t.cols());
+      const Matrix bias = t.Input(1, t.cols());
+      for (const op::Epilogue& epilogue :
+           {op::Epilogue{.scales = scales}, op::Epilogue{.bias = bias},
+            op::Epilogue{.activation = Activation::kRelu},
+            op::Epilogue{scales, bias, Activation::kGelu, t.Output()}}) {
+        gemm.c = t.Output();
+        gemm.epilogue = epilogue;
+        t.Run(gemm);
+      }
+    };
+  };
+  CompareShapes(with_depth(7));
+  Compare(7, 33, with_depth(0));
+  Compare(7, 33, with_depth(1025));
+}
+
+TEST_P(BackendTest, EpilogueBackward) {
+  CompareShapes([](Trial& t) {
+    t.set_term_size(std::sqrt(t.rows() + 1));
+    t.Run(op::EpilogueBackward{.dy = t.Input()});
+    t.Run(op::EpilogueBackward{.dy = t.Input(), .dbias = t.Result(1, t.cols())});
+    t.Run(op::EpilogueBackward{Activation::kRelu, t.Input(), t.Input()});
+    t.Run(op::EpilogueBackward{Activation::kSilu, t.Input(), t.Input(), t.Result(1, t.cols())});
+  });
+}
+
+TEST_P(BackendTest, RowDot) {
+  CompareShapes([](Trial& t) {
+    t.set_term_size(std::sqrt(t.cols()));
+    t.Run(op::RowDot{.a = t.Input(), .b = t.Input(), .y = t.Output(t.rows(), 1)});
+  });
+}
+
+}  // namespace
+}  // namespace paddle_lite

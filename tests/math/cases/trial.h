@@ -1,0 +1,105 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "math/backend.h"
+#include "math/half.h"
+
+namespace paddle_lite {
+
+struct Layout {
+  int64_t rows = 0;
+  int64_t cols = 0;
+  bool padded = false;  // Each matrix gets a stride and a misalignment of its own.
+  WriteMode mode = WriteMode::kOverwrite;
+};
+
+std::string ToString(const Layout& layout);
+
+// One run of an operation case on one back end. It makes the operands, the same ones on any back
+// end, and surrounds each with guard bands that no operation may read or write.
+class Trial {
+ public:
+  Trial(Backend& backend, const Layout& layout) : backend_(backend), layout_(layout) {}
+
+  int64_t rows() const { return layout_.rows; }
+  int64_t cols() const { return layout_.cols; }
+  WriteMode mode() {
+    asked_for_mode_ = true;
+    return layout_.mode;
+  }
+  bool asked_for_mode() const { return asked_for_mode_; }
+
+  template <typename Op>
+  void Run(const Op& op) {
+    backend_.Run(op);
+  }
+
+  std::vector<float> RandomFloats(int64_t count, float low, float high);
+  std::vector<int32_t> RandomIds(int64_t count, int32_t first, int32_t choices);
+
+  template <typename T>
+  Matrix Of(int64_t rows, int64_t cols, const std::vector<T>& values) {
+    return Place(rows, cols, DTypeOf<T>(), std::as_bytes(std::span(values)));
+  }
+  Matrix Input(int64_t rows, int64_t cols, float low = -1, float high = 1) {
+    return Of(rows, cols, RandomFloats(rows * cols, low, high));
+  }
+  // Full of NaN, so that an element that is read first or left out shows.
+  Matrix Output(int64_t rows, int64_t cols, DType dtype = DType::kFloat32) {
+    return Place(rows, cols, dtype, {});
+  }
+  // An output or an input, as the write mode has it.
+  Destination Result(int64_t rows, int64_t cols) {
+    return {mode() == WriteMode::kAdd ? Input(rows, cols) : Output(rows, cols), mode()};
+  }
+  // An output that back ends may fill differently. Only its guard bands are compared.
+  Matrix Unspecified(int64_t rows, int64_t cols, DType dtype = DType::kFloat32);
+
+  // Of the layout's shape.
+  Matrix Input() { return Input(rows(), cols()); }
+  Matrix Output() { return Output(rows(), cols()); }
+  Destination Result() { return Result(rows(), cols()); }
+
+  // Whether the matrices made from now on are contiguous, whatever the layout.
+  void set_contiguous(bool contiguous) { contiguous_ = contiguous; }
+
+  // A float may be off by 1e-5 of its matrix's largest value, or of this if it is larger: where
+  // terms cancel, the error is that of the terms.
+  void set_term_size(double size) { term_size_ = size; }
+
+  // Describes the first element that differs from that of the reference's trial. Empty if none.
+  std::string FindDifference(const Trial& expected) const;
+
+ private:
+  struct Operand {
+    OwnedMatrix block;  // One row: the matrix, its padding and its guard bands.
+    Matrix matrix;
+    bool specified = true;
+  };
+
+  template <typename T>
+  static constexpr DType DTypeOf() {
+    if (std::is_same_v<T, Half>) return DType::kFloat16;
+    if (std::is_integral_v<T>) return sizeof(T) == 4 ? DType::kInt32 : DType::kInt64;
+    return sizeof(T) == 4 ? DType::kFloat32 : DType::kFloat64;
+  }
+
+  Matrix Place(int64_t rows, int64_t cols, DType dtype, std::span<const std::byte> values);
+  std::string FindDifference(const Operand& actual, const Operand& expected) const;
+
+  Backend& backend_;
+  Layout layout_;
+  std::vector<Operand> operands_;
+  int64_t draws_ = 0;
+  double term_size_ = 1;
+  bool contiguous_ = false;
+  bool asked_for_mode_ = false;
+};
+
+}  // namespace paddle_lite

@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <cmath>
+
+#include "math/error.h"
+#include "math/id_range.h"
+#include "tests/math/reference/kernels.h"
+
+namespace paddle_lite::reference {
+namespace {
+
+// log(1 + e^x)
+double Softplus(double x) { return x > 40 ? x : std::log1p(std::exp(x)); }
+
+class ReferenceLoss final : public op::LossKernels {
+ public:
+  void Run(const op::SoftmaxCrossEntropy& op) override {
+    const int64_t classes = op.logits.cols();
+    for (int64_t row = 0; row < op.logits.rows(); ++row) {
+      const int64_t id = IntegerAt(op.labels, row);
+      const int64_t label = id - op.first_id;
+      if (label < 0 || label >= classes) {
+        throw Error(DescribeBadId(row, id, {op.first_id, static_cast<int32_t>(classes)}));
+      }
+      Vector target(classes, op.label_smoothing / static_cast<double>(classes));
+      target[label] += 1.0 - op.label_smoothing;
+      for (int64_t c = 0; c < classes; ++c) target[c] *= AtOr(1, op.class_weights, 0, c);
+      const double target_sum = SumOf(classes, [&](int64_t c) { return target[c]; });
+
+      const Vector log_chances = LogSoftmax(RowOf(op.logits, row));
+      // A class that is ruled out by a logit of minus infinity costs nothing unless it is a target.
+      Put(op.losses, row, 0, SumOf(classes, [&](int64_t c) {
+            return target[c] == 0 && std::isinf(log_chances[c]) ? 0 : -target[c] * log_chances[c];
+          }));
+      Put(op.row_weights, row, 0, AtOr(1, op.class_weights, 0, label));
+      for (int64_t c = 0; c < classes; ++c) {
+        Put(op.slopes, row, c, target_sum * std::exp(log_chances[c]) - target[c]);
+      }
+    }
+  }
+
+  void Run(const op::PairLoss& op) override {
+    const auto count = static_cast<double>(op.x.cols());
+    const bool squares = op.kind == op::PairLossKind::kSquareError;
+    PutEach(op.losses, [&](int64_t row, int64_t) {
+      return SumOf(op.x.cols(), [&](int64_t col) {
+        const double x = At(op.x, row, col);
+        const double target = At(op.targets, row, col);
+        Put(op.slopes, row, col,
+            (squares ? 2 * (x - target) : Activated(Activation::kSigmoid, x) - target) / count);
+        if (squares) return std::pow(x - target, 2) / count;
+        return (target * Softplus(-x) + (1 - target) * Softplus(x)) / count;
+      });
+    });
+  }
+
+  void Run(const op::SumLosses& op) override {
+    PutEach(op.totals, [&](int64_t, int64_t col) {
+      const Matrix& terms = col == 0 ? op.losses : op.row_weights;
+      return SumOf(op.losses.rows(), [&](int64_t row) { return AtOr(1, terms, row, 0); });
+    });
+  }
+
+  void Run(const op::TallyLoss& op) override {
+    PutEach({op.running, WriteMode::kAdd},
+            [&](int64_t, int64_t col) { return At(op.totals, 0, col); });
+    if (std::isfinite(At(op.totals, 0, 0)) || IntegerAt(op.first_bad_step) != op::kNoStep) return;
+    *op.first_bad_step.Row<int64_t>(0) = IntegerAt(op.step);
+  }
+
+  void Run(const op::LossBackward& op) override {
+    const double total_weight = At(op.totals, 0, 1);
+    PutEach(op.dx, [&](int64_t row, int64_t col) {
+      return total_weight == 0 ? 0 : At(op.slopes, row, col) * op.factor / total_weight;
+    });
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<op::LossKernels> MakeLossKernels() { return std::make_unique<ReferenceLoss>(); }
+
+}  // namespace paddle_lite::reference
