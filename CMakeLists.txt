@@ -18,7 +18,11 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include(cmake/Dependencies.cmake)
 include(cmake/Options.cmake)
 
+add_subdirectory(proto)
 add_subdirectory(math)
+add_subdirectory(layers)
+add_subdirectory(paddle_lite)
+add_subdirectory(tools)
 
 if(PADDLE_LITE_BUILD_TESTS)
   enable_testing()

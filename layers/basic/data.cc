@@ -1,0 +1,38 @@
+#include "layers/layer.h"
+
+namespace paddle_lite {
+namespace {
+
+class DataLayer : public Layer {
+ public:
+  void Setup(LayerSetup& setup) override {
+    setup.ExpectInputs(0);
+    const DataLayerConfig& data = setup.config().data();
+    RequireOption(
+        data.shape_size() > 0 || data.has_vocab_size(), "data",
+        "expected `data {{ shape: 784 }}` for floats, or `data {{ vocab_size: 10 }}` for ids");
+    ArgumentType type{{data.shape().begin(), data.shape().end()}, data.sequence()};
+    for (const int64_t size : type.shape) CheckedOption("data.shape", size, size > 0, "above 0");
+    if (data.has_vocab_size()) {
+      CheckedOption("data.vocab_size", data.vocab_size(), data.vocab_size() > 0, "above 0");
+      RequireOption(int64_t{data.first_id()} + data.vocab_size() - 1 <= INT32_MAX, "data.first_id",
+                    "the last id should be at most {}", INT32_MAX);
+      type.ids = {data.first_id(), data.vocab_size()};
+    } else {
+      RequireOption(!data.has_first_id(), "data.first_id", "first_id needs a vocab_size");
+    }
+    setup.SetOutput(type);
+  }
+
+  // The network puts the batch in the output itself.
+  void Forward(const ForwardContext& /*context*/) const override {}
+};
+
+REGISTER_LAYER(data, DataLayer, "An input of the network: floats or ids, or a sequence of either.",
+               R"(
+layer { name: "image" type: "data" data { shape: [3, 4] } }
+layer { name: "words" type: "data" data { vocab_size: 10 sequence: true } }
+)");
+
+}  // namespace
+}  // namespace paddle_lite

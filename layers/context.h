@@ -1,0 +1,126 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "layers/argument.h"
+#include "layers/setup.h"
+#include "math/backend.h"
+
+namespace paddle_lite {
+
+// Where one gradient is gathered during a backward pass.
+struct GradientSlot {
+  Matrix dense;       // Absent if nothing wants this gradient.
+  SparseRows sparse;  // For a table.
+  bool dense_written = false;
+  bool sparse_written = false;
+
+  Destination ClaimDense() { return {dense, Claim(dense_written)}; }
+  WriteMode ClaimSparse() { return Claim(sparse_written); }
+
+ private:
+  static WriteMode Claim(bool& written) {
+    return std::exchange(written, true) ? WriteMode::kAdd : WriteMode::kOverwrite;
+  }
+};
+
+// The memory that the network has set aside for one layer, sized for the batch at hand.
+struct LayerBindings {
+  const LayerSpec* spec = nullptr;
+  std::vector<Argument> inputs;
+  Argument output;
+  std::vector<Matrix> parameters;
+  std::vector<Matrix> buffers;
+  RandomStream random;
+  Matrix loss_totals;
+  float loss_weight = 1;
+  Matrix output_gradient;
+  std::vector<GradientSlot*> input_gradients;
+  std::vector<GradientSlot*> parameter_gradients;
+};
+
+// What Forward and Backward both have. An absent id gives an absent matrix.
+class LayerContext {
+ public:
+  LayerContext(Backend& backend, const LayerBindings& bindings)
+      : backend_(backend), bindings_(bindings) {}
+
+  template <typename Op>
+  void Run(const Op& op) const {
+    backend_.Run(op);
+  }
+
+  int input_count() const { return static_cast<int>(bindings_.inputs.size()); }
+  Matrix parameter(ParameterId id) const {
+    return id == ParameterId::kAbsent ? Matrix() : bindings_.parameters.at(static_cast<int>(id));
+  }
+  Matrix buffer(BufferId id) const {
+    return id == BufferId::kAbsent ? Matrix() : bindings_.buffers.at(static_cast<int>(id));
+  }
+  // Of an input that is a sequence; absent for any other.
+  const Matrix& offsets(int input) const { return bindings_.inputs.at(input).offsets; }
+  std::span<const int32_t> host_offsets(int input) const {
+    return bindings_.inputs.at(input).host_offsets;
+  }
+  // The same in Forward and Backward, and new in each step.
+  const RandomStream& random() const { return bindings_.random; }
+  // A loss fills these with op::SumLosses.
+  const Matrix& loss_totals() const { return bindings_.loss_totals; }
+
+ protected:
+  const LayerBindings& bindings() const { return bindings_; }
+
+ private:
+  Backend& backend_;
+  const LayerBindings& bindings_;
+};
+
+class ForwardContext : public LayerContext {
+ public:
+  using LayerContext::LayerContext;
+
+  const Matrix& input(int index) const { return bindings().inputs.at(index).value; }
+  const Matrix& output() const { return bindings().output.value; }
+};
+
+class BackwardContext : public LayerContext {
+ public:
+  using LayerContext::LayerContext;
+
+  const Matrix& input(int index) const {
+    Require(bindings().spec->kept_inputs.contains(index),
+            "Backward reads input {}, so Setup should call KeepInput({})", index, index);
+    return bindings().inputs.at(index).value;
+  }
+  const Matrix& output() const {
+    Require(bindings().spec->keeps_output,
+            "Backward reads the output, so Setup should call KeepOutput()");
+    return bindings().output.value;
+  }
+
+  // Nothing reads it afterwards, so a layer may overwrite it. A loss has none.
+  const Matrix& output_gradient() const { return bindings().output_gradient; }
+  float loss_weight() const { return bindings().loss_weight; }
+
+  // Each of these is absent if no gradient is wanted. The first claim on a gradient overwrites it
+  // and later ones add, so write to each destination before claiming another that may be the same.
+  Destination ClaimInputGradient(int index) const {
+    GradientSlot& slot = *bindings().input_gradients.at(index);
+    const Matrix& value = bindings().inputs[index].value;
+    return slot.ClaimDense().InRowsOf(value.cols());  // The input may be a reshaped view.
+  }
+  Destination ClaimGradient(ParameterId id) const {
+    return id == ParameterId::kAbsent ? Destination() : slot(id).ClaimDense();
+  }
+  std::pair<SparseRows, WriteMode> ClaimTableGradient(ParameterId id) const {
+    return {slot(id).sparse, slot(id).ClaimSparse()};
+  }
+
+ private:
+  GradientSlot& slot(ParameterId id) const {
+    return *bindings().parameter_gradients.at(static_cast<int>(id));
+  }
+};
+
+}  // namespace paddle_lite

@@ -1,0 +1,89 @@
+#include <cmath>
+
+#include "layers/layer.h"
+
+namespace paddle_lite {
+namespace {
+
+static_assert(static_cast<int>(Pooling::kSum) == LookupConfig::SUM &&
+              static_cast<int>(Pooling::kMean) == LookupConfig::MEAN &&
+              static_cast<int>(Pooling::kMax) == LookupConfig::MAX);
+
+Initializer InitTable(float deviation, int32_t padding_row) {
+  return [=](const InitContext& init) {
+    InitNormal(deviation)(init);
+    if (padding_row != kNoRow) init.backend.Run(op::Fill{0, init.value.Rows(padding_row, 1)});
+  };
+}
+
+class LookupLayer : public Layer {
+ public:
+  void Setup(LayerSetup& setup) override {
+    setup.ExpectInputs(1);
+    const ArgumentType& input = setup.IdInput(0);
+    const LookupConfig& config = setup.config().lookup();
+    size_ = setup.TakeSize();
+    bags_.first_id = input.ids->first;
+    bags_.pooling = static_cast<Pooling>(config.pool());
+    if (config.has_padding_id()) {
+      RequireOption(input.ids->Contains(config.padding_id()), "lookup.padding_id", "padding {}",
+                    input.ids->DescribeOutside(config.padding_id()));
+      bags_.padding_row = config.padding_id() - bags_.first_id;
+    }
+    const float deviation = config.init_std();
+    CheckedOption("lookup.init_std", deviation, deviation >= 0 && std::isfinite(deviation),
+                  "at least 0");
+    table_ = setup.AddParameter({.name = "weight",
+                                 .shape = {input.ids->count, size_},
+                                 .initializer = InitTable(deviation, bags_.padding_row),
+                                 .table = TableUse{config.lazy(), bags_.padding_row}});
+
+    ArgumentType output =
+        bags_.pooling == Pooling::kNone ? input.FloatsOf(input.shape) : ArgumentType();
+    output.shape.push_back(size_);
+    setup.SetOutput(output);
+    setup.KeepInput(0);
+    if (bags_.pooling == Pooling::kMax) {
+      winners_ = setup.AddBuffer({.cols = size_, .dtype = DType::kInt32});
+    }
+  }
+
+  void Forward(const ForwardContext& context) const override {
+    context.Run(op::Lookup{.table = context.parameter(table_),
+                           .bags = BagsOf(context.input(0), context.offsets(0)),
+                           .y = context.output().InRowsOf(size_),
+                           .winners = context.buffer(winners_)});
+  }
+
+  void Backward(const BackwardContext& context) const override {
+    const auto [dtable, mode] = context.ClaimTableGradient(table_);
+    context.Run(op::LookupBackward{.bags = BagsOf(context.input(0), context.offsets(0)),
+                                   .winners = context.buffer(winners_),
+                                   .dy = context.output_gradient().InRowsOf(size_),
+                                   .dtable = dtable,
+                                   .mode = mode});
+  }
+
+ private:
+  Bags BagsOf(const Matrix& ids, const Matrix& offsets) const {
+    Bags bags = bags_;
+    bags.ids = bags.pooling == Pooling::kNone ? ids.InRowsOf(1) : ids;
+    if (bags.pooling != Pooling::kNone) bags.offsets = offsets;
+    return bags;
+  }
+
+  int64_t size_ = 0;
+  Bags bags_;  // All but the matrices.
+  ParameterId table_{};
+  BufferId winners_ = BufferId::kAbsent;
+};
+
+REGISTER_LAYER(lookup, LookupLayer,
+               "The rows of a table that ids choose, or their sum, mean or maximum.", R"(
+layer { name: "words" type: "data" data { vocab_size: 7 sequence: true } }
+layer { name: "steps" type: "lookup" input: "words" size: 3 }
+layer { name: "text" type: "lookup" input: "words" size: 3 lookup { pool: MEAN padding_id: 0 } }
+)");
+
+}  // namespace
+}  // namespace paddle_lite

@@ -1,0 +1,49 @@
+#include <cmath>
+
+#include "layers/layer.h"
+
+namespace paddle_lite {
+namespace {
+
+class SamplingIdLayer : public Layer {
+ public:
+  void Setup(LayerSetup& setup) override {
+    setup.ExpectInputs(1);
+    const SamplingIdConfig& config = setup.config().sampling_id();
+    options_ = {config.temperature(), config.top_k(), config.top_p()};
+    const auto [temperature, top_k, top_p] = options_;
+    CheckedOption("sampling_id.temperature", temperature,
+                  temperature >= 0 && std::isfinite(temperature), "at least 0");
+    CheckedOption("sampling_id.top_k", top_k, top_k >= 0, "at least 0");
+    CheckedOption("sampling_id.top_p", top_p, top_p > 0 && top_p <= 1, "above 0 and at most 1");
+
+    ArgumentType output = setup.FloatInput(0);
+    choices_ = output.last_axis();
+    RequireOption(choices_ <= INT32_MAX, "input", "too many ids to choose from: {}",
+                  setup.DescribeInput(0));
+    output.ids = {0, static_cast<int32_t>(choices_)};
+    if (!output.shape.empty()) output.shape.pop_back();
+    setup.SetOutput(output);
+  }
+
+  void Forward(const ForwardContext& context) const override {
+    context.Run(op::SampleIds{.random = context.random(),
+                              .options = options_,
+                              .weights = context.input(0).InRowsOf(choices_),
+                              .ids = context.output().InRowsOf(1)});
+  }
+
+ private:
+  SamplingOptions options_;
+  int64_t choices_ = 0;
+};
+
+REGISTER_LAYER(sampling_id, SamplingIdLayer,
+               "Draws an id in proportion to the weights along the last axis.", R"(
+layer { name: "logits" type: "data" data { shape: 6 } }
+layer { name: "probabilities" type: "softmax" input: "logits" }
+layer { name: "id" type: "sampling_id" input: "probabilities" sampling_id { top_k: 4 } }
+)");
+
+}  // namespace
+}  // namespace paddle_lite

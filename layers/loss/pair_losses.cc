@@ -1,0 +1,64 @@
+#include "layers/layer.h"
+
+namespace paddle_lite {
+namespace {
+
+// A loss on each value and its target, averaged over all of them.
+template <op::PairLossKind kKind>
+class PairLossLayer : public Layer {
+ public:
+  void Setup(LayerSetup& setup) override {
+    setup.ExpectInputs(2);
+    RequireOption(!setup.Input(1).ids, "input[1]",
+                  "expected targets that are floats, such as `data {{ shape: {} }}`, but {}",
+                  setup.Input(0).width(), setup.DescribeInput(1));
+    const ArgumentType& input = setup.CommonInput();
+    slopes_ = setup.AddBuffer({Lifetime::kForBackward, input.width()});
+    setup.SetLoss(kIsSquare ? LossKind::kValues : LossKind::kBinary, input.FloatsOf({}));
+    if (!kIsSquare) setup.KeepInput(0);
+  }
+
+  void Forward(const ForwardContext& context) const override {
+    context.Run(op::PairLoss{.kind = kKind,
+                             .x = context.input(0),
+                             .targets = context.input(1),
+                             .losses = context.output(),
+                             .slopes = context.buffer(slopes_)});
+    context.Run(op::SumLosses{.losses = context.output(), .totals = context.loss_totals()});
+  }
+
+  void Backward(const BackwardContext& context) const override {
+    const Matrix slopes = context.buffer(slopes_);
+    const float weight = context.loss_weight();
+    if (const Destination dx = context.ClaimInputGradient(0)) {
+      context.Run(op::LossBackward{slopes, context.loss_totals(), weight, dx});
+    }
+    // By its target, a square error's slope is the opposite one, and a cross-entropy's is -logit.
+    if (const Destination dtargets = context.ClaimInputGradient(1)) {
+      context.Run(op::LossBackward{kIsSquare ? slopes : context.input(0), context.loss_totals(),
+                                   kIsSquare ? -weight : -weight / slopes.cols(), dtargets});
+    }
+  }
+
+ private:
+  static constexpr bool kIsSquare = kKind == op::PairLossKind::kSquareError;
+
+  BufferId slopes_{};
+};
+
+REGISTER_LAYER(square_error, PairLossLayer<op::PairLossKind::kSquareError>,
+               "The loss for numbers: the mean of (value - target)^2.", R"(
+layer { name: "value" type: "data" data { shape: 3 } }
+layer { name: "target" type: "data" data { shape: 3 } }
+layer { name: "loss" type: "square_error" input: ["value", "target"] }
+)");
+
+REGISTER_LAYER(sigmoid_cross_entropy, PairLossLayer<op::PairLossKind::kSigmoidCrossEntropy>,
+               "The loss for yes-or-no answers, from logits and targets of 0 to 1.", R"(
+layer { name: "logits" type: "data" data { shape: 3 } }
+layer { name: "target" type: "data" data { shape: 3 } }
+layer { name: "loss" type: "sigmoid_cross_entropy" input: ["logits", "target"] }
+)");
+
+}  // namespace
+}  // namespace paddle_lite

@@ -1,0 +1,55 @@
+#include "layers/layer.h"
+
+namespace paddle_lite {
+namespace {
+
+class LayerNormLayer : public Layer {
+ public:
+  void Setup(LayerSetup& setup) override {
+    setup.ExpectInputs(1);
+    const ArgumentType& input = setup.FloatInput(0);
+    epsilon_ = setup.config().layer_norm().epsilon();
+    CheckedOption("layer_norm.epsilon", epsilon_, epsilon_ > 0, "above 0");
+    cols_ = input.last_axis();
+    setup.SetOutput(input);
+    setup.KeepInput(0);
+    gain_ = setup.AddParameter({"weight", {cols_}, InitConstant(1)});
+    if (setup.TakeBias()) bias_ = setup.AddParameter({"bias", {cols_}, InitConstant(0)});
+    moments_ = setup.AddBuffer({Lifetime::kKept, 2 * input.width() / cols_});
+  }
+
+  void Forward(const ForwardContext& context) const override {
+    context.Run(op::LayerNorm{.x = context.input(0).InRowsOf(cols_),
+                              .gain = context.parameter(gain_),
+                              .bias = context.parameter(bias_),
+                              .epsilon = epsilon_,
+                              .y = context.output().InRowsOf(cols_),
+                              .moments = context.buffer(moments_).InRowsOf(2)});
+  }
+
+  void Backward(const BackwardContext& context) const override {
+    context.Run(op::LayerNormBackward{.x = context.input(0).InRowsOf(cols_),
+                                      .gain = context.parameter(gain_),
+                                      .moments = context.buffer(moments_).InRowsOf(2),
+                                      .dy = context.output_gradient().InRowsOf(cols_),
+                                      .dx = context.ClaimInputGradient(0).InRowsOf(cols_),
+                                      .dgain = context.ClaimGradient(gain_),
+                                      .dbias = context.ClaimGradient(bias_)});
+  }
+
+ private:
+  float epsilon_ = 0;
+  int64_t cols_ = 0;
+  ParameterId gain_{};
+  ParameterId bias_ = ParameterId::kAbsent;
+  BufferId moments_{};
+};
+
+REGISTER_LAYER(layer_norm, LayerNormLayer,
+               "Brings the last axis to mean 0 and variance 1, then scales and shifts it.", R"(
+layer { name: "x" type: "data" data { shape: [2, 5] } }
+layer { name: "y" type: "layer_norm" input: "x" }
+)");
+
+}  // namespace
+}  // namespace paddle_lite

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "math/check.h"
+
+namespace paddle_lite {
+
+// A fault in one option of a config. Whoever knows the file turns `option`, a path such as
+// "lookup.padding_id" or "input[1]", into a line and a column. An empty one means the whole block.
+class OptionError : public Error {
+ public:
+  OptionError(std::string option, const std::string& message)
+      : Error(message), option_(std::move(option)) {}
+
+  const std::string& option() const { return option_; }
+
+ private:
+  std::string option_;
+};
+
+template <typename... Args>
+void RequireOption(bool condition, std::string_view option, fmt::format_string<Args...> format,
+                   Args&&... args) {
+  if (!condition) {
+    throw OptionError(std::string(option), fmt::format(format, std::forward<Args>(args)...));
+  }
+}
+
+// Words the commonest fault: "momentum should be at least 0, got -1".
+template <typename Value>
+Value CheckedOption(std::string_view option, Value value, bool valid, std::string_view expected) {
+  RequireOption(valid, option, "{} should be {}, got {}", option.substr(option.rfind('.') + 1),
+                expected, value);
+  return value;
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "layers/option_error.h"
+#include "math/suggestion.h"
+
+namespace paddle_lite {
+
+// Entries by type name, added while the program starts and only read afterwards.
+template <typename Entry>
+class Registry {
+ public:
+  static Registry& Get() {
+    static Registry registry;
+    return registry;
+  }
+
+  // Nothing can be thrown before main, so a clash is reported when the type is used.
+  bool Add(const std::string& type, Entry entry) {
+    entries_.emplace(type, std::move(entry));
+    return true;
+  }
+
+  // Throws an OptionError on the option "type".
+  const Entry& Find(const std::string& type) const {
+    const size_t count = entries_.count(type);
+    if (count == 0) {
+      throw OptionError("type", fmt::format("unknown type \"{}\"{}", type, Suggest(type, Types())));
+    }
+    RequireOption(count == 1, "type", "type \"{}\" is registered {} times", type, count);
+    return entries_.find(type)->second;
+  }
+
+  // In alphabetical order.
+  std::vector<std::string> Types() const {
+    std::vector<std::string> types;
+    types.reserve(entries_.size());
+    for (const auto& [type, entry] : entries_) types.push_back(type);
+    return types;
+  }
+
+ private:
+  std::multimap<std::string, Entry> entries_;
+};
+
+}  // namespace paddle_lite

@@ -1,0 +1,120 @@
+#include "layers/setup.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "math/suggestion.h"
+
+namespace paddle_lite {
+namespace {
+
+std::string InputOption(int index) { return fmt::format("input[{}]", index); }
+
+}  // namespace
+
+Activation ParseActivation(std::string_view name) {
+  const auto* found = std::ranges::find(kActivationNames, name);
+  RequireOption(found != kActivationNames.end(), "activation", "unknown activation \"{}\"{}", name,
+                name == "softmax"
+                    ? "; softmax is a layer type of its own"
+                    : Suggest(name, {kActivationNames.begin(), kActivationNames.end()}));
+  return static_cast<Activation>(found - kActivationNames.begin());
+}
+
+int64_t LayerSetup::TakeSize() {
+  spec_.options.insert("size");
+  RequireOption(config_.has_size(), "", "expected a size, such as `size: 128`");
+  return CheckedOption("size", config_.size(), config_.size() > 0, "above 0");
+}
+
+bool LayerSetup::TakeBias() {
+  spec_.options.insert("bias");
+  return config_.bias();
+}
+
+float LayerSetup::TakeDropout() {
+  spec_.options.insert("dropout");
+  RequireOption(config_.has_dropout(), "", "expected a rate, such as `dropout: 0.5`");
+  const float rate = config_.dropout();
+  return CheckedOption("dropout", rate, rate >= 0 && rate < 1, "at least 0 and below 1");
+}
+
+Activation LayerSetup::TakeActivation() {
+  spec_.options.insert("activation");
+  return config_.has_activation() ? ParseActivation(config_.activation()) : Activation::kNone;
+}
+
+void LayerSetup::ExpectInputs(int count) const {
+  RequireOption(input_count() == count, "input", "expected {} input{}, got {}", count,
+                count == 1 ? "" : "s", input_count());
+}
+
+void LayerSetup::ExpectAtLeastInputs(int count) const {
+  RequireOption(input_count() >= count, "input", "expected at least {} inputs, got {}", count,
+                input_count());
+}
+
+const ArgumentType& LayerSetup::FloatInput(int index) const {
+  RequireOption(!Input(index).ids, InputOption(index),
+                "expected floats, but {}; a lookup layer turns ids into floats",
+                DescribeInput(index));
+  return Input(index);
+}
+
+const ArgumentType& LayerSetup::IdInput(int index) const {
+  RequireOption(Input(index).ids.has_value(), InputOption(index),
+                "expected ids, but {} floats; a data layer gives ids if it has a vocab_size",
+                DescribeInput(index));
+  return Input(index);
+}
+
+const ArgumentType& LayerSetup::CommonInput() const {
+  for (int index = 1; index < input_count(); ++index) {
+    RequireOption(FloatInput(0) == FloatInput(index), "", "inputs differ in shape: {}, {}",
+                  DescribeInput(0), DescribeInput(index));
+  }
+  return FloatInput(0);
+}
+
+std::string LayerSetup::DescribeInput(int index) const {
+  return fmt::format("\"{}\" is {}", inputs_.at(index).name, ToString(Input(index)));
+}
+
+int LayerSetup::ResolveAxis(std::string_view option, int axis) const {
+  const int rank = static_cast<int>(Input(0).shape.size()) + 1;
+  RequireOption(axis >= -rank && axis < rank, option,
+                "axis should be {} to {} (the batch is 0, and {}), got {}", -rank, rank - 1,
+                DescribeInput(0), axis);
+  return axis < 0 ? axis + rank : axis;
+}
+
+void LayerSetup::SetOutput(ArgumentType type) {
+  Require(type.width() > 0, "the output would be empty: {}", ToString(type));
+  spec_.output = std::move(type);
+}
+
+void LayerSetup::SetLoss(LossKind kind, ArgumentType type) {
+  spec_.options.insert("loss_weight");
+  const float weight = config_.loss_weight();
+  CheckedOption("loss_weight", weight, std::isfinite(weight), "finite");
+  spec_.loss = kind;
+  SetOutput(std::move(type));
+}
+
+ParameterId LayerSetup::AddParameter(Parameter parameter) {
+  Require(ElementCount(parameter.shape) > 0, "parameter \"{}\" would be empty", parameter.name);
+  if (!parameter.constant) spec_.options.insert({"frozen", "share"});
+  spec_.parameters.push_back(std::move(parameter));
+  return static_cast<ParameterId>(spec_.parameters.size() - 1);
+}
+
+BufferId LayerSetup::AddBuffer(Buffer buffer) {
+  spec_.buffers.push_back(buffer);
+  return static_cast<BufferId>(spec_.buffers.size() - 1);
+}
+
+void LayerSetup::KeepInputs() {
+  for (int index = 0; index < input_count(); ++index) KeepInput(index);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "layers/argument.h"
+#include "layers/option_error.h"
+#include "layers/parameter.h"
+#include "math/activation.h"
+#include "proto/layer_config.pb.h"
+
+namespace paddle_lite {
+
+// Which of a layer's buffers. A layer gets it in Setup, and shows it to its contexts.
+enum class BufferId : int8_t { kAbsent = -1 };
+
+enum class Lifetime : uint8_t {
+  kForward,      // Forward's scratch.
+  kBackward,     // Backward's scratch.
+  kKept,         // Forward writes it, and Backward may read it.
+  kForBackward,  // The same, but absent unless Backward will run.
+};
+
+// Memory that the network plans for a layer.
+struct Buffer {
+  Lifetime lifetime = Lifetime::kKept;
+  int64_t cols = 1;
+  int64_t rows = 0;  // 0 means as many as the output has.
+  DType dtype = DType::kFloat32;
+};
+
+// What a loss compares, which tells what else can be measured from its inputs.
+enum class LossKind : uint8_t { kNone, kClasses, kBinary, kValues };
+
+// All that a layer declares in Setup.
+struct LayerSpec {
+  ArgumentType output;
+  std::vector<Parameter> parameters;
+  std::vector<Buffer> buffers;
+  std::set<int> kept_inputs;
+  bool keeps_output = false;
+  LossKind loss = LossKind::kNone;
+  // The general options that the layer took. Setting another is an error, not a silent no-op.
+  std::set<std::string> options;
+};
+
+struct NamedType {
+  std::string name;
+  ArgumentType type;
+};
+
+// What Layer::Setup reads and declares. Its checks throw OptionError.
+class LayerSetup {
+ public:
+  LayerSetup(const LayerConfig& config, std::vector<NamedType> inputs)
+      : config_(config), inputs_(std::move(inputs)) {}
+
+  // For the layer's own block. General options are taken through the functions below.
+  const LayerConfig& config() const { return config_; }
+  int64_t TakeSize();
+  bool TakeBias();
+  float TakeDropout();
+  // A layer that takes its activation applies it. Otherwise the network does, in a second pass.
+  Activation TakeActivation();
+
+  int input_count() const { return static_cast<int>(inputs_.size()); }
+  void ExpectInputs(int count) const;
+  void ExpectAtLeastInputs(int count) const;
+  const ArgumentType& Input(int index) const { return inputs_.at(index).type; }
+  const ArgumentType& FloatInput(int index) const;
+  const ArgumentType& IdInput(int index) const;
+  // The type that all inputs have, which must be floats.
+  const ArgumentType& CommonInput() const;
+  // `"query" is [64]`
+  std::string DescribeInput(int index) const;
+  // From NumPy's numbering of the first input's axes, the batch being 0, to one from 0 upward.
+  int ResolveAxis(std::string_view option, int axis) const;
+
+  void SetOutput(ArgumentType type);
+  // The output holds the losses before their mean is taken, and no layer may read it.
+  void SetLoss(LossKind kind, ArgumentType type);
+  ParameterId AddParameter(Parameter parameter);
+  BufferId AddBuffer(Buffer buffer);
+  // Backward may read only what is kept. The rest of the memory is put to other uses.
+  void KeepInput(int index) { spec_.kept_inputs.insert(index); }
+  void KeepInputs();
+  void KeepOutput() { spec_.keeps_output = true; }
+
+  const LayerSpec& spec() const { return spec_; }
+
+ private:
+  const LayerConfig& config_;
+  std::vector<NamedType> inputs_;
+  LayerSpec spec_;
+};
+
+// The activation that `name` stands for. Throws OptionError.
+Activation ParseActivation(std::string_view name);
+
+}  // namespace paddle_lite

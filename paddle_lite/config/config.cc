@@ -1,0 +1,20 @@
+#include "paddle_lite/config/config_file.h"
+#include "paddle_lite/files/input_file.h"
+#include "paddle_lite/paddle_lite.h"
+
+namespace paddle_lite {
+
+Config Config::Load(const std::filesystem::path& path) {
+  constexpr size_t kMaxConfigBytes = 4 << 20;
+  std::string text;
+  Require(InputFile(path).Append(kMaxConfigBytes + 1, text) <= kMaxConfigBytes,
+          "{}: a config may have at most {} bytes; is this a model or a data file?", path.string(),
+          kMaxConfigBytes);
+  return Parse(std::move(text), path);
+}
+
+Config Config::Parse(std::string text, const std::filesystem::path& origin) {
+  return Config(std::make_shared<ConfigFile>(std::move(text), origin));
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "paddle_lite/files/tensor.h"
+#include "paddle_lite/network/batch.h"
+#include "paddle_lite/network/graph.h"
+
+namespace paddle_lite {
+
+// One data layer's samples, in tensors from one file or several. They stay as the files hold them
+// until a batch is made, so images take a byte a pixel.
+class TensorColumn {
+ public:
+  struct Part {
+    std::string file;
+    Tensor values;
+    std::optional<Tensor> lengths;  // For a sequence.
+    float divisor = 1;
+  };
+
+  explicit TensorColumn(const Node& node) : node_(&node) {}
+
+  // Whether samples of the tensor, along its first axis, have the layer's shape.
+  bool Fits(const Tensor& tensor) const;
+  // Checks the part's shape and every value.
+  void Append(Part part, bool finite_only);
+
+  const Node& node() const { return *node_; }
+  bool has_parts() const { return !parts_.empty(); }
+  const std::string& last_file() const { return parts_.back().part.file; }
+  int64_t samples() const { return parts_.empty() ? 0 : parts_.back().end; }
+
+  void CopySample(int64_t sample, Column& to) const;
+
+ private:
+  struct Stored {
+    Part part;
+    std::vector<int64_t> offsets;  // For a sequence.
+    int64_t end = 0;               // The number of samples up to and including this part's.
+  };
+
+  std::vector<int64_t> ReadOffsets(const Part& part) const;
+  void CheckValues(const Stored& stored, bool finite_only) const;
+
+  const Node* node_;
+  std::vector<Stored> parts_;
+};
+
+}  // namespace paddle_lite

@@ -1,0 +1,119 @@
+#include "paddle_lite/data/tensor_source.h"
+
+#include <fmt/format.h>
+
+#include "paddle_lite/data/tensor_column.h"
+#include "paddle_lite/files/idx.h"
+#include "paddle_lite/files/mapped_file.h"
+#include "paddle_lite/files/safetensors.h"
+
+namespace paddle_lite {
+namespace {
+
+class TensorSource : public BatchSource {
+ public:
+  explicit TensorSource(const DataRequest& request) {
+    for (const int input : request.graph.inputs()) {
+      columns_.emplace_back(request.graph.node(input));
+      needed_.push_back(request.plan.nodes[input].needed);
+    }
+    for (const std::filesystem::path& path : request.paths) {
+      name_ += (name_.empty() ? "" : ",") + path.string();
+      FileEnding(path) == ".safetensors"
+          ? AddSafetensors(path, request.finite_only)
+          : AddUnnamed(path.string(), ReadIdx(path), request.finite_only);
+    }
+    CountSamples();
+  }
+
+  int64_t samples() const override { return samples_; }
+  const std::string& name() const override { return name_; }
+
+  void StartPass(std::optional<uint64_t> shuffle_key) override {
+    OrderSamples(samples_, shuffle_key, order_);
+    next_ = 0;
+  }
+
+  bool Next(int batch_size, Batch& batch) override {
+    if (next_ == samples_) return false;
+    batch.samples = std::min<int64_t>(batch_size, samples_ - next_);
+    batch.columns.resize(columns_.size());
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (!needed_[i]) continue;
+      batch.columns[i].Clear(columns_[i].node().type().sequence);
+      for (const int64_t sample : std::span(order_).subspan(next_, batch.samples)) {
+        columns_[i].CopySample(sample, batch.columns[i]);
+      }
+    }
+    next_ += batch.samples;
+    return true;
+  }
+
+ private:
+  void AddSafetensors(const std::filesystem::path& path, bool finite_only) {
+    const Safetensors file = Safetensors::Open(path);
+    for (const std::string& name : file.Names()) tensor_names_.push_back(name);
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const std::string& name = columns_[i].node().name();
+      if (!needed_[i] || !file.tensors.contains(name)) continue;
+      TensorColumn::Part part{file.path, file.tensors.at(name)};
+      if (file.tensors.contains(name + ".lengths"))
+        part.lengths = file.tensors.at(name + ".lengths");
+      columns_[i].Append(std::move(part), finite_only);
+    }
+  }
+
+  // A file without names goes to the next data layer, in the config's order, that it fits.
+  void AddUnnamed(const std::string& file, const Tensor& tensor, bool finite_only) {
+    std::vector<std::string> expected;
+    for (size_t tried = 0; tried < columns_.size(); ++tried) {
+      const size_t i = next_unnamed_++ % columns_.size();
+      const Node& node = columns_[i].node();
+      expected.push_back(fmt::format("\"{}\" is {}", node.name(), ToString(node.type())));
+      if (!columns_[i].Fits(tensor) || (node.type().ids && IsFloat(tensor.type))) continue;
+      // Bytes with axes of their own are pixels. One byte a sample is a label.
+      const bool is_image = tensor.type == ElementType::kU8 && tensor.shape.size() > 1;
+      if (needed_[i])
+        columns_[i].Append({file, tensor, std::nullopt, is_image ? 255.0F : 1.0F}, finite_only);
+      return;
+    }
+    Fail("{}: its {} samples of shape {} fit no data layer: {}", file, ToString(tensor.type),
+         ToString(std::span(tensor.shape).subspan(1)), fmt::join(expected, ", "));
+  }
+
+  void CountSamples() {
+    const TensorColumn* first = nullptr;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (!needed_[i]) continue;
+      const TensorColumn& column = columns_[i];
+      const std::string& layer = column.node().name();
+      Require(column.has_parts(), "{}: there is no data for {}{}", name_, column.node().place,
+              tensor_names_.empty() ? "; give a file for each data layer, as in images,labels"
+                                    : fmt::format(": no tensor has its name. There are: {}",
+                                                  fmt::join(tensor_names_, ", ")));
+      if (first == nullptr) first = &column;
+      Require(column.samples() == first->samples(),
+              "{}: \"{}\" has {} samples, but \"{}\" in {} has {}", column.last_file(), layer,
+              column.samples(), first->node().name(), first->last_file(), first->samples());
+    }
+    samples_ = first == nullptr ? 0 : first->samples();
+    Require(samples_ > 0, "{}: there are no samples", name_);
+  }
+
+  std::vector<TensorColumn> columns_;
+  std::vector<bool> needed_;
+  std::string name_;
+  std::vector<std::string> tensor_names_;
+  size_t next_unnamed_ = 0;
+  int64_t samples_ = 0;
+  std::vector<int64_t> order_;
+  int64_t next_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchSource> OpenTensors(const DataRequest& request) {
+  return std::make_unique<TensorSource>(request);
+}
+
+}  // namespace paddle_lite

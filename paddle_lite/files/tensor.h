@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "math/shape.h"
+
+namespace paddle_lite {
+
+// The types that files hold. A Matrix has fewer.
+enum class ElementType : uint8_t {
+  kF16,
+  kBF16,
+  kF32,
+  kF64,
+  kBool,
+  kU8,
+  kI8,
+  kU16,
+  kI16,
+  kU32,
+  kI32,
+  kI64
+};
+
+// As safetensors spells it: "F32".
+std::string_view ToString(ElementType type);
+std::optional<ElementType> ParseElementType(std::string_view name);
+int64_t SizeOf(ElementType type);
+inline bool IsFloat(ElementType type) { return type <= ElementType::kF64; }
+
+// A tensor as a file holds it: little-endian, and perhaps not aligned.
+struct Tensor {
+  ElementType type = ElementType::kF32;
+  Shape shape;
+  const char* data = nullptr;
+  std::shared_ptr<const void> owner;  // Keeps `data` alive.
+
+  int64_t size() const { return ElementCount(shape); }
+  int64_t bytes() const { return size() * SizeOf(type); }
+
+  // Converts `count` elements, from number `first` on, to float or, if they are integers, to
+  // int32_t or int64_t.
+  template <typename T>
+  void Read(int64_t first, int64_t count, T* to) const;
+};
+
+}  // namespace paddle_lite

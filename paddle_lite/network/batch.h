@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace paddle_lite {
+
+// One layer's values for some samples, on the host.
+struct Column {
+  std::vector<float> floats;
+  std::vector<int32_t> ids;
+  std::vector<int32_t>
+      offsets;  // For sequences: where each sample's steps start, and the last end.
+
+  // Keeps its memory, so that refilling it allocates nothing.
+  void Clear(bool sequence) {
+    floats.clear();
+    ids.clear();
+    offsets.assign(sequence ? 1 : 0, 0);
+  }
+};
+
+struct Batch {
+  int64_t samples = 0;
+  std::vector<Column> columns;  // In the order of Graph::inputs(). Those not needed may be empty.
+};
+
+}  // namespace paddle_lite

@@ -1,0 +1,155 @@
+#include "paddle_lite/network/executor.h"
+
+#include "math/philox.h"
+
+namespace paddle_lite {
+
+Executor::Executor(const Network& network, Task task)
+    : network_(network),
+      task_(std::move(task)),
+      plan_(network.graph, task_),
+      workspace_(network.graph, plan_, network.backend),
+      step_(network.backend.NewMatrix(1, 1, DType::kInt64)),
+      loss_totals_(
+          network.backend.NewMatrix(std::ssize(network.graph.losses()), 2, DType::kFloat64)),
+      bindings_(plan_.nodes.size()),
+      node_gradients_(plan_.nodes.size()),
+      parameter_gradients_(network.graph.parameters().size()) {
+  BindOnce();
+}
+
+void Executor::BindOnce() {
+  const Graph& graph = network_.graph;
+  for (const int parameter : plan_.trained) {
+    if (graph.parameters()[parameter].lazy) continue;
+    OwnedGradient& gradient = parameter_gradients_[parameter];
+    gradient.dense = NewMatrixLike(graph.parameters()[parameter], network_.backend);
+    gradient.slot.dense = gradient.dense.matrix;
+  }
+  for (const int index : plan_.forward) {
+    const Node& node = graph.node(index);
+    LayerBindings& bindings = bindings_[index];
+    bindings.spec = &node.spec;
+    bindings.inputs.resize(node.inputs.size());
+    bindings.buffers.resize(node.spec.buffers.size());
+    bindings.parameters = network_.weights.Of(node);
+    bindings.random = {RandomKey(network_.seed, "layer " + node.name()), step_.matrix};
+    bindings.loss_weight = node.config->loss_weight();
+    for (const int input : node.inputs) {
+      bindings.input_gradients.push_back(&node_gradients_[plan_.nodes[input].storage]);
+    }
+    for (const int parameter : node.parameters) {
+      bindings.parameter_gradients.push_back(&parameter_gradients_[parameter].slot);
+    }
+  }
+  for (int i = 0; i < std::ssize(graph.losses()); ++i) {
+    bindings_[graph.losses()[i]].loss_totals = loss_totals_.matrix.Rows(i, 1);
+  }
+}
+
+bool Executor::Feed(const Batch& batch, int64_t step) {
+  const bool resized = workspace_.Feed(batch);
+  if (resized) BindToBatch();
+  network_.backend.Upload(std::as_bytes(std::span(&step, 1)), step_.matrix);
+  return resized;
+}
+
+void Executor::BindToBatch() {
+  for (size_t index = 0; index < plan_.nodes.size(); ++index) {
+    node_gradients_[index].dense = workspace_.MatrixOf(plan_.nodes[index].gradient);
+  }
+  for (const int index : plan_.forward) {
+    LayerBindings& bindings = bindings_[index];
+    for (size_t slot = 0; slot < bindings.inputs.size(); ++slot) {
+      bindings.inputs[slot] = workspace_.ArgumentOf(network_.graph.node(index).inputs[slot]);
+    }
+    for (size_t id = 0; id < bindings.buffers.size(); ++id) {
+      bindings.buffers[id] = workspace_.MatrixOf(plan_.nodes[index].buffers[id]);
+    }
+    bindings.output = workspace_.ArgumentOf(index);
+    bindings.output_gradient = node_gradients_[index].dense;
+  }
+  for (const int parameter : plan_.trained) {
+    if (network_.graph.parameters()[parameter].padding_row) ReserveTableGradient(parameter);
+  }
+}
+
+void Executor::ReserveTableGradient(int parameter) {
+  bool is_used = false;
+  int64_t most_rows = 0;
+  for (const int index : plan_.backward) {
+    const Node& node = network_.graph.node(index);
+    for (size_t id = 0; id < node.parameters.size(); ++id) {
+      if (node.parameters[id] != parameter || !node.spec.parameters[id].table) continue;
+      const int ids = node.inputs.at(node.spec.parameters[id].table->ids_input);
+      most_rows += workspace_.RowCapacity(ids) * network_.graph.node(ids).type().width();
+      is_used = true;
+    }
+  }
+  OwnedGradient& gradient = parameter_gradients_[parameter];
+  if (!is_used || (gradient.rows.matrix && most_rows <= gradient.rows.matrix.rows())) return;
+  Backend& backend = network_.backend;
+  gradient.count = backend.NewMatrix(1, 1, DType::kInt32);
+  gradient.rows = backend.NewMatrix(most_rows, 1, DType::kInt32);
+  gradient.values = backend.NewMatrix(most_rows, network_.weights[parameter].cols());
+  gradient.slot.sparse = {gradient.count.matrix, gradient.rows.matrix, gradient.values.matrix};
+}
+
+template <typename Body>
+void Executor::RunNodes(const std::vector<int>& order, const Observer& observer, const Body& body) {
+  for (const int index : order) {
+    const Node& node = network_.graph.node(index);
+    network_.backend.SetPlace(node.place);
+    try {
+      body(*node.layer, bindings_[index]);
+    } catch (const PlacedError&) {
+      throw;
+    } catch (const Error& error) {
+      throw PlacedError(fmt::format("{}: {}", node.place, error.what()));
+    }
+    if (observer) observer(index);
+  }
+}
+
+void Executor::Forward(const Observer& observer) {
+  RunNodes(plan_.forward, observer, [this](const Layer& layer, const LayerBindings& bindings) {
+    layer.Forward(ForwardContext(network_.backend, bindings));
+  });
+}
+
+void Executor::Backward(const Observer& observer) {
+  for (GradientSlot& slot : node_gradients_) slot.dense_written = false;
+  for (const int target : task_.targets)
+    node_gradients_[plan_.nodes[target].storage].dense_written = true;
+  for (OwnedGradient& gradient : parameter_gradients_) {
+    gradient.slot.dense_written = gradient.slot.sparse_written = false;
+  }
+  RunNodes(plan_.backward, observer, [this](const Layer& layer, const LayerBindings& bindings) {
+    layer.Backward(BackwardContext(network_.backend, bindings));
+    for (const GradientSlot* slot : bindings.input_gradients) {
+      Require(!slot->dense || slot->dense_written,
+              "Backward did not write the gradient of an input");
+    }
+    for (const GradientSlot* slot : bindings.parameter_gradients) {
+      Require(!slot->dense || slot->dense_written || slot->sparse_written,
+              "Backward did not write the gradient of a parameter");
+    }
+  });
+  for (OwnedGradient& gradient : parameter_gradients_) {
+    if (gradient.slot.dense && gradient.slot.sparse_written) {
+      network_.backend.Run(op::ScatterRows{gradient.slot.sparse, gradient.slot.ClaimDense()});
+    }
+  }
+}
+
+void Executor::Fetch(int node, Column& to) const {
+  const Argument argument = Value(node);
+  to.offsets.assign(argument.host_offsets.begin(), argument.host_offsets.end());
+  const auto download = [&](auto& values) {
+    values.resize(argument.value.size());
+    network_.backend.Download(argument.value, std::as_writable_bytes(std::span(values)));
+  };
+  argument.value.dtype() == DType::kInt32 ? download(to.ids) : download(to.floats);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "paddle_lite/network/weights.h"
+#include "paddle_lite/network/workspace.h"
+
+namespace paddle_lite {
+
+// A graph with its weights, and the back end that they are on.
+struct Network {
+  const Graph& graph;
+  const Weights& weights;
+  Backend& backend;
+  uint64_t seed;
+};
+
+// Runs one task on batch after batch. It owns all that changes as it does, so several executors
+// can share one graph and one set of weights.
+class Executor {
+ public:
+  // Called after each node, for timing it or looking at its output.
+  using Observer = std::function<void(int node)>;
+
+  Executor(const Network& network, Task task);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+
+  const Plan& plan() const { return plan_; }
+
+  // Random numbers follow from `step`. Returns whether any matrix has moved or changed its size.
+  bool Feed(const Batch& batch, int64_t step);
+
+  void Forward(const Observer& observer = {});
+  // Layers may use up the targets' gradients, so supply those anew each time.
+  void Backward(const Observer& observer = {});
+
+  // Of a target or a data layer; or, in an observer of Forward, of the node that just ran.
+  Argument Value(int node) const { return workspace_.ArgumentOf(node); }
+  void Fetch(int node, Column& to) const;
+
+  // Of a target, for the caller to fill; or of a data layer, for it to read. Absent if none is
+  // planned.
+  Matrix Gradient(int node) const { return node_gradients_[plan_.nodes[node].storage].dense; }
+  // Sparse if the parameter is lazy, and otherwise dense.
+  const GradientSlot& ParameterGradient(int parameter) const {
+    return parameter_gradients_[parameter].slot;
+  }
+
+  const Matrix& LossTotals(int node) const { return bindings_[node].loss_totals; }
+  const Matrix& step() const { return step_.matrix; }
+
+ private:
+  struct OwnedGradient {
+    GradientSlot slot;
+    OwnedMatrix dense;
+    OwnedMatrix count;
+    OwnedMatrix rows;
+    OwnedMatrix values;
+  };
+
+  void BindOnce();
+  void BindToBatch();
+  void ReserveTableGradient(int parameter);
+  template <typename Body>
+  void RunNodes(const std::vector<int>& order, const Observer& observer, const Body& body);
+
+  Network network_;
+  Task task_;
+  Plan plan_;
+  Workspace workspace_;
+  OwnedMatrix step_;
+  OwnedMatrix loss_totals_;
+  std::vector<LayerBindings> bindings_;
+  std::vector<GradientSlot> node_gradients_;
+  std::vector<OwnedGradient> parameter_gradients_;
+};
+
+}  // namespace paddle_lite

@@ -1,0 +1,111 @@
+#include "paddle_lite/network/graph.h"
+
+#include <algorithm>
+
+namespace paddle_lite {
+namespace {
+
+void RefuseUnusedOptions(const LayerConfig& config, const LayerSpec& spec) {
+  const bool has_floats = !spec.output.ids && spec.loss == LossKind::kNone;
+  for (const std::string& option : SetOptions(config)) {
+    const bool applies = option == "name" || option == "type" || option == "input" ||
+                         option == config.type() || spec.options.contains(option) ||
+                         (has_floats && (option == "activation" || option == "dropout"));
+    RequireOption(
+        applies, option,
+        "\"{0}\" does not apply to this layer; `paddle_trainer layers {1}` lists what does", option,
+        config.type());
+  }
+}
+
+}  // namespace
+
+Graph::Graph(const ConfigFile& config)
+    : config_(config.shared_from_this()),
+      order_(config),
+      first_node_(order_.sorted().size()),
+      last_node_(order_.sorted().size()) {
+  for (const int index : order_.sorted()) WithinLayer(config, index, [&] { AddLayer(index); });
+  for (const int index : first_node_) {
+    if (nodes_[index].is_loss()) losses_.push_back(index);
+    if (nodes_[index].config->type() != "data") continue;
+    nodes_[index].column = static_cast<int>(inputs_.size());
+    inputs_.push_back(index);
+  }
+  parameters_ = CollectParameters(config, order_, first_node_, nodes_);
+  config.Within("model", "", [&] { FindOutputs(); });
+}
+
+void Graph::AddLayer(int index) {
+  const LayerConfig& config = config_->proto().model().layer(index);
+  RequireOption(config.has_type(), "", "expected a type, such as `type: \"fc\"`");
+  std::vector<int> inputs;
+  for (const std::string& name : config.input()) {
+    RequireOption(
+        !nodes_[Find(name)].is_loss(), fmt::format("input[{}]", inputs.size()),
+        "\"{}\" is a loss, which no layer can read; losses are added up by their loss_weight",
+        name);
+    inputs.push_back(Find(name));
+  }
+  first_node_[index] = static_cast<int>(nodes_.size());
+  AddNode(index, config, std::move(inputs));
+  const std::set<std::string> taken = nodes_.back().spec.options;
+  RefuseUnusedOptions(config, nodes_.back().spec);
+
+  const auto append = [&](const std::string& type) {
+    LayerConfig follower;
+    follower.set_type(type);
+    follower.set_dropout(config.dropout());
+    AddNode(index, follower, {static_cast<int>(nodes_.size()) - 1});
+  };
+  if (config.has_activation() && !taken.contains("activation") &&
+      ParseActivation(config.activation()) != Activation::kNone) {
+    append(config.activation());
+  }
+  if (config.has_dropout() && !taken.contains("dropout")) append("dropout");
+  last_node_[index] = static_cast<int>(nodes_.size()) - 1;
+}
+
+void Graph::AddNode(int index, const LayerConfig& config, std::vector<int> inputs) {
+  Node node{.config = &config_->proto().model().layer(index), .config_index = index};
+  node.place = DescribeLayer(*node.config);
+  node.layer = LayerRegistry::Get().Find(config.type()).create();
+
+  std::vector<NamedType> types;
+  types.reserve(inputs.size());
+  for (const int input : inputs) types.push_back({nodes_[input].name(), nodes_[input].type()});
+  LayerSetup setup(config, std::move(types));
+  node.layer->Setup(setup);
+  node.spec = setup.spec();
+
+  if (node.type().sequence) {
+    const auto source =
+        std::ranges::find_if(inputs, [&](int input) { return nodes_[input].type().sequence; });
+    node.steps_from =
+        source == inputs.end() ? static_cast<int>(nodes_.size()) : nodes_[*source].steps_from;
+  }
+  node.inputs = std::move(inputs);
+  nodes_.push_back(std::move(node));
+}
+
+void Graph::FindOutputs() {
+  const auto add = [&](int index) {
+    if (std::ranges::count(outputs_, index) == 0) outputs_.push_back(index);
+  };
+  const auto& names = config_->proto().model().output();
+  for (int i = 0; i < names.size(); ++i)
+    add(last_node_[order_.Find(names[i], fmt::format("output[{}]", i))]);
+  if (!outputs_.empty()) return;
+
+  std::vector<bool> is_read(nodes_.size(), false);
+  for (const Node& each : nodes_) {
+    for (const int input : each.inputs) is_read[input] = true;
+  }
+  for (const int index : last_node_) {
+    if (!is_read[index] && !nodes_[index].is_loss() && !nodes_[index].is_data()) add(index);
+  }
+  if (!outputs_.empty()) return;
+  for (const int loss : losses_) add(nodes_[loss].inputs[0]);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,78 @@
+#include <algorithm>
+
+#include "paddle_lite/network/graph.h"
+
+namespace paddle_lite {
+namespace {
+
+// Follows `share` to the layer that has parameters of its own.
+int FindOwnerLayer(const ConfigFile& config, const LayerOrder& order, int index) {
+  const auto& layers = config.proto().model().layer();
+  for (int hops = 0; layers[index].has_share(); ++hops) {
+    RequireOption(hops < layers.size(), "share",
+                  "`share` goes in a cycle; one layer has to own the parameters");
+    index = order.Find(layers[index].share(), "share");
+  }
+  return index;
+}
+
+void RecordUse(GraphParameter& parameter, const Parameter& use) {
+  RequireOption(use.shape == parameter.declared->shape, "share",
+                "cannot share \"{}\", which is {}: this layer needs {}", parameter.name,
+                ToString(parameter.declared->shape), ToString(use.shape));
+  parameter.lazy = parameter.lazy && use.table && use.table->lazy;
+  if (!use.table) return;
+  RequireOption(parameter.padding_row.value_or(use.table->padding_row) == use.table->padding_row,
+                "share", "lookups that share \"{}\" should have the same padding_id",
+                parameter.name);
+  parameter.padding_row = use.table->padding_row;
+}
+
+// A parameter is the owner's if the owner has one of that name. So an fc can be tied to a lookup's
+// `weight`, and still have its own `bias`.
+void AddParameters(int index, const Node& owner, Node& node, std::vector<GraphParameter>& all) {
+  const bool shares = &owner != &node;
+  RequireOption(
+      !shares || !node.config->has_frozen() || node.config->frozen() == owner.config->frozen(),
+      "frozen", "shared parameters are frozen for all layers or for none; set `frozen` on \"{}\"",
+      owner.name());
+  bool found_any = false;
+  for (const Parameter& parameter : node.spec.parameters) {
+    const auto& owned = owner.spec.parameters;
+    const auto found = std::ranges::find(owned, parameter.name, &Parameter::name);
+    if (shares && !parameter.constant && found != owned.end()) {
+      node.parameters.push_back(owner.parameters[found - owned.begin()]);
+      found_any = true;
+    } else {
+      node.parameters.push_back(static_cast<int>(all.size()));
+      all.push_back({.name = node.name() + "." + parameter.name,
+                     .owner = index,
+                     .declared = &parameter,
+                     .trainable = !parameter.constant && !node.config->frozen()});
+    }
+    RecordUse(all[node.parameters.back()], parameter);
+  }
+  RequireOption(!shares || found_any, "share", "{} has no parameter that this layer can use",
+                owner.place);
+}
+
+}  // namespace
+
+std::vector<GraphParameter> CollectParameters(const ConfigFile& config, const LayerOrder& order,
+                                              const std::vector<int>& first_node,
+                                              std::vector<Node>& nodes) {
+  std::vector<GraphParameter> all;
+  for (const bool sharing : {false, true}) {  // Owners first.
+    for (const int layer : order.sorted()) {
+      const int index = first_node[layer];
+      if (nodes[index].config->has_share() != sharing) continue;
+      WithinLayer(config, layer, [&] {
+        AddParameters(index, nodes[first_node[FindOwnerLayer(config, order, layer)]], nodes[index],
+                      all);
+      });
+    }
+  }
+  return all;
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,134 @@
+#include "paddle_lite/network/plan.h"
+
+#include <algorithm>
+#include <set>
+
+namespace paddle_lite {
+namespace {
+
+// The moments of a step: the batch arrives, each node runs forward, each runs backward in the
+// opposite order, and the caller reads the results.
+class Planner {
+ public:
+  Planner(const Graph& graph, const Task& task, Plan& plan)
+      : graph_(graph), task_(task), plan_(plan), count_(static_cast<int>(graph.nodes().size())) {}
+
+  void Run() {
+    plan_.nodes.resize(count_);
+    ChooseForward();
+    if (task_.backward) ChooseBackward();
+    for (int index = 0; index < count_; ++index) {
+      if (plan_.nodes[index].needed) PlanMemory(index);
+    }
+    for (const int target : task_.targets) {
+      KeepUntil(target, End());
+      // The caller may supply a target's gradient at any time before backward.
+      if (const int gradient = Stored(target).gradient; gradient != kNoBlock)
+        plan_.blocks[gradient].first = 0;
+    }
+  }
+
+ private:
+  static int ForwardMoment(int index) { return 1 + index; }
+  int BackwardMoment(int index) const { return 2 * count_ - index; }
+  int End() const { return 2 * count_ + 1; }
+
+  PlannedNode& Stored(int index) { return plan_.nodes[plan_.nodes[index].storage]; }
+
+  void ChooseForward() {
+    for (const int target : task_.targets) plan_.nodes[target].needed = true;
+    for (int index = count_ - 1; index >= 0; --index) {
+      if (!plan_.nodes[index].needed) continue;
+      for (const int input : graph_.node(index).inputs) plan_.nodes[input].needed = true;
+    }
+    for (int index = 0; index < count_; ++index) {
+      const Node& node = graph_.node(index);
+      const bool passes = node.layer->PassesThrough(task_.training);
+      plan_.nodes[index].storage = passes ? plan_.nodes[node.inputs.at(0)].storage : index;
+      if (plan_.nodes[index].needed && !passes && !node.is_data()) plan_.forward.push_back(index);
+    }
+  }
+
+  // A node has a gradient if it lies on a path of floats from something trained to a target.
+  void ChooseBackward() {
+    const auto is_trainable = [&](int parameter) {
+      return graph_.parameters()[parameter].trainable;
+    };
+    std::vector<bool> varies(count_, false);
+    for (int index = 0; index < count_; ++index) {
+      const Node& node = graph_.node(index);
+      varies[index] = !node.type().ids &&
+                      ((node.is_data() && task_.input_gradients) ||
+                       std::ranges::any_of(node.parameters, is_trainable) ||
+                       std::ranges::any_of(node.inputs, [&](int input) { return varies[input]; }));
+    }
+    for (const int target : task_.targets) has_gradient_[target] = varies[target];
+    std::set<int> trained;
+    for (int index = count_ - 1; index >= 0; --index) {
+      if (!has_gradient_[index]) continue;
+      const Node& node = graph_.node(index);
+      for (const int input : node.inputs) has_gradient_[input] = varies[input];
+      if (plan_.nodes[index].storage == index && !node.is_data()) plan_.backward.push_back(index);
+      std::ranges::copy_if(node.parameters, std::inserter(trained, trained.end()), is_trainable);
+    }
+    plan_.trained.assign(trained.begin(), trained.end());
+  }
+
+  void PlanMemory(int index) {
+    const Node& node = graph_.node(index);
+    PlannedNode& planned = plan_.nodes[index];
+    if (planned.storage != index) return;
+    const int forward = ForwardMoment(index);
+    const int backward = BackwardMoment(index);
+    const bool goes_back = has_gradient_[index];
+
+    // The batch stays whole, so that it can be run again.
+    const Buffer output{.cols = node.type().width(), .dtype = node.type().dtype()};
+    planned.value = node.is_data() ? AddBlock(node, output, 0, End())
+                                   : AddBlock(node, output, forward, forward);
+    if (goes_back && node.spec.keeps_output) KeepUntil(index, backward);
+    if (goes_back && !node.is_loss()) {
+      planned.gradient = AddBlock(node, output, backward, node.is_data() ? End() : backward);
+    }
+    for (int slot = 0; slot < std::ssize(node.inputs); ++slot) {
+      KeepUntil(node.inputs[slot],
+                goes_back && node.spec.kept_inputs.contains(slot) ? backward : forward);
+      if (const int gradient = Stored(node.inputs[slot]).gradient;
+          goes_back && gradient != kNoBlock) {
+        plan_.blocks[gradient].first = std::min(plan_.blocks[gradient].first, backward);
+      }
+    }
+    for (const Buffer& buffer : node.spec.buffers) {
+      const bool in_forward = buffer.lifetime == Lifetime::kForward ||
+                              buffer.lifetime == Lifetime::kKept ||
+                              (buffer.lifetime == Lifetime::kForBackward && goes_back);
+      const bool in_backward = goes_back && buffer.lifetime != Lifetime::kForward;
+      planned.buffers.push_back(in_forward || in_backward
+                                    ? AddBlock(node, buffer, in_forward ? forward : backward,
+                                               in_backward ? backward : forward)
+                                    : kNoBlock);
+    }
+  }
+
+  int AddBlock(const Node& node, const Buffer& buffer, int first, int last) {
+    plan_.blocks.push_back({buffer.rows, node.steps_from, buffer.cols, buffer.dtype, first, last});
+    return static_cast<int>(plan_.blocks.size()) - 1;
+  }
+
+  void KeepUntil(int index, int moment) {
+    Block& block = plan_.blocks[Stored(index).value];
+    block.last = std::max(block.last, moment);
+  }
+
+  const Graph& graph_;
+  const Task& task_;
+  Plan& plan_;
+  int count_;
+  std::vector<bool> has_gradient_ = std::vector<bool>(count_, false);
+};
+
+}  // namespace
+
+Plan::Plan(const Graph& graph, const Task& task) { Planner(graph, task, *this).Run(); }
+
+}  // namespace paddle_lite

@@ -1,0 +1,138 @@
+#include "paddle_lite/network/workspace.h"
+
+#include <algorithm>
+#include <array>
+
+namespace paddle_lite {
+namespace {
+
+void CheckColumn(const Node& node, const Column& column, int64_t samples) {
+  const ArgumentType& type = node.type();
+  Require(!type.sequence || (std::ssize(column.offsets) == samples + 1 && column.offsets[0] == 0 &&
+                             std::ranges::is_sorted(column.offsets)),
+          "{}: expected {} offsets that rise from 0", node.place, samples + 1);
+  const int64_t expected = (type.sequence ? column.offsets.back() : samples) * type.width();
+  const int64_t got = type.ids ? std::ssize(column.ids) : std::ssize(column.floats);
+  Require(got == expected, "{}: expected {} {}, got {}", node.place, expected,
+          type.ids ? "ids" : "floats", got);
+  if (!type.ids) return;
+
+  const auto bad = std::ranges::find_if(
+      column.ids, [range = *type.ids](int32_t id) { return !range.Contains(id); });
+  if (bad == column.ids.end()) return;
+  int64_t sample = (bad - column.ids.begin()) / type.width();
+  if (type.sequence)
+    sample = std::ranges::upper_bound(column.offsets, sample) - column.offsets.begin() - 1;
+  Fail("{}: sample {}: {}", node.place, sample, type.ids->DescribeOutside(*bad));
+}
+
+}  // namespace
+
+Workspace::Workspace(const Graph& graph, const Plan& plan, Backend& backend)
+    : graph_(graph), plan_(plan), backend_(backend), extents_(1 + graph.inputs().size()) {
+  std::ranges::copy_if(graph.inputs(), std::back_inserter(inputs_),
+                       [&](int input) { return plan.nodes[input].needed; });
+}
+
+bool Workspace::Feed(const Batch& batch) {
+  Require(batch.samples > 0 && batch.columns.size() == graph_.inputs().size(),
+          "expected a batch of {} columns and some samples, got {} columns and {} samples",
+          graph_.inputs().size(), batch.columns.size(), batch.samples);
+  for (const int input : inputs_) {
+    CheckColumn(graph_.node(input), batch.columns[graph_.node(input).column], batch.samples);
+  }
+  const bool resized = Resize(batch);
+  for (const int input : inputs_) {
+    const Node& node = graph_.node(input);
+    const Column& column = batch.columns[node.column];
+    const Argument argument = ArgumentOf(input);
+    if (resized && node.type().sequence) backend_.Upload(column.offsets, argument.offsets);
+    node.type().ids ? backend_.Upload(column.ids, argument.value)
+                    : backend_.Upload(column.floats, argument.value);
+  }
+  return resized;
+}
+
+bool Workspace::Resize(const Batch& batch) {
+  bool resized = std::exchange(extents_[0].rows, batch.samples) != batch.samples;
+  for (const int input : inputs_) {
+    const std::vector<int32_t>& offsets = batch.columns[graph_.node(input).column].offsets;
+    Extent& extent = extents_[ExtentOf(input)];
+    if (!graph_.node(input).type().sequence || extent.host_offsets == offsets) continue;
+    extent.host_offsets = offsets;
+    extent.rows = offsets.back();
+    resized = true;
+  }
+  if (!resized) return false;
+  try {
+    CheckLengthsAgree();
+    if (!arena_ || std::ranges::any_of(
+                       extents_, [](const Extent& each) { return each.rows > each.capacity; })) {
+      Allocate();
+    }
+  } catch (const Error&) {
+    extents_[0].rows = -1;  // So that the next batch is not taken for one that fits.
+    throw;
+  }
+  return true;
+}
+
+void Workspace::CheckLengthsAgree() const {
+  for (const int index : plan_.forward) {
+    const Node& node = graph_.node(index);
+    for (const int input : node.inputs) {
+      const int other = graph_.node(input).steps_from;
+      if (node.steps_from == kNoNode || other == kNoNode || other == node.steps_from) continue;
+      const std::vector<int32_t>& ours = extents_[ExtentOf(node.steps_from)].host_offsets;
+      const auto [our_end, their_end] =
+          std::ranges::mismatch(ours, extents_[ExtentOf(other)].host_offsets);
+      if (our_end == ours.end()) continue;
+      Fail(
+          "{}: sample {}: expected sequences of one length, but \"{}\" has {} steps and \"{}\" has "
+          "{}",
+          node.place, our_end - ours.begin() - 1, graph_.node(node.steps_from).name(),
+          *our_end - our_end[-1], graph_.node(other).name(), *their_end - their_end[-1]);
+    }
+  }
+}
+
+void Workspace::Allocate() {
+  backend_.Wait();  // Earlier operations may still be using the old memory.
+  arena_ = nullptr;
+  extents_[0].capacity = std::max(extents_[0].capacity, extents_[0].rows);
+  for (const int input : inputs_) {
+    if (!graph_.node(input).type().sequence) continue;
+    Extent& extent = extents_[ExtentOf(input)];
+    // With room to spare, since lengths vary from batch to batch.
+    if (extent.rows > extent.capacity) extent.capacity = extent.rows + extent.rows / 2;
+    extent.offsets = backend_.NewMatrix(1, extents_[0].capacity + 1, DType::kInt32);
+  }
+  tenancies_.clear();
+  for (const Block& block : plan_.blocks) {
+    const int64_t rows =
+        block.fixed_rows > 0 ? block.fixed_rows : extents_[ExtentOf(block.steps_from)].capacity;
+    tenancies_.push_back({ElementCount(std::array{rows, block.cols}) * SizeOf(block.dtype),
+                          block.first, block.last});
+  }
+  arena_ = backend_.Allocate(PackArena(tenancies_));
+}
+
+Matrix Workspace::MatrixOf(int block) const {
+  if (block == kNoBlock) return {};
+  const Block& planned = plan_.blocks[block];
+  return {arena_.get() + tenancies_[block].offset,
+          planned.fixed_rows > 0 ? planned.fixed_rows : extents_[ExtentOf(planned.steps_from)].rows,
+          planned.cols, planned.dtype, backend_.device()};
+}
+
+Argument Workspace::ArgumentOf(int node) const {
+  Argument argument{MatrixOf(plan_.nodes[plan_.nodes[node].storage].value)};
+  if (const int source = graph_.node(node).steps_from; source != kNoNode) {
+    const Extent& extent = extents_[ExtentOf(source)];
+    argument.offsets = extent.offsets.matrix.Columns(0, std::ssize(extent.host_offsets));
+    argument.host_offsets = extent.host_offsets;
+  }
+  return argument;
+}
+
+}  // namespace paddle_lite

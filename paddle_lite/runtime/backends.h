@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "math/backend.h"
+#include "paddle_lite/paddle_lite.h"
+
+namespace paddle_lite {
+
+int ThreadCount(const RunOptions& run);
+
+// The one place that picks a device.
+std::unique_ptr<Backend> MakeBackend(const RunOptions& run);
+
+}  // namespace paddle_lite

@@ -1,0 +1,180 @@
+#include "math/philox.h"
+#include "paddle_lite/data/batch_source.h"
+#include "paddle_lite/files/atomic_file.h"
+#include "paddle_lite/files/model_file.h"
+#include "paddle_lite/files/text.h"
+#include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/runtime/model_state.h"
+#include "paddle_lite/training/evaluator.h"
+#include "paddle_lite/training/learner.h"
+#include "paddle_lite/training/schedule.h"
+#include "paddle_lite/training/settings.h"
+#include "paddle_lite/training/stopwatch.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr double kSecondsBetweenReports = 0.1;
+// Asking a GPU for the loss makes the host wait, so that is done only every so many steps.
+constexpr int64_t kGpuStepsBetweenChecks = 64;
+
+// A flag's paths start at the working folder, and the config's at its own.
+std::vector<std::filesystem::path> DataPaths(const std::string& flag, const DataConfig& data,
+                                             const ConfigFile& config) {
+  return flag.empty() ? SplitPaths(data.path(), config.origin().parent_path()) : SplitPaths(flag);
+}
+
+std::string MetricsLine(const TrainProgress& progress,
+                        const std::optional<Evaluation>& evaluation) {
+  const auto number = [](double value) {
+    return std::isfinite(value) ? fmt::format("{}", value) : "null";
+  };
+  std::string line =
+      fmt::format(R"({{"pass":{},"step":{},"learning_rate":{},"train_loss":{})", progress.pass,
+                  progress.step, number(progress.learning_rate), number(progress.loss));
+  if (evaluation) {
+    line += ",\"loss\":" + number(evaluation->loss);
+    for (const auto& [name, value] : evaluation->metrics)
+      line += "," + JsonString(name) + ":" + number(value);
+  }
+  return line + "}\n";
+}
+
+class TrainingRun {
+ public:
+  TrainingRun(const ConfigFile& config, const TrainOptions& options, const RunOptions& run)
+      : config_(config),
+        options_(options),
+        batch_size_(BatchSize(config, options.batch_size)),
+        state_(std::make_shared<ModelState>(config, run)),
+        learner_(state_->network()),
+        evaluator_(state_->network()),
+        recent_batches_(run.use_gpu ? kGpuStepsBetweenChecks : 1) {}
+
+  TrainResult Run() {
+    progress_.passes = options_.num_passes.value_or(config_.proto().num_passes());
+    Require(progress_.passes >= 0, "num_passes should be at least 0, got {}", progress_.passes);
+    OpenSources();
+    InitializeWeights();
+    PrepareSaveDir();
+
+    const int64_t steps_in_pass = DivideRoundingUp(train_->samples(), batch_size_);
+    progress_.steps = steps_in_pass * progress_.passes;
+    const Schedule schedule(config_, steps_in_pass, progress_.steps);
+    clock_ = Stopwatch();
+    std::optional<Evaluation> evaluation;
+    std::string metrics;
+    for (progress_.pass = 1; progress_.pass <= progress_.passes; ++progress_.pass) {
+      RunPass(schedule);
+      if (test_) evaluation = evaluator_.Run(*test_, batch_size_);
+      metrics += MetricsLine(progress_, evaluation);
+      if (options_.on_pass) options_.on_pass(progress_, evaluation);
+    }
+    if (!evaluation) evaluation = evaluator_.Run(test_ ? *test_ : *train_, batch_size_);
+
+    TrainResult result{Model(state_), *evaluation, test_ ? "test" : "train"};
+    if (!options_.save_dir.empty()) {
+      AtomicFile metrics_file(options_.save_dir / "metrics.jsonl");
+      metrics_file.Append(metrics);
+      result.model.Save(options_.save_dir / "model.safetensors");
+      metrics_file.Commit();
+    }
+    return result;
+  }
+
+ private:
+  void OpenSources() {
+    const auto train_paths = DataPaths(options_.train_data, config_.proto().train_data(), config_);
+    if (train_paths.empty()) {
+      config_.FailAt("train_data",
+                     "expected training data: `train_data { path: \"...\" }`, or --train_data");
+    }
+    train_ = OpenData({state_->graph, evaluator_.plan(), train_paths});
+    const auto test_paths = DataPaths(options_.test_data, config_.proto().test_data(), config_);
+    if (!test_paths.empty()) test_ = OpenData({state_->graph, evaluator_.plan(), test_paths});
+  }
+
+  void InitializeWeights() {
+    ModelState& state = *state_;
+    if (options_.init_model.empty())
+      return state.weights.Initialize(state.graph, *state.backend, state.seed);
+    const LoadReport report = ModelFile(options_.init_model)
+                                  .LoadWeights(state.graph, state.weights, *state.backend,
+                                               state.seed, /*complete=*/false);
+    if (options_.on_init_model) options_.on_init_model(report);
+    Require(!report.loaded.empty(),
+            "{}: no tensor has the name of one of this network's parameters, such as \"{}\"",
+            options_.init_model.string(), report.left.empty() ? "" : report.left[0]);
+  }
+
+  // Finds out before training, and not after, that nothing can be saved.
+  void PrepareSaveDir() const {
+    if (options_.save_dir.empty()) return;
+    std::error_code error;
+    create_directories(options_.save_dir, error);
+    Require(!error, "{}: cannot make the folder: {}", options_.save_dir.string(), error.message());
+    const AtomicFile probe(options_.save_dir / "model.safetensors");
+  }
+
+  void RunPass(const Schedule& schedule) {
+    const uint64_t order = RandomKey(state_->seed, fmt::format("pass {}", progress_.pass));
+    train_->StartPass(config_.proto().shuffle() ? std::optional(order) : std::nullopt);
+    learner_.ResetMeanLoss();
+    while (train_->Next(batch_size_, RecentBatch(progress_.step))) {
+      const Batch& batch = RecentBatch(progress_.step);
+      progress_.learning_rate = schedule.RateAt(progress_.step);
+      try {
+        learner_.Step(batch, progress_.learning_rate);
+      } catch (const Error& error) {
+        Fail("step {}: {}", progress_.step + 1, error.what());
+      }
+      progress_.samples += batch.samples;
+      if (++progress_.step % std::ssize(recent_batches_) != 0) continue;
+      CheckLoss();
+      if (options_.on_progress && clock_.seconds() >= progress_.seconds + kSecondsBetweenReports) {
+        options_.on_progress(UpdateProgress());
+      }
+    }
+    CheckLoss();
+    UpdateProgress();
+  }
+
+  Batch& RecentBatch(int64_t step) { return recent_batches_[step % std::ssize(recent_batches_)]; }
+
+  void CheckLoss() {
+    const std::optional<int64_t> step = learner_.FirstBadStep();
+    if (!step) return;
+    Fail(
+        "step {}: the loss is not finite; the first NaN or infinity is in {}. Try a lower "
+        "learning_rate, or clip_norm",
+        *step + 1, learner_.FindNonFinite(RecentBatch(*step), *step));
+  }
+
+  const TrainProgress& UpdateProgress() {
+    progress_.loss = learner_.MeanLoss();
+    progress_.seconds = clock_.seconds();
+    return progress_;
+  }
+
+  const ConfigFile& config_;
+  const TrainOptions& options_;
+  int batch_size_;
+  std::shared_ptr<ModelState> state_;
+  Learner learner_;
+  Evaluator evaluator_;
+  std::unique_ptr<BatchSource> train_;
+  std::unique_ptr<BatchSource> test_;
+  std::vector<Batch>
+      recent_batches_;  // Those since the last check, in case one has to be run again.
+  TrainProgress progress_;
+  Stopwatch clock_;
+};
+
+}  // namespace
+
+TrainResult Train(const Config& config, const TrainOptions& options, const RunOptions& run) {
+  CheckTrainingSettings(config.file());
+  return TrainingRun(config.file(), options, run).Run();
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "paddle_lite/network/executor.h"
+
+namespace paddle_lite {
+
+// Adds up a graph's losses over many batches, on the device.
+class LossTally {
+ public:
+  // Fails if the graph has no loss.
+  explicit LossTally(const Network& network);
+
+  void Add(const Executor& executor);
+  void Reset();
+
+  // The sum of each loss's mean times its loss_weight.
+  double Mean() const;
+  // The first step whose loss was not finite. Reset does not clear it.
+  std::optional<int64_t> FirstBadStep() const;
+  const Matrix& first_bad_step() const { return first_bad_step_.matrix; }
+
+ private:
+  Network network_;
+  OwnedMatrix running_;
+  OwnedMatrix first_bad_step_;
+};
+
+}  // namespace paddle_lite

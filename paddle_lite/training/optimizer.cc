@@ -1,0 +1,102 @@
+#include "paddle_lite/training/optimizer.h"
+
+#include <cfloat>
+#include <cmath>
+
+namespace paddle_lite {
+namespace {
+
+float NotNegative(std::string_view option, double value) {
+  return static_cast<float>(
+      CheckedOption(option, value, value >= 0 && value <= FLT_MAX, "at least 0"));
+}
+
+float Positive(std::string_view option, double value) {
+  return static_cast<float>(
+      CheckedOption(option, value, value >= FLT_MIN && value <= FLT_MAX, "above 0"));
+}
+
+// The share of a running mean that each new value takes.
+float RateOfMean(std::string_view option, double kept) {
+  return static_cast<float>(
+      1 - CheckedOption(option, kept, kept >= 0 && kept < 1, "at least 0 and below 1"));
+}
+
+OptimizerSettings ReadShared(const OptimizerConfig& config, UpdateKind kind, double learning_rate,
+                             double epsilon) {
+  OptimizerSettings settings{.learning_rate = config.has_learning_rate() ? config.learning_rate()
+                                                                         : learning_rate};
+  NotNegative("learning_rate", settings.learning_rate);
+  settings.rule = {
+      .kind = kind,
+      .weight_decay = NotNegative("weight_decay", config.weight_decay()),
+      .momentum = NotNegative("momentum", config.momentum()),
+      .epsilon = Positive("epsilon", config.has_epsilon() ? config.epsilon() : epsilon)};
+  if (config.has_clip_value())
+    settings.rule.clip_value = Positive("clip_value", config.clip_value());
+  if (config.has_clip_norm()) settings.clip_norm = Positive("clip_norm", config.clip_norm());
+  return settings;
+}
+
+OptimizerSettings ReadSgd(const OptimizerConfig& config) {
+  OptimizerSettings settings = ReadShared(config, UpdateKind::kSgd, 1e-3, 1e-8);
+  settings.rule.nesterov = config.nesterov();
+  RequireOption(!config.nesterov() || config.momentum() > 0, "nesterov",
+                "nesterov needs a momentum, such as `momentum: 0.9`");
+  return settings;
+}
+
+OptimizerSettings ReadAdagrad(const OptimizerConfig& config) {
+  return ReadShared(config, UpdateKind::kAdagrad, 1e-2, 1e-10);
+}
+
+OptimizerSettings ReadRmsProp(const OptimizerConfig& config) {
+  OptimizerSettings settings = ReadShared(config, UpdateKind::kRmsProp, 1e-2, 1e-8);
+  settings.rule.square_rate = RateOfMean("alpha", config.alpha());
+  return settings;
+}
+
+OptimizerSettings ReadAdam(const OptimizerConfig& config) {
+  OptimizerSettings settings = ReadShared(config, UpdateKind::kAdam, 1e-3, 1e-8);
+  settings.rule.mean_rate = RateOfMean("beta1", config.beta1());
+  settings.rule.square_rate = RateOfMean("beta2", config.beta2());
+  settings.beta1 = config.beta1();
+  settings.beta2 = config.beta2();
+  return settings;
+}
+
+OptimizerSettings ReadAdamW(const OptimizerConfig& config) {
+  OptimizerSettings settings = ReadAdam(config);
+  settings.rule.decoupled_decay = config.has_weight_decay() ? settings.rule.weight_decay : 0.01F;
+  settings.rule.weight_decay = 0;
+  return settings;
+}
+
+REGISTER_OPTIMIZER(sgd, ReadSgd, "momentum", "nesterov");
+REGISTER_OPTIMIZER(adagrad, ReadAdagrad, "epsilon");
+REGISTER_OPTIMIZER(rmsprop, ReadRmsProp, "alpha", "epsilon", "momentum");
+REGISTER_OPTIMIZER(adam, ReadAdam, "beta1", "beta2", "epsilon");
+REGISTER_OPTIMIZER(adamw, ReadAdamW, "beta1", "beta2", "epsilon");
+
+}  // namespace
+
+StepRates OptimizerSettings::RatesAt(int64_t step, double scheduled_rate) const {
+  const auto count = static_cast<double>(step + 1);
+  return {static_cast<float>(scheduled_rate), static_cast<float>(1 / (1 - std::pow(beta1, count))),
+          static_cast<float>(1 / std::sqrt(1 - std::pow(beta2, count)))};
+}
+
+OptimizerSettings ReadOptimizer(const ConfigFile& config) {
+  static const std::set<std::string> kTakenByAll = {"type",      "learning_rate", "weight_decay",
+                                                    "clip_norm", "clip_value",    "schedule"};
+  return config.Within("optimizer", "optimizer: ", [&optimizer = config.proto().optimizer()] {
+    const OptimizerEntry& entry = OptimizerRegistry::Get().Find(optimizer.type());
+    for (const std::string& option : SetOptions(optimizer)) {
+      RequireOption(kTakenByAll.contains(option) || entry.options.contains(option), option,
+                    "\"{}\" does not apply to {}", option, optimizer.type());
+    }
+    return entry.read(optimizer);
+  });
+}
+
+}  // namespace paddle_lite

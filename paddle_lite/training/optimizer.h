@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "layers/registry.h"
+#include "math/ops/update.h"
+#include "paddle_lite/config/config_file.h"
+
+namespace paddle_lite {
+
+// An optimizer's config, checked and with its defaults filled in.
+struct OptimizerSettings {
+  UpdateRule rule;
+  double learning_rate = 0;
+  double beta1 = 0;  // Those of Adam's corrections; 0 leaves a mean as it is.
+  double beta2 = 0;
+  float clip_norm = 0;  // 0 for none.
+
+  // `step` counts from 0.
+  StepRates RatesAt(int64_t step, double scheduled_rate) const;
+};
+
+struct OptimizerEntry {
+  OptimizerSettings (*read)(const OptimizerConfig& config);
+  std::set<std::string> options;  // Those it takes, besides the ones that all do.
+};
+
+using OptimizerRegistry = Registry<OptimizerEntry>;
+
+OptimizerSettings ReadOptimizer(const ConfigFile& config);
+
+}  // namespace paddle_lite
+
+#define REGISTER_OPTIMIZER(type, read, ...)                                      \
+  [[maybe_unused]] static const bool paddle_lite_optimizer_##type = /* NOLINT */ \
+      ::paddle_lite::OptimizerRegistry::Get().Add(#type, {read, {__VA_ARGS__}})

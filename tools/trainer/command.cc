@@ -1,0 +1,69 @@
+#include "tools/trainer/command.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+DEFINE_string(config, "", "The network's prototxt file.");
+DEFINE_string(model, "", "A model file; or, with --config, bare weights.");
+DEFINE_string(test_data, "", "Files to test on, joined by commas.");
+DEFINE_string(input, "", "Files to read, joined by commas.");
+DEFINE_string(
+    output, "",
+    "A file to write, whose ending picks the format. Without it, JSON Lines are printed.");
+DEFINE_int32(batch_size, 0, "Replaces the config's batch_size.");
+DEFINE_bool(json, false, "Print the result as one line of JSON.");
+DEFINE_int32(threads, 0,
+             "How many threads compute. By default, one for each core that may be used.");
+DEFINE_uint64(seed, 1, "Decides first weights, shuffling, dropout and sampling.");
+DEFINE_bool(use_gpu, false, "Compute on a CUDA GPU.");
+
+namespace paddle_lite::trainer {
+
+const std::vector<std::string>& CommonFlags() {
+  static const std::vector<std::string> kFlags = {"threads", "seed", "use_gpu", "json"};
+  return kFlags;
+}
+
+RunOptions RunOptionsFromFlags() {
+  return {.threads = FLAGS_threads, .seed = FLAGS_seed, .use_gpu = FLAGS_use_gpu};
+}
+
+Model LoadModelFromFlags() {
+  if (FLAGS_config.empty()) return Model::Load(FLAGS_model, RunOptionsFromFlags());
+  return Model::Load(Config::Load(FLAGS_config), FLAGS_model, RunOptionsFromFlags());
+}
+
+Json ToJson(const Evaluation& evaluation) {
+  Json json = {{"loss", evaluation.loss}, {"samples", evaluation.samples}};
+  for (const auto& [name, value] : evaluation.metrics) json[name] = value;
+  return json;
+}
+
+std::string ToText(const Evaluation& evaluation) {
+  std::string text = fmt::format("loss {:.4f}", evaluation.loss);
+  for (const auto& [name, value] : evaluation.metrics)
+    text += fmt::format("  {} {:.4f}", name, value);
+  return text;
+}
+
+std::string FormatTable(const std::vector<std::vector<std::string>>& rows,
+                        const std::vector<size_t>& right_aligned) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      line += std::ranges::count(right_aligned, i) > 0 ? fmt::format("{:>{}}  ", row[i], widths[i])
+                                                       : fmt::format("{:<{}}  ", row[i], widths[i]);
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+}  // namespace paddle_lite::trainer

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <gflags/gflags.h>
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "paddle_lite/paddle_lite.h"
+
+// The flags that several commands take. One that only a single command does is defined beside it.
+DECLARE_string(config);
+DECLARE_string(model);
+DECLARE_string(test_data);
+DECLARE_string(input);
+DECLARE_string(output);
+DECLARE_int32(batch_size);
+DECLARE_bool(json);
+
+namespace paddle_lite::trainer {
+
+using Json = nlohmann::ordered_json;
+
+// What a command prints to standard output when it has succeeded: the one with --json, and
+// otherwise the other.
+struct Result {
+  Json json;
+  std::string text;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<std::string> required_flags;
+  std::vector<std::string> optional_flags;
+  std::string operand;  // What may follow the name, if anything.
+  Result (*run)(const std::string& operand);
+};
+
+Command TrainCommand();
+Command TestCommand();
+Command PredictCommand();
+Command TimeCommand();
+Command CheckCommand();
+Command LayersCommand();
+
+// The flags that every command takes.
+const std::vector<std::string>& CommonFlags();
+RunOptions RunOptionsFromFlags();
+
+// --model, with the network of --config if that is given.
+Model LoadModelFromFlags();
+
+Json ToJson(const Evaluation& evaluation);
+// "loss 0.3012  accuracy 0.8961"
+std::string ToText(const Evaluation& evaluation);
+
+// Aligned columns. Those in `right_aligned` are numbers.
+std::string FormatTable(const std::vector<std::vector<std::string>>& rows,
+                        const std::vector<size_t>& right_aligned = {});
+
+}  // namespace paddle_lite::trainer

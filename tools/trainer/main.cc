@@ -1,0 +1,116 @@
+// paddle_trainer: picks the command, checks its flags, and prints its result or its one error.
+
+#include <glog/logging.h>
+
+#include <algorithm>
+#include <csignal>
+#include <iostream>
+
+#include "math/check.h"
+#include "math/suggestion.h"
+#include "tools/trainer/command.h"
+
+namespace paddle_lite::trainer {
+namespace {
+
+std::vector<std::string> FlagsOf(const Command& command) {
+  std::vector<std::string> flags = command.required_flags;
+  flags.insert(flags.end(), command.optional_flags.begin(), command.optional_flags.end());
+  flags.insert(flags.end(), CommonFlags().begin(), CommonFlags().end());
+  return flags;
+}
+
+std::string Usage(const std::vector<Command>& commands) {
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(commands.size());
+  for (const Command& command : commands) rows.push_back({"", command.name, command.summary});
+  return "Usage: paddle_trainer COMMAND [FLAGS]\n\n" + FormatTable(rows) +
+         "\n`paddle_trainer COMMAND --help` lists a command's flags.\n";
+}
+
+std::string Usage(const Command& command) {
+  std::string text = "Usage: paddle_trainer " + command.name;
+  for (const std::string& flag : command.required_flags) text += " --" + flag + "=...";
+  if (!command.operand.empty()) text += " [" + command.operand + "]";
+  std::vector<std::vector<std::string>> rows;
+  for (const std::string& flag : FlagsOf(command)) {
+    rows.push_back(
+        {"", "--" + flag, gflags::GetCommandLineFlagInfoOrDie(flag.c_str()).description});
+  }
+  return text + " [FLAGS]\n" + command.summary + "\n\n" + FormatTable(rows);
+}
+
+// gflags would take any command's flag for any other, and has no suggestion for a misspelt one.
+void CheckFlagNames(const Command& command, const std::vector<std::string>& arguments) {
+  const std::vector<std::string> flags = FlagsOf(command);
+  for (const std::string& argument : arguments) {
+    const size_t start = argument.find_first_not_of('-');
+    if (start == 0 || start == std::string::npos || std::isdigit(argument[start]) != 0) continue;
+    std::string name = argument.substr(start, argument.find('=') - start);
+    std::ranges::replace(name, '-', '_');
+    const auto is_known = [&](const std::string& flag) {
+      return name == flag || name == "no" + flag;
+    };
+    Require(std::ranges::any_of(flags, is_known), "{} has no flag --{}{}", command.name, name,
+            Suggest(name, flags));
+  }
+}
+
+std::string RunCommandLine(int argc, char** argv) {
+  const std::vector<Command> commands = {TrainCommand(), TestCommand(),  PredictCommand(),
+                                         TimeCommand(),  CheckCommand(), LayersCommand()};
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  const bool wants_help = std::erase_if(arguments, [](const std::string& argument) {
+                            return argument == "--help" || argument == "-h";
+                          }) > 0;
+  const auto name = std::ranges::find_if(
+      arguments, [](const std::string& argument) { return !argument.starts_with('-'); });
+  if (name == arguments.end() || *name == "help") {
+    Require(wants_help || name != arguments.end(), "expected a command\n{}", Usage(commands));
+    return Usage(commands);
+  }
+  const auto command = std::ranges::find(commands, *name, &Command::name);
+  if (command == commands.end()) {
+    std::vector<std::string> names(commands.size());
+    std::ranges::transform(commands, names.begin(), &Command::name);
+    Fail("unknown command \"{}\"{}", *name, Suggest(*name, names));
+  }
+  if (wants_help) return Usage(*command);
+
+  CheckFlagNames(*command, arguments);
+  gflags::ParseCommandLineNonHelpFlags(&argc, &argv, /*remove_flags=*/true);
+  Require(argc <= (command->operand.empty() ? 2 : 3),
+          "{} did not expect \"{}\"; see `paddle_trainer {} --help`", command->name, argv[argc - 1],
+          command->name);
+  for (const std::string& flag : command->required_flags) {
+    const auto info = gflags::GetCommandLineFlagInfoOrDie(flag.c_str());
+    Require(!info.current_value.empty(), "{} needs --{}. {}", command->name, flag,
+            info.description);
+  }
+  const Result result = command->run(argc == 3 ? argv[2] : "");
+  return FLAGS_json ? result.json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'
+                    : result.text;
+}
+
+}  // namespace
+}  // namespace paddle_lite::trainer
+
+int main(int argc, char** argv) {
+  // A closed pipe or a full quota is then a failed write, which is reported like any other.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  FLAGS_logtostderr = true;
+  FLAGS_log_prefix = false;
+  google::InitGoogleLogging(argv[0]);
+  try {
+    const std::string output = paddle_lite::trainer::RunCommandLine(argc, argv);
+    paddle_lite::Require(static_cast<bool>(std::cout << output << std::flush),
+                         "cannot write to standard output");
+    return 0;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "error: out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+  }
+  return 1;
+}

@@ -1,0 +1,48 @@
+#include <fmt/format.h>
+
+#include "math/check.h"
+#include "math/suggestion.h"
+#include "tools/trainer/command.h"
+
+DEFINE_string(mode, "train", "What a step is: train or predict.");
+DEFINE_int32(sequence_length, 32, "The steps in each sequence; 32 by default.");
+DEFINE_double(seconds, 3, "About how long to measure; 3 by default.");
+
+namespace paddle_lite::trainer {
+namespace {
+
+Result RunTime(const std::string& /*operand*/) {
+  Require(FLAGS_mode == "train" || FLAGS_mode == "predict", "unknown mode \"{}\"{}", FLAGS_mode,
+          Suggest(FLAGS_mode, {"train", "predict"}));
+  const TimeOptions options{
+      FLAGS_mode == "train" ? TimeOptions::Mode::kTrain : TimeOptions::Mode::kPredict,
+      FLAGS_batch_size, FLAGS_sequence_length, FLAGS_seconds};
+  const Timing timing = Time(Config::Load(FLAGS_config), options, RunOptionsFromFlags());
+
+  const double rate = 1e3 * timing.batch_size / timing.step_ms;
+  Json json = {{"step_ms", timing.step_ms},
+               {"samples_per_second", rate},
+               {"mode", FLAGS_mode},
+               {"batch_size", timing.batch_size},
+               {"threads", timing.threads}};
+  std::vector<std::vector<std::string>> rows = {{"layer", "share"}};
+  for (const auto& [name, share] : timing.shares) {
+    json["layers"].push_back({{"name", name}, {"share", share}});
+    rows.push_back({name, fmt::format("{:.1f}%", 100 * share)});
+  }
+  return {json, fmt::format("{}\nstep_ms {:.4g}  ({}, batch {}, threads {}, {:.0f} samples/s)\n",
+                            FormatTable(rows, {1}), timing.step_ms, FLAGS_mode, timing.batch_size,
+                            timing.threads, rate)};
+}
+
+}  // namespace
+
+Command TimeCommand() {
+  return {.name = "time",
+          .summary = "Times a step on random batches, and each layer's share of it.",
+          .required_flags = {"config"},
+          .optional_flags = {"mode", "batch_size", "sequence_length", "seconds"},
+          .run = RunTime};
+}
+
+}  // namespace paddle_lite::trainer
