@@ -8,8 +8,12 @@ function(paddle_lite_add_test name)
   target_link_libraries(${name}
     PRIVATE paddle_lite_options ${arg_LIBRARIES} GTest::gmock GTest::gtest_main)
   # The code under test is optimised where it is built; here that would only cost build time.
-  target_compile_options(${name} PRIVATE -O1)
+  target_compile_options(${name} PRIVATE -O0)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
 endfunction()
 
+add_subdirectory(support)
 add_subdirectory(math)
+add_subdirectory(layers)
+add_subdirectory(paddle_lite)
+add_subdirectory(tools)
