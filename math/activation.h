@@ -22,7 +22,7 @@ PADDLE_LITE_HOST_DEVICE constexpr bool SlopeNeedsInput(Activation activation) {
 
 // Calls `body` with the activation as a compile-time constant, which keeps the choice out of loops.
 template <typename Body>
-void WithActivation(Activation activation, const Body& body) {
+PADDLE_LITE_HOST_DEVICE void WithActivation(Activation activation, const Body& body) {
   using enum Activation;
   switch (activation) {
     case kNone:

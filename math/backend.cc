@@ -7,6 +7,11 @@
 
 namespace paddle_lite {
 
+std::string DescribeOutOfMemory(int64_t bytes, std::string_view where) {
+  return fmt::format("out of memory: asked for {} bytes ({:.1f} GiB) {}", bytes,
+                     static_cast<double>(bytes) / (1 << 30), where);
+}
+
 OwnedMatrix Backend::NewMatrix(int64_t rows, int64_t cols, DType dtype) {
   const Memory memory = Allocate(ElementCount(std::array{rows, cols}) * SizeOf(dtype));
   return {memory, Matrix(memory.get(), rows, cols, dtype, device())};

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <type_traits>
 #include <vector>
@@ -26,6 +27,9 @@ using Memory = std::shared_ptr<std::byte>;
 
 // Every Memory starts at a multiple of this: a cache line, and the widest vector.
 inline constexpr int64_t kAlignment = 64;
+
+// The one wording of this failure. `where` is such as "on the CPU".
+std::string DescribeOutOfMemory(int64_t bytes, std::string_view where);
 
 // A matrix together with its memory.
 struct OwnedMatrix {

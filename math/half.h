@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "math/portable.h"
+
 namespace paddle_lite {
 
 // An IEEE 754 binary16 value. It is only stored: arithmetic is done in float.
@@ -11,7 +13,7 @@ class Half {
   Half() = default;
 
   // Rounds to the nearest value, ties to even.
-  explicit Half(float value) {
+  PADDLE_LITE_HOST_DEVICE explicit Half(float value) {
     const auto bits = std::bit_cast<uint32_t>(value);
     const uint32_t magnitude = bits & 0x7fffffffU;
     uint32_t result = 0;
@@ -29,7 +31,7 @@ class Half {
     bits_ = static_cast<uint16_t>(result | ((bits >> 16) & 0x8000));
   }
 
-  explicit operator float() const {
+  PADDLE_LITE_HOST_DEVICE explicit operator float() const {
     const uint32_t magnitude = bits_ & 0x7fffU;
     float result = 0;
     if (magnitude >= 0x7c00) {

@@ -87,12 +87,8 @@ class alignas(64) ThreadPool::Worker {
   }
 
  private:
-  enum State : int32_t {
-    kIdle,
-    kPosted,
-    kRunning,
-    kStopping
-  };  // NOLINT(performance-enum-size): a futex
+  // NOLINTNEXTLINE(performance-enum-size): a futex has 32 bits.
+  enum State : int32_t { kIdle, kPosted, kRunning, kStopping };
 
   void Announce(State state) {
     state_.store(state);

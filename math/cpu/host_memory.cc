@@ -25,8 +25,7 @@ Memory AllocateHostMemory(int64_t bytes) {
   const int64_t size = RoundUp(std::max<int64_t>(bytes, 1), alignment);
   // Linux may promise more than it has, and kill the process when the pages are touched.
   void* block = bytes <= kMachineMemory ? std::aligned_alloc(alignment, size) : nullptr;
-  Require(block != nullptr, "out of memory: asked for {} bytes ({:.1f} GiB) on the CPU", bytes,
-          static_cast<double>(bytes) / (1 << 30));
+  if (block == nullptr) throw Error(DescribeOutOfMemory(bytes, "on the CPU"));
   if (alignment == kHugePage) madvise(block, size, MADV_HUGEPAGE);  // Only a hint.
   return {static_cast<std::byte*>(block), std::free};
 }

@@ -90,15 +90,7 @@ class CpuLoss final : public op::LossKernels {
     op.totals.Row<double>(0)[1] = weight;
   }
 
-  void Run(const op::TallyLoss& op) override {
-    const auto* totals = op.totals.Row<double>(0);
-    op.running.Row<double>(0)[0] += totals[0];
-    op.running.Row<double>(0)[1] += totals[1];
-    int64_t& first_bad_step = *op.first_bad_step.Row<int64_t>(0);
-    if (first_bad_step == op::kNoStep && !std::isfinite(totals[0])) {
-      first_bad_step = *op.step.Row<int64_t>(0);
-    }
-  }
+  void Run(const op::TallyLoss& op) override { op.Apply(); }
 
   void Run(const op::LossBackward& op) override {
     const double weight = op.totals.Row<double>(0)[1];

@@ -11,12 +11,8 @@ HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 namespace {
 
-// The norm as L2Normalize reports it. NaN stays NaN.
-double SignedNorm(double sum_of_squares, float epsilon) {
-  return sum_of_squares < epsilon ? -std::sqrt(double{epsilon}) : std::sqrt(sum_of_squares);
-}
-
-double ReciprocalOrZero(double norm) { return norm == 0 ? 0 : 1 / std::abs(norm); }
+using op::ReciprocalOrZero;
+using op::SignedNorm;
 
 // Vectors along an inner axis, and halves, are the rare cases. They are summed in double, all the
 // vectors of a row side by side, in loops that the compiler vectorises.
@@ -55,11 +51,6 @@ bool TryNormalizeRow(const op::L2Normalize& op, int64_t row) {
   ForChunks(op.x.cols(),
             [=, y = op.y.Row(row)](auto chunk) HWY_ATTR { chunk.Store(chunk.Load(x) * scale, y); });
   return true;
-}
-
-HWY_INLINE Real NormalizeGradient(Real y, Real dy, Real y_dot_dy, Real norm) {
-  const Real along_y = Select(norm < 0.0F, 0.0F, y * y_dot_dy);
-  return Select(Abs(norm) <= 0.0F, 0.0F, (dy - along_y) / Abs(norm));
 }
 
 void NormalizeBackwardRow(const op::L2NormalizeBackward& op, int64_t row) {
@@ -110,17 +101,15 @@ void LayerNormBackwardRow(const op::LayerNormBackward& op, int64_t row) {
   });
 }
 
-// `dot` is dweight . v, over everything that gain number `gain` covers.
 void WeightNormBackwardRow(const op::WeightNormBackward& op, int64_t row, int64_t gain,
                            double dot) {
-  const double reciprocal = ReciprocalOrZero(op.norms.Row(0)[gain]);
-  const double scale = op.g.Row(0)[gain] * reciprocal;
+  const op::WeightNormBackward::Factors factors = op.FactorsOf(gain, dot);
   if (row == gain) {
     float& dg = op.dg.Row(0)[gain];
-    dg = static_cast<float>(dot * reciprocal) + (op.dg.adds() ? dg : 0);
+    dg = factors.dg + (op.dg.adds() ? dg : 0);
   }
-  const Real across = static_cast<float>(scale);
-  const Real along = static_cast<float>(scale * dot * reciprocal * reciprocal);
+  const Real across = factors.of_dweight;
+  const Real along = factors.of_v;
   ForChunks(op.v.cols(), [&, v = op.v.Row(row), dweight = op.dweight.Row(row), dv = op.dv.Row(row),
                           add = op.dv.adds()](auto chunk) HWY_ATTR {
     chunk.Write(across * chunk.Load(dweight) - along * chunk.Load(v), dv, add);

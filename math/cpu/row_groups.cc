@@ -43,9 +43,8 @@ RowGroups GroupByRow(const op::LookupBackward& op, Scratch& scratch) {
   auto* rows = op.dtable.rows.Row<int32_t>(0);
   const int32_t rows_before = op.mode == WriteMode::kAdd ? *op.dtable.count.Row<int32_t>(0) : 0;
   const int64_t most_rows = rows_before + bags.ids.size();
-  Require(most_rows <= op.dtable.rows.rows(),
-          "LookupBackward: dtable needs room for {} rows, has {}", most_rows,
-          op.dtable.rows.rows());
+  const int64_t room = op.dtable.rows.rows();
+  if (most_rows > room) throw Error(op::DescribeLackOfRoom(most_rows, room));
 
   const int64_t cells = PlaceIndex::CellsFor(most_rows);
   auto* memory = scratch.Get<int32_t>(cells + 2 * most_rows + 2 * bags.ids.size() + bags.count());

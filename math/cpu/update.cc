@@ -97,7 +97,7 @@ class CpuUpdate final : public op::UpdateKernels {
     });
     double total = 0;
     for (int task = 0; task < tasks; ++task) total += sums[task];
-    *op.scale.Row(0) = static_cast<float>(std::min(op.max_norm / (std::sqrt(total) + 1e-6), 1.0));
+    *op.scale.Row(0) = op.ScaleFor(total);
   }
 
   void Run(const op::Update& op) override {

@@ -2,6 +2,7 @@
 // each element of the row. They cost little beside the loss, and one backward then serves all.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "math/kernel.h"
@@ -54,6 +55,15 @@ struct TallyLoss {
   Matrix step;     // 1 x 1 int64.
   // 1 x 1 int64. If it is kNoStep and the summed loss is not finite, it becomes `step`.
   Matrix first_bad_step;
+
+  // The whole of the work, which one thread of any device does.
+  PADDLE_LITE_HOST_DEVICE void Apply() const {
+    const auto* sums = totals.Row<double>(0);
+    running.Row<double>(0)[0] += sums[0];
+    running.Row<double>(0)[1] += sums[1];
+    int64_t& first = *first_bad_step.Row<int64_t>(0);
+    if (first == kNoStep && !std::isfinite(sums[0])) first = *step.Row<int64_t>(0);
+  }
 
   void Check(Device device) const;
 };

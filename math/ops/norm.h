@@ -1,12 +1,22 @@
 // Operations that normalise vectors.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 
 #include "math/kernel.h"
 #include "math/matrix.h"
 
 namespace paddle_lite::op {
+
+// The norm as L2Normalize reports it. NaN stays NaN.
+PADDLE_LITE_HOST_DEVICE inline double SignedNorm(double sum_of_squares, double epsilon) {
+  return sum_of_squares < epsilon ? -sqrt(epsilon) : sqrt(sum_of_squares);
+}
+
+PADDLE_LITE_HOST_DEVICE inline double ReciprocalOrZero(double norm) {
+  return norm == 0 ? 0 : 1 / fabs(norm);
+}
 
 // y = x / sqrt(max(sum(x^2), epsilon)) for each vector, with no overflow or underflow in the sum.
 // With epsilon 0, a vector of zeros gives zeros.
@@ -93,6 +103,21 @@ struct WeightNormBackward {
   Matrix dweight;
   Destination dv;  // May be dweight itself.
   Destination dg;
+
+  // dv = of_dweight * dweight - of_v * v
+  struct Factors {
+    float dg;
+    float of_dweight;
+    float of_v;
+  };
+
+  // `dot` is dweight . v, over everything that gain number `gain` covers.
+  PADDLE_LITE_HOST_DEVICE Factors FactorsOf(int64_t gain, double dot) const {
+    const double reciprocal = ReciprocalOrZero(norms.Row(0)[gain]);
+    const double scale = g.Row(0)[gain] * reciprocal;
+    return {static_cast<float>(dot * reciprocal), static_cast<float>(scale),
+            static_cast<float>(scale * dot * reciprocal * reciprocal)};
+  }
 
   void Check(Device device) const;
 };

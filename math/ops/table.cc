@@ -1,5 +1,6 @@
 #include "math/ops/table.h"
 
+#include "math/check.h"
 #include "math/ops/operand_check.h"
 
 namespace paddle_lite::op {
@@ -39,6 +40,10 @@ void LookupBackward::Check(Device device) const {
   check.Is("dy", dy, bags.count(), dy.cols());
   CheckSparseRows(check, dtable, dy.cols());
   check.That(dtable.rows.rows() >= bags.ids.size(), "dtable should have room for every id");
+}
+
+std::string DescribeLackOfRoom(int64_t needed, int64_t room) {
+  return fmt::format("LookupBackward: dtable needs room for {} rows, has {}", needed, room);
 }
 
 void ScatterRows::Check(Device device) const {

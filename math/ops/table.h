@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "math/kernel.h"
 #include "math/matrix.h"
@@ -72,6 +73,9 @@ struct LookupBackward {
 
   void Check(Device device) const;
 };
+
+// The wording of LookupBackward's failure, when it adds to a gradient that is too full.
+std::string DescribeLackOfRoom(int64_t needed, int64_t room);
 
 // Writes a sparse gradient into a dense one. Overwriting sets all other rows to zero.
 struct ScatterRows {

@@ -60,6 +60,11 @@ struct ClipByNorm {
   float max_norm = 0;
   Matrix scale;  // 1 x 1.
 
+  // NaN stays NaN.
+  PADDLE_LITE_HOST_DEVICE float ScaleFor(double sum_of_squares) const {
+    const double ratio = max_norm / (sqrt(sum_of_squares) + 1e-6);
+    return ratio > 1 ? 1 : static_cast<float>(ratio);
+  }
   void Check(Device device) const;
 };
 
@@ -83,7 +88,7 @@ using UpdateKernels = KernelFamily<ClipByNorm, Update>;
 
 // Calls `body` with the kind as a compile-time constant, which keeps the choice out of loops.
 template <typename Body>
-void WithUpdateKind(UpdateKind kind, const Body& body) {
+PADDLE_LITE_HOST_DEVICE void WithUpdateKind(UpdateKind kind, const Body& body) {
   using enum UpdateKind;
   switch (kind) {
     case kSgd:

@@ -19,7 +19,7 @@ TEST_P(BackendTest, SoftmaxCrossEntropy) {
 TEST_P(BackendTest, SoftmaxCrossEntropyWithOptions) {
   for (const auto& [weighted, smoothing] : {std::pair{false, 0.2F}, {true, 0.0F}, {true, 0.2F}}) {
     CompareShapes(
-        [weighted = weighted, smoothing = smoothing](Trial& t) {
+        [&](Trial& t) {
           op::SoftmaxCrossEntropy loss = RandomCrossEntropy(t, 1);
           if (weighted) loss.class_weights = t.Input(1, t.cols(), 0, 2);
           loss.label_smoothing = smoothing;

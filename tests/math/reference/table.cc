@@ -2,7 +2,7 @@
 #include <cmath>
 #include <map>
 
-#include "math/check.h"
+#include "math/error.h"
 #include "math/id_range.h"
 #include "tests/math/reference/kernels.h"
 
@@ -67,9 +67,9 @@ class ReferenceTable final : public op::TableKernels {
     for (int64_t place = 0; place < before; ++place) {
       sums[IntegerAt(op.dtable.rows, place)] = RowOf(op.dtable.values, place);
     }
-    Require(before + op.bags.ids.size() <= op.dtable.rows.rows(),
-            "LookupBackward: dtable needs room for {} rows, has {}", before + op.bags.ids.size(),
-            op.dtable.rows.rows());
+    if (const int64_t needed = before + op.bags.ids.size(); needed > op.dtable.rows.rows()) {
+      throw Error(op::DescribeLackOfRoom(needed, op.dtable.rows.rows()));
+    }
     for (int64_t bag = 0; bag < op.dy.rows(); ++bag) {
       std::vector<Member> members = MembersOf(op.bags, bag);
       DropPadding(op.bags, members);
