@@ -17,9 +17,13 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Options.cmake)
+include(cmake/Cuda.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(math)
+if(CUDAToolkit_FOUND)
+  add_subdirectory(cuda)
+endif()
 add_subdirectory(layers)
 add_subdirectory(paddle_lite)
 add_subdirectory(tools)

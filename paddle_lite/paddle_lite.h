@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "cuda/gpu_options.h"
 #include "math/error.h"
 
 namespace paddle_lite {
@@ -19,6 +20,7 @@ struct RunOptions {
   int threads = 0;    // 0 means the cores that this process may use.
   uint64_t seed = 1;  // Of first weights, shuffling, dropout and sampling.
   bool use_gpu = false;
+  GpuOptions gpu = {};
 };
 
 class ConfigFile;

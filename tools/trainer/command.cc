@@ -17,16 +17,22 @@ DEFINE_int32(threads, 0,
              "How many threads compute. By default, one for each core that may be used.");
 DEFINE_uint64(seed, 1, "Decides first weights, shuffling, dropout and sampling.");
 DEFINE_bool(use_gpu, false, "Compute on a CUDA GPU.");
+DEFINE_bool(tf32, false, "With --use_gpu, let matrix products round their factors to TF32.");
+DEFINE_bool(device_sampler, false, "With --use_gpu, draw sampling_id's ids on the GPU.");
 
 namespace paddle_lite::trainer {
 
 const std::vector<std::string>& CommonFlags() {
-  static const std::vector<std::string> kFlags = {"threads", "seed", "use_gpu", "json"};
+  static const std::vector<std::string> kFlags = {"threads", "seed",           "use_gpu",
+                                                  "tf32",    "device_sampler", "json"};
   return kFlags;
 }
 
 RunOptions RunOptionsFromFlags() {
-  return {.threads = FLAGS_threads, .seed = FLAGS_seed, .use_gpu = FLAGS_use_gpu};
+  return {.threads = FLAGS_threads,
+          .seed = FLAGS_seed,
+          .use_gpu = FLAGS_use_gpu,
+          .gpu = {.tf32 = FLAGS_tf32, .device_sampler = FLAGS_device_sampler}};
 }
 
 Model LoadModelFromFlags() {

@@ -7,9 +7,20 @@
 #include "tests/math/reference/reference_backend.h"
 
 namespace paddle_lite {
+namespace {
 
-INSTANTIATE_TEST_SUITE_P(, BackendTest, testing::ValuesIn(BackendsUnderTest()),
+std::vector<BackendChoice> DistinctBackends() {
+  std::vector<BackendChoice> choices = BackendsUnderTest();
+  std::erase_if(choices, [](const BackendChoice& each) { return each.differs_only_in_sampling; });
+  return choices;
+}
+
+INSTANTIATE_TEST_SUITE_P(, BackendTest, testing::ValuesIn(DistinctBackends()),
                          testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, SamplerTest, testing::ValuesIn(BackendsUnderTest()),
+                         testing::PrintToStringParamName());
+
+}  // namespace
 
 testing::Matcher<const std::vector<float>&> AreNear(const std::vector<float>& expected) {
   std::vector<testing::Matcher<float>> elements;
@@ -20,16 +31,16 @@ testing::Matcher<const std::vector<float>&> AreNear(const std::vector<float>& ex
   return testing::ElementsAreArray(elements);
 }
 
-void BackendTest::SetUp() {
+void BackendFixture::UseBackend(const std::function<std::unique_ptr<Backend>()>& make) {
   try {
-    backend_ = GetParam().make();
+    backend_ = make();
   } catch (const Error& error) {
     GTEST_SKIP() << error.what();
   }
   operands_ = std::make_unique<Trial>(*backend_, Layout{});
 }
 
-void BackendTest::Compare(int64_t rows, int64_t cols, const Case& run) {
+void BackendFixture::Compare(int64_t rows, int64_t cols, const Case& run) {
   const std::unique_ptr<Backend> reference = MakeReferenceBackend();
   for (const bool padded : {false, true}) {
     for (const WriteMode mode : {WriteMode::kOverwrite, WriteMode::kAdd}) {
@@ -44,7 +55,7 @@ void BackendTest::Compare(int64_t rows, int64_t cols, const Case& run) {
   }
 }
 
-void BackendTest::CompareShapes(const Case& run, int64_t least_cols) {
+void BackendFixture::CompareShapes(const Case& run, int64_t least_cols) {
   // The last two are large enough to be split among threads.
   static constexpr std::array<std::pair<int, int>, 10> kShapes = {{{0, 33},
                                                                    {3, 0},

@@ -21,6 +21,7 @@ struct BackendChoice {
   std::string name;
   // Throws an Error that says why, if this machine cannot run it. Its tests are then skipped.
   std::function<std::unique_ptr<Backend>()> make;
+  bool differs_only_in_sampling = false;  // From another choice, which the other tests cover.
 };
 
 inline void PrintTo(const BackendChoice& choice, std::ostream* out) { *out << choice.name; }
@@ -30,12 +31,12 @@ std::vector<BackendChoice> BackendsUnderTest();
 // Matches floats that are each within a millionth of their own size of those expected.
 testing::Matcher<const std::vector<float>&> AreNear(const std::vector<float>& expected);
 
-class BackendTest : public testing::TestWithParam<BackendChoice> {
+class BackendFixture : public testing::Test {
  protected:
   using Case = std::function<void(Trial&)>;
 
-  void SetUp() override;
-
+  // For SetUp. Skips the test if `make` throws.
+  void UseBackend(const std::function<std::unique_ptr<Backend>()>& make);
   Backend& backend() { return *backend_; }
 
   // Runs the case on this back end and on the reference, with each stride and write mode, and
@@ -72,5 +73,12 @@ class BackendTest : public testing::TestWithParam<BackendChoice> {
   std::unique_ptr<Backend> backend_;
   std::unique_ptr<Trial> operands_;
 };
+
+class BackendTest : public BackendFixture, public testing::WithParamInterface<BackendChoice> {
+ protected:
+  void SetUp() override { UseBackend(GetParam().make); }
+};
+
+class SamplerTest : public BackendTest {};
 
 }  // namespace paddle_lite

@@ -48,7 +48,7 @@ TEST_P(BackendTest, Dropout) {
   });
 }
 
-TEST_P(BackendTest, SampleIds) {
+TEST_P(SamplerTest, SampleIds) {
   const auto sample = [](Trial& t, const Matrix& weights, const SamplingOptions& options) {
     t.Run(op::SampleIds{LateStream(t), options, weights, t.Output(t.rows(), 1, DType::kInt32)});
   };
@@ -70,19 +70,19 @@ TEST_P(BackendTest, SampleIds) {
   }
 }
 
-TEST_P(BackendTest, SamplingIsInProportionToWeightsOfAnySum) {
+TEST_P(SamplerTest, SamplingIsInProportionToWeightsOfAnySum) {
   const std::vector<int32_t> ids = DrawIds(backend(), {0.2F, 0.2F, 0}, 1000);
   EXPECT_EQ(Distinct(ids), (std::vector{0, 1}));
   EXPECT_NEAR(static_cast<double>(std::ranges::count(ids, 0)), 500, 64);  // Four deviations.
 }
 
-TEST_P(BackendTest, SamplingRepeatsAtOneStepAndDiffersAtTheNext) {
+TEST_P(SamplerTest, SamplingRepeatsAtOneStepAndDiffersAtTheNext) {
   const std::vector<float> weights(10, 1);
   EXPECT_EQ(DrawIds(backend(), weights, 20), DrawIds(backend(), weights, 20));
   EXPECT_NE(DrawIds(backend(), weights, 20), DrawIds(backend(), weights, 20, {}, 1));
 }
 
-TEST_P(BackendTest, SamplingOptionsCutTheChoices) {
+TEST_P(SamplerTest, SamplingOptionsCutTheChoices) {
   const auto drawn = [&](const std::vector<float>& weights, const SamplingOptions& options) {
     return Distinct(DrawIds(backend(), weights, 60, options));
   };
@@ -95,7 +95,7 @@ TEST_P(BackendTest, SamplingOptionsCutTheChoices) {
   EXPECT_EQ(drawn({3e38F, -0.0F, 3e38F}, {.temperature = 1e-3F}), (std::vector{0, 2}));
 }
 
-TEST_P(BackendTest, SamplingAMillionEqualWeightsPassesAChiSquareTest) {
+TEST_P(SamplerTest, SamplingAMillionEqualWeightsPassesAChiSquareTest) {
   constexpr int kIds = 1'000'000;
   constexpr int kDraws = 40;
   constexpr int kBins = 8;
@@ -118,7 +118,7 @@ TEST_P(BackendTest, SamplingAMillionEqualWeightsPassesAChiSquareTest) {
   }
 }
 
-TEST_P(BackendTest, TheFirstRowThatCannotBeSampledIsReported) {
+TEST_P(SamplerTest, TheFirstRowThatCannotBeSampledIsReported) {
   const auto failure = [&](float first, float second) {
     return FailureOf(op::SampleIds{{kStreamKey, Make<int64_t>(1, 1, {0})},
                                    {},

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "cuda/faults.h"
+#include "cuda/gpu_options.h"
+#include "cuda/runtime.h"
+
+namespace paddle_lite::gpu {
+
+// What the kernels of one CUDA back end share.
+class Context {
+ public:
+  explicit Context(const GpuOptions& options);
+
+  const GpuOptions& options() const { return options_; }
+  // Every kernel runs on it.
+  const Stream& stream() const { return stream_; }
+  FaultLog& faults() { return faults_; }
+  // Enough to fill the card several times over. Kernels loop over what is left.
+  int64_t most_blocks() const { return most_blocks_; }
+
+  // Device memory that one operation uses and forgets. It only grows, so a steady step allocates
+  // nothing. Each call takes back what the one before gave.
+  template <typename T>
+  T* Scratch(int64_t count) {
+    ReserveScratch(count * int64_t{sizeof(T)});
+    return reinterpret_cast<T*>(scratch_.get());
+  }
+  // When this changes, the scratch memory has moved, and a recording that uses it is stale.
+  int64_t scratch_bytes() const { return scratch_bytes_; }
+
+  // An operation that does part of its work on the host says so, because it cannot be recorded.
+  void CountHostOperation() { ++host_operations_; }
+  int64_t host_operations() const { return host_operations_; }
+
+  void set_recording(bool recording) { recording_ = recording; }
+
+ private:
+  void ReserveScratch(int64_t bytes);
+
+  GpuOptions options_;
+  Stream stream_;
+  FaultLog faults_;
+  int64_t most_blocks_;
+  Memory scratch_;
+  int64_t scratch_bytes_ = 0;
+  int64_t host_operations_ = 0;
+  bool recording_ = false;
+};
+
+std::unique_ptr<op::ElementwiseKernels> MakeElementwiseKernels(Context& context);
+std::unique_ptr<op::LinearKernels> MakeLinearKernels(Context& context);
+std::unique_ptr<op::LossKernels> MakeLossKernels(Context& context);
+std::unique_ptr<op::NormKernels> MakeNormKernels(Context& context);
+std::unique_ptr<op::RandomKernels> MakeRandomKernels(Context& context);
+std::unique_ptr<op::TableKernels> MakeTableKernels(Context& context);
+std::unique_ptr<op::UpdateKernels> MakeUpdateKernels(Context& context);
+
+}  // namespace paddle_lite::gpu

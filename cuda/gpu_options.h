@@ -1,0 +1,12 @@
+#pragma once
+
+namespace paddle_lite {
+
+struct GpuOptions {
+  // Lets products round their factors to 10 bits of mantissa, for the tensor cores of sm_80 and up.
+  bool tf32 = false;
+  // Draws ids in a kernel, in place of copying each row of weights to the host.
+  bool device_sampler = false;
+};
+
+}  // namespace paddle_lite

@@ -1,0 +1,75 @@
+#include "cuda/graph.h"
+
+#include <exception>
+
+namespace paddle_lite::gpu {
+namespace {
+
+class Graph final : public Replayable {
+ public:
+  explicit Graph(Context& context) : context_(context) {}
+  ~Graph() override { Discard(); }
+
+  void Run(const std::function<void()>& operations) override {
+    if (!can_record_) return Rehearse(operations);
+    if (scratch_bytes_ != context_.scratch_bytes()) Discard();
+    if (!executable_) Record(operations);
+    Check(cudaGraphLaunch(executable_.get(), context_.stream().get()), "launch a graph");
+  }
+
+  void Forget() override {
+    Discard();
+    can_record_ = false;
+  }
+
+ private:
+  // A plain run grows the scratch memory, which a recording may not do. It also means that batches
+  // whose shape changes at every step never pay for a recording.
+  void Rehearse(const std::function<void()>& operations) {
+    const int64_t host_operations = context_.host_operations();
+    operations();
+    can_record_ = context_.host_operations() == host_operations;
+  }
+
+  void Record(const std::function<void()>& operations) {
+    cudaStream_t stream = context_.stream().get();
+    // In this mode, other threads may allocate meanwhile.
+    Check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "begin a recording");
+    context_.set_recording(true);
+    std::exception_ptr error;
+    try {
+      operations();
+      context_.faults().Close();
+    } catch (...) {
+      error = std::current_exception();  // The stream is useless until the recording is ended.
+    }
+    context_.set_recording(false);
+    cudaGraph_t recorded = nullptr;
+    const cudaError_t status = cudaStreamEndCapture(stream, &recorded);
+    const Owned<cudaGraph_t> graph(recorded, cudaGraphDestroy);
+    if (error) std::rethrow_exception(error);
+    Check(status, "end a recording");
+
+    cudaGraphExec_t executable = nullptr;
+    Check(cudaGraphInstantiate(&executable, graph.get(), 0), "prepare a graph");
+    executable_.reset(executable);
+    scratch_bytes_ = context_.scratch_bytes();
+  }
+
+  void Discard() {
+    if (!executable_) return;
+    context_.stream().FinishQuietly();  // It may still be running.
+    executable_.reset();
+  }
+
+  Context& context_;
+  bool can_record_ = false;
+  Owned<cudaGraphExec_t> executable_{nullptr, cudaGraphExecDestroy};
+  int64_t scratch_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Replayable> NewGraph(Context& context) { return std::make_unique<Graph>(context); }
+
+}  // namespace paddle_lite::gpu

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "cuda/context.h"
+
+namespace paddle_lite::gpu {
+
+// Runs its operations plainly the first time, records them as a CUDA graph the second time, and
+// from then on launches the graph.
+std::unique_ptr<Replayable> NewGraph(Context& context);
+
+}  // namespace paddle_lite::gpu

@@ -1,0 +1,44 @@
+#include "cuda/host_sampler.h"
+
+#include "math/cpu/cpu_backend.h"
+#include "math/error.h"
+
+namespace paddle_lite::gpu {
+
+HostSampler::HostSampler(Context& context) : context_(context), cpu_(MakeCpuBackend(1)) {}
+
+void HostSampler::Run(const op::SampleIds& op) {
+  if (op.weights.rows() == 0) return;
+  context_.CountHostOperation();
+  const op::SampleIds on_host = OnHost(op);
+
+  // This also waits for the last call's ids to leave the pinned memory.
+  transfer_.Follow(context_.stream(), weights_ready_);
+  transfer_.Copy(op.random.step, on_host.random.step);
+  transfer_.Copy(op.weights, on_host.weights);
+  transfer_.Finish();
+  try {
+    cpu_->Run(on_host);
+  } catch (const Error&) {
+    context_.faults().WaitAndThrow();  // An earlier fault is the likely cause, and comes first.
+    throw;
+  }
+  context_.stream().Copy(on_host.ids, op.ids);
+}
+
+op::SampleIds HostSampler::OnHost(const op::SampleIds& op) {
+  const int64_t bytes = op.random.step.bytes() + op.weights.bytes() + op.ids.bytes();
+  if (bytes > pinned_bytes_) {
+    pinned_ = context_.stream().AllocatePinned(bytes);
+    pinned_bytes_ = bytes;
+  }
+  op::SampleIds on_host = op;
+  std::byte* next = pinned_.get();
+  for (Matrix* matrix : {&on_host.random.step, &on_host.weights, &on_host.ids}) {
+    *matrix = Matrix(next, matrix->rows(), matrix->cols(), matrix->dtype(), Device::kCpu);
+    next += matrix->bytes();
+  }
+  return on_host;
+}
+
+}  // namespace paddle_lite::gpu

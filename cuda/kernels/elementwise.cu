@@ -1,0 +1,58 @@
+// The CUDA kernels of math/ops/elementwise.h.
+
+#include "cuda/kernels/formulas.cuh"
+#include "cuda/kernels/launch.cuh"
+
+namespace paddle_lite::gpu {
+namespace {
+
+class CudaElementwise final : public op::ElementwiseKernels {
+ public:
+  explicit CudaElementwise(Context& context) : context_(context) {}
+
+  void Run(const op::Fill& op) override { FillMatrix(context_, op.y, op.value); }
+
+  void Run(const op::Copy& op) override {
+    ForElements(context_, op.y, [op] __device__(int64_t row, Chunk chunk) {
+      chunk.Write(chunk.Load(op.x.Row(row)), op.y, row);
+    });
+  }
+
+  void Run(const op::Add& op) override {
+    ForElements(context_, op.y, [op] __device__(int64_t row, Chunk chunk) {
+      chunk.Store(chunk.Load(op.a.Row(row)) + chunk.Load(op.b.Row(row)), op.y.Row(row));
+    });
+  }
+
+  void Run(const op::Multiply& op) override {
+    ForElements(context_, op.y, [op] __device__(int64_t row, Chunk chunk) {
+      const float* b = op.b.Row(op.b.rows() == 1 ? 0 : row);
+      const Quad factor = op.b.cols() == 1 ? Quad(*b) : chunk.Load(b);
+      chunk.Write(chunk.Load(op.a.Row(row)) * factor, op.y, row);
+    });
+  }
+
+  void Run(const op::Activate& op) override {
+    ForElements(context_, op.y, [op] __device__(int64_t row, Chunk chunk) {
+      chunk.Store(Activated(op.activation, chunk.Load(op.x.Row(row))), op.y.Row(row));
+    });
+  }
+
+  void Run(const op::ActivateBackward& op) override {
+    ForElements(context_, op.dy, [op] __device__(int64_t row, Chunk chunk) {
+      const Quad kept = chunk.Load(op.kept.Row(row));
+      chunk.Write(ActivationGradient(op.activation, kept, chunk.Load(op.dy.Row(row))), op.dx, row);
+    });
+  }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<op::ElementwiseKernels> MakeElementwiseKernels(Context& context) {
+  return std::make_unique<CudaElementwise>(context);
+}
+
+}  // namespace paddle_lite::gpu

@@ -1,0 +1,254 @@
+// The CUDA kernels of math/ops/norm.h.
+
+#include "cuda/kernels/column_sums.cuh"
+#include "cuda/kernels/formulas.cuh"
+#include "cuda/kernels/team.cuh"
+#include "math/half.h"
+
+namespace paddle_lite::gpu {
+namespace {
+
+using op::ReciprocalOrZero;
+using op::SignedNorm;
+
+// One of the vectors that a row interleaves.
+struct InterleavedVector {
+  int64_t row;
+  int64_t number;
+  int64_t step;
+  int64_t length;
+
+  __device__ int64_t Col(int64_t i) const { return i * step + number; }
+};
+
+// Calls body(team, vector) for each vector of `matrix`. Where a row has a warp's worth, a thread
+// takes a vector alone, since its neighbours then read the neighbouring values.
+template <typename Body>
+void ForVectors(const Context& context, const Matrix& matrix, int64_t vectors, const Body& body) {
+  const int64_t length = matrix.cols() / vectors;
+  ForTeams(context, matrix.rows() * vectors, vectors >= kWarpThreads ? 1 : Team::SizeFor(length),
+           [body, vectors, length] __device__(Team team, int64_t item) {
+             body(team, InterleavedVector{item / vectors, item % vectors, vectors, length});
+           });
+}
+
+// Vectors along an inner axis, and halves, are the rare cases. They are done in double.
+template <typename T>
+void NormalizeVectors(const Context& context, const op::L2Normalize& op) {
+  ForVectors(context, op.x, op.interleaved, [op] __device__(Team team, InterleavedVector vector) {
+    const auto x = [&](int64_t i) -> double {
+      return static_cast<float>(op.x.Row<T>(vector.row)[vector.Col(i)]);
+    };
+    const double norm =
+        SignedNorm(team.Sum(0, vector.length, [&](int64_t i) { return x(i) * x(i); }), op.epsilon);
+    if (team.leads()) op.norms.Row(vector.row)[vector.number] = static_cast<float>(norm);
+    const double scale = ReciprocalOrZero(norm);
+    team.ForEach(0, vector.length, [&](int64_t i) {
+      op.y.Row<T>(vector.row)[vector.Col(i)] = static_cast<T>(static_cast<float>(x(i) * scale));
+    });
+  });
+}
+
+void NormalizeRows(const Context& context, const op::L2Normalize& op) {
+  ForRows(context, op.x, [op] __device__(Team team, int64_t row) {
+    const float* x = op.x.Row(row);
+    const double norm = SignedNorm(team.SquaredNorm(x, op.x.cols()), op.epsilon);
+    if (team.leads()) *op.norms.Row(row) = static_cast<float>(norm);
+    // The reciprocal of a huge norm would be subnormal, so it is applied in two parts.
+    const float shrink = norm > 1e37 ? 0x1p-32F : 1;
+    const auto scale = static_cast<float>(ReciprocalOrZero(norm * shrink));
+    team.ForChunks(op.x.cols(), [&](Chunk chunk) {
+      chunk.Store(chunk.Load(x) * shrink * scale, op.y.Row(row));
+    });
+  });
+}
+
+void NormalizeVectorsBackward(const Context& context, const op::L2NormalizeBackward& op) {
+  ForVectors(context, op.y, op.norms.cols(), [op] __device__(Team team, InterleavedVector vector) {
+    const float* y = op.y.Row(vector.row);
+    const float* dy = op.dy.Row(vector.row);
+    float* dx = op.dx.Row(vector.row);
+    const float norm = op.norms.Row(vector.row)[vector.number];
+    const auto dot = static_cast<float>(team.Sum(0, vector.length, [&](int64_t i) -> double {
+      return y[vector.Col(i)] * dy[vector.Col(i)];
+    }));
+    team.ForEach(0, vector.length, [&](int64_t i) {
+      const int64_t col = vector.Col(i);
+      dx[col] = NormalizeGradient(y[col], dy[col], dot, norm) + (op.dx.adds() ? dx[col] : 0);
+    });
+  });
+}
+
+void NormalizeRowsBackward(const Context& context, const op::L2NormalizeBackward& op) {
+  ForRows(context, op.y, [op] __device__(Team team, int64_t row) {
+    const float dot = team.Dot(op.y.Row(row), op.dy.Row(row), op.y.cols());
+    const float norm = *op.norms.Row(row);
+    team.ForChunks(op.y.cols(), [&](Chunk chunk) {
+      const Quad y = chunk.Load(op.y.Row(row));
+      const Quad dy = chunk.Load(op.dy.Row(row));
+      chunk.Write(EachLane([&](int i) { return NormalizeGradient(y[i], dy[i], dot, norm); }), op.dx,
+                  row);
+    });
+  });
+}
+
+// The input of LayerNorm, brought to mean 0 and variance 1.
+__device__ Quad Standardized(const op::LayerNormBackward& op, int64_t row, Chunk chunk) {
+  return (chunk.Load(op.x.Row(row)) - op.moments.Row(row)[0]) * op.moments.Row(row)[1];
+}
+
+__device__ void LayerNormBackwardRow(const op::LayerNormBackward& op, Team team, int64_t row) {
+  const auto dz = [&](Chunk chunk) {
+    return chunk.Load(op.dy.Row(row)) * chunk.Load(op.gain.Row(0));
+  };
+  const float mean = team.MeanOfRow(op.x.cols(), dz);
+  const float slope = team.MeanOfRow(
+      op.x.cols(), [&](Chunk chunk) { return dz(chunk) * Standardized(op, row, chunk); });
+  const float scale = op.moments.Row(row)[1];
+  team.ForChunks(op.x.cols(), [&](Chunk chunk) {
+    chunk.Write((dz(chunk) - mean - Standardized(op, row, chunk) * slope) * scale, op.dx, row);
+  });
+}
+
+// Where, in the scratch memory, the sum of term(team, row) over the rows of `matrix` will be.
+template <typename Term>
+const double* SumOverRows(Context& context, const Matrix& matrix, const Term& term) {
+  const int64_t rows = matrix.rows();
+  auto* terms = context.Scratch<double>(rows + 1);
+  ForRows(context, matrix, [terms, term] __device__(Team team, int64_t row) {
+    const double value = term(team, row);
+    if (team.leads()) terms[row] = value;
+  });
+  ForTeams(context, 1, Team::SizeFor(rows), [terms, rows] __device__(Team team, int64_t) {
+    const double total = team.Sum(0, rows, [&](int64_t row) { return terms[row]; });
+    if (team.leads()) terms[rows] = total;
+  });
+  return terms + rows;
+}
+
+// Calls body(team, row, gain, sum) for each row of v. `sum` is that of term(team, row) over the
+// rows that gain number `gain` covers: this one, or all.
+template <typename Term, typename Body>
+void ForRowsByGain(Context& context, const Matrix& v, const Matrix& g, const Term& term,
+                   const Body& body) {
+  const double* total = g.cols() == 1 ? SumOverRows(context, v, term) : nullptr;
+  ForRows(context, v, [total, term, body] __device__(Team team, int64_t row) {
+    body(team, row, total != nullptr ? 0 : row, total != nullptr ? *total : term(team, row));
+  });
+}
+
+class CudaNorm final : public op::NormKernels {
+ public:
+  explicit CudaNorm(Context& context) : context_(context) {}
+
+  void Run(const op::L2Normalize& op) override {
+    if (op.x.dtype() == DType::kFloat16) return NormalizeVectors<Half>(context_, op);
+    if (op.interleaved > 1) return NormalizeVectors<float>(context_, op);
+    NormalizeRows(context_, op);
+  }
+
+  void Run(const op::L2NormalizeBackward& op) override {
+    if (op.norms.cols() > 1) return NormalizeVectorsBackward(context_, op);
+    NormalizeRowsBackward(context_, op);
+  }
+
+  void Run(const op::Softmax& op) override {
+    ForRows(context_, op.x, [op] __device__(Team team, int64_t row) {
+      const float largest = team.Largest(op.x.Row(row), op.x.cols());
+      const auto odds = [&](Chunk chunk) { return Exp(chunk.Load(op.x.Row(row)) - largest); };
+      const float scale = 1 / team.SumRow(op.x.cols(), odds);
+      team.ForChunks(op.x.cols(),
+                     [&](Chunk chunk) { chunk.Store(odds(chunk) * scale, op.y.Row(row)); });
+    });
+  }
+
+  void Run(const op::SoftmaxBackward& op) override {
+    ForRows(context_, op.y, [op] __device__(Team team, int64_t row) {
+      const float dot = team.Dot(op.y.Row(row), op.dy.Row(row), op.y.cols());
+      team.ForChunks(op.y.cols(), [&](Chunk chunk) {
+        chunk.Write(chunk.Load(op.y.Row(row)) * (chunk.Load(op.dy.Row(row)) - dot), op.dx, row);
+      });
+    });
+  }
+
+  void Run(const op::LayerNorm& op) override {
+    ForRows(context_, op.x, [op] __device__(Team team, int64_t row) {
+      const int64_t cols = op.x.cols();
+      const float mean =
+          team.MeanOfRow(cols, [&](Chunk chunk) { return chunk.Load(op.x.Row(row)); });
+      const auto centered = [&](Chunk chunk) { return chunk.Load(op.x.Row(row)) - mean; };
+      const float variance =
+          team.MeanOfRow(cols, [&](Chunk chunk) { return centered(chunk) * centered(chunk); });
+      const float scale = 1 / Sqrt(variance + op.epsilon);
+      if (team.leads()) {
+        op.moments.Row(row)[0] = mean;
+        op.moments.Row(row)[1] = scale;
+      }
+      team.ForChunks(cols, [&](Chunk chunk) {
+        chunk.Store(centered(chunk) * scale * chunk.Load(op.gain.Row(0)) + chunk.LoadOr(0, op.bias),
+                    op.y.Row(row));
+      });
+    });
+  }
+
+  void Run(const op::LayerNormBackward& op) override {
+    if (op.dgain) {
+      SumColumns(context_, op.x.rows(), op.dgain, [op] __device__(int64_t row, Chunk chunk) {
+        return chunk.Load(op.dy.Row(row)) * Standardized(op, row, chunk);
+      });
+    }
+    if (op.dbias) {
+      SumColumns(context_, op.x.rows(), op.dbias,
+                 [op] __device__(int64_t row, Chunk chunk) { return chunk.Load(op.dy.Row(row)); });
+    }
+    if (op.dx) {
+      ForRows(context_, op.x,
+              [op] __device__(Team team, int64_t row) { LayerNormBackwardRow(op, team, row); });
+    }
+  }
+
+  void Run(const op::WeightNorm& op) override {
+    if (op.v.rows() == 0) return FillMatrix(context_, op.norms, 0);
+    ForRowsByGain(
+        context_, op.v, op.g,
+        [op] __device__(Team team, int64_t row) {
+          return team.SquaredNorm(op.v.Row(row), op.v.cols());
+        },
+        [op] __device__(Team team, int64_t row, int64_t gain, double sum_of_squares) {
+          if (!team.leads()) return;
+          const double norm = sqrt(sum_of_squares);
+          if (row == gain) op.norms.Row(0)[gain] = static_cast<float>(norm);
+          op.scales.Row(0)[row] = static_cast<float>(op.g.Row(0)[gain] * ReciprocalOrZero(norm));
+        });
+  }
+
+  void Run(const op::WeightNormBackward& op) override {
+    if (op.v.rows() == 0 && !op.dg.adds()) return FillMatrix(context_, op.dg, 0);
+    ForRowsByGain(
+        context_, op.v, op.g,
+        [op] __device__(Team team, int64_t row) {
+          return team.Dot(op.dweight.Row(row), op.v.Row(row), op.v.cols());
+        },
+        [op] __device__(Team team, int64_t row, int64_t gain, double dot) {
+          const op::WeightNormBackward::Factors factors = op.FactorsOf(gain, dot);
+          float& dg = op.dg.Row(0)[gain];
+          if (row == gain && team.leads()) dg = factors.dg + (op.dg.adds() ? dg : 0);
+          team.ForChunks(op.v.cols(), [&](Chunk chunk) {
+            chunk.Write(factors.of_dweight * chunk.Load(op.dweight.Row(row)) -
+                            factors.of_v * chunk.Load(op.v.Row(row)),
+                        op.dv, row);
+          });
+        });
+  }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<op::NormKernels> MakeNormKernels(Context& context) {
+  return std::make_unique<CudaNorm>(context);
+}
+
+}  // namespace paddle_lite::gpu

@@ -1,0 +1,106 @@
+// A thread works on four neighbouring floats at a time, which it moves in one 16-byte access.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+#include "math/matrix.h"
+
+namespace paddle_lite::gpu {
+
+inline constexpr int kLanes = 4;
+
+struct alignas(16) Quad {
+  Quad() = default;
+  // NOLINTNEXTLINE(google-explicit-constructor): formulas mix quads and floats freely.
+  __device__ Quad(float value) : lanes{value, value, value, value} {}
+
+  __device__ float& operator[](int lane) { return lanes[lane]; }
+  __device__ float operator[](int lane) const { return lanes[lane]; }
+
+  float lanes[kLanes];
+};
+
+// The quad of formula(0) to formula(3).
+template <typename Formula>
+__device__ Quad EachLane(const Formula& formula) {
+  Quad result;
+  for (int lane = 0; lane < kLanes; ++lane) result[lane] = formula(lane);
+  return result;
+}
+
+__device__ inline Quad operator+(Quad a, Quad b) {
+  return EachLane([&](int lane) { return a[lane] + b[lane]; });
+}
+__device__ inline Quad operator-(Quad a, Quad b) {
+  return EachLane([&](int lane) { return a[lane] - b[lane]; });
+}
+__device__ inline Quad operator*(Quad a, Quad b) {
+  return EachLane([&](int lane) { return a[lane] * b[lane]; });
+}
+
+__device__ inline float SumOfLanes(Quad x) { return (x[0] + x[1]) + (x[2] + x[3]); }
+
+// Falls back on doubles, which are slow on most cards, where a float square overflows or vanishes.
+__device__ inline double SumOfSquares(Quad x) {
+  const float quick = SumOfLanes(x * x);
+  if (quick > 1e-24F && quick < 1e36F) return quick;
+  double exact = 0;
+  for (const double value : x.lanes) exact += value * value;
+  return exact;
+}
+
+__host__ __device__ inline int64_t ChunksIn(int64_t cols) { return DivideRoundingUp(cols, kLanes); }
+
+// The place of one quad in a row. Only a row's last chunk may be short of four values.
+class Chunk {
+ public:
+  __device__ Chunk(int64_t number, int64_t cols)
+      : start_(number * kLanes),
+        count_(cols - start_ < kLanes ? static_cast<int>(cols - start_) : kLanes) {}
+
+  __device__ int64_t start() const { return start_; }
+
+  // Lanes past the end are 0.
+  __device__ Quad Load(const float* row) const {
+    const float* at = row + start_;
+    if (IsWholeQuad(at)) return *reinterpret_cast<const Quad*>(at);
+    return EachLane([&](int lane) { return lane < count_ ? at[lane] : 0.0F; });
+  }
+
+  // Of a matrix of one row; `absent` if there is none.
+  __device__ Quad LoadOr(float absent, const Matrix& optional) const {
+    return optional ? Load(optional.Row(0)) : Quad(absent);
+  }
+
+  __device__ void Store(Quad value, float* row) const {
+    float* at = row + start_;
+    if (IsWholeQuad(at)) {
+      *reinterpret_cast<Quad*>(at) = value;
+      return;
+    }
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (lane < count_) at[lane] = value[lane];
+    }
+  }
+
+  __device__ void Write(Quad value, const Destination& to, int64_t row) const {
+    Store(to.adds() ? Load(to.Row(row)) + value : value, to.Row(row));
+  }
+
+  // Replaces the lanes past the end, to keep them out of a sum or a maximum.
+  __device__ Quad Padded(Quad value, float padding) const {
+    return EachLane([&](int lane) { return lane < count_ ? value[lane] : padding; });
+  }
+
+ private:
+  __device__ bool IsWholeQuad(const float* at) const {
+    return count_ == kLanes && reinterpret_cast<uintptr_t>(at) % sizeof(Quad) == 0;
+  }
+
+  int64_t start_;
+  int count_;
+};
+
+}  // namespace paddle_lite::gpu

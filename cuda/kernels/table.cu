@@ -1,0 +1,117 @@
+// The CUDA kernels of math/ops/table.h.
+
+#include "cuda/kernels/launch.cuh"
+#include "cuda/kernels/report.cuh"
+#include "cuda/kernels/row_groups.cuh"
+
+namespace paddle_lite::gpu {
+namespace {
+
+// Calls body(position, values) for the ids that a bag pools, and returns their number. An id
+// outside the table is passed over, and reported by the thread of column 0.
+template <typename Body>
+__device__ int64_t ForPooledRows(const op::Lookup& op, const FaultSite& site, int64_t bag,
+                                 int64_t col, const Body& body) {
+  int64_t pooled = 0;
+  const int64_t end = op.bags.Start(bag + 1);
+  for (int64_t position = op.bags.Start(bag); position < end; ++position) {
+    const int64_t row = op.bags.TableRow(position);
+    if (row < 0 || row >= op.table.rows()) {
+      if (col == 0) Report(site, position, bag, row + op.bags.first_id);
+    } else if (row != op.bags.padding_row || op.bags.pooling == Pooling::kNone) {
+      body(position, op.table.Row(row));
+      ++pooled;
+    }
+  }
+  return pooled;
+}
+
+void PoolBySum(const Context& context, const op::Lookup& op, const FaultSite& site) {
+  ForElements(context, op.y, [op, site] __device__(int64_t bag, Chunk chunk) {
+    Quad sum = 0.0F;
+    const int64_t pooled =
+        ForPooledRows(op, site, bag, chunk.start(),
+                      [&](int64_t, const float* values) { sum = sum + chunk.Load(values); });
+    const bool divides = op.bags.pooling == Pooling::kMean && pooled > 0;
+    chunk.Store(divides ? sum * (1 / static_cast<float>(pooled)) : sum, op.y.Row(bag));
+  });
+}
+
+// NaN beats every number, so that it is not lost.
+void PoolByMax(const Context& context, const op::Lookup& op, const FaultSite& site) {
+  ForItems(context, op.y.size(), [op, site] __device__(int64_t item) {
+    const int64_t bag = item / op.y.cols();
+    const int64_t col = item % op.y.cols();
+    float largest = 0;
+    int64_t winner = kNoRow;
+    ForPooledRows(op, site, bag, col, [&](int64_t position, const float* values) {
+      if (winner != kNoRow && (values[col] <= largest || std::isnan(largest))) return;
+      largest = values[col];
+      winner = position;
+    });
+    op.y.Row(bag)[col] = largest;
+    op.winners.Row<int32_t>(bag)[col] = static_cast<int32_t>(winner);
+  });
+}
+
+// What the id at `position` receives.
+__device__ Quad GradientOfUse(const op::LookupBackward& op, RowGroups::Use use, int64_t position,
+                              Chunk chunk) {
+  const Quad dy = chunk.Load(op.dy.Row(use.bag));
+  if (op.bags.pooling != Pooling::kMax) return dy * use.share;
+  return EachLane([&](int lane) {
+    const int64_t col = chunk.start() + lane;
+    return col < op.dy.cols() && op.winners.Row<int32_t>(use.bag)[col] == position ? dy[lane] : 0;
+  });
+}
+
+class CudaTable final : public op::TableKernels {
+ public:
+  explicit CudaTable(Context& context) : context_(context) {}
+
+  void Run(const op::Lookup& op) override {
+    const FaultSite site = context_.faults().NewSite(
+        FaultKind::kBadId, {op.bags.first_id, static_cast<int32_t>(op.table.rows())});
+    if (op.bags.pooling == Pooling::kMax) return PoolByMax(context_, op, site);
+    PoolBySum(context_, op, site);
+  }
+
+  void Run(const op::LookupBackward& op) override {
+    const RowGroups groups = GroupByRow(context_, op);
+    ForElements(context_, groups.entries, op.dy.cols(),
+                [op, groups] __device__(int64_t first, Chunk chunk) {
+                  if (!groups.StartsGroup(first)) return;
+                  const bool is_new = groups.Source(first) >= RowGroups::kFirstId;
+                  float* values =
+                      op.dtable.values.Row(is_new ? groups.places[first] : groups.Source(first));
+                  Quad sum = is_new ? Quad(0) : chunk.Load(values);
+                  const int64_t end = groups.EndOfGroup(first);
+                  for (int64_t entry = is_new ? first : first + 1; entry < end; ++entry) {
+                    const int64_t position = groups.Source(entry) - RowGroups::kFirstId;
+                    sum = sum + GradientOfUse(op, groups.uses[position], position, chunk);
+                  }
+                  chunk.Store(sum, values);
+                });
+  }
+
+  void Run(const op::ScatterRows& op) override {
+    if (!op.y.adds()) FillMatrix(context_, op.y, 0);
+    ForElements(context_, op.x.values, [op] __device__(int64_t place, Chunk chunk) {
+      if (place >= *op.x.count.Row<int32_t>(0)) return;
+      const int32_t row = *op.x.rows.Row<int32_t>(place);
+      if (row >= op.y.rows()) return;  // A bad id, which Lookup has reported.
+      chunk.Store(chunk.Load(op.y.Row(row)) + chunk.Load(op.x.values.Row(place)), op.y.Row(row));
+    });
+  }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<op::TableKernels> MakeTableKernels(Context& context) {
+  return std::make_unique<CudaTable>(context);
+}
+
+}  // namespace paddle_lite::gpu

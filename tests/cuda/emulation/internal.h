@@ -1,0 +1,38 @@
+// What the parts of the emulation share.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <functional>
+#include <mutex>
+
+#include "tests/cuda/emulation/machine.h"
+
+namespace paddle_lite::emulation {
+
+// Ends the test on what CUDA forbids or leaves undefined. Often there is no caller to throw to.
+inline void Demand(bool condition, const char* violation) {
+  if (condition) return;
+  std::fprintf(stderr, "emulated CUDA: %s\n", violation);
+  std::abort();
+}
+
+// Every call that touches the machine holds it.
+inline std::recursive_mutex machine_mutex;
+
+// streams.cc
+void Enqueue(cudaStream_t stream, const std::function<void()>& work);
+void DemandNotRecording();
+
+// memory.cc
+// Whether the bytes lie within one live allocation.
+bool IsOnDevice(const void* start, size_t bytes);
+// Device memory is open only while queued work runs. Host code that touches it gets a SIGSEGV.
+void SetDeviceMemoryOpen(bool open);
+
+// threads.cc
+void RunGrid(const cudaLaunchConfig_t& config, const std::function<void()>& thread);
+
+}  // namespace paddle_lite::emulation
