@@ -2,9 +2,9 @@
 # the CPU, and gpu_test on a card.
 file(GLOB test_sources CONFIGURE_DEPENDS *.cc)
 add_library(gpu_cases OBJECT ${test_sources})
-target_link_libraries(gpu_cases PRIVATE paddle_lite_options GTest::gmock)
-target_compile_options(gpu_cases PRIVATE -O1)
-set(test_libraries gpu_cases backend_cases paddle_lite GTest::gtest_main)
+target_link_libraries(gpu_cases PRIVATE paddle_lite_options test_support)
+target_compile_options(gpu_cases PRIVATE -O0)
+set(test_libraries gpu_cases backend_cases layer_cases GTest::gtest_main)
 
 # The shipped sources, compiled as C++ against the emulation's headers. It has the name of the real
 # module, so a program that links it finds it already open when it asks for a GPU.
@@ -27,7 +27,7 @@ set_source_files_properties(emulation/threads.cc PROPERTIES
 file(GLOB emulated_test_sources CONFIGURE_DEPENDS emulated/*.cc)
 add_executable(cuda_emulated_test ${emulated_test_sources})
 target_include_directories(cuda_emulated_test SYSTEM PRIVATE emulation/include)
-target_compile_options(cuda_emulated_test PRIVATE -O1)
+target_compile_options(cuda_emulated_test PRIVATE -O0)
 target_link_libraries(cuda_emulated_test PRIVATE paddle_lite_options emulated_cuda ${test_libraries})
 # The real module's folder is searched too, and must come second.
 set_target_properties(cuda_emulated_test PROPERTIES BUILD_RPATH ${CMAKE_CURRENT_BINARY_DIR})
@@ -39,3 +39,9 @@ add_executable(gpu_test)
 target_link_libraries(gpu_test PRIVATE ${test_libraries})
 add_test(NAME gpu_test COMMAND gpu_test)
 set_tests_properties(gpu_test PROPERTIES SKIP_REGULAR_EXPRESSION "cannot use a GPU")
+
+if(CUDAToolkit_FOUND)
+  add_executable(gpu_bandwidth bandwidth/main.cc)
+  target_link_libraries(gpu_bandwidth PRIVATE paddle_lite_options paddle_lite CUDA::cudart_static)
+  add_dependencies(gpu_test paddle_lite_cuda)
+endif()

@@ -7,12 +7,18 @@
 namespace paddle_lite {
 
 std::vector<BackendChoice> BackendsUnderTest() {
-  return {{"gpu", [] { return MakeGpuBackend(); }},
-          {"gpu_device_sampler", [] { return MakeGpuBackend({.device_sampler = true}); },
-           /*differs_only_in_sampling=*/true}};
+  return {{"gpu", [] { return MakeGpuBackend(); }}};
 }
 
 namespace {
+
+std::unique_ptr<Backend> MakeWithDeviceSampler() {
+  return MakeGpuBackend({.device_sampler = true});
+}
+
+INSTANTIATE_TEST_SUITE_P(OnDevice, SamplerTest,
+                         testing::Values(BackendChoice{"gpu", MakeWithDeviceSampler}),
+                         testing::PrintToStringParamName());
 
 TEST_F(GpuTest, AnUploadLargerThanTheStagingRingArrivesWhole) {
   std::vector<int32_t> values(5'000'003);
@@ -100,7 +106,7 @@ TEST_F(GpuTest, BothSamplersDrawTheIdsOfTheCpu) {
        {SamplingOptions{}, SamplingOptions{80, 0, 1}, SamplingOptions{5, 40, 0.9F}}) {
     const std::vector<int32_t> expected = draw(MakeCpuBackend(1), options);
     EXPECT_EQ(draw(MakeGpuBackend(), options), expected);
-    EXPECT_EQ(draw(MakeGpuBackend({.device_sampler = true}), options), expected);
+    EXPECT_EQ(draw(MakeWithDeviceSampler(), options), expected);
   }
 }
 

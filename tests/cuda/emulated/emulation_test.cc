@@ -10,7 +10,7 @@ namespace {
 
 void RunOneBlock(const std::function<void(Team)>& body) {
   const Context context({});
-  ForTeams(context, 1, kBlockThreads, [body](Team team, int64_t) { body(team); });
+  ForTeams(context, 1, kBlockThreads, [&body](Team team, int64_t) { body(team); });
   context.stream().Finish();
 }
 

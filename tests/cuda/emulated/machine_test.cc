@@ -4,7 +4,11 @@
 
 #include <utility>
 
+#include "paddle_lite/network/random_batch.h"
+#include "paddle_lite/training/learner.h"
 #include "tests/cuda/gpu_test.h"
+#include "tests/cuda/signature_network.h"
+#include "tests/support/test_network.h"
 
 namespace paddle_lite::emulation {
 namespace {
@@ -30,6 +34,25 @@ TEST(EmulatedMachineTest, AMissingDriverOrCardIsNamed) {
             "for 12.4");
   EXPECT_EQ(RefusalOn({.cards = 0}),
             "cannot use a GPU: the NVIDIA driver finds no card, or CUDA_VISIBLE_DEVICES hides it");
+}
+
+TEST(EmulatedMachineTest, ASteadyStepIsOneGraphAndNeitherAllocatesNorWaits) {
+  const std::unique_ptr<Backend> gpu = MakeGpuBackend();
+  const TestNetwork net(kSignatureNetwork, *gpu);
+  Learner learner(net.network());
+  const auto take_steps = [&](int count) {
+    for (int i = 0; i < count; ++i)
+      learner.Step(RandomBatch(net.graph(), std::vector{3, 1}, i), 0.1);
+  };
+  take_steps(2);
+  gpu->Wait();
+
+  const Machine before = machine;
+  take_steps(3);
+  EXPECT_EQ(machine.graph_launches, before.graph_launches + 3);
+  EXPECT_EQ(machine.kernel_launches, before.kernel_launches);
+  EXPECT_EQ(machine.allocations, before.allocations);
+  EXPECT_EQ(machine.work_done, before.work_done);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -23,7 +22,9 @@ class Arena {
   explicit Arena(int protection)
       : base_(static_cast<char*>(
             mmap(nullptr, kBytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))),
-        protection_(protection) {}
+        protection_(protection) {
+    madvise(base_, kBytes, MADV_HUGEPAGE);  // Opening and closing take time for each page.
+  }
 
   cudaError_t Allocate(void** block, size_t bytes) {
     DemandNotRecording();
@@ -36,11 +37,11 @@ class Arena {
     }
     if (span > kBytes - (start - base_)) return cudaErrorMemoryAllocation;
 
-    Protect(start, span, PROT_READ | PROT_WRITE);
+    SetOpen(true);
     ASAN_UNPOISON_MEMORY_REGION(start, span);
     std::fill_n(reinterpret_cast<uint32_t*>(start), span / sizeof kPoison, kPoison);
     ASAN_POISON_MEMORY_REGION(start + bytes, span - bytes);
-    Protect(start, span, protection_);
+    SetOpen(false);
     blocks_[start] = bytes;
     ++machine.allocations;
     *block = start;
@@ -68,7 +69,8 @@ class Arena {
   }
 
   void SetOpen(bool open) const {
-    Protect(base_, kBytes, open ? PROT_READ | PROT_WRITE : protection_);
+    Demand(mprotect(base_, kBytes, open ? PROT_READ | PROT_WRITE : protection_) == 0,
+           "cannot map memory");
   }
 
  private:
@@ -76,11 +78,6 @@ class Arena {
   static constexpr int64_t kGap = 256;  // Also the alignment that CUDA promises.
 
   static size_t SpanOf(size_t bytes) { return RoundUp(static_cast<int64_t>(bytes), kGap) + kGap; }
-
-  void Protect(char* start, size_t bytes, int protection) const {
-    const size_t into_page = (start - base_) % getpagesize();
-    Demand(mprotect(start - into_page, into_page + bytes, protection) == 0, "mprotect failed");
-  }
 
   char* base_;
   int protection_;

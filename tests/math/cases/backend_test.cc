@@ -7,20 +7,11 @@
 #include "tests/math/reference/reference_backend.h"
 
 namespace paddle_lite {
-namespace {
 
-std::vector<BackendChoice> DistinctBackends() {
-  std::vector<BackendChoice> choices = BackendsUnderTest();
-  std::erase_if(choices, [](const BackendChoice& each) { return each.differs_only_in_sampling; });
-  return choices;
-}
-
-INSTANTIATE_TEST_SUITE_P(, BackendTest, testing::ValuesIn(DistinctBackends()),
+INSTANTIATE_TEST_SUITE_P(, BackendTest, testing::ValuesIn(BackendsUnderTest()),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(, SamplerTest, testing::ValuesIn(BackendsUnderTest()),
                          testing::PrintToStringParamName());
-
-}  // namespace
 
 testing::Matcher<const std::vector<float>&> AreNear(const std::vector<float>& expected) {
   std::vector<testing::Matcher<float>> elements;

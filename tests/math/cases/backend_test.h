@@ -21,7 +21,6 @@ struct BackendChoice {
   std::string name;
   // Throws an Error that says why, if this machine cannot run it. Its tests are then skipped.
   std::function<std::unique_ptr<Backend>()> make;
-  bool differs_only_in_sampling = false;  // From another choice, which the other tests cover.
 };
 
 inline void PrintTo(const BackendChoice& choice, std::ostream* out) { *out << choice.name; }
@@ -79,6 +78,7 @@ class BackendTest : public BackendFixture, public testing::WithParamInterface<Ba
   void SetUp() override { UseBackend(GetParam().make); }
 };
 
+// A suite of its own, so that a back end with a second sampler can run just these again.
 class SamplerTest : public BackendTest {};
 
 }  // namespace paddle_lite
