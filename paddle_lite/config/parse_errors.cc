@@ -76,6 +76,7 @@ ParseProblem ExplainParseError(const std::string& message) {
     return {fmt::format("expected a word without quotes, got {}", got)};
   }
   if (message == "Expected identifier, got: ") return {"the file ends early; is a `}` missing?"};
+  if (message == "Expected identifier, got: /") return {"a comment starts with `#`, not with `/`"};
   if (message.starts_with("Interpreting non ascii")) {
     return {"expected ASCII outside quotes; is this a curly quote or a no-break space?"};
   }

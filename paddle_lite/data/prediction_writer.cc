@@ -74,8 +74,7 @@ class TextSink {
 
   void Write(std::string_view text) {
     if (file_) return file_->Append(text);
-    Require(static_cast<bool>(stream_->write(text.data(), std::ssize(text)).flush()),
-            "cannot write the predictions");
+    Require((*stream_ << text).flush().good(), "cannot write the predictions");
   }
 
   void Finish() {

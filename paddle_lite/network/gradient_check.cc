@@ -53,6 +53,7 @@ class GradientChecker {
 
   std::vector<GradientCheck> Run() {
     std::vector<GradientCheck> checks;
+    checks.reserve(input_gradients_.size() + executor_.plan().trained.size());
     for (const auto& [input, gradient] : input_gradients_) {
       checks.push_back(
           Check(network_.graph.node(input).name(), executor_.Value(input).value, gradient, kNoRow));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <iostream>
+#include <sstream>
 
 #include "math/check.h"
 #include "math/suggestion.h"
@@ -56,17 +57,28 @@ void CheckFlagNames(const Command& command, const std::vector<std::string>& argu
   }
 }
 
+// A model, data and predictions can all be .safetensors, so one slip could replace the first two.
+void CheckOutputIsNoInput() {
+  std::istringstream inputs(FLAGS_model + ',' + FLAGS_config + ',' + FLAGS_input);
+  for (std::string input; std::getline(inputs >> std::ws, input, ',');) {
+    std::error_code missing;
+    Require(!std::filesystem::equivalent(input, FLAGS_output, missing),
+            "{}: --output would replace a file that this command reads", FLAGS_output);
+  }
+}
+
 std::string RunCommandLine(int argc, char** argv) {
   const std::vector<Command> commands = {TrainCommand(), TestCommand(),  PredictCommand(),
                                          TimeCommand(),  CheckCommand(), LayersCommand()};
   std::vector<std::string> arguments(argv + 1, argv + argc);
+  if (!arguments.empty() && arguments[0] == "help") arguments[0] = "--help";
   const bool wants_help = std::erase_if(arguments, [](const std::string& argument) {
                             return argument == "--help" || argument == "-h";
                           }) > 0;
   const auto name = std::ranges::find_if(
       arguments, [](const std::string& argument) { return !argument.starts_with('-'); });
-  if (name == arguments.end() || *name == "help") {
-    Require(wants_help || name != arguments.end(), "expected a command\n{}", Usage(commands));
+  if (name == arguments.end()) {
+    Require(wants_help, "expected a command\n{}", Usage(commands));
     return Usage(commands);
   }
   const auto command = std::ranges::find(commands, *name, &Command::name);
@@ -87,6 +99,7 @@ std::string RunCommandLine(int argc, char** argv) {
     Require(!info.current_value.empty(), "{} needs --{}. {}", command->name, flag,
             info.description);
   }
+  CheckOutputIsNoInput();
   const Result result = command->run(argc == 3 ? argv[2] : "");
   return FLAGS_json ? result.json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'
                     : result.text;
