@@ -1,0 +1,30 @@
+#!/usr/bin/env python3
+"""Remakes the files in references/. It needs the packages torch, numpy and safetensors."""
+
+import zlib
+from pathlib import Path
+
+import torch
+
+import layer_cases  # noqa: F401
+import training_cases  # noqa: F401
+from case import CASES, Case
+
+
+def main() -> None:
+    folder = Path(__file__).parent / "references"
+    folder.mkdir(exist_ok=True)
+    for stale in folder.glob("*.safetensors"):
+        stale.unlink()
+    for name, describe in CASES.items():
+        torch.manual_seed(zlib.crc32(name.encode()))  # So that a new case changes no other.
+        c = Case()
+        describe(c)
+        if "losses" not in c.tensors:
+            c.record_gradients()
+        c.save(folder / f"{name}.safetensors")
+    print(f"wrote {len(CASES)} files to {folder} with PyTorch {torch.__version__}")
+
+
+if __name__ == "__main__":
+    main()
