@@ -22,6 +22,7 @@ TempFolder::~TempFolder() {
 
 std::string TempFolder::Write(const std::string& name, std::string_view bytes) const {
   create_directories((path_ / name).parent_path());
+  remove(path_ / name);  // Some file systems wait for the disk when a file is overwritten.
   std::ofstream file(PathOf(name), std::ios::binary);
   Require((file << bytes).flush().good(), "cannot write {}", PathOf(name));
   return PathOf(name);
