@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing it moves to the project's root.
+
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit
+
+# install_packages LIST...: installs the Debian packages that the files name, if any is missing.
+install_packages() {
+  local packages package missing=() as_root=()
+  mapfile -t packages < <(grep -hEv '^(#|$)' "$@")
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt. If the build fails, install its versions of these packages:" >&2
+    echo "  ${packages[*]}" >&2
+    return
+  fi
+  for package in "${packages[@]}"; do
+    dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
+      grep -qx installed || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  # One repository that cannot be reached fails the update, though the others may have all we need.
+  "${as_root[@]}" apt-get update -qq || true
+  if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}"; then
+    echo "error: could not install these packages; install them as root and run this again:" >&2
+    echo "  ${missing[*]}" >&2
+    exit 1
+  fi
+}
+
+# build TARGET [CMAKE_OPTION...]
+build() {
+  # As a variable, the generator yields to that of a build folder that is already there.
+  CMAKE_GENERATOR=Ninja cmake -S . -B build -DCMAKE_UNITY_BUILD=ON --log-level=WARNING "${@:2}"
+  cmake --build build --parallel "$(nproc)" --target "$1"
+}
