@@ -1,6 +1,7 @@
 // Runs each file of tests/pytorch/references. tests/pytorch/case.py says what a file holds.
 
 #include <algorithm>
+#include <cstdlib>
 #include <numeric>
 #include <set>
 
@@ -13,11 +14,16 @@
 namespace paddle_lite {
 namespace {
 
-constexpr std::string_view kReferences = PADDLE_LITE_SOURCE_DIR "/tests/pytorch/references";
+// The GPU check runs these tests on hosts where the project lies elsewhere.
+std::string ReferenceFolder() {
+  const char* moved = std::getenv("PADDLE_LITE_SOURCE_DIR");
+  return fmt::format("{}/tests/pytorch/references",
+                     moved != nullptr ? moved : PADDLE_LITE_SOURCE_DIR);
+}
 
 std::vector<std::string> ReferenceNames() {
   std::vector<std::string> names;
-  for (const auto& entry : std::filesystem::directory_iterator(kReferences)) {
+  for (const auto& entry : std::filesystem::directory_iterator(ReferenceFolder())) {
     names.push_back(entry.path().stem());
   }
   std::ranges::sort(names);
@@ -25,7 +31,7 @@ std::vector<std::string> ReferenceNames() {
 }
 
 Safetensors OpenReference(const std::string& name) {
-  return Safetensors::Open(fmt::format("{}/{}.safetensors", kReferences, name));
+  return Safetensors::Open(fmt::format("{}/{}.safetensors", ReferenceFolder(), name));
 }
 
 NamedFloats TensorsUnder(const Safetensors& file, const std::string& prefix) {
