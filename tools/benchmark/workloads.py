@@ -1,0 +1,16 @@
+"""The jobs that are timed. Each also has a function of its name in torch_jobs.py."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Workload:
+    config: str  # In configs/.
+    flags: tuple[str, ...] = ()  # For `paddle_trainer time`.
+
+
+WORKLOADS = {
+    "mlp": Workload("mlp.prototxt"),
+    "text": Workload("text.prototxt", ("--sequence_length=32",)),
+    "towers": Workload("towers.prototxt"),
+}
