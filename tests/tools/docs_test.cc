@@ -1,0 +1,99 @@
+// The manual names everything that a user can write.
+
+#include <sstream>
+
+#include "paddle_lite/paddle_lite.h"
+#include "proto/trainer_config.pb.h"
+#include "tests/support/trainer_test.h"
+
+namespace paddle_lite {
+namespace {
+
+std::string SourceFile(const std::string& path) {
+  return ReadWholeFile(PADDLE_LITE_SOURCE_DIR "/" + path);
+}
+
+bool Names(const std::string& text, const std::string& word) {
+  return text.find('`' + word + '`') != std::string::npos;
+}
+
+// From the heading that names `word` to the next heading. Empty if there is none.
+std::string SectionOn(const std::string& page, const std::string& word) {
+  std::string section;
+  std::istringstream lines(page);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with('#') && !section.empty()) break;
+    if (!section.empty() || (line.starts_with('#') && Names(line, word))) section += line + '\n';
+  }
+  return section;
+}
+
+// The word after each line's `lead`, for the lines that have it.
+std::vector<std::string> WordsAfter(const std::string& lead, const std::string& text) {
+  std::vector<std::string> words;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(lead))
+      std::istringstream(line.substr(lead.size())) >> words.emplace_back();
+  }
+  return words;
+}
+
+TEST(DocsTest, EveryLayerHasASectionWithItsOptions) {
+  const std::string page = SourceFile("docs/layers.md");
+  for (const std::string& type : LayerTypes()) {
+    const std::string section = SectionOn(page, type);
+    EXPECT_NE(section, "") << "docs/layers.md has no heading for " << type;
+    for (const OptionInfo& option : DescribeLayerType(type).options) {
+      const bool is_own = option.name.starts_with(type + ".");
+      EXPECT_TRUE(Names(is_own ? section : page, option.name.substr(option.name.rfind('.') + 1)))
+          << "docs/layers.md lacks " << option.name;
+    }
+  }
+}
+
+void ExpectFieldsNamed(const std::string& page, const google::protobuf::Descriptor& block) {
+  for (int i = 0; i < block.field_count(); ++i) {
+    const google::protobuf::FieldDescriptor& field = *block.field(i);
+    EXPECT_TRUE(Names(page, field.name())) << "no page of docs/ names " << field.full_name();
+    const auto* inner = field.message_type();
+    if (inner != nullptr && inner != LayerConfig::descriptor()) ExpectFieldsNamed(page, *inner);
+  }
+}
+
+TEST(DocsTest, EveryConfigOptionIsNamed) {
+  std::string pages;
+  for (const auto& page : std::filesystem::directory_iterator(PADDLE_LITE_SOURCE_DIR "/docs")) {
+    if (page.path().extension() == ".md") pages += ReadWholeFile(page.path());
+  }
+  ExpectFieldsNamed(pages, *TrainerConfig::descriptor());
+}
+
+TEST(DocsTest, TheLayerThatIsWalkedThroughIsTheRealOne) {
+  EXPECT_THAT(SourceFile("docs/adding-a-layer.md"),
+              testing::HasSubstr(SourceFile("layers/norm/row_l2_norm.cc")));
+}
+
+TEST_F(TrainerTest, EveryCommandHasASectionWithItsFlags) {
+  const std::string page = SourceFile("docs/commands.md");
+  const std::string common_flags = page.substr(0, page.find("\n## "));
+  const std::vector<std::string> commands = WordsAfter("  ", Succeed("--help").out);
+  EXPECT_THAT(commands, testing::Contains("train"));
+  for (const std::string& command : commands) {
+    const std::string section = SectionOn(page, command);
+    EXPECT_NE(section, "") << "docs/commands.md has no heading for " << command;
+    for (const std::string& flag : WordsAfter("  ", Succeed(command + " --help").out)) {
+      EXPECT_TRUE(Names(common_flags + section, flag)) << command << " lacks " << flag;
+    }
+  }
+}
+
+TEST_F(TrainerTest, TheConfigInTheManualPassesCheck) {
+  const std::string page = SourceFile("docs/config.md");
+  const size_t start = page.find("model {");
+  Write("net.prototxt", page.substr(start, page.find("```", start) - start));
+  EXPECT_EQ(ResultOf("check --config=net.prototxt")["layers"].size(), 5U);
+}
+
+}  // namespace
+}  // namespace paddle_lite
