@@ -4,6 +4,7 @@
 import argparse
 import datetime
 import hashlib
+import importlib.util
 import json
 import os
 import shutil
@@ -81,6 +82,14 @@ def measure_bandwidth() -> Result:
     return dict(json.loads(output_of(PROGRAMS / "gpu_bandwidth", seconds=10)))
 
 
+def compare_workloads() -> Result:
+    if importlib.util.find_spec("torch") is None:
+        raise UnavailableError("PyTorch is not installed")
+    compare = (sys.executable, ROOT / "tools/benchmark/compare.py", "mlp", "text", "towers")
+    table = output_of(*compare, "--use_gpu", "--rounds=1", "--seconds=2", seconds=80)
+    return {"table": table.splitlines()}
+
+
 def run_part(name: str, part: Callable[[], Result]) -> Result:
     try:
         result = {"status": "passed", **part()}
@@ -105,6 +114,7 @@ def check_gpu() -> bool:
         "tests": partial(run_tests, seconds=90),
         **{tool: partial(run_sanitizer, tool) for tool in SANITIZED_TESTS},
         "bandwidth": measure_bandwidth,
+        "workloads": compare_workloads,
     }
     results = {name: run_part(name, part) for name, part in parts.items()}
     passed = all(result["status"] != "failed" for result in results.values())
