@@ -6,7 +6,7 @@ cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit
 # install_packages LIST...: installs the Debian packages that the files name, if any is missing.
 install_packages() {
   local packages package missing=() as_root=()
-  mapfile -t packages < <(grep -hEv '^(#|$)' "$@")
+  mapfile -t packages <<<"$(grep -hEv '^(#|$)' "$@")"
   if ! command -v apt-get >/dev/null; then
     echo "This system has no apt. If the build fails, install its versions of these packages:" >&2
     echo "  ${packages[*]}" >&2
