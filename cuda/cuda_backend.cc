@@ -14,8 +14,8 @@ class CudaBackend final : public Backend {
         uploader_(context_.stream()),
         families_(gpu::MakeElementwiseKernels(context_), gpu::MakeLinearKernels(context_),
                   gpu::MakeLossKernels(context_), gpu::MakeNormKernels(context_),
-                  gpu::MakeRandomKernels(context_), gpu::MakeTableKernels(context_),
-                  gpu::MakeUpdateKernels(context_)) {}
+                  gpu::MakeRandomKernels(context_), gpu::MakeRetrievalKernels(context_),
+                  gpu::MakeTableKernels(context_), gpu::MakeUpdateKernels(context_)) {}
 
   // Queued work may use any member, and memory that another back end frees.
   ~CudaBackend() override { context_.stream().FinishQuietly(); }

@@ -35,6 +35,7 @@ struct LayerBindings {
   RandomStream random;
   Matrix loss_totals;
   float loss_weight = 1;
+  bool updates_statistics = false;
   Matrix output_gradient;
   std::vector<GradientSlot*> input_gradients;
   std::vector<GradientSlot*> parameter_gradients;
@@ -102,6 +103,8 @@ class BackwardContext : public LayerContext {
   // Nothing reads it afterwards, so a layer may overwrite it. A loss has none.
   const Matrix& output_gradient() const { return bindings().output_gradient; }
   float loss_weight() const { return bindings().loss_weight; }
+  // True in a step of training, and false when gradients are only being looked at.
+  bool updates_statistics() const { return bindings().updates_statistics; }
 
   // Each of these is absent if no gradient is wanted. The first claim on a gradient overwrites it
   // and later ones add, so write to each destination before claiming another that may be the same.

@@ -34,7 +34,8 @@ Initializer InitByFanIn(int64_t fan_in);
 struct TableUse {
   bool lazy = true;
   int32_t padding_row = kNoRow;
-  int ids_input = 0;  // The input whose ids name the rows.
+  int ids_input = 0;      // The input whose ids name the rows.
+  int64_t extra_ids = 0;  // How many more rows a step may use.
 };
 
 // A tensor that lasts from step to step. Its matrix has a row for each index of the first axis, or
@@ -47,9 +48,13 @@ struct Parameter {
   bool constant = false;
   // Present if the layer reads only the rows that some ids name. Its gradient is sparse.
   std::optional<TableUse> table;
+  // Whether the layer keeps it up to date itself, in Backward. It is saved, but has no gradient.
+  bool statistic = false;
 
   int64_t rows() const { return shape.size() < 2 ? 1 : shape[0]; }
   int64_t cols() const { return ElementCount(shape) / rows(); }
+  // As a table, it has a row for each id even if it has just one axis.
+  int64_t table_cols() const { return ElementCount(shape) / shape.at(0); }
 };
 
 }  // namespace paddle_lite

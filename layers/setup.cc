@@ -23,6 +23,7 @@ Activation ParseActivation(std::string_view name) {
 
 int64_t LayerSetup::TakeSize() {
   spec_.options.insert("size");
+  if (!config_.has_size() && implied_size_) return *implied_size_;
   RequireOption(config_.has_size(), "", "expected a size, such as `size: 128`");
   return CheckedOption("size", config_.size(), config_.size() > 0, "above 0");
 }
@@ -103,7 +104,7 @@ void LayerSetup::SetLoss(LossKind kind, ArgumentType type) {
 
 ParameterId LayerSetup::AddParameter(Parameter parameter) {
   Require(ElementCount(parameter.shape) > 0, "parameter \"{}\" would be empty", parameter.name);
-  if (!parameter.constant) spec_.options.insert({"frozen", "share"});
+  if (!parameter.constant && !parameter.statistic) spec_.options.insert({"frozen", "share"});
   spec_.parameters.push_back(std::move(parameter));
   return static_cast<ParameterId>(spec_.parameters.size() - 1);
 }

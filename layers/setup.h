@@ -21,6 +21,7 @@ enum class Lifetime : uint8_t {
   kBackward,     // Backward's scratch.
   kKept,         // Forward writes it, and Backward may read it.
   kForBackward,  // The same, but absent unless Backward will run.
+  kScores,       // See AddScores.
 };
 
 // Memory that the network plans for a layer.
@@ -29,10 +30,19 @@ struct Buffer {
   int64_t cols = 1;
   int64_t rows = 0;  // 0 means as many as the output has.
   DType dtype = DType::kFloat32;
+  int64_t extra_rows = 0;         // Added to the output's.
+  bool col_for_each_row = false;  // Whether as many columns as the output has rows are added.
 };
 
 // What a loss compares, which tells what else can be measured from its inputs.
-enum class LossKind : uint8_t { kNone, kClasses, kBinary, kValues };
+enum class LossKind : uint8_t {
+  kNone,
+  kClasses,  // Logits, and the id of the right class.
+  kBinary,   // Logits, and a 0 or a 1 for each.
+  kValues,   // Numbers, and their targets.
+  kTowers,   // A query's vector, and that of its item.
+  kOther,
+};
 
 // All that a layer declares in Setup.
 struct LayerSpec {
@@ -42,6 +52,7 @@ struct LayerSpec {
   std::set<int> kept_inputs;
   bool keeps_output = false;
   LossKind loss = LossKind::kNone;
+  BufferId scores = BufferId::kAbsent;
   // The general options that the layer took. Setting another is an error, not a silent no-op.
   std::set<std::string> options;
 };
@@ -54,8 +65,10 @@ struct NamedType {
 // What Layer::Setup reads and declares. Its checks throw OptionError.
 class LayerSetup {
  public:
-  LayerSetup(const LayerConfig& config, std::vector<NamedType> inputs)
-      : config_(config), inputs_(std::move(inputs)) {}
+  // `implied_size` is the size that a loss expects of this layer, if one does.
+  LayerSetup(const LayerConfig& config, std::vector<NamedType> inputs,
+             std::optional<int64_t> implied_size = {})
+      : config_(config), inputs_(std::move(inputs)), implied_size_(implied_size) {}
 
   // For the layer's own block. General options are taken through the functions below.
   const LayerConfig& config() const { return config_; }
@@ -83,6 +96,9 @@ class LayerSetup {
   void SetLoss(LossKind kind, ArgumentType type);
   ParameterId AddParameter(Parameter parameter);
   BufferId AddBuffer(Buffer buffer);
+  // For a loss that makes its own logits: a buffer that metrics read in place of its first input.
+  // It is present only when Backward will not run.
+  BufferId AddScores(int64_t cols) { return spec_.scores = AddBuffer({Lifetime::kScores, cols}); }
   // Backward may read only what is kept. The rest of the memory is put to other uses.
   void KeepInput(int index) { spec_.kept_inputs.insert(index); }
   void KeepInputs();
@@ -93,6 +109,7 @@ class LayerSetup {
  private:
   const LayerConfig& config_;
   std::vector<NamedType> inputs_;
+  std::optional<int64_t> implied_size_;
   LayerSpec spec_;
 };
 

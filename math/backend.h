@@ -17,6 +17,7 @@
 #include "math/ops/loss.h"
 #include "math/ops/norm.h"
 #include "math/ops/random.h"
+#include "math/ops/retrieval.h"
 #include "math/ops/table.h"
 #include "math/ops/update.h"
 
@@ -56,8 +57,8 @@ class Backend {
   using Families =
       std::tuple<std::unique_ptr<op::ElementwiseKernels>, std::unique_ptr<op::LinearKernels>,
                  std::unique_ptr<op::LossKernels>, std::unique_ptr<op::NormKernels>,
-                 std::unique_ptr<op::RandomKernels>, std::unique_ptr<op::TableKernels>,
-                 std::unique_ptr<op::UpdateKernels>>;
+                 std::unique_ptr<op::RandomKernels>, std::unique_ptr<op::RetrievalKernels>,
+                 std::unique_ptr<op::TableKernels>, std::unique_ptr<op::UpdateKernels>>;
 
   virtual ~Backend() = default;
 

@@ -21,6 +21,12 @@ struct RunOptions {
   uint64_t seed = 1;  // Of first weights, shuffling, dropout and sampling.
   bool use_gpu = false;
   GpuOptions gpu = {};
+  // How files of text are read, as it would stand in the config's train_data: `decimal_comma:
+  // true`.
+  std::string data_options = {};
+  // Told of what was passed over or filled in while reading data. It is called on the caller's
+  // thread.
+  std::function<void(const std::string&)> on_notice = {};
 };
 
 class ConfigFile;
@@ -46,12 +52,30 @@ struct Evaluation {
   int64_t samples = 0;
   double loss = 0;  // The mean over all the data.
   std::vector<std::pair<std::string, double>> metrics;
+  std::string data = "test";  // Or, in training, "validation" or "train".
 };
 
 struct PredictOptions {
   std::string input;                // Files, joined by commas.
   std::vector<std::string> layers;  // By default, the model's outputs.
   int batch_size = 0;               // By default, the config's.
+  int k = 3;  // How many labels are given for each sample, where they have names.
+};
+
+struct NearestOptions {
+  std::string input;  // The queries: files, joined by commas.
+  // Likewise. By default, every word, name or id that the candidates' layer knows.
+  std::string candidates;
+  // The layer that gives the queries' vectors, and then the candidates' if that is another. By
+  // default the two inputs of a loss on two towers, or else the first layer that suits.
+  std::vector<std::string> layers;
+  int k = 10;
+};
+
+struct Neighbor {
+  int64_t index = 0;  // The candidate's sample in its files, or its id.
+  std::string name;
+  float score = 0;  // The dot product, which for unit vectors is the cosine.
 };
 
 struct ModelState;
@@ -71,10 +95,19 @@ class Model {
   // `data` is files, joined by commas. A batch_size of 0 means the config's.
   Evaluation Test(const std::string& data, int batch_size = 0);
 
-  // Each returns the number of samples. A file's ending picks its format: .safetensors, .csv, or
-  // else JSON Lines, which is also what a stream gets.
+  // Each returns the number of samples. A file's ending picks its format: .safetensors, .npy, .csv,
+  // or else JSON Lines, which is also what a stream gets.
   int64_t Predict(const PredictOptions& options, const std::filesystem::path& output);
   int64_t Predict(const PredictOptions& options, std::ostream& output);
+
+  // Calls `on_query` with each query's best candidates, best first. The search is exact.
+  int64_t Nearest(const NearestOptions& options,
+                  const std::function<void(const std::vector<Neighbor>&)>& on_query);
+
+  // Writes a layer's vector for every word, name or id that it knows, and returns how many: to
+  // .npy, with the names in a .names.txt file beside it, or to word2vec's text format (.vec, .txt).
+  // `layer` defaults to Nearest's candidates.
+  int64_t ExportVectors(const std::filesystem::path& output, const std::string& layer = "");
 
  private:
   std::shared_ptr<ModelState> state_;
@@ -117,8 +150,9 @@ struct TrainOptions {
 
 struct TrainResult {
   Model model;
-  Evaluation evaluation;
-  std::string evaluated_on;  // "test", or "train" if there is no other data.
+  Evaluation
+      evaluation;  // On the test data, or else the validation share, or else the training data.
+  int pass = 0;    // The one whose weights the model has: with early stopping, the best.
 };
 
 TrainResult Train(const Config& config, const TrainOptions& options, const RunOptions& run = {});
@@ -134,8 +168,16 @@ struct LayerSummary {
   int64_t parameters = 0;      // A shared parameter counts for the layer that owns it.
 };
 
-// Checks the whole config, and lists its layers in the order they run.
-std::vector<LayerSummary> Summarize(const Config& config);
+// Checks the whole config, and lists its layers in the order they run. Sizes that depend on data
+// are learned from `train_data`, or else from the config's; without either, they have stand-ins.
+std::vector<LayerSummary> Summarize(const Config& config, const std::string& train_data = "",
+                                    const RunOptions& run = {});
+
+// The first `count` training samples as the network will see them: for each, every data layer's
+// name and values, in words.
+using SampleView = std::vector<std::pair<std::string, std::string>>;
+std::vector<SampleView> ShowSamples(const Config& config, int count,
+                                    const std::string& train_data = "", const RunOptions& run = {});
 
 struct GradientCheck {
   std::string name;  // Of a parameter or a data layer.

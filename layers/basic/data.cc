@@ -8,9 +8,9 @@ class DataLayer : public Layer {
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(0);
     const DataLayerConfig& data = setup.config().data();
-    RequireOption(
-        data.shape_size() > 0 || data.has_vocab_size(), "data",
-        "expected `data {{ shape: 784 }}` for floats, or `data {{ vocab_size: 10 }}` for ids");
+    RequireOption(data.shape_size() > 0 || data.has_vocab_size(), "data",
+                  "expected `data {{ shape: 784 }}` for floats, `data {{ vocab_size: 10 }}` for "
+                  "ids, or a `text`, `category`, `label` or `numbers` block");
     ArgumentType type{{data.shape().begin(), data.shape().end()}, data.sequence()};
     for (const int64_t size : type.shape) CheckedOption("data.shape", size, size > 0, "above 0");
     if (data.has_vocab_size()) {

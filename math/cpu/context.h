@@ -61,6 +61,7 @@ std::unique_ptr<op::LinearKernels> MakeLinearKernels(Context& context);
 std::unique_ptr<op::LossKernels> MakeLossKernels(Context& context);
 std::unique_ptr<op::NormKernels> MakeNormKernels(Context& context);
 std::unique_ptr<op::RandomKernels> MakeRandomKernels(Context& context);
+std::unique_ptr<op::RetrievalKernels> MakeRetrievalKernels(Context& context);
 std::unique_ptr<op::TableKernels> MakeTableKernels(Context& context);
 std::unique_ptr<op::UpdateKernels> MakeUpdateKernels(Context& context);
 

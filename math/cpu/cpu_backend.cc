@@ -13,8 +13,8 @@ class CpuBackend final : public Backend {
       : context_(threads),
         families_(cpu::MakeElementwiseKernels(context_), cpu::MakeLinearKernels(context_),
                   cpu::MakeLossKernels(context_), cpu::MakeNormKernels(context_),
-                  cpu::MakeRandomKernels(context_), cpu::MakeTableKernels(context_),
-                  cpu::MakeUpdateKernels(context_)) {}
+                  cpu::MakeRandomKernels(context_), cpu::MakeRetrievalKernels(context_),
+                  cpu::MakeTableKernels(context_), cpu::MakeUpdateKernels(context_)) {}
 
   Device device() const override { return Device::kCpu; }
   Memory Allocate(int64_t bytes) override { return cpu::AllocateHostMemory(bytes); }

@@ -73,7 +73,7 @@ struct LossBackward {
   Matrix slopes;
   Matrix totals;
   float factor = 1;
-  Destination dx;
+  Destination dx;  // May be slopes itself.
 
   void Check(Device device) const;
 };

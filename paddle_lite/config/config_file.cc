@@ -147,6 +147,11 @@ std::string DescribeLayer(const LayerConfig& layer) {
                      layer.has_type() ? " (" + layer.type() + ")" : "");
 }
 
+bool ComparesWithTarget(const LayerConfig& layer) {
+  return layer.input_size() == 2 &&
+         (layer.type().ends_with("_cross_entropy") || layer.type() == "square_error");
+}
+
 std::vector<std::string> SetOptions(const pb::Message& message) {
   std::vector<const pb::FieldDescriptor*> fields;
   message.GetReflection()->ListFields(message, &fields);

@@ -53,6 +53,9 @@ class ConfigFile : public std::enable_shared_from_this<ConfigFile> {
 // `layer "score" (add)`
 std::string DescribeLayer(const LayerConfig& layer);
 
+// Whether it is a loss whose second input is the right answer for its first.
+bool ComparesWithTarget(const LayerConfig& layer);
+
 // The names of the fields that are set, extensions included.
 std::vector<std::string> SetOptions(const google::protobuf::Message& message);
 

@@ -38,13 +38,23 @@ OptionInfo DescribeOption(const std::string& prefix,
   static const SchemaComments kComments;
   google::protobuf::FieldDescriptorProto proto;
   field.CopyTo(&proto);
-  std::string type = field.type_name();
+  std::string type = field.message_type() != nullptr ? "block" : field.type_name();
   if (const auto* values = field.enum_type()) {
     type = values->value(0)->name();
     for (int i = 1; i < values->value_count(); ++i) type += " | " + values->value(i)->name();
   }
   return {prefix + field.name(), field.is_repeated() ? "list of " + type : type,
           proto.default_value(), kComments.Of(field)};
+}
+
+void ListBlock(const std::string& prefix, const google::protobuf::FieldDescriptor& block,
+               std::vector<OptionInfo>& options) {
+  const std::string inner = prefix + block.name() + ".";
+  for (int i = 0; i < block.message_type()->field_count(); ++i) {
+    const auto& field = *block.message_type()->field(i);
+    options.push_back(DescribeOption(inner, field));
+    if (field.message_type() != nullptr) ListBlock(inner, field, options);
+  }
 }
 
 }  // namespace
@@ -66,10 +76,7 @@ LayerTypeInfo DescribeLayerType(const std::string& type) {
     const auto& field = *layer.field(i);
     if (node->spec.options.contains(field.name()))
       info.options.push_back(DescribeOption("", field));
-    if (field.name() != type || field.message_type() == nullptr) continue;
-    for (int j = 0; j < field.message_type()->field_count(); ++j) {
-      info.options.push_back(DescribeOption(type + ".", *field.message_type()->field(j)));
-    }
+    if (field.name() == type && field.message_type() != nullptr) ListBlock("", field, info.options);
   }
   return info;
 }

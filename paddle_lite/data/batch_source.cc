@@ -1,16 +1,56 @@
 #include "paddle_lite/data/batch_source.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "math/philox.h"
+#include "paddle_lite/data/row_source.h"
 #include "paddle_lite/data/tensor_source.h"
+#include "paddle_lite/files/mapped_file.h"
 #include "paddle_lite/files/text.h"
 
 namespace paddle_lite {
 
+std::string DataFiles::Name() const {
+  std::string name;
+  for (const auto& path : paths)
+    name += (name.empty() ? "" : ",") + (path == "-" ? "standard input" : path.string());
+  return name;
+}
+
+void DataFiles::RequireRereadable() const {
+  for (const auto& path : paths) {
+    std::error_code unknown;  // Then reading it says why.
+    Require(path != "-" && !is_fifo(path, unknown),
+            "{}: training reads its data more than once, so it needs a file and not a pipe",
+            Name());
+  }
+}
+
+void RequireSamples(const std::string& name, int64_t samples, const Split& split) {
+  Require(samples > 0, "{}: there are no samples{}", name,
+          split.held_out_share == 0 ? ""
+          : split.takes_held_out    ? " to hold out; raise validation_share, or give test_data"
+                                    : " besides those held out; lower validation_share");
+}
+
+// Other endings are taken for IDX, which has none of its own, unless the network reads columns.
+bool AreRows(const ConfigFile& config, const DataFiles& files) {
+  const auto is_rows = [&](const std::filesystem::path& path) {
+    if (FileEnding(path) == ".safetensors" || FileEnding(path) == ".npy") return false;
+    return HasTextEnding(path) || files.options.format() != DataConfig::AUTO ||
+           std::ranges::any_of(config.proto().model().layer(), ReadsColumns);
+  };
+  const auto count = std::ranges::count_if(files.paths, is_rows);
+  Require(count == 0 || count == std::ssize(files.paths),
+          "{}: files of text and files of tensors cannot be mixed", files.Name());
+  return count > 0;
+}
+
 std::unique_ptr<BatchSource> OpenData(const DataRequest& request) {
-  Require(!request.paths.empty(), "expected a data file, got none");
-  return OpenTensors(request);
+  Require(!request.files.paths.empty(), "expected a data file, got none");
+  return AreRows(request.graph.config(), request.files) ? OpenRowSource(request)
+                                                        : OpenTensors(request);
 }
 
 std::vector<std::filesystem::path> SplitPaths(const std::string& joined,

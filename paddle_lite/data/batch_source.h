@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "paddle_lite/data/split.h"
 #include "paddle_lite/network/batch.h"
 #include "paddle_lite/network/plan.h"
 
@@ -28,12 +29,29 @@ class BatchSource {
   virtual bool Next(int batch_size, Batch& batch) = 0;
 };
 
+// Some files of data, and how to read those that are text.
+struct DataFiles {
+  std::vector<std::filesystem::path> paths;
+  DataConfig options;
+  Notice notice;
+
+  std::string Name() const;
+  void RequireRereadable() const;
+};
+
 struct DataRequest {
   const Graph& graph;
   const Plan& plan;  // Only the data layers that it needs are read.
-  std::vector<std::filesystem::path> paths;
-  bool finite_only = true;  // Whether NaN or infinity is an error.
+  DataFiles files;
+  Split split;
+  bool once = false;  // Whether there will be just one pass, in order, and no call to samples().
+  bool finite_only = true;  // Whether NaN or infinity in a tensor is an error.
 };
+
+void RequireSamples(const std::string& name, int64_t samples, const Split& split);
+
+// Whether the files hold rows of text, and not tensors.
+bool AreRows(const ConfigFile& config, const DataFiles& files);
 
 // Picks a reader by the files' endings. Faults in the data name their file and sample.
 std::unique_ptr<BatchSource> OpenData(const DataRequest& request);

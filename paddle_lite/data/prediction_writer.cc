@@ -6,32 +6,29 @@
 
 #include "paddle_lite/files/atomic_file.h"
 #include "paddle_lite/files/mapped_file.h"
+#include "paddle_lite/files/npy.h"
 #include "paddle_lite/files/safetensors.h"
 #include "paddle_lite/files/text.h"
 
 namespace paddle_lite {
 namespace {
 
-std::vector<const Node*> NodesAt(const Graph& graph, const std::vector<int>& indices) {
-  std::vector<const Node*> nodes;
-  nodes.reserve(indices.size());
-  for (const int index : indices) nodes.push_back(&graph.node(index));
-  return nodes;
-}
-
 // Keeps everything until the end, since the header holds each tensor's size.
 class TensorWriter : public PredictionWriter {
  public:
-  TensorWriter(std::filesystem::path path, std::vector<const Node*> nodes)
+  TensorWriter(std::filesystem::path path, std::vector<OutputField> fields)
       : path_(std::move(path)),
-        nodes_(std::move(nodes)),
-        columns_(nodes_.size()),
-        lengths_(nodes_.size()) {
+        fields_(std::move(fields)),
+        columns_(fields_.size()),
+        lengths_(fields_.size()) {
+    Require(!IsNpy() || (fields_.size() == 1 && !fields_[0].node->type().sequence),
+            "{}: .npy holds one array and no sequences; choose one layer, or write .safetensors",
+            path_.string());
     const AtomicFile probe(path_);  // Fails now, and not after all the work.
   }
 
   void Add(const Batch& outputs) override {
-    for (size_t i = 0; i < nodes_.size(); ++i) {
+    for (size_t i = 0; i < fields_.size(); ++i) {
       const Column& column = outputs.columns[i];
       columns_[i].floats.insert(columns_[i].floats.end(), column.floats.begin(),
                                 column.floats.end());
@@ -49,18 +46,20 @@ class TensorWriter : public PredictionWriter {
       shape.insert(shape.begin(), std::ssize(values) / ElementCount(shape));
       tensors.emplace_back(name, Tensor{type, shape, reinterpret_cast<const char*>(values.data())});
     };
-    for (size_t i = 0; i < nodes_.size(); ++i) {
-      const ArgumentType& type = nodes_[i]->type();
-      type.ids ? add(nodes_[i]->name(), ElementType::kI32, type.shape, columns_[i].ids)
-               : add(nodes_[i]->name(), ElementType::kF32, type.shape, columns_[i].floats);
-      if (type.sequence) add(nodes_[i]->name() + ".lengths", ElementType::kI32, {}, lengths_[i]);
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      const ArgumentType& type = fields_[i].node->type();
+      type.ids ? add(fields_[i].node->name(), ElementType::kI32, type.shape, columns_[i].ids)
+               : add(fields_[i].node->name(), ElementType::kF32, type.shape, columns_[i].floats);
+      if (type.sequence)
+        add(fields_[i].node->name() + ".lengths", ElementType::kI32, {}, lengths_[i]);
     }
-    WriteSafetensors(path_, tensors);
+    IsNpy() ? WriteNpy(path_, tensors[0].second) : WriteSafetensors(path_, tensors);
   }
 
  private:
+  bool IsNpy() const { return FileEnding(path_) == ".npy"; }
   std::filesystem::path path_;
-  std::vector<const Node*> nodes_;
+  std::vector<OutputField> fields_;
   std::vector<Column> columns_;
   std::vector<std::vector<int32_t>> lengths_;
 };
@@ -90,39 +89,54 @@ std::string FormatElement(const Column& column, int64_t at) {
   return column.ids.empty() ? fmt::format("{}", column.floats[at]) : std::to_string(column.ids[at]);
 }
 
+std::string JsonNumber(float value) {
+  return std::isfinite(value) ? fmt::format("{}", value) : "null";
+}
+
+std::string JsonLabels(const OutputField& field, const Column& column, int64_t& at) {
+  std::string text;
+  for (const RankedLabel& label : field.RankLabels(column, at)) {
+    text += fmt::format(R"({}{{"label":{},"probability":{}}})", text.empty() ? "" : ",",
+                        JsonString(label.name), JsonNumber(label.probability));
+  }
+  at += field.node->type().last_axis();
+  return '[' + text + ']';
+}
+
 // Appends nested lists of `shape`, and moves `at` past them. JSON has no NaN, so that is null.
-void AppendJsonValues(const Column& column, std::span<const int64_t> shape, int64_t& at,
-                      std::string& text) {
-  if (shape.empty()) {
-    text += !column.ids.empty() || std::isfinite(column.floats[at]) ? FormatElement(column, at)
-                                                                    : "null";
+void AppendJsonValues(const OutputField& field, const Column& column,
+                      std::span<const int64_t> shape, int64_t& at, std::string& text) {
+  if (field.label_count > 0 && shape.size() == 1) {
+    text += JsonLabels(field, column, at);
+  } else if (shape.empty()) {
+    text += column.ids.empty() ? JsonNumber(column.floats[at]) : std::to_string(column.ids[at]);
     ++at;
-    return;
+  } else {
+    text += '[';
+    for (int64_t i = 0; i < shape[0]; ++i) {
+      if (i > 0) text += ',';
+      AppendJsonValues(field, column, shape.subspan(1), at, text);
+    }
+    text += ']';
   }
-  text += '[';
-  for (int64_t i = 0; i < shape[0]; ++i) {
-    if (i > 0) text += ',';
-    AppendJsonValues(column, shape.subspan(1), at, text);
-  }
-  text += ']';
 }
 
 class JsonLinesWriter : public PredictionWriter {
  public:
-  JsonLinesWriter(TextSink sink, std::vector<const Node*> nodes)
-      : sink_(std::move(sink)), nodes_(std::move(nodes)) {}
+  JsonLinesWriter(TextSink sink, std::vector<OutputField> fields)
+      : sink_(std::move(sink)), fields_(std::move(fields)) {}
 
   void Add(const Batch& outputs) override {
     std::string text;
-    std::vector<int64_t> positions(nodes_.size(), 0);
+    std::vector<int64_t> positions(fields_.size(), 0);
     for (int64_t sample = 0; sample < outputs.samples; ++sample) {
-      for (size_t i = 0; i < nodes_.size(); ++i) {
+      for (size_t i = 0; i < fields_.size(); ++i) {
         const Column& column = outputs.columns[i];
-        Shape shape = nodes_[i]->type().shape;
-        if (nodes_[i]->type().sequence)
+        Shape shape = fields_[i].ShownShape();
+        if (fields_[i].node->type().sequence)
           shape.insert(shape.begin(), column.offsets[sample + 1] - column.offsets[sample]);
-        text += (i == 0 ? '{' : ',') + JsonString(nodes_[i]->name()) + ':';
-        AppendJsonValues(column, shape, positions[i], text);
+        text += (i == 0 ? '{' : ',') + JsonString(fields_[i].name) + ':';
+        AppendJsonValues(fields_[i], column, shape, positions[i], text);
       }
       text += "}\n";
     }
@@ -133,22 +147,19 @@ class JsonLinesWriter : public PredictionWriter {
 
  private:
   TextSink sink_;
-  std::vector<const Node*> nodes_;
+  std::vector<OutputField> fields_;
 };
 
 class CsvWriter : public PredictionWriter {
  public:
-  CsvWriter(TextSink sink, std::vector<const Node*> nodes)
-      : sink_(std::move(sink)), nodes_(std::move(nodes)) {
+  CsvWriter(TextSink sink, std::vector<OutputField> fields)
+      : sink_(std::move(sink)), fields_(std::move(fields)) {
     std::string header;
-    for (const Node* node : nodes_) {
-      Require(!node->type().sequence,
+    for (const OutputField& field : fields_) {
+      Require(!field.node->type().sequence,
               "{} gives sequences, which do not fit CSV; write .jsonl or .safetensors",
-              node->place);
-      const int64_t width = node->type().width();
-      for (int64_t i = 0; i < width; ++i) {
-        header += CsvField(width == 1 ? node->name() : fmt::format("{}_{}", node->name(), i)) + ',';
-      }
+              field.node->place);
+      for (const std::string& name : field.ColumnNames()) header += CsvField(name) + ',';
     }
     header.back() = '\n';
     sink_.Write(header);
@@ -157,8 +168,15 @@ class CsvWriter : public PredictionWriter {
   void Add(const Batch& outputs) override {
     std::string text;
     for (int64_t sample = 0; sample < outputs.samples; ++sample) {
-      for (size_t i = 0; i < nodes_.size(); ++i) {
-        const int64_t width = nodes_[i]->type().width();
+      for (size_t i = 0; i < fields_.size(); ++i) {
+        const int64_t width = fields_[i].node->type().width();
+        if (fields_[i].label_count > 0) {
+          for (const RankedLabel& label :
+               fields_[i].RankLabels(outputs.columns[i], sample * width)) {
+            text += fmt::format("{},{},", CsvField(label.name), label.probability);
+          }
+          continue;
+        }
         for (int64_t at = sample * width; at < (sample + 1) * width; ++at) {
           text += FormatElement(outputs.columns[i], at) + ',';
         }
@@ -172,25 +190,25 @@ class CsvWriter : public PredictionWriter {
 
  private:
   TextSink sink_;
-  std::vector<const Node*> nodes_;
+  std::vector<OutputField> fields_;
 };
 
 }  // namespace
 
 std::unique_ptr<PredictionWriter> WritePredictionsTo(const std::filesystem::path& path,
-                                                     const Graph& graph,
-                                                     const std::vector<int>& nodes) {
+                                                     const std::vector<OutputField>& fields) {
   Require(path.extension() != ".gz", "{}: predictions are not written gzipped; leave out the .gz",
           path.string());
   const std::string ending = FileEnding(path);
-  if (ending == ".safetensors") return std::make_unique<TensorWriter>(path, NodesAt(graph, nodes));
-  if (ending == ".csv") return std::make_unique<CsvWriter>(TextSink(path), NodesAt(graph, nodes));
-  return std::make_unique<JsonLinesWriter>(TextSink(path), NodesAt(graph, nodes));
+  if (ending == ".safetensors" || ending == ".npy")
+    return std::make_unique<TensorWriter>(path, fields);
+  if (ending == ".csv") return std::make_unique<CsvWriter>(TextSink(path), fields);
+  return std::make_unique<JsonLinesWriter>(TextSink(path), fields);
 }
 
-std::unique_ptr<PredictionWriter> WritePredictionsTo(std::ostream& stream, const Graph& graph,
-                                                     const std::vector<int>& nodes) {
-  return std::make_unique<JsonLinesWriter>(TextSink(stream), NodesAt(graph, nodes));
+std::unique_ptr<PredictionWriter> WritePredictionsTo(std::ostream& stream,
+                                                     const std::vector<OutputField>& fields) {
+  return std::make_unique<JsonLinesWriter>(TextSink(stream), fields);
 }
 
 }  // namespace paddle_lite

@@ -5,8 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "paddle_lite/network/batch.h"
-#include "paddle_lite/network/graph.h"
+#include "paddle_lite/data/output_field.h"
 
 namespace paddle_lite {
 
@@ -14,19 +13,18 @@ class PredictionWriter {
  public:
   virtual ~PredictionWriter() = default;
 
-  // `outputs` has a column for each of the writer's nodes.
+  // `outputs` has a column for each of the writer's fields.
   virtual void Add(const Batch& outputs) = 0;
   // A file appears only now.
   virtual void Finish() = 0;
 };
 
-// By the file's ending: .safetensors, .csv, or else JSON Lines.
+// By the file's ending: .safetensors, .npy, .csv, or else JSON Lines.
 std::unique_ptr<PredictionWriter> WritePredictionsTo(const std::filesystem::path& path,
-                                                     const Graph& graph,
-                                                     const std::vector<int>& nodes);
+                                                     const std::vector<OutputField>& fields);
 
 // JSON Lines.
-std::unique_ptr<PredictionWriter> WritePredictionsTo(std::ostream& stream, const Graph& graph,
-                                                     const std::vector<int>& nodes);
+std::unique_ptr<PredictionWriter> WritePredictionsTo(std::ostream& stream,
+                                                     const std::vector<OutputField>& fields);
 
 }  // namespace paddle_lite

@@ -98,11 +98,7 @@ void TensorColumn::CopySample(int64_t sample, Column& to) const {
   const ArgumentType& type = node_->type();
   const int64_t first_row = type.sequence ? stored->offsets[sample] : sample;
   const int64_t rows = type.sequence ? stored->offsets[sample + 1] - first_row : 1;
-  if (type.sequence) {
-    Require(to.offsets.back() + rows <= INT32_MAX, "{}: a batch may have at most 2^31 - 1 steps",
-            node_->place);
-    to.offsets.push_back(static_cast<int32_t>(to.offsets.back() + rows));
-  }
+  if (type.sequence) to.EndSequence(rows);
   const int64_t width = type.width();
   const auto append = [&](auto& values) {
     values.resize(values.size() + rows * width);

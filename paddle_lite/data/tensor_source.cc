@@ -5,6 +5,7 @@
 #include "paddle_lite/data/tensor_column.h"
 #include "paddle_lite/files/idx.h"
 #include "paddle_lite/files/mapped_file.h"
+#include "paddle_lite/files/npy.h"
 #include "paddle_lite/files/safetensors.h"
 
 namespace paddle_lite {
@@ -12,18 +13,29 @@ namespace {
 
 class TensorSource : public BatchSource {
  public:
-  explicit TensorSource(const DataRequest& request) {
+  explicit TensorSource(const DataRequest& request) : name_(request.files.Name()) {
     for (const int input : request.graph.inputs()) {
       columns_.emplace_back(request.graph.node(input));
       needed_.push_back(request.plan.nodes[input].needed);
     }
-    for (const std::filesystem::path& path : request.paths) {
-      name_ += (name_.empty() ? "" : ",") + path.string();
-      FileEnding(path) == ".safetensors"
-          ? AddSafetensors(path, request.finite_only)
-          : AddUnnamed(path.string(), ReadIdx(path), request.finite_only);
+    for (const std::filesystem::path& path : request.files.paths) {
+      if (FileEnding(path) == ".safetensors") {
+        AddSafetensors(path, request.finite_only);
+      } else if (FileEnding(path) == ".npy") {
+        AddUnnamed({path.string(), ReadNpy(path)}, request.finite_only);
+      } else {
+        TensorColumn::Part part{path.string(), ReadIdx(path)};
+        // Bytes with axes of their own are pixels. One byte a sample is a label.
+        if (part.values.type == ElementType::kU8 && part.values.shape.size() > 1)
+          part.divisor = 255;
+        AddUnnamed(part, request.finite_only);
+      }
     }
-    CountSamples();
+    for (int64_t sample = 0, count = CountSamples(); sample < count; ++sample) {
+      if (request.split.Takes(sample)) taken_.push_back(sample);
+    }
+    samples_ = std::ssize(taken_);
+    RequireSamples(name_, samples_, request.split);
   }
 
   int64_t samples() const override { return samples_; }
@@ -42,7 +54,7 @@ class TensorSource : public BatchSource {
       if (!needed_[i]) continue;
       batch.columns[i].Clear(columns_[i].node().type().sequence);
       for (const int64_t sample : std::span(order_).subspan(next_, batch.samples)) {
-        columns_[i].CopySample(sample, batch.columns[i]);
+        columns_[i].CopySample(taken_[sample], batch.columns[i]);
       }
     }
     next_ += batch.samples;
@@ -64,24 +76,22 @@ class TensorSource : public BatchSource {
   }
 
   // A file without names goes to the next data layer, in the config's order, that it fits.
-  void AddUnnamed(const std::string& file, const Tensor& tensor, bool finite_only) {
+  void AddUnnamed(const TensorColumn::Part& part, bool finite_only) {
+    const Tensor& tensor = part.values;
     std::vector<std::string> expected;
     for (size_t tried = 0; tried < columns_.size(); ++tried) {
       const size_t i = next_unnamed_++ % columns_.size();
       const Node& node = columns_[i].node();
       expected.push_back(fmt::format("\"{}\" is {}", node.name(), ToString(node.type())));
       if (!columns_[i].Fits(tensor) || (node.type().ids && IsFloat(tensor.type))) continue;
-      // Bytes with axes of their own are pixels. One byte a sample is a label.
-      const bool is_image = tensor.type == ElementType::kU8 && tensor.shape.size() > 1;
-      if (needed_[i])
-        columns_[i].Append({file, tensor, std::nullopt, is_image ? 255.0F : 1.0F}, finite_only);
+      if (needed_[i]) columns_[i].Append(part, finite_only);
       return;
     }
-    Fail("{}: its {} samples of shape {} fit no data layer: {}", file, ToString(tensor.type),
+    Fail("{}: its {} samples of shape {} fit no data layer: {}", part.file, ToString(tensor.type),
          ToString(std::span(tensor.shape).subspan(1)), fmt::join(expected, ", "));
   }
 
-  void CountSamples() {
+  int64_t CountSamples() const {
     const TensorColumn* first = nullptr;
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (!needed_[i]) continue;
@@ -96,8 +106,7 @@ class TensorSource : public BatchSource {
               "{}: \"{}\" has {} samples, but \"{}\" in {} has {}", column.last_file(), layer,
               column.samples(), first->node().name(), first->last_file(), first->samples());
     }
-    samples_ = first == nullptr ? 0 : first->samples();
-    Require(samples_ > 0, "{}: there are no samples", name_);
+    return first == nullptr ? 0 : first->samples();
   }
 
   std::vector<TensorColumn> columns_;
@@ -106,6 +115,7 @@ class TensorSource : public BatchSource {
   std::vector<std::string> tensor_names_;
   size_t next_unnamed_ = 0;
   int64_t samples_ = 0;
+  std::vector<int64_t> taken_;  // The samples that the split leaves in.
   std::vector<int64_t> order_;
   int64_t next_ = 0;
 };

@@ -18,7 +18,7 @@ Tensor ReadIdxHeader(InputFile& file) {
   std::string magic;
   Require(file.Append(4, magic) == 4 && magic[0] == 0 && magic[1] == 0 &&
               kTypes.contains(magic[2]) && magic[3] != 0,
-          "{}: expected an IDX file, or a name that ends in .safetensors; this file {}",
+          "{}: expected an IDX file, or an ending such as .csv, .npy or .safetensors; this file {}",
           file.name(), magic.empty() ? "is empty" : "is neither");
   Tensor tensor{kTypes.at(magic[2]), Shape(static_cast<uint8_t>(magic[3]))};
   for (int64_t& size : tensor.shape) {
@@ -27,19 +27,17 @@ Tensor ReadIdxHeader(InputFile& file) {
             file.name());
     for (const char digit : digits) size = size * 256 + static_cast<uint8_t>(digit);
   }
-  try {
-    ElementCount(tensor.shape);
-  } catch (const Error& error) {
-    Fail("{}: {}", file.name(), error.what());
-  }
   return tensor;
 }
 
 }  // namespace
 
-Tensor ReadIdx(const std::filesystem::path& path) {
-  InputFile file(path);
-  Tensor tensor = ReadIdxHeader(file);
+void ReadElements(InputFile& file, bool big_endian, Tensor& tensor) {
+  try {
+    ElementCount(tensor.shape);
+  } catch (const Error& error) {
+    Fail("{}: {}", file.name(), error.what());
+  }
   const auto data = std::make_shared<std::string>();
   const auto got = static_cast<int64_t>(file.Append(tensor.bytes() + 1, *data));
   if (got < tensor.bytes()) {
@@ -48,13 +46,19 @@ Tensor ReadIdx(const std::filesystem::path& path) {
   }
   Require(got == tensor.bytes(), "{}: there is more data than the {} samples that its header says",
           file.name(), tensor.shape[0]);
-  if (const int64_t size = SizeOf(tensor.type); size > 1) {
+  if (const int64_t size = SizeOf(tensor.type); big_endian && size > 1) {
     for (auto element = data->begin(); element != data->end(); element += size) {
       std::reverse(element, element + size);
     }
   }
   tensor.data = data->data();
   tensor.owner = data;
+}
+
+Tensor ReadIdx(const std::filesystem::path& path) {
+  InputFile file(path);
+  Tensor tensor = ReadIdxHeader(file);
+  ReadElements(file, /*big_endian=*/true, tensor);
   return tensor;
 }
 

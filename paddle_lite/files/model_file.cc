@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 
 #include "math/suggestion.h"
 #include "paddle_lite/files/atomic_file.h"
@@ -80,14 +80,19 @@ std::string ParametrizedName(const std::string& name) {
 
 void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const Weights& weights,
                     Backend& backend) {
+  // The widest types come first, which keeps every tensor aligned.
   NamedTensors tensors;
-  std::vector<Matrix> values;
+  std::map<std::string, Matrix> values;
+  for (const int input : graph.inputs())
+    graph.node(input).encoder->Save(graph.node(input).name() + ".", tensors);
   for (size_t i = 0; i < graph.parameters().size(); ++i) {
     const GraphParameter& parameter = graph.parameters()[i];
     if (parameter.declared->constant) continue;
     tensors.emplace_back(parameter.name, Tensor{ElementType::kF32, parameter.declared->shape});
-    values.push_back(weights[i]);
+    values[parameter.name] = weights[i];
   }
+  std::ranges::stable_sort(tensors, std::greater(),
+                           [](const auto& named) { return SizeOf(named.second.type); });
   const std::string header =
       SafetensorsHeader(tensors, {{kVersionKey, std::to_string(kFormatVersion)},
                                   {kConfigKey, StoredConfig(graph.config().proto())},
@@ -99,12 +104,16 @@ void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const
     checksum.Add(bytes);
   };
   append(header);
-  for (size_t i = 0; i < values.size(); ++i) {
-    ForPieces(values[i], [&](int64_t, const Matrix& piece, std::vector<float>& host) {
+  for (const auto& named : tensors) {
+    if (!values.contains(named.first)) {
+      append({named.second.data, static_cast<size_t>(named.second.bytes())});
+      continue;
+    }
+    ForPieces(values[named.first], [&](int64_t, const Matrix& piece, std::vector<float>& host) {
       backend.Download(piece, std::as_writable_bytes(std::span(host)));
       Require(std::ranges::all_of(host, [](float value) { return std::isfinite(value); }),
               "{}: not written: \"{}\" holds NaN or infinity; try a lower learning_rate",
-              path.string(), tensors[i].first);
+              path.string(), named.first);
       append({reinterpret_cast<const char*>(host.data()), host.size() * sizeof(float)});
     });
   }
@@ -131,6 +140,19 @@ std::shared_ptr<const ConfigFile> ModelFile::ReadConfig() const {
   Require(config != file_.metadata.end(),
           "{}: the file holds bare weights, so it needs a config (--config)", file_.path);
   return std::make_shared<ConfigFile>(config->second, file_.path + " (stored config)");
+}
+
+bool ModelFile::HasLearned(const std::string& layer) const {
+  const auto next = file_.tensors.lower_bound(layer + ".");
+  return next != file_.tensors.end() && next->first.starts_with(layer + ".");
+}
+
+void ModelFile::LoadLearned(const std::string& layer, Encoder& encoder) const {
+  try {
+    encoder.Load(layer + ".", file_);
+  } catch (const Error& error) {
+    Fail("{}: layer \"{}\" (data): {}", file_.path, layer, error.what());
+  }
 }
 
 LoadReport ModelFile::LoadWeights(const Graph& graph, Weights& weights, Backend& backend,
@@ -162,6 +184,14 @@ LoadReport ModelFile::LoadWeights(const Graph& graph, Weights& weights, Backend&
     report.loaded.push_back(name);
     std::erase(unused, found->first);
   }
+  for (const int input : graph.inputs()) {
+    const std::string prefix = graph.node(input).name() + ".";
+    if (!graph.node(input).encoder->learns()) continue;
+    std::ranges::copy_if(unused, std::back_inserter(report.loaded),
+                         [&](const std::string& name) { return name.starts_with(prefix); });
+  }
+  std::erase_if(
+      unused, [&](const std::string& name) { return std::ranges::count(report.loaded, name) > 0; });
   report.unused = std::move(unused);
   return report;
 }

@@ -25,6 +25,10 @@ class ModelFile {
   // Throws for bare weights.
   std::shared_ptr<const ConfigFile> ReadConfig() const;
 
+  // What a data layer learned: its vocabulary, or its means.
+  bool HasLearned(const std::string& layer) const;
+  void LoadLearned(const std::string& layer, Encoder& encoder) const;
+
   // Copies in the parameters that the file has, and initialises the others, unless `complete`
   // makes that an error. A tensor of another shape is always one.
   LoadReport LoadWeights(const Graph& graph, Weights& weights, Backend& backend, uint64_t seed,

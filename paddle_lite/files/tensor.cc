@@ -68,13 +68,17 @@ void Tensor::Read(int64_t first, int64_t count, T* to) const {
     if constexpr (std::is_floating_point_v<T> || std::is_integral_v<decltype(stored)>) {
       for (int64_t i = 0; i < count; ++i) {
         std::memcpy(&stored, from + (first + i) * sizeof stored, sizeof stored);
-        to[i] = static_cast<T>(stored);  // NOLINT(bugprone-signed-char-misuse): I8 is a number.
+        using Number =
+            std::conditional_t<std::is_class_v<decltype(stored)>, float, decltype(stored)>;
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): I8 is a number.
+        to[i] = static_cast<T>(static_cast<Number>(stored));
       }
     }
   });
 }
 
 template void Tensor::Read(int64_t, int64_t, float*) const;
+template void Tensor::Read(int64_t, int64_t, double*) const;
 template void Tensor::Read(int64_t, int64_t, int32_t*) const;
 template void Tensor::Read(int64_t, int64_t, int64_t*) const;
 

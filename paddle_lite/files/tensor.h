@@ -41,8 +41,8 @@ struct Tensor {
   int64_t size() const { return ElementCount(shape); }
   int64_t bytes() const { return size() * SizeOf(type); }
 
-  // Converts `count` elements, from number `first` on, to float or, if they are integers, to
-  // int32_t or int64_t.
+  // Converts `count` elements, from number `first` on, to float or double or, if they are integers,
+  // to int32_t or int64_t.
   template <typename T>
   void Read(int64_t first, int64_t count, T* to) const;
 };

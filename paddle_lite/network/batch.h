@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "math/check.h"
+
 namespace paddle_lite {
 
 // One layer's values for some samples, on the host.
@@ -17,6 +19,11 @@ struct Column {
     floats.clear();
     ids.clear();
     offsets.assign(sequence ? 1 : 0, 0);
+  }
+
+  void EndSequence(int64_t steps) {
+    Require(offsets.back() + steps <= INT32_MAX, "a batch may have at most {} steps", INT32_MAX);
+    offsets.push_back(static_cast<int32_t>(offsets.back() + steps));
   }
 };
 

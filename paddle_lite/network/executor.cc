@@ -20,8 +20,7 @@ Executor::Executor(const Network& network, Task task)
 
 void Executor::BindOnce() {
   const Graph& graph = network_.graph;
-  for (const int parameter : plan_.trained) {
-    if (graph.parameters()[parameter].lazy) continue;
+  for (const int parameter : plan_.dense) {
     OwnedGradient& gradient = parameter_gradients_[parameter];
     gradient.dense = NewMatrixLike(graph.parameters()[parameter], network_.backend);
     gradient.slot.dense = gradient.dense.matrix;
@@ -35,6 +34,7 @@ void Executor::BindOnce() {
     bindings.parameters = network_.weights.Of(node);
     bindings.random = {RandomKey(network_.seed, "layer " + node.name()), step_.matrix};
     bindings.loss_weight = node.config->loss_weight();
+    bindings.updates_statistics = task_.updates_statistics;
     for (const int input : node.inputs) {
       bindings.input_gradients.push_back(&node_gradients_[plan_.nodes[input].storage]);
     }
@@ -81,8 +81,10 @@ void Executor::ReserveTableGradient(int parameter) {
     const Node& node = network_.graph.node(index);
     for (size_t id = 0; id < node.parameters.size(); ++id) {
       if (node.parameters[id] != parameter || !node.spec.parameters[id].table) continue;
-      const int ids = node.inputs.at(node.spec.parameters[id].table->ids_input);
-      most_rows += workspace_.RowCapacity(ids) * network_.graph.node(ids).type().width();
+      const TableUse& use = *node.spec.parameters[id].table;
+      const int ids = node.inputs.at(use.ids_input);
+      most_rows +=
+          workspace_.RowCapacity(ids) * network_.graph.node(ids).type().width() + use.extra_ids;
       is_used = true;
     }
   }
@@ -91,7 +93,8 @@ void Executor::ReserveTableGradient(int parameter) {
   Backend& backend = network_.backend;
   gradient.count = backend.NewMatrix(1, 1, DType::kInt32);
   gradient.rows = backend.NewMatrix(most_rows, 1, DType::kInt32);
-  gradient.values = backend.NewMatrix(most_rows, network_.weights[parameter].cols());
+  gradient.values =
+      backend.NewMatrix(most_rows, network_.graph.parameters()[parameter].declared->table_cols());
   gradient.slot.sparse = {gradient.count.matrix, gradient.rows.matrix, gradient.values.matrix};
 }
 
@@ -137,9 +140,17 @@ void Executor::Backward(const Observer& observer) {
   });
   for (OwnedGradient& gradient : parameter_gradients_) {
     if (gradient.slot.dense && gradient.slot.sparse_written) {
-      network_.backend.Run(op::ScatterRows{gradient.slot.sparse, gradient.slot.ClaimDense()});
+      network_.backend.Run(
+          op::ScatterRows{gradient.slot.sparse,
+                          gradient.slot.ClaimDense().InRowsOf(gradient.slot.sparse.values.cols())});
     }
   }
+}
+
+Matrix Executor::Scores(int loss) const {
+  const BufferId scores = network_.graph.node(loss).spec.scores;
+  return scores == BufferId::kAbsent ? bindings_[loss].inputs.at(0).value
+                                     : bindings_[loss].buffers[static_cast<int>(scores)];
 }
 
 void Executor::Fetch(int node, Column& to) const {

@@ -43,12 +43,14 @@ class Executor {
   // Of a target, for the caller to fill; or of a data layer, for it to read. Absent if none is
   // planned.
   Matrix Gradient(int node) const { return node_gradients_[plan_.nodes[node].storage].dense; }
-  // Sparse if the parameter is lazy, and otherwise dense.
+  // Dense if the plan says so, and otherwise sparse.
   const GradientSlot& ParameterGradient(int parameter) const {
     return parameter_gradients_[parameter].slot;
   }
 
   const Matrix& LossTotals(int node) const { return bindings_[node].loss_totals; }
+  // What metrics judge: the loss's own logits if it makes any, or else its first input.
+  Matrix Scores(int loss) const;
   const Matrix& step() const { return step_.matrix; }
 
  private:

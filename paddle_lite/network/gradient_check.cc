@@ -20,8 +20,7 @@ constexpr double kGradientTolerance = 2e-3;
 void PerturbVectors(const Network& network) {
   for (size_t i = 0; i < network.graph.parameters().size(); ++i) {
     const Matrix& value = network.weights[i];
-    if (network.graph.parameters()[i].declared->constant ||
-        std::min(value.rows(), value.cols()) > 1)
+    if (!network.graph.parameters()[i].trainable || std::min(value.rows(), value.cols()) > 1)
       continue;
     const OwnedMatrix noise = network.backend.NewMatrix(value.rows(), value.cols());
     network.backend.Run(op::FillUniform{network.seed + i, 0.3F, noise.matrix});
@@ -165,7 +164,8 @@ std::vector<float> DownloadGradient(const Network& network, const Executor& exec
   const GradientSlot& slot = executor.ParameterGradient(parameter);
   if (slot.dense) return network.backend.Download(slot.dense);
   const OwnedMatrix dense = NewMatrixLike(network.graph.parameters()[parameter], network.backend);
-  network.backend.Run(op::ScatterRows{slot.sparse, dense.matrix});
+  network.backend.Run(
+      op::ScatterRows{slot.sparse, dense.matrix.InRowsOf(slot.sparse.values.cols())});
   return network.backend.Download(dense.matrix);
 }
 

@@ -20,16 +20,22 @@ void RefuseUnusedOptions(const LayerConfig& config, const LayerSpec& spec) {
 
 }  // namespace
 
-Graph::Graph(const ConfigFile& config)
+Graph::Graph(const ConfigFile& config, Encoders encoders)
     : config_(config.shared_from_this()),
       order_(config),
+      encoders_(encoders.empty() ? MakeEncoders(config) : std::move(encoders)),
       first_node_(order_.sorted().size()),
-      last_node_(order_.sorted().size()) {
-  for (const int index : order_.sorted()) WithinLayer(config, index, [&] { AddLayer(index); });
+      last_node_(order_.sorted().size(), kNoNode) {
+  // Data layers go first, so that a layer can take its size from its loss's target.
+  std::vector<int> sorted = order_.sorted();
+  std::ranges::stable_partition(
+      sorted, [&](int index) { return config.proto().model().layer(index).input().empty(); });
+  for (const int index : sorted) WithinLayer(config, index, [&] { AddLayer(index); });
   for (const int index : first_node_) {
     if (nodes_[index].is_loss()) losses_.push_back(index);
     if (nodes_[index].config->type() != "data") continue;
     nodes_[index].column = static_cast<int>(inputs_.size());
+    nodes_[index].encoder = encoders_.at(nodes_[index].name()).get();
     inputs_.push_back(index);
   }
   parameters_ = CollectParameters(config, order_, first_node_, nodes_);
@@ -48,7 +54,9 @@ void Graph::AddLayer(int index) {
     inputs.push_back(Find(name));
   }
   first_node_[index] = static_cast<int>(nodes_.size());
-  AddNode(index, config, std::move(inputs));
+  LayerConfig described = config;
+  if (config.type() == "data") encoders_.at(config.name())->Describe(*described.mutable_data());
+  AddNode(index, described, std::move(inputs));
   const std::set<std::string> taken = nodes_.back().spec.options;
   RefuseUnusedOptions(config, nodes_.back().spec);
 
@@ -74,7 +82,8 @@ void Graph::AddNode(int index, const LayerConfig& config, std::vector<int> input
   std::vector<NamedType> types;
   types.reserve(inputs.size());
   for (const int input : inputs) types.push_back({nodes_[input].name(), nodes_[input].type()});
-  LayerSetup setup(config, std::move(types));
+  LayerSetup setup(config, std::move(types),
+                   config.has_size() ? std::nullopt : SizeOfTarget(config));
   node.layer->Setup(setup);
   node.spec = setup.spec();
 
@@ -86,6 +95,18 @@ void Graph::AddNode(int index, const LayerConfig& config, std::vector<int> input
   }
   node.inputs = std::move(inputs);
   nodes_.push_back(std::move(node));
+}
+
+std::optional<int64_t> Graph::SizeOfTarget(const LayerConfig& layer) const {
+  for (const LayerConfig& config : config_->proto().model().layer()) {
+    const bool judges = ComparesWithTarget(config) && config.input(0) == layer.name();
+    const bool samples = config.type() == "sampled_softmax" && config.input_size() == 2 &&
+                         (layer.share() == config.name() || config.share() == layer.name());
+    if (!(judges || samples) || Find(config.input(1)) == kNoNode) continue;
+    const ArgumentType& target = nodes_[Find(config.input(1))].type();
+    return target.ids ? target.ids->count : target.width();
+  }
+  return std::nullopt;
 }
 
 void Graph::FindOutputs() {

@@ -6,6 +6,7 @@
 
 #include "layers/layer.h"
 #include "paddle_lite/config/config_file.h"
+#include "paddle_lite/encoders/encoder.h"
 #include "paddle_lite/network/layer_order.h"
 
 namespace paddle_lite {
@@ -20,10 +21,11 @@ struct Node {
   std::string place;  // `layer "score" (add)`
   std::unique_ptr<Layer> layer;
   LayerSpec spec;
-  std::vector<int> inputs;      // Nodes.
-  std::vector<int> parameters;  // Into Graph::parameters(), by ParameterId.
-  int column = kNoNode;         // For a data layer: its place in Graph::inputs().
-  int steps_from = kNoNode;     // For a sequence: the data layer that has its lengths.
+  std::vector<int> inputs;           // Nodes.
+  std::vector<int> parameters;       // Into Graph::parameters(), by ParameterId.
+  int column = kNoNode;              // For a data layer: its place in Graph::inputs().
+  const Encoder* encoder = nullptr;  // For a data layer.
+  int steps_from = kNoNode;          // For a sequence: the data layer that has its lengths.
 
   const std::string& name() const { return config->name(); }
   const ArgumentType& type() const { return spec.output; }
@@ -37,15 +39,14 @@ struct GraphParameter {
   int owner = 0;     // The node whose declaration gives its shape and first values.
   const Parameter* declared = nullptr;
   bool trainable = false;
-  // Whether only lazy lookups use it. If not, the rows of a table's gradient join a dense one.
-  bool lazy = true;
   std::optional<int32_t> padding_row;  // Present if a lookup uses it; it may be kNoRow.
 };
 
 // A checked network with all its shapes, but neither weights nor memory. It never changes.
 class Graph {
  public:
-  explicit Graph(const ConfigFile& config);
+  // Without `encoders`, sizes that would be learned from data have stand-ins.
+  explicit Graph(const ConfigFile& config, Encoders encoders = {});
 
   const ConfigFile& config() const { return *config_; }
   // Each after its inputs.
@@ -65,10 +66,12 @@ class Graph {
  private:
   void AddLayer(int index);
   void AddNode(int index, const LayerConfig& config, std::vector<int> inputs);
+  std::optional<int64_t> SizeOfTarget(const LayerConfig& layer) const;
   void FindOutputs();
 
   std::shared_ptr<const ConfigFile> config_;
   LayerOrder order_;
+  Encoders encoders_;
   std::vector<Node> nodes_;
   std::vector<int> first_node_;  // Of each of the config's layers.
   std::vector<int> last_node_;

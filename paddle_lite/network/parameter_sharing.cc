@@ -20,7 +20,7 @@ void RecordUse(GraphParameter& parameter, const Parameter& use) {
   RequireOption(use.shape == parameter.declared->shape, "share",
                 "cannot share \"{}\", which is {}: this layer needs {}", parameter.name,
                 ToString(parameter.declared->shape), ToString(use.shape));
-  parameter.lazy = parameter.lazy && use.table && use.table->lazy;
+
   if (!use.table) return;
   RequireOption(parameter.padding_row.value_or(use.table->padding_row) == use.table->padding_row,
                 "share", "lookups that share \"{}\" should have the same padding_id",
@@ -45,10 +45,11 @@ void AddParameters(int index, const Node& owner, Node& node, std::vector<GraphPa
       found_any = true;
     } else {
       node.parameters.push_back(static_cast<int>(all.size()));
-      all.push_back({.name = node.name() + "." + parameter.name,
-                     .owner = index,
-                     .declared = &parameter,
-                     .trainable = !parameter.constant && !node.config->frozen()});
+      all.push_back(
+          {.name = node.name() + "." + parameter.name,
+           .owner = index,
+           .declared = &parameter,
+           .trainable = !parameter.constant && !parameter.statistic && !node.config->frozen()});
     }
     RecordUse(all[node.parameters.back()], parameter);
   }

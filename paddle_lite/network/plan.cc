@@ -69,7 +69,12 @@ class Planner {
       const Node& node = graph_.node(index);
       for (const int input : node.inputs) has_gradient_[input] = varies[input];
       if (plan_.nodes[index].storage == index && !node.is_data()) plan_.backward.push_back(index);
-      std::ranges::copy_if(node.parameters, std::inserter(trained, trained.end()), is_trainable);
+      for (size_t id = 0; id < node.parameters.size(); ++id) {
+        if (!is_trainable(node.parameters[id])) continue;
+        trained.insert(node.parameters[id]);
+        const std::optional<TableUse>& table = node.spec.parameters[id].table;
+        if (!table || !table->lazy) plan_.dense.insert(node.parameters[id]);
+      }
     }
     plan_.trained.assign(trained.begin(), trained.end());
   }
@@ -99,6 +104,10 @@ class Planner {
       }
     }
     for (const Buffer& buffer : node.spec.buffers) {
+      if (buffer.lifetime == Lifetime::kScores) {
+        planned.buffers.push_back(goes_back ? kNoBlock : AddBlock(node, buffer, forward, End()));
+        continue;
+      }
       const bool in_forward = buffer.lifetime == Lifetime::kForward ||
                               buffer.lifetime == Lifetime::kKept ||
                               (buffer.lifetime == Lifetime::kForBackward && goes_back);
@@ -111,7 +120,7 @@ class Planner {
   }
 
   int AddBlock(const Node& node, const Buffer& buffer, int first, int last) {
-    plan_.blocks.push_back({buffer.rows, node.steps_from, buffer.cols, buffer.dtype, first, last});
+    plan_.blocks.push_back({buffer, node.steps_from, first, last});
     return static_cast<int>(plan_.blocks.size()) - 1;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <vector>
 
 #include "paddle_lite/network/graph.h"
@@ -13,17 +14,24 @@ struct Task {
   // Whether it will go backward from the targets. A loss starts that itself; for any other target
   // of floats, the caller supplies a gradient.
   bool backward = false;
-  bool input_gradients = false;  // Whether backward goes on to the data layers.
+  bool input_gradients = false;     // Whether backward goes on to the data layers.
+  bool updates_statistics = false;  // Whether backward also updates what layers count or average.
 };
 
 inline constexpr int kNoBlock = -1;
 
-// A matrix whose rows follow the batch, and the moments of a step between which it is in use.
+// A matrix whose size follows the batch, and the moments of a step between which it is in use.
 struct Block {
-  int64_t fixed_rows = 0;    // If 0, it has a row for each sample,
-  int steps_from = kNoNode;  // or for each step of this data layer.
-  int64_t cols = 0;
-  DType dtype = DType::kFloat32;
+  int64_t Rows(int64_t batch_rows) const {
+    return buffer.rows > 0 ? buffer.rows : batch_rows + buffer.extra_rows;
+  }
+  int64_t Cols(int64_t batch_rows) const {
+    return buffer.cols + (buffer.col_for_each_row ? batch_rows : 0);
+  }
+
+  Buffer buffer;
+  int steps_from =
+      kNoNode;  // The batch has a row for each step of this data layer, or else each sample.
   int first = 0;
   int last = 0;
 };
@@ -45,6 +53,8 @@ struct Plan {
   std::vector<int> forward;        // The nodes whose Forward is called, in order.
   std::vector<int> backward;       // Likewise.
   std::vector<int> trained;        // The parameters that get a gradient.
+  // Those of them that backward reaches other than as a lazy table. The rest have only sparse rows.
+  std::set<int> dense;
   std::vector<Block> blocks;
 };
 

@@ -109,10 +109,10 @@ void Workspace::Allocate() {
   }
   tenancies_.clear();
   for (const Block& block : plan_.blocks) {
-    const int64_t rows =
-        block.fixed_rows > 0 ? block.fixed_rows : extents_[ExtentOf(block.steps_from)].capacity;
-    tenancies_.push_back({ElementCount(std::array{rows, block.cols}) * SizeOf(block.dtype),
-                          block.first, block.last});
+    const int64_t rows = extents_[ExtentOf(block.steps_from)].capacity;
+    tenancies_.push_back(
+        {ElementCount(std::array{block.Rows(rows), block.Cols(rows)}) * SizeOf(block.buffer.dtype),
+         block.first, block.last});
   }
   arena_ = backend_.Allocate(PackArena(tenancies_));
 }
@@ -120,9 +120,9 @@ void Workspace::Allocate() {
 Matrix Workspace::MatrixOf(int block) const {
   if (block == kNoBlock) return {};
   const Block& planned = plan_.blocks[block];
-  return {arena_.get() + tenancies_[block].offset,
-          planned.fixed_rows > 0 ? planned.fixed_rows : extents_[ExtentOf(planned.steps_from)].rows,
-          planned.cols, planned.dtype, backend_.device()};
+  const int64_t rows = extents_[ExtentOf(planned.steps_from)].rows;
+  return {arena_.get() + tenancies_[block].offset, planned.Rows(rows), planned.Cols(rows),
+          planned.buffer.dtype, backend_.device()};
 }
 
 Argument Workspace::ArgumentOf(int node) const {

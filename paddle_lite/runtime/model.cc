@@ -1,4 +1,4 @@
-#include <algorithm>
+
 #include <ostream>
 
 #include "paddle_lite/data/batch_source.h"
@@ -13,36 +13,37 @@ namespace paddle_lite {
 namespace {
 
 Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOptions& run) {
-  auto state = std::make_shared<ModelState>(config, run);
+  Encoders encoders = MakeEncoders(config);
+  for (const auto& [layer, encoder] : encoders) file.LoadLearned(layer, *encoder);
+  auto state = std::make_shared<ModelState>(config, run, std::move(encoders));
   file.LoadWeights(state->graph, state->weights, *state->backend, run.seed, /*complete=*/true);
   return Model(std::move(state));
 }
 
-std::vector<int> PredictedNodes(const Graph& graph, const PredictOptions& options) {
-  std::vector<int> nodes;
-  for (const std::string& name : options.layers) {
-    if (std::ranges::count(nodes, graph.Find(name)) == 0) nodes.push_back(graph.Find(name));
-  }
-  if (nodes.empty()) nodes = graph.outputs();
-  Require(!nodes.empty(), "the model has no output; name the layers to predict");
-  return nodes;
-}
-
 int64_t PredictInto(const ModelState& state, const PredictOptions& options,
-                    const std::vector<int>& nodes, PredictionWriter& writer) {
-  Executor executor(state.network(), {nodes});
-  const auto source =
-      OpenData({state.graph, executor.plan(), SplitPaths(options.input), /*finite_only=*/false});
-  Batch outputs{.columns = std::vector<Column>(nodes.size())};
-  const int64_t samples = ForEachBatch(*source, BatchSize(state.graph.config(), options.batch_size),
-                                       [&](const Batch& batch, int64_t step) {
-                                         executor.Feed(batch, step);
-                                         executor.Forward();
-                                         outputs.samples = batch.samples;
-                                         for (size_t i = 0; i < nodes.size(); ++i)
-                                           executor.Fetch(nodes[i], outputs.columns[i]);
-                                         writer.Add(outputs);
-                                       });
+                    const std::vector<OutputField>& fields, PredictionWriter& writer) {
+  Task task;
+  for (const OutputField& field : fields) task.targets.push_back(field.index);
+  Executor executor(state.network(), task);
+  const auto source = OpenData({state.graph,
+                                executor.plan(),
+                                state.Files(options.input),
+                                {},
+                                /*once=*/true,
+                                /*finite_only=*/false});
+  Batch outputs{.columns = std::vector<Column>(fields.size())};
+  const auto predict = [&](const Batch& batch, int64_t step) {
+    executor.Feed(batch, step);
+    executor.Forward();
+    outputs.samples = batch.samples;
+    for (size_t i = 0; i < fields.size(); ++i) {
+      executor.Fetch(fields[i].index, outputs.columns[i]);
+      fields[i].RestoreUnits(outputs.columns[i]);
+    }
+    writer.Add(outputs);
+  };
+  const int64_t samples =
+      ForEachBatch(*source, BatchSize(state.graph.config(), options.batch_size), predict);
   writer.Finish();
   return samples;
 }
@@ -65,18 +66,19 @@ void Model::Save(const std::filesystem::path& path) const {
 
 Evaluation Model::Test(const std::string& data, int batch_size) {
   Evaluator evaluator(state_->network());
-  const auto source = OpenData({state_->graph, evaluator.plan(), SplitPaths(data)});
+  const auto source =
+      OpenData({state_->graph, evaluator.plan(), state_->Files(data), {}, /*once=*/true});
   return evaluator.Run(*source, BatchSize(state_->graph.config(), batch_size));
 }
 
 int64_t Model::Predict(const PredictOptions& options, const std::filesystem::path& output) {
-  const std::vector<int> nodes = PredictedNodes(state_->graph, options);
-  return PredictInto(*state_, options, nodes, *WritePredictionsTo(output, state_->graph, nodes));
+  const std::vector<OutputField> fields = ChooseOutputs(state_->graph, options.layers, options.k);
+  return PredictInto(*state_, options, fields, *WritePredictionsTo(output, fields));
 }
 
 int64_t Model::Predict(const PredictOptions& options, std::ostream& output) {
-  const std::vector<int> nodes = PredictedNodes(state_->graph, options);
-  return PredictInto(*state_, options, nodes, *WritePredictionsTo(output, state_->graph, nodes));
+  const std::vector<OutputField> fields = ChooseOutputs(state_->graph, options.layers, options.k);
+  return PredictInto(*state_, options, fields, *WritePredictionsTo(output, fields));
 }
 
 }  // namespace paddle_lite

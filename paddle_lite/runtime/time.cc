@@ -5,6 +5,7 @@
 #include "paddle_lite/network/random_batch.h"
 #include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/runtime/model_state.h"
+#include "paddle_lite/runtime/training_data.h"
 #include "paddle_lite/training/learner.h"
 #include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/stopwatch.h"
@@ -103,7 +104,7 @@ class StepTimer {
 Timing Time(const Config& config, const TimeOptions& options, const RunOptions& run) {
   Require(options.seconds > 0 && options.seconds <= 3600,
           "seconds should be above 0 and at most 3600, got {}", options.seconds);
-  ModelState state(config.file(), run);
+  ModelState state(config.file(), run, LearnIfPossible(config.file(), "", run));
   const int batch_size = BatchSize(config.file(), options.batch_size);
   state.weights.Initialize(state.graph, *state.backend, run.seed);
   const auto measure = [&](TimedStep step) {

@@ -5,6 +5,8 @@
 #include "paddle_lite/files/text.h"
 #include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/runtime/model_state.h"
+#include "paddle_lite/runtime/training_data.h"
+#include "paddle_lite/training/early_stopper.h"
 #include "paddle_lite/training/evaluator.h"
 #include "paddle_lite/training/learner.h"
 #include "paddle_lite/training/schedule.h"
@@ -17,12 +19,6 @@ namespace {
 constexpr double kSecondsBetweenReports = 0.1;
 // Asking a GPU for the loss makes the host wait, so that is done only every so many steps.
 constexpr int64_t kGpuStepsBetweenChecks = 64;
-
-// A flag's paths start at the working folder, and the config's at its own.
-std::vector<std::filesystem::path> DataPaths(const std::string& flag, const DataConfig& data,
-                                             const ConfigFile& config) {
-  return flag.empty() ? SplitPaths(data.path(), config.origin().parent_path()) : SplitPaths(flag);
-}
 
 std::string MetricsLine(const TrainProgress& progress,
                         const std::optional<Evaluation>& evaluation) {
@@ -46,9 +42,13 @@ class TrainingRun {
       : config_(config),
         options_(options),
         batch_size_(BatchSize(config, options.batch_size)),
-        state_(std::make_shared<ModelState>(config, run)),
+        data_(config, options.train_data, options.test_data, run),
+        initial_(options.init_model.empty() ? nullptr
+                                            : std::make_unique<ModelFile>(options.init_model)),
+        state_(std::make_shared<ModelState>(config, run, data_.Learn(initial_.get()))),
         learner_(state_->network()),
         evaluator_(state_->network()),
+        stopper_(state_->network(), evaluator_.MeasureNames()),
         recent_batches_(run.use_gpu ? kGpuStepsBetweenChecks : 1) {}
 
   TrainResult Run() {
@@ -64,15 +64,20 @@ class TrainingRun {
     clock_ = Stopwatch();
     std::optional<Evaluation> evaluation;
     std::string metrics;
-    for (progress_.pass = 1; progress_.pass <= progress_.passes; ++progress_.pass) {
+    while (progress_.pass < progress_.passes && !stopper_.has_stopped()) {
+      ++progress_.pass;
       RunPass(schedule);
-      if (test_) evaluation = evaluator_.Run(*test_, batch_size_);
+      if (validation_ || test_) evaluation = Evaluate(validation_ ? validation_ : test_);
       metrics += MetricsLine(progress_, evaluation);
       if (options_.on_pass) options_.on_pass(progress_, evaluation);
+      if (evaluation) stopper_.Observe(progress_.pass, *evaluation);
     }
-    if (!evaluation) evaluation = evaluator_.Run(test_ ? *test_ : *train_, batch_size_);
+    const int pass = stopper_.RestoreBest(progress_.pass);
+    if (!evaluation || pass != progress_.pass || (validation_ && test_)) {
+      evaluation = Evaluate(test_ ? test_ : (validation_ ? validation_ : train_));
+    }
 
-    TrainResult result{Model(state_), *evaluation, test_ ? "test" : "train"};
+    TrainResult result{Model(state_), *evaluation, pass};
     if (!options_.save_dir.empty()) {
       AtomicFile metrics_file(options_.save_dir / "metrics.jsonl");
       metrics_file.Append(metrics);
@@ -84,23 +89,30 @@ class TrainingRun {
 
  private:
   void OpenSources() {
-    const auto train_paths = DataPaths(options_.train_data, config_.proto().train_data(), config_);
-    if (train_paths.empty()) {
-      config_.FailAt("train_data",
-                     "expected training data: `train_data { path: \"...\" }`, or --train_data");
+    const auto open = [this](const DataFiles& files, const Split& split) {
+      return OpenData({state_->graph, evaluator_.plan(), files, split});
+    };
+    const double share = data_.held_out_share();
+    if (config_.proto().has_early_stopping() && share == 0 && data_.test().paths.empty()) {
+      config_.FailAt("early_stopping",
+                     "early_stopping needs data to measure on; set validation_share, such as 0.1");
     }
-    train_ = OpenData({state_->graph, evaluator_.plan(), train_paths});
-    const auto test_paths = DataPaths(options_.test_data, config_.proto().test_data(), config_);
-    if (!test_paths.empty()) test_ = OpenData({state_->graph, evaluator_.plan(), test_paths});
+    train_ = open(data_.train(), {share, /*takes_held_out=*/false});
+    if (share > 0) validation_ = open(data_.train(), {share, /*takes_held_out=*/true});
+    if (!data_.test().paths.empty()) test_ = open(data_.test(), {});
+  }
+
+  Evaluation Evaluate(const std::unique_ptr<BatchSource>& source) {
+    Evaluation evaluation = evaluator_.Run(*source, batch_size_);
+    if (source != test_) evaluation.data = source == train_ ? "train" : "validation";
+    return evaluation;
   }
 
   void InitializeWeights() {
     ModelState& state = *state_;
-    if (options_.init_model.empty())
-      return state.weights.Initialize(state.graph, *state.backend, state.seed);
-    const LoadReport report = ModelFile(options_.init_model)
-                                  .LoadWeights(state.graph, state.weights, *state.backend,
-                                               state.seed, /*complete=*/false);
+    if (!initial_) return state.weights.Initialize(state.graph, *state.backend, state.seed);
+    const LoadReport report = initial_->LoadWeights(state.graph, state.weights, *state.backend,
+                                                    state.seed, /*complete=*/false);
     if (options_.on_init_model) options_.on_init_model(report);
     Require(!report.loaded.empty(),
             "{}: no tensor has the name of one of this network's parameters, such as \"{}\"",
@@ -159,10 +171,14 @@ class TrainingRun {
   const ConfigFile& config_;
   const TrainOptions& options_;
   int batch_size_;
+  TrainingData data_;
+  std::unique_ptr<ModelFile> initial_;
   std::shared_ptr<ModelState> state_;
   Learner learner_;
   Evaluator evaluator_;
+  EarlyStopper stopper_;
   std::unique_ptr<BatchSource> train_;
+  std::unique_ptr<BatchSource> validation_;
   std::unique_ptr<BatchSource> test_;
   std::vector<Batch>
       recent_batches_;  // Those since the last check, in case one has to be run again.

@@ -1,7 +1,5 @@
 #include "paddle_lite/training/evaluator.h"
 
-#include "paddle_lite/training/metrics.h"
-
 namespace paddle_lite {
 namespace {
 
@@ -18,11 +16,32 @@ Task EvaluationTask(const Graph& graph) {
 Evaluator::Evaluator(const Network& network)
     : network_(network), tally_(network), executor_(network, EvaluationTask(network.graph)) {}
 
-Evaluation Evaluator::Run(BatchSource& source, int batch_size) {
-  const Graph& graph = network_.graph;
-  std::vector<std::unique_ptr<Metrics>> metrics;
-  for (const int loss : graph.losses()) metrics.push_back(MetricsFor(network_, loss));
+Evaluator::AllMetrics Evaluator::NewMetrics() const {
+  AllMetrics metrics;
+  for (const int loss : network_.graph.losses()) metrics.push_back(MetricsFor(network_, loss));
+  return metrics;
+}
 
+// The first loss's metrics have plain names, and the others' begin with their layer's.
+MetricValues Evaluator::Results(const AllMetrics& metrics) const {
+  MetricValues results;
+  for (size_t i = 0; i < metrics.size(); ++i) {
+    const std::string prefix =
+        i == 0 ? "" : network_.graph.node(network_.graph.losses()[i]).name() + "/";
+    for (const auto& [name, value] : metrics[i]->Results())
+      results.emplace_back(prefix + name, value);
+  }
+  return results;
+}
+
+std::vector<std::string> Evaluator::MeasureNames() const {
+  std::vector<std::string> names = {"loss"};
+  for (const auto& [name, value] : Results(NewMetrics())) names.push_back(name);
+  return names;
+}
+
+Evaluation Evaluator::Run(BatchSource& source, int batch_size) {
+  const AllMetrics metrics = NewMetrics();
   tally_.Reset();
   Evaluation evaluation;
   evaluation.samples = ForEachBatch(source, batch_size, [&](const Batch& batch, int64_t step) {
@@ -32,12 +51,7 @@ Evaluation Evaluator::Run(BatchSource& source, int batch_size) {
     for (const auto& each : metrics) each->Add(executor_, batch);
   });
   evaluation.loss = tally_.Mean();
-  for (size_t i = 0; i < metrics.size(); ++i) {
-    // The first loss's metrics have plain names, and the others' begin with their layer's.
-    const std::string prefix = i == 0 ? "" : graph.node(graph.losses()[i]).name() + "/";
-    for (const auto& [name, value] : metrics[i]->Results())
-      evaluation.metrics.emplace_back(prefix + name, value);
-  }
+  evaluation.metrics = Results(metrics);
   return evaluation;
 }
 

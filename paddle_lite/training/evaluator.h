@@ -3,6 +3,7 @@
 #include "paddle_lite/data/batch_source.h"
 #include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/training/loss_tally.h"
+#include "paddle_lite/training/metrics.h"
 
 namespace paddle_lite {
 
@@ -13,9 +14,17 @@ class Evaluator {
 
   const Plan& plan() const { return executor_.plan(); }
 
+  // "loss", and then the metrics.
+  std::vector<std::string> MeasureNames() const;
+
   Evaluation Run(BatchSource& source, int batch_size);
 
  private:
+  using AllMetrics = std::vector<std::unique_ptr<Metrics>>;
+
+  AllMetrics NewMetrics() const;
+  MetricValues Results(const AllMetrics& metrics) const;
+
   Network network_;
   LossTally tally_;
   Executor executor_;

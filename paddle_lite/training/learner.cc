@@ -9,7 +9,10 @@ Learner::Learner(const Network& network)
     : network_(network),
       settings_(ReadOptimizer(network.graph.config())),
       tally_(network),
-      executor_(network, {.targets = network.graph.losses(), .training = true, .backward = true}),
+      executor_(network, {.targets = network.graph.losses(),
+                          .training = true,
+                          .backward = true,
+                          .updates_statistics = true}),
       rates_(network.backend.NewMatrix(1, sizeof(StepRates) / sizeof(float))),
       replayable_(network.backend.NewReplayable()) {
   if (executor_.plan().trained.empty()) {
@@ -18,11 +21,14 @@ Learner::Learner(const Network& network)
   }
   if (settings_.clip_norm > 0) gradient_scale_ = network.backend.NewMatrix(1, 1);
   for (const int parameter : executor_.plan().trained) {
+    const GraphParameter& described = network.graph.parameters()[parameter];
+    const int64_t cols =
+        described.padding_row ? described.declared->table_cols() : described.declared->cols();
     targets_.push_back(
-        {.value = network.weights[parameter],
-         .mean = settings_.rule.keeps_mean() ? NewState(parameter) : Matrix(),
-         .square = settings_.rule.keeps_square() ? NewState(parameter) : Matrix(),
-         .padding_row = network.graph.parameters()[parameter].padding_row.value_or(kNoRow)});
+        {.value = network.weights[parameter].InRowsOf(cols),
+         .mean = settings_.rule.keeps_mean() ? NewState(parameter).InRowsOf(cols) : Matrix(),
+         .square = settings_.rule.keeps_square() ? NewState(parameter).InRowsOf(cols) : Matrix(),
+         .padding_row = described.padding_row.value_or(kNoRow)});
   }
 }
 
@@ -37,7 +43,7 @@ void Learner::Feed(const Batch& batch, int64_t step) {
   replayable_->Forget();
   for (size_t i = 0; i < targets_.size(); ++i) {
     const GradientSlot& slot = executor_.ParameterGradient(executor_.plan().trained[i]);
-    targets_[i].gradient = slot.dense;
+    targets_[i].gradient = slot.dense.InRowsOf(targets_[i].value.cols());
     targets_[i].sparse_gradient = slot.dense ? SparseRows() : slot.sparse;
   }
 }

@@ -1,51 +1,237 @@
 #include "paddle_lite/training/metrics.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <map>
+
+#include "paddle_lite/data/output_field.h"
 
 namespace paddle_lite {
 namespace {
 
-class PairMetrics : public Metrics {
+// The chance that a positive sample scores above a negative one, a tie counting as half.
+class AucCounter {
  public:
-  PairMetrics(const Graph& graph, int loss) : graph_(graph), loss_(graph.node(loss)) {}
-
-  void Add(const Executor& executor, const Batch& /*batch*/) override {
-    executor.Fetch(loss_.inputs[0], outputs_);
-    executor.Fetch(loss_.inputs[1], targets_);
-    const std::vector<float>& outputs = outputs_.floats;
-    if (loss_.spec.loss == LossKind::kClasses) {
-      const IdRange classes = *graph_.node(loss_.inputs[1]).type().ids;
-      for (size_t row = 0; row < targets_.ids.size(); ++row, ++count_) {
-        const auto logits = std::span(outputs).subspan(row * classes.count, classes.count);
-        const auto best = std::ranges::max_element(logits);
-        sum_ += !std::isnan(*best) && best - logits.begin() == targets_.ids[row] - classes.first;
-      }
-      return;
-    }
-    for (size_t i = 0; i < outputs.size(); ++i, ++count_) {
-      sum_ += targets_.floats[i] > 0.5 ? outputs[i] > 0 : outputs[i] <= 0;
-    }
+  void Add(float score, bool positive) {
+    // Scores that agree to 1 part in 30,000 share a bin, so memory does not grow with the data.
+    const float bin =
+        std::isnan(score) ? 0 : std::bit_cast<float>(std::bit_cast<uint32_t>(score) & ~0xffU);
+    ++(positive ? bins_[bin].positives : bins_[bin].negatives);
   }
 
-  MetricValues Results() override {
-    if (loss_.spec.loss == LossKind::kValues) return {};
-    return {{"accuracy", sum_ / count_}};
+  double Result() const {
+    Counts below;
+    double wins = 0;
+    for (const auto& [score, counts] : bins_) {
+      wins += counts.positives * (below.negatives + counts.negatives / 2);
+      below.positives += counts.positives;
+      below.negatives += counts.negatives;
+    }
+    return wins / (below.positives * below.negatives);
   }
 
  private:
-  const Graph& graph_;
-  const Node& loss_;
-  Column outputs_;
+  struct Counts {
+    double positives = 0;
+    double negatives = 0;
+  };
+
+  std::map<float, Counts> bins_;
+};
+
+// Metrics on a loss's first input, or the scores that it makes of that, and its second.
+class TargetMetrics : public Metrics {
+ public:
+  TargetMetrics(const Network& network, int loss)
+      : network_(network),
+        loss_(loss),
+        target_(network.graph.node(network.graph.node(loss).inputs[1])) {}
+
+  void Add(const Executor& executor, const Batch& /*batch*/) final {
+    executor.Fetch(network_.graph.node(loss_).inputs[1], targets_);
+    AddValues(network_.backend.Download(executor.Scores(loss_)), targets_);
+  }
+
+ protected:
+  virtual void AddValues(std::span<const float> outputs, const Column& targets) = 0;
+
+  const Node& target() const { return target_; }
+
+ private:
+  Network network_;
+  int loss_;
+  const Node& target_;
   Column targets_;
-  double sum_ = 0;
+};
+
+class ClassMetrics : public TargetMetrics {
+ public:
+  ClassMetrics(const Network& network, int loss)
+      : TargetMetrics(network, loss),
+        range_(*target().type().ids),
+        cutoffs_(MetricCutoffs(network.graph, {5}, range_.count / 2)),
+        hits_(cutoffs_.size()),
+        classes_(range_.count) {}
+
+  MetricValues Results() override {
+    double right = 0;
+    double f1_sum = 0;
+    double f1_count = 0;
+    for (const ClassCounts& counts : classes_) {
+      right += counts.right;
+      if (counts.labelled + counts.predicted == 0) continue;
+      f1_sum += 2 * counts.right / (counts.labelled + counts.predicted);
+      ++f1_count;
+    }
+    MetricValues results = {{"accuracy", right / rows_}};
+    for (size_t i = 0; i < cutoffs_.size(); ++i)
+      results.emplace_back(fmt::format("accuracy@{}", cutoffs_[i]), hits_[i] / rows_);
+    results.emplace_back("macro_f1", f1_sum / f1_count);
+    if (range_.count == 2) results.emplace_back("auc", auc_.Result());
+    return results;
+  }
+
+ private:
+  struct ClassCounts {
+    double labelled = 0;
+    double predicted = 0;
+    double right = 0;
+  };
+
+  void AddValues(std::span<const float> outputs, const Column& targets) override {
+    for (const int32_t id : targets.ids) {
+      const std::span<const float> logits = outputs.first(range_.count);
+      outputs = outputs.subspan(range_.count);
+      const int64_t label = id - range_.first;
+      const bool can_hit = !target().is_data() || target().encoder->IsItem(id);
+      const int64_t rank = can_hit ? RankAmong(logits, label) : INT64_MAX;
+      ++rows_;
+      ++classes_[label].labelled;
+      ++classes_[std::ranges::max_element(logits) - logits.begin()].predicted;
+      classes_[label].right += rank == 0 ? 1 : 0;
+      for (size_t i = 0; i < cutoffs_.size(); ++i) hits_[i] += rank < cutoffs_[i] ? 1 : 0;
+      if (range_.count == 2) auc_.Add(logits[1] - logits[0], label == 1);
+    }
+  }
+
+  IdRange range_;
+  std::vector<int> cutoffs_;
+  std::vector<double> hits_;
+  std::vector<ClassCounts> classes_;
+  double rows_ = 0;
+  AucCounter auc_;
+};
+
+// One yes-or-no answer has accuracy and AUC; several labels have precision@k.
+class BinaryMetrics : public TargetMetrics {
+ public:
+  BinaryMetrics(const Network& network, int loss)
+      : TargetMetrics(network, loss),
+        width_(target().type().width()),
+        cutoffs_(MetricCutoffs(network.graph, {1, 5}, width_)),
+        hits_(cutoffs_.size()) {}
+
+  MetricValues Results() override {
+    if (width_ == 1) return {{"accuracy", right_ / rows_}, {"auc", auc_.Result()}};
+    MetricValues results;
+    for (size_t i = 0; i < cutoffs_.size(); ++i) {
+      results.emplace_back(fmt::format("precision@{}", cutoffs_[i]),
+                           hits_[i] / cutoffs_[i] / rows_);
+    }
+    return results;
+  }
+
+ private:
+  void AddValues(std::span<const float> outputs, const Column& targets) override {
+    for (size_t at = 0; at < outputs.size(); at += width_, ++rows_) {
+      const auto is_set = [&](int64_t label) { return targets.floats[at + label] > 0.5F; };
+      if (width_ == 1) {
+        right_ += (is_set(0) ? outputs[at] > 0 : outputs[at] <= 0) ? 1 : 0;
+        auc_.Add(outputs[at], is_set(0));
+        continue;
+      }
+      const std::vector<int32_t> top = TopPositions(outputs.subspan(at, width_), cutoffs_.back());
+      for (size_t i = 0; i < cutoffs_.size(); ++i) {
+        hits_[i] += std::count_if(top.begin(), top.begin() + std::min<int64_t>(cutoffs_[i], width_),
+                                  is_set);
+      }
+    }
+  }
+
+  int64_t width_;
+  std::vector<int> cutoffs_;
+  std::vector<double> hits_;
+  double right_ = 0;
+  double rows_ = 0;
+  AucCounter auc_;
+};
+
+// In the target's own units.
+class ErrorMetrics : public TargetMetrics {
+ public:
+  using TargetMetrics::TargetMetrics;
+
+  MetricValues Results() override {
+    return {{"rmse", std::sqrt(squares_ / count_)}, {"mae", sizes_ / count_}};
+  }
+
+ private:
+  void AddValues(std::span<const float> outputs, const Column& targets) override {
+    const int64_t width = target().type().width();
+    for (int64_t at = 0; at < std::ssize(outputs); ++at, ++count_) {
+      const auto restore = [&](double value) {
+        return target().is_data() ? target().encoder->Restore(value, at % width) : value;
+      };
+      const double error = restore(outputs[at]) - restore(targets.floats[at]);
+      squares_ += error * error;
+      sizes_ += std::abs(error);
+    }
+  }
+
+  double squares_ = 0;
+  double sizes_ = 0;
   double count_ = 0;
+};
+
+class NoMetrics : public Metrics {
+ public:
+  void Add(const Executor& /*executor*/, const Batch& /*batch*/) override {}
+  MetricValues Results() override { return {}; }
 };
 
 }  // namespace
 
+int64_t RankAmong(std::span<const float> scores, int64_t position) {
+  const float own = scores[position];
+  if (std::isnan(own)) return INT64_MAX;
+  return std::ranges::count_if(scores.first(position),
+                               [own](float score) { return score >= own; }) +
+         std::ranges::count_if(scores.subspan(position),
+                               [own](float score) { return score > own; });
+}
+
+std::vector<int> MetricCutoffs(const Graph& graph, std::vector<int> defaults, int64_t choices) {
+  const auto& configured = graph.config().proto().metrics_at();
+  const std::set<int> sorted(configured.begin(), configured.end());
+  if (!sorted.empty()) return {sorted.begin(), sorted.end()};
+  std::erase_if(defaults, [choices](int k) { return k >= choices; });
+  return defaults;
+}
+
 std::unique_ptr<Metrics> MetricsFor(const Network& network, int loss) {
-  return std::make_unique<PairMetrics>(network.graph, loss);
+  switch (network.graph.node(loss).spec.loss) {
+    case LossKind::kClasses:
+      return std::make_unique<ClassMetrics>(network, loss);
+    case LossKind::kBinary:
+      return std::make_unique<BinaryMetrics>(network, loss);
+    case LossKind::kValues:
+      return std::make_unique<ErrorMetrics>(network, loss);
+    case LossKind::kTowers:
+      return MakeRecallMetrics(network, loss);
+    default:
+      return std::make_unique<NoMetrics>();
+  }
 }
 
 }  // namespace paddle_lite

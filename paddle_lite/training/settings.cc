@@ -4,11 +4,48 @@
 
 namespace paddle_lite {
 
+namespace {
+
+void MergeReadingOptions(const ConfigFile& config, const std::string& block, const DataConfig& data,
+                         DataConfig& options) {
+  config.Within(block, "", [&] {
+    RequireOption(
+        !data.has_separator() ||
+            (data.separator().size() == 1 && data.separator().find_first_of("\"\r\n") != 0),
+        "separator", "expected one ASCII character as the separator, such as \";\" or \"\\t\"");
+    CheckedOption("skip_lines", data.skip_lines(), data.skip_lines() >= 0, "at least 0");
+    CheckedOption("buffer_mb", data.buffer_mb(), data.buffer_mb() > 0, "above 0");
+  });
+  options.MergeFrom(data);
+}
+
+}  // namespace
+
+DataConfig ReadingOptions(const ConfigFile& config, DataUse use, const std::string& overrides) {
+  DataConfig options;
+  MergeReadingOptions(config, "train_data", config.proto().train_data(), options);
+  if (use == DataUse::kTest)
+    MergeReadingOptions(config, "test_data", config.proto().test_data(), options);
+  const ConfigFile extra("train_data { " + overrides + " }", "data_options");
+  MergeReadingOptions(extra, "train_data", extra.proto().train_data(), options);
+  return options;
+}
+
 void CheckTrainingSettings(const ConfigFile& config) {
   BatchSize(config, 0);
   config.Within("", "", [passes = config.proto().num_passes()] {
     CheckedOption("num_passes", passes, passes >= 0, "at least 0");
   });
+  const TrainerConfig& proto = config.proto();
+  config.Within("", "", [&] {
+    const double share = proto.validation_share();
+    CheckedOption("validation_share", share, share == 0 || (share >= 1e-6 && share <= 0.9),
+                  "0, or from 1e-6 to 0.9");
+    for (const int k : proto.metrics_at()) CheckedOption("metrics_at", k, k > 0, "above 0");
+    const int patience = proto.early_stopping().patience();
+    CheckedOption("early_stopping.patience", patience, patience > 0, "above 0");
+  });
+  ReadingOptions(config, DataUse::kTest, "");
   [[maybe_unused]] const Schedule checks_the_optimizer_too(config, 1, 1);
 }
 

@@ -7,6 +7,11 @@ namespace paddle_lite {
 // Checks all of a config that is not the model.
 void CheckTrainingSettings(const ConfigFile& config);
 
+enum class DataUse : uint8_t { kTrain, kTest };
+
+// train_data's options; then test_data's, for data that is not trained on; then `overrides`.
+DataConfig ReadingOptions(const ConfigFile& config, DataUse use, const std::string& overrides);
+
 // `requested`, or the config's if that is 0.
 int BatchSize(const ConfigFile& config, int requested);
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 import layer_cases  # noqa: F401
+import retrieval_cases  # noqa: F401
 import training_cases  # noqa: F401
 from case import CASES, Case
 

@@ -6,6 +6,7 @@
 #include "tools/trainer/command.h"
 
 DEFINE_bool(gradients, false, "Also compare every gradient with finite differences.");
+DEFINE_int32(samples, 0, "Also show this many training samples, as the network will see them.");
 DEFINE_bool(dot, false, "Print the network as a Graphviz graph instead of a table.");
 
 namespace paddle_lite::trainer {
@@ -67,10 +68,26 @@ void AddGradientChecks(const Config& config, Result& result) {
   result.text += '\n' + FormatTable(rows);
 }
 
+void AddSamples(const Config& config, Result& result) {
+  for (const SampleView& sample :
+       ShowSamples(config, FLAGS_samples, FLAGS_train_data, RunOptionsFromFlags())) {
+    std::vector<std::vector<std::string>> rows;
+    Json json;
+    for (const auto& [layer, values] : sample) {
+      rows.push_back({"", layer, values});
+      json[layer] = values;
+    }
+    result.text += fmt::format("\nsample {}\n{}", result.json["samples"].size(), FormatTable(rows));
+    result.json["samples"].push_back(json);
+  }
+}
+
 Result RunCheck(const std::string& /*operand*/) {
   const Config config = Config::Load(FLAGS_config);
-  const std::vector<LayerSummary> layers = Summarize(config);
+  const std::vector<LayerSummary> layers =
+      Summarize(config, FLAGS_train_data, RunOptionsFromFlags());
   Result result = DescribeLayers(layers);
+  if (WasGiven("samples")) AddSamples(config, result);
   if (FLAGS_gradients) AddGradientChecks(config, result);
   if (FLAGS_dot) result.json["dot"] = result.text = FormatDot(layers);
   return result;
@@ -82,7 +99,7 @@ Command CheckCommand() {
   return {.name = "check",
           .summary = "Checks a config, and lists each layer's shape and parameter count.",
           .required_flags = {"config"},
-          .optional_flags = {"gradients", "dot"},
+          .optional_flags = {"gradients", "dot", "samples", "train_data", "data_options"},
           .run = RunCheck};
 }
 

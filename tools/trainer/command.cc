@@ -1,16 +1,21 @@
 #include "tools/trainer/command.h"
 
 #include <fmt/format.h>
+#include <glog/logging.h>
 
 #include <algorithm>
+#include <sstream>
 
 DEFINE_string(config, "", "The network's prototxt file.");
 DEFINE_string(model, "", "A model file; or, with --config, bare weights.");
+DEFINE_string(train_data, "", "Files to train on, joined by commas.");
 DEFINE_string(test_data, "", "Files to test on, joined by commas.");
-DEFINE_string(input, "", "Files to read, joined by commas.");
-DEFINE_string(
-    output, "",
-    "A file to write, whose ending picks the format. Without it, JSON Lines are printed.");
+DEFINE_string(input, "", "Files to read, joined by commas; - is standard input.");
+DEFINE_string(output, "", "A file to write, whose ending picks the format.");
+DEFINE_string(layers, "", "The layers whose values are wanted, joined by commas.");
+DEFINE_string(data_options, "",
+              "How files of text are read, as in train_data: 'decimal_comma: true'.");
+DEFINE_int32(k, 0, "How many labels (3) or candidates (10) to give for each sample.");
 DEFINE_int32(batch_size, 0, "Replaces the config's batch_size.");
 DEFINE_bool(json, false, "Print the result as one line of JSON.");
 DEFINE_int32(threads, 0,
@@ -32,12 +37,27 @@ RunOptions RunOptionsFromFlags() {
   return {.threads = FLAGS_threads,
           .seed = FLAGS_seed,
           .use_gpu = FLAGS_use_gpu,
-          .gpu = {.tf32 = FLAGS_tf32, .device_sampler = FLAGS_device_sampler}};
+          .gpu = {.tf32 = FLAGS_tf32, .device_sampler = FLAGS_device_sampler},
+          .data_options = FLAGS_data_options,
+          .on_notice = [](const std::string& notice) { LOG(WARNING) << "note: " << notice; }};
+}
+
+bool WasGiven(const char* flag) { return !gflags::GetCommandLineFlagInfoOrDie(flag).is_default; }
+
+std::vector<std::string> LayersFromFlag() {
+  std::vector<std::string> layers;
+  std::istringstream names(FLAGS_layers);
+  for (std::string name; std::getline(names >> std::ws, name, ',');) layers.push_back(name);
+  return layers;
 }
 
 Model LoadModelFromFlags() {
   if (FLAGS_config.empty()) return Model::Load(FLAGS_model, RunOptionsFromFlags());
   return Model::Load(Config::Load(FLAGS_config), FLAGS_model, RunOptionsFromFlags());
+}
+
+std::string ToLine(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 Json ToJson(const Evaluation& evaluation) {
@@ -47,7 +67,7 @@ Json ToJson(const Evaluation& evaluation) {
 }
 
 std::string ToText(const Evaluation& evaluation) {
-  std::string text = fmt::format("loss {:.4f}", evaluation.loss);
+  std::string text = fmt::format("{} loss {:.4f}", evaluation.data, evaluation.loss);
   for (const auto& [name, value] : evaluation.metrics)
     text += fmt::format("  {} {:.4f}", name, value);
   return text;

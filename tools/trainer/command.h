@@ -12,10 +12,12 @@
 // The flags that several commands take. One that only a single command does is defined beside it.
 DECLARE_string(config);
 DECLARE_string(model);
+DECLARE_string(train_data);
 DECLARE_string(test_data);
 DECLARE_string(input);
 DECLARE_string(output);
 DECLARE_int32(batch_size);
+DECLARE_int32(k);
 DECLARE_bool(json);
 
 namespace paddle_lite::trainer {
@@ -41,6 +43,8 @@ struct Command {
 Command TrainCommand();
 Command TestCommand();
 Command PredictCommand();
+Command NearestCommand();
+Command ExportCommand();
 Command TimeCommand();
 Command CheckCommand();
 Command LayersCommand();
@@ -49,11 +53,16 @@ Command LayersCommand();
 const std::vector<std::string>& CommonFlags();
 RunOptions RunOptionsFromFlags();
 
+bool WasGiven(const char* flag);
+std::vector<std::string> LayersFromFlag();
+
 // --model, with the network of --config if that is given.
 Model LoadModelFromFlags();
 
+// Compact, and ended by a newline.
+std::string ToLine(const Json& json);
 Json ToJson(const Evaluation& evaluation);
-// "loss 0.3012  accuracy 0.8961"
+// "test loss 0.3012  accuracy 0.8961"
 std::string ToText(const Evaluation& evaluation);
 
 // Aligned columns. Those in `right_aligned` are numbers.

@@ -68,8 +68,9 @@ void CheckOutputIsNoInput() {
 }
 
 std::string RunCommandLine(int argc, char** argv) {
-  const std::vector<Command> commands = {TrainCommand(), TestCommand(),  PredictCommand(),
-                                         TimeCommand(),  CheckCommand(), LayersCommand()};
+  const std::vector<Command> commands = {TrainCommand(),   TestCommand(),   PredictCommand(),
+                                         NearestCommand(), ExportCommand(), TimeCommand(),
+                                         CheckCommand(),   LayersCommand()};
   std::vector<std::string> arguments(argv + 1, argv + argc);
   if (!arguments.empty() && arguments[0] == "help") arguments[0] = "--help";
   const bool wants_help = std::erase_if(arguments, [](const std::string& argument) {
@@ -101,8 +102,7 @@ std::string RunCommandLine(int argc, char** argv) {
   }
   CheckOutputIsNoInput();
   const Result result = command->run(argc == 3 ? argv[2] : "");
-  return FLAGS_json ? result.json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'
-                    : result.text;
+  return FLAGS_json ? ToLine(result.json) : result.text;
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ void ProgressDisplay::ShowPass(const TrainProgress& progress,
   EraseBar();
   LOG(INFO) << fmt::format("{}  {}  {}  train loss {:.4f}{}", FormatPass(progress),
                            FormatDuration(progress.seconds), FormatSpeed(progress), progress.loss,
-                           evaluation ? "  test " + ToText(*evaluation) : "");
+                           evaluation ? "  " + ToText(*evaluation) : "");
   last_line_seconds_ = progress.seconds;
 }
 

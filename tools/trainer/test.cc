@@ -17,7 +17,7 @@ Command TestCommand() {
   return {.name = "test",
           .summary = "Measures a model's loss and metrics.",
           .required_flags = {"model", "test_data"},
-          .optional_flags = {"config", "batch_size"},
+          .optional_flags = {"config", "batch_size", "data_options"},
           .run = RunTest};
 }
 

@@ -6,7 +6,7 @@
 
 DEFINE_string(save_dir, "", "The folder that gets model.safetensors and metrics.jsonl.");
 DEFINE_string(init_model, "", "A model, or bare weights, to start from.");
-DEFINE_string(train_data, "", "Files to train on, joined by commas.");
+
 DEFINE_int32(num_passes, 0, "Replaces the config's num_passes.");
 
 namespace paddle_lite::trainer {
@@ -32,15 +32,16 @@ Result RunTrain(const std::string& /*operand*/) {
                        .on_init_model = LogLoadReport,
                        .on_progress = std::bind_front(&ProgressDisplay::ShowProgress, &display),
                        .on_pass = std::bind_front(&ProgressDisplay::ShowPass, &display)};
-  if (!gflags::GetCommandLineFlagInfoOrDie("num_passes").is_default)
-    options.num_passes = FLAGS_num_passes;
+  if (WasGiven("num_passes")) options.num_passes = FLAGS_num_passes;
   const TrainResult result = Train(Config::Load(FLAGS_config), options, RunOptionsFromFlags());
-  LOG(INFO) << "saved " << (options.save_dir / "model.safetensors").string();
+  LOG(INFO) << fmt::format("saved {}, from pass {}",
+                           (options.save_dir / "model.safetensors").string(), result.pass);
 
   Json json = ToJson(result.evaluation);
-  json["data"] = result.evaluated_on;
-  return {json, fmt::format("{} {}  samples {}\n", result.evaluated_on, ToText(result.evaluation),
-                            result.evaluation.samples)};
+  json["data"] = result.evaluation.data;
+  json["pass"] = result.pass;
+  return {json,
+          fmt::format("{}  samples {}\n", ToText(result.evaluation), result.evaluation.samples)};
 }
 
 }  // namespace
@@ -49,7 +50,8 @@ Command TrainCommand() {
   return {.name = "train",
           .summary = "Trains a network, and saves it.",
           .required_flags = {"config", "save_dir"},
-          .optional_flags = {"init_model", "train_data", "test_data", "num_passes", "batch_size"},
+          .optional_flags = {"init_model", "train_data", "test_data", "num_passes", "batch_size",
+                             "data_options"},
           .run = RunTrain};
 }
 

@@ -49,6 +49,7 @@ std::unique_ptr<op::LinearKernels> MakeLinearKernels();
 std::unique_ptr<op::LossKernels> MakeLossKernels();
 std::unique_ptr<op::NormKernels> MakeNormKernels();
 std::unique_ptr<op::RandomKernels> MakeRandomKernels();
+std::unique_ptr<op::RetrievalKernels> MakeRetrievalKernels();
 std::unique_ptr<op::TableKernels> MakeTableKernels();
 std::unique_ptr<op::UpdateKernels> MakeUpdateKernels();
 

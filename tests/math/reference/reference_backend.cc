@@ -27,8 +27,8 @@ class ReferenceBackend final : public Backend {
 
   Families families_{reference::MakeElementwiseKernels(), reference::MakeLinearKernels(),
                      reference::MakeLossKernels(),        reference::MakeNormKernels(),
-                     reference::MakeRandomKernels(),      reference::MakeTableKernels(),
-                     reference::MakeUpdateKernels()};
+                     reference::MakeRandomKernels(),      reference::MakeRetrievalKernels(),
+                     reference::MakeTableKernels(),       reference::MakeUpdateKernels()};
 };
 
 }  // namespace

@@ -1,0 +1,92 @@
+// The CUDA kernels of math/ops/retrieval.h.
+
+#include "cuda/kernels/team.cuh"
+
+namespace paddle_lite::gpu {
+namespace {
+
+__device__ void TripletOfRow(const op::TripletLoss& op, Team team, int64_t row) {
+  const int64_t cols = op.anchors.cols();
+  const auto gap = [&](const Matrix& others, Chunk chunk) {
+    return chunk.Load(op.anchors.Row(row)) - chunk.Load(others.Row(row)) +
+           Quad(op::TripletLoss::kOffset);
+  };
+  const auto distance = [&](const Matrix& others) {
+    return sqrtf(
+        team.SumRow(cols, [&](Chunk chunk) { return gap(others, chunk) * gap(others, chunk); }));
+  };
+  const float near = distance(op.positives);
+  const op::TripletLoss::Terms terms = op.TermsOf(near, distance(op.negatives));
+  if (team.leads()) *op.losses.Row(row) = terms.loss;
+  if (!op.slopes) return;
+
+  float* slopes = op.slopes.Row(row);
+  team.ForChunks(cols, [&](Chunk chunk) {
+    const Quad pull = gap(op.positives, chunk) * terms.pull;
+    const Quad push = gap(op.negatives, chunk) * terms.push;
+    chunk.Store(pull - push, slopes);
+    chunk.Store(pull * -1.0F, slopes + cols);
+    chunk.Store(push, slopes + 2 * cols);
+  });
+}
+
+class CudaRetrieval final : public op::RetrievalKernels {
+ public:
+  explicit CudaRetrieval(Context& context) : context_(context) {}
+
+  void Run(const op::DrawCandidates& op) override {
+    ForItems(context_, op.candidates.rows(), [op] __device__(int64_t row) { op.ApplyTo(row); });
+  }
+
+  void Run(const op::AdjustCandidates& op) override {
+    const int64_t cols = op.logits.cols();
+    auto* shifts = context_.Scratch<float>(cols);
+    ForItems(context_, cols, [op, shifts] __device__(int64_t col) {
+      shifts[col] = op.ShiftOf(col);
+      if (col < op.labels.rows()) *op.labels.Row<int32_t>(col) = static_cast<int32_t>(col);
+    });
+    ForElements(context_, op.logits, [op, shifts, cols] __device__(int64_t row, Chunk chunk) {
+      const auto* ids = op.ids.Row<int32_t>(0);
+      const Quad logits = chunk.Load(op.logits.Row(row)) * op.scale + chunk.Load(shifts);
+      chunk.Store(EachLane([&](int lane) {
+                    const int64_t col = chunk.start() + lane;
+                    const bool repeats =
+                        op.mask_repeats && col < cols && col != row && ids[col] == ids[row];
+                    return repeats ? op::kMaskedLogit : logits[lane];
+                  }),
+                  op.logits.Row(row));
+    });
+  }
+
+  // The first row that has an id adds all of that id's rows, so no two threads write one count.
+  void Run(const op::CountIds& op) override {
+    const int64_t rows = op.ids.rows();
+    ForTeams(context_, rows, Team::SizeFor(rows), [op, rows] __device__(Team team, int64_t row) {
+      const int32_t id = *op.ids.Row<int32_t>(row);
+      const auto matches = [&](int64_t other) { return *op.ids.Row<int32_t>(other) == id ? 1 : 0; };
+      const int before = team.Sum(0, row, matches);
+      const int from_here = team.Sum(row, rows, matches);
+      if (!team.leads()) return;
+      float* counts = op.counts.Row(0);
+      if (before == 0 && op.range.Contains(id))
+        counts[id - op.range.first] += static_cast<float>(from_here);
+      if (row == 0) counts[op.range.count] += static_cast<float>(rows);
+    });
+  }
+
+  void Run(const op::TripletLoss& op) override {
+    ForRows(context_, op.anchors,
+            [op] __device__(Team team, int64_t row) { TripletOfRow(op, team, row); });
+  }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<op::RetrievalKernels> MakeRetrievalKernels(Context& context) {
+  return std::make_unique<CudaRetrieval>(context);
+}
+
+}  // namespace paddle_lite::gpu

@@ -1,0 +1,74 @@
+#include <cmath>
+
+#include "layers/layer.h"
+#include "layers/loss/candidate_softmax.h"
+
+namespace paddle_lite {
+namespace {
+
+class InBatchSoftmaxLayer : public Layer {
+ public:
+  void Setup(LayerSetup& setup) override {
+    has_ids_ = setup.input_count() > 2;
+    setup.ExpectInputs(has_ids_ ? 3 : 2);
+    const ArgumentType& queries = setup.FloatInput(0);
+    RequireOption(queries == setup.FloatInput(1) && !queries.sequence, "",
+                  "expected one vector of one size from each tower: {}, {}", setup.DescribeInput(0),
+                  setup.DescribeInput(1));
+    const InBatchSoftmaxConfig& config = setup.config().in_batch_softmax();
+    CandidateSoftmax::Options options{config.scale()};
+    CheckedOption("in_batch_softmax.scale", options.scale,
+                  options.scale > 0 && std::isfinite(options.scale), "above 0");
+    if (has_ids_) {
+      const ArgumentType& ids = setup.IdInput(2);
+      RequireOption(ids.width() == 1 && !ids.sequence, "input[2]",
+                    "expected one id for each item, but {}", setup.DescribeInput(2));
+      options.ids = ids.ids;
+      options.mask_repeats = config.mask_repeats();
+      options.correct_frequency = config.correct_frequency();
+    } else {
+      RequireOption(!(config.has_mask_repeats() && config.mask_repeats()) &&
+                        !(config.has_correct_frequency() && config.correct_frequency()),
+                    "in_batch_softmax",
+                    "masking and correction need the items' ids as a third input");
+    }
+    softmax_.Setup(setup, options);
+    setup.SetLoss(LossKind::kTowers, {});
+    setup.KeepInputs();
+  }
+
+  void Forward(const ForwardContext& context) const override {
+    softmax_.Forward(context, context.input(0), context.input(1),
+                     has_ids_ ? context.input(2) : Matrix(), {});
+    context.Run(op::SumLosses{.losses = context.output(), .totals = context.loss_totals()});
+  }
+
+  void Backward(const BackwardContext& context) const override {
+    const Matrix dlogits = softmax_.Backward(context, has_ids_ ? context.input(2) : Matrix());
+    for (const int tower : {0, 1}) {
+      if (const Destination dx = context.ClaimInputGradient(tower)) {
+        context.Run(op::Gemm{
+            .a = dlogits, .transpose_a = tower == 1, .b = context.input(1 - tower), .c = dx});
+      }
+    }
+  }
+
+ private:
+  bool has_ids_ = false;
+  CandidateSoftmax softmax_;
+};
+
+REGISTER_LAYER(in_batch_softmax, InBatchSoftmaxLayer,
+               "The loss for two towers: each query should pick its own item out of the batch's.",
+               R"(
+layer { name: "query" type: "data" data { shape: 4 } }
+layer { name: "item" type: "data" data { vocab_size: 6 } }
+layer { name: "item_vector" type: "lookup" input: "item" size: 4 }
+layer {
+  name: "loss" type: "in_batch_softmax" input: ["query", "item_vector", "item"]
+  in_batch_softmax { scale: 2 }
+}
+)");
+
+}  // namespace
+}  // namespace paddle_lite

@@ -1,0 +1,125 @@
+#include "layers/layer.h"
+#include "layers/loss/candidate_softmax.h"
+
+namespace paddle_lite {
+namespace {
+
+// An fc and a softmax_cross_entropy in one. Training reads and updates only the rows of the batch's
+// labels and of some classes drawn at random; testing takes the whole softmax.
+class SampledSoftmaxLayer : public Layer {
+ public:
+  void Setup(LayerSetup& setup) override {
+    setup.ExpectInputs(2);
+    const ArgumentType& input = setup.FloatInput(0);
+    const ArgumentType& labels = setup.IdInput(1);
+    RequireOption(labels.width() == 1 && labels.sequence == input.sequence, "",
+                  "expected one label for each sample or step: {}, {}", setup.DescribeInput(0),
+                  setup.DescribeInput(1));
+    const int64_t drawn = setup.config().sampled_softmax().samples();
+    CheckedOption("sampled_softmax.samples", drawn, drawn > 0, "above 0");
+    classes_ = *labels.ids;
+    softmax_.Setup(setup, {.drawn = drawn,
+                           .ids = classes_,
+                           .mask_repeats = true,
+                           .correct_frequency = true,
+                           .only_in_training = true});
+
+    const int64_t width = input.width();
+    const TableUse use{.ids_input = 1, .extra_ids = drawn};
+    weight_ = setup.AddParameter({.name = "weight",
+                                  .shape = {classes_.count, width},
+                                  .initializer = InitByFanIn(width),
+                                  .table = use});
+    if (setup.TakeBias()) {
+      bias_ = setup.AddParameter({.name = "bias",
+                                  .shape = {classes_.count},
+                                  .initializer = InitByFanIn(width),
+                                  .table = use});
+      biases_ = setup.AddBuffer({.lifetime = Lifetime::kForBackward, .extra_rows = drawn});
+    }
+    ids_ = setup.AddBuffer(
+        {.lifetime = Lifetime::kForBackward, .dtype = DType::kInt32, .extra_rows = drawn});
+    rows_ =
+        setup.AddBuffer({.lifetime = Lifetime::kForBackward, .cols = width, .extra_rows = drawn});
+    all_logits_ = setup.AddScores(classes_.count);
+    setup.SetLoss(LossKind::kClasses, input.FloatsOf({}));
+    setup.KeepInputs();
+  }
+
+  void Forward(const ForwardContext& context) const override {
+    context.buffer(all_logits_) ? ForwardOverAll(context) : ForwardOverSample(context);
+    context.Run(op::SumLosses{.losses = context.output(), .totals = context.loss_totals()});
+  }
+
+  void Backward(const BackwardContext& context) const override {
+    const Matrix dlogits = softmax_.Backward(context, context.input(1));
+    const Matrix rows = context.buffer(rows_);
+    if (const Destination dx = context.ClaimInputGradient(0))
+      context.Run(op::Gemm{.a = dlogits, .b = rows, .c = dx});
+    // What was gathered has been used, so its memory takes its gradient.
+    context.Run(op::Gemm{.a = dlogits, .transpose_a = true, .b = context.input(0), .c = rows});
+    Scatter(context, rows, weight_);
+    if (const Matrix biases = context.buffer(biases_)) {
+      context.Run(op::EpilogueBackward{.dy = dlogits, .dbias = biases.InRowsOf(biases.size())});
+      Scatter(context, biases, bias_);
+    }
+  }
+
+ private:
+  Bags Candidates(const LayerContext& context) const {
+    return {.ids = context.buffer(ids_), .first_id = classes_.first};
+  }
+
+  void ForwardOverAll(const ForwardContext& context) const {
+    const Matrix logits = context.buffer(all_logits_);
+    context.Run(op::Gemm{.a = context.input(0),
+                         .b = context.parameter(weight_),
+                         .transpose_b = true,
+                         .c = logits,
+                         .epilogue = {.bias = context.parameter(bias_)}});
+    context.Run(op::SoftmaxCrossEntropy{.logits = logits,
+                                        .labels = context.input(1),
+                                        .first_id = classes_.first,
+                                        .losses = context.output()});
+  }
+
+  void ForwardOverSample(const ForwardContext& context) const {
+    const Matrix biases = context.buffer(biases_);
+    context.Run(
+        op::DrawCandidates{context.random(), classes_, context.input(1), context.buffer(ids_)});
+    context.Run(op::Lookup{context.parameter(weight_), Candidates(context), context.buffer(rows_)});
+    if (biases)
+      context.Run(op::Lookup{context.parameter(bias_).InRowsOf(1), Candidates(context), biases});
+    softmax_.Forward(context, context.input(0), context.buffer(rows_), context.buffer(ids_),
+                     biases.InRowsOf(biases.size()));
+  }
+
+  void Scatter(const BackwardContext& context, const Matrix& gradient,
+               ParameterId parameter) const {
+    const auto [dtable, mode] = context.ClaimTableGradient(parameter);
+    if (dtable.values)
+      context.Run(op::LookupBackward{
+          .bags = Candidates(context), .dy = gradient, .dtable = dtable, .mode = mode});
+  }
+
+  IdRange classes_;
+  CandidateSoftmax softmax_;
+  ParameterId weight_{};
+  ParameterId bias_ = ParameterId::kAbsent;
+  BufferId ids_{};
+  BufferId rows_{};
+  BufferId biases_ = BufferId::kAbsent;
+  BufferId all_logits_{};
+};
+
+REGISTER_LAYER(
+    sampled_softmax, SampledSoftmaxLayer,
+    "The loss for one class out of very many. An fc that shares its parameters gives the logits.",
+    R"(
+layer { name: "x" type: "data" data { shape: 4 } }
+layer { name: "label" type: "data" data { vocab_size: 20 } }
+layer { name: "loss" type: "sampled_softmax" input: ["x", "label"] sampled_softmax { samples: 6 } }
+)");
+
+}  // namespace
+}  // namespace paddle_lite

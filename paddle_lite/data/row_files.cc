@@ -1,0 +1,23 @@
+#include "paddle_lite/data/row_files.h"
+
+namespace paddle_lite {
+
+RowFiles::RowFiles(std::vector<std::filesystem::path> paths, DataConfig options,
+                   const std::vector<const Encoder*>& encoders, Notice notice)
+    : paths_(std::move(paths)), options_(std::move(options)), notice_(std::move(notice)) {
+  for (const Encoder* encoder : encoders) {
+    columns_.insert(columns_.end(), encoder->columns().begin(), encoder->columns().end());
+    starts_.push_back(columns_.size());
+  }
+}
+
+bool RowFiles::Next() {
+  while (!reader_ || !reader_->Next(fields_)) {
+    if (next_path_ == paths_.size()) return false;
+    reader_ = OpenRows(paths_[next_path_++], options_, columns_, notice_);
+  }
+  ++row_;
+  return true;
+}
+
+}  // namespace paddle_lite

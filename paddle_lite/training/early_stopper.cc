@@ -1,0 +1,57 @@
+#include "paddle_lite/training/early_stopper.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "math/suggestion.h"
+
+namespace paddle_lite {
+namespace {
+
+// Higher is better.
+double ScoreOf(const Evaluation& evaluation, const std::string& measure) {
+  double score = -evaluation.loss;
+  for (const auto& [name, value] : evaluation.metrics) {
+    if (name == measure) score = name.ends_with("rmse") || name.ends_with("mae") ? -value : value;
+  }
+  return std::isnan(score) ? -INFINITY : score;
+}
+
+}  // namespace
+
+EarlyStopper::EarlyStopper(const Network& network, const std::vector<std::string>& measure_names)
+    : network_(network),
+      config_(network.graph.config().proto().early_stopping()),
+      enabled_(network.graph.config().proto().has_early_stopping()) {
+  if (!enabled_) return;
+  if (std::ranges::count(measure_names, config_.metric()) == 0) {
+    network.graph.config().FailAt(
+        "early_stopping.metric",
+        fmt::format("this network has no metric \"{}\"{}", config_.metric(),
+                    Suggest(config_.metric(), measure_names)));
+  }
+  for (const GraphParameter& parameter : network.graph.parameters()) {
+    best_weights_.push_back(NewMatrixLike(parameter, network.backend));
+  }
+}
+
+void EarlyStopper::Observe(int pass, const Evaluation& evaluation) {
+  if (!enabled_) return;
+  const double score = ScoreOf(evaluation, config_.metric());
+  if (best_pass_ == 0 || score > best_score_) {
+    best_pass_ = pass;
+    best_score_ = score;
+    for (size_t i = 0; i < best_weights_.size(); ++i)
+      network_.backend.Run(op::Copy{network_.weights[i], best_weights_[i].matrix});
+  }
+  has_stopped_ = pass - best_pass_ >= config_.patience();
+}
+
+int EarlyStopper::RestoreBest(int last_pass) {
+  if (best_pass_ == 0) return last_pass;
+  for (size_t i = 0; i < best_weights_.size(); ++i)
+    network_.backend.Run(op::Copy{best_weights_[i].matrix, network_.weights[i]});
+  return best_pass_;
+}
+
+}  // namespace paddle_lite

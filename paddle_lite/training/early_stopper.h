@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "paddle_lite/network/executor.h"
+#include "paddle_lite/paddle_lite.h"
+
+namespace paddle_lite {
+
+// Keeps a copy of the weights of the best pass, and says when to give up on a better one. If the
+// config has no early_stopping, it does nothing.
+class EarlyStopper {
+ public:
+  EarlyStopper(const Network& network, const std::vector<std::string>& measure_names);
+
+  void Observe(int pass, const Evaluation& evaluation);
+  bool has_stopped() const { return has_stopped_; }
+
+  // Puts back the best weights, and returns their pass.
+  int RestoreBest(int last_pass);
+
+ private:
+  Network network_;
+  const EarlyStoppingConfig& config_;
+  bool enabled_;
+  bool has_stopped_ = false;
+  int best_pass_ = 0;
+  double best_score_ = 0;
+  std::vector<OwnedMatrix> best_weights_;
+};
+
+}  // namespace paddle_lite
