@@ -12,12 +12,17 @@ void CheckBlas(cublasStatus_t status, const char* action) {
   Fail("cuBLAS failed to {}: {}", action, cublasGetStatusString(status));
 }
 
+void DestroyHandle(cublasHandle_t handle) {
+  const std::lock_guard lock(recording_mutex);  // cuBLAS waits for the whole card.
+  cublasDestroy(handle);
+}
+
 }  // namespace
 
 Blas::Blas(const Context& context) {
   cublasHandle_t handle = nullptr;
   CheckBlas(cublasCreate(&handle), "start");
-  handle_.reset(handle, cublasDestroy);
+  handle_.reset(handle, DestroyHandle);
   CheckBlas(cublasSetMathMode(
                 handle, context.options().tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
             "set its precision");

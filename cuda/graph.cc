@@ -32,6 +32,7 @@ class Graph final : public Replayable {
   }
 
   void Record(const std::function<void()>& operations) {
+    const std::lock_guard lock(recording_mutex);
     cudaStream_t stream = context_.stream().get();
     // In this mode, other threads may allocate meanwhile.
     Check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "begin a recording");

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <type_traits>
 
 #include "math/backend.h"
@@ -19,6 +20,10 @@ void RequireDriverAndCard();
 
 // Of the card in use.
 int CardAttribute(cudaDeviceAttr attribute);
+
+// Waiting for the whole card spoils the recording of any thread, whatever its capture mode. So both
+// hold this.
+inline std::mutex recording_mutex;
 
 // Owns a CUDA handle. Its deleter drops the status, since a destructor has nobody to tell.
 template <typename Handle, typename Status = cudaError_t>

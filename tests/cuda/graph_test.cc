@@ -1,3 +1,6 @@
+#include <chrono>
+#include <future>
+
 #include "tests/cuda/gpu_test.h"
 
 namespace paddle_lite {
@@ -59,6 +62,21 @@ TEST_F(GpuGraphTest, AnErrorWhileRecordingLeavesTheBackendUsable) {
             "a replayed step has other operands than before, but Forget was not called");
   Replay(2, [&] { backend().Run(small); });
   EXPECT_EQ(Read(total)[0], 900);
+}
+
+TEST_F(GpuGraphTest, AnotherThreadMayDropItsBackendDuringARecording) {
+  const Matrix total = Make(1, 1, {0});
+  const op::EpilogueBackward count = Count(1, total);
+  std::unique_ptr<Backend> other = MakeGpuBackend();
+  std::future<void> dropped;
+  Replay(1, [&] { backend().Run(count); });
+  Replay(2, [&] {
+    dropped = std::async(std::launch::async, [&] { other = nullptr; });
+    dropped.wait_for(std::chrono::milliseconds(200));  // It should not get past the recording.
+    backend().Run(count);
+  });
+  dropped.get();
+  EXPECT_EQ(Read(total)[0], 3);
 }
 
 TEST_F(GpuGraphTest, AStepThatSamplesOnTheHostIsNeverRecorded) {

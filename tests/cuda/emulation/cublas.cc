@@ -47,6 +47,7 @@ cublasStatus_t cublasCreate(cublasHandle_t* handle) {
 }
 
 cublasStatus_t cublasDestroy(cublasHandle_t handle) {
+  paddle_lite::emulation::DemandNoThreadRecording();  // It calls cudaDeviceSynchronize.
   delete handle;
   return CUBLAS_STATUS_SUCCESS;
 }

@@ -25,6 +25,7 @@ inline std::recursive_mutex machine_mutex;
 // streams.cc
 void Enqueue(cudaStream_t stream, const std::function<void()>& work);
 void DemandNotRecording();
+void DemandNoThreadRecording();
 
 // memory.cc
 // Whether the bytes lie within one live allocation.

@@ -33,6 +33,7 @@ struct Stream {
 namespace {
 
 thread_local bool thread_is_recording = false;
+int threads_recording = 0;
 
 Event EndOf(cudaStream_t stream) {
   const std::lock_guard lock(machine_mutex);
@@ -62,6 +63,11 @@ cudaError_t WaitOnHost(const Event& event) {
 
 void DemandNotRecording() {
   Demand(!thread_is_recording, "a thread allocated, freed or waited while it was recording");
+}
+
+void DemandNoThreadRecording() {
+  const std::lock_guard lock(machine_mutex);
+  Demand(threads_recording == 0, "the whole card was waited for while a thread was recording");
 }
 
 void Enqueue(cudaStream_t stream, const std::function<void()>& work) {
@@ -125,6 +131,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*
   emulation::DemandNotRecording();
   const std::lock_guard lock(emulation::machine_mutex);
   emulation::thread_is_recording = true;
+  ++emulation::threads_recording;
   stream->recording = std::make_unique<emulation::Graph>();
   return cudaSuccess;
 }
@@ -132,6 +139,7 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   emulation::Demand(std::exchange(emulation::thread_is_recording, false), "nothing was recorded");
   const std::lock_guard lock(emulation::machine_mutex);
+  --emulation::threads_recording;
   *graph = stream->recording.release();
   return cudaSuccess;
 }
