@@ -49,16 +49,36 @@ void NormalizeVectors(const Context& context, const op::L2Normalize& op) {
   });
 }
 
+// The reciprocal of a huge norm would be subnormal, so it is applied in two parts.
+struct RowScaling {
+  float norm;
+  float shrink;
+  float scale;
+};
+
+// Only rare rows take doubles. Most cards have so few units for them that one root and one division
+// can take longer than moving a short row.
+__device__ RowScaling ScalingOfRow(Team team, const float* x, int64_t cols, float epsilon) {
+  const float squares = team.SumRow(cols, [=](Chunk chunk) {
+    const Quad values = chunk.Load(x);
+    return values * values;
+  });
+  if (IsSafeInFloat(squares) && squares >= epsilon) {
+    const float norm = Sqrt(squares);
+    return {norm, 1, 1 / norm};
+  }
+  const double norm = SignedNorm(team.SquaredNorm(x, cols), epsilon);
+  const float shrink = norm > 1e37 ? 0x1p-32F : 1;
+  return {static_cast<float>(norm), shrink, static_cast<float>(ReciprocalOrZero(norm * shrink))};
+}
+
 void NormalizeRows(const Context& context, const op::L2Normalize& op) {
   ForRows(context, op.x, [op] __device__(Team team, int64_t row) {
     const float* x = op.x.Row(row);
-    const double norm = SignedNorm(team.SquaredNorm(x, op.x.cols()), op.epsilon);
-    if (team.leads()) *op.norms.Row(row) = static_cast<float>(norm);
-    // The reciprocal of a huge norm would be subnormal, so it is applied in two parts.
-    const float shrink = norm > 1e37 ? 0x1p-32F : 1;
-    const auto scale = static_cast<float>(ReciprocalOrZero(norm * shrink));
+    const RowScaling scaling = ScalingOfRow(team, x, op.x.cols(), op.epsilon);
+    if (team.leads()) *op.norms.Row(row) = scaling.norm;
     team.ForChunks(op.x.cols(), [&](Chunk chunk) {
-      chunk.Store(chunk.Load(x) * shrink * scale, op.y.Row(row));
+      chunk.Store(chunk.Load(x) * scaling.shrink * scaling.scale, op.y.Row(row));
     });
   });
 }

@@ -42,10 +42,13 @@ __device__ inline Quad operator*(Quad a, Quad b) {
 
 __device__ inline float SumOfLanes(Quad x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 
+// Whether a float sum of squares is far from overflowing, and from the squares that vanish.
+__device__ inline bool IsSafeInFloat(float squares) { return squares > 1e-24F && squares < 1e36F; }
+
 // Falls back on doubles, which are slow on most cards, where a float square overflows or vanishes.
 __device__ inline double SumOfSquares(Quad x) {
   const float quick = SumOfLanes(x * x);
-  if (quick > 1e-24F && quick < 1e36F) return quick;
+  if (IsSafeInFloat(quick)) return quick;
   double exact = 0;
   for (const double value : x.lanes) exact += value * value;
   return exact;
