@@ -72,9 +72,12 @@ def run_tests(*launcher: str, tests: str = "*", seconds: int) -> Result:
 
 
 def run_sanitizer(tool: str) -> Result:
-    if shutil.which("compute-sanitizer") is None:
-        raise UnavailableError("compute-sanitizer is not installed")
-    launcher = ("compute-sanitizer", f"--tool={tool}", "--error-exitcode=1")
+    # NVIDIA's installers leave their folder off the PATH.
+    name = "compute-sanitizer"
+    sanitizer = shutil.which(name) or shutil.which(name, path="/usr/local/cuda/bin")
+    if sanitizer is None:
+        raise UnavailableError(f"{name} is not installed")
+    launcher = (sanitizer, f"--tool={tool}", "--error-exitcode=1")
     return run_tests(*launcher, tests=SANITIZED_TESTS[tool], seconds=50)
 
 
