@@ -23,15 +23,17 @@ struct Grid {
 
 // The grid whose busiest thread has the least to do.
 Grid ChooseGrid(const op::Gemm& op, int tasks) {
-  // Packing a column of b costs about as much as this many rows of c. A weight's gradient (a is
-  // transposed) ignores that and goes by rows, because the same threads will update those rows.
-  const int64_t packing = op.transpose_a ? 0 : 12;
+  // Fetching a row of a or a column of b, often from another core's cache, costs about as much as
+  // this many results. A weight's gradient (a is transposed) ignores that and so goes by rows,
+  // because the same threads will update those rows.
+  const int64_t fetching = op.transpose_a ? 0 : 12;
   Grid best;
   int64_t least_work = INT64_MAX;
   for (int row_parts = tasks; row_parts >= 1; --row_parts) {
     const int col_parts = tasks / row_parts;
-    const int64_t work = (DivideRoundingUp(op.c.rows(), row_parts) + packing) *
-                         RoundUp(DivideRoundingUp(op.c.cols(), col_parts), kFloatsInLine);
+    const int64_t work =
+        (DivideRoundingUp(op.c.rows(), row_parts) + fetching) *
+        (RoundUp(DivideRoundingUp(op.c.cols(), col_parts), kFloatsInLine) + fetching);
     if (work < least_work) {
       least_work = work;
       best = {row_parts, col_parts};

@@ -170,24 +170,41 @@ void ForElements(Context& context, const Matrix& matrix, int64_t cost, const Bod
   });
 }
 
+// Writes the sum of term(row, chunk) over `rows` to those `cols` of `sums`, unless that is null.
+template <typename Term>
+void SumBlock(Range rows, Range cols, float* sums, bool add, const Term term) {
+  constexpr int64_t kRowsAtOnce = 32;  // Few enough to stay in cache from one chunk to the next.
+  for (int64_t first = rows.begin; first == rows.begin || first < rows.end; first += kRowsAtOnce) {
+    const int64_t end = std::min(rows.end, first + kRowsAtOnce);
+    ForChunks(cols, [&](auto chunk) HWY_ATTR {
+      Real sum = 0.0F;
+      for (int64_t row = first; row < end; ++row) sum = sum + term(row, chunk);
+      if (sums != nullptr) chunk.Write(sum, sums, add || first > rows.begin);
+    });
+  }
+}
+
 // Calls term(row, chunk) for all of `matrix`, and writes the sums of its columns to `sums` if that
-// is present. Threads split the columns, so each sum is added up in the same order however many
-// threads there are.
+// is present. Threads split its longer side, as a product does, and so find their part in cache.
 template <typename Term>
 void SumColumns(Context& context, const Matrix& matrix, int64_t cost, const Destination& sums,
                 const Term& term) {
-  constexpr int64_t kRowsAtOnce = 32;  // Few enough to stay in cache from one chunk to the next.
-  context.Split(matrix.cols(), kFloatsInLine, matrix.size() * cost, [&](Range cols, int) HWY_ATTR {
-    const Term local = term;
-    for (int64_t first = 0; first == 0 || first < matrix.rows(); first += kRowsAtOnce) {
-      const int64_t end = std::min(matrix.rows(), first + kRowsAtOnce);
-      ForChunks(cols, [&](auto chunk) HWY_ATTR {
-        Real sum = 0.0F;
-        for (int64_t row = first; row < end; ++row) sum = sum + local(row, chunk);
-        if (sums) chunk.Write(sum, sums.Row(0), sums.adds() || first > 0);
-      });
-    }
+  const int64_t rows = matrix.rows();
+  const int64_t cols = matrix.cols();
+  if (rows <= cols) {
+    context.Split(cols, kFloatsInLine, matrix.size() * cost, [&](Range part, int) HWY_ATTR {
+      SumBlock({0, rows}, part, sums.Row(0), sums.adds(), term);
+    });
+    return;
+  }
+  const int tasks = context.pool().TasksFor(matrix.size() * cost);
+  const int64_t stride = RoundUp(cols, kFloatsInLine);
+  auto* partial = context.scratch().Get<float>(tasks * stride);
+  context.pool().Run(tasks, [&](int task) HWY_ATTR {
+    SumBlock(Share(rows, task, tasks), {0, cols}, partial + task * stride, false, term);
   });
+  SumBlock({0, tasks}, {0, cols}, sums.Row(0), sums.adds(),
+           [=](int64_t task, auto chunk) HWY_ATTR { return chunk.Load(partial + task * stride); });
 }
 
 inline Matrix UsedValues(const SparseRows& sparse) {
