@@ -211,10 +211,12 @@ inline Matrix UsedValues(const SparseRows& sparse) {
   return sparse.values.Rows(0, *sparse.count.Row<int32_t>(0));
 }
 
-// Asks for a row that will be needed soon. The hardware follows a long row on by itself.
+// Asks for a row that will be needed soon, into the second-level cache, which can have more misses
+// under way than the first. The hardware follows a long row on by itself.
 HWY_INLINE void PrefetchRow(const float* row, int64_t count) {
   const int64_t end = std::min(count, 8 * kFloatsInLine);
-  for (int64_t at = 0; at < end; at += kFloatsInLine) __builtin_prefetch(row + at);
+  for (int64_t at = 0; at < end; at += kFloatsInLine)
+    __builtin_prefetch(row + at, /*rw=*/0, /*locality=*/2);
 }
 
 }  // namespace paddle_lite::cpu::HWY_NAMESPACE

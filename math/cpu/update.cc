@@ -111,7 +111,9 @@ class CpuUpdate final : public op::UpdateKernels {
         for (const UpdateTarget& target : op.targets) {
           const Matrix gradient = UsedGradient(target);
           if (target.gradient) {
-            UpdateDense<kKind>(step, target, Share(gradient.size(), task, tasks, kFloatsInLine));
+            // A small parameter's products ran on few threads, and it stays in their caches.
+            const int parts = context_.pool().TasksFor(gradient.size() * kUpdateCost / 2);
+            UpdateDense<kKind>(step, target, Share(gradient.size(), task, parts, kFloatsInLine));
           } else {
             UpdateLazily<kKind>(step, target, Share(gradient.rows(), task, tasks));
           }

@@ -4,6 +4,7 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 
 DEFINE_string(config, "", "The network's prototxt file.");
@@ -69,7 +70,8 @@ Json ToJson(const Evaluation& evaluation) {
 std::string ToText(const Evaluation& evaluation) {
   std::string text = fmt::format("{} loss {:.4f}", evaluation.data, evaluation.loss);
   for (const auto& [name, value] : evaluation.metrics)
-    text += fmt::format("  {} {:.4f}", name, value);
+    text += std::isnan(value) ? fmt::format("  {} undefined", name)
+                              : fmt::format("  {} {:.4f}", name, value);
   return text;
 }
 
