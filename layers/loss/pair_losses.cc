@@ -10,8 +10,9 @@ class PairLossLayer : public Layer {
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(2);
     RequireOption(!setup.Input(1).ids, "input[1]",
-                  "expected targets that are floats, such as `data {{ shape: {} }}`, but {}",
-                  setup.Input(0).width(), setup.DescribeInput(1));
+                  "expected targets that are floats, as `shape`, `numbers` and `label {{ multiple: "
+                  "true }}` give, but {}; for one class out of several, use softmax_cross_entropy",
+                  setup.DescribeInput(1));
     const ArgumentType& input = setup.CommonInput();
     slopes_ = setup.AddBuffer({Lifetime::kForBackward, input.width()});
     setup.SetLoss(kIsSquare ? LossKind::kValues : LossKind::kBinary, input.FloatsOf({}));

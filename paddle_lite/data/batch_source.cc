@@ -30,8 +30,9 @@ void DataFiles::RequireRereadable() const {
 void RequireSamples(const std::string& name, int64_t samples, const Split& split) {
   Require(samples > 0, "{}: there are no samples{}", name,
           split.held_out_share == 0 ? ""
-          : split.takes_held_out    ? " to hold out; raise validation_share, or give test_data"
-                                    : " besides those held out; lower validation_share");
+          : split.takes_held_out
+              ? " to hold out; raise validation_share, set it to 0, or give test_data"
+              : " besides those held out; lower validation_share");
 }
 
 // Other endings are taken for IDX, which has none of its own, unless the network reads columns.

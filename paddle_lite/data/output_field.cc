@@ -7,6 +7,8 @@
 namespace paddle_lite {
 namespace {
 
+double Logistic(double logit) { return 1 / (1 + std::exp(-logit)); }
+
 // Whether `node` gives the logits or values that `loss` judges. A loss that makes its own logits
 // has them from parameters that it shares with that node.
 bool IsJudgedBy(const Graph& graph, int node, const Node& loss) {
@@ -20,7 +22,8 @@ void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& fiel
   const LossKind kind = loss.spec.loss;
   const Node& target = graph.node(loss.inputs[1]);
   if (kind == LossKind::kTowers || !target.is_data() || !ReadsColumns(*target.config)) return;
-  if (target.encoder->has_names() == (kind == LossKind::kValues)) return;
+  const bool has_names = target.encoder->has_names();
+  if (has_names && kind == LossKind::kValues) return;
 
   const std::string& type = field.node->config->type();
   const bool is_probabilities = kind != LossKind::kValues &&
@@ -30,7 +33,7 @@ void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& fiel
   field.name = target.name();
   field.target = target.encoder;
   if (kind == LossKind::kValues) return;
-  field.label_count = std::min<int64_t>(k, field.node->type().last_axis());
+  if (has_names) field.label_count = std::min<int64_t>(k, field.node->type().last_axis());
   if (!is_probabilities)
     field.link =
         kind == LossKind::kClasses ? OutputField::Link::kSoftmax : OutputField::Link::kSigmoid;
@@ -54,7 +57,9 @@ std::vector<int32_t> TopPositions(std::span<const float> scores, int64_t k) {
 void OutputField::RestoreUnits(Column& column) const {
   if (target == nullptr || label_count > 0) return;
   for (int64_t at = 0, width = node->type().width(); at < std::ssize(column.floats); ++at) {
-    column.floats[at] = static_cast<float>(target->Restore(column.floats[at], at % width));
+    float& value = column.floats[at];
+    value = static_cast<float>(link == Link::kSigmoid ? Logistic(value)
+                                                      : target->Restore(value, at % width));
   }
 }
 
@@ -68,7 +73,7 @@ std::vector<RankedLabel> OutputField::RankLabels(const Column& column, int64_t a
   for (const int32_t id : top) {
     double probability = scores[id];
     if (link == Link::kSoftmax) probability = std::exp(scores[id] - scores[top[0]]) / total;
-    if (link == Link::kSigmoid) probability = 1 / (1 + std::exp(-probability));
+    if (link == Link::kSigmoid) probability = Logistic(probability);
     labels.push_back({target->NameOf(id), static_cast<float>(probability)});
   }
   return labels;

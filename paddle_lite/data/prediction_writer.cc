@@ -200,6 +200,7 @@ std::unique_ptr<PredictionWriter> WritePredictionsTo(const std::filesystem::path
   Require(path.extension() != ".gz", "{}: predictions are not written gzipped; leave out the .gz",
           path.string());
   const std::string ending = FileEnding(path);
+  Require(ending != ".tsv", "{}: predictions are not written with tabs; write .csv", path.string());
   if (ending == ".safetensors" || ending == ".npy")
     return std::make_unique<TensorWriter>(path, fields);
   if (ending == ".csv") return std::make_unique<CsvWriter>(TextSink(path), fields);

@@ -4,7 +4,9 @@ namespace paddle_lite {
 
 RowFiles::RowFiles(std::vector<std::filesystem::path> paths, DataConfig options,
                    const std::vector<const Encoder*>& encoders, Notice notice)
-    : paths_(std::move(paths)), options_(std::move(options)), notice_(std::move(notice)) {
+    : paths_(std::move(paths)),
+      options_(std::move(options)),
+      notice_(notice ? std::move(notice) : [](const std::string&) {}) {
   for (const Encoder* encoder : encoders) {
     columns_.insert(columns_.end(), encoder->columns().begin(), encoder->columns().end());
     starts_.push_back(columns_.size());
@@ -13,6 +15,10 @@ RowFiles::RowFiles(std::vector<std::filesystem::path> paths, DataConfig options,
 
 bool RowFiles::Next() {
   while (!reader_ || !reader_->Next(fields_)) {
+    if (reader_ && reader_->blank_rows() > 0) {
+      notice_(fmt::format("{}: blank rows between the others are left out: {}", reader_->name(),
+                          reader_->blank_rows()));
+    }
     if (next_path_ == paths_.size()) return false;
     reader_ = OpenRows(paths_[next_path_++], options_, columns_, notice_);
   }

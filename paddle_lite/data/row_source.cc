@@ -13,7 +13,7 @@ class RowSource : public BatchSource {
   explicit RowSource(const DataRequest& request)
       : files_(request.files),
         split_(request.split),
-        name_(files_.Name()),
+        name_(files_.Name() + (split_.takes_held_out ? " (validation share)" : "")),
         column_count_(request.graph.inputs().size()) {
     for (const int input : request.graph.inputs()) {
       if (!request.plan.nodes[input].needed) continue;
@@ -95,6 +95,11 @@ class RowSource : public BatchSource {
       notices_.push_back(
           fmt::format("{}: {} labels that were not in the training data are left out", name_,
                       tally_.unknown_labels));
+    }
+    for (const auto& [encoder, unseen] : tally_.unseen_values) {
+      notices_.push_back(fmt::format(
+          "{}: {}: {} of {} values count as unseen in training, such as \"{:.60}\"", name_,
+          encoder->columns()[0].Describe(), unseen.count, samples_read_, unseen.first));
     }
     for (const std::string& notice : std::exchange(notices_, {})) {
       if (files_.notice) files_.notice(notice);

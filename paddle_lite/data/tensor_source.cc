@@ -87,8 +87,9 @@ class TensorSource : public BatchSource {
       if (needed_[i]) columns_[i].Append(part, finite_only);
       return;
     }
-    Fail("{}: its {} samples of shape {} fit no data layer: {}", part.file, ToString(tensor.type),
-         ToString(std::span(tensor.shape).subspan(1)), fmt::join(expected, ", "));
+    Fail("{}: its {} samples of shape {} fit no data layer (ids have to be integers): {}",
+         part.file, ToString(tensor.type), ToString(std::span(tensor.shape).subspan(1)),
+         fmt::join(expected, ", "));
   }
 
   int64_t CountSamples() const {

@@ -18,13 +18,43 @@ std::unique_ptr<Encoder> MakeEncoder(const ModelConfig& model, const LayerConfig
   if (data.has_text()) return MakeTextEncoder(layer);
   if (data.has_category()) return MakeCategoryEncoder(layer);
   if (data.has_label()) return MakeLabelEncoder(layer);
-  return MakeNumbersEncoder(layer,
-                            std::ranges::any_of(model.layer(), [&](const LayerConfig& reader) {
-                              return ComparesWithTarget(reader) && reader.input(1) == layer.name();
-                            }));
+  NumberRole role = NumberRole::kInput;
+  for (const LayerConfig& reader : model.layer()) {
+    if (!ComparesWithTarget(reader) || reader.input(1) != layer.name()) continue;
+    role = std::max(
+        role, reader.type() == "square_error" ? NumberRole::kTarget : NumberRole::kProbability);
+  }
+  return MakeNumbersEncoder(layer, role);
+}
+
+// A row of a shared table has to mean one thing, whichever data layer its id comes from.
+bool JoinVocabularies(const ConfigFile& config, Encoders& encoders) {
+  const auto& layers = config.proto().model().layer();
+  const auto encoder_of = [&](const LayerConfig& layer) {
+    const bool reads_data =
+        layer.type() == "lookup" && layer.input_size() == 1 && encoders.contains(layer.input(0));
+    return reads_data ? encoders[layer.input(0)].get() : nullptr;
+  };
+  bool joined = false;
+  for (int index = 0; index < layers.size(); ++index) {
+    if (!layers[index].has_share()) continue;
+    const auto owner = std::ranges::find(layers, layers[index].share(), &LayerConfig::name);
+    Encoder* ours = encoder_of(layers[index]);
+    Encoder* theirs = owner == layers.end() ? nullptr : encoder_of(*owner);
+    if (ours == nullptr || theirs == nullptr || ours == theirs) continue;
+    joined = WithinLayer(config, index, [&] { return ours->JoinVocabulary(*theirs); }) || joined;
+  }
+  return joined;
 }
 
 }  // namespace
+
+bool Encoder::JoinVocabulary(Encoder& other) {
+  RequireOption(!learns() && !other.learns(), "share",
+                "the two lookups' ids mean different things; let both read `text` or `category` "
+                "layers, with buckets in both or in neither");
+  return false;
+}
 
 void Encoder::ChooseColumns(const LayerConfig& layer, const std::string& block,
                             const std::vector<std::string>& names,
@@ -46,6 +76,8 @@ Encoders MakeEncoders(const ConfigFile& config) {
     const LayerConfig& layer = model.layer(index);
     if (layer.type() != "data") continue;
     WithinLayer(config, index, [&] { encoders[layer.name()] = MakeEncoder(model, layer); });
+  }
+  while (JoinVocabularies(config, encoders)) {  // One join can call for another.
   }
   return encoders;
 }

@@ -18,8 +18,16 @@ struct Fields {
   bool decimal_comma = false;
 };
 
+class Encoder;
+
 // What encoders have had to put up with in one pass over some files.
 struct EncodingTally {
+  struct Unseen {
+    int64_t count = 0;
+    std::string first;
+  };
+
+  std::map<const Encoder*, Unseen> unseen_values;
   int64_t missing_numbers = 0;
   int64_t unknown_labels = 0;
 };
@@ -33,6 +41,9 @@ class Encoder {
   const std::vector<ColumnRef>& columns() const { return columns_; }
 
   virtual bool learns() const { return true; }
+  // Makes the two give the same ids to the same strings. Returns false if they already did, and
+  // throws if they cannot.
+  virtual bool JoinVocabulary(Encoder& other);
   // A row that is held out for validation teaches only what every row must have: its class.
   virtual void Learn(const Fields& /*fields*/, bool /*held_out*/) {}
   virtual void FinishLearning() {}
@@ -99,8 +110,9 @@ const Tensor& LearnedTensor(const Safetensors& file, const std::string& name);
 std::unique_ptr<Encoder> MakeTextEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeCategoryEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeLabelEncoder(const LayerConfig& layer);
-// A target may not be missing.
-std::unique_ptr<Encoder> MakeNumbersEncoder(const LayerConfig& layer, bool is_target);
+// A target may not be missing. A probability is a target from 0 to 1, and is not standardised.
+enum class NumberRole : uint8_t { kInput, kTarget, kProbability };
+std::unique_ptr<Encoder> MakeNumbersEncoder(const LayerConfig& layer, NumberRole role);
 // For a layer with no such block: its floats or ids, as they are, from the column of its name.
 std::unique_ptr<Encoder> MakePlainEncoder(const LayerConfig& layer);
 

@@ -34,16 +34,16 @@ std::optional<double> ParseNumber(const std::string& field, const ColumnRef& col
   const std::optional<double> value = ParseWhole<double>(decimal_comma ? swapped : field);
   if (value && std::isfinite(static_cast<float>(*value))) return value;
   if (kMissing.contains(FoldCase(field))) return std::nullopt;
-  std::string_view advice = "; for words, use `category`";
+  std::string advice = "; for words, use `category`";
   if (value) {
-    advice = ", which is too large for a float";
+    advice = ", which is infinite or too large for a float";
   } else if (ParseWhole<double>(decimal_comma ? field : swapped)) {
-    advice =
-        decimal_comma
-            ? "; for decimal points, set `decimal_comma: false`"
-            : "; for decimal commas set `decimal_comma: true`, and write no thousands separators";
+    advice = decimal_comma ? "; for decimal points, set " + ReadingOption("decimal_comma: false")
+                           : "; write no thousands separators, or for decimal commas set " +
+                                 ReadingOption("decimal_comma: true");
   } else if (field.find_first_of("0123456789") != std::string::npos) {
-    advice = "; write it without units, signs of currency or thousands separators";
+    advice =
+        "; write it in ASCII, within a double's range, and without units or thousands separators";
   }
   Fail("{}: expected a number, got \"{:.60}\"{}", column.Describe(), field, advice);
 }
@@ -54,8 +54,9 @@ void AppendFloats(std::span<const int32_t> words, Column& column) {
 
 class NumbersEncoder : public Encoder {
  public:
-  NumbersEncoder(const LayerConfig& layer, bool is_target)
-      : standardize_(layer.data().numbers().standardize()), is_target_(is_target) {
+  NumbersEncoder(const LayerConfig& layer, NumberRole role)
+      : standardize_(layer.data().numbers().standardize() && role != NumberRole::kProbability),
+        role_(role) {
     const NumbersConfig& config = layer.data().numbers();
     ChooseColumns(layer, "data.numbers", {config.column().begin(), config.column().end()},
                   {config.position().begin(), config.position().end()});
@@ -125,13 +126,17 @@ class NumbersEncoder : public Encoder {
   std::optional<double> Read(const Fields& fields, size_t i) const {
     const std::optional<double> value =
         ParseNumber(fields.values[i], columns()[i], fields.decimal_comma);
-    if (is_target_ && !value)
+    if (role_ == NumberRole::kProbability && value && (*value < 0 || *value > 1)) {
+      Fail("{}: a cross-entropy's target should be from 0 to 1, got {}", columns()[i].Describe(),
+           *value);
+    }
+    if (role_ != NumberRole::kInput && !value)
       Fail("{}: the value is missing, which a target may not be", columns()[i].Describe());
     return value;
   }
 
   bool standardize_;
-  bool is_target_;
+  NumberRole role_;
   std::vector<double> counts_;
   std::vector<double> means_;
   std::vector<double> deviations_;
@@ -194,8 +199,8 @@ class PlainEncoder : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> MakeNumbersEncoder(const LayerConfig& layer, bool is_target) {
-  return std::make_unique<NumbersEncoder>(layer, is_target);
+std::unique_ptr<Encoder> MakeNumbersEncoder(const LayerConfig& layer, NumberRole role) {
+  return std::make_unique<NumbersEncoder>(layer, role);
 }
 
 std::unique_ptr<Encoder> MakePlainEncoder(const LayerConfig& layer) {

@@ -34,6 +34,17 @@ Character FirstCharacter(std::string_view text) {
   return {kind, static_cast<size_t>(bytes)};
 }
 
+// Phones and word processors make them curly.
+std::string StraightenApostrophes(std::string_view text) {
+  constexpr std::string_view kCurly = "\u2019";
+  std::string straight;
+  for (size_t at = 0; (at = text.find(kCurly)) != std::string_view::npos;
+       text.remove_prefix(at + kCurly.size())) {
+    straight.append(text.substr(0, at)) += '\'';
+  }
+  return straight.append(text);
+}
+
 void ForEachCharNgram(std::string_view word, const TextConfig& config, std::string& token,
                       const std::function<void(std::string_view)>& body) {
   const auto continues = [](char c) { return (c & 0xC0) == 0x80; };
@@ -77,11 +88,8 @@ std::vector<std::string_view> SplitWords(std::string_view text, bool punctuation
 
 void ForEachToken(std::string_view text, const TextConfig& config,
                   const std::function<void(std::string_view)>& body) {
-  std::string plain = config.fold_case() ? FoldCase(text) : std::string(text);
-  constexpr std::string_view kCurlyApostrophe = "\u2019";  // Phones and word processors put it in.
-  for (size_t at = 0; (at = plain.find(kCurlyApostrophe, at)) != std::string::npos;) {
-    plain.replace(at, kCurlyApostrophe.size(), "'");
-  }
+  const std::string plain =
+      StraightenApostrophes(config.fold_case() ? FoldCase(text) : std::string(text));
   const std::vector<std::string_view> words = SplitWords(plain, config.punctuation());
   std::string token;
   for (size_t i = 0; i < words.size(); ++i) {

@@ -10,7 +10,7 @@ namespace paddle_lite {
 
 uint64_t HashWord(std::string_view word) { return XXH3_64bits(word.data(), word.size()); }
 
-Vocabulary::Vocabulary(const Tensor& tensor) {
+Vocabulary::Vocabulary(const Tensor& tensor) : is_fixed_(true) {
   std::string_view text(tensor.data, tensor.bytes());
   Require(tensor.type == ElementType::kU8 && (text.empty() || text.back() == '\0'),
           "expected a vocabulary of U8 strings that each end in a zero");
@@ -39,6 +39,7 @@ void Vocabulary::Append(std::string_view word) {
 }
 
 void Vocabulary::Count(std::string_view word, int64_t max_size) {
+  if (is_fixed_) return;
   if (const int32_t number = Find(word); number != kUnknown) {
     ++counts_[number];
     return;
@@ -50,6 +51,7 @@ void Vocabulary::Count(std::string_view word, int64_t max_size) {
 }
 
 void Vocabulary::KeepCommonest(int64_t min_count, int64_t max_size) {
+  if (is_fixed_) return;
   std::vector<int32_t> order;
   for (int32_t number = 0; number < size(); ++number) {
     if (counts_[number] >= min_count) order.push_back(number);

@@ -16,7 +16,7 @@ class Vocabulary {
   static constexpr int32_t kUnknown = -1;
 
   Vocabulary() = default;
-  // From ToTensor.
+  // From ToTensor. Weights go by its numbers, so counting no longer changes it.
   explicit Vocabulary(const Tensor& tensor);
 
   // Holds four times `max_size` strings at most, by forgetting the rarest when it has more. The
@@ -44,6 +44,7 @@ class Vocabulary {
   std::vector<size_t> ends_;
   std::vector<int64_t> counts_;
   std::vector<int32_t> cells_ = std::vector<int32_t>(16, kUnknown);
+  bool is_fixed_ = false;
 };
 
 // The same in every version, since models that hash their words depend on it.

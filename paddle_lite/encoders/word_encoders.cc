@@ -15,16 +15,23 @@ constexpr int32_t kStandInSize = 2;  // Of a vocabulary that has not been learne
 class VocabularyEncoder : public Encoder {
  public:
   void Save(const std::string& prefix, NamedTensors& tensors) const override {
-    if (learns()) tensors.emplace_back(prefix + "vocabulary", vocabulary_.ToTensor());
+    if (learns()) tensors.emplace_back(prefix + "vocabulary", vocabulary_->ToTensor());
   }
 
   void Load(const std::string& prefix, const Safetensors& file) override {
-    if (learns()) vocabulary_ = Vocabulary(LearnedTensor(file, prefix + "vocabulary"));
+    if (learns()) *vocabulary_ = Vocabulary(LearnedTensor(file, prefix + "vocabulary"));
   }
 
  protected:
-  Vocabulary& vocabulary() { return vocabulary_; }
-  const Vocabulary& vocabulary() const { return vocabulary_; }
+  Vocabulary& vocabulary() { return *vocabulary_; }
+  const Vocabulary& vocabulary() const { return *vocabulary_; }
+
+  // Both take the same one of the two, whichever way round they are given.
+  bool Join(VocabularyEncoder& other) {
+    if (vocabulary_ == other.vocabulary_) return false;
+    vocabulary_ = other.vocabulary_ = std::min(vocabulary_, other.vocabulary_);
+    return true;
+  }
 
   // The field of a column that holds one value, even if the format made a list of it.
   std::string_view OneValue(const Fields& fields, std::string_view advice) const {
@@ -37,7 +44,7 @@ class VocabularyEncoder : public Encoder {
   }
 
  private:
-  Vocabulary vocabulary_;
+  std::shared_ptr<Vocabulary> vocabulary_ = std::make_shared<Vocabulary>();
 };
 
 // Id 0 is for what training did not see, unless everything is hashed.
@@ -59,6 +66,11 @@ class OpenVocabularyEncoder : public VocabularyEncoder {
   }
 
   bool learns() const override { return buckets_ == 0; }
+  bool JoinVocabulary(Encoder& other) override {
+    auto* open = dynamic_cast<OpenVocabularyEncoder*>(&other);
+    return open != nullptr && learns() && other.learns() ? Join(*open)
+                                                         : Encoder::JoinVocabulary(other);
+  }
   void FinishLearning() override { vocabulary().KeepCommonest(min_count_, max_size_); }
 
   void Describe(DataLayerConfig& data) const override {
@@ -146,9 +158,12 @@ class CategoryEncoder : public OpenVocabularyEncoder {
     if (!held_out) Count(ValueOf(fields));
   }
 
-  void Encode(const Fields& fields, EncodingTally& /*tally*/,
+  void Encode(const Fields& fields, EncodingTally& tally,
               std::vector<int32_t>& words) const override {
     words.push_back(IdOf(ValueOf(fields)));
+    if (IsItem(words.back())) return;
+    if (EncodingTally::Unseen& unseen = tally.unseen_values[this]; unseen.count++ == 0)
+      unseen.first = ValueOf(fields);
   }
 
   bool has_names() const override { return true; }
@@ -219,7 +234,8 @@ class LabelEncoder : public VocabularyEncoder {
     std::vector<std::string> known(vocabulary().size());
     for (int32_t id = 0; id < vocabulary().size(); ++id) known[id] = vocabulary()[id];
     Fail(
-        "{}: the label \"{}\" was not in the training data{} (with `category` in place of `label`, "
+        "{}: the label \"{}\" is not one that the model first learned{} (with `category` in place "
+        "of `label`, "
         "unseen ones count as misses)",
         columns()[0].Describe(), label, Suggest(label, known));
   }

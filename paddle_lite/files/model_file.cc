@@ -69,6 +69,27 @@ void ForPieces(const Matrix& parameter, const Body& body) {
   }
 }
 
+// Words and names may come from another column than before. Means belong to their columns.
+std::string MeaningOf(DataLayerConfig data) {
+  const auto forget_columns = [](auto* block) {
+    block->clear_column();
+    block->clear_position();
+  };
+  if (data.has_text()) forget_columns(data.mutable_text());
+  if (data.has_category()) forget_columns(data.mutable_category());
+  if (data.has_label()) forget_columns(data.mutable_label());
+  return data.ShortDebugString();
+}
+
+void RequireSameMeaning(const ModelConfig& stored, const LayerConfig& layer) {
+  const auto before = std::ranges::find(stored.layer(), layer.name(), &LayerConfig::name);
+  if (before == stored.layer().end()) return;
+  Require(MeaningOf(before->data()) == MeaningOf(layer.data()),
+          "the model learned it as `{}`, but the config has `{}`; to learn it anew, give the layer "
+          "another name",
+          before->data().ShortDebugString(), layer.data().ShortDebugString());
+}
+
 // The name under which PyTorch's newer weight_norm keeps g or v; any other name is unchanged.
 std::string ParametrizedName(const std::string& name) {
   if (!name.ends_with(".weight_g") && !name.ends_with(".weight_v")) return name;
@@ -147,11 +168,13 @@ bool ModelFile::HasLearned(const std::string& layer) const {
   return next != file_.tensors.end() && next->first.starts_with(layer + ".");
 }
 
-void ModelFile::LoadLearned(const std::string& layer, Encoder& encoder) const {
+void ModelFile::LoadLearned(const LayerConfig& layer, Encoder& encoder) const {
   try {
-    encoder.Load(layer + ".", file_);
+    if (encoder.learns() && file_.metadata.contains(kConfigKey))
+      RequireSameMeaning(ReadConfig()->proto().model(), layer);
+    encoder.Load(layer.name() + ".", file_);
   } catch (const Error& error) {
-    Fail("{}: layer \"{}\" (data): {}", file_.path, layer, error.what());
+    Fail("{}: layer \"{}\" (data): {}", file_.path, layer.name(), error.what());
   }
 }
 

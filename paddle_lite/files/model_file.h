@@ -27,7 +27,7 @@ class ModelFile {
 
   // What a data layer learned: its vocabulary, or its means.
   bool HasLearned(const std::string& layer) const;
-  void LoadLearned(const std::string& layer, Encoder& encoder) const;
+  void LoadLearned(const LayerConfig& layer, Encoder& encoder) const;
 
   // Copies in the parameters that the file has, and initialises the others, unless `complete`
   // makes that an error. A tensor of another shape is always one.

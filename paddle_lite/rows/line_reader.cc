@@ -59,8 +59,8 @@ bool LineReader::ReadLine(std::string& line) {
   if (++lines_read_ == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
   if (line.find('\0') != std::string::npos || !IsValidUtf8(line)) {
     FailAt(lines_read_,
-           "expected UTF-8 text; if the file has another encoding, set it, as in "
-           "`encoding: \"windows-1252\"` or `encoding: \"UTF-16\"`");
+           "expected UTF-8 text without zero bytes; for another encoding, such as UTF-16, set " +
+               ReadingOption("encoding: \"windows-1252\""));
   }
   return true;
 }

@@ -13,6 +13,11 @@ namespace paddle_lite {
 // The limit on a line, and on a CSV field that spans lines.
 inline constexpr size_t kMaxLineBytes = 4 << 20;
 
+// "`quotes: false` in train_data or --data_options"
+inline std::string ReadingOption(std::string_view option) {
+  return "`" + std::string(option) + "` in train_data or --data_options";
+}
+
 // A text file's lines, in UTF-8 and without a byte-order mark. LF, CRLF and CR each end a line.
 class LineReader {
  public:

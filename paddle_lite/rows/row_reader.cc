@@ -94,6 +94,7 @@ class JsonLinesReader : public RowReader {
       for (const nlohmann::json& item : value) AppendValue(item, column, depth + 1, field);
       return;
     }
+    Require(depth == 0 || !value.is_null(), "{}: expected a list without null", column.Describe());
     if (depth > 0) field += kListMark;
     if (value.is_string()) {
       field += Trim(value.get_ref<const std::string&>());
@@ -111,8 +112,15 @@ class JsonLinesReader : public RowReader {
   std::string line_;
 };
 
+// In prose, a space follows a comma.
+bool LooksLikeFields(std::string_view line) {
+  const size_t at = line.find_first_of(",;\t|");
+  return at != std::string_view::npos && at + 1 < line.size() && line[at + 1] != ' ';
+}
+
 DataConfig::Format ChooseFormat(const std::string& ending, LineReader& lines,
-                                const DataConfig& options, const std::vector<ColumnRef>& columns) {
+                                const DataConfig& options, const std::vector<ColumnRef>& columns,
+                                const Notice& notice) {
   if (options.format() != DataConfig::AUTO) return options.format();
   if (ending == ".csv" || ending == ".tsv") return DataConfig::CSV;
   if (ending == ".jsonl" || ending == ".ndjson" || ending == ".json") return DataConfig::JSON_LINES;
@@ -124,8 +132,21 @@ DataConfig::Format ChooseFormat(const std::string& ending, LineReader& lines,
   if (first.starts_with('{') && nlohmann::json::accept(first)) return DataConfig::JSON_LINES;
   if (first.find(kLabelPrefix) != std::string::npos) return DataConfig::LINES;
   const bool is_one_text = columns.size() == 1 && !columns[0].is_label && columns[0].position <= 1;
-  return is_one_text && !HasCsvHeader(first, options, columns) ? DataConfig::LINES
-                                                               : DataConfig::CSV;
+  if (!is_one_text) return DataConfig::CSV;
+
+  // Lines of text and a table can look alike, so a guess that may be wrong is told.
+  if (HasCsvHeader(first, options, columns)) {
+    notice(fmt::format("{}: the first line is taken for a table's header; if it is text, set {}",
+                       lines.name(), ReadingOption("format: LINES")));
+    return DataConfig::CSV;
+  }
+  for (size_t ahead = 0; ahead < kLinesSearchedForHeader && lines.Peek(ahead) != nullptr; ++ahead) {
+    if (!LooksLikeFields(Trim(*lines.Peek(ahead)))) continue;
+    notice(fmt::format("{}: each whole line is taken as {}; for a table, set {}", lines.name(),
+                       columns[0].Describe(), ReadingOption("format: CSV")));
+    break;
+  }
+  return DataConfig::LINES;
 }
 
 }  // namespace
@@ -135,9 +156,12 @@ std::string ColumnRef::Describe() const {
 }
 
 bool RowReader::StartRow(std::string& line) {
-  while (lines_.Next(line)) {
+  for (; lines_.Next(line); CountBlankRow()) {
+    if (Trim(line).empty()) continue;
+    if (row_line_ > 0) blank_rows_ += blank_rows_pending_;
+    blank_rows_pending_ = 0;
     row_line_ = lines_.number();
-    if (!Trim(line).empty()) return true;
+    return true;
   }
   return false;
 }
@@ -172,7 +196,13 @@ std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const Dat
   LineReader lines(path, options.encoding());
   for (std::string skipped; lines.number() < options.skip_lines() && lines.Next(skipped);) {
   }
-  const DataConfig::Format format = ChooseFormat(ending, lines, options, columns);
+  // A model brings these two from its training data, where its user may not think of them.
+  if (lines.number() > 0)
+    notice(fmt::format("{}: reading starts at line {}, as skip_lines says", lines.name(),
+                       lines.number() + 1));
+  if (options.has_encoding())
+    notice(fmt::format("{}: its encoding is taken to be {}", lines.name(), options.encoding()));
+  const DataConfig::Format format = ChooseFormat(ending, lines, options, columns, notice);
   if (format == DataConfig::CSV) return OpenCsv(std::move(lines), options, columns, notice);
   if (format == DataConfig::JSON_LINES) {
     return std::make_unique<JsonLinesReader>(std::move(lines), columns, options.decimal_comma());

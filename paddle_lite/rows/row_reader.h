@@ -37,6 +37,10 @@ class RowReader {
   // Sets a field for each wanted column. Returns false at the end of the file.
   virtual bool Next(std::vector<std::string>& fields) = 0;
 
+  const std::string& name() const { return lines_.name(); }
+  // How many were passed over so far, those at the top and the bottom of the file aside.
+  int64_t blank_rows() const { return blank_rows_; }
+
   // Throws "file:line: message", for the line where the last row began.
   [[noreturn]] void FailAtRow(std::string_view message) const { lines_.FailAt(row_line_, message); }
 
@@ -44,15 +48,19 @@ class RowReader {
   LineReader& lines() { return lines_; }
   // Reads the line that starts the next row.
   bool StartRow(std::string& line);
+  void CountBlankRow() { ++blank_rows_pending_; }
 
  private:
   LineReader lines_;
   int64_t row_line_ = 0;
+  int64_t blank_rows_ = 0;
+  int64_t blank_rows_pending_ = 0;
 };
 
 // Whether the ending is one that only files of text have.
 bool HasTextEnding(const std::filesystem::path& path);
 
+// `notice` must not be empty.
 std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const DataConfig& options,
                                     const std::vector<ColumnRef>& columns, const Notice& notice);
 

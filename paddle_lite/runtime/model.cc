@@ -14,7 +14,9 @@ namespace {
 
 Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOptions& run) {
   Encoders encoders = MakeEncoders(config);
-  for (const auto& [layer, encoder] : encoders) file.LoadLearned(layer, *encoder);
+  for (const LayerConfig& layer : config.proto().model().layer()) {
+    if (layer.type() == "data") file.LoadLearned(layer, *encoders.at(layer.name()));
+  }
   auto state = std::make_shared<ModelState>(config, run, std::move(encoders));
   file.LoadWeights(state->graph, state->weights, *state->backend, run.seed, /*complete=*/true);
   return Model(std::move(state));

@@ -23,7 +23,9 @@ struct ModelState {
 
   // Files to test or predict on, joined by commas.
   DataFiles Files(const std::string& paths) const {
-    return {SplitPaths(paths), ReadingOptions(graph.config(), DataUse::kTest, options.data_options),
+    return {SplitPaths(paths),
+            ReadingOptions(graph.config(), paths == "-" ? DataUse::kStandardInput : DataUse::kTest,
+                           options.data_options),
             options.on_notice};
   }
 

@@ -38,7 +38,7 @@ Encoders TrainingData::Learn(const ModelFile* initial) const {
   for (const LayerConfig& layer : config_.proto().model().layer()) {
     if (layer.type() != "data" || !ReadsColumns(layer)) continue;
     if (initial != nullptr && initial->HasLearned(layer.name())) {
-      initial->LoadLearned(layer.name(), *encoders[layer.name()]);
+      initial->LoadLearned(layer, *encoders[layer.name()]);
     } else {
       readers.push_back(encoders[layer.name()].get());
     }

@@ -214,6 +214,8 @@ int64_t RankAmong(std::span<const float> scores, int64_t position) {
 std::vector<int> MetricCutoffs(const Graph& graph, std::vector<int> defaults, int64_t choices) {
   const auto& configured = graph.config().proto().metrics_at();
   const std::set<int> sorted(configured.begin(), configured.end());
+  if (!sorted.empty() && *sorted.begin() <= 0)
+    graph.config().FailAt("metrics_at", "metrics_at should be above 0");
   if (!sorted.empty()) return {sorted.begin(), sorted.end()};
   std::erase_if(defaults, [choices](int k) { return k >= choices; });
   return defaults;

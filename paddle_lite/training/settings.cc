@@ -24,8 +24,12 @@ void MergeReadingOptions(const ConfigFile& config, const std::string& block, con
 DataConfig ReadingOptions(const ConfigFile& config, DataUse use, const std::string& overrides) {
   DataConfig options;
   MergeReadingOptions(config, "train_data", config.proto().train_data(), options);
-  if (use == DataUse::kTest)
+  if (use != DataUse::kTrain)
     MergeReadingOptions(config, "test_data", config.proto().test_data(), options);
+  if (use == DataUse::kStandardInput) {
+    options.clear_skip_lines();
+    options.clear_encoding();
+  }
   const ConfigFile extra("train_data { " + overrides + " }", "data_options");
   MergeReadingOptions(extra, "train_data", extra.proto().train_data(), options);
   return options;

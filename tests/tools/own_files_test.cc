@@ -138,6 +138,53 @@ TEST_F(OwnFilesTest, ARegressionWorksInTheTargetsOwnUnits) {
   EXPECT_NEAR(result["rmse"].get<double>(), std::sqrt(12.5), 0.01);
 }
 
+TEST_F(OwnFilesTest, AYesOrNoColumnGivesAProbability) {
+  WritePrices();
+  Shell("sed -i s/square_error/sigmoid_cross_entropy/ prices.prototxt");
+  const std::string train = "train --config=prices.prototxt --train_data=prices.csv --save_dir=m";
+  EXPECT_THAT(
+      FailureOf(train),
+      HasSubstr("prices.csv:2: column \"price\": a cross-entropy's target should be from 0 to 1"));
+  WriteRows("prices.csv", "size,age,price\n", 40,
+            [](int i) { return fmt::format("0,0,{:d}", i % 4 == 0); });
+  Succeed(train + " --batch_size=40 --num_passes=400");
+  EXPECT_NEAR(Predict("size,age\\n0,0")["price"].get<double>(), 0.25, 1e-3);
+}
+
+TEST_F(OwnFilesTest, MeansAreNotAppliedToOtherColumns) {
+  WritePrices();
+  Succeed("train --config=prices.prototxt --train_data=prices.csv --save_dir=m");
+  Shell(R"(sed -i 's/"size", "age"/"age", "size"/' prices.prototxt)");
+  EXPECT_THAT(
+      FailureOf("test --config=prices.prototxt --model=m/model.safetensors --test_data=prices.csv"),
+      HasSubstr("layer \"x\" (data): the model learned it as"));
+}
+
+TEST_F(OwnFilesTest, StandardInputHasNoTitleToSkip) {
+  WritePrices();
+  Write("titled.csv", "Prices\n" + Read("prices.csv") + "\n,,\n1,7,1100\n\n");
+  Write("prices.prototxt",
+        Read("prices.prototxt") + R"( train_data { path: "titled.csv" skip_lines: 1 })");
+  EXPECT_THAT(Succeed("train --config=prices.prototxt --save_dir=m").err,
+              AllOf(HasSubstr("reading starts at line 2"),
+                    HasSubstr("blank rows between the others are left out: 2")));
+  EXPECT_NEAR(Predict("size,age\\n1,7")["price"].get<double>(), 1100, 0.01);
+}
+
+TEST_F(OwnFilesTest, LookupsThatShareATableShareAVocabulary) {
+  const std::string layers = R"(model {
+    layer { name: "a" type: "data" data { category {} } }
+    layer { name: "first" type: "lookup" input: "a" size: 2 }
+    layer { name: "second" type: "lookup" input: "b" size: 2 share: "first" }
+    layer { name: "b" type: "data" data { )";
+  Write("t.csv", "a,b\nx,y\nx,y\ny,z\n");
+  const std::string check = "check --config=net.prototxt --train_data=t.csv --samples=1";
+  Write("net.prototxt", layers + "category {} } } }");
+  EXPECT_EQ(ResultOf(check)["samples"][0], (nlohmann::json{{"a", R"(2:"x")"}, {"b", R"(1:"y")"}}));
+  Write("net.prototxt", layers + "category { buckets: 4 } } } }");
+  EXPECT_THAT(FailureOf(check), HasSubstr("ids mean different things"));
+}
+
 TEST_F(OwnFilesTest, NoNumberIsGuessed) {
   WritePrices();
   for (const auto& [row, message] :
@@ -208,6 +255,11 @@ TEST_F(OwnFilesTest, ARecommenderFindsAndExportsItsItems) {
       "train --config=net.prototxt --train_data=likes.csv --test_data=test.csv --save_dir=m");
   EXPECT_EQ(result["recall@3"], 0.5);
   EXPECT_EQ(result["recall@12"], 0.75);
+
+  EXPECT_THAT(
+      Succeed("test --model=m/model.safetensors --test_data=test.csv").err,
+      HasSubstr(
+          R"(column "item": 1 of 4 values count as unseen in training, such as "never seen")"));
 
   Write("who.txt", "u5\n");
   const std::string nearest = "nearest --model=m/model.safetensors --input=who.txt ";

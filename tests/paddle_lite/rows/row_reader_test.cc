@@ -47,7 +47,7 @@ TEST_F(RowReaderTest, ATableGivesTheSameRowsHoweverItWasSaved) {
            "Text;KIND\ngood café;a\nbad;b\n",
            "text\tkind\ngood café\ta\nbad\tb\n",
            "\"id\",\"kind\",\"text\"\n1,a,\"good café\"\n2,b,bad\n",
-           "text,kind,,\ngood café,a,,\nbad,b,,,\n",
+           "text,kind,,\ngood café,a,,\nbad,b,,\n",
            "sep=;\ntext;kind\ngood café;a\nbad;b\n",
            "Reviews, by \"kind\" of text,\n,\ntext,kind\ngood café,a\nbad,b\n",
        }) {
@@ -76,7 +76,12 @@ TEST_F(RowReaderTest, ColumnsGoByPositionWithOrWithoutAHeader) {
   EXPECT_EQ(Read("t.csv", "title\n1;2;3\n4;5;6\n", "header: false skip_lines: 1", columns),
             (Rows{{"3", "1"}, {"6", "4"}}));
   EXPECT_THAT(ErrorOf([&] { Read("t.csv", "title\n1;2;3\n", "", columns); }),
-              HasSubstr("set `skip_lines`"));
+              HasSubstr("set `skip_lines: 1`"));
+  EXPECT_THAT(notices(), HasSubstr("line 1 is taken for the header"));
+  EXPECT_EQ(Read("t.tsv", "a, b, c, d\t2\t3\n", "header: false", columns),
+            (Rows{{"3", "a, b, c, d"}}));
+  EXPECT_THAT(ErrorOf([&] { Read("t.csv", "1,5;2,5;3,5\n", "header: false", columns); }),
+              HasSubstr("set `separator: "));
 }
 
 TEST_F(RowReaderTest, FaultsNameTheirLineAndColumn) {
@@ -86,14 +91,36 @@ TEST_F(RowReaderTest, FaultsNameTheirLineAndColumn) {
               HasSubstr("t.csv:4: column 3: expected 2 fields"));
   EXPECT_THAT(FailureOf("t.csv", start + "x,\"b\ny,c\n"),
               HasSubstr("t.csv:4: column 2: a quote is never closed"));
-  EXPECT_THAT(FailureOf("t.csv", start + "a 5\" disk,b\n"), HasSubstr("`quotes: false`"));
+  EXPECT_THAT(FailureOf("t.csv", start + "\"so\" good,b\n"), HasSubstr("`quotes: false`"));
+  EXPECT_THAT(FailureOf("t.csv", "text,kind,note\nbad, awful,b,\n"),
+              HasSubstr("t.csv:2: column 4:"));
+  EXPECT_THAT(FailureOf("t.csv", start + start),
+              HasSubstr("t.csv:4: the header stands here again"));
+  EXPECT_THAT(ErrorOf([&] { Read("t.csv", "message,kind\nhi,voice\nbye,text\n", "", {{"text"}}); }),
+              HasSubstr("t.csv:1: there is no column"));
   EXPECT_THAT(FailureOf("t.csv", "txet,kind\nx,a\n"),
               HasSubstr("t.csv:1: there is no column \"text\"; did you mean \"txet\"?"));
   EXPECT_THAT(FailureOf("t.csv", "text,kind,text\nx,a,y\n"),
               HasSubstr("columns 1 and 3 are both called"));
   EXPECT_THAT(FailureOf("t.xlsx", "PK"), HasSubstr("save the table as CSV"));
-  EXPECT_EQ(Read("t.csv", "text,kind\na 5\" disk,b\n", "quotes: false"),
-            (Rows{{"a 5\" disk", "b"}}));
+}
+
+TEST_F(RowReaderTest, AQuoteInsideAFieldIsText) {
+  EXPECT_EQ(Read("t.csv", "text,kind\na 5\" disk,b\n\"x,y\",c"),
+            (Rows{{"a 5\" disk", "b"}, {"x,y", "c"}}));
+  EXPECT_EQ(Read("t.csv", "text,kind\n\"so\" good,b\n", "quotes: false"),
+            (Rows{{"\"so\" good", "b"}}));
+  EXPECT_EQ(Read("t.csv", "text\na\n\"\"\n\nb, c\n", "", {{"text"}}),
+            (Rows{{"a"}, {""}, {"b, c"}}));
+}
+
+TEST_F(RowReaderTest, AGuessBetweenLinesAndATableIsTold) {
+  Read("t.txt", "well, just words\n", "", {{"text"}});
+  EXPECT_EQ(notices(), "");
+  Read("t.txt", "message,id\nhi,1\n", "", {{"text"}});
+  EXPECT_THAT(notices(), HasSubstr("`format: CSV`"));
+  Read("t.txt", "Call, text, or email?\n", "", {{"text"}});
+  EXPECT_THAT(notices(), HasSubstr("`format: LINES`"));
 }
 
 TEST_F(RowReaderTest, AnotherEncodingIsNamedOrRefused) {
