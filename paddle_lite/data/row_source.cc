@@ -27,7 +27,9 @@ class RowSource : public BatchSource {
     for (samples_ = static_cast<int64_t>(filled_); Read(spare_); ++samples_) {
     }
     is_held_ = samples_ == static_cast<int64_t>(filled_);
-    if (!is_held_) files_.RequireRereadable();
+    if (is_held_) return;
+    files_.RequireRereadable();
+    buffer_ = std::vector<Sample>();  // Only a shuffled pass needs it again.
   }
 
   int64_t samples() const override { return samples_; }
