@@ -59,14 +59,16 @@ def in_batch_softmax(c: Case, masked: bool, corrected: bool) -> None:
     ids = c.ids("item", SAMPLES - 2, first_id=1)  # So that some repeat.
     if corrected:
         logits = logits - frequencies(c, "loss", SAMPLES - 2)[ids].log()
-    options = f"in_batch_softmax {{ scale: 1.5 mask_repeats: {masked} correct_frequency: {corrected} }}"
-    c.loss("loss", "in_batch_softmax", "q v item", pick_own(logits, ids if masked else None), options)
+    options = f"scale: 1.5 mask_repeats: {masked} correct_frequency: {corrected}"
+    mean = pick_own(logits, ids if masked else None)
+    c.loss("loss", "in_batch_softmax", "q v item", mean, f"in_batch_softmax {{ {options} }}")
 
 
 @case(sequence=BOTH, bias=BOTH)
 def sampled_softmax(c: Case, sequence: bool, bias: bool) -> None:
     classes, samples = 9, 6
-    x, labels = c.floats("x", 4, sequence=sequence), c.ids("label", classes, first_id=1, sequence=sequence)
+    x = c.floats("x", 4, sequence=sequence)
+    labels = c.ids("label", classes, first_id=1, sequence=sequence)
     rows = len(labels)
     ids = torch.cat([labels, draws("loss", range(rows, rows + samples), classes)])
     expected = rows * frequencies(c, "loss", classes) + samples / classes
