@@ -14,7 +14,9 @@ class RowSource : public BatchSource {
       : files_(request.files),
         split_(request.split),
         name_(files_.Name() + (split_.takes_held_out ? " (validation share)" : "")),
-        column_count_(request.graph.inputs().size()) {
+        column_count_(request.graph.inputs().size()),
+        meetings_(request.plan.meetings),
+        steps_(column_count_) {
     for (const int input : request.graph.inputs()) {
       if (!request.plan.nodes[input].needed) continue;
       nodes_.push_back(&request.graph.node(input));
@@ -74,9 +76,21 @@ class RowSource : public BatchSource {
         sample.push_back(0);
         encoders_[i]->Encode(fields, tally_, sample);
         sample[count_at] = static_cast<int32_t>(sample.size() - count_at - 1);
+        if (!meetings_.empty())
+          steps_[nodes_[i]->column] = sample[count_at] / nodes_[i]->type().width();
+        if (i + 1 == nodes_.size()) CheckLengths();
       });
       return true;
     });
+  }
+
+  void CheckLengths() const {
+    for (const Meeting& meeting : meetings_) {
+      const int64_t first = steps_[meeting.first->column];
+      const int64_t second = steps_[meeting.second->column];
+      if (first != second)
+        Fail("{}: {}", meeting.node->place, meeting.DescribeMismatch(first, second));
+    }
   }
 
   bool Read(Sample& sample) {
@@ -148,6 +162,8 @@ class RowSource : public BatchSource {
   Split split_;
   std::string name_;
   size_t column_count_;
+  std::vector<Meeting> meetings_;
+  std::vector<int64_t> steps_;  // Of each data layer, in the row being read.
   std::vector<const Node*> nodes_;
   std::vector<const Encoder*> encoders_;
 

@@ -92,24 +92,29 @@ void TensorColumn::CheckValues(const Stored& stored, bool finite_only) const {
   }
 }
 
-void TensorColumn::CopySample(int64_t sample, Column& to) const {
+TensorColumn::Place TensorColumn::Locate(int64_t sample) const {
   const auto stored = std::ranges::upper_bound(parts_, sample, {}, &Stored::end);
   if (stored != parts_.begin()) sample -= std::prev(stored)->end;
+  if (!node_->type().sequence) return {stored->part, sample, 1};
+  return {stored->part, stored->offsets[sample],
+          stored->offsets[sample + 1] - stored->offsets[sample]};
+}
+
+void TensorColumn::CopySample(int64_t sample, Column& to) const {
+  const Place place = Locate(sample);
   const ArgumentType& type = node_->type();
-  const int64_t first_row = type.sequence ? stored->offsets[sample] : sample;
-  const int64_t rows = type.sequence ? stored->offsets[sample + 1] - first_row : 1;
-  if (type.sequence) to.EndSequence(rows);
+  if (type.sequence) to.EndSequence(place.rows);
   const int64_t width = type.width();
   const auto append = [&](auto& values) {
-    values.resize(values.size() + rows * width);
-    const auto added = std::span(values).last(rows * width);
-    stored->part.values.Read(first_row * width, rows * width, added.data());
+    values.resize(values.size() + place.rows * width);
+    const auto added = std::span(values).last(place.rows * width);
+    place.part.values.Read(place.first_row * width, place.rows * width, added.data());
     return added;
   };
   if (type.ids) {
     append(to.ids);
-  } else if (const std::span<float> added = append(to.floats); stored->part.divisor != 1) {
-    for (const float divisor = stored->part.divisor; float& value : added) value /= divisor;
+  } else if (const std::span<float> added = append(to.floats); place.part.divisor != 1) {
+    for (const float divisor = place.part.divisor; float& value : added) value /= divisor;
   }
 }
 

@@ -32,6 +32,7 @@ class TensorColumn {
   const std::string& last_file() const { return parts_.back().part.file; }
   int64_t samples() const { return parts_.empty() ? 0 : parts_.back().end; }
 
+  int64_t StepsOf(int64_t sample) const { return Locate(sample).rows; }
   void CopySample(int64_t sample, Column& to) const;
 
  private:
@@ -41,6 +42,13 @@ class TensorColumn {
     int64_t end = 0;               // The number of samples up to and including this part's.
   };
 
+  struct Place {
+    const Part& part;
+    int64_t first_row;
+    int64_t rows;
+  };
+
+  Place Locate(int64_t sample) const;
   std::vector<int64_t> ReadOffsets(const Part& part) const;
   void CheckValues(const Stored& stored, bool finite_only) const;
 

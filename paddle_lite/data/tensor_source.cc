@@ -32,6 +32,7 @@ class TensorSource : public BatchSource {
       }
     }
     for (int64_t sample = 0, count = CountSamples(); sample < count; ++sample) {
+      for (const Meeting& meeting : request.plan.meetings) CheckLengths(meeting, sample);
       if (request.split.Takes(sample)) taken_.push_back(sample);
     }
     samples_ = std::ssize(taken_);
@@ -90,6 +91,14 @@ class TensorSource : public BatchSource {
     Fail("{}: its {} samples of shape {} fit no data layer (ids have to be integers): {}",
          part.file, ToString(tensor.type), ToString(std::span(tensor.shape).subspan(1)),
          fmt::join(expected, ", "));
+  }
+
+  void CheckLengths(const Meeting& meeting, int64_t sample) const {
+    const int64_t first = columns_[meeting.first->column].StepsOf(sample);
+    const int64_t second = columns_[meeting.second->column].StepsOf(sample);
+    if (first == second) return;
+    Fail("{}: sample {}: {}: {}", name_, sample, meeting.node->place,
+         meeting.DescribeMismatch(first, second));
   }
 
   int64_t CountSamples() const {

@@ -188,7 +188,10 @@ LoadReport ModelFile::LoadWeights(const Graph& graph, Weights& weights, Backend&
     const auto found =
         file_.tensors.find(file_.tensors.contains(name) ? name : ParametrizedName(name));
     if (declared.constant || found == file_.tensors.end()) {
-      if (!declared.constant && complete) {
+      // What a loss counts changes no prediction, and PyTorch's weights come without it.
+      const bool is_optional =
+          declared.statistic && graph.node(graph.parameters()[i].owner).is_loss();
+      if (!declared.constant && !is_optional && complete) {
         Fail("{}: expected a tensor \"{}\" of shape {}, but there is none{}", file_.path, name,
              ToString(declared.shape), Suggest(name, unused));
       }

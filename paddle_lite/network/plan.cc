@@ -16,6 +16,7 @@ class Planner {
   void Run() {
     plan_.nodes.resize(count_);
     ChooseForward();
+    FindMeetings();
     if (task_.backward) ChooseBackward();
     for (int index = 0; index < count_; ++index) {
       if (plan_.nodes[index].needed) PlanMemory(index);
@@ -46,6 +47,17 @@ class Planner {
       const bool passes = node.layer->PassesThrough(task_.training);
       plan_.nodes[index].storage = passes ? plan_.nodes[node.inputs.at(0)].storage : index;
       if (plan_.nodes[index].needed && !passes && !node.is_data()) plan_.forward.push_back(index);
+    }
+  }
+
+  void FindMeetings() {
+    for (const int index : plan_.forward) {
+      const Node& node = graph_.node(index);
+      for (const int input : node.inputs) {
+        const int other = graph_.node(input).steps_from;
+        if (node.steps_from == kNoNode || other == kNoNode || other == node.steps_from) continue;
+        plan_.meetings.push_back({&node, &graph_.node(node.steps_from), &graph_.node(other)});
+      }
     }
   }
 

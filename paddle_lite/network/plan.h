@@ -45,6 +45,19 @@ struct PlannedNode {
   std::vector<int> buffers;  // By BufferId.
 };
 
+// Two data layers whose sequences meet in a node, and so have to be of one length.
+struct Meeting {
+  const Node* node;
+  const Node* first;
+  const Node* second;
+
+  std::string DescribeMismatch(int64_t first_steps, int64_t second_steps) const {
+    return fmt::format(
+        "expected sequences of one length, but \"{}\" has {} steps and \"{}\" has {}",
+        first->name(), first_steps, second->name(), second_steps);
+  }
+};
+
 // Which nodes a task runs, and when each needs memory. It depends on neither device nor batch.
 struct Plan {
   Plan(const Graph& graph, const Task& task);
@@ -56,6 +69,7 @@ struct Plan {
   // Those of them that backward reaches other than as a lazy table. The rest have only sparse rows.
   std::set<int> dense;
   std::vector<Block> blocks;
+  std::vector<Meeting> meetings;
 };
 
 }  // namespace paddle_lite

@@ -78,21 +78,13 @@ bool Workspace::Resize(const Batch& batch) {
 }
 
 void Workspace::CheckLengthsAgree() const {
-  for (const int index : plan_.forward) {
-    const Node& node = graph_.node(index);
-    for (const int input : node.inputs) {
-      const int other = graph_.node(input).steps_from;
-      if (node.steps_from == kNoNode || other == kNoNode || other == node.steps_from) continue;
-      const std::vector<int32_t>& ours = extents_[ExtentOf(node.steps_from)].host_offsets;
-      const auto [our_end, their_end] =
-          std::ranges::mismatch(ours, extents_[ExtentOf(other)].host_offsets);
-      if (our_end == ours.end()) continue;
-      Fail(
-          "{}: sample {}: expected sequences of one length, but \"{}\" has {} steps and \"{}\" has "
-          "{}",
-          node.place, our_end - ours.begin() - 1, graph_.node(node.steps_from).name(),
-          *our_end - our_end[-1], graph_.node(other).name(), *their_end - their_end[-1]);
-    }
+  for (const Meeting& meeting : plan_.meetings) {
+    const std::vector<int32_t>& first = extents_[ExtentOf(meeting.first->steps_from)].host_offsets;
+    const auto [end, other_end] =
+        std::ranges::mismatch(first, extents_[ExtentOf(meeting.second->steps_from)].host_offsets);
+    if (end == first.end()) continue;
+    Fail("{}: sample {}: {}", meeting.node->place, end - first.begin() - 1,
+         meeting.DescribeMismatch(*end - end[-1], *other_end - other_end[-1]));
   }
 }
 

@@ -13,6 +13,7 @@ namespace {
 // Ids with what they stand for; of several labels, those that are set.
 std::string DescribeValues(const Node& node, const Column& column) {
   std::vector<std::string> items;
+  items.reserve(column.ids.size());
   for (const int32_t id : column.ids) {
     items.push_back(ReadsColumns(*node.config)
                         ? fmt::format("{}:{}", id, JsonString(node.encoder->NameOf(id)))

@@ -22,7 +22,7 @@ Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOption
   return Model(std::move(state));
 }
 
-int64_t PredictInto(const ModelState& state, const PredictOptions& options,
+int64_t PredictInto(ModelState& state, const PredictOptions& options,
                     const std::vector<OutputField>& fields, PredictionWriter& writer) {
   Task task;
   for (const OutputField& field : fields) task.targets.push_back(field.index);
@@ -34,8 +34,8 @@ int64_t PredictInto(const ModelState& state, const PredictOptions& options,
                                 /*once=*/true,
                                 /*finite_only=*/false});
   Batch outputs{.columns = std::vector<Column>(fields.size())};
-  const auto predict = [&](const Batch& batch, int64_t step) {
-    executor.Feed(batch, step);
+  const auto predict = [&](const Batch& batch, int64_t /*number*/) {
+    executor.Feed(batch, state.batches_predicted++);
     executor.Forward();
     outputs.samples = batch.samples;
     for (size_t i = 0; i < fields.size(); ++i) {

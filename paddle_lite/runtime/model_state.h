@@ -34,6 +34,7 @@ struct ModelState {
   Weights weights;
   uint64_t seed;
   RunOptions options;
+  int64_t batches_predicted = 0;  // So that each prediction draws new samples.
 };
 
 }  // namespace paddle_lite

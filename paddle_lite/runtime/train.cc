@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "math/philox.h"
 #include "paddle_lite/data/batch_source.h"
 #include "paddle_lite/files/atomic_file.h"
@@ -30,8 +33,9 @@ std::string MetricsLine(const TrainProgress& progress,
                   progress.step, number(progress.learning_rate), number(progress.loss));
   if (evaluation) {
     line += ",\"loss\":" + number(evaluation->loss);
-    for (const auto& [name, value] : evaluation->metrics)
+    for (const auto& [name, value] : evaluation->metrics) {
       line += "," + JsonString(name) + ":" + number(value);
+    }
   }
   return line + "}\n";
 }
@@ -138,7 +142,7 @@ class TrainingRun {
       try {
         learner_.Step(batch, progress_.learning_rate);
       } catch (const Error& error) {
-        Fail("step {}: {}", progress_.step + 1, error.what());
+        Fail("step {}, on a batch of {}: {}", progress_.step + 1, train_->name(), error.what());
       }
       progress_.samples += batch.samples;
       if (++progress_.step % std::ssize(recent_batches_) != 0) continue;
@@ -180,8 +184,8 @@ class TrainingRun {
   std::unique_ptr<BatchSource> train_;
   std::unique_ptr<BatchSource> validation_;
   std::unique_ptr<BatchSource> test_;
-  std::vector<Batch>
-      recent_batches_;  // Those since the last check, in case one has to be run again.
+  // Those since the last check, in case one has to be run again.
+  std::vector<Batch> recent_batches_;
   TrainProgress progress_;
   Stopwatch clock_;
 };
@@ -190,6 +194,10 @@ class TrainingRun {
 
 TrainResult Train(const Config& config, const TrainOptions& options, const RunOptions& run) {
   CheckTrainingSettings(config.file());
+  // Where no size depends on the data, a fault in the layers comes before one in the data.
+  if (std::ranges::none_of(config.file().proto().model().layer(), ReadsColumns)) {
+    [[maybe_unused]] const Graph checked(config.file());
+  }
   return TrainingRun(config.file(), options, run).Run();
 }
 

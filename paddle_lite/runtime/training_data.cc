@@ -57,7 +57,8 @@ Encoders LearnIfPossible(const ConfigFile& config, const std::string& train_data
     return TrainingData(config, train_data, "", run).Learn();
   if (run.on_notice && std::ranges::any_of(config.proto().model().layer(), ReadsColumns)) {
     run.on_notice(
-        "there is no training data to learn from, so each vocabulary is taken to have 2 entries");
+        "there is no training data to learn from (--train_data), so each vocabulary is taken to "
+        "have 2 entries");
   }
   return {};
 }
