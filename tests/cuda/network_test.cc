@@ -81,12 +81,13 @@ TEST_F(GpuNetworkTest, AModelTrainedOnOneDeviceTestsAndSamplesAlikeOnTheOther) {
         Train(Config::Parse(kSignatureNetwork), {.train_data = data, .save_dir = folder.path()},
               {.threads = 1, .use_gpu = trains_on_gpu});
     EXPECT_LT(trained.evaluation.loss, 1);  // Guessing costs 1.6.
+    const std::string first_guesses = guesses(trained.model);
     for (const bool device_sampler : {false, true}) {
       Model loaded = Model::Load(
           folder.PathOf("model.safetensors"),
           {.threads = 1, .use_gpu = !trains_on_gpu, .gpu = {.device_sampler = device_sampler}});
       EXPECT_NEAR(loaded.Test(data).loss, trained.evaluation.loss, 1e-5);
-      EXPECT_EQ(guesses(loaded), guesses(trained.model));
+      EXPECT_EQ(guesses(loaded), first_guesses);
     }
   }
 }
