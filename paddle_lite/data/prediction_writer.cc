@@ -1,6 +1,5 @@
 #include "paddle_lite/data/prediction_writer.h"
 
-#include <cmath>
 #include <iterator>
 #include <ostream>
 
@@ -89,10 +88,6 @@ std::string FormatElement(const Column& column, int64_t at) {
   return column.ids.empty() ? fmt::format("{}", column.floats[at]) : std::to_string(column.ids[at]);
 }
 
-std::string JsonNumber(float value) {
-  return std::isfinite(value) ? fmt::format("{}", value) : "null";
-}
-
 std::string JsonLabels(const OutputField& field, const Column& column, int64_t& at) {
   std::string text;
   for (const RankedLabel& label : field.RankLabels(column, at)) {
@@ -103,7 +98,7 @@ std::string JsonLabels(const OutputField& field, const Column& column, int64_t& 
   return '[' + text + ']';
 }
 
-// Appends nested lists of `shape`, and moves `at` past them. JSON has no NaN, so that is null.
+// Appends nested lists of `shape`, and moves `at` past them.
 void AppendJsonValues(const OutputField& field, const Column& column,
                       std::span<const int64_t> shape, int64_t& at, std::string& text) {
   if (field.label_count > 0 && shape.size() == 1) {

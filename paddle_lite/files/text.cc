@@ -27,7 +27,7 @@ bool IsValidUtf8(std::string_view text) {
 
 std::string FoldCase(std::string_view text) {
   std::string result(text);
-  if (IsAscii(text)) {  // Most text is, and the general way takes thirty times as long.
+  if (IsAscii(text)) {  // Most text is, and the general way decodes and allocates.
     for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
     return result;
   }

@@ -1,6 +1,10 @@
 // Small helpers for text in users' files.
 #pragma once
 
+#include <fmt/core.h>
+
+#include <cmath>
+#include <concepts>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +26,12 @@ std::vector<std::string> SplitList(std::string_view text, char separator = ',');
 
 // With its quotes.
 std::string JsonString(std::string_view text);
+
+// JSON has neither NaN nor infinity, so those are null.
+template <std::floating_point Number>
+std::string JsonNumber(Number value) {
+  return std::isfinite(value) ? fmt::format("{}", value) : "null";
+}
 
 // Quoted where needed, and with an apostrophe in front where a spreadsheet would see a formula.
 std::string CsvField(std::string_view text);

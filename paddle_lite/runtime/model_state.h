@@ -16,10 +16,9 @@ struct ModelState {
       : graph(config, std::move(encoders)),
         backend(MakeBackend(run)),
         weights(graph, *backend),
-        seed(run.seed),
         options(run) {}
 
-  Network network() const { return {graph, weights, *backend, seed}; }
+  Network network() const { return {graph, weights, *backend, options.seed}; }
 
   // Files to test or predict on, joined by commas.
   DataFiles Files(const std::string& paths) const {
@@ -32,7 +31,6 @@ struct ModelState {
   Graph graph;
   std::unique_ptr<Backend> backend;
   Weights weights;
-  uint64_t seed;
   RunOptions options;
   int64_t batches_predicted = 0;  // So that each prediction draws new samples.
 };

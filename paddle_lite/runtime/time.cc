@@ -32,7 +32,7 @@ std::vector<Batch> MakeTimedBatches(const ModelState& state, int batch_size, int
   std::vector<Batch> batches;
   batches.reserve(kTimedBatches);
   for (int64_t i = 0; i < kTimedBatches; ++i) {
-    batches.push_back(RandomBatch(state.graph, lengths, state.seed * kTimedBatches + i));
+    batches.push_back(RandomBatch(state.graph, lengths, state.options.seed * kTimedBatches + i));
   }
   return batches;
 }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "math/philox.h"
 #include "paddle_lite/data/batch_source.h"
@@ -25,16 +24,13 @@ constexpr int64_t kGpuStepsBetweenChecks = 64;
 
 std::string MetricsLine(const TrainProgress& progress,
                         const std::optional<Evaluation>& evaluation) {
-  const auto number = [](double value) {
-    return std::isfinite(value) ? fmt::format("{}", value) : "null";
-  };
   std::string line =
       fmt::format(R"({{"pass":{},"step":{},"learning_rate":{},"train_loss":{})", progress.pass,
-                  progress.step, number(progress.learning_rate), number(progress.loss));
+                  progress.step, JsonNumber(progress.learning_rate), JsonNumber(progress.loss));
   if (evaluation) {
-    line += ",\"loss\":" + number(evaluation->loss);
+    line += ",\"loss\":" + JsonNumber(evaluation->loss);
     for (const auto& [name, value] : evaluation->metrics) {
-      line += "," + JsonString(name) + ":" + number(value);
+      line += "," + JsonString(name) + ":" + JsonNumber(value);
     }
   }
   return line + "}\n";
@@ -114,9 +110,9 @@ class TrainingRun {
 
   void InitializeWeights() {
     ModelState& state = *state_;
-    if (!initial_) return state.weights.Initialize(state.graph, *state.backend, state.seed);
+    if (!initial_) return state.weights.Initialize(state.graph, *state.backend, state.options.seed);
     const LoadReport report = initial_->LoadWeights(state.graph, state.weights, *state.backend,
-                                                    state.seed, /*complete=*/false);
+                                                    state.options.seed, /*complete=*/false);
     if (options_.on_init_model) options_.on_init_model(report);
     Require(!report.loaded.empty(),
             "{}: no tensor has the name of one of this network's parameters, such as \"{}\"",
@@ -133,7 +129,7 @@ class TrainingRun {
   }
 
   void RunPass(const Schedule& schedule) {
-    const uint64_t order = RandomKey(state_->seed, fmt::format("pass {}", progress_.pass));
+    const uint64_t order = RandomKey(state_->options.seed, fmt::format("pass {}", progress_.pass));
     train_->StartPass(config_.proto().shuffle() ? std::optional(order) : std::nullopt);
     learner_.ResetMeanLoss();
     while (train_->Next(batch_size_, RecentBatch(progress_.step))) {
