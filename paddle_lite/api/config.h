@@ -1,0 +1,28 @@
+// The description of a network and of its training.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace paddle_lite {
+
+class ConfigFile;
+
+// A parsed config file. Copies are cheap.
+class Config {
+ public:
+  static Config Load(const std::filesystem::path& path);
+  // Errors name `origin` as the file, and relative data paths start at its folder.
+  static Config Parse(std::string text, const std::filesystem::path& origin = "config");
+
+  const ConfigFile& file() const { return *file_; }
+
+ private:
+  explicit Config(std::shared_ptr<const ConfigFile> file) : file_(std::move(file)) {}
+
+  std::shared_ptr<const ConfigFile> file_;
+};
+
+}  // namespace paddle_lite

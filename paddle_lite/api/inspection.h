@@ -1,0 +1,80 @@
+// Looking at a config without training it: shapes, samples, gradients and speed.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "paddle_lite/api/config.h"
+#include "paddle_lite/api/run_options.h"
+
+namespace paddle_lite {
+
+struct LayerSummary {
+  std::string name;
+  std::string type;
+  std::vector<std::string> inputs;
+  std::vector<int64_t> shape;  // Of one sample or step.
+  std::string output;          // In words: "[128]", "sequence of id 0 to 9".
+  int64_t parameters = 0;      // A shared parameter counts for the layer that owns it.
+};
+
+// Checks the whole config, and lists its layers in the order they run. Sizes that depend on data
+// are learned from `train_data`, or else from the config's; without either, they have stand-ins.
+std::vector<LayerSummary> Summarize(const Config& config, const std::string& train_data = "",
+                                    const RunOptions& run = {});
+
+// The first `count` training samples as the network will see them: for each, every data layer's
+// name and values, in words.
+using SampleView = std::vector<std::pair<std::string, std::string>>;
+std::vector<SampleView> ShowSamples(const Config& config, int count,
+                                    const std::string& train_data = "", const RunOptions& run = {});
+
+struct GradientCheck {
+  std::string name;  // Of a parameter or a data layer.
+  double error = 0;  // The worst found, as a share of the gradient's largest element.
+  bool passed = false;
+};
+
+// Compares backward with finite differences, on a small random batch.
+std::vector<GradientCheck> CheckGradients(const Config& config, const RunOptions& run = {});
+
+struct TimeOptions {
+  enum class Mode : uint8_t { kTrain, kPredict };
+
+  Mode mode = Mode::kTrain;
+  int batch_size = 0;  // By default, the config's.
+  int sequence_length = 32;
+  double seconds = 3;
+};
+
+struct Timing {
+  double step_ms = 0;
+  int batch_size = 0;
+  int threads = 0;
+  // Each layer's share of a step, and those of "(input)" and "(update)".
+  std::vector<std::pair<std::string, double>> shares;
+};
+
+// The median time of a step, on random batches that are already in memory.
+Timing Time(const Config& config, const TimeOptions& options, const RunOptions& run = {});
+
+struct OptionInfo {
+  std::string name;  // "size", "lookup.pool"
+  std::string type;
+  std::string default_value;
+  std::string help;
+};
+
+struct LayerTypeInfo {
+  std::string type;
+  std::string help;
+  std::vector<OptionInfo> options;
+  std::string example;
+};
+
+std::vector<std::string> LayerTypes();
+LayerTypeInfo DescribeLayerType(const std::string& type);
+
+}  // namespace paddle_lite
