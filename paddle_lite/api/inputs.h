@@ -1,0 +1,84 @@
+// Data that a host has in memory. These types are views: they copy nothing, and what they view has
+// to last until the call that takes them returns.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace paddle_lite {
+
+// A table, as a CSV file would hold it: a sample in each row.
+struct Rows {
+  std::span<const std::string> header;
+  std::span<const std::vector<std::string>> rows;
+};
+
+// One text or number; or a vector, array, span or braced list of them; or Rows.
+class Values {
+ public:
+  using View = std::variant<std::string_view, double, int64_t, std::span<const std::string>,
+                            std::span<const std::string_view>, std::span<const char* const>,
+                            std::span<const float>, std::span<const double>,
+                            std::span<const int32_t>, std::span<const int64_t>, Rows>;
+
+  // NOLINTBEGIN(google-explicit-constructor): callers write the values alone.
+  Values(const std::convertible_to<std::string_view> auto& text) : view_(std::string_view(text)) {}
+  Values(std::floating_point auto number) : view_(static_cast<double>(number)) {}
+  Values(std::integral auto number) : view_(static_cast<int64_t>(number)) {}
+  template <std::ranges::contiguous_range List>
+    requires(!std::convertible_to<const List&, std::string_view>)
+  Values(const List& list) : view_(std::span<const std::ranges::range_value_t<List>>(list)) {}
+  template <typename T>
+  Values(std::initializer_list<T> list) : view_(std::span<const T>(list)) {}
+  Values(const Rows& rows) : view_(rows) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  const View& view() const { return view_; }
+
+ private:
+  View view_;
+};
+
+// The values of one data layer, or of one column that it reads, for any number of samples.
+//
+// A layer with a `text`, `category`, `label` or `numbers` block takes what a file would hold, and
+// preprocesses it in the same way. Any other takes its floats or ids, sample after sample.
+struct Input {
+  std::string_view name;  // It may be empty for Rows, or if just one input is needed.
+  Values values;
+  // For a sequence of floats or ids: each sample's steps. Without it, the values are one sample.
+  std::span<const int32_t> lengths = {};
+};
+
+// All that some samples consist of. Inputs that nothing needs are passed over.
+//
+//   "my card is lost"
+//   {{"text", texts}, {"category", labels}}
+//   {{"words", ids, lengths}}
+//   Rows{header, rows}
+class Inputs {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor): callers write the values alone.
+  Inputs(std::initializer_list<Input> inputs) : list_(inputs) {}
+  Inputs(std::span<const Input> inputs) : list_(inputs) {}
+  Inputs(const std::vector<Input>& inputs) : list_(inputs) {}
+  template <std::convertible_to<Values> T>
+  Inputs(const T& values) : only_(Input{"", values}) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  std::span<const Input> list() const { return only_ ? std::span(&*only_, 1) : list_; }
+
+ private:
+  std::span<const Input> list_;
+  std::optional<Input> only_;
+};
+
+}  // namespace paddle_lite
