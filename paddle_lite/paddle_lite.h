@@ -6,5 +6,7 @@
 #include "paddle_lite/api/inputs.h"
 #include "paddle_lite/api/inspection.h"
 #include "paddle_lite/api/model.h"
+#include "paddle_lite/api/predictor.h"
 #include "paddle_lite/api/run_options.h"
+#include "paddle_lite/api/search.h"
 #include "paddle_lite/api/training.h"

@@ -3,11 +3,25 @@
 #include "cuda/kernels/launch.cuh"
 #include "cuda/kernels/report.cuh"
 #include "cuda/kernels/row_groups.cuh"
+#include "math/half.h"
 
 namespace paddle_lite::gpu {
 namespace {
 
-// Calls body(position, values) for the ids that a bag pools, and returns their number. An id
+__device__ float TableValue(const Matrix& table, int64_t row, int64_t col) {
+  return table.dtype() == DType::kFloat16 ? static_cast<float>(table.Row<Half>(row)[col])
+                                          : table.Row(row)[col];
+}
+
+__device__ Quad TableValues(const Matrix& table, int64_t row, Chunk chunk) {
+  if (table.dtype() == DType::kFloat32) return chunk.Load(table.Row(row));
+  return EachLane([&](int lane) {
+    const int64_t col = chunk.start() + lane;
+    return col < table.cols() ? TableValue(table, row, col) : 0;
+  });
+}
+
+// Calls body(position, table row) for the ids that a bag pools, and returns their number. An id
 // outside the table is passed over, and reported by the thread of column 0.
 template <typename Body>
 __device__ int64_t ForPooledRows(const op::Lookup& op, const FaultSite& site, int64_t bag,
@@ -19,7 +33,7 @@ __device__ int64_t ForPooledRows(const op::Lookup& op, const FaultSite& site, in
     if (row < 0 || row >= op.table.rows()) {
       if (col == 0) Report(site, position, bag, row + op.bags.first_id);
     } else if (row != op.bags.padding_row || op.bags.pooling == Pooling::kNone) {
-      body(position, op.table.Row(row));
+      body(position, row);
       ++pooled;
     }
   }
@@ -29,9 +43,9 @@ __device__ int64_t ForPooledRows(const op::Lookup& op, const FaultSite& site, in
 void PoolBySum(const Context& context, const op::Lookup& op, const FaultSite& site) {
   ForElements(context, op.y, [op, site] __device__(int64_t bag, Chunk chunk) {
     Quad sum = 0.0F;
-    const int64_t pooled =
-        ForPooledRows(op, site, bag, chunk.start(),
-                      [&](int64_t, const float* values) { sum = sum + chunk.Load(values); });
+    const int64_t pooled = ForPooledRows(op, site, bag, chunk.start(), [&](int64_t, int64_t row) {
+      sum = sum + TableValues(op.table, row, chunk);
+    });
     const bool divides = op.bags.pooling == Pooling::kMean && pooled > 0;
     chunk.Store(divides ? sum * (1 / static_cast<float>(pooled)) : sum, op.y.Row(bag));
   });
@@ -44,9 +58,10 @@ void PoolByMax(const Context& context, const op::Lookup& op, const FaultSite& si
     const int64_t col = item % op.y.cols();
     float largest = 0;
     int64_t winner = kNoRow;
-    ForPooledRows(op, site, bag, col, [&](int64_t position, const float* values) {
-      if (winner != kNoRow && (values[col] <= largest || std::isnan(largest))) return;
-      largest = values[col];
+    ForPooledRows(op, site, bag, col, [&](int64_t position, int64_t row) {
+      const float value = TableValue(op.table, row, col);
+      if (winner != kNoRow && (value <= largest || std::isnan(largest))) return;
+      largest = value;
       winner = position;
     });
     op.y.Row(bag)[col] = largest;

@@ -7,6 +7,7 @@
 #include "math/check.h"
 #include "math/cpu/row_groups.h"
 #include "math/cpu/simd-inl.h"
+#include "math/half.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
@@ -19,7 +20,25 @@ constexpr int64_t kMissCost = 64;
 
 HWY_INLINE void PrefetchTableRow(const op::Lookup& op, int64_t position) {
   const int64_t row = op.bags.TableRow(position);
-  if (row >= 0 && row < op.table.rows()) PrefetchRow(op.table.Row(row), op.table.cols());
+  if (row < 0 || row >= op.table.rows()) return;
+  if (op.table.dtype() == DType::kFloat32) return PrefetchRow(op.table.Row(row), op.table.cols());
+  PrefetchRow(reinterpret_cast<const float*>(op.table.Row<Half>(row)), op.table.cols() / 2);
+}
+
+// A float16 row is widened into `wide`.
+HWY_INLINE const float* FloatRow(const Matrix& table, int64_t row, float* wide) {
+  if (table.dtype() == DType::kFloat32) return table.Row(row);
+  const Half* halves = table.Row<Half>(row);
+  int64_t col = 0;
+#if HWY_ARCH_X86 && \
+    HWY_TARGET <= HWY_AVX2  // Elsewhere Highway's conversion loses infinity and NaN.
+  for (const hn::Rebind<hwy::float16_t, Tag> narrow; col + kLanes <= table.cols(); col += kLanes) {
+    const auto* from = reinterpret_cast<const hwy::float16_t*>(halves + col);
+    hn::StoreU(hn::PromoteTo(Tag(), hn::LoadU(narrow, from)), Tag(), wide + col);
+  }
+#endif
+  for (; col < table.cols(); ++col) wide[col] = static_cast<float>(halves[col]);
+  return wide;
 }
 
 // NaN beats every number, so that it is not lost.
@@ -32,9 +51,10 @@ HWY_INLINE void KeepLarger(const float* values, int64_t position, bool is_first,
   }
 }
 
-void LookupBags(const op::Lookup op, Range range) {
+void LookupBags(const op::Lookup op, Range range, Scratch& scratch) {
   const Bags& bags = op.bags;
   const int64_t cols = op.table.cols();
+  float* wide = op.table.dtype() == DType::kFloat16 ? scratch.Get<float>(cols) : nullptr;
   const int64_t range_end = bags.Start(range.end);
   int64_t prefetched = bags.Start(range.begin);
   for (int64_t bag = range.begin; bag < range.end; ++bag) {
@@ -51,7 +71,7 @@ void LookupBags(const op::Lookup op, Range range) {
                                   {bags.first_id, static_cast<int32_t>(op.table.rows())}));
       }
       if (row == bags.padding_row && bags.pooling != Pooling::kNone) continue;
-      const float* values = op.table.Row(row);
+      const float* values = FloatRow(op.table, row, wide);
       if (bags.pooling == Pooling::kMax) {
         KeepLarger(values, position, pooled == 0, cols, y, op.winners.Row<int32_t>(bag));
       } else {
@@ -96,8 +116,9 @@ class CpuTable final : public op::TableKernels {
 
   void Run(const op::Lookup& op) override {
     const int64_t cost = op.bags.ids.size() * (op.table.cols() + kMissCost);
-    context_.Split(op.bags.count(), 1, cost,
-                   [&](Range bags, int) HWY_ATTR { LookupBags(op, bags); });
+    context_.Split(op.bags.count(), 1, cost, [&](Range bags, int task) HWY_ATTR {
+      LookupBags(op, bags, context_.task_scratch(task));
+    });
   }
 
   void Run(const op::LookupBackward& op) override {

@@ -52,7 +52,7 @@ namespace op {
 
 // A bag with nothing to pool gives zeros. Fails on an id outside the table, naming the bag's row.
 struct Lookup {
-  Matrix table;
+  Matrix table;  // float32 or float16.
   Bags bags;
   Matrix y;
   // For Pooling::kMax only; int32, like y. The position among all the ids of the one that gave each

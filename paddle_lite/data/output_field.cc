@@ -41,17 +41,33 @@ void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& fiel
 
 }  // namespace
 
-std::vector<int32_t> TopPositions(std::span<const float> scores, int64_t k) {
+void FindTopPositions(std::span<const float> scores, int64_t k, std::vector<int32_t>& top) {
   // NaN ranks last, which also keeps the order a valid one.
   const auto rank = [scores](int32_t at) {
     return std::pair(std::isnan(scores[at]) ? INFINITY : -scores[at], at);
   };
-  std::vector<int32_t> positions(scores.size());
-  std::iota(positions.begin(), positions.end(), 0);
-  k = std::min(k, std::ssize(scores));
-  std::ranges::partial_sort(positions, positions.begin() + k, {}, rank);
-  positions.resize(k);
-  return positions;
+  top.resize(std::min(k, std::ssize(scores)));
+  std::iota(top.begin(), top.end(), 0);
+  std::ranges::make_heap(top, {}, rank);  // The worst of those kept is at its front.
+  for (auto at = static_cast<int32_t>(top.size()); !top.empty() && at < std::ssize(scores); ++at) {
+    if (rank(at) >= rank(top.front())) continue;
+    std::ranges::pop_heap(top, {}, rank);
+    top.back() = at;
+    std::ranges::push_heap(top, {}, rank);
+  }
+  std::ranges::sort_heap(top, {}, rank);
+}
+
+std::vector<int32_t> TopPositions(std::span<const float> scores, int64_t k) {
+  std::vector<int32_t> top;
+  FindTopPositions(scores, k, top);
+  return top;
+}
+
+Task TaskOf(const std::vector<OutputField>& fields) {
+  Task task;
+  for (const OutputField& field : fields) task.targets.push_back(field.index);
+  return task;
 }
 
 void OutputField::RestoreUnits(Column& column) const {
@@ -63,19 +79,27 @@ void OutputField::RestoreUnits(Column& column) const {
   }
 }
 
-std::vector<RankedLabel> OutputField::RankLabels(const Column& column, int64_t at) const {
-  const auto scores = std::span(column.floats).subspan(at, node->type().last_axis());
-  const std::vector<int32_t> top = TopPositions(scores, label_count);
+void OutputField::Rank(std::span<const float> scores, Ranking& ranking) const {
+  FindTopPositions(scores, label_count, ranking.ids);
+  const float largest = scores[ranking.ids.at(0)];
   double total = 0;
   for (size_t i = 0; link == Link::kSoftmax && i < scores.size(); ++i)
-    total += std::exp(scores[i] - scores[top[0]]);
-  std::vector<RankedLabel> labels;
-  for (const int32_t id : top) {
+    total += std::exp(scores[i] - largest);
+  ranking.probabilities.clear();
+  for (const int32_t id : ranking.ids) {
     double probability = scores[id];
-    if (link == Link::kSoftmax) probability = std::exp(scores[id] - scores[top[0]]) / total;
+    if (link == Link::kSoftmax) probability = std::exp(scores[id] - largest) / total;
     if (link == Link::kSigmoid) probability = Logistic(probability);
-    labels.push_back({target->NameOf(id), static_cast<float>(probability)});
+    ranking.probabilities.push_back(static_cast<float>(probability));
   }
+}
+
+std::vector<RankedLabel> OutputField::RankLabels(const Column& column, int64_t at) const {
+  Ranking ranking;
+  Rank(std::span(column.floats).subspan(at, node->type().last_axis()), ranking);
+  std::vector<RankedLabel> labels(ranking.ids.size());
+  for (size_t i = 0; i < labels.size(); ++i)
+    labels[i] = {target->NameOf(ranking.ids[i]), ranking.probabilities[i]};
   return labels;
 }
 

@@ -29,7 +29,8 @@ std::optional<double> ParseNumber(const std::string& field, const ColumnRef& col
                                   bool decimal_comma) {
   static const std::set<std::string> kMissing = {"",    "na",   "n/a",  "#n/a",
                                                  "nan", "null", "none", "?"};
-  std::string swapped = field;
+  thread_local std::string swapped;  // So that a warm predictor allocates nothing.
+  swapped = field;
   for (char& c : swapped) c = c == ',' ? '.' : (c == '.' ? ',' : c);
   const std::optional<double> value = ParseWhole<double>(decimal_comma ? swapped : field);
   if (value && std::isfinite(static_cast<float>(*value))) return value;

@@ -35,14 +35,14 @@ Character FirstCharacter(std::string_view text) {
 }
 
 // Phones and word processors make them curly.
-std::string StraightenApostrophes(std::string_view text) {
+void StraightenApostrophes(std::string_view text, std::string& straight) {
   constexpr std::string_view kCurly = "\u2019";
-  std::string straight;
+  straight.clear();
   for (size_t at = 0; (at = text.find(kCurly)) != std::string_view::npos;
        text.remove_prefix(at + kCurly.size())) {
     straight.append(text.substr(0, at)) += '\'';
   }
-  return straight.append(text);
+  straight.append(text);
 }
 
 void ForEachCharNgram(std::string_view word, const TextConfig& config, std::string& token,
@@ -65,10 +65,8 @@ void ForEachCharNgram(std::string_view word, const TextConfig& config, std::stri
   }
 }
 
-}  // namespace
-
-std::vector<std::string_view> SplitWords(std::string_view text, bool punctuation) {
-  std::vector<std::string_view> words;
+void FindWords(std::string_view text, bool punctuation, std::vector<std::string_view>& words) {
+  words.clear();
   while (!text.empty()) {
     const Character first = FirstCharacter(text);
     size_t end = first.bytes;
@@ -83,15 +81,27 @@ std::vector<std::string_view> SplitWords(std::string_view text, bool punctuation
       words.push_back(text.substr(0, end));
     text.remove_prefix(end);
   }
+}
+
+}  // namespace
+
+std::vector<std::string_view> SplitWords(std::string_view text, bool punctuation) {
+  std::vector<std::string_view> words;
+  FindWords(text, punctuation, words);
   return words;
 }
 
 void ForEachToken(std::string_view text, const TextConfig& config,
                   const std::function<void(std::string_view)>& body) {
-  const std::string plain =
-      StraightenApostrophes(config.fold_case() ? FoldCase(text) : std::string(text));
-  const std::vector<std::string_view> words = SplitWords(plain, config.punctuation());
-  std::string token;
+  // Each thread keeps these, so that a warm predictor allocates nothing.
+  thread_local std::string folded;
+  thread_local std::string plain;
+  thread_local std::string token;
+  thread_local std::vector<std::string_view> words;
+  if (config.fold_case()) FoldCase(text, folded);
+  StraightenApostrophes(config.fold_case() ? folded : text, plain);
+  FindWords(plain, config.punctuation(), words);
+  token.reserve(plain.size());
   for (size_t i = 0; i < words.size(); ++i) {
     body(words[i]);
     token = words[i];

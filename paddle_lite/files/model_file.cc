@@ -4,9 +4,11 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <map>
 
+#include "math/half.h"
 #include "math/suggestion.h"
 #include "paddle_lite/files/atomic_file.h"
 
@@ -56,17 +58,55 @@ std::string StoredConfig(TrainerConfig config) {
   return text;
 }
 
-// Calls body(first, piece, host) for pieces of a parameter, so that a large table is never held
-// twice.
-template <typename Body>
-void ForPieces(const Matrix& parameter, const Body& body) {
-  constexpr int64_t kPieceSize = 1 << 16;
-  const Matrix flat = parameter.InRowsOf(parameter.size());
-  std::vector<float> host;
-  for (int64_t first = 0; first < flat.cols(); first += kPieceSize) {
-    host.resize(std::min(kPieceSize, flat.cols() - first));
-    body(first, flat.Columns(first, std::ssize(host)), host);
+// The largest power of two, up to a cache line, that divides the tensor's bytes. Written in falling
+// order of this, each tensor starts at a multiple of it.
+int64_t AlignmentOf(const Tensor& tensor) {
+  return int64_t{1} << std::countr_zero(static_cast<uint64_t>(tensor.bytes() | kAlignment));
+}
+
+// The bytes that a file holds for `values`. They may view `halves`.
+std::string_view StoredBytes(const std::filesystem::path& path,
+                             const NamedTensors::value_type& named, std::span<const float> values,
+                             std::vector<Half>& halves) {
+  Require(std::ranges::all_of(values, [](float value) { return std::isfinite(value); }),
+          "{}: not written: \"{}\" holds NaN or infinity; try a lower learning_rate", path.native(),
+          named.first);
+  if (named.second.type == ElementType::kF32)
+    return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+  halves.clear();
+  for (const float value : values) {
+    Require(std::isfinite(static_cast<float>(halves.emplace_back(value))),
+            "{}: not written: \"{}\" holds {}, and float16 ends at 65504", path.native(),
+            named.first, value);
   }
+  return {reinterpret_cast<const char*>(halves.data()), halves.size() * sizeof(Half)};
+}
+
+void CopyTensor(const Tensor& tensor, const Matrix& to, Backend& backend) {
+  if (to.dtype() == DType::kFloat16)
+    return backend.Upload(std::as_bytes(std::span(tensor.data, tensor.bytes())), to);
+  std::vector<float> host;
+  ForEachPiece(to, [&](int64_t first, const Matrix& piece) {
+    host.resize(piece.size());
+    tensor.Read(first, piece.size(), host.data());
+    backend.Upload(host, piece);
+  });
+}
+
+// Only a lookup reads float16.
+DType ServedType(const Graph& graph, int parameter, const Tensor& tensor) {
+  const bool is_only_looked_up = std::ranges::all_of(graph.nodes(), [&](const Node& node) {
+    return node.config->type() == "lookup" || std::ranges::count(node.parameters, parameter) == 0;
+  });
+  return tensor.type == ElementType::kF16 && is_only_looked_up ? DType::kFloat16 : DType::kFloat32;
+}
+
+// A small tensor is copied: that takes no time, and puts it on cache lines and huge pages.
+bool CanStayMapped(const Tensor& tensor, DType dtype, Device device) {
+  constexpr int64_t kLeastMappedBytes = 4 << 20;
+  return tensor.owner && device == Device::kCpu && tensor.bytes() >= kLeastMappedBytes &&
+         tensor.type == (dtype == DType::kFloat16 ? ElementType::kF16 : ElementType::kF32) &&
+         reinterpret_cast<uintptr_t>(tensor.data) % SizeOf(dtype) == 0;
 }
 
 // Words and names may come from another column than before. Means belong to their columns.
@@ -100,8 +140,7 @@ std::string ParametrizedName(const std::string& name) {
 }  // namespace
 
 void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const Weights& weights,
-                    Backend& backend) {
-  // The widest types come first, which keeps every tensor aligned.
+                    Backend& backend, Precision precision) {
   NamedTensors tensors;
   std::map<std::string, Matrix> values;
   for (const int input : graph.inputs())
@@ -109,11 +148,14 @@ void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const
   for (size_t i = 0; i < graph.parameters().size(); ++i) {
     const GraphParameter& parameter = graph.parameters()[i];
     if (parameter.declared->constant) continue;
-    tensors.emplace_back(parameter.name, Tensor{ElementType::kF32, parameter.declared->shape});
+    // Counts and variances are few, and may lie outside float16's range.
+    const bool is_narrow = precision == Precision::kFloat16 && !parameter.declared->statistic;
+    tensors.emplace_back(parameter.name, Tensor{is_narrow ? ElementType::kF16 : ElementType::kF32,
+                                                parameter.declared->shape});
     values[parameter.name] = weights[i];
   }
   std::ranges::stable_sort(tensors, std::greater(),
-                           [](const auto& named) { return SizeOf(named.second.type); });
+                           [](const auto& named) { return AlignmentOf(named.second); });
   const std::string header =
       SafetensorsHeader(tensors, {{kVersionKey, std::to_string(kFormatVersion)},
                                   {kConfigKey, StoredConfig(graph.config().proto())},
@@ -125,24 +167,21 @@ void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const
     checksum.Add(bytes);
   };
   append(header);
+  std::vector<Half> halves;
   for (const auto& named : tensors) {
     if (!values.contains(named.first)) {
       append({named.second.data, static_cast<size_t>(named.second.bytes())});
       continue;
     }
-    ForPieces(values[named.first], [&](int64_t, const Matrix& piece, std::vector<float>& host) {
-      backend.Download(piece, std::as_writable_bytes(std::span(host)));
-      Require(std::ranges::all_of(host, [](float value) { return std::isfinite(value); }),
-              "{}: not written: \"{}\" holds NaN or infinity; try a lower learning_rate",
-              path.string(), named.first);
-      append({reinterpret_cast<const char*>(host.data()), host.size() * sizeof(float)});
+    DownloadInPieces(values[named.first], backend, [&](int64_t, std::span<const float> piece) {
+      append(StoredBytes(path, named, piece, halves));
     });
   }
   file.Patch(static_cast<int64_t>(FindChecksum(header)), checksum.Digits());
   file.Commit();
 }
 
-ModelFile::ModelFile(const std::filesystem::path& path) : file_(Safetensors::Open(path)) {
+ModelFile::ModelFile(Safetensors file) : file_(std::move(file)) {
   // Either key marks the file as ours, so that damage to one cannot pass it off as bare weights.
   const auto version = file_.metadata.find(kVersionKey);
   if (version == file_.metadata.end() && !file_.metadata.contains(kChecksumKey)) return;
@@ -178,37 +217,70 @@ void ModelFile::LoadLearned(const LayerConfig& layer, Encoder& encoder) const {
   }
 }
 
+std::optional<std::string> ModelFile::FindTensor(const Graph& graph, size_t parameter,
+                                                 bool required) const {
+  const GraphParameter& wanted = graph.parameters()[parameter];
+  const Parameter& declared = *wanted.declared;
+  if (declared.constant) return std::nullopt;
+  const auto found = file_.tensors.find(
+      file_.tensors.contains(wanted.name) ? wanted.name : ParametrizedName(wanted.name));
+  if (found == file_.tensors.end()) {
+    // What a loss counts changes no prediction, and PyTorch's weights come without it.
+    if (!required || (declared.statistic && graph.node(wanted.owner).is_loss()))
+      return std::nullopt;
+    std::vector<std::string> others = file_.Names();
+    for (const GraphParameter& each : graph.parameters()) std::erase(others, each.name);
+    Fail("{}: expected a tensor \"{}\" of shape {}, but there is none{}", file_.path, wanted.name,
+         ToString(declared.shape), Suggest(wanted.name, others));
+  }
+  const Tensor& tensor = found->second;
+  Require(tensor.shape == declared.shape && IsFloat(tensor.type),
+          "{}: tensor \"{}\" should be floats of shape {}, got {} of shape {}", file_.path,
+          found->first, ToString(declared.shape), ToString(tensor.type), ToString(tensor.shape));
+  return found->first;
+}
+
+Weights ModelFile::ServeWeights(const Graph& graph, Backend& backend, uint64_t seed) const {
+  Weights weights;
+  std::vector<size_t> absent;
+  for (int i = 0; i < std::ssize(graph.parameters()); ++i) {
+    const GraphParameter& parameter = graph.parameters()[i];
+    const std::optional<std::string> name = FindTensor(graph, i, /*required=*/true);
+    if (!name) {
+      weights.Append(NewMatrixLike(parameter, backend));
+      absent.push_back(i);
+      continue;
+    }
+    const Tensor& tensor = file_.tensors.at(*name);
+    const DType dtype = ServedType(graph, i, tensor);
+    if (CanStayMapped(tensor, dtype, backend.device())) {
+      auto* data = reinterpret_cast<std::byte*>(const_cast<char*>(tensor.data));
+      weights.Append(
+          {Memory(tensor.owner, data), Matrix(data, parameter.declared->rows(),
+                                              parameter.declared->cols(), dtype, Device::kCpu)});
+    } else {
+      weights.Append(NewMatrixLike(parameter, backend, dtype));
+      CopyTensor(tensor, weights[i], backend);
+    }
+  }
+  for (const size_t parameter : absent) weights.Initialize(graph, parameter, backend, seed);
+  return weights;
+}
+
 LoadReport ModelFile::LoadWeights(const Graph& graph, Weights& weights, Backend& backend,
                                   uint64_t seed, bool complete) const {
   LoadReport report;
   std::vector<std::string> unused = file_.Names();
   for (size_t i = 0; i < graph.parameters().size(); ++i) {
-    const std::string& name = graph.parameters()[i].name;
-    const Parameter& declared = *graph.parameters()[i].declared;
-    const auto found =
-        file_.tensors.find(file_.tensors.contains(name) ? name : ParametrizedName(name));
-    if (declared.constant || found == file_.tensors.end()) {
-      // What a loss counts changes no prediction, and PyTorch's weights come without it.
-      const bool is_optional =
-          declared.statistic && graph.node(graph.parameters()[i].owner).is_loss();
-      if (!declared.constant && !is_optional && complete) {
-        Fail("{}: expected a tensor \"{}\" of shape {}, but there is none{}", file_.path, name,
-             ToString(declared.shape), Suggest(name, unused));
-      }
-      if (!declared.constant) report.left.push_back(name);
+    const GraphParameter& parameter = graph.parameters()[i];
+    if (const std::optional<std::string> name = FindTensor(graph, i, complete)) {
+      CopyTensor(file_.tensors.at(*name), weights[i], backend);
+      report.loaded.push_back(parameter.name);
+      std::erase(unused, *name);
+    } else {
+      if (!parameter.declared->constant) report.left.push_back(parameter.name);
       weights.Initialize(graph, i, backend, seed);
-      continue;
     }
-    const Tensor& tensor = found->second;
-    Require(tensor.shape == declared.shape && IsFloat(tensor.type),
-            "{}: tensor \"{}\" should be floats of shape {}, got {} of shape {}", file_.path,
-            found->first, ToString(declared.shape), ToString(tensor.type), ToString(tensor.shape));
-    ForPieces(weights[i], [&](int64_t first, const Matrix& piece, std::vector<float>& host) {
-      tensor.Read(first, std::ssize(host), host.data());
-      backend.Upload(host, piece);
-    });
-    report.loaded.push_back(name);
-    std::erase(unused, found->first);
   }
   for (const int input : graph.inputs()) {
     const std::string prefix = graph.node(input).name() + ".";

@@ -13,14 +13,15 @@ namespace paddle_lite {
 
 inline constexpr int kFormatVersion = 1;
 
-// Refuses, leaving any earlier file as it was, if a weight is not finite.
+// Refuses, leaving any earlier file as it was, if a weight is not finite in that precision.
 void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const Weights& weights,
-                    Backend& backend);
+                    Backend& backend, Precision precision = Precision::kFloat32);
 
 // A model file whose checksum holds, or bare weights.
 class ModelFile {
  public:
-  explicit ModelFile(const std::filesystem::path& path);
+  explicit ModelFile(const std::filesystem::path& path) : ModelFile(Safetensors::Open(path)) {}
+  explicit ModelFile(Safetensors file);
 
   // Throws for bare weights.
   std::shared_ptr<const ConfigFile> ReadConfig() const;
@@ -34,7 +35,15 @@ class ModelFile {
   LoadReport LoadWeights(const Graph& graph, Weights& weights, Backend& backend, uint64_t seed,
                          bool complete) const;
 
+  // All the weights, only to be read: large tensors stay where they are mapped, and float16 tables
+  // stay float16.
+  Weights ServeWeights(const Graph& graph, Backend& backend, uint64_t seed) const;
+
  private:
+  // The parameter's name in the file, if it is there; it then has the right shape. If it is not,
+  // `required` makes that an error, unless nothing that is predicted depends on it.
+  std::optional<std::string> FindTensor(const Graph& graph, size_t parameter, bool required) const;
+
   Safetensors file_;
 };
 

@@ -81,17 +81,24 @@ void ParseSafetensors(Safetensors& file) {
   }
 }
 
-}  // namespace
-
-Safetensors Safetensors::Open(const std::filesystem::path& path) {
-  const auto mapped = std::make_shared<MappedFile>(path);
-  Safetensors file{.path = path.string(), .bytes = mapped->bytes(), .owner = mapped};
+Safetensors Parsed(Safetensors file) {
   try {
     ParseSafetensors(file);
   } catch (const Error& error) {
     Fail("{}: {}", file.path, error.what());
   }
   return file;
+}
+
+}  // namespace
+
+Safetensors Safetensors::Open(const std::filesystem::path& path) {
+  const auto mapped = std::make_shared<MappedFile>(path);
+  return Parsed({.path = path.string(), .bytes = mapped->bytes(), .owner = mapped});
+}
+
+Safetensors Safetensors::View(std::string_view bytes, std::string name) {
+  return Parsed({.path = std::move(name), .bytes = bytes});
 }
 
 std::vector<std::string> Safetensors::Names() const {

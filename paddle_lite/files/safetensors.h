@@ -18,6 +18,8 @@ using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 // A mapped safetensors file whose header has been checked against its size.
 struct Safetensors {
   static Safetensors Open(const std::filesystem::path& path);
+  // Of bytes that the caller keeps alive, and so without an owner. Errors name them `name`.
+  static Safetensors View(std::string_view bytes, std::string name);
 
   std::vector<std::string> Names() const;
 

@@ -3,8 +3,6 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
 #include <nlohmann/json.hpp>
 
 namespace paddle_lite {
@@ -25,20 +23,28 @@ bool IsValidUtf8(std::string_view text) {
          utf8proc_decompose(Utf8Bytes(text), std::ssize(text), nullptr, 0, {}) >= 0;
 }
 
-std::string FoldCase(std::string_view text) {
-  std::string result(text);
-  if (IsAscii(text)) {  // Most text is, and the general way decodes and allocates.
-    for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    return result;
+void FoldCase(std::string_view text, std::string& folded) {
+  folded = text;
+  if (IsAscii(text)) {  // Most text is, and the general way decodes.
+    for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    return;
   }
-  utf8proc_uint8_t* folded = nullptr;
-  const utf8proc_ssize_t size =
-      utf8proc_map(Utf8Bytes(text), std::ssize(text), &folded,
-                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE |
-                                                  UTF8PROC_COMPAT | UTF8PROC_CASEFOLD));
-  const std::unique_ptr<void, void (*)(void*)> owner(folded, std::free);
-  if (size >= 0) result.assign(reinterpret_cast<const char*>(folded), size);
-  return result;
+  const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE |
+                                                      UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
+  const utf8proc_ssize_t count =
+      utf8proc_decompose(Utf8Bytes(text), std::ssize(text), nullptr, 0, options);
+  if (count < 0) return;
+  thread_local std::vector<utf8proc_int32_t> codes;
+  codes.resize(count + 1);  // They are turned into UTF-8 in place, with a final zero.
+  utf8proc_decompose(Utf8Bytes(text), std::ssize(text), codes.data(), count, options);
+  folded.assign(reinterpret_cast<const char*>(codes.data()),
+                utf8proc_reencode(codes.data(), count, options));
+}
+
+std::string FoldCase(std::string_view text) {
+  std::string folded;
+  FoldCase(text, folded);
+  return folded;
 }
 
 std::string_view Trim(std::string_view text) {

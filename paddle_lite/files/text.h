@@ -17,6 +17,8 @@ bool IsValidUtf8(std::string_view text);
 
 // For comparing: case folded and in Unicode's NFKC form. What is not UTF-8 is returned as it is.
 std::string FoldCase(std::string_view text);
+// The same, in memory that is reused.
+void FoldCase(std::string_view text, std::string& folded);
 
 // Without spaces, tabs and line ends at either end.
 std::string_view Trim(std::string_view text);

@@ -9,6 +9,11 @@ namespace paddle_lite {
 
 int ThreadCount(const RunOptions& run);
 
+inline RunOptions WithThreads(RunOptions run, int threads) {
+  run.threads = threads;
+  return run;
+}
+
 // The one place that picks a device.
 std::unique_ptr<Backend> MakeBackend(const RunOptions& run);
 

@@ -1,4 +1,3 @@
-
 #include <ostream>
 
 #include "paddle_lite/data/batch_source.h"
@@ -17,16 +16,16 @@ Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOption
   for (const LayerConfig& layer : config.proto().model().layer()) {
     if (layer.type() == "data") file.LoadLearned(layer, *encoders.at(layer.name()));
   }
-  auto state = std::make_shared<ModelState>(config, run, std::move(encoders));
-  file.LoadWeights(state->graph, state->weights, *state->backend, run.seed, /*complete=*/true);
+  auto state = std::make_shared<ModelState>(config, run, std::move(encoders), Weights());
+  state->weights = file.ServeWeights(state->graph, *state->backend, run.seed);
   return Model(std::move(state));
 }
 
-int64_t PredictInto(ModelState& state, const PredictOptions& options,
+int64_t PredictInto(const Model& model, const PredictOptions& options,
                     const std::vector<OutputField>& fields, PredictionWriter& writer) {
-  Task task;
-  for (const OutputField& field : fields) task.targets.push_back(field.index);
-  Executor executor(state.network(), task);
+  const ModelState& state = model.state();
+  const Session session(model);
+  Executor executor(session.network(), TaskOf(fields));
   const auto source = OpenData({state.graph,
                                 executor.plan(),
                                 state.Files(options.input),
@@ -62,25 +61,36 @@ Model Model::Load(const Config& config, const std::filesystem::path& weights,
   return LoadModel(config.file(), ModelFile(weights), run);
 }
 
-void Model::Save(const std::filesystem::path& path) const {
-  WriteModelFile(path, state_->graph, state_->weights, *state_->backend);
+Model Model::FromBytes(std::span<const std::byte> bytes, const RunOptions& run) {
+  const ModelFile file(Safetensors::View(
+      {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, "the model's bytes"));
+  return LoadModel(*file.ReadConfig(), file, run);
 }
 
-Evaluation Model::Test(const std::string& data, int batch_size) {
-  Evaluator evaluator(state_->network());
+Model::Model(std::shared_ptr<const ModelState> state) : state_(std::move(state)) {
+  state_->backend->Wait();  // Other back ends will read the weights.
+}
+
+void Model::Save(const std::filesystem::path& path, Precision precision) const {
+  WriteModelFile(path, state_->graph, state_->weights, Session(*this, 1).backend(), precision);
+}
+
+Evaluation Model::Test(const std::string& data, int batch_size) const {
+  const Session session(*this);
+  Evaluator evaluator(session.network());
   const auto source =
       OpenData({state_->graph, evaluator.plan(), state_->Files(data), {}, /*once=*/true});
   return evaluator.Run(*source, BatchSize(state_->graph.config(), batch_size));
 }
 
-int64_t Model::Predict(const PredictOptions& options, const std::filesystem::path& output) {
+int64_t Model::Predict(const PredictOptions& options, const std::filesystem::path& output) const {
   const std::vector<OutputField> fields = ChooseOutputs(state_->graph, options.layers, options.k);
-  return PredictInto(*state_, options, fields, *WritePredictionsTo(output, fields));
+  return PredictInto(*this, options, fields, *WritePredictionsTo(output, fields));
 }
 
-int64_t Model::Predict(const PredictOptions& options, std::ostream& output) {
+int64_t Model::Predict(const PredictOptions& options, std::ostream& output) const {
   const std::vector<OutputField> fields = ChooseOutputs(state_->graph, options.layers, options.k);
-  return PredictInto(*state_, options, fields, *WritePredictionsTo(output, fields));
+  return PredictInto(*this, options, fields, *WritePredictionsTo(output, fields));
 }
 
 }  // namespace paddle_lite

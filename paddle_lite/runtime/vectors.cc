@@ -1,4 +1,4 @@
-// Model::Nearest and Model::ExportVectors.
+// What a Model does with vectors.
 
 #include <fmt/format.h>
 
@@ -10,93 +10,33 @@
 #include "paddle_lite/files/mapped_file.h"
 #include "paddle_lite/files/npy.h"
 #include "paddle_lite/runtime/model_state.h"
-#include "paddle_lite/search/vector_set.h"
+#include "paddle_lite/search/towers.h"
 
 namespace paddle_lite {
 namespace {
 
-struct Towers {
-  int query;
-  int candidate;
-};
-
-// A classifier's logits make poor vectors, so the layer before them comes first.
-Towers DefaultTowers(const Graph& graph) {
-  for (const int loss : graph.losses()) {
-    const Node& node = graph.node(loss);
-    if (node.spec.loss == LossKind::kTowers || node.spec.loss == LossKind::kOther)
-      return {node.inputs[0], node.inputs.at(1)};
-  }
-  Require(!graph.outputs().empty(), "the model has no output; name a layer");
-  int node = graph.outputs()[0];
-  for (const int loss : graph.losses()) {
-    const Node& judged = graph.node(graph.node(loss).inputs[0]);
-    if (graph.node(loss).spec.scores != BufferId::kAbsent) {
-      node = graph.node(loss).inputs[0];
-    } else if (!judged.inputs.empty() && !graph.node(judged.inputs[0]).type().ids) {
-      node = judged.inputs[0];
-    }
-    break;
-  }
-  return {node, node};
-}
-
-Towers ChooseTowers(const Graph& graph, const std::vector<std::string>& layers) {
-  Require(layers.size() <= 2, "expected one layer, or the queries' and the candidates', got {}",
-          layers.size());
-  const Towers towers = layers.empty()
-                            ? DefaultTowers(graph)
-                            : Towers{graph.Find(layers.front()), graph.Find(layers.back())};
-  for (const int tower : {towers.query, towers.candidate}) {
-    Require(!graph.node(tower).type().ids, "{} gives ids, not vectors", graph.node(tower).place);
-  }
-  const auto width = [&](int tower) { return graph.node(tower).type().width(); };
-  Require(width(towers.query) == width(towers.candidate),
-          "the vectors differ in size: \"{}\" has {}, \"{}\" has {}",
-          graph.node(towers.query).name(), width(towers.query), graph.node(towers.candidate).name(),
-          width(towers.candidate));
-  return towers;
-}
-
-struct NamedVectors {
-  VectorSet set;
-  std::vector<std::string> names;
-};
-
-NamedVectors EmbedKnownItems(const ModelState& state, int node, std::string_view advice) {
-  const std::optional<int> input = FindItemInput(state.graph, node);
-  Require(input.has_value(),
-          "{} does not follow from one word, name or id, so its vectors cannot be listed; {}",
-          state.graph.node(node).place, advice);
-  NamedVectors items{EmbedItems(state.network(), node)};
-  for (const int32_t id : items.set.ids)
-    items.names.push_back(state.graph.node(*input).encoder->NameOf(id));
-  return items;
-}
-
 // Calls body(the node's vectors) for each batch of the files, and returns how many samples there
 // were.
-int64_t EmbedFiles(const ModelState& state, int node, const DataFiles& files,
+int64_t EmbedFiles(const Network& network, int node, const DataFiles& files,
                    const std::function<void(const std::vector<float>&)>& body) {
-  Require(!state.graph.node(node).type().sequence,
-          "{} gives a sequence, not one vector for each sample", state.graph.node(node).place);
-  Executor executor(state.network(), {{node}});
-  const auto source = OpenData({state.graph, executor.plan(), files, {}, /*once=*/true});
+  RequireOneVectorEach(network.graph, node);
+  Executor executor(network, {{node}});
+  const auto source = OpenData({network.graph, executor.plan(), files, {}, /*once=*/true});
   return ForEachBatch(*source, /*batch_size=*/256, [&](const Batch& batch, int64_t step) {
     executor.Feed(batch, step);
     executor.Forward();
-    body(state.backend->Download(executor.Value(node).value));
+    body(network.backend.Download(executor.Value(node).value));
   });
 }
 
 // A candidate in a file of text is named by the first column that its tower reads.
-NamedVectors EmbedCandidateFiles(const ModelState& state, int node, const DataFiles& files) {
-  const Graph& graph = state.graph;
+NamedVectors EmbedCandidateFiles(const Network& network, int node, const DataFiles& files) {
+  const Graph& graph = network.graph;
   Require(std::ranges::count(files.paths, "-") == 0,
           "candidates have to be in files, and not on standard input");
   NamedVectors candidates{{graph.node(node).type().width()}};
   std::vector<float>& values = candidates.set.values;
-  EmbedFiles(state, node, files, [&](const std::vector<float>& batch) {
+  EmbedFiles(network, node, files, [&](const std::vector<float>& batch) {
     values.insert(values.end(), batch.begin(), batch.end());
   });
   if (AreRows(graph.config(), files)) {
@@ -147,19 +87,25 @@ void WriteNpyWithNames(const std::filesystem::path& path, const NamedVectors& it
 
 }  // namespace
 
+std::string Model::VectorLayer() const {
+  return state_->graph.node(ChooseTowers(state_->graph, {}).query).name();
+}
+
 int64_t Model::Nearest(const NearestOptions& options,
-                       const std::function<void(const std::vector<Neighbor>&)>& on_query) {
+                       const std::function<void(const std::vector<Neighbor>&)>& on_query) const {
   Require(options.k > 0, "k should be above 0, got {}", options.k);
   const Towers towers = ChooseTowers(state_->graph, options.layers);
+  const Session session(*this);
+  const Network network = session.network();
   NamedVectors candidates =
       options.candidates.empty()
-          ? EmbedKnownItems(*state_, towers.candidate, "give files of candidates")
-          : EmbedCandidateFiles(*state_, towers.candidate, state_->Files(options.candidates));
-  Scorer scorer(*state_->backend, candidates.set);
+          ? EmbedKnownItems(network, towers.candidate, "give files of candidates")
+          : EmbedCandidateFiles(network, towers.candidate, state_->Files(options.candidates));
+  Scorer scorer(network.backend, candidates.set);
   candidates.set.values = std::vector<float>();  // The scorer has its own.
   const std::vector<int32_t>& ids = candidates.set.ids;
   return EmbedFiles(
-      *state_, towers.query, state_->Files(options.input), [&](const std::vector<float>& queries) {
+      network, towers.query, state_->Files(options.input), [&](const std::vector<float>& queries) {
         scorer.Score(queries, [&](int64_t /*query*/, std::span<const float> scores) {
           std::vector<Neighbor> best;
           for (const int32_t at : TopPositions(scores, options.k))
@@ -169,15 +115,16 @@ int64_t Model::Nearest(const NearestOptions& options,
       });
 }
 
-int64_t Model::ExportVectors(const std::filesystem::path& output, const std::string& layer) {
+int64_t Model::ExportVectors(const std::filesystem::path& output, const std::string& layer) const {
   const std::string ending = output.extension() == ".gz" ? "" : FileEnding(output);
   Require(ending == ".npy" || ending == ".vec" || ending == ".txt",
           "{}: expected the ending .npy, or .vec or .txt for word2vec's text format",
           output.string());
   const Towers towers =
       ChooseTowers(state_->graph, layer.empty() ? std::vector<std::string>() : std::vector{layer});
-  const NamedVectors items = EmbedKnownItems(
-      *state_, towers.candidate, "name a lookup layer, or predict this one into a .npy file");
+  const NamedVectors items =
+      EmbedKnownItems(Session(*this).network(), towers.candidate,
+                      "name a lookup layer, or predict this one into a .npy file");
   ending == ".npy" ? WriteNpyWithNames(output, items) : WriteWord2Vec(output, items);
   return items.set.size();
 }

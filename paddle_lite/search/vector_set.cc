@@ -58,14 +58,19 @@ VectorSet EmbedItems(const Network& network, int node) {
   return set;
 }
 
-Scorer::Scorer(Backend& backend, const VectorSet& candidates)
-    : backend_(backend), candidates_(backend.NewMatrix(candidates.size(), candidates.width)) {
+OwnedMatrix UploadVectors(Backend& backend, const VectorSet& set) {
+  OwnedMatrix vectors = backend.NewMatrix(set.size(), set.width);
+  backend.Upload(set.values, vectors.matrix);
+  return vectors;
+}
+
+Scorer::Scorer(Backend& backend, OwnedMatrix candidates)
+    : backend_(backend), candidates_(std::move(candidates)) {
   constexpr int64_t kMostScores = 1 << 23;
-  const int64_t block =
-      std::clamp<int64_t>(kMostScores / std::max<int64_t>(candidates.size(), 1), 1, 256);
-  backend.Upload(candidates.values, candidates_.matrix);
-  queries_ = backend.NewMatrix(block, candidates.width);
-  scores_ = backend.NewMatrix(block, candidates.size());
+  const int64_t count = candidates_.matrix.rows();
+  const int64_t block = std::clamp<int64_t>(kMostScores / std::max<int64_t>(count, 1), 1, 256);
+  queries_ = backend.NewMatrix(block, candidates_.matrix.cols());
+  scores_ = backend.NewMatrix(block, count);
 }
 
 void Scorer::Score(std::span<const float> queries,

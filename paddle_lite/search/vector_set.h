@@ -26,10 +26,14 @@ std::optional<int> FindItemInput(const Graph& graph, int node);
 // The node's vector for every word, name or id of that data layer, the unseen one aside.
 VectorSet EmbedItems(const Network& network, int node);
 
+OwnedMatrix UploadVectors(Backend& backend, const VectorSet& set);
+
 // Exact dot products of queries with all of some candidates, a block of queries at a time.
 class Scorer {
  public:
-  Scorer(Backend& backend, const VectorSet& candidates);
+  Scorer(Backend& backend, OwnedMatrix candidates);
+  Scorer(Backend& backend, const VectorSet& candidates)
+      : Scorer(backend, UploadVectors(backend, candidates)) {}
 
   // Calls body(number of the query, its score for each candidate).
   void Score(std::span<const float> queries,

@@ -66,6 +66,20 @@ TEST_P(BackendTest, LookupAndItsGradient) {
   }
 }
 
+TEST_P(BackendTest, LookupInAFloat16Table) {
+  for (const BagForm& form : kBagForms) {
+    CompareShapes([&](Trial& t) {
+      const std::vector<float> values = t.RandomFloats(kTableRows * t.cols(), -1, 1);
+      const Matrix table =
+          t.Of(kTableRows, t.cols(), std::vector<Half>(values.begin(), values.end()));
+      op::Lookup lookup{table, RandomBags(t, form, kTableRows), t.Output()};
+      if (form.pooling == Pooling::kMax)
+        lookup.winners = t.Output(t.rows(), t.cols(), DType::kInt32);
+      t.Run(lookup);
+    });
+  }
+}
+
 TEST_P(BackendTest, LookupGradientOfManyIdsThatSeldomRepeat) {
   Compare(3001, 2, [](Trial& t) { RunLookupBackward(t, kBagForms[1], 70'000); });
 }

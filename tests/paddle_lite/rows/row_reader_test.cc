@@ -11,16 +11,16 @@ namespace paddle_lite {
 namespace {
 
 using testing::HasSubstr;
-using Rows = std::vector<std::vector<std::string>>;
+using FieldRows = std::vector<std::vector<std::string>>;
 
 class RowReaderTest : public testing::Test, protected TempFolder {
  protected:
-  Rows Read(const std::string& name, std::string_view text, const std::string& options = "",
-            const std::vector<ColumnRef>& columns = {{"text"}, {"kind", 0, true}}) {
+  FieldRows Read(const std::string& name, std::string_view text, const std::string& options = "",
+                 const std::vector<ColumnRef>& columns = {{"text"}, {"kind", 0, true}}) {
     const auto reader = OpenRows(
         Write(name, text), ReadingOptions(Config::Parse("").file(), DataUse::kTrain, options),
         columns, [this](const std::string& notice) { notices_ += notice; });
-    Rows rows;
+    FieldRows rows;
     for (std::vector<std::string> fields; reader->Next(fields);) rows.push_back(fields);
     return rows;
   }
@@ -52,8 +52,8 @@ TEST_F(RowReaderTest, ATableGivesTheSameRowsHoweverItWasSaved) {
            "Reviews, by \"kind\" of text,\n,\ntext,kind\ngood café,a\nbad,b\n",
        }) {
     for (const char* name : {"table.csv", "TABLE.TSV", "table.txt", "table"}) {
-      EXPECT_EQ(Read(name, text), (Rows{{"good café", "a"}, {"bad", "b"}})) << name << ":\n"
-                                                                            << text;
+      EXPECT_EQ(Read(name, text), (FieldRows{{"good café", "a"}, {"bad", "b"}})) << name << ":\n"
+                                                                                 << text;
     }
   }
 }
@@ -67,19 +67,19 @@ TEST_F(RowReaderTest, ATitleIsNotPassedOverInSilence) {
 
 TEST_F(RowReaderTest, QuotedFieldsKeepSeparatorsQuotesAndLineBreaks) {
   EXPECT_EQ(Read("t.csv", "text,kind\r\n\"a, \"\"b\"\"\r\n\r\nc\",\"\"\r\n\"{\"\"x\"\": 1}\",k"),
-            (Rows{{"a, \"b\"\r\n\r\nc", ""}, {"{\"x\": 1}", "k"}}));
+            (FieldRows{{"a, \"b\"\r\n\r\nc", ""}, {"{\"x\": 1}", "k"}}));
 }
 
 TEST_F(RowReaderTest, ColumnsGoByPositionWithOrWithoutAHeader) {
   const std::vector<ColumnRef> columns = {{"", 3}, {"", 1}};
-  EXPECT_EQ(Read("t.csv", "a;b;c\n1;2;3\n", "", columns), (Rows{{"3", "1"}}));
+  EXPECT_EQ(Read("t.csv", "a;b;c\n1;2;3\n", "", columns), (FieldRows{{"3", "1"}}));
   EXPECT_EQ(Read("t.csv", "title\n1;2;3\n4;5;6\n", "header: false skip_lines: 1", columns),
-            (Rows{{"3", "1"}, {"6", "4"}}));
+            (FieldRows{{"3", "1"}, {"6", "4"}}));
   EXPECT_THAT(ErrorOf([&] { Read("t.csv", "title\n1;2;3\n", "", columns); }),
               HasSubstr("set `skip_lines: 1`"));
   EXPECT_THAT(notices(), HasSubstr("line 1 is taken for the header"));
   EXPECT_EQ(Read("t.tsv", "a, b, c, d\t2\t3\n", "header: false", columns),
-            (Rows{{"3", "a, b, c, d"}}));
+            (FieldRows{{"3", "a, b, c, d"}}));
   EXPECT_THAT(ErrorOf([&] { Read("t.csv", "1,5;2,5;3,5\n", "header: false", columns); }),
               HasSubstr("set `separator: "));
 }
@@ -107,11 +107,11 @@ TEST_F(RowReaderTest, FaultsNameTheirLineAndColumn) {
 
 TEST_F(RowReaderTest, AQuoteInsideAFieldIsText) {
   EXPECT_EQ(Read("t.csv", "text,kind\na 5\" disk,b\n\"x,y\",c"),
-            (Rows{{"a 5\" disk", "b"}, {"x,y", "c"}}));
+            (FieldRows{{"a 5\" disk", "b"}, {"x,y", "c"}}));
   EXPECT_EQ(Read("t.csv", "text,kind\n\"so\" good,b\n", "quotes: false"),
-            (Rows{{"\"so\" good", "b"}}));
+            (FieldRows{{"\"so\" good", "b"}}));
   EXPECT_EQ(Read("t.csv", "text\na\n\"\"\n\nb, c\n", "", {{"text"}}),
-            (Rows{{"a"}, {""}, {"b, c"}}));
+            (FieldRows{{"a"}, {""}, {"b, c"}}));
 }
 
 TEST_F(RowReaderTest, AGuessBetweenLinesAndATableIsTold) {
@@ -127,12 +127,12 @@ TEST_F(RowReaderTest, AnotherEncodingIsNamedOrRefused) {
   const std::string latin = "text,kind\ncaf\xE9,a\n";
   EXPECT_THAT(FailureOf("t.csv", latin),
               testing::AllOf(HasSubstr("t.csv:2:"), HasSubstr("`encoding: ")));
-  EXPECT_EQ(Read("t.csv", latin, "encoding: 'windows-1252'"), (Rows{{"café", "a"}}));
+  EXPECT_EQ(Read("t.csv", latin, "encoding: 'windows-1252'"), (FieldRows{{"café", "a"}}));
 
   std::string wide = "\xFF\xFE";
   for (const char c : latin) wide += {c, '\0'};
   EXPECT_THAT(FailureOf("t.csv", wide), HasSubstr("UTF-16"));
-  EXPECT_EQ(Read("t.csv", wide, "encoding: 'UTF-16'"), (Rows{{"café", "a"}}));
+  EXPECT_EQ(Read("t.csv", wide, "encoding: 'UTF-16'"), (FieldRows{{"café", "a"}}));
   EXPECT_THAT(FailureOf("t.csv", wide + 'x', "encoding: 'UTF-16'"),
               HasSubstr("not in the encoding UTF-16"));
 }
@@ -154,7 +154,7 @@ TEST_F(RowReaderTest, LineEndingsThatBlocksCutInTwoCountOnce) {
 TEST_F(RowReaderTest, JsonLinesGiveTextNumbersAndLists) {
   const std::string text =
       "{\"text\": \"a\\u00e9\", \"KIND\": [\"x y\", [2]]}\n\n{\"kind\": null, \"text\": 1.5}";
-  const Rows expected = {{"aé", fmt::format("{0}x y{0}2", kListMark)}, {"1.5", ""}};
+  const FieldRows expected = {{"aé", fmt::format("{0}x y{0}2", kListMark)}, {"1.5", ""}};
   EXPECT_EQ(Read("t.jsonl", text), expected);
   EXPECT_EQ(Read("t.txt", text), expected);
   EXPECT_THAT(FailureOf("t.jsonl", text + "\n{\"text\": 1}"),
@@ -166,12 +166,13 @@ TEST_F(RowReaderTest, JsonLinesGiveTextNumbersAndLists) {
 
 TEST_F(RowReaderTest, LinesOfTextCarryTheirLabelsAnywhere) {
   const std::string text = "__label__a __label__b some, words\r\nmore__label__x words __label__c";
-  EXPECT_EQ(Read("t.txt", text), (Rows{{"some, words", fmt::format("{0}a{0}b", kListMark)},
-                                       {"more__label__x words", fmt::format("{}c", kListMark)}}));
+  EXPECT_EQ(Read("t.txt", text),
+            (FieldRows{{"some, words", fmt::format("{0}a{0}b", kListMark)},
+                       {"more__label__x words", fmt::format("{}c", kListMark)}}));
   EXPECT_THAT(FailureOf("t.txt", text + "\nno label"),
               HasSubstr("t.txt:3: expected a word that starts with __label__"));
   EXPECT_EQ(Read("t.txt", "just, a \"line\n\nanother", "", {{"text"}}),
-            (Rows{{"just, a \"line"}, {"another"}}));
+            (FieldRows{{"just, a \"line"}, {"another"}}));
 }
 
 }  // namespace

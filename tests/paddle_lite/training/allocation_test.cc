@@ -1,35 +1,10 @@
 #include <gtest/gtest.h>
 
-#include <atomic>
-#include <cstdlib>
-
 #include "math/cpu/cpu_backend.h"
 #include "paddle_lite/network/random_batch.h"
 #include "paddle_lite/training/learner.h"
+#include "tests/paddle_lite/allocation_count.h"
 #include "tests/support/test_network.h"
-
-namespace {
-std::atomic<int64_t> allocation_count = 0;
-}  // namespace
-
-// These stand in for the C library's, in all of this program. A sanitizer needs its own there.
-#if defined(__GLIBC__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-extern "C" {
-void* __libc_malloc(size_t size);
-void* __libc_memalign(size_t alignment, size_t size);
-
-void* malloc(size_t size) noexcept {
-  ++allocation_count;
-  return __libc_malloc(size);
-}
-
-void* aligned_alloc(size_t alignment, size_t size) noexcept {
-  ++allocation_count;
-  return __libc_memalign(alignment, size);
-}
-}
-#define PADDLE_LITE_COUNTS_ALLOCATIONS
-#endif
 
 namespace paddle_lite {
 namespace {
@@ -52,9 +27,7 @@ constexpr const char* kEveryKindOfStep = R"(model {
 optimizer { type: "adamw" clip_norm: 1 })";
 
 TEST(AllocationTest, ASteadyStepAllocatesNothing) {
-#ifndef PADDLE_LITE_COUNTS_ALLOCATIONS
-  GTEST_SKIP() << "allocations cannot be counted in this build";
-#endif
+  if (!kCountsAllocations) GTEST_SKIP() << "allocations cannot be counted in this build";
   const std::unique_ptr<Backend> backend = MakeCpuBackend(2);
   const TestNetwork net(kEveryKindOfStep, *backend);
   std::vector<Batch> batches;
@@ -65,12 +38,12 @@ TEST(AllocationTest, ASteadyStepAllocatesNothing) {
   Executor predictor(net.network(), {net.graph().outputs()});
   Column draws;
   const auto allocations_of = [&](const Batch& batch) {
-    const int64_t before = allocation_count;
+    const int64_t before = AllocationCount();
     learner.Step(batch, 0.01);
     predictor.Feed(batch, 0);
     predictor.Forward();
     predictor.Fetch(net.graph().Find("draw"), draws);
-    return allocation_count - before;
+    return AllocationCount() - before;
   };
 
   EXPECT_GT(allocations_of(batches[0]), 0);

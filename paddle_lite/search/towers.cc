@@ -1,0 +1,62 @@
+#include "paddle_lite/search/towers.h"
+
+namespace paddle_lite {
+namespace {
+
+// A classifier's logits make poor vectors, so the layer before them comes first.
+Towers DefaultTowers(const Graph& graph) {
+  for (const int loss : graph.losses()) {
+    const Node& node = graph.node(loss);
+    if (node.spec.loss == LossKind::kTowers || node.spec.loss == LossKind::kOther)
+      return {node.inputs[0], node.inputs.at(1)};
+  }
+  Require(!graph.outputs().empty(), "the model has no output; name a layer");
+  int node = graph.outputs()[0];
+  for (const int loss : graph.losses()) {
+    const Node& judged = graph.node(graph.node(loss).inputs[0]);
+    if (graph.node(loss).spec.scores != BufferId::kAbsent) {
+      node = graph.node(loss).inputs[0];
+    } else if (!judged.inputs.empty() && !graph.node(judged.inputs[0]).type().ids) {
+      node = judged.inputs[0];
+    }
+    break;
+  }
+  return {node, node};
+}
+
+}  // namespace
+
+Towers ChooseTowers(const Graph& graph, const std::vector<std::string>& layers) {
+  Require(layers.size() <= 2, "expected one layer, or the queries' and the candidates', got {}",
+          layers.size());
+  const Towers towers = layers.empty()
+                            ? DefaultTowers(graph)
+                            : Towers{graph.Find(layers.front()), graph.Find(layers.back())};
+  for (const int tower : {towers.query, towers.candidate}) {
+    Require(!graph.node(tower).type().ids, "{} gives ids, not vectors", graph.node(tower).place);
+  }
+  const auto width = [&](int tower) { return graph.node(tower).type().width(); };
+  Require(width(towers.query) == width(towers.candidate),
+          "the vectors differ in size: \"{}\" has {}, \"{}\" has {}",
+          graph.node(towers.query).name(), width(towers.query), graph.node(towers.candidate).name(),
+          width(towers.candidate));
+  return towers;
+}
+
+void RequireOneVectorEach(const Graph& graph, int node) {
+  Require(!graph.node(node).type().sequence, "{} gives a sequence, not one vector for each sample",
+          graph.node(node).place);
+}
+
+NamedVectors EmbedKnownItems(const Network& network, int node, std::string_view advice) {
+  const std::optional<int> input = FindItemInput(network.graph, node);
+  Require(input.has_value(),
+          "{} does not follow from one word, name or id, so its vectors cannot be listed; {}",
+          network.graph.node(node).place, advice);
+  NamedVectors items{EmbedItems(network, node)};
+  for (const int32_t id : items.set.ids)
+    items.names.push_back(network.graph.node(*input).encoder->NameOf(id));
+  return items;
+}
+
+}  // namespace paddle_lite
