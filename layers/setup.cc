@@ -104,7 +104,8 @@ void LayerSetup::SetLoss(LossKind kind, ArgumentType type) {
 
 ParameterId LayerSetup::AddParameter(Parameter parameter) {
   Require(ElementCount(parameter.shape) > 0, "parameter \"{}\" would be empty", parameter.name);
-  if (!parameter.constant && !parameter.statistic) spec_.options.insert({"frozen", "share"});
+  if (!parameter.constant && !parameter.statistic)
+    spec_.options.insert({"frozen", "share", "learning_rate_scale"});
   spec_.parameters.push_back(std::move(parameter));
   return static_cast<ParameterId>(spec_.parameters.size() - 1);
 }

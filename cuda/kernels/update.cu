@@ -125,7 +125,8 @@ class CudaUpdate final : public op::UpdateKernels {
                       // A row past the table comes from a bad id whose fault the host has already
                       // taken.
                       if (row == target.padding_row || row >= target.value.rows()) return;
-                      UpdateChunk(op.rule, rates, target, row, chunk, gradient * scale);
+                      UpdateChunk(op.rule, rates.ScaledBy(target.rate_scale), target, row, chunk,
+                                  gradient * scale);
                     });
       });
     }

@@ -35,6 +35,7 @@ HWY_INLINE void UpdateRun(const StepSettings step, const UpdateTarget& target, i
                           int64_t count, const float* gradient) {
   const bool keeps_mean = kKind == UpdateKind::kAdam || step.rule.keeps_mean();
   constexpr bool kKeepsSquare = kKind != UpdateKind::kSgd;
+  const StepRates rates = step.rates.ScaledBy(target.rate_scale);
   float* value = target.value.Row(0) + first;
   float* mean = keeps_mean ? target.mean.Row(0) + first : nullptr;
   float* square = kKeepsSquare ? target.square.Row(0) + first : nullptr;
@@ -42,7 +43,7 @@ HWY_INLINE void UpdateRun(const StepSettings step, const UpdateTarget& target, i
     const WeightState before{chunk.Load(value), keeps_mean ? chunk.Load(mean) : 0.0F,
                              kKeepsSquare ? chunk.Load(square) : 0.0F};
     const WeightState after =
-        Updated<kKind>(step.rule, step.rates, before, chunk.Load(gradient) * step.gradient_scale);
+        Updated<kKind>(step.rule, rates, before, chunk.Load(gradient) * step.gradient_scale);
     chunk.Store(after.value, value);
     if (keeps_mean) chunk.Store(after.mean, mean);
     if (kKeepsSquare) chunk.Store(after.square, square);

@@ -39,6 +39,10 @@ struct StepRates {
   float learning_rate = 0;
   float mean_correction = 1;  // Adam's 1 / (1 - beta1^step).
   float root_correction = 1;  // Adam's 1 / sqrt(1 - beta2^step).
+
+  PADDLE_LITE_HOST_DEVICE StepRates ScaledBy(float scale) const {
+    return {learning_rate * scale, mean_correction, root_correction};
+  }
 };
 
 // A parameter, with its gradient and the optimizer's state. All matrices are contiguous.
@@ -50,6 +54,7 @@ struct UpdateTarget {
   Matrix mean;    // Like value, if the rule keeps_mean(): the momentum, or Adam's first moment.
   Matrix square;  // Like value, if the rule keeps_square().
   int32_t padding_row = kNoRow;  // Never changes, nor does its state.
+  float rate_scale = 1;          // Multiplies the learning rate.
 };
 
 namespace op {

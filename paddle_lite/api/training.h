@@ -25,7 +25,14 @@ struct TrainProgress {
 
 // Which tensors an initial model gave.
 struct LoadReport {
+  struct Growth {
+    std::string name;
+    int64_t rows_before = 0;
+    int64_t rows = 0;
+  };
+
   std::vector<std::string> loaded;
+  std::vector<Growth> grown;        // Those of them that got rows for new words or labels.
   std::vector<std::string> left;    // Parameters that the file lacks.
   std::vector<std::string> unused;  // Tensors that the network lacks.
 };

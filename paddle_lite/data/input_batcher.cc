@@ -146,7 +146,7 @@ int64_t InputBatcher::Read(Reader& reader, std::span<const Input> inputs, const 
   return *samples;
 }
 
-void LearnFromInputs(const Inputs& inputs, const Encoders& encoders) {
+void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split& split) {
   const auto for_each_learner = [&](const auto& body) {
     for (const auto& [layer, encoder] : encoders) {
       try {
@@ -162,7 +162,9 @@ void LearnFromInputs(const Inputs& inputs, const Encoders& encoders) {
     const int64_t samples =
         fields.Bind(inputs.list(), unnamed != nullptr ? unnamed : fields.FindWhole(inputs.list()));
     Require(samples > 0, "there are no samples to learn from");
-    ForEachSample(fields, samples, [&](const Fields& row) { encoder.Learn(row, false); });
+    int64_t sample = 0;
+    ForEachSample(fields, samples,
+                  [&](const Fields& row) { encoder.Learn(row, split.IsHeldOut(sample++)); });
   });
   // Only now, since two may count into one vocabulary.
   for_each_learner([](const std::string&, Encoder& encoder) { encoder.FinishLearning(); });

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "paddle_lite/data/input_fields.h"
+#include "paddle_lite/data/split.h"
 #include "paddle_lite/network/plan.h"
 
 namespace paddle_lite {
@@ -34,6 +35,6 @@ class InputBatcher {
 };
 
 // Lets the encoders of a config's data layers learn their vocabularies and means from `inputs`.
-void LearnFromInputs(const Inputs& inputs, const Encoders& encoders);
+void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split& split = {});
 
 }  // namespace paddle_lite

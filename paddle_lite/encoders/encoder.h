@@ -41,6 +41,8 @@ class Encoder {
   const std::vector<ColumnRef>& columns() const { return columns_; }
 
   virtual bool learns() const { return true; }
+  // Whether it can learn more after Load, while the ids that it has keep their meaning.
+  virtual bool grows() const { return false; }
   // Makes the two give the same ids to the same strings. Returns false if they already did, and
   // throws if they cannot.
   virtual bool JoinVocabulary(Encoder& other);

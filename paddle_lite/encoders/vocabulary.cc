@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <span>
 
 #include "math/check.h"
 
@@ -10,7 +11,7 @@ namespace paddle_lite {
 
 uint64_t HashWord(std::string_view word) { return XXH3_64bits(word.data(), word.size()); }
 
-Vocabulary::Vocabulary(const Tensor& tensor) : is_fixed_(true) {
+Vocabulary::Vocabulary(const Tensor& tensor) {
   std::string_view text(tensor.data, tensor.bytes());
   Require(tensor.type == ElementType::kU8 && (text.empty() || text.back() == '\0'),
           "expected a vocabulary of U8 strings that each end in a zero");
@@ -18,6 +19,7 @@ Vocabulary::Vocabulary(const Tensor& tensor) : is_fixed_(true) {
     end = text.find('\0');
     Append(text.substr(0, end));
   }
+  loaded_ = size();
 }
 
 size_t Vocabulary::CellOf(std::string_view word) const {
@@ -39,27 +41,30 @@ void Vocabulary::Append(std::string_view word) {
 }
 
 void Vocabulary::Count(std::string_view word, int64_t max_size) {
-  if (is_fixed_) return;
+  counts_.resize(size());
   if (const int32_t number = Find(word); number != kUnknown) {
     ++counts_[number];
     return;
   }
   constexpr int64_t kAlwaysCounted = 100'000;
-  if (size() >= std::max(4 * max_size, kAlwaysCounted)) KeepCommonest(1, size() / 2);
+  if (size() - loaded_ >= std::max(4 * max_size, kAlwaysCounted))
+    KeepCommonest(1, (size() + loaded_) / 2);
   Append(word);
   counts_.push_back(1);
 }
 
 void Vocabulary::KeepCommonest(int64_t min_count, int64_t max_size) {
-  if (is_fixed_) return;
+  if (size() == loaded_) return;
   std::vector<int32_t> order;
   for (int32_t number = 0; number < size(); ++number) {
-    if (counts_[number] >= min_count) order.push_back(number);
+    if (number < loaded_ || counts_[number] >= min_count) order.push_back(number);
   }
-  std::ranges::sort(
-      order, {}, [this](int32_t number) { return std::pair(-counts_[number], (*this)[number]); });
-  order.resize(std::min(std::ssize(order), max_size));
+  std::ranges::sort(std::span(order).subspan(loaded_), {}, [this](int32_t number) {
+    return std::pair(-counts_[number], (*this)[number]);
+  });
+  order.resize(std::clamp<int64_t>(max_size, loaded_, std::ssize(order)));
   Vocabulary kept;
+  kept.loaded_ = loaded_;
   for (const int32_t number : order) {
     kept.Append((*this)[number]);
     kept.counts_.push_back(counts_[number]);

@@ -16,7 +16,7 @@ class Vocabulary {
   static constexpr int32_t kUnknown = -1;
 
   Vocabulary() = default;
-  // From ToTensor. Weights go by its numbers, so counting no longer changes it.
+  // From ToTensor. Weights go by its numbers, so counting only adds strings after these.
   explicit Vocabulary(const Tensor& tensor);
 
   // Holds four times `max_size` strings at most, by forgetting the rarest when it has more. The
@@ -44,7 +44,7 @@ class Vocabulary {
   std::vector<size_t> ends_;
   std::vector<int64_t> counts_;
   std::vector<int32_t> cells_ = std::vector<int32_t>(16, kUnknown);
-  bool is_fixed_ = false;
+  int32_t loaded_ = 0;  // How many of the first strings keep their numbers.
 };
 
 // The same in every version, since models that hash their words depend on it.

@@ -14,6 +14,8 @@ constexpr int32_t kStandInSize = 2;  // Of a vocabulary that has not been learne
 
 class VocabularyEncoder : public Encoder {
  public:
+  bool grows() const override { return learns(); }
+
   void Save(const std::string& prefix, NamedTensors& tensors) const override {
     if (learns()) tensors.emplace_back(prefix + "vocabulary", vocabulary_->ToTensor());
   }

@@ -1,7 +1,6 @@
 #include "paddle_lite/files/model_file.h"
 
 #include <google/protobuf/text_format.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <bit>
@@ -11,6 +10,7 @@
 #include "math/half.h"
 #include "math/suggestion.h"
 #include "paddle_lite/files/atomic_file.h"
+#include "paddle_lite/files/checksum.h"
 
 namespace paddle_lite {
 namespace {
@@ -20,18 +20,6 @@ constexpr const char* kConfigKey = "paddle_lite.config";
 constexpr const char* kChecksumKey = "paddle_lite.checksum";
 // The checksum covers the whole file, with these in its own place.
 constexpr std::string_view kBlankChecksum = "0000000000000000";
-
-class Checksum {
- public:
-  Checksum() { XXH3_64bits_reset(state_.get()); }
-
-  void Add(std::string_view bytes) { XXH3_64bits_update(state_.get(), bytes.data(), bytes.size()); }
-  std::string Digits() const { return fmt::format("{:016x}", XXH3_64bits_digest(state_.get())); }
-
- private:
-  std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> state_{XXH3_createState(),
-                                                                         XXH3_freeState};
-};
 
 // Where the checksum's digits start; past the end if there are none.
 size_t FindChecksum(std::string_view bytes) {
@@ -49,19 +37,14 @@ bool ChecksumHolds(std::string_view bytes) {
   return bytes.substr(at).starts_with(checksum.Digits());
 }
 
-std::string StoredConfig(TrainerConfig config) {
-  // Where the data lay means nothing on another machine.
-  if (config.has_train_data()) config.mutable_train_data()->clear_path();
-  if (config.has_test_data()) config.mutable_test_data()->clear_path();
-  std::string text;
-  google::protobuf::TextFormat::PrintToString(config, &text);
-  return text;
-}
-
 // The largest power of two, up to a cache line, that divides the tensor's bytes. Written in falling
 // order of this, each tensor starts at a multiple of it.
 int64_t AlignmentOf(const Tensor& tensor) {
   return int64_t{1} << std::countr_zero(static_cast<uint64_t>(tensor.bytes() | kAlignment));
+}
+
+std::string_view BytesOfFloats(std::span<const float> values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
 }
 
 // The bytes that a file holds for `values`. They may view `halves`.
@@ -71,8 +54,7 @@ std::string_view StoredBytes(const std::filesystem::path& path,
   Require(std::ranges::all_of(values, [](float value) { return std::isfinite(value); }),
           "{}: not written: \"{}\" holds NaN or infinity; try a lower learning_rate", path.native(),
           named.first);
-  if (named.second.type == ElementType::kF32)
-    return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+  if (named.second.type == ElementType::kF32) return BytesOfFloats(values);
   halves.clear();
   for (const float value : values) {
     Require(std::isfinite(static_cast<float>(halves.emplace_back(value))),
@@ -80,17 +62,6 @@ std::string_view StoredBytes(const std::filesystem::path& path,
             named.first, value);
   }
   return {reinterpret_cast<const char*>(halves.data()), halves.size() * sizeof(Half)};
-}
-
-void CopyTensor(const Tensor& tensor, const Matrix& to, Backend& backend) {
-  if (to.dtype() == DType::kFloat16)
-    return backend.Upload(std::as_bytes(std::span(tensor.data, tensor.bytes())), to);
-  std::vector<float> host;
-  ForEachPiece(to, [&](int64_t first, const Matrix& piece) {
-    host.resize(piece.size());
-    tensor.Read(first, piece.size(), host.data());
-    backend.Upload(host, piece);
-  });
 }
 
 // Only a lookup reads float16.
@@ -137,12 +108,43 @@ std::string ParametrizedName(const std::string& name) {
                      name.back() == 'g' ? 0 : 1);
 }
 
+bool HasGrown(const Shape& before, const Shape& now, const GrownCounts& grown) {
+  return !before.empty() && before.size() == now.size() && grown.contains({before[0], now[0]}) &&
+         std::equal(before.begin() + 1, before.end(), now.begin() + 1);
+}
+
 }  // namespace
 
+std::string StoredConfig(TrainerConfig config) {
+  // Where the data lay means nothing on another machine, nor how often the run was saved.
+  if (config.has_train_data()) config.mutable_train_data()->clear_path();
+  if (config.has_test_data()) config.mutable_test_data()->clear_path();
+  config.clear_checkpoint();
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetUseShortRepeatedPrimitives(true);  // A long list then stays within the limits.
+  std::string text;
+  printer.PrintToString(config, &text);
+  return text;
+}
+
+void CopyTensor(const Tensor& tensor, const Matrix& to, Backend& backend) {
+  if (to.dtype() == DType::kFloat16)
+    return backend.Upload(std::as_bytes(std::span(tensor.data, tensor.bytes())), to);
+  std::vector<float> host;
+  ForEachPiece(to.InRowsOf(to.size()).Columns(0, tensor.size()),
+               [&](int64_t first, const Matrix& piece) {
+                 host.resize(piece.size());
+                 tensor.Read(first, piece.size(), host.data());
+                 backend.Upload(host, piece);
+               });
+}
+
 void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const Weights& weights,
-                    Backend& backend, Precision precision) {
-  NamedTensors tensors;
-  std::map<std::string, Matrix> values;
+                    Backend& backend, Precision precision, const ModelExtras& extras) {
+  NamedTensors tensors = extras.tensors;
+  NamedMatrices values = extras.matrices;
+  for (const auto& [name, matrix] : extras.matrices)
+    tensors.emplace_back(name, Tensor{ElementType::kF32, {matrix.size()}});
   for (const int input : graph.inputs())
     graph.node(input).encoder->Save(graph.node(input).name() + ".", tensors);
   for (size_t i = 0; i < graph.parameters().size(); ++i) {
@@ -174,11 +176,32 @@ void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const
       continue;
     }
     DownloadInPieces(values[named.first], backend, [&](int64_t, std::span<const float> piece) {
-      append(StoredBytes(path, named, piece, halves));
+      // An optimizer's squares may overflow and do no harm.
+      append(extras.matrices.contains(named.first) ? BytesOfFloats(piece)
+                                                   : StoredBytes(path, named, piece, halves));
     });
   }
   file.Patch(static_cast<int64_t>(FindChecksum(header)), checksum.Digits());
   file.Commit();
+}
+
+ModelFile ModelFile::Of(const Graph& graph, const Weights& weights, Backend& backend) {
+  NamedTensors tensors;
+  for (const int input : graph.inputs())
+    graph.node(input).encoder->Save(graph.node(input).name() + ".", tensors);
+  for (size_t i = 0; i < graph.parameters().size(); ++i) {
+    const GraphParameter& parameter = graph.parameters()[i];
+    if (parameter.declared->constant) continue;
+    const auto bytes = std::make_shared<std::string>();
+    DownloadInPieces(weights[i], backend, [&](int64_t, std::span<const float> piece) {
+      *bytes += BytesOfFloats(piece);
+    });
+    tensors.emplace_back(
+        parameter.name, Tensor{ElementType::kF32, parameter.declared->shape, bytes->data(), bytes});
+  }
+  return ModelFile(Safetensors{.path = "the model",
+                               .metadata = {{kConfigKey, StoredConfig(graph.config().proto())}},
+                               .tensors = {tensors.begin(), tensors.end()}});
 }
 
 ModelFile::ModelFile(Safetensors file) : file_(std::move(file)) {
@@ -195,6 +218,8 @@ ModelFile::ModelFile(Safetensors file) : file_(std::move(file)) {
           "{}: the file is damaged, or was edited: its checksum does not match", file_.path);
 }
 
+bool ModelFile::has_config() const { return file_.metadata.contains(kConfigKey); }
+
 std::shared_ptr<const ConfigFile> ModelFile::ReadConfig() const {
   const auto config = file_.metadata.find(kConfigKey);
   Require(config != file_.metadata.end(),
@@ -209,8 +234,7 @@ bool ModelFile::HasLearned(const std::string& layer) const {
 
 void ModelFile::LoadLearned(const LayerConfig& layer, Encoder& encoder) const {
   try {
-    if (encoder.learns() && file_.metadata.contains(kConfigKey))
-      RequireSameMeaning(ReadConfig()->proto().model(), layer);
+    if (encoder.learns() && has_config()) RequireSameMeaning(ReadConfig()->proto().model(), layer);
     encoder.Load(layer.name() + ".", file_);
   } catch (const Error& error) {
     Fail("{}: layer \"{}\" (data): {}", file_.path, layer.name(), error.what());
@@ -218,7 +242,7 @@ void ModelFile::LoadLearned(const LayerConfig& layer, Encoder& encoder) const {
 }
 
 std::optional<std::string> ModelFile::FindTensor(const Graph& graph, size_t parameter,
-                                                 bool required) const {
+                                                 bool required, const GrownCounts& grown) const {
   const GraphParameter& wanted = graph.parameters()[parameter];
   const Parameter& declared = *wanted.declared;
   if (declared.constant) return std::nullopt;
@@ -234,7 +258,10 @@ std::optional<std::string> ModelFile::FindTensor(const Graph& graph, size_t para
          ToString(declared.shape), Suggest(wanted.name, others));
   }
   const Tensor& tensor = found->second;
-  Require(tensor.shape == declared.shape && IsFloat(tensor.type),
+  // What was counted over fewer ids starts anew.
+  if (declared.statistic && !grown.empty() && tensor.shape != declared.shape) return std::nullopt;
+  Require((tensor.shape == declared.shape || HasGrown(tensor.shape, declared.shape, grown)) &&
+              IsFloat(tensor.type),
           "{}: tensor \"{}\" should be floats of shape {}, got {} of shape {}", file_.path,
           found->first, ToString(declared.shape), ToString(tensor.type), ToString(tensor.shape));
   return found->first;
@@ -268,13 +295,18 @@ Weights ModelFile::ServeWeights(const Graph& graph, Backend& backend, uint64_t s
 }
 
 LoadReport ModelFile::LoadWeights(const Graph& graph, Weights& weights, Backend& backend,
-                                  uint64_t seed, bool complete) const {
+                                  uint64_t seed, bool complete, const GrownCounts& grown) const {
   LoadReport report;
   std::vector<std::string> unused = file_.Names();
   for (size_t i = 0; i < graph.parameters().size(); ++i) {
     const GraphParameter& parameter = graph.parameters()[i];
-    if (const std::optional<std::string> name = FindTensor(graph, i, complete)) {
-      CopyTensor(file_.tensors.at(*name), weights[i], backend);
+    if (const std::optional<std::string> name = FindTensor(graph, i, complete, grown)) {
+      const Tensor& tensor = file_.tensors.at(*name);
+      if (tensor.shape != parameter.declared->shape) {
+        weights.Initialize(graph, i, backend, seed);
+        report.grown.push_back({parameter.name, tensor.shape[0], parameter.declared->shape[0]});
+      }
+      CopyTensor(tensor, weights[i], backend);
       report.loaded.push_back(parameter.name);
       std::erase(unused, *name);
     } else {

@@ -89,6 +89,7 @@ void Executor::ReserveTableGradient(int parameter) {
     }
   }
   OwnedGradient& gradient = parameter_gradients_[parameter];
+  if (!gradient.slot.dense) most_rows *= batches_added_;
   if (!is_used || (gradient.rows.matrix && most_rows <= gradient.rows.matrix.rows())) return;
   Backend& backend = network_.backend;
   gradient.count = backend.NewMatrix(1, 1, DType::kInt32);
@@ -120,12 +121,14 @@ void Executor::Forward(const Observer& observer) {
   });
 }
 
-void Executor::Backward(const Observer& observer) {
+void Executor::Backward(const Observer& observer, WriteMode mode) {
   for (GradientSlot& slot : node_gradients_) slot.dense_written = false;
   for (const int target : task_.targets)
     node_gradients_[plan_.nodes[target].storage].dense_written = true;
   for (OwnedGradient& gradient : parameter_gradients_) {
-    gradient.slot.dense_written = gradient.slot.sparse_written = false;
+    gradient.slot.dense_written = mode == WriteMode::kAdd;
+    // Rows that were scattered into a dense gradient are in there already.
+    gradient.slot.sparse_written = mode == WriteMode::kAdd && !gradient.slot.dense;
   }
   RunNodes(plan_.backward, observer, [this](const Layer& layer, const LayerBindings& bindings) {
     layer.Backward(BackwardContext(network_.backend, bindings));

@@ -34,7 +34,17 @@ class Executor {
 
   void Forward(const Observer& observer = {});
   // Layers may use up the targets' gradients, so supply those anew each time.
-  void Backward(const Observer& observer = {});
+  // With kAdd, the parameters' gradients are added to those of the last call.
+  void Backward(const Observer& observer = {}, WriteMode mode = WriteMode::kOverwrite);
+
+  // For adding up the gradients of several batches. Before the first Feed: how many at most. Feed
+  // them all before the first Backward too, since a table's gradient is lost when it has to grow.
+  void set_batches_added(int count) { batches_added_ = count; }
+  // The part of a loss's mean that the batch at hand makes up.
+  void SetLossShare(int loss, double share) {
+    bindings_[loss].loss_weight =
+        static_cast<float>(network_.graph.node(loss).config->loss_weight() * share);
+  }
 
   // Of a target or a data layer; or, in an observer of Forward, of the node that just ran.
   Argument Value(int node) const { return workspace_.ArgumentOf(node); }
@@ -77,6 +87,7 @@ class Executor {
   std::vector<LayerBindings> bindings_;
   std::vector<GradientSlot> node_gradients_;
   std::vector<OwnedGradient> parameter_gradients_;
+  int batches_added_ = 1;
 };
 
 }  // namespace paddle_lite

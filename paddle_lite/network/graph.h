@@ -49,6 +49,7 @@ class Graph {
   explicit Graph(const ConfigFile& config, Encoders encoders = {});
 
   const ConfigFile& config() const { return *config_; }
+  const Encoders& encoders() const { return encoders_; }
   // Each after its inputs.
   const std::vector<Node>& nodes() const { return nodes_; }
   const Node& node(int index) const { return nodes_.at(index); }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "paddle_lite/network/graph.h"
 
@@ -35,6 +36,13 @@ void AddParameters(int index, const Node& owner, Node& node, std::vector<GraphPa
   RequireOption(
       !shares || !node.config->has_frozen() || node.config->frozen() == owner.config->frozen(),
       "frozen", "shared parameters are frozen for all layers or for none; set `frozen` on \"{}\"",
+      owner.name());
+  const float scale = node.config->learning_rate_scale();
+  CheckedOption("learning_rate_scale", scale, scale >= 0 && std::isfinite(scale), "at least 0");
+  RequireOption(
+      !node.config->has_learning_rate_scale() || scale == owner.config->learning_rate_scale(),
+      "learning_rate_scale",
+      "shared parameters have one learning rate; set `learning_rate_scale` on \"{}\"",
       owner.name());
   bool found_any = false;
   for (const Parameter& parameter : node.spec.parameters) {

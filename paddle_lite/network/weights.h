@@ -1,12 +1,16 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "paddle_lite/network/graph.h"
 
 namespace paddle_lite {
+
+using NamedMatrices = std::map<std::string, Matrix>;
 
 // The values of a graph's parameters, on one device. Those of a model that is served may be
 // read-only, and its tables float16.

@@ -44,6 +44,8 @@ std::vector<UpdateTarget> MixedTargets(Trial& t, const UpdateRule& rule) {
                                        RandomTarget(t, rule, t.rows(), t.cols(), true),
                                        RandomTarget(t, rule, 1, 5, false)};
   if (t.rows() > 2) targets[0].padding_row = targets[1].padding_row = 2;
+  targets[1].rate_scale = 0.5F;
+  targets[2].rate_scale = 3;
   return targets;
 }
 

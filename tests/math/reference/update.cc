@@ -55,7 +55,7 @@ void UpdateWeight(const op::Update& op, const UpdateTarget& target, int64_t row,
               rule.epsilon;
       break;
   }
-  const double learning_rate = At(op.rates, 0, 0);
+  const double learning_rate = At(op.rates, 0, 0) * target.rate_scale;
   Put(target.value, row, col,
       weight * (1 - learning_rate * rule.decoupled_decay) - learning_rate * step);
 }
