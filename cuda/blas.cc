@@ -19,18 +19,18 @@ void DestroyHandle(cublasHandle_t handle) {
 
 }  // namespace
 
-Blas::Blas(const Context& context) {
+Blas::Blas(const Stream& stream, const GpuOptions& options) {
   cublasHandle_t handle = nullptr;
   CheckBlas(cublasCreate(&handle), "start");
   handle_.reset(handle, DestroyHandle);
-  CheckBlas(cublasSetMathMode(
-                handle, context.options().tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
-            "set its precision");
-  CheckBlas(cublasSetStream(handle, context.stream().get()), "take a stream");
+  CheckBlas(
+      cublasSetMathMode(handle, options.tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
+      "set its precision");
+  CheckBlas(cublasSetStream(handle, stream.get()), "take a stream");
   // Without a workspace of ours, cuBLAS allocates one inside each graph. Setting the stream drops
   // it, so it comes last. The sizes are those that NVIDIA recommends.
   const int64_t bytes = (CardAttribute(cudaDevAttrComputeCapabilityMajor) >= 9 ? 32 : 4) << 20;
-  workspace_ = context.stream().AllocateOnDevice(bytes);
+  workspace_ = stream.AllocateOnDevice(bytes);
   CheckBlas(cublasSetWorkspace(handle, workspace_.get(), bytes), "take a workspace");
 }
 

@@ -2,16 +2,17 @@
 
 #include <memory>
 
-#include "cuda/context.h"
+#include "cuda/gpu_options.h"
+#include "cuda/runtime.h"
 
 struct cublasContext;  // NOLINT(readability-identifier-naming): cuBLAS's, whose header is large.
 
 namespace paddle_lite::gpu {
 
-// Matrix products by cuBLAS, on the context's stream.
+// Matrix products by cuBLAS, on one stream.
 class Blas {
  public:
-  explicit Blas(const Context& context);
+  Blas(const Stream& stream, const GpuOptions& options);
 
   // Without the epilogue. None of the three sizes may be 0.
   void Multiply(const op::Gemm& op) const;

@@ -12,6 +12,7 @@ constexpr int64_t kBlocksPerMultiprocessor = 32;
 Context::Context(const GpuOptions& options)
     : options_(options),
       faults_(stream_),
+      blas_(stream_, options),
       most_blocks_(kBlocksPerMultiprocessor * CardAttribute(cudaDevAttrMultiProcessorCount)) {}
 
 void Context::ReserveScratch(int64_t bytes) {

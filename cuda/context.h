@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "cuda/blas.h"
 #include "cuda/faults.h"
 #include "cuda/gpu_options.h"
 #include "cuda/runtime.h"
@@ -18,6 +19,7 @@ class Context {
   // Every kernel runs on it.
   const Stream& stream() const { return stream_; }
   FaultLog& faults() { return faults_; }
+  const Blas& blas() const { return blas_; }
   // Enough to fill the card several times over. Kernels loop over what is left.
   int64_t most_blocks() const { return most_blocks_; }
 
@@ -43,6 +45,7 @@ class Context {
   GpuOptions options_;
   Stream stream_;
   FaultLog faults_;
+  Blas blas_;
   int64_t most_blocks_;
   Memory scratch_;
   int64_t scratch_bytes_ = 0;
@@ -58,5 +61,8 @@ std::unique_ptr<op::RandomKernels> MakeRandomKernels(Context& context);
 std::unique_ptr<op::RetrievalKernels> MakeRetrievalKernels(Context& context);
 std::unique_ptr<op::TableKernels> MakeTableKernels(Context& context);
 std::unique_ptr<op::UpdateKernels> MakeUpdateKernels(Context& context);
+std::unique_ptr<op::AttentionKernels> MakeAttentionKernels(Context& context);
+std::unique_ptr<op::RecurrentKernels> MakeRecurrentKernels(Context& context);
+std::unique_ptr<op::StepKernels> MakeStepKernels(Context& context);
 
 }  // namespace paddle_lite::gpu

@@ -15,7 +15,9 @@ class CudaBackend final : public Backend {
         families_(gpu::MakeElementwiseKernels(context_), gpu::MakeLinearKernels(context_),
                   gpu::MakeLossKernels(context_), gpu::MakeNormKernels(context_),
                   gpu::MakeRandomKernels(context_), gpu::MakeRetrievalKernels(context_),
-                  gpu::MakeTableKernels(context_), gpu::MakeUpdateKernels(context_)) {}
+                  gpu::MakeTableKernels(context_), gpu::MakeUpdateKernels(context_),
+                  gpu::MakeAttentionKernels(context_), gpu::MakeRecurrentKernels(context_),
+                  gpu::MakeStepKernels(context_)) {}
 
   // Queued work may use any member, and memory that another back end frees.
   ~CudaBackend() override { context_.stream().FinishQuietly(); }

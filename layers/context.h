@@ -25,6 +25,13 @@ struct GradientSlot {
   }
 };
 
+// What generation keeps for one layer from call to call. Each matrix has a row for each sample.
+struct Continuation {
+  int64_t past = 0;  // How many steps each sample has had. All get the same number of new ones.
+  Matrix state;
+  Matrix history;  // Its steps side by side.
+};
+
 // The memory that the network has set aside for one layer, sized for the batch at hand.
 struct LayerBindings {
   const LayerSpec* spec = nullptr;
@@ -32,6 +39,7 @@ struct LayerBindings {
   Argument output;
   std::vector<Matrix> parameters;
   std::vector<Matrix> buffers;
+  Continuation continuation;
   RandomStream random;
   Matrix loss_totals;
   float loss_weight = 1;
@@ -64,6 +72,13 @@ class LayerContext {
   std::span<const int32_t> host_offsets(int input) const {
     return bindings_.inputs.at(input).host_offsets;
   }
+  // Both of those, and in generation where they go on from.
+  Sequences sequences(int input) const {
+    const Continuation& continuation = bindings_.continuation;
+    return {offsets(input), host_offsets(input), continuation.past,
+            continuation.history ? continuation.history.cols() / bindings_.spec->reach.history_cols
+                                 : 0};
+  }
   // The same in Forward and Backward, and new in each step.
   const RandomStream& random() const { return bindings_.random; }
   // A loss fills these with op::SumLosses.
@@ -83,6 +98,13 @@ class ForwardContext : public LayerContext {
 
   const Matrix& input(int index) const { return bindings().inputs.at(index).value; }
   const Matrix& output() const { return bindings().output.value; }
+
+  // Absent unless generating. Then a row for each sample, zeros at first, that lasts to the next
+  // call.
+  const Matrix& state() const { return bindings().continuation.state; }
+  // The columns of `steps` from `first_col` on, as a history (math/sequences.h). In generation,
+  // they follow those that earlier calls gave.
+  Matrix ExtendHistory(const Matrix& steps, int64_t first_col = 0) const;
 };
 
 class BackwardContext : public LayerContext {

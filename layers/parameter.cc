@@ -20,10 +20,14 @@ Initializer InitNormal(float deviation) {
   };
 }
 
-Initializer InitByFanIn(int64_t fan_in) {
-  return [bound = 1 / std::sqrt(static_cast<float>(fan_in))](const InitContext& init) {
+Initializer InitUniform(float bound) {
+  return [bound](const InitContext& init) {
     init.backend.Run(op::FillUniform{init.random_key, bound, init.value});
   };
+}
+
+Initializer InitByFanIn(int64_t fan_in) {
+  return InitUniform(1 / std::sqrt(static_cast<float>(fan_in)));
 }
 
 }  // namespace paddle_lite

@@ -27,6 +27,7 @@ using Initializer = std::function<void(const InitContext&)>;
 Initializer InitConstant(float value);
 Initializer InitValues(std::vector<float> values);
 Initializer InitNormal(float deviation);
+Initializer InitUniform(float bound);
 // Uniform within 1 / sqrt(fan_in) of 0, as PyTorch starts linear layers.
 Initializer InitByFanIn(int64_t fan_in);
 

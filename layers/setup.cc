@@ -69,6 +69,14 @@ const ArgumentType& LayerSetup::IdInput(int index) const {
   return Input(index);
 }
 
+const ArgumentType& LayerSetup::SequenceInput(int index) const {
+  RequireOption(FloatInput(index).sequence, InputOption(index),
+                "expected a sequence, but {}; a data layer gives one if it has `sequence: true`, "
+                "`text` or `tokens`, and a lookup keeps it unless it pools",
+                DescribeInput(index));
+  return Input(index);
+}
+
 const ArgumentType& LayerSetup::CommonInput() const {
   for (int index = 1; index < input_count(); ++index) {
     RequireOption(FloatInput(0) == FloatInput(index), "", "inputs differ in shape: {}, {}",

@@ -44,6 +44,15 @@ enum class LossKind : uint8_t {
   kOther,
 };
 
+// How a step's output depends on the other steps of its sequence. Generation feeds a few steps at a
+// time, and keeps for each layer what this asks for.
+struct Reach {
+  bool later_steps = false;  // Such a layer cannot generate.
+  int64_t most_steps = 0;    // That a sequence may have. 0 means any number.
+  int64_t state_cols = 0;    // See ForwardContext::state.
+  int64_t history_cols = 0;  // See ForwardContext::ExtendHistory.
+};
+
 // All that a layer declares in Setup.
 struct LayerSpec {
   ArgumentType output;
@@ -53,6 +62,7 @@ struct LayerSpec {
   bool keeps_output = false;
   LossKind loss = LossKind::kNone;
   BufferId scores = BufferId::kAbsent;
+  Reach reach;
   // The general options that the layer took. Setting another is an error, not a silent no-op.
   std::set<std::string> options;
 };
@@ -84,6 +94,8 @@ class LayerSetup {
   const ArgumentType& Input(int index) const { return inputs_.at(index).type; }
   const ArgumentType& FloatInput(int index) const;
   const ArgumentType& IdInput(int index) const;
+  // A sequence of floats.
+  const ArgumentType& SequenceInput(int index) const;
   // The type that all inputs have, which must be floats.
   const ArgumentType& CommonInput() const;
   // `"query" is [64]`
@@ -103,6 +115,8 @@ class LayerSetup {
   void KeepInput(int index) { spec_.kept_inputs.insert(index); }
   void KeepInputs();
   void KeepOutput() { spec_.keeps_output = true; }
+  // For a layer that does not treat each step alone.
+  void DeclareReach(const Reach& reach) { spec_.reach = reach; }
 
   const LayerSpec& spec() const { return spec_; }
 

@@ -12,12 +12,15 @@
 #include <vector>
 
 #include "math/matrix.h"
+#include "math/ops/attention.h"
 #include "math/ops/elementwise.h"
 #include "math/ops/linear.h"
 #include "math/ops/loss.h"
 #include "math/ops/norm.h"
 #include "math/ops/random.h"
+#include "math/ops/recurrent.h"
 #include "math/ops/retrieval.h"
+#include "math/ops/steps.h"
 #include "math/ops/table.h"
 #include "math/ops/update.h"
 
@@ -58,7 +61,9 @@ class Backend {
       std::tuple<std::unique_ptr<op::ElementwiseKernels>, std::unique_ptr<op::LinearKernels>,
                  std::unique_ptr<op::LossKernels>, std::unique_ptr<op::NormKernels>,
                  std::unique_ptr<op::RandomKernels>, std::unique_ptr<op::RetrievalKernels>,
-                 std::unique_ptr<op::TableKernels>, std::unique_ptr<op::UpdateKernels>>;
+                 std::unique_ptr<op::TableKernels>, std::unique_ptr<op::UpdateKernels>,
+                 std::unique_ptr<op::AttentionKernels>, std::unique_ptr<op::RecurrentKernels>,
+                 std::unique_ptr<op::StepKernels>>;
 
   virtual ~Backend() = default;
 

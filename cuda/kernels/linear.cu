@@ -1,6 +1,5 @@
 // The CUDA kernels of math/ops/linear.h.
 
-#include "cuda/blas.h"
 #include "cuda/kernels/column_sums.cuh"
 #include "cuda/kernels/formulas.cuh"
 #include "cuda/kernels/team.cuh"
@@ -19,12 +18,12 @@ void ApplyEpilogue(const Context& context, const op::Epilogue& epilogue, const M
 
 class CudaLinear final : public op::LinearKernels {
  public:
-  explicit CudaLinear(Context& context) : context_(context), blas_(context) {}
+  explicit CudaLinear(Context& context) : context_(context) {}
 
   void Run(const op::Gemm& op) override {
     if (op.c.size() == 0) return;
     if (op.depth() > 0) {
-      blas_.Multiply(op);
+      context_.blas().Multiply(op);
     } else if (!op.c.adds()) {
       FillMatrix(context_, op.c, 0);
     }
@@ -56,7 +55,6 @@ class CudaLinear final : public op::LinearKernels {
 
  private:
   Context& context_;
-  Blas blas_;
 };
 
 }  // namespace

@@ -121,7 +121,7 @@ __device__ void LayerNormBackwardRow(const op::LayerNormBackward& op, Team team,
   const auto dz = [&](Chunk chunk) {
     return chunk.Load(op.dy.Row(row)) * chunk.Load(op.gain.Row(0));
   };
-  const float mean = team.MeanOfRow(op.x.cols(), dz);
+  const float mean = op.centered ? team.MeanOfRow(op.x.cols(), dz) : 0;
   const float slope = team.MeanOfRow(
       op.x.cols(), [&](Chunk chunk) { return dz(chunk) * Standardized(op, row, chunk); });
   const float scale = op.moments.Row(row)[1];
@@ -195,7 +195,8 @@ class CudaNorm final : public op::NormKernels {
     ForRows(context_, op.x, [op] __device__(Team team, int64_t row) {
       const int64_t cols = op.x.cols();
       const float mean =
-          team.MeanOfRow(cols, [&](Chunk chunk) { return chunk.Load(op.x.Row(row)); });
+          op.centered ? team.MeanOfRow(cols, [&](Chunk chunk) { return chunk.Load(op.x.Row(row)); })
+                      : 0;
       const auto centered = [&](Chunk chunk) { return chunk.Load(op.x.Row(row)) - mean; };
       const float variance =
           team.MeanOfRow(cols, [&](Chunk chunk) { return centered(chunk) * centered(chunk); });

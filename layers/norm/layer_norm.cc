@@ -3,18 +3,22 @@
 namespace paddle_lite {
 namespace {
 
+// Without centring and a bias, it is RMS norm.
+template <bool kCentered>
 class LayerNormLayer : public Layer {
  public:
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     const ArgumentType& input = setup.FloatInput(0);
-    epsilon_ = setup.config().layer_norm().epsilon();
-    CheckedOption("layer_norm.epsilon", epsilon_, epsilon_ > 0, "above 0");
+    const LayerConfig& config = setup.config();
+    epsilon_ = kCentered ? config.layer_norm().epsilon() : config.rms_norm().epsilon();
+    CheckedOption(config.type() + ".epsilon", epsilon_, epsilon_ > 0, "above 0");
     cols_ = input.last_axis();
     setup.SetOutput(input);
     setup.KeepInput(0);
     gain_ = setup.AddParameter({"weight", {cols_}, InitConstant(1)});
-    if (setup.TakeBias()) bias_ = setup.AddParameter({"bias", {cols_}, InitConstant(0)});
+    if (kCentered && setup.TakeBias())
+      bias_ = setup.AddParameter({"bias", {cols_}, InitConstant(0)});
     moments_ = setup.AddBuffer({Lifetime::kKept, 2 * input.width() / cols_});
   }
 
@@ -24,7 +28,8 @@ class LayerNormLayer : public Layer {
                               .bias = context.parameter(bias_),
                               .epsilon = epsilon_,
                               .y = context.output().InRowsOf(cols_),
-                              .moments = context.buffer(moments_).InRowsOf(2)});
+                              .moments = context.buffer(moments_).InRowsOf(2),
+                              .centered = kCentered});
   }
 
   void Backward(const BackwardContext& context) const override {
@@ -34,7 +39,8 @@ class LayerNormLayer : public Layer {
                                       .dy = context.output_gradient().InRowsOf(cols_),
                                       .dx = context.ClaimInputGradient(0).InRowsOf(cols_),
                                       .dgain = context.ClaimGradient(gain_),
-                                      .dbias = context.ClaimGradient(bias_)});
+                                      .dbias = context.ClaimGradient(bias_),
+                                      .centered = kCentered});
   }
 
  private:
@@ -45,10 +51,16 @@ class LayerNormLayer : public Layer {
   BufferId moments_{};
 };
 
-REGISTER_LAYER(layer_norm, LayerNormLayer,
+REGISTER_LAYER(layer_norm, LayerNormLayer<true>,
                "Brings the last axis to mean 0 and variance 1, then scales and shifts it.", R"(
 layer { name: "x" type: "data" data { shape: [2, 5] } }
 layer { name: "y" type: "layer_norm" input: "x" }
+)");
+
+REGISTER_LAYER(rms_norm, LayerNormLayer<false>,
+               "Divides the last axis by its root mean square, then scales it.", R"(
+layer { name: "x" type: "data" data { shape: [2, 5] } }
+layer { name: "y" type: "rms_norm" input: "x" }
 )");
 
 }  // namespace

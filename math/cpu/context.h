@@ -64,5 +64,8 @@ std::unique_ptr<op::RandomKernels> MakeRandomKernels(Context& context);
 std::unique_ptr<op::RetrievalKernels> MakeRetrievalKernels(Context& context);
 std::unique_ptr<op::TableKernels> MakeTableKernels(Context& context);
 std::unique_ptr<op::UpdateKernels> MakeUpdateKernels(Context& context);
+std::unique_ptr<op::AttentionKernels> MakeAttentionKernels(Context& context);
+std::unique_ptr<op::RecurrentKernels> MakeRecurrentKernels(Context& context);
+std::unique_ptr<op::StepKernels> MakeStepKernels(Context& context);
 
 }  // namespace paddle_lite::cpu

@@ -14,7 +14,9 @@ class CpuBackend final : public Backend {
         families_(cpu::MakeElementwiseKernels(context_), cpu::MakeLinearKernels(context_),
                   cpu::MakeLossKernels(context_), cpu::MakeNormKernels(context_),
                   cpu::MakeRandomKernels(context_), cpu::MakeRetrievalKernels(context_),
-                  cpu::MakeTableKernels(context_), cpu::MakeUpdateKernels(context_)) {}
+                  cpu::MakeTableKernels(context_), cpu::MakeUpdateKernels(context_),
+                  cpu::MakeAttentionKernels(context_), cpu::MakeRecurrentKernels(context_),
+                  cpu::MakeStepKernels(context_)) {}
 
   Device device() const override { return Device::kCpu; }
   Memory Allocate(int64_t bytes) override { return cpu::AllocateHostMemory(bytes); }

@@ -9,11 +9,84 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
+
+#include "math/cpu/factor-inl.h"
+
 namespace {
 
-#include "math/cpu/gemm-inl.h"
+// A part of c.
+struct Block {
+  Range rows;
+  Range cols;
+};
 
-constexpr int64_t kMostRowsForDots = 4;
+void ApplyEpilogue(const op::Gemm& op, Block block) {
+  WithActivation(op.epilogue.activation, [&](auto activation) HWY_ATTR {
+    const op::Epilogue& epilogue = op.epilogue;
+    const float* scales = epilogue.scales.Row(0);
+    const float* bias = epilogue.bias.Row(0);
+    for (int64_t row = block.rows.begin; row < block.rows.end; ++row) {
+      float* c = op.c.Row(row);
+      float* preactivation = epilogue.preactivation.Row(row);
+      ForChunks(block.cols, [=](auto chunk) HWY_ATTR {
+        Real value = chunk.Load(c);
+        if (scales != nullptr) value = value * chunk.Load(scales);
+        if (bias != nullptr) value = value + chunk.Load(bias);
+        if (preactivation != nullptr) chunk.Store(value, preactivation);
+        chunk.Store(Activated<decltype(activation)::value>(value), c);
+      });
+    }
+  });
+}
+
+// A block of a matrix or, if it is `transposed`, of its transpose.
+Matrix PartOf(const Matrix& matrix, bool transposed, Range rows, Range cols) {
+  if (transposed) std::swap(rows, cols);
+  return matrix.Rows(rows.begin, rows.size()).Columns(cols.begin, cols.size());
+}
+
+// A product reads down the columns of a transposed a. Long strides would put them all in a few of
+// the cache's sets.
+Matrix CopyClose(const Matrix a, float* room) {
+  const Matrix copy(room, a.rows(), a.cols(), a.dtype(), a.device());
+  for (int64_t row = 0; row < a.rows(); ++row) {
+    if (row + 8 < a.rows()) PrefetchRow(a.Row(row + 8), a.cols());
+    ForChunks(a.cols(), [from = a.Row(row), to = copy.Row(row)](auto chunk)
+                            HWY_ATTR { chunk.Store(chunk.Load(from), to); });
+  }
+  return copy;
+}
+
+// Packs a piece of b at a time. The epilogue runs on each band of rows while that is in cache.
+void MultiplyBlock(const op::Gemm& op, Block block, Scratch& scratch) {
+  constexpr int64_t kBandRows = 48;
+  const int64_t uses = op.transpose_a ? INT64_MAX : block.rows.size();
+  const bool packs = !Factor::IsReadInPlace(op.transpose_b, uses);
+  const int64_t passes =
+      packs ? std::max<int64_t>(1, DivideRoundingUp(op.depth(), Factor::kBestDepth)) : 1;
+  const int64_t best_cols = Factor::BestCols(op.depth());
+  const int64_t band_room = kBandRows * Factor::kBestDepth;
+  float* room =
+      packs ? scratch.Get<float>(
+                  band_room + Factor::Room(std::min(op.depth(), Factor::kBestDepth), best_cols)) +
+                  band_room
+            : nullptr;
+  for (int64_t col = block.cols.begin; col < block.cols.end; col += best_cols) {
+    const Range cols{col, std::min(block.cols.end, col + best_cols)};
+    for (int64_t pass = 0; pass < passes; ++pass) {
+      const Range depth = Share(op.depth(), pass, passes, kFloatsInLine);
+      const WriteMode mode = pass > 0 || op.c.adds() ? WriteMode::kAdd : WriteMode::kOverwrite;
+      const Factor b(PartOf(op.b, op.transpose_b, depth, cols), op.transpose_b, uses, room);
+      for (int64_t row = block.rows.begin; row < block.rows.end; row += kBandRows) {
+        const Range rows{row, std::min(block.rows.end, row + kBandRows)};
+        const Matrix a = PartOf(op.a, op.transpose_a, rows, depth);
+        b.Multiply(op.transpose_a ? CopyClose(a, room - band_room) : a,
+                   {PartOf(op.c, false, rows, cols), mode}, op.transpose_a);
+        if (pass + 1 == passes && !op.epilogue.empty()) ApplyEpilogue(op, {rows, cols});
+      }
+    }
+  }
+}
 
 // How c is cut among threads.
 struct Grid {
@@ -57,10 +130,8 @@ class CpuLinear final : public op::LinearKernels {
       if (SuitsBlas(op)) {
         MultiplyWithBlas(op, block.rows, block.cols);
         if (!op.epilogue.empty()) ApplyEpilogue(op, block);
-      } else if (op.c.rows() <= kMostRowsForDots && op.transpose_b && !op.transpose_a) {
-        MultiplyByDots(op, block);
       } else {
-        MultiplyInTiles(op, block, context_.task_scratch(task));
+        MultiplyBlock(op, block, context_.task_scratch(task));
       }
     });
   }

@@ -92,7 +92,7 @@ void LayerNormBackwardRow(const op::LayerNormBackward& op, int64_t row) {
   const auto gradient = [&](auto chunk) HWY_ATTR {
     return chunk.Load(op.dy.Row(row)) * chunk.Load(op.gain.Row(0));
   };
-  const float mean = Mean(cols, gradient);
+  const float mean = op.centered ? Mean(cols, gradient) : 0;
   const float slope =
       Mean(cols, [&](auto chunk) HWY_ATTR { return gradient(chunk) * standardized(chunk); });
   ForChunks(cols, [&](auto chunk) HWY_ATTR {
@@ -176,7 +176,8 @@ class CpuNorm final : public op::NormKernels {
   void Run(const op::LayerNorm& op) override {
     ForRows(context_, op.x, 5, [op](int64_t row) HWY_ATTR {
       const float* x = op.x.Row(row);
-      const float mean = Mean(op.x.cols(), [=](auto chunk) HWY_ATTR { return chunk.Load(x); });
+      const float mean =
+          op.centered ? Mean(op.x.cols(), [=](auto chunk) HWY_ATTR { return chunk.Load(x); }) : 0;
       const float variance = Mean(op.x.cols(), [=](auto chunk) HWY_ATTR {
         const Real deviation = chunk.Load(x) - mean;
         return deviation * deviation;

@@ -8,6 +8,7 @@
 // Formulas use Select and not a maximum, because hardware maximums drop NaN.
 
 #include "math/formulas/activations-inl.h"
+#include "math/formulas/cells-inl.h"
 #include "math/formulas/norms-inl.h"
 #include "math/formulas/pair_losses-inl.h"
 #include "math/formulas/update_rules-inl.h"

@@ -66,7 +66,8 @@ struct LayerNorm {
   Matrix bias;  // Optional; one row.
   float epsilon = 0;
   Matrix y;
-  Matrix moments;  // Two columns: the mean, and 1 / sqrt(variance + epsilon).
+  Matrix moments;        // Two columns: the mean, and 1 / sqrt(variance + epsilon).
+  bool centered = true;  // If not, the mean is taken as 0, which gives RMS norm.
 
   void Check(Device device) const;
 };
@@ -80,6 +81,7 @@ struct LayerNormBackward {
   Destination dx;
   Destination dgain;
   Destination dbias;
+  bool centered = true;
 
   void Check(Device device) const;
 };

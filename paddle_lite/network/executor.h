@@ -32,6 +32,9 @@ class Executor {
   // Random numbers follow from `step`. Returns whether any matrix has moved or changed its size.
   bool Feed(const Batch& batch, int64_t step);
 
+  // For generation to fill in.
+  Continuation& ContinuationOf(int node) { return bindings_[node].continuation; }
+
   void Forward(const Observer& observer = {});
   // Layers may use up the targets' gradients, so supply those anew each time.
   // With kAdd, the parameters' gradients are added to those of the last call.

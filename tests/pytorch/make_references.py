@@ -8,6 +8,7 @@ import torch
 
 import layer_cases  # noqa: F401
 import retrieval_cases  # noqa: F401
+import sequence_cases  # noqa: F401
 import training_cases  # noqa: F401
 from case import CASES, Case
 

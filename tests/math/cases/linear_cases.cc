@@ -28,10 +28,10 @@ TEST_P(BackendTest, Gemm) {
   for (const int depth : {0, 1, 33}) CompareShapes([=](Trial& t) { MultiplyEachWay(t, depth); });
 }
 
-// On the CPU, up to four rows go by dot products and more by tiles, of which there is one for
+// On the CPU, a few rows go by dot products and more by tiles, of which there is one for
 // each count of rows and of vectors.
 TEST_P(BackendTest, GemmOfEachSmallSize) {
-  for (int rows = 1; rows <= 7; ++rows) {
+  for (const int rows : {1, 2, 3, 4, 5, 6, 7, 13}) {
     for (const int cols : {3, 8, 16, 31, 47, 64, 65}) {
       Compare(rows, cols, [](Trial& t) { MultiplyEachWay(t, 19); });
     }

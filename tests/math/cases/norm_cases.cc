@@ -75,7 +75,8 @@ TEST_P(BackendTest, LayerNorm) {
       [](Trial& t) {
         for (const Matrix& bias : {Matrix(), t.Input(1, t.cols())}) {
           t.Run(op::LayerNorm{t.Input(t.rows(), t.cols(), 3, 5), t.Input(1, t.cols()), bias, 1e-2F,
-                              t.Output(), t.Output(t.rows(), 2)});
+                              t.Output(), t.Output(t.rows(), 2),
+                              /*centered=*/static_cast<bool>(bias)});
         }
       },
       1);
@@ -91,6 +92,8 @@ TEST_P(BackendTest, LayerNormBackward) {
     backward.dgain = t.Result(1, t.cols());
     t.Run(backward);
     backward = inputs;
+    backward.centered = false;
+    backward.dx = t.Result();
     backward.dbias = t.Result(1, t.cols());
     t.Run(backward);
   });

@@ -37,6 +37,25 @@ double SumOf(int64_t count, const Term& term) {
   return sum;
 }
 
+struct Step {
+  int64_t sequence;
+  int64_t number;  // Within its sequence.
+  int64_t length;  // Of its sequence.
+  int64_t row;
+  int64_t history_start;
+};
+
+template <typename Body>
+void ForEachStep(const Sequences& sequences, const Body& body) {
+  for (int64_t i = 0; i < sequences.count(); ++i) {
+    const int64_t start = IntegerAt(sequences.offsets, 0, i);
+    const int64_t length = IntegerAt(sequences.offsets, 0, i + 1) - start;
+    const int64_t history_start = sequences.history_rows > 0 ? i * sequences.history_rows : start;
+    for (int64_t step = 0; step < length; ++step)
+      body(Step{i, step, length, start + step, history_start});
+  }
+}
+
 double Dot(const Vector& a, const Vector& b);
 Vector LogSoftmax(Vector x);
 
@@ -52,5 +71,8 @@ std::unique_ptr<op::RandomKernels> MakeRandomKernels();
 std::unique_ptr<op::RetrievalKernels> MakeRetrievalKernels();
 std::unique_ptr<op::TableKernels> MakeTableKernels();
 std::unique_ptr<op::UpdateKernels> MakeUpdateKernels();
+std::unique_ptr<op::AttentionKernels> MakeAttentionKernels();
+std::unique_ptr<op::RecurrentKernels> MakeRecurrentKernels();
+std::unique_ptr<op::StepKernels> MakeStepKernels();
 
 }  // namespace paddle_lite::reference

@@ -64,7 +64,8 @@ class ReferenceNorm final : public op::NormKernels {
     const auto count = static_cast<double>(op.x.cols());
     for (int64_t row = 0; row < op.x.rows(); ++row) {
       Vector x = RowOf(op.x, row);
-      const double mean = SumOf(op.x.cols(), [&](int64_t col) { return x[col]; }) / count;
+      const double mean =
+          op.centered ? SumOf(op.x.cols(), [&](int64_t col) { return x[col]; }) / count : 0;
       for (double& value : x) value -= mean;
       const double deviation = std::sqrt(Dot(x, x) / count + op.epsilon);
       Put(op.moments, row, 0, mean);
@@ -89,7 +90,7 @@ class ReferenceNorm final : public op::NormKernels {
         dbias[col] += dz[col];
         dz[col] *= At(op.gain, 0, col);
       }
-      const double sum = SumOf(cols, [&](int64_t col) { return dz[col]; });
+      const double sum = op.centered ? SumOf(cols, [&](int64_t col) { return dz[col]; }) : 0;
       const double dot = Dot(z, dz);
       for (int64_t col = 0; col < cols; ++col) {
         Put(op.dx, row, col, scale * (dz[col] - (sum + z[col] * dot) / static_cast<double>(cols)));

@@ -28,7 +28,9 @@ class ReferenceBackend final : public Backend {
   Families families_{reference::MakeElementwiseKernels(), reference::MakeLinearKernels(),
                      reference::MakeLossKernels(),        reference::MakeNormKernels(),
                      reference::MakeRandomKernels(),      reference::MakeRetrievalKernels(),
-                     reference::MakeTableKernels(),       reference::MakeUpdateKernels()};
+                     reference::MakeTableKernels(),       reference::MakeUpdateKernels(),
+                     reference::MakeAttentionKernels(),   reference::MakeRecurrentKernels(),
+                     reference::MakeStepKernels()};
 };
 
 }  // namespace

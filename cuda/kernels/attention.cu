@@ -1,0 +1,136 @@
+// The CUDA kernels of math/ops/attention.h.
+//
+// A team takes one head of one step, and goes through the steps that it meets one by one. Each
+// thread sums its own chunks of the result in place, so there are neither scores nor atomics.
+
+#include "cuda/kernels/formulas.cuh"
+#include "cuda/kernels/team.cuh"
+
+namespace paddle_lite::gpu {
+namespace {
+
+// The item that a team has.
+struct HeadStep {
+  __device__ HeadStep(const op::Attend& op, int64_t item)
+      : row(item / op.heads),
+        head(item % op.heads),
+        first_col(head * op.head_size()),
+        place(op.sequences.Locate(row)) {}
+
+  // This head's part of a row.
+  __device__ float* In(const Matrix& matrix, int64_t other_row) const {
+    return matrix.Row(other_row) + first_col;
+  }
+  __device__ float* In(const Matrix& matrix) const { return In(matrix, row); }
+
+  int64_t row;
+  int64_t head;
+  int64_t first_col;
+  Sequences::Place place;
+};
+
+__device__ void ClearHead(Team team, int64_t size, float* sum) {
+  team.ForChunks(size, [&](Chunk chunk) { chunk.Store(0.0F, sum); });
+}
+
+// sum = kept * sum + weight * term
+__device__ void Blend(Team team, int64_t size, float kept, float* sum, float weight,
+                      const float* term) {
+  team.ForChunks(size, [&](Chunk chunk) {
+    chunk.Store(chunk.Load(sum) * kept + chunk.Load(term) * weight, sum);
+  });
+}
+
+// The softmax's sums are rescaled whenever a larger score turns up.
+__device__ void AttendStep(const op::Attend& op, Team team, const HeadStep& step) {
+  const int64_t size = op.head_size();
+  const int64_t start = op.sequences.HistoryStart(step.place.sequence);
+  float* y = step.In(op.y);
+  float largest = -INFINITY;
+  float total = 0;
+  ClearHead(team, size, y);
+  for (int64_t key = start, end = start + op.Seen(step.place); key < end; ++key) {
+    const float score = team.Dot(step.In(op.queries), step.In(op.keys, key), size) * op.scale();
+    const float kept = score > largest ? Exp(largest - score) : 1;
+    largest = fmaxf(largest, score);
+    const float weight = Exp(score - largest);
+    total = total * kept + weight;
+    Blend(team, size, kept, y, weight, step.In(op.values, key));
+  }
+  team.ForChunks(size, [&](Chunk chunk) { chunk.Store(chunk.Load(y) * (1 / total), y); });
+  if (team.leads()) op.log_totals.Row(step.row)[step.head] = largest + logf(total);
+}
+
+struct PairGradient {
+  float weight;  // Of the key in the query's softmax.
+  float dscore;  // The gradient of their dot product.
+};
+
+__device__ PairGradient GradientOfPair(const op::AttendBackward& op, Team team,
+                                       const HeadStep& step, int64_t query, int64_t key,
+                                       float dy_dot_y) {
+  const op::Attend& forward = op.forward;
+  const int64_t size = forward.head_size();
+  const float score = team.Dot(step.In(forward.queries, query), step.In(forward.keys, key), size);
+  const float weight = Exp(score * forward.scale() - forward.log_totals.Row(query)[step.head]);
+  const float dweight = team.Dot(step.In(op.dy, query), step.In(forward.values, key), size);
+  return {weight, weight * (dweight - dy_dot_y) * forward.scale()};
+}
+
+template <typename Body>
+void ForHeadSteps(const Context& context, const op::Attend& op, const Body& body) {
+  ForTeams(context, op.y.rows() * op.heads, Team::SizeFor(ChunksIn(op.head_size())), body);
+}
+
+class CudaAttention final : public op::AttentionKernels {
+ public:
+  explicit CudaAttention(Context& context) : context_(context) {}
+
+  void Run(const op::Attend& op) override {
+    ForHeadSteps(context_, op, [op] __device__(Team team, int64_t item) {
+      AttendStep(op, team, HeadStep(op, item));
+    });
+  }
+
+  void Run(const op::AttendBackward& op) override {
+    const int64_t size = op.forward.head_size();
+    auto* dots = context_.Scratch<float>(op.forward.log_totals.size());  // dy . y, for each item.
+    ForHeadSteps(context_, op.forward, [op, size, dots] __device__(Team team, int64_t item) {
+      const HeadStep step(op.forward, item);
+      const float dot = team.Dot(step.In(op.dy), step.In(op.forward.y), size);
+      if (team.leads()) dots[item] = dot;
+      ClearHead(team, size, step.In(op.dqueries));
+      const int64_t start = step.row - step.place.step;
+      for (int64_t key = start, end = start + op.forward.Seen(step.place); key < end; ++key) {
+        Blend(team, size, 1, step.In(op.dqueries),
+              GradientOfPair(op, team, step, step.row, key, dot).dscore,
+              step.In(op.forward.keys, key));
+      }
+    });
+    ForHeadSteps(context_, op.forward, [op, size, dots] __device__(Team team, int64_t item) {
+      const op::Attend& forward = op.forward;
+      const HeadStep step(forward, item);
+      ClearHead(team, size, step.In(op.dkeys));
+      ClearHead(team, size, step.In(op.dvalues));
+      const int64_t end = forward.sequences.Start(step.place.sequence + 1);
+      for (int64_t query = step.row - (forward.causal ? 0 : step.place.step); query < end;
+           ++query) {
+        const PairGradient pair = GradientOfPair(op, team, step, query, step.row,
+                                                 dots[query * forward.heads + step.head]);
+        Blend(team, size, 1, step.In(op.dkeys), pair.dscore, step.In(forward.queries, query));
+        Blend(team, size, 1, step.In(op.dvalues), pair.weight, step.In(op.dy, query));
+      }
+    });
+  }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<op::AttentionKernels> MakeAttentionKernels(Context& context) {
+  return std::make_unique<CudaAttention>(context);
+}
+
+}  // namespace paddle_lite::gpu

@@ -1,0 +1,115 @@
+// The CUDA kernels of math/ops/steps.h.
+
+#include "cuda/kernels/launch.cuh"
+
+namespace paddle_lite::gpu {
+namespace {
+
+// NaN beats every number, so that it is not lost.
+void PoolStepsByMax(const Context& context, const op::PoolSteps& op) {
+  ForItems(context, op.y.size(), [op] __device__(int64_t item) {
+    const int64_t sequence = item / op.y.cols();
+    const int64_t col = item % op.y.cols();
+    float largest = 0;
+    int32_t winner = 0;
+    for (int32_t step = 0; step < op.sequences.Length(sequence); ++step) {
+      const float value = op.x.Row(op.sequences.Start(sequence) + step)[col];
+      if (step > 0 && (value <= largest || std::isnan(largest))) continue;
+      largest = value;
+      winner = step;
+    }
+    op.y.Row(sequence)[col] = largest;
+    op.winners.Row<int32_t>(sequence)[col] = winner;
+  });
+}
+
+class CudaStep final : public op::StepKernels {
+ public:
+  explicit CudaStep(Context& context) : context_(context) {}
+
+  void Run(const op::AddPositions& op) override {
+    ForElements(context_, op.x, [op] __device__(int64_t row, Chunk chunk) {
+      const float* position = op.table.Row(op.sequences.past + op.sequences.Locate(row).step);
+      chunk.Store(chunk.Load(op.x.Row(row)) + chunk.Load(position), op.y.Row(row));
+    });
+  }
+
+  void Run(const op::SumByPosition& op) override {
+    ForElements(context_, op.y, [op] __device__(int64_t step, Chunk chunk) {
+      Quad sum = 0.0F;
+      for (int64_t i = 0; i < op.sequences.count(); ++i) {
+        if (step < op.sequences.Length(i))
+          sum = sum + chunk.Load(op.x.Row(op.sequences.Start(i) + step));
+      }
+      chunk.Write(sum, op.y, step);
+    });
+  }
+
+  void Run(const op::PoolSteps& op) override {
+    if (op.pooling == StepPooling::kMax) return PoolStepsByMax(context_, op);
+    ForElements(context_, op.y, [op] __device__(int64_t sequence, Chunk chunk) {
+      const auto span = op::PoolSteps::SpanOf(op.pooling, op.sequences.Length(sequence));
+      Quad sum = 0.0F;
+      for (int64_t step = span.begin; step < span.end; ++step) {
+        sum = sum + chunk.Load(op.x.Row(op.sequences.Start(sequence) + step));
+      }
+      chunk.Store(sum * span.weight, op.y.Row(sequence));
+    });
+  }
+
+  void Run(const op::PoolStepsBackward& op) override {
+    ForElements(context_, op.dx, [op] __device__(int64_t row, Chunk chunk) {
+      const Sequences::Place place = op.sequences.Locate(row);
+      const auto span = op::PoolSteps::SpanOf(op.pooling, op.sequences.Length(place.sequence));
+      const Quad dy = chunk.Load(op.dy.Row(place.sequence)) * span.weight;
+      const Quad received = EachLane([&](int lane) {
+        const int64_t col = chunk.start() + lane;
+        const bool receives =
+            op.pooling == StepPooling::kMax
+                ? col < op.dy.cols() && op.winners.Row<int32_t>(place.sequence)[col] == place.step
+                : place.step >= span.begin && place.step < span.end;
+        return receives ? dy[lane] : 0.0F;
+      });
+      chunk.Write(received, op.dx, row);
+    });
+  }
+
+  void Run(const op::UnfoldSteps& op) override {
+    ForItems(context_, op.y.size(), [op] __device__(int64_t item) {
+      const Sequences& sequences = op.sequences;
+      const int64_t row = item / op.y.cols();
+      const int64_t col = item % op.y.cols();
+      const Sequences::Place place = sequences.Locate(row);
+      const int64_t at = sequences.past + place.step + op.taps.Offset(col % op.taps.count);
+      const bool inside = at >= 0 && at < sequences.past + sequences.Length(place.sequence);
+      op.y.Row(row)[col] =
+          inside ? op.x.Row(sequences.HistoryStart(place.sequence) + at)[col / op.taps.count] : 0;
+    });
+  }
+
+  void Run(const op::FoldSteps& op) override {
+    ForItems(context_, op.dx.size(), [op] __device__(int64_t item) {
+      const int64_t row = item / op.dx.cols();
+      const int64_t col = item % op.dx.cols();
+      const Sequences::Place place = op.sequences.Locate(row);
+      float sum = op.dx.adds() ? op.dx.Row(row)[col] : 0;
+      for (int64_t tap = 0; tap < op.taps.count; ++tap) {
+        const int64_t reader = place.step - op.taps.Offset(tap);
+        if (reader < 0 || reader >= op.sequences.Length(place.sequence)) continue;
+        sum += op.dy.Row(row - place.step + reader)[col * op.taps.count + tap];
+      }
+      op.dx.Row(row)[col] = sum;
+    });
+  }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<op::StepKernels> MakeStepKernels(Context& context) {
+  return std::make_unique<CudaStep>(context);
+}
+
+}  // namespace paddle_lite::gpu

@@ -1,0 +1,220 @@
+// The definitions of factor-inl.h.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "math/cpu/factor.cc"
+#include <hwy/foreach_target.h>
+
+#include "math/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace paddle_lite::cpu::HWY_NAMESPACE {
+
+#include "math/cpu/factor-inl.h"
+
+namespace {
+
+// The tile that stays in registers: 24 of AVX-512's 32, or 12 of 16.
+constexpr bool kHas32Registers = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64;
+constexpr int64_t kTileRows = 6;
+constexpr int64_t kTileVectors = kHas32Registers ? 4 : 2;
+constexpr int64_t kPanelCols = kTileVectors * kLanes;
+
+// Writes the transpose of four rows of kLanes values to kLanes rows of four.
+HWY_INLINE void TransposeStrip(const float* from, int64_t from_stride, float* to,
+                               int64_t to_stride) {
+#if HWY_TARGET == HWY_SCALAR
+  for (int64_t i = 0; i < 4; ++i) to[i] = from[i * from_stride];
+  (void)to_stride;
+#else
+  const hn::FixedTag<float, 4> four;
+  for (int64_t at = 0; at < kLanes; at += 4) {
+    const auto row = [&](int64_t i)
+                         HWY_ATTR { return hn::LoadU(four, from + i * from_stride + at); };
+    const auto low02 = hn::InterleaveLower(four, row(0), row(2));
+    const auto low13 = hn::InterleaveLower(four, row(1), row(3));
+    const auto high02 = hn::InterleaveUpper(four, row(0), row(2));
+    const auto high13 = hn::InterleaveUpper(four, row(1), row(3));
+    hn::Store(hn::InterleaveLower(four, low02, low13), four, to + at * to_stride);
+    hn::Store(hn::InterleaveUpper(four, low02, low13), four, to + (at + 1) * to_stride);
+    hn::Store(hn::InterleaveLower(four, high02, high13), four, to + (at + 2) * to_stride);
+    hn::Store(hn::InterleaveUpper(four, high02, high13), four, to + (at + 3) * to_stride);
+  }
+#endif
+}
+
+// A panel is some columns of a factor, in rows of whole vectors padded with zeros.
+void PackPanel(const Matrix b, Range cols, float* HWY_RESTRICT panel) {
+  const int64_t width = RoundUp(cols.size(), kLanes);
+  for (int64_t k = 0; k < b.rows(); ++k) {
+    const float* from = b.Row(k) + cols.begin;
+    ForChunks(cols.size(), [=](auto chunk) HWY_ATTR {
+      Chunk<true>{chunk.start}.Store(chunk.Load(from), panel + k * width);
+    });
+  }
+}
+
+void PackTransposedPanel(const Matrix b, Range cols, float* HWY_RESTRICT panel) {
+  const int64_t width = RoundUp(cols.size(), kLanes);
+  const int64_t depth = b.cols();
+  for (int64_t k = 0; k < depth && width > cols.size(); ++k) {
+    Chunk<true>{width - kLanes}.Store(0.0F, panel + k * width);
+  }
+  const int64_t strip_cols = cols.size() / 4 * 4;
+  const int64_t strip_depth = depth / kLanes * kLanes;
+  for (int64_t col = 0; col < strip_cols; col += 4) {
+    const float* from = b.Row(cols.begin + col);
+    for (int64_t k = 0; k < strip_depth; k += kLanes) {
+      TransposeStrip(from + k, b.stride(), panel + k * width + col, width);
+    }
+  }
+  for (int64_t col = 0; col < cols.size(); ++col) {
+    const float* from = b.Row(cols.begin + col);
+    for (int64_t k = col < strip_cols ? strip_depth : 0; k < depth; ++k) {
+      panel[k * width + col] = from[k];
+    }
+  }
+}
+
+struct Tile {
+  const float* a;
+  int64_t a_row_step;
+  int64_t a_depth_step;
+  const float* panel;
+  int64_t panel_width;
+  int64_t depth;
+  float* c;
+  int64_t c_stride;
+  int64_t cols;
+  bool add;
+};
+
+template <int64_t kRows, int64_t kVectors>
+HWY_NOINLINE void MultiplyTile(const Tile& tile) {
+  Real sums[kRows][kVectors];
+  HWY_UNROLL(8) for (auto& row : sums) { HWY_UNROLL(4) for (Real& sum : row) sum = 0.0F; }
+  const float* a = tile.a;
+  const float* panel = tile.panel;
+  for (int64_t k = 0; k < tile.depth; ++k, a += tile.a_depth_step, panel += tile.panel_width) {
+    Real b[kVectors];
+    HWY_UNROLL(4) for (int64_t v = 0; v < kVectors; ++v) b[v] = hn::Load(Tag(), panel + v * kLanes);
+    HWY_UNROLL(8) for (int64_t r = 0; r < kRows; ++r) {
+      const Real factor = a[r * tile.a_row_step];
+      HWY_UNROLL(4)
+      for (int64_t v = 0; v < kVectors; ++v) sums[r][v] = MulAdd(factor, b[v], sums[r][v]);
+    }
+  }
+  const Tile out = tile;
+  constexpr int64_t kLast = (kVectors - 1) * kLanes;
+  HWY_UNROLL(8) for (int64_t r = 0; r < kRows; ++r) {
+    float* c = out.c + r * out.c_stride;
+    HWY_UNROLL(4) for (int64_t v = 0; v + 1 < kVectors; ++v) {
+      Chunk<true>{v * kLanes}.Write(sums[r][v], c, out.add);
+    }
+    if (out.cols == kVectors * kLanes) {
+      Chunk<true>{kLast}.Write(sums[r][kVectors - 1], c, out.add);
+    } else {
+      Chunk<false>{kLast, out.cols - kLast}.Write(sums[r][kVectors - 1], c, out.add);
+    }
+  }
+}
+
+// Steps down to the instance that fits a tile at the edge of c.
+template <int64_t kRows = kTileRows, int64_t kVectors = kTileVectors>
+HWY_INLINE void MultiplyTileOfSize(int64_t rows, const Tile& tile) {
+  if constexpr (kRows > 1 && kVectors == kTileVectors) {
+    if (rows < kRows) return MultiplyTileOfSize<kRows - 1, kVectors>(rows, tile);
+  }
+  if constexpr (kVectors > 1) {
+    if (tile.cols <= (kVectors - 1) * kLanes) {
+      return MultiplyTileOfSize<kRows, kVectors - 1>(rows, tile);
+    }
+  }
+  MultiplyTile<kRows, kVectors>(tile);
+}
+
+// Dot products of kRows rows of a with four rows of b, so that each load serves several sums.
+template <int64_t kRows = kHas32Registers ? 4 : 2>
+void MultiplyByDots(const Matrix a, const Matrix b, const Destination c, int64_t row, int64_t col) {
+  constexpr int64_t kDots = 4;
+  const int64_t count = std::min(kDots, c.cols() - col);
+  const float* columns[kDots];
+  for (int64_t i = 0; i < kDots; ++i) columns[i] = b.Row(col + std::min(i, count - 1));
+  for (; row + kRows <= c.rows(); row += kRows) {
+    Real sums[kRows][kDots];
+    HWY_UNROLL(4) for (auto& of_row : sums) { HWY_UNROLL(4) for (Real& sum : of_row) sum = 0.0F; }
+    ForChunks(a.cols(), [&](auto chunk) HWY_ATTR {
+      HWY_UNROLL(4) for (int64_t r = 0; r < kRows; ++r) {
+        const Real factor = chunk.Load(a.Row(row + r));
+        HWY_UNROLL(4) for (int64_t i = 0; i < kDots; ++i) {
+          sums[r][i] = MulAdd(factor, chunk.Load(columns[i]), sums[r][i]);
+        }
+      }
+    });
+    HWY_UNROLL(4) for (int64_t r = 0; r < kRows; ++r) {
+      float* to = c.Row(row + r) + col;
+      HWY_UNROLL(4) for (int64_t i = 0; i < kDots; ++i) {
+        if (i < count) to[i] = SumOfLanes(sums[r][i]) + (c.adds() ? to[i] : 0);
+      }
+    }
+  }
+  if constexpr (kRows > 1) {
+    if (row < c.rows()) MultiplyByDots<1>(a, b, c, row, col);
+  }
+}
+
+}  // namespace
+
+int64_t Factor::BestCols(int64_t depth) {
+  constexpr int64_t kFloatsInCache = kHas32Registers ? 65536 : 32768;
+  return RoundUp(kFloatsInCache / std::clamp<int64_t>(depth, 64, kBestDepth), 4 * kFloatsInLine);
+}
+
+Factor::Factor(const Matrix& b, bool transposed, int64_t rows, float* room)
+    : panels_(room),
+      depth_(transposed ? b.cols() : b.rows()),
+      cols_(transposed ? b.rows() : b.cols()) {
+  if (IsReadInPlace(transposed, rows)) {
+    in_place_ = b;
+    return;
+  }
+  for (int64_t col = 0; col < cols_; col += kPanelCols) {
+    const Range cols{col, std::min(cols_, col + kPanelCols)};
+    (transposed ? PackTransposedPanel : PackPanel)(b, cols, room + col * depth_);
+  }
+}
+
+void Factor::Multiply(const Matrix& a, const Destination& c, bool transpose_a) const {
+  if (in_place_) {
+    for (int64_t col = 0; col < c.cols(); col += 4) MultiplyByDots(a, in_place_, c, 0, col);
+    return;
+  }
+  const int64_t depth = transpose_a ? a.rows() : a.cols();
+  const int64_t best_cols = BestCols(depth);
+  const int64_t row_tiles = DivideRoundingUp(c.rows(), kTileRows);
+  Tile tile{.a_row_step = transpose_a ? 1 : a.stride(),
+            .a_depth_step = transpose_a ? a.stride() : 1,
+            .c_stride = c.stride()};
+  for (int64_t first_col = 0; first_col < c.cols(); first_col += best_cols) {
+    const int64_t end_col = std::min(c.cols(), first_col + best_cols);
+    for (int64_t k = 0; k == 0 || k < depth; k += kBestDepth) {
+      tile.depth = std::min(kBestDepth, depth - k);
+      tile.add = k > 0 || c.adds();
+      for (int64_t row = 0, left = row_tiles; left > 0; --left) {
+        // Tiles of about one height, since a low one has too few sums to hide their latency.
+        const int64_t rows = DivideRoundingUp(c.rows() - row, left);
+        tile.a = a.Row(0) + row * tile.a_row_step + k * tile.a_depth_step;
+        for (int64_t col = first_col; col < end_col; col += kPanelCols) {
+          tile.panel_width = RoundUp(std::min(kPanelCols, cols_ - col), kLanes);
+          tile.panel = panels_ + col * depth_ + k * tile.panel_width;
+          tile.c = c.Row(row) + col;
+          tile.cols = std::min(kPanelCols, end_col - col);
+          MultiplyTileOfSize(rows, tile);
+        }
+        row += rows;
+      }
+    }
+  }
+}
+
+}  // namespace paddle_lite::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,217 @@
+// The CPU kernels of math/ops/recurrent.h.
+//
+// Each thread takes some of the units for the whole batch, so its slice of the weight is packed
+// once and stays in its cache. The threads meet once a turn.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "math/cpu/recurrent.cc"
+#include <hwy/foreach_target.h>
+
+#include <array>
+#include <numeric>
+
+#include "math/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace paddle_lite::cpu::HWY_NAMESPACE {
+
+#include "math/cpu/factor-inl.h"
+
+namespace {
+
+// The sequences, longest first. Those that still have steps at a turn are then the first few, and
+// the rows of the matrices below go in this order.
+class Lineup {
+ public:
+  // `widths` are those of its matrices. They start as zeros.
+  template <size_t kCount>
+  Lineup(const Sequences& sequences, const std::array<int64_t, kCount>& widths, Scratch& scratch)
+      : sequences_(sequences) {
+    static_assert(kCount <= std::tuple_size_v<decltype(matrices_)>);
+    const int64_t count = sequences.count();
+    int64_t floats = 0;
+    for (const int64_t width : widths) floats += count * StrideOf(width);
+    auto* room = scratch.Get<float>(floats + count);
+    std::fill_n(room, floats, 0.0F);
+    for (size_t i = 0; i < kCount; room += count * StrideOf(widths[i++])) {
+      matrices_[i] = Matrix(room, count, StrideOf(widths[i]), DType::kFloat32, Device::kCpu)
+                         .Columns(0, widths[i]);
+    }
+    order_ = {reinterpret_cast<int32_t*>(room), static_cast<size_t>(count)};
+    std::iota(order_.begin(), order_.end(), 0);
+    std::ranges::sort(order_, {},
+                      [this](int32_t i) { return std::pair(-sequences_.Length(i), i); });
+  }
+
+  const Matrix& matrix(int64_t index) const { return matrices_[index]; }
+  int64_t sequence(int64_t rank) const { return order_[rank]; }
+  int64_t turns() const { return order_.empty() ? 0 : sequences_.Length(order_[0]); }
+  int64_t CountAt(int64_t turn) const {
+    return std::ranges::partition_point(order_,
+                                        [&](int32_t i) { return sequences_.Length(i) > turn; }) -
+           order_.begin();
+  }
+
+ private:
+  // An odd number of cache lines, so that the rows of a tile fall in different sets.
+  static int64_t StrideOf(int64_t width) {
+    return (DivideRoundingUp(width, kFloatsInLine) | 1) * kFloatsInLine;
+  }
+
+  const Sequences& sequences_;
+  std::array<Matrix, 4> matrices_;
+  std::span<int32_t> order_;
+};
+
+// The steps of one turn lie a sequence apart, which the hardware does not foresee.
+void PrefetchGates(const op::Recurrence& recurrence, int64_t row, Range units) {
+  for (int64_t gate = 0; gate < GateCount(recurrence.cell); ++gate) {
+    PrefetchRow(recurrence.gates.Row(row) + gate * recurrence.size() + units.begin, units.size());
+  }
+}
+
+// One thread's slice of the weight: forward, a factor for each gate; backward, one for all.
+using Slice = std::array<Factor, 4>;
+
+class ForwardPass {
+ public:
+  ForwardPass(const op::Recur& op, Scratch& scratch)
+      : op_(op),
+        size_(op.recurrence.size()),
+        lineup_(op.recurrence.sequences,
+                std::array{size_, size_, size_, op.recurrence.gates.cols()}, scratch) {
+    for (int64_t rank = 0; op.state && rank < op.state.rows(); ++rank) {
+      std::copy_n(op.state.Row(lineup_.sequence(rank)), size_, outputs(0).Row(rank));
+    }
+  }
+
+  const Lineup& lineup() const { return lineup_; }
+
+  Slice Pack(Range units, Scratch& scratch) const {
+    const op::Recurrence& recurrence = op_.recurrence;
+    const int64_t each = Factor::Room(size_, units.size());
+    auto* room = scratch.Get<float>(GateCount(recurrence.cell) * each);
+    Slice slice;
+    for (int64_t gate = 0; gate < GateCount(recurrence.cell); ++gate) {
+      slice[gate] = Factor(recurrence.weight.Rows(gate * size_ + units.begin, units.size()), true,
+                           op_.y.rows(), room + gate * each);
+    }
+    return slice;
+  }
+
+  void Take(int64_t turn, Range units, const Slice& slice) const {
+    const op::Recur op = op_;  // A copy tells the compiler that no store changes it.
+    const int64_t count = lineup_.CountAt(turn);
+    const Matrix products = lineup_.matrix(3).Rows(0, count);
+    for (int64_t gate = 0; gate < GateCount(op.recurrence.cell) && (turn > 0 || op.state); ++gate) {
+      slice[gate].Multiply(outputs(turn).Rows(0, count),
+                           products.Columns(gate * size_ + units.begin, units.size()));
+    }
+    for (int64_t rank = 0; rank < count; ++rank) {
+      if (rank + 2 < count)
+        PrefetchGates(op.recurrence, op.recurrence.RowAt(lineup_.sequence(rank + 2), turn), units);
+      const int64_t sequence = lineup_.sequence(rank);
+      const CellStep step{
+          .sequence = sequence,
+          .row = op.recurrence.RowAt(sequence, turn),
+          .product = products.Row(rank),
+          .previous = outputs(turn).Row(rank),
+          .next = outputs(turn + 1).Row(rank),
+          .cell = op.state ? op.state.Row(sequence) + size_ : lineup_.matrix(2).Row(rank)};
+      ForChunks(units, [&](auto chunk) HWY_ATTR { StepCell(op, step, chunk); });
+    }
+  }
+
+ private:
+  // Two in turn, because one thread writes the next while another still reads the last.
+  const Matrix& outputs(int64_t turn) const { return lineup_.matrix(turn % 2); }
+
+  const op::Recur& op_;
+  int64_t size_;
+  Lineup lineup_;
+};
+
+class BackwardPass {
+ public:
+  BackwardPass(const op::RecurBackward& op, Scratch& scratch)
+      : op_(op),
+        lineup_(op.recurrence.sequences,
+                std::array{op.recurrence.gates.cols(), op.recurrence.gates.cols(), op.dy.cols(),
+                           op.dy.cols()},
+                scratch) {}
+
+  const Lineup& lineup() const { return lineup_; }
+
+  Slice Pack(Range units, Scratch& scratch) const {
+    const Matrix columns = op_.recurrence.weight.Columns(units.begin, units.size());
+    return {Factor(columns, false, op_.dy.rows(),
+                   scratch.Get<float>(Factor::Room(columns.rows(), units.size())))};
+  }
+
+  void Take(int64_t turns_done, Range units, const Slice& slice) const {
+    const op::RecurBackward op = op_;
+    const int64_t turn = lineup_.turns() - 1 - turns_done;
+    const Matrix& through_weight = lineup_.matrix(2);
+    const int64_t count_after = lineup_.CountAt(turn + 1);
+    slice[0].Multiply(dproducts(turn + 1).Rows(0, count_after),
+                      through_weight.Rows(0, count_after).Columns(units.begin, units.size()));
+    for (int64_t rank = 0, count = lineup_.CountAt(turn); rank < count; ++rank) {
+      if (rank + 2 < count) {
+        const int64_t ahead = op.recurrence.RowAt(lineup_.sequence(rank + 2), turn);
+        PrefetchGates(op.recurrence, ahead, units);
+        PrefetchRow(op.recurrence.memory.Row(ahead) + units.begin, units.size());
+        PrefetchRow(op.dy.Row(ahead) + units.begin, units.size());
+      }
+      const CellStepBack step{.row = op.recurrence.RowAt(lineup_.sequence(rank), turn),
+                              .through_weight = through_weight.Row(rank),
+                              .bypass = lineup_.matrix(3).Row(rank),
+                              .dproduct = dproducts(turn).Row(rank)};
+      ForChunks(units, [&](auto chunk) HWY_ATTR { StepCellBack(op, step, chunk); });
+    }
+  }
+
+ private:
+  const Matrix& dproducts(int64_t turn) const { return lineup_.matrix(turn % 2); }
+
+  const op::RecurBackward& op_;
+  Lineup lineup_;
+};
+
+class CpuRecurrent final : public op::RecurrentKernels {
+ public:
+  explicit CpuRecurrent(Context& context) : context_(context), slices_(context.pool().threads()) {}
+
+  void Run(const op::Recur& op) override {
+    TakeTurns(op.recurrence, ForwardPass(op, context_.scratch()));
+  }
+  void Run(const op::RecurBackward& op) override {
+    TakeTurns(op.recurrence, BackwardPass(op, context_.scratch()));
+  }
+
+ private:
+  template <typename Pass>
+  void TakeTurns(const op::Recurrence& recurrence, const Pass& pass) {
+    const int64_t cost = recurrence.weight.size() * (1 + recurrence.sequences.count() / 16);
+    for (int64_t turn = 0; turn < pass.lineup().turns(); ++turn) {
+      context_.Split(recurrence.size(), kFloatsInLine, cost, [&](Range units, int task) HWY_ATTR {
+        if (turn == 0) slices_[task] = pass.Pack(units, context_.task_scratch(task));
+        pass.Take(turn, units, slices_[task]);
+      });
+    }
+  }
+
+  Context& context_;
+  std::vector<Slice> slices_;
+};
+
+std::unique_ptr<op::RecurrentKernels> NewRecurrentKernels(Context& context) {
+  return std::make_unique<CpuRecurrent>(context);
+}
+
+}  // namespace
+}  // namespace paddle_lite::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+PADDLE_LITE_EXPORT_KERNELS(Recurrent)
+#endif

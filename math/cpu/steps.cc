@@ -1,0 +1,132 @@
+// The CPU kernels of math/ops/steps.h.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "math/cpu/steps.cc"
+#include <hwy/foreach_target.h>
+
+#include "math/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace paddle_lite::cpu::HWY_NAMESPACE {
+namespace {
+
+// NaN beats every number, so that it is not lost.
+void PoolByMax(const op::PoolSteps& op, int64_t sequence) {
+  const int64_t cols = op.y.cols();
+  float* y = op.y.Row(sequence);
+  auto* winners = op.winners.Row<int32_t>(sequence);
+  std::fill_n(y, cols, 0.0F);
+  std::fill_n(winners, cols, 0);
+  for (int32_t step = 0; step < op.sequences.Length(sequence); ++step) {
+    const float* x = op.x.Row(op.sequences.Start(sequence) + step);
+    for (int64_t col = 0; col < cols; ++col) {
+      const bool wins = step == 0 || (!(x[col] <= y[col]) && !std::isnan(y[col]));
+      y[col] = wins ? x[col] : y[col];
+      winners[col] = wins ? step : winners[col];
+    }
+  }
+}
+
+void PoolBySum(const op::PoolSteps& op, int64_t sequence) {
+  const auto span = op::PoolSteps::SpanOf(op.pooling, op.sequences.Length(sequence));
+  SumBlock({span.begin, span.end}, {0, op.y.cols()}, op.y.Row(sequence), false,
+           [x = op.x, start = op.sequences.Start(sequence), weight = span.weight](int64_t step,
+                                                                                  auto chunk)
+               HWY_ATTR { return chunk.Load(x.Row(start + step)) * weight; });
+}
+
+void PoolBackwardRow(const op::PoolStepsBackward& op, int64_t row) {
+  const auto [sequence, step] = op.sequences.Locate(row);
+  const auto span = op::PoolSteps::SpanOf(op.pooling, op.sequences.Length(sequence));
+  const bool counts = step >= span.begin && step < span.end;
+  const float* dy = op.dy.Row(sequence);
+  const int32_t* winners =
+      op.pooling == StepPooling::kMax ? op.winners.Row<int32_t>(sequence) : nullptr;
+  float* dx = op.dx.Row(row);
+  const bool adds = op.dx.adds();
+  for (int64_t col = 0, cols = op.dx.cols(); col < cols; ++col) {
+    const bool receives = winners != nullptr ? winners[col] == step : counts;
+    dx[col] = (adds ? dx[col] : 0) + (receives ? dy[col] * span.weight : 0);
+  }
+}
+
+class CpuStep final : public op::StepKernels {
+ public:
+  explicit CpuStep(Context& context) : context_(context) {}
+
+  void Run(const op::AddPositions& op) override {
+    ForRows(context_, op.x, 3, [op](int64_t row) HWY_ATTR {
+      const float* position = op.table.Row(op.sequences.past + op.sequences.Locate(row).step);
+      ForChunks(op.x.cols(), [&](auto chunk) HWY_ATTR {
+        chunk.Store(chunk.Load(op.x.Row(row)) + chunk.Load(position), op.y.Row(row));
+      });
+    });
+  }
+
+  void Run(const op::SumByPosition& op) override {
+    ForElements(context_, op.y, 1 + op.sequences.count(), [op](int64_t step, auto chunk) HWY_ATTR {
+      Real sum = 0.0F;
+      for (int64_t i = 0; i < op.sequences.count(); ++i) {
+        if (step < op.sequences.Length(i))
+          sum = sum + chunk.Load(op.x.Row(op.sequences.Start(i) + step));
+      }
+      chunk.Write(sum, op.y, step);
+    });
+  }
+
+  void Run(const op::PoolSteps& op) override {
+    context_.Split(op.y.rows(), 1, op.x.size(), [&](Range part, int) HWY_ATTR {
+      for (int64_t sequence = part.begin; sequence < part.end; ++sequence) {
+        (op.pooling == StepPooling::kMax ? PoolByMax : PoolBySum)(op, sequence);
+      }
+    });
+  }
+
+  void Run(const op::PoolStepsBackward& op) override {
+    ForRows(context_, op.dx, 2, [op](int64_t row) HWY_ATTR { PoolBackwardRow(op, row); });
+  }
+
+  void Run(const op::UnfoldSteps& op) override {
+    ForRows(context_, op.y, 4, [op](int64_t row) HWY_ATTR {
+      const Sequences& sequences = op.sequences;
+      const auto [sequence, step] = sequences.Locate(row);
+      for (int64_t tap = 0; tap < op.taps.count; ++tap) {
+        const int64_t at = sequences.past + step + op.taps.Offset(tap);
+        const bool inside = at >= 0 && at < sequences.past + sequences.Length(sequence);
+        const float* x = inside ? op.x.Row(sequences.HistoryStart(sequence) + at) : nullptr;
+        float* y = op.y.Row(row) + tap;
+        for (int64_t col = 0; col < op.x.cols(); ++col)
+          y[col * op.taps.count] = inside ? x[col] : 0;
+      }
+    });
+  }
+
+  void Run(const op::FoldSteps& op) override {
+    ForRows(context_, op.dx, 4 * op.taps.count, [op](int64_t row) HWY_ATTR {
+      const auto [sequence, step] = op.sequences.Locate(row);
+      float* dx = op.dx.Row(row);
+      if (!op.dx.adds()) std::fill_n(dx, op.dx.cols(), 0.0F);
+      for (int64_t tap = 0; tap < op.taps.count; ++tap) {
+        const int64_t reader = step - op.taps.Offset(tap);
+        if (reader < 0 || reader >= op.sequences.Length(sequence)) continue;
+        const float* dy = op.dy.Row(row - step + reader) + tap;
+        for (int64_t col = 0; col < op.dx.cols(); ++col) dx[col] += dy[col * op.taps.count];
+      }
+    });
+  }
+
+ private:
+  Context& context_;
+};
+
+std::unique_ptr<op::StepKernels> NewStepKernels(Context& context) {
+  return std::make_unique<CpuStep>(context);
+}
+
+}  // namespace
+}  // namespace paddle_lite::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+PADDLE_LITE_EXPORT_KERNELS(Step)
+#endif

@@ -1,0 +1,39 @@
+#include "math/sequences.h"
+
+#include <algorithm>
+
+#include "math/ops/operand_check.h"
+
+namespace paddle_lite {
+
+int64_t Sequences::CountLongerThan(int64_t steps) const {
+  int64_t longer = 0;
+  for (int64_t i = 0; i < count(); ++i)
+    longer += host_offsets[i + 1] - host_offsets[i] > steps ? 1 : 0;
+  return longer;
+}
+
+int64_t Sequences::Longest() const {
+  int32_t longest = 0;
+  for (int64_t i = 0; i < count(); ++i)
+    longest = std::max(longest, host_offsets[i + 1] - host_offsets[i]);
+  return longest;
+}
+
+void op::CheckSequences(const OperandCheck& check, const Sequences& sequences, const Matrix& steps,
+                        const Matrix& history) {
+  check.Is("offsets", sequences.offsets, 1, std::ssize(sequences.host_offsets), DType::kInt32);
+  check.That(sequences.count() >= 0 && sequences.host_offsets[0] == 0 &&
+                 std::ranges::is_sorted(sequences.host_offsets) &&
+                 sequences.steps() == steps.rows(),
+             "the offsets should rise from 0 to the number of steps");
+  if (!history) return;
+  check.That(sequences.history_rows == 0
+                 ? sequences.past == 0 && history.rows() == steps.rows()
+                 : sequences.past >= 0 &&
+                       sequences.past + sequences.Longest() <= sequences.history_rows &&
+                       history.rows() == sequences.count() * sequences.history_rows,
+             "a history should have room for each sequence's past and new steps");
+}
+
+}  // namespace paddle_lite

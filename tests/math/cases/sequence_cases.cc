@@ -1,0 +1,167 @@
+// The operations of steps.h, attention.h and recurrent.h.
+
+#include <cmath>
+#include <numeric>
+
+#include "tests/math/cases/backend_test.h"
+
+namespace paddle_lite {
+namespace {
+
+using Lengths = std::vector<int32_t>;
+using SequenceCase = std::function<void(Trial&, const Sequences&)>;
+
+// A case whose trial has a row for each step.
+std::function<void(Trial&)> OnSequences(const Lengths& lengths, const SequenceCase& run) {
+  std::vector<int32_t> offsets = {0};
+  std::partial_sum(lengths.begin(), lengths.end(), std::back_inserter(offsets));
+  return [offsets, run](Trial& t) { run(t, {t.Of(1, std::ssize(offsets), offsets), offsets}); };
+}
+
+// Lengths and columns: no steps at all, single steps, and uneven ones with empty ones among them.
+std::vector<std::pair<Lengths, int64_t>> SequenceShapes(int64_t wide) {
+  return {{{0, 0}, 3},      {{1}, 1},         {{1, 1, 1}, wide}, {{3, 0, 1, 6, 2, 0}, 33},
+          {{0, 31, 2}, 16}, {{5, 9, 5}, wide}};
+}
+
+int64_t StepsIn(const Lengths& lengths) {
+  return std::accumulate(lengths.begin(), lengths.end(), 0);
+}
+
+// As in generation, after five steps.
+Sequences Continued(Sequences sequences) {
+  sequences.past = 5;
+  sequences.history_rows = sequences.past + sequences.Longest() + 2;
+  return sequences;
+}
+
+TEST_P(BackendTest, Positions) {
+  for (const auto& [lengths, cols] : SequenceShapes(1025)) {
+    Compare(StepsIn(lengths), cols, OnSequences(lengths, [](Trial& t, const Sequences& sequences) {
+              t.Run(op::AddPositions{sequences, t.Input(), t.Input(31, t.cols()), t.Output()});
+              t.Run(op::AddPositions{Continued(sequences), t.Input(), t.Input(36, t.cols()),
+                                     t.Output()});
+              t.Run(op::SumByPosition{sequences, t.Input(), t.Result(33, t.cols())});
+            }));
+  }
+}
+
+TEST_P(BackendTest, PoolSteps) {
+  for (const auto& [lengths, cols] : SequenceShapes(1025)) {
+    Compare(
+        StepsIn(lengths), cols, OnSequences(lengths, [](Trial& t, const Sequences& sequences) {
+          using enum StepPooling;
+          const int64_t count = sequences.count();
+          for (const StepPooling pooling : {kMean, kSum, kMax, kFirst, kLast}) {
+            const Matrix winners =
+                pooling == kMax ? t.Output(count, t.cols(), DType::kInt32) : Matrix();
+            t.Run(op::PoolSteps{sequences, pooling, t.Input(), t.Output(count, t.cols()), winners});
+            t.Run(op::PoolStepsBackward{sequences, pooling, winners, t.Input(count, t.cols()),
+                                        t.Result()});
+          }
+        }));
+  }
+}
+
+TEST_P(BackendTest, PoolStepsKeepsNan) {
+  const std::vector<int32_t> offsets = {0, 3};
+  const Matrix y = Blank(1, 2);
+  Run(op::PoolSteps{{Make(1, 2, offsets), offsets},
+                    StepPooling::kMax,
+                    Make<float>(3, 2, {1, NAN, NAN, 5, 2, 7}),
+                    y,
+                    Blank(1, 2, DType::kInt32)});
+  EXPECT_THAT(Read(y), testing::Each(testing::IsNan()));
+}
+
+TEST_P(BackendTest, UnfoldAndFoldSteps) {
+  for (const auto& [lengths, cols] : SequenceShapes(257)) {
+    Compare(StepsIn(lengths), cols, OnSequences(lengths, [](Trial& t, const Sequences& sequences) {
+              for (const Taps& taps : {Taps{1, 1, 0}, Taps{4, 1, 1}, Taps{3, 2, 4}}) {
+                const int64_t wide = t.cols() * taps.count;
+                const Sequences continued = Continued(sequences);
+                t.Run(op::UnfoldSteps{sequences, taps, t.Input(), t.Output(t.rows(), wide)});
+                t.Run(op::UnfoldSteps{continued, taps,
+                                      t.Input(continued.count() * continued.history_rows, t.cols()),
+                                      t.Output(t.rows(), wide)});
+                t.Run(op::FoldSteps{sequences, taps, t.Input(t.rows(), wide), t.Result()});
+              }
+            }));
+  }
+}
+
+void AttendEachWay(Trial& t, const Sequences& sequences) {
+  const int64_t heads = t.cols() % 3 == 0 ? 3 : 1;
+  for (const bool causal : {false, true}) {
+    op::Attend attend{sequences, heads,     causal,     t.Input(t.rows(), t.cols(), -3, 3),
+                      t.Input(), t.Input(), t.Output(), t.Output(t.rows(), heads)};
+    t.Run(attend);
+    t.Run(op::AttendBackward{attend, t.Input(), t.Output(), t.Output(), t.Output()});
+    if (sequences.Longest() > 9) continue;
+    attend.sequences = Continued(sequences);
+    attend.keys = t.Input(sequences.count() * attend.sequences.history_rows, t.cols());
+    attend.values = t.Input(attend.keys.rows(), t.cols());
+    attend.y = t.Output();
+    attend.log_totals = t.Output(t.rows(), heads);
+    t.Run(attend);
+  }
+}
+
+TEST_P(BackendTest, Attend) {
+  for (const auto& [lengths, cols] : SequenceShapes(99))
+    Compare(StepsIn(lengths), cols, OnSequences(lengths, AttendEachWay));
+  Compare(70, 4, OnSequences({70}, AttendEachWay));  // Several bands, and more than one panel.
+}
+
+TEST_P(BackendTest, AttendWithHugeScores) {
+  const std::vector<int32_t> offsets = {0, 2};
+  const Matrix both = Make<float>(2, 1, {100, -100});
+  const Matrix y = Blank(2, 1);
+  Run(op::Attend{{Make(1, 2, offsets), offsets},
+                 1,
+                 false,
+                 both,
+                 both,
+                 Make<float>(2, 1, {3, 4}),
+                 y,
+                 Blank(2, 1)});
+  EXPECT_THAT(Read(y), AreNear({3, 4}));
+}
+
+void RecurEachWay(Trial& t, const Sequences& sequences, Cell cell) {
+  const int64_t width = GateCount(cell) * t.cols();
+  const float bound = 1 / std::sqrt(static_cast<float>(t.cols()));
+  const Matrix weight = t.Input(width, t.cols(), -bound, bound);
+  for (const bool reverse : {false, true}) {
+    const op::Recurrence recurrence{
+        sequences, cell, reverse, weight, t.Input(t.rows(), width, -3, 3), t.Output(), t.Output()};
+    t.Run(op::Recur{recurrence, reverse ? Matrix() : t.Input(1, width), t.Output()});
+    t.Run(op::RecurBackward{recurrence, t.Input(),
+                            cell == Cell::kGru ? t.Output(t.rows(), width) : Matrix()});
+  }
+  t.Run(op::Recur{{sequences, cell, false, weight, t.Input(t.rows(), width)},
+                  t.Input(1, width),
+                  t.Output(),
+                  t.Input(sequences.count(), 2 * t.cols())});
+}
+
+TEST_P(BackendTest, Recur) {
+  for (const auto& [lengths, cols] : SequenceShapes(113)) {
+    for (const Cell cell : {Cell::kLstm, Cell::kGru}) {
+      Compare(StepsIn(lengths), cols,
+              OnSequences(lengths, [cell](Trial& t, const Sequences& sequences) {
+                RecurEachWay(t, sequences, cell);
+              }));
+    }
+  }
+}
+
+TEST_P(BackendTest, SequencesMustCoverTheSteps) {
+  const std::vector<int32_t> offsets = {0, 3};
+  EXPECT_THAT(
+      FailureOf(op::SumByPosition{{Make(1, 2, offsets), offsets}, Blank(2, 1), Blank(3, 1)}),
+      testing::HasSubstr("the offsets should rise from 0 to the number of steps"));
+}
+
+}  // namespace
+}  // namespace paddle_lite
