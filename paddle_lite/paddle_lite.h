@@ -3,6 +3,7 @@
 
 #include "math/error.h"
 #include "paddle_lite/api/config.h"
+#include "paddle_lite/api/generator.h"
 #include "paddle_lite/api/inputs.h"
 #include "paddle_lite/api/inspection.h"
 #include "paddle_lite/api/model.h"

@@ -41,10 +41,10 @@ struct GradientCheck {
 std::vector<GradientCheck> CheckGradients(const Config& config, const RunOptions& run = {});
 
 struct TimeOptions {
-  enum class Mode : uint8_t { kTrain, kPredict };
+  enum class Mode : uint8_t { kTrain, kPredict, kGenerate };
 
-  Mode mode = Mode::kTrain;
-  int batch_size = 0;  // By default, the config's.
+  Mode mode = Mode::kTrain;  // In generation, a step is one token for each sample.
+  int batch_size = 0;        // By default, the config's.
   int sequence_length = 32;
   double seconds = 3;
 };

@@ -2,6 +2,7 @@
 
 #include "paddle_lite/data/read_ahead.h"
 #include "paddle_lite/data/row_files.h"
+#include "paddle_lite/files/text.h"
 
 namespace paddle_lite {
 namespace {
@@ -111,6 +112,11 @@ class RowSource : public BatchSource {
       notices_.push_back(
           fmt::format("{}: {} labels that were not in the training data are left out", name_,
                       tally_.unknown_labels));
+    }
+    if (tally_.unseen_tokens.count > 0) {
+      notices_.push_back(fmt::format("{}: {} tokens count as unseen in training, such as {:.60}",
+                                     name_, tally_.unseen_tokens.count,
+                                     JsonString(tally_.unseen_tokens.first)));
     }
     for (const auto& [encoder, unseen] : tally_.unseen_values) {
       notices_.push_back(fmt::format(

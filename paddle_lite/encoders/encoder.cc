@@ -2,13 +2,30 @@
 
 #include <algorithm>
 
+#include "math/suggestion.h"
+#include "paddle_lite/encoders/token_encoder.h"
 #include "paddle_lite/files/text.h"
 #include "paddle_lite/network/layer_order.h"
 
 namespace paddle_lite {
 namespace {
 
-std::unique_ptr<Encoder> MakeEncoder(const ModelConfig& model, const LayerConfig& layer) {
+std::unique_ptr<Encoder> Shift(const std::string& name, const Encoders& encoders) {
+  std::vector<std::string> choices;
+  for (const auto& [other, encoder] : encoders) {
+    const auto* tokens = dynamic_cast<const TokenEncoder*>(encoder.get());
+    if (tokens == nullptr || !tokens->learns()) continue;
+    if (other == name) return tokens->Shifted();
+    choices.push_back(other);
+  }
+  throw OptionError(
+      "data.shifted",
+      fmt::format("expected the name of a data layer with a `tokens` block, got \"{}\"{}", name,
+                  Suggest(name, choices)));
+}
+
+std::unique_ptr<Encoder> MakeEncoder(const ModelConfig& model, const LayerConfig& layer,
+                                     const Encoders& earlier) {
   if (!ReadsColumns(layer)) return MakePlainEncoder(layer);
   const DataLayerConfig& data = layer.data();
   const std::vector<std::string> options = SetOptions(data);
@@ -16,6 +33,8 @@ std::unique_ptr<Encoder> MakeEncoder(const ModelConfig& model, const LayerConfig
                 "\"{}\" cannot stand beside \"{}\", which decides the layer's values", options[0],
                 options.back());
   if (data.has_text()) return MakeTextEncoder(layer);
+  if (data.has_tokens()) return std::make_unique<TokenEncoder>(layer);
+  if (data.has_shifted()) return Shift(data.shifted(), earlier);
   if (data.has_category()) return MakeCategoryEncoder(layer);
   if (data.has_label()) return MakeLabelEncoder(layer);
   NumberRole role = NumberRole::kInput;
@@ -72,10 +91,13 @@ void Encoder::ChooseColumns(const LayerConfig& layer, const std::string& block,
 Encoders MakeEncoders(const ConfigFile& config) {
   const ModelConfig& model = config.proto().model();
   Encoders encoders;
-  for (int index = 0; index < model.layer_size(); ++index) {
-    const LayerConfig& layer = model.layer(index);
-    if (layer.type() != "data") continue;
-    WithinLayer(config, index, [&] { encoders[layer.name()] = MakeEncoder(model, layer); });
+  for (const bool shifted : {false, true}) {  // A shifted layer's is made from another's.
+    for (int index = 0; index < model.layer_size(); ++index) {
+      const LayerConfig& layer = model.layer(index);
+      if (layer.type() != "data" || layer.data().has_shifted() != shifted) continue;
+      WithinLayer(config, index,
+                  [&] { encoders[layer.name()] = MakeEncoder(model, layer, encoders); });
+    }
   }
   while (JoinVocabularies(config, encoders)) {  // One join can call for another.
   }
@@ -84,7 +106,8 @@ Encoders MakeEncoders(const ConfigFile& config) {
 
 bool ReadsColumns(const LayerConfig& layer) {
   const DataLayerConfig& data = layer.data();
-  return data.has_text() || data.has_category() || data.has_label() || data.has_numbers();
+  return data.has_text() || data.has_category() || data.has_label() || data.has_numbers() ||
+         data.has_tokens() || data.has_shifted();
 }
 
 std::vector<std::string> SplitField(std::string_view field, char separator) {

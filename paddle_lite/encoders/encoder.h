@@ -28,6 +28,7 @@ struct EncodingTally {
   };
 
   std::map<const Encoder*, Unseen> unseen_values;
+  Unseen unseen_tokens;
   int64_t missing_numbers = 0;
   int64_t unknown_labels = 0;
 };
@@ -74,6 +75,7 @@ class Encoder {
   virtual double Restore(double value, int64_t /*index*/) const { return value; }
 
  protected:
+  ColumnRef& first_column() { return columns_.at(0); }
   // By names, by positions, or else by the layer's own name. `block` is for errors.
   void ChooseColumns(const LayerConfig& layer, const std::string& block,
                      const std::vector<std::string>& names, const std::vector<int32_t>& positions,
@@ -100,7 +102,7 @@ class ConfigFile;
 // One for each data layer, none of which has learned anything yet.
 Encoders MakeEncoders(const ConfigFile& config);
 
-// Whether the layer has a `text`, `category`, `label` or `numbers` block.
+// Whether the layer makes its values from columns of a file, as a `text` block does.
 bool ReadsColumns(const LayerConfig& layer);
 
 // The items of a list that the format marked, or else the parts between separators.

@@ -65,17 +65,23 @@ void ForEachCharNgram(std::string_view word, const TextConfig& config, std::stri
   }
 }
 
+// In bytes.
+size_t LengthOfWord(std::string_view text, Character first) {
+  size_t end = first.bytes;
+  while (first.kind == CharKind::kLetter && end < text.size()) {
+    const size_t next = end + (text[end] == '\'' ? 1 : 0);
+    const Character letter = FirstCharacter(text.substr(next));
+    if (letter.kind != CharKind::kLetter) break;
+    end = next + letter.bytes;
+  }
+  return end;
+}
+
 void FindWords(std::string_view text, bool punctuation, std::vector<std::string_view>& words) {
   words.clear();
   while (!text.empty()) {
     const Character first = FirstCharacter(text);
-    size_t end = first.bytes;
-    while (first.kind == CharKind::kLetter && end < text.size()) {
-      const size_t next = end + (text[end] == '\'' ? 1 : 0);
-      const Character letter = FirstCharacter(text.substr(next));
-      if (letter.kind != CharKind::kLetter) break;
-      end = next + letter.bytes;
-    }
+    const size_t end = LengthOfWord(text, first);
     const bool is_word = first.kind == CharKind::kLetter || first.kind == CharKind::kIdeograph;
     if (is_word || (punctuation && first.kind != CharKind::kSpace))
       words.push_back(text.substr(0, end));
@@ -89,6 +95,31 @@ std::vector<std::string_view> SplitWords(std::string_view text, bool punctuation
   std::vector<std::string_view> words;
   FindWords(text, punctuation, words);
   return words;
+}
+
+std::string_view TakeToken(std::string_view& text, TokensConfig::Unit unit) {
+  while (!text.empty()) {
+    if (text[0] == '\r' || text[0] == '\n') {
+      text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+      return "\n";
+    }
+    const Character first = FirstCharacter(text);
+    const std::string_view token =
+        text.substr(0, unit == TokensConfig::WORDS ? LengthOfWord(text, first) : first.bytes);
+    text.remove_prefix(token.size());
+    // A vocabulary ends each token with a zero.
+    if (unit == TokensConfig::WORDS ? first.kind != CharKind::kSpace : token[0] != '\0')
+      return token;
+  }
+  return {};
+}
+
+bool NeedsSpaceBetween(std::string_view text, std::string_view token) {
+  constexpr std::string_view kOpening = " \n([{-";
+  constexpr std::string_view kClosing = "\n.,;:!?)]}%-";
+  return !text.empty() && !token.empty() && kOpening.find(text.back()) == std::string_view::npos &&
+         kClosing.find(token[0]) == std::string_view::npos &&
+         FirstCharacter(token).kind != CharKind::kIdeograph;
 }
 
 void ForEachToken(std::string_view text, const TextConfig& config,

@@ -14,6 +14,12 @@ namespace paddle_lite {
 // inside them. A Han or kana character is a word by itself, since those scripts use no spaces.
 std::vector<std::string_view> SplitWords(std::string_view text, bool punctuation);
 
+// Takes a language model's next token off the front of `text`: a character; or a word, a mark or a
+// line break. Every line ending gives "\n". Returns nothing at the end.
+std::string_view TakeToken(std::string_view& text, TokensConfig::Unit unit);
+// Whether a writer would put a space before this word or mark.
+bool NeedsSpaceBetween(std::string_view text, std::string_view token);
+
 // Words, word n-grams and character n-grams are spelt so that none is mistaken for another:
 // "new", "new york", and " <ne" with a space in front and < > for the word's ends.
 inline bool IsWholeWord(std::string_view token) {

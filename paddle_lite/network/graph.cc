@@ -40,6 +40,8 @@ Graph::Graph(const ConfigFile& config, Encoders encoders)
   }
   parameters_ = CollectParameters(config, order_, first_node_, nodes_);
   config.Within("model", "", [&] { FindOutputs(); });
+  if (config.proto().model().has_generation())
+    config.Within("model.generation", "generation: ", [&] { generation_ = CloseLoop(*this); });
 }
 
 void Graph::AddLayer(int index) {

@@ -7,6 +7,7 @@
 #include "layers/layer.h"
 #include "paddle_lite/config/config_file.h"
 #include "paddle_lite/encoders/encoder.h"
+#include "paddle_lite/network/generation_loop.h"
 #include "paddle_lite/network/layer_order.h"
 
 namespace paddle_lite {
@@ -61,8 +62,12 @@ class Graph {
   // inputs.
   const std::vector<int>& outputs() const { return outputs_; }
 
-  // The node that gives a layer's final values.
-  int Find(const std::string& name) const { return last_node_[order_.Find(name, "layer")]; }
+  const std::optional<GenerationLoop>& generation() const { return generation_; }
+
+  // The node that gives a layer's final values. `option` is where an unknown name is reported.
+  int Find(const std::string& name, const std::string& option = "layer") const {
+    return last_node_[order_.Find(name, option)];
+  }
 
  private:
   void AddLayer(int index);
@@ -80,6 +85,7 @@ class Graph {
   std::vector<int> inputs_;
   std::vector<int> losses_;
   std::vector<int> outputs_;
+  std::optional<GenerationLoop> generation_;
 };
 
 // Lists the parameters, resolving `share` and `frozen`, and fills in each node's `parameters`.

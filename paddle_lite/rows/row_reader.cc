@@ -9,6 +9,7 @@
 #include "paddle_lite/files/mapped_file.h"
 #include "paddle_lite/files/text.h"
 #include "paddle_lite/rows/csv_reader.h"
+#include "paddle_lite/rows/window_reader.h"
 
 namespace paddle_lite {
 namespace {
@@ -112,6 +113,17 @@ class JsonLinesReader : public RowReader {
   std::string line_;
 };
 
+// A column that two layers read counts once.
+std::vector<ColumnRef> Distinct(const std::vector<ColumnRef>& columns) {
+  std::vector<ColumnRef> distinct;
+  for (const ColumnRef& column : columns) {
+    if (std::ranges::none_of(distinct,
+                             [&](const ColumnRef& each) { return each.IsSameAs(column); }))
+      distinct.push_back(column);
+  }
+  return distinct;
+}
+
 // In prose, a space follows a comma.
 bool LooksLikeFields(std::string_view line) {
   const size_t at = line.find_first_of(",;\t|");
@@ -202,12 +214,15 @@ std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const Dat
                        lines.number() + 1));
   if (options.has_encoding())
     notice(fmt::format("{}: its encoding is taken to be {}", lines.name(), options.encoding()));
-  const DataConfig::Format format = ChooseFormat(ending, lines, options, columns, notice);
+  if (std::ranges::any_of(columns,
+                          [](const ColumnRef& column) { return column.windows.tokens > 0; }))
+    return OpenWindows(std::move(lines), columns);
+  const DataConfig::Format format = ChooseFormat(ending, lines, options, Distinct(columns), notice);
   if (format == DataConfig::CSV) return OpenCsv(std::move(lines), options, columns, notice);
   if (format == DataConfig::JSON_LINES) {
     return std::make_unique<JsonLinesReader>(std::move(lines), columns, options.decimal_comma());
   }
-  const auto texts = std::ranges::count(columns, false, &ColumnRef::is_label);
+  const auto texts = std::ranges::count(Distinct(columns), false, &ColumnRef::is_label);
   Require(texts <= 1,
           "{}: a line holds one text, but the model reads {} columns; use CSV or JSON Lines",
           lines.name(), texts);

@@ -14,13 +14,25 @@ namespace paddle_lite {
 // Where a format has lists of its own, each item of one is put after this in the field.
 inline constexpr char kListMark = '\x1f';
 
+// How running text is cut into rows.
+struct Windows {
+  int tokens = 0;  // In each. At 0 the column is not running text.
+  TokensConfig::Unit unit = TokensConfig::CHARACTERS;
+  bool shifted = false;  // Whether each starts a token later.
+};
+
 // A column that a data layer reads.
 struct ColumnRef {
   std::string name;
   int position = 0;  // From 1; or 0 to go by name.
   bool is_label =
       false;  // In lines of text, this gets the `__label__` words, and any other the rest.
+  Windows windows = {};
 
+  bool IsSameAs(const ColumnRef& other) const {
+    return name == other.name && position == other.position && is_label == other.is_label &&
+           windows.tokens == other.windows.tokens;
+  }
   // `column "text"`, `column 3`
   std::string Describe() const;
 };

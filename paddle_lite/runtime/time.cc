@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "paddle_lite/generation/decoder.h"
 #include "paddle_lite/network/random_batch.h"
 #include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/runtime/model_state.h"
@@ -124,6 +125,14 @@ Timing Time(const Config& config, const TimeOptions& options, const RunOptions& 
             "the loss on random batches is not finite, which stops the updates that should be "
             "timed; try a lower learning_rate");
     return timing;
+  }
+  if (options.mode == TimeOptions::Mode::kGenerate) {
+    Decoder decoder(state.network());
+    const SamplingOptions sampling = decoder.configured_sampling();
+    decoder.Start(std::array{state.graph.node(decoder.loop().feed).type().ids->first}, batch_size);
+    return measure([&](const Batch& /*batch*/, const Executor::Observer& observer) {
+      decoder.Next(sampling, observer);
+    });
   }
   Executor executor(state.network(), {state.graph.outputs()});
   Column fetched;

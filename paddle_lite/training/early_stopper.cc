@@ -12,7 +12,10 @@ namespace {
 double ScoreOf(const Evaluation& evaluation, const std::string& measure) {
   double score = -evaluation.loss;
   for (const auto& [name, value] : evaluation.metrics) {
-    if (name == measure) score = name.ends_with("rmse") || name.ends_with("mae") ? -value : value;
+    if (name == measure)
+      score = name.ends_with("rmse") || name.ends_with("mae") || name.ends_with("perplexity")
+                  ? -value
+                  : value;
   }
   return std::isnan(score) ? -INFINITY : score;
 }

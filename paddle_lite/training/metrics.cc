@@ -89,6 +89,7 @@ class ClassMetrics : public TargetMetrics {
       results.emplace_back(fmt::format("accuracy@{}", cutoffs_[i]), hits_[i] / rows_);
     results.emplace_back("macro_f1", f1_sum / f1_count);
     if (range_.count == 2) results.emplace_back("auc", auc_.Result());
+    if (target().type().sequence) results.emplace_back("perplexity", std::exp(surprise_ / rows_));
     return results;
   }
 
@@ -108,7 +109,13 @@ class ClassMetrics : public TargetMetrics {
       const int64_t rank = can_hit ? RankAmong(logits, label) : INT64_MAX;
       ++rows_;
       ++classes_[label].labelled;
-      ++classes_[std::ranges::max_element(logits) - logits.begin()].predicted;
+      const auto largest = std::ranges::max_element(logits);
+      ++classes_[largest - logits.begin()].predicted;
+      if (target().type().sequence) {
+        double total = 0;
+        for (const float logit : logits) total += std::exp(logit - *largest);
+        surprise_ += std::log(total) + *largest - logits[label];
+      }
       classes_[label].right += rank == 0 ? 1 : 0;
       for (size_t i = 0; i < cutoffs_.size(); ++i) hits_[i] += rank < cutoffs_[i] ? 1 : 0;
       if (range_.count == 2) auc_.Add(logits[1] - logits[0], label == 1);
@@ -119,6 +126,7 @@ class ClassMetrics : public TargetMetrics {
   std::vector<int> cutoffs_;
   std::vector<double> hits_;
   std::vector<ClassCounts> classes_;
+  double surprise_ = 0;  // Unlike the loss, it is neither weighted nor smoothed.
   double rows_ = 0;
   AucCounter auc_;
 };

@@ -78,3 +78,70 @@ def towers(compiler: Compiler) -> Step:
         lambda: optim.Adagrad(both.parameters(), 0.05),
         lambda: [torch.randint(0, count, [batch_size]) for count in counts],
     )
+
+
+TOKEN_KINDS, LENGTH = 65, 64
+
+
+def language_model_step(
+    network: nn.Module, logits: Callable[[Tensor], Tensor], shape: list[int], compiler: Compiler
+) -> Step:
+    def loss(tokens: Tensor, targets: Tensor) -> Tensor:
+        return functional.cross_entropy(logits(tokens).view(-1, TOKEN_KINDS), targets.view(-1))
+
+    return training_step(
+        compiler(loss),
+        lambda: optim.Adam(network.parameters(), fused=True),
+        lambda: list(torch.randint(0, TOKEN_KINDS, [2, *shape])),
+    )
+
+
+def lstm(compiler: Compiler) -> Step:
+    parts = nn.Embedding(TOKEN_KINDS, 64), nn.LSTM(64, 256), nn.Linear(256, TOKEN_KINDS)
+    table, recurrent, scores = parts
+    return language_model_step(
+        nn.ModuleList(parts), lambda ids: scores(recurrent(table(ids))[0]), [LENGTH, 32], compiler
+    )
+
+
+class TransformerBlock(nn.Module):
+    """It calls the fused attention itself, which is faster than nn.MultiheadAttention."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.gather = nn.Linear(width, width)
+        self.widen = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU())
+        self.narrow = nn.Linear(4 * width, width)
+
+    def forward(self, steps: Tensor) -> Tensor:
+        by_head = self.project(steps).view(*steps.shape[:2], 3 * self.heads, -1).transpose(1, 2)
+        mixed = functional.scaled_dot_product_attention(*by_head.chunk(3, 1), is_causal=True)
+        steps = steps + self.gather(mixed.transpose(1, 2).reshape(steps.shape))
+        return steps + self.narrow(self.widen(steps))
+
+
+def gpt(compiler: Compiler) -> Step:
+    width = 128
+    table, places = nn.Embedding(TOKEN_KINDS, width), nn.Embedding(LENGTH, width)
+    rest = nn.Sequential(*[TransformerBlock(width, heads=4) for _ in range(4)])
+    rest.append(nn.LayerNorm(width)).append(nn.Linear(width, TOKEN_KINDS))
+    return language_model_step(
+        nn.ModuleList([table, places, rest]),
+        lambda ids: rest(table(ids) + places.weight),
+        [12, LENGTH],
+        compiler,
+    )
+
+
+class TokenDrawer(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = nn.Embedding(TOKEN_KINDS, 64)
+        self.lstm = nn.LSTMCell(64, 256)
+        self.scores = nn.Linear(256, TOKEN_KINDS)
+
+    def forward(self, token: Tensor, output: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        output, cell = self.lstm(self.table(token), (output, cell))
+        return self.scores(output).softmax(-1).multinomial(1).view(1), output, cell

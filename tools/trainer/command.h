@@ -43,6 +43,7 @@ struct Command {
 Command TrainCommand();
 Command TestCommand();
 Command PredictCommand();
+Command GenerateCommand();
 Command NearestCommand();
 Command ExportCommand();
 Command TimeCommand();

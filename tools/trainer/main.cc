@@ -68,9 +68,9 @@ void CheckOutputIsNoInput() {
 }
 
 std::string RunCommandLine(int argc, char** argv) {
-  const std::vector<Command> commands = {TrainCommand(),   TestCommand(),   PredictCommand(),
-                                         NearestCommand(), ExportCommand(), TimeCommand(),
-                                         CheckCommand(),   LayersCommand()};
+  const std::vector<Command> commands = {TrainCommand(),    TestCommand(),    PredictCommand(),
+                                         GenerateCommand(), NearestCommand(), ExportCommand(),
+                                         TimeCommand(),     CheckCommand(),   LayersCommand()};
   std::vector<std::string> arguments(argv + 1, argv + argc);
   if (!arguments.empty() && arguments[0] == "help") arguments[0] = "--help";
   const bool wants_help = std::erase_if(arguments, [](const std::string& argument) {

@@ -1,10 +1,12 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "math/check.h"
 #include "math/suggestion.h"
 #include "tools/trainer/command.h"
 
-DEFINE_string(mode, "train", "What a step is: train or predict.");
+DEFINE_string(mode, "train", "What a step is: train, predict or generate (one token).");
 DEFINE_int32(sequence_length, 32, "The steps in each sequence; 32 by default.");
 DEFINE_double(seconds, 3, "About how long to measure; 3 by default.");
 
@@ -12,11 +14,11 @@ namespace paddle_lite::trainer {
 namespace {
 
 Result RunTime(const std::string& /*operand*/) {
-  Require(FLAGS_mode == "train" || FLAGS_mode == "predict", "unknown mode \"{}\"{}", FLAGS_mode,
-          Suggest(FLAGS_mode, {"train", "predict"}));
-  const TimeOptions options{
-      FLAGS_mode == "train" ? TimeOptions::Mode::kTrain : TimeOptions::Mode::kPredict,
-      FLAGS_batch_size, FLAGS_sequence_length, FLAGS_seconds};
+  const std::vector<std::string> modes = {"train", "predict", "generate"};  // As in the enum.
+  const auto mode = std::ranges::find(modes, FLAGS_mode);
+  Require(mode != modes.end(), "unknown mode \"{}\"{}", FLAGS_mode, Suggest(FLAGS_mode, modes));
+  const TimeOptions options{static_cast<TimeOptions::Mode>(mode - modes.begin()), FLAGS_batch_size,
+                            FLAGS_sequence_length, FLAGS_seconds};
   const Timing timing = Time(Config::Load(FLAGS_config), options, RunOptionsFromFlags());
 
   const double rate = 1e3 * timing.batch_size / timing.step_ms;

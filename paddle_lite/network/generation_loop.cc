@@ -1,0 +1,89 @@
+#include "paddle_lite/network/generation_loop.h"
+
+#include <algorithm>
+
+#include "paddle_lite/encoders/token_encoder.h"
+#include "paddle_lite/network/plan.h"
+
+namespace paddle_lite {
+namespace {
+
+// For a network that looks back on every step, and was given no limit.
+constexpr int64_t kDefaultContext = 1024;
+
+void CheckEnds(const Node& from, const Node& feed) {
+  RequireOption(
+      feed.is_data() && feed.type().sequence && feed.type().ids && feed.type().shape.empty(),
+      "feed", "expected a data layer with one id for each step, but {} gives {}", feed.place,
+      ToString(feed.type()));
+  RequireOption(feed.config->data().has_tokens() || !ReadsColumns(*feed.config), "feed",
+                "the ids of {} cannot be turned back into text; give it a `tokens` block",
+                feed.place);
+  RequireOption(
+      from.config->type() == "sampling_id" && from.type().sequence && from.type().shape.empty(),
+      "from", "expected a sampling_id layer that draws one id for each step, but {} gives {}",
+      from.place, ToString(from.type()));
+  RequireOption(from.type().ids->count == feed.type().ids->count, "from",
+                "{} draws from {} ids, but {} has {}", from.place, from.type().ids->count,
+                feed.place, feed.type().ids->count);
+}
+
+// What the layers between the two ends can take together.
+Reach ReachOf(const Graph& graph, const GenerationLoop& loop) {
+  const Plan plan(graph, {{loop.from}});
+  Reach all;
+  for (int index = 0; index < std::ssize(plan.nodes); ++index) {
+    if (!plan.nodes[index].needed) continue;
+    const Node& node = graph.node(index);
+    const Reach& reach = node.spec.reach;
+    RequireOption(!node.is_data() || index == loop.feed, "from",
+                  "generation feeds only \"{}\", but \"{}\" also needs {}",
+                  graph.node(loop.feed).name(), graph.node(loop.from).name(), node.place);
+    RequireOption(!reach.later_steps, "from",
+                  "{} reads later steps, which generation does not have yet; it should be causal, "
+                  "and go in one direction",
+                  node.place);
+    all.history_cols += reach.history_cols;
+    if (reach.most_steps > 0 && (all.most_steps == 0 || reach.most_steps < all.most_steps))
+      all.most_steps = reach.most_steps;
+  }
+  return all;
+}
+
+}  // namespace
+
+GenerationLoop CloseLoop(const Graph& graph) {
+  const GenerationConfig& config = graph.config().proto().model().generation();
+  RequireOption(config.has_from() && config.has_feed(), "",
+                "expected the layer that draws ids and the one that gets them, such as `generation "
+                "{{ from: \"next\" feed: \"tokens\" }}`");
+  GenerationLoop loop{graph.Find(config.from(), "from"), graph.Find(config.feed(), "feed")};
+  const Node& feed = graph.node(loop.feed);
+  CheckEnds(graph.node(loop.from), feed);
+  const Reach reach = ReachOf(graph, loop);
+  const auto* tokens = dynamic_cast<const TokenEncoder*>(feed.encoder);
+  const int64_t window = tokens != nullptr ? tokens->window() : 0;
+
+  if (config.has_context()) {
+    loop.context = CheckedOption("context", config.context(), config.context() > 0, "above 0");
+    RequireOption(reach.most_steps == 0 || loop.context <= reach.most_steps, "context",
+                  "context should be at most {}, the max_length of the positions, got {}",
+                  reach.most_steps, loop.context);
+  } else if (reach.most_steps > 0) {
+    // Positions past the window were never trained.
+    loop.context = window > 0 ? std::min(window, reach.most_steps) : reach.most_steps;
+  } else if (reach.history_cols > 0) {
+    loop.context = window > 0 ? window : kDefaultContext;
+  }
+
+  if (config.has_end_id()) {
+    RequireOption(feed.type().ids->Contains(config.end_id()), "end_id", "{}",
+                  feed.type().ids->DescribeOutside(config.end_id()));
+    loop.end_id = config.end_id();
+  } else if (tokens != nullptr && window == 0) {
+    loop.end_id = TokenEncoder::kMark;
+  }
+  return loop;
+}
+
+}  // namespace paddle_lite
