@@ -1,7 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(paddle_lite VERSION 0.1.0 LANGUAGES CXX)
+project(paddle_lite VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Trains neural networks and runs them inside other programs")
 
 option(PADDLE_LITE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(PADDLE_LITE_BUILD_TRAINER "Build paddle_trainer, which the tests need" ${PROJECT_IS_TOP_LEVEL})
+option(PADDLE_LITE_CUDA "Build the CUDA back end, if there is a toolkit" ${PROJECT_IS_TOP_LEVEL})
+option(PADDLE_LITE_INSTALL "Make the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(PADDLE_LITE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -17,16 +21,25 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Options.cmake)
-include(cmake/Cuda.cmake)
+if(PADDLE_LITE_CUDA)
+  include(cmake/Cuda.cmake)
+endif()
 
 add_subdirectory(proto)
 add_subdirectory(math)
-if(CUDAToolkit_FOUND)
+if(PADDLE_LITE_CUDA AND CUDAToolkit_FOUND)
   add_subdirectory(cuda)
 endif()
 add_subdirectory(layers)
 add_subdirectory(paddle_lite)
-add_subdirectory(tools)
+if(PADDLE_LITE_BUILD_TRAINER OR PADDLE_LITE_BUILD_TESTS)
+  add_subdirectory(tools)
+endif()
+
+include(cmake/HostTargets.cmake)
+if(PADDLE_LITE_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(PADDLE_LITE_BUILD_TESTS)
   enable_testing()

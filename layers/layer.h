@@ -36,6 +36,9 @@ struct LayerEntry {
 
 using LayerRegistry = Registry<LayerEntry>;
 
+// Not inline, so that a plugin built with hidden symbols does not get a registry of its own.
+bool RegisterLayer(const char* type, const LayerEntry& entry);
+
 template <typename LayerClass>
 std::unique_ptr<Layer> CreateLayer() {
   return std::make_unique<LayerClass>();
@@ -45,5 +48,4 @@ std::unique_ptr<Layer> CreateLayer() {
 
 #define REGISTER_LAYER(type, LayerClass, help, example)                           \
   [[maybe_unused]] static const bool paddle_lite_registered_##type = /* NOLINT */ \
-      ::paddle_lite::LayerRegistry::Get().Add(                                    \
-          #type, {::paddle_lite::CreateLayer<LayerClass>, help, example})
+      ::paddle_lite::RegisterLayer(#type, {::paddle_lite::CreateLayer<LayerClass>, help, example})

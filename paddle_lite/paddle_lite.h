@@ -8,6 +8,7 @@
 #include "paddle_lite/api/inspection.h"
 #include "paddle_lite/api/model.h"
 #include "paddle_lite/api/predictor.h"
+#include "paddle_lite/api/process.h"
 #include "paddle_lite/api/run_options.h"
 #include "paddle_lite/api/search.h"
 #include "paddle_lite/api/training.h"

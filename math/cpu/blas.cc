@@ -3,22 +3,34 @@
 #include <cblas.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 
 namespace paddle_lite::cpu {
+namespace {
+
+std::atomic<bool> blas_is_allowed = true;
+
+// Our threads each call it on a slice. A second team of spinning threads would fight them.
+void SetBlasToOneThread() {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  if (openblas_get_num_threads() != 1) openblas_set_num_threads(1);
+}
+
+}  // namespace
+
+void AllowBlas(bool allow) { blas_is_allowed = allow; }
 
 bool SuitsBlas(const op::Gemm& op) {
   constexpr int64_t kLeastSide = 768;
   const auto [least, most] = std::minmax(
       {op.c.rows(), op.c.cols(), op.depth(), op.a.stride(), op.b.stride(), op.c.stride()});
-  return least >= kLeastSide && most <= INT32_MAX;
+  return least >= kLeastSide && most <= INT32_MAX && blas_is_allowed;
 }
 
 void MultiplyWithBlas(const op::Gemm& op, Range rows, Range cols) {
-  // Our threads each call it on a slice. A second team of spinning threads would fight them.
-  static std::once_flag once;
-  std::call_once(once, openblas_set_num_threads, 1);
-
+  SetBlasToOneThread();
   const auto narrow = [](int64_t size) { return static_cast<blasint>(size); };
   cblas_sgemm(
       CblasRowMajor, op.transpose_a ? CblasTrans : CblasNoTrans,

@@ -5,6 +5,9 @@
 
 namespace paddle_lite::cpu {
 
+// For the whole process. If not, no product suits it.
+void AllowBlas(bool allow);
+
 // Whether the product is large enough for OpenBLAS's packing to pay, and fits its 32-bit sizes.
 bool SuitsBlas(const op::Gemm& op);
 

@@ -98,7 +98,7 @@ ConfigFile::Location ConfigFile::Locate(std::string_view option) const {
   for (const std::string& part : SplitList(option, '.')) {
     const size_t bracket = part.find('[');
     const pb::FieldDescriptor* field =
-        message->GetDescriptor()->FindFieldByName(part.substr(0, bracket));
+        FindOption(*message->GetDescriptor(), part.substr(0, bracket));
     if (field == nullptr || tree == nullptr) break;
     const pb::Reflection& reflection = *message->GetReflection();
     int index = -1;
@@ -150,6 +150,14 @@ std::string DescribeLayer(const LayerConfig& layer) {
 bool ComparesWithTarget(const LayerConfig& layer) {
   return layer.input_size() == 2 &&
          (layer.type().ends_with("_cross_entropy") || layer.type() == "square_error");
+}
+
+const pb::FieldDescriptor* FindOption(const pb::Descriptor& block, const std::string& name) {
+  if (const pb::FieldDescriptor* field = block.FindFieldByName(name)) return field;
+  std::vector<const pb::FieldDescriptor*> extensions;
+  block.file()->pool()->FindAllExtensions(&block, &extensions);
+  const auto found = std::ranges::find(extensions, name, &pb::FieldDescriptor::name);
+  return found == extensions.end() ? nullptr : *found;
 }
 
 std::vector<std::string> SetOptions(const pb::Message& message) {

@@ -56,6 +56,10 @@ std::string DescribeLayer(const LayerConfig& layer);
 // Whether it is a loss whose second input is the right answer for its first.
 bool ComparesWithTarget(const LayerConfig& layer);
 
+// A field, or an extension by the last part of its name. Null if there is none.
+const google::protobuf::FieldDescriptor* FindOption(const google::protobuf::Descriptor& block,
+                                                    const std::string& name);
+
 // The names of the fields that are set, extensions included.
 std::vector<std::string> SetOptions(const google::protobuf::Message& message);
 

@@ -76,8 +76,10 @@ LayerTypeInfo DescribeLayerType(const std::string& type) {
     const auto& field = *layer.field(i);
     if (node->spec.options.contains(field.name()))
       info.options.push_back(DescribeOption("", field));
-    if (field.name() == type && field.message_type() != nullptr) ListBlock("", field, info.options);
   }
+  if (const auto* block = FindOption(layer, type);
+      block != nullptr && block->message_type() != nullptr)
+    ListBlock("", *block, info.options);
   return info;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "math/suggestion.h"
+#include "paddle_lite/config/config_file.h"
 #include "paddle_lite/files/text.h"
 #include "proto/trainer_config.pb.h"
 
@@ -25,6 +26,9 @@ void CollectFields(const Descriptor& block, std::vector<const FieldDescriptor*>&
 std::string ExplainUnknownOption(const std::string& block_type, const std::string& word) {
   const Descriptor* block =
       google::protobuf::DescriptorPool::generated_pool()->FindMessageTypeByName(block_type);
+  if (const FieldDescriptor* extension = block == nullptr ? nullptr : FindOption(*block, word))
+    return fmt::format("a block from outside the project is written `[{}] {{ }}`",
+                       extension->full_name());
   std::vector<std::string> choices;
   for (int i = 0; block != nullptr && i < block->field_count(); ++i) {
     const FieldDescriptor& field = *block->field(i);
@@ -62,6 +66,11 @@ ParseProblem ExplainParseError(const std::string& message) {
   const std::string got = message.substr(message.rfind(' ') + 1);
   if (message.starts_with("Message type") && parts.size() >= 4) {
     return {ExplainUnknownOption(parts[1], parts[3]), parts[3]};
+  }
+  if (message.starts_with("Extension") && parts.size() >= 2) {
+    return {fmt::format("unknown block [{}]; is its layer linked in, or loaded with --plugin?",
+                        parts[1]),
+            parts[1]};
   }
   if (message.starts_with("Unknown enumeration value") && parts.size() >= 4) {
     return {ExplainUnknownValue(parts[1], parts[3]), parts[1]};

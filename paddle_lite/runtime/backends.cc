@@ -13,6 +13,7 @@ namespace {
 constexpr const char* kCudaModule = "libpaddle_lite_cuda.so";
 
 std::unique_ptr<Backend> MakeCudaBackend(const GpuOptions& options) {
+  RequireSharedLibrary("use a GPU");
   // It is never closed, because memory that it gave may outlive the back end.
   void* module = dlopen(kCudaModule, RTLD_NOW);
   void* entry = module == nullptr ? nullptr : dlsym(module, "PaddleLiteNewCudaBackend");
@@ -29,6 +30,15 @@ std::unique_ptr<Backend> MakeCudaBackend(const GpuOptions& options) {
 }
 
 }  // namespace
+
+void RequireSharedLibrary(std::string_view to_do) {
+  Dl_info code{};
+  Require(dladdr(kCudaModule, &code) != 0 && std::filesystem::path(code.dli_fname)
+                                                 .filename()
+                                                 .string()
+                                                 .starts_with("libpaddle_lite.so"),
+          "cannot {}: that needs the shared library, and this program has the static one", to_do);
+}
 
 int ThreadCount(const RunOptions& run) { return run.threads == 0 ? UsableCpuCount() : run.threads; }
 

@@ -14,6 +14,9 @@ inline RunOptions WithThreads(RunOptions run, int threads) {
   return run;
 }
 
+// A module brings in the shared library, whose schema would clash with that of a static one.
+void RequireSharedLibrary(std::string_view to_do);
+
 // The one place that picks a device.
 std::unique_ptr<Backend> MakeBackend(const RunOptions& run);
 

@@ -18,6 +18,7 @@ DEFINE_string(data_options, "",
               "How files of text are read, as in train_data: 'decimal_comma: true'.");
 DEFINE_int32(k, 0, "How many labels (3) or candidates (10) to give for each sample.");
 DEFINE_int32(batch_size, 0, "Replaces the config's batch_size.");
+DEFINE_string(plugin, "", "Shared libraries with layers of your own, joined by commas.");
 DEFINE_bool(json, false, "Print the result as one line of JSON.");
 DEFINE_int32(threads, 0,
              "How many threads compute. By default, one for each core that may be used.");
@@ -29,8 +30,8 @@ DEFINE_bool(device_sampler, false, "With --use_gpu, draw sampling_id's ids on th
 namespace paddle_lite::trainer {
 
 const std::vector<std::string>& CommonFlags() {
-  static const std::vector<std::string> kFlags = {"threads", "seed",           "use_gpu",
-                                                  "tf32",    "device_sampler", "json"};
+  static const std::vector<std::string> kFlags = {"threads",        "seed",   "use_gpu", "tf32",
+                                                  "device_sampler", "plugin", "json"};
   return kFlags;
 }
 
@@ -45,12 +46,14 @@ RunOptions RunOptionsFromFlags() {
 
 bool WasGiven(const char* flag) { return !gflags::GetCommandLineFlagInfoOrDie(flag).is_default; }
 
-std::vector<std::string> LayersFromFlag() {
-  std::vector<std::string> layers;
-  std::istringstream names(FLAGS_layers);
-  for (std::string name; std::getline(names >> std::ws, name, ',');) layers.push_back(name);
-  return layers;
+std::vector<std::string> SplitAtCommas(const std::string& joined) {
+  std::vector<std::string> parts;
+  std::istringstream text(joined);
+  for (std::string part; std::getline(text >> std::ws, part, ',');) parts.push_back(part);
+  return parts;
 }
+
+std::vector<std::string> LayersFromFlag() { return SplitAtCommas(FLAGS_layers); }
 
 Model LoadModelFromFlags() {
   if (FLAGS_config.empty()) return Model::Load(FLAGS_model, RunOptionsFromFlags());

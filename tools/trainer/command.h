@@ -18,6 +18,7 @@ DECLARE_string(input);
 DECLARE_string(output);
 DECLARE_int32(batch_size);
 DECLARE_int32(k);
+DECLARE_string(plugin);
 DECLARE_bool(json);
 
 namespace paddle_lite::trainer {
@@ -55,6 +56,7 @@ const std::vector<std::string>& CommonFlags();
 RunOptions RunOptionsFromFlags();
 
 bool WasGiven(const char* flag);
+std::vector<std::string> SplitAtCommas(const std::string& joined);
 std::vector<std::string> LayersFromFlag();
 
 // --model, with the network of --config if that is given.

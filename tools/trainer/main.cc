@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <csignal>
 #include <iostream>
-#include <sstream>
 
 #include "math/check.h"
 #include "math/suggestion.h"
@@ -59,8 +58,8 @@ void CheckFlagNames(const Command& command, const std::vector<std::string>& argu
 
 // A model, data and predictions can all be .safetensors, so one slip could replace the first two.
 void CheckOutputIsNoInput() {
-  std::istringstream inputs(FLAGS_model + ',' + FLAGS_config + ',' + FLAGS_input);
-  for (std::string input; std::getline(inputs >> std::ws, input, ',');) {
+  for (const std::string& input :
+       SplitAtCommas(FLAGS_model + ',' + FLAGS_config + ',' + FLAGS_input)) {
     std::error_code missing;
     Require(!std::filesystem::equivalent(input, FLAGS_output, missing),
             "{}: --output would replace a file that this command reads", FLAGS_output);
@@ -101,6 +100,7 @@ std::string RunCommandLine(int argc, char** argv) {
             info.description);
   }
   CheckOutputIsNoInput();
+  for (const std::string& plugin : SplitAtCommas(FLAGS_plugin)) LoadPlugin(plugin);
   const Result result = command->run(argc == 3 ? argv[2] : "");
   return FLAGS_json ? ToLine(result.json) : result.text;
 }

@@ -1,0 +1,68 @@
+# What a host links, be this project installed or a part of its build:
+#   paddle_lite::shared, paddle_lite::static
+#   paddle_lite::paddle_lite  the shared one, unless BUILD_SHARED_LIBS is set to OFF
+#   paddle_lite::layers       beside one of those, for code that defines a layer
+include(GNUInstallDirs)
+include(${CMAKE_CURRENT_LIST_DIR}/LayerOptions.cmake)
+
+set(staged_headers ${PROJECT_BINARY_DIR}/include)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS cuda/*.h layers/*.h math/*.h paddle_lite/api/*.h)
+add_custom_command(
+  OUTPUT ${staged_headers}/paddle_lite/paddle_lite.h
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${staged_headers}/paddle_lite
+  COMMAND ${CMAKE_COMMAND} -DSOURCE_DIR=${PROJECT_SOURCE_DIR} -DBINARY_DIR=${PROJECT_BINARY_DIR}
+    -DOUTPUT_DIR=${staged_headers} -P ${CMAKE_CURRENT_LIST_DIR}/StageHeaders.cmake
+  DEPENDS ${headers} paddle_lite/paddle_lite.h paddle_lite/c_api.h paddle_lite_proto
+    $<TARGET_OBJECTS:paddle_lite_proto> ${CMAKE_CURRENT_LIST_DIR}/StageHeaders.cmake
+  COMMENT "Gathering the public headers" VERBATIM)
+add_custom_target(paddle_lite_headers DEPENDS ${staged_headers}/paddle_lite/paddle_lite.h)
+
+# The archive holds the shared library's objects, joined into one. Otherwise a linker would drop
+# each layer that only its own registration refers to.
+set(objects $<TARGET_OBJECTS:paddle_lite> $<TARGET_OBJECTS:paddle_lite_layers>
+  $<TARGET_OBJECTS:paddle_lite_math> $<TARGET_OBJECTS:paddle_lite_proto>)
+add_custom_command(
+  OUTPUT paddle_lite.o
+  COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o paddle_lite.o "${objects}"
+  DEPENDS paddle_lite ${objects}
+  COMMENT "Joining the library's objects" COMMAND_EXPAND_LISTS VERBATIM)
+add_library(paddle_lite_static STATIC ${PROJECT_BINARY_DIR}/paddle_lite.o)
+set_target_properties(paddle_lite_static PROPERTIES OUTPUT_NAME paddle_lite LINKER_LANGUAGE CXX
+  ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+# By their plain names, so that a host needs no find_package of its own for them.
+set(static_dependencies csv fmt hwy openblas protobuf utf8proc xxhash z dl pthread)
+list(TRANSFORM static_dependencies PREPEND -l)
+target_link_libraries(paddle_lite_static INTERFACE ${static_dependencies})
+
+add_library(paddle_lite_shared INTERFACE)
+target_link_libraries(paddle_lite_shared INTERFACE paddle_lite)
+
+foreach(target paddle_lite_shared paddle_lite_static)
+  add_dependencies(${target} paddle_lite_headers)
+  target_include_directories(${target} SYSTEM INTERFACE
+    $<BUILD_INTERFACE:${staged_headers}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_compile_features(${target} INTERFACE cxx_std_20)
+endforeach()
+
+add_library(paddle_lite_default INTERFACE)
+if(DEFINED BUILD_SHARED_LIBS AND NOT BUILD_SHARED_LIBS)
+  target_link_libraries(paddle_lite_default INTERFACE paddle_lite_static)
+else()
+  target_link_libraries(paddle_lite_default INTERFACE paddle_lite_shared)
+endif()
+
+# protoc writes `#include "proto/layer_config.pb.h"` into a layer's options. The folder that has it
+# is searched last of all, so it hides nothing.
+add_library(paddle_lite_layer_authors INTERFACE)
+set(own_headers
+  "$<BUILD_INTERFACE:${staged_headers}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_INCLUDEDIR}>/paddle_lite")
+target_compile_options(paddle_lite_layer_authors INTERFACE -idirafter${own_headers})
+target_link_libraries(paddle_lite_layer_authors INTERFACE -lfmt -lprotobuf)
+set_target_properties(paddle_lite_layer_authors PROPERTIES SCHEMA_DIR ${PROJECT_SOURCE_DIR})
+
+set(host_targets paddle_lite_shared paddle_lite_static paddle_lite_default paddle_lite_layer_authors)
+set(host_names shared static paddle_lite layers)
+foreach(target name IN ZIP_LISTS host_targets host_names)
+  add_library(paddle_lite::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+endforeach()

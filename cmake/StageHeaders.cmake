@@ -1,0 +1,28 @@
+# Run with -P: copies the headers that hosts need, and all that those include, from SOURCE_DIR and
+# BINARY_DIR to OUTPUT_DIR/paddle_lite. Each include gets that folder in front, so that it cannot
+# meet a math/ or a proto/ of the host's.
+cmake_minimum_required(VERSION 3.22)
+
+file(GLOB schemas ${SOURCE_DIR}/proto/*.proto)
+file(COPY ${schemas} DESTINATION ${OUTPUT_DIR}/paddle_lite/proto)
+
+set(waiting paddle_lite/paddle_lite.h paddle_lite/c_api.h layers/layer.h)
+while(waiting)
+  list(POP_FRONT waiting header)
+  if(header IN_LIST done)
+    continue()
+  endif()
+  list(APPEND done ${header})
+  if(header MATCHES "\\.pb\\.h$")
+    file(READ ${BINARY_DIR}/${header} text)
+  else()
+    file(READ ${SOURCE_DIR}/${header} text)
+  endif()
+  string(REGEX MATCHALL "#include \"[^\"]+" includes "${text}")
+  list(TRANSFORM includes REPLACE "#include \"" "")
+  list(APPEND waiting ${includes})
+
+  string(REGEX REPLACE "#include \"(paddle_lite/)?" "#include \"paddle_lite/" text "${text}")
+  string(REGEX REPLACE "^paddle_lite/" "" header ${header})
+  file(WRITE ${OUTPUT_DIR}/paddle_lite/${header} "${text}")
+endwhile()

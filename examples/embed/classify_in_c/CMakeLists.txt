@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.22)
+project(classify_in_c C CXX)  # The static library needs C++'s linker.
+
+find_package(paddle_lite REQUIRED)
+add_executable(classify_in_c main.c)
+target_link_libraries(classify_in_c PRIVATE paddle_lite::paddle_lite)
