@@ -53,6 +53,9 @@ class Context {
   bool recording_ = false;
 };
 
+std::unique_ptr<op::BatchNormKernels> MakeBatchNormKernels(Context& context);
+std::unique_ptr<op::ConvKernels> MakeConvKernels(Context& context, Backend& backend);
+std::unique_ptr<op::PoolKernels> MakePoolKernels(Context& context);
 std::unique_ptr<op::ElementwiseKernels> MakeElementwiseKernels(Context& context);
 std::unique_ptr<op::LinearKernels> MakeLinearKernels(Context& context);
 std::unique_ptr<op::LossKernels> MakeLossKernels(Context& context);

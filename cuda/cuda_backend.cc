@@ -12,12 +12,13 @@ class CudaBackend final : public Backend {
   explicit CudaBackend(const GpuOptions& options)
       : context_(options),
         uploader_(context_.stream()),
-        families_(gpu::MakeElementwiseKernels(context_), gpu::MakeLinearKernels(context_),
-                  gpu::MakeLossKernels(context_), gpu::MakeNormKernels(context_),
-                  gpu::MakeRandomKernels(context_), gpu::MakeRetrievalKernels(context_),
-                  gpu::MakeTableKernels(context_), gpu::MakeUpdateKernels(context_),
-                  gpu::MakeAttentionKernels(context_), gpu::MakeRecurrentKernels(context_),
-                  gpu::MakeStepKernels(context_)) {}
+        families_(gpu::MakeBatchNormKernels(context_), gpu::MakeConvKernels(context_, *this),
+                  gpu::MakePoolKernels(context_), gpu::MakeElementwiseKernels(context_),
+                  gpu::MakeLinearKernels(context_), gpu::MakeLossKernels(context_),
+                  gpu::MakeNormKernels(context_), gpu::MakeRandomKernels(context_),
+                  gpu::MakeRetrievalKernels(context_), gpu::MakeTableKernels(context_),
+                  gpu::MakeUpdateKernels(context_), gpu::MakeAttentionKernels(context_),
+                  gpu::MakeRecurrentKernels(context_), gpu::MakeStepKernels(context_)) {}
 
   // Queued work may use any member, and memory that another back end frees.
   ~CudaBackend() override { context_.stream().FinishQuietly(); }

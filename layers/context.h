@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -43,7 +44,9 @@ struct LayerBindings {
   RandomStream random;
   Matrix loss_totals;
   float loss_weight = 1;
+  bool training = false;
   bool updates_statistics = false;
+  std::function<op::Epilogue(const op::Epilogue&)> fold_next;  // Empty if nothing is folded.
   Matrix output_gradient;
   std::vector<GradientSlot*> input_gradients;
   std::vector<GradientSlot*> parameter_gradients;
@@ -79,6 +82,8 @@ class LayerContext {
             continuation.history ? continuation.history.cols() / bindings_.spec->reach.history_cols
                                  : 0};
   }
+  // False in testing and prediction.
+  bool training() const { return bindings_.training; }
   // The same in Forward and Backward, and new in each step.
   const RandomStream& random() const { return bindings_.random; }
   // A loss fills these with op::SumLosses.
@@ -105,6 +110,10 @@ class ForwardContext : public LayerContext {
   // The columns of `steps` from `first_col` on, as a history (math/sequences.h). In generation,
   // they follow those that earlier calls gave.
   Matrix ExtendHistory(const Matrix& steps, int64_t first_col = 0) const;
+  // The layer's own epilogue, followed by the work of the next layer if that is folded into it.
+  op::Epilogue WithNextFolded(const op::Epilogue& own) const {
+    return bindings().fold_next ? bindings().fold_next(own) : own;
+  }
 };
 
 class BackwardContext : public LayerContext {

@@ -26,6 +26,13 @@ class Layer {
 
   // Whether the output is just the input's values. The two then share memory, and nothing is run.
   virtual bool PassesThrough(bool /*training*/) const { return false; }
+
+  // For a layer that declares Folding::kJoinsPrevious, and in place of its Forward: the epilogue
+  // that does what `previous` does and then what this layer does.
+  virtual op::Epilogue FoldInto(const ForwardContext& /*context*/,
+                                const op::Epilogue& previous) const {
+    return previous;
+  }
 };
 
 struct LayerEntry {

@@ -53,6 +53,21 @@ struct Reach {
   int64_t history_cols = 0;  // See ForwardContext::ExtendHistory.
 };
 
+// The order in which a layer wants a sample's values. The network reorders them where two layers
+// differ, and users only ever see them as they are shaped.
+enum class ValueOrder : uint8_t {
+  kAsShaped,
+  kChannelsLast,  // The first axis is moved to the end, in the inputs and in the output.
+  kAny,           // It treats each element alone, and its inputs have the shape of its output.
+};
+
+// A layer's part in folding, by which prediction does two layers' work in one product.
+enum class Folding : uint8_t {
+  kNone,
+  kTakesNext,      // Its product takes its epilogue from ForwardContext::WithNextFolded.
+  kJoinsPrevious,  // It overrides Layer::FoldInto.
+};
+
 // All that a layer declares in Setup.
 struct LayerSpec {
   ArgumentType output;
@@ -63,6 +78,8 @@ struct LayerSpec {
   LossKind loss = LossKind::kNone;
   BufferId scores = BufferId::kAbsent;
   Reach reach;
+  ValueOrder order = ValueOrder::kAsShaped;
+  Folding folding = Folding::kNone;
   // The general options that the layer took. Setting another is an error, not a silent no-op.
   std::set<std::string> options;
 };
@@ -106,6 +123,8 @@ class LayerSetup {
   void SetOutput(ArgumentType type);
   // The output holds the losses before their mean is taken, and no layer may read it.
   void SetLoss(LossKind kind, ArgumentType type);
+  void DeclareOrder(ValueOrder order) { spec_.order = order; }
+  void DeclareFolding(Folding folding) { spec_.folding = folding; }
   ParameterId AddParameter(Parameter parameter);
   BufferId AddBuffer(Buffer buffer);
   // For a loss that makes its own logits: a buffer that metrics read in place of its first input.

@@ -13,10 +13,13 @@
 
 #include "math/matrix.h"
 #include "math/ops/attention.h"
+#include "math/ops/batch_norm.h"
+#include "math/ops/conv.h"
 #include "math/ops/elementwise.h"
 #include "math/ops/linear.h"
 #include "math/ops/loss.h"
 #include "math/ops/norm.h"
+#include "math/ops/pool.h"
 #include "math/ops/random.h"
 #include "math/ops/recurrent.h"
 #include "math/ops/retrieval.h"
@@ -58,12 +61,13 @@ class Replayable {
 class Backend {
  public:
   using Families =
-      std::tuple<std::unique_ptr<op::ElementwiseKernels>, std::unique_ptr<op::LinearKernels>,
-                 std::unique_ptr<op::LossKernels>, std::unique_ptr<op::NormKernels>,
-                 std::unique_ptr<op::RandomKernels>, std::unique_ptr<op::RetrievalKernels>,
-                 std::unique_ptr<op::TableKernels>, std::unique_ptr<op::UpdateKernels>,
-                 std::unique_ptr<op::AttentionKernels>, std::unique_ptr<op::RecurrentKernels>,
-                 std::unique_ptr<op::StepKernels>>;
+      std::tuple<std::unique_ptr<op::BatchNormKernels>, std::unique_ptr<op::ConvKernels>,
+                 std::unique_ptr<op::PoolKernels>, std::unique_ptr<op::ElementwiseKernels>,
+                 std::unique_ptr<op::LinearKernels>, std::unique_ptr<op::LossKernels>,
+                 std::unique_ptr<op::NormKernels>, std::unique_ptr<op::RandomKernels>,
+                 std::unique_ptr<op::RetrievalKernels>, std::unique_ptr<op::TableKernels>,
+                 std::unique_ptr<op::UpdateKernels>, std::unique_ptr<op::AttentionKernels>,
+                 std::unique_ptr<op::RecurrentKernels>, std::unique_ptr<op::StepKernels>>;
 
   virtual ~Backend() = default;
 

@@ -10,6 +10,7 @@ class ActivationLayer : public Layer {
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     setup.SetOutput(setup.FloatInput(0));
+    setup.DeclareOrder(ValueOrder::kAny);
     activation_ = ParseActivation(setup.config().type());
     SlopeNeedsInput(activation_) ? setup.KeepInput(0) : setup.KeepOutput();
   }

@@ -9,6 +9,7 @@ class DropoutLayer : public Layer {
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     setup.SetOutput(setup.FloatInput(0));
+    setup.DeclareOrder(ValueOrder::kAny);
     rate_ = setup.TakeDropout();
   }
 

@@ -8,6 +8,7 @@ class AddLayer : public Layer {
   void Setup(LayerSetup& setup) override {
     setup.ExpectAtLeastInputs(2);
     setup.SetOutput(setup.CommonInput());
+    setup.DeclareOrder(ValueOrder::kAny);
   }
 
   void Forward(const ForwardContext& context) const override {

@@ -8,6 +8,7 @@ class MultiplyLayer : public Layer {
   void Setup(LayerSetup& setup) override {
     setup.ExpectAtLeastInputs(2);
     setup.SetOutput(setup.CommonInput());
+    setup.DeclareOrder(ValueOrder::kAny);
     setup.KeepInputs();
     if (setup.input_count() > 2) {
       others_ = setup.AddBuffer({Lifetime::kBackward, setup.Input(0).width()});

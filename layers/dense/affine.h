@@ -1,5 +1,6 @@
 #pragma once
 
+#include "layers/dense/fused_epilogue.h"
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -24,9 +25,7 @@ class Affine {
 
  private:
   Shape weight_shape_;
-  Activation activation_ = Activation::kNone;
-  ParameterId bias_ = ParameterId::kAbsent;
-  BufferId preactivation_ = BufferId::kAbsent;
+  FusedEpilogue epilogue_;
 };
 
 }  // namespace paddle_lite

@@ -56,6 +56,9 @@ class Context {
 
 // Each picks the widest instruction set that this processor has. From then on, the virtual call to
 // a kernel is all the dispatch there is.
+std::unique_ptr<op::BatchNormKernels> MakeBatchNormKernels(Context& context);
+std::unique_ptr<op::ConvKernels> MakeConvKernels(Context& context);
+std::unique_ptr<op::PoolKernels> MakePoolKernels(Context& context);
 std::unique_ptr<op::ElementwiseKernels> MakeElementwiseKernels(Context& context);
 std::unique_ptr<op::LinearKernels> MakeLinearKernels(Context& context);
 std::unique_ptr<op::LossKernels> MakeLossKernels(Context& context);

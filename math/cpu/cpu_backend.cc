@@ -11,12 +11,13 @@ class CpuBackend final : public Backend {
  public:
   explicit CpuBackend(int threads)
       : context_(threads),
-        families_(cpu::MakeElementwiseKernels(context_), cpu::MakeLinearKernels(context_),
-                  cpu::MakeLossKernels(context_), cpu::MakeNormKernels(context_),
-                  cpu::MakeRandomKernels(context_), cpu::MakeRetrievalKernels(context_),
-                  cpu::MakeTableKernels(context_), cpu::MakeUpdateKernels(context_),
-                  cpu::MakeAttentionKernels(context_), cpu::MakeRecurrentKernels(context_),
-                  cpu::MakeStepKernels(context_)) {}
+        families_(cpu::MakeBatchNormKernels(context_), cpu::MakeConvKernels(context_),
+                  cpu::MakePoolKernels(context_), cpu::MakeElementwiseKernels(context_),
+                  cpu::MakeLinearKernels(context_), cpu::MakeLossKernels(context_),
+                  cpu::MakeNormKernels(context_), cpu::MakeRandomKernels(context_),
+                  cpu::MakeRetrievalKernels(context_), cpu::MakeTableKernels(context_),
+                  cpu::MakeUpdateKernels(context_), cpu::MakeAttentionKernels(context_),
+                  cpu::MakeRecurrentKernels(context_), cpu::MakeStepKernels(context_)) {}
 
   Device device() const override { return Device::kCpu; }
   Memory Allocate(int64_t bytes) override { return cpu::AllocateHostMemory(bytes); }

@@ -13,6 +13,7 @@ Executor::Executor(const Network& network, Task task)
       loss_totals_(
           network.backend.NewMatrix(std::ssize(network.graph.losses()), 2, DType::kFloat64)),
       bindings_(plan_.nodes.size()),
+      reorderers_(plan_.nodes.size()),
       node_gradients_(plan_.nodes.size()),
       parameter_gradients_(network.graph.parameters().size()) {
   BindOnce();
@@ -34,6 +35,7 @@ void Executor::BindOnce() {
     bindings.parameters = network_.weights.Of(node);
     bindings.random = {RandomKey(network_.seed, "layer " + node.name()), step_.matrix};
     bindings.loss_weight = node.config->loss_weight();
+    bindings.training = task_.training;
     bindings.updates_statistics = task_.updates_statistics;
     for (const int input : node.inputs) {
       bindings.input_gradients.push_back(&node_gradients_[plan_.nodes[input].storage]);
@@ -41,6 +43,12 @@ void Executor::BindOnce() {
     for (const int parameter : node.parameters) {
       bindings.parameter_gradients.push_back(&parameter_gradients_[parameter].slot);
     }
+    reorderers_[index].BindOnce(plan_.nodes[index], bindings);
+    if (!plan_.nodes[index].folded) continue;
+    bindings_[node.inputs[0]].fold_next = [this, index](const op::Epilogue& previous) {
+      return network_.graph.node(index).layer->FoldInto({network_.backend, bindings_[index]},
+                                                        previous);
+    };
   }
   for (int i = 0; i < std::ssize(graph.losses()); ++i) {
     bindings_[graph.losses()[i]].loss_totals = loss_totals_.matrix.Rows(i, 1);
@@ -68,6 +76,7 @@ void Executor::BindToBatch() {
     }
     bindings.output = workspace_.ArgumentOf(index);
     bindings.output_gradient = node_gradients_[index].dense;
+    reorderers_[index].BindToBatch(workspace_, bindings);
   }
   for (const int parameter : plan_.trained) {
     if (network_.graph.parameters()[parameter].padding_row) ReserveTableGradient(parameter);
@@ -105,7 +114,7 @@ void Executor::RunNodes(const std::vector<int>& order, const Observer& observer,
     const Node& node = network_.graph.node(index);
     network_.backend.SetPlace(node.place);
     try {
-      body(*node.layer, bindings_[index]);
+      body(index, *node.layer, bindings_[index]);
     } catch (const PlacedError&) {
       throw;
     } catch (const Error& error) {
@@ -116,9 +125,13 @@ void Executor::RunNodes(const std::vector<int>& order, const Observer& observer,
 }
 
 void Executor::Forward(const Observer& observer) {
-  RunNodes(plan_.forward, observer, [this](const Layer& layer, const LayerBindings& bindings) {
-    layer.Forward(ForwardContext(network_.backend, bindings));
-  });
+  RunNodes(plan_.forward, observer,
+           [this](int index, const Layer& layer, const LayerBindings& bindings) {
+             if (plan_.nodes[index].folded) return;
+             reorderers_[index].BeforeForward(network_.backend);
+             layer.Forward(ForwardContext(network_.backend, bindings));
+             reorderers_[index].AfterForward(network_.backend);
+           });
 }
 
 void Executor::Backward(const Observer& observer, WriteMode mode) {
@@ -130,17 +143,20 @@ void Executor::Backward(const Observer& observer, WriteMode mode) {
     // Rows that were scattered into a dense gradient are in there already.
     gradient.slot.sparse_written = mode == WriteMode::kAdd && !gradient.slot.dense;
   }
-  RunNodes(plan_.backward, observer, [this](const Layer& layer, const LayerBindings& bindings) {
-    layer.Backward(BackwardContext(network_.backend, bindings));
-    for (const GradientSlot* slot : bindings.input_gradients) {
-      Require(!slot->dense || slot->dense_written,
-              "Backward did not write the gradient of an input");
-    }
-    for (const GradientSlot* slot : bindings.parameter_gradients) {
-      Require(!slot->dense || slot->dense_written || slot->sparse_written,
-              "Backward did not write the gradient of a parameter");
-    }
-  });
+  RunNodes(plan_.backward, observer,
+           [this](int index, const Layer& layer, const LayerBindings& bindings) {
+             reorderers_[index].BeforeBackward(network_.backend);
+             layer.Backward(BackwardContext(network_.backend, bindings));
+             reorderers_[index].AfterBackward(network_.backend);
+             for (const GradientSlot* slot : bindings.input_gradients) {
+               Require(!slot->dense || slot->dense_written,
+                       "Backward did not write the gradient of an input");
+             }
+             for (const GradientSlot* slot : bindings.parameter_gradients) {
+               Require(!slot->dense || slot->dense_written || slot->sparse_written,
+                       "Backward did not write the gradient of a parameter");
+             }
+           });
   for (OwnedGradient& gradient : parameter_gradients_) {
     if (gradient.slot.dense && gradient.slot.sparse_written) {
       network_.backend.Run(

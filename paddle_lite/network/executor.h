@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "paddle_lite/network/value_order.h"
 #include "paddle_lite/network/weights.h"
 #include "paddle_lite/network/workspace.h"
 
@@ -49,7 +50,8 @@ class Executor {
         static_cast<float>(network_.graph.node(loss).config->loss_weight() * share);
   }
 
-  // Of a target or a data layer; or, in an observer of Forward, of the node that just ran.
+  // Of a target or a data layer; or, in an observer of Forward, of the node that just ran,
+  // whose values may then have their channels last.
   Argument Value(int node) const { return workspace_.ArgumentOf(node); }
   void Fetch(int node, Column& to) const;
 
@@ -88,6 +90,7 @@ class Executor {
   OwnedMatrix step_;
   OwnedMatrix loss_totals_;
   std::vector<LayerBindings> bindings_;
+  std::vector<Reorderer> reorderers_;
   std::vector<GradientSlot> node_gradients_;
   std::vector<OwnedGradient> parameter_gradients_;
   int batches_added_ = 1;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "paddle_lite/network/value_order.h"
+
 namespace paddle_lite {
 namespace {
 
@@ -16,6 +18,7 @@ class Planner {
   void Run() {
     plan_.nodes.resize(count_);
     ChooseForward();
+    ChooseReorderings(graph_, task_, plan_);
     FindMeetings();
     if (task_.backward) ChooseBackward();
     for (int index = 0; index < count_; ++index) {
@@ -42,11 +45,30 @@ class Planner {
       if (!plan_.nodes[index].needed) continue;
       for (const int input : graph_.node(index).inputs) plan_.nodes[input].needed = true;
     }
+    if (!task_.training && !task_.backward) ChooseFolds();
     for (int index = 0; index < count_; ++index) {
       const Node& node = graph_.node(index);
       const bool passes = node.layer->PassesThrough(task_.training);
-      plan_.nodes[index].storage = passes ? plan_.nodes[node.inputs.at(0)].storage : index;
+      const bool shares = passes || plan_.nodes[index].folded;
+      plan_.nodes[index].storage = shares ? plan_.nodes[node.inputs.at(0)].storage : index;
       if (plan_.nodes[index].needed && !passes && !node.is_data()) plan_.forward.push_back(index);
+    }
+  }
+
+  // A node is folded only if nothing else wants the values that it would be given.
+  void ChooseFolds() {
+    std::vector<int> readers(count_, 0);
+    for (const int target : task_.targets) ++readers[target];
+    for (int index = 0; index < count_; ++index) {
+      if (!plan_.nodes[index].needed) continue;
+      for (const int input : graph_.node(index).inputs) ++readers[input];
+    }
+    for (int index = 0; index < count_; ++index) {
+      const Node& node = graph_.node(index);
+      plan_.nodes[index].folded = plan_.nodes[index].needed &&
+                                  node.spec.folding == Folding::kJoinsPrevious &&
+                                  graph_.node(node.inputs[0]).spec.folding == Folding::kTakesNext &&
+                                  readers[node.inputs[0]] == 1;
     }
   }
 
@@ -94,6 +116,7 @@ class Planner {
   void PlanMemory(int index) {
     const Node& node = graph_.node(index);
     PlannedNode& planned = plan_.nodes[index];
+    if (planned.folded) PlanBuffers(index, ForwardMoment(planned.storage));
     if (planned.storage != index) return;
     const int forward = ForwardMoment(index);
     const int backward = BackwardMoment(index);
@@ -103,18 +126,47 @@ class Planner {
     const Buffer output{.cols = node.type().width(), .dtype = node.type().dtype()};
     planned.value = node.is_data() ? AddBlock(node, output, 0, End())
                                    : AddBlock(node, output, forward, forward);
-    if (goes_back && node.spec.keeps_output) KeepUntil(index, backward);
+    if (goes_back && node.spec.keeps_output && !IsReordered(index, Reordering::kOutput))
+      KeepUntil(index, backward);
     if (goes_back && !node.is_loss()) {
       planned.gradient = AddBlock(node, output, backward, node.is_data() ? End() : backward);
     }
     for (int slot = 0; slot < std::ssize(node.inputs); ++slot) {
-      KeepUntil(node.inputs[slot],
-                goes_back && node.spec.kept_inputs.contains(slot) ? backward : forward);
+      const bool kept = node.spec.kept_inputs.contains(slot) && !IsReordered(index, slot);
+      KeepUntil(node.inputs[slot], goes_back && kept ? backward : forward);
       if (const int gradient = Stored(node.inputs[slot]).gradient;
           goes_back && gradient != kNoBlock) {
         plan_.blocks[gradient].first = std::min(plan_.blocks[gradient].first, backward);
       }
     }
+    for (Reordering& reordering : planned.reorderings) PlanReordering(index, reordering);
+    PlanBuffers(index, forward);
+  }
+
+  bool IsReordered(int index, int slot) const {
+    return std::ranges::count(plan_.nodes[index].reorderings, slot, &Reordering::slot) > 0;
+  }
+
+  void PlanReordering(int index, Reordering& reordering) {
+    const Node& node = graph_.node(index);
+    const bool is_output = reordering.slot == Reordering::kOutput;
+    const int source = is_output ? index : node.inputs[reordering.slot];
+    const bool kept =
+        is_output ? node.spec.keeps_output : node.spec.kept_inputs.contains(reordering.slot);
+    const Buffer copy{.cols = graph_.node(source).type().width()};
+    const int forward = ForwardMoment(index);
+    const int backward = BackwardMoment(index);
+    reordering.value =
+        AddBlock(node, copy, forward, has_gradient_[index] && kept ? backward : forward);
+    if (has_gradient_[index] && has_gradient_[source])
+      reordering.gradient = AddBlock(node, copy, backward, backward);
+  }
+
+  void PlanBuffers(int index, int forward) {
+    const Node& node = graph_.node(index);
+    PlannedNode& planned = plan_.nodes[index];
+    const int backward = BackwardMoment(index);
+    const bool goes_back = has_gradient_[index];
     for (const Buffer& buffer : node.spec.buffers) {
       if (buffer.lifetime == Lifetime::kScores) {
         planned.buffers.push_back(goes_back ? kNoBlock : AddBlock(node, buffer, forward, End()));

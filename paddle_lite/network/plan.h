@@ -10,7 +10,7 @@ namespace paddle_lite {
 // What a caller wants from a graph.
 struct Task {
   std::vector<int> targets;  // Nodes whose values it will read. Only what they need is run.
-  bool training = false;     // Whether dropout is on.
+  bool training = false;     // Whether dropout is on, and batch_norm goes by the batch.
   // Whether it will go backward from the targets. A loss starts that itself; for any other target
   // of floats, the caller supplies a gradient.
   bool backward = false;
@@ -36,6 +36,16 @@ struct Block {
   int last = 0;
 };
 
+// A node's own copy, with the channels last, of values that are stored as they are shaped.
+struct Reordering {
+  static constexpr int kOutput = -1;
+
+  int slot = kOutput;  // Or the number of an input.
+  int64_t channels = 0;
+  int value = kNoBlock;
+  int gradient = kNoBlock;
+};
+
 struct PlannedNode {
   bool needed = false;
   int storage =
@@ -43,6 +53,9 @@ struct PlannedNode {
   int value = kNoBlock;
   int gradient = kNoBlock;
   std::vector<int> buffers;  // By BufferId.
+  std::vector<Reordering> reorderings;
+  // Whether the node before does its work and holds its values. Its Forward is then left out.
+  bool folded = false;
 };
 
 // Two data layers whose sequences meet in a node, and so have to be of one length.

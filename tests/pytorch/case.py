@@ -8,6 +8,9 @@ A file's "config" metadata is that config. Its tensors are:
     output_gradient/<layer>   where backward starts
     gradient/<name>           of each trained parameter and each data layer of floats
 
+With running statistics there is also prediction/<layer>, of the same layers as output/, for batch1
+in PyTorch's eval mode.
+
 A training case has ten batches and, in place of the last three kinds, "learning_rates", "losses"
 and trained/<name>.
 """
@@ -78,6 +81,11 @@ class Case:
                 if key not in self.tensors:
                     parameter.data = random_floats(*parameter.shape) / 2
                     self.tensors[key] = parameter.detach().clone()
+            for key, buffer in self.modules.named_buffers():
+                if key not in self.tensors:
+                    if buffer.is_floating_point():
+                        buffer.data = (torch.rand(buffer.shape) + 0.25).double()
+                    self.tensors[key] = buffer.clone()
         return self.modules[name]
 
     def layer(self, name: str, kind: str, inputs: str, value: Tensor, options: str = "") -> Tensor:
@@ -106,11 +114,21 @@ class Case:
             if leaf.grad is not None:
                 self.tensors[f"gradient/{own_name(name)}"] = leaf.grad
 
+    def record_predictions(self, describe: Callable[["Case"], None]) -> None:
+        for key, buffer in self.modules.named_buffers():
+            buffer.data = self.tensors[key]
+        self.modules.eval()
+        self.start_batch(1)
+        describe(self)
+        for name, value in self.outputs.items():
+            self.tensors[f"prediction/{name}"] = value
+
     def record_training(self, learning_rates: Sequence[float], losses: Sequence[float]) -> None:
         self.tensors["learning_rates"] = torch.tensor(learning_rates)
         self.tensors["losses"] = torch.tensor(losses)
-        for name, parameter in self.modules.named_parameters():
-            self.tensors[f"trained/{own_name(name)}"] = parameter
+        for name, value in [*self.modules.named_parameters(), *self.modules.named_buffers()]:
+            if value.is_floating_point():
+                self.tensors[f"trained/{own_name(name)}"] = value
 
     def save(self, path: Path) -> None:
         config = "\n".join(["model {", *self.layers, "}", self.settings])

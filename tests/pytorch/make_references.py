@@ -6,6 +6,7 @@ from pathlib import Path
 
 import torch
 
+import image_cases  # noqa: F401
 import layer_cases  # noqa: F401
 import retrieval_cases  # noqa: F401
 import sequence_cases  # noqa: F401
@@ -24,6 +25,8 @@ def main() -> None:
         describe(c)
         if "losses" not in c.tensors:
             c.record_gradients()
+            if any(key.endswith(".running_mean") for key in c.tensors):
+                c.record_predictions(describe)
         c.save(folder / f"{name}.safetensors")
     print(f"wrote {len(CASES)} files to {folder} with PyTorch {torch.__version__}")
 

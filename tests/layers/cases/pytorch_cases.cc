@@ -65,8 +65,12 @@ Batch RecordedBatch(const Safetensors& file, const TestNetwork& net, int64_t ste
 double CompareGradients(const Safetensors& file, const TestNetwork& net) {
   const ForwardAndBackward got =
       net.Differentiate(RecordedBatch(file, net, 0), TensorsUnder(file, "output_gradient/"));
-  return std::max(ExpectSameTensors(got.outputs, TensorsUnder(file, "output/")),
-                  ExpectSameTensors(got.gradients, TensorsUnder(file, "gradient/")));
+  NamedFloats predicted;
+  for (const auto& [layer, values] : TensorsUnder(file, "prediction/"))
+    predicted[layer] = net.Predict(layer, RecordedBatch(file, net, 1)).floats;
+  return std::max({ExpectSameTensors(got.outputs, TensorsUnder(file, "output/")),
+                   ExpectSameTensors(got.gradients, TensorsUnder(file, "gradient/")),
+                   ExpectSameTensors(predicted, TensorsUnder(file, "prediction/"))});
 }
 
 double CompareTraining(const Safetensors& file, const TestNetwork& net) {

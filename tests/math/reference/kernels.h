@@ -63,6 +63,9 @@ double Activated(Activation activation, double x);
 // `kept` is as in op::ActivateBackward.
 double ActivationGradient(Activation activation, double kept, double dy);
 
+std::unique_ptr<op::BatchNormKernels> MakeBatchNormKernels();
+std::unique_ptr<op::ConvKernels> MakeConvKernels();
+std::unique_ptr<op::PoolKernels> MakePoolKernels();
 std::unique_ptr<op::ElementwiseKernels> MakeElementwiseKernels();
 std::unique_ptr<op::LinearKernels> MakeLinearKernels();
 std::unique_ptr<op::LossKernels> MakeLossKernels();

@@ -25,12 +25,13 @@ class ReferenceBackend final : public Backend {
     std::copy_n(static_cast<const std::byte*>(from), to.size(), to.begin());
   }
 
-  Families families_{reference::MakeElementwiseKernels(), reference::MakeLinearKernels(),
-                     reference::MakeLossKernels(),        reference::MakeNormKernels(),
-                     reference::MakeRandomKernels(),      reference::MakeRetrievalKernels(),
-                     reference::MakeTableKernels(),       reference::MakeUpdateKernels(),
-                     reference::MakeAttentionKernels(),   reference::MakeRecurrentKernels(),
-                     reference::MakeStepKernels()};
+  Families families_{reference::MakeBatchNormKernels(), reference::MakeConvKernels(),
+                     reference::MakePoolKernels(),      reference::MakeElementwiseKernels(),
+                     reference::MakeLinearKernels(),    reference::MakeLossKernels(),
+                     reference::MakeNormKernels(),      reference::MakeRandomKernels(),
+                     reference::MakeRetrievalKernels(), reference::MakeTableKernels(),
+                     reference::MakeUpdateKernels(),    reference::MakeAttentionKernels(),
+                     reference::MakeRecurrentKernels(), reference::MakeStepKernels()};
 };
 
 }  // namespace

@@ -1,0 +1,137 @@
+// The CUDA kernels of math/ops/batch_norm.h.
+
+#include <algorithm>
+
+#include "cuda/kernels/formulas.cuh"
+#include "cuda/kernels/team.cuh"
+
+namespace paddle_lite::gpu {
+namespace {
+
+// Enough threads to fill a card, whose sums take 4 MiB.
+constexpr int64_t kMostSummingThreads = int64_t{1} << 16;
+
+// One row's terms of the two sums. The second is the product of `first` and `factor`.
+struct ChannelTerms {
+  Quad first;
+  Quad factor;
+};
+
+// Sums terms(row, chunk) in double and in a fixed order: each thread takes one chunk of every so
+// many rows, and then a team adds up each channel. Uses the scratch memory.
+template <typename Terms>
+void SumChannelTerms(Context& context, const Matrix& x, const Matrix& sums, const Terms& terms) {
+  const int64_t rows = x.rows();
+  const int64_t padded = RoundUp(x.cols(), kLanes);
+  const int64_t shares =
+      std::max<int64_t>(1, std::min(rows / 16, kMostSummingThreads / (ChunksIn(x.cols()) + 1)));
+  auto* partial = context.Scratch<double>(2 * shares * padded);
+  ForElements(context, shares, x.cols(),
+              [rows, padded, shares, partial, terms] __device__(int64_t share, Chunk chunk) {
+                double first[kLanes] = {};
+                double second[kLanes] = {};
+                for (int64_t row = share; row < rows; row += shares) {
+                  const ChannelTerms found = terms(row, chunk);
+                  for (int lane = 0; lane < kLanes; ++lane) {
+                    first[lane] += found.first[lane];
+                    second[lane] += double{found.first[lane]} * found.factor[lane];
+                  }
+                }
+                for (int lane = 0; lane < kLanes; ++lane) {
+                  partial[2 * share * padded + chunk.start() + lane] = first[lane];
+                  partial[(2 * share + 1) * padded + chunk.start() + lane] = second[lane];
+                }
+              });
+  ForTeams(context, x.cols(), Team::SizeFor(shares),
+           [rows, padded, shares, partial, sums] __device__(Team team, int64_t c) {
+             for (int which = 0; which < 2; ++which) {
+               const double sum = team.Sum(0, shares, [&](int64_t share) {
+                 return partial[(2 * share + which) * padded + c];
+               });
+               if (team.leads()) sums.Row<double>(op::kFirstSum + which)[c] = sum;
+             }
+             if (team.leads()) sums.Row<double>(op::kTermCount)[c] = static_cast<double>(rows);
+           });
+}
+
+template <typename Op>
+void RunChannels(const Context& context, int64_t channels, const Op& op) {
+  ForItems(context, channels, [op] __device__(int64_t c) { op.RunChannel(c); });
+}
+
+__device__ inline Quad StandardizedChannels(const op::Normalization& norm, Chunk chunk,
+                                            const float* x) {
+  return (chunk.Load(x) - chunk.Load(norm.moments.Row(0))) * chunk.Load(norm.moments.Row(1));
+}
+
+__device__ inline Quad Rescaled(const op::Normalization& norm, Chunk chunk, Quad standardized) {
+  return standardized * chunk.Load(norm.gain.Row(0)) + chunk.LoadOr(0, norm.bias);
+}
+
+class CudaBatchNorm final : public op::BatchNormKernels {
+ public:
+  explicit CudaBatchNorm(Context& context) : context_(context) {}
+
+  void Run(const op::SumChannels& op) override {
+    SumChannelTerms(context_, op.x, op.sums, [op] __device__(int64_t row, Chunk chunk) {
+      const Quad x = chunk.Load(op.x.Row(row));
+      return ChannelTerms{x, x};
+    });
+  }
+
+  void Run(const op::ChannelMoments& op) override { RunChannels(context_, op.moments.cols(), op); }
+  void Run(const op::UpdateRunningMoments& op) override {
+    RunChannels(context_, op.sums.cols(), op);
+  }
+  void Run(const op::FoldBatchNorm& op) override { RunChannels(context_, op.folded.cols(), op); }
+
+  void Run(const op::BatchNorm& op) override {
+    ForElements(context_, op.x, [op] __device__(int64_t row, Chunk chunk) {
+      const Quad value =
+          Rescaled(op.norm, chunk, StandardizedChannels(op.norm, chunk, op.x.Row(row)));
+      chunk.Store(Activated(op.norm.activation, value), op.y.Row(row));
+    });
+  }
+
+  void Run(const op::SumBatchNormGradients& op) override {
+    SumChannelTerms(context_, op.x, op.sums, [op] __device__(int64_t row, Chunk chunk) {
+      const Activation activation = op.norm.activation;
+      const Quad standardized = StandardizedChannels(op.norm, chunk, op.x.Row(row));
+      Quad dy = chunk.Load(op.dy.Row(row));
+      if (activation != Activation::kNone) {
+        const Quad input = Rescaled(op.norm, chunk, standardized);
+        dy = ActivationGradient(
+            activation, SlopeNeedsInput(activation) ? input : Activated(activation, input), dy);
+        chunk.Store(dy, op.dy.Row(row));
+      }
+      return ChannelTerms{dy, standardized};
+    });
+    ForItems(context_, op.x.cols(), [op] __device__(int64_t c) { op.FinishChannel(c); });
+  }
+
+  void Run(const op::BatchNormBackward& op) override {
+    const int64_t cols = op.x.cols();
+    auto* means = context_.Scratch<float>(2 * cols);
+    ForItems(context_, 2 * cols, [op, cols, means] __device__(int64_t i) {
+      const op::ChannelSumRow sum = i < cols ? op::kFirstSum : op::kSecondSum;
+      means[i] = op.sums ? static_cast<float>(op::MeanOfSum(op.sums, sum, i % cols)) : 0;
+    });
+    ForElements(context_, op.x, [op, cols, means] __device__(int64_t row, Chunk chunk) {
+      const Quad along =
+          StandardizedChannels(op.norm, chunk, op.x.Row(row)) * chunk.Load(means + cols);
+      const Quad slope = chunk.Load(op.norm.moments.Row(1)) * chunk.Load(op.norm.gain.Row(0));
+      chunk.Write((chunk.Load(op.dy.Row(row)) - chunk.Load(means) - along) * slope, op.dx, row);
+    });
+  }
+
+ private:
+  Context& context_;
+};
+
+}  // namespace
+
+std::unique_ptr<op::BatchNormKernels> MakeBatchNormKernels(Context& context) {
+  return std::make_unique<CudaBatchNorm>(context);
+}
+
+}  // namespace paddle_lite::gpu

@@ -1,0 +1,181 @@
+// The CUDA kernels of math/ops/conv.h. Without groups, the pixels under the kernel are copied out
+// for a few images at a time, and cuBLAS multiplies them. Groups would make those products too
+// small, so there each result is summed where it is needed.
+
+#include <algorithm>
+
+#include "cuda/kernels/formulas.cuh"
+#include "cuda/kernels/team.cuh"
+#include "cuda/kernels/window.cuh"
+
+namespace paddle_lite::gpu {
+namespace {
+
+// 64 MiB, unless one image needs more.
+constexpr int64_t kMostPatchValues = int64_t{1} << 24;
+
+__device__ inline void WriteElement(float value, const Destination& to, int64_t row, int64_t col) {
+  to.Row(row)[col] = value + (to.adds() ? to.Row(row)[col] : 0);
+}
+
+// A patch is in the order of a row of the weight. x has a row for each pixel.
+void GatherPatches(const Context& context, const op::Window& window, const Matrix& x,
+                   const Matrix& patches) {
+  ForItems(context, patches.size(), [window, x, patches] __device__(int64_t item) {
+    const int64_t at = item % patches.cols();
+    const int64_t pixel = PixelUnder(window, item / patches.cols(), at % window.taps());
+    patches.Row(0)[item] = pixel == kNoPixel ? 0 : x.Row(pixel)[at / window.taps()];
+  });
+}
+
+void SumPatchesBack(const Context& context, const op::Window& window, const Matrix& dpatches,
+                    const Destination& dx) {
+  ForItems(context, dx.size(), [window, dpatches, dx] __device__(int64_t item) {
+    const int64_t channel = item % dx.cols();
+    float sum = 0;
+    ForReaders(window, item / dx.cols(), [&](int64_t tap, int64_t output) {
+      sum += dpatches.Row(output)[channel * window.taps() + tap];
+    });
+    WriteElement(sum, dx, item / dx.cols(), channel);
+  });
+}
+
+void ConvolveGroups(const Context& context, const op::Conv& op) {
+  ForItems(context, op.y.size(), [op] __device__(int64_t item) {
+    const op::ConvShape& shape = op.shape;
+    const int64_t channel = item % shape.out_channels;
+    const int64_t inputs = shape.group_inputs();
+    const float* x = op.x.Row(0) + channel / shape.group_outputs() * inputs;
+    float sum = 0;
+    ForTaps(shape.window, item / shape.out_channels, [&](int64_t tap, int64_t pixel) {
+      for (int64_t i = 0; i < inputs; ++i)
+        sum += x[pixel * shape.in_channels + i] *
+               op.weight.Row(channel)[i * shape.window.taps() + tap];
+    });
+    if (op.epilogue.scales) sum *= op.epilogue.scales.Row(0)[channel];
+    if (op.epilogue.bias) sum += op.epilogue.bias.Row(0)[channel];
+    if (op.epilogue.preactivation) op.epilogue.preactivation.Row(0)[item] = sum;
+    op.y.Row(0)[item] = Activated(op.epilogue.activation, sum)[0];
+  });
+}
+
+// Here and below, dy has a row for each output, and is already taken back through the activation.
+void FindGroupsWeightGradient(const Context& context, const op::ConvBackward& op,
+                              const Matrix& dy) {
+  const int team_size = Team::SizeFor(std::max<int64_t>(1, dy.rows() / 8));
+  ForTeams(context, op.weight.size(), team_size, [op, dy] __device__(Team team, int64_t item) {
+    const op::ConvShape& shape = op.shape;
+    const int64_t channel = item / shape.fan_in();
+    const int64_t at = item % shape.fan_in();
+    const float* x = op.x.Row(0) + channel / shape.group_outputs() * shape.group_inputs() +
+                     at / shape.window.taps();
+    const float sum = team.Sum(0, dy.rows(), [&](int64_t output) {
+      const int64_t pixel = PixelUnder(shape.window, output, at % shape.window.taps());
+      return pixel == kNoPixel ? 0 : x[pixel * shape.in_channels] * dy.Row(output)[channel];
+    });
+    if (team.leads()) WriteElement(sum, op.dweight, channel, at);
+  });
+}
+
+void FindGroupsInputGradient(const Context& context, const op::ConvBackward& op, const Matrix& dy) {
+  const Destination dx = op.dx.InRowsOf(op.shape.in_channels);
+  ForItems(context, dx.size(), [op, dy, dx] __device__(int64_t item) {
+    const op::ConvShape& shape = op.shape;
+    const int64_t channel = item % dx.cols();
+    const int64_t first = channel / shape.group_inputs() * shape.group_outputs();
+    const int64_t filter = channel % shape.group_inputs() * shape.window.taps();
+    float sum = 0;
+    ForReaders(shape.window, item / dx.cols(), [&](int64_t tap, int64_t output) {
+      for (int64_t i = first; i < first + shape.group_outputs(); ++i)
+        sum += dy.Row(output)[i] * op.weight.Row(i)[filter + tap];
+    });
+    WriteElement(sum, dx, item / dx.cols(), channel);
+  });
+}
+
+// Some images of a batch, and room for their patches.
+struct ImageRun {
+  int64_t first;
+  int64_t count;
+  Matrix patches;
+
+  // With a row for each pixel. An absent matrix stays absent.
+  Matrix Of(const Matrix& images, int64_t channels) const {
+    return images ? images.Rows(first, count).InRowsOf(channels) : images;
+  }
+};
+
+class CudaConv final : public op::ConvKernels {
+ public:
+  CudaConv(Context& context, Backend& backend) : context_(context), backend_(backend) {}
+
+  void Run(const op::Conv& op) override {
+    const op::ConvShape& shape = op.shape;
+    if (shape.groups > 1) return ConvolveGroups(context_, op);
+    ForRuns(shape, op.x.rows(), [&](const ImageRun& run) {
+      GatherPatches(context_, shape.window, run.Of(op.x, shape.in_channels), run.patches);
+      op::Epilogue epilogue = op.epilogue;
+      epilogue.preactivation = run.Of(epilogue.preactivation, shape.out_channels);
+      backend_.Run(op::Gemm{.a = run.patches,
+                            .b = op.weight,
+                            .transpose_b = true,
+                            .c = run.Of(op.y, shape.out_channels),
+                            .epilogue = epilogue});
+    });
+  }
+
+  void Run(const op::ConvBackward& op) override {
+    const op::ConvShape& shape = op.shape;
+    const Matrix dy = op.dy.InRowsOf(shape.out_channels);
+    backend_.Run(op::EpilogueBackward{op.activation, op.kept.InRowsOf(dy.cols()), dy, op.dbias});
+    if (op.dweight) FindWeightGradient(op, dy);
+    if (!op.dx) return;
+    if (op.scales) backend_.Run(op::Multiply{dy, op.scales, dy});
+    if (shape.groups > 1) return FindGroupsInputGradient(context_, op, dy);
+    ForRuns(shape, op.x.rows(), [&](const ImageRun& run) {
+      backend_.Run(op::Gemm{.a = run.Of(op.dy, dy.cols()), .b = op.weight, .c = run.patches});
+      SumPatchesBack(context_, shape.window, run.patches,
+                     {run.Of(op.dx, shape.in_channels),
+                      op.dx.adds() ? WriteMode::kAdd : WriteMode::kOverwrite});
+    });
+  }
+
+ private:
+  void FindWeightGradient(const op::ConvBackward& op, const Matrix& dy) {
+    if (op.shape.groups > 1 || dy.rows() == 0) return FindGroupsWeightGradient(context_, op, dy);
+    ForRuns(op.shape, op.x.rows(), [&](const ImageRun& run) {
+      GatherPatches(context_, op.shape.window, run.Of(op.x, op.shape.in_channels), run.patches);
+      backend_.Run(
+          op::Gemm{.a = run.Of(op.dy, dy.cols()),
+                   .transpose_a = true,
+                   .b = run.patches,
+                   .c = run.first == 0 ? op.dweight : Destination(op.dweight, WriteMode::kAdd)});
+    });
+  }
+
+  // The patches are in the scratch memory, which a product leaves alone.
+  template <typename Body>
+  void ForRuns(const op::ConvShape& shape, int64_t images, const Body& body) {
+    const int64_t most =
+        std::max<int64_t>(1, kMostPatchValues / (shape.window.outputs() * shape.fan_in()));
+    for (int64_t first = 0; first < images; first += most) {
+      const int64_t count = std::min(most, images - first);
+      const int64_t rows = count * shape.window.outputs();
+      body(ImageRun{first,
+                    count,
+                    {context_.Scratch<float>(rows * shape.fan_in()), rows, shape.fan_in(),
+                     DType::kFloat32, Device::kGpu}});
+    }
+  }
+
+  Context& context_;
+  Backend& backend_;
+};
+
+}  // namespace
+
+std::unique_ptr<op::ConvKernels> MakeConvKernels(Context& context, Backend& backend) {
+  return std::make_unique<CudaConv>(context, backend);
+}
+
+}  // namespace paddle_lite::gpu

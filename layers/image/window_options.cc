@@ -1,0 +1,47 @@
+#include "layers/image/window_options.h"
+
+namespace paddle_lite {
+
+const ArgumentType& ImageInput(LayerSetup& setup) {
+  setup.ExpectInputs(1);
+  setup.DeclareOrder(ValueOrder::kChannelsLast);
+  const ArgumentType& input = setup.FloatInput(0);
+  const bool lacks_channel = input.shape.size() == 2;
+  RequireOption(
+      input.shape.size() == 3, "input[0]",
+      "expected images of shape [channels, height, width], but {}{}", setup.DescribeInput(0),
+      lacks_channel
+          ? fmt::format("; one channel of that is [1, {}, {}]", input.shape[0], input.shape[1])
+          : "");
+  return input;
+}
+
+Sides ReadSides(const std::string& option, const google::protobuf::RepeatedField<int32_t>& values,
+                int32_t least, Sides absent) {
+  if (values.empty()) return absent;
+  RequireOption(values.size() <= 2, option,
+                "expected one number, or [down, across], got {} numbers", values.size());
+  for (const int32_t value : values)
+    CheckedOption(option, value, value >= least, fmt::format("at least {}", least));
+  return {values[0], values[values.size() - 1]};
+}
+
+op::Window SlideOverInput(LayerSetup& setup, const WindowOptions& options, int64_t channels) {
+  const ArgumentType& input = setup.Input(0);
+  const auto along = [&](int side) {
+    return op::WindowAxis{input.shape[1 + side], options.kernel[side], options.stride[side],
+                          options.padding[side], options.dilation[side]};
+  };
+  const op::Window window{along(0), along(1)};
+  const auto padded = [](const op::WindowAxis& axis) { return axis.size + 2 * axis.padding; };
+  RequireOption(
+      window.down.span() <= padded(window.down) && window.across.span() <= padded(window.across),
+      setup.config().type() + ".kernel",
+      "the kernel spans {} x {} pixels, but there are only {} x {} with the padding: {}",
+      window.down.span(), window.across.span(), padded(window.down), padded(window.across),
+      setup.DescribeInput(0));
+  setup.SetOutput(input.FloatsOf({channels, window.down.outputs(), window.across.outputs()}));
+  return window;
+}
+
+}  // namespace paddle_lite

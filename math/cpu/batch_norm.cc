@@ -1,0 +1,183 @@
+// The CPU kernels of math/ops/batch_norm.h.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "math/cpu/batch_norm.cc"
+#include <hwy/foreach_target.h>
+
+#include "math/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace paddle_lite::cpu::HWY_NAMESPACE {
+namespace {
+
+#include "math/cpu/chosen_activation-inl.h"
+
+// Calls body(rows, chunk) for all of `part`, so that what goes by channel stays in registers.
+template <typename Body>
+HWY_INLINE void ForBlocks(Range part, int64_t channels, const Body body) {
+  constexpr int64_t kRowsAtOnce = 32;  // Few enough to stay in cache from one chunk to the next.
+  for (int64_t first = part.begin; first < part.end; first += kRowsAtOnce) {
+    const Range rows{first, std::min(part.end, first + kRowsAtOnce)};
+    ForChunks(channels, [&](auto chunk) HWY_ATTR { body(rows, chunk); });
+  }
+}
+
+template <typename Body>
+void ForBlocks(Context& context, const Matrix& x, const Body& body) {
+  context.Split(x.rows(), 1, 3 * x.size(),
+                [&](Range part, int) HWY_ATTR { ForBlocks(part, x.cols(), body); });
+}
+
+// Two sums over a block, of values that had `pivot` taken off: of them, and of a product.
+struct BlockSums {
+  Real pivot;
+  Real first;
+  Real second;
+};
+
+// Adds up what fill(rows, chunk, block) finds in each block, in double and in a fixed order.
+template <typename Fill>
+void SumBlocks(Context& context, const Matrix& x, const Matrix& sums, const Fill& fill) {
+  const int tasks = context.pool().TasksFor(3 * x.size());
+  const int64_t stride = RoundUp(x.cols(), kFloatsInLine);
+  auto* partial = context.scratch().Get<double>(2 * stride * tasks);
+  context.pool().Run(tasks, [&](int task) HWY_ATTR {
+    double* firsts = partial + 2 * stride * task;
+    std::fill_n(firsts, 2 * stride, 0.0);
+    ForBlocks(Share(x.rows(), task, tasks), x.cols(), [=](Range rows, auto chunk) HWY_ATTR {
+      BlockSums block{0.0F, 0.0F, 0.0F};
+      fill(rows, chunk, block);
+      float lanes[3][kLanes];
+      Chunk<true>().Store(block.pivot, lanes[0]);
+      Chunk<true>().Store(block.first, lanes[1]);
+      Chunk<true>().Store(block.second, lanes[2]);
+      for (int64_t i = 0; i < kLanes; ++i) {
+        const double first = static_cast<double>(rows.size()) * lanes[0][i] + lanes[1][i];
+        firsts[chunk.start + i] += first;
+        firsts[stride + chunk.start + i] += lanes[0][i] * (first + lanes[1][i]) + lanes[2][i];
+      }
+    });
+  });
+  for (int64_t c = 0; c < x.cols(); ++c) {
+    for (int task = 1; task < tasks; ++task) {
+      partial[c] += partial[2 * stride * task + c];
+      partial[stride + c] += partial[2 * stride * task + stride + c];
+    }
+    sums.Row<double>(op::kTermCount)[c] = static_cast<double>(x.rows());
+    sums.Row<double>(op::kFirstSum)[c] = partial[c];
+    sums.Row<double>(op::kSecondSum)[c] = partial[stride + c];
+  }
+}
+
+// One chunk's channels of an op::Normalization.
+struct ChannelNorm {
+  template <typename ChunkType>
+  HWY_INLINE ChannelNorm(const op::Normalization& norm, ChunkType chunk)
+      : mean(chunk.Load(norm.moments.Row(0))),
+        scale(chunk.Load(norm.moments.Row(1))),
+        gain(chunk.Load(norm.gain.Row(0))),
+        bias(norm.bias ? chunk.Load(norm.bias.Row(0)) : 0.0F) {}
+
+  HWY_INLINE Real Standardized(Real x) const { return (x - mean) * scale; }
+  HWY_INLINE Real Preactivation(Real x) const { return MulAdd(Standardized(x), gain, bias); }
+
+  Real mean;
+  Real scale;
+  Real gain;
+  Real bias;
+};
+
+class CpuBatchNorm final : public op::BatchNormKernels {
+ public:
+  explicit CpuBatchNorm(Context& context) : context_(context) {}
+
+  // Taking off a block's first row keeps a large mean from drowning the variance.
+  void Run(const op::SumChannels& op) override {
+    SumBlocks(context_, op.x, op.sums,
+              [x = op.x](Range rows, auto chunk, BlockSums& block) HWY_ATTR {
+                block.pivot = chunk.Load(x.Row(rows.begin));
+                for (int64_t row = rows.begin + 1; row < rows.end; ++row) {
+                  const Real offset = chunk.Load(x.Row(row)) - block.pivot;
+                  block.first = block.first + offset;
+                  block.second = MulAdd(offset, offset, block.second);
+                }
+              });
+  }
+
+  void Run(const op::ChannelMoments& op) override {
+    for (int64_t c = 0; c < op.moments.cols(); ++c) op.RunChannel(c);
+  }
+
+  void Run(const op::UpdateRunningMoments& op) override {
+    for (int64_t c = 0; c < op.sums.cols(); ++c) op.RunChannel(c);
+  }
+
+  void Run(const op::FoldBatchNorm& op) override {
+    for (int64_t c = 0; c < op.folded.cols(); ++c) op.RunChannel(c);
+  }
+
+  void Run(const op::BatchNorm& op) override {
+    ForBlocks(context_, op.x, [op](Range rows, auto chunk) HWY_ATTR {
+      const ChannelNorm norm(op.norm, chunk);
+      for (int64_t row = rows.begin; row < rows.end; ++row) {
+        const Real value = norm.Preactivation(chunk.Load(op.x.Row(row)));
+        chunk.Store(Activated(op.norm.activation, value), op.y.Row(row));
+      }
+    });
+  }
+
+  // Computing the output again is quicker than fetching it.
+  void Run(const op::SumBatchNormGradients& op) override {
+    SumBlocks(context_, op.x, op.sums, [op](Range rows, auto chunk, BlockSums& block) HWY_ATTR {
+      const ChannelNorm norm(op.norm, chunk);
+      const Activation activation = op.norm.activation;
+      for (int64_t row = rows.begin; row < rows.end; ++row) {
+        const Real x = chunk.Load(op.x.Row(row));
+        Real dy = chunk.Load(op.dy.Row(row));
+        if (activation != Activation::kNone) {
+          const Real input = norm.Preactivation(x);
+          dy = ActivationGradient(
+              activation, SlopeNeedsInput(activation) ? input : Activated(activation, input), dy);
+          chunk.Store(dy, op.dy.Row(row));
+        }
+        block.first = block.first + dy;
+        block.second = MulAdd(dy, norm.Standardized(x), block.second);
+      }
+    });
+    for (int64_t c = 0; c < op.x.cols(); ++c) op.FinishChannel(c);
+  }
+
+  void Run(const op::BatchNormBackward& op) override {
+    auto* means = context_.scratch().Get<float>(2 * op.x.cols());
+    float* slopes = means + op.x.cols();
+    for (int64_t c = 0; c < op.x.cols(); ++c) {
+      means[c] = op.sums ? static_cast<float>(MeanOfSum(op.sums, op::kFirstSum, c)) : 0;
+      slopes[c] = op.sums ? static_cast<float>(MeanOfSum(op.sums, op::kSecondSum, c)) : 0;
+    }
+    ForBlocks(context_, op.x, [=](Range rows, auto chunk) HWY_ATTR {
+      const ChannelNorm norm(op.norm, chunk);
+      const Real mean = chunk.Load(means);
+      const Real slope = chunk.Load(slopes);
+      for (int64_t row = rows.begin; row < rows.end; ++row) {
+        const Real along = norm.Standardized(chunk.Load(op.x.Row(row))) * slope;
+        chunk.Write((chunk.Load(op.dy.Row(row)) - mean - along) * (norm.scale * norm.gain), op.dx,
+                    row);
+      }
+    });
+  }
+
+ private:
+  Context& context_;
+};
+
+std::unique_ptr<op::BatchNormKernels> NewBatchNormKernels(Context& context) {
+  return std::make_unique<CpuBatchNorm>(context);
+}
+
+}  // namespace
+}  // namespace paddle_lite::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+PADDLE_LITE_EXPORT_KERNELS(BatchNorm)
+#endif

@@ -1,0 +1,171 @@
+// The CPU kernels of math/ops/pool.h.
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "math/cpu/pool.cc"
+#include <hwy/foreach_target.h>
+
+#include "math/cpu/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace paddle_lite::cpu::HWY_NAMESPACE {
+namespace {
+
+// The taps of an output that lie in the image.
+HWY_INLINE Range TapsInside(const op::WindowAxis& axis, int64_t output) {
+  const int64_t first = axis.Source(output, 0);
+  return {std::max<int64_t>(0, -first), std::min(axis.kernel, axis.size - first)};
+}
+
+// The pixels that one output pools.
+class PooledPixels {
+ public:
+  PooledPixels(const op::PoolShape& shape, int64_t row, int64_t col)
+      : rows_(TapsInside(shape.window.down, row)),
+        cols_(TapsInside(shape.window.across, col)),
+        kernel_cols_(shape.window.across.kernel),
+        channels_(shape.channels),
+        line_(shape.window.across.size * channels_),
+        corner_(shape.window.down.Source(row, 0) * line_ +
+                shape.window.across.Source(col, 0) * channels_) {}
+
+  float first_tap() const { return static_cast<float>(rows_.begin * kernel_cols_ + cols_.begin); }
+
+  // Calls body(tap, where its pixel starts in the image).
+  template <typename Body>
+  HWY_INLINE void ForEach(const Body& body) const {
+    for (int64_t i = rows_.begin; i < rows_.end; ++i) {
+      for (int64_t j = cols_.begin; j < cols_.end; ++j)
+        body(static_cast<float>(i * kernel_cols_ + j), corner_ + i * line_ + j * channels_);
+    }
+  }
+
+ private:
+  Range rows_;
+  Range cols_;
+  int64_t kernel_cols_;
+  int64_t channels_;
+  int64_t line_;
+  int64_t corner_;
+};
+
+// Calls body(chunk, pixels, where the output starts in its image) for a row of outputs.
+template <typename Body>
+HWY_INLINE void ForPooledRow(const op::PoolShape shape, int64_t row, const Body& body) {
+  const int64_t cols = shape.window.across.outputs();
+  for (int64_t col = 0; col < cols; ++col) {
+    const PooledPixels pixels(shape, row, col);
+    const int64_t at = (row * cols + col) * shape.channels;
+    ForChunks(shape.channels, [&](auto chunk) HWY_ATTR { body(chunk, pixels, at); });
+  }
+}
+
+void PoolRow(const op::Pool& op, int64_t image, int64_t row) {
+  const float* x = op.x.Row(image);
+  float* y = op.y.Row(image);
+  float* winners = op.winners.Row(image);
+  if (op.shape.kind == op::PoolKind::kAverage) {
+    const float share = 1 / static_cast<float>(op.shape.window.taps());
+    ForPooledRow(op.shape, row, [=](auto chunk, const PooledPixels& pixels, int64_t at) HWY_ATTR {
+      Real sum = 0.0F;
+      pixels.ForEach([&](float, int64_t pixel) HWY_ATTR { sum = sum + chunk.Load(x + pixel); });
+      chunk.Store(sum * share, y + at);
+    });
+    return;
+  }
+  ForPooledRow(op.shape, row, [=](auto chunk, const PooledPixels& pixels, int64_t at) HWY_ATTR {
+    Real largest = -INFINITY;
+    Real winner = pixels.first_tap();
+    pixels.ForEach([&](float tap, int64_t pixel) HWY_ATTR {
+      const Real value = chunk.Load(x + pixel);
+      const Condition wins = hn::Or(largest < value, hn::IsNaN(value.lanes));
+      largest = Select(wins, value, largest);
+      winner = Select(wins, tap, winner);
+    });
+    chunk.Store(largest, y + at);
+    if (winners != nullptr) chunk.Store(winner, winners + at);
+  });
+}
+
+void AddPooledRowBack(const op::PoolBackward& op, int64_t image, int64_t row) {
+  const float* winners = op.shape.kind == op::PoolKind::kMax ? op.winners.Row(image) : nullptr;
+  const float* dy = op.dy.Row(image);
+  float* dx = op.dx.Row(image);
+  const float share = winners != nullptr ? 1 : 1 / static_cast<float>(op.shape.window.taps());
+  ForPooledRow(op.shape, row, [=](auto chunk, const PooledPixels& pixels, int64_t at) HWY_ATTR {
+    const Real gradient = chunk.Load(dy + at) * share;
+    const Real winner = winners != nullptr ? chunk.Load(winners + at) : 0.0F;
+    pixels.ForEach([&](float tap, int64_t pixel) HWY_ATTR {
+      const Condition won = hn::Eq(winner.lanes, Real(tap).lanes);
+      chunk.Write(winners != nullptr ? Select(won, gradient, 0.0F) : gradient, dx + pixel,
+                  /*add=*/true);
+    });
+  });
+}
+
+// Clears dx just ahead of the rows that add to it, while it stays in the first-level cache.
+void PoolImageBack(const op::PoolBackward& op, int64_t image) {
+  const op::WindowAxis& down = op.shape.window.down;
+  const int64_t rows = down.outputs();
+  const int64_t line = op.dx.cols() / down.size;
+  float* dx = op.dx.Row(image);
+  for (int64_t row = 0, cleared = 0; row < rows; ++row) {
+    const int64_t end =
+        row + 1 == rows ? down.size : std::min(down.size, down.Source(row, down.kernel));
+    if (!op.dx.adds()) std::fill(dx + cleared * line, dx + end * line, 0.0F);
+    cleared = end;
+    AddPooledRowBack(op, image, row);
+  }
+}
+
+// A few rows of x at a time, so that both sides use whole cache lines.
+void SwapAxesOfRow(const op::SwapAxes& op, int64_t row) {
+  const int64_t inner = op.inner;
+  const int64_t outer = op.x.cols() / inner;
+  const bool add = op.y.adds();
+  const float* HWY_RESTRICT x = op.x.Row(row);
+  float* HWY_RESTRICT y = op.y.Row(row);
+  for (int64_t first = 0; first < outer; first += kFloatsInLine) {
+    const int64_t count = std::min(kFloatsInLine, outer - first);
+    for (int64_t j = 0; j < inner; ++j) {
+      const float* from = x + first * inner + j;
+      float* to = y + j * outer + first;
+      for (int64_t i = 0; i < count; ++i) to[i] = add ? to[i] + from[i * inner] : from[i * inner];
+    }
+  }
+}
+
+class CpuPool final : public op::PoolKernels {
+ public:
+  explicit CpuPool(Context& context) : context_(context) {}
+
+  void Run(const op::Pool& op) override {
+    const int64_t rows = op.shape.window.down.outputs();
+    context_.Split(op.x.rows() * rows, 1, op.x.size() + op.y.size(), [&](Range part, int) HWY_ATTR {
+      for (int64_t line = part.begin; line < part.end; ++line)
+        PoolRow(op, line / rows, line % rows);
+    });
+  }
+
+  void Run(const op::PoolBackward& op) override {
+    ForRows(context_, op.dx, 2, [&op](int64_t image) HWY_ATTR { PoolImageBack(op, image); });
+  }
+
+  void Run(const op::SwapAxes& op) override {
+    ForRows(context_, op.x, 4, [&op](int64_t row) HWY_ATTR { SwapAxesOfRow(op, row); });
+  }
+
+ private:
+  Context& context_;
+};
+
+std::unique_ptr<op::PoolKernels> NewPoolKernels(Context& context) {
+  return std::make_unique<CpuPool>(context);
+}
+
+}  // namespace
+}  // namespace paddle_lite::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+PADDLE_LITE_EXPORT_KERNELS(Pool)
+#endif
