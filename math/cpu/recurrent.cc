@@ -1,7 +1,7 @@
 // The CPU kernels of math/ops/recurrent.h.
 //
-// Each thread takes some of the units for the whole batch, so its slice of the weight is packed
-// once and stays in its cache. The threads meet once a turn.
+// Threads divide the sequences if there are enough of them, and then never have to meet. Otherwise
+// they divide the units, and meet once a turn. Either way each packs its part of the weight once.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "math/cpu/recurrent.cc"
@@ -9,6 +9,7 @@
 
 #include <array>
 #include <numeric>
+#include <optional>
 
 #include "math/cpu/simd-inl.h"
 
@@ -19,32 +20,32 @@ namespace paddle_lite::cpu::HWY_NAMESPACE {
 
 namespace {
 
-// The sequences, longest first. Those that still have steps at a turn are then the first few, and
+// Some sequences, longest first. Those that still have steps at a turn are then the first few, and
 // the rows of the matrices below go in this order.
 class Lineup {
  public:
   // `widths` are those of its matrices. They start as zeros.
-  template <size_t kCount>
-  Lineup(const Sequences& sequences, const std::array<int64_t, kCount>& widths, Scratch& scratch)
+  Lineup(const Sequences& sequences, Range chosen, const std::array<int64_t, 4>& widths,
+         Scratch& scratch)
       : sequences_(sequences) {
-    static_assert(kCount <= std::tuple_size_v<decltype(matrices_)>);
-    const int64_t count = sequences.count();
+    const int64_t count = chosen.size();
     int64_t floats = 0;
     for (const int64_t width : widths) floats += count * StrideOf(width);
     auto* room = scratch.Get<float>(floats + count);
     std::fill_n(room, floats, 0.0F);
-    for (size_t i = 0; i < kCount; room += count * StrideOf(widths[i++])) {
+    for (size_t i = 0; i < widths.size(); room += count * StrideOf(widths[i++])) {
       matrices_[i] = Matrix(room, count, StrideOf(widths[i]), DType::kFloat32, Device::kCpu)
                          .Columns(0, widths[i]);
     }
     order_ = {reinterpret_cast<int32_t*>(room), static_cast<size_t>(count)};
-    std::iota(order_.begin(), order_.end(), 0);
+    std::iota(order_.begin(), order_.end(), chosen.begin);
     std::ranges::sort(order_, {},
                       [this](int32_t i) { return std::pair(-sequences_.Length(i), i); });
   }
 
   const Matrix& matrix(int64_t index) const { return matrices_[index]; }
   int64_t sequence(int64_t rank) const { return order_[rank]; }
+  int64_t size() const { return std::ssize(order_); }
   int64_t turns() const { return order_.empty() ? 0 : sequences_.Length(order_[0]); }
   int64_t CountAt(int64_t turn) const {
     return std::ranges::partition_point(order_,
@@ -75,12 +76,12 @@ using Slice = std::array<Factor, 4>;
 
 class ForwardPass {
  public:
-  ForwardPass(const op::Recur& op, Scratch& scratch)
+  ForwardPass(const op::Recur& op, Range sequences, Scratch& scratch)
       : op_(op),
         size_(op.recurrence.size()),
-        lineup_(op.recurrence.sequences,
-                std::array{size_, size_, size_, op.recurrence.gates.cols()}, scratch) {
-    for (int64_t rank = 0; op.state && rank < op.state.rows(); ++rank) {
+        lineup_(op.recurrence.sequences, sequences,
+                {size_, size_, size_, op.recurrence.gates.cols()}, scratch) {
+    for (int64_t rank = 0; op.state && rank < lineup_.size(); ++rank) {
       std::copy_n(op.state.Row(lineup_.sequence(rank)), size_, outputs(0).Row(rank));
     }
   }
@@ -133,12 +134,12 @@ class ForwardPass {
 
 class BackwardPass {
  public:
-  BackwardPass(const op::RecurBackward& op, Scratch& scratch)
+  BackwardPass(const op::RecurBackward& op, Range sequences, Scratch& scratch)
       : op_(op),
-        lineup_(op.recurrence.sequences,
-                std::array{op.recurrence.gates.cols(), op.recurrence.gates.cols(), op.dy.cols(),
-                           op.dy.cols()},
-                scratch) {}
+        lineup_(
+            op.recurrence.sequences, sequences,
+            {op.recurrence.gates.cols(), op.recurrence.gates.cols(), op.dy.cols(), op.dy.cols()},
+            scratch) {}
 
   const Lineup& lineup() const { return lineup_; }
 
@@ -177,31 +178,74 @@ class BackwardPass {
   Lineup lineup_;
 };
 
+// Part `part` of the sequences, by their steps. The products before and after cut theirs alike.
+Range ShareOfSequences(const Sequences& sequences, int part, int parts) {
+  const auto start_of = [&](int number) {
+    const auto starts = sequences.host_offsets.first(sequences.count());
+    return std::ranges::lower_bound(starts, sequences.steps() * number / parts) - starts.begin();
+  };
+  return {start_of(part), start_of(part + 1)};
+}
+
 class CpuRecurrent final : public op::RecurrentKernels {
  public:
-  explicit CpuRecurrent(Context& context) : context_(context), slices_(context.pool().threads()) {}
+  explicit CpuRecurrent(Context& context)
+      : context_(context),
+        slices_(context.pool().threads()),
+        lineups_(context.pool().threads()),
+        forward_(lineups_.size()),
+        backward_(lineups_.size()) {}
 
-  void Run(const op::Recur& op) override {
-    TakeTurns(op.recurrence, ForwardPass(op, context_.scratch()));
-  }
-  void Run(const op::RecurBackward& op) override {
-    TakeTurns(op.recurrence, BackwardPass(op, context_.scratch()));
-  }
+  void Run(const op::Recur& op) override { TakeTurns(op, forward_); }
+  void Run(const op::RecurBackward& op) override { TakeTurns(op, backward_); }
 
  private:
-  template <typename Pass>
-  void TakeTurns(const op::Recurrence& recurrence, const Pass& pass) {
-    const int64_t cost = recurrence.weight.size() * (1 + recurrence.sequences.count() / 16);
-    for (int64_t turn = 0; turn < pass.lineup().turns(); ++turn) {
-      context_.Split(recurrence.size(), kFloatsInLine, cost, [&](Range units, int task) HWY_ATTR {
-        if (turn == 0) slices_[task] = pass.Pack(units, context_.task_scratch(task));
-        pass.Take(turn, units, slices_[task]);
+  // With fewer sequences for each thread, or a weight too large for their caches, reading all of it
+  // each turn costs more than meeting does.
+  static constexpr int64_t kLeastSequences = 4;
+  static constexpr int64_t kLargestWeight = 1 << 20;
+
+  template <typename Op, typename Pass>
+  void TakeTurns(const Op& op, std::vector<std::optional<Pass>>& passes) {
+    const op::Recurrence& recurrence = op.recurrence;
+    const Sequences& sequences = recurrence.sequences;
+    ThreadPool& pool = context_.pool();
+    const int64_t weights = recurrence.weight.size();
+    const int teams = weights > kLargestWeight
+                          ? 1
+                          : static_cast<int>(std::clamp<int64_t>(
+                                sequences.count() / kLeastSequences, 1,
+                                pool.TasksFor(weights * (1 + sequences.steps() / 16))));
+    const auto members = static_cast<int>(std::min<int64_t>(
+        {pool.threads() / teams, DivideRoundingUp(recurrence.size(), kFloatsInLine),
+         pool.TasksFor(weights * (1 + sequences.count() / teams / 16))}));
+    const auto start = [&](int team) HWY_ATTR {
+      passes[team].emplace(op, ShareOfSequences(sequences, team, teams), lineups_[team]);
+    };
+    const auto take = [&](int task, int64_t done) HWY_ATTR {
+      const Pass& pass = *passes[task / members];
+      const Range units = Share(recurrence.size(), task % members, members, kFloatsInLine);
+      if (done == 0) slices_[task] = pass.Pack(units, context_.task_scratch(task));
+      if (done < pass.lineup().turns()) pass.Take(done, units, slices_[task]);
+    };
+    if (members == 1) {
+      return pool.Run(teams, [&](int team) HWY_ATTR {
+        start(team);
+        for (int64_t done = 0; done < passes[team]->lineup().turns(); ++done) take(team, done);
       });
+    }
+    pool.Run(teams, start);
+    for (int64_t done = 0, turns = sequences.Longest(); done < turns; ++done) {
+      pool.Run(teams * members, [&](int task) HWY_ATTR { take(task, done); });
     }
   }
 
   Context& context_;
-  std::vector<Slice> slices_;
+  std::vector<Slice> slices_;  // Of each thread.
+  std::vector<Scratch>
+      lineups_;  // Of each team, which is the threads that have the same sequences.
+  std::vector<std::optional<ForwardPass>> forward_;
+  std::vector<std::optional<BackwardPass>> backward_;
 };
 
 std::unique_ptr<op::RecurrentKernels> NewRecurrentKernels(Context& context) {

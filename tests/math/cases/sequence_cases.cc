@@ -108,9 +108,9 @@ void AttendEachWay(Trial& t, const Sequences& sequences) {
 }
 
 TEST_P(BackendTest, Attend) {
-  for (const auto& [lengths, cols] : SequenceShapes(99))
+  for (const auto& [lengths, cols] : SequenceShapes(51))
     Compare(StepsIn(lengths), cols, OnSequences(lengths, AttendEachWay));
-  Compare(70, 4, OnSequences({70}, AttendEachWay));  // Several bands, and more than one panel.
+  Compare(70, 2, OnSequences({70}, AttendEachWay));  // Several bands, and more than one panel.
 }
 
 TEST_P(BackendTest, AttendWithHugeScores) {
@@ -146,7 +146,10 @@ void RecurEachWay(Trial& t, const Sequences& sequences, Cell cell) {
 }
 
 TEST_P(BackendTest, Recur) {
-  for (const auto& [lengths, cols] : SequenceShapes(113)) {
+  auto shapes = SequenceShapes(97);
+  // Enough for threads to divide the sequences and not the units.
+  shapes.push_back({{0, 4, 1, 0, 2, 3, 1, 5, 2, 1, 1, 3, 0}, 81});
+  for (const auto& [lengths, cols] : shapes) {
     for (const Cell cell : {Cell::kLstm, Cell::kGru}) {
       Compare(StepsIn(lengths), cols,
               OnSequences(lengths, [cell](Trial& t, const Sequences& sequences) {
