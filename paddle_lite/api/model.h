@@ -25,19 +25,19 @@ struct Evaluation {
 };
 
 struct PredictOptions {
-  std::string input;                // Files, joined by commas.
-  std::vector<std::string> layers;  // By default, the model's outputs.
-  int batch_size = 0;               // By default, the config's.
+  std::string input;                     // Files, joined by commas.
+  std::vector<std::string> layers = {};  // By default, the model's outputs.
+  int batch_size = 0;                    // By default, the config's.
   int k = 3;  // How many labels are given for each sample, where they have names.
 };
 
 struct NearestOptions {
   std::string input;  // The queries: files, joined by commas.
   // Likewise. By default, every word, name or id that the candidates' layer knows.
-  std::string candidates;
+  std::string candidates = {};
   // The layer that gives the queries' vectors, and then the candidates' if that is another. By
   // default the two inputs of a loss on two towers, or else the first layer that suits.
-  std::vector<std::string> layers;
+  std::vector<std::string> layers = {};
   int k = 10;
 };
 
@@ -68,6 +68,9 @@ class Model {
   const ModelState& state() const { return *state_; }
 
   void Save(const std::filesystem::path& path, Precision precision = Precision::kFloat32) const;
+  // Writes the named layers as they are, or else the model's outputs, with all that they need.
+  void ExportOnnx(const std::filesystem::path& path,
+                  const std::vector<std::string>& layers = {}) const;
 
   // `data` is files, joined by commas. A batch_size of 0 means the config's.
   Evaluation Test(const std::string& data, int batch_size = 0) const;

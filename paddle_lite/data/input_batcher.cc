@@ -8,9 +8,6 @@
 namespace paddle_lite {
 namespace {
 
-template <typename All>
-concept ListOfNumbers = std::is_arithmetic_v<typename All::value_type>;
-
 // Calls body(fields) for each sample, and gives errors their sample.
 template <typename Body>
 void ForEachSample(InputFields& fields, int64_t samples, const Body& body) {
@@ -69,9 +66,7 @@ void CopyNumbers(std::span<const Number> numbers, const ArgumentType& type, bool
 }
 
 bool ReadSameColumns(const Encoder& first, const Encoder& second) {
-  return std::ranges::equal(first.columns(), second.columns(), [](const auto& a, const auto& b) {
-    return a.name == b.name && a.position == b.position;
-  });
+  return std::ranges::equal(first.columns(), second.columns(), &ColumnRef::IsSameAs);
 }
 
 }  // namespace
@@ -84,6 +79,7 @@ InputBatcher::InputBatcher(const Graph& graph, const Plan& plan, bool finite_onl
     readers_.push_back({&node, InputFields(node.name(), *node.encoder)});
     tally_.unseen_values[node.encoder].count = 1;  // Or the first unseen value would be copied.
   }
+  tally_.unseen_tokens.count = 1;
 }
 
 const Input* InputBatcher::FindUnnamed(std::span<const Input> inputs) const {
@@ -137,6 +133,8 @@ int64_t InputBatcher::Read(Reader& reader, std::span<const Input> inputs, const 
           "lengths go with a layer of plain floats or ids; this one takes a text or a value for "
           "each sample");
   samples = reader.fields.Bind(inputs, whole);
+  // They would be read as words, and are most likely meant as ids.
+  Require(!type.sequence || !reader.fields.HasNumbers(), "expected text, got numbers");
   ForEachSample(reader.fields, *samples, [&](const Fields& fields) {
     words_.clear();
     node.encoder->Encode(fields, tally_, words_);

@@ -31,7 +31,7 @@ void WriteField(Number number, std::string& field) {
 void WriteField(std::string_view text, std::string& field) {
   Require(text.find('\0') == std::string_view::npos && IsValidUtf8(text),
           "expected UTF-8 text without zero bytes");
-  field = Trim(text);
+  field = text;
 }
 
 void WriteField(const char* text, std::string& field) {
@@ -119,6 +119,12 @@ int64_t InputFields::Bind(std::span<const Input> inputs, const Input* whole) {
   return static_cast<int64_t>(samples);
 }
 
+bool InputFields::HasNumbers() const {
+  return std::ranges::any_of(sources_, [](const Source& source) {
+    return VisitValues(*source.values, []<typename All>(const All&) { return ListOfNumbers<All>; });
+  });
+}
+
 Fields InputFields::Of(int64_t sample) {
   for (size_t i = 0; i < sources_.size(); ++i) {
     const Source& source = sources_[i];
@@ -134,6 +140,8 @@ Fields InputFields::Of(int64_t sample) {
         WriteField(all[source.first + sample * source.stride], fields_[i]);
       }
     });
+    // In running text, blanks at either end are tokens like any other.
+    if (columns_[i].windows.tokens == 0) fields_[i] = Trim(fields_[i]);
   }
   return {fields_};
 }

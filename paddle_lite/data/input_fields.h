@@ -24,6 +24,8 @@ class InputFields {
   // columns.
   const Input* FindWhole(std::span<const Input> inputs) const;
 
+  // Whether any column that was found is given as numbers.
+  bool HasNumbers() const;
   // Valid until the next call.
   Fields Of(int64_t sample);
 
@@ -42,6 +44,9 @@ class InputFields {
   std::vector<Source> sources_;
   std::vector<std::string> fields_;
 };
+
+template <typename All>
+concept ListOfNumbers = std::is_arithmetic_v<typename All::value_type>;
 
 // Calls body(span) with the values, of which a lone one is a span too; or body(Rows).
 template <typename Body>

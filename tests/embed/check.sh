@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Uses a finished build/ from outside the checkout, as hosts do: packaged, installed and fetched.
-# It needs the packages of .ci/packages.txt.
+# It needs what .ci/run installs.
 set -euo pipefail
 root=$(dirname "$(readlink -f "$0")")/../..
 work=$(mktemp -d)
@@ -101,6 +101,9 @@ for kind in shared static; do expect "cards 0." "./c_$kind" run/model.safetensor
 echo "== clang-tidy on the hosts"
 expect "" run-clang-tidy-19 -p packaged -quiet -j "$(nproc)" -config-file "$root/.clang-tidy" \
   '/(main|soft_cap|busy_host)\.cc$'
+
+echo "== ONNX Runtime"
+"${PYTHON:-$root/build/venv/bin/python}" "$root/tests/embed/check_onnx.py" $trainer
 
 echo "== FetchContent, static, with ThreadSanitizer"
 mkdir source

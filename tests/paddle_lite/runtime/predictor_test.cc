@@ -43,6 +43,18 @@ TEST_F(PredictorTest, ABatchOfTextsHasLabelsForEach) {
   EXPECT_EQ(predictor.Predict(std::vector<std::string>()).samples, 0);
 }
 
+TEST_F(PredictorTest, RunningTextKeepsItsBlanksAndIsNotGivenAsIds) {
+  const Config config = Config::Parse(R"(model {
+      layer { name: "text" type: "data" data { tokens { window: 2 } } }
+      layer { name: "next" type: "data" data { shifted: "text" } }
+      layer { name: "logits" type: "lookup" input: "text" size: 4 }
+      layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "next"] } })");
+  Predictor predictor(Train(config, {Write("t.txt", "aa aa a")}).model, {.layers = {"text"}});
+  EXPECT_THAT(predictor.Predict(" a ").ids, ElementsAre(3, 2, 3));
+  EXPECT_THAT(ErrorOf([&] { predictor.Predict({{"text", {3, 2}}}); }),
+              HasSubstr("expected text, got numbers"));
+}
+
 TEST_F(PredictorTest, RowsColumnsAndNumbersGiveTheSameInTheTargetsUnits) {
   Predictor predictor(PriceModel());
   const std::vector<std::string> header = {"Wood", "note", "height", "width"};

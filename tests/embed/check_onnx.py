@@ -1,0 +1,193 @@
+"""Runs our ONNX files in ONNX Runtime, and compares them with `paddle_trainer predict`.
+
+It covers each example, trained on made-up data, and the network of each PyTorch reference case,
+which between them have every layer with every option. Usage: check_onnx.py PADDLE_TRAINER
+"""
+
+import csv
+import json
+import random
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+ROOT = Path(__file__).resolve().parents[2]
+TRAINER = Path(sys.argv[1]).resolve()
+TOLERANCE = 1e-4
+WORDS = "the a card rate lost my what is of money send abroad new old why when".split()
+
+
+def trainer(folder, *arguments):
+    command = [TRAINER, *arguments, "--threads=1", "--json"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, f"{' '.join(map(str, command))}\n{done.stderr}"
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def predict(folder, model, data, *flags):
+    trainer(folder, "predict", *model, f"--input={data}", "--output=out.safetensors", *flags)
+    return load_file(folder / "out.safetensors")
+
+
+def is_state(name):
+    return name.endswith((".h", ".c"))
+
+
+class Exported:
+    def __init__(self, folder, model):
+        trainer(folder, "export", *model, "--output=model.onnx")
+        onnx.checker.check_model(folder / "model.onnx", full_check=True)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        self.session = onnxruntime.InferenceSession(folder / "model.onnx", options)
+        self.shapes = {each.name: each.shape for each in self.session.get_inputs()}
+        self.data = [name for name in self.shapes if not is_state(name)]
+        self.layers = [name for name in self.data if not name.endswith(".lengths")]
+
+    def run(self, tensors, samples, state=None):
+        feed = {
+            name: np.zeros([shape[0], samples, shape[2]], np.float32)
+            for name, shape in self.shapes.items()
+            if is_state(name)
+        }
+        for name in self.data:
+            is_float = tensors[name].dtype.kind == "f"
+            feed[name] = tensors[name].astype(np.float32 if is_float else np.int64)
+        names = [each.name for each in self.session.get_outputs()]
+        return dict(zip(names, self.session.run(None, feed | (state or {})), strict=True))
+
+
+def some_samples(tensors, first, count):
+    part = {}
+    for name, values in tensors.items():
+        lengths = tensors.get(f"{name}.lengths", np.ones(len(values), int))
+        part[name] = values[lengths[:first].sum() : lengths[: first + count].sum()]
+    return part
+
+
+def largest_difference(got, expected):
+    assert got.shape == expected.shape, f"{got.shape} is not {expected.shape}"
+    np.testing.assert_allclose(got, expected, rtol=0, atol=TOLERANCE, equal_nan=False)
+    return float(np.abs(got - expected).max(initial=0))
+
+
+def compare(folder, model, exported, tensors, samples):
+    save_file(tensors, folder / "batch.safetensors")
+    expected = predict(folder, model, "batch.safetensors")
+    got = exported.run(tensors, samples)
+    names = [name for name in expected if not name.endswith(".lengths")]
+    return max(largest_difference(got[name], expected[name]) for name in names)
+
+
+def compare_step_by_step(exported, tensors):
+    """Carrying the state from step to step gives what the whole sequences give."""
+    [name] = exported.layers
+    lengths = tensors[f"{name}.lengths"]
+    starts = np.cumsum(lengths) - lengths
+    whole = exported.run(tensors, len(lengths))
+    state = None
+    for time in range(lengths.max()):
+        rows = (starts + time)[time < lengths]
+        step = {name: tensors[name][rows], f"{name}.lengths": time < lengths}
+        got = exported.run(step, len(lengths), state)
+        largest_difference(got["probabilities"], whole["probabilities"][rows])
+        state = {key.replace(".next_", "."): got[key] for key in got if ".next_" in key}
+    for key, values in state.items():
+        largest_difference(values, whole[key.replace(".", ".next_")])
+
+
+def make_data(folder, config):
+    """Returns the name of a new file that the config can train on."""
+    text = re.sub("#.*", "", config.read_text())
+    generator = random.Random(1)
+
+    def sentence():
+        return " ".join(generator.choices(WORDS, k=generator.randint(1, 9)))
+
+    if re.search(r"\btokens {", text):
+        (folder / "data.txt").write_text("".join(sentence() + "\n" for _ in range(200)))
+        return "data.txt"
+    if shape := re.search(r"data { shape: (\[.*?\])", text):
+        numbers = np.random.default_rng(1)
+        images = numbers.random([64, *json.loads(shape[1])], np.float32)
+        save_file({"image": images, "label": np.arange(64) % 10}, folder / "data.safetensors")
+        return "data.safetensors"
+    # A column for each name in the config. Digits serve as numbers, categories and labels alike.
+    columns = sorted(set(re.findall(r'"([^"]*)"', text)))
+    with (folder / "data.csv").open("w") as file:
+        rows = [
+            [sentence() if c in ("text", "definition") else generator.randrange(5) for c in columns]
+            for _ in range(1000)
+        ]
+        csv.writer(file).writerows([columns, *rows])
+    return "data.csv"
+
+
+def check_example(folder, config):
+    data = make_data(folder, config)
+    files = [f"--train_data={data}", f"--test_data={data}"]
+    trainer(folder, "train", f"--config={config}", *files, "--num_passes=2", "--save_dir=run")
+    model = ["--model=run/model.safetensors"]
+    trainer(folder, "export", *model, "--output=half.safetensors", "--dtype=f16")
+    wide, half = load_file(folder / "run/model.safetensors"), load_file(folder / "half.safetensors")
+    assert any(values.dtype == np.float16 for values in half.values())
+    for name, values in wide.items():
+        np.testing.assert_array_equal(half[name], values.astype(half[name].dtype))
+
+    exported = Exported(folder, model)
+    tensors = predict(folder, model, data, f"--layers={','.join(exported.layers)}")
+    if any(map(is_state, exported.shapes)):
+        compare_step_by_step(exported, some_samples(tensors, 0, 7))
+    return max(compare(folder, model, exported, some_samples(tensors, 0, n), n) for n in (1, 7))
+
+
+def check_case(folder, path):
+    with safe_open(path, "numpy") as file:
+        (folder / "net.prototxt").write_text(file.metadata()["config"])
+    model = [f"--model={path}", "--config=net.prototxt"]
+    exported = Exported(folder, model)
+    stored = load_file(path)
+    tensors = {name: stored[f"batch0/{name}"] for name in exported.data}
+    first = exported.layers[0]
+    lengths = tensors.get(f"{first}.lengths")
+    samples = len(tensors[first] if lengths is None else lengths)
+    difference = compare(folder, model, exported, tensors, samples)
+    if lengths is not None and 0 in lengths:  # A batch with no step at all.
+        compare(folder, model, exported, some_samples(tensors, list(lengths).index(0), 1), 1)
+    return difference
+
+
+def check_all(check, paths):
+    def in_a_folder(path):
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                return check(Path(folder), path)
+            except Exception as error:
+                print(f"{path.name}: {error}", file=sys.stderr)
+                return np.inf
+
+    with ThreadPoolExecutor(2) as threads:
+        return max(threads.map(in_a_folder, paths))
+
+
+def main():
+    for kind, check, paths in [
+        ("examples", check_example, sorted(ROOT.glob("examples/*.prototxt"))),
+        ("reference cases", check_case, sorted(ROOT.glob("tests/pytorch/references/*.safetensors"))),
+    ]:
+        difference = check_all(check, paths)
+        print(f"{len(paths)} {kind}: the largest difference is {difference:.2g}")
+        assert difference <= TOLERANCE
+
+
+if __name__ == "__main__":
+    main()
