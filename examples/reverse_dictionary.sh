@@ -28,7 +28,7 @@ if [[ ! -f $run/model.safetensors ]]; then
       }
     }' "$wordnet"/data.{noun,verb,adj,adv} >"$run/wordnet.tsv"
   "$trainer" train --config="$root/examples/reverse_dictionary.prototxt" \
-    --train_data="$run/wordnet.tsv" --save_dir="$run"
+    --train_data="$run/wordnet.tsv" --save_dir="$run" --resume
 fi
 
 printf '%s\n' "${@:-a place where books are kept}" |

@@ -33,13 +33,16 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 std::string Suggest(std::string_view word, const std::vector<std::string>& choices) {
   if (choices.empty()) return "";
   word = word.substr(0, kLongestWordCompared);
-  const auto distance = [word](const std::string& choice) { return EditDistance(word, choice); };
+  const auto distance = [word](std::string_view choice) {
+    return EditDistance(word, choice.substr(0, 2 * kLongestWordCompared));
+  };
   const std::string& nearest = *std::ranges::min_element(choices, {}, distance);
-  if (2 * distance(nearest) <= std::max(word.size(), nearest.size())) {
+  if (nearest.size() <= 2 * kLongestWordCompared &&
+      2 * distance(nearest) <= std::max(word.size(), nearest.size())) {
     return fmt::format("; did you mean \"{}\"?", nearest);
   }
   const auto listed = static_cast<ptrdiff_t>(std::min(choices.size(), kMostChoicesListed));
-  return fmt::format("; expected one of: {}{}",
+  return fmt::format("; expected one of: {:.200}{}",
                      fmt::join(choices.begin(), choices.begin() + listed, ", "),
                      choices.size() > kMostChoicesListed ? ", ..." : "");
 }

@@ -10,4 +10,4 @@ build paddle_trainer
 # Without a CUDA toolkit there is no such target, and the trainer then says what is missing.
 if [[ $* == *--use_gpu* ]]; then build paddle_lite_cuda || true; fi
 build/bin/paddle_trainer train --config=examples/fashion_mlp.prototxt \
-  --save_dir=runs/fashion_mlp "$@"
+  --save_dir=runs/fashion_mlp --overwrite "$@"

@@ -1,30 +1,24 @@
 #include <sys/mman.h>
-#include <sys/sysinfo.h>
 
 #include <cstdlib>
 
 #include "math/check.h"
 #include "math/cpu/context.h"
+#include "math/usable_memory.h"
 
 namespace paddle_lite::cpu {
 namespace {
 
 constexpr int64_t kHugePage = 2 << 20;
 
-int64_t MachineMemory() {
-  struct sysinfo info{};
-  sysinfo(&info);
-  return static_cast<int64_t>((info.totalram + info.totalswap) * info.mem_unit);
-}
-
 }  // namespace
 
 Memory AllocateHostMemory(int64_t bytes) {
-  static const int64_t kMachineMemory = MachineMemory();
   const int64_t alignment = bytes >= kHugePage / 4 ? kHugePage : kAlignment;
   const int64_t size = RoundUp(std::max<int64_t>(bytes, 1), alignment);
   // Linux may promise more than it has, and kill the process when the pages are touched.
-  void* block = bytes <= kMachineMemory ? std::aligned_alloc(alignment, size) : nullptr;
+  void* block =
+      bytes < kHugePage || bytes <= UsableMemory() ? std::aligned_alloc(alignment, size) : nullptr;
   if (block == nullptr) throw Error(DescribeOutOfMemory(bytes, "on the CPU"));
   if (alignment == kHugePage) madvise(block, size, MADV_HUGEPAGE);  // Only a hint.
   return {static_cast<std::byte*>(block), std::free};

@@ -1,19 +1,20 @@
 #include "paddle_lite/config/config_file.h"
 #include "paddle_lite/files/input_file.h"
+#include "paddle_lite/files/limits.h"
 #include "paddle_lite/paddle_lite.h"
 
 namespace paddle_lite {
 
 Config Config::Load(const std::filesystem::path& path) {
-  constexpr size_t kMaxConfigBytes = 4 << 20;
   std::string text;
-  Require(InputFile(path).Append(kMaxConfigBytes + 1, text) <= kMaxConfigBytes,
-          "{}: a config may have at most {} bytes; is this a model or a data file?", path.string(),
-          kMaxConfigBytes);
+  InputFile(path).Append(kMaxConfigBytes + 1, text);
   return Parse(std::move(text), path);
 }
 
 Config Config::Parse(std::string text, const std::filesystem::path& origin) {
+  Require(std::ssize(text) <= kMaxConfigBytes,
+          "{}: a config may have at most {} bytes; is this a model or a data file?",
+          origin.string(), kMaxConfigBytes);
   return Config(std::make_shared<ConfigFile>(std::move(text), origin));
 }
 

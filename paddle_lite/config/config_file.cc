@@ -6,7 +6,9 @@
 #include <optional>
 
 #include "math/portable.h"
+#include "paddle_lite/config/config_limits.h"
 #include "paddle_lite/config/parse_errors.h"
+#include "paddle_lite/files/limits.h"
 #include "paddle_lite/files/text.h"
 
 namespace paddle_lite {
@@ -58,6 +60,7 @@ ConfigFile::ConfigFile(std::string text, std::filesystem::path origin)
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   Require(text.find('\0') == std::string::npos,
           "{}: expected a config in UTF-8 text, got a binary or UTF-16 file", origin_.string());
+  CheckConfigLimits(text, origin_.string());
   lines_ = DisplayLines(text);
   FirstParseError error;
   pb::TextFormat::Parser parser;
@@ -65,6 +68,10 @@ ConfigFile::ConfigFile(std::string text, std::filesystem::path origin)
   parser.WriteLocationsTo(&locations_);
   if (!parser.ParseFromString(text, &proto_) || error.message) {
     FailToParse(error.location, error.message.value_or("cannot be parsed"));
+  }
+  if (proto_.model().layer_size() > kMaxLayers) {
+    FailAt(fmt::format("model.layer[{}]", kMaxLayers),
+           fmt::format("a model may have at most {} layers", kMaxLayers));
   }
 }
 

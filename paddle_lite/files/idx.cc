@@ -5,6 +5,7 @@
 
 #include "math/check.h"
 #include "paddle_lite/files/input_file.h"
+#include "paddle_lite/files/limits.h"
 
 namespace paddle_lite {
 namespace {
@@ -34,10 +35,12 @@ Tensor ReadIdxHeader(InputFile& file) {
 
 void ReadElements(InputFile& file, bool big_endian, Tensor& tensor) {
   try {
+    Require(std::ssize(tensor.shape) <= kMaxAxes, "a tensor may have at most {} axes", kMaxAxes);
     ElementCount(tensor.shape);
   } catch (const Error& error) {
     Fail("{}: {}", file.name(), error.what());
   }
+  file.RequireRoomFor(tensor.bytes());
   const auto data = std::make_shared<std::string>();
   const auto got = static_cast<int64_t>(file.Append(tensor.bytes() + 1, *data));
   if (got < tensor.bytes()) {

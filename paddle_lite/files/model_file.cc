@@ -241,6 +241,14 @@ void ModelFile::LoadLearned(const LayerConfig& layer, Encoder& encoder) const {
   }
 }
 
+Encoders ModelFile::LoadEncoders(const ConfigFile& config) const {
+  Encoders encoders = MakeEncoders(config);
+  for (const LayerConfig& layer : config.proto().model().layer()) {
+    if (layer.type() == "data") LoadLearned(layer, *encoders.at(layer.name()));
+  }
+  return encoders;
+}
+
 std::optional<std::string> ModelFile::FindTensor(const Graph& graph, size_t parameter,
                                                  bool required, const GrownCounts& grown) const {
   const GraphParameter& wanted = graph.parameters()[parameter];

@@ -50,6 +50,8 @@ class ModelFile {
   // What a data layer learned: its vocabulary, or its means.
   bool HasLearned(const std::string& layer) const;
   void LoadLearned(const LayerConfig& layer, Encoder& encoder) const;
+  // Those of all the data layers.
+  Encoders LoadEncoders(const ConfigFile& config) const;
 
   // Copies in the parameters that the file has, and initialises the others, unless `complete`
   // makes that an error. A tensor of another shape is always one, unless its first axis has

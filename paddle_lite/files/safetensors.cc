@@ -6,18 +6,19 @@
 #include "math/check.h"
 #include "math/portable.h"
 #include "paddle_lite/files/atomic_file.h"
+#include "paddle_lite/files/limits.h"
 #include "paddle_lite/files/mapped_file.h"
 
 namespace paddle_lite {
 namespace {
 
 constexpr size_t kLengthBytes = 8;
-constexpr uint64_t kMaxHeaderBytes = 100'000'000;  // The format's own limit.
 constexpr std::string_view kMetadataKey = "__metadata__";
 
 std::vector<int64_t> ParseWholeNumbers(const nlohmann::json& entry, const char* key) {
   const auto found = entry.find(key);
   Require(found != entry.end() && found->is_array(), "expected a list \"{}\"", key);
+  Require(found->size() <= kMaxAxes, "\"{}\" may have at most {} numbers", key, kMaxAxes);
   std::vector<int64_t> numbers;
   for (const nlohmann::json& number : *found) {
     Require(number.is_number_unsigned() && number.get<uint64_t>() <= INT64_MAX,
@@ -55,12 +56,15 @@ void ParseSafetensors(Safetensors& file) {
           file.bytes.size());
   uint64_t length = 0;
   std::memcpy(&length, file.bytes.data(), kLengthBytes);
-  Require(file.bytes[kLengthBytes] == '{' && length <= kMaxHeaderBytes,
+  Require(file.bytes[kLengthBytes] == '{',
           "not a safetensors file, or a damaged one: it does not start with a header");
+  Require(length <= kMaxHeaderBytes, "a header may have at most {} bytes, and this one claims {}",
+          kMaxHeaderBytes, length);
   Require(kLengthBytes + length <= file.bytes.size(),
           "the file is cut short: it has {} bytes, and its header alone takes {}",
           file.bytes.size(), length);
 
+  CheckJsonLimits(file.bytes.substr(kLengthBytes, length));
   const auto header =
       nlohmann::json::parse(file.bytes.substr(kLengthBytes, length), nullptr, false);
   Require(header.is_object(), "the header is damaged: it is not valid JSON");
@@ -123,6 +127,8 @@ std::string SafetensorsHeader(const NamedTensors& tensors, const Metadata& metad
   std::string bytes = std::string(kLengthBytes, '\0') + header.dump();
   bytes.resize(RoundUp(std::ssize(bytes), 64), ' ');
   const uint64_t length = bytes.size() - kLengthBytes;
+  Require(length <= kMaxHeaderBytes, "cannot write a header of {} bytes; the limit is {}", length,
+          kMaxHeaderBytes);
   std::memcpy(bytes.data(), &length, kLengthBytes);
   return bytes;
 }

@@ -6,6 +6,7 @@
 
 #include "math/check.h"
 #include "math/suggestion.h"
+#include "paddle_lite/files/limits.h"
 #include "paddle_lite/files/mapped_file.h"
 #include "paddle_lite/files/text.h"
 #include "paddle_lite/rows/csv_reader.h"
@@ -60,6 +61,7 @@ class JsonLinesReader : public RowReader {
   bool Next(std::vector<std::string>& fields) override {
     if (!StartRow(line_)) return false;
     try {
+      CheckJsonLimits(line_);
       const auto row = nlohmann::json::parse(line_);
       Require(row.is_object(), "expected a JSON object on each line, got {}", row.type_name());
       fields.assign(columns_.size(), "");

@@ -5,6 +5,7 @@
 #include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/runtime/backends.h"
 #include "paddle_lite/runtime/training_data.h"
+#include "paddle_lite/training/memory_need.h"
 #include "paddle_lite/training/settings.h"
 
 namespace paddle_lite {
@@ -76,6 +77,7 @@ std::vector<SampleView> ShowSamples(const Config& config, int count, const std::
 
 std::vector<GradientCheck> CheckGradients(const Config& config, const RunOptions& run) {
   const Graph graph(config.file(), LearnIfPossible(config.file(), "", run));
+  if (!run.use_gpu) RequireMemoryToRun(graph, WholeGraphTask(graph), 1);
   return CheckGradients(graph, *MakeBackend(run), run.seed);
 }
 

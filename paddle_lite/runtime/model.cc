@@ -12,11 +12,7 @@ namespace paddle_lite {
 namespace {
 
 Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOptions& run) {
-  Encoders encoders = MakeEncoders(config);
-  for (const LayerConfig& layer : config.proto().model().layer()) {
-    if (layer.type() == "data") file.LoadLearned(layer, *encoders.at(layer.name()));
-  }
-  auto state = std::make_shared<ModelState>(config, run, std::move(encoders), Weights());
+  auto state = std::make_shared<ModelState>(config, run, file.LoadEncoders(config), Weights());
   state->weights = file.ServeWeights(state->graph, *state->backend, run.seed);
   return Model(std::move(state));
 }

@@ -8,6 +8,7 @@
 #include "paddle_lite/runtime/model_state.h"
 #include "paddle_lite/runtime/training_data.h"
 #include "paddle_lite/training/learner.h"
+#include "paddle_lite/training/memory_need.h"
 #include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/stopwatch.h"
 
@@ -105,8 +106,14 @@ class StepTimer {
 Timing Time(const Config& config, const TimeOptions& options, const RunOptions& run) {
   Require(options.seconds > 0 && options.seconds <= 3600,
           "seconds should be above 0 and at most 3600, got {}", options.seconds);
-  ModelState state(config.file(), run, LearnIfPossible(config.file(), "", run));
+  const Graph graph(config.file(), LearnIfPossible(config.file(), "", run));
   const int batch_size = BatchSize(config.file(), options.batch_size);
+  if (!run.use_gpu) {
+    options.mode == TimeOptions::Mode::kTrain
+        ? RequireMemoryToTrain(graph, batch_size)
+        : RequireMemoryToRun(graph, {graph.outputs()}, batch_size);
+  }
+  ModelState state(config.file(), run, graph.encoders());
   state.weights.Initialize(state.graph, *state.backend, run.seed);
   const auto measure = [&](TimedStep step) {
     StepTimer timer(state, MakeTimedBatches(state, batch_size, options.sequence_length),

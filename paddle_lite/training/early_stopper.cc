@@ -39,15 +39,27 @@ EarlyStopper::EarlyStopper(const Network& network, const std::vector<std::string
 }
 
 void EarlyStopper::Observe(int pass, const Evaluation& evaluation) {
-  if (!enabled_) return;
+  if (!Recall(pass, evaluation)) return;
+  for (size_t i = 0; i < best_weights_.size(); ++i)
+    network_.backend.Run(op::Copy{network_.weights[i], best_weights_[i].matrix});
+}
+
+bool EarlyStopper::Recall(int pass, const Evaluation& evaluation) {
+  if (!enabled_) return false;
   const double score = ScoreOf(evaluation, config_.metric());
   if (best_pass_ == 0 || score > best_score_) {
     best_pass_ = pass;
     best_score_ = score;
-    for (size_t i = 0; i < best_weights_.size(); ++i)
-      network_.backend.Run(op::Copy{network_.weights[i], best_weights_[i].matrix});
   }
   has_stopped_ = pass - best_pass_ >= config_.patience();
+  return best_pass_ == pass;
+}
+
+NamedMatrices EarlyStopper::BestWeights() const {
+  NamedMatrices matrices;
+  for (size_t i = 0; best_pass_ > 0 && i < best_weights_.size(); ++i)
+    matrices["best/" + network_.graph.parameters()[i].name] = best_weights_[i].matrix;
+  return matrices;
 }
 
 int EarlyStopper::RestoreBest(int last_pass) {

@@ -15,6 +15,10 @@ class EarlyStopper {
   EarlyStopper(const Network& network, const std::vector<std::string>& measure_names);
 
   void Observe(int pass, const Evaluation& evaluation);
+  // Like Observe, for a pass whose weights are gone. Returns whether it is the best so far.
+  bool Recall(int pass, const Evaluation& evaluation);
+  // None before the first pass.
+  NamedMatrices BestWeights() const;
   bool has_stopped() const { return has_stopped_; }
 
   // Puts back the best weights, and returns their pass.

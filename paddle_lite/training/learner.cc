@@ -1,7 +1,10 @@
 #include "paddle_lite/training/learner.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+
+#include "paddle_lite/training/settings.h"
 
 namespace paddle_lite {
 
@@ -14,7 +17,9 @@ Learner::Learner(const Network& network)
                           .backward = true,
                           .updates_statistics = true}),
       rates_(network.backend.NewMatrix(1, sizeof(StepRates) / sizeof(float))),
-      replayable_(network.backend.NewReplayable()) {
+      replayable_(network.backend.NewReplayable()),
+      batches_per_step_(BatchesPerStep(network.graph.config())) {
+  executor_.set_batches_added(batches_per_step_);
   if (executor_.plan().trained.empty()) {
     network.graph.config().FailAt(
         "model", "there is nothing to train: no loss depends on a parameter that is not frozen");
@@ -26,20 +31,24 @@ Learner::Learner(const Network& network)
         described.padding_row ? described.declared->table_cols() : described.declared->cols();
     targets_.push_back(
         {.value = network.weights[parameter].InRowsOf(cols),
-         .mean = settings_.rule.keeps_mean() ? NewState(parameter).InRowsOf(cols) : Matrix(),
-         .square = settings_.rule.keeps_square() ? NewState(parameter).InRowsOf(cols) : Matrix(),
-         .padding_row = described.padding_row.value_or(kNoRow)});
+         .mean =
+             settings_.rule.keeps_mean() ? NewState("mean", parameter).InRowsOf(cols) : Matrix(),
+         .square = settings_.rule.keeps_square() ? NewState("square", parameter).InRowsOf(cols)
+                                                 : Matrix(),
+         .padding_row = described.padding_row.value_or(kNoRow),
+         .rate_scale = network.graph.node(described.owner).config->learning_rate_scale()});
   }
 }
 
-Matrix Learner::NewState(int parameter) {
+Matrix Learner::NewState(const std::string& kind, int parameter) {
   state_.push_back(NewMatrixLike(network_.graph.parameters()[parameter], network_.backend));
   network_.backend.Run(op::Fill{0, state_.back().matrix});
-  return state_.back().matrix;
+  return named_state_[kind + "/" + network_.graph.parameters()[parameter].name] =
+             state_.back().matrix;
 }
 
-void Learner::Feed(const Batch& batch, int64_t step) {
-  if (!executor_.Feed(batch, step)) return;
+void Learner::Feed(const Batch& batch, int64_t number) {
+  if (!executor_.Feed(batch, number)) return;
   replayable_->Forget();
   for (size_t i = 0; i < targets_.size(); ++i) {
     const GradientSlot& slot = executor_.ParameterGradient(executor_.plan().trained[i]);
@@ -49,19 +58,70 @@ void Learner::Feed(const Batch& batch, int64_t step) {
 }
 
 void Learner::Step(const Batch& batch, double learning_rate, const Executor::Observer& observer) {
-  Feed(batch, step_);
-  const StepRates rates = settings_.RatesAt(step_++, learning_rate);
-  network_.backend.Upload(std::as_bytes(std::span(&rates, 1)), rates_.matrix);
+  Feed(batch, step_ * batches_per_step_);
+  UploadRates(learning_rate);
   if (!observer) return replayable_->Run([this] { RunOperations({}); });
   observer(kFed);
   RunOperations(observer);
   observer(kUpdated);
 }
 
+void Learner::Step(std::span<const Batch> batches, double learning_rate) {
+  if (batches_per_step_ == 1) return Step(batches.front(), learning_rate);
+  WeighBatches(batches);
+  const std::vector<int>& losses = network_.graph.losses();
+  for (size_t i = 0; i < batches.size(); ++i) {
+    Feed(batches[i], step_ * batches_per_step_ + static_cast<int64_t>(i));
+    for (size_t loss = 0; loss < losses.size(); ++loss)
+      executor_.SetLossShare(losses[loss], loss_shares_[i * losses.size() + loss]);
+    executor_.Forward();
+    tally_.Add(executor_);
+    executor_.Backward({}, i == 0 ? WriteMode::kOverwrite : WriteMode::kAdd);
+  }
+  UploadRates(learning_rate);
+  Update();
+}
+
+// The mean of the batches' means would overrate the short ones. So each counts by its rows or,
+// where classes have weights, by the sum of those, which only running it tells.
+void Learner::WeighBatches(std::span<const Batch> batches) {
+  const std::vector<int>& losses = network_.graph.losses();
+  const bool has_class_weights = std::ranges::any_of(losses, [this](int loss) {
+    return !network_.graph.node(loss).config->softmax_cross_entropy().class_weights().empty();
+  });
+  loss_shares_.clear();
+  for (const Batch& batch : batches) {
+    Feed(batch, step_ * batches_per_step_);
+    if (has_class_weights) executor_.Forward();
+    for (const int loss : losses) {
+      std::array totals = {0.0, static_cast<double>(executor_.Value(loss).value.rows())};
+      if (has_class_weights)
+        network_.backend.Download(executor_.LossTotals(loss),
+                                  std::as_writable_bytes(std::span(totals)));
+      loss_shares_.push_back(totals[1]);
+    }
+  }
+  for (size_t loss = 0; loss < losses.size(); ++loss) {
+    double sum = 0;
+    for (size_t i = loss; i < loss_shares_.size(); i += losses.size()) sum += loss_shares_[i];
+    for (size_t i = loss; i < loss_shares_.size() && sum > 0; i += losses.size())
+      loss_shares_[i] /= sum;
+  }
+}
+
+void Learner::UploadRates(double learning_rate) {
+  const StepRates rates = settings_.RatesAt(step_++, learning_rate);
+  network_.backend.Upload(std::as_bytes(std::span(&rates, 1)), rates_.matrix);
+}
+
 void Learner::RunOperations(const Executor::Observer& observer) {
   executor_.Forward(observer);
   tally_.Add(executor_);
   executor_.Backward(observer);
+  Update();
+}
+
+void Learner::Update() {
   if (gradient_scale_.matrix) {
     network_.backend.Run(op::ClipByNorm{targets_, settings_.clip_norm, gradient_scale_.matrix});
   }
@@ -72,8 +132,8 @@ void Learner::RunOperations(const Executor::Observer& observer) {
                                   .targets = targets_});
 }
 
-std::string Learner::FindNonFinite(const Batch& batch, int64_t step) {
-  Feed(batch, step);
+std::string Learner::FindNonFinite(const Batch& batch, int64_t number) {
+  Feed(batch, number);
   std::string place;
   const auto examine = [&](int index) {
     const Node& node = network_.graph.node(index);

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "paddle_lite/network/executor.h"
@@ -21,29 +22,43 @@ class Learner {
   explicit Learner(const Network& network);
 
   void Step(const Batch& batch, double learning_rate, const Executor::Observer& observer = {});
+  // One update, for the mean loss over at most batches_per_step batches.
+  void Step(std::span<const Batch> batches, double learning_rate);
+
+  // With the weights, these three are all that the next step depends on.
+  const NamedMatrices& OptimizerState() const { return named_state_; }
+  void set_step(int64_t steps_done) { step_ = steps_done; }
+  LossTally& tally() { return tally_; }
 
   // These wait for the device.
   double MeanLoss() const { return tally_.Mean(); }
   void ResetMeanLoss() { tally_.Reset(); }
-  // The first step, counted from 0, whose loss was not finite. No weight has changed since.
+  // The first batch whose loss was not finite. No weight has changed since. Batch i of step s, both
+  // from 0, has the number s * batches_per_step + i.
   std::optional<int64_t> FirstBadStep() const { return tally_.FirstBadStep(); }
-  // Runs that step's batch again, and names the first layer with a value that is not finite.
-  std::string FindNonFinite(const Batch& batch, int64_t step);
+  // Runs that batch again, and names the first layer with a value that is not finite.
+  std::string FindNonFinite(const Batch& batch, int64_t number);
 
  private:
-  Matrix NewState(int parameter);
-  void Feed(const Batch& batch, int64_t step);
+  Matrix NewState(const std::string& kind, int parameter);
+  void Feed(const Batch& batch, int64_t number);
+  void WeighBatches(std::span<const Batch> batches);
+  void UploadRates(double learning_rate);
   void RunOperations(const Executor::Observer& observer);
+  void Update();
 
   Network network_;
   OptimizerSettings settings_;
   LossTally tally_;
   Executor executor_;
   std::vector<OwnedMatrix> state_;
+  NamedMatrices named_state_;
   std::vector<UpdateTarget> targets_;
   OwnedMatrix rates_;
   OwnedMatrix gradient_scale_;
   std::unique_ptr<Replayable> replayable_;
+  int batches_per_step_;
+  std::vector<double> loss_shares_;  // For each batch of a step, each loss's.
   int64_t step_ = 0;
 };
 

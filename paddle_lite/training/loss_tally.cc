@@ -23,12 +23,11 @@ void LossTally::Add(const Executor& executor) {
   }
 }
 
-void LossTally::Reset() {
-  network_.backend.Upload(std::vector<double>(running_.matrix.size(), 0), running_.matrix);
-}
+void LossTally::Reset() { SetTotals(std::vector<double>(running_.matrix.size(), 0)); }
 
-double LossTally::Mean() const {
-  const std::vector<double> totals = network_.backend.Download<double>(running_.matrix);
+double LossTally::MeanSince(const std::vector<double>& earlier) const {
+  std::vector<double> totals = Totals();
+  for (size_t i = 0; i < totals.size(); ++i) totals[i] -= earlier[i];
   double mean = 0;
   for (size_t i = 0; i < network_.graph.losses().size(); ++i) {
     const float weight = network_.graph.node(network_.graph.losses()[i]).config->loss_weight();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "paddle_lite/network/executor.h"
 
@@ -16,7 +17,14 @@ class LossTally {
   void Reset();
 
   // The sum of each loss's mean times its loss_weight.
-  double Mean() const;
+  double Mean() const { return MeanSince(std::vector<double>(running_.matrix.size(), 0)); }
+  // Of what was added since Totals gave `earlier`.
+  double MeanSince(const std::vector<double>& earlier) const;
+  // Each loss's sum, and its weight.
+  std::vector<double> Totals() const { return network_.backend.Download<double>(running_.matrix); }
+  void SetTotals(const std::vector<double>& totals) {
+    network_.backend.Upload(totals, running_.matrix);
+  }
   // The first step whose loss was not finite. Reset does not clear it.
   std::optional<int64_t> FirstBadStep() const;
   const Matrix& first_bad_step() const { return first_bad_step_.matrix; }

@@ -9,6 +9,7 @@ namespace paddle_lite {
 // The learning rate of each step of a run.
 class Schedule {
  public:
+  // Both counts are 0 if they are not known.
   Schedule(const ConfigFile& config, int64_t steps_in_pass, int64_t steps);
 
   // `step` counts from 0.

@@ -37,6 +37,7 @@ DataConfig ReadingOptions(const ConfigFile& config, DataUse use, const std::stri
 
 void CheckTrainingSettings(const ConfigFile& config) {
   BatchSize(config, 0);
+  BatchesPerStep(config);
   config.Within("", "", [passes = config.proto().num_passes()] {
     CheckedOption("num_passes", passes, passes >= 0, "at least 0");
   });
@@ -48,9 +49,23 @@ void CheckTrainingSettings(const ConfigFile& config) {
     for (const int k : proto.metrics_at()) CheckedOption("metrics_at", k, k > 0, "above 0");
     const int patience = proto.early_stopping().patience();
     CheckedOption("early_stopping.patience", patience, patience > 0, "above 0");
+    const CheckpointConfig& checkpoint = proto.checkpoint();
+    CheckedOption("checkpoint.every_steps", checkpoint.every_steps(), checkpoint.every_steps() >= 0,
+                  "at least 0");
+    CheckedOption("checkpoint.every_minutes", checkpoint.every_minutes(),
+                  checkpoint.every_minutes() >= 0, "at least 0");
+    CheckedOption("checkpoint.keep", checkpoint.keep(), checkpoint.keep() >= 0, "at least 0");
+    RequireOption(checkpoint.keep() > 0 || checkpoint.every_steps() == 0, "checkpoint.keep",
+                  "`keep: 0` turns checkpoints off, so every_steps does not apply");
   });
   ReadingOptions(config, DataUse::kTest, "");
   [[maybe_unused]] const Schedule checks_the_optimizer_too(config, 1, 1);
+}
+
+int BatchesPerStep(const ConfigFile& config) {
+  return config.Within("", "", [count = config.proto().batches_per_step()] {
+    return CheckedOption("batches_per_step", count, count > 0 && count <= 4096, "from 1 to 4096");
+  });
 }
 
 int BatchSize(const ConfigFile& config, int requested) {

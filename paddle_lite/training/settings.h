@@ -16,5 +16,6 @@ DataConfig ReadingOptions(const ConfigFile& config, DataUse use, const std::stri
 
 // `requested`, or the config's if that is 0.
 int BatchSize(const ConfigFile& config, int requested);
+int BatchesPerStep(const ConfigFile& config);
 
 }  // namespace paddle_lite

@@ -77,9 +77,9 @@ TEST_F(GpuNetworkTest, AModelTrainedOnOneDeviceTestsAndSamplesAlikeOnTheOther) {
     return lines.str();
   };
   for (const bool trains_on_gpu : {true, false}) {
-    TrainResult trained =
-        Train(Config::Parse(kSignatureNetwork), {.train_data = data, .save_dir = folder.path()},
-              {.threads = 1, .use_gpu = trains_on_gpu});
+    TrainResult trained = Train(Config::Parse(kSignatureNetwork),
+                                {.train_data = data, .save_dir = folder.path(), .overwrite = true},
+                                {.threads = 1, .use_gpu = trains_on_gpu});
     EXPECT_LT(trained.evaluation.loss, 1);  // Guessing costs 1.6.
     const std::string first_guesses = guesses(trained.model);
     for (const bool device_sampler : {false, true}) {

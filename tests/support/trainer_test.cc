@@ -9,9 +9,11 @@ namespace paddle_lite {
 
 Outcome TrainerTest::Shell(const std::string& command) const {
   const TempFolder captured;
+  const char* other_build = std::getenv("PADDLE_LITE_BIN_DIR");  // Such as one with sanitizers.
   const std::string line =
       fmt::format("cd '{}' && PATH='{}':$PATH && ({}) </dev/null >'{}' 2>'{}'", path().string(),
-                  PADDLE_LITE_BIN_DIR, command, captured.PathOf("out"), captured.PathOf("err"));
+                  other_build != nullptr ? other_build : PADDLE_LITE_BIN_DIR, command,
+                  captured.PathOf("out"), captured.PathOf("err"));
   const int status = std::system(line.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), captured.Read("out"),
           captured.Read("err")};

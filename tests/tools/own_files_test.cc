@@ -237,10 +237,10 @@ TEST_F(OwnFilesTest, EarlyStoppingKeepsTheBestModel) {
   EXPECT_EQ(stopped["rmse"],
             ResultOf("test --model=m/model.safetensors --test_data=opposite.csv")["rmse"]);
 
-  EXPECT_THAT(FailureOf("train --config=stop.prototxt --save_dir=m --train_data=prices.csv"),
+  EXPECT_THAT(FailureOf("train --config=stop.prototxt --save_dir=n --train_data=prices.csv"),
               HasSubstr("set validation_share"));
   Write("stop.prototxt", Read("prices.prototxt") + R"( early_stopping { metric: "rsme" })");
-  EXPECT_THAT(FailureOf("train --config=stop.prototxt --save_dir=m" + data),
+  EXPECT_THAT(FailureOf("train --config=stop.prototxt --save_dir=n" + data),
               HasSubstr("did you mean \"rmse\"?"));
 }
 

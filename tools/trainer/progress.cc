@@ -29,7 +29,7 @@ std::string FormatPass(const TrainProgress& progress) {
 }
 
 std::string FormatSpeed(const TrainProgress& progress) {
-  return fmt::format("{:.0f} samples/s", static_cast<double>(progress.samples) / progress.seconds);
+  return fmt::format("{:.0f} samples/s", progress.samples_per_second);
 }
 
 int TerminalWidth() {
@@ -45,12 +45,12 @@ void ProgressDisplay::ShowProgress(const TrainProgress& progress) {
   const double done = static_cast<double>(progress.step) / static_cast<double>(progress.steps);
   const std::string figures =
       fmt::format("{:3.0f}%  loss {:.4f}  {}  {} left", 100 * done, progress.loss,
-                  FormatSpeed(progress), FormatDuration(progress.seconds * (1 / done - 1)));
+                  FormatSpeed(progress), FormatDuration(progress.seconds_left));
   if (on_terminal_) {
     // A line that wrapped could not be erased.
     const int room = TerminalWidth() - 1;
     const int width = std::clamp(room - 64, 0, 40);
-    const auto filled = static_cast<size_t>(done * width);
+    const auto filled = static_cast<size_t>(std::min(done, 1.0) * width);
     const std::string line = fmt::format("{} [{:<{}}] {}", FormatPass(progress),
                                          std::string(filled, '='), width, figures);
     std::cerr << fmt::format("{}{:.{}}", kEraseLine, line, room);

@@ -15,10 +15,9 @@ class ProgressDisplay {
 
   void ShowProgress(const TrainProgress& progress);
   void ShowPass(const TrainProgress& progress, const std::optional<Evaluation>& evaluation);
-
- private:
   void EraseBar();
 
+ private:
   bool on_terminal_;
   bool bar_shown_ = false;
   double last_line_seconds_ = 0;

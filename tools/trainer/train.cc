@@ -1,12 +1,16 @@
 #include <fmt/format.h>
 #include <glog/logging.h>
 
+#include <mutex>
+
 #include "tools/trainer/command.h"
 #include "tools/trainer/progress.h"
+#include "tools/trainer/stop_signal.h"
 
-DEFINE_string(save_dir, "", "The folder that gets model.safetensors and metrics.jsonl.");
+DEFINE_string(save_dir, "", "The folder that gets the model, checkpoints, metrics and curves.");
+DEFINE_bool(resume, false, "Go on from the latest checkpoint in --save_dir, if there is one.");
+DEFINE_bool(overwrite, false, "Let a new run replace the one in --save_dir.");
 DEFINE_string(init_model, "", "A model, or bare weights, to start from.");
-
 DEFINE_int32(num_passes, 0, "Replaces the config's num_passes.");
 
 namespace paddle_lite::trainer {
@@ -18,8 +22,34 @@ void LogLoadReport(const LoadReport& report) {
                                                 fmt::join(names, ", "));
   };
   log("loaded", report.loaded);
+  std::vector<std::string> grown;
+  grown.reserve(report.grown.size());
+  for (const auto& [name, rows_before, rows] : report.grown)
+    grown.push_back(fmt::format("{} from {} to {} rows", name, rows_before, rows));
+  log("grown for new words or labels", grown);
   log("not in the file, so left at their first values", report.left);
   log("not in the network, so left out", report.unused);
+}
+
+void LogResume(const TrainProgress& progress, const std::filesystem::path& checkpoint) {
+  LOG(INFO) << fmt::format("resuming from {}, after step {} of {}", checkpoint.string(),
+                           progress.step, progress.steps);
+}
+
+// The library first asks once it has read the data. Until then there is nothing to save, and a
+// signal may end the program.
+bool WasSignalled() {
+  static std::once_flag first_call;
+  std::call_once(first_call, CatchStopSignals);
+  return !StopSignal().empty();
+}
+
+std::string DescribeStop(const TrainResult& result) {
+  return fmt::format(
+      "stopped by {} after step {}; {}", StopSignal(), result.step,
+      result.checkpoint.empty()
+          ? "nothing is saved, since the config has `checkpoint { keep: 0 }`"
+          : fmt::format("saved {}, and --resume goes on from it", result.checkpoint.string()));
 }
 
 Result RunTrain(const std::string& /*operand*/) {
@@ -29,11 +59,17 @@ Result RunTrain(const std::string& /*operand*/) {
                        .batch_size = FLAGS_batch_size,
                        .init_model = FLAGS_init_model,
                        .save_dir = FLAGS_save_dir,
+                       .resume = FLAGS_resume,
+                       .overwrite = FLAGS_overwrite,
                        .on_init_model = LogLoadReport,
+                       .on_resume = LogResume,
                        .on_progress = std::bind_front(&ProgressDisplay::ShowProgress, &display),
-                       .on_pass = std::bind_front(&ProgressDisplay::ShowPass, &display)};
+                       .on_pass = std::bind_front(&ProgressDisplay::ShowPass, &display),
+                       .should_stop = WasSignalled};
   if (WasGiven("num_passes")) options.num_passes = FLAGS_num_passes;
   const TrainResult result = Train(Config::Load(FLAGS_config), options, RunOptionsFromFlags());
+  display.EraseBar();
+  if (result.stopped) throw Error(DescribeStop(result));
   LOG(INFO) << fmt::format("saved {}, from pass {}",
                            (options.save_dir / "model.safetensors").string(), result.pass);
 
@@ -50,8 +86,8 @@ Command TrainCommand() {
   return {.name = "train",
           .summary = "Trains a network, and saves it.",
           .required_flags = {"config", "save_dir"},
-          .optional_flags = {"init_model", "train_data", "test_data", "num_passes", "batch_size",
-                             "data_options"},
+          .optional_flags = {"resume", "overwrite", "init_model", "train_data", "test_data",
+                             "num_passes", "batch_size", "data_options"},
           .run = RunTrain};
 }
 

@@ -24,13 +24,14 @@ class HostTest : public testing::Test, protected TempFolder {
                             {"target", FloatTensor({1, 64}, std::vector(64, 1.5F))}});
     Train(Config::Parse(R"(
             optimizer { type: "sgd" learning_rate: 16 }
+            checkpoint { keep: 0 }
             model {
               layer { name: "y" type: "lookup" input: "id" size: 64 lookup { init_std: 0 } }
               layer { name: "target" type: "data" data { shape: 64 } }
               layer { name: "loss" type: "square_error" input: ["y", "target"] }
               layer { name: "id" type: "data" data { vocab_size: )" +
                         std::to_string(rows) + "}}}"),
-          {.train_data = data, .save_dir = path()});
+          {.train_data = data, .save_dir = path(), .overwrite = true});
     std::ostringstream predictions;
     Model::Load(PathOf("model.safetensors")).Predict({data}, predictions);
     return predictions.str() + Read("metrics.jsonl");

@@ -1,0 +1,80 @@
+#include "paddle_lite/training/memory_need.h"
+
+#include <algorithm>
+
+#include "math/usable_memory.h"
+#include "paddle_lite/network/arena.h"
+#include "paddle_lite/training/optimizer.h"
+
+namespace paddle_lite {
+namespace {
+
+int64_t BytesOf(const GraphParameter& parameter) {
+  return ElementCount(parameter.declared->shape) * SizeOf(DType::kFloat32);
+}
+
+// In doubles, which no size in a config can overflow.
+struct MemoryNeed {
+  explicit MemoryNeed(const Graph& graph) {
+    for (const GraphParameter& parameter : graph.parameters()) weights += BytesOf(parameter);
+  }
+
+  void Add(const Graph& graph, const Plan& plan, int64_t batch_size) {
+    for (const int parameter : plan.dense) training += BytesOf(graph.parameters()[parameter]);
+    std::vector<Tenancy> tenancies;
+    for (const Block& block : plan.blocks) {
+      const double bytes = static_cast<double>(block.Rows(batch_size)) *
+                           static_cast<double>(block.Cols(batch_size)) * SizeOf(block.buffer.dtype);
+      if (bytes > kMaxElements) {
+        batch += bytes;
+      } else {
+        tenancies.push_back({static_cast<int64_t>(bytes), block.first, block.last});
+      }
+    }
+    batch += PackArena(tenancies);
+  }
+
+  void RequireToFit(const Graph& graph, int64_t batch_size) const {
+    const auto usable = static_cast<double>(UsableMemory());
+    if (weights + training + batch <= usable) return;
+    std::string largest;
+    if (const auto found = std::ranges::max_element(graph.parameters(), {}, BytesOf);
+        weights + training > batch) {
+      largest = fmt::format("; the largest parameter is \"{}\" of shape {}", found->name,
+                            ToString(found->declared->shape));
+    }
+    Fail(
+        "{}: out of memory: the network needs {} ({} for weights, {} for training them, {} for a "
+        "batch of {}), and this process may use {}{}",
+        graph.config().origin().string(), FormatBytes(weights + training + batch),
+        FormatBytes(weights), FormatBytes(training), FormatBytes(batch), batch_size,
+        FormatBytes(usable), largest);
+  }
+
+  double weights = 0;
+  double training = 0;  // Gradients, the optimizer's state and early stopping's copy.
+  double batch = 0;
+};
+
+}  // namespace
+
+void RequireMemoryToTrain(const Graph& graph, int64_t batch_size) {
+  MemoryNeed need(graph);
+  const Plan plan(graph, {.targets = graph.losses(), .training = true, .backward = true});
+  need.Add(graph, plan, batch_size);
+  need.Add(graph, Plan(graph, {graph.losses()}), batch_size);
+  const UpdateRule rule = ReadOptimizer(graph.config()).rule;
+  const int copies = (rule.keeps_mean() ? 1 : 0) + (rule.keeps_square() ? 1 : 0);
+  for (const int parameter : plan.trained)
+    need.training += copies * BytesOf(graph.parameters()[parameter]);
+  if (graph.config().proto().has_early_stopping()) need.training += need.weights;
+  need.RequireToFit(graph, batch_size);
+}
+
+void RequireMemoryToRun(const Graph& graph, const Task& task, int64_t batch_size) {
+  MemoryNeed need(graph);
+  need.Add(graph, Plan(graph, task), batch_size);
+  need.RequireToFit(graph, batch_size);
+}
+
+}  // namespace paddle_lite

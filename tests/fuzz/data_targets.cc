@@ -1,0 +1,113 @@
+// From a file of data to batches.
+
+#include <array>
+
+#include "paddle_lite/paddle_lite.h"
+#include "tests/fuzz/target.h"
+
+namespace paddle_lite {
+namespace {
+
+using std::string_literals::operator""s;
+
+void ReadSamples(const Config& config, const std::string& name, std::string_view bytes,
+                 const std::string& options = "") {
+  ShowSamples(config, 100, FuzzFolder().Write(name, bytes), {.data_options = options});
+}
+
+Config DataLayers(std::initializer_list<std::pair<const char*, const char*>> layers) {
+  std::string text;
+  for (const auto& [name, options] : layers)
+    text += fmt::format("layer {{ name: '{}' type: 'data' data {{ {} }} }}", name, options);
+  return Config::Parse("model {" + text + "}");
+}
+
+// As floats or as ids.
+void ReadTensor(const std::string& name, std::string_view bytes) {
+  static const std::array kConfigs = {DataLayers({{"x", "shape: [2, 2]"}}),
+                                      DataLayers({{"x", "vocab_size: 9 shape: 4"}})};
+  try {
+    ReadSamples(kConfigs[0], name, bytes);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the other may take it.
+  }
+  ReadSamples(kConfigs[1], name, bytes);
+}
+
+void FuzzIdx(std::string_view bytes) { ReadTensor("data.idx", bytes); }
+
+std::vector<std::string> IdxSeeds() {
+  const std::string shape = "\3\0\0\0\2\0\0\0\2\0\0\0\2"s;
+  const std::string plain = "\0\0\x08"s + shape + "\0\1\2\3\4\5\6\7"s;
+  // One stored block; the checksum at its end is left to the fuzzer.
+  const std::string gzipped = "\x1f\x8b\x08\0\0\0\0\0\0\3\1\x18\0\xe7\xff"s + plain;
+  return {plain, gzipped, "\0\0\x0d"s + shape + std::string(32, '\x3f')};
+}
+
+void FuzzNpy(std::string_view bytes) { ReadTensor("data.npy", bytes); }
+
+std::vector<std::string> NpySeeds() {
+  const auto file = [](const char* type, const char* fortran, size_t bytes) {
+    const std::string header =
+        fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': (2, 2, 2), }}", type, fortran);
+    return "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header +
+           std::string(bytes, 1);
+  };
+  return {file("<f4", "False", 32), file(">f8", "True", 64), file("|u1", "True", 8)};
+}
+
+// A header, a zero byte and the data.
+void FuzzTensors(std::string_view bytes) {
+  static const Config kConfig =
+      DataLayers({{"x", "shape: 2"}, {"w", "vocab_size: 9 sequence: true"}});
+  const uint64_t length = std::min(bytes.find('\0'), bytes.size());
+  std::string file(bytes);
+  file.erase(length, 1).insert(0, reinterpret_cast<const char*>(&length), sizeof length);
+  ReadSamples(kConfig, "data.safetensors", file);
+}
+
+std::vector<std::string> TensorsSeeds() {
+  return {R"({"x":{"dtype":"F16","shape":[2,2],"data_offsets":[0,8]},)"
+          R"("w":{"dtype":"U8","shape":[3],"data_offsets":[8,11]},)"
+          R"("w.lengths":{"dtype":"I64","shape":[2],"data_offsets":[11,27]}})"
+          "\0<<<<<<<<\1\2\3\1\0\0\0\0\0\0\0\2\0\0\0\0\0\0\0"s};
+}
+
+// The first byte picks the network, and the second how the file is read.
+void FuzzText(std::string_view bytes) {
+  static const std::array kConfigs = {
+      DataLayers({{"a", "text { word_ngrams: 2 min_char_ngram: 2 max_char_ngram: 3 }"},
+                  {"b", "label { multiple: true }"}}),
+      DataLayers({{"a", "category {}"}, {"b", "numbers { column: ['b', 'c'] }"}}),
+      DataLayers({{"a", "vocab_size: 9 sequence: true"}, {"b", "shape: 2"}}),
+      DataLayers({{"a", "text { position: 1 buckets: 7 }"}})};
+  constexpr std::array kOptions = {"",
+                                   "format: CSV decimal_comma: true",
+                                   "format: CSV quotes: false header: false skip_lines: 1",
+                                   "format: JSON_LINES",
+                                   "format: LINES",
+                                   "encoding: 'windows-1252'",
+                                   "encoding: 'UTF-16'",
+                                   "format: CSV"};
+  if (bytes.size() < 2) return;
+  ReadSamples(kConfigs[static_cast<uint8_t>(bytes[0]) % kConfigs.size()], "data.txt",
+              bytes.substr(2), kOptions[static_cast<uint8_t>(bytes[1]) % kOptions.size()]);
+}
+
+std::vector<std::string> TextSeeds() {
+  return {"00a,b\r\n\"Ça va, \"\"Zoë\"\"?\nyes\",x y\r\n\r\nno,z\r\n",
+          "00__label__x __label__y some words\n__label__x more\n",
+          "11sep=;\nA;b;c\nred;1,5;NA\nblue;-2e3;4\n",
+          "13{\"a\":\"red\",\"b\":1.5,\"c\":null}\n{\"a\":7,\"b\":\"2\",\"c\":3}\n",
+          "23{\"a\":[1,2],\"b\":[[1],[2.5]]}\n",
+          "27a\tb\n1 2 3\t0.5 1\n",
+          "32title\nfirst|1\nsecond|2\n",
+          "36\xff\xfeo\0n\0e\0\n\0"s};
+}
+
+FUZZ_TARGET(idx, FuzzIdx, IdxSeeds);
+FUZZ_TARGET(npy, FuzzNpy, NpySeeds);
+FUZZ_TARGET(tensors, FuzzTensors, TensorsSeeds);
+FUZZ_TARGET(text, FuzzText, TextSeeds);
+
+}  // namespace
+}  // namespace paddle_lite

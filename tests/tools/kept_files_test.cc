@@ -1,0 +1,34 @@
+// Every later version has to open the files in tests/kept, and make the same of them.
+
+#include "tests/support/tensors.h"
+#include "tests/support/trainer_test.h"
+
+namespace paddle_lite {
+namespace {
+
+class KeptFilesTest : public TrainerTest {
+ protected:
+  KeptFilesTest() { std::filesystem::copy(PADDLE_LITE_SOURCE_DIR "/tests/kept/version_1", path()); }
+
+  static constexpr double kLoss = 0.5707433;
+};
+
+TEST_F(KeptFilesTest, TheModelOfVersion1GivesItsLoss) {
+  EXPECT_NEAR(ResultOf("test --model=model.safetensors --test_data=data.csv")["loss"], kLoss, 1e-6);
+}
+
+TEST_F(KeptFilesTest, TheCheckpointOfVersion1GoesOnToThatModel) {
+  const std::string name = "checkpoint-000000010.safetensors";
+  Write("out/" + name, Read(name));
+  EXPECT_THAT(Succeed("train --config=net.prototxt --save_dir=out --resume").err,
+              testing::HasSubstr("after step 10 of 15"));
+  EXPECT_EQ(std::ranges::count(Read("out/metrics.jsonl"), '\n'), 5);
+  const Safetensors resumed = Safetensors::Open(PathOf("out/model.safetensors"));
+  // Another machine may round differently.
+  for (const auto& [tensor, values] : Safetensors::Open(PathOf("model.safetensors")).tensors)
+    EXPECT_LT(RelativeError(ValuesOf(resumed.tensors.at(tensor)), ValuesOf(values)), 1e-5)
+        << tensor;
+}
+
+}  // namespace
+}  // namespace paddle_lite

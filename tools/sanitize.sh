@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Builds the library with AddressSanitizer, UBSan and libFuzzer, into build/sanitize.
+#   tools/sanitize.sh               runs tests on it, and each fuzz target for a moment
+#   tools/sanitize.sh fuzz SECONDS  runs all the fuzz targets at once, for that long
+set -euo pipefail
+# shellcheck source=tools/setup.sh
+source "$(dirname "$(readlink -f "$0")")/setup.sh"
+
+folder=$PWD/build/sanitize
+fuzzer=$folder/bin/paddle_lite_fuzzer
+
+install_packages tools/packages.txt .ci/packages.txt
+# The sanitizers' runtime is shared, so that programs built without it can load the library too.
+runtime=$(clang++-19 -print-file-name="libclang_rt.asan-$(uname -m).so")
+flags=(-fsanitize=address -fsanitize=undefined -fsanitize=fuzzer-no-link -fno-sanitize-recover=all
+  -shared-libasan -gline-tables-only -march=native -DHWY_COMPILE_ONLY_STATIC -D_GLIBCXX_ASSERTIONS -w)
+CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
+  -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS="${flags[*]}" \
+  -DCMAKE_CXX_SCAN_FOR_MODULES=OFF -DCMAKE_BUILD_RPATH="$(dirname "$runtime")" \
+  -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON --no-warn-unused-cli
+cmake --build "$folder" --parallel "$(nproc)" --target paddle_lite_fuzzer paddle_trainer
+export UBSAN_OPTIONS=print_stacktrace=1 OPENBLAS_NUM_THREADS=1
+# No refusal of ours exits with this, so no test can take a finding for one.
+export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
+
+# fuzz TARGET LIBFUZZER_FLAG...: a finding is left in build/sanitize/fuzz, beside the log.
+fuzz() {
+  local log=$folder/fuzz/$1.log
+  mkdir -p "$folder/fuzz/$1"
+  if /usr/bin/time -f '%e s, of which %U + %S on a CPU' "$fuzzer" --target="$1" -timeout=60 \
+    -max_len=8192 -artifact_prefix="$folder/fuzz/$1-" "${@:2}" "$folder/fuzz/$1" 2>"$log"; then
+    echo "$1: $(grep -o '^Done [0-9]* runs' "$log") in $(tail -n 1 "$log")"
+  else
+    tail -n 60 "$log" >&2
+    return 1
+  fi
+}
+
+# fuzz_all LIBFUZZER_FLAG...
+fuzz_all() {
+  local target job jobs=() status=0
+  for target in $("$fuzzer" --list); do
+    fuzz "$target" "$@" &
+    jobs+=($!)
+  done
+  for job in "${jobs[@]}"; do wait "$job" || status=1; done
+  return $status
+}
+
+if [[ ${1:-} == fuzz ]]; then
+  fuzz_all -max_total_time="${2:?expected a number of seconds}"
+  exit
+fi
+
+fuzz_all -seed=1 -runs=500
+# The test programs are those of the ordinary build, which saves compiling them twice.
+build tools_test
+build layers_test
+LD_PRELOAD=$runtime LD_LIBRARY_PATH=$folder/lib build/bin/layers_test --gtest_brief=1
+# Left out are those that train for long, or that measure memory.
+PADDLE_LITE_BIN_DIR=$folder/bin build/bin/tools_test --gtest_brief=1 \
+  --gtest_filter='-*Fashion*:*Killed*:LimitsTest.*'
