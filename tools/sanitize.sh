@@ -27,8 +27,9 @@ export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
 fuzz() {
   local log=$folder/fuzz/$1.log
   mkdir -p "$folder/fuzz/$1"
-  if /usr/bin/time -f '%e s, of which %U + %S on a CPU' "$fuzzer" --target="$1" -timeout=60 \
-    -max_len=8192 -artifact_prefix="$folder/fuzz/$1-" "${@:2}" "$folder/fuzz/$1" 2>"$log"; then
+  if /usr/bin/time -f '%e s, of which %U + %S on a CPU' env LD_PRELOAD="$runtime" "$fuzzer" \
+    --target="$1" -timeout=60 -max_len=8192 -artifact_prefix="$folder/fuzz/$1-" "${@:2}" \
+    "$folder/fuzz/$1" 2>"$log"; then
     echo "$1: $(grep -o '^Done [0-9]* runs' "$log") in $(tail -n 1 "$log")"
   else
     tail -n 60 "$log" >&2
@@ -38,8 +39,9 @@ fuzz() {
 
 # fuzz_all LIBFUZZER_FLAG...
 fuzz_all() {
-  local target job jobs=() status=0
-  for target in $("$fuzzer" --list); do
+  local targets target job jobs=() status=0
+  targets=$(LD_PRELOAD=$runtime "$fuzzer" --list)
+  for target in $targets; do
     fuzz "$target" "$@" &
     jobs+=($!)
   done

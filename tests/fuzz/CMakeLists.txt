@@ -13,5 +13,8 @@ if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   target_link_libraries(paddle_lite_fuzzer PRIVATE fuzz_targets)
   target_link_options(paddle_lite_fuzzer PRIVATE -fsanitize=fuzzer)
   # Kernels crawl unless they are optimised. The rest builds several times as fast if it is not.
-  target_compile_options(paddle_lite_math PRIVATE -O1)
+  target_compile_options(paddle_lite_math PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
+  target_compile_options(paddle_lite_proto PRIVATE -O0 -fno-sanitize=all)
+  # Each batch would instrument the same inline functions again.
+  set_target_properties(paddle_lite PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 endif()
