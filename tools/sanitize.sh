@@ -61,4 +61,4 @@ build layers_test
 LD_PRELOAD=$runtime LD_LIBRARY_PATH=$folder/lib build/bin/layers_test --gtest_brief=1
 # Left out are those that train for long, or that measure memory.
 PADDLE_LITE_BIN_DIR=$folder/bin build/bin/tools_test --gtest_brief=1 \
-  --gtest_filter='-*Fashion*:*Killed*:LimitsTest.*'
+  --gtest_filter='-*Fashion*:*Killed*:*TensorBoardReads*:LimitsTest.*'

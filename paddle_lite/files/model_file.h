@@ -1,4 +1,4 @@
-// The model file: docs/files.md describes it.
+// The model file: docs/format.md describes it.
 #pragma once
 
 #include <filesystem>

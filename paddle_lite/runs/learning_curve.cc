@@ -188,7 +188,7 @@ std::string LearningCurveSvg(const RunHistory& history) {
   const std::vector<Chart> charts = ChartsOf(history);
   const ChartAxis steps(0, history.empty() ? 1 : static_cast<double>(history.back().step), false,
                         1);
-  const int64_t columns = std::min<int64_t>(std::ssize(charts), 2);
+  const int64_t columns = charts.size() == 4 ? 2 : std::min<int64_t>(std::ssize(charts), 3);
   std::string svg = fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}" )"
       R"(font-family="sans-serif" font-size="12" fill="#333">)"

@@ -92,6 +92,23 @@ TEST_F(GpuNetworkTest, AModelTrainedOnOneDeviceTestsAndSamplesAlikeOnTheOther) {
   }
 }
 
+TEST_F(GpuNetworkTest, ARunThatIsStoppedAndResumedEndsWithTheSameBytes) {
+  const TempFolder folder;
+  const Config config = Config::Parse(kSignatureNetwork);
+  TrainOptions options{.train_data = WriteSignatureData(folder), .num_passes = 2, .resume = true};
+  options.save_dir = folder.PathOf("whole");
+  Train(config, options, {.use_gpu = true});
+
+  options.save_dir = folder.PathOf("parts");
+  options.should_stop = [asked = 0]() mutable { return ++asked > 2; };
+  EXPECT_GT(Train(config, options, {.use_gpu = true}).step, 0);
+  EXPECT_FALSE(std::filesystem::exists(folder.PathOf("parts/model.safetensors")));
+  options.should_stop = nullptr;
+  Train(config, options, {.use_gpu = true});
+  EXPECT_TRUE(folder.Read("parts/model.safetensors") == folder.Read("whole/model.safetensors"));
+  EXPECT_EQ(folder.Read("parts/metrics.jsonl"), folder.Read("whole/metrics.jsonl"));
+}
+
 TEST_F(GpuNetworkTest, ALossThatIsNotFiniteIsReportedInTheWordsOfTheCpu) {
   const TempFolder folder;
   const TrainOptions options{.train_data = folder.PathOf("data.safetensors")};

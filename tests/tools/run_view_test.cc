@@ -83,8 +83,9 @@ TEST_F(RunViewTest, ARecordsLengthHasTheChecksumThatTensorBoardExpects) {
 }
 
 TEST_F(RunViewTest, TensorBoardReadsTheEvents) {
-  if (Shell("python3 -c 'import tensorboard'").exit_code != 0)
-    GTEST_SKIP() << "the python3 on the PATH has no tensorboard";
+  const std::string python = "${PYTHON:-'" PADDLE_LITE_BIN_DIR "/../venv/bin/python'}";
+  if (Shell(python + " -c 'import tensorboard'").exit_code != 0)
+    GTEST_SKIP() << "it needs tensorboard, which .ci/run installs; or set PYTHON";
   Succeed(TrainInto("out --num_passes=2 --test_data=data.safetensors"));
   const nlohmann::json result = ResultOf(TrainInto("out --resume --test_data=data.safetensors"));
   Write("read.py", R"(
@@ -92,7 +93,7 @@ import json
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 print(json.dumps([[e.step, e.value] for e in EventAccumulator("out").Reload().Scalars("test/loss")]))
 )");
-  const nlohmann::json points = nlohmann::json::parse(Shell("python3 read.py").out);
+  const nlohmann::json points = nlohmann::json::parse(Shell(python + " read.py").out);
   EXPECT_EQ(points.size(), 5U);
   EXPECT_EQ(points.back(), nlohmann::json({35, result["loss"].get<float>()}));
 }
