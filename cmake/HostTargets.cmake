@@ -30,7 +30,8 @@ add_library(paddle_lite_static STATIC ${PROJECT_BINARY_DIR}/paddle_lite.o)
 set_target_properties(paddle_lite_static PROPERTIES OUTPUT_NAME paddle_lite LINKER_LANGUAGE CXX
   ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 # By their plain names, so that a host needs no find_package of its own for them.
-set(static_dependencies csv fmt hwy openblas protobuf utf8proc xxhash z dl pthread)
+set(static_dependencies
+  csv exif fmt hwy openblas protobuf spng turbojpeg utf8proc xxhash z dl pthread)
 list(TRANSFORM static_dependencies PREPEND -l)
 target_link_libraries(paddle_lite_static INTERFACE ${static_dependencies})
 

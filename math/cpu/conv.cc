@@ -4,6 +4,9 @@
 #define HWY_TARGET_INCLUDE "math/cpu/conv.cc"
 #include <hwy/foreach_target.h>
 
+#include <array>
+#include <span>
+
 #include "math/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -11,6 +14,7 @@ namespace paddle_lite::cpu::HWY_NAMESPACE {
 namespace {
 
 #include "math/cpu/chosen_activation-inl.h"
+#include "math/cpu/conv_product-inl.h"
 
 #include "math/cpu/conv_method-inl.h"
 
@@ -58,42 +62,18 @@ void PackFilters(Context& context, const ConvMethod& method, const op::ConvShape
   });
 }
 
-// One thread's way through its share of the positions.
-class BandWalk {
- public:
-  BandWalk(const ConvMethod& method, Scratch& scratch, Range positions)
-      : inputs(method.InputBand()),
-        outputs(method.OutputBand()),
-        band{0, positions.begin},
-        end_(positions.end) {
-    inputs.data = scratch.Get<float>(inputs.size() + outputs.size());
-    outputs.data = inputs.data + inputs.size();
-  }
-
-  bool Next() {
-    band = {band.end, std::min(end_, band.end + kBandPositions)};
-    return band.size() > 0;
-  }
-
-  Band inputs;
-  Band outputs;
-  Range band;
-
- private:
-  int64_t end_;
-};
-
 void Convolve(Context& context, const ConvMethod& method, const op::Conv& op) {
   Filters filters = method.LayFilters(/*backward=*/false);
   filters.data = context.scratch().Get<float>(filters.size);
   PackFilters(context, method, op.shape, op.weight, op.epilogue.scales, filters);
+  const auto convolve = [&](Band& band) HWY_ATTR {
+    method.Gather(op.x, band.positions, band.inputs);
+    method.Multiply(filters, band);
+    method.Finish(band.outputs, band.positions, Finisher(op));
+  };
   context.Split(op.x.rows() * method.positions_in_image(), kPaddedTileRows, CostOf(op.shape, op.y),
                 [&](Range positions, int task) HWY_ATTR {
-                  for (BandWalk walk(method, context.task_scratch(task), positions); walk.Next();) {
-                    method.Gather(op.x, walk.band, walk.inputs);
-                    method.Multiply(walk.inputs, filters, walk.band.size(), walk.outputs);
-                    method.Finish(walk.outputs, walk.band, Finisher(op));
-                  }
+                  method.ForBands(positions, context.task_scratch(task), {op.y, op.x}, convolve);
                 });
 }
 
@@ -144,20 +124,20 @@ class BackwardPass {
     const int64_t in_image = method_.positions_in_image();
     const Range images = Share(op_.x.rows(), task, tasks_);
     int64_t uncleared = op_.dx.adds() ? images.end : images.begin;
-    BandWalk walk(method_, context_.task_scratch(task),
-                  {images.begin * in_image, images.end * in_image});
-    while (walk.Next()) {
-      method_.Spread(SumGradients(op_), walk.band, walk.outputs, BiasSums(task));
+    const auto convolve_back = [&](Band& band) HWY_ATTR {
+      method_.Spread(SumGradients(op_), band.positions, band.outputs, BiasSums(task));
       if (op_.dweight) {
-        method_.Gather(op_.x, walk.band, walk.inputs);
-        method_.AddFilterGradients(walk.inputs, walk.outputs, walk.band.size(), FilterSums(task));
+        method_.Gather(op_.x, band.positions, band.inputs);
+        method_.AddFilterGradients(band, FilterSums(task));
       }
-      if (!op_.dx) continue;
-      method_.MultiplyBack(walk.outputs, filters_, walk.band.size(), walk.inputs);
-      for (; uncleared * in_image < walk.band.end; ++uncleared)
+      if (!op_.dx) return;
+      method_.MultiplyBack(filters_, band);
+      for (; uncleared * in_image < band.positions.end; ++uncleared)
         std::fill_n(op_.dx.Row(uncleared), op_.dx.cols(), 0.0F);
-      method_.Scatter(walk.inputs, walk.band, op_.dx);
-    }
+      method_.Scatter(band.inputs, band.positions, op_.dx);
+    };
+    method_.ForBands({images.begin * in_image, images.end * in_image}, context_.task_scratch(task),
+                     {op_.dy, op_.kept, op_.x, op_.dx}, convolve_back);
   }
 
   Context& context_;

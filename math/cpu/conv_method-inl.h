@@ -5,91 +5,33 @@
 // Backward takes each of these steps in reverse. A band stays in the cache, and is all the scratch
 // memory that a batch needs.
 
-// The tile of a product that stays in registers: 24 of AVX-512's 32, or 12 of 16.
-inline constexpr int64_t kPaddedTileRows = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 8 : 4;
-inline constexpr int64_t kPaddedTileVectors = 3;
-inline constexpr int64_t kPaddedTileDepth = 128;  // That much of b fits the first-level cache.
-inline constexpr int64_t kBandPositions = 48;
-
-// c = a b, in scratch memory that has room for whole tiles, so that no edge needs code of its own.
-// What lies past an edge is never part of a sum that counts.
-struct PaddedProduct {
-  const float* a;
-  int64_t a_row_step;
-  int64_t a_depth_step;
-  const float* b;
-  int64_t b_stride;
-  float* c;
-  int64_t c_stride;
-  int64_t rows;
-  int64_t cols;
-  int64_t depth;
-  bool add = false;
-};
-
-// For the first `kVectors` vectors of each row.
-template <int64_t kVectors>
-HWY_NOINLINE void MultiplyStrip(const PaddedProduct& product) {
-  const PaddedProduct p = product;
-  for (int64_t row = 0; row < p.rows; row += kPaddedTileRows) {
-    Real sums[kPaddedTileRows][kVectors];
-    HWY_UNROLL(8) for (auto& line : sums) { HWY_UNROLL(4) for (Real& sum : line) sum = 0.0F; }
-    const float* a = p.a + row * p.a_row_step;
-    const float* b = p.b;
-    for (int64_t k = 0; k < p.depth; ++k, a += p.a_depth_step, b += p.b_stride) {
-      Real across[kVectors];
-      HWY_UNROLL(4)
-      for (int64_t v = 0; v < kVectors; ++v) across[v] = Chunk<true>{v * kLanes}.Load(b);
-      HWY_UNROLL(8) for (int64_t r = 0; r < kPaddedTileRows; ++r) {
-        const Real down = a[r * p.a_row_step];
-        HWY_UNROLL(4)
-        for (int64_t v = 0; v < kVectors; ++v) sums[r][v] = MulAdd(down, across[v], sums[r][v]);
-      }
-    }
-    float* c = p.c + row * p.c_stride;
-    HWY_UNROLL(8) for (int64_t r = 0; r < kPaddedTileRows; ++r, c += p.c_stride) {
-      HWY_UNROLL(4)
-      for (int64_t v = 0; v < kVectors; ++v) Chunk<true>{v * kLanes}.Write(sums[r][v], c, p.add);
-    }
-  }
-}
-
-void MultiplyPadded(const PaddedProduct& whole) {
-  for (int64_t k = 0; k < whole.depth; k += kPaddedTileDepth) {
-    PaddedProduct strip = whole;
-    strip.a += k * whole.a_depth_step;
-    strip.b += k * whole.b_stride;
-    strip.depth = std::min(kPaddedTileDepth, whole.depth - k);
-    strip.add = whole.add || k > 0;
-    for (int64_t left = DivideRoundingUp(whole.cols, kLanes); left > 0;) {
-      // Two strips of two vectors are quicker than one of three and one of one.
-      const int64_t vectors = left == 4 ? 2 : std::min(left, kPaddedTileVectors);
-      (vectors == 3 ? MultiplyStrip<3> : vectors == 2 ? MultiplyStrip<2> : MultiplyStrip<1>)(strip);
-      strip.b += vectors * kLanes;
-      strip.c += vectors * kLanes;
-      left -= vectors;
-    }
-  }
-}
-
 // Rows that lie an odd number of cache lines apart do not compete for a cache's sets.
 int64_t InOddLines(int64_t floats) {
   return (DivideRoundingUp(floats, kFloatsInLine) | 1) * kFloatsInLine;
 }
 
 // The inputs or the outputs of a band's products: a row for each position, holding each part.
-struct Band {
-  Band(int64_t parts, int64_t part_size)
+struct BandRows {
+  BandRows(int64_t parts, int64_t part_size)
       : part_step(RoundUp(part_size, kFloatsInLine)),
         // Gathering writes whole vectors, so the last may overhang.
-        stride(InOddLines((parts - 1) * part_step + part_size + kLanes - 1)) {}
+        stride(InOddLines((parts - 1) * part_step + part_size + kFloatsInLine - 1)) {}
 
-  int64_t size() const { return kBandPositions * stride; }
   float* At(int64_t row, int64_t part = 0) const { return data + row * stride + part * part_step; }
 
   int64_t part_step;
   int64_t stride;
   float* data = nullptr;
+};
+
+// Some consecutive positions, counted through the batch, and the scratch memory for them.
+struct Band {
+  int64_t size() const { return positions.size(); }
+
+  Range positions;
+  BandRows inputs;
+  BandRows outputs;
+  Prefetcher prefetcher;
 };
 
 // The filters, or their gradient, with a matrix for each part.
@@ -182,8 +124,30 @@ class ConvMethod {
   virtual ~ConvMethod() = default;
 
   int64_t positions_in_image() const { return sizes_.down * sizes_.across; }
-  Band InputBand() const { return {sizes_.parts, sizes_.depth}; }
-  Band OutputBand() const { return {sizes_.parts, sizes_.width}; }
+
+  // Calls body(band) for each band of `positions`. `streams` are the matrices of images that it
+  // reads or writes.
+  template <typename Body>
+  void ForBands(Range positions, Scratch& scratch, std::initializer_list<Matrix> streams,
+                const Body& body) const {
+    const int64_t most = band_positions();
+    const auto share_at = [all = streams.begin()->rows() * positions_in_image()](int64_t position) {
+      return static_cast<double>(position) / static_cast<double>(std::max<int64_t>(all, 1));
+    };
+    Band band{{},
+              {sizes_.parts, sizes_.depth},
+              {sizes_.parts, sizes_.width},
+              {streams, share_at(positions.begin)}};
+    band.inputs.data = scratch.Get<float>(most * (band.inputs.stride + band.outputs.stride));
+    band.outputs.data = band.inputs.At(most);
+    for (int64_t first = positions.begin; first < positions.end; first += most) {
+      band.positions = {first, std::min(positions.end, first + most)};
+      // The next band, whose last positions reach into the row below.
+      band.prefetcher.AimAt(
+          share_at(std::min(positions.end, first + 2 * most + 2 * sizes_.across)));
+      body(band);
+    }
+  }
 
   // A product's vectors run along what it gives: the outputs, or going backward the inputs.
   virtual Filters LayFilters(bool backward) const {
@@ -195,41 +159,49 @@ class ConvMethod {
   virtual void PackFilter(FilterId id, const float* taps, float scale, const Filters& to) const = 0;
   virtual void AddUnpackedFilter(FilterId id, const Filters& from, float* taps) const = 0;
 
-  virtual void Gather(const Matrix& x, Range positions, const Band& inputs) const = 0;
+  virtual void Gather(const Matrix& x, Range positions, const BandRows& inputs) const = 0;
   // Adds to dx.
-  virtual void Scatter(const Band& dinputs, Range positions, const Matrix& dx) const = 0;
-  virtual void Finish(const Band& outputs, Range positions, Finisher finisher) const = 0;
+  virtual void Scatter(const BandRows& dinputs, Range positions, const Matrix& dx) const = 0;
+  virtual void Finish(const BandRows& outputs, Range positions, Finisher finisher) const = 0;
   // Also adds to dbias, which has room for whole vectors.
-  virtual void Spread(SumGradients dy, Range positions, const Band& doutputs,
+  virtual void Spread(SumGradients dy, Range positions, const BandRows& doutputs,
                       float* dbias) const = 0;
 
-  virtual void Multiply(const Band& inputs, const Filters& filters, int64_t count,
-                        const Band& outputs) const {
+  // From the band's inputs to its outputs.
+  virtual void Multiply(const Filters& filters, Band& band) const {
     for (int64_t part = 0; part < sizes_.parts; ++part) {
-      MultiplyPadded({inputs.At(0, part), inputs.stride, 1, filters.At(part), filters.input_step,
-                      outputs.At(0, part), outputs.stride, count, sizes_.width, sizes_.depth});
+      MultiplyPadded(
+          {band.inputs.At(0, part), band.inputs.stride, 1, filters.At(part), filters.input_step,
+           band.outputs.At(0, part), band.outputs.stride, band.size(), sizes_.width, sizes_.depth},
+          band.prefetcher);
     }
   }
 
-  virtual void MultiplyBack(const Band& doutputs, const Filters& filters, int64_t count,
-                            const Band& dinputs) const {
+  // From the gradient of the outputs to that of the inputs, which takes their place.
+  virtual void MultiplyBack(const Filters& filters, Band& band) const {
     for (int64_t part = 0; part < sizes_.parts; ++part) {
-      MultiplyPadded({doutputs.At(0, part), doutputs.stride, 1, filters.At(part),
-                      filters.output_step, dinputs.At(0, part), dinputs.stride, count, sizes_.depth,
-                      sizes_.width});
+      MultiplyPadded(
+          {band.outputs.At(0, part), band.outputs.stride, 1, filters.At(part), filters.output_step,
+           band.inputs.At(0, part), band.inputs.stride, band.size(), sizes_.depth, sizes_.width},
+          band.prefetcher);
     }
   }
 
-  virtual void AddFilterGradients(const Band& inputs, const Band& doutputs, int64_t count,
-                                  const Filters& dfilters) const {
+  // From the inputs, and the gradient of the outputs.
+  virtual void AddFilterGradients(Band& band, const Filters& dfilters) const {
     for (int64_t part = 0; part < sizes_.parts; ++part) {
-      MultiplyPadded({inputs.At(0, part), 1, inputs.stride, doutputs.At(0, part), doutputs.stride,
-                      dfilters.At(part), dfilters.input_step, sizes_.depth, sizes_.width, count,
-                      /*add=*/true});
+      MultiplyPadded({band.inputs.At(0, part), 1, band.inputs.stride, band.outputs.At(0, part),
+                      band.outputs.stride, dfilters.At(part), dfilters.input_step, sizes_.depth,
+                      sizes_.width, band.size(),
+                      /*add=*/true},
+                     band.prefetcher);
     }
   }
 
  protected:
+  // Enough to pay for fetching the filters, in whole tiles.
+  virtual int64_t band_positions() const { return 48; }
+
   const op::ConvShape& shape() const { return shape_; }
   const Sizes& sizes() const { return sizes_; }
 

@@ -17,15 +17,23 @@ class PatchMethod : public ConvMethod {
     for (int64_t tap = 0; tap < shape().window.taps(); ++tap) taps[tap] += *Packed(id, tap, from);
   }
 
-  void Gather(const Matrix& x, Range positions, const Band& inputs) const override {
-    ForRuns(x, positions, inputs, [](const float* pixels, float* patch, int64_t count) HWY_ATTR {
+  void Gather(const Matrix& x, Range positions, const BandRows& inputs) const override {
+    constexpr int64_t kQuad = 4;
+    const float* end = x.Row(x.rows());
+    ForRuns(x, positions, inputs, [end](const float* pixels, float* patch, int64_t count) HWY_ATTR {
+      // The few channels of a photo go quicker with what lies after them than under a mask.
+      if (pixels != nullptr && count < kLanes && end - pixels >= count + kQuad) {
+        for (int64_t at = 0; at < count; at += kQuad)
+          hwy::CopyBytes<kQuad * sizeof(float)>(pixels + at, patch + at);
+        return;
+      }
       ForChunks(count, [=](auto chunk) HWY_ATTR {
         Widened(chunk).Store(pixels == nullptr ? 0.0F : chunk.Load(pixels), patch);
       });
     });
   }
 
-  void Scatter(const Band& dinputs, Range positions, const Matrix& dx) const override {
+  void Scatter(const BandRows& dinputs, Range positions, const Matrix& dx) const override {
     ForRuns(dx, positions, dinputs, [](float* pixels, const float* patch, int64_t count) HWY_ATTR {
       if (pixels == nullptr) return;
       ForChunks(count, [=](auto chunk) HWY_ATTR {
@@ -34,13 +42,14 @@ class PatchMethod : public ConvMethod {
     });
   }
 
-  void Finish(const Band& outputs, Range positions, Finisher finisher) const override {
+  void Finish(const BandRows& outputs, Range positions, Finisher finisher) const override {
     ForOutputs(outputs, positions,
                [=](auto chunk, float* sums, int64_t at, int64_t channel)
                    HWY_ATTR { finisher.Store(chunk, Widened(chunk).Load(sums), at, channel); });
   }
 
-  void Spread(SumGradients dy, Range positions, const Band& doutputs, float* dbias) const override {
+  void Spread(SumGradients dy, Range positions, const BandRows& doutputs,
+              float* dbias) const override {
     ForOutputs(doutputs, positions, [=](auto chunk, float* dsums, int64_t at, int64_t) HWY_ATTR {
       Widened(chunk).Store(dy.Load(chunk, at), dsums);
     });
@@ -59,28 +68,33 @@ class PatchMethod : public ConvMethod {
   // Calls body(pixels, patch, count) for each run of values that lie side by side in both, in the
   // order of the band. The pixels are null in the padding.
   template <typename Body>
-  HWY_INLINE void ForRuns(const Matrix images, Range positions, const Band band,
+  HWY_INLINE void ForRuns(const Matrix images, Range positions, const BandRows band,
                           const Body& body) const {
     const op::WindowAxis down = shape().window.down;
     const op::WindowAxis across = shape().window.across;
     const int64_t groups = shape().groups;
     const int64_t channels = shape().in_channels;
     const int64_t part = group_inputs_;
+    const int64_t line_size = across.size * channels;
+    const bool lines_are_runs = groups == 1 && across.dilation == 1;
     ForPositions(positions, [&](int64_t row, Position at) HWY_ATTR {
+      const int64_t top = down.Source(at.row, 0);
       const int64_t left = across.Source(at.col, 0);
-      const bool is_one_run =
-          groups == 1 && across.dilation == 1 && left >= 0 && left + across.kernel <= across.size;
-      const int64_t run = is_one_run ? across.kernel : 1;
-      for (int64_t group = 0; group < groups; ++group) {
-        float* image = images.Row(at.image) + group * part;
+      int64_t corner = (at.image * down.size + top) * line_size + left * channels;
+      if (lines_are_runs && top >= 0 && top + down.span() <= down.size && left >= 0 &&
+          left + across.kernel <= across.size) {
+        const int64_t run = across.kernel * channels;
+        for (int64_t i = 0; i < down.kernel; ++i)
+          body(images.Row(0) + corner + i * down.dilation * line_size, band.At(row) + i * run, run);
+        return;
+      }
+      for (int64_t group = 0; group < groups; ++group, corner += part) {
         float* patch = band.At(row, group);
-        for (int64_t i = 0; i < down.kernel; ++i) {
-          const int64_t line = down.Source(at.row, i);
-          for (int64_t j = 0; j < across.kernel; j += run, patch += run * part) {
-            const int64_t col = left + j * across.dilation;
-            const bool inside = down.Holds(line) && across.Holds(col);
-            body(inside ? image + (line * across.size + col) * channels : nullptr, patch,
-                 run * part);
+        for (int64_t i = 0; i < down.span(); i += down.dilation) {
+          for (int64_t j = 0; j < across.span(); j += across.dilation, patch += part) {
+            const bool inside = down.Holds(top + i) && across.Holds(left + j);
+            body(inside ? images.Row(0) + corner + i * line_size + j * channels : nullptr, patch,
+                 part);
           }
         }
       }
@@ -89,7 +103,7 @@ class PatchMethod : public ConvMethod {
 
   // Calls body(chunk, the part in the band, where it starts in y, its first channel).
   template <typename Body>
-  HWY_INLINE void ForOutputs(const Band band, Range positions, const Body& body) const {
+  HWY_INLINE void ForOutputs(const BandRows band, Range positions, const Body& body) const {
     const int64_t parts = sizes().parts;
     const int64_t width = sizes().width;
     for (int64_t row = 0; row < positions.size(); ++row) {
@@ -120,42 +134,46 @@ class DepthwiseMethod final : public PatchMethod {
     return {.input_step = 1, .size = RoundUp(sizes().depth, kFloatsInLine)};
   }
 
-  void Multiply(const Band& inputs, const Filters& filters, int64_t count,
-                const Band& outputs) const override {
+  void Multiply(const Filters& filters, Band& band) const override {
     const Sizes size = sizes();
-    for (int64_t row = 0; row < count; ++row) {
-      ForChunks(size.width, [&, patch = inputs.At(row)](auto chunk) HWY_ATTR {
-        Real sum = 0.0F;
+    for (int64_t row = 0; row < band.size(); ++row) {
+      band.prefetcher.FetchSome();
+      ForChunks(size.width,
+                [=, patch = band.inputs.At(row), sums = band.outputs.At(row)](auto chunk) HWY_ATTR {
+                  Real sum = 0.0F;
+                  for (int64_t at = 0; at < size.depth; at += size.width)
+                    sum = MulAdd(chunk.Load(patch + at), chunk.Load(filters.data + at), sum);
+                  Widened(chunk).Store(sum, sums);
+                });
+    }
+  }
+
+  void MultiplyBack(const Filters& filters, Band& band) const override {
+    const Sizes size = sizes();
+    for (int64_t row = 0; row < band.size(); ++row) {
+      band.prefetcher.FetchSome();
+      ForChunks(size.width, [=, dpatch = band.inputs.At(row),
+                             dsums = band.outputs.At(row)](auto chunk) HWY_ATTR {
+        const Real dsum = chunk.Load(dsums);
         for (int64_t at = 0; at < size.depth; at += size.width)
-          sum = MulAdd(chunk.Load(patch + at), chunk.Load(filters.data + at), sum);
-        Widened(chunk).Store(sum, outputs.At(row));
+          chunk.Store(dsum * chunk.Load(filters.data + at), dpatch + at);
       });
     }
   }
 
-  void MultiplyBack(const Band& doutputs, const Filters& filters, int64_t count,
-                    const Band& dinputs) const override {
-    const Sizes size = sizes();
-    for (int64_t row = 0; row < count; ++row) {
-      ForChunks(size.width, [&, patch = dinputs.At(row)](auto chunk) HWY_ATTR {
-        const Real dsum = chunk.Load(doutputs.At(row));
-        for (int64_t at = 0; at < size.depth; at += size.width)
-          chunk.Store(dsum * chunk.Load(filters.data + at), patch + at);
-      });
-    }
-  }
-
-  void AddFilterGradients(const Band& inputs, const Band& doutputs, int64_t count,
-                          const Filters& dfilters) const override {
+  void AddFilterGradients(Band& band, const Filters& dfilters) const override {
     for (int64_t at = 0; at < sizes().depth; at += sizes().width) {
-      SumBlock({0, count}, {0, sizes().width}, dfilters.data + at, /*add=*/true,
-               [=](int64_t row, auto chunk) HWY_ATTR {
-                 return chunk.Load(inputs.At(row) + at) * chunk.Load(doutputs.At(row));
-               });
+      SumBlock(
+          {0, band.size()}, {0, sizes().width}, dfilters.data + at, /*add=*/true,
+          [at, inputs = band.inputs, doutputs = band.outputs](int64_t row, auto chunk)
+              HWY_ATTR { return chunk.Load(inputs.At(row) + at) * chunk.Load(doutputs.At(row)); });
     }
   }
 
  private:
+  // The filters are few, so the patches may as well stay in the first-level cache.
+  int64_t band_positions() const override { return 8; }
+
   float* Packed(FilterId id, int64_t tap, const Filters& filters) const override {
     return filters.At(0, tap * sizes().width + id.group);
   }

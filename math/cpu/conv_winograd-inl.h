@@ -56,7 +56,7 @@ class WinogradMethod final : public ConvMethod {
     HWY_UNROLL(9) for (int tap = 0; tap < 9; ++tap) taps[tap] += filter[tap];
   }
 
-  void Gather(const Matrix& x, Range positions, const Band& inputs) const override {
+  void Gather(const Matrix& x, Range positions, const BandRows& inputs) const override {
     ForInputSquares(positions, [band = inputs, values = x.Row(0)](auto chunk, int64_t row,
                                                                   const int64_t* at) HWY_ATTR {
       Real pixels[kParts];
@@ -74,7 +74,7 @@ class WinogradMethod final : public ConvMethod {
     });
   }
 
-  void Scatter(const Band& dinputs, Range positions, const Matrix& dx) const override {
+  void Scatter(const BandRows& dinputs, Range positions, const Matrix& dx) const override {
     ForInputSquares(positions, [band = dinputs, values = dx.Row(0)](auto chunk, int64_t row,
                                                                     const int64_t* at) HWY_ATTR {
       Real parts[kParts];
@@ -92,7 +92,7 @@ class WinogradMethod final : public ConvMethod {
     });
   }
 
-  void Finish(const Band& outputs, Range positions, Finisher finisher) const override {
+  void Finish(const BandRows& outputs, Range positions, Finisher finisher) const override {
     ForOutputSquares(
         positions, [band = outputs, finisher](auto chunk, int64_t row, const int64_t* at) HWY_ATTR {
           Real parts[kParts];
@@ -108,7 +108,8 @@ class WinogradMethod final : public ConvMethod {
         });
   }
 
-  void Spread(SumGradients dy, Range positions, const Band& doutputs, float* dbias) const override {
+  void Spread(SumGradients dy, Range positions, const BandRows& doutputs,
+              float* dbias) const override {
     ForOutputSquares(positions, [band = doutputs, dy, dbias](auto chunk, int64_t row,
                                                              const int64_t* at) HWY_ATTR {
       Real dsums[4];
@@ -131,11 +132,12 @@ class WinogradMethod final : public ConvMethod {
   static constexpr int kPartOfAllFour = 5;  // Spread leaves the sum of the 2 x 2 there.
   static constexpr int64_t kOutside = -1;
 
-  static HWY_INLINE void LoadParts(Chunk<true> chunk, const Band& band, int64_t row, Real* parts) {
+  static HWY_INLINE void LoadParts(Chunk<true> chunk, const BandRows& band, int64_t row,
+                                   Real* parts) {
     HWY_UNROLL(16) for (int i = 0; i < kParts; ++i) parts[i] = chunk.Load(band.At(row, i));
   }
 
-  static HWY_INLINE void StoreParts(Chunk<true> chunk, const Real* parts, const Band& band,
+  static HWY_INLINE void StoreParts(Chunk<true> chunk, const Real* parts, const BandRows& band,
                                     int64_t row) {
     HWY_UNROLL(16) for (int i = 0; i < kParts; ++i) chunk.Store(parts[i], band.At(row, i));
   }

@@ -76,7 +76,8 @@ ConfigFile::ConfigFile(std::string text, std::filesystem::path origin)
 }
 
 void ConfigFile::FailToParse(Location location, const std::string& message) const {
-  const ParseProblem problem = ExplainParseError(message);
+  const ParseProblem problem = ExplainParseError(
+      message, location.line < 0 ? "" : lines_.at(location.line).substr(0, location.column));
   // The parser has already moved past the word that it rejects.
   for (int line = location.line; !problem.word.empty() && line >= 0; --line) {
     const size_t column = lines_.at(line).rfind(

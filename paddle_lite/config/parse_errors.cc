@@ -59,9 +59,25 @@ std::string ExplainUnknownValue(const std::string& word, const std::string& opti
   return fmt::format("unknown {} {}{}", option, word, Suggest(word, choices));
 }
 
+// `before` ends in the name of a block, which was given a value as if it were an option.
+ParseProblem ExplainValueForBlock(const std::string& before) {
+  const size_t end = before.find_last_not_of(": \t") + 1;
+  const size_t start = before.substr(0, end).find_last_of("{} \t") + 1;
+  const std::string word = before.substr(start, end - start);
+  std::string message = fmt::format("expected a block, as in `{} {{ }}`", word);
+  for (int i = 0; i < LayerConfig::descriptor()->field_count(); ++i) {
+    const FieldDescriptor& block = *LayerConfig::descriptor()->field(i);
+    const FieldDescriptor* option =
+        block.message_type() == nullptr ? nullptr : block.message_type()->FindFieldByName(word);
+    if (option != nullptr && option->message_type() == nullptr)
+      message += fmt::format("; with a value, it belongs inside `{} {{ }}`", block.name());
+  }
+  return {message, word};
+}
+
 }  // namespace
 
-ParseProblem ExplainParseError(const std::string& message) {
+ParseProblem ExplainParseError(const std::string& message, const std::string& before) {
   const std::vector<std::string> parts = SplitList(message, '"');  // Odd ones were in quotes.
   const std::string got = message.substr(message.rfind(' ') + 1);
   if (message.starts_with("Message type") && parts.size() >= 4) {
@@ -75,6 +91,8 @@ ParseProblem ExplainParseError(const std::string& message) {
   if (message.starts_with("Unknown enumeration value") && parts.size() >= 4) {
     return {ExplainUnknownValue(parts[1], parts[3]), parts[1]};
   }
+  if (message.starts_with("Expected \"{\"") && Trim(before).ends_with(':'))
+    return ExplainValueForBlock(before);
   if (message.starts_with("Non-repeated field") && parts.size() >= 2) {
     return {fmt::format("\"{}\" is given twice", parts[1]), parts[1]};
   }

@@ -9,7 +9,8 @@ struct ParseProblem {
   std::string word;  // The one at fault, if the parser named it.
 };
 
-// Rewords one of protobuf's messages for someone who has never seen the schema.
-ParseProblem ExplainParseError(const std::string& message);
+// Rewords one of protobuf's messages for someone who has never seen the schema. `before` is
+// the line up to where the parser stopped.
+ParseProblem ExplainParseError(const std::string& message, const std::string& before);
 
 }  // namespace paddle_lite

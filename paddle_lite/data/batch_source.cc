@@ -6,8 +6,10 @@
 #include "math/philox.h"
 #include "paddle_lite/data/row_source.h"
 #include "paddle_lite/data/tensor_source.h"
+#include "paddle_lite/encoders/image_format.h"
 #include "paddle_lite/files/mapped_file.h"
 #include "paddle_lite/files/text.h"
+#include "paddle_lite/rows/image_list.h"
 
 namespace paddle_lite {
 
@@ -37,6 +39,17 @@ void RequireSamples(const std::string& name, int64_t samples, const Split& split
 
 // Other endings are taken for IDX, which has none of its own, unless the network reads columns.
 bool AreRows(const ConfigFile& config, const DataFiles& files) {
+  if (const auto images = std::ranges::find_if(files.paths, IsImageInput);
+      images != files.paths.end()) {
+    Require(std::ranges::any_of(config.proto().model().layer(), TakesImages),
+            "{}: expected a file of data, got a folder or an image; to read images, a model needs "
+            "a data layer such as `data {{ shape: [3, 32, 32] image {{}} }}`",
+            images->string());
+    const auto other = std::ranges::find_if_not(files.paths, IsImageInput);
+    if (other == files.paths.end()) return true;
+    [[maybe_unused]] const MappedFile fails_if_missing(*other);
+    Fail("{}: images and other files cannot be mixed", files.Name());
+  }
   const auto is_rows = [&](const std::filesystem::path& path) {
     if (FileEnding(path) == ".safetensors" || FileEnding(path) == ".npy") return false;
     return HasTextEnding(path) || files.options.format() != DataConfig::AUTO ||

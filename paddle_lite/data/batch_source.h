@@ -50,7 +50,7 @@ struct DataRequest {
 
 void RequireSamples(const std::string& name, int64_t samples, const Split& split);
 
-// Whether the files hold rows of text, and not tensors.
+// Whether the files hold rows of text or are images, and not tensors.
 bool AreRows(const ConfigFile& config, const DataFiles& files);
 
 // Picks a reader by the files' endings. Faults in the data name their file and sample.

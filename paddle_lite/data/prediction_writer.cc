@@ -1,7 +1,9 @@
 #include "paddle_lite/data/prediction_writer.h"
 
+#include <algorithm>
 #include <iterator>
 #include <ostream>
+#include <utility>
 
 #include "paddle_lite/files/atomic_file.h"
 #include "paddle_lite/files/mapped_file.h"
@@ -62,6 +64,11 @@ class TensorWriter : public PredictionWriter {
   std::vector<Column> columns_;
   std::vector<std::vector<int32_t>> lengths_;
 };
+
+// Predictions for image files begin with a field "file", unless an output has that name.
+bool NamesFiles(const Batch& outputs, const std::vector<OutputField>& fields) {
+  return !outputs.files.empty() && std::ranges::count(fields, "file", &OutputField::name) == 0;
+}
 
 // Where lines of text go: to a file that appears at the end, or straight to a stream.
 class TextSink {
@@ -125,12 +132,14 @@ class JsonLinesWriter : public PredictionWriter {
     std::string text;
     std::vector<int64_t> positions(fields_.size(), 0);
     for (int64_t sample = 0; sample < outputs.samples; ++sample) {
+      text += NamesFiles(outputs, fields_) ? "{\"file\":" + JsonString(outputs.files[sample]) + ','
+                                           : "{";
       for (size_t i = 0; i < fields_.size(); ++i) {
         const Column& column = outputs.columns[i];
         Shape shape = fields_[i].ShownShape();
         if (fields_[i].node->type().sequence)
           shape.insert(shape.begin(), column.offsets[sample + 1] - column.offsets[sample]);
-        text += (i == 0 ? '{' : ',') + JsonString(fields_[i].name) + ':';
+        text += (i == 0 ? "" : ",") + JsonString(fields_[i].name) + ':';
         AppendJsonValues(fields_[i], column, shape, positions[i], text);
       }
       text += "}\n";
@@ -149,20 +158,21 @@ class CsvWriter : public PredictionWriter {
  public:
   CsvWriter(TextSink sink, std::vector<OutputField> fields)
       : sink_(std::move(sink)), fields_(std::move(fields)) {
-    std::string header;
     for (const OutputField& field : fields_) {
       Require(!field.node->type().sequence,
               "{} gives sequences, which do not fit CSV; write .jsonl or .safetensors",
               field.node->place);
-      for (const std::string& name : field.ColumnNames()) header += CsvField(name) + ',';
+      for (const std::string& name : field.ColumnNames()) header_ += CsvField(name) + ',';
     }
-    header.back() = '\n';
-    sink_.Write(header);
+    header_.back() = '\n';
   }
 
   void Add(const Batch& outputs) override {
-    std::string text;
+    const bool names_files = NamesFiles(outputs, fields_);
+    std::string text = std::exchange(header_, "");
+    if (names_files && !text.empty()) text.insert(0, "file,");
     for (int64_t sample = 0; sample < outputs.samples; ++sample) {
+      if (names_files) text += CsvField(outputs.files[sample]) + ',';
       for (size_t i = 0; i < fields_.size(); ++i) {
         const int64_t width = fields_[i].node->type().width();
         if (fields_[i].label_count > 0) {
@@ -186,6 +196,7 @@ class CsvWriter : public PredictionWriter {
  private:
   TextSink sink_;
   std::vector<OutputField> fields_;
+  std::string header_;  // Until it is written.
 };
 
 }  // namespace

@@ -2,18 +2,25 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 #include "math/check.h"
 #include "paddle_lite/encoders/encoder.h"
+#include "paddle_lite/rows/image_list.h"
 
 namespace paddle_lite {
 
-// One pass over the rows of several files of text, for some encoders.
+// One pass over the rows of several files of text, or over image files, for some encoders.
 class RowFiles {
  public:
   RowFiles(std::vector<std::filesystem::path> paths, DataConfig options,
            const std::vector<const Encoder*>& encoders, Notice notice);
+
+  // Null for files of text.
+  ImageList* images() { return images_ ? &*images_ : nullptr; }
+  // Goes back to before the first row.
+  void Rewind();
 
   // Returns false after the last row of the last file.
   bool Next();
@@ -26,14 +33,16 @@ class RowFiles {
     try {
       for (size_t i = 0; i + 1 < starts_.size(); ++i) {
         body(i, Fields{std::span(fields_).subspan(starts_[i], starts_[i + 1] - starts_[i]),
-                       options_.decimal_comma()});
+                       options_.decimal_comma(), &folder_});
       }
     } catch (const Error& error) {
-      reader_->FailAtRow(error.what());
+      FailAtRow(error.what());
     }
   }
 
  private:
+  [[noreturn]] void FailAtRow(std::string_view message) const;
+
   std::vector<std::filesystem::path> paths_;
   DataConfig options_;
   Notice notice_;
@@ -41,6 +50,8 @@ class RowFiles {
   std::vector<size_t> starts_ = {0};  // Of each encoder's columns.
   size_t next_path_ = 0;
   std::unique_ptr<RowReader> reader_;
+  std::filesystem::path folder_;  // Of the reader's file.
+  std::optional<ImageList> images_;
   std::vector<std::string> fields_;
   int64_t row_ = -1;
 };

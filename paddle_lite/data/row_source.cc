@@ -23,7 +23,12 @@ class RowSource : public BatchSource {
       nodes_.push_back(&request.graph.node(input));
       encoders_.push_back(nodes_.back()->encoder);
     }
+    // Notices wait until the reading thread is done, so that the caller's thread gets them.
+    rows_.emplace(files_.paths, files_.options, encoders_,
+                  [this](const std::string& notice) { notices_.push_back(notice); });
+    if (rows_->images() != nullptr && request.once) image_files_ = rows_->images()->files();
     if (request.once) return;
+    if (rows_->images() != nullptr) rows_->images()->MixClasses();
     // Reading it all now finds its faults before training, and the count that schedules need.
     StartReading();
     FillBuffer();
@@ -55,6 +60,8 @@ class RowSource : public BatchSource {
     do {
       Unpack(*sample, batch);
     } while (++batch.samples < batch_size && (sample = NextSample()) != nullptr);
+    if (!image_files_.empty())
+      batch.files = image_files_.subspan(samples_read_ - batch.samples, batch.samples);
     return true;
   }
 
@@ -63,16 +70,13 @@ class RowSource : public BatchSource {
     reader_ = nullptr;
     tally_ = {};
     samples_read_ = 0;
-    // Notices wait until the reading thread is done, so that the caller's thread gets them.
-    const auto rows = std::make_shared<RowFiles>(
-        files_.paths, files_.options, encoders_,
-        [this](const std::string& notice) { notices_.push_back(notice); });
-    reader_ = std::make_unique<ReadAhead>([this, rows](Sample& sample) {
+    rows_->Rewind();
+    reader_ = std::make_unique<ReadAhead>([this](Sample& sample) {
       do {
-        if (!rows->Next()) return false;
-      } while (!split_.Takes(rows->row()));
+        if (!rows_->Next()) return false;
+      } while (!split_.Takes(rows_->row()));
       sample.clear();
-      rows->ForEachEncoder([&](size_t i, const Fields& fields) {
+      rows_->ForEachEncoder([&](size_t i, const Fields& fields) {
         const size_t count_at = sample.size();
         sample.push_back(0);
         encoders_[i]->Encode(fields, tally_, sample);
@@ -186,6 +190,8 @@ class RowSource : public BatchSource {
   int64_t samples_read_ = 0;
   EncodingTally tally_;  // This and the notices belong to the reading thread while there is one.
   std::vector<std::string> notices_;
+  std::optional<RowFiles> rows_;
+  std::span<const std::string> image_files_;  // Of the samples, if there is one pass in order.
   std::unique_ptr<ReadAhead> reader_;
 };
 

@@ -115,6 +115,7 @@ void TensorColumn::CopySample(int64_t sample, Column& to) const {
     append(to.ids);
   } else if (const std::span<float> added = append(to.floats); place.part.divisor != 1) {
     for (const float divisor = place.part.divisor; float& value : added) value /= divisor;
+    if (image_) image_->Normalize(added);
   }
 }
 

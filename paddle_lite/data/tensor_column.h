@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "paddle_lite/encoders/image_format.h"
 #include "paddle_lite/files/tensor.h"
 #include "paddle_lite/network/batch.h"
 #include "paddle_lite/network/graph.h"
@@ -20,7 +21,9 @@ class TensorColumn {
     float divisor = 1;
   };
 
-  explicit TensorColumn(const Node& node) : node_(&node) {}
+  explicit TensorColumn(const Node& node) : node_(&node) {
+    if (node.config->data().has_image()) image_.emplace(node.config->data());
+  }
 
   // Whether samples of the tensor, along its first axis, have the layer's shape.
   bool Fits(const Tensor& tensor) const;
@@ -53,6 +56,7 @@ class TensorColumn {
   void CheckValues(const Stored& stored, bool finite_only) const;
 
   const Node* node_;
+  std::optional<ImageFormat> image_;
   std::vector<Stored> parts_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "math/suggestion.h"
+#include "paddle_lite/encoders/image_format.h"
 #include "paddle_lite/encoders/token_encoder.h"
 #include "paddle_lite/files/text.h"
 #include "paddle_lite/network/layer_order.h"
@@ -26,7 +27,8 @@ std::unique_ptr<Encoder> Shift(const std::string& name, const Encoders& encoders
 
 std::unique_ptr<Encoder> MakeEncoder(const ModelConfig& model, const LayerConfig& layer,
                                      const Encoders& earlier) {
-  if (!ReadsColumns(layer)) return MakePlainEncoder(layer);
+  if (!ReadsColumns(layer))
+    return TakesImages(layer) ? MakeImageEncoder(layer) : MakePlainEncoder(layer);
   const DataLayerConfig& data = layer.data();
   const std::vector<std::string> options = SetOptions(data);
   RequireOption(options.size() == 1, "data." + options[0],

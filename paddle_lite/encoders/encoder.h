@@ -16,6 +16,7 @@ namespace paddle_lite {
 struct Fields {
   std::span<const std::string> values;
   bool decimal_comma = false;
+  const std::filesystem::path* folder = nullptr;  // Where a path starts. Null if not from a file.
 };
 
 class Encoder;
@@ -114,6 +115,7 @@ const Tensor& LearnedTensor(const Safetensors& file, const std::string& name);
 std::unique_ptr<Encoder> MakeTextEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeCategoryEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeLabelEncoder(const LayerConfig& layer);
+std::unique_ptr<Encoder> MakeImageEncoder(const LayerConfig& layer);
 // A target may not be missing. A probability is a target from 0 to 1, and is not standardised.
 enum class NumberRole : uint8_t { kInput, kTarget, kProbability };
 std::unique_ptr<Encoder> MakeNumbersEncoder(const LayerConfig& layer, NumberRole role);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "math/check.h"
@@ -30,6 +32,7 @@ struct Column {
 struct Batch {
   int64_t samples = 0;
   std::vector<Column> columns;  // In the order of Graph::inputs(). Those not needed may be empty.
+  std::span<const std::string> files;  // In prediction from image files: that of each sample.
 };
 
 }  // namespace paddle_lite

@@ -28,6 +28,7 @@ struct ColumnRef {
   bool is_label =
       false;  // In lines of text, this gets the `__label__` words, and any other the rest.
   Windows windows = {};
+  bool is_image = false;  // Among image files, this gets the path, and any other the class.
 
   bool IsSameAs(const ColumnRef& other) const {
     return name == other.name && position == other.position && is_label == other.is_label &&

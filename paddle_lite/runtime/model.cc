@@ -33,6 +33,7 @@ int64_t PredictInto(const Model& model, const PredictOptions& options,
     executor.Feed(batch, state.batches_predicted++);
     executor.Forward();
     outputs.samples = batch.samples;
+    outputs.files = batch.files;
     for (size_t i = 0; i < fields.size(); ++i) {
       executor.Fetch(fields[i].index, outputs.columns[i]);
       fields[i].RestoreUnits(outputs.columns[i]);

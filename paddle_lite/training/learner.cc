@@ -16,6 +16,7 @@ Learner::Learner(const Network& network)
                           .training = true,
                           .backward = true,
                           .updates_statistics = true}),
+      augmenter_(network, executor_.plan()),
       rates_(network.backend.NewMatrix(1, sizeof(StepRates) / sizeof(float))),
       replayable_(network.backend.NewReplayable()),
       batches_per_step_(BatchesPerStep(network.graph.config())) {
@@ -48,7 +49,7 @@ Matrix Learner::NewState(const std::string& kind, int parameter) {
 }
 
 void Learner::Feed(const Batch& batch, int64_t number) {
-  if (!executor_.Feed(batch, number)) return;
+  if (!executor_.Feed(augmenter_.Apply(batch, number), number)) return;
   replayable_->Forget();
   for (size_t i = 0; i < targets_.size(); ++i) {
     const GradientSlot& slot = executor_.ParameterGradient(executor_.plan().trained[i]);

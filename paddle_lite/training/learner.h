@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/training/augmenter.h"
 #include "paddle_lite/training/loss_tally.h"
 #include "paddle_lite/training/optimizer.h"
 
@@ -51,6 +52,7 @@ class Learner {
   OptimizerSettings settings_;
   LossTally tally_;
   Executor executor_;
+  Augmenter augmenter_;
   std::vector<OwnedMatrix> state_;
   NamedMatrices named_state_;
   std::vector<UpdateTarget> targets_;

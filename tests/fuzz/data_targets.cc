@@ -4,6 +4,7 @@
 
 #include "paddle_lite/paddle_lite.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/image_files.h"
 
 namespace paddle_lite {
 namespace {
@@ -104,7 +105,18 @@ std::vector<std::string> TextSeeds() {
           "36\xff\xfeo\0n\0e\0\n\0"s};
 }
 
+void FuzzImage(std::string_view bytes) {
+  static const Config kConfig = DataLayers({{"x", "shape: [3, 2, 3] image { shorter_side: 4 }"}});
+  ReadSamples(kConfig, "data.jpg", bytes);
+}
+
+std::vector<std::string> ImageSeeds() {
+  const std::vector<uint8_t> values = PixelsOf({9, 200, 77, 130, 0}, 12);
+  return {PngFile(4, 5, values), JpegFile(5, 4, values, 6), JpegFile(3, 5, values)};
+}
+
 FUZZ_TARGET(idx, FuzzIdx, IdxSeeds);
+FUZZ_TARGET(image, FuzzImage, ImageSeeds);
 FUZZ_TARGET(npy, FuzzNpy, NpySeeds);
 FUZZ_TARGET(tensors, FuzzTensors, TensorsSeeds);
 FUZZ_TARGET(text, FuzzText, TextSeeds);

@@ -1,4 +1,4 @@
-"""The workloads in PyTorch, with its fast options on: sparse tables and fused Adam.
+"""The workloads in PyTorch, with its fast options on: sparse tables, channels last, fused Adam.
 
 Each job makes its tensors on the default device, and returns a function that takes one step.
 """
@@ -145,3 +145,16 @@ class TokenDrawer(nn.Module):
     def forward(self, token: Tensor, output: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         output, cell = self.lstm(self.table(token), (output, cell))
         return self.scores(output).softmax(-1).multinomial(1).view(1), output, cell
+
+
+def cnn(compiler: Compiler) -> Step:
+    network = nn.Sequential()
+    for inputs, outputs in itertools.pairwise([1, 32, 64]):
+        network.extend([nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(True), nn.MaxPool2d(2)])
+    network.extend([nn.Flatten(), nn.Linear(64 * 7 * 7, 128), nn.ReLU(True), nn.Linear(128, 10)])
+    network.to(memory_format=torch.channels_last)
+    return training_step(
+        compiler(classifier_loss(network)),
+        lambda: optim.Adam(network.parameters(), fused=True),
+        lambda: [2 * torch.rand(64, 28, 28, 1).permute(0, 3, 1, 2) - 1, torch.randint(0, 10, [64])],
+    )

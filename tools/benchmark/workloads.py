@@ -13,6 +13,7 @@ WORKLOADS = {
     "mlp": Workload("mlp.prototxt"),
     "text": Workload("text.prototxt", ("--sequence_length=32",)),
     "towers": Workload("towers.prototxt"),
+    "cnn": Workload("cnn.prototxt"),
     "lstm": Workload("lstm.prototxt", ("--sequence_length=64",)),
     "gpt": Workload("gpt.prototxt", ("--sequence_length=64",)),
     "generate": Workload("lstm.prototxt", ("--mode=generate", "--batch_size=1")),

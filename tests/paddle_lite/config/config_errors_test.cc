@@ -53,6 +53,7 @@ TEST(ConfigErrorsTest, Syntax) {
       {"layer { name: 'y' sise: 3 }", "sise",
        R"(layer "y": unknown option "sise"; did you mean "size"?)"},
       {"layer { name: 'y' pool: SUM }", "pool", "it belongs inside `lookup { }`"},
+      {"layer { name: 'y' conv: 3 }", "conv", "expected a block, as in `conv { }`"},
       {"layer { lookup { pool: mean } }", "mean", R"(did you mean "MEAN"?)"},
       {"layer { type: fc }", "fc", "expected text in quotes"},
       {"layer { size: 1 size: 2 }", "size", R"("size" is given twice)"},

@@ -1,0 +1,116 @@
+// The matrix product that convolutions are made of. Included by conv.cc, for each instruction set.
+
+// The tile that stays in registers: 24 of AVX-512's 32, or 12 of 16.
+inline constexpr int64_t kPaddedTileRows = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 8 : 4;
+inline constexpr int64_t kPaddedTileVectors = 3;
+inline constexpr int64_t kPaddedTileDepth = 128;  // That much of b fits the first-level cache.
+
+// Fetches parts of some matrices into the cache, a few lines after each tile of a product. Memory
+// is then busy while the product computes, and whatever follows the product need not wait for it.
+class Prefetcher {
+ public:
+  // The matrices are contiguous or absent. A share of one goes from 0 at its start to 1 at its end.
+  Prefetcher(std::initializer_list<Matrix> matrices, double first_share) {
+    for (const Matrix& matrix : matrices) {
+      if (!matrix) continue;
+      const auto first = static_cast<int64_t>(first_share * static_cast<double>(matrix.size()));
+      streams_.at(count_++) = {matrix.Row(0), matrix.size(), first, first};
+    }
+  }
+
+  void AimAt(double share) {
+    for (Stream& stream : std::span(streams_).first(count_)) {
+      stream.next = stream.end;
+      stream.end = static_cast<int64_t>(std::min(share, 1.0) * static_cast<double>(stream.size));
+    }
+    current_ = 0;
+  }
+
+  HWY_INLINE void FetchSome() {
+    if (current_ == count_) return;
+    Stream& stream = streams_[current_];
+    const int64_t end = std::min(stream.end, stream.next + kLinesAtOnce * kFloatsInLine);
+    for (int64_t at = stream.next; at < end; at += kFloatsInLine)
+      __builtin_prefetch(stream.values + at, /*rw=*/0, /*locality=*/2);
+    stream.next = end;
+    if (end == stream.end) ++current_;
+  }
+
+ private:
+  static constexpr int64_t kLinesAtOnce = 16;
+
+  struct Stream {
+    const float* values;
+    int64_t size;
+    int64_t next;
+    int64_t end;
+  };
+
+  std::array<Stream, 4> streams_{};
+  size_t count_ = 0;
+  size_t current_ = 0;
+};
+
+// c = a b, in scratch memory that has room for whole tiles, so that no edge needs code of its own.
+// What lies past an edge is never part of a sum that counts.
+struct PaddedProduct {
+  const float* a;
+  int64_t a_row_step;
+  int64_t a_depth_step;
+  const float* b;
+  int64_t b_stride;
+  float* c;
+  int64_t c_stride;
+  int64_t rows;
+  int64_t cols;
+  int64_t depth;
+  bool add = false;
+};
+
+// For the first `kVectors` vectors of each row.
+template <int64_t kVectors>
+HWY_NOINLINE void MultiplyStrip(const PaddedProduct& product, Prefetcher& prefetcher) {
+  const PaddedProduct p = product;
+  for (int64_t row = 0; row < p.rows; row += kPaddedTileRows) {
+    prefetcher.FetchSome();
+    Real sums[kPaddedTileRows][kVectors];
+    HWY_UNROLL(8) for (auto& line : sums) { HWY_UNROLL(4) for (Real& sum : line) sum = 0.0F; }
+    const float* a = p.a + row * p.a_row_step;
+    const float* b = p.b;
+    for (int64_t k = 0; k < p.depth; ++k, a += p.a_depth_step, b += p.b_stride) {
+      Real across[kVectors];
+      HWY_UNROLL(4)
+      for (int64_t v = 0; v < kVectors; ++v) across[v] = Chunk<true>{v * kLanes}.Load(b);
+      HWY_UNROLL(8) for (int64_t r = 0; r < kPaddedTileRows; ++r) {
+        const Real down = a[r * p.a_row_step];
+        HWY_UNROLL(4)
+        for (int64_t v = 0; v < kVectors; ++v) sums[r][v] = MulAdd(down, across[v], sums[r][v]);
+      }
+    }
+    float* c = p.c + row * p.c_stride;
+    HWY_UNROLL(8) for (int64_t r = 0; r < kPaddedTileRows; ++r, c += p.c_stride) {
+      HWY_UNROLL(4)
+      for (int64_t v = 0; v < kVectors; ++v) Chunk<true>{v * kLanes}.Write(sums[r][v], c, p.add);
+    }
+  }
+}
+
+void MultiplyPadded(const PaddedProduct& whole, Prefetcher& prefetcher) {
+  for (int64_t k = 0; k < whole.depth; k += kPaddedTileDepth) {
+    PaddedProduct strip = whole;
+    strip.a += k * whole.a_depth_step;
+    strip.b += k * whole.b_stride;
+    strip.depth = std::min(kPaddedTileDepth, whole.depth - k);
+    strip.add = whole.add || k > 0;
+    for (int64_t left = DivideRoundingUp(whole.cols, kLanes); left > 0;) {
+      // Two strips of two vectors are quicker than one of three and one of one.
+      const int64_t vectors = left == 4 ? 2 : std::min(left, kPaddedTileVectors);
+      (vectors == 3   ? MultiplyStrip<3>
+       : vectors == 2 ? MultiplyStrip<2>
+                      : MultiplyStrip<1>)(strip, prefetcher);
+      strip.b += vectors * kLanes;
+      strip.c += vectors * kLanes;
+      left -= vectors;
+    }
+  }
+}

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "paddle_lite/encoders/image_format.h"
+#include "paddle_lite/network/executor.h"
+
+namespace paddle_lite {
+
+// Flips and crops the images of training's batches at random, as their data layers say.
+class Augmenter {
+ public:
+  Augmenter(const Network& network, const Plan& plan);
+
+  // The batch itself if no layer asks for anything. The draws follow from the seed and `step`.
+  const Batch& Apply(const Batch& batch, int64_t step);
+
+ private:
+  struct ImageColumn {
+    int column;
+    ImageFormat format;
+    bool flips;
+    int64_t padding;
+    uint64_t random_key;
+
+    void Augment(int64_t step, int64_t sample, const float* from, float* to) const;
+  };
+
+  std::vector<ImageColumn> columns_;
+  Batch augmented_;
+};
+
+}  // namespace paddle_lite

@@ -1,0 +1,20 @@
+// The bytes of image files, for tests to write.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace paddle_lite {
+
+// `values` has one to four bytes for each pixel: grey, grey and alpha, RGB, or RGBA.
+std::string PngFile(int height, int width, const std::vector<uint8_t>& values);
+
+// `values` is grey, RGB, or CMYK as a JPEG stores it. `orientation` is Exif's; 0 leaves that out.
+std::string JpegFile(int height, int width, const std::vector<uint8_t>& values,
+                     int orientation = 0);
+
+// `count` pixels of one colour.
+std::vector<uint8_t> PixelsOf(const std::vector<uint8_t>& colour, int count);
+
+}  // namespace paddle_lite
