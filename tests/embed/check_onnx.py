@@ -23,7 +23,7 @@ from safetensors.numpy import load_file, save_file
 ROOT = Path(__file__).resolve().parents[2]
 TRAINER = Path(sys.argv[1]).resolve()
 TOLERANCE = 1e-4
-WORDS = "the a card rate lost my what is of money send abroad new old why when".split()
+WORDS = ["the", "a", "card", "rate", "lost", "my", "what", "is", "of", "money", "send", "abroad"]
 
 
 def trainer(folder, *arguments):
@@ -182,7 +182,11 @@ def check_all(check, paths):
 def main():
     for kind, check, paths in [
         ("examples", check_example, sorted(ROOT.glob("examples/*.prototxt"))),
-        ("reference cases", check_case, sorted(ROOT.glob("tests/pytorch/references/*.safetensors"))),
+        (
+            "reference cases",
+            check_case,
+            sorted(ROOT.glob("tests/pytorch/references/*.safetensors")),
+        ),
     ]:
         difference = check_all(check, paths)
         print(f"{len(paths)} {kind}: the largest difference is {difference:.2g}")

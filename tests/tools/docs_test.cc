@@ -74,6 +74,25 @@ TEST(DocsTest, TheLayerThatIsWalkedThroughIsTheRealOne) {
               testing::HasSubstr(SourceFile("layers/norm/row_l2_norm.cc")));
 }
 
+TEST(DocsTest, TheCodeForHostsIsThatOfTheExamples) {
+  std::string examples;
+  for (const auto& file :
+       std::filesystem::recursive_directory_iterator(PADDLE_LITE_SOURCE_DIR "/examples/embed")) {
+    if (file.is_regular_file()) examples += ReadWholeFile(file.path());
+  }
+  for (const char* name : {"docs/embedding.md", "docs/installing.md", "docs/own-layers.md"}) {
+    const std::string page = SourceFile(name);
+    int quotes = 0;
+    for (size_t at = 0; (at = page.find("```c", at)) != std::string::npos; ++quotes) {
+      const size_t start = page.find('\n', at) + 1;
+      at = page.find("```", start);
+      const std::string code = page.substr(start, at - start);
+      EXPECT_NE(examples.find(code), std::string::npos) << name << " has\n" << code;
+    }
+    EXPECT_GT(quotes, 0) << name;
+  }
+}
+
 TEST_F(TrainerTest, EveryCommandHasASectionWithItsFlags) {
   const std::string page = SourceFile("docs/commands.md");
   const std::string common_flags = page.substr(0, page.find("\n## "));

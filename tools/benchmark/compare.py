@@ -50,7 +50,8 @@ def commands_for(name: str, options: argparse.Namespace) -> dict[str, list[str]]
             *(seconds, f"--threads={options.threads}", f"--use_gpu={on_gpu}", *workload.flags),
         ]
     }
-    for mode in ["eager", "compiled"] if options.compile else ["eager"]:
+    modes = {"eager": True, "frozen": workload.serves, "compiled": options.compile}
+    for mode in [mode for mode, is_tried in modes.items() if is_tried]:
         for threads in [options.threads] if on_gpu else sorted({1, options.threads}):
             commands[f"{mode}, threads={threads}"] = [
                 *(options.python, str(HERE / "time_torch.py"), name, seconds),

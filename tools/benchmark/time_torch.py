@@ -10,6 +10,11 @@ import torch
 import torch_jobs
 
 RUNS = 9
+COMPILERS: dict[str, torch_jobs.Compiler] = {
+    "eager": lambda function: function,
+    "compiled": torch.compile,
+    "frozen": torch.jit.freeze,
+}
 
 
 def median_step_seconds(step: torch_jobs.Step, seconds: float, device: str) -> float:
@@ -34,17 +39,16 @@ def main() -> None:
     parser.add_argument("--device", required=True)
     parser.add_argument("--threads", type=int, required=True)
     parser.add_argument("--seconds", type=float, required=True)
-    parser.add_argument("--mode", choices=["eager", "compiled"], required=True)
+    parser.add_argument("--mode", choices=COMPILERS, required=True)
     options = parser.parse_args()
 
     torch.manual_seed(1)
     torch.set_num_threads(options.threads)
     torch.set_flush_denormal(True)  # Denormals in the optimizer's state would slow it down.
     torch.sparse.check_sparse_tensor_invariants.disable()
-    compiler = torch.compile if options.mode == "compiled" else lambda function: function
     # Only while the job is built: a default device makes every call slower.
     with torch.device(options.device):
-        step = getattr(torch_jobs, options.workload)(compiler)
+        step = getattr(torch_jobs, options.workload)(COMPILERS[options.mode])
     seconds = median_step_seconds(step, options.seconds, options.device)
     print(json.dumps({"step_ms": 1e3 * seconds}))
 

@@ -80,6 +80,35 @@ def towers(compiler: Compiler) -> Step:
     )
 
 
+def for_serving(
+    network: nn.Module, example: list[Tensor], compiler: Compiler
+) -> Callable[..., Tensor]:
+    network.eval().requires_grad_(False)
+    # Only TorchScript can be frozen.
+    return compiler(torch.jit.trace(network, example) if compiler is torch.jit.freeze else network)
+
+
+class QueryTower(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = nn.Embedding(10**6, 64)
+        self.dense = nn.Sequential(nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, 64))
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return functional.normalize(self.dense(self.table(ids)))
+
+
+def embed(compiler: Compiler) -> Step:
+    queries = [torch.randint(0, 10**6, [1]) for _ in range(BATCHES)]
+    tower = for_serving(QueryTower(), queries[:1], compiler)
+    turns = itertools.cycle(queries)
+
+    def step() -> None:
+        tower(next(turns)).cpu()
+
+    return step
+
+
 TOKEN_KINDS, LENGTH = 65, 64
 
 

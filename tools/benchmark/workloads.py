@@ -7,6 +7,7 @@ from dataclasses import dataclass
 class Workload:
     config: str  # In configs/.
     flags: tuple[str, ...] = ()  # For `paddle_trainer time`.
+    serves: bool = False  # Whether it only predicts, so that frozen TorchScript can run it too.
 
 
 WORKLOADS = {
@@ -14,6 +15,7 @@ WORKLOADS = {
     "text": Workload("text.prototxt", ("--sequence_length=32",)),
     "towers": Workload("towers.prototxt"),
     "cnn": Workload("cnn.prototxt"),
+    "embed": Workload("towers.prototxt", ("--mode=predict", "--batch_size=1"), serves=True),
     "lstm": Workload("lstm.prototxt", ("--sequence_length=64",)),
     "gpt": Workload("gpt.prototxt", ("--sequence_length=64",)),
     "generate": Workload("lstm.prototxt", ("--mode=generate", "--batch_size=1")),
