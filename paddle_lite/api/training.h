@@ -55,6 +55,7 @@ struct TrainOptions {
   std::vector<Input> test_samples = {};
 
   std::filesystem::path init_model = {};  // A model, or bare weights, to start from.
+  std::optional<Model> start_from = {};   // Or one that is loaded already. It is copied.
   // If set, gets the model, checkpoints, metrics.jsonl, the learning curve and TensorBoard's
   // events.
   std::filesystem::path save_dir = {};

@@ -3,33 +3,23 @@
 namespace paddle_lite {
 namespace {
 
-std::unique_ptr<TrainingRun> RunFromModel(const Model& model, const TrainOptions& options,
-                                          const RunOptions& run, bool needs_data) {
-  Require(options.init_model.empty(), "expected either a model or an init_model, got both");
-  const Session session(model, /*threads=*/1);
-  const Network network = session.network();
-  // Where the model's own data lay is no part of it, whether or not it has been through a file.
-  const auto config = std::make_shared<ConfigFile>(StoredConfig(network.graph.config().proto()),
-                                                   "the model's config");
-  return std::make_unique<TrainingRun>(
-      *config, options, run, ModelFile::Of(network.graph, network.weights, network.backend),
-      needs_data);
+// Where the model's own data lay is no part of it, whether or not it has been through a file.
+Config ConfigOf(const Model& model) {
+  return Config::Parse(StoredConfig(model.state().graph.config().proto()), "the model's config");
 }
 
-TrainResult TrainToTheEnd(TrainingRun& run) {
-  while (run.Step()) {
-  }
-  return run.Finish();
+TrainOptions StartingFrom(const Model& model, TrainOptions options) {
+  options.start_from = model;
+  return options;
 }
 
 }  // namespace
 
 Trainer::Trainer(const Config& config, const TrainOptions& options, const RunOptions& run)
-    : run_(std::make_unique<TrainingRun>(config.file(), options, run, std::nullopt,
-                                         /*needs_data=*/false)) {}
+    : run_(std::make_unique<TrainingRun>(config.file(), options, run, /*needs_data=*/false)) {}
 
 Trainer::Trainer(const Model& model, const TrainOptions& options, const RunOptions& run)
-    : run_(RunFromModel(model, options, run, /*needs_data=*/false)) {}
+    : Trainer(ConfigOf(model), StartingFrom(model, options), run) {}
 
 Trainer::Trainer(Trainer&&) noexcept = default;
 Trainer& Trainer::operator=(Trainer&&) noexcept = default;
@@ -54,12 +44,14 @@ TrainResult Trainer::Finish() {
 }
 
 TrainResult Train(const Config& config, const TrainOptions& options, const RunOptions& run) {
-  TrainingRun training(config.file(), options, run, std::nullopt, /*needs_data=*/true);
-  return TrainToTheEnd(training);
+  TrainingRun training(config.file(), options, run, /*needs_data=*/true);
+  while (training.Step()) {
+  }
+  return training.Finish();
 }
 
 TrainResult Train(const Model& model, const TrainOptions& options, const RunOptions& run) {
-  return TrainToTheEnd(*RunFromModel(model, options, run, /*needs_data=*/true));
+  return Train(ConfigOf(model), StartingFrom(model, options), run);
 }
 
 }  // namespace paddle_lite

@@ -21,10 +21,9 @@ namespace paddle_lite {
 // What is behind a Trainer. training_setup.cc starts or resumes it, and training_run.cc runs it.
 class TrainingRun {
  public:
-  // `initial` takes the place of options.init_model. Without `needs_data`, the host may give
-  // batches.
+  // Without `needs_data`, the host may give the batches.
   TrainingRun(const ConfigFile& config, TrainOptions options, const RunOptions& run,
-              std::optional<ModelFile> initial, bool needs_data);
+              bool needs_data);
 
   bool Step();
   double Step(const Inputs& samples);

@@ -21,10 +21,19 @@ std::shared_ptr<const ConfigFile> CheckedForTraining(const ConfigFile& config) {
   return config.shared_from_this();
 }
 
+std::optional<ModelFile> InitialModel(const TrainOptions& options) {
+  Require(options.init_model.empty() || !options.start_from,
+          "expected either a model to start from or an init_model, got both");
+  if (!options.init_model.empty()) return ModelFile(options.init_model);
+  if (!options.start_from) return std::nullopt;
+  const Session session(*options.start_from, /*threads=*/1);
+  return ModelFile::Of(session.network().graph, session.network().weights, session.backend());
+}
+
 }  // namespace
 
 TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const RunOptions& run,
-                         std::optional<ModelFile> initial, bool needs_data)
+                         bool needs_data)
     : config_(CheckedForTraining(config)),
       options_(std::move(options)),
       batch_size_(BatchSize(config, options_.batch_size)),
@@ -56,10 +65,11 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
     Build(checkpoint->model.LoadEncoders(config), run);
     Restore(*checkpoint);
   } else {
-    if (!options_.init_model.empty()) initial.emplace(options_.init_model);
+    const std::optional<ModelFile> initial = InitialModel(options_);
     Build(initial ? data_.Learn(&*initial, GrowingLayers(config, passes_)) : data_.Learn(), run);
     StartFrom(initial);
   }
+  options_.start_from.reset();
   start_ = state_.position;
   // Nothing that an earlier run left is touched until this one is known to be able to start.
   if (save_dir_) {
@@ -96,11 +106,12 @@ void TrainingRun::OpenSources() {
   const bool reads_data = data_.has_train() && options_.steps_in_pass == 0;
   const double share = reads_data ? data_.held_out_share() : 0;
   if (config_->proto().has_early_stopping() && share == 0 && !data_.has_test()) {
-    if (!reads_data && options_.steps_in_pass == 0) data_.RequireTrain();
-    config_->FailAt("early_stopping",
-                    reads_data ? "early_stopping needs data to measure on; set validation_share, "
-                                 "such as 0.1"
-                               : "with the host's own batches, early_stopping needs test_data");
+    if (reads_data) {
+      config_->FailAt("early_stopping",
+                      "early_stopping needs data to measure on; set validation_share, such as 0.1");
+    }
+    if (const Notice& notice = model_->options.on_notice)
+      notice("early_stopping does nothing for the host's own batches, unless there is test data");
   }
   if (reads_data) train_ = data_.OpenTrain(graph, plan, {share, /*takes_held_out=*/false});
   if (share > 0) validation_ = data_.OpenTrain(graph, plan, {share, /*takes_held_out=*/true});

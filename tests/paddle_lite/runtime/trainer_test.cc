@@ -132,7 +132,7 @@ TEST_F(HostTrainingTest, GoesOnFromAModelAndLeavesItAlone) {
   EXPECT_EQ(TopicOf(second, "rate"), "rates");
   EXPECT_EQ(TopicOf(second, "send money"), "transfers");
 
-  Trainer trainer(first, {}, one_thread);
+  Trainer trainer(Topics("early_stopping {}"), {.start_from = first}, one_thread);
   EXPECT_LT(trainer.Step(samples), 0.2);
   EXPECT_EQ(FileOf(first), before);
 }
