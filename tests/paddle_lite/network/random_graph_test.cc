@@ -28,7 +28,10 @@ class GraphMaker {
 
  private:
   void AddExample(const std::string& suffix) {
-    const std::vector<std::string> types = LayerTypes();
+    std::vector<std::string> types = LayerTypes();
+    // Other tests register layers of their own.
+    std::erase_if(types,
+                  [](const auto& type) { return LayerRegistry::Get().Find(type).example.empty(); });
     const std::string example = DescribeLayerType(types[random_() % types.size()]).example;
     const Config parsed = Config::Parse("model {" + example + "}");
     const int earlier = config_.model().layer_size();
