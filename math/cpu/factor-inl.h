@@ -12,7 +12,10 @@ class Factor {
   // How many floats of aligned memory a factor needs.
   static int64_t Room(int64_t depth, int64_t cols) { return depth * RoundUp(cols, kFloatsInLine); }
   // Whether packing a transposed matrix would cost more than it saves, for so few rows in all.
-  static bool IsReadInPlace(bool transposed, int64_t rows) { return transposed && rows <= 12; }
+  // Each dot product ends in a sum of lanes, which weighs less the deeper it is.
+  static bool IsReadInPlace(bool transposed, int64_t rows, int64_t depth) {
+    return transposed && rows <= std::clamp<int64_t>(depth / 8, 12, 40);
+  }
 
   Factor() = default;
   // `rows` is how many rows all its products will have together.

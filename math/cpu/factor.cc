@@ -132,33 +132,61 @@ HWY_INLINE void MultiplyTileOfSize(int64_t rows, const Tile& tile) {
   MultiplyTile<kRows, kVectors>(tile);
 }
 
+constexpr int64_t kDots = 4;
+
+// Writes the sum of each one's lanes. Together they take a third of the shuffles that each alone
+// would.
+HWY_INLINE void WriteSumsOfLanes(const Real (&sums)[kDots], int64_t count, float* to, bool add) {
+#if HWY_TARGET == HWY_SCALAR
+  for (int64_t i = 0; i < count; ++i) to[i] = SumOfLanes(sums[i]) + (add ? to[i] : 0);
+#else
+  const auto merge = [](Real a, Real b) HWY_ATTR {
+    return Real(hn::InterleaveLower(Tag(), a.lanes, b.lanes)) +
+           Real(hn::InterleaveUpper(Tag(), a.lanes, b.lanes));
+  };
+  HWY_ALIGN float lanes[kLanes];  // Each four of them are parts of the four sums.
+  hn::Store(merge(merge(sums[0], sums[2]), merge(sums[1], sums[3])).lanes, Tag(), lanes);
+  const hn::FixedTag<float, kDots> four;
+  auto total = hn::Load(four, lanes);
+  for (int64_t at = kDots; at < kLanes; at += kDots)
+    total = hn::Add(total, hn::Load(four, lanes + at));
+  if (count == kDots)
+    return hn::StoreU(add ? hn::Add(total, hn::LoadU(four, to)) : total, four, to);
+  hn::Store(total, four, lanes);
+  for (int64_t i = 0; i < count; ++i) to[i] = lanes[i] + (add ? to[i] : 0);
+#endif
+}
+
 // Dot products of kRows rows of a with four rows of b, so that each load serves several sums.
-template <int64_t kRows = kHas32Registers ? 4 : 2>
-void MultiplyByDots(const Matrix a, const Matrix b, const Destination c, int64_t row, int64_t col) {
-  constexpr int64_t kDots = 4;
+template <int64_t kRows>
+HWY_INLINE void MultiplyDots(const Matrix& a, const Matrix& b, const Destination& c, int64_t row,
+                             int64_t col) {
   const int64_t count = std::min(kDots, c.cols() - col);
   const float* columns[kDots];
   for (int64_t i = 0; i < kDots; ++i) columns[i] = b.Row(col + std::min(i, count - 1));
-  for (; row + kRows <= c.rows(); row += kRows) {
-    Real sums[kRows][kDots];
-    HWY_UNROLL(4) for (auto& of_row : sums) { HWY_UNROLL(4) for (Real& sum : of_row) sum = 0.0F; }
-    ForChunks(a.cols(), [&](auto chunk) HWY_ATTR {
-      HWY_UNROLL(4) for (int64_t r = 0; r < kRows; ++r) {
-        const Real factor = chunk.Load(a.Row(row + r));
-        HWY_UNROLL(4) for (int64_t i = 0; i < kDots; ++i) {
-          sums[r][i] = MulAdd(factor, chunk.Load(columns[i]), sums[r][i]);
-        }
-      }
-    });
+  Real sums[kRows][kDots];
+  HWY_UNROLL(4) for (auto& of_row : sums) { HWY_UNROLL(4) for (Real& sum : of_row) sum = 0.0F; }
+  ForChunks(a.cols(), [&](auto chunk) HWY_ATTR {
+    Real loaded[kDots];
+    HWY_UNROLL(4) for (int64_t i = 0; i < kDots; ++i) loaded[i] = chunk.Load(columns[i]);
     HWY_UNROLL(4) for (int64_t r = 0; r < kRows; ++r) {
-      float* to = c.Row(row + r) + col;
-      HWY_UNROLL(4) for (int64_t i = 0; i < kDots; ++i) {
-        if (i < count) to[i] = SumOfLanes(sums[r][i]) + (c.adds() ? to[i] : 0);
-      }
+      const Real factor = chunk.Load(a.Row(row + r));
+      HWY_UNROLL(4)
+      for (int64_t i = 0; i < kDots; ++i) sums[r][i] = MulAdd(factor, loaded[i], sums[r][i]);
     }
-  }
-  if constexpr (kRows > 1) {
-    if (row < c.rows()) MultiplyByDots<1>(a, b, c, row, col);
+  });
+  HWY_UNROLL(4)
+  for (int64_t r = 0; r < kRows; ++r)
+    WriteSumsOfLanes(sums[r], count, c.Row(row + r) + col, c.adds());
+}
+
+void MultiplyByDots(const Matrix a, const Matrix b, const Destination c) {
+  constexpr int64_t kRowsAtOnce = kHas32Registers ? 4 : 2;
+  for (int64_t col = 0; col < c.cols(); col += kDots) {
+    int64_t row = 0;
+    for (; row + kRowsAtOnce <= c.rows(); row += kRowsAtOnce)
+      MultiplyDots<kRowsAtOnce>(a, b, c, row, col);
+    for (; row < c.rows(); ++row) MultiplyDots<1>(a, b, c, row, col);
   }
 }
 
@@ -173,7 +201,7 @@ Factor::Factor(const Matrix& b, bool transposed, int64_t rows, float* room)
     : panels_(room),
       depth_(transposed ? b.cols() : b.rows()),
       cols_(transposed ? b.rows() : b.cols()) {
-  if (IsReadInPlace(transposed, rows)) {
+  if (IsReadInPlace(transposed, rows, depth_)) {
     in_place_ = b;
     return;
   }
@@ -184,10 +212,7 @@ Factor::Factor(const Matrix& b, bool transposed, int64_t rows, float* room)
 }
 
 void Factor::Multiply(const Matrix& a, const Destination& c, bool transpose_a) const {
-  if (in_place_) {
-    for (int64_t col = 0; col < c.cols(); col += 4) MultiplyByDots(a, in_place_, c, 0, col);
-    return;
-  }
+  if (in_place_) return MultiplyByDots(a, in_place_, c);
   const int64_t depth = transpose_a ? a.rows() : a.cols();
   const int64_t best_cols = BestCols(depth);
   const int64_t row_tiles = DivideRoundingUp(c.rows(), kTileRows);

@@ -61,7 +61,7 @@ Matrix CopyClose(const Matrix a, float* room) {
 void MultiplyBlock(const op::Gemm& op, Block block, Scratch& scratch) {
   constexpr int64_t kBandRows = 48;
   const int64_t uses = op.transpose_a ? INT64_MAX : block.rows.size();
-  const bool packs = !Factor::IsReadInPlace(op.transpose_b, uses);
+  const bool packs = !Factor::IsReadInPlace(op.transpose_b, uses, op.depth());
   const int64_t passes =
       packs ? std::max<int64_t>(1, DivideRoundingUp(op.depth(), Factor::kBestDepth)) : 1;
   const int64_t best_cols = Factor::BestCols(op.depth());
@@ -115,6 +115,58 @@ Grid ChooseGrid(const op::Gemm& op, int tasks) {
   return best;
 }
 
+// Into how many parts the sums are cut. A weight's gradient sums over the batch, each of whose rows
+// is in the cache of one thread. If there are many, it is cheaper to pass partial sums around.
+int ChooseDepthParts(const op::Gemm& op, int tasks) {
+  if (!op.transpose_a || op.transpose_b || !op.epilogue.empty()) return 1;
+  int best = 1;
+  int64_t least_fetched = INT64_MAX;
+  for (int parts = 1; parts <= tasks; ++parts) {
+    if (tasks % parts != 0) continue;
+    const int64_t team = tasks / parts;
+    const int64_t rows = DivideRoundingUp(op.c.rows(), team);
+    const int64_t fetched = op.depth() / tasks * (team - 1) * (rows + op.c.cols()) +
+                            (parts > 1 ? rows * op.c.cols() : 0);
+    if (fetched < least_fetched) {
+      least_fetched = fetched;
+      best = parts;
+    }
+  }
+  return best;
+}
+
+// Task `task` of a product.
+void MultiplyShare(const op::Gemm& op, Grid grid, int task, Scratch& scratch) {
+  const Block block{Share(op.c.rows(), task / grid.col_parts, grid.row_parts),
+                    Share(op.c.cols(), task % grid.col_parts, grid.col_parts, kFloatsInLine)};
+  if (block.rows.size() == 0 || block.cols.size() == 0) return;
+  if (!SuitsBlas(op)) return MultiplyBlock(op, block, scratch);
+  MultiplyWithBlas(op, block.rows, block.cols);
+  if (!op.epilogue.empty()) ApplyEpilogue(op, block);
+}
+
+void MultiplyInParts(Context& context, const op::Gemm& op, int tasks, int parts) {
+  const int64_t rows = op.c.rows();
+  const Matrix sums(context.scratch().Get<float>(parts * op.c.size()), parts * rows, op.c.cols(),
+                    DType::kFloat32, Device::kCpu);
+  const int team = tasks / parts;
+  context.pool().Run(tasks, [&](int task) HWY_ATTR {
+    const Range depth = Share(op.depth(), task / team, parts);
+    MultiplyShare({.a = op.a.Rows(depth.begin, depth.size()),
+                   .transpose_a = true,
+                   .b = op.b.Rows(depth.begin, depth.size()),
+                   .c = sums.Rows(task / team * rows, rows)},
+                  {.row_parts = team}, task % team, context.task_scratch(task));
+  });
+  ForElements(context, op.c, 2 * int64_t{parts},
+              [c = op.c, sums, parts](int64_t row, auto chunk) HWY_ATTR {
+                Real sum = 0.0F;
+                for (int part = 0; part < parts; ++part)
+                  sum = sum + chunk.Load(sums.Row(part * c.rows() + row));
+                chunk.Write(sum, c, row);
+              });
+}
+
 class CpuLinear final : public op::LinearKernels {
  public:
   explicit CpuLinear(Context& context) : context_(context) {}
@@ -122,17 +174,12 @@ class CpuLinear final : public op::LinearKernels {
   void Run(const op::Gemm& op) override {
     // Sixteen multiplications take about as long as moving one float.
     const int64_t cost = op.b.size() * (1 + op.c.rows() / 16) + op.c.size();
-    const Grid grid = ChooseGrid(op, context_.pool().TasksFor(cost));
+    const int tasks = context_.pool().TasksFor(cost);
+    if (const int parts = ChooseDepthParts(op, tasks); parts > 1)
+      return MultiplyInParts(context_, op, tasks, parts);
+    const Grid grid = ChooseGrid(op, tasks);
     context_.pool().Run(grid.row_parts * grid.col_parts, [&](int task) HWY_ATTR {
-      const Block block{Share(op.c.rows(), task / grid.col_parts, grid.row_parts),
-                        Share(op.c.cols(), task % grid.col_parts, grid.col_parts, kFloatsInLine)};
-      if (block.rows.size() == 0 || block.cols.size() == 0) return;
-      if (SuitsBlas(op)) {
-        MultiplyWithBlas(op, block.rows, block.cols);
-        if (!op.epilogue.empty()) ApplyEpilogue(op, block);
-      } else {
-        MultiplyBlock(op, block, context_.task_scratch(task));
-      }
+      MultiplyShare(op, grid, task, context_.task_scratch(task));
     });
   }
 

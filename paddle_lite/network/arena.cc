@@ -6,17 +6,19 @@
 #include "math/backend.h"
 
 namespace paddle_lite {
+namespace {
 
-// The largest first, each into the lowest gap that fits it.
-int64_t PackArena(std::span<Tenancy> tenancies) {
-  std::vector<Tenancy*> by_size;
-  for (Tenancy& tenancy : tenancies) by_size.push_back(&tenancy);
-  std::ranges::stable_sort(by_size, std::greater(), &Tenancy::bytes);
+// Threads divide a matrix by its rows. One that lay across another's place would have each thread
+// write lines that are in another's cache, which between some cores takes as long as the work. So
+// a matrix that may still be cached hands its place only to one of its own size.
+constexpr int64_t kLargestCached = 4 << 20;
 
+// The largest first, each into the lowest gap from `start` on that fits it. Returns the end.
+int64_t PackFrom(int64_t start, std::span<Tenancy* const> by_size) {
   std::vector<const Tenancy*> by_offset;
-  int64_t size = 0;
+  int64_t end = start;
   for (Tenancy* tenancy : by_size) {
-    int64_t offset = 0;
+    int64_t offset = start;
     for (const Tenancy* other : by_offset) {
       if (other->last < tenancy->first || tenancy->last < other->first) continue;
       if (offset + tenancy->bytes <= other->offset) break;
@@ -24,7 +26,25 @@ int64_t PackArena(std::span<Tenancy> tenancies) {
     }
     tenancy->offset = offset;
     by_offset.insert(std::ranges::upper_bound(by_offset, offset, {}, &Tenancy::offset), tenancy);
-    size = std::max(size, offset + tenancy->bytes);
+    end = std::max(end, offset + tenancy->bytes);
+  }
+  return end;
+}
+
+}  // namespace
+
+int64_t PackArena(std::span<Tenancy> tenancies) {
+  std::vector<Tenancy*> by_size;
+  for (Tenancy& tenancy : tenancies) by_size.push_back(&tenancy);
+  std::ranges::stable_sort(by_size, std::greater(), &Tenancy::bytes);
+
+  int64_t size = 0;
+  for (auto first = by_size.begin(); first != by_size.end();) {
+    const auto last = std::find_if(first, by_size.end(), [&](const Tenancy* tenancy) {
+      return tenancy->bytes != (*first)->bytes && tenancy->bytes <= kLargestCached;
+    });
+    size = PackFrom(RoundUp(size, kAlignment), {first, last});
+    first = last;
   }
   return size;
 }

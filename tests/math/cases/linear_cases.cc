@@ -39,7 +39,7 @@ TEST_P(BackendTest, GemmOfEachSmallSize) {
 }
 
 TEST_P(BackendTest, GemmOfLongSums) {
-  for (const int rows : {1, 4, 31}) {
+  for (const int rows : {1, 4, 41}) {
     for (const int depth : {256, 511, 1025}) {
       Compare(rows, 49, [=](Trial& t) { MultiplyEachWay(t, depth); });
     }
