@@ -1,9 +1,13 @@
 find_package(gflags REQUIRED)
 pkg_check_modules(GLOG REQUIRED IMPORTED_TARGET libglog)
 
-paddle_lite_find_sources(sources)
+file(GLOB sources CONFIGURE_DEPENDS trainer/*.cc)
 add_executable(paddle_trainer ${sources})
 target_link_libraries(paddle_trainer
   PRIVATE paddle_lite_options paddle_lite gflags PkgConfig::GLOG nlohmann_json::nlohmann_json)
 target_compile_options(paddle_trainer PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(paddle_trainer PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+
+# benchmark/compare.py builds it for the processor at hand. This target shows it to the linter.
+add_executable(benchmark_peak EXCLUDE_FROM_ALL benchmark/peak.cc)
+target_link_libraries(benchmark_peak PRIVATE paddle_lite_options)

@@ -19,7 +19,9 @@ def add_conv(
 ) -> Tensor:
     bias = options.pop("bias", True)
     y = c.module(name, nn.Conv2d(x.shape[1], size, kernel, bias=bias, **options))(x)
-    block = " ".join(f"{key}: {sides(value)}" for key, value in {"kernel": kernel, **options}.items())
+    block = " ".join(
+        f"{key}: {sides(value)}" for key, value in {"kernel": kernel, **options}.items()
+    )
     text = f"size: {size} bias: {str(bias).lower()} conv {{ {block} }}"
     return add_activated(c, name, "conv", source, y, text, activation)
 
@@ -92,7 +94,9 @@ def pool(c: Case, kind: str) -> None:
     windows = [(k, s, p) for k, s, p in grid if 2 * p <= k] + [((3, 2), (1, 3), (1, 0))]
     for number, window in enumerate(windows):
         options = "kernel: {} stride: {} padding: {}".format(*map(sides, window))
-        c.layer(f"y{number}", "pool", "x", function(x, *window), f"pool {{ kind: {kind} {options} }}")
+        c.layer(
+            f"y{number}", "pool", "x", function(x, *window), f"pool {{ kind: {kind} {options} }}"
+        )
     c.layer("tiled", "pool", "x", function(x, 2), f"pool {{ kind: {kind} kernel: 2 }}")
     c.layer("whole", "pool", "x", function(x, (5, 7)), f"pool {{ kind: {kind} global: true }}")
 

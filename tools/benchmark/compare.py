@@ -1,21 +1,21 @@
 #!/usr/bin/env python3
-"""Times paddle_lite and PyTorch in turn, and prints the medians and their ratio.
+"""Times paddle_lite and its peers in turn, and prints the medians and their ratios.
 
-Timings drift from minute to minute, so each round runs both. PyTorch's figure is that of its
+Timings drift from minute to minute, so each round runs them all. A peer's figure is that of its
 fastest setting. Run this with a Python that has torch, or name one with --python.
 """
 
 import argparse
-import json
-import subprocess
 import sys
+import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-from workloads import WORKLOADS
+from contenders import HERE, Contenders, Timer, output_of, peak_gflops
+from workloads import WORKLOADS, Sizes
 
-HERE = Path(__file__).resolve().parent
-OURS = "paddle_lite"
+OURS, ALONE, BUSY = "paddle_lite", "one thread", "beside a busy process"
 
 
 def parse_options() -> argparse.Namespace:
@@ -23,8 +23,17 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("workloads", nargs="*", help=f"by default, all: {', '.join(WORKLOADS)}")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=3, help="of each measurement")
-    parser.add_argument("--threads", type=int, default=2, help="PyTorch is also tried on one")
+    parser.add_argument("--threads", type=int, default=2, help="peers are also tried on one")
+    parser.add_argument("--batch_size", type=int, default=0, help="replaces each workload's")
+    parser.add_argument("--hidden", type=int, default=0, help="replaces each hidden layer's size")
+    parser.add_argument("--widen", type=int, default=1, help="multiplies each hidden layer's size")
     parser.add_argument("--compile", action="store_true", help="also try torch.compile")
+    parser.add_argument(
+        "--scaling", action="store_true", help=f"also time ours on {ALONE}, and {BUSY}"
+    )
+    parser.add_argument(
+        "--onnxruntime", metavar="PREFIX", help="also time the one that is installed there"
+    )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument(
         "--use_gpu", dest="device", action="store_const", const="cuda", help="--device=cuda"
@@ -35,70 +44,67 @@ def parse_options() -> argparse.Namespace:
     for name in options.workloads:
         if name not in WORKLOADS:
             parser.error(f"unknown workload {name}; expected one of: {', '.join(WORKLOADS)}")
-    if options.rounds < 1:
-        parser.error(f"--rounds should be at least 1, got {options.rounds}")
+    for name, least in {"rounds": 1, "widen": 1, "hidden": 0, "batch_size": 0}.items():
+        if getattr(options, name) < least:
+            parser.error(f"--{name} should be at least {least}, got {getattr(options, name)}")
     return options
 
 
-def commands_for(name: str, options: argparse.Namespace) -> dict[str, list[str]]:
-    """Ours, and one for each of PyTorch's settings."""
-    workload, on_gpu = WORKLOADS[name], options.device == "cuda"
-    seconds = f"--seconds={options.seconds}"
-    commands = {
-        OURS: [
-            *(options.trainer, "time", "--json", f"--config={HERE / 'configs' / workload.config}"),
-            *(seconds, f"--threads={options.threads}", f"--use_gpu={on_gpu}", *workload.flags),
-        ]
-    }
-    modes = {"eager": True, "frozen": workload.serves, "compiled": options.compile}
-    for mode in [mode for mode, is_tried in modes.items() if is_tried]:
-        for threads in [options.threads] if on_gpu else sorted({1, options.threads}):
-            commands[f"{mode}, threads={threads}"] = [
-                *(options.python, str(HERE / "time_torch.py"), name, seconds),
-                *(f"--device={options.device}", f"--threads={threads}", f"--mode={mode}"),
-            ]
-    return commands
-
-
-def output_of(command: list[str]) -> str:
-    try:
-        return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"error: {error}")
-
-
-def measure(name: str, options: argparse.Namespace) -> dict[str, list[float]]:
+def take_turns(name: str, timers: dict[str, Timer], rounds: int) -> dict[str, list[float]]:
     """Each contender's milliseconds a step, round by round."""
-    commands = commands_for(name, options)
-    times: dict[str, list[float]] = {contender: [] for contender in commands}
-    for number in range(1, options.rounds + 1):
-        for contender, command in commands.items():
-            times[contender].append(json.loads(output_of(command).splitlines()[-1])["step_ms"])
+    times: dict[str, list[float]] = {contender: [] for contender in timers}
+    for number in range(1, rounds + 1):
+        for contender, timer in timers.items():
+            times[contender].append(timer())
         latest = "; ".join(f"{contender}: {ms[-1]:.4g} ms" for contender, ms in times.items())
         print(f"{name}, round {number}: {latest}", file=sys.stderr)
     return times
 
 
-def table_row(name: str, times: dict[str, list[float]]) -> str:
-    best = min(times.keys() - {OURS}, key=lambda contender: median(times[contender]))
-    ours, theirs = median(times[OURS]), median(times[best])
+def table_row(contenders: Contenders, version: str, peak: float) -> dict[str, str]:
+    options = contenders.options
+    timers: dict[str, Timer] = {OURS: partial(contenders.ours, options.threads)}
+    if options.scaling:
+        timers |= {ALONE: partial(contenders.ours, 1), BUSY: contenders.ours_beside_a_busy_process}
+    onnx = contenders.onnx_runtime()
+    with contenders.pytorch() as pytorch:
+        times = take_turns(contenders.name, timers | pytorch | onnx, options.rounds)
+    ms = {contender: median(rounds) for contender, rounds in times.items()}
+    best = min(pytorch, key=ms.__getitem__)
     ratios = [peer / own for own, peer in zip(times[OURS], times[best], strict=True)]
-    return (
-        f"| {name} | {ours:.3g} | {theirs:.3g} | {best} | {theirs / ours:.2f} "
-        f"| {min(ratios):.2f} to {max(ratios):.2f} |"
-    )
+    row = {
+        "Workload": contenders.name,
+        f"{OURS}, ms": f"{ms[OURS]:.3g}",
+        f"PyTorch {version}, ms": f"{ms[best]:.3g}",
+        "Its best setting": best,
+        "Ratio": f"{ms[best] / ms[OURS]:.2f}",
+        "By round": f"{min(ratios):.2f} to {max(ratios):.2f}",
+    }
+    if peak:
+        gflops = contenders.workload.flops(contenders.sizes) / (1e6 * ms[OURS])
+        row["Of the peak"] = f"{gflops / peak:.0%}"
+    if options.scaling:
+        row |= {f"{name.capitalize()}, ms": f"{ms[name]:.3g}" for name in (ALONE, BUSY)}
+    if options.onnxruntime:
+        row["ONNX Runtime, ms"] = f"{min(ms[each] for each in onnx):.3g}" if onnx else ""
+    return row
 
 
 def main() -> None:
     options = parse_options()
-    version = output_of([options.python, "-c", "import torch; print(torch.__version__)"]).strip()
-    rows = [table_row(name, measure(name, options)) for name in options.workloads or WORKLOADS]
-    print(
-        f"| Workload | {OURS}, ms | PyTorch {version}, ms | Its best setting | Ratio | By round |",
-        "|---|---|---|---|---|---|",
-        *rows,
-        sep="\n",
-    )
+    sizes = Sizes(options.batch_size, options.hidden, options.widen)
+    version = output_of(options.python, "-c", "import torch; print(torch.__version__)").strip()
+    with tempfile.TemporaryDirectory() as folder:
+        peak = options.threads * peak_gflops(Path(folder)) if options.device == "cpu" else 0
+        rows = [
+            table_row(Contenders(name, sizes, options, Path(folder)), version, peak)
+            for name in options.workloads or WORKLOADS
+        ]
+    if peak:
+        print(f"The peak of {options.threads} cores is {peak:.0f} GFLOP/s.\n")
+    print("|", " | ".join(rows[0]), "|\n" + "|---" * len(rows[0]) + "|")
+    for row in rows:
+        print("|", " | ".join(row.values()), "|")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,20 @@
-"""Times one workload in PyTorch as `paddle_trainer time --json` does ours. compare.py runs it."""
+"""Times one workload in PyTorch as `paddle_trainer time --json` does ours. compare.py runs it.
+
+It reads a mode and a thread count from each line of its input, and answers with a line of JSON. So
+it imports and compiles once for all the rounds.
+"""
 
 import argparse
+import functools
 import json
 import statistics
+import sys
 import time
 
 import torch
 
 import torch_jobs
+from workloads import WORKLOADS, Sizes
 
 RUNS = 9
 COMPILERS: dict[str, torch_jobs.Compiler] = {
@@ -37,20 +44,34 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload")
     parser.add_argument("--device", required=True)
-    parser.add_argument("--threads", type=int, required=True)
     parser.add_argument("--seconds", type=float, required=True)
-    parser.add_argument("--mode", choices=COMPILERS, required=True)
+    parser.add_argument("--sizes", type=int, nargs=3, required=True)
     options = parser.parse_args()
+    sizes = Sizes(*options.sizes)
+    workload = WORKLOADS[options.workload]
 
     torch.manual_seed(1)
-    torch.set_num_threads(options.threads)
     torch.set_flush_denormal(True)  # Denormals in the optimizer's state would slow it down.
     torch.sparse.check_sparse_tensor_invariants.disable()
-    # Only while the job is built: a default device makes every call slower.
-    with torch.device(options.device):
-        step = getattr(torch_jobs, options.workload)(COMPILERS[options.mode])
-    seconds = median_step_seconds(step, options.seconds, options.device)
-    print(json.dumps({"step_ms": 1e3 * seconds}))
+
+    @functools.cache
+    def job(mode: str, _threads: int) -> torch_jobs.Step:
+        """One for each thread count, which compiled code depends on."""
+        # Only while the job is built: a default device makes every call slower.
+        with torch.device(options.device):
+            build = getattr(torch_jobs, options.workload)
+            step: torch_jobs.Step = build(
+                COMPILERS[mode], sizes.batch(workload.batch_size), sizes.width
+            )
+        return step
+
+    for mode, threads in map(str.split, sys.stdin):
+        torch.set_num_threads(int(threads))
+        step = job(mode, int(threads))
+        with torch.inference_mode(bool(workload.sample)):
+            seconds = median_step_seconds(step, options.seconds, options.device)
+        time.sleep(0.25)  # Until its threads have stopped spinning.
+        print(json.dumps({"step_ms": 1e3 * seconds}), flush=True)
 
 
 if __name__ == "__main__":

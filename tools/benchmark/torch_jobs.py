@@ -1,6 +1,7 @@
 """The workloads in PyTorch, with its fast options on: sparse tables, channels last, fused Adam.
 
 Each job makes its tensors on the default device, and returns a function that takes one step.
+`width` turns a hidden size as it is written into the one to use.
 """
 
 import itertools
@@ -10,6 +11,8 @@ import torch
 from torch import Tensor, nn, optim
 from torch.nn import functional
 from torch.nn.utils.parametrizations import weight_norm
+
+from workloads import LENGTH, TOKEN_KINDS, Width
 
 Step = Callable[[], None]
 Compiler = Callable[[Callable[..., Tensor]], Callable[..., Tensor]]
@@ -38,78 +41,69 @@ def classifier_loss(network: nn.Module) -> Callable[..., Tensor]:
     return lambda inputs, classes: functional.cross_entropy(network(inputs), classes)
 
 
-def mlp(compiler: Compiler) -> Step:
+def mlp(compiler: Compiler, batch: int, width: Width) -> Step:
     network = nn.Sequential()
-    for inputs, outputs in itertools.pairwise([784, 256, 128]):
+    for inputs, outputs in itertools.pairwise([784, width(256), width(128)]):
         network.append(weight_norm(nn.Linear(inputs, outputs))).append(nn.ReLU())
-    network.append(nn.Linear(128, 10))
+    network.append(nn.Linear(width(128), 10))
     return training_step(
         compiler(classifier_loss(network)),
         lambda: optim.Adam(network.parameters(), fused=True),
-        lambda: [2 * torch.rand(64, 784) - 1, torch.randint(0, 10, [64])],
+        lambda: [2 * torch.rand(batch, 784) - 1, torch.randint(0, 10, [batch])],
     )
 
 
-def text(compiler: Compiler) -> Step:
-    tokens, classes = 10**6, 77
-    network = nn.Sequential(nn.EmbeddingBag(tokens, 64, sparse=True), nn.Linear(64, classes))
+def text(compiler: Compiler, batch: int, width: Width) -> Step:
+    tokens, classes, size = 10**6, 77, width(64)
+    network = nn.Sequential(nn.EmbeddingBag(tokens, size, sparse=True), nn.Linear(size, classes))
     return training_step(
         compiler(classifier_loss(network)),
         lambda: optim.Adagrad(network.parameters(), 0.05),
-        lambda: [torch.randint(0, tokens, [64, 32]), torch.randint(0, classes, [64])],
+        lambda: [torch.randint(0, tokens, [batch, 32]), torch.randint(0, classes, [batch])],
     )
 
 
-def towers(compiler: Compiler) -> Step:
-    counts, batch_size = [10**6, 10**5], 256
-    both = nn.ModuleList()
-    for count in counts:
-        table = nn.Embedding(count, 64, sparse=True)
-        both.append(nn.Sequential(table, nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, 64)))
-    diagonal = torch.arange(batch_size)
-
-    def loss(query_ids: Tensor, item_ids: Tensor) -> Tensor:
-        queries = functional.normalize(both[0](query_ids))
-        items = functional.normalize(both[1](item_ids))
-        return functional.cross_entropy(functional.linear(10 * queries, items), diagonal)
-
-    return training_step(
-        compiler(loss),
-        lambda: optim.Adagrad(both.parameters(), 0.05),
-        lambda: [torch.randint(0, count, [batch_size]) for count in counts],
-    )
-
-
-def for_serving(
-    network: nn.Module, example: list[Tensor], compiler: Compiler
-) -> Callable[..., Tensor]:
-    network.eval().requires_grad_(False)
-    # Only TorchScript can be frozen.
-    return compiler(torch.jit.trace(network, example) if compiler is torch.jit.freeze else network)
-
-
-class QueryTower(nn.Module):
-    def __init__(self) -> None:
+class Tower(nn.Module):
+    def __init__(self, ids: int, width: Width) -> None:
         super().__init__()
-        self.table = nn.Embedding(10**6, 64)
-        self.dense = nn.Sequential(nn.Linear(64, 128), nn.ReLU(), nn.Linear(128, 64))
+        narrow, wide = width(64), width(128)
+        self.table = nn.Embedding(ids, narrow, sparse=True)
+        self.dense = nn.Sequential(nn.Linear(narrow, wide), nn.ReLU(), nn.Linear(wide, narrow))
 
     def forward(self, ids: Tensor) -> Tensor:
         return functional.normalize(self.dense(self.table(ids)))
 
 
-def embed(compiler: Compiler) -> Step:
-    queries = [torch.randint(0, 10**6, [1]) for _ in range(BATCHES)]
-    tower = for_serving(QueryTower(), queries[:1], compiler)
-    turns = itertools.cycle(queries)
+def towers(compiler: Compiler, batch: int, width: Width) -> Step:
+    counts = [10**6, 10**5]
+    both = nn.ModuleList([Tower(count, width) for count in counts])
+    diagonal = torch.arange(batch)
 
-    def step() -> None:
-        tower(next(turns)).cpu()
+    def loss(query_ids: Tensor, item_ids: Tensor) -> Tensor:
+        scores = functional.linear(10 * both[0](query_ids), both[1](item_ids))
+        return functional.cross_entropy(scores, diagonal)
 
-    return step
+    return training_step(
+        compiler(loss),
+        lambda: optim.Adagrad(both.parameters(), 0.05),
+        lambda: [torch.randint(0, count, [batch]) for count in counts],
+    )
 
 
-TOKEN_KINDS, LENGTH = 65, 64
+def cnn(compiler: Compiler, batch: int, width: Width) -> Step:
+    network = nn.Sequential()
+    for inputs, outputs in itertools.pairwise([1, width(32), width(64)]):
+        network.extend([nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(True), nn.MaxPool2d(2)])
+    network.extend([nn.Flatten(), nn.Linear(width(64) * 7 * 7, width(128)), nn.ReLU(True)])
+    network.append(nn.Linear(width(128), 10)).to(memory_format=torch.channels_last)
+    return training_step(
+        compiler(classifier_loss(network)),
+        lambda: optim.Adam(network.parameters(), fused=True),
+        lambda: [
+            2 * torch.rand(batch, 28, 28, 1).permute(0, 3, 1, 2) - 1,
+            torch.randint(0, 10, [batch]),
+        ],
+    )
 
 
 def language_model_step(
@@ -125,24 +119,27 @@ def language_model_step(
     )
 
 
-def lstm(compiler: Compiler) -> Step:
-    parts = nn.Embedding(TOKEN_KINDS, 64), nn.LSTM(64, 256), nn.Linear(256, TOKEN_KINDS)
-    table, recurrent, scores = parts
+def lstm(compiler: Compiler, batch: int, width: Width) -> Step:
+    table = nn.Embedding(TOKEN_KINDS, width(64))
+    recurrent, scores = nn.LSTM(width(64), width(256)), nn.Linear(width(256), TOKEN_KINDS)
     return language_model_step(
-        nn.ModuleList(parts), lambda ids: scores(recurrent(table(ids))[0]), [LENGTH, 32], compiler
+        nn.ModuleList([table, recurrent, scores]),
+        lambda ids: scores(recurrent(table(ids))[0]),
+        [LENGTH, batch],
+        compiler,
     )
 
 
 class TransformerBlock(nn.Module):
     """It calls the fused attention itself, which is faster than nn.MultiheadAttention."""
 
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, size: int, wide: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
-        self.gather = nn.Linear(width, width)
-        self.widen = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 4 * width), nn.GELU())
-        self.narrow = nn.Linear(4 * width, width)
+        self.project = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, 3 * size))
+        self.gather = nn.Linear(size, size)
+        self.widen = nn.Sequential(nn.LayerNorm(size), nn.Linear(size, wide), nn.GELU())
+        self.narrow = nn.Linear(wide, size)
 
     def forward(self, steps: Tensor) -> Tensor:
         by_head = self.project(steps).view(*steps.shape[:2], 3 * self.heads, -1).transpose(1, 2)
@@ -151,39 +148,58 @@ class TransformerBlock(nn.Module):
         return steps + self.narrow(self.widen(steps))
 
 
-def gpt(compiler: Compiler) -> Step:
-    width = 128
-    table, places = nn.Embedding(TOKEN_KINDS, width), nn.Embedding(LENGTH, width)
-    rest = nn.Sequential(*[TransformerBlock(width, heads=4) for _ in range(4)])
-    rest.append(nn.LayerNorm(width)).append(nn.Linear(width, TOKEN_KINDS))
+def gpt(compiler: Compiler, batch: int, width: Width) -> Step:
+    size = width(128)
+    table, places = nn.Embedding(TOKEN_KINDS, size), nn.Embedding(LENGTH, size)
+    rest = nn.Sequential(*[TransformerBlock(size, width(512), heads=4) for _ in range(4)])
+    rest.append(nn.LayerNorm(size)).append(nn.Linear(size, TOKEN_KINDS))
     return language_model_step(
         nn.ModuleList([table, places, rest]),
         lambda ids: rest(table(ids) + places.weight),
-        [12, LENGTH],
+        [batch, LENGTH],
         compiler,
     )
 
 
+def for_serving(
+    network: nn.Module, example: list[Tensor], compiler: Compiler
+) -> Callable[..., Tensor]:
+    network.eval().requires_grad_(False)
+    if compiler is torch.jit.freeze:  # Only TorchScript can be frozen.
+        network = torch.jit.trace(network, example, check_trace=False)
+    served: Callable[..., Tensor] = compiler(network)
+    return served
+
+
+def embed(compiler: Compiler, batch: int, width: Width) -> Step:
+    queries = [torch.randint(0, 10**6, [batch]) for _ in range(BATCHES)]
+    tower = for_serving(Tower(10**6, width), queries[:1], compiler)
+    turns = itertools.cycle(queries)
+
+    def step() -> None:
+        tower(next(turns)).cpu()
+
+    return step
+
+
 class TokenDrawer(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, width: Width) -> None:
         super().__init__()
-        self.table = nn.Embedding(TOKEN_KINDS, 64)
-        self.lstm = nn.LSTMCell(64, 256)
-        self.scores = nn.Linear(256, TOKEN_KINDS)
+        self.table = nn.Embedding(TOKEN_KINDS, width(64))
+        self.lstm = nn.LSTMCell(width(64), width(256))
+        self.scores = nn.Linear(width(256), TOKEN_KINDS)
 
     def forward(self, token: Tensor, output: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         output, cell = self.lstm(self.table(token), (output, cell))
-        return self.scores(output).softmax(-1).multinomial(1).view(1), output, cell
+        return self.scores(output).softmax(-1).multinomial(1).view(-1), output, cell
 
 
-def cnn(compiler: Compiler) -> Step:
-    network = nn.Sequential()
-    for inputs, outputs in itertools.pairwise([1, 32, 64]):
-        network.extend([nn.Conv2d(inputs, outputs, 3, padding=1), nn.ReLU(True), nn.MaxPool2d(2)])
-    network.extend([nn.Flatten(), nn.Linear(64 * 7 * 7, 128), nn.ReLU(True), nn.Linear(128, 10)])
-    network.to(memory_format=torch.channels_last)
-    return training_step(
-        compiler(classifier_loss(network)),
-        lambda: optim.Adam(network.parameters(), fused=True),
-        lambda: [2 * torch.rand(64, 28, 28, 1).permute(0, 3, 1, 2) - 1, torch.randint(0, 10, [64])],
-    )
+def generate(compiler: Compiler, batch: int, width: Width) -> Step:
+    carried = [torch.zeros(batch, dtype=torch.int64), *torch.zeros(2, batch, width(256))]
+    draw = for_serving(TokenDrawer(width), carried, compiler)
+
+    def step() -> None:
+        carried[:] = draw(*carried)
+        carried[0].tolist()
+
+    return step
