@@ -44,7 +44,6 @@ struct LayerBindings {
   RandomStream random;
   Matrix loss_totals;
   float loss_weight = 1;
-  bool training = false;
   bool updates_statistics = false;
   std::function<op::Epilogue(const op::Epilogue&)> fold_next;  // Empty if nothing is folded.
   Matrix output_gradient;
@@ -82,8 +81,10 @@ class LayerContext {
             continuation.history ? continuation.history.cols() / bindings_.spec->reach.history_cols
                                  : 0};
   }
-  // False in testing and prediction.
-  bool training() const { return bindings_.training; }
+  // Of a parameter that is no table. False in testing and prediction, and if it is frozen.
+  bool IsBeingTrained(ParameterId id) const {
+    return static_cast<bool>(bindings_.parameter_gradients.at(static_cast<int>(id))->dense);
+  }
   // The same in Forward and Backward, and new in each step.
   const RandomStream& random() const { return bindings_.random; }
   // A loss fills these with op::SumLosses.

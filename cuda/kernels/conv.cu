@@ -11,8 +11,8 @@
 namespace paddle_lite::gpu {
 namespace {
 
-// 64 MiB, unless one image needs more.
-constexpr int64_t kMostPatchValues = int64_t{1} << 24;
+// For each of the card's blocks, unless one image needs more: 66 MiB on 132 multiprocessors.
+constexpr int64_t kPatchValuesInBlock = 4096;
 
 __device__ inline void WriteElement(float value, const Destination& to, int64_t row, int64_t col) {
   to.Row(row)[col] = value + (to.adds() ? to.Row(row)[col] : 0);
@@ -156,8 +156,8 @@ class CudaConv final : public op::ConvKernels {
   // The patches are in the scratch memory, which a product leaves alone.
   template <typename Body>
   void ForRuns(const op::ConvShape& shape, int64_t images, const Body& body) {
-    const int64_t most =
-        std::max<int64_t>(1, kMostPatchValues / (shape.window.outputs() * shape.fan_in()));
+    const int64_t most = std::max<int64_t>(1, kPatchValuesInBlock * context_.most_blocks() /
+                                                  (shape.window.outputs() * shape.fan_in()));
     for (int64_t first = 0; first < images; first += most) {
       const int64_t count = std::min(most, images - first);
       const int64_t rows = count * shape.window.outputs();

@@ -13,7 +13,6 @@ class BatchNormLayer : public Layer {
         CheckedOption("batch_norm.epsilon", config.epsilon(), config.epsilon() > 0, "above 0");
     momentum_ = config.momentum();
     CheckedOption("batch_norm.momentum", momentum_, momentum_ >= 0 && momentum_ <= 1, "0 to 1");
-    frozen_ = setup.config().frozen();
     channels_ = input.shape.empty() ? 1 : input.shape[0];
     activation_ = setup.TakeActivation();
     setup.SetOutput(input);
@@ -77,7 +76,7 @@ class BatchNormLayer : public Layer {
  private:
   // Absent when the running statistics are used.
   Matrix BatchSums(const LayerContext& context) const {
-    return context.training() && !frozen_ ? context.buffer(sums_) : Matrix();
+    return context.IsBeingTrained(gain_) ? context.buffer(sums_) : Matrix();
   }
 
   void FindMoments(const ForwardContext& context) const {
@@ -95,7 +94,6 @@ class BatchNormLayer : public Layer {
 
   float epsilon_ = 0;
   float momentum_ = 0;
-  bool frozen_ = false;
   int64_t channels_ = 0;
   Activation activation_ = Activation::kNone;
   ParameterId gain_{};

@@ -33,7 +33,7 @@ class RowFiles {
     try {
       for (size_t i = 0; i + 1 < starts_.size(); ++i) {
         body(i, Fields{std::span(fields_).subspan(starts_[i], starts_[i + 1] - starts_[i]),
-                       options_.decimal_comma(), &folder_});
+                       options_.decimal_comma(), &folder_, images_.has_value()});
       }
     } catch (const Error& error) {
       FailAtRow(error.what());

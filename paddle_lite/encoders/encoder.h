@@ -17,6 +17,7 @@ struct Fields {
   std::span<const std::string> values;
   bool decimal_comma = false;
   const std::filesystem::path* folder = nullptr;  // Where a path starts. Null if not from a file.
+  bool is_image_file = false;  // Whether the row is one, and not a line of a table.
 };
 
 class Encoder;

@@ -25,7 +25,8 @@ class ImageEncoder : public Encoder {
   void Encode(const Fields& fields, EncodingTally& tally,
               std::vector<int32_t>& words) const override {
     const std::string& path = fields.values[0];
-    const bool is_plain = plain_ && (fields.folder == nullptr || !HasImageEnding(path));
+    const bool is_plain =
+        plain_ && !fields.is_image_file && (fields.folder == nullptr || !HasImageEnding(path));
     words.push_back(static_cast<int32_t>(is_plain));
     if (is_plain) return plain_->Encode(fields, tally, words);
 

@@ -5,6 +5,7 @@
 #include <turbojpeg.h>
 
 #include <algorithm>
+#include <fstream>
 #include <memory>
 
 #include "math/check.h"
@@ -13,6 +14,9 @@
 
 namespace paddle_lite {
 namespace {
+
+constexpr std::string_view kPngStart = "\x89PNG";
+constexpr std::string_view kJpegStart = "\xFF\xD8\xFF";
 
 // Comes before any memory is taken, since a tiny file can claim any size.
 RgbImage BlankImage(int64_t height, int64_t width, int64_t bytes_in_pixel = 3) {
@@ -104,13 +108,20 @@ RgbImage DecodeJpeg(std::string_view file) {
 RgbImage ReadImageFile(const std::filesystem::path& path) {
   const MappedFile file(path);
   try {
-    if (file.bytes().starts_with("\x89PNG")) return DecodePng(file.bytes());
-    if (file.bytes().starts_with("\xFF\xD8")) return DecodeJpeg(file.bytes());
+    if (file.bytes().starts_with(kPngStart)) return DecodePng(file.bytes());
+    if (file.bytes().starts_with(kJpegStart)) return DecodeJpeg(file.bytes());
     Fail("expected a PNG or a JPEG, but the file is {}",
          file.bytes().empty() ? "empty" : "neither");
   } catch (const Error& error) {
     Fail("{}: {}", path.string(), error.what());
   }
+}
+
+bool BeginsAsImage(const std::filesystem::path& path) {
+  std::error_code unknown;  // Then reading it says why.
+  std::string start(kPngStart.size(), ' ');
+  if (is_regular_file(path, unknown)) std::ifstream(path).read(start.data(), std::ssize(start));
+  return start == kPngStart || start.starts_with(kJpegStart);
 }
 
 bool HasImageEnding(const std::filesystem::path& path) {

@@ -20,5 +20,7 @@ RgbImage ReadImageFile(const std::filesystem::path& path);
 
 // Whether the ending is one of PNG's or JPEG's.
 bool HasImageEnding(const std::filesystem::path& path);
+// Whether the file begins as one of those does. A pipe is left unread, and is not taken for one.
+bool BeginsAsImage(const std::filesystem::path& path);
 
 }  // namespace paddle_lite

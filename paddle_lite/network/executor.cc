@@ -35,7 +35,6 @@ void Executor::BindOnce() {
     bindings.parameters = network_.weights.Of(node);
     bindings.random = {RandomKey(network_.seed, "layer " + node.name()), step_.matrix};
     bindings.loss_weight = node.config->loss_weight();
-    bindings.training = task_.training;
     bindings.updates_statistics = task_.updates_statistics;
     for (const int input : node.inputs) {
       bindings.input_gradients.push_back(&node_gradients_[plan_.nodes[input].storage]);

@@ -10,7 +10,7 @@ namespace paddle_lite {
 // What a caller wants from a graph.
 struct Task {
   std::vector<int> targets;  // Nodes whose values it will read. Only what they need is run.
-  bool training = false;     // Whether dropout is on, and batch_norm goes by the batch.
+  bool training = false;     // Whether dropout is on.
   // Whether it will go backward from the targets. A loss starts that itself; for any other target
   // of floats, the caller supplies a gradient.
   bool backward = false;

@@ -55,7 +55,7 @@ bool IsImageInput(const fs::path& path) {
                                                       ".tif",  ".tiff", ".webp"};
   std::error_code unknown;  // Then reading it says why.
   return is_directory(path, unknown) || HasImageEnding(path) ||
-         kOtherFormats.contains(FileEnding(path));
+         kOtherFormats.contains(FileEnding(path)) || (path != "-" && BeginsAsImage(path));
 }
 
 ImageList::ImageList(const std::vector<fs::path>& paths, std::vector<ColumnRef> columns,
@@ -79,8 +79,6 @@ ImageList::ImageList(const std::vector<fs::path>& paths, std::vector<ColumnRef> 
     }
     Require(!needs_classes_, "{}: an image on its own has no class; give {}", path.string(),
             kClassLayout);
-    Require(HasImageEnding(path), "{}: cannot read {} files; save the image as PNG or JPEG",
-            path.string(), FileEnding(path));
     files_.push_back(path.string());
     classes_.emplace_back();
   }

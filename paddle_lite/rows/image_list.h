@@ -8,7 +8,7 @@
 
 namespace paddle_lite {
 
-// Whether the path is a folder, or has the ending of an image of any format.
+// Whether the path is a folder, or an image of any format by its ending or its first bytes.
 bool IsImageInput(const std::filesystem::path& path);
 
 // Image files as rows. A column of images gets the file's path, and any other its class: the name

@@ -115,7 +115,8 @@ def batch_norm(c: Case, axes: int, sequence: bool) -> None:
 @case()
 def batch_norm_frozen(c: Case) -> None:
     norm = c.module("y", nn.BatchNorm2d(3).requires_grad_(False).eval())
-    c.layer("y", "batch_norm", "x", norm(c.floats("x", 3, 2, 2)), "frozen: true")
+    y = c.layer("y", "batch_norm", "x", norm(c.floats("x", 3, 2, 2)), "frozen: true")
+    c.layer("again", "batch_norm", "y", norm(y), 'share: "y"')
 
 
 @case()

@@ -8,7 +8,8 @@ namespace {
 
 class ImageDataTest : public TrainerTest {
  protected:
-  static constexpr const char* kTrain = "train --config=net.prototxt --save_dir=run --train_data=";
+  static constexpr const char* kTrain =
+      "train --config=net.prototxt --save_dir=run --overwrite --train_data=";
   static constexpr const char* kPredict = "predict --model=run/model.safetensors ";
 
   void WriteImage(const std::string& path, const std::vector<uint8_t>& colour, int side = 4) {
@@ -77,6 +78,10 @@ TEST_F(ImageDataTest, ALayerWithOnlyTheShapeTakesFilesAndNumbers) {
   WriteNet("shape: [1, 2]");
   WriteImage("set/a/1.png", {51});
   EXPECT_EQ(FirstImage("set"), "0.2 0.2");
+  Succeed(kTrain + std::string("set"));
+  WriteImage("upload", {51});
+  EXPECT_EQ(Succeed(kPredict + std::string("--input=upload --layers=image")).out,
+            "{\"file\":\"upload\",\"image\":[[0.2,0.2]]}\n");
   Write("numbers.csv", "image,label\n3 4,a\n");
   EXPECT_EQ(FirstImage("numbers.csv"), "3 4");
 }

@@ -68,6 +68,7 @@ TEST_P(BackendTest, ConvOfEachMethod) {
 TEST_P(BackendTest, ConvOfManyValues) {
   Compare(11, 0, ConvCase({kPaddedThrees, 17, 33}));
   Compare(4, 0, ConvCase({{{30, 2}, {31, 1}}, 2, 16}));
+  Compare(3, 0, ConvCase({{{26, 3}, {26, 3}}, 9, 1}));  // Two runs on the emulated GPU.
   Compare(1, 0, ConvCase({{{3, 3}, {4, 3}}, 130, 64}));
   Compare(1, 0, ConvCase({{{3, 2}, {3, 2}}, 33, 131}));
 }

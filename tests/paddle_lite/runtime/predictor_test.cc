@@ -3,6 +3,7 @@
 
 #include "tests/paddle_lite/allocation_count.h"
 #include "tests/paddle_lite/runtime/served_model.h"
+#include "tests/support/image_files.h"
 
 namespace paddle_lite {
 namespace {
@@ -30,6 +31,17 @@ TEST_F(PredictorTest, RawTextGivesWhatItsFileGives) {
     EXPECT_EQ(output.labels[rank].name, expected[rank]["label"].get<std::string>());
     EXPECT_EQ(output.labels[rank].probability, expected[rank]["probability"].get<float>());
   }
+}
+
+TEST_F(PredictorTest, AnImageIsAPathOrItsFloats) {
+  const std::string path = Write("a.png", PngFile(1, 2, {0, 255}));
+  const std::string layer = "output: 'x' layer { name: 'x' type: 'data' data { shape: [1, 1, 2] ";
+  Predictor predictor(WithWeights(layer + "image { mean: 0.5 } } }"));
+  EXPECT_THAT(CopyOf(predictor.Predict(path).FloatsOf(0)), ElementsAre(-0.5, 0.5));
+  EXPECT_THAT(CopyOf(predictor.Predict(std::vector{3.0F, 4.0F}).FloatsOf(0)), ElementsAre(3, 4));
+  // Without the block, no text that a host passes on can make it open a file.
+  EXPECT_THAT(ErrorOf([&] { Predictor(WithWeights(layer + "} }")).Predict(path); }),
+              HasSubstr("expected 2 values"));
 }
 
 TEST_F(PredictorTest, ABatchOfTextsHasLabelsForEach) {
