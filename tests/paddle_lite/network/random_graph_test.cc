@@ -56,7 +56,11 @@ class GraphMaker {
   }
 
   bool Graft(int index, int slot, size_t onto) {
-    const std::string name = config_.model().layer(static_cast<int>(onto)).name();
+    const LayerConfig& source = config_.model().layer(static_cast<int>(onto));
+    // A draw needs weights that are not negative, and what follows from one has no slope.
+    if (source.type() == "sampling_id" || config_.model().layer(index).type() == "sampling_id")
+      return false;
+    const std::string name = source.name();
     const bool took = Try(index, [&](LayerConfig& layer) { layer.set_input(slot, name); });
     grafts_ += took ? 1 : 0;
     return took;
@@ -82,9 +86,23 @@ class GraphMaker {
   int grafts_ = 0;
 };
 
+std::vector<std::pair<std::vector<float>, std::vector<int32_t>>> AllOutputsOf(
+    const Network& network) {
+  Executor executor(network, {network.graph.outputs()});
+  executor.Feed(RandomBatch(network.graph, std::vector{3, 0, 1, 5, 2}, 1), 0);
+  executor.Forward();
+  std::vector<std::pair<std::vector<float>, std::vector<int32_t>>> outputs;
+  for (const int output : network.graph.outputs()) {
+    Column column;
+    executor.Fetch(output, column);
+    outputs.emplace_back(column.floats, column.ids);
+  }
+  return outputs;
+}
+
 TEST(RandomGraphTest, PassesTheGradientCheckAndSurvivesSavingAndLoading) {
   const char* wanted = std::getenv("PADDLE_LITE_GRAPHS");
-  const int count = wanted == nullptr ? 40 : std::stoi(wanted);
+  const int count = wanted == nullptr ? 100 : std::stoi(wanted);
   const std::unique_ptr<Backend> backend = MakeCpuBackend(1);
   const TempFolder folder;
   int grafts = 0;
@@ -98,17 +116,7 @@ TEST(RandomGraphTest, PassesTheGradientCheckAndSurvivesSavingAndLoading) {
 
     net.Save(folder.PathOf("model"));
     const Model loaded = Model::Load(folder.PathOf("model"));
-    const Batch batch = RandomBatch(net.graph(), std::vector{3, 0, 1, 5, 2}, 1);
-    Executor executor(loaded.state().network(), {net.graph().outputs()});
-    executor.Feed(batch, 0);
-    executor.Forward();
-    for (const int output : net.graph().outputs()) {
-      const Column expected = net.Predict(net.graph().node(output).name(), batch);
-      Column got;
-      executor.Fetch(output, got);
-      EXPECT_EQ(got.floats, expected.floats);
-      EXPECT_EQ(got.ids, expected.ids);
-    }
+    EXPECT_EQ(AllOutputsOf(loaded.state().network()), AllOutputsOf(net.network()));
   }
   EXPECT_GT(grafts, 2 * count);
 }
