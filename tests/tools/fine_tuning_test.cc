@@ -100,6 +100,20 @@ TEST_F(FineTuningTest, AResumedRunKeepsWhatItHasGrown) {
   EXPECT_TRUE(Read("tuned/model.safetensors") == whole);
 }
 
+TEST_F(FineTuningTest, ALanguageModelWithATiedTableLearnsNewCharacters) {
+  Write("net.prototxt", R"(model {
+    layer { name: "text" type: "data" data { tokens {} } }
+    layer { name: "next" type: "data" data { shifted: "text" } }
+    layer { name: "table" type: "lookup" input: "text" size: 4 }
+    layer { name: "logits" type: "fc" input: "table" share: "table" }
+    layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "next"] }
+  } optimizer { learning_rate: 0 })");
+  TrainBase();
+  Succeed(Tune(Write("more.csv", "text\nzero\n")));
+  EXPECT_EQ(WordsOf("tuned", "text"), WordsOf("base", "text") + "z ");
+  for (const char* name : {"table.weight", "logits.bias"}) ExpectOldRowsKept(name);
+}
+
 TEST_F(FineTuningTest, PlainIdsGrowWithVocabSizeButNoOtherShapeMayChange) {
   const auto write = [&](int ids, int size) {
     Write("net.prototxt", fmt::format(R"(model {{

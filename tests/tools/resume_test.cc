@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "tests/support/image_files.h"
 #include "tests/tools/classifier_test.h"
 
 namespace paddle_lite {
@@ -36,6 +37,16 @@ class ResumeTest : public ClassifierTest {
     std::filesystem::remove(path() / folder / "model.safetensors");
     for (auto names = CheckpointsIn(folder); names.size() > 1; names.pop_back())
       std::filesystem::remove(path() / folder / names.back());
+  }
+
+  void ExpectToGoOnFromStep3(const std::string& data) const {
+    AddToConfig("checkpoint { every_steps: 3 keep: 100 } num_passes: 2 batch_size: 4");
+    for (const char* folder : {"whole", "out"})
+      Succeed(TrainInto(folder) + " --train_data=" + data);
+    TurnBack("out");
+    EXPECT_THAT(Succeed(TrainInto("out --resume --train_data=" + data)).err,
+                HasSubstr("after step 3 of"));
+    ExpectSameRun("whole", "out");
   }
 
   // Rows of text that are far more than their buffer holds, and so are streamed.
@@ -93,6 +104,39 @@ TEST_F(ResumeTest, EachOptimizerAndItsScheduleGoOnInTheMiddleOfAPass) {
     EXPECT_THAT(Succeed(TrainInto("out --resume")).err, HasSubstr("after step 20 of 35"));
     ExpectSameRun("whole", "out");
   }
+}
+
+TEST_F(ResumeTest, ALanguageModelGoesOnAmongItsWindows) {
+  Write("net.prototxt", R"(model {
+    layer { name: "text" type: "data" data { tokens { window: 7 } } }
+    layer { name: "next" type: "data" data { shifted: "text" } }
+    layer { name: "table" type: "lookup" input: "text" size: 4 }
+    layer { name: "lstm" type: "lstm" input: "table" size: 6 dropout: 0.2 }
+    layer { name: "logits" type: "fc" input: "lstm" }
+    layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "next"] }
+  } batches_per_step: 2 validation_share: 0.1)");
+  std::string text;
+  for (int i = 0; i < 100; ++i) text += fmt::format("{} ", i * i);
+  ExpectToGoOnFromStep3(Write("squares.txt", text));
+}
+
+TEST_F(ResumeTest, ImagesGoOnWithTheirFlipsCropsAndStatistics) {
+  Write("net.prototxt", R"(model {
+    layer { name: "image" type: "data" data { shape: [1, 2, 2] image { flip: true crop_padding: 1 } } }
+    layer { name: "label" type: "data" data { label {} } }
+    layer { name: "conv" type: "conv" input: "image" size: 3 conv { kernel: 2 } }
+    layer { name: "norm" type: "batch_norm" input: "conv" }
+    layer { name: "logits" type: "fc" input: "norm" }
+    layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "label"] } })");
+  for (uint8_t i = 0; i < 20; ++i)
+    Write(fmt::format("images/{}/{}.png", i % 2, i), PngFile(2, 2, {i, 90, 200, 255}));
+  ExpectToGoOnFromStep3("images");
+
+  const std::string resume = TrainInto("out --resume --train_data=images");
+  Write("images/.DS_Store", "clutter");
+  Succeed(resume);
+  std::filesystem::rename(PathOf("images/0/0.png"), PathOf("images/1/0.png"));
+  EXPECT_THAT(FailureOf(resume), HasSubstr("the training data has changed"));
 }
 
 // PADDLE_LITE_KILLS sets how many times.
