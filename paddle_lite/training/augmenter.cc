@@ -15,7 +15,6 @@ Augmenter::Augmenter(const Network& network, const Plan& plan) {
 }
 
 const Batch& Augmenter::Apply(const Batch& batch, int64_t step) {
-  if (columns_.empty()) return batch;
   augmented_ = batch;
   for (const ImageColumn& images : columns_) {
     const std::vector<float>& from = batch.columns.at(images.column).floats;

@@ -13,7 +13,8 @@ class Augmenter {
  public:
   Augmenter(const Network& network, const Plan& plan);
 
-  // The batch itself if no layer asks for anything. The draws follow from the seed and `step`.
+  bool has_work() const { return !columns_.empty(); }
+  // A changed copy, which lasts until the next call. The draws follow from the seed and `step`.
   const Batch& Apply(const Batch& batch, int64_t step);
 
  private:

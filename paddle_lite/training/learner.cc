@@ -49,7 +49,8 @@ Matrix Learner::NewState(const std::string& kind, int parameter) {
 }
 
 void Learner::Feed(const Batch& batch, int64_t number) {
-  if (!executor_.Feed(augmenter_.Apply(batch, number), number)) return;
+  const Batch& fed = augmenter_.has_work() ? augmenter_.Apply(batch, number) : batch;
+  if (!executor_.Feed(fed, number)) return;
   replayable_->Forget();
   for (size_t i = 0; i < targets_.size(); ++i) {
     const GradientSlot& slot = executor_.ParameterGradient(executor_.plan().trained[i]);
