@@ -33,12 +33,16 @@ if(TARGET paddle_lite_cuda)
   set_target_properties(paddle_lite_cuda PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS paddle_lite_cuda DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT cuda)
 endif()
+if(TARGET paddle_lite_mpi)
+  install(TARGETS paddle_lite_mpi DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT mpi)
+endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 set(CPACK_GENERATOR DEB)
-# Without the CUDA module, whose libraries are not in Debian's main archive.
+# Without the CUDA module, whose libraries are not in Debian's main archive, and without the MPI
+# module, which would make every host depend on Open MPI.
 set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} paddle_lite cpu /)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The paddle_lite authors")

@@ -25,6 +25,7 @@ class CudaBackend final : public Backend {
 
   Device device() const override { return Device::kGpu; }
   Memory Allocate(int64_t bytes) override { return context_.stream().AllocateOnDevice(bytes); }
+  Memory AllocateOnHost(int64_t bytes) override { return context_.stream().AllocatePinned(bytes); }
   void Wait() override { context_.faults().WaitAndThrow(); }
   void SetPlace(const std::string& place) override { context_.faults().SetPlace(place); }
   std::unique_ptr<Replayable> NewReplayable() override { return gpu::NewGraph(context_); }
@@ -50,6 +51,7 @@ class CudaBackend final : public Backend {
 
 Backend* PaddleLiteNewCudaBackend(const GpuOptions& options) {
   gpu::RequireDriverAndCard();
+  if (options.card >= 0) gpu::UseCard(options.card);
   return new CudaBackend(options);
 }
 

@@ -38,6 +38,12 @@ void RequireDriverAndCard() {
   Check(status, "count the cards");
 }
 
+void UseCard(int number) {
+  int cards = 0;
+  Check(cudaGetDeviceCount(&cards), "count the cards");
+  Check(cudaSetDevice(number % cards), "choose a card");
+}
+
 int CardAttribute(cudaDeviceAttr attribute) {
   int card = 0;
   Check(cudaGetDevice(&card), "find the card in use");

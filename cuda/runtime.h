@@ -18,6 +18,9 @@ void Check(cudaError_t status, const char* action);
 // Throws an error that says which of the two is missing.
 void RequireDriverAndCard();
 
+// For the calling thread. A number past the last card counts on from the first.
+void UseCard(int number);
+
 // Of the card in use.
 int CardAttribute(cudaDeviceAttr attribute);
 

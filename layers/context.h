@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "layers/argument.h"
+#include "layers/peers.h"
 #include "layers/setup.h"
 #include "math/backend.h"
 
@@ -42,6 +43,8 @@ struct LayerBindings {
   std::vector<Matrix> buffers;
   Continuation continuation;
   RandomStream random;
+  Peers* peers = nullptr;  // Null unless ranks share the batch.
+  RowPlace place;
   Matrix loss_totals;
   float loss_weight = 1;
   bool updates_statistics = false;
@@ -90,6 +93,10 @@ class LayerContext {
   // A loss fills these with op::SumLosses.
   const Matrix& loss_totals() const { return bindings_.loss_totals; }
 
+  // Ranks may share a batch. Only a layer whose rows depend on other samples' need care.
+  bool shares_batch() const { return bindings_.peers != nullptr; }
+  const RowPlace& place() const { return bindings_.place; }
+
  protected:
   const LayerBindings& bindings() const { return bindings_; }
 
@@ -111,6 +118,16 @@ class ForwardContext : public LayerContext {
   // The columns of `steps` from `first_col` on, as a history (math/sequences.h). In generation,
   // they follow those that earlier calls gave.
   Matrix ExtendHistory(const Matrix& steps, int64_t first_col = 0) const;
+  // Makes sums over this rank's rows into sums over the whole batch.
+  void SumOverRanks(const Matrix& sums) const {
+    if (shares_batch()) bindings().peers->Sum(sums);
+  }
+  // The whole batch's rows: `own` itself, or else every rank's, in a `whole_batch` buffer.
+  Matrix GatherRows(const Matrix& own, BufferId whole) const {
+    if (!shares_batch()) return own;
+    bindings().peers->Gather(own, buffer(whole));
+    return buffer(whole);
+  }
   // The layer's own epilogue, followed by the work of the next layer if that is folded into it.
   op::Epilogue WithNextFolded(const op::Epilogue& own) const {
     return bindings().fold_next ? bindings().fold_next(own) : own;
@@ -134,9 +151,20 @@ class BackwardContext : public LayerContext {
 
   // Nothing reads it afterwards, so a layer may overwrite it. A loss has none.
   const Matrix& output_gradient() const { return bindings().output_gradient; }
-  float loss_weight() const { return bindings().loss_weight; }
+  float loss_weight() const {
+    return shares_batch() && bindings().peers->stands_in() ? 0 : bindings().loss_weight;
+  }
   // True in a step of training, and false when gradients are only being looked at.
   bool updates_statistics() const { return bindings().updates_statistics; }
+
+  // For the gradient of what Forward summed or gathered. The network sums those of parameters.
+  void SumOverRanks(const Matrix& gradient) const {
+    if (shares_batch()) bindings().peers->SumGradient(gradient);
+  }
+  // What GatherRows gave, if its buffer is kept.
+  Matrix GatheredRows(const Matrix& own, BufferId whole) const {
+    return shares_batch() ? buffer(whole) : own;
+  }
 
   // Each of these is absent if no gradient is wanted. The first claim on a gradient overwrites it
   // and later ones add, so write to each destination before claiming another that may be the same.

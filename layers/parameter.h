@@ -35,8 +35,9 @@ Initializer InitByFanIn(int64_t fan_in);
 struct TableUse {
   bool lazy = true;
   int32_t padding_row = kNoRow;
-  int ids_input = 0;      // The input whose ids name the rows.
-  int64_t extra_ids = 0;  // How many more rows a step may use.
+  int ids_input = 0;         // The input whose ids name the rows.
+  int64_t extra_ids = 0;     // How many more rows a step may use.
+  bool whole_batch = false;  // Whether it also uses those that other ranks' ids name.
 };
 
 // A tensor that lasts from step to step. Its matrix has a row for each index of the first axis, or

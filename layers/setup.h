@@ -31,7 +31,8 @@ struct Buffer {
   int64_t rows = 0;  // 0 means as many as the output has.
   DType dtype = DType::kFloat32;
   int64_t extra_rows = 0;         // Added to the output's.
-  bool col_for_each_row = false;  // Whether as many columns as the output has rows are added.
+  bool col_for_each_row = false;  // Whether a column is added for each row of the whole batch.
+  bool whole_batch = false;       // Whether it also has the rows that other ranks compute.
 };
 
 // What a loss compares, which tells what else can be measured from its inputs.

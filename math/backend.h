@@ -76,6 +76,8 @@ class Backend {
   // The contents are undefined. Throws, with the size asked for, if the memory is not there.
   virtual Memory Allocate(int64_t bytes) = 0;
   OwnedMatrix NewMatrix(int64_t rows, int64_t cols, DType dtype = DType::kFloat32);
+  // Memory of the host's that copies to and from this device are fastest with: on a GPU, pinned.
+  virtual Memory AllocateOnHost(int64_t bytes) { return Allocate(bytes); }
 
   // Copies between the host and a contiguous matrix of as many bytes. The host's memory is free to
   // use as soon as the call returns.

@@ -10,6 +10,6 @@ target_link_options(paddle_lite PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-
 # Until version 1, each minor version may break the binary interface.
 set_target_properties(paddle_lite PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-# The CUDA module lies beside the library.
+# The CUDA and MPI modules lie beside the library.
 set_target_properties(paddle_lite PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
 set_target_properties(paddle_lite PROPERTIES UNITY_BUILD_BATCH_SIZE 10)

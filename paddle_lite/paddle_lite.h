@@ -6,6 +6,7 @@
 #include "paddle_lite/api/generator.h"
 #include "paddle_lite/api/inputs.h"
 #include "paddle_lite/api/inspection.h"
+#include "paddle_lite/api/job.h"
 #include "paddle_lite/api/model.h"
 #include "paddle_lite/api/predictor.h"
 #include "paddle_lite/api/process.h"

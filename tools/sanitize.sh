@@ -17,7 +17,7 @@ flags=(-fsanitize=address -fsanitize=undefined -fsanitize=fuzzer-no-link -fno-sa
 CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
   -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS="${flags[*]}" \
   -DCMAKE_CXX_SCAN_FOR_MODULES=OFF -DCMAKE_BUILD_RPATH="$(dirname "$runtime")" \
-  -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON --no-warn-unused-cli
+  -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON -DPADDLE_LITE_MPI=OFF --no-warn-unused-cli
 cmake --build "$folder" --parallel "$(nproc)" --target paddle_lite_fuzzer paddle_trainer
 export UBSAN_OPTIONS=print_stacktrace=1 OPENBLAS_NUM_THREADS=1
 # No refusal of ours exits with this, so no test can take a finding for one.
@@ -59,6 +59,6 @@ fuzz_all -seed=1 -runs=500
 build tools_test
 build layers_test
 LD_PRELOAD=$runtime LD_LIBRARY_PATH=$folder/lib build/bin/layers_test --gtest_brief=1
-# Left out are those that train for long, or that measure memory.
+# Left out are those that train for long, that measure memory, or that need MPI.
 PADDLE_LITE_BIN_DIR=$folder/bin build/bin/tools_test --gtest_brief=1 \
-  --gtest_filter='-*Fashion*:*Killed*:*TensorBoardReads*:LimitsTest.*'
+  --gtest_filter='-*Fashion*:*Killed*:*TensorBoardReads*:LimitsTest.*:Ranks*'

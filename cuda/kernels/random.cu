@@ -39,8 +39,8 @@ class CudaRandom final : public op::RandomKernels {
   void Run(const op::Dropout& op) override {
     const float kept_scale = 1 / (1 - op.rate);
     ForElements(context_, op.y, [op, kept_scale] __device__(int64_t row, Chunk chunk) {
-      const RandomWords words =
-          WordsOfChunk(op.random.key, *op.random.step.Row<int64_t>(0), row, chunk);
+      const RandomWords words = WordsOfChunk(op.random.key, *op.random.step.Row<int64_t>(0),
+                                             op.random.first_row + row, chunk);
       const Quad mask =
           EachLane([&](int lane) { return ToUniform(words.v[lane]) < op.rate ? 0 : kept_scale; });
       chunk.Write(chunk.Load(op.x.Row(row)) * mask, op.y, row);
@@ -53,7 +53,8 @@ class CudaRandom final : public op::RandomKernels {
     auto* masses = context_.Scratch<uint64_t>(op.weights.size());
     ForRows(context_, op.weights, [op, site, masses] __device__(Team team, int64_t row) {
       const int64_t count = op.weights.cols();
-      const uint64_t draw = Draw64(op.random.key, *op.random.step.Row<int64_t>(0), row);
+      const uint64_t draw =
+          Draw64(op.random.key, *op.random.step.Row<int64_t>(0), op.random.first_row + row);
       const int32_t id = RowSampler(team, op.weights.Row(row), count, masses + row * count)
                              .Sample(op.options, draw, site, row);
       if (team.leads()) *op.ids.Row<int32_t>(row) = id;

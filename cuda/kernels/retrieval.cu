@@ -43,15 +43,17 @@ class CudaRetrieval final : public op::RetrievalKernels {
     auto* shifts = context_.Scratch<float>(cols);
     ForItems(context_, cols, [op, shifts] __device__(int64_t col) {
       shifts[col] = op.ShiftOf(col);
-      if (col < op.labels.rows()) *op.labels.Row<int32_t>(col) = static_cast<int32_t>(col);
+      if (col < op.labels.rows())
+        *op.labels.Row<int32_t>(col) = static_cast<int32_t>(op.first_row + col);
     });
     ForElements(context_, op.logits, [op, shifts, cols] __device__(int64_t row, Chunk chunk) {
       const auto* ids = op.ids.Row<int32_t>(0);
+      const int64_t own = op.first_row + row;
       const Quad logits = chunk.Load(op.logits.Row(row)) * op.scale + chunk.Load(shifts);
       chunk.Store(EachLane([&](int lane) {
                     const int64_t col = chunk.start() + lane;
                     const bool repeats =
-                        op.mask_repeats && col < cols && col != row && ids[col] == ids[row];
+                        op.mask_repeats && col < cols && col != own && ids[col] == ids[own];
                     return repeats ? op::kMaskedLogit : logits[lane];
                   }),
                   op.logits.Row(row));

@@ -27,7 +27,9 @@ class SamplingIdLayer : public Layer {
   }
 
   void Forward(const ForwardContext& context) const override {
-    context.Run(op::SampleIds{.random = context.random(),
+    RandomStream random = context.random();
+    random.first_row *= context.output().cols();
+    context.Run(op::SampleIds{.random = random,
                               .options = options_,
                               .weights = context.input(0).InRowsOf(choices_),
                               .ids = context.output().InRowsOf(1)});

@@ -29,7 +29,9 @@ void CandidateSoftmax::Forward(const ForwardContext& context, const Matrix& quer
                                    .range = options_.ids.value_or(IdRange()),
                                    .mask_repeats = options_.mask_repeats,
                                    .counts = context.parameter(counts_),
-                                   .labels = context.buffer(labels_)});
+                                   .labels = context.buffer(labels_),
+                                   .first_row = context.place().first,
+                                   .other_rows = context.place().others});
   context.Run(op::SoftmaxCrossEntropy{.logits = logits,
                                       .labels = context.buffer(labels_),
                                       .losses = context.output(),

@@ -5,7 +5,8 @@
 namespace paddle_lite {
 
 // The softmax loss of queries over candidates, where query i's right answer is candidate i. The
-// candidates are the batch's own items, and after them any that were drawn at random.
+// candidates are the batch's own items, and after them any that were drawn at random. Where ranks
+// share a batch, each has its own queries and all the candidates.
 //
 // A popular item is in many batches, and so is pushed down as a wrong answer far more often than it
 // would be in a softmax over all items. Taking the log of its expected count off its logit undoes

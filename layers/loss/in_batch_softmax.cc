@@ -23,6 +23,7 @@ class InBatchSoftmaxLayer : public Layer {
       const ArgumentType& ids = setup.IdInput(2);
       RequireOption(ids.width() == 1 && !ids.sequence, "input[2]",
                     "expected one id for each item, but {}", setup.DescribeInput(2));
+      all_ids_ = setup.AddBuffer({.dtype = DType::kInt32, .whole_batch = true});
       options.ids = ids.ids;
       options.mask_repeats = config.mask_repeats();
       options.correct_frequency = config.correct_frequency();
@@ -33,29 +34,39 @@ class InBatchSoftmaxLayer : public Layer {
                     "masking and correction need the items' ids as a third input");
     }
     softmax_.Setup(setup, options);
+    all_items_ = setup.AddBuffer({.cols = queries.width(), .whole_batch = true});
     setup.SetLoss(LossKind::kTowers, {});
     setup.KeepInputs();
   }
 
   void Forward(const ForwardContext& context) const override {
-    softmax_.Forward(context, context.input(0), context.input(1),
-                     has_ids_ ? context.input(2) : Matrix(), {});
+    const Matrix items = context.GatherRows(context.input(1), all_items_);
+    const Matrix ids = has_ids_ ? context.GatherRows(context.input(2), all_ids_) : Matrix();
+    softmax_.Forward(context, context.input(0), items, ids, {});
     context.Run(op::SumLosses{.losses = context.output(), .totals = context.loss_totals()});
   }
 
   void Backward(const BackwardContext& context) const override {
-    const Matrix dlogits = softmax_.Backward(context, has_ids_ ? context.input(2) : Matrix());
-    for (const int tower : {0, 1}) {
-      if (const Destination dx = context.ClaimInputGradient(tower)) {
-        context.Run(op::Gemm{
-            .a = dlogits, .transpose_a = tower == 1, .b = context.input(1 - tower), .c = dx});
-      }
-    }
+    const Matrix dlogits = softmax_.Backward(
+        context, has_ids_ ? context.GatheredRows(context.input(2), all_ids_) : Matrix());
+    const Matrix items = context.GatheredRows(context.input(1), all_items_);
+    if (const Destination dqueries = context.ClaimInputGradient(0))
+      context.Run(op::Gemm{.a = dlogits, .b = items, .c = dqueries});
+    const Destination ditems = context.ClaimInputGradient(1);
+    if (!ditems) return;
+    // Every rank's queries pull at this one's items. What was gathered takes its own gradient.
+    const Destination pulls = context.shares_batch() ? Destination(items) : ditems;
+    context.Run(op::Gemm{.a = dlogits, .transpose_a = true, .b = context.input(0), .c = pulls});
+    if (!context.shares_batch()) return;
+    context.SumOverRanks(pulls);
+    context.Run(op::Copy{pulls.Rows(context.place().first, ditems.rows()), ditems});
   }
 
  private:
   bool has_ids_ = false;
   CandidateSoftmax softmax_;
+  BufferId all_items_{};
+  BufferId all_ids_{};
 };
 
 REGISTER_LAYER(in_batch_softmax, InBatchSoftmaxLayer,

@@ -25,7 +25,14 @@ class SampledSoftmaxLayer : public Layer {
                            .only_in_training = true});
 
     const int64_t width = input.width();
-    const TableUse use{.ids_input = 1, .extra_ids = drawn};
+    const TableUse use{.ids_input = 1, .extra_ids = drawn, .whole_batch = true};
+    const auto add_for_candidates = [&](int64_t cols, DType dtype) {
+      return setup.AddBuffer({.lifetime = Lifetime::kForBackward,
+                              .cols = cols,
+                              .dtype = dtype,
+                              .extra_rows = drawn,
+                              .whole_batch = true});
+    };
     weight_ = setup.AddParameter({.name = "weight",
                                   .shape = {classes_.count, width},
                                   .initializer = InitByFanIn(width),
@@ -35,12 +42,12 @@ class SampledSoftmaxLayer : public Layer {
                                   .shape = {classes_.count},
                                   .initializer = InitByFanIn(width),
                                   .table = use});
-      biases_ = setup.AddBuffer({.lifetime = Lifetime::kForBackward, .extra_rows = drawn});
+      biases_ = add_for_candidates(1, DType::kFloat32);
     }
-    ids_ = setup.AddBuffer(
-        {.lifetime = Lifetime::kForBackward, .dtype = DType::kInt32, .extra_rows = drawn});
-    rows_ =
-        setup.AddBuffer({.lifetime = Lifetime::kForBackward, .cols = width, .extra_rows = drawn});
+    ids_ = add_for_candidates(1, DType::kInt32);
+    rows_ = add_for_candidates(width, DType::kFloat32);
+    all_labels_ = setup.AddBuffer(
+        {.lifetime = Lifetime::kForBackward, .dtype = DType::kInt32, .whole_batch = true});
     all_logits_ = setup.AddScores(classes_.count);
     setup.SetLoss(LossKind::kClasses, input.FloatsOf({}));
     setup.KeepInputs();
@@ -52,7 +59,8 @@ class SampledSoftmaxLayer : public Layer {
   }
 
   void Backward(const BackwardContext& context) const override {
-    const Matrix dlogits = softmax_.Backward(context, context.input(1));
+    const Matrix dlogits =
+        softmax_.Backward(context, context.GatheredRows(context.input(1), all_labels_));
     const Matrix rows = context.buffer(rows_);
     if (const Destination dx = context.ClaimInputGradient(0))
       context.Run(op::Gemm{.a = dlogits, .b = rows, .c = dx});
@@ -85,8 +93,8 @@ class SampledSoftmaxLayer : public Layer {
 
   void ForwardOverSample(const ForwardContext& context) const {
     const Matrix biases = context.buffer(biases_);
-    context.Run(
-        op::DrawCandidates{context.random(), classes_, context.input(1), context.buffer(ids_)});
+    const Matrix labels = context.GatherRows(context.input(1), all_labels_);
+    context.Run(op::DrawCandidates{context.random(), classes_, labels, context.buffer(ids_)});
     context.Run(op::Lookup{context.parameter(weight_), Candidates(context), context.buffer(rows_)});
     if (biases)
       context.Run(op::Lookup{context.parameter(bias_).InRowsOf(1), Candidates(context), biases});
@@ -106,6 +114,7 @@ class SampledSoftmaxLayer : public Layer {
   CandidateSoftmax softmax_;
   ParameterId weight_{};
   ParameterId bias_ = ParameterId::kAbsent;
+  BufferId all_labels_{};
   BufferId ids_{};
   BufferId rows_{};
   BufferId biases_ = BufferId::kAbsent;

@@ -39,7 +39,10 @@ class BatchNormLayer : public Layer {
 
   void Forward(const ForwardContext& context) const override {
     const Matrix x = context.input(0).InRowsOf(channels_);
-    if (const Matrix sums = BatchSums(context)) context.Run(op::SumChannels{x, sums});
+    if (const Matrix sums = BatchSums(context)) {
+      context.Run(op::SumChannels{x, sums});
+      context.SumOverRanks(sums);
+    }
     FindMoments(context);
     context.Run(op::BatchNorm{x, Norm(context), context.output().InRowsOf(channels_)});
   }
@@ -67,6 +70,7 @@ class BatchNormLayer : public Layer {
                                           .dgain = context.ClaimGradient(gain_),
                                           .dbias = context.ClaimGradient(bias_)});
     if (const Destination dx = context.ClaimInputGradient(0)) {
+      if (sums) context.SumOverRanks(context.buffer(gradient_sums_));
       context.Run(op::BatchNormBackward{x, Norm(context), dy,
                                         sums ? context.buffer(gradient_sums_) : Matrix(),
                                         dx.InRowsOf(channels_)});

@@ -19,13 +19,14 @@ constexpr int64_t kDrawCost = 16;  // Of one word, as ThreadPool::TasksFor count
 // at once lets the compiler vectorise the generator.
 template <typename Body>
 void ForRandomWords(Context& context, const Matrix& matrix, uint64_t key, int64_t step,
-                    const Body& body) {
+                    int64_t first_row, const Body& body) {
   ForRows(context, matrix, kDrawCost, [=, cols = matrix.cols()](int64_t row) HWY_ATTR {
     uint32_t words[kWordsAtOnce];
     for (int64_t col = 0; col < cols; col += kWordsAtOnce) {
       const Range run{col, std::min(cols, col + kWordsAtOnce)};
       for (int64_t block = 0; block < DivideRoundingUp(run.size(), kWordsInBlock); ++block) {
-        const RandomWords drawn = DrawWords(key, step, row, col / kWordsInBlock + block);
+        const RandomWords drawn =
+            DrawWords(key, step, first_row + row, col / kWordsInBlock + block);
         for (int64_t i = 0; i < kWordsInBlock; ++i) words[block * kWordsInBlock + i] = drawn.v[i];
       }
       body(row, run, words);
@@ -38,7 +39,7 @@ class CpuRandom final : public op::RandomKernels {
   explicit CpuRandom(Context& context) : context_(context) {}
 
   void Run(const op::FillUniform& op) override {
-    ForRandomWords(context_, op.y, op.key, 0,
+    ForRandomWords(context_, op.y, op.key, 0, 0,
                    [op](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
                      float* y = op.y.Row(row) + cols.begin;
                      for (int64_t i = 0; i < cols.size(); ++i)
@@ -47,7 +48,7 @@ class CpuRandom final : public op::RandomKernels {
   }
 
   void Run(const op::FillNormal& op) override {
-    ForRandomWords(context_, op.y, op.key, 0,
+    ForRandomWords(context_, op.y, op.key, 0, 0,
                    [op](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
                      float* y = op.y.Row(row) + cols.begin;
                      for (int64_t i = 0; i < cols.size(); i += 2) {
@@ -61,6 +62,7 @@ class CpuRandom final : public op::RandomKernels {
   void Run(const op::Dropout& op) override {
     const float kept_scale = 1 / (1 - op.rate);
     ForRandomWords(context_, op.y, op.random.key, *op.random.step.Row<int64_t>(0),
+                   op.random.first_row,
                    [op, kept_scale](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
                      const float* x = op.x.Row(row) + cols.begin;
                      float* y = op.y.Row(row) + cols.begin;
@@ -77,8 +79,9 @@ class CpuRandom final : public op::RandomKernels {
     context_.Split(op.weights.rows(), 1, op.weights.size() * kDrawCost, [&](Range rows, int task) {
       auto* scratch = context_.task_scratch(task).Get<uint64_t>(2 * count);
       for (int64_t row = rows.begin; row < rows.end; ++row) {
-        *op.ids.Row<int32_t>(row) = SampleRow(std::span(op.weights.Row(row), count), op.options,
-                                              Draw64(op.random.key, step, row), row, scratch);
+        *op.ids.Row<int32_t>(row) =
+            SampleRow(std::span(op.weights.Row(row), count), op.options,
+                      Draw64(op.random.key, step, op.random.first_row + row), row, scratch);
       }
     });
   }

@@ -47,17 +47,18 @@ class CpuRetrieval final : public op::RetrievalKernels {
     for (int64_t col = 0; col < cols; ++col) shifts[col] = op.ShiftOf(col);
     ForRows(context_, op.logits, 2, [op, cols, shifts](int64_t row) HWY_ATTR {
       float* logits = op.logits.Row(row);
-      *op.labels.Row<int32_t>(row) = static_cast<int32_t>(row);
+      const int64_t own = op.first_row + row;
+      *op.labels.Row<int32_t>(row) = static_cast<int32_t>(own);
       ForChunks(cols, [&](auto chunk) HWY_ATTR {
         chunk.Store(MulAdd(chunk.Load(logits), op.scale, chunk.Load(shifts)), logits);
       });
       if (!op.mask_repeats) return;
       const auto* ids = op.ids.Row<int32_t>(0);
-      const int32_t own_id = ids[row];
-      const float own_logit = logits[row];
+      const int32_t own_id = ids[own];
+      const float own_logit = logits[own];
       for (int64_t col = 0; col < cols; ++col)
         logits[col] = ids[col] == own_id ? op::kMaskedLogit : logits[col];
-      logits[row] = own_logit;
+      logits[own] = own_logit;
     });
   }
 

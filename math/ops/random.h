@@ -14,6 +14,8 @@ struct RandomStream {
   uint64_t key = 0;
   // 1 x 1 int64. It is on the device so that a recorded step can be replayed with new numbers.
   Matrix step;
+  // What Dropout and SampleIds count their rows from, for a matrix that is part of a larger batch.
+  int64_t first_row = 0;
 };
 
 namespace op {

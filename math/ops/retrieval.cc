@@ -16,7 +16,9 @@ void DrawCandidates::Check(Device device) const {
 void AdjustCandidates::Check(Device device) const {
   const OperandCheck check("AdjustCandidates", device);
   check.Holds("logits", logits);
-  check.That(logits.cols() >= logits.rows(), "each row should have a column of its own");
+  check.That(first_row >= 0 && first_row <= other_rows, "the rows should lie within the batch");
+  check.That(logits.cols() >= logits.rows() + other_rows,
+             "each row should have a column of its own");
   check.IsAbsentOr("bias", bias, 1, logits.cols());
   if (ids || mask_repeats || counts) check.Is("ids", ids, logits.cols(), 1, DType::kInt32);
   check.That(ids.contiguous(), "ids should be contiguous");

@@ -33,8 +33,8 @@ struct DrawCandidates {
   }
 };
 
-// Prepares, in place, a softmax in which row r's right answer is column r. The columns past the
-// number of rows are candidates that were drawn uniformly.
+// Prepares, in place, a softmax in which row r's right answer is column first_row + r. The
+// columns past the batch's rows are candidates that were drawn uniformly.
 //   logit = logit * scale + bias[column] - log(how often the column's id is expected among them)
 // Another column with the id of a row's own becomes kMaskedLogit, if `mask_repeats`.
 struct AdjustCandidates {
@@ -46,7 +46,10 @@ struct AdjustCandidates {
   IdRange range;
   bool mask_repeats = false;
   Matrix counts;  // Optional; from CountIds. Without it, nothing is taken off.
-  Matrix labels;  // One column of int32, which gets 0, 1, 2, ...
+  Matrix labels;  // One column of int32, which gets each row's right column.
+  // If the logits have only some of the batch's rows: where they start, and how many they lack.
+  int64_t first_row = 0;
+  int64_t other_rows = 0;
 
   void Check(Device device) const;
 
@@ -58,8 +61,9 @@ struct AdjustCandidates {
     const auto kinds = static_cast<float>(range.count);
     const float seen = range.Contains(id) ? counts.Row(0)[id - range.first] : 0;
     const float frequency = (seen + 1) / (counts.Row(0)[range.count] + kinds);
-    return shift - logf(static_cast<float>(logits.rows()) * frequency +
-                        static_cast<float>(logits.cols() - logits.rows()) / kinds);
+    const int64_t batch_rows = logits.rows() + other_rows;
+    return shift - logf(static_cast<float>(batch_rows) * frequency +
+                        static_cast<float>(logits.cols() - batch_rows) / kinds);
   }
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "paddle_lite/api/config.h"
+#include "paddle_lite/api/job.h"
 #include "paddle_lite/api/run_options.h"
 
 namespace paddle_lite {
@@ -47,6 +48,7 @@ struct TimeOptions {
   int batch_size = 0;        // By default, the config's.
   int sequence_length = 32;
   double seconds = 3;
+  const Job* job = nullptr;  // For training: shares each batch among its ranks.
 };
 
 struct Timing {
@@ -55,6 +57,7 @@ struct Timing {
   int threads = 0;
   // Each layer's share of a step, and those of "(input)" and "(update)".
   std::vector<std::pair<std::string, double>> shares;
+  int64_t bytes_sent = 0;  // By each rank of a job, in a step.
 };
 
 // The median time of a step, on random batches that are already in memory.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "paddle_lite/api/inputs.h"
+#include "paddle_lite/api/job.h"
 #include "paddle_lite/api/model.h"
 
 namespace paddle_lite {
@@ -73,6 +74,9 @@ struct TrainOptions {
   std::function<void(const TrainProgress&, const std::optional<Evaluation>&)> on_pass = {};
   // Asked between batches. Once it says yes, the run writes a checkpoint and stops.
   std::function<bool()> should_stop = {};
+
+  // Shares each batch among the job's ranks. Only rank 0 writes to save_dir.
+  const Job* job = nullptr;
 };
 
 struct TrainResult {

@@ -54,6 +54,17 @@ void Executor::BindOnce() {
   }
 }
 
+void Executor::SetPeers(Peers& peers) {
+  peers_ = &peers;
+  for (LayerBindings& bindings : bindings_) bindings.peers = peers_;
+}
+
+void Executor::MoveGradient(int parameter, const Matrix& to) {
+  OwnedGradient& gradient = parameter_gradients_[parameter];
+  gradient.slot.dense = to.InRowsOf(gradient.slot.dense.cols());
+  gradient.dense = {};
+}
+
 bool Executor::Feed(const Batch& batch, int64_t step) {
   const bool resized = workspace_.Feed(batch);
   if (resized) BindToBatch();
@@ -74,6 +85,8 @@ void Executor::BindToBatch() {
       bindings.buffers[id] = workspace_.MatrixOf(plan_.nodes[index].buffers[id]);
     }
     bindings.output = workspace_.ArgumentOf(index);
+    bindings.place = workspace_.PlaceOf(index);
+    bindings.random.first_row = bindings.place.first;
     bindings.output_gradient = node_gradients_[index].dense;
     reorderers_[index].BindToBatch(workspace_, bindings);
   }
@@ -92,7 +105,8 @@ void Executor::ReserveTableGradient(int parameter) {
       const TableUse& use = *node.spec.parameters[id].table;
       const int ids = node.inputs.at(use.ids_input);
       most_rows +=
-          workspace_.RowCapacity(ids) * network_.graph.node(ids).type().width() + use.extra_ids;
+          workspace_.RowCapacity(ids, use.whole_batch) * network_.graph.node(ids).type().width() +
+          use.extra_ids;
       is_used = true;
     }
   }
@@ -131,6 +145,7 @@ void Executor::Forward(const Observer& observer) {
              layer.Forward(ForwardContext(network_.backend, bindings));
              reorderers_[index].AfterForward(network_.backend);
            });
+  if (peers_ != nullptr) peers_->Sum(loss_totals_.matrix);
 }
 
 void Executor::Backward(const Observer& observer, WriteMode mode) {

@@ -50,6 +50,12 @@ class Executor {
         static_cast<float>(network_.graph.node(loss).config->loss_weight() * share);
   }
 
+  // For batches that are a rank's share. Both come before the first Feed. With peers, a loss's
+  // totals are those of the whole batch, so the ranks' gradients add up to that of its mean.
+  void SetPeers(Peers& peers);
+  // Has a dense gradient written to the caller's memory.
+  void MoveGradient(int parameter, const Matrix& to);
+
   // Of a target or a data layer; or, in an observer of Forward, of the node that just ran,
   // whose values may then have their channels last.
   Argument Value(int node) const { return workspace_.ArgumentOf(node); }
@@ -63,6 +69,7 @@ class Executor {
     return parameter_gradients_[parameter].slot;
   }
 
+  const RowPlace& PlaceOf(int node) const { return workspace_.PlaceOf(node); }
   const Matrix& LossTotals(int node) const { return bindings_[node].loss_totals; }
   // What metrics judge: the loss's own logits if it makes any, or else its first input.
   Matrix Scores(int loss) const;
@@ -94,6 +101,7 @@ class Executor {
   std::vector<GradientSlot> node_gradients_;
   std::vector<OwnedGradient> parameter_gradients_;
   int batches_added_ = 1;
+  Peers* peers_ = nullptr;
 };
 
 }  // namespace paddle_lite

@@ -22,11 +22,13 @@ inline constexpr int kNoBlock = -1;
 
 // A matrix whose size follows the batch, and the moments of a step between which it is in use.
 struct Block {
-  int64_t Rows(int64_t batch_rows) const {
-    return buffer.rows > 0 ? buffer.rows : batch_rows + buffer.extra_rows;
+  // `other_rows` are those of the batch that other ranks have.
+  int64_t Rows(int64_t batch_rows, int64_t other_rows = 0) const {
+    if (buffer.rows > 0) return buffer.rows;
+    return batch_rows + buffer.extra_rows + (buffer.whole_batch ? other_rows : 0);
   }
-  int64_t Cols(int64_t batch_rows) const {
-    return buffer.cols + (buffer.col_for_each_row ? batch_rows : 0);
+  int64_t Cols(int64_t batch_rows, int64_t other_rows = 0) const {
+    return buffer.cols + (buffer.col_for_each_row ? batch_rows + other_rows : 0);
   }
 
   Buffer buffer;

@@ -55,21 +55,23 @@ bool Workspace::Feed(const Batch& batch) {
 
 bool Workspace::Resize(const Batch& batch) {
   bool resized = std::exchange(extents_[0].rows, batch.samples) != batch.samples;
+  resized = std::exchange(extents_[0].place, batch.place) != batch.place || resized;
   for (const int input : inputs_) {
-    const std::vector<int32_t>& offsets = batch.columns[graph_.node(input).column].offsets;
+    const Column& column = batch.columns[graph_.node(input).column];
     Extent& extent = extents_[ExtentOf(input)];
-    if (!graph_.node(input).type().sequence || extent.host_offsets == offsets) continue;
-    extent.host_offsets = offsets;
-    extent.rows = offsets.back();
+    if (!graph_.node(input).type().sequence ||
+        (extent.host_offsets == column.offsets && extent.place == column.place)) {
+      continue;
+    }
+    extent.host_offsets = column.offsets;
+    extent.rows = column.offsets.back();
+    extent.place = column.place;
     resized = true;
   }
   if (!resized) return false;
   try {
     CheckLengthsAgree();
-    if (!arena_ || std::ranges::any_of(
-                       extents_, [](const Extent& each) { return each.rows > each.capacity; })) {
-      Allocate();
-    }
+    if (!arena_ || !std::ranges::all_of(extents_, &Extent::fits)) Allocate();
   } catch (const Error&) {
     extents_[0].rows = -1;  // So that the next batch is not taken for one that fits.
     throw;
@@ -92,19 +94,23 @@ void Workspace::Allocate() {
   backend_.Wait();  // Earlier operations may still be using the old memory.
   arena_ = nullptr;
   extents_[0].capacity = std::max(extents_[0].capacity, extents_[0].rows);
+  extents_[0].capacity_for_others =
+      std::max(extents_[0].capacity_for_others, extents_[0].place.others);
   for (const int input : inputs_) {
     if (!graph_.node(input).type().sequence) continue;
     Extent& extent = extents_[ExtentOf(input)];
     // With room to spare, since lengths vary from batch to batch.
     if (extent.rows > extent.capacity) extent.capacity = extent.rows + extent.rows / 2;
+    if (!extent.fits()) extent.capacity_for_others = extent.place.others + extent.place.others / 2;
     extent.offsets = backend_.NewMatrix(1, extents_[0].capacity + 1, DType::kInt32);
   }
   tenancies_.clear();
   for (const Block& block : plan_.blocks) {
-    const int64_t rows = extents_[ExtentOf(block.steps_from)].capacity;
+    const Extent& extent = extents_[ExtentOf(block.steps_from)];
+    const std::array shape = {block.Rows(extent.capacity, extent.capacity_for_others),
+                              block.Cols(extent.capacity, extent.capacity_for_others)};
     tenancies_.push_back(
-        {ElementCount(std::array{block.Rows(rows), block.Cols(rows)}) * SizeOf(block.buffer.dtype),
-         block.first, block.last});
+        {ElementCount(shape) * SizeOf(block.buffer.dtype), block.first, block.last});
   }
   arena_ = backend_.Allocate(PackArena(tenancies_));
 }
@@ -112,9 +118,9 @@ void Workspace::Allocate() {
 Matrix Workspace::MatrixOf(int block) const {
   if (block == kNoBlock) return {};
   const Block& planned = plan_.blocks[block];
-  const int64_t rows = extents_[ExtentOf(planned.steps_from)].rows;
-  return {arena_.get() + tenancies_[block].offset, planned.Rows(rows), planned.Cols(rows),
-          planned.buffer.dtype, backend_.device()};
+  const Extent& extent = extents_[ExtentOf(planned.steps_from)];
+  return {arena_.get() + tenancies_[block].offset, planned.Rows(extent.rows, extent.place.others),
+          planned.Cols(extent.rows, extent.place.others), planned.buffer.dtype, backend_.device()};
 }
 
 Argument Workspace::ArgumentOf(int node) const {

@@ -21,16 +21,24 @@ class Workspace {
   // Absent for kNoBlock.
   Matrix MatrixOf(int block) const;
   Argument ArgumentOf(int node) const;
-  // The most rows that a node can have before the memory grows again.
-  int64_t RowCapacity(int node) const {
-    return extents_[ExtentOf(graph_.node(node).steps_from)].capacity;
+  const RowPlace& PlaceOf(int node) const {
+    return extents_[ExtentOf(graph_.node(node).steps_from)].place;
+  }
+  // The most rows that a node can have, alone or with other ranks', before the memory grows again.
+  int64_t RowCapacity(int node, bool whole_batch) const {
+    const Extent& extent = extents_[ExtentOf(graph_.node(node).steps_from)];
+    return extent.capacity + (whole_batch ? extent.capacity_for_others : 0);
   }
 
  private:
   // How many samples there are, or how many steps one sequence input has.
   struct Extent {
+    bool fits() const { return rows <= capacity && place.others <= capacity_for_others; }
+
     int64_t rows = -1;
     int64_t capacity = 0;
+    RowPlace place;
+    int64_t capacity_for_others = 0;
     std::vector<int32_t> host_offsets;
     OwnedMatrix offsets;
   };

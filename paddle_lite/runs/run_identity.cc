@@ -109,9 +109,11 @@ std::string Fingerprint(const DataFiles& files, std::span<const Input> samples) 
   return checksum.Digits();
 }
 
-std::string DescribeDevice(const RunOptions& run) {
-  return run.use_gpu ? fmt::format("a GPU{}", run.gpu.tf32 ? " with TF32" : "")
-                     : fmt::format("the CPU with --threads={}", ThreadCount(run));
+std::string DescribeDevice(const RunOptions& run, int ranks) {
+  const std::string device = run.use_gpu
+                                 ? fmt::format("a GPU{}", run.gpu.tf32 ? " with TF32" : "")
+                                 : fmt::format("the CPU with --threads={}", ThreadCount(run));
+  return ranks == 1 ? device : fmt::format("{} in each of {} ranks", device, ranks);
 }
 
 void RequireSameRun(const RunIdentity& before, const RunIdentity& now,

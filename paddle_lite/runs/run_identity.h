@@ -27,8 +27,8 @@ std::string ConfigToCompare(const ConfigFile& config, const DataFiles& train, in
 // names and sizes.
 std::string Fingerprint(const DataFiles& files, std::span<const Input> samples);
 
-// "the CPU with --threads=2"
-std::string DescribeDevice(const RunOptions& run);
+// "the CPU with --threads=2", "a GPU in each of 3 ranks"
+std::string DescribeDevice(const RunOptions& run, int ranks);
 
 // Throws on a change that would make it another run, and gives notice of the others.
 void RequireSameRun(const RunIdentity& before, const RunIdentity& now,

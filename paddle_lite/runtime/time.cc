@@ -41,15 +41,16 @@ std::vector<Batch> MakeTimedBatches(const ModelState& state, int batch_size, int
 
 class StepTimer {
  public:
-  StepTimer(const ModelState& state, std::vector<Batch> batches, TimedStep step)
-      : state_(state), batches_(std::move(batches)), step_(std::move(step)) {}
+  StepTimer(const ModelState& state, const Ranks& ranks, std::vector<Batch> batches, TimedStep step)
+      : state_(state), ranks_(ranks), batches_(std::move(batches)), step_(std::move(step)) {}
 
   // The median of nine runs, each of many steps, which take about `seconds` together.
   double MedianSeconds(double seconds) {
     MeanSeconds(3);
     const Stopwatch warm_up;  // Until the caches hold what they will hold, and the time is known.
     double estimate = 0;
-    for (int64_t count = 1; estimate == 0 || warm_up.seconds() < seconds / 20; count *= 2) {
+    for (int64_t count = 1; estimate == 0 || ranks_.Any(warm_up.seconds() < seconds / 20);
+         count *= 2) {
       estimate = MeanSeconds(count);
     }
     std::array<double, 9> runs{};
@@ -57,6 +58,15 @@ class StepTimer {
     for (double& run : runs) run = MeanSeconds(steps_in_run_);
     std::ranges::sort(runs);
     return runs[runs.size() / 2];
+  }
+
+  // The mean over all the batches.
+  int64_t BytesSent() {
+    const Communicator* communicator = ranks_.communicator();
+    if (communicator == nullptr) return 0;
+    const int64_t before = communicator->bytes_sent();
+    for (const Batch& batch : batches_) step_(batch, {});
+    return (communicator->bytes_sent() - before) / std::ssize(batches_);
   }
 
   // From a run of its own, because it waits for the device after each layer.
@@ -91,10 +101,12 @@ class StepTimer {
     const Stopwatch clock;
     for (int64_t i = 0; i < count; ++i) step_(NextBatch(), none);
     state_.backend->Wait();
-    return clock.seconds() / static_cast<double>(count);
+    // The ranks' mean, from which they all work out the same numbers of steps.
+    return ranks_.Sum(clock.seconds()) / static_cast<double>(count * ranks_.count());
   }
 
   const ModelState& state_;
+  Ranks ranks_;
   std::vector<Batch> batches_;
   TimedStep step_;
   size_t next_ = 0;
@@ -103,27 +115,31 @@ class StepTimer {
 
 }  // namespace
 
-Timing Time(const Config& config, const TimeOptions& options, const RunOptions& run) {
+Timing Time(const Config& config, const TimeOptions& options, const RunOptions& given) {
+  const Ranks ranks(options.job);
+  const RunOptions run = ranks.Seated(given);
+  Require(ranks.count() == 1 || options.mode == TimeOptions::Mode::kTrain,
+          "ranks share only training; time another mode in one process");
   Require(options.seconds > 0 && options.seconds <= 3600,
           "seconds should be above 0 and at most 3600, got {}", options.seconds);
   const Graph graph(config.file(), LearnIfPossible(config.file(), "", run));
   const int batch_size = BatchSize(config.file(), options.batch_size);
   if (!run.use_gpu) {
     options.mode == TimeOptions::Mode::kTrain
-        ? RequireMemoryToTrain(graph, batch_size)
+        ? RequireMemoryToTrain(graph, DivideRoundingUp(batch_size, ranks.count()))
         : RequireMemoryToRun(graph, {graph.outputs()}, batch_size);
   }
   ModelState state(config.file(), run, graph.encoders());
   state.weights.Initialize(state.graph, *state.backend, run.seed);
   const auto measure = [&](TimedStep step) {
-    StepTimer timer(state, MakeTimedBatches(state, batch_size, options.sequence_length),
+    StepTimer timer(state, ranks, MakeTimedBatches(state, batch_size, options.sequence_length),
                     std::move(step));
     const double seconds = timer.MedianSeconds(options.seconds);
-    return Timing{1e3 * seconds, batch_size, ThreadCount(run), timer.Shares()};
+    return Timing{1e3 * seconds, batch_size, ThreadCount(run), timer.Shares(), timer.BytesSent()};
   };
 
   if (options.mode == TimeOptions::Mode::kTrain) {
-    Learner learner(state.network());
+    Learner learner(state.network(), ranks);
     const double rate = ReadOptimizer(config.file()).learning_rate;
     Timing timing = measure([&](const Batch& batch, const Executor::Observer& observer) {
       learner.Step(batch, rate, observer);

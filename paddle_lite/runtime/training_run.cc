@@ -147,7 +147,8 @@ void TrainingRun::AfterStep() {
   const CheckpointConfig& every = config_->proto().checkpoint();
   if (writes_checkpoints() &&
       ((every.every_steps() > 0 && step % every.every_steps() == 0) ||
-       (every.every_minutes() > 0 && since_checkpoint_.seconds() >= 60 * every.every_minutes()))) {
+       (every.every_minutes() > 0 &&
+        ranks_.Any(since_checkpoint_.seconds() >= 60 * every.every_minutes())))) {
     SaveCheckpoint();
   }
   if (options_.on_progress && step % batches_->steps_kept() == 0 &&
@@ -203,7 +204,7 @@ void TrainingRun::CheckLoss() {
 }
 
 bool TrainingRun::ShouldStop() {
-  stopped_ = stopped_ || (options_.should_stop && options_.should_stop());
+  stopped_ = stopped_ || ranks_.Any(options_.should_stop && options_.should_stop());
   return stopped_;
 }
 
@@ -211,6 +212,7 @@ std::optional<Evaluation> TrainingRun::Evaluate(BatchSource& source) {
   StoppableSource stoppable(source, [this] { return ShouldStop(); });
   Evaluation evaluation = evaluator_->Run(stoppable, batch_size_);
   if (stopped_) return std::nullopt;
+  ranks_.TakeFromFirst(evaluation);  // Early stopping must not hang on how a machine rounds.
   if (&source != test_.get()) evaluation.data = &source == train_.get() ? "train" : "validation";
   return evaluation;
 }
@@ -238,11 +240,18 @@ Model TrainingRun::Snapshot() const {
 }
 
 std::filesystem::path TrainingRun::SaveCheckpoint() {
-  Require(save_dir_.has_value(), "a checkpoint needs a save_dir");
+  Require(!options_.save_dir.empty(), "a checkpoint needs a save_dir");
   if (!checkpoint_.empty()) return checkpoint_;
   CheckLoss();
+  // The other ranks wait here, since one that left could get the first killed as it writes.
+  checkpoint_ = ranks_.FromFirst(save_dir_ ? WriteToSaveDir().string() : "");
+  since_checkpoint_ = Stopwatch();
+  return checkpoint_;
+}
+
+std::filesystem::path TrainingRun::WriteToSaveDir() {
   const int64_t step = state_.position.step;
-  const std::filesystem::path path = save_dir_->CheckpointPath(step);
+  std::filesystem::path path = save_dir_->CheckpointPath(step);
   state_.loss_totals = learner_->tally().Totals();
   state_.recorded_totals.resize(state_.loss_totals.size());
   try {
@@ -251,8 +260,7 @@ std::filesystem::path TrainingRun::SaveCheckpoint() {
     Fail("step {}: {}", step, error.what());
   }
   save_dir_->KeepCheckpoints(std::max(config_->proto().checkpoint().keep(), 1), step);
-  since_checkpoint_ = Stopwatch();
-  return checkpoint_ = path;
+  return path;
 }
 
 TrainResult TrainingRun::Finish() {

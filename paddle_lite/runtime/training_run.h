@@ -22,7 +22,7 @@ namespace paddle_lite {
 class TrainingRun {
  public:
   // Without `needs_data`, the host may give the batches.
-  TrainingRun(const ConfigFile& config, TrainOptions options, const RunOptions& run,
+  TrainingRun(const ConfigFile& config, TrainOptions options, const RunOptions& given,
               bool needs_data);
 
   bool Step();
@@ -34,6 +34,8 @@ class TrainingRun {
   TrainResult Finish();
 
  private:
+  std::optional<Checkpoint> OpenSaveDir(const Notice& notice);
+  void RequireSameRunOnAllRanks(bool use_gpu) const;
   void Build(Encoders encoders, const RunOptions& run);
   void OpenSources();
   void StartFrom(const std::optional<ModelFile>& initial);
@@ -49,17 +51,21 @@ class TrainingRun {
   void RecordInterval();
   void Record(const RunRecord& record);
   void CheckLoss();
+  std::filesystem::path WriteToSaveDir();
   bool ShouldStop();
-  bool writes_checkpoints() const { return save_dir_ && config_->proto().checkpoint().keep() > 0; }
+  bool writes_checkpoints() const {
+    return !options_.save_dir.empty() && config_->proto().checkpoint().keep() > 0;
+  }
   // Absent if the run was stopped meanwhile.
   std::optional<Evaluation> Evaluate(BatchSource& source);
 
   std::shared_ptr<const ConfigFile> config_;
   TrainOptions options_;
+  Ranks ranks_;
   int batch_size_;
   int passes_;
   TrainingData data_;
-  std::optional<SaveDir> save_dir_;
+  std::optional<SaveDir> save_dir_;  // Of several ranks, only the first has these two.
   std::optional<RunLog> log_;
 
   std::shared_ptr<ModelState> model_;

@@ -32,24 +32,23 @@ std::optional<ModelFile> InitialModel(const TrainOptions& options) {
 
 }  // namespace
 
-TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const RunOptions& run,
+TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const RunOptions& given,
                          bool needs_data)
     : config_(CheckedForTraining(config)),
       options_(std::move(options)),
+      ranks_(options_.job),
       batch_size_(BatchSize(config, options_.batch_size)),
       passes_(options_.num_passes.value_or(config.proto().num_passes())),
-      data_(config, options_, run) {
+      data_(config, options_, given) {
+  const RunOptions run = ranks_.Seated(given);
   Require(passes_ >= 0, "num_passes should be at least 0, got {}", passes_);
   Require(options_.steps_in_pass >= 0 && options_.steps_in_pass <= INT32_MAX,
           "steps_in_pass should be from 0 to {}, got {}", INT32_MAX, options_.steps_in_pass);
   Require(!options_.resume || !options_.save_dir.empty(), "resume needs a save_dir");
   if (needs_data) data_.RequireTrain();
   const Notice notice = run.on_notice ? run.on_notice : [](const std::string&) {};
-  std::optional<Checkpoint> checkpoint;
-  if (!options_.save_dir.empty()) {
-    save_dir_.emplace(options_.save_dir);
-    if (options_.resume) checkpoint = ReadLatestCheckpoint(save_dir_->Checkpoints(), notice);
-    if (!checkpoint && !options_.overwrite) save_dir_->RequireUnused();
+  const std::optional<Checkpoint> checkpoint = OpenSaveDir(notice);
+  if (!options_.save_dir.empty() || ranks_.count() > 1) {
     state_.identity = {.config = ConfigToCompare(config, data_.train(), batch_size_),
                        .seed = run.seed,
                        .train_data = Fingerprint(data_.train(), options_.train_samples),
@@ -57,8 +56,9 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
                        .held_out_share = data_.held_out_share(),
                        .steps_in_pass = options_.steps_in_pass,
                        .passes = passes_,
-                       .device = DescribeDevice(run)};
+                       .device = DescribeDevice(run, ranks_.count())};
   }
+  RequireSameRunOnAllRanks(run.use_gpu);
 
   if (checkpoint) {
     RequireSameRun(checkpoint->state.identity, state_.identity, checkpoint->path(), notice);
@@ -67,7 +67,9 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
   } else {
     const std::optional<ModelFile> initial = InitialModel(options_);
     Build(initial ? data_.Learn(&*initial, GrowingLayers(config, passes_)) : data_.Learn(), run);
+    ranks_.RequireSameLearning(model_->graph.encoders());
     StartFrom(initial);
+    ranks_.TakeFromFirst(model_->network());
   }
   options_.start_from.reset();
   start_ = state_.position;
@@ -79,10 +81,43 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
   if (checkpoint && options_.on_resume) options_.on_resume(Progress(), checkpoint_);
 }
 
+// Returns the checkpoint to resume from, which the first rank chooses.
+std::optional<Checkpoint> TrainingRun::OpenSaveDir(const Notice& notice) {
+  std::optional<Checkpoint> checkpoint;
+  if (!options_.save_dir.empty() && ranks_.is_first()) {
+    save_dir_.emplace(options_.save_dir);
+    if (options_.resume) checkpoint = ReadLatestCheckpoint(save_dir_->Checkpoints(), notice);
+    if (!checkpoint && !options_.overwrite) save_dir_->RequireUnused();
+  }
+  const std::filesystem::path chosen = ranks_.FromFirst(checkpoint ? checkpoint->path() : "");
+  if (checkpoint || chosen.empty()) return checkpoint;
+  const std::filesystem::path path = options_.save_dir / chosen.filename();
+  std::error_code unknown;
+  Require(exists(path, unknown),
+          "{}: cannot resume: this machine lacks the checkpoint that rank 0 has; put save_dir on a "
+          "shared file system, or copy the file there",
+          path.string());
+  return Checkpoint(path);
+}
+
+// Ranks that differed would train on parts of different batches, or wait for each other for ever.
+void TrainingRun::RequireSameRunOnAllRanks(bool use_gpu) const {
+  const RunIdentity& run = state_.identity;
+  const CheckpointConfig& every = config_->proto().checkpoint();
+  ranks_.RequireSame("the config or the batch size", run.config);
+  ranks_.RequireSame("the seed", std::to_string(run.seed));
+  ranks_.RequireSame("the training data", run.train_data);
+  ranks_.RequireSame("the test data", run.test_data);
+  ranks_.RequireSame("the run's length", fmt::format("{} {}", run.passes, run.steps_in_pass));
+  ranks_.RequireSame("the use of checkpoints",
+                     fmt::format("{} {}", writes_checkpoints(), every.SerializeAsString()));
+  ranks_.RequireSame("the use of a GPU", use_gpu ? "yes" : "no");
+}
+
 void TrainingRun::Build(Encoders encoders, const RunOptions& run) {
   if (!run.use_gpu) RequireMemoryToTrain(Graph(*config_, encoders), 1);
   model_ = std::make_shared<ModelState>(*config_, run, std::move(encoders));
-  learner_.emplace(model_->network());
+  learner_.emplace(model_->network(), ranks_);
   evaluator_.emplace(model_->network());
   stopper_.emplace(model_->network(), evaluator_->MeasureNames());
   OpenSources();
@@ -92,8 +127,9 @@ void TrainingRun::Build(Encoders encoders, const RunOptions& run) {
                    run.use_gpu ? std::max(1, kGpuBatchesBetweenChecks / batches_per_step) : 1);
   int64_t steps_in_pass = options_.steps_in_pass;
   if (train_) {
+    const int64_t largest_batch = std::min<int64_t>(batch_size_, train_->samples());
     if (!run.use_gpu)
-      RequireMemoryToTrain(model_->graph, std::min<int64_t>(batch_size_, train_->samples()));
+      RequireMemoryToTrain(model_->graph, DivideRoundingUp(largest_batch, ranks_.count()));
     steps_in_pass = DivideRoundingUp(train_->samples(), int64_t{batch_size_} * batches_per_step);
   }
   steps_ = steps_in_pass * passes_;

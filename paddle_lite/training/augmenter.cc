@@ -20,7 +20,7 @@ const Batch& Augmenter::Apply(const Batch& batch, int64_t step) {
     const std::vector<float>& from = batch.columns.at(images.column).floats;
     const int64_t size = images.format.size();
     for (int64_t sample = 0; sample < std::ssize(from) / size; ++sample)
-      images.Augment(step, sample, &from[sample * size],
+      images.Augment(step, batch.place.first + sample, &from[sample * size],
                      &augmented_.columns[images.column].floats[sample * size]);
   }
   return augmented_;

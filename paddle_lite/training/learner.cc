@@ -8,8 +8,9 @@
 
 namespace paddle_lite {
 
-Learner::Learner(const Network& network)
+Learner::Learner(const Network& network, const Ranks& ranks)
     : network_(network),
+      ranks_(ranks),
       settings_(ReadOptimizer(network.graph.config())),
       tally_(network),
       executor_(network, {.targets = network.graph.losses(),
@@ -24,6 +25,11 @@ Learner::Learner(const Network& network)
   if (executor_.plan().trained.empty()) {
     network.graph.config().FailAt(
         "model", "there is nothing to train: no loss depends on a parameter that is not frozen");
+  }
+  if (Communicator* communicator = ranks.communicator()) {
+    executor_.SetPeers(share_.emplace(network, *communicator));
+    exchange_.emplace(network, executor_, *communicator, batches_per_step_ > 1);
+    replayable_ = std::make_unique<Replayable>();  // Exchanges cannot be recorded.
   }
   if (settings_.clip_norm > 0) gradient_scale_ = network.backend.NewMatrix(1, 1);
   for (const int parameter : executor_.plan().trained) {
@@ -48,7 +54,8 @@ Matrix Learner::NewState(const std::string& kind, int parameter) {
              state_.back().matrix;
 }
 
-void Learner::Feed(const Batch& batch, int64_t number) {
+void Learner::Feed(const Batch& whole, int64_t number) {
+  const Batch& batch = share_ ? share_->Take(whole) : whole;
   const Batch& fed = augmenter_.has_work() ? augmenter_.Apply(batch, number) : batch;
   if (!executor_.Feed(fed, number)) return;
   replayable_->Forget();
@@ -78,7 +85,8 @@ void Learner::Step(std::span<const Batch> batches, double learning_rate) {
       executor_.SetLossShare(losses[loss], loss_shares_[i * losses.size() + loss]);
     executor_.Forward();
     tally_.Add(executor_);
-    executor_.Backward({}, i == 0 ? WriteMode::kOverwrite : WriteMode::kAdd);
+    const WriteMode mode = i == 0 ? WriteMode::kOverwrite : WriteMode::kAdd;
+    i + 1 < batches.size() ? executor_.Backward({}, mode) : FinishGradients({}, mode);
   }
   UploadRates(learning_rate);
   Update();
@@ -96,7 +104,8 @@ void Learner::WeighBatches(std::span<const Batch> batches) {
     Feed(batch, step_ * batches_per_step_);
     if (has_class_weights) executor_.Forward();
     for (const int loss : losses) {
-      std::array totals = {0.0, static_cast<double>(executor_.Value(loss).value.rows())};
+      const int64_t rows = executor_.Value(loss).value.rows() + executor_.PlaceOf(loss).others;
+      std::array totals = {0.0, static_cast<double>(rows)};
       if (has_class_weights)
         network_.backend.Download(executor_.LossTotals(loss),
                                   std::as_writable_bytes(std::span(totals)));
@@ -119,8 +128,12 @@ void Learner::UploadRates(double learning_rate) {
 void Learner::RunOperations(const Executor::Observer& observer) {
   executor_.Forward(observer);
   tally_.Add(executor_);
-  executor_.Backward(observer);
+  FinishGradients(observer, WriteMode::kOverwrite);
   Update();
+}
+
+void Learner::FinishGradients(const Executor::Observer& observer, WriteMode mode) {
+  exchange_ ? exchange_->Backward(observer, mode, targets_) : executor_.Backward(observer, mode);
 }
 
 void Learner::Update() {
@@ -136,17 +149,21 @@ void Learner::Update() {
 
 std::string Learner::FindNonFinite(const Batch& batch, int64_t number) {
   Feed(batch, number);
-  std::string place;
+  std::vector<std::string> places;
+  size_t first_bad = SIZE_MAX;
   const auto examine = [&](int index) {
     const Node& node = network_.graph.node(index);
-    if (!place.empty() || node.type().ids || !executor_.plan().nodes[index].needed) return;
+    if (node.type().ids || !executor_.plan().nodes[index].needed) return;
+    places.push_back(node.place);
+    if (first_bad != SIZE_MAX) return;
     const std::vector<float> values = network_.backend.Download(executor_.Value(index).value);
     if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
-      place = node.place;
+      first_bad = places.size() - 1;
   };
   std::ranges::for_each(network_.graph.inputs(), examine);
   executor_.Forward(examine);
-  return place.empty() ? "the sum of the losses" : place;
+  first_bad = ranks_.Least(first_bad);
+  return first_bad == SIZE_MAX ? "the sum of the losses" : places[first_bad];
 }
 
 }  // namespace paddle_lite

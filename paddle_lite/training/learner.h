@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "paddle_lite/distributed/gradient_exchange.h"
+#include "paddle_lite/distributed/ranks.h"
 #include "paddle_lite/network/executor.h"
 #include "paddle_lite/training/augmenter.h"
 #include "paddle_lite/training/loss_tally.h"
@@ -20,7 +22,8 @@ class Learner {
   static constexpr int kFed = -1;
   static constexpr int kUpdated = -2;
 
-  explicit Learner(const Network& network);
+  // Each of several ranks is given the whole batch, and works on its share. Their steps do wait.
+  explicit Learner(const Network& network, const Ranks& ranks = Ranks());
 
   void Step(const Batch& batch, double learning_rate, const Executor::Observer& observer = {});
   // One update, for the mean loss over at most batches_per_step batches.
@@ -42,13 +45,15 @@ class Learner {
 
  private:
   Matrix NewState(const std::string& kind, int parameter);
-  void Feed(const Batch& batch, int64_t number);
+  void Feed(const Batch& whole, int64_t number);
   void WeighBatches(std::span<const Batch> batches);
   void UploadRates(double learning_rate);
   void RunOperations(const Executor::Observer& observer);
+  void FinishGradients(const Executor::Observer& observer, WriteMode mode);
   void Update();
 
   Network network_;
+  Ranks ranks_;
   OptimizerSettings settings_;
   LossTally tally_;
   Executor executor_;
@@ -62,6 +67,8 @@ class Learner {
   int batches_per_step_;
   std::vector<double> loss_shares_;  // For each batch of a step, each loss's.
   int64_t step_ = 0;
+  std::optional<BatchShare> share_;  // These two are absent if there is one rank.
+  std::optional<GradientExchange> exchange_;
 };
 
 }  // namespace paddle_lite

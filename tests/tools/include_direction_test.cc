@@ -31,13 +31,15 @@ bool MayInclude(const std::string& folder, const std::string& header) {
       {"proto", {}},
       {"math", {}},
       {"cuda", {"math/"}},
+      {"mpi", {"math/"}},
       {"layers", {"math/", "proto/"}},
-      {"paddle_lite", {"math/", "proto/", "cuda/", "layers/"}},
+      {"paddle_lite", {"math/", "proto/", "cuda/", "mpi/", "layers/"}},
       {"tools",
        {"paddle_lite/paddle_lite.h", "math/error.h", "math/check.h", "math/suggestion.h"}}};
   // They would clash with a host's own.
   if (StartsWithAny(header, {"<gflags", "<glog"})) return folder == "tools";
   if (StartsWithAny(header, {"<cuda", "<cublas", "<cub/", "<thrust"})) return folder == "cuda";
+  if (header.starts_with("<mpi")) return folder == "mpi";
   if (folder == "layers" && header.starts_with("\"math/cpu/")) return false;  // It names no device.
   return !header.starts_with('"') || header.starts_with('"' + folder + '/') ||
          StartsWithAny(header.substr(1), kOtherFolders.at(folder));
@@ -46,7 +48,7 @@ bool MayInclude(const std::string& folder, const std::string& header) {
 TEST(IncludeDirectionTest, AFolderUsesOnlyThoseBelowIt) {
   const std::filesystem::path root = PADDLE_LITE_SOURCE_DIR;
   int checked = 0;
-  for (const char* folder : {"proto", "math", "cuda", "layers", "paddle_lite", "tools"}) {
+  for (const char* folder : {"proto", "math", "cuda", "mpi", "layers", "paddle_lite", "tools"}) {
     std::error_code absent;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(root / folder, absent)) {
       if (!entry.is_regular_file()) continue;

@@ -9,6 +9,7 @@
 #include "math/check.h"
 #include "math/suggestion.h"
 #include "tools/trainer/command.h"
+#include "tools/trainer/job.h"
 
 namespace paddle_lite::trainer {
 namespace {
@@ -102,6 +103,7 @@ std::string RunCommandLine(int argc, char** argv) {
   CheckOutputIsNoInput();
   for (const std::string& plugin : SplitAtCommas(FLAGS_plugin)) LoadPlugin(plugin);
   const Result result = command->run(argc == 3 ? argv[2] : "");
+  if (!LeaveJob()) return "";
   return FLAGS_json ? ToLine(result.json) : result.text;
 }
 
@@ -121,9 +123,9 @@ int main(int argc, char** argv) {
                          "cannot write to standard output");
     return 0;
   } catch (const std::bad_alloc&) {
-    std::cerr << "error: out of memory\n";
+    paddle_lite::trainer::ReportFailure("out of memory");
   } catch (const std::exception& error) {
-    std::cerr << "error: " << error.what() << '\n';
+    paddle_lite::trainer::ReportFailure(error.what());
   }
   return 1;
 }

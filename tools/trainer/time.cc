@@ -5,6 +5,7 @@
 #include "math/check.h"
 #include "math/suggestion.h"
 #include "tools/trainer/command.h"
+#include "tools/trainer/job.h"
 
 DEFINE_string(mode, "train", "What a step is: train, predict or generate (one token).");
 DEFINE_int32(sequence_length, 32, "The steps in each sequence; 32 by default.");
@@ -18,7 +19,7 @@ Result RunTime(const std::string& /*operand*/) {
   const auto mode = std::ranges::find(modes, FLAGS_mode);
   Require(mode != modes.end(), "unknown mode \"{}\"{}", FLAGS_mode, Suggest(FLAGS_mode, modes));
   const TimeOptions options{static_cast<TimeOptions::Mode>(mode - modes.begin()), FLAGS_batch_size,
-                            FLAGS_sequence_length, FLAGS_seconds};
+                            FLAGS_sequence_length, FLAGS_seconds, JoinJob()};
   const Timing timing = Time(Config::Load(FLAGS_config), options, RunOptionsFromFlags());
 
   const double rate = 1e3 * timing.batch_size / timing.step_ms;
@@ -32,19 +33,27 @@ Result RunTime(const std::string& /*operand*/) {
     json["layers"].push_back({{"name", name}, {"share", share}});
     rows.push_back({name, fmt::format("{:.1f}%", 100 * share)});
   }
-  return {json, fmt::format("{}\nstep_ms {:.4g}  ({}, batch {}, threads {}, {:.0f} samples/s)\n",
+  std::string traffic;
+  if (options.job != nullptr) {
+    json["ranks"] = options.job->ranks();
+    json["bytes_sent"] = timing.bytes_sent;
+    traffic = fmt::format("each of {} ranks sends {} bytes a step\n", options.job->ranks(),
+                          timing.bytes_sent);
+  }
+  return {json, fmt::format("{}\nstep_ms {:.4g}  ({}, batch {}, threads {}, {:.0f} samples/s)\n{}",
                             FormatTable(rows, {1}), timing.step_ms, FLAGS_mode, timing.batch_size,
-                            timing.threads, rate)};
+                            timing.threads, rate, traffic)};
 }
 
 }  // namespace
 
 Command TimeCommand() {
-  return {.name = "time",
-          .summary = "Times a step on random batches, and each layer's share of it.",
-          .required_flags = {"config"},
-          .optional_flags = {"mode", "batch_size", "sequence_length", "seconds"},
-          .run = RunTime};
+  return {
+      .name = "time",
+      .summary = "Times a step on random batches, and each layer's share of it.",
+      .required_flags = {"config"},
+      .optional_flags = {"mode", "batch_size", "sequence_length", "seconds", "mpi", "rank_timeout"},
+      .run = RunTime};
 }
 
 }  // namespace paddle_lite::trainer

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "tools/trainer/command.h"
+#include "tools/trainer/job.h"
 #include "tools/trainer/progress.h"
 #include "tools/trainer/stop_signal.h"
 
@@ -46,7 +47,8 @@ bool WasSignalled() {
 
 std::string DescribeStop(const TrainResult& result) {
   return fmt::format(
-      "stopped by {} after step {}; {}", StopSignal(), result.step,
+      "stopped by {} after step {}; {}",
+      StopSignal().empty() ? "a signal to another rank" : StopSignal(), result.step,
       result.checkpoint.empty()
           ? "nothing is saved, since the config has `checkpoint { keep: 0 }`"
           : fmt::format("saved {}, and --resume goes on from it", result.checkpoint.string()));
@@ -65,7 +67,8 @@ Result RunTrain(const std::string& /*operand*/) {
                        .on_resume = LogResume,
                        .on_progress = std::bind_front(&ProgressDisplay::ShowProgress, &display),
                        .on_pass = std::bind_front(&ProgressDisplay::ShowPass, &display),
-                       .should_stop = WasSignalled};
+                       .should_stop = WasSignalled,
+                       .job = JoinJob()};
   if (WasGiven("num_passes")) options.num_passes = FLAGS_num_passes;
   const TrainResult result = Train(Config::Load(FLAGS_config), options, RunOptionsFromFlags());
   display.EraseBar();
@@ -87,7 +90,7 @@ Command TrainCommand() {
           .summary = "Trains a network, and saves it.",
           .required_flags = {"config", "save_dir"},
           .optional_flags = {"resume", "overwrite", "init_model", "train_data", "test_data",
-                             "num_passes", "batch_size", "data_options"},
+                             "num_passes", "batch_size", "data_options", "mpi", "rank_timeout"},
           .run = RunTrain};
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "paddle_lite/network/random_batch.h"
+#include "paddle_lite/runtime/backends.h"
 #include "paddle_lite/training/learner.h"
 #include "tests/cuda/gpu_test.h"
 #include "tests/cuda/signature_network.h"
@@ -34,6 +35,15 @@ TEST(EmulatedMachineTest, AMissingDriverOrCardIsNamed) {
             "for 12.4");
   EXPECT_EQ(RefusalOn({.cards = 0}),
             "cannot use a GPU: the NVIDIA driver finds no card, or CUDA_VISIBLE_DEVICES hides it");
+}
+
+TEST(EmulatedMachineTest, CardsAreCountedRound) {
+  const Machine usual = std::exchange(machine, {.cards = 4});
+  MakeBackend({.use_gpu = true, .gpu = {.card = 6}});
+  EXPECT_EQ(machine.card_in_use, 2);
+  MakeBackend({.use_gpu = true});
+  EXPECT_EQ(machine.card_in_use, 2);
+  machine = usual;
 }
 
 TEST(EmulatedMachineTest, ASteadyStepIsOneGraphAndNeitherAllocatesNorWaits) {

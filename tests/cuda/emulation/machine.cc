@@ -26,7 +26,12 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 cudaError_t cudaGetDevice(int* card) {
-  *card = 0;
+  *card = machine.card_in_use;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int card) {
+  machine.card_in_use = card;
   return cudaSuccess;
 }
 

@@ -8,6 +8,7 @@ namespace paddle_lite::emulation {
 struct Machine {
   int driver_version = 13000;
   int cards = 1;
+  int card_in_use = 0;
 
   // Counts since the program began.
   int64_t allocations = 0;

@@ -9,7 +9,7 @@ namespace {
 constexpr uint64_t kStreamKey = 0x0123456789abcdef;
 
 // At a step past 32 bits.
-RandomStream LateStream(Trial& t) { return {kStreamKey, t.Of<int64_t>(1, 1, {5'000'000'003})}; }
+RandomStream LateStream(Trial& t) { return {kStreamKey, t.Of<int64_t>(1, 1, {5'000'000'003}), 7}; }
 
 // Draws from `rows` copies of one row of weights.
 std::vector<int32_t> DrawIds(Backend& backend, const std::vector<float>& weights, int64_t rows,

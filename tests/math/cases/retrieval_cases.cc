@@ -33,7 +33,9 @@ TEST_P(BackendTest, AdjustCandidates) {
                                     .range = kItems,
                                     .mask_repeats = mask_repeats,
                                     .counts = t.Input(1, kItems.count + 1, 0, 50),
-                                    .labels = labels()};
+                                    .labels = labels(),
+                                    .first_row = (t.cols() - t.rows()) / 3,
+                                    .other_rows = (t.cols() - t.rows()) / 2};
         t.set_contiguous(true);
         adjust.ids = RandomItems(t, t.cols());
         t.Run(adjust);

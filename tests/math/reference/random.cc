@@ -66,7 +66,8 @@ class ReferenceRandom final : public op::RandomKernels {
 
   void Run(const op::Dropout& op) override {
     PutEach(op.y, [&](int64_t row, int64_t col) {
-      const bool drops = UniformAt(op.random.key, IntegerAt(op.random.step), row, col) < op.rate;
+      const bool drops = UniformAt(op.random.key, IntegerAt(op.random.step),
+                                   op.random.first_row + row, col) < op.rate;
       return At(op.x, row, col) * (drops ? 0 : 1 / (1.0 - op.rate));
     });
   }
@@ -77,7 +78,8 @@ class ReferenceRandom final : public op::RandomKernels {
       RequireWeights(weights, row);
       Vector bounds = Odds(weights, op.options);
       std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
-      const uint64_t draw = Draw64(op.random.key, IntegerAt(op.random.step), row);
+      const uint64_t draw =
+          Draw64(op.random.key, IntegerAt(op.random.step), op.random.first_row + row);
       const double point = std::ldexp(static_cast<double>(draw >> 11), -53) * bounds.back();
       return static_cast<double>(std::ranges::upper_bound(bounds, point) - bounds.begin());
     });

@@ -24,10 +24,11 @@ class ReferenceRetrieval final : public op::RetrievalKernels {
   }
 
   void Run(const op::AdjustCandidates& op) override {
-    const auto own = static_cast<double>(op.logits.rows());
+    const auto own = static_cast<double>(op.logits.rows() + op.other_rows);
     const double drawn = static_cast<double>(op.logits.cols()) - own;
     PutEach(op.logits, [&](int64_t row, int64_t col) -> double {
-      if (op.mask_repeats && col != row && IntegerAt(op.ids, col) == IntegerAt(op.ids, row))
+      const int64_t right = op.first_row + row;
+      if (op.mask_repeats && col != right && IntegerAt(op.ids, col) == IntegerAt(op.ids, right))
         return op::kMaskedLogit;
       const double logit = At(op.logits, row, col) * op.scale + AtOr(0, op.bias, 0, col);
       if (!op.counts) return logit;
@@ -36,7 +37,8 @@ class ReferenceRetrieval final : public op::RetrievalKernels {
       const double frequency = (seen + 1) / (At(op.counts, 0, op.range.count) + op.range.count);
       return logit - std::log(own * frequency + drawn / op.range.count);
     });
-    PutEach(op.labels, [](int64_t row, int64_t) { return static_cast<double>(row); });
+    PutEach(op.labels,
+            [&](int64_t row, int64_t) { return static_cast<double>(op.first_row + row); });
   }
 
   void Run(const op::CountIds& op) override {

@@ -56,6 +56,7 @@ const char* cudaGetErrorString(cudaError_t status);
 cudaError_t cudaDriverGetVersion(int* version);
 cudaError_t cudaGetDeviceCount(int* count);
 cudaError_t cudaGetDevice(int* card);
+cudaError_t cudaSetDevice(int card);
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int card);
 
 cudaError_t cudaMalloc(void** block, size_t bytes);

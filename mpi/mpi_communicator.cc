@@ -1,0 +1,180 @@
+#define OMPI_SKIP_MPICXX
+#include <mpi.h>
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "math/check.h"
+#include "mpi/communicator.h"
+
+namespace paddle_lite {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+// MPI counts in 32 bits, and takes scratch memory as large as what it sums.
+constexpr int64_t kMostValuesInSum = 1 << 22;
+// Within a step, waits are short and a sleep would lengthen them. A longer one is for another
+// rank's file, and should not keep a core busy.
+constexpr Seconds kBusyWait{0.05};
+constexpr Seconds kNap{100e-6};
+
+void Check(int status, const char* action) {
+  if (status == MPI_SUCCESS) return;
+  std::string reason(MPI_MAX_ERROR_STRING, '\0');
+  int length = 0;
+  MPI_Error_string(status, reason.data(), &length);
+  Fail("MPI failed to {}: {}", action, reason.substr(0, length));
+}
+
+// Every exchange is started and then polled, since MPI's blocking calls have no time limit.
+class MpiCommunicator final : public Communicator {
+ public:
+  explicit MpiCommunicator(double timeout_seconds) : timeout_(timeout_seconds) {
+    int was_started = 0;
+    MPI_Initialized(&was_started);
+    Require(was_started == 0, "cannot join a job: this process has already started MPI");
+    int threading = 0;
+    Check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading), "start");
+    Check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "return its errors");
+    Check(MPI_Comm_rank(MPI_COMM_WORLD, &rank_), "name this rank");
+    Check(MPI_Comm_size(MPI_COMM_WORLD, &ranks_), "count the ranks");
+    Check(MPI_Comm_dup(MPI_COMM_WORLD, &exit_), "open a channel");
+    MPI_Comm neighbours = MPI_COMM_NULL;
+    Check(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &neighbours),
+          "group the ranks by machine");
+    Check(MPI_Allreduce(&rank_, &machine_, 1, MPI_INT, MPI_MIN, neighbours), "name this machine");
+  }
+
+  int rank() const override { return rank_; }
+  int ranks() const override { return ranks_; }
+  int machine() const override { return machine_; }
+  int64_t bytes_sent() const override { return bytes_gone_round_ * (ranks_ - 1) / ranks_; }
+
+  void Sum(const Matrix& values) override {
+    StartSum(values, awaited_);
+    Finish(awaited_);
+  }
+  void StartSum(const Matrix& values) override { StartSum(values, started_sums_); }
+  void AdvanceSums() override { Poll(started_sums_); }
+  void FinishSums() override { Finish(started_sums_); }
+
+  std::span<const Bytes> Gather(Bytes own) override {
+    const int64_t own_size = std::ssize(own);
+    sizes_.resize(ranks_);
+    Check(MPI_Iallgather(&own_size, 1, MPI_INT64_T, sizes_.data(), 1, MPI_INT64_T, MPI_COMM_WORLD,
+                         &awaited_.emplace_back()),
+          "gather");
+    Finish(awaited_);
+
+    counts_.clear();
+    starts_.clear();
+    int64_t total = 0;
+    for (const int64_t size : sizes_) {
+      counts_.push_back(static_cast<int>(size));
+      starts_.push_back(static_cast<int>(total));
+      total += size;
+    }
+    Require(total <= INT32_MAX,
+            "the ranks can gather at most 2 GiB at once, got {} bytes; lower batch_size", total);
+    if (total > std::ssize(gathered_)) gathered_.resize(total);
+    if (total > 0) {
+      Check(MPI_Iallgatherv(own.data(), counts_[rank_], MPI_BYTE, gathered_.data(), counts_.data(),
+                            starts_.data(), MPI_BYTE, MPI_COMM_WORLD, &awaited_.emplace_back()),
+            "gather");
+      Finish(awaited_);
+    }
+    bytes_gone_round_ += total + ranks_ * int64_t{sizeof own_size};
+
+    parts_.clear();
+    for (int i = 0; i < ranks_; ++i) parts_.emplace_back(gathered_.data() + starts_[i], counts_[i]);
+    return parts_;
+  }
+
+  void Broadcast(std::span<std::byte> bytes) override {
+    Check(MPI_Ibcast(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, 0, MPI_COMM_WORLD,
+                     &awaited_.emplace_back()),
+          "broadcast");
+    Finish(awaited_);
+    bytes_gone_round_ += std::ssize(bytes);
+  }
+
+  bool Leave(double seconds) override {
+    // An exchange that an error cut short would go on writing to memory that has been freed.
+    if (!awaited_.empty() || !started_sums_.empty()) return false;
+    try {
+      Check(MPI_Ibarrier(exit_, &awaited_.emplace_back()), "leave");
+      return Await(awaited_, Seconds(seconds)) && MPI_Finalize() == MPI_SUCCESS;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+ private:
+  using Requests = std::vector<MPI_Request>;
+
+  void StartSum(const Matrix& values, Requests& requests) {
+    MPI_Datatype type = values.dtype() == DType::kFloat64 ? MPI_DOUBLE : MPI_FLOAT;
+    for (int64_t first = 0; first < values.size(); first += kMostValuesInSum) {
+      const auto count = static_cast<int>(std::min(kMostValuesInSum, values.size() - first));
+      Check(MPI_Iallreduce(MPI_IN_PLACE, values.Row<std::byte>(0) + first * SizeOf(values.dtype()),
+                           count, type, MPI_SUM, MPI_COMM_WORLD, &requests.emplace_back()),
+            "sum");
+    }
+    bytes_gone_round_ += 2 * values.bytes();  // Once to be summed, and once to be handed out.
+  }
+
+  // Returns whether all are done, and then forgets them.
+  static bool Poll(Requests& requests) {
+    if (requests.empty()) return true;
+    int done = 0;
+    Check(
+        MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE),
+        "reach the other ranks");
+    if (done != 0) requests.clear();
+    return done != 0;
+  }
+
+  static bool Await(Requests& requests, Seconds limit) {
+    for (const auto start = std::chrono::steady_clock::now(); !Poll(requests);) {
+      const Seconds waited = std::chrono::steady_clock::now() - start;
+      if (waited > limit) return false;
+      if (waited > kBusyWait) std::this_thread::sleep_for(kNap);
+    }
+    return true;
+  }
+
+  void Finish(Requests& requests) const {
+    Require(Await(requests, timeout_),
+            "waited {} seconds for the other ranks; one has hung or lost its network, or else "
+            "needs a longer --rank_timeout",
+            timeout_.count());
+  }
+
+  Seconds timeout_;
+  int rank_ = 0;
+  int ranks_ = 1;
+  int machine_ = 0;
+  // Ranks that fail may be at different exchanges, so they meet on a channel of its own.
+  MPI_Comm exit_ = MPI_COMM_NULL;
+  Requests awaited_;
+  Requests started_sums_;
+  int64_t bytes_gone_round_ = 0;
+
+  std::vector<int64_t> sizes_;
+  std::vector<int> counts_;
+  std::vector<int> starts_;
+  std::vector<std::byte> gathered_;
+  std::vector<Bytes> parts_;
+};
+
+}  // namespace
+
+Communicator* PaddleLiteNewCommunicator(double timeout_seconds) {
+  return new MpiCommunicator(timeout_seconds);
+}
+
+}  // namespace paddle_lite
