@@ -31,7 +31,7 @@ set_target_properties(paddle_lite_static PROPERTIES OUTPUT_NAME paddle_lite LINK
   ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 # By their plain names, so that a host needs no find_package of its own for them.
 set(static_dependencies
-  csv exif fmt hwy openblas protobuf spng turbojpeg utf8proc xxhash z dl pthread)
+  csv exif fmt hwy openblas protobuf spng turbojpeg utf8proc xxhash z dl pthread stdc++ m)
 list(TRANSFORM static_dependencies PREPEND -l)
 target_link_libraries(paddle_lite_static INTERFACE ${static_dependencies})
 
@@ -58,6 +58,8 @@ add_library(paddle_lite_layer_authors INTERFACE)
 set(own_headers
   "$<BUILD_INTERFACE:${staged_headers}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_INCLUDEDIR}>/paddle_lite")
 target_compile_options(paddle_lite_layer_authors INTERFACE -idirafter${own_headers})
+# Operations are structs, and a caller names only the fields that it needs.
+target_compile_options(paddle_lite_layer_authors INTERFACE -Wno-missing-field-initializers)
 target_link_libraries(paddle_lite_layer_authors INTERFACE -lfmt -lprotobuf)
 set_target_properties(paddle_lite_layer_authors PROPERTIES SCHEMA_DIR ${PROJECT_SOURCE_DIR})
 

@@ -75,9 +75,10 @@ Values ValuesOf(const PaddleLiteInput& input) {
 PaddleLiteOutput Describe(const Output& output, std::vector<PaddleLiteLabel>& labels) {
   const auto first_of = [](const auto& list) { return list.empty() ? nullptr : list.data(); };
   labels.clear();
+  // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): each name views a whole std::string.
   for (const Label& label : output.labels)
     labels.push_back({label.name.data(), label.id, label.probability});
-  return {.layer = output.layer.data(),  // It views a whole std::string.
+  return {.layer = output.layer.data(),
           .samples = output.samples,
           .shape = first_of(output.shape),
           .rank = output.shape.size(),
@@ -87,6 +88,7 @@ PaddleLiteOutput Describe(const Output& output, std::vector<PaddleLiteLabel>& la
           .offsets = first_of(output.offsets),
           .labels = first_of(labels),
           .label_count = labels.size()};
+  // NOLINTEND(bugprone-suspicious-stringview-data-usage)
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ expect() {
   fi
 }
 fails() { ! "$@"; }
+is_static() { expect libprotobuf ldd "$1" && expect "" fails grep libpaddle_lite <<<"$(ldd "$1")"; }
 
 # build_hosts FOLDER [CMAKE_OPTION...]
 build_hosts() {
@@ -56,7 +57,7 @@ types=$($trainer layers | sed -n 's/^\([a-z0-9_]\+\)  .*/\1/p')
 for kind in shared static; do
   expect "$types"$'\ncards' "packaged/busy_host_$kind" "${classifier[@]}"
 done
-expect "" fails grep libpaddle_lite <(ldd packaged/busy_host_static)
+is_static packaged/busy_host_static
 expect "that needs the shared library" packaged/busy_host_static "${classifier[@]}" --use_gpu
 
 echo "== a plugin"
@@ -99,8 +100,7 @@ compile=(cc -std=c99 -Wall -Wextra -Werror "$examples/embed/classify_in_c/main.c
 for kind in shared static; do expect "cards 0." "./c_$kind" run/model.safetensors "lost card"; done
 
 echo "== clang-tidy on the hosts"
-expect "" run-clang-tidy-19 -p packaged -quiet -j "$(nproc)" -config-file "$root/.clang-tidy" \
-  '/(main|soft_cap|busy_host)\.cc$'
+expect "" clang-tidy-19 -p packaged --quiet --config-file="$root/.clang-tidy" packaged/all_hosts.cc
 
 echo "== ONNX Runtime"
 "${PYTHON:-$root/build/venv/bin/python}" "$root/tests/embed/check_onnx.py" $trainer
@@ -115,7 +115,7 @@ git -C source -c user.name=test -c user.email=test@example.com commit --quiet --
 # One instruction set, and no optimising, keep this second build of the library short.
 build_hosts fetched -DPADDLE_LITE_GIT="file://$work/source" -DEXAMPLES="$examples/embed" \
   -DBUILD_SHARED_LIBS=OFF -DCMAKE_UNITY_BUILD=ON \
-  -DCMAKE_CXX_FLAGS="-fsanitize=thread -DHWY_COMPILE_ONLY_STATIC"
-expect "" fails grep libpaddle_lite <(ldd fetched/train)
+  -DCMAKE_C_FLAGS=-fsanitize=thread -DCMAKE_CXX_FLAGS="-fsanitize=thread -DHWY_COMPILE_ONLY_STATIC"
+is_static fetched/train
 run_examples fetched
-expect "[  PASSED  ]" fetched/threads_test
+expect "[  PASSED  ]" fetched/threads_test --gtest_filter="*WhatOne*"

@@ -8,9 +8,11 @@ import csv
 import json
 import random
 import re
+import struct
 import subprocess
 import sys
 import tempfile
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -105,6 +107,18 @@ def compare_step_by_step(exported, tensors):
         largest_difference(values, whole[key.replace(".", ".next_")])
 
 
+def grey_png(rows):
+    chunks = [
+        b"IHDR" + struct.pack(">IIB4x", len(rows[0]), len(rows), 8),
+        b"IDAT" + zlib.compress(b"".join(b"\0" + row for row in rows)),
+        b"IEND",
+    ]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
+
+
 def make_data(folder, config):
     """Returns the name of a new file that the config can train on."""
     text = re.sub("#.*", "", config.read_text())
@@ -116,6 +130,12 @@ def make_data(folder, config):
     if re.search(r"\btokens {", text):
         (folder / "data.txt").write_text("".join(sentence() + "\n" for _ in range(200)))
         return "data.txt"
+    if "image {" in text and "label {" in text:
+        for number in range(40):
+            path = folder / "pictures" / WORDS[number % 3] / f"{number}.png"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(grey_png([generator.randbytes(8) for _ in range(8)]))
+        return "pictures"
     if shape := re.search(r"data { shape: (\[.*?\])", text):
         numbers = np.random.default_rng(1)
         images = numbers.random([64, *json.loads(shape[1])], np.float32)

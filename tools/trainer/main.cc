@@ -59,8 +59,8 @@ void CheckFlagNames(const Command& command, const std::vector<std::string>& argu
 
 // A model, data and predictions can all be .safetensors, so one slip could replace the first two.
 void CheckOutputIsNoInput() {
-  for (const std::string& input :
-       SplitAtCommas(FLAGS_model + ',' + FLAGS_config + ',' + FLAGS_input)) {
+  const std::string inputs = FLAGS_model + ',' + FLAGS_config + ',' + FLAGS_input;
+  for (const std::string& input : SplitAtCommas(inputs)) {
     std::error_code missing;
     Require(!std::filesystem::equivalent(input, FLAGS_output, missing),
             "{}: --output would replace a file that this command reads", FLAGS_output);

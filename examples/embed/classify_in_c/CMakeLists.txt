@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(classify_in_c C CXX)  # The static library needs C++'s linker.
+project(classify_in_c C)
 
 find_package(paddle_lite REQUIRED)
 add_executable(classify_in_c main.c)

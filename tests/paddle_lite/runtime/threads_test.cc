@@ -34,6 +34,22 @@ class ThreadsTest : public testing::Test {
         .model;
   }
 
+  Model LanguageModel() const {
+    return Train(Config::Parse(R"(model {
+        layer { name: "text" type: "data" data { tokens {} } }
+        layer { name: "targets" type: "data" data { shifted: "text" } }
+        layer { name: "table" type: "lookup" input: "text" size: 8 }
+        layer { name: "lstm" type: "lstm" input: "table" size: 8 }
+        layer { name: "mixed" type: "attention" input: "lstm" attention { causal: true } }
+        layer { name: "logits" type: "fc" input: "mixed" }
+        layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "targets"] }
+        layer { name: "chances" type: "softmax" input: "logits" }
+        layer { name: "next" type: "sampling_id" input: "chances" }
+        generation { from: "next" feed: "text" } })"),
+                 {.train_data = data_})
+        .model;
+  }
+
   // All that a thread can ask of a model and an index, as one list of numbers.
   std::vector<float> Ask(const Model& model, const Index& index, int threads) const {
     Predictor predictor(model, {.threads = threads});
@@ -65,6 +81,15 @@ TEST_F(ThreadsTest, EightGetWhatOneGets) {
     answers[i] = std::async(std::launch::async, [&, i] { return Ask(model, index, 1 + i % 2); });
   const std::vector<float> expected = Ask(model, index, 1);
   for (auto& each : answers) EXPECT_EQ(each.get(), expected);
+}
+
+TEST_F(ThreadsTest, EightWriteWhatOneWrites) {
+  const Model model = LanguageModel();
+  const auto write = [&] { return Generator(model).Generate({.prompt = "my", .count = 3}).texts; };
+  std::vector<std::future<std::vector<std::string>>> texts(kThreads);
+  for (auto& each : texts) each = std::async(std::launch::async, write);
+  const std::vector<std::string> expected = write();
+  for (auto& each : texts) EXPECT_EQ(each.get(), expected);
 }
 
 TEST_F(ThreadsTest, EightHaveOneCopyOfTheWeights) {
