@@ -37,6 +37,8 @@ class TensorColumn {
 
   int64_t StepsOf(int64_t sample) const { return Locate(sample).rows; }
   void CopySample(int64_t sample, Column& to) const;
+  // Asks for the start of a sample that will be copied soon. Shuffled ones are never in cache.
+  void PrefetchSample(int64_t sample) const;
 
  private:
   struct Stored {

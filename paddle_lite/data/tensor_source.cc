@@ -11,6 +11,8 @@
 namespace paddle_lite {
 namespace {
 
+constexpr int64_t kSamplesAhead = 4;
+
 class TensorSource : public BatchSource {
  public:
   explicit TensorSource(const DataRequest& request) : name_(request.files.Name()) {
@@ -54,8 +56,10 @@ class TensorSource : public BatchSource {
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (!needed_[i]) continue;
       batch.columns[i].Clear(columns_[i].node().type().sequence);
-      for (const int64_t sample : std::span(order_).subspan(next_, batch.samples)) {
-        columns_[i].CopySample(taken_[sample], batch.columns[i]);
+      for (int64_t at = next_; at < next_ + batch.samples; ++at) {
+        if (at + kSamplesAhead < samples_)
+          columns_[i].PrefetchSample(taken_[order_[at + kSamplesAhead]]);
+        columns_[i].CopySample(taken_[order_[at]], batch.columns[i]);
       }
     }
     next_ += batch.samples;

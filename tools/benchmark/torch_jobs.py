@@ -41,11 +41,15 @@ def classifier_loss(network: nn.Module) -> Callable[..., Tensor]:
     return lambda inputs, classes: functional.cross_entropy(network(inputs), classes)
 
 
-def mlp(compiler: Compiler, batch: int, width: Width) -> Step:
+def mlp_network(width: Width) -> nn.Module:
     network = nn.Sequential()
     for inputs, outputs in itertools.pairwise([784, width(256), width(128)]):
         network.append(weight_norm(nn.Linear(inputs, outputs))).append(nn.ReLU())
-    network.append(nn.Linear(width(128), 10))
+    return network.append(nn.Linear(width(128), 10))
+
+
+def mlp(compiler: Compiler, batch: int, width: Width) -> Step:
+    network = mlp_network(width)
     return training_step(
         compiler(classifier_loss(network)),
         lambda: optim.Adam(network.parameters(), fused=True),
