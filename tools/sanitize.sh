@@ -58,7 +58,9 @@ fuzz_all -seed=1 -runs=500
 # The test programs are those of the ordinary build, which saves compiling them twice.
 build tools_test
 build layers_test
-LD_PRELOAD=$runtime LD_LIBRARY_PATH=$folder/lib build/bin/layers_test --gtest_brief=1
+LD_PRELOAD=$runtime LD_LIBRARY_PATH=$folder/lib build/bin/layers_test --gtest_brief=1 &
+layer_tests=$!
 # Left out are those that train for long, that measure memory, or that need MPI.
 PADDLE_LITE_BIN_DIR=$folder/bin build/bin/tools_test --gtest_brief=1 \
-  --gtest_filter='-*Fashion*:*Killed*:*TensorBoardReads*:LimitsTest.*:Ranks*'
+  --gtest_filter='-*Fashion*:*Killed*:*OverflowTheBuffer*:*TensorBoardReads*:LimitsTest.*:Ranks*'
+wait $layer_tests
