@@ -33,7 +33,8 @@ int64_t UsableMemory() {
 std::string FormatBytes(double bytes) {
   std::string text = fmt::format("{:.0f} bytes", bytes);
   for (const char* unit : {"KiB", "MiB", "GiB", "TiB"}) {
-    if ((bytes /= 1024) >= 1) text = fmt::format("{:.1f} {}", bytes, unit);
+    bytes /= 1024;
+    if (bytes >= 1) text = fmt::format("{:.1f} {}", bytes, unit);
   }
   return text;
 }

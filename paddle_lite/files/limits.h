@@ -17,6 +17,10 @@ inline constexpr int64_t kMaxJsonValues = 1 << 20;
 inline constexpr int64_t kMaxHeaderBytes = 16 << 20;  // Of a safetensors file.
 inline constexpr int kMaxAxes = 32;
 
+// Of tensors that a model does not store but makes as it loads. A larger file may make its own
+// size.
+inline constexpr int64_t kAlwaysMadeBytes = 256 << 20;
+
 // A gzipped tensor may always unpack to this size, and beyond it to so many times its file's. Real
 // data shrinks some tenfold, and data that is made to exhaust memory a thousandfold.
 inline constexpr int64_t kAlwaysUnpackedBytes = 128 << 20;

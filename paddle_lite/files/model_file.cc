@@ -9,8 +9,10 @@
 
 #include "math/half.h"
 #include "math/suggestion.h"
+#include "math/usable_memory.h"
 #include "paddle_lite/files/atomic_file.h"
 #include "paddle_lite/files/checksum.h"
+#include "paddle_lite/files/limits.h"
 
 namespace paddle_lite {
 namespace {
@@ -278,10 +280,18 @@ std::optional<std::string> ModelFile::FindTensor(const Graph& graph, size_t para
 Weights ModelFile::ServeWeights(const Graph& graph, Backend& backend, uint64_t seed) const {
   Weights weights;
   std::vector<size_t> absent;
+  const int64_t most_made = std::max(kAlwaysMadeBytes, std::ssize(file_.bytes));
+  int64_t made = 0;
   for (int i = 0; i < std::ssize(graph.parameters()); ++i) {
     const GraphParameter& parameter = graph.parameters()[i];
     const std::optional<std::string> name = FindTensor(graph, i, /*required=*/true);
     if (!name) {
+      made += ElementCount(parameter.declared->shape) * SizeOf(DType::kFloat32);
+      Require(made <= most_made,
+              "{}: \"{}\" of shape {} follows from the config alone, and a model of this size may "
+              "have at most {} of such values",
+              file_.path, parameter.name, ToString(parameter.declared->shape),
+              FormatBytes(most_made));
       weights.Append(NewMatrixLike(parameter, backend));
       absent.push_back(i);
       continue;

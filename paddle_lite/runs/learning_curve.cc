@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <ranges>
 
 #include "math/portable.h"
 #include "paddle_lite/files/text.h"
@@ -162,22 +163,21 @@ std::string DrawChart(const Chart& chart, const ChartAxis& steps) {
 
   constexpr size_t kMostDots = 50;
   double legend_x = kPlotRight;
-  for (auto line = chart.lines.rbegin(); line != chart.lines.rend(); ++line) {
-    if (line->points.empty()) continue;
-    const std::string legend = fmt::format("{} {:.4g}", line->name, line->points.back().value);
-    svg +=
-        SvgText(legend_x, 24, fmt::format(R"(text-anchor="end" fill="{}")", line->color), legend);
+  for (const CurveLine& line : std::views::reverse(chart.lines)) {
+    if (line.points.empty()) continue;
+    const std::string legend = fmt::format("{} {:.4g}", line.name, line.points.back().value);
+    svg += SvgText(legend_x, 24, fmt::format(R"(text-anchor="end" fill="{}")", line.color), legend);
     legend_x -= 7 * static_cast<double>(legend.size() + 1);
     std::string corners;
-    for (const CurvePoint& point : Thinned(line->points)) {
+    for (const CurvePoint& point : Thinned(line.points)) {
       corners += fmt::format("{:.1f},{:.1f} ", x_of(point.step), y_of(point.value));
-      if (line->points.size() > kMostDots) continue;
+      if (line.points.size() > kMostDots) continue;
       svg += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2.5\" fill=\"{}\"/>\n",
-                         x_of(point.step), y_of(point.value), line->color);
+                         x_of(point.step), y_of(point.value), line.color);
     }
     svg +=
         fmt::format("<polyline points=\"{}\" fill=\"none\" stroke=\"{}\" stroke-width=\"1.5\"/>\n",
-                    Trim(corners), line->color);
+                    Trim(corners), line.color);
   }
   return svg;
 }

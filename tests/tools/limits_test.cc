@@ -63,8 +63,7 @@ TEST_F(LimitsTest, OfAConfig) {
 
 TEST_F(LimitsTest, OfASafetensorsHeader) {
   ExpectModelRefused(WithHeader("{", 1LL << 60), "a header may have at most 16777216 bytes");
-  ExpectModelRefused(WithHeader("{\"a\":" + std::string(16'000'000, '[')),
-                     "nested at most 32 deep");
+  ExpectModelRefused(WithHeader("{\"a\":" + Repeated("[[[[", 4'000'000)), "nested at most 32 deep");
   ExpectModelRefused(WithHeader("{\"a\":[" + Repeated("{},", 5'000'000)), "at most 1048576 values");
   const auto tensor = [](const std::string& shape) {
     return WithHeader(R"({"a":{"dtype":"F32","data_offsets":[0,4],"shape":[)" + shape + "]}}");
@@ -74,6 +73,14 @@ TEST_F(LimitsTest, OfASafetensorsHeader) {
   ExpectModelRefused(
       SafetensorsHeader({}, {{"paddle_lite.config", "model{" + Repeated("layer{}", 2'000'000)}}),
       "at most 100000 blocks");
+}
+
+TEST_F(LimitsTest, OfWhatASmallModelMakesAsItLoads) {
+  ExpectModelRefused(SafetensorsHeader({}, {{"paddle_lite.config", R"(model {
+    layer { name: "x" type: "data" data { shape: 8 sequence: true } }
+    layer { name: "y" type: "position" input: "x" position { max_length: 100000000 sinusoidal: true } }
+  })"}}),
+                     "may have at most 256.0 MiB of such values");
 }
 
 TEST_F(LimitsTest, OfDataThatUnpacksOrOnlyClaimsToBeLarge) {
