@@ -21,11 +21,11 @@ class Communicator {
   virtual int ranks() const = 0;
   // The lowest rank on this one's machine.
   virtual int machine() const = 0;
-  // By this rank so far, counted as a ring would send them, and without MPI's own headers.
+  // By this rank so far, as a mean over the ranks, and without MPI's own headers.
   virtual int64_t bytes_sent() const = 0;
 
   // Each replaces a contiguous matrix of floats or doubles by its sum over the ranks. A sum that
-  // was only started moves on during any call, and its matrix is in use until FinishSums returns.
+  // was only started moves on in AdvanceSums, and its matrix is in use until FinishSums returns.
   virtual void Sum(const Matrix& values) = 0;
   virtual void StartSum(const Matrix& values) = 0;
   virtual void AdvanceSums() = 0;

@@ -1,33 +1,31 @@
-#define OMPI_SKIP_MPICXX
-#include <mpi.h>
-
 #include <algorithm>
 #include <chrono>
-#include <string>
 #include <thread>
 #include <vector>
 
-#include "math/check.h"
 #include "mpi/communicator.h"
+#include "mpi/running_sum.h"
 
 namespace paddle_lite {
+namespace mpi {
 namespace {
 
 using Seconds = std::chrono::duration<double>;
 
-// MPI counts in 32 bits, and takes scratch memory as large as what it sums.
-constexpr int64_t kMostValuesInSum = 1 << 22;
 // Within a step, waits are short and a sleep would lengthen them. A longer one is for another
 // rank's file, and should not keep a core busy.
 constexpr Seconds kBusyWait{0.05};
 constexpr Seconds kNap{100e-6};
 
-void Check(int status, const char* action) {
-  if (status == MPI_SUCCESS) return;
-  std::string reason(MPI_MAX_ERROR_STRING, '\0');
-  int length = 0;
-  MPI_Error_string(status, reason.data(), &length);
-  Fail("MPI failed to {}: {}", action, reason.substr(0, length));
+// Returns whether `poll` said yes in time.
+template <typename Poll>
+bool Await(Seconds limit, const Poll& poll) {
+  for (const auto start = std::chrono::steady_clock::now(); !poll();) {
+    const Seconds waited = std::chrono::steady_clock::now() - start;
+    if (waited > limit) return false;
+    if (waited > kBusyWait) std::this_thread::sleep_for(kNap);
+  }
+  return true;
 }
 
 // Every exchange is started and then polled, since MPI's blocking calls have no time limit.
@@ -55,20 +53,31 @@ class MpiCommunicator final : public Communicator {
   int64_t bytes_sent() const override { return bytes_gone_round_ * (ranks_ - 1) / ranks_; }
 
   void Sum(const Matrix& values) override {
-    StartSum(values, awaited_);
-    Finish(awaited_);
+    StartSum(values);
+    Finish([this] { return sums_[sums_started_ - 1].Poll(); });
+    --sums_started_;
   }
-  void StartSum(const Matrix& values) override { StartSum(values, started_sums_); }
-  void AdvanceSums() override { Poll(started_sums_); }
-  void FinishSums() override { Finish(started_sums_); }
+
+  void StartSum(const Matrix& values) override {
+    if (sums_started_ == std::ssize(sums_)) sums_.emplace_back(rank_, ranks_, sums_started_);
+    sums_[sums_started_++].Start(values);
+    bytes_gone_round_ += 2 * values.bytes();  // Once to be summed, and once to be handed out.
+  }
+
+  void AdvanceSums() override { PollSums(); }
+
+  void FinishSums() override {
+    Finish([this] { return PollSums(); });
+    sums_started_ = 0;
+  }
 
   std::span<const Bytes> Gather(Bytes own) override {
     const int64_t own_size = std::ssize(own);
     sizes_.resize(ranks_);
     Check(MPI_Iallgather(&own_size, 1, MPI_INT64_T, sizes_.data(), 1, MPI_INT64_T, MPI_COMM_WORLD,
-                         &awaited_.emplace_back()),
+                         awaited_.Add()),
           "gather");
-    Finish(awaited_);
+    FinishAwaited();
 
     counts_.clear();
     starts_.clear();
@@ -83,9 +92,9 @@ class MpiCommunicator final : public Communicator {
     if (total > std::ssize(gathered_)) gathered_.resize(total);
     if (total > 0) {
       Check(MPI_Iallgatherv(own.data(), counts_[rank_], MPI_BYTE, gathered_.data(), counts_.data(),
-                            starts_.data(), MPI_BYTE, MPI_COMM_WORLD, &awaited_.emplace_back()),
+                            starts_.data(), MPI_BYTE, MPI_COMM_WORLD, awaited_.Add()),
             "gather");
-      Finish(awaited_);
+      FinishAwaited();
     }
     bytes_gone_round_ += total + ranks_ * int64_t{sizeof own_size};
 
@@ -96,59 +105,38 @@ class MpiCommunicator final : public Communicator {
 
   void Broadcast(std::span<std::byte> bytes) override {
     Check(MPI_Ibcast(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, 0, MPI_COMM_WORLD,
-                     &awaited_.emplace_back()),
+                     awaited_.Add()),
           "broadcast");
-    Finish(awaited_);
+    FinishAwaited();
     bytes_gone_round_ += std::ssize(bytes);
   }
 
   bool Leave(double seconds) override {
     // An exchange that an error cut short would go on writing to memory that has been freed.
-    if (!awaited_.empty() || !started_sums_.empty()) return false;
+    if (!awaited_.empty() || std::ranges::any_of(sums_, &RunningSum::is_running)) return false;
     try {
-      Check(MPI_Ibarrier(exit_, &awaited_.emplace_back()), "leave");
-      return Await(awaited_, Seconds(seconds)) && MPI_Finalize() == MPI_SUCCESS;
+      Check(MPI_Ibarrier(exit_, awaited_.Add()), "leave");
+      return Await(Seconds(seconds), [this] { return awaited_.Poll(); }) &&
+             MPI_Finalize() == MPI_SUCCESS;
     } catch (const Error&) {
       return false;
     }
   }
 
  private:
-  using Requests = std::vector<MPI_Request>;
-
-  void StartSum(const Matrix& values, Requests& requests) {
-    MPI_Datatype type = values.dtype() == DType::kFloat64 ? MPI_DOUBLE : MPI_FLOAT;
-    for (int64_t first = 0; first < values.size(); first += kMostValuesInSum) {
-      const auto count = static_cast<int>(std::min(kMostValuesInSum, values.size() - first));
-      Check(MPI_Iallreduce(MPI_IN_PLACE, values.Row<std::byte>(0) + first * SizeOf(values.dtype()),
-                           count, type, MPI_SUM, MPI_COMM_WORLD, &requests.emplace_back()),
-            "sum");
-    }
-    bytes_gone_round_ += 2 * values.bytes();  // Once to be summed, and once to be handed out.
+  bool PollSums() {
+    bool all_done = true;
+    for (RunningSum& sum : sums_) all_done = sum.Poll() && all_done;
+    return all_done;
   }
 
-  // Returns whether all are done, and then forgets them.
-  static bool Poll(Requests& requests) {
-    if (requests.empty()) return true;
-    int done = 0;
-    Check(
-        MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE),
-        "reach the other ranks");
-    if (done != 0) requests.clear();
-    return done != 0;
+  void FinishAwaited() {
+    Finish([this] { return awaited_.Poll(); });
   }
 
-  static bool Await(Requests& requests, Seconds limit) {
-    for (const auto start = std::chrono::steady_clock::now(); !Poll(requests);) {
-      const Seconds waited = std::chrono::steady_clock::now() - start;
-      if (waited > limit) return false;
-      if (waited > kBusyWait) std::this_thread::sleep_for(kNap);
-    }
-    return true;
-  }
-
-  void Finish(Requests& requests) const {
-    Require(Await(requests, timeout_),
+  template <typename Poll>
+  void Finish(const Poll& poll) const {
+    Require(Await(timeout_, poll),
             "waited {} seconds for the other ranks; one has hung or lost its network, or else "
             "needs a longer --rank_timeout",
             timeout_.count());
@@ -161,7 +149,8 @@ class MpiCommunicator final : public Communicator {
   // Ranks that fail may be at different exchanges, so they meet on a channel of its own.
   MPI_Comm exit_ = MPI_COMM_NULL;
   Requests awaited_;
-  Requests started_sums_;
+  std::vector<RunningSum> sums_;  // They keep their memory from step to step.
+  int sums_started_ = 0;
   int64_t bytes_gone_round_ = 0;
 
   std::vector<int64_t> sizes_;
@@ -172,9 +161,10 @@ class MpiCommunicator final : public Communicator {
 };
 
 }  // namespace
+}  // namespace mpi
 
 Communicator* PaddleLiteNewCommunicator(double timeout_seconds) {
-  return new MpiCommunicator(timeout_seconds);
+  return new mpi::MpiCommunicator(timeout_seconds);
 }
 
 }  // namespace paddle_lite

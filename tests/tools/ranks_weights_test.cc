@@ -192,9 +192,10 @@ TEST_F(RanksWeightsTest, OnEmulatedGpus) {
   // The emulation is built with AddressSanitizer, which has to be loaded first.
   ExpectSameRunOn(
       {2},
-      fmt::format("env ASAN_OPTIONS=detect_leaks=0 LD_LIBRARY_PATH='{0}' LD_PRELOAD=$(ldd "
-                  "'{0}/libpaddle_lite_cuda.so' | awk '/libasan/ {{ print $3 }}') ",
-                  folder),
+      fmt::format(
+          "env ASAN_OPTIONS=detect_leaks=0 LD_LIBRARY_PATH='{0}:{0}/../../lib' LD_PRELOAD=$(ldd "
+          "'{0}/libpaddle_lite_cuda.so' | awk '/libasan/ {{ print $3 }}') ",
+          folder),
       " --use_gpu");
 }
 
