@@ -10,5 +10,11 @@ target_compile_definitions(paddle_lite_math PRIVATE
 target_compile_options(paddle_lite_math PRIVATE -fno-math-errno -fno-trapping-math)
 
 # A kernel file includes itself once for each instruction set, so it must be compiled alone.
-file(GLOB kernel_sources CONFIGURE_DEPENDS cpu/*.cc)
+foreach(source IN LISTS sources)
+  file(STRINGS ${source} includes_itself REGEX "^#define HWY_TARGET_INCLUDE")
+  if(includes_itself)
+    list(APPEND kernel_sources ${source})
+  endif()
+endforeach()
+set_target_properties(paddle_lite_math PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(${kernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -12,4 +12,5 @@ set_target_properties(paddle_lite PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 # The CUDA and MPI modules lie beside the library.
 set_target_properties(paddle_lite PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
-set_target_properties(paddle_lite PROPERTIES UNITY_BUILD_BATCH_SIZE 10)
+# Parsing the headers is most of the cost of a file, to the compiler and to the linter.
+set_target_properties(paddle_lite PROPERTIES UNITY_BUILD_BATCH_SIZE 28)

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "tests/math/reference/kernels.h"
@@ -97,8 +98,9 @@ class ReferenceRecurrent final : public op::RecurrentKernels {
   void Run(const op::RecurBackward& op) override {
     for (int64_t sequence = 0; sequence < op.recurrence.sequences.count(); ++sequence) {
       Vector dstate(2 * op.dy.cols());
-      const std::vector<int64_t> rows = RowsInTurn(op.recurrence, sequence);
-      for (auto row = rows.rbegin(); row != rows.rend(); ++row) TakeStepBack(op, *row, dstate);
+      std::vector<int64_t> rows = RowsInTurn(op.recurrence, sequence);
+      std::ranges::reverse(rows);
+      for (const int64_t row : rows) TakeStepBack(op, row, dstate);
     }
   }
 };
