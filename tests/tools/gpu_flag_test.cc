@@ -20,7 +20,7 @@ TEST_F(TrainerTest, ARunOnTheCpuLoadsNoCudaLibrary) {
 TEST_F(TrainerTest, UseGpuSaysWhenTheCudaBackendIsMissingOrBroken) {
   Write("net.prototxt", kOneLayer);
   // A copy of the library looks for the module beside itself.
-  ASSERT_EQ(Shell("cp \"$(dirname \"$(command -v paddle_trainer)\")/../lib/libpaddle_lite.so\" .")
+  ASSERT_EQ(Shell("cp \"$(dirname \"$(command -v paddle_trainer)\")/../lib/\"libpaddle_lite.so* .")
                 .exit_code,
             0);
   const std::string command =
