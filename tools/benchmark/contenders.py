@@ -80,6 +80,8 @@ class Contenders:
         ]
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as peer:
+            assert peer.stdout
+            peer.stdout.readline()  # Or it would still be importing while another is timed.
 
             def ask(mode: str, threads: int) -> float:
                 assert peer.stdout

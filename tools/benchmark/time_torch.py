@@ -1,7 +1,7 @@
 """Times one workload in PyTorch as `paddle_trainer time --json` does ours. compare.py runs it.
 
-It reads a mode and a thread count from each line of its input, and answers with a line of JSON. So
-it imports and compiles once for all the rounds.
+After a line that says it is ready, it reads a mode and a thread count from each line of its input,
+and answers with a line of JSON. So it imports and compiles once for all the rounds.
 """
 
 import argparse
@@ -65,6 +65,7 @@ def main() -> None:
             )
         return step
 
+    print("ready", flush=True)
     for mode, threads in map(str.split, sys.stdin):
         torch.set_num_threads(int(threads))
         step = job(mode, int(threads))
