@@ -1,6 +1,6 @@
 #include "paddle_lite/config/config_file.h"
-#include "paddle_lite/files/input_file.h"
-#include "paddle_lite/files/limits.h"
+#include "paddle_lite/io/input_file.h"
+#include "paddle_lite/io/limits.h"
 #include "paddle_lite/paddle_lite.h"
 
 namespace paddle_lite {

@@ -8,8 +8,8 @@
 #include "math/portable.h"
 #include "paddle_lite/config/config_limits.h"
 #include "paddle_lite/config/parse_errors.h"
-#include "paddle_lite/files/limits.h"
-#include "paddle_lite/files/text.h"
+#include "paddle_lite/io/limits.h"
+#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {

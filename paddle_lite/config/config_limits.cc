@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "math/check.h"
-#include "paddle_lite/files/limits.h"
+#include "paddle_lite/io/limits.h"
 
 namespace paddle_lite {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "math/suggestion.h"
 #include "paddle_lite/config/config_file.h"
-#include "paddle_lite/files/text.h"
+#include "paddle_lite/io/text.h"
 #include "proto/trainer_config.pb.h"
 
 namespace paddle_lite {

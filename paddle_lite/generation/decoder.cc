@@ -4,7 +4,7 @@
 #include <array>
 
 #include "math/philox.h"
-#include "paddle_lite/encoders/token_encoder.h"
+#include "paddle_lite/data/encoders/token_encoder.h"
 
 namespace paddle_lite {
 namespace {

@@ -3,10 +3,10 @@
 #include <charconv>
 #include <cmath>
 
-#include "paddle_lite/encoders/token_encoder.h"
-#include "paddle_lite/files/text.h"
+#include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/generation/decoder.h"
-#include "paddle_lite/runtime/model_state.h"
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/model/model_state.h"
 
 namespace paddle_lite {
 namespace {

@@ -14,34 +14,34 @@ namespace {
 constexpr int64_t kLargestCached = 4 << 20;
 
 // The largest first, each into the lowest gap from `start` on that fits it. Returns the end.
-int64_t PackFrom(int64_t start, std::span<Tenancy* const> by_size) {
-  std::vector<const Tenancy*> by_offset;
+int64_t PackFrom(int64_t start, std::span<LiveRange* const> by_size) {
+  std::vector<const LiveRange*> by_offset;
   int64_t end = start;
-  for (Tenancy* tenancy : by_size) {
+  for (LiveRange* range : by_size) {
     int64_t offset = start;
-    for (const Tenancy* other : by_offset) {
-      if (other->last < tenancy->first || tenancy->last < other->first) continue;
-      if (offset + tenancy->bytes <= other->offset) break;
+    for (const LiveRange* other : by_offset) {
+      if (other->last < range->first || range->last < other->first) continue;
+      if (offset + range->bytes <= other->offset) break;
       offset = std::max(offset, RoundUp(other->offset + other->bytes, kAlignment));
     }
-    tenancy->offset = offset;
-    by_offset.insert(std::ranges::upper_bound(by_offset, offset, {}, &Tenancy::offset), tenancy);
-    end = std::max(end, offset + tenancy->bytes);
+    range->offset = offset;
+    by_offset.insert(std::ranges::upper_bound(by_offset, offset, {}, &LiveRange::offset), range);
+    end = std::max(end, offset + range->bytes);
   }
   return end;
 }
 
 }  // namespace
 
-int64_t PackArena(std::span<Tenancy> tenancies) {
-  std::vector<Tenancy*> by_size;
-  for (Tenancy& tenancy : tenancies) by_size.push_back(&tenancy);
-  std::ranges::stable_sort(by_size, std::greater(), &Tenancy::bytes);
+int64_t PackArena(std::span<LiveRange> live_ranges) {
+  std::vector<LiveRange*> by_size;
+  for (LiveRange& range : live_ranges) by_size.push_back(&range);
+  std::ranges::stable_sort(by_size, std::greater(), &LiveRange::bytes);
 
   int64_t size = 0;
   for (auto first = by_size.begin(); first != by_size.end();) {
-    const auto last = std::find_if(first, by_size.end(), [&](const Tenancy* tenancy) {
-      return tenancy->bytes != (*first)->bytes && tenancy->bytes <= kLargestCached;
+    const auto last = std::find_if(first, by_size.end(), [&](const LiveRange* range) {
+      return range->bytes != (*first)->bytes && range->bytes <= kLargestCached;
     });
     size = PackFrom(RoundUp(size, kAlignment), {first, last});
     first = last;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "paddle_lite/encoders/token_encoder.h"
+#include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/network/plan.h"
 
 namespace paddle_lite {

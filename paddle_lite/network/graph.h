@@ -6,9 +6,9 @@
 
 #include "layers/layer.h"
 #include "paddle_lite/config/config_file.h"
-#include "paddle_lite/encoders/encoder.h"
+#include "paddle_lite/config/layer_order.h"
+#include "paddle_lite/data/encoders/encoder.h"
 #include "paddle_lite/network/generation_loop.h"
-#include "paddle_lite/network/layer_order.h"
 
 namespace paddle_lite {
 

@@ -19,7 +19,7 @@ class Planner {
     plan_.nodes.resize(count_);
     ChooseForward();
     ChooseReorderings(graph_, task_, plan_);
-    FindMeetings();
+    FindLengthConstraints();
     if (task_.backward) ChooseBackward();
     for (int index = 0; index < count_; ++index) {
       if (plan_.nodes[index].needed) PlanMemory(index);
@@ -72,13 +72,14 @@ class Planner {
     }
   }
 
-  void FindMeetings() {
+  void FindLengthConstraints() {
     for (const int index : plan_.forward) {
       const Node& node = graph_.node(index);
       for (const int input : node.inputs) {
         const int other = graph_.node(input).steps_from;
         if (node.steps_from == kNoNode || other == kNoNode || other == node.steps_from) continue;
-        plan_.meetings.push_back({&node, &graph_.node(node.steps_from), &graph_.node(other)});
+        plan_.length_constraints.push_back(
+            {&node, &graph_.node(node.steps_from), &graph_.node(other)});
       }
     }
   }

@@ -61,7 +61,7 @@ struct PlannedNode {
 };
 
 // Two data layers whose sequences meet in a node, and so have to be of one length.
-struct Meeting {
+struct LengthConstraint {
   const Node* node;
   const Node* first;
   const Node* second;
@@ -84,7 +84,7 @@ struct Plan {
   // Those of them that backward reaches other than as a lazy table. The rest have only sparse rows.
   std::set<int> dense;
   std::vector<Block> blocks;
-  std::vector<Meeting> meetings;
+  std::vector<LengthConstraint> length_constraints;
 };
 
 }  // namespace paddle_lite

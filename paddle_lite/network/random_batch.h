@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "paddle_lite/network/batch.h"
+#include "paddle_lite/data/batch.h"
 #include "paddle_lite/network/graph.h"
 
 namespace paddle_lite {

@@ -80,13 +80,14 @@ bool Workspace::Resize(const Batch& batch) {
 }
 
 void Workspace::CheckLengthsAgree() const {
-  for (const Meeting& meeting : plan_.meetings) {
-    const std::vector<int32_t>& first = extents_[ExtentOf(meeting.first->steps_from)].host_offsets;
-    const auto [end, other_end] =
-        std::ranges::mismatch(first, extents_[ExtentOf(meeting.second->steps_from)].host_offsets);
+  for (const LengthConstraint& constraint : plan_.length_constraints) {
+    const std::vector<int32_t>& first =
+        extents_[ExtentOf(constraint.first->steps_from)].host_offsets;
+    const auto [end, other_end] = std::ranges::mismatch(
+        first, extents_[ExtentOf(constraint.second->steps_from)].host_offsets);
     if (end == first.end()) continue;
-    Fail("{}: sample {}: {}", meeting.node->place, end - first.begin() - 1,
-         meeting.DescribeMismatch(*end - end[-1], *other_end - other_end[-1]));
+    Fail("{}: sample {}: {}", constraint.node->place, end - first.begin() - 1,
+         constraint.DescribeMismatch(*end - end[-1], *other_end - other_end[-1]));
   }
 }
 
@@ -104,22 +105,22 @@ void Workspace::Allocate() {
     if (!extent.fits()) extent.capacity_for_others = extent.place.others + extent.place.others / 2;
     extent.offsets = backend_.NewMatrix(1, extents_[0].capacity + 1, DType::kInt32);
   }
-  tenancies_.clear();
+  live_ranges_.clear();
   for (const Block& block : plan_.blocks) {
     const Extent& extent = extents_[ExtentOf(block.steps_from)];
     const std::array shape = {block.Rows(extent.capacity, extent.capacity_for_others),
                               block.Cols(extent.capacity, extent.capacity_for_others)};
-    tenancies_.push_back(
+    live_ranges_.push_back(
         {ElementCount(shape) * SizeOf(block.buffer.dtype), block.first, block.last});
   }
-  arena_ = backend_.Allocate(PackArena(tenancies_));
+  arena_ = backend_.Allocate(PackArena(live_ranges_));
 }
 
 Matrix Workspace::MatrixOf(int block) const {
   if (block == kNoBlock) return {};
   const Block& planned = plan_.blocks[block];
   const Extent& extent = extents_[ExtentOf(planned.steps_from)];
-  return {arena_.get() + tenancies_[block].offset, planned.Rows(extent.rows, extent.place.others),
+  return {arena_.get() + live_ranges_[block].offset, planned.Rows(extent.rows, extent.place.others),
           planned.Cols(extent.rows, extent.place.others), planned.buffer.dtype, backend_.device()};
 }
 

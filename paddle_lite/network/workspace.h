@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "paddle_lite/data/batch.h"
 #include "paddle_lite/network/arena.h"
-#include "paddle_lite/network/batch.h"
 #include "paddle_lite/network/plan.h"
 
 namespace paddle_lite {
@@ -55,7 +55,7 @@ class Workspace {
   Backend& backend_;
   std::vector<int> inputs_;      // The data layers that the plan needs.
   std::vector<Extent> extents_;  // The samples, and then one for each of Graph::inputs().
-  std::vector<Tenancy> tenancies_;
+  std::vector<LiveRange> live_ranges_;
   Memory arena_;
 };
 

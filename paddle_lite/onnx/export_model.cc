@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "paddle_lite/data/output_field.h"
+#include "paddle_lite/model/model_state.h"
 #include "paddle_lite/onnx/layer_export.h"
-#include "paddle_lite/runtime/model_state.h"
+#include "paddle_lite/prediction/output_field.h"
 
 namespace paddle_lite::onnx {
 namespace {

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "math/check.h"
-#include "paddle_lite/files/atomic_file.h"
+#include "paddle_lite/io/atomic_file.h"
 
 namespace paddle_lite::onnx {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "paddle_lite/encoders/image_format.h"
+#include "paddle_lite/data/encoders/image_format.h"
 #include "paddle_lite/network/executor.h"
 
 namespace paddle_lite {

@@ -1,5 +1,7 @@
 #include "paddle_lite/training/evaluator.h"
 
+#include "paddle_lite/model/model_state.h"
+
 namespace paddle_lite {
 namespace {
 
@@ -53,6 +55,14 @@ Evaluation Evaluator::Run(BatchSource& source, int batch_size) {
   evaluation.loss = tally_.Mean();
   evaluation.metrics = Results(metrics);
   return evaluation;
+}
+
+Evaluation Model::Test(const std::string& data, int batch_size) const {
+  const Session session(*this);
+  Evaluator evaluator(session.network());
+  const auto source =
+      OpenData({state_->graph, evaluator.plan(), state_->Files(data), {}, /*once=*/true});
+  return evaluator.Run(*source, BatchSize(state_->graph.config(), batch_size));
 }
 
 }  // namespace paddle_lite

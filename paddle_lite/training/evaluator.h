@@ -1,6 +1,6 @@
 #pragma once
 
-#include "paddle_lite/data/batch_source.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/training/loss_tally.h"
 #include "paddle_lite/training/metrics.h"

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "paddle_lite/files/model_file.h"
+#include "paddle_lite/model/model_file.h"
 
 namespace paddle_lite {
 

@@ -5,12 +5,12 @@
 #include <span>
 #include <vector>
 
-#include "paddle_lite/distributed/gradient_exchange.h"
-#include "paddle_lite/distributed/ranks.h"
 #include "paddle_lite/network/executor.h"
 #include "paddle_lite/training/augmenter.h"
 #include "paddle_lite/training/loss_tally.h"
 #include "paddle_lite/training/optimizer.h"
+#include "paddle_lite/training/ranks/gradient_exchange.h"
+#include "paddle_lite/training/ranks/ranks.h"
 
 namespace paddle_lite {
 

@@ -21,17 +21,17 @@ struct MemoryNeed {
 
   void Add(const Graph& graph, const Plan& plan, int64_t batch_size) {
     for (const int parameter : plan.dense) training += BytesOf(graph.parameters()[parameter]);
-    std::vector<Tenancy> tenancies;
+    std::vector<LiveRange> live_ranges;
     for (const Block& block : plan.blocks) {
       const double bytes = static_cast<double>(block.Rows(batch_size)) *
                            static_cast<double>(block.Cols(batch_size)) * SizeOf(block.buffer.dtype);
       if (bytes > kMaxElements) {
         batch += bytes;
       } else {
-        tenancies.push_back({static_cast<int64_t>(bytes), block.first, block.last});
+        live_ranges.push_back({static_cast<int64_t>(bytes), block.first, block.last});
       }
     }
-    batch += PackArena(tenancies);
+    batch += PackArena(live_ranges);
   }
 
   void RequireToFit(const Graph& graph, int64_t batch_size) const {

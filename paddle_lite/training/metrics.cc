@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "paddle_lite/data/output_field.h"
+#include "paddle_lite/prediction/output_field.h"
 
 namespace paddle_lite {
 namespace {

@@ -1,39 +1,9 @@
 #include "paddle_lite/training/settings.h"
 
+#include "paddle_lite/config/data_settings.h"
 #include "paddle_lite/training/schedule.h"
 
 namespace paddle_lite {
-
-namespace {
-
-void MergeReadingOptions(const ConfigFile& config, const std::string& block, const DataConfig& data,
-                         DataConfig& options) {
-  config.Within(block, "", [&] {
-    RequireOption(
-        !data.has_separator() ||
-            (data.separator().size() == 1 && data.separator().find_first_of("\"\r\n") != 0),
-        "separator", "expected one ASCII character as the separator, such as \";\" or \"\\t\"");
-    CheckedOption("skip_lines", data.skip_lines(), data.skip_lines() >= 0, "at least 0");
-    CheckedOption("buffer_mb", data.buffer_mb(), data.buffer_mb() > 0, "above 0");
-  });
-  options.MergeFrom(data);
-}
-
-}  // namespace
-
-DataConfig ReadingOptions(const ConfigFile& config, DataUse use, const std::string& overrides) {
-  DataConfig options;
-  MergeReadingOptions(config, "train_data", config.proto().train_data(), options);
-  if (use != DataUse::kTrain)
-    MergeReadingOptions(config, "test_data", config.proto().test_data(), options);
-  if (use == DataUse::kStandardInput) {
-    options.clear_skip_lines();
-    options.clear_encoding();
-  }
-  const ConfigFile extra("train_data { " + overrides + " }", "data_options");
-  MergeReadingOptions(extra, "train_data", extra.proto().train_data(), options);
-  return options;
-}
 
 void CheckTrainingSettings(const ConfigFile& config) {
   BatchSize(config, 0);
@@ -65,14 +35,6 @@ void CheckTrainingSettings(const ConfigFile& config) {
 int BatchesPerStep(const ConfigFile& config) {
   return config.Within("", "", [count = config.proto().batches_per_step()] {
     return CheckedOption("batches_per_step", count, count > 0 && count <= 4096, "from 1 to 4096");
-  });
-}
-
-int BatchSize(const ConfigFile& config, int requested) {
-  Require(requested >= 0, "batch_size should be above 0, got {}", requested);
-  if (requested > 0) return requested;
-  return config.Within("", "", [size = config.proto().batch_size()] {
-    return CheckedOption("batch_size", size, size > 0, "above 0");
   });
 }
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "paddle_lite/data/batch_source.h"
+#include "paddle_lite/batching/batch_source.h"
 
 namespace paddle_lite {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "paddle_lite/runtime/backends.h"
+#include "paddle_lite/model/backends.h"
 #include "tests/math/cases/backend_test.h"
 
 namespace paddle_lite {

@@ -12,7 +12,7 @@ if(PADDLE_LITE_GIT)
   target_compile_options(paddle_lite_proto PRIVATE -O0)
 
   find_package(GTest REQUIRED)
-  add_executable(threads_test ../paddle_lite/runtime/threads_test.cc)
+  add_executable(threads_test ../paddle_lite/api/threads_test.cc)
   target_link_libraries(threads_test PRIVATE paddle_lite::paddle_lite GTest::gtest_main)
 else()
   find_package(gflags REQUIRED)

@@ -3,14 +3,14 @@
 #include <array>
 
 #include "math/cpu/cpu_backend.h"
+#include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/network/random_batch.h"
-#include "paddle_lite/runs/checkpoint.h"
-#include "paddle_lite/runs/learning_curve.h"
-#include "paddle_lite/runtime/model_state.h"
 #include "paddle_lite/training/evaluator.h"
 #include "paddle_lite/training/learner.h"
 #include "paddle_lite/training/memory_need.h"
+#include "paddle_lite/training/save_dir/checkpoint.h"
+#include "paddle_lite/training/save_dir/learning_curve.h"
 #include "tests/fuzz/target.h"
 
 namespace paddle_lite {

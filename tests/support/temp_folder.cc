@@ -5,7 +5,7 @@
 #include <fstream>
 
 #include "math/check.h"
-#include "paddle_lite/files/mapped_file.h"
+#include "paddle_lite/io/mapped_file.h"
 
 namespace paddle_lite {
 

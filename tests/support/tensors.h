@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "paddle_lite/files/safetensors.h"
+#include "paddle_lite/io/safetensors.h"
 
 namespace paddle_lite {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "paddle_lite/files/model_file.h"
+#include "paddle_lite/model/model_file.h"
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/paddle_lite.h"
 

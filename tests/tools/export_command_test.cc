@@ -1,8 +1,8 @@
 // tests/embed/check_onnx.py runs the ONNX files that this only writes.
 
-#include "paddle_lite/files/safetensors.h"
+#include "paddle_lite/io/safetensors.h"
+#include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/graph.h"
-#include "paddle_lite/runtime/model_state.h"
 #include "tests/support/trainer_test.h"
 
 namespace paddle_lite {

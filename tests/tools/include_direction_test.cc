@@ -67,6 +67,39 @@ TEST(IncludeDirectionTest, TheRuleRefusesWhatPointsUpward) {
   EXPECT_FALSE(MayInclude("paddle_lite", "<glog/logging.h>"));
 }
 
+// The subfolders of paddle_lite/, as docs/architecture.md lists them. Each may include only itself
+// and those before it, so they cannot form a cycle.
+const std::vector<std::string> kSubfolderOrder = {
+    "api",   "io",         "config", "data",   "network",    "batching", "pretrained",
+    "model", "prediction", "onnx",   "search", "generation", "training", "inspection"};
+
+// `path` starts inside paddle_lite/. The files at its top are public, and count as part of api/.
+std::ptrdiff_t RankOfSubfolder(const std::string& path) {
+  const size_t slash = path.find('/');
+  const std::string subfolder = slash == std::string::npos ? "api" : path.substr(0, slash);
+  const auto found = std::ranges::find(kSubfolderOrder, subfolder);
+  EXPECT_NE(found, kSubfolderOrder.end()) << subfolder << "/ has no place in the order";
+  return found - kSubfolderOrder.begin();
+}
+
+TEST(IncludeDirectionTest, ASubfolderUsesOnlyThoseBeforeIt) {
+  constexpr std::string_view kPrefix = "\"paddle_lite/";
+  const std::filesystem::path root = PADDLE_LITE_SOURCE_DIR "/paddle_lite";
+  int checked = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {
+    // The C API's source lies at the top, and is written over all the rest.
+    if (!entry.is_regular_file() || entry.path().filename() == "c_api.cc") continue;
+    const std::string path = entry.path().lexically_relative(root).string();
+    for (const std::string& header : IncludesOf(entry.path())) {
+      if (!header.starts_with(kPrefix)) continue;
+      EXPECT_LE(RankOfSubfolder(header.substr(kPrefix.size())), RankOfSubfolder(path))
+          << path << " includes " << header;
+      ++checked;
+    }
+  }
+  EXPECT_GT(checked, 100);
+}
+
 void ExpectOnlyStandardHeadersUnder(const std::string& path) {
   for (const std::string& header : IncludesOf(PADDLE_LITE_SOURCE_DIR "/" + path)) {
     if (header.starts_with('"')) {

@@ -9,7 +9,7 @@
 #include <random>
 
 #include "math/check.h"
-#include "paddle_lite/runtime/backends.h"
+#include "paddle_lite/model/backends.h"
 #include "paddle_lite/training/stopwatch.h"
 
 namespace paddle_lite {

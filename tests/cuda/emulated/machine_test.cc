@@ -4,8 +4,8 @@
 
 #include <utility>
 
+#include "paddle_lite/model/backends.h"
 #include "paddle_lite/network/random_batch.h"
-#include "paddle_lite/runtime/backends.h"
 #include "paddle_lite/training/learner.h"
 #include "tests/cuda/gpu_test.h"
 #include "tests/cuda/signature_network.h"

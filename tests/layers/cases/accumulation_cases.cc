@@ -1,6 +1,6 @@
 // What a config says about steps: batches_per_step and learning_rate_scale.
 
-#include "paddle_lite/data/memory_source.h"
+#include "paddle_lite/batching/memory_source.h"
 #include "paddle_lite/network/random_batch.h"
 #include "paddle_lite/training/learner.h"
 #include "tests/layers/cases/layer_test.h"

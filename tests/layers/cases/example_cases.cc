@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "paddle_lite/files/model_file.h"
+#include "paddle_lite/model/model_file.h"
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/network/random_batch.h"
 #include "tests/layers/cases/layer_test.h"

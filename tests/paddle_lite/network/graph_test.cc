@@ -90,25 +90,25 @@ TEST_F(GraphTest, SequencesThatMeetHaveToBeOfOneLength) {
 TEST_F(GraphTest, PredictionReusesMemory) {
   const TestNetwork net = Make(Chain(50));
   const Plan plan(net.graph(), {net.graph().outputs()});
-  std::vector<Tenancy> tenancies;
-  tenancies.reserve(plan.blocks.size());
-  for (const Block& block : plan.blocks) tenancies.push_back({1024, block.first, block.last});
-  EXPECT_EQ(PackArena(tenancies), 3 * 1024);  // The batch, and one layer's input and output.
+  std::vector<LiveRange> live_ranges;
+  live_ranges.reserve(plan.blocks.size());
+  for (const Block& block : plan.blocks) live_ranges.push_back({1024, block.first, block.last});
+  EXPECT_EQ(PackArena(live_ranges), 3 * 1024);  // The batch, and one layer's input and output.
 }
 
 TEST_F(GraphTest, TenanciesOverlapInMemoryOrInTimeButNeverBoth) {
   std::mt19937 random(1);
-  std::vector<Tenancy> tenancies(200);
-  for (Tenancy& each : tenancies) {
+  std::vector<LiveRange> live_ranges(200);
+  for (LiveRange& each : live_ranges) {
     const int first = static_cast<int>(random() % 50);
     each = {static_cast<int64_t>(1 + random() % 999), first,
             first + static_cast<int>(random() % 9)};
   }
-  const int64_t size = PackArena(tenancies);
-  for (const Tenancy& a : tenancies) {
+  const int64_t size = PackArena(live_ranges);
+  for (const LiveRange& a : live_ranges) {
     ASSERT_EQ(a.offset % kAlignment, 0);
     ASSERT_LE(a.offset + a.bytes, size);
-    for (const Tenancy& b : tenancies) {
+    for (const LiveRange& b : live_ranges) {
       ASSERT_TRUE(&a == &b || a.last < b.first || b.last < a.first ||
                   a.offset + a.bytes <= b.offset || b.offset + b.bytes <= a.offset);
     }

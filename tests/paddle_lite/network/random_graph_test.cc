@@ -7,10 +7,10 @@
 #include <random>
 
 #include "math/cpu/cpu_backend.h"
-#include "paddle_lite/files/model_file.h"
+#include "paddle_lite/model/model_file.h"
+#include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/network/random_batch.h"
-#include "paddle_lite/runtime/model_state.h"
 #include "tests/support/temp_folder.h"
 #include "tests/support/test_network.h"
 

@@ -1,0 +1,103 @@
+#include "paddle_lite/batching/batch_source.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "math/philox.h"
+#include "paddle_lite/batching/row_source.h"
+#include "paddle_lite/batching/tensor_source.h"
+#include "paddle_lite/data/encoders/image_format.h"
+#include "paddle_lite/data/rows/image_list.h"
+#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+
+std::string DataFiles::Name() const {
+  std::string name;
+  for (const auto& path : paths)
+    name += (name.empty() ? "" : ",") + (path == "-" ? "standard input" : path.string());
+  return name;
+}
+
+void DataFiles::RequireRereadable() const {
+  for (const auto& path : paths) {
+    std::error_code unknown;  // Then reading it says why.
+    Require(path != "-" && !is_fifo(path, unknown),
+            "{}: training reads its data more than once, so it needs a file and not a pipe",
+            Name());
+  }
+}
+
+void RequireSamples(const std::string& name, int64_t samples, const Split& split) {
+  Require(samples > 0, "{}: there are no samples{}", name,
+          split.held_out_share == 0 ? ""
+          : split.takes_held_out
+              ? " to hold out; raise validation_share, set it to 0, or give test_data"
+              : " besides those held out; lower validation_share");
+}
+
+// Other endings are taken for IDX, which has none of its own, unless the network reads columns.
+bool AreRows(const ConfigFile& config, const DataFiles& files) {
+  if (const auto images = std::ranges::find_if(files.paths, IsImageInput);
+      images != files.paths.end()) {
+    Require(std::ranges::any_of(config.proto().model().layer(), TakesImages),
+            "{}: expected a file of data, got a folder or an image; to read images, a model needs "
+            "a data layer such as `data {{ shape: [3, 32, 32] image {{}} }}`",
+            images->string());
+    const auto other = std::ranges::find_if_not(files.paths, IsImageInput);
+    if (other == files.paths.end()) return true;
+    [[maybe_unused]] const MappedFile fails_if_missing(*other);
+    Fail("{}: images and other files cannot be mixed", files.Name());
+  }
+  const auto is_rows = [&](const std::filesystem::path& path) {
+    if (FileEnding(path) == ".safetensors" || FileEnding(path) == ".npy") return false;
+    return HasTextEnding(path) || files.options.format() != DataConfig::AUTO ||
+           std::ranges::any_of(config.proto().model().layer(), ReadsColumns);
+  };
+  const auto count = std::ranges::count_if(files.paths, is_rows);
+  Require(count == 0 || count == std::ssize(files.paths),
+          "{}: files of text and files of tensors cannot be mixed", files.Name());
+  return count > 0;
+}
+
+std::unique_ptr<BatchSource> OpenData(const DataRequest& request) {
+  Require(!request.files.paths.empty(), "expected a data file, got none");
+  return AreRows(request.graph.config(), request.files) ? OpenRowSource(request)
+                                                        : OpenTensors(request);
+}
+
+std::vector<std::filesystem::path> SplitPaths(const std::string& joined,
+                                              const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> paths;
+  for (const std::string& path : SplitList(joined)) paths.push_back(folder / path);
+  return paths;
+}
+
+int64_t ForEachBatch(BatchSource& source, int batch_size,
+                     const std::function<void(const Batch&, int64_t)>& body) {
+  source.StartPass(std::nullopt);
+  Batch batch;
+  int64_t samples = 0;
+  for (int64_t number = 0; source.Next(batch_size, batch); ++number) {
+    try {
+      body(batch, number);
+    } catch (const Error& error) {
+      Fail("{}: {}{}", source.name(), error.what(),
+           samples == 0 ? "" : fmt::format(" (in the batch that starts at sample {})", samples));
+    }
+    samples += batch.samples;
+  }
+  return samples;
+}
+
+void OrderSamples(int64_t count, std::optional<uint64_t> shuffle_key, std::vector<int64_t>& order) {
+  order.resize(count);
+  std::iota(order.begin(), order.end(), 0);
+  // std::shuffle would give another order with each standard library.
+  for (int64_t i = 1; shuffle_key && i < count; ++i) {
+    std::swap(order[i], order[Below(i + 1, Draw64(*shuffle_key, i, 0))]);
+  }
+}
+
+}  // namespace paddle_lite

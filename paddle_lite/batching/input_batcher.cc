@@ -1,0 +1,171 @@
+#include "paddle_lite/batching/input_batcher.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace paddle_lite {
+namespace {
+
+// Calls body(fields) for each sample, and gives errors their sample.
+template <typename Body>
+void ForEachSample(InputFields& fields, int64_t samples, const Body& body) {
+  for (int64_t sample = 0; sample < samples; ++sample) {
+    try {
+      body(fields.Of(sample));
+    } catch (const Error& error) {
+      Fail("sample {}: {}", sample, error.what());
+    }
+  }
+}
+
+// Fills in a sequence's offsets, and returns how many samples `count` values are.
+int64_t CutIntoSamples(const ArgumentType& type, int64_t count, std::span<const int32_t> lengths,
+                       Column& column) {
+  const int64_t rows = count / type.width();
+  Require(count % type.width() == 0, "expected {} values for each {}, got {} in all", type.width(),
+          type.sequence ? "step" : "sample", count);
+  Require(type.sequence || lengths.empty(), "lengths are given, but the layer is no sequence");
+  if (!type.sequence) return rows;
+  if (lengths.empty()) column.EndSequence(rows);
+  for (const int32_t length : lengths) {
+    Require(length >= 0, "sample {}: expected a length of at least 0, got {}",
+            column.offsets.size() - 1, length);
+    column.EndSequence(length);
+  }
+  Require(column.offsets.back() == rows, "the lengths add up to {}, but there are {} steps",
+          column.offsets.back(), rows);
+  return std::ssize(column.offsets) - 1;
+}
+
+template <typename Number>
+void CopyNumbers(std::span<const Number> numbers, const ArgumentType& type, bool finite_only,
+                 Column& column) {
+  const auto sample_of = [&](int64_t at) {
+    const int64_t row = at / type.width();
+    return type.sequence
+               ? std::ranges::upper_bound(column.offsets, row) - column.offsets.begin() - 1
+               : row;
+  };
+  if (!type.ids) {
+    column.floats.assign(numbers.begin(), numbers.end());
+    for (int64_t at = 0; finite_only && at < std::ssize(numbers); ++at) {
+      if (!std::isfinite(column.floats[at]))
+        Fail("sample {}: expected a finite number, got {}", sample_of(at), column.floats[at]);
+    }
+  } else if constexpr (std::is_integral_v<Number>) {
+    for (int64_t at = 0; at < std::ssize(numbers); ++at) {
+      if (!type.ids->Contains(numbers[at]))
+        Fail("sample {}: {}", sample_of(at), type.ids->DescribeOutside(numbers[at]));
+    }
+    column.ids.assign(numbers.begin(), numbers.end());
+  } else {
+    Fail("expected integer ids, got floats");
+  }
+}
+
+bool ReadSameColumns(const Encoder& first, const Encoder& second) {
+  return std::ranges::equal(first.columns(), second.columns(), &ColumnRef::IsSameAs);
+}
+
+}  // namespace
+
+InputBatcher::InputBatcher(const Graph& graph, const Plan& plan, bool finite_only)
+    : column_count_(graph.inputs().size()), finite_only_(finite_only) {
+  for (const int input : graph.inputs()) {
+    if (!plan.nodes[input].needed) continue;
+    const Node& node = graph.node(input);
+    readers_.push_back({&node, InputFields(node.name(), *node.encoder)});
+    tally_.unseen_values[node.encoder].count = 1;  // Or the first unseen value would be copied.
+  }
+  tally_.unseen_tokens.count = 1;
+}
+
+const Input* InputBatcher::FindUnnamed(std::span<const Input> inputs) const {
+  const Input* unnamed = FindInput(inputs, "");
+  if (unnamed == nullptr || std::ranges::all_of(readers_, [&](const Reader& reader) {
+        return ReadSameColumns(*reader.node->encoder, *readers_[0].node->encoder);
+      })) {
+    return unnamed;
+  }
+  std::vector<std::string> names;
+  names.reserve(readers_.size());
+  for (const Reader& reader : readers_) names.push_back(reader.node->name());
+  Fail("an input has no name, but several are needed: \"{}\"", fmt::join(names, "\", \""));
+}
+
+void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
+  const Input* unnamed = FindUnnamed(inputs.list());
+  batch.columns.resize(column_count_);
+  for (Reader& reader : readers_) {
+    try {
+      const int64_t samples =
+          Read(reader, inputs.list(), unnamed, batch.columns[reader.node->column]);
+      Require(&reader == readers_.data() || samples == batch.samples,
+              "expected {} samples, as \"{}\" has, got {}", batch.samples, readers_[0].node->name(),
+              samples);
+      batch.samples = samples;
+    } catch (const Error& error) {
+      Fail("{}: {}", reader.node->place, error.what());
+    }
+  }
+}
+
+int64_t InputBatcher::Read(Reader& reader, std::span<const Input> inputs, const Input* unnamed,
+                           Column& column) {
+  const Node& node = *reader.node;
+  const ArgumentType& type = node.type();
+  column.Clear(type.sequence);
+  const Input* whole = unnamed != nullptr ? unnamed : reader.fields.FindWhole(inputs);
+  std::optional<int64_t> samples;
+  if (whole != nullptr && !ReadsColumns(*node.config)) {
+    VisitValues(whole->values, [&]<typename All>(const All& all) {
+      if constexpr (ListOfNumbers<All>) {
+        samples = CutIntoSamples(type, std::ssize(all), whole->lengths, column);
+        CopyNumbers(all, type, finite_only_, column);
+      }
+    });
+  }
+  if (samples) return *samples;
+
+  Require(whole == nullptr || whole->lengths.empty(),
+          "lengths go with a layer of plain floats or ids; this one takes a text or a value for "
+          "each sample");
+  samples = reader.fields.Bind(inputs, whole);
+  // They would be read as words, and are most likely meant as ids.
+  Require(!type.sequence || !reader.fields.HasNumbers(), "expected text, got numbers");
+  ForEachSample(reader.fields, *samples, [&](const Fields& fields) {
+    words_.clear();
+    node.encoder->Encode(fields, tally_, words_);
+    node.encoder->Unpack(words_, column);
+    if (type.sequence) column.EndSequence(std::ssize(words_) / type.width());
+  });
+  return *samples;
+}
+
+void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split& split) {
+  const auto for_each_learner = [&](const auto& body) {
+    for (const auto& [layer, encoder] : encoders) {
+      try {
+        if (encoder->learns()) body(layer, *encoder);
+      } catch (const Error& error) {
+        Fail("layer \"{}\" (data): {}", layer, error.what());
+      }
+    }
+  };
+  for_each_learner([&](const std::string& layer, Encoder& encoder) {
+    InputFields fields(layer, encoder);
+    const Input* unnamed = FindInput(inputs.list(), "");
+    const int64_t samples =
+        fields.Bind(inputs.list(), unnamed != nullptr ? unnamed : fields.FindWhole(inputs.list()));
+    Require(samples > 0, "there are no samples to learn from");
+    int64_t sample = 0;
+    ForEachSample(fields, samples,
+                  [&](const Fields& row) { encoder.Learn(row, split.IsHeldOut(sample++)); });
+  });
+  // Only now, since two may count into one vocabulary.
+  for_each_learner([](const std::string&, Encoder& encoder) { encoder.FinishLearning(); });
+}
+
+}  // namespace paddle_lite

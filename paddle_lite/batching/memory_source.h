@@ -1,0 +1,16 @@
+#pragma once
+
+#include "paddle_lite/api/inputs.h"
+#include "paddle_lite/batching/batch_source.h"
+
+namespace paddle_lite {
+
+// A whole data set that the host has in memory. It is encoded here, and not needed afterwards.
+std::unique_ptr<BatchSource> OpenInputs(const Graph& graph, const Plan& plan, const Inputs& inputs,
+                                        const Split& split, const std::string& name);
+
+// Refills `to` with the samples of `from` that have these numbers.
+void GatherSamples(const Graph& graph, const Batch& from, std::span<const int64_t> numbers,
+                   Batch& to);
+
+}  // namespace paddle_lite

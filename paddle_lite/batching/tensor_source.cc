@@ -1,0 +1,144 @@
+#include "paddle_lite/batching/tensor_source.h"
+
+#include <fmt/format.h>
+
+#include "paddle_lite/batching/tensor_column.h"
+#include "paddle_lite/io/idx.h"
+#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/npy.h"
+#include "paddle_lite/io/safetensors.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr int64_t kSamplesAhead = 4;
+
+class TensorSource : public BatchSource {
+ public:
+  explicit TensorSource(const DataRequest& request) : name_(request.files.Name()) {
+    for (const int input : request.graph.inputs()) {
+      columns_.emplace_back(request.graph.node(input));
+      needed_.push_back(request.plan.nodes[input].needed);
+    }
+    for (const std::filesystem::path& path : request.files.paths) {
+      if (FileEnding(path) == ".safetensors") {
+        AddSafetensors(path, request.finite_only);
+      } else if (FileEnding(path) == ".npy") {
+        AddUnnamed({path.string(), ReadNpy(path)}, request.finite_only);
+      } else {
+        TensorColumn::Part part{path.string(), ReadIdx(path)};
+        // Bytes with axes of their own are pixels. One byte a sample is a label.
+        if (part.values.type == ElementType::kU8 && part.values.shape.size() > 1)
+          part.divisor = 255;
+        AddUnnamed(part, request.finite_only);
+      }
+    }
+    for (int64_t sample = 0, count = CountSamples(); sample < count; ++sample) {
+      for (const LengthConstraint& constraint : request.plan.length_constraints)
+        CheckLengths(constraint, sample);
+      if (request.split.Takes(sample)) taken_.push_back(sample);
+    }
+    samples_ = std::ssize(taken_);
+    RequireSamples(name_, samples_, request.split);
+  }
+
+  int64_t samples() const override { return samples_; }
+  const std::string& name() const override { return name_; }
+
+  void StartPass(std::optional<uint64_t> shuffle_key) override {
+    OrderSamples(samples_, shuffle_key, order_);
+    next_ = 0;
+  }
+
+  bool Next(int batch_size, Batch& batch) override {
+    if (next_ == samples_) return false;
+    batch.samples = std::min<int64_t>(batch_size, samples_ - next_);
+    batch.columns.resize(columns_.size());
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (!needed_[i]) continue;
+      batch.columns[i].Clear(columns_[i].node().type().sequence);
+      for (int64_t at = next_; at < next_ + batch.samples; ++at) {
+        if (at + kSamplesAhead < samples_)
+          columns_[i].PrefetchSample(taken_[order_[at + kSamplesAhead]]);
+        columns_[i].CopySample(taken_[order_[at]], batch.columns[i]);
+      }
+    }
+    next_ += batch.samples;
+    return true;
+  }
+
+ private:
+  void AddSafetensors(const std::filesystem::path& path, bool finite_only) {
+    const Safetensors file = Safetensors::Open(path);
+    for (const std::string& name : file.Names()) tensor_names_.push_back(name);
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const std::string& name = columns_[i].node().name();
+      if (!needed_[i] || !file.tensors.contains(name)) continue;
+      TensorColumn::Part part{file.path, file.tensors.at(name)};
+      if (file.tensors.contains(name + ".lengths"))
+        part.lengths = file.tensors.at(name + ".lengths");
+      columns_[i].Append(std::move(part), finite_only);
+    }
+  }
+
+  // A file without names goes to the next data layer, in the config's order, that it fits.
+  void AddUnnamed(const TensorColumn::Part& part, bool finite_only) {
+    const Tensor& tensor = part.values;
+    std::vector<std::string> expected;
+    for (size_t tried = 0; tried < columns_.size(); ++tried) {
+      const size_t i = next_unnamed_++ % columns_.size();
+      const Node& node = columns_[i].node();
+      expected.push_back(fmt::format("\"{}\" is {}", node.name(), ToString(node.type())));
+      if (!columns_[i].Fits(tensor) || (node.type().ids && IsFloat(tensor.type))) continue;
+      if (needed_[i]) columns_[i].Append(part, finite_only);
+      return;
+    }
+    Fail("{}: its {} samples of shape {} fit no data layer (ids have to be integers): {}",
+         part.file, ToString(tensor.type), ToString(std::span(tensor.shape).subspan(1)),
+         fmt::join(expected, ", "));
+  }
+
+  void CheckLengths(const LengthConstraint& constraint, int64_t sample) const {
+    const int64_t first = columns_[constraint.first->column].StepsOf(sample);
+    const int64_t second = columns_[constraint.second->column].StepsOf(sample);
+    if (first == second) return;
+    Fail("{}: sample {}: {}: {}", name_, sample, constraint.node->place,
+         constraint.DescribeMismatch(first, second));
+  }
+
+  int64_t CountSamples() const {
+    const TensorColumn* first = nullptr;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (!needed_[i]) continue;
+      const TensorColumn& column = columns_[i];
+      const std::string& layer = column.node().name();
+      Require(column.has_parts(), "{}: there is no data for {}{}", name_, column.node().place,
+              tensor_names_.empty() ? "; give a file for each data layer, as in images,labels"
+                                    : fmt::format(": no tensor has its name. There are: {}",
+                                                  fmt::join(tensor_names_, ", ")));
+      if (first == nullptr) first = &column;
+      Require(column.samples() == first->samples(),
+              "{}: \"{}\" has {} samples, but \"{}\" in {} has {}", column.last_file(), layer,
+              column.samples(), first->node().name(), first->last_file(), first->samples());
+    }
+    return first == nullptr ? 0 : first->samples();
+  }
+
+  std::vector<TensorColumn> columns_;
+  std::vector<bool> needed_;
+  std::string name_;
+  std::vector<std::string> tensor_names_;
+  size_t next_unnamed_ = 0;
+  int64_t samples_ = 0;
+  std::vector<int64_t> taken_;  // The samples that the split leaves in.
+  std::vector<int64_t> order_;
+  int64_t next_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchSource> OpenTensors(const DataRequest& request) {
+  return std::make_unique<TensorSource>(request);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,121 @@
+#include "paddle_lite/data/encoders/token_encoder.h"
+
+#include <algorithm>
+
+#include "layers/option_error.h"
+#include "paddle_lite/data/word_splitter.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+
+TokenEncoder::TokenEncoder(const LayerConfig& layer) : config_(layer.data().tokens()) {
+  CheckedOption("data.tokens.min_count", config_.min_count(), config_.min_count() > 0, "above 0");
+  CheckedOption("data.tokens.max_size", config_.max_size(), config_.max_size() > 0, "above 0");
+  CheckedOption("data.tokens.window", window(), !config_.has_window() || window() > 0, "above 0");
+  RequireOption(window() == 0 || !(config_.has_column() || config_.has_position()),
+                "data.tokens.window", "running text is a whole file, so it has no column");
+  ChooseColumn(layer, "data.tokens", config_);
+  first_column().windows = {window(), config_.unit()};
+}
+
+std::unique_ptr<TokenEncoder> TokenEncoder::Shifted() const {
+  auto shifted = std::make_unique<TokenEncoder>(*this);
+  shifted->is_shifted_ = shifted->first_column().windows.shifted = true;
+  return shifted;
+}
+
+template <typename Body>
+void TokenEncoder::ForEachToken(std::string_view text, const Body& body) const {
+  thread_local std::string folded;  // So that a warm predictor allocates nothing.
+  for (std::string_view token; !(token = TakeToken(text, config_.unit())).empty();) {
+    // Token by token, because folding can change how many there are.
+    if (config_.fold_case()) FoldCase(token, folded);
+    body(config_.fold_case() ? folded : token);
+  }
+}
+
+int32_t TokenEncoder::IdOf(std::string_view token) const {
+  const int32_t number = vocabulary_->Find(token);
+  return number == Vocabulary::kUnknown ? kUnseen : kFirstToken + number;
+}
+
+std::vector<int32_t> TokenEncoder::EncodePrompt(std::string_view prompt,
+                                                std::vector<std::string>& unseen) const {
+  std::vector<int32_t> ids;
+  if (window() == 0) ids.push_back(kMark);
+  ForEachToken(prompt, [&](std::string_view token) {
+    ids.push_back(IdOf(token));
+    if (ids.back() == kUnseen && std::ranges::count(unseen, token) == 0) unseen.emplace_back(token);
+  });
+  // Running text has no start but that of a line.
+  if (ids.empty()) ids.push_back(IdOf("\n") == kUnseen ? kFirstToken : IdOf("\n"));
+  return ids;
+}
+
+void TokenEncoder::AppendText(int32_t id, std::string& text) const {
+  const std::string token = NameOf(id);
+  if (config_.unit() == TokensConfig::WORDS && NeedsSpaceBetween(text, token)) text += ' ';
+  text += token;
+}
+
+bool TokenEncoder::JoinVocabulary(Encoder& other) {
+  const auto* tokens = dynamic_cast<const TokenEncoder*>(&other);
+  RequireOption(
+      tokens != nullptr && tokens->vocabulary_ == vocabulary_, "share",
+      "the two lookups' ids mean different things; a `tokens` layer has a vocabulary of its own");
+  return false;
+}
+
+void TokenEncoder::Learn(const Fields& fields, bool held_out) {
+  if (held_out) return;
+  ForEachToken(fields.values[0],
+               [this](std::string_view token) { vocabulary_->Count(token, config_.max_size()); });
+}
+
+void TokenEncoder::FinishLearning() {
+  if (!learns()) return;
+  vocabulary_->KeepCommonest(config_.min_count(), config_.max_size());
+  Require(vocabulary_->size() > 0,
+          "expected text with a token that occurs {} times, as min_count says",
+          config_.min_count());
+}
+
+void TokenEncoder::Save(const std::string& prefix, NamedTensors& tensors) const {
+  if (learns()) tensors.emplace_back(prefix + "vocabulary", vocabulary_->ToTensor());
+}
+
+void TokenEncoder::Load(const std::string& prefix, const Safetensors& file) {
+  if (learns()) *vocabulary_ = Vocabulary(LearnedTensor(file, prefix + "vocabulary"));
+}
+
+void TokenEncoder::Describe(DataLayerConfig& data) const {
+  data.set_vocab_size(kFirstToken + std::max(1, vocabulary_->size()));
+  data.set_sequence(true);
+}
+
+void TokenEncoder::Encode(const Fields& fields, EncodingTally& tally,
+                          std::vector<int32_t>& words) const {
+  std::string_view text = fields.values[0];
+  // A file's windows come already shifted. Any other text is shifted here, and ends with the mark.
+  const bool came_shifted = is_shifted_ && window() > 0 && text.starts_with(kListMark);
+  if (came_shifted) {
+    text.remove_prefix(1);
+  } else if (is_shifted_ && window() > 0 && TakeToken(text, config_.unit()).empty()) {
+    return;
+  }
+  if (!is_shifted_ && window() == 0) words.push_back(kMark);
+  ForEachToken(text, [&](std::string_view token) {
+    words.push_back(IdOf(token));
+    if (words.back() != kUnseen || is_shifted_) return;
+    if (tally.unseen_tokens.count++ == 0) tally.unseen_tokens.first = token;
+  });
+  if (is_shifted_ && !came_shifted) words.push_back(kMark);
+}
+
+std::string TokenEncoder::NameOf(int32_t id) const {
+  if (id < kFirstToken || id - kFirstToken >= vocabulary_->size())
+    return id == kMark ? "<end>" : "<unseen>";
+  return std::string((*vocabulary_)[id - kFirstToken]);
+}
+
+}  // namespace paddle_lite

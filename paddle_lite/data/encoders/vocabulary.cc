@@ -1,0 +1,75 @@
+#include "paddle_lite/data/encoders/vocabulary.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <span>
+
+#include "math/check.h"
+
+namespace paddle_lite {
+
+uint64_t HashWord(std::string_view word) { return XXH3_64bits(word.data(), word.size()); }
+
+Vocabulary::Vocabulary(const Tensor& tensor) {
+  std::string_view text(tensor.data, tensor.bytes());
+  Require(tensor.type == ElementType::kU8 && (text.empty() || text.back() == '\0'),
+          "expected a vocabulary of U8 strings that each end in a zero");
+  for (size_t end = 0; !text.empty(); text.remove_prefix(end + 1)) {
+    end = text.find('\0');
+    Append(text.substr(0, end));
+  }
+  loaded_ = size();
+}
+
+size_t Vocabulary::CellOf(std::string_view word) const {
+  const size_t mask = cells_.size() - 1;
+  size_t cell = HashWord(word) & mask;
+  while (cells_[cell] != kUnknown && (*this)[cells_[cell]] != word) cell = (cell + 1) & mask;
+  return cell;
+}
+
+void Vocabulary::Append(std::string_view word) {
+  Require(size() < INT32_MAX / 2, "a vocabulary may have at most {} entries", INT32_MAX / 2);
+  cells_[CellOf(word)] = size();
+  text_ += word;
+  ends_.push_back(text_.size());
+  text_ += '\0';
+  if (2 * ends_.size() < cells_.size()) return;
+  cells_.assign(2 * cells_.size(), kUnknown);
+  for (int32_t number = 0; number < size(); ++number) cells_[CellOf((*this)[number])] = number;
+}
+
+void Vocabulary::Count(std::string_view word, int64_t max_size) {
+  counts_.resize(size());
+  if (const int32_t number = Find(word); number != kUnknown) {
+    ++counts_[number];
+    return;
+  }
+  constexpr int64_t kAlwaysCounted = 100'000;
+  if (size() - loaded_ >= std::max(4 * max_size, kAlwaysCounted))
+    KeepCommonest(1, (size() + loaded_) / 2);
+  Append(word);
+  counts_.push_back(1);
+}
+
+void Vocabulary::KeepCommonest(int64_t min_count, int64_t max_size) {
+  if (size() == loaded_) return;
+  std::vector<int32_t> order;
+  for (int32_t number = 0; number < size(); ++number) {
+    if (number < loaded_ || counts_[number] >= min_count) order.push_back(number);
+  }
+  std::ranges::sort(std::span(order).subspan(loaded_), {}, [this](int32_t number) {
+    return std::pair(-counts_[number], (*this)[number]);
+  });
+  order.resize(std::clamp<int64_t>(max_size, loaded_, std::ssize(order)));
+  Vocabulary kept;
+  kept.loaded_ = loaded_;
+  for (const int32_t number : order) {
+    kept.Append((*this)[number]);
+    kept.counts_.push_back(counts_[number]);
+  }
+  *this = std::move(kept);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/model/backends.h"
+#include "paddle_lite/network/gradient_check.h"
+#include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/training/memory_need.h"
+#include "paddle_lite/training/settings.h"
+#include "paddle_lite/training/training_data.h"
+
+namespace paddle_lite {
+namespace {
+
+// Ids with what they stand for; of several labels, those that are set.
+std::string DescribeValues(const Node& node, const Column& column) {
+  std::vector<std::string> items;
+  items.reserve(column.ids.size());
+  for (const int32_t id : column.ids) {
+    items.push_back(ReadsColumns(*node.config)
+                        ? fmt::format("{}:{}", id, JsonString(node.encoder->NameOf(id)))
+                        : std::to_string(id));
+  }
+  for (int32_t i = 0; i < std::ssize(column.floats); ++i) {
+    if (!node.encoder->has_names()) {
+      items.push_back(fmt::format("{:.4g}", column.floats[i]));
+    } else if (column.floats[i] != 0) {
+      items.push_back(fmt::format("{}:{}", i, JsonString(node.encoder->NameOf(i))));
+    }
+  }
+  return fmt::format("{}", fmt::join(items, " "));
+}
+
+}  // namespace
+
+std::vector<LayerSummary> Summarize(const Config& config, const std::string& train_data,
+                                    const RunOptions& run) {
+  CheckTrainingSettings(config.file());
+  const Graph graph(config.file(), LearnIfPossible(config.file(), train_data, run));
+  std::vector<int64_t> counts(config.file().proto().model().layer_size(), 0);
+  for (const GraphParameter& parameter : graph.parameters()) {
+    if (parameter.declared->constant) continue;
+    counts[graph.node(parameter.owner).config_index] += ElementCount(parameter.declared->shape);
+  }
+  std::vector<LayerSummary> layers;
+  for (const Node& node : graph.nodes()) {
+    if (&graph.node(graph.Find(node.name())) != &node)
+      continue;  // Its activation or dropout follows.
+    const auto& inputs = node.config->input();
+    layers.push_back({node.name(),
+                      node.config->type(),
+                      {inputs.begin(), inputs.end()},
+                      node.type().shape,
+                      node.is_loss() ? "loss" : ToString(node.type()),
+                      counts[node.config_index]});
+  }
+  return layers;
+}
+
+std::vector<SampleView> ShowSamples(const Config& config, int count, const std::string& train_data,
+                                    const RunOptions& run) {
+  Require(count > 0, "expected a number of samples above 0, got {}", count);
+  const TrainingData data(config.file(), train_data, "", run);
+  const Graph graph(config.file(), data.Learn());
+  const auto source =
+      OpenData({graph, Plan(graph, {graph.inputs()}), data.train(), {}, /*once=*/true});
+  source->StartPass(std::nullopt);
+  std::vector<SampleView> samples;
+  for (Batch batch; std::ssize(samples) < count && source->Next(1, batch);) {
+    SampleView& view = samples.emplace_back();
+    for (const int input : graph.inputs()) {
+      const Node& node = graph.node(input);
+      view.emplace_back(node.name(), DescribeValues(node, batch.columns[node.column]));
+    }
+  }
+  return samples;
+}
+
+std::vector<GradientCheck> CheckGradients(const Config& config, const RunOptions& run) {
+  const Graph graph(config.file(), LearnIfPossible(config.file(), "", run));
+  if (!run.use_gpu) RequireMemoryToRun(graph, WholeGraphTask(graph), 1);
+  return CheckGradients(graph, *MakeBackend(run), run.seed);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,171 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "paddle_lite/generation/decoder.h"
+#include "paddle_lite/model/model_state.h"
+#include "paddle_lite/network/random_batch.h"
+#include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/training/learner.h"
+#include "paddle_lite/training/memory_need.h"
+#include "paddle_lite/training/settings.h"
+#include "paddle_lite/training/stopwatch.h"
+#include "paddle_lite/training/training_data.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr int64_t kTimedBatches = 64;
+constexpr int64_t kMostTimedValues = int64_t{1} << 25;  // In one batch; 64 of them take 8 GiB.
+
+using TimedStep = std::function<void(const Batch&, const Executor::Observer&)>;
+
+std::vector<Batch> MakeTimedBatches(const ModelState& state, int batch_size, int sequence_length) {
+  Require(sequence_length >= 0, "sequence_length should be at least 0, got {}", sequence_length);
+  for (const int input : state.graph.inputs()) {
+    const Node& node = state.graph.node(input);
+    const int64_t rows =
+        int64_t{batch_size} * (node.type().sequence ? std::max(sequence_length, 1) : 1);
+    Require(rows <= kMostTimedValues / node.type().width(),
+            "{}: a timed batch may have at most {} values; lower batch_size or sequence_length",
+            node.place, kMostTimedValues);
+  }
+  const std::vector<int> lengths(batch_size, sequence_length);
+  std::vector<Batch> batches;
+  batches.reserve(kTimedBatches);
+  for (int64_t i = 0; i < kTimedBatches; ++i) {
+    batches.push_back(RandomBatch(state.graph, lengths, state.options.seed * kTimedBatches + i));
+  }
+  return batches;
+}
+
+class StepTimer {
+ public:
+  StepTimer(const ModelState& state, const Ranks& ranks, std::vector<Batch> batches, TimedStep step)
+      : state_(state), ranks_(ranks), batches_(std::move(batches)), step_(std::move(step)) {}
+
+  // The median of nine runs, each of many steps, which take about `seconds` together.
+  double MedianSeconds(double seconds) {
+    MeanSeconds(3);
+    const Stopwatch warm_up;  // Until the caches hold what they will hold, and the time is known.
+    double estimate = 0;
+    for (int64_t count = 1; estimate == 0 || ranks_.Any(warm_up.seconds() < seconds / 20);
+         count *= 2) {
+      estimate = MeanSeconds(count);
+    }
+    std::array<double, 9> runs{};
+    steps_in_run_ = std::max<int64_t>(1, std::llround(seconds / runs.size() / estimate));
+    for (double& run : runs) run = MeanSeconds(steps_in_run_);
+    std::ranges::sort(runs);
+    return runs[runs.size() / 2];
+  }
+
+  // The mean over all the batches.
+  int64_t BytesSent() {
+    const Communicator* communicator = ranks_.communicator();
+    if (communicator == nullptr) return 0;
+    const int64_t before = communicator->bytes_sent();
+    for (const Batch& batch : batches_) step_(batch, {});
+    return (communicator->bytes_sent() - before) / std::ssize(batches_);
+  }
+
+  // From a run of its own, because it waits for the device after each layer.
+  std::vector<std::pair<std::string, double>> Shares() {
+    const auto& layers = state_.graph.config().proto().model().layer();
+    std::vector<std::pair<std::string, double>> shares = {{"(input)", 0}};
+    for (const LayerConfig& layer : layers) shares.emplace_back(layer.name(), 0);
+    shares.emplace_back("(update)", 0);
+
+    const Stopwatch clock;
+    double charged = 0;
+    const auto charge = [&](size_t part) {
+      state_.backend->Wait();
+      const double now = clock.seconds();
+      shares[part].second += now - std::exchange(charged, now);
+    };
+    const Executor::Observer observer = [&](int node) {
+      if (node == Learner::kUpdated) return charge(shares.size() - 1);
+      charge(node == Learner::kFed ? 0 : 1 + state_.graph.node(node).config_index);
+    };
+    for (int64_t i = 0; i < steps_in_run_; ++i) step_(NextBatch(), observer);
+    std::erase_if(shares, [](const auto& share) { return share.second == 0; });
+    for (auto& [name, share] : shares) share /= charged;
+    return shares;
+  }
+
+ private:
+  const Batch& NextBatch() { return batches_[next_++ % batches_.size()]; }
+
+  double MeanSeconds(int64_t count) {
+    const Executor::Observer none;
+    const Stopwatch clock;
+    for (int64_t i = 0; i < count; ++i) step_(NextBatch(), none);
+    state_.backend->Wait();
+    // The ranks' mean, from which they all work out the same numbers of steps.
+    return ranks_.Sum(clock.seconds()) / static_cast<double>(count * ranks_.count());
+  }
+
+  const ModelState& state_;
+  Ranks ranks_;
+  std::vector<Batch> batches_;
+  TimedStep step_;
+  size_t next_ = 0;
+  int64_t steps_in_run_ = 1;
+};
+
+}  // namespace
+
+Timing Time(const Config& config, const TimeOptions& options, const RunOptions& given) {
+  const Ranks ranks(options.job);
+  const RunOptions run = ranks.WithLocalDefaults(given);
+  Require(ranks.count() == 1 || options.mode == TimeOptions::Mode::kTrain,
+          "ranks share only training; time another mode in one process");
+  Require(options.seconds > 0 && options.seconds <= 3600,
+          "seconds should be above 0 and at most 3600, got {}", options.seconds);
+  const Graph graph(config.file(), LearnIfPossible(config.file(), "", run));
+  const int batch_size = BatchSize(config.file(), options.batch_size);
+  if (!run.use_gpu) {
+    options.mode == TimeOptions::Mode::kTrain
+        ? RequireMemoryToTrain(graph, DivideRoundingUp(batch_size, ranks.count()))
+        : RequireMemoryToRun(graph, {graph.outputs()}, batch_size);
+  }
+  ModelState state(config.file(), run, graph.encoders());
+  state.weights.Initialize(state.graph, *state.backend, run.seed);
+  const auto measure = [&](TimedStep step) {
+    StepTimer timer(state, ranks, MakeTimedBatches(state, batch_size, options.sequence_length),
+                    std::move(step));
+    const double seconds = timer.MedianSeconds(options.seconds);
+    return Timing{1e3 * seconds, batch_size, ThreadCount(run), timer.Shares(), timer.BytesSent()};
+  };
+
+  if (options.mode == TimeOptions::Mode::kTrain) {
+    Learner learner(state.network(), ranks);
+    const double rate = ReadOptimizer(config.file()).learning_rate;
+    Timing timing = measure([&](const Batch& batch, const Executor::Observer& observer) {
+      learner.Step(batch, rate, observer);
+    });
+    Require(!learner.FirstBadStep(),
+            "the loss on random batches is not finite, which stops the updates that should be "
+            "timed; try a lower learning_rate");
+    return timing;
+  }
+  if (options.mode == TimeOptions::Mode::kGenerate) {
+    Decoder decoder(state.network());
+    const SamplingOptions sampling = decoder.configured_sampling();
+    decoder.Start(std::array{state.graph.node(decoder.loop().feed).type().ids->first}, batch_size);
+    return measure([&](const Batch& /*batch*/, const Executor::Observer& observer) {
+      decoder.Next(sampling, observer);
+    });
+  }
+  Executor executor(state.network(), {state.graph.outputs()});
+  Column fetched;
+  int64_t step = 0;
+  return measure([&](const Batch& batch, const Executor::Observer& observer) {
+    executor.Feed(batch, step++);
+    if (observer) observer(Learner::kFed);
+    executor.Forward(observer);
+    for (const int output : state.graph.outputs()) executor.Fetch(output, fetched);
+  });
+}
+
+}  // namespace paddle_lite

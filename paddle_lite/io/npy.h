@@ -1,0 +1,14 @@
+#pragma once
+
+#include <filesystem>
+
+#include "paddle_lite/io/tensor.h"
+
+namespace paddle_lite {
+
+// Reads a NumPy array of numbers, gzipped or not, in either byte order and either axis order.
+Tensor ReadNpy(const std::filesystem::path& path);
+
+void WriteNpy(const std::filesystem::path& path, const Tensor& tensor);
+
+}  // namespace paddle_lite

@@ -1,0 +1,85 @@
+#include "paddle_lite/io/tensor.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <type_traits>
+
+#include "math/half.h"
+
+namespace paddle_lite {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+// In the order of the enum.
+constexpr std::array<std::string_view, 12> kElementTypeNames = {
+    "F16", "BF16", "F32", "F64", "BOOL", "U8", "I8", "U16", "I16", "U32", "I32", "I64"};
+
+// The upper half of a float.
+struct BrainFloat {
+  explicit operator float() const { return std::bit_cast<float>(uint32_t{bits} << 16); }
+
+  uint16_t bits;
+};
+
+// Calls `body` with a value of the C++ type that stores `type`.
+template <typename Body>
+auto WithStoredType(ElementType type, const Body& body) {
+  using enum ElementType;
+  // clang-format off
+  switch (type) {
+    case kF16: return body(Half());
+    case kBF16: return body(BrainFloat());
+    case kF32: return body(float{});
+    case kF64: return body(double{});
+    case kBool: case kU8: return body(uint8_t{});
+    case kI8: return body(int8_t{});
+    case kU16: return body(uint16_t{});
+    case kI16: return body(int16_t{});
+    case kU32: return body(uint32_t{});
+    case kI32: return body(int32_t{});
+    case kI64: break;
+  }
+  // clang-format on
+  return body(int64_t{});
+}
+
+}  // namespace
+
+std::string_view ToString(ElementType type) {
+  return kElementTypeNames.at(static_cast<size_t>(type));
+}
+
+std::optional<ElementType> ParseElementType(std::string_view name) {
+  const auto* found = std::ranges::find(kElementTypeNames, name);
+  if (found == kElementTypeNames.end()) return std::nullopt;
+  return static_cast<ElementType>(found - kElementTypeNames.begin());
+}
+
+int64_t SizeOf(ElementType type) {
+  return WithStoredType(type, [](auto stored) { return int64_t{sizeof stored}; });
+}
+
+template <typename T>
+void Tensor::Read(int64_t first, int64_t count, T* to) const {
+  WithStoredType(type, [=, from = data](auto stored) {
+    if constexpr (std::is_floating_point_v<T> || std::is_integral_v<decltype(stored)>) {
+      for (int64_t i = 0; i < count; ++i) {
+        std::memcpy(&stored, from + (first + i) * sizeof stored, sizeof stored);
+        using Number =
+            std::conditional_t<std::is_class_v<decltype(stored)>, float, decltype(stored)>;
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): I8 is a number.
+        to[i] = static_cast<T>(static_cast<Number>(stored));
+      }
+    }
+  });
+}
+
+template void Tensor::Read(int64_t, int64_t, float*) const;
+template void Tensor::Read(int64_t, int64_t, double*) const;
+template void Tensor::Read(int64_t, int64_t, int32_t*) const;
+template void Tensor::Read(int64_t, int64_t, int64_t*) const;
+
+}  // namespace paddle_lite

@@ -1,0 +1,81 @@
+#include "paddle_lite/io/text.h"
+
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace paddle_lite {
+namespace {
+
+const utf8proc_uint8_t* Utf8Bytes(std::string_view text) {
+  return reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+}
+
+bool IsAscii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
+}
+
+}  // namespace
+
+bool IsValidUtf8(std::string_view text) {
+  return IsAscii(text) ||
+         utf8proc_decompose(Utf8Bytes(text), std::ssize(text), nullptr, 0, {}) >= 0;
+}
+
+void FoldCase(std::string_view text, std::string& folded) {
+  folded = text;
+  if (IsAscii(text)) {  // Most text is, and the general way decodes.
+    for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    return;
+  }
+  const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE |
+                                                      UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
+  const utf8proc_ssize_t count =
+      utf8proc_decompose(Utf8Bytes(text), std::ssize(text), nullptr, 0, options);
+  if (count < 0) return;
+  thread_local std::vector<utf8proc_int32_t> codes;
+  codes.resize(count + 1);  // They are turned into UTF-8 in place, with a final zero.
+  utf8proc_decompose(Utf8Bytes(text), std::ssize(text), codes.data(), count, options);
+  folded.assign(reinterpret_cast<const char*>(codes.data()),
+                utf8proc_reencode(codes.data(), count, options));
+}
+
+std::string FoldCase(std::string_view text) {
+  std::string folded;
+  FoldCase(text, folded);
+  return folded;
+}
+
+std::string_view Trim(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kBlanks)));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+std::vector<std::string> SplitList(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.size(), text.find(separator, start));
+    if (const auto part = Trim(text.substr(start, end - start)); !part.empty())
+      parts.emplace_back(part);
+    start = end + 1;
+  }
+  return parts;
+}
+
+std::string JsonString(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string CsvField(std::string_view text) {
+  const bool is_number = text.size() > 1 && text.find_first_not_of("0123456789.", 1) == text.npos;
+  const bool is_formula =
+      text.starts_with('=') || (text.find_first_of("+-@\t\r") == 0 && !is_number);
+  std::string field = is_formula ? "'" : "";
+  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  const bool needs_quotes = field.find_first_of(",\"\r\n") != field.npos || Trim(field) != field;
+  return needs_quotes ? '"' + field + '"' : field;
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,42 @@
+#include <ostream>
+
+#include "paddle_lite/model/model_file.h"
+#include "paddle_lite/model/model_state.h"
+#include "paddle_lite/paddle_lite.h"
+
+namespace paddle_lite {
+namespace {
+
+Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOptions& run) {
+  auto state = std::make_shared<ModelState>(config, run, file.LoadEncoders(config), Weights());
+  state->weights = file.ServeWeights(state->graph, *state->backend, run.seed);
+  return Model(std::move(state));
+}
+
+}  // namespace
+
+Model Model::Load(const std::filesystem::path& path, const RunOptions& run) {
+  const ModelFile file(path);
+  return LoadModel(*file.ReadConfig(), file, run);
+}
+
+Model Model::Load(const Config& config, const std::filesystem::path& weights,
+                  const RunOptions& run) {
+  return LoadModel(config.file(), ModelFile(weights), run);
+}
+
+Model Model::FromBytes(std::span<const std::byte> bytes, const RunOptions& run) {
+  const ModelFile file(Safetensors::View(
+      {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, "the model's bytes"));
+  return LoadModel(*file.ReadConfig(), file, run);
+}
+
+Model::Model(std::shared_ptr<const ModelState> state) : state_(std::move(state)) {
+  state_->backend->Wait();  // Other back ends will read the weights.
+}
+
+void Model::Save(const std::filesystem::path& path, Precision precision) const {
+  WriteModelFile(path, state_->graph, state_->weights, Session(*this, 1).backend(), precision);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,151 @@
+#include "paddle_lite/prediction/output_field.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace paddle_lite {
+namespace {
+
+double Logistic(double logit) { return 1 / (1 + std::exp(-logit)); }
+
+// Whether `node` gives the logits or values that `loss` judges. A loss that makes its own logits
+// has them from parameters that it shares with that node.
+bool IsJudgedBy(const Graph& graph, int node, const Node& loss) {
+  if (loss.spec.scores == BufferId::kAbsent) return node == loss.inputs[0];
+  const std::vector<int>& parameters = graph.node(node).parameters;
+  return std::ranges::find_first_of(parameters, loss.parameters) != parameters.end() &&
+         graph.node(node).inputs[0] == loss.inputs[0];
+}
+
+void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& field) {
+  const LossKind kind = loss.spec.loss;
+  const Node& target = graph.node(loss.inputs[1]);
+  if (kind == LossKind::kTowers || !target.is_data() || !ReadsColumns(*target.config)) return;
+  const bool has_names = target.encoder->has_names();
+  if (has_names && kind == LossKind::kValues) return;
+
+  const std::string& type = field.node->config->type();
+  const bool is_probabilities = kind != LossKind::kValues &&
+                                type == (kind == LossKind::kClasses ? "softmax" : "sigmoid") &&
+                                IsJudgedBy(graph, field.node->inputs[0], loss);
+  if (!is_probabilities && !IsJudgedBy(graph, field.index, loss)) return;
+  field.name = target.name();
+  field.target = target.encoder;
+  if (kind == LossKind::kValues) return;
+  if (has_names) field.label_count = std::min<int64_t>(k, field.node->type().last_axis());
+  if (!is_probabilities)
+    field.link =
+        kind == LossKind::kClasses ? OutputField::Link::kSoftmax : OutputField::Link::kSigmoid;
+}
+
+}  // namespace
+
+void FindTopPositions(std::span<const float> scores, int64_t k, std::vector<int32_t>& top) {
+  // NaN ranks last, which also keeps the order a valid one.
+  const auto rank = [scores](int32_t at) {
+    return std::pair(std::isnan(scores[at]) ? INFINITY : -scores[at], at);
+  };
+  top.resize(std::min(k, std::ssize(scores)));
+  std::iota(top.begin(), top.end(), 0);
+  std::ranges::make_heap(top, {}, rank);  // The worst of those kept is at its front.
+  for (auto at = static_cast<int32_t>(top.size()); !top.empty() && at < std::ssize(scores); ++at) {
+    if (rank(at) >= rank(top.front())) continue;
+    std::ranges::pop_heap(top, {}, rank);
+    top.back() = at;
+    std::ranges::push_heap(top, {}, rank);
+  }
+  std::ranges::sort_heap(top, {}, rank);
+}
+
+std::vector<int32_t> TopPositions(std::span<const float> scores, int64_t k) {
+  std::vector<int32_t> top;
+  FindTopPositions(scores, k, top);
+  return top;
+}
+
+Task TaskOf(const std::vector<OutputField>& fields) {
+  Task task;
+  for (const OutputField& field : fields) task.targets.push_back(field.index);
+  return task;
+}
+
+void OutputField::RestoreUnits(Column& column) const {
+  if (target == nullptr || label_count > 0) return;
+  for (int64_t at = 0, width = node->type().width(); at < std::ssize(column.floats); ++at) {
+    float& value = column.floats[at];
+    value = static_cast<float>(link == Link::kSigmoid ? Logistic(value)
+                                                      : target->Restore(value, at % width));
+  }
+}
+
+void OutputField::Rank(std::span<const float> scores, Ranking& ranking) const {
+  FindTopPositions(scores, label_count, ranking.ids);
+  const float largest = scores[ranking.ids.at(0)];
+  double total = 0;
+  for (size_t i = 0; link == Link::kSoftmax && i < scores.size(); ++i)
+    total += std::exp(scores[i] - largest);
+  ranking.probabilities.clear();
+  for (const int32_t id : ranking.ids) {
+    double probability = scores[id];
+    if (link == Link::kSoftmax) probability = std::exp(scores[id] - largest) / total;
+    if (link == Link::kSigmoid) probability = Logistic(probability);
+    ranking.probabilities.push_back(static_cast<float>(probability));
+  }
+}
+
+std::vector<RankedLabel> OutputField::RankLabels(const Column& column, int64_t at) const {
+  Ranking ranking;
+  Rank(std::span(column.floats).subspan(at, node->type().last_axis()), ranking);
+  std::vector<RankedLabel> labels(ranking.ids.size());
+  for (size_t i = 0; i < labels.size(); ++i)
+    labels[i] = {target->NameOf(ranking.ids[i]), ranking.probabilities[i]};
+  return labels;
+}
+
+Shape OutputField::ShownShape() const {
+  return target != nullptr && label_count == 0 && node->type().width() == 1 ? Shape()
+                                                                            : node->type().shape;
+}
+
+std::vector<std::string> OutputField::ColumnNames() const {
+  std::vector<std::string> names;
+  for (int64_t rank = 1; rank <= label_count; ++rank) {
+    const std::string label = rank == 1 ? name : fmt::format("{}_{}", name, rank);
+    names.insert(names.end(), {label, label + "_probability"});
+  }
+  const int64_t width = label_count > 0 ? 0 : node->type().width();
+  for (int64_t i = 0; i < width; ++i) {
+    const bool has_own_name = target != nullptr && target->columns()[i].position == 0;
+    names.push_back(
+        width == 1 ? name
+                   : (has_own_name ? target->columns()[i].name : fmt::format("{}_{}", name, i)));
+  }
+  return names;
+}
+
+std::vector<OutputField> ChooseOutputs(const Graph& graph, const std::vector<std::string>& layers,
+                                       int k) {
+  Require(k > 0, "k should be above 0, got {}", k);
+  std::vector<int> indices = layers.empty() ? graph.outputs() : std::vector<int>();
+  for (const std::string& name : layers) {
+    if (std::ranges::count(indices, graph.Find(name)) == 0) indices.push_back(graph.Find(name));
+  }
+  Require(!indices.empty(), "the model has no output; name the layers to predict");
+  std::vector<OutputField> fields;
+  for (const int index : indices) {
+    OutputField field{index, &graph.node(index), graph.node(index).name()};
+    for (const int loss : graph.losses()) {
+      // A target is decoded once, so that no two fields have its name.
+      const std::string& target = graph.node(graph.node(loss).inputs.back()).name();
+      if (layers.empty() && field.target == nullptr && graph.node(loss).inputs.size() == 2 &&
+          std::ranges::count(fields, target, &OutputField::name) == 0) {
+        AttachTarget(graph, graph.node(loss), k, field);
+      }
+    }
+    fields.push_back(field);
+  }
+  return fields;
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,221 @@
+#include "paddle_lite/prediction/prediction_writer.h"
+
+#include <algorithm>
+#include <iterator>
+#include <ostream>
+#include <utility>
+
+#include "paddle_lite/io/atomic_file.h"
+#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/npy.h"
+#include "paddle_lite/io/safetensors.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+namespace {
+
+// Keeps everything until the end, since the header holds each tensor's size.
+class TensorWriter : public PredictionWriter {
+ public:
+  TensorWriter(std::filesystem::path path, std::vector<OutputField> fields)
+      : path_(std::move(path)),
+        fields_(std::move(fields)),
+        columns_(fields_.size()),
+        lengths_(fields_.size()) {
+    Require(!IsNpy() || (fields_.size() == 1 && !fields_[0].node->type().sequence),
+            "{}: .npy holds one array and no sequences; choose one layer, or write .safetensors",
+            path_.string());
+    const AtomicFile probe(path_);  // Fails now, and not after all the work.
+  }
+
+  void Add(const Batch& outputs) override {
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      const Column& column = outputs.columns[i];
+      columns_[i].floats.insert(columns_[i].floats.end(), column.floats.begin(),
+                                column.floats.end());
+      columns_[i].ids.insert(columns_[i].ids.end(), column.ids.begin(), column.ids.end());
+      for (size_t at = 1; at < column.offsets.size(); ++at) {
+        lengths_[i].push_back(column.offsets[at] - column.offsets[at - 1]);
+      }
+    }
+  }
+
+  void Finish() override {
+    NamedTensors tensors;
+    const auto add = [&](const std::string& name, ElementType type, Shape shape,
+                         const auto& values) {
+      shape.insert(shape.begin(), std::ssize(values) / ElementCount(shape));
+      tensors.emplace_back(name, Tensor{type, shape, reinterpret_cast<const char*>(values.data())});
+    };
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      const ArgumentType& type = fields_[i].node->type();
+      type.ids ? add(fields_[i].node->name(), ElementType::kI32, type.shape, columns_[i].ids)
+               : add(fields_[i].node->name(), ElementType::kF32, type.shape, columns_[i].floats);
+      if (type.sequence)
+        add(fields_[i].node->name() + ".lengths", ElementType::kI32, {}, lengths_[i]);
+    }
+    IsNpy() ? WriteNpy(path_, tensors[0].second) : WriteSafetensors(path_, tensors);
+  }
+
+ private:
+  bool IsNpy() const { return FileEnding(path_) == ".npy"; }
+  std::filesystem::path path_;
+  std::vector<OutputField> fields_;
+  std::vector<Column> columns_;
+  std::vector<std::vector<int32_t>> lengths_;
+};
+
+// Predictions for image files begin with a field "file", unless an output has that name.
+bool NamesFiles(const Batch& outputs, const std::vector<OutputField>& fields) {
+  return !outputs.files.empty() && std::ranges::count(fields, "file", &OutputField::name) == 0;
+}
+
+// Where lines of text go: to a file that appears at the end, or straight to a stream.
+class TextSink {
+ public:
+  explicit TextSink(const std::filesystem::path& path)
+      : file_(std::make_unique<AtomicFile>(path)) {}
+  explicit TextSink(std::ostream& stream) : stream_(&stream) {}
+
+  void Write(std::string_view text) {
+    if (file_) return file_->Append(text);
+    Require((*stream_ << text).flush().good(), "cannot write the predictions");
+  }
+
+  void Finish() {
+    if (file_) file_->Commit();
+  }
+
+ private:
+  std::unique_ptr<AtomicFile> file_;
+  std::ostream* stream_ = nullptr;
+};
+
+std::string FormatElement(const Column& column, int64_t at) {
+  return column.ids.empty() ? fmt::format("{}", column.floats[at]) : std::to_string(column.ids[at]);
+}
+
+std::string JsonLabels(const OutputField& field, const Column& column, int64_t& at) {
+  std::string text;
+  for (const RankedLabel& label : field.RankLabels(column, at)) {
+    text += fmt::format(R"({}{{"label":{},"probability":{}}})", text.empty() ? "" : ",",
+                        JsonString(label.name), JsonNumber(label.probability));
+  }
+  at += field.node->type().last_axis();
+  return '[' + text + ']';
+}
+
+// Appends nested lists of `shape`, and moves `at` past them.
+void AppendJsonValues(const OutputField& field, const Column& column,
+                      std::span<const int64_t> shape, int64_t& at, std::string& text) {
+  if (field.label_count > 0 && shape.size() == 1) {
+    text += JsonLabels(field, column, at);
+  } else if (shape.empty()) {
+    text += column.ids.empty() ? JsonNumber(column.floats[at]) : std::to_string(column.ids[at]);
+    ++at;
+  } else {
+    text += '[';
+    for (int64_t i = 0; i < shape[0]; ++i) {
+      if (i > 0) text += ',';
+      AppendJsonValues(field, column, shape.subspan(1), at, text);
+    }
+    text += ']';
+  }
+}
+
+class JsonLinesWriter : public PredictionWriter {
+ public:
+  JsonLinesWriter(TextSink sink, std::vector<OutputField> fields)
+      : sink_(std::move(sink)), fields_(std::move(fields)) {}
+
+  void Add(const Batch& outputs) override {
+    std::string text;
+    std::vector<int64_t> positions(fields_.size(), 0);
+    for (int64_t sample = 0; sample < outputs.samples; ++sample) {
+      text += NamesFiles(outputs, fields_) ? "{\"file\":" + JsonString(outputs.files[sample]) + ','
+                                           : "{";
+      for (size_t i = 0; i < fields_.size(); ++i) {
+        const Column& column = outputs.columns[i];
+        Shape shape = fields_[i].ShownShape();
+        if (fields_[i].node->type().sequence)
+          shape.insert(shape.begin(), column.offsets[sample + 1] - column.offsets[sample]);
+        text += (i == 0 ? "" : ",") + JsonString(fields_[i].name) + ':';
+        AppendJsonValues(fields_[i], column, shape, positions[i], text);
+      }
+      text += "}\n";
+    }
+    sink_.Write(text);
+  }
+
+  void Finish() override { sink_.Finish(); }
+
+ private:
+  TextSink sink_;
+  std::vector<OutputField> fields_;
+};
+
+class CsvWriter : public PredictionWriter {
+ public:
+  CsvWriter(TextSink sink, std::vector<OutputField> fields)
+      : sink_(std::move(sink)), fields_(std::move(fields)) {
+    for (const OutputField& field : fields_) {
+      Require(!field.node->type().sequence,
+              "{} gives sequences, which do not fit CSV; write .jsonl or .safetensors",
+              field.node->place);
+      for (const std::string& name : field.ColumnNames()) header_ += CsvField(name) + ',';
+    }
+    header_.back() = '\n';
+  }
+
+  void Add(const Batch& outputs) override {
+    const bool names_files = NamesFiles(outputs, fields_);
+    std::string text = std::exchange(header_, "");
+    if (names_files && !text.empty()) text.insert(0, "file,");
+    for (int64_t sample = 0; sample < outputs.samples; ++sample) {
+      if (names_files) text += CsvField(outputs.files[sample]) + ',';
+      for (size_t i = 0; i < fields_.size(); ++i) {
+        const int64_t width = fields_[i].node->type().width();
+        if (fields_[i].label_count > 0) {
+          for (const RankedLabel& label :
+               fields_[i].RankLabels(outputs.columns[i], sample * width)) {
+            text += fmt::format("{},{},", CsvField(label.name), label.probability);
+          }
+          continue;
+        }
+        for (int64_t at = sample * width; at < (sample + 1) * width; ++at) {
+          text += FormatElement(outputs.columns[i], at) + ',';
+        }
+      }
+      text.back() = '\n';
+    }
+    sink_.Write(text);
+  }
+
+  void Finish() override { sink_.Finish(); }
+
+ private:
+  TextSink sink_;
+  std::vector<OutputField> fields_;
+  std::string header_;  // Until it is written.
+};
+
+}  // namespace
+
+std::unique_ptr<PredictionWriter> WritePredictionsTo(const std::filesystem::path& path,
+                                                     const std::vector<OutputField>& fields) {
+  Require(path.extension() != ".gz", "{}: predictions are not written gzipped; leave out the .gz",
+          path.string());
+  const std::string ending = FileEnding(path);
+  Require(ending != ".tsv", "{}: predictions are not written with tabs; write .csv", path.string());
+  if (ending == ".safetensors" || ending == ".npy")
+    return std::make_unique<TensorWriter>(path, fields);
+  if (ending == ".csv") return std::make_unique<CsvWriter>(TextSink(path), fields);
+  return std::make_unique<JsonLinesWriter>(TextSink(path), fields);
+}
+
+std::unique_ptr<PredictionWriter> WritePredictionsTo(std::ostream& stream,
+                                                     const std::vector<OutputField>& fields) {
+  return std::make_unique<JsonLinesWriter>(TextSink(stream), fields);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,141 @@
+#include "paddle_lite/training/save_dir/checkpoint.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "paddle_lite/io/limits.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunIdentity, config, seed, train_data, test_data, held_out_share,
+                                   steps_in_pass, passes, device)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunPosition, step, samples, pass, in_pass, steps_in_pass,
+                                   samples_in_pass, learning_rate)
+
+namespace {
+
+constexpr std::string_view kCheckpointPrefix = "checkpoint/";
+constexpr const char* kStateTensor = "checkpoint/state";
+constexpr const char* kHistoryTensor = "checkpoint/history";
+
+// JSON writes NaN and infinity as null.
+double NumberOrNan(const nlohmann::json& value) {
+  return value.is_null() ? NAN : value.get<double>();
+}
+
+nlohmann::json RecordToJson(const RunRecord& record) {
+  nlohmann::json json = {{"step", record.step},
+                         {"pass", record.pass},
+                         {"learning_rate", record.learning_rate},
+                         {"train_loss", record.train_loss},
+                         {"ends_pass", record.ends_pass}};
+  if (const std::optional<Evaluation>& evaluation = record.evaluation) {
+    json["evaluation"] = {{"data", evaluation->data},
+                          {"samples", evaluation->samples},
+                          {"loss", evaluation->loss},
+                          {"metrics", evaluation->metrics}};
+  }
+  return json;
+}
+
+RunRecord RecordFromJson(const nlohmann::json& json) {
+  RunRecord record{json.at("step"), json.at("pass"), NumberOrNan(json.at("learning_rate")),
+                   NumberOrNan(json.at("train_loss")), json.at("ends_pass")};
+  Require(record.step >= 0 && record.pass > 0, "a record is before the run's start");
+  if (const auto found = json.find("evaluation"); found != json.end()) {
+    record.evaluation = {
+        found->at("samples"), NumberOrNan(found->at("loss")), {}, found->at("data")};
+    for (const nlohmann::json& metric : found->at("metrics"))
+      record.evaluation->metrics.emplace_back(metric.at(0), NumberOrNan(metric.at(1)));
+  }
+  return record;
+}
+
+nlohmann::json ParseCheckedJson(std::string_view text) {
+  CheckJsonLimits(text);
+  return nlohmann::json::parse(text);
+}
+
+Tensor TextTensor(const std::string& text) {
+  return {ElementType::kU8, {std::ssize(text)}, text.data()};
+}
+
+RunState ReadRunState(const Safetensors& file) {
+  const auto text_of = [&](const char* name) {
+    Require(file.tensors.contains(name), "it has no tensor \"{}\"", name);
+    return std::string_view(file.tensors.at(name).data, file.tensors.at(name).bytes());
+  };
+  const nlohmann::json json = ParseCheckedJson(text_of(kStateTensor));
+  RunState state{json.at("identity"), json.at("position"), json.at("loss_totals"),
+                 json.at("recorded_totals")};
+  for (const std::string& line : SplitList(text_of(kHistoryTensor), '\n'))
+    state.history.push_back(RecordFromJson(ParseCheckedJson(line)));
+
+  const RunPosition& position = state.position;
+  for (const int64_t count : {position.step, position.samples, int64_t{position.pass},
+                              position.steps_in_pass, position.samples_in_pass}) {
+    Require(count >= 0 && count <= int64_t{1} << 46, "it counts to {}", count);
+  }
+  Require(state.recorded_totals.size() == state.loss_totals.size(), "its totals do not match");
+  return state;
+}
+
+}  // namespace
+
+void WriteCheckpoint(const std::filesystem::path& path, const Network& network,
+                     const NamedMatrices& matrices, const RunState& state) {
+  const std::string state_text = nlohmann::json{
+      {"identity", state.identity},
+      {"position", state.position},
+      {"loss_totals", state.loss_totals},
+      {"recorded_totals",
+       state.recorded_totals}}.dump();
+  std::string history;
+  for (const RunRecord& record : state.history) history += RecordToJson(record).dump() + '\n';
+  ModelExtras extras{
+      .tensors = {{kStateTensor, TextTensor(state_text)}, {kHistoryTensor, TextTensor(history)}}};
+  for (const auto& [name, matrix] : matrices)
+    extras.matrices[std::string(kCheckpointPrefix) + name] = matrix;
+  WriteModelFile(path, network.graph, network.weights, network.backend, Precision::kFloat32,
+                 extras);
+}
+
+Checkpoint::Checkpoint(const std::filesystem::path& file) : model(file) {
+  try {
+    state = ReadRunState(model.contents());
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    Fail("{}: not a checkpoint, or a damaged one: {}", path(), error.what());
+  }
+}
+
+void Checkpoint::Load(const NamedMatrices& matrices, Backend& backend) const {
+  const auto& tensors = model.contents().tensors;
+  for (const auto& [name, matrix] : matrices) {
+    const auto found = tensors.find(std::string(kCheckpointPrefix) + name);
+    Require(found != tensors.end() && found->second.type == ElementType::kF32 &&
+                found->second.size() == matrix.size(),
+            "{}: expected a tensor \"{}{}\" of {} floats", path(), kCheckpointPrefix, name,
+            matrix.size());
+    CopyTensor(found->second, matrix, backend);
+  }
+}
+
+std::optional<Checkpoint> ReadLatestCheckpoint(const std::vector<std::filesystem::path>& paths,
+                                               const Notice& notice) {
+  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+    try {
+      return Checkpoint(*path);
+    } catch (const Error& error) {
+      if (path + 1 == paths.rend()) throw;
+      notice(fmt::format("{}; trying the checkpoint before it", error.what()));
+    }
+  }
+  return std::nullopt;
+}
+
+bool BelongsToCheckpoint(const std::string& name) { return name.starts_with(kCheckpointPrefix); }
+
+}  // namespace paddle_lite

@@ -1,0 +1,90 @@
+// The file is a series of TFRecords, each a tensorflow.Event. The few fields that are needed go by
+// their numbers, so that no second copy of that schema can clash with a host's.
+
+#include "paddle_lite/training/save_dir/event_file.h"
+
+#include <fmt/core.h>
+#include <google/protobuf/unknown_field_set.h>
+
+#include <bit>
+#include <chrono>
+
+namespace paddle_lite {
+namespace {
+
+using ProtoFields = google::protobuf::UnknownFieldSet;
+
+enum EventField : uint8_t {
+  kWallTime = 1,
+  kStep = 2,
+  kFileVersion = 3,
+  kSummary = 5,
+  kSessionLog = 7
+};
+constexpr int kSummaryValue = 1;
+constexpr int kValueTag = 1;
+constexpr int kValueNumber = 2;
+constexpr int kSessionStatus = 1;
+constexpr int kSessionStarts = 1;
+
+double SecondsSinceEpoch() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+// CRC-32C, which zlib lacks, scrambled as TFRecord wants it.
+uint32_t MaskedCrc(std::string_view bytes) {
+  uint32_t crc = ~0U;
+  for (const char byte : bytes) {
+    crc ^= static_cast<uint8_t>(byte);
+    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * 0x82F63B78);
+  }
+  return std::rotr(~crc, 15) + 0xA282EAD8;
+}
+
+template <typename Number>
+std::string LittleEndian(Number number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+std::string Serialized(const ProtoFields& fields) {
+  std::string bytes;
+  fields.SerializeToString(&bytes);
+  return bytes;
+}
+
+std::string EventRecord(int64_t step, EventField field, const std::string& content) {
+  ProtoFields event;
+  event.AddFixed64(kWallTime, std::bit_cast<uint64_t>(SecondsSinceEpoch()));
+  event.AddVarint(kStep, step);
+  event.AddLengthDelimited(field, content);
+  const std::string data = Serialized(event);
+  const std::string length = LittleEndian(uint64_t{data.size()});
+  return length + LittleEndian(MaskedCrc(length)) + data + LittleEndian(MaskedCrc(data));
+}
+
+std::string OpeningRecords(int64_t first_step) {
+  ProtoFields session;
+  session.AddVarint(kSessionStatus, kSessionStarts);
+  return EventRecord(0, kFileVersion, "brain.Event:2") +
+         EventRecord(first_step, kSessionLog, Serialized(session));
+}
+
+}  // namespace
+
+// Readers take the files in the order of their names.
+EventFile::EventFile(const std::filesystem::path& folder, int64_t first_step)
+    : file_(folder / fmt::format("events.out.tfevents.{:.6f}.paddle_lite", SecondsSinceEpoch()),
+            OpeningRecords(first_step)) {}
+
+void EventFile::Add(int64_t step, const Scalars& scalars) {
+  ProtoFields summary;
+  for (const auto& [tag, number] : scalars) {
+    ProtoFields value;
+    value.AddLengthDelimited(kValueTag, tag);
+    value.AddFixed32(kValueNumber, std::bit_cast<uint32_t>(static_cast<float>(number)));
+    summary.AddLengthDelimited(kSummaryValue, Serialized(value));
+  }
+  file_.Append(EventRecord(step, kSummary, Serialized(summary)));
+}
+
+}  // namespace paddle_lite

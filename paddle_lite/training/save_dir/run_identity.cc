@@ -1,0 +1,151 @@
+#include "paddle_lite/training/save_dir/run_identity.h"
+
+#include <fmt/format.h>
+#include <google/protobuf/util/message_differencer.h>
+
+#include <fstream>
+#include <set>
+
+#include "paddle_lite/batching/input_fields.h"
+#include "paddle_lite/io/checksum.h"
+#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/model/backends.h"
+#include "paddle_lite/model/model_file.h"
+
+namespace paddle_lite {
+namespace {
+
+// What file managers leave behind is no part of the data.
+bool IsClutter(const std::filesystem::path& path) {
+  const std::string name = FoldCase(path.filename().string());
+  return name.starts_with('.') || name == "thumbs.db" || name == "desktop.ini";
+}
+
+void HashFolder(const std::filesystem::path& folder, Checksum& checksum) {
+  std::set<std::string> entries;
+  std::error_code error;  // Reading the data reports it.
+  for (std::filesystem::recursive_directory_iterator
+           entry(folder, std::filesystem::directory_options::follow_directory_symlink, error),
+       end;
+       entry != end; entry.increment(error)) {
+    if (IsClutter(entry->path())) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file(error)) {
+      entries.insert(fmt::format("{} {}\n", entry->path().lexically_relative(folder).string(),
+                                 entry->file_size(error)));
+    }
+  }
+  for (const std::string& entry : entries) checksum.Add(entry);
+}
+
+void HashFile(const std::filesystem::path& path, Checksum& checksum) {
+  std::ifstream file(path, std::ios::binary);
+  std::string block(1 << 16, '\0');
+  while (file.read(block.data(), std::ssize(block)).gcount() > 0)
+    checksum.Add(std::string_view(block).substr(0, file.gcount()));
+}
+
+template <typename T>
+void HashValues(const T& values, Checksum& checksum) {
+  if constexpr (std::is_convertible_v<T, std::string_view>) {
+    if constexpr (std::is_pointer_v<T>) Require(values != nullptr, "expected text, got null");
+    checksum.Add(values);
+  } else if constexpr (std::is_same_v<T, Rows>) {
+    HashValues(values.header, checksum);
+    HashValues(values.rows, checksum);
+  } else if constexpr (std::is_arithmetic_v<typename T::value_type>) {
+    checksum.Add({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  } else {
+    for (const auto& value : values) HashValues(value, checksum);
+  }
+  checksum.Add({"\0", 1});
+}
+
+// "modified: optimizer.learning_rate: 0.1 -> 0.2"
+std::string ConfigChanges(const std::string& before, const std::string& now,
+                          const std::string& checkpoint) {
+  std::string report;
+  {
+    google::protobuf::util::MessageDifferencer differencer;
+    differencer.ReportDifferencesToString(&report);
+    differencer.Compare(ConfigFile(before, checkpoint + " (stored config)").proto(),
+                        ConfigFile(now, "config").proto());
+  }
+  constexpr size_t kMostListed = 4;
+  std::vector<std::string> changes = SplitList(report, '\n');
+  if (changes.size() > kMostListed) {
+    changes.resize(kMostListed);
+    changes.emplace_back("and more");
+  }
+  return fmt::format("{}", fmt::join(changes, "; "));
+}
+
+}  // namespace
+
+std::string ConfigToCompare(const ConfigFile& config, const DataFiles& train, int batch_size) {
+  TrainerConfig proto = config.proto();
+  proto.set_batch_size(batch_size);
+  *proto.mutable_train_data() = train.options;
+  proto.clear_test_data();
+  proto.clear_num_passes();
+  return StoredConfig(proto);
+}
+
+std::string Fingerprint(const DataFiles& files, std::span<const Input> samples) {
+  Checksum checksum;
+  for (const Input& input : samples) {
+    HashValues(input.name, checksum);
+    HashValues(input.lengths, checksum);
+    VisitValues(input.values, [&](const auto& values) { HashValues(values, checksum); });
+  }
+  for (const std::filesystem::path& path : files.paths) {
+    std::error_code unknown;
+    if (is_directory(path, unknown)) HashFolder(path, checksum);
+    if (is_regular_file(path, unknown)) HashFile(path, checksum);  // A pipe can be read only once.
+    if (path != "-" && !exists(path, unknown)) FailOnFile(path, "open");
+    checksum.Add("\n");
+  }
+  return checksum.Digits();
+}
+
+std::string DescribeDevice(const RunOptions& run, int ranks) {
+  const std::string device = run.use_gpu
+                                 ? fmt::format("a GPU{}", run.gpu.tf32 ? " with TF32" : "")
+                                 : fmt::format("the CPU with --threads={}", ThreadCount(run));
+  return ranks == 1 ? device : fmt::format("{} in each of {} ranks", device, ranks);
+}
+
+void RequireSameRun(const RunIdentity& before, const RunIdentity& now,
+                    const std::string& checkpoint, const Notice& notice) {
+  const auto require = [&](bool is_same, const std::string& change) {
+    Require(is_same,
+            "{}: cannot resume: {}. Change it back; or start a new run from these weights, with "
+            "this file as --init_model and another --save_dir",
+            checkpoint, change);
+  };
+  const std::string changes = ConfigChanges(before.config, now.config, checkpoint);
+  require(changes.empty(), fmt::format("the config has changed ({})", changes));
+  require(before.seed == now.seed,
+          fmt::format("the seed has changed from {} to {}", before.seed, now.seed));
+  require(before.train_data == now.train_data, "the training data has changed");
+  require(before.held_out_share == now.held_out_share,
+          "test data was added or removed, so the share held out for validation has changed");
+  require(before.steps_in_pass == now.steps_in_pass,
+          fmt::format("steps_in_pass has changed from {} to {}", before.steps_in_pass,
+                      now.steps_in_pass));
+
+  if (before.test_data != now.test_data)
+    notice("the test data has changed, so earlier passes were measured on other data");
+  if (before.passes != now.passes) {
+    notice(fmt::format(
+        "num_passes has changed from {} to {}; a linear or cosine schedule follows the new number",
+        before.passes, now.passes));
+  }
+  if (before.device != now.device) {
+    notice(fmt::format("the run was on {} and is now on {}, which may round differently",
+                       before.device, now.device));
+  }
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,106 @@
+#include "paddle_lite/training/save_dir/save_dir.h"
+
+#include <fnmatch.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "math/check.h"
+#include "paddle_lite/io/atomic_file.h"
+#include "paddle_lite/io/mapped_file.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr const char* kLockName = ".lock";
+
+// Steps are padded with zeros, so a longer name is a later one.
+std::pair<size_t, std::string> NumericOrder(const std::filesystem::path& path) {
+  return {path.native().size(), path.native()};
+}
+
+void RemoveFiles(const std::vector<std::filesystem::path>& paths) {
+  for (const std::filesystem::path& path : paths) {
+    if (unlink(path.c_str()) != 0 && errno != ENOENT) FailOnFile(path, "remove");
+  }
+}
+
+}  // namespace
+
+SaveDir::SaveDir(std::filesystem::path path) : path_(std::move(path)) {
+  std::error_code error;
+  is_new_ = create_directories(path_, error);
+  Require(!error, "{}: cannot make the folder: {}", path_.string(), error.message());
+  // A run that ends removes the lock's file, and a lock on a removed file keeps nobody out.
+  for (struct stat status{}; status.st_nlink == 0;) {
+    lock_.reset(std::fopen((path_ / kLockName).c_str(), "ae"));
+    if (!lock_) FailOnFile(path_, "write");
+    // Some network file systems have no locks, which is no reason not to train.
+    Require(flock(fileno(lock_.get()), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK,
+            "{}: another run is using this folder; wait for it, or give another --save_dir",
+            path_.string());
+    if (fstat(fileno(lock_.get()), &status) != 0) FailOnFile(path_, "write");
+  }
+}
+
+SaveDir::~SaveDir() {
+  unlink((path_ / kLockName).c_str());
+  if (is_new_) rmdir(path_.c_str());
+}
+
+std::filesystem::path SaveDir::CheckpointPath(int64_t step) const {
+  return path_ / fmt::format("checkpoint-{:09}.safetensors", step);
+}
+
+std::vector<std::filesystem::path> SaveDir::Checkpoints() const {
+  return Find("checkpoint-+([0-9]).safetensors");
+}
+
+void SaveDir::RequireUnused() const {
+  const std::vector<std::filesystem::path> checkpoints = Checkpoints();
+  Require(Find("model.safetensors").empty(),
+          "{}: the folder already holds a finished run; give another --save_dir, {}or --overwrite "
+          "to replace it",
+          path_.string(), checkpoints.empty() ? "" : "--resume to add passes to it, ");
+  Require(checkpoints.empty(),
+          "{}: the folder already holds an unfinished run; give --resume to go on with it, another "
+          "--save_dir, or --overwrite to replace it",
+          path_.string());
+}
+
+void SaveDir::ClearLeftovers(bool with_earlier_run) const {
+  const AtomicFile finds_out_now_if_nothing_can_be_saved(ModelPath());
+  RemoveFiles(
+      Find("@(model.safetensors|checkpoint-+([0-9]).safetensors|metrics.jsonl|learning_curve.svg)."
+           "????????.tmp"));
+  if (!with_earlier_run) return;
+  RemoveFiles(Checkpoints());
+  RemoveFiles(Find("@(events.out.tfevents.*.paddle_lite|learning_curve.svg)"));
+}
+
+void SaveDir::KeepCheckpoints(int count, int64_t step) const {
+  std::vector<std::filesystem::path> old = Checkpoints();
+  const auto end =
+      std::ranges::upper_bound(old, NumericOrder(CheckpointPath(step)), {}, NumericOrder);
+  old.resize(std::max<int64_t>(end - old.begin() - count, 0));
+  RemoveFiles(old);
+}
+
+std::vector<std::filesystem::path> SaveDir::Find(const char* pattern) const {
+  std::error_code error;
+  std::vector<std::filesystem::path> found;
+  for (std::filesystem::directory_iterator entry(path_, error), end; entry != end;
+       entry.increment(error)) {
+    if (fnmatch(pattern, entry->path().filename().c_str(), FNM_EXTMATCH) == 0)
+      found.push_back(entry->path());
+  }
+  Require(!error, "{}: cannot read the folder: {}", path_.string(), error.message());
+  std::ranges::sort(found, {}, NumericOrder);
+  return found;
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,57 @@
+#include "paddle_lite/training/training_run.h"
+
+namespace paddle_lite {
+namespace {
+
+// Where the model's own data lay is no part of it, whether or not it has been through a file.
+Config ConfigOf(const Model& model) {
+  return Config::Parse(StoredConfig(model.state().graph.config().proto()), "the model's config");
+}
+
+TrainOptions StartingFrom(const Model& model, TrainOptions options) {
+  options.start_from = model;
+  return options;
+}
+
+}  // namespace
+
+Trainer::Trainer(const Config& config, const TrainOptions& options, const RunOptions& run)
+    : run_(std::make_unique<TrainingRun>(config.file(), options, run, /*needs_data=*/false)) {}
+
+Trainer::Trainer(const Model& model, const TrainOptions& options, const RunOptions& run)
+    : Trainer(ConfigOf(model), StartingFrom(model, options), run) {}
+
+Trainer::Trainer(Trainer&&) noexcept = default;
+Trainer& Trainer::operator=(Trainer&&) noexcept = default;
+Trainer::~Trainer() = default;
+
+TrainingRun& Trainer::run() const {
+  Require(run_ != nullptr, "this Trainer has finished its run; make another to train on");
+  return *run_;
+}
+
+bool Trainer::Step() { return run().Step(); }
+double Trainer::Step(const Inputs& samples) { return run().Step(samples); }
+bool Trainer::is_over() const { return run().is_over(); }
+TrainProgress Trainer::progress() const { return run().Progress(); }
+Model Trainer::Snapshot() const { return run().Snapshot(); }
+std::filesystem::path Trainer::SaveCheckpoint() { return run().SaveCheckpoint(); }
+
+TrainResult Trainer::Finish() {
+  TrainResult result = run().Finish();
+  run_ = nullptr;
+  return result;
+}
+
+TrainResult Train(const Config& config, const TrainOptions& options, const RunOptions& run) {
+  TrainingRun training(config.file(), options, run, /*needs_data=*/true);
+  while (training.Step()) {
+  }
+  return training.Finish();
+}
+
+TrainResult Train(const Model& model, const TrainOptions& options, const RunOptions& run) {
+  return Train(ConfigOf(model), StartingFrom(model, options), run);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,112 @@
+#include "paddle_lite/training/training_data.h"
+
+#include <algorithm>
+
+#include "paddle_lite/batching/input_batcher.h"
+#include "paddle_lite/batching/memory_source.h"
+#include "paddle_lite/batching/row_source.h"
+#include "paddle_lite/training/settings.h"
+
+namespace paddle_lite {
+namespace {
+
+// Given paths start at the working folder, and the config's at its own.
+DataFiles ChooseFiles(const ConfigFile& config, DataUse use, const std::string& given,
+                      const RunOptions& run) {
+  const DataConfig& data =
+      use == DataUse::kTrain ? config.proto().train_data() : config.proto().test_data();
+  return {
+      given.empty() ? SplitPaths(data.path(), config.origin().parent_path()) : SplitPaths(given),
+      ReadingOptions(config, use, run.data_options), run.on_notice};
+}
+
+}  // namespace
+
+TrainingData::TrainingData(const ConfigFile& config, const TrainOptions& options,
+                           const RunOptions& run)
+    : config_(config),
+      train_(ChooseFiles(config, DataUse::kTrain, options.train_data, run)),
+      test_(ChooseFiles(config, DataUse::kTest, options.test_data, run)),
+      train_samples_(options.train_samples),
+      test_samples_(options.test_samples) {
+  Require((train_samples_.empty() || options.train_data.empty()) &&
+              (test_samples_.empty() || options.test_data.empty()),
+          "expected data either as files or as samples in memory, got both");
+  if (!train_samples_.empty()) train_.paths.clear();
+  if (!test_samples_.empty()) test_.paths.clear();
+}
+
+TrainingData::TrainingData(const ConfigFile& config, const std::string& train_data,
+                           const std::string& test_data, const RunOptions& run)
+    : TrainingData(config, {.train_data = train_data, .test_data = test_data}, run) {
+  RequireTrain();
+}
+
+void TrainingData::RequireTrain() const {
+  if (has_train()) return;
+  config_.FailAt("train_data",
+                 "expected training data: `train_data { path: \"...\" }`, or --train_data");
+}
+
+// Tensors hold ids and not words, and a pipe has to be left for training itself.
+bool TrainingData::CanTeach() const {
+  const auto is_pipe = [](const std::filesystem::path& path) {
+    std::error_code unknown;
+    return path == "-" || is_fifo(path, unknown);
+  };
+  return !train_samples_.empty() ||
+         (AreRows(config_, train_) && std::ranges::none_of(train_.paths, is_pipe));
+}
+
+Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::string>& growing) const {
+  [[maybe_unused]] const LayerOrder checks_names_before_any_reading(config_);
+  Encoders encoders = MakeEncoders(config_);
+  Encoders learners;
+  std::vector<Encoder*> readers;  // Those that do not learn still help to find the header.
+  for (const LayerConfig& layer : config_.proto().model().layer()) {
+    if (layer.type() != "data" || !ReadsColumns(layer)) continue;
+    const std::shared_ptr<Encoder>& encoder = encoders[layer.name()];
+    if (initial != nullptr && initial->HasLearned(layer.name())) {
+      initial->LoadLearned(layer, *encoder);
+      if (!encoder->grows() || !growing.contains(layer.name()) || !CanTeach()) continue;
+    }
+    readers.push_back(encoder.get());
+    if (encoder->learns()) learners[layer.name()] = encoder;
+  }
+  if (learners.empty()) return encoders;
+  RequireTrain();
+  if (!train_samples_.empty()) {
+    LearnFromInputs(train_samples_, learners, {held_out_share()});
+    return encoders;
+  }
+  Require(AreRows(config_, train_),
+          "{}: data layers that read columns learn from files of text, not from tensors",
+          train_.Name());
+  LearnFromRows(train_, {held_out_share()}, readers);
+  return encoders;
+}
+
+std::unique_ptr<BatchSource> TrainingData::OpenTrain(const Graph& graph, const Plan& plan,
+                                                     const Split& split) const {
+  return train_samples_.empty() ? OpenData({graph, plan, train_, split})
+                                : OpenInputs(graph, plan, train_samples_, split, "train_samples");
+}
+
+std::unique_ptr<BatchSource> TrainingData::OpenTest(const Graph& graph, const Plan& plan) const {
+  return test_samples_.empty() ? OpenData({graph, plan, test_, {}})
+                               : OpenInputs(graph, plan, test_samples_, {}, "test_samples");
+}
+
+Encoders LearnIfPossible(const ConfigFile& config, const std::string& train_data,
+                         const RunOptions& run) {
+  if (!train_data.empty() || config.proto().train_data().has_path())
+    return TrainingData(config, train_data, "", run).Learn();
+  if (run.on_notice && std::ranges::any_of(config.proto().model().layer(), ReadsColumns)) {
+    run.on_notice(
+        "there is no training data to learn from (--train_data), so each vocabulary is taken to "
+        "have 2 entries");
+  }
+  return {};
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,294 @@
+#include "paddle_lite/training/training_run.h"
+
+#include <algorithm>
+
+#include "math/philox.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr double kSecondsBetweenReports = 0.1;
+
+// How often the loss is recorded, besides at the end of each pass.
+int64_t StepsBetweenRecords(int64_t steps) {
+  return steps == 0 ? 100 : std::clamp<int64_t>(steps / 200, 1, 1000);
+}
+
+// Ends its passes early once a run is to stop, so that a long evaluation does not hold that up.
+class StoppableSource : public BatchSource {
+ public:
+  StoppableSource(BatchSource& source, std::function<bool()> should_stop)
+      : source_(source), should_stop_(std::move(should_stop)) {}
+
+  int64_t samples() const override { return source_.samples(); }
+  const std::string& name() const override { return source_.name(); }
+  void StartPass(std::optional<uint64_t> shuffle_key) override { source_.StartPass(shuffle_key); }
+  bool Next(int batch_size, Batch& batch) override {
+    return !should_stop_() && source_.Next(batch_size, batch);
+  }
+
+ private:
+  BatchSource& source_;
+  std::function<bool()> should_stop_;
+};
+
+}  // namespace
+
+bool TrainingRun::is_over() const {
+  const bool has_end = train_ || options_.steps_in_pass > 0;
+  return stopped_ || stopper_->has_stopped() ||
+         (has_end && !state_.position.in_pass && state_.position.pass >= passes_);
+}
+
+bool TrainingRun::Step() {
+  data_.RequireTrain();
+  Require(train_ != nullptr,
+          "steps_in_pass says that the host gives the batches; pass one to Step");
+  while (!ShouldStop() && !is_over() && !has_next_batches_) {
+    if (!state_.position.in_pass) BeginPass();
+    SeekInPass();
+    if (!stopped_) ReadAheadOrEndPass();
+  }
+  if (is_over()) return false;
+  TakeStep();
+  ReadAheadOrEndPass();
+  AfterStep();
+  return true;
+}
+
+double TrainingRun::Step(const Inputs& samples) {
+  if (train_) {
+    Fail(
+        "this run takes its batches from {}; to give your own, set steps_in_pass, or leave out "
+        "the training data",
+        train_->name());
+  }
+  const auto end_pass_if_due = [this] {
+    const RunPosition& position = state_.position;
+    if (position.in_pass && options_.steps_in_pass > 0 &&
+        position.steps_in_pass >= options_.steps_in_pass) {
+      EndPass();
+    }
+  };
+  end_pass_if_due();  // The run may have been stopped while it evaluated.
+  Require(!is_over(), "the run is over after {} steps, so it takes no more", state_.position.step);
+  if (!batcher_) batcher_.emplace(model_->graph, evaluator_->plan(), /*finite_only=*/true);
+  batcher_->Fill(samples, host_batch_);
+  Require(host_batch_.samples > 0, "a step needs samples, got none");
+  batches_->Divide(state_.position.step, model_->graph, host_batch_);
+  if (!state_.position.in_pass) BeginPass();
+  const std::vector<double> before = learner_->tally().Totals();
+  TakeStep();
+  const double loss = learner_->tally().MeanSince(before);
+  CheckLoss();
+  end_pass_if_due();
+  AfterStep();
+  ShouldStop();
+  return loss;
+}
+
+void TrainingRun::BeginPass() {
+  RunPosition& position = state_.position;
+  ++position.pass;
+  position.in_pass = true;
+  position.steps_in_pass = position.samples_in_pass = 0;
+  learner_->ResetMeanLoss();
+  state_.recorded_totals = learner_->tally().Totals();
+}
+
+// All that resuming asks of a source: that a pass's samples follow from its key alone.
+void TrainingRun::SeekInPass() {
+  const RunPosition& position = state_.position;
+  const uint64_t order = RandomKey(model_->options.seed, fmt::format("pass {}", position.pass));
+  train_->StartPass(config_->proto().shuffle() ? std::optional(order) : std::nullopt);
+  int64_t skipped = 0;
+  for (Batch batch; skipped < position.samples_in_pass && train_->Next(batch_size_, batch);) {
+    skipped += batch.samples;
+    if (ShouldStop()) return;
+  }
+  Require(skipped == position.samples_in_pass,
+          "{}: cannot resume: the data has changed, and no batch ends after {} samples",
+          train_->name(), position.samples_in_pass);
+}
+
+// Reading ahead lets a pass end with its last step, and so before that step's checkpoint.
+void TrainingRun::ReadAheadOrEndPass() {
+  has_next_batches_ = batches_->Read(state_.position.step, *train_, batch_size_);
+  if (!has_next_batches_) EndPass();
+}
+
+void TrainingRun::TakeStep() {
+  Require(failure_.empty(), "{}", failure_);
+  RunPosition& position = state_.position;
+  if (position.step == start_.step) clock_ = since_progress_ = since_checkpoint_ = Stopwatch();
+  const std::span<const Batch> batches = batches_->Of(position.step);
+  const double learning_rate = schedule_->RateAt(position.step);
+  try {
+    learner_->Step(batches, learning_rate);
+  } catch (const Error& error) {
+    Fail("step {}{}: {}", position.step + 1, train_ ? ", on a batch of " + train_->name() : "",
+         error.what());
+  }
+  has_next_batches_ = false;
+  checkpoint_.clear();
+  position.learning_rate = learning_rate;
+  ++position.step;
+  ++position.steps_in_pass;
+  for (const Batch& batch : batches) {
+    position.samples += batch.samples;
+    position.samples_in_pass += batch.samples;
+  }
+  if (position.step % batches_->steps_kept() == 0) CheckLoss();
+  if (position.step % StepsBetweenRecords(steps_) == 0) RecordInterval();
+}
+
+void TrainingRun::AfterStep() {
+  const int64_t step = state_.position.step;
+  const CheckpointConfig& every = config_->proto().checkpoint();
+  if (writes_checkpoints() &&
+      ((every.every_steps() > 0 && step % every.every_steps() == 0) ||
+       (every.every_minutes() > 0 &&
+        ranks_.Any(since_checkpoint_.seconds() >= 60 * every.every_minutes())))) {
+    SaveCheckpoint();
+  }
+  if (options_.on_progress && step % batches_->steps_kept() == 0 &&
+      since_progress_.seconds() >= kSecondsBetweenReports) {
+    since_progress_ = Stopwatch();
+    options_.on_progress(Progress());
+  }
+}
+
+void TrainingRun::EndPass() {
+  RecordInterval();
+  std::optional<Evaluation> evaluation;
+  if (validation_ || test_) {
+    evaluation = Evaluate(validation_ ? *validation_ : *test_);
+    if (!evaluation) return;  // The pass stays open, and a resumed run ends it.
+    stopper_->Observe(state_.position.pass, *evaluation);
+  }
+  RunPosition& position = state_.position;
+  position.in_pass = false;
+  checkpoint_.clear();
+  Record({position.step, position.pass, position.learning_rate, learner_->MeanLoss(),
+          /*ends_pass=*/true, evaluation});
+  if (options_.on_pass) options_.on_pass(Progress(), evaluation);
+}
+
+void TrainingRun::RecordInterval() {
+  CheckLoss();
+  const RunPosition& position = state_.position;
+  if (position.step == (state_.history.empty() ? 0 : state_.history.back().step)) return;
+  const double loss = learner_->tally().MeanSince(state_.recorded_totals);
+  state_.recorded_totals = learner_->tally().Totals();
+  Record({position.step, position.pass, position.learning_rate, loss});
+}
+
+void TrainingRun::Record(const RunRecord& record) {
+  state_.history.push_back(record);
+  if (log_) log_->AddLast(state_.history);
+}
+
+void TrainingRun::CheckLoss() {
+  const std::optional<int64_t> number = learner_->FirstBadStep();
+  if (!number) return;
+  if (failure_.empty()) {
+    const int batches_per_step = config_->proto().batches_per_step();
+    const int64_t step = *number / batches_per_step;
+    failure_ = fmt::format(
+        "step {}: the loss is not finite; the first NaN or infinity is in {}. Try a lower "
+        "learning_rate, or clip_norm",
+        step + 1, learner_->FindNonFinite(batches_->Of(step)[*number % batches_per_step], *number));
+    if (log_) log_->DrawCurve(state_.history);
+  }
+  Fail("{}", failure_);
+}
+
+bool TrainingRun::ShouldStop() {
+  stopped_ = stopped_ || ranks_.Any(options_.should_stop && options_.should_stop());
+  return stopped_;
+}
+
+std::optional<Evaluation> TrainingRun::Evaluate(BatchSource& source) {
+  StoppableSource stoppable(source, [this] { return ShouldStop(); });
+  Evaluation evaluation = evaluator_->Run(stoppable, batch_size_);
+  if (stopped_) return std::nullopt;
+  ranks_.TakeFromFirst(evaluation);  // Early stopping must not hang on how a machine rounds.
+  if (&source != test_.get()) evaluation.data = &source == train_.get() ? "train" : "validation";
+  return evaluation;
+}
+
+TrainProgress TrainingRun::Progress() const {
+  const RunPosition& position = state_.position;
+  TrainProgress progress{
+      position.pass,         passes_, position.step, steps_, position.samples, learner_->MeanLoss(),
+      position.learning_rate};
+  if (position.step == start_.step) return progress;
+  progress.seconds = clock_.seconds();
+  progress.samples_per_second =
+      static_cast<double>(position.samples - start_.samples) / progress.seconds;
+  progress.seconds_left = progress.seconds *
+                          static_cast<double>(std::max<int64_t>(steps_ - position.step, 0)) /
+                          static_cast<double>(position.step - start_.step);
+  return progress;
+}
+
+Model TrainingRun::Snapshot() const {
+  auto copy = std::make_shared<ModelState>(*config_, model_->options, model_->graph.encoders());
+  model_->backend->Wait();
+  copy->weights.CopyFrom(model_->weights, *copy->backend);
+  return Model(std::move(copy));
+}
+
+std::filesystem::path TrainingRun::SaveCheckpoint() {
+  Require(!options_.save_dir.empty(), "a checkpoint needs a save_dir");
+  if (!checkpoint_.empty()) return checkpoint_;
+  CheckLoss();
+  // The other ranks wait here, since one that left could get the first killed as it writes.
+  checkpoint_ = ranks_.FromFirst(save_dir_ ? WriteToSaveDir().string() : "");
+  since_checkpoint_ = Stopwatch();
+  return checkpoint_;
+}
+
+std::filesystem::path TrainingRun::WriteToSaveDir() {
+  const int64_t step = state_.position.step;
+  std::filesystem::path path = save_dir_->CheckpointPath(step);
+  state_.loss_totals = learner_->tally().Totals();
+  state_.recorded_totals.resize(state_.loss_totals.size());
+  try {
+    WriteCheckpoint(path, model_->network(), StateBesidesWeights(), state_);
+  } catch (const Error& error) {
+    Fail("step {}: {}", step, error.what());
+  }
+  save_dir_->KeepCheckpoints(std::max(config_->proto().checkpoint().keep(), 1), step);
+  return path;
+}
+
+TrainResult TrainingRun::Finish() {
+  CheckLoss();
+  const RunPosition& position = state_.position;
+  if (position.in_pass && !train_ && options_.steps_in_pass == 0 && !stopped_) EndPass();
+  // With the last weights and not the best, so that more passes can follow.
+  if (writes_checkpoints()) SaveCheckpoint();
+  if (log_) log_->DrawCurve(state_.history);
+
+  TrainResult result{Model(model_), {}, position.pass, position.step, stopped_, checkpoint_};
+  if (stopped_) return result;
+  result.pass = stopper_->RestoreBest(position.pass);
+  std::optional<Evaluation> evaluation;
+  if (!position.in_pass && position.step > start_.step && result.pass == position.pass &&
+      !(validation_ && test_)) {
+    evaluation = state_.history.back().evaluation;
+  }
+  BatchSource* source = (test_ ? test_ : (validation_ ? validation_ : train_)).get();
+  if (!evaluation && source != nullptr) evaluation = Evaluate(*source);
+  result.stopped = stopped_;
+  if (stopped_) return result;
+  model_->backend->Wait();  // Other back ends will read the weights.
+  // The host's batches are gone, so all that is known of them is their loss in the last pass.
+  result.evaluation =
+      evaluation.value_or(Evaluation{position.samples_in_pass, learner_->MeanLoss(), {}, "train"});
+  if (save_dir_) result.model.Save(save_dir_->ModelPath());
+  return result;
+}
+
+}  // namespace paddle_lite

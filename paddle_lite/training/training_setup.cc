@@ -1,0 +1,197 @@
+// How a TrainingRun starts: afresh, from an initial model, or from a checkpoint.
+
+#include <algorithm>
+
+#include "paddle_lite/training/fine_tuning.h"
+#include "paddle_lite/training/memory_need.h"
+#include "paddle_lite/training/training_run.h"
+
+namespace paddle_lite {
+namespace {
+
+// Asking a GPU for the loss makes the host wait, so that is done only every so many batches.
+constexpr int kGpuBatchesBetweenChecks = 64;
+
+std::shared_ptr<const ConfigFile> CheckedForTraining(const ConfigFile& config) {
+  CheckTrainingSettings(config);
+  // Where no size depends on the data, a fault in the layers comes before one in the data.
+  if (std::ranges::none_of(config.proto().model().layer(), ReadsColumns)) {
+    [[maybe_unused]] const Graph checked(config);
+  }
+  return config.shared_from_this();
+}
+
+std::optional<ModelFile> InitialModel(const TrainOptions& options) {
+  Require(options.init_model.empty() || !options.start_from,
+          "expected either a model to start from or an init_model, got both");
+  if (!options.init_model.empty()) return ModelFile(options.init_model);
+  if (!options.start_from) return std::nullopt;
+  const Session session(*options.start_from, /*threads=*/1);
+  return ModelFile::Of(session.network().graph, session.network().weights, session.backend());
+}
+
+}  // namespace
+
+TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const RunOptions& given,
+                         bool needs_data)
+    : config_(CheckedForTraining(config)),
+      options_(std::move(options)),
+      ranks_(options_.job),
+      batch_size_(BatchSize(config, options_.batch_size)),
+      passes_(options_.num_passes.value_or(config.proto().num_passes())),
+      data_(config, options_, given) {
+  const RunOptions run = ranks_.WithLocalDefaults(given);
+  Require(passes_ >= 0, "num_passes should be at least 0, got {}", passes_);
+  Require(options_.steps_in_pass >= 0 && options_.steps_in_pass <= INT32_MAX,
+          "steps_in_pass should be from 0 to {}, got {}", INT32_MAX, options_.steps_in_pass);
+  Require(!options_.resume || !options_.save_dir.empty(), "resume needs a save_dir");
+  if (needs_data) data_.RequireTrain();
+  const Notice notice = run.on_notice ? run.on_notice : [](const std::string&) {};
+  const std::optional<Checkpoint> checkpoint = OpenSaveDir(notice);
+  if (!options_.save_dir.empty() || ranks_.count() > 1) {
+    state_.identity = {.config = ConfigToCompare(config, data_.train(), batch_size_),
+                       .seed = run.seed,
+                       .train_data = Fingerprint(data_.train(), options_.train_samples),
+                       .test_data = Fingerprint(data_.test(), options_.test_samples),
+                       .held_out_share = data_.held_out_share(),
+                       .steps_in_pass = options_.steps_in_pass,
+                       .passes = passes_,
+                       .device = DescribeDevice(run, ranks_.count())};
+  }
+  RequireSameRunOnAllRanks(run.use_gpu);
+
+  if (checkpoint) {
+    RequireSameRun(checkpoint->state.identity, state_.identity, checkpoint->path(), notice);
+    Build(checkpoint->model.LoadEncoders(config), run);
+    Restore(*checkpoint);
+  } else {
+    const std::optional<ModelFile> initial = InitialModel(options_);
+    Build(initial ? data_.Learn(&*initial, GrowingLayers(config, passes_)) : data_.Learn(), run);
+    ranks_.RequireSameLearning(model_->graph.encoders());
+    StartFrom(initial);
+    ranks_.TakeFromFirst(model_->network());
+  }
+  options_.start_from.reset();
+  start_ = state_.position;
+  // Nothing that an earlier run left is touched until this one is known to be able to start.
+  if (save_dir_) {
+    save_dir_->ClearLeftovers(/*with_earlier_run=*/!checkpoint);
+    log_.emplace(options_.save_dir, state_.history, start_.step);
+  }
+  if (checkpoint && options_.on_resume) options_.on_resume(Progress(), checkpoint_);
+}
+
+// Returns the checkpoint to resume from, which the first rank chooses.
+std::optional<Checkpoint> TrainingRun::OpenSaveDir(const Notice& notice) {
+  std::optional<Checkpoint> checkpoint;
+  if (!options_.save_dir.empty() && ranks_.is_first()) {
+    save_dir_.emplace(options_.save_dir);
+    if (options_.resume) checkpoint = ReadLatestCheckpoint(save_dir_->Checkpoints(), notice);
+    if (!checkpoint && !options_.overwrite) save_dir_->RequireUnused();
+  }
+  const std::filesystem::path chosen = ranks_.FromFirst(checkpoint ? checkpoint->path() : "");
+  if (checkpoint || chosen.empty()) return checkpoint;
+  const std::filesystem::path path = options_.save_dir / chosen.filename();
+  std::error_code unknown;
+  Require(exists(path, unknown),
+          "{}: cannot resume: this machine lacks the checkpoint that rank 0 has; put save_dir on a "
+          "shared file system, or copy the file there",
+          path.string());
+  return Checkpoint(path);
+}
+
+// Ranks that differed would train on parts of different batches, or wait for each other for ever.
+void TrainingRun::RequireSameRunOnAllRanks(bool use_gpu) const {
+  const RunIdentity& run = state_.identity;
+  const CheckpointConfig& every = config_->proto().checkpoint();
+  ranks_.RequireSame("the config or the batch size", run.config);
+  ranks_.RequireSame("the seed", std::to_string(run.seed));
+  ranks_.RequireSame("the training data", run.train_data);
+  ranks_.RequireSame("the test data", run.test_data);
+  ranks_.RequireSame("the run's length", fmt::format("{} {}", run.passes, run.steps_in_pass));
+  ranks_.RequireSame("the use of checkpoints",
+                     fmt::format("{} {}", writes_checkpoints(), every.SerializeAsString()));
+  ranks_.RequireSame("the use of a GPU", use_gpu ? "yes" : "no");
+}
+
+void TrainingRun::Build(Encoders encoders, const RunOptions& run) {
+  if (!run.use_gpu) RequireMemoryToTrain(Graph(*config_, encoders), 1);
+  model_ = std::make_shared<ModelState>(*config_, run, std::move(encoders));
+  learner_.emplace(model_->network(), ranks_);
+  evaluator_.emplace(model_->network());
+  stopper_.emplace(model_->network(), evaluator_->MeasureNames());
+  OpenSources();
+
+  const int batches_per_step = config_->proto().batches_per_step();
+  batches_.emplace(batches_per_step,
+                   run.use_gpu ? std::max(1, kGpuBatchesBetweenChecks / batches_per_step) : 1);
+  int64_t steps_in_pass = options_.steps_in_pass;
+  if (train_) {
+    const int64_t largest_batch = std::min<int64_t>(batch_size_, train_->samples());
+    if (!run.use_gpu)
+      RequireMemoryToTrain(model_->graph, DivideRoundingUp(largest_batch, ranks_.count()));
+    steps_in_pass = DivideRoundingUp(train_->samples(), int64_t{batch_size_} * batches_per_step);
+  }
+  steps_ = steps_in_pass * passes_;
+  schedule_.emplace(*config_, steps_in_pass, steps_);
+}
+
+void TrainingRun::OpenSources() {
+  const Graph& graph = model_->graph;
+  const Plan& plan = evaluator_->plan();
+  const bool reads_data = data_.has_train() && options_.steps_in_pass == 0;
+  const double share = reads_data ? data_.held_out_share() : 0;
+  if (config_->proto().has_early_stopping() && share == 0 && !data_.has_test()) {
+    if (reads_data) {
+      config_->FailAt("early_stopping",
+                      "early_stopping needs data to measure on; set validation_share, such as 0.1");
+    }
+    if (const Notice& notice = model_->options.on_notice)
+      notice("early_stopping does nothing for the host's own batches, unless there is test data");
+  }
+  if (reads_data) train_ = data_.OpenTrain(graph, plan, {share, /*takes_held_out=*/false});
+  if (share > 0) validation_ = data_.OpenTrain(graph, plan, {share, /*takes_held_out=*/true});
+  if (data_.has_test()) test_ = data_.OpenTest(graph, plan);
+}
+
+void TrainingRun::StartFrom(const std::optional<ModelFile>& initial) {
+  const Network network = model_->network();
+  if (!initial) return model_->weights.Initialize(network.graph, network.backend, network.seed);
+  LoadReport report =
+      initial->LoadWeights(network.graph, model_->weights, network.backend, network.seed,
+                           /*complete=*/false, FindGrownCounts(*initial, network.graph));
+  std::erase_if(report.unused, BelongsToCheckpoint);
+  if (options_.on_init_model) options_.on_init_model(report);
+  Require(!report.loaded.empty(),
+          "{}: no tensor has the name of one of this network's parameters, such as \"{}\"",
+          initial->contents().path, report.left.empty() ? "" : report.left[0]);
+}
+
+void TrainingRun::Restore(const Checkpoint& checkpoint) {
+  const RunState& saved = checkpoint.state;
+  Require(saved.position.pass <= passes_ || (!train_ && options_.steps_in_pass == 0),
+          "{}: cannot resume: the run has reached pass {}, but num_passes is {}", checkpoint.path(),
+          saved.position.pass, passes_);
+  Require(saved.loss_totals.size() == learner_->tally().Totals().size(),
+          "{}: the run's state is damaged: it has other losses", checkpoint.path());
+  state_ = {state_.identity, saved.position, saved.loss_totals, saved.recorded_totals,
+            saved.history};
+  for (const RunRecord& record : state_.history) {
+    if (record.evaluation) stopper_->Recall(record.pass, *record.evaluation);
+  }
+  const Network network = model_->network();
+  checkpoint.model.LoadWeights(network.graph, model_->weights, network.backend, network.seed,
+                               /*complete=*/true);
+  checkpoint.Load(StateBesidesWeights(), network.backend);
+  learner_->set_step(state_.position.step);
+  learner_->tally().SetTotals(state_.loss_totals);
+  checkpoint_ = checkpoint.path();
+}
+
+NamedMatrices TrainingRun::StateBesidesWeights() const {
+  NamedMatrices matrices = learner_->OptimizerState();
+  matrices.merge(stopper_->BestWeights());
+  return matrices;
+}
+
+}  // namespace paddle_lite
