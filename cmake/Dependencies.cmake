@@ -9,6 +9,7 @@ find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(IMAGES REQUIRED IMPORTED_TARGET libexif libturbojpeg spng)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 # libcsv is under the LGPL, so it is linked dynamically.

@@ -4,7 +4,7 @@ add_library(paddle_lite SHARED ${sources})
 target_compile_features(paddle_lite PUBLIC cxx_std_20)
 target_link_libraries(paddle_lite
   PRIVATE paddle_lite_options paddle_lite_layers paddle_lite_math paddle_lite_proto
-    nlohmann_json::nlohmann_json ${CSV_LIBRARY} PkgConfig::IMAGES PkgConfig::UTF8PROC PkgConfig::XXHASH ZLIB::ZLIB ${CMAKE_DL_LIBS})
+    nlohmann_json::nlohmann_json ${CSV_LIBRARY} PkgConfig::IMAGES PkgConfig::PCRE2 PkgConfig::UTF8PROC PkgConfig::XXHASH ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # Calls within the library go straight to their target, and not through the symbol table.
 target_link_options(paddle_lite PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 # Until version 1, each minor version may break the binary interface.
