@@ -97,22 +97,28 @@ InputFields::Source InputFields::FindColumn(std::span<const Input> inputs,
     if (const auto at = table == nullptr ? std::nullopt : FindInHeader(*table, column))
       return {&input.values, *at};
   }
+  if (column.is_optional) return {};
   const std::string& wanted = column.position > 0 ? layer_ : column.name;
   Fail("expected an input \"{}\", but there is none{}", wanted, Suggest(wanted, NamesIn(inputs)));
 }
 
 int64_t InputFields::Bind(std::span<const Input> inputs, const Input* whole) {
   size_t samples = 0;
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    const Source source = sources_[i] = whole != nullptr
-                                            ? Source{&whole->values, i, columns_.size()}
+  const ColumnRef* first = nullptr;  // The first column that is present.
+  const auto required =
+      static_cast<size_t>(std::ranges::count(columns_, false, &ColumnRef::is_optional));
+  for (size_t i = 0, part = 0; i < columns_.size(); ++i) {
+    const Source source = sources_[i] = whole != nullptr && !columns_[i].is_optional
+                                            ? Source{&whole->values, part++, required}
                                             : FindColumn(inputs, columns_[i]);
+    if (source.values == nullptr) continue;
     const size_t count = VisitValues(*source.values, [](const auto& all) { return CountOf(all); });
     Require(count % source.stride == 0, "expected {} values for each sample, got {} in all",
             source.stride, count);
-    if (i > 0 && count / source.stride != samples) {
-      Fail("{} has {} samples, but {} has {}", columns_[0].Describe(), samples,
-           columns_[i].Describe(), count);
+    if (first == nullptr) first = &columns_[i];
+    if (first != &columns_[i] && count / source.stride != samples) {
+      Fail("{} has {} samples, but {} has {}", first->Describe(), samples, columns_[i].Describe(),
+           count);
     }
     samples = count / source.stride;
   }
@@ -121,17 +127,21 @@ int64_t InputFields::Bind(std::span<const Input> inputs, const Input* whole) {
 
 bool InputFields::HasNumbers() const {
   return std::ranges::any_of(sources_, [](const Source& source) {
-    return VisitValues(*source.values, []<typename All>(const All&) { return ListOfNumbers<All>; });
+    return source.values != nullptr &&
+           VisitValues(*source.values, []<typename All>(const All&) { return ListOfNumbers<All>; });
   });
 }
 
 Fields InputFields::Of(int64_t sample) {
   for (size_t i = 0; i < sources_.size(); ++i) {
     const Source& source = sources_[i];
+    fields_[i].clear();
+    if (source.values == nullptr) continue;
     VisitValues(*source.values, [&]<typename All>(const All& all) {
       if constexpr (std::is_same_v<All, Rows>) {
         const std::vector<std::string>& row = all.rows[sample];
         const size_t expected = all.header.empty() ? row.size() : all.header.size();
+        if (columns_[i].is_optional && row.size() == expected && source.first >= expected) return;
         Require(row.size() == expected && source.first < expected,
                 "expected {} fields in the row, got {}", std::max(expected, source.first + 1),
                 row.size());

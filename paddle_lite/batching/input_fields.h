@@ -18,7 +18,7 @@ class InputFields {
   InputFields(std::string layer, const Encoder& encoder);
 
   // Finds each column among `inputs`, and returns how many samples there are. `whole`, if not null,
-  // has the values of all the columns, sample after sample.
+  // has the values of all the required columns, sample after sample.
   int64_t Bind(std::span<const Input> inputs, const Input* whole);
   // The input that is called after the layer, unless that is also the name of one of its several
   // columns.
@@ -32,7 +32,7 @@ class InputFields {
  private:
   // Sample i is value `first + i * stride`; or, of Rows, field `first` of row i.
   struct Source {
-    const Values* values = nullptr;
+    const Values* values = nullptr;  // Null for an optional column that is missing.
     size_t first = 0;
     size_t stride = 1;
   };

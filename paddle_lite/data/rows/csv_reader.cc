@@ -116,7 +116,9 @@ class CsvReader : public RowReader {
   CsvReader(LineReader source, const DataConfig& options, const std::vector<ColumnRef>& columns,
             const Notice& notice)
       : RowReader(std::move(source)) {
-    parser_.emplace(SkipToHeader(options, columns, notice), options.quotes());
+    std::vector<ColumnRef> required = columns;
+    std::erase_if(required, [](const ColumnRef& column) { return column.is_optional; });
+    parser_.emplace(SkipToHeader(options, required, notice), options.quotes());
     if (!ReadRow()) return;
     first_row_.assign(parser_->fields().begin(), parser_->fields().end());
     has_header_ = options.header();
@@ -127,7 +129,7 @@ class CsvReader : public RowReader {
       FailAtRow(fmt::format("{} (if this line is a title, set {})", error.what(),
                             ReadingOption("skip_lines: 1")));
     }
-    if (!options.has_header() && std::ranges::count(columns, 0, &ColumnRef::position) == 0) {
+    if (!options.has_header() && std::ranges::count(required, 0, &ColumnRef::position) == 0) {
       notice(fmt::format("{}: line {} is taken for the header; if it is data, set {}",
                          lines().name(), lines().number(), ReadingOption("header: false")));
     }
@@ -147,17 +149,22 @@ class CsvReader : public RowReader {
       FailAtRow("the header stands here again; instead of joining files, list them with commas");
     }
     fields.resize(indices_.size());
-    for (size_t i = 0; i < indices_.size(); ++i) fields[i] = row[indices_[i]];
+    for (size_t i = 0; i < indices_.size(); ++i)
+      fields[i] = indices_[i] ? std::string_view(row[*indices_[i]]) : std::string_view();
     return true;
   }
 
  private:
-  size_t IndexOf(const ColumnRef& column) const {
+  std::optional<size_t> IndexOf(const ColumnRef& column) const {
+    if (column.is_optional &&
+        (column.position > std::ssize(first_row_) || (!has_header_ && column.position == 0)))
+      return std::nullopt;
     Require(has_header_ || column.position > 0,
             "without a header, {} has to be given by its position", column.Describe());
     Require(column.position <= std::ssize(first_row_), "there is no {}: the last is column {}",
             column.Describe(), first_row_.size());
-    return column.position > 0 ? column.position - 1 : FindColumn(first_row_, column.name);
+    if (column.position > 0) return column.position - 1;
+    return FindColumn(first_row_, column);
   }
 
   // The header is the first line that names the most of the wanted columns. Returns its separator.
@@ -231,7 +238,7 @@ class CsvReader : public RowReader {
   std::optional<CsvParser> parser_;
   std::string line_;
   std::vector<std::string> first_row_;
-  std::vector<size_t> indices_;
+  std::vector<std::optional<size_t>> indices_;
   bool has_header_ = false;
   bool row_waits_ = false;  // Whether the row that was read to count the fields is data.
 };

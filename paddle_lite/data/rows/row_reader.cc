@@ -38,11 +38,12 @@ class TextLineReader : public RowReader {
     }
     fields.resize(columns_.size());
     for (size_t i = 0; i < columns_.size(); ++i) {
-      if (columns_[i].is_label && labels_.empty()) {
+      if (columns_[i].is_label && !columns_[i].is_optional && labels_.empty()) {
         FailAtRow(fmt::format("expected a word that starts with __label__, or a CSV file with {}",
                               columns_[i].Describe()));
       }
-      fields[i] = columns_[i].is_label ? labels_ : Trim(line_);
+      fields[i] = columns_[i].is_label ? labels_
+                                       : Trim(columns_[i].is_optional ? std::string_view() : line_);
     }
     return true;
   }
@@ -79,11 +80,14 @@ class JsonLinesReader : public RowReader {
 
  private:
   static const nlohmann::json& Find(const nlohmann::json& row, const ColumnRef& column) {
+    static const nlohmann::json kAbsent;
+    if (column.is_optional && column.position > 0) return kAbsent;
     Require(column.position == 0, "JSON has no {}; its columns go by name", column.Describe());
     if (const auto found = row.find(column.name); found != row.end()) return *found;
     std::vector<std::string> keys;
     for (const auto& [key, value] : row.items()) keys.push_back(key);
-    return row[keys[FindColumn(keys, column.name)]];
+    const std::optional<size_t> index = FindColumn(keys, column);
+    return index ? row[keys[*index]] : kAbsent;
   }
 
   // Lists within lists are flattened.
@@ -115,12 +119,13 @@ class JsonLinesReader : public RowReader {
   std::string line_;
 };
 
-// A column that two layers read counts once.
+// The columns that a file must have. One that two layers read counts once.
 std::vector<ColumnRef> Distinct(const std::vector<ColumnRef>& columns) {
   std::vector<ColumnRef> distinct;
   for (const ColumnRef& column : columns) {
-    if (std::ranges::none_of(distinct,
-                             [&](const ColumnRef& each) { return each.IsSameAs(column); }))
+    if (!column.is_optional && std::ranges::none_of(distinct, [&](const ColumnRef& each) {
+          return each.IsSameAs(column);
+        }))
       distinct.push_back(column);
   }
   return distinct;
@@ -193,6 +198,14 @@ size_t FindColumn(const std::vector<std::string>& names, const std::string& want
   Require(found.size() == 1, "columns {} and {} are both called \"{}\"; choose one by its position",
           found[0] + 1, found.back() + 1, wanted);
   return found[0];
+}
+
+std::optional<size_t> FindColumn(const std::vector<std::string>& names, const ColumnRef& column) {
+  const auto matches = [&](const std::string& name) {
+    return name == column.name || FoldCase(Trim(name)) == FoldCase(column.name);
+  };
+  if (column.is_optional && std::ranges::none_of(names, matches)) return std::nullopt;
+  return FindColumn(names, column.name);
 }
 
 bool HasTextEnding(const std::filesystem::path& path) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,8 @@ struct ColumnRef {
       false;  // In lines of text, this gets the `__label__` words, and any other the rest.
   Windows windows = {};
   bool is_image = false;  // Among image files, this gets the path, and any other the class.
+  // If a file or a host's inputs lack the column, its fields are empty and there is no error.
+  bool is_optional = false;
 
   bool IsSameAs(const ColumnRef& other) const {
     return name == other.name && position == other.position && is_label == other.is_label &&
@@ -80,5 +83,8 @@ std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const Dat
 // The index of the one name that is `wanted`, letter case aside if none is exactly. Throws
 // otherwise.
 size_t FindColumn(const std::vector<std::string>& names, const std::string& wanted);
+
+// The same, but an optional column that is missing gives nothing.
+std::optional<size_t> FindColumn(const std::vector<std::string>& names, const ColumnRef& column);
 
 }  // namespace paddle_lite
