@@ -7,6 +7,7 @@
 #include "layers/context.h"
 #include "layers/registry.h"
 #include "layers/setup.h"
+#include "layers/traits.h"
 
 namespace paddle_lite {
 
@@ -14,6 +15,9 @@ namespace paddle_lite {
 // Matrix operations on what its contexts give it. So many threads can run one layer at once.
 class Layer {
  public:
+  // A subclass hides this with its own if it is, for example, a loss that has a target.
+  static constexpr LayerTraits kLayerTraits = {};
+
   virtual ~Layer() = default;
 
   // Checks the config and the inputs, and declares the output, the parameters and the buffers.
@@ -39,6 +43,7 @@ struct LayerEntry {
   std::unique_ptr<Layer> (*create)();
   std::string_view help;     // One line.
   std::string_view example;  // `layer { ... }` blocks. The tests run each, in every way they can.
+  LayerTraits traits = {};
 };
 
 using LayerRegistry = Registry<LayerEntry>;
@@ -53,6 +58,7 @@ std::unique_ptr<Layer> CreateLayer() {
 
 }  // namespace paddle_lite
 
-#define REGISTER_LAYER(type, LayerClass, help, example)                           \
-  [[maybe_unused]] static const bool paddle_lite_registered_##type = /* NOLINT */ \
-      ::paddle_lite::RegisterLayer(#type, {::paddle_lite::CreateLayer<LayerClass>, help, example})
+#define REGISTER_LAYER(type, LayerClass, help, example)                                           \
+  [[maybe_unused]] static const bool paddle_lite_registered_##type = /* NOLINT */                 \
+      ::paddle_lite::RegisterLayer(#type, {::paddle_lite::CreateLayer<LayerClass>, help, example, \
+                                           LayerClass::kLayerTraits})

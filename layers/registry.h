@@ -35,6 +35,12 @@ class Registry {
     return entries_.find(type)->second;
   }
 
+  // Null if the type is not registered.
+  const Entry* FindOrNull(const std::string& type) const {
+    const auto found = entries_.find(type);
+    return found == entries_.end() ? nullptr : &found->second;
+  }
+
   // In alphabetical order.
   std::vector<std::string> Types() const {
     std::vector<std::string> types;

@@ -8,6 +8,7 @@
 #include "layers/argument.h"
 #include "layers/option_error.h"
 #include "layers/parameter.h"
+#include "layers/traits.h"
 #include "math/activation.h"
 #include "proto/layer_config.pb.h"
 
@@ -33,16 +34,6 @@ struct Buffer {
   int64_t extra_rows = 0;         // Added to the output's.
   bool col_for_each_row = false;  // Whether a column is added for each row of the whole batch.
   bool whole_batch = false;       // Whether it also has the rows that other ranks compute.
-};
-
-// What a loss compares, which tells what else can be measured from its inputs.
-enum class LossKind : uint8_t {
-  kNone,
-  kClasses,  // Logits, and the id of the right class.
-  kBinary,   // Logits, and a 0 or a 1 for each.
-  kValues,   // Numbers, and their targets.
-  kTowers,   // A query's vector, and that of its item.
-  kOther,
 };
 
 // How a step's output depends on the other steps of its sequence. Generation feeds a few steps at a

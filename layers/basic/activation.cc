@@ -31,16 +31,22 @@ class ActivationLayer : public Layer {
   Activation activation_ = Activation::kNone;
 };
 
-#define REGISTER_ACTIVATION(type, help)                                     \
-  REGISTER_LAYER(type, ActivationLayer, help,                               \
+class SigmoidLayer : public ActivationLayer {
+ public:
+  static constexpr LayerTraits kLayerTraits = {.gives_probabilities_for = LossKind::kBinary};
+};
+
+#define REGISTER_ACTIVATION(type, LayerClass, help)                         \
+  REGISTER_LAYER(type, LayerClass, help,                                    \
                  "\nlayer { name: \"x\" type: \"data\" data { shape: 5 } }" \
                  "\nlayer { name: \"y\" type: \"" #type "\" input: \"x\" }\n")
 
-REGISTER_ACTIVATION(relu, "max(x, 0).");
-REGISTER_ACTIVATION(sigmoid, "1 / (1 + exp(-x)).");
-REGISTER_ACTIVATION(tanh, "The hyperbolic tangent.");
-REGISTER_ACTIVATION(gelu, "x times the normal distribution function of x; not the tanh estimate.");
-REGISTER_ACTIVATION(silu, "x * sigmoid(x).");
+REGISTER_ACTIVATION(relu, ActivationLayer, "max(x, 0).");
+REGISTER_ACTIVATION(sigmoid, SigmoidLayer, "1 / (1 + exp(-x)).");
+REGISTER_ACTIVATION(tanh, ActivationLayer, "The hyperbolic tangent.");
+REGISTER_ACTIVATION(gelu, ActivationLayer,
+                    "x times the normal distribution function of x; not the tanh estimate.");
+REGISTER_ACTIVATION(silu, ActivationLayer, "x * sigmoid(x).");
 
 }  // namespace
 }  // namespace paddle_lite

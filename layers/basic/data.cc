@@ -5,6 +5,8 @@ namespace {
 
 class DataLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.is_data = true};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(0);
     const DataLayerConfig& data = setup.config().data();

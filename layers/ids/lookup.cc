@@ -18,6 +18,8 @@ Initializer InitTable(float deviation, int32_t padding_row) {
 
 class LookupLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.is_embedding = true, .reads_float16 = true};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     const ArgumentType& input = setup.IdInput(0);

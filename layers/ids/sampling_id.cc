@@ -7,6 +7,8 @@ namespace {
 
 class SamplingIdLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.samples_ids = true};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     const SamplingIdConfig& config = setup.config().sampling_id();

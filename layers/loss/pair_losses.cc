@@ -7,6 +7,10 @@ namespace {
 template <op::PairLossKind kKind>
 class PairLossLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {
+      .compares_with_target =
+          kKind == op::PairLossKind::kSquareError ? LossKind::kValues : LossKind::kBinary};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(2);
     RequireOption(!setup.Input(1).ids, "input[1]",
@@ -15,7 +19,7 @@ class PairLossLayer : public Layer {
                   setup.DescribeInput(1));
     const ArgumentType& input = setup.CommonInput();
     slopes_ = setup.AddBuffer({Lifetime::kForBackward, input.width()});
-    setup.SetLoss(kIsSquare ? LossKind::kValues : LossKind::kBinary, input.FloatsOf({}));
+    setup.SetLoss(kLayerTraits.compares_with_target, input.FloatsOf({}));
     if (!kIsSquare) setup.KeepInput(0);
   }
 

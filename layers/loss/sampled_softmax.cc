@@ -8,6 +8,8 @@ namespace {
 // labels and of some classes drawn at random; testing takes the whole softmax.
 class SampledSoftmaxLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.owns_output_weights = true};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(2);
     const ArgumentType& input = setup.FloatInput(0);

@@ -7,6 +7,8 @@ namespace {
 
 class SoftmaxCrossEntropyLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.compares_with_target = LossKind::kClasses};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(2);
     RequireOption(!setup.Input(0).ids, "input[0]",

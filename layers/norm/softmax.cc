@@ -5,6 +5,8 @@ namespace {
 
 class SoftmaxLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.gives_probabilities_for = LossKind::kClasses};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     setup.SetOutput(setup.FloatInput(0));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "layers/traits.h"
 #include "math/portable.h"
 #include "paddle_lite/config/config_limits.h"
 #include "paddle_lite/config/parse_errors.h"
@@ -156,8 +157,7 @@ std::string DescribeLayer(const LayerConfig& layer) {
 }
 
 bool ComparesWithTarget(const LayerConfig& layer) {
-  return layer.input_size() == 2 &&
-         (layer.type().ends_with("_cross_entropy") || layer.type() == "square_error");
+  return layer.input_size() == 2 && TraitsOf(layer).compares_with_target != LossKind::kNone;
 }
 
 const pb::FieldDescriptor* FindOption(const pb::Descriptor& block, const std::string& name) {

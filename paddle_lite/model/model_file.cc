@@ -6,7 +6,9 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <set>
 
+#include "layers/traits.h"
 #include "math/half.h"
 #include "math/suggestion.h"
 #include "math/usable_memory.h"
@@ -66,12 +68,14 @@ std::string_view StoredBytes(const std::filesystem::path& path,
   return {reinterpret_cast<const char*>(halves.data()), halves.size() * sizeof(Half)};
 }
 
-// Only a lookup reads float16.
-DType ServedType(const Graph& graph, int parameter, const Tensor& tensor) {
-  const bool is_only_looked_up = std::ranges::all_of(graph.nodes(), [&](const Node& node) {
-    return node.config->type() == "lookup" || std::ranges::count(node.parameters, parameter) == 0;
-  });
-  return tensor.type == ElementType::kF16 && is_only_looked_up ? DType::kFloat16 : DType::kFloat32;
+// For each parameter: whether every layer that uses it can read float16.
+std::vector<bool> FindFloat16Readable(const Graph& graph) {
+  std::vector<bool> readable(graph.parameters().size(), true);
+  for (const Node& node : graph.nodes()) {
+    if (node.traits.reads_float16) continue;
+    for (const int parameter : node.parameters) readable[parameter] = false;
+  }
+  return readable;
 }
 
 // A small tensor is copied: that takes no time, and puts it on cache lines and huge pages.
@@ -94,13 +98,11 @@ std::string MeaningOf(DataLayerConfig data) {
   return data.ShortDebugString();
 }
 
-void RequireSameMeaning(const ModelConfig& stored, const LayerConfig& layer) {
-  const auto before = std::ranges::find(stored.layer(), layer.name(), &LayerConfig::name);
-  if (before == stored.layer().end()) return;
-  Require(MeaningOf(before->data()) == MeaningOf(layer.data()),
+void RequireSameMeaning(const DataLayerConfig& stored, const DataLayerConfig& given) {
+  Require(MeaningOf(stored) == MeaningOf(given),
           "the model learned it as `{}`, but the config has `{}`; to learn it anew, give the layer "
           "another name",
-          before->data().ShortDebugString(), layer.data().ShortDebugString());
+          stored.ShortDebugString(), given.ShortDebugString());
 }
 
 // The name under which PyTorch's newer weight_norm keeps g or v; any other name is unchanged.
@@ -234,9 +236,22 @@ bool ModelFile::HasLearned(const std::string& layer) const {
   return next != file_.tensors.end() && next->first.starts_with(layer + ".");
 }
 
+const DataLayerConfig* ModelFile::FindStoredData(const std::string& layer) const {
+  if (stored_data_.empty()) {
+    const std::shared_ptr<const ConfigFile> config = ReadConfig();
+    for (const LayerConfig& stored : config->proto().model().layer())
+      stored_data_.emplace(stored.name(), stored.data());
+  }
+  const auto found = stored_data_.find(layer);
+  return found == stored_data_.end() ? nullptr : &found->second;
+}
+
 void ModelFile::LoadLearned(const LayerConfig& layer, Encoder& encoder) const {
   try {
-    if (encoder.learns() && has_config()) RequireSameMeaning(ReadConfig()->proto().model(), layer);
+    if (encoder.learns() && has_config()) {
+      if (const DataLayerConfig* stored = FindStoredData(layer.name()))
+        RequireSameMeaning(*stored, layer.data());
+    }
     encoder.Load(layer.name() + ".", file_);
   } catch (const Error& error) {
     Fail("{}: layer \"{}\" (data): {}", file_.path, layer.name(), error.what());
@@ -246,7 +261,7 @@ void ModelFile::LoadLearned(const LayerConfig& layer, Encoder& encoder) const {
 Encoders ModelFile::LoadEncoders(const ConfigFile& config) const {
   Encoders encoders = MakeEncoders(config);
   for (const LayerConfig& layer : config.proto().model().layer()) {
-    if (layer.type() == "data") LoadLearned(layer, *encoders.at(layer.name()));
+    if (TraitsOf(layer).is_data) LoadLearned(layer, *encoders.at(layer.name()));
   }
   return encoders;
 }
@@ -262,8 +277,10 @@ std::optional<std::string> ModelFile::FindTensor(const Graph& graph, size_t para
     // What a loss counts changes no prediction, and PyTorch's weights come without it.
     if (!required || (declared.statistic && graph.node(wanted.owner).is_loss()))
       return std::nullopt;
+    std::set<std::string_view> expected;
+    for (const GraphParameter& each : graph.parameters()) expected.insert(each.name);
     std::vector<std::string> others = file_.Names();
-    for (const GraphParameter& each : graph.parameters()) std::erase(others, each.name);
+    std::erase_if(others, [&](const std::string& name) { return expected.contains(name); });
     Fail("{}: expected a tensor \"{}\" of shape {}, but there is none{}", file_.path, wanted.name,
          ToString(declared.shape), Suggest(wanted.name, others));
   }
@@ -282,6 +299,7 @@ Weights ModelFile::ServeWeights(const Graph& graph, Backend& backend, uint64_t s
   std::vector<size_t> absent;
   const int64_t most_made = std::max(kAlwaysMadeBytes, std::ssize(file_.bytes));
   int64_t made = 0;
+  const std::vector<bool> float16_readable = FindFloat16Readable(graph);
   for (int i = 0; i < std::ssize(graph.parameters()); ++i) {
     const GraphParameter& parameter = graph.parameters()[i];
     const std::optional<std::string> name = FindTensor(graph, i, /*required=*/true);
@@ -297,7 +315,8 @@ Weights ModelFile::ServeWeights(const Graph& graph, Backend& backend, uint64_t s
       continue;
     }
     const Tensor& tensor = file_.tensors.at(*name);
-    const DType dtype = ServedType(graph, i, tensor);
+    const DType dtype =
+        tensor.type == ElementType::kF16 && float16_readable[i] ? DType::kFloat16 : DType::kFloat32;
     if (CanStayMapped(tensor, dtype, backend.device())) {
       auto* data = reinterpret_cast<std::byte*>(const_cast<char*>(tensor.data));
       weights.Append(
@@ -315,7 +334,8 @@ Weights ModelFile::ServeWeights(const Graph& graph, Backend& backend, uint64_t s
 LoadReport ModelFile::LoadWeights(const Graph& graph, Weights& weights, Backend& backend,
                                   uint64_t seed, bool complete, const GrownCounts& grown) const {
   LoadReport report;
-  std::vector<std::string> unused = file_.Names();
+  const std::vector<std::string> names = file_.Names();
+  std::set<std::string> unused(names.begin(), names.end());
   for (size_t i = 0; i < graph.parameters().size(); ++i) {
     const GraphParameter& parameter = graph.parameters()[i];
     if (const std::optional<std::string> name = FindTensor(graph, i, complete, grown)) {
@@ -326,7 +346,7 @@ LoadReport ModelFile::LoadWeights(const Graph& graph, Weights& weights, Backend&
       }
       CopyTensor(tensor, weights[i], backend);
       report.loaded.push_back(parameter.name);
-      std::erase(unused, *name);
+      unused.erase(*name);
     } else {
       if (!parameter.declared->constant) report.left.push_back(parameter.name);
       weights.Initialize(graph, i, backend, seed);
@@ -335,12 +355,12 @@ LoadReport ModelFile::LoadWeights(const Graph& graph, Weights& weights, Backend&
   for (const int input : graph.inputs()) {
     const std::string prefix = graph.node(input).name() + ".";
     if (!graph.node(input).encoder->learns()) continue;
-    std::ranges::copy_if(unused, std::back_inserter(report.loaded),
-                         [&](const std::string& name) { return name.starts_with(prefix); });
+    for (auto name = unused.lower_bound(prefix); name != unused.end() && name->starts_with(prefix);
+         name = unused.erase(name)) {
+      report.loaded.push_back(*name);
+    }
   }
-  std::erase_if(
-      unused, [&](const std::string& name) { return std::ranges::count(report.loaded, name) > 0; });
-  report.unused = std::move(unused);
+  report.unused.assign(unused.begin(), unused.end());
   return report;
 }
 

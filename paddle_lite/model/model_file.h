@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -68,8 +69,12 @@ class ModelFile {
   // `required` makes that an error, unless nothing that is predicted depends on it.
   std::optional<std::string> FindTensor(const Graph& graph, size_t parameter, bool required,
                                         const GrownCounts& grown = {}) const;
+  // The `data` block of the stored config's layer of that name. Null if it has no such layer.
+  const DataLayerConfig* FindStoredData(const std::string& layer) const;
 
   Safetensors file_;
+  // Filled on first use, so that the config is not parsed again for each data layer.
+  mutable std::map<std::string, DataLayerConfig> stored_data_;
 };
 
 }  // namespace paddle_lite

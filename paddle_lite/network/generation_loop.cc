@@ -19,10 +19,10 @@ void CheckEnds(const Node& from, const Node& feed) {
   RequireOption(feed.config->data().has_tokens() || !ReadsColumns(*feed.config), "feed",
                 "the ids of {} cannot be turned back into text; give it a `tokens` block",
                 feed.place);
-  RequireOption(
-      from.config->type() == "sampling_id" && from.type().sequence && from.type().shape.empty(),
-      "from", "expected a sampling_id layer that draws one id for each step, but {} gives {}",
-      from.place, ToString(from.type()));
+  RequireOption(from.traits.samples_ids && from.type().sequence && from.type().shape.empty(),
+                "from",
+                "expected a sampling_id layer that draws one id for each step, but {} gives {}",
+                from.place, ToString(from.type()));
   RequireOption(from.type().ids->count == feed.type().ids->count, "from",
                 "{} draws from {} ids, but {} has {}", from.place, from.type().ids->count,
                 feed.place, feed.type().ids->count);

@@ -20,12 +20,25 @@ void RefuseUnusedOptions(const LayerConfig& config, const LayerSpec& spec) {
 
 }  // namespace
 
+void RequireKnownTypes(const ConfigFile& config) {
+  const auto& layers = config.proto().model().layer();
+  for (int index = 0; index < layers.size(); ++index) {
+    WithinLayer(config, index, [&] {
+      RequireOption(layers[index].has_type(), "", "expected a type, such as `type: \"fc\"`");
+      LayerRegistry::Get().Find(layers[index].type());
+    });
+  }
+}
+
 Graph::Graph(const ConfigFile& config, Encoders encoders)
     : config_(config.shared_from_this()),
       order_(config),
-      encoders_(encoders.empty() ? MakeEncoders(config) : std::move(encoders)),
+      encoders_(std::move(encoders)),
       first_node_(order_.sorted().size()),
       last_node_(order_.sorted().size(), kNoNode) {
+  RequireKnownTypes(config);
+  if (encoders_.empty()) encoders_ = MakeEncoders(config);
+  FindSizeTargets();
   // Data layers go first, so that a layer can take its size from its loss's target.
   std::vector<int> sorted = order_.sorted();
   std::ranges::stable_partition(
@@ -33,7 +46,7 @@ Graph::Graph(const ConfigFile& config, Encoders encoders)
   for (const int index : sorted) WithinLayer(config, index, [&] { AddLayer(index); });
   for (const int index : first_node_) {
     if (nodes_[index].is_loss()) losses_.push_back(index);
-    if (nodes_[index].config->type() != "data") continue;
+    if (!nodes_[index].traits.is_data) continue;
     nodes_[index].column = static_cast<int>(inputs_.size());
     nodes_[index].encoder = encoders_.at(nodes_[index].name()).get();
     inputs_.push_back(index);
@@ -46,7 +59,6 @@ Graph::Graph(const ConfigFile& config, Encoders encoders)
 
 void Graph::AddLayer(int index) {
   const LayerConfig& config = config_->proto().model().layer(index);
-  RequireOption(config.has_type(), "", "expected a type, such as `type: \"fc\"`");
   std::vector<int> inputs;
   for (const std::string& name : config.input()) {
     RequireOption(
@@ -57,7 +69,7 @@ void Graph::AddLayer(int index) {
   }
   first_node_[index] = static_cast<int>(nodes_.size());
   LayerConfig described = config;
-  if (config.type() == "data") encoders_.at(config.name())->Describe(*described.mutable_data());
+  if (TraitsOf(config).is_data) encoders_.at(config.name())->Describe(*described.mutable_data());
   AddNode(index, described, std::move(inputs));
   const std::set<std::string> taken = nodes_.back().spec.options;
   RefuseUnusedOptions(config, nodes_.back().spec);
@@ -79,7 +91,9 @@ void Graph::AddLayer(int index) {
 void Graph::AddNode(int index, const LayerConfig& config, std::vector<int> inputs) {
   Node node{.config = &config_->proto().model().layer(index), .config_index = index};
   node.place = DescribeLayer(*node.config);
-  node.layer = LayerRegistry::Get().Find(config.type()).create();
+  const LayerEntry& entry = LayerRegistry::Get().Find(config.type());
+  node.layer = entry.create();
+  node.traits = entry.traits;
 
   std::vector<NamedType> types;
   types.reserve(inputs.size());
@@ -99,21 +113,35 @@ void Graph::AddNode(int index, const LayerConfig& config, std::vector<int> input
   nodes_.push_back(std::move(node));
 }
 
+void Graph::FindSizeTargets() {
+  const auto& layers = config_->proto().model().layer();
+  std::map<std::string, std::string> targets_of_weight_owners;
+  for (const LayerConfig& loss : layers) {
+    if (ComparesWithTarget(loss)) size_targets_.emplace(loss.input(0), loss.input(1));
+    if (!TraitsOf(loss).owns_output_weights || loss.input_size() != 2) continue;
+    targets_of_weight_owners.emplace(loss.name(), loss.input(1));
+    if (loss.has_share()) size_targets_.emplace(loss.share(), loss.input(1));
+  }
+  for (const LayerConfig& layer : layers) {
+    const auto owner = targets_of_weight_owners.find(layer.share());
+    if (owner != targets_of_weight_owners.end()) size_targets_.emplace(layer.name(), owner->second);
+  }
+}
+
 std::optional<int64_t> Graph::SizeOfTarget(const LayerConfig& layer) const {
-  for (const LayerConfig& config : config_->proto().model().layer()) {
-    const bool judges = ComparesWithTarget(config) && config.input(0) == layer.name();
-    const bool samples = config.type() == "sampled_softmax" && config.input_size() == 2 &&
-                         (layer.share() == config.name() || config.share() == layer.name());
-    if (!(judges || samples) || Find(config.input(1)) == kNoNode) continue;
-    const ArgumentType& target = nodes_[Find(config.input(1))].type();
+  for (auto [next, end] = size_targets_.equal_range(layer.name()); next != end; ++next) {
+    if (Find(next->second) == kNoNode) continue;  // The target is not set up yet.
+    const ArgumentType& target = nodes_[Find(next->second)].type();
     return target.ids ? target.ids->count : target.width();
   }
   return std::nullopt;
 }
 
 void Graph::FindOutputs() {
+  std::vector<bool> is_output(nodes_.size(), false);
   const auto add = [&](int index) {
-    if (std::ranges::count(outputs_, index) == 0) outputs_.push_back(index);
+    if (!is_output[index]) outputs_.push_back(index);
+    is_output[index] = true;
   };
   const auto& names = config_->proto().model().output();
   for (int i = 0; i < names.size(); ++i)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -21,6 +22,7 @@ struct Node {
   int config_index = 0;
   std::string place;  // `layer "score" (add)`
   std::unique_ptr<Layer> layer;
+  LayerTraits traits;
   LayerSpec spec;
   std::vector<int> inputs;           // Nodes.
   std::vector<int> parameters;       // Into Graph::parameters(), by ParameterId.
@@ -72,6 +74,7 @@ class Graph {
  private:
   void AddLayer(int index);
   void AddNode(int index, const LayerConfig& config, std::vector<int> inputs);
+  void FindSizeTargets();
   std::optional<int64_t> SizeOfTarget(const LayerConfig& layer) const;
   void FindOutputs();
 
@@ -81,12 +84,18 @@ class Graph {
   std::vector<Node> nodes_;
   std::vector<int> first_node_;  // Of each of the config's layers.
   std::vector<int> last_node_;
+  // From a layer's name to the names of the loss targets that its `size` can follow from.
+  std::multimap<std::string, std::string> size_targets_;
   std::vector<GraphParameter> parameters_;
   std::vector<int> inputs_;
   std::vector<int> losses_;
   std::vector<int> outputs_;
   std::optional<GenerationLoop> generation_;
 };
+
+// Throws for the first layer whose type is missing or unknown. Call it before anything that depends
+// on what other layers are, or a misspelt type would show up as an error in another layer.
+void RequireKnownTypes(const ConfigFile& config);
 
 // Lists the parameters, resolving `share` and `frozen`, and fills in each node's `parameters`.
 std::vector<GraphParameter> CollectParameters(const ConfigFile& config, const LayerOrder& order,

@@ -16,7 +16,7 @@ Exporter FindExporter(const Node& node) {
     if (family.contains(type)) return family.at(type);
   }
   Require(!node.is_loss(), "{}: a loss is only for training, and is not exported", node.place);
-  Require(type != "sampling_id",
+  Require(!node.traits.samples_ids,
           "{}: ONNX cannot make our random draws; export the layers up to its input (--layers)",
           node.place);
   Fail("{}: ONNX export does not know this type; export the layers before it (--layers)",
@@ -30,8 +30,8 @@ std::vector<OutputField> ChooseExported(const Graph& graph,
   if (!layers.empty()) return fields;
   std::vector<int> draws;
   std::erase_if(fields, [&](const OutputField& field) {
-    if (field.node->config->type() == "sampling_id") draws.push_back(field.index);
-    return field.node->config->type() == "sampling_id";
+    if (field.node->traits.samples_ids) draws.push_back(field.index);
+    return field.node->traits.samples_ids;
   });
   if (graph.generation()) draws.push_back(graph.generation()->from);
   for (const int draw : draws) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
+#include <set>
 
 namespace paddle_lite {
 namespace {
@@ -25,9 +27,9 @@ void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& fiel
   const bool has_names = target.encoder->has_names();
   if (has_names && kind == LossKind::kValues) return;
 
-  const std::string& type = field.node->config->type();
+  const LossKind link_kind = kind == LossKind::kClasses ? kind : LossKind::kBinary;
   const bool is_probabilities = kind != LossKind::kValues &&
-                                type == (kind == LossKind::kClasses ? "softmax" : "sigmoid") &&
+                                field.node->traits.gives_probabilities_for == link_kind &&
                                 IsJudgedBy(graph, field.node->inputs[0], loss);
   if (!is_probabilities && !IsJudgedBy(graph, field.index, loss)) return;
   field.name = target.name();
@@ -37,6 +39,22 @@ void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& fiel
   if (!is_probabilities)
     field.link =
         kind == LossKind::kClasses ? OutputField::Link::kSoftmax : OutputField::Link::kSigmoid;
+}
+
+// The two-input losses that can judge `node`, in the config's order. `readers` maps a node to the
+// losses that it is the first input of. A loss reads the node itself, the logits under a softmax,
+// or the input of a layer that shares the loss's weights, so it is at most two nodes away.
+std::vector<const Node*> FindNearbyLosses(const Graph& graph,
+                                          const std::multimap<int, int>& readers, int node) {
+  std::vector<const Node*> losses;
+  for (int distance = 0; distance <= 2; ++distance) {
+    for (auto [reader, end] = readers.equal_range(node); reader != end; ++reader)
+      losses.push_back(&graph.node(reader->second));
+    if (graph.node(node).inputs.empty()) break;
+    node = graph.node(node).inputs[0];
+  }
+  std::ranges::sort(losses, {}, &Node::config_index);
+  return losses;
 }
 
 }  // namespace
@@ -128,21 +146,26 @@ std::vector<OutputField> ChooseOutputs(const Graph& graph, const std::vector<std
                                        int k) {
   Require(k > 0, "k should be above 0, got {}", k);
   std::vector<int> indices = layers.empty() ? graph.outputs() : std::vector<int>();
+  std::set<std::string> listed;
   for (const std::string& name : layers) {
-    if (std::ranges::count(indices, graph.Find(name)) == 0) indices.push_back(graph.Find(name));
+    if (listed.insert(name).second) indices.push_back(graph.Find(name));
   }
   Require(!indices.empty(), "the model has no output; name the layers to predict");
+  std::multimap<int, int> loss_readers;
+  for (const int loss : graph.losses()) {
+    const std::vector<int>& inputs = graph.node(loss).inputs;
+    if (layers.empty() && inputs.size() == 2) loss_readers.emplace(inputs[0], loss);
+  }
   std::vector<OutputField> fields;
+  std::set<std::string> field_names;
   for (const int index : indices) {
     OutputField field{index, &graph.node(index), graph.node(index).name()};
-    for (const int loss : graph.losses()) {
+    for (const Node* loss : FindNearbyLosses(graph, loss_readers, index)) {
       // A target is decoded once, so that no two fields have its name.
-      const std::string& target = graph.node(graph.node(loss).inputs.back()).name();
-      if (layers.empty() && field.target == nullptr && graph.node(loss).inputs.size() == 2 &&
-          std::ranges::count(fields, target, &OutputField::name) == 0) {
-        AttachTarget(graph, graph.node(loss), k, field);
-      }
+      if (field.target == nullptr && !field_names.contains(graph.node(loss->inputs[1]).name()))
+        AttachTarget(graph, *loss, k, field);
     }
+    field_names.insert(field.name);
     fields.push_back(field);
   }
   return fields;

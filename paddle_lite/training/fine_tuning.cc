@@ -1,17 +1,33 @@
 #include "paddle_lite/training/fine_tuning.h"
 
-#include <algorithm>
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "layers/traits.h"
 
 namespace paddle_lite {
 namespace {
 
-bool HasFrozenTable(const ModelConfig& model, const LayerConfig& lookup) {
-  const LayerConfig* owner = &lookup;
-  for (int hops = 0; owner->has_share() && hops < model.layer_size(); ++hops) {
-    const auto shared = std::ranges::find(model.layer(), owner->share(), &LayerConfig::name);
-    if (shared != model.layer().end()) owner = &*shared;
+// The names of the layers that a lookup reads with a frozen table, be that its own or a shared one.
+std::set<std::string> InputsOfFrozenTables(const ModelConfig& model) {
+  std::multimap<std::string_view, const LayerConfig*> sharers;
+  std::vector<const LayerConfig*> frozen;
+  for (const LayerConfig& layer : model.layer()) {
+    if (layer.has_share()) {
+      sharers.emplace(layer.share(), &layer);
+    } else if (layer.frozen()) {
+      frozen.push_back(&layer);
+    }
   }
-  return owner->frozen();
+  std::set<std::string> inputs;
+  while (!frozen.empty()) {
+    const LayerConfig& layer = *frozen.back();
+    frozen.pop_back();
+    if (TraitsOf(layer).is_embedding) inputs.insert(layer.input().begin(), layer.input().end());
+    while (const auto sharer = sharers.extract(layer.name())) frozen.push_back(sharer.mapped());
+  }
+  return inputs;
 }
 
 // 0 for floats, and for hashed ids, which all change with the number of buckets.
@@ -26,15 +42,12 @@ int64_t CountOfIds(const LayerConfig& layer, const Encoder& encoder) {
 
 std::set<std::string> GrowingLayers(const ConfigFile& config, int passes) {
   const ModelConfig& model = config.proto().model();
+  // A new row of a frozen table would keep its random initial values.
+  const std::set<std::string> would_stay_random = InputsOfFrozenTables(model);
   std::set<std::string> growing;
   for (const LayerConfig& data : model.layer()) {
-    if (data.type() != "data") continue;
-    const auto would_stay_random = [&](const LayerConfig& layer) {
-      return layer.type() == "lookup" && std::ranges::count(layer.input(), data.name()) > 0 &&
-             HasFrozenTable(model, layer);
-    };
-    if (data.data().has_label() ||
-        (passes > 0 && std::ranges::none_of(model.layer(), would_stay_random))) {
+    if (!TraitsOf(data).is_data) continue;
+    if (data.data().has_label() || (passes > 0 && !would_stay_random.contains(data.name()))) {
       growing.insert(data.name());
     }
   }
@@ -44,13 +57,15 @@ std::set<std::string> GrowingLayers(const ConfigFile& config, int passes) {
 GrownCounts FindGrownCounts(const ModelFile& initial, const Graph& graph) {
   const auto config =
       initial.has_config() ? initial.ReadConfig() : graph.config().shared_from_this();
-  const auto& layers = config->proto().model().layer();
+  std::map<std::string_view, const LayerConfig*> layers;
+  for (const LayerConfig& layer : config->proto().model().layer()) layers[layer.name()] = &layer;
   const Encoders encoders = MakeEncoders(*config);
   GrownCounts grown;
   for (const int input : graph.inputs()) {
     const Node& node = graph.node(input);
-    const auto before = std::ranges::find(layers, node.name(), &LayerConfig::name);
-    if (!encoders.contains(node.name()) || ReadsColumns(*before) != ReadsColumns(*node.config) ||
+    if (!encoders.contains(node.name())) continue;
+    const LayerConfig* before = layers.at(node.name());
+    if (ReadsColumns(*before) != ReadsColumns(*node.config) ||
         before->data().first_id() != node.config->data().first_id()) {
       continue;
     }

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "layers/traits.h"
 #include "paddle_lite/batching/input_batcher.h"
 #include "paddle_lite/batching/memory_source.h"
 #include "paddle_lite/batching/row_source.h"
+#include "paddle_lite/network/graph.h"
 #include "paddle_lite/training/settings.h"
 
 namespace paddle_lite {
@@ -60,11 +62,12 @@ bool TrainingData::CanTeach() const {
 
 Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::string>& growing) const {
   [[maybe_unused]] const LayerOrder checks_names_before_any_reading(config_);
+  RequireKnownTypes(config_);
   Encoders encoders = MakeEncoders(config_);
   Encoders learners;
   std::vector<Encoder*> readers;  // Those that do not learn still help to find the header.
   for (const LayerConfig& layer : config_.proto().model().layer()) {
-    if (layer.type() != "data" || !ReadsColumns(layer)) continue;
+    if (!TraitsOf(layer).is_data || !ReadsColumns(layer)) continue;
     const std::shared_ptr<Encoder>& encoder = encoders[layer.name()];
     if (initial != nullptr && initial->HasLearned(layer.name())) {
       initial->LoadLearned(layer, *encoder);

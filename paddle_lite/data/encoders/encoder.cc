@@ -1,7 +1,9 @@
 #include "paddle_lite/data/encoders/encoder.h"
 
 #include <algorithm>
+#include <map>
 
+#include "layers/traits.h"
 #include "math/suggestion.h"
 #include "paddle_lite/config/layer_order.h"
 #include "paddle_lite/data/encoders/image_format.h"
@@ -12,12 +14,16 @@ namespace paddle_lite {
 namespace {
 
 std::unique_ptr<Encoder> Shift(const std::string& name, const Encoders& encoders) {
+  const auto as_tokens = [](const std::shared_ptr<Encoder>& encoder) {
+    const auto* tokens = dynamic_cast<const TokenEncoder*>(encoder.get());
+    return tokens != nullptr && tokens->learns() ? tokens : nullptr;
+  };
+  if (const auto found = encoders.find(name); found != encoders.end()) {
+    if (const TokenEncoder* tokens = as_tokens(found->second)) return tokens->Shifted();
+  }
   std::vector<std::string> choices;
   for (const auto& [other, encoder] : encoders) {
-    const auto* tokens = dynamic_cast<const TokenEncoder*>(encoder.get());
-    if (tokens == nullptr || !tokens->learns()) continue;
-    if (other == name) return tokens->Shifted();
-    choices.push_back(other);
+    if (as_tokens(encoder) != nullptr) choices.push_back(other);
   }
   throw OptionError(
       "data.shifted",
@@ -25,7 +31,19 @@ std::unique_ptr<Encoder> Shift(const std::string& name, const Encoders& encoders
                   Suggest(name, choices)));
 }
 
-std::unique_ptr<Encoder> MakeEncoder(const ModelConfig& model, const LayerConfig& layer,
+// The role of each layer that some loss uses as its target, by name.
+std::map<std::string, NumberRole> FindTargetRoles(const ModelConfig& model) {
+  std::map<std::string, NumberRole> roles;
+  for (const LayerConfig& loss : model.layer()) {
+    if (!ComparesWithTarget(loss)) continue;
+    const bool is_regression = TraitsOf(loss).compares_with_target == LossKind::kValues;
+    NumberRole& role = roles[loss.input(1)];
+    role = std::max(role, is_regression ? NumberRole::kTarget : NumberRole::kProbability);
+  }
+  return roles;
+}
+
+std::unique_ptr<Encoder> MakeEncoder(const LayerConfig& layer, NumberRole role,
                                      const Encoders& earlier) {
   if (!ReadsColumns(layer))
     return TakesImages(layer) ? MakeImageEncoder(layer) : MakePlainEncoder(layer);
@@ -39,29 +57,25 @@ std::unique_ptr<Encoder> MakeEncoder(const ModelConfig& model, const LayerConfig
   if (data.has_shifted()) return Shift(data.shifted(), earlier);
   if (data.has_category()) return MakeCategoryEncoder(layer);
   if (data.has_label()) return MakeLabelEncoder(layer);
-  NumberRole role = NumberRole::kInput;
-  for (const LayerConfig& reader : model.layer()) {
-    if (!ComparesWithTarget(reader) || reader.input(1) != layer.name()) continue;
-    role = std::max(
-        role, reader.type() == "square_error" ? NumberRole::kTarget : NumberRole::kProbability);
-  }
   return MakeNumbersEncoder(layer, role);
 }
 
 // A row of a shared table has to mean one thing, whichever data layer its id comes from.
 bool JoinVocabularies(const ConfigFile& config, Encoders& encoders) {
   const auto& layers = config.proto().model().layer();
+  std::map<std::string_view, const LayerConfig*> by_name;
+  for (const LayerConfig& layer : layers) by_name.emplace(layer.name(), &layer);
   const auto encoder_of = [&](const LayerConfig& layer) {
-    const bool reads_data =
-        layer.type() == "lookup" && layer.input_size() == 1 && encoders.contains(layer.input(0));
+    const bool reads_data = TraitsOf(layer).is_embedding && layer.input_size() == 1 &&
+                            encoders.contains(layer.input(0));
     return reads_data ? encoders[layer.input(0)].get() : nullptr;
   };
   bool joined = false;
   for (int index = 0; index < layers.size(); ++index) {
     if (!layers[index].has_share()) continue;
-    const auto owner = std::ranges::find(layers, layers[index].share(), &LayerConfig::name);
+    const auto owner = by_name.find(layers[index].share());
     Encoder* ours = encoder_of(layers[index]);
-    Encoder* theirs = owner == layers.end() ? nullptr : encoder_of(*owner);
+    Encoder* theirs = owner == by_name.end() ? nullptr : encoder_of(*owner->second);
     if (ours == nullptr || theirs == nullptr || ours == theirs) continue;
     joined = WithinLayer(config, index, [&] { return ours->JoinVocabulary(*theirs); }) || joined;
   }
@@ -92,13 +106,15 @@ void Encoder::ChooseColumns(const LayerConfig& layer, const std::string& block,
 
 Encoders MakeEncoders(const ConfigFile& config) {
   const ModelConfig& model = config.proto().model();
+  std::map<std::string, NumberRole> roles = FindTargetRoles(model);
   Encoders encoders;
   for (const bool shifted : {false, true}) {  // A shifted layer's is made from another's.
     for (int index = 0; index < model.layer_size(); ++index) {
       const LayerConfig& layer = model.layer(index);
-      if (layer.type() != "data" || layer.data().has_shifted() != shifted) continue;
+      if (!TraitsOf(layer).is_data || layer.data().has_shifted() != shifted) continue;
+      const NumberRole role = roles.try_emplace(layer.name(), NumberRole::kInput).first->second;
       WithinLayer(config, index,
-                  [&] { encoders[layer.name()] = MakeEncoder(model, layer, encoders); });
+                  [&] { encoders[layer.name()] = MakeEncoder(layer, role, encoders); });
     }
   }
   while (JoinVocabularies(config, encoders)) {  // One join can call for another.
