@@ -1,20 +1,21 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
-#include <optional>
 #include <string>
+
+#include "math/cgroup.h"
+#include "math/platform.h"
 
 namespace paddle_lite {
 
-// The bytes that this process may use: the machine's memory and swap, or less if its container or
-// `ulimit -v` says so.
+// The bytes that this process may use: the machine's RAM and swap, or less if a cgroup or
+// `ulimit -v` sets a limit.
 int64_t UsableMemory();
 
-// The limit of the control group mounted at `folder`, version 1 or 2.
-std::optional<int64_t> ReadMemoryLimit(const std::filesystem::path& folder);
+// The bytes of the machine's RAM and swap that fit within the limits.
+int64_t MemoryWithinLimits(const MachineMemory& machine, const CgroupLimits& limits);
 
-// "512 bytes", "1.5 GiB"
+// For example "512 bytes" or "1.5 GiB".
 std::string FormatBytes(double bytes);
 
 }  // namespace paddle_lite

@@ -1,10 +1,9 @@
-#include <sys/mman.h>
-
 #include <cstdlib>
 
 #include "math/check.h"
 #include "math/cpu/context.h"
 #include "math/usable_memory.h"
+#include "math/platform.h"
 
 namespace paddle_lite::cpu {
 namespace {
@@ -20,7 +19,7 @@ Memory AllocateHostMemory(int64_t bytes) {
   void* block =
       bytes < kHugePage || bytes <= UsableMemory() ? std::aligned_alloc(alignment, size) : nullptr;
   if (block == nullptr) throw Error(DescribeOutOfMemory(bytes, "on the CPU"));
-  if (alignment == kHugePage) madvise(block, size, MADV_HUGEPAGE);  // Only a hint.
+  if (alignment == kHugePage) AdviseHugePages(block, size);
   return {static_cast<std::byte*>(block), std::free};
 }
 

@@ -1,14 +1,14 @@
 #include "paddle_lite/api/job.h"
 
 #include <dlfcn.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
 #include "math/check.h"
-#include "math/cpu_count.h"
+#include "math/cgroup.h"
+#include "math/platform.h"
 #include "mpi/communicator.h"
 #include "paddle_lite/model/backends.h"
 
@@ -39,10 +39,10 @@ std::unique_ptr<Communicator> OpenCommunicator(double timeout_seconds) {
       reinterpret_cast<decltype(&PaddleLiteNewCommunicator)>(entry)(timeout_seconds));
 }
 
-// Where a rank runs.
-struct Seat {
+// The machine and the CPUs that a rank runs on.
+struct RankPlacement {
   int64_t machine;
-  cpu_set_t cores;
+  CpuSet cpus;
 };
 
 }  // namespace
@@ -63,23 +63,21 @@ Job::Job(double timeout_seconds) : communicator_(OpenCommunicator(timeout_second
           "cannot join a job: {} processes were started, but Open MPI finds {}; use its own "
           "mpirun, or srun --mpi=pmix",
           LaunchedRanks(), ranks());
-  Seat own{communicator_->machine()};
-  sched_getaffinity(0, sizeof own.cores, &own.cores);
-  const auto seats = communicator_->Gather(std::as_bytes(std::span(&own, 1)));
-  int sharers = 0;  // Of this rank's cores. A launcher may have given each rank its own.
+  const RankPlacement own{communicator_->machine(), AllowedCpus()};
+  const auto placements = communicator_->Gather(std::as_bytes(std::span(&own, 1)));
+  int sharers = 0;  // The ranks that share a CPU with this one, which a launcher may prevent.
   int neighbours = 0;
   for (int other = 0; other < ranks(); ++other) {
-    Seat seat{};
-    std::memcpy(&seat, seats[other].data(), sizeof seat);
-    if (seat.machine == other) ++machines_;
-    if (seat.machine != own.machine) continue;
+    RankPlacement placement{};
+    std::memcpy(&placement, placements[other].data(), sizeof placement);
+    if (placement.machine == other) ++machines_;
+    if (placement.machine != own.machine) continue;
     ++neighbours;
     if (other < rank()) ++local_rank_;
-    CPU_AND(&seat.cores, &seat.cores, &own.cores);
-    if (CPU_COUNT(&seat.cores) > 0) ++sharers;
+    if ((placement.cpus & own.cpus).any()) ++sharers;
   }
-  const int quota = ReadCpuQuota("/sys/fs/cgroup").value_or(INT32_MAX);
-  cores_ = std::max(1, std::min(CPU_COUNT(&own.cores) / std::max(sharers, 1), quota / neighbours));
+  const int64_t share = static_cast<int64_t>(own.cpus.count()) / std::max(sharers, 1);
+  cores_ = static_cast<int>(std::max<int64_t>(1, std::min(share, OwnCgroupLimits().cpus / neighbours)));
 }
 
 Job::~Job() = default;

@@ -1,0 +1,25 @@
+// The system calls that POSIX lacks. A port to another system replaces platform_linux.cc alone.
+#pragma once
+
+#include <bitset>
+#include <cstdint>
+
+namespace paddle_lite {
+
+// One bit for each logical CPU of a machine.
+using CpuSet = std::bitset<1024>;
+
+// The CPU affinity of the calling thread. It is empty if the system does not give it.
+CpuSet AllowedCpus();
+
+struct MachineMemory {
+  int64_t ram_bytes = 0;
+  int64_t swap_bytes = 0;
+};
+
+MachineMemory InstalledMemory();
+
+// Asks for transparent huge pages for this block. It is a hint, which the system may ignore.
+void AdviseHugePages(void* block, int64_t bytes);
+
+}  // namespace paddle_lite
