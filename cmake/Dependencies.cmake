@@ -2,7 +2,12 @@
 # out of programs that embed the library. tools/packages.txt names the Debian packages.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(Protobuf REQUIRED)
+# Since release 22, protobuf needs Abseil, which only its own package file knows. Debian has no such
+# file, so there CMake's FindProtobuf answers.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf MODULE REQUIRED)
+endif()
 find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)

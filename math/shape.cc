@@ -1,6 +1,7 @@
 #include "math/shape.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "math/check.h"
 

@@ -1,10 +1,10 @@
 find_package(gflags REQUIRED)
-pkg_check_modules(GLOG REQUIRED IMPORTED_TARGET libglog)
+find_package(glog REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS trainer/*.cc)
 add_executable(paddle_trainer ${sources})
 target_link_libraries(paddle_trainer
-  PRIVATE paddle_lite_options paddle_lite gflags PkgConfig::GLOG nlohmann_json::nlohmann_json)
+  PRIVATE paddle_lite_options paddle_lite gflags glog::glog nlohmann_json::nlohmann_json)
 target_compile_options(paddle_trainer PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(paddle_trainer PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 if(TARGET paddle_lite_mpi)

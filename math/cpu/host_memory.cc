@@ -2,8 +2,8 @@
 
 #include "math/check.h"
 #include "math/cpu/context.h"
-#include "math/usable_memory.h"
 #include "math/platform.h"
+#include "math/usable_memory.h"
 
 namespace paddle_lite::cpu {
 namespace {

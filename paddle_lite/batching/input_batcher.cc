@@ -1,6 +1,7 @@
 #include "paddle_lite/batching/input_batcher.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "paddle_lite/batching/tensor_source.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "paddle_lite/batching/tensor_column.h"
 #include "paddle_lite/io/idx.h"

@@ -6,15 +6,15 @@
 #include <algorithm>
 
 #include "math/check.h"
+#include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/limits.h"
 
 namespace paddle_lite {
 namespace {
 
 // The parser will meet them again, and explain the first.
-struct IgnoredErrors : google::protobuf::io::ErrorCollector {
-  void AddError(int /*line*/, google::protobuf::io::ColumnNumber /*column*/,
-                const std::string& /*message*/) override {}
+struct IgnoredErrors : ParseErrorSink {
+  void OnError(int /*line*/, int /*column*/, std::string_view /*message*/) override {}
 };
 
 }  // namespace

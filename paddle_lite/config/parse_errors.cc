@@ -1,6 +1,6 @@
 #include "paddle_lite/config/parse_errors.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 
@@ -32,7 +32,7 @@ std::string ExplainUnknownOption(const std::string& block_type, const std::strin
   std::vector<std::string> choices;
   for (int i = 0; block != nullptr && i < block->field_count(); ++i) {
     const FieldDescriptor& field = *block->field(i);
-    choices.push_back(field.name());
+    choices.emplace_back(field.name());
     if (field.message_type() != nullptr && field.message_type()->FindFieldByName(word) != nullptr) {
       return fmt::format("unknown option \"{}\" here; it belongs inside `{} {{ }}`", word,
                          field.name());
@@ -53,7 +53,7 @@ std::string ExplainUnknownValue(const std::string& word, const std::string& opti
   for (const FieldDescriptor* field : fields) {
     if (field->name() != option || field->enum_type() == nullptr) continue;
     for (int i = 0; i < field->enum_type()->value_count(); ++i) {
-      choices.push_back(field->enum_type()->value(i)->name());
+      choices.emplace_back(field->enum_type()->value(i)->name());
     }
   }
   return fmt::format("unknown {} {}{}", option, word, Suggest(word, choices));

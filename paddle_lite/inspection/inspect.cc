@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/backends.h"

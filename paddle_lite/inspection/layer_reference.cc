@@ -16,7 +16,8 @@ class SchemaComments {
  public:
   SchemaComments() {
     google::protobuf::FileDescriptorSet files;
-    files.ParseFromString(std::string(CommentedSchema()));
+    Require(files.ParseFromString(std::string(CommentedSchema())),
+            "cannot parse the built-in config schema");
     for (const auto& file : files.file()) pool_.BuildFile(file);
   }
 
@@ -38,18 +39,19 @@ OptionInfo DescribeOption(const std::string& prefix,
   static const SchemaComments kComments;
   google::protobuf::FieldDescriptorProto proto;
   field.CopyTo(&proto);
-  std::string type = field.message_type() != nullptr ? "block" : field.type_name();
+  std::string type(field.message_type() != nullptr ? "block" : field.type_name());
   if (const auto* values = field.enum_type()) {
     type = values->value(0)->name();
-    for (int i = 1; i < values->value_count(); ++i) type += " | " + values->value(i)->name();
+    for (int i = 1; i < values->value_count(); ++i)
+      type += fmt::format(" | {}", values->value(i)->name());
   }
-  return {prefix + field.name(), field.is_repeated() ? "list of " + type : type,
+  return {prefix + std::string(field.name()), field.is_repeated() ? "list of " + type : type,
           proto.default_value(), kComments.Of(field)};
 }
 
 void ListBlock(const std::string& prefix, const google::protobuf::FieldDescriptor& block,
                std::vector<OptionInfo>& options) {
-  const std::string inner = prefix + block.name() + ".";
+  const std::string inner = fmt::format("{}{}.", prefix, block.name());
   for (int i = 0; i < block.message_type()->field_count(); ++i) {
     const auto& field = *block.message_type()->field(i);
     options.push_back(DescribeOption(inner, field));
@@ -74,7 +76,7 @@ LayerTypeInfo DescribeLayerType(const std::string& type) {
   const auto& layer = *LayerConfig::descriptor();
   for (int i = 0; i < layer.field_count(); ++i) {
     const auto& field = *layer.field(i);
-    if (node->spec.options.contains(field.name()))
+    if (node->spec.options.contains(std::string(field.name())))
       info.options.push_back(DescribeOption("", field));
   }
   if (const auto* block = FindOption(layer, type);

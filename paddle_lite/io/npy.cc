@@ -1,6 +1,7 @@
 #include "paddle_lite/io/npy.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

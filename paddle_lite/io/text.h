@@ -1,7 +1,7 @@
 // Small helpers for text in users' files.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <concepts>

@@ -18,7 +18,7 @@ class Message {
     return *this;
   }
   Message& Add(int field, std::string_view bytes) {
-    fields_.AddLengthDelimited(field)->assign(bytes);
+    fields_.AddLengthDelimited(field, std::string(bytes));
     return *this;
   }
   Message& Add(int field, const Message& inner) { return Add(field, inner.Bytes()); }
@@ -34,7 +34,7 @@ class Message {
 
   std::string Bytes() const {
     std::string bytes;
-    fields_.SerializeToString(&bytes);
+    Require(fields_.SerializeToString(&bytes), "cannot serialize the ONNX model");
     return bytes;
   }
 

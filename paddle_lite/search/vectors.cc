@@ -1,6 +1,7 @@
 // What a Model does with vectors.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

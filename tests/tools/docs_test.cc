@@ -55,7 +55,8 @@ TEST(DocsTest, EveryLayerHasASectionWithItsOptions) {
 void ExpectFieldsNamed(const std::string& page, const google::protobuf::Descriptor& block) {
   for (int i = 0; i < block.field_count(); ++i) {
     const google::protobuf::FieldDescriptor& field = *block.field(i);
-    EXPECT_TRUE(Names(page, field.name())) << "no page of docs/ names " << field.full_name();
+    EXPECT_TRUE(Names(page, std::string(field.name())))
+        << "no page of docs/ names " << field.full_name();
     const auto* inner = field.message_type();
     if (inner != nullptr && inner != LayerConfig::descriptor()) ExpectFieldsNamed(page, *inner);
   }

@@ -1,6 +1,7 @@
 // From a file of text to a model that writes more of it.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <set>

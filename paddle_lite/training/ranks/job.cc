@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "math/check.h"
 #include "math/cgroup.h"
+#include "math/check.h"
 #include "math/platform.h"
 #include "mpi/communicator.h"
 #include "paddle_lite/model/backends.h"
@@ -77,7 +77,8 @@ Job::Job(double timeout_seconds) : communicator_(OpenCommunicator(timeout_second
     if ((placement.cpus & own.cpus).any()) ++sharers;
   }
   const int64_t share = static_cast<int64_t>(own.cpus.count()) / std::max(sharers, 1);
-  cores_ = static_cast<int>(std::max<int64_t>(1, std::min(share, OwnCgroupLimits().cpus / neighbours)));
+  cores_ =
+      static_cast<int>(std::max<int64_t>(1, std::min(share, OwnCgroupLimits().cpus / neighbours)));
 }
 
 Job::~Job() = default;

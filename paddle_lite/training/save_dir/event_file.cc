@@ -2,8 +2,9 @@
 // their numbers, so that no second copy of that schema can clash with a host's.
 
 #include "paddle_lite/training/save_dir/event_file.h"
+#include "math/check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/unknown_field_set.h>
 
 #include <bit>
@@ -48,7 +49,7 @@ std::string LittleEndian(Number number) {
 
 std::string Serialized(const ProtoFields& fields) {
   std::string bytes;
-  fields.SerializeToString(&bytes);
+  Require(fields.SerializeToString(&bytes), "cannot serialize a TensorBoard event");
   return bytes;
 }
 

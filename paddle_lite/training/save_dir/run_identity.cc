@@ -1,6 +1,7 @@
 #include "paddle_lite/training/save_dir/run_identity.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <google/protobuf/util/message_differencer.h>
 
 #include <fstream>

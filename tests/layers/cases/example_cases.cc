@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/network/random_batch.h"
@@ -32,7 +33,7 @@ class LayerExampleTest : public NamedCaseTest {
         layer.set_share(layer.name());
       }
       layer.set_name(layer.name() + "_again");
-      layers += "\nlayer { " + layer.ShortDebugString() + " }";
+      layers += "\nlayer { " + ToOneLinePrototxt(layer) + " }";
     }
     return layers;
   }
@@ -87,7 +88,7 @@ TEST_P(LayerExampleTest, IsTheSameAfterSavingAndLoading) {
   }
   saved.Save(path);
 
-  TestNetwork loaded(ModelFile(path).ReadConfig()->proto().DebugString(), backend());
+  TestNetwork loaded(ToOneLinePrototxt(ModelFile(path).ReadConfig()->proto()), backend());
   loaded.Load(path);
   EXPECT_EQ(loaded.Parameters(), saved.Parameters());
   ExpectSamePredictions(loaded, saved);
