@@ -31,7 +31,7 @@ set_target_properties(paddle_lite_static PROPERTIES OUTPUT_NAME paddle_lite LINK
   ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 # By their plain names, so that a host needs no find_package of its own for them.
 set(static_dependencies
-  csv exif fmt hwy openblas pcre2-8 protobuf spng turbojpeg utf8proc xxhash z dl pthread stdc++ m)
+  csv exif fmt hwy jpeg openblas pcre2-8 protobuf spng utf8proc xxhash z dl pthread stdc++ m)
 list(TRANSFORM static_dependencies PREPEND -l)
 target_link_libraries(paddle_lite_static INTERFACE ${static_dependencies})
 

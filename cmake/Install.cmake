@@ -54,6 +54,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 # For the static library, and for layers of one's own.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcsv-dev, libexif-dev, libfmt-dev, libhwy-dev, \
-libopenblas-dev, libprotobuf-dev, libspng-dev, libturbojpeg0-dev, libutf8proc-dev, \
+libopenblas-dev, libprotobuf-dev, libspng-dev, libjpeg-dev, libutf8proc-dev, \
 libxxhash-dev, protobuf-compiler, zlib1g-dev")
 include(CPack)

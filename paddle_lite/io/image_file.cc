@@ -1,127 +1,103 @@
 #include "paddle_lite/io/image_file.h"
 
 #include <libexif/exif-data.h>
-#include <spng.h>
-#include <turbojpeg.h>
 
 #include <algorithm>
 #include <fstream>
 #include <memory>
+#include <string>
+#include <utility>
 
 #include "math/check.h"
+#include "paddle_lite/io/image_decoders.h"
 #include "paddle_lite/io/mapped_file.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
 
-constexpr std::string_view kPngStart = "\x89PNG";
-constexpr std::string_view kJpegStart = "\xFF\xD8\xFF";
+constexpr std::string_view kPngSignature = "\x89PNG";
+constexpr std::string_view kJpegSignature = "\xFF\xD8\xFF";
 
-// Comes before any memory is taken, since a tiny file can claim any size.
-RgbImage BlankImage(int64_t height, int64_t width, int64_t bytes_in_pixel = 3) {
-  Require(std::max(height, width) <= kLongestImageSide && height * width <= kMostImagePixels,
-          "the image is {} x {} pixels, but may have at most {} million, and {} on a side", width,
-          height, kMostImagePixels / 1'000'000, kLongestImageSide);
-  return {height, width, std::vector<uint8_t>(height * width * bytes_in_pixel)};
-}
-
-RgbImage DecodePng(std::string_view file) {
-  constexpr size_t kMostBytesOfNotes = 64 << 20;  // Text and profiles, which are compressed too.
-  const std::unique_ptr<spng_ctx, void (*)(spng_ctx*)> png(spng_ctx_new(0), spng_ctx_free);
-  const auto check = [](int status) {
-    Require(status == 0, "the PNG is damaged or cut short: {}", spng_strerror(status));
-  };
-  check(spng_set_chunk_limits(png.get(), kMostBytesOfNotes, kMostBytesOfNotes));
-  check(spng_set_png_buffer(png.get(), file.data(), file.size()));
-  spng_ihdr header{};
-  check(spng_get_ihdr(png.get(), &header));
-  RgbImage image = BlankImage(header.height, header.width);
-  check(spng_decode_image(png.get(), image.bytes.data(), image.bytes.size(), SPNG_FMT_RGB8, 0));
-  return image;
-}
-
-// A JPEG holds its inks inverted: 255 is none.
-void TurnInksToLight(RgbImage& image) {
-  const int64_t pixels = image.height * image.width;
-  for (int64_t pixel = 0; pixel < pixels; ++pixel) {
-    const int black = image.bytes[4 * pixel + 3];
-    for (int64_t c = 0; c < 3; ++c)
-      image.bytes[3 * pixel + c] = (image.bytes[4 * pixel + c] * black + 127) / 255;
-  }
-  image.bytes.resize(3 * pixels);
-}
-
-// As Exif numbers them: 1 is upright, and from 5 on the rows are stored as columns.
-int ReadOrientation(const unsigned char* file, size_t size) {
-  const std::unique_ptr<ExifData, void (*)(ExifData*)> exif(
-      exif_data_new_from_data(file, std::min<size_t>(size, INT32_MAX)), exif_data_unref);
-  const ExifEntry* entry =
-      exif ? exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
-  if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
-  return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
-}
-
-RgbImage TurnUpright(RgbImage stored, int orientation) {
-  if (orientation < 2 || orientation > 8) return stored;
-  const bool swaps = orientation >= 5;
+RgbImage TurnUpright(StoredImage stored) {
+  const int orientation = stored.orientation;
+  RgbImage& image = stored.pixels;
+  if (orientation < 2 || orientation > 8) return std::move(image);
+  const bool transposes = orientation >= 5;
   const bool reverses_rows =
       orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
   const bool reverses_cols = orientation == 2 || orientation == 3 || orientation >= 7;
-  RgbImage upright =
-      swaps ? BlankImage(stored.width, stored.height) : BlankImage(stored.height, stored.width);
-  for (int64_t i = 0; i < stored.height; ++i) {
-    for (int64_t j = 0; j < stored.width; ++j) {
-      const int64_t row = reverses_rows ? stored.height - 1 - i : i;
-      const int64_t col = reverses_cols ? stored.width - 1 - j : j;
-      const int64_t to = swaps ? col * upright.width + row : row * upright.width + col;
-      std::copy_n(&stored.bytes[3 * (i * stored.width + j)], 3, &upright.bytes[3 * to]);
+  const auto turn = [&](auto& values) {
+    if (values.empty()) return;
+    const auto original = values;
+    for (int64_t i = 0; i < image.height; ++i) {
+      for (int64_t j = 0; j < image.width; ++j) {
+        const int64_t row = reverses_rows ? image.height - 1 - i : i;
+        const int64_t col = reverses_cols ? image.width - 1 - j : j;
+        const int64_t to = transposes ? col * image.height + row : row * image.width + col;
+        std::copy_n(&original[3 * (i * image.width + j)], 3, &values[3 * to]);
+      }
     }
-  }
-  return upright;
+  };
+  turn(image.bytes);
+  turn(image.values16);
+  if (transposes) std::swap(image.height, image.width);
+  return std::move(image);
 }
 
-RgbImage DecodeJpeg(std::string_view file) {
-  const std::unique_ptr<void, int (*)(tjhandle)> jpeg(tjInitDecompress(), tjDestroy);
-  const auto check = [&](int status) {
-    Require(status == 0, "cannot decode the JPEG: {}", tjGetErrorStr2(jpeg.get()));
+// A download that is named .jpg is often something else.
+std::string_view DescribeOtherFormat(std::string_view file) {
+  const auto has = [&](size_t offset, std::string_view signature) {
+    return file.size() >= offset && file.substr(offset).starts_with(signature);
   };
-  const auto* bytes = reinterpret_cast<const unsigned char*>(file.data());
-  int width = 0;
-  int height = 0;
-  int sampling = 0;
-  int colours = 0;
-  tjDecompressHeader3(jpeg.get(), bytes, file.size(), &width, &height, &sampling, &colours);
-  // That also fails on a rare sampling of the colours, which can be decoded all the same.
-  Require(width > 0 && height > 0, "the JPEG is damaged or cut short: it gives no size");
-  const bool has_inks = colours == TJCS_CMYK || colours == TJCS_YCCK;
-  RgbImage image = BlankImage(height, width, has_inks ? 4 : 3);
-  // Otherwise what is missing from a damaged file would be filled with grey.
-  check(tjDecompress2(jpeg.get(), bytes, file.size(), image.bytes.data(), width, 0, height,
-                      has_inks ? TJPF_CMYK : TJPF_RGB, TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS));
-  if (has_inks) TurnInksToLight(image);
-  return TurnUpright(std::move(image), ReadOrientation(bytes, file.size()));
+  if (file.empty()) return "empty";
+  if (has(0, "GIF8")) return "a GIF; convert it";
+  if (has(0, "RIFF") && has(8, "WEBP")) return "a WebP image; convert it";
+  if (has(4, "ftyp")) return "a HEIC or AVIF image, or a video; convert it";
+  if (has(0, "II*") || (has(0, "MM") && has(3, "*"))) return "a TIFF; convert it";
+  if (has(0, "BM")) return "a BMP; convert it";
+  return Trim(file).starts_with('<') ? "HTML or XML" : "neither";
 }
 
 }  // namespace
 
+void CheckImageSize(int64_t height, int64_t width) {
+  Require(std::max(height, width) <= kLongestImageSide && height * width <= kMostImagePixels,
+          "the image is {} x {} pixels, but may have at most {} million, and {} on a side", width,
+          height, kMostImagePixels / 1'000'000, kLongestImageSide);
+}
+
+int ExifOrientation(std::string_view exif) {
+  constexpr size_t kMaxExifSize = 0xFFFE;  // libexif reads no further.
+  if (exif.empty()) return 1;
+  // libexif needs the signature, which JPEG has and PNG normally lacks.
+  std::string block(exif.starts_with(kExifSignature) ? std::string_view() : kExifSignature);
+  block += exif.substr(0, kMaxExifSize);
+  const std::unique_ptr<ExifData, void (*)(ExifData*)> data(exif_data_new(), exif_data_unref);
+  exif_data_load_data(data.get(), reinterpret_cast<const unsigned char*>(block.data()),
+                      block.size());
+  const ExifEntry* entry =
+      data ? exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
+  return exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
+}
+
 RgbImage ReadImageFile(const std::filesystem::path& path) {
   const MappedFile file(path);
   try {
-    if (file.bytes().starts_with(kPngStart)) return DecodePng(file.bytes());
-    if (file.bytes().starts_with(kJpegStart)) return DecodeJpeg(file.bytes());
-    Fail("expected a PNG or a JPEG, but the file is {}",
-         file.bytes().empty() ? "empty" : "neither");
+    if (file.bytes().starts_with(kPngSignature)) return TurnUpright(DecodePng(file.bytes()));
+    if (file.bytes().starts_with(kJpegSignature)) return TurnUpright(DecodeJpeg(file.bytes()));
+    Fail("expected a PNG or a JPEG, but the file is {}", DescribeOtherFormat(file.bytes()));
   } catch (const Error& error) {
     Fail("{}: {}", path.string(), error.what());
   }
 }
 
 bool BeginsAsImage(const std::filesystem::path& path) {
-  std::error_code unknown;  // Then reading it says why.
-  std::string start(kPngStart.size(), ' ');
-  if (is_regular_file(path, unknown)) std::ifstream(path).read(start.data(), std::ssize(start));
-  return start == kPngStart || start.starts_with(kJpegStart);
+  std::error_code ignored;  // Whoever reads the file reports the error.
+  std::string start(kPngSignature.size(), ' ');
+  if (is_regular_file(path, ignored)) std::ifstream(path).read(start.data(), std::ssize(start));
+  return start == kPngSignature || start.starts_with(kJpegSignature);
 }
 
 bool HasImageEnding(const std::filesystem::path& path) {

@@ -12,15 +12,18 @@ inline constexpr int64_t kLongestImageSide = 65'535;
 struct RgbImage {
   int64_t height = 0;
   int64_t width = 0;
-  std::vector<uint8_t> bytes;  // Red, green and blue for each pixel, row by row.
+  // Red, green and blue for each pixel, row by row (HWC). Exactly one of the two is filled.
+  std::vector<uint8_t> bytes;
+  std::vector<uint16_t> values16;  // From a PNG with 16 bits a channel.
 };
 
-// A PNG or a JPEG, whatever its ending. It comes upright, and without its transparency.
+// Reads a PNG or a JPEG, whatever its file extension. The image is turned upright as its Exif
+// orientation says, and its alpha channel is dropped.
 RgbImage ReadImageFile(const std::filesystem::path& path);
 
-// Whether the ending is one of PNG's or JPEG's.
+// Whether the file extension is one of PNG's or JPEG's.
 bool HasImageEnding(const std::filesystem::path& path);
-// Whether the file begins as one of those does. A pipe is left unread, and is not taken for one.
+// Whether the file starts with PNG's or JPEG's signature. False for a pipe, which is left unread.
 bool BeginsAsImage(const std::filesystem::path& path);
 
 }  // namespace paddle_lite

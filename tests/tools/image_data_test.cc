@@ -103,6 +103,21 @@ TEST_F(ImageDataTest, StrayFilesChangeNothingAndAreTold) {
                          "outside the classes' folders are left out: 1, such as \"cover.png\""));
 }
 
+TEST_F(ImageDataTest, AnImageInAFolderIsKnownByItsContents) {
+  WriteNet("shape: [3, 2, 2]");
+  WriteFruit(1);
+  WriteImage("fruit/cherry/no_extension", {200, 0, 0});
+  WriteImage("fruit/cherry/photo.jpg_large", {200, 0, 0});
+  Write("fruit/cherry/really_a_png.jpg", PngFile(1, 1, {200, 0, 0}));
+  EXPECT_EQ(ResultOf(kTrain + std::string("fruit"))["samples"], 5);
+}
+
+TEST_F(ImageDataTest, SixteenBitPixelsReachTheNetwork) {
+  WriteNet("shape: [1, 3] image {}");
+  Write("set/a/1.png", Png16File(1, 3, {0, 13107 + 100, 65535}));
+  EXPECT_THAT(FirstImage("set"), testing::MatchesRegex("0 0.2015[0-9]* 1"));
+}
+
 // With the classes one after the other, the second would undo what the first taught.
 TEST_F(ImageDataTest, ImagesThatOverflowTheBufferComeWithTheirClassesMixed) {
   WriteFruit(20);
@@ -128,7 +143,7 @@ TEST_F(ImageDataTest, FaultsNameTheFile) {
   create_directory(path() / "empty");
   Write("list.csv", "image,label\nfruit/none.png,a\n");
   expect("empty", "empty: there is no PNG or JPEG file in this folder");
-  expect("fruit/cherry", "fruit/cherry: its images are in no class");
+  expect("fruit/cherry", "fruit/cherry: its images are not in class folders");
   expect("fruit/cherry/0.png", "fruit/cherry/0.png: an image on its own has no class");
   expect("fruit,list.csv", "fruit,list.csv: images and other files cannot be mixed");
   expect("list.csv", "list.csv:2: fruit/none.png: cannot open");

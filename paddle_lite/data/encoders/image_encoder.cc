@@ -1,6 +1,7 @@
-// The encoder that reads the image file whose path a column holds.
+// The encoder for images: a column holds a file's path, and the layer gets its pixels.
 
-#include <algorithm>
+#include <cstring>
+#include <limits>
 
 #include "math/check.h"
 #include "math/portable.h"
@@ -21,14 +22,15 @@ class ImageEncoder : public Encoder {
   bool learns() const override { return false; }
   void Describe(DataLayerConfig& /*data*/) const override {}
 
-  // The first word tells what follows: the plain encoder's words, or four pixels in each.
   void Encode(const Fields& fields, EncodingTally& tally,
               std::vector<int32_t>& words) const override {
     const std::string& path = fields.values[0];
     const bool is_plain =
         plain_ && !fields.is_image_file && (fields.folder == nullptr || !HasImageEnding(path));
-    words.push_back(static_cast<int32_t>(is_plain));
-    if (is_plain) return plain_->Encode(fields, tally, words);
+    if (is_plain) {
+      words.push_back(kNumbers);
+      return plain_->Encode(fields, tally, words);
+    }
 
     Require(!path.empty(), "{}: expected the path of an image, got an empty field",
             columns()[0].Describe());
@@ -37,23 +39,48 @@ class ImageEncoder : public Encoder {
             format_.channels());
     const RgbImage image = ReadImageFile(fields.folder == nullptr ? std::filesystem::path(path)
                                                                   : *fields.folder / path);
-    const size_t first = words.size();
-    words.resize(first + DivideRoundingUp(format_.size(), sizeof(int32_t)));
-    format_.Fit(image, std::span(reinterpret_cast<uint8_t*>(&words[first]), format_.size()));
+    words.push_back(image.values16.empty() ? kPixels8 : kPixels16);
+    image.values16.empty() ? PackPixels<uint8_t>(image, words) : PackPixels<uint16_t>(image, words);
   }
 
   void Unpack(std::span<const int32_t> words, Column& column) const override {
-    if (words[0] != 0) return plain_->Unpack(words.subspan(1), column);
-    const auto* pixels = reinterpret_cast<const uint8_t*>(&words[1]);
-    column.floats.insert(column.floats.end(), pixels, pixels + format_.size());
-    const std::span<float> sample = std::span(column.floats).last(format_.size());
-    for (float& value : sample) value /= 255;
-    format_.Normalize(sample);
+    if (words[0] == kNumbers) return plain_->Unpack(words.subspan(1), column);
+    words[0] == kPixels8 ? UnpackPixels<uint8_t>(words.subspan(1), column)
+                         : UnpackPixels<uint16_t>(words.subspan(1), column);
   }
 
  private:
+  // An encoded sample starts with one of these, which says what follows.
+  static constexpr int32_t kPixels8 = 0;
+  static constexpr int32_t kNumbers = 1;
+  static constexpr int32_t kPixels16 = 2;
+
+  // Pixels wait for their batch as integers, which take less memory than floats.
+  template <typename Value>
+  void PackPixels(const RgbImage& image, std::vector<int32_t>& words) const {
+    std::vector<Value> pixels(format_.size());
+    format_.Fit(image, std::span(pixels));
+    const size_t first = words.size();
+    words.resize(first + DivideRoundingUp(format_.size() * sizeof(Value), sizeof(int32_t)));
+    std::memcpy(&words[first], pixels.data(), pixels.size() * sizeof(Value));
+  }
+
+  template <typename Value>
+  void UnpackPixels(std::span<const int32_t> words, Column& column) const {
+    column.floats.resize(column.floats.size() + format_.size());
+    const std::span<float> sample = std::span(column.floats).last(format_.size());
+    const std::byte* bytes = std::as_bytes(words).data();
+    for (size_t i = 0; i < sample.size(); ++i) {
+      Value value = 0;
+      std::memcpy(&value, bytes + i * sizeof value, sizeof value);
+      sample[i] = static_cast<float>(value) / std::numeric_limits<Value>::max();
+    }
+    format_.Normalize(sample);
+  }
+
   ImageFormat format_;
-  // A layer with only the shape of an image takes numbers too, and paths only from files.
+  // A layer with an image's shape but no `image` block also accepts numbers, which this encodes.
+  // Such a layer treats a field as a path only if the field comes from a data file.
   std::unique_ptr<Encoder> plain_;
 };
 

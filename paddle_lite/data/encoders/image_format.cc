@@ -3,39 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <vector>
 
 #include "layers/option_error.h"
+#include "paddle_lite/data/encoders/image_resize.h"
 
 namespace paddle_lite {
 namespace {
 
-// The old pixels of a line that one new pixel is made of.
-struct Blend {
-  int64_t first = 0;
-  std::vector<float> weights;
-};
-
-// For the middle `kept` pixels of a line that is scaled from `size` to `scaled`. The weights form a
-// triangle, which widens as the line shrinks so that no old pixel is passed over.
-std::vector<Blend> BlendsAlong(int64_t size, int64_t scaled, int64_t kept) {
-  const double step = static_cast<double>(size) / static_cast<double>(scaled);
-  const double reach = std::max(step, 1.0);
-  const double margin = std::nearbyint(static_cast<double>(scaled - kept) / 2);
-  std::vector<Blend> blends(kept);
-  for (int64_t i = 0; i < kept; ++i) {
-    const double centre = (margin + static_cast<double>(i) + 0.5) * step - 0.5;
-    Blend& blend = blends[i];
-    blend.first = std::max<int64_t>(0, std::lround(std::floor(centre - reach)) + 1);
-    float total = 0;
-    for (int64_t at = blend.first; at < size && static_cast<double>(at) < centre + reach; ++at)
-      total += blend.weights.emplace_back(1 - std::abs(static_cast<double>(at) - centre) / reach);
-    for (float& weight : blend.weights) weight /= total;
-  }
-  return blends;
-}
-
-// The height and the width that an image is scaled to, before its middle is cut out.
+// The height and the width that an image is resized to, before the centre crop.
 std::array<int64_t, 2> ScaledSize(const RgbImage& image, const ImageConfig& config, int64_t height,
                                   int64_t width) {
   if (config.resize() == ImageConfig::STRETCH) return {height, width};
@@ -43,6 +18,17 @@ std::array<int64_t, 2> ScaledSize(const RgbImage& image, const ImageConfig& conf
   if (height * image.width > width * image.height)
     return {height, height * image.width / image.height};
   return {width * image.height / image.width, width};
+}
+
+ResizePlan PlanResize(const RgbImage& image, const ImageConfig& config, const ImageFormat& format) {
+  const auto centre_crop = [&](int64_t resized, int64_t kept) {
+    const double margin = static_cast<double>(resized - kept) / 2;
+    const bool floors = config.crop_rounding() == ImageConfig::DOWN;
+    return ResizeAxis{resized, std::lrint(floors ? std::floor(margin) : margin), kept};
+  };
+  const auto [height, width] = ScaledSize(image, config, format.height(), format.width());
+  return {centre_crop(height, format.height()), centre_crop(width, format.width()),
+          format.channels()};
 }
 
 float OfChannel(const google::protobuf::RepeatedField<float>& values, int64_t channel,
@@ -92,34 +78,18 @@ ImageFormat::ImageFormat(const DataLayerConfig& data) : config_(data.image()) {
                 fmt::format("0 to {}", longer - 1));
   if (!config_.has_shorter_side()) return;
   RequireOption(config_.resize() == ImageConfig::CROP, "data.image.shorter_side",
-                "shorter_side goes with `resize: CROP`");
+                "shorter_side needs `resize: CROP`");
   const int32_t side = config_.shorter_side();
   CheckedOption("data.image.shorter_side", side, side >= longer && side <= kLongestImageSide,
                 fmt::format("{} to {}", longer, kLongestImageSide));
 }
 
 void ImageFormat::Fit(const RgbImage& image, std::span<uint8_t> pixels) const {
-  const auto [scaled_height, scaled_width] = ScaledSize(image, config_, height_, width_);
-  const std::vector<Blend> rows = BlendsAlong(image.height, scaled_height, height_);
-  const std::vector<Blend> cols = BlendsAlong(image.width, scaled_width, width_);
-  std::vector<float> line(3 * image.width);
-  for (int64_t row = 0; row < height_; ++row) {
-    std::ranges::fill(line, 0);
-    for (const uint8_t* from = &image.bytes[rows[row].first * line.size()];
-         const float weight : rows[row].weights) {
-      for (float& value : line) value += weight * static_cast<float>(*from++);
-    }
-    for (int64_t col = 0; col < width_; ++col) {
-      std::array<float, 3> colour{};
-      for (const float* from = &line[3 * cols[col].first]; const float weight : cols[col].weights) {
-        for (float& value : colour) value += weight * *from++;
-      }
-      // ITU-R BT.601's shares of the brightness.
-      if (channels_ == 1) colour[0] = 0.299F * colour[0] + 0.587F * colour[1] + 0.114F * colour[2];
-      for (int64_t c = 0; c < channels_; ++c)
-        pixels[(c * height_ + row) * width_ + col] = static_cast<uint8_t>(std::lrint(colour.at(c)));
-    }
-  }
+  ResizeAndCrop(image, config_, PlanResize(image, config_, *this), pixels);
+}
+
+void ImageFormat::Fit(const RgbImage& image, std::span<uint16_t> pixels) const {
+  ResizeAndCrop(image, config_, PlanResize(image, config_, *this), pixels);
 }
 
 float ImageFormat::Normalized(float brightness, int64_t channel) const {

@@ -11,7 +11,7 @@ namespace paddle_lite {
 // Whether a data layer can read image files: it has an `image` block, or the shape of an image.
 bool TakesImages(const LayerConfig& layer);
 
-// What such a layer wants of an image.
+// A data layer's image preprocessing: its shape, resizing, centre crop and normalisation.
 class ImageFormat {
  public:
   // Throws OptionError.
@@ -22,10 +22,11 @@ class ImageFormat {
   int64_t width() const { return width_; }
   int64_t size() const { return channels_ * height_ * width_; }
 
-  // Scales and crops the image into size() bytes, channel after channel.
+  // Resizes and crops the image into size() values (CHW). The type must match the image's depth.
   void Fit(const RgbImage& image, std::span<uint8_t> pixels) const;
+  void Fit(const RgbImage& image, std::span<uint16_t> pixels) const;
 
-  // From a brightness of 0 to 1, to what the network is given.
+  // (brightness - mean) / std, for a brightness of 0 to 1.
   float Normalized(float brightness, int64_t channel) const;
   void Normalize(std::span<float> sample) const;
 

@@ -16,19 +16,19 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kClassLayout = "a folder with a folder of images for each class";
 
-// What systems and archivers leave behind.
-bool IsLitter(const fs::path& path) {
+// Hidden files, and those that operating systems and archivers create.
+bool IsSystemFile(const fs::path& path) {
   const std::string name = FoldCase(path.filename().string());
   return name.starts_with('.') || name == "thumbs.db" || name == "desktop.ini" ||
          name == "__macosx";
 }
 
-// Appends all but the folders below `root / folder`, by name. Only a class's folder may be a link,
-// so that links cannot lead in circles.
+// Appends every file below `root / folder`, sorted by name. A symbolic link to a folder is followed
+// only directly under `root`, so that links cannot form a cycle.
 void ListFiles(const fs::path& root, const fs::path& folder, std::vector<fs::path>& found) {
   const std::set<fs::directory_entry> entries(fs::directory_iterator(root / folder), {});
   for (const fs::directory_entry& entry : entries) {
-    if (IsLitter(entry.path())) continue;
+    if (IsSystemFile(entry.path())) continue;
     const fs::path relative = folder / entry.path().filename();
     if (entry.is_directory() && (folder.empty() || !entry.is_symlink())) {
       ListFiles(root, relative, found);
@@ -38,8 +38,8 @@ void ListFiles(const fs::path& root, const fs::path& folder, std::vector<fs::pat
   }
 }
 
-// Files of one kind that a user should hear of.
-struct Oddities {
+// Counts the files that one note to the user is about, and keeps the first as an example.
+struct NotedFiles {
   void Add(const fs::path& path) {
     if (count++ == 0) first = path.string();
   }
@@ -53,8 +53,8 @@ struct Oddities {
 bool IsImageInput(const fs::path& path) {
   static const std::set<std::string> kOtherFormats = {".avif", ".bmp",  ".gif", ".heic",
                                                       ".tif",  ".tiff", ".webp"};
-  std::error_code unknown;  // Then reading it says why.
-  return is_directory(path, unknown) || HasImageEnding(path) ||
+  std::error_code ignored;  // Whoever reads the file reports the error.
+  return is_directory(path, ignored) || HasImageEnding(path) ||
          kOtherFormats.contains(FileEnding(path)) || (path != "-" && BeginsAsImage(path));
 }
 
@@ -88,12 +88,12 @@ void ImageList::AddFolder(const fs::path& folder, const Notice& notice) {
   std::vector<fs::path> found;
   ListFiles(folder, "", found);
   const size_t before = files_.size();
-  Oddities others;
-  Oddities loose;
-  Oddities nested;
+  NotedFiles others;
+  NotedFiles loose;
+  NotedFiles nested;
   for (const fs::path& file : found) {
     const auto depth = std::distance(file.begin(), file.end());
-    if (!HasImageEnding(file)) {
+    if (!HasImageEnding(file) && !BeginsAsImage(folder / file)) {
       others.Add(file);
     } else if (needs_classes_ && depth == 1) {
       loose.Add(file);
@@ -105,19 +105,19 @@ void ImageList::AddFolder(const fs::path& folder, const Notice& notice) {
               "{}: the name of a class's folder should be UTF-8", files_.back());
     }
   }
-  Require(files_.size() > before || loose.count == 0, "{}: its images are in no class; expected {}",
-          folder.string(), kClassLayout);
+  Require(files_.size() > before || loose.count == 0,
+          "{}: its images are not in class folders; expected {}", folder.string(), kClassLayout);
   Require(files_.size() > before, "{}: there is no PNG or JPEG file in this folder{}",
           folder.string(),
           others.count == 0 ? "" : fmt::format(", only others such as \"{}\"", others.first));
-  const auto tell = [&](const Oddities& odd, std::string_view what) {
-    if (odd.count > 0)
-      notice(
-          fmt::format("{}: {}: {}, such as \"{}\"", folder.string(), what, odd.count, odd.first));
+  const auto note = [&](const NotedFiles& noted, std::string_view what) {
+    if (noted.count > 0)
+      notice(fmt::format("{}: {}: {}, such as \"{}\"", folder.string(), what, noted.count,
+                         noted.first));
   };
-  tell(others, "files that are neither PNG nor JPEG are left out");
-  tell(loose, "images outside the classes' folders are left out");
-  tell(nested, "images in deeper folders belong to the class of the outermost");
+  note(others, "files that are neither PNG nor JPEG are left out");
+  note(loose, "images outside the classes' folders are left out");
+  note(nested, "images in nested folders take the class of the top-level folder");
 }
 
 void ImageList::MixClasses() {

@@ -8,18 +8,18 @@
 
 namespace paddle_lite {
 
-// Whether the path is a folder, or an image of any format by its ending or its first bytes.
+// Whether the path is a folder, or an image of any format by its file extension or its first bytes.
 bool IsImageInput(const std::filesystem::path& path);
 
-// Image files as rows. A column of images gets the file's path, and any other its class: the name
-// of the folder that it is in, right below the one that was given.
+// Image files as rows, like torchvision's ImageFolder. The image column gets the file's path. The
+// other column gets its class, which is the name of the top-level subfolder that holds the file.
 class ImageList {
  public:
-  // In the order of `paths`, and in a folder by name. `notice` must not be empty.
+  // Rows follow `paths`, and are sorted by name within a folder. `notice` must not be empty.
   ImageList(const std::vector<std::filesystem::path>& paths, std::vector<ColumnRef> columns,
             const Notice& notice);
 
-  // Spreads each class evenly through the list, so that a part of it is like the whole.
+  // Spreads each class evenly through the list, so that every stretch of it has the same mix.
   void MixClasses();
 
   const std::vector<std::string>& files() const { return files_; }
@@ -31,7 +31,7 @@ class ImageList {
   std::vector<ColumnRef> columns_;
   bool needs_classes_;
   std::vector<std::string> files_;
-  std::vector<std::string> classes_;  // Of each file.
+  std::vector<std::string> classes_;  // One for each of files_.
 };
 
 }  // namespace paddle_lite

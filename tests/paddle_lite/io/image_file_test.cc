@@ -19,6 +19,19 @@ class ImageFileTest : public testing::Test, protected TempFolder {
  protected:
   using Pixels = std::vector<uint8_t>;
 
+  static Pixels Noise(size_t size) {
+    Pixels noise(size);
+    for (size_t i = 0; i < size; ++i) noise[i] = i * i * 37 % 251;
+    return noise;
+  }
+
+  // Inserts a short chunk before the one of type `next`. Its CRC is wrong, which must not matter.
+  static std::string WithChunk(std::string png, const char* next, const char* type,
+                               const std::string& body) {
+    return png.insert(png.find(next) - 4,
+                      std::string(3, '\0') + static_cast<char>(body.size()) + type + body + "CRC!");
+  }
+
   RgbImage Decode(const std::string& bytes) { return ReadImageFile(Write("picture", bytes)); }
 
   std::string FaultIn(const std::string& bytes) {
@@ -73,14 +86,66 @@ TEST_F(ImageFileTest, APhotoIsTurnedUpright) {
 }
 
 TEST_F(ImageFileTest, AFileThatIsCutShortIsRefused) {
-  Pixels noise(600);
-  for (size_t i = 0; i < noise.size(); ++i) noise[i] = i * i % 251;
-  for (const std::string& file : {PngFile(20, 30, noise), JpegFile(20, 30, noise)}) {
+  const Pixels noise = Noise(600);
+  const std::string progressive = JpegFile(20, 30, noise, 0, true);
+  std::string with_stray_bytes = JpegFile(20, 30, noise);
+  with_stray_bytes.insert(with_stray_bytes.find("\xFF\xDB"), "stray");
+  for (const std::string& file :
+       {PngFile(20, 30, noise), JpegFile(20, 30, noise), progressive, with_stray_bytes}) {
     for (size_t size = 0; size < file.size() - 30; size += 7)
       EXPECT_NE(FaultIn(file.substr(0, size)), "");
   }
+  EXPECT_THAT(FaultIn(progressive.substr(0, progressive.rfind("\xFF\xC4"))),
+              testing::EndsWith("the JPEG is cut short: its last scan is missing"));
+}
+
+TEST_F(ImageFileTest, AnotherFormatIsNamed) {
   EXPECT_THAT(FaultIn("GIF89a"),
-              testing::EndsWith("expected a PNG or a JPEG, but the file is neither"));
+              testing::EndsWith("expected a PNG or a JPEG, but the file is a GIF; convert it"));
+  EXPECT_THAT(FaultIn("RIFF1234WEBP"), testing::HasSubstr("a WebP image"));
+  EXPECT_THAT(FaultIn("\n<html>"), testing::EndsWith("HTML or XML"));
+  EXPECT_THAT(FaultIn("x"), testing::EndsWith("neither"));
+}
+
+TEST_F(ImageFileTest, FaultsThatLoseNoPixelsAreAccepted) {
+  for (const bool progressive : {false, true}) {
+    const std::string jpeg = JpegFile(20, 10, Noise(600), 0, progressive);
+    const auto edited = [&](size_t at, size_t count, const std::string& text) {
+      return Decode(std::string(jpeg).replace(at, count, text)).bytes;
+    };
+    const Pixels clean = Decode(jpeg).bytes;
+    EXPECT_EQ(edited(jpeg.find("\xFF\xDB"), 0, "stray"), clean);
+    EXPECT_EQ(edited(jpeg.size() - 2, 0, std::string(40, '\0')), clean);
+    EXPECT_EQ(edited(jpeg.size(), 0, "a motion photo's video"), clean);
+    EXPECT_EQ(edited(jpeg.size() - 2, 2, ""), clean);
+    EXPECT_EQ(edited(jpeg.find("JFIF") + 5, 1, "\7"), clean);
+    // Some phones write 0 for the last coefficient of a baseline scan.
+    if (progressive) continue;
+    EXPECT_EQ(edited(jpeg.find("\xFF\xDA") + 12, 1, std::string(1, '\0')), clean);
+  }
+  const std::string png = PngFile(1, 1, {1, 2, 3});
+  for (const std::string& file :
+       {png + "trailing bytes, a good many", png.substr(0, png.size() - 12),
+        WithChunk(png, "IDAT", "iCCP", "broken")})
+    EXPECT_EQ(Decode(file).bytes, Pixels({1, 2, 3}));
+}
+
+TEST_F(ImageFileTest, OrientationIsFoundWhereverItIsStored) {
+  for (const char* next : {"IDAT", "IEND"}) {
+    EXPECT_EQ(Decode(WithChunk(PngFile(1, 2, {7, 9}), next, "eXIf", ExifBlock(3))).bytes,
+              Pixels({9, 9, 9, 7, 7, 7}));
+    EXPECT_THAT(Decode(WithChunk(Png16File(1, 2, {7, 900}), next, "eXIf", ExifBlock(8))).values16,
+                testing::ElementsAre(900, 900, 900, 7, 7, 7));
+  }
+  // A comment, and an APP1 segment that is not Exif, as XMP's is.
+  for (const char* marker : {"\xFF\xFE", "\xFF\xE1"})
+    EXPECT_EQ(
+        Decode(JpegFile(2, 3, Noise(6), 6).insert(2, marker + std::string("\0\4ab", 4))).height, 3);
+}
+
+TEST_F(ImageFileTest, ASixteenBitPngKeepsItsLowBits) {
+  EXPECT_THAT(Decode(Png16File(2, 1, {1, 2, 3, 9, 40'000, 5, 6, 9})).values16,
+              testing::ElementsAre(1, 2, 3, 40'000, 5, 6));
 }
 
 TEST_F(ImageFileTest, AnOversizedImageIsRefusedByItsHeader) {
@@ -102,6 +167,29 @@ TEST_F(ImageFileTest, IsScaledAndCroppedToTheShape) {
   EXPECT_EQ(Fitted("shape: [3, 1]" + stretch, 6, 1, {70, 0, 0, 80, 0, 140}), Pixels({30, 30, 71}));
   EXPECT_EQ(Fitted("shape: [2, 2] image { shorter_side: 4 }", 2, 2, {0, 200, 0, 200}),
             Pixels({50, 150, 50, 150}));
+}
+
+TEST_F(ImageFileTest, TheCropOffsetIsRoundedAsAsked) {
+  EXPECT_EQ(Fitted("shape: [1, 1]", 1, 4, {1, 2, 3, 4}), Pixels({3}));
+  EXPECT_EQ(Fitted("shape: [1, 1]", 1, 6, {1, 2, 3, 4, 5, 6}), Pixels({3}));
+  EXPECT_EQ(Fitted("shape: [1, 1] image { crop_rounding: DOWN }", 1, 4, {1, 2, 3, 4}), Pixels({2}));
+}
+
+// The expected bytes are from Image.resize in Pillow 13, after convert("L") for grey.
+TEST_F(ImageFileTest, AFilterResizesAsPillowDoes) {
+  const auto resized = [&](const char* shape, const char* filter, int height, int width,
+                           int channels) {
+    return Fitted(fmt::format("shape: {} image {{ resize: STRETCH filter: {} }}", shape, filter),
+                  height, width, Noise(height * width * channels));
+  };
+  EXPECT_EQ(resized("[3, 2, 2]", "BILINEAR", 5, 7, 3),
+            Pixels({112, 117, 99, 143, 123, 171, 151, 157, 169, 167, 127, 128}));
+  EXPECT_EQ(resized("[3, 2, 2]", "BICUBIC", 5, 7, 3),
+            Pixels({110, 119, 97, 148, 121, 174, 152, 158, 169, 168, 123, 126}));
+  EXPECT_EQ(resized("[1, 3, 4]", "BICUBIC", 2, 3, 3),
+            Pixels({25, 70, 85, 61, 121, 134, 126, 101, 216, 197, 166, 141}));
+  EXPECT_EQ(resized("[1, 4, 3]", "BICUBIC", 900, 2, 1),
+            Pixels({132, 132, 132, 132, 132, 132, 132, 132, 132, 132, 133, 133}));
 }
 
 }  // namespace
