@@ -3,11 +3,13 @@
 namespace paddle_lite {
 
 struct GpuOptions {
-  // Lets products round their factors to 10 bits of mantissa, for the tensor cores of sm_80 and up.
+  // Allows TF32: matrix products round their inputs to 10 mantissa bits, to use the tensor cores of
+  // sm_80 and later.
   bool tf32 = false;
-  // Draws ids in a kernel, in place of copying each row of weights to the host.
+  // Samples ids in a GPU kernel, instead of copying each row of weights to the host.
   bool device_sampler = false;
-  // Which card, from 0 and counting round. Below 0, the one that the calling thread is using.
+  // The index of the GPU, modulo the number of GPUs. If negative, the calling thread's current
+  // device is used.
   int card = -1;
 };
 

@@ -11,16 +11,17 @@ namespace paddle_lite {
 
 enum class Activation : uint8_t { kNone, kRelu, kSigmoid, kTanh, kGelu, kSilu };
 
-// In the order of the enum.
+// The name of each Activation, in the order of the enum.
 inline constexpr std::array<std::string_view, 6> kActivationNames = {"none", "relu", "sigmoid",
                                                                      "tanh", "gelu", "silu"};
 
-// Most slopes follow from the output, so the input need not be kept for backward.
+// Whether the activation's derivative needs its input. For the others it follows from the output,
+// so the input need not be kept for the backward pass.
 PADDLE_LITE_HOST_DEVICE constexpr bool SlopeNeedsInput(Activation activation) {
   return activation == Activation::kGelu || activation == Activation::kSilu;
 }
 
-// Calls `body` with the activation as a compile-time constant, which keeps the choice out of loops.
+// Calls `body` with the activation as a compile-time constant, so that inner loops do not branch.
 template <typename Body>
 PADDLE_LITE_HOST_DEVICE void WithActivation(Activation activation, const Body& body) {
   using enum Activation;

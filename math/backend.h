@@ -29,13 +29,13 @@
 
 namespace paddle_lite {
 
-// A block of a device's memory, which may outlive the back end that gave it.
+// A block of device memory. It may outlive the back end that allocated it.
 using Memory = std::shared_ptr<std::byte>;
 
-// Every Memory starts at a multiple of this: a cache line, and the widest vector.
+// Every Memory is aligned to this many bytes: a cache line, and the widest SIMD vector.
 inline constexpr int64_t kAlignment = 64;
 
-// The one wording of this failure. `where` is such as "on the CPU".
+// The out-of-memory message of every back end. `where` is a phrase such as "on the CPU".
 std::string DescribeOutOfMemory(int64_t bytes, std::string_view where);
 
 // A matrix together with its memory.
@@ -44,20 +44,20 @@ struct OwnedMatrix {
   Matrix matrix;
 };
 
-// A series of operations that is run again and again on the same matrices. A device may record it
-// and then replay it as a whole, without calling `operations`.
+// A series of operations that is run many times on the same matrices. A device may record it once
+// (as a CUDA graph) and then replay it without calling `operations`.
 class Replayable {
  public:
   virtual ~Replayable() = default;
 
-  // `operations` only calls Backend::Run and Backend::SetPlace: it neither copies nor waits.
+  // `operations` may only call Backend::Run and Backend::SetPlace. It must not copy or wait.
   virtual void Run(const std::function<void()>& operations) { operations(); }
-  // Says that the next Run will have other operations or operands.
+  // Drops the recording, because the next Run will have other operations or operands.
   virtual void Forget() {}
 };
 
-// Runs Matrix operations on one device, in the order they are given. It has scratch memory of its
-// own, so each calling thread needs its own back end; they may all read the same matrices.
+// Runs Matrix operations on one device, in the order they are given. A back end has its own scratch
+// memory, so each calling thread needs its own back end. Several may read the same matrices.
 class Backend {
  public:
   using Families =
@@ -73,14 +73,14 @@ class Backend {
 
   virtual Device device() const = 0;
 
-  // The contents are undefined. Throws, with the size asked for, if the memory is not there.
+  // Allocates uninitialised device memory. Throws, with the size asked for, if there is not enough.
   virtual Memory Allocate(int64_t bytes) = 0;
   OwnedMatrix NewMatrix(int64_t rows, int64_t cols, DType dtype = DType::kFloat32);
-  // Memory of the host's that copies to and from this device are fastest with: on a GPU, pinned.
+  // Allocates the host memory that is fastest to copy to and from this device (pinned, for a GPU).
   virtual Memory AllocateOnHost(int64_t bytes) { return Allocate(bytes); }
 
-  // Copies between the host and a contiguous matrix of as many bytes. The host's memory is free to
-  // use as soon as the call returns.
+  // These copy between the host and a contiguous matrix of the same byte size. The host memory may
+  // be reused as soon as the call returns.
   void Upload(std::span<const std::byte> from, const Matrix& to);
   void Download(const Matrix& from, std::span<std::byte> to);
 
@@ -99,11 +99,12 @@ class Backend {
   // Returns once every operation given so far has finished.
   virtual void Wait() = 0;
 
-  // Names the layer that gives the next operations. A device that runs behind the host cannot throw
-  // from Run on bad data; the next Wait or Download throws a PlacedError that begins with this.
+  // Names the layer that issues the next operations, for error messages. An asynchronous device
+  // cannot throw from Run on bad data, so the next Wait or Download throws a PlacedError that
+  // begins with `place`.
   virtual void SetPlace(const std::string& /*place*/) {}
 
-  // It must not outlive this back end.
+  // The result must not outlive this back end.
   virtual std::unique_ptr<Replayable> NewReplayable() { return std::make_unique<Replayable>(); }
 
   // Checks the operands' shapes, types and devices, then runs this device's kernel.

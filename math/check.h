@@ -13,7 +13,8 @@ template <typename... Args>
   throw Error(fmt::format(format, std::forward<Args>(args)...));
 }
 
-// The arguments are evaluated either way: on a hot path, pass none that allocates.
+// Throws an Error unless `condition` holds. The arguments are evaluated even if it does, so on a
+// hot path pass none that allocates.
 template <typename... Args>
 void Require(bool condition, fmt::format_string<Args...> format, Args&&... args) {
   if (!condition) [[unlikely]] {

@@ -7,7 +7,7 @@
 
 namespace paddle_lite {
 
-// An IEEE 754 binary16 value. It is only stored: arithmetic is done in float.
+// An IEEE 754 binary16 value. It is a storage format only: arithmetic is done in float.
 class Half {
  public:
   Half() = default;

@@ -7,7 +7,7 @@
 
 namespace paddle_lite {
 
-// The `count` ids that start at `first`.
+// The `count` consecutive ids that start at `first`.
 struct IdRange {
   int32_t first = 0;
   int32_t count = 0;
@@ -16,12 +16,12 @@ struct IdRange {
     return id >= first && id < int64_t{first} + count;
   }
 
-  // "0 to 9"
+  // For example, "0 to 9".
   std::string ToString() const {
     return std::to_string(first) + " to " + std::to_string(int64_t{first} + count - 1);
   }
 
-  // The one wording of this fault, wherever it is found.
+  // The message for an id that is out of range.
   std::string DescribeOutside(int64_t id) const {
     return "id " + std::to_string(id) + " is outside the range " + ToString();
   }

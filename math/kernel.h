@@ -2,7 +2,7 @@
 
 namespace paddle_lite {
 
-// One back end's code for one operation. The operands were checked before it is called.
+// One back end's implementation of one operation. The operands are checked before it is called.
 template <typename Op>
 class Kernel {
  public:
@@ -10,7 +10,8 @@ class Kernel {
   virtual void Run(const Op& op) = 0;
 };
 
-// Related operations, which a back end implements in one class. Leaving one out fails to compile.
+// A group of related operations that a back end implements in one class. A back end that leaves one
+// out does not compile.
 template <typename... Ops>
 class KernelFamily : public Kernel<Ops>... {};
 

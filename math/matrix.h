@@ -21,11 +21,11 @@ constexpr int64_t SizeOf(DType dtype) {
 std::string_view ToString(Device device);
 std::string_view ToString(DType dtype);
 
-// A row-major view of memory that something else owns. Like std::span, a copy is another view of
-// the same values, and const does not protect them.
+// A row-major view of memory that something else owns. As with std::span, a copy is another view of
+// the same values, and the values can be changed through a const Matrix.
 class Matrix {
  public:
-  // An absent matrix: what an operation is given in place of an optional operand.
+  // Makes an absent matrix, which converts to false. Pass it to leave out an optional operand.
   Matrix() = default;
   Matrix(void* data, int64_t rows, int64_t cols, DType dtype, Device device)
       : data_(data), rows_(rows), cols_(cols), stride_(cols), dtype_(dtype), device_(device) {}
@@ -35,7 +35,7 @@ class Matrix {
   PADDLE_LITE_HOST_DEVICE void* data() const { return data_; }
   PADDLE_LITE_HOST_DEVICE int64_t rows() const { return rows_; }
   PADDLE_LITE_HOST_DEVICE int64_t cols() const { return cols_; }
-  // Elements from the start of one row to the start of the next.
+  // The number of elements from the start of one row to the start of the next.
   PADDLE_LITE_HOST_DEVICE int64_t stride() const { return stride_; }
   PADDLE_LITE_HOST_DEVICE int64_t size() const { return rows_ * cols_; }
   PADDLE_LITE_HOST_DEVICE DType dtype() const { return dtype_; }
@@ -43,7 +43,8 @@ class Matrix {
   Device device() const { return device_; }
   int64_t bytes() const { return size() * SizeOf(dtype_); }
 
-  // For kernels, which run after the type and the device were checked. Null if absent.
+  // The start of a row, or null if the matrix is absent. It checks neither the type nor the device,
+  // because kernels run after those checks.
   template <typename T = float>
   PADDLE_LITE_HOST_DEVICE T* Row(int64_t row) const {
     return static_cast<T*>(data_) + row * stride_;
@@ -51,7 +52,7 @@ class Matrix {
 
   Matrix Rows(int64_t first, int64_t count) const;
   Matrix Columns(int64_t first, int64_t count) const;
-  // The same values, in rows of `cols`. An absent matrix stays absent.
+  // The same values reshaped to rows of `cols`, like view(-1, cols). An absent matrix stays absent.
   Matrix InRowsOf(int64_t cols) const;
 
  private:
@@ -63,13 +64,13 @@ class Matrix {
   Device device_ = Device::kCpu;
 };
 
-// "3 x 4 float32"
+// For example, "3 x 4 float32".
 std::string ToString(const Matrix& matrix);
 
 enum class WriteMode : uint8_t { kOverwrite, kAdd };
 
-// A matrix that an operation either overwrites, without reading it, or adds to. A gradient's first
-// writer overwrites and later ones add, so nothing is cleared between steps.
+// An output that an operation either overwrites or adds to. The first writer of a gradient
+// overwrites it and later writers add, so gradients need no zeroing between steps.
 class Destination : public Matrix {
  public:
   Destination() = default;

@@ -1,7 +1,7 @@
-// Drawing an id in proportion to a row of weights.
+// Samples an id with probability proportional to a row of weights, like torch.multinomial.
 //
-// Weights become integer masses, whose sums are exact in any order. So a sampler that adds them in
-// parallel draws the same id as one that adds them in turn, and an id of weight 0 is never drawn.
+// Weights are converted to integers ("masses"), whose sums are exact in any order. A parallel
+// sampler therefore draws the same id as a serial one, and an id of weight 0 is never drawn.
 #pragma once
 
 #include <cmath>
@@ -16,19 +16,21 @@ namespace paddle_lite {
 
 struct SamplingOptions {
   float temperature = 1;  // Weights are raised to 1 / temperature; 0 picks the largest.
-  int32_t top_k = 0;      // Then only the k largest stay; 0 keeps all.
-  float top_p = 1;        // Then only the fewest largest that hold this share of what is left.
+  int32_t top_k = 0;      // Next, only the k largest are kept; 0 keeps all.
+  // Last, only the fewest largest weights that sum to this share of the total are kept (nucleus
+  // sampling).
+  float top_p = 1;
 };
 
 PADDLE_LITE_HOST_DEVICE inline bool IsSamplingWeight(float weight) {
   return weight >= 0 && weight < INFINITY;
 }
 
-// Orders a row's ids by weight, the lower id ranking higher in a tie. No two ranks are equal.
+// A unique sort key for an id: a larger weight ranks higher, and in a tie the lower id does.
 PADDLE_LITE_HOST_DEVICE inline uint64_t SamplingRank(float weight, int64_t id) {
   uint32_t bits = 0;
   memcpy(&bits, &weight, sizeof bits);
-  // Dropping the sign ranks -0 as 0.
+  // The sign bit is dropped so that -0 ranks the same as 0.
   return (uint64_t{bits & 0x7fffffffU} << 32) | static_cast<uint32_t>(~id);
 }
 
@@ -36,7 +38,7 @@ PADDLE_LITE_HOST_DEVICE inline int32_t IdOfRank(uint64_t rank) {
   return static_cast<int32_t>(~static_cast<uint32_t>(rank));
 }
 
-// A row of `count` masses sums to about 2^62 at most.
+// Converts a weight to an integer mass, scaled so that `count` masses sum to about 2^62 at most.
 PADDLE_LITE_HOST_DEVICE inline uint64_t SamplingMass(float weight, float largest, int64_t count,
                                                      float temperature) {
   double share = static_cast<double>(weight) / largest;
@@ -44,17 +46,18 @@ PADDLE_LITE_HOST_DEVICE inline uint64_t SamplingMass(float weight, float largest
   return static_cast<uint64_t>(share * (0x1p62 / static_cast<double>(count)));
 }
 
-// The mass that top_p must reach. The slack lets 0.6 + 0.3 reach 0.9, however each was rounded.
+// The mass that top_p must reach. It is lowered slightly so that 0.6 + 0.3 reaches 0.9 despite
+// rounding.
 PADDLE_LITE_HOST_DEVICE inline uint64_t TopPMass(uint64_t total, float top_p) {
   return static_cast<uint64_t>(static_cast<double>(total) * top_p * (1 - 0x1p-21));
 }
 
-// The wording of the two ways in which a row cannot be sampled.
+// The error messages for a row that cannot be sampled.
 std::string DescribeBadWeight(int64_t row, int64_t id, float weight);
 std::string DescribeZeroWeights(int64_t row);
 
-// The id that `draw`, uniform over 64 bits, picks. `scratch` has room for two values a weight.
-// Throws, naming `row`, on NaN, infinity, a negative weight, or only zeros.
+// Returns the id that `draw`, a uniform 64-bit number, selects. `scratch` must hold two values per
+// weight. Throws, naming `row`, if a weight is NaN, infinite or negative, or if all are zero.
 int32_t SampleRow(std::span<const float> weights, const SamplingOptions& options, uint64_t draw,
                   int64_t row, uint64_t* scratch);
 

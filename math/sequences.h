@@ -7,31 +7,33 @@
 
 namespace paddle_lite {
 
-// How the rows of a matrix make up sequences: end to end, with no padding.
+// Describes a batch of variable-length sequences, stored end to end with no padding. Each time step
+// (token) is one row of a matrix.
 struct Sequences {
-  Matrix offsets;  // One row of int32. Sequence i is the rows offsets[i] to offsets[i + 1].
-  std::span<const int32_t> host_offsets;  // The same, for planning work.
+  Matrix offsets;  // One row of int32. Sequence i is the rows from offsets[i] up to offsets[i + 1].
+  std::span<const int32_t> host_offsets;  // A copy of `offsets` on the host.
 
-  // In generation, each sequence goes on from this many earlier steps.
+  // In generation, the number of earlier steps that each sequence continues from.
   int64_t past = 0;
-  // What an operation looks back on is then in a matrix of its own, a history. There each sequence
-  // has this many rows, and the first of them hold its past steps and then its new ones. At 0, a
-  // history is laid out like any other matrix.
+  // A "history" is an operand that holds past steps as well as new ones: the KV cache of attention,
+  // or the cached inputs of a convolution. In generation, it reserves this many rows per sequence,
+  // filled with the past steps and then the new ones. Otherwise this is 0, and a history has one
+  // row per step like any other operand.
   int64_t history_rows = 0;
 
-  // Where a row stands.
+  // The position of a row within the batch.
   struct Place {
     int64_t sequence;
-    int64_t step;  // Among the new ones.
+    int64_t step;  // Past steps are not counted.
   };
 
   PADDLE_LITE_HOST_DEVICE int64_t count() const { return offsets.cols() - 1; }
   int64_t steps() const { return host_offsets.back(); }
-  // How many have more than `steps` new steps.
+  // The number of sequences that have more than `steps` new steps.
   int64_t CountLongerThan(int64_t steps) const;
   int64_t Longest() const;
 
-  // The rest are for kernels, since they read the device's offsets.
+  // The functions below read the offsets in device memory, so only kernels may call them.
 
   PADDLE_LITE_HOST_DEVICE int64_t Start(int64_t sequence) const {
     return offsets.Row<int32_t>(0)[sequence];
@@ -39,10 +41,12 @@ struct Sequences {
   PADDLE_LITE_HOST_DEVICE int64_t Length(int64_t sequence) const {
     return Start(sequence + 1) - Start(sequence);
   }
+  // The sequence's first row in a history (KV cache).
   PADDLE_LITE_HOST_DEVICE int64_t HistoryStart(int64_t sequence) const {
     return history_rows > 0 ? sequence * history_rows : Start(sequence);
   }
 
+  // Finds the sequence that holds `row`, by binary search.
   PADDLE_LITE_HOST_DEVICE Place Locate(int64_t row) const {
     int64_t low = 0;
     for (int64_t high = count(); high - low > 1;) {
@@ -56,7 +60,8 @@ struct Sequences {
 namespace op {
 
 class OperandCheck;
-// `steps` has a row for each new step, and `history`, if it is given, is a history.
+// Checks that `steps` has a row for each new step, and that `history` (the KV cache), if present,
+// has room for the past and new steps.
 void CheckSequences(const OperandCheck& check, const Sequences& sequences, const Matrix& steps,
                     const Matrix& history = {});
 

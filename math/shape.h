@@ -7,16 +7,16 @@
 
 namespace paddle_lite {
 
-// The sizes of a tensor's axes, outermost first. No axes means one value.
+// The sizes of a tensor's axes, outermost first. An empty shape is a scalar.
 using Shape = std::vector<int64_t>;
 
-// Leaves room to multiply a count by an element's size, and to add such products, in 64 bits.
+// The limit on a tensor's size. It is low enough that sums of byte sizes cannot overflow 64 bits.
 inline constexpr int64_t kMaxElements = int64_t{1} << 40;
 
-// Throws on a negative size, and past kMaxElements.
+// The product of the sizes. Throws if a size is negative or the product exceeds kMaxElements.
 int64_t ElementCount(std::span<const int64_t> shape);
 
-// "[3, 4]"
+// For example, "[3, 4]".
 std::string ToString(std::span<const int64_t> shape);
 
 }  // namespace paddle_lite

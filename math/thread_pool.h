@@ -9,7 +9,7 @@ namespace paddle_lite {
 
 inline constexpr int kMaxThreads = 1024;
 
-// Part of a run of items.
+// The half-open range of indices [begin, end).
 struct Range {
   int64_t begin = 0;
   int64_t end = 0;
@@ -17,19 +17,20 @@ struct Range {
   int64_t size() const { return end - begin; }
 };
 
-// Part `part` of `count` items cut evenly into `parts`, each starting at a multiple of `unit`.
+// Splits `count` items evenly into `parts` ranges and returns range number `part`. Each range
+// starts at a multiple of `unit`.
 inline Range Share(int64_t count, int64_t part, int64_t parts, int64_t unit = 1) {
   const int64_t units = (count + unit - 1) / unit;
   return {std::min(count, units * part / parts * unit),
           std::min(count, units * (part + 1) / parts * unit)};
 }
 
-// A team of threads for work that takes microseconds. Task i goes to thread i, the caller being
-// thread 0, so a thread meets the same data each step and finds it in its own cache. Workers spin
-// for a moment between tasks, and then sleep.
+// A thread pool for tasks that take microseconds. Task i goes to thread i (the caller is thread 0),
+// so a thread gets the same data in every step and finds it in its own cache. Idle workers spin
+// briefly and then sleep.
 //
-// Tasks run with subnormal floats flushed to zero, because optimizer state decays into them and
-// they are slow. The caller's floating-point mode is put back afterwards.
+// Tasks run with subnormal floats flushed to zero, because optimizer state decays into subnormals
+// and arithmetic on them is slow. The caller's floating-point mode is restored afterwards.
 class ThreadPool {
  public:
   explicit ThreadPool(int threads);
@@ -37,7 +38,8 @@ class ThreadPool {
 
   int threads() const { return static_cast<int>(workers_.size()) + 1; }
 
-  // How many tasks some work deserves. `cost` is roughly the number of floats it reads and writes.
+  // The number of tasks worth splitting some work into. `cost` is roughly the number of floats that
+  // the work reads and writes.
   int TasksFor(int64_t cost) const {
     return static_cast<int>(std::clamp<int64_t>(cost / kLeastCostOfTask, 1, threads()));
   }
@@ -52,10 +54,10 @@ class ThreadPool {
   }
 
  private:
-  // Below this, handing work to another core takes longer than doing it.
+  // Below this cost, handing work to another core takes longer than doing it.
   static constexpr int64_t kLeastCostOfTask = 16384;
 
-  // Unlike std::function, it never allocates.
+  // A type-erased callable that, unlike std::function, never allocates.
   struct Job {
     const void* body;
     void (*call)(const void* body, int task);

@@ -1,4 +1,4 @@
-// The way into the MPI module. It needs no MPI header.
+// The entry point of the MPI module. This header needs no MPI header.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +9,8 @@
 
 namespace paddle_lite {
 
-// Passes host memory between the processes of a job, its ranks. All make the same calls in the
-// same order. Each call throws if it has waited too long for the others.
+// Collective operations on host memory, among the processes (ranks) of a job. All ranks must make
+// the same calls in the same order. A call throws if it times out waiting for the others.
 class Communicator {
  public:
   using Bytes = std::span<const std::byte>;
@@ -19,29 +19,31 @@ class Communicator {
 
   virtual int rank() const = 0;
   virtual int ranks() const = 0;
-  // The lowest rank on this one's machine.
+  // Identifies this rank's machine, by the lowest rank that runs on it.
   virtual int machine() const = 0;
-  // By this rank so far, as a mean over the ranks, and without MPI's own headers.
+  // The bytes sent so far, averaged over the ranks, without MPI's protocol overhead.
   virtual int64_t bytes_sent() const = 0;
 
-  // Each replaces a contiguous matrix of floats or doubles by its sum over the ranks. A sum that
-  // was only started moves on in AdvanceSums, and its matrix is in use until FinishSums returns.
+  // In-place all-reduce of a contiguous float32 or float64 matrix. Sum blocks. StartSum does not:
+  // its all-reduce makes progress in AdvanceSums, and its matrix is in use until FinishSums
+  // returns.
   virtual void Sum(const Matrix& values) = 0;
   virtual void StartSum(const Matrix& values) = 0;
   virtual void AdvanceSums() = 0;
   virtual void FinishSums() = 0;
 
-  // What each rank gave, which may differ in size. It lasts until the next Gather.
+  // All-gather: returns each rank's bytes, whose sizes may differ. The result is valid until the
+  // next Gather.
   virtual std::span<const Bytes> Gather(Bytes own) = 0;
-  // From rank 0.
+  // Copies rank 0's bytes to every rank.
   virtual void Broadcast(std::span<std::byte> bytes) = 0;
 
-  // Leaves the job, if all the others do so too within the time given. Only the accessors may be
-  // called afterwards. It does not throw.
+  // Finalises MPI, if all other ranks also call Leave within `seconds`, and returns whether they
+  // did. Only the accessors may be called afterwards. It does not throw.
   virtual bool Leave(double seconds) = 0;
 };
 
-// The function to look up in the module. A process may call it once, and owns the result.
+// Find this function in the module with dlsym. A process may call it once, and owns the result.
 extern "C" Communicator* PaddleLiteNewCommunicator(double timeout_seconds);
 
 }  // namespace paddle_lite

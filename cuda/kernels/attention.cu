@@ -1,7 +1,8 @@
 // The CUDA kernels of math/ops/attention.h.
 //
-// A team takes one head of one step, and goes through the steps that it meets one by one. Each
-// thread sums its own chunks of the result in place, so there are neither scores nor atomics.
+// A team of threads handles one head of one query, and visits its keys one at a time (online
+// softmax). Each thread accumulates its own columns of the result, so no score matrix is stored and
+// no atomics are needed.
 
 #include "cuda/kernels/formulas.cuh"
 #include "cuda/kernels/team.cuh"
@@ -9,7 +10,7 @@
 namespace paddle_lite::gpu {
 namespace {
 
-// The item that a team has.
+// The head and the time step that a team works on.
 struct HeadStep {
   __device__ HeadStep(const op::Attend& op, int64_t item)
       : row(item / op.heads),
@@ -41,16 +42,23 @@ __device__ void Blend(Team team, int64_t size, float kept, float* sum, float wei
   });
 }
 
-// The softmax's sums are rescaled whenever a larger score turns up.
+// The bias of a key that lies `offset` steps after the query, or 0 if there is no position bias.
+__device__ float PositionBias(const op::Attend& op, int64_t head, int64_t offset) {
+  return op.position_bias ? op.position_bias.Row(head)[op.BiasColumn(offset)] : 0;
+}
+
+// The running sums are rescaled whenever a larger score turns up.
 __device__ void AttendStep(const op::Attend& op, Team team, const HeadStep& step) {
   const int64_t size = op.head_size();
   const int64_t start = op.sequences.HistoryStart(step.place.sequence);
+  const int64_t own_key = start + op.sequences.past + step.place.step;
   float* y = step.In(op.y);
   float largest = -INFINITY;
   float total = 0;
   ClearHead(team, size, y);
   for (int64_t key = start, end = start + op.Seen(step.place); key < end; ++key) {
-    const float score = team.Dot(step.In(op.queries), step.In(op.keys, key), size) * op.scale();
+    const float score = team.Dot(step.In(op.queries), step.In(op.keys, key), size) * op.scale() +
+                        PositionBias(op, step.head, key - own_key);
     const float kept = score > largest ? Exp(largest - score) : 1;
     largest = fmaxf(largest, score);
     const float weight = Exp(score - largest);
@@ -62,8 +70,9 @@ __device__ void AttendStep(const op::Attend& op, Team team, const HeadStep& step
 }
 
 struct PairGradient {
-  float weight;  // Of the key in the query's softmax.
-  float dscore;  // The gradient of their dot product.
+  float weight;  // The key's attention weight.
+  float dscore;  // The gradient of the softmax's input.
+  float ddot;    // The gradient of query . key.
 };
 
 __device__ PairGradient GradientOfPair(const op::AttendBackward& op, Team team,
@@ -71,10 +80,12 @@ __device__ PairGradient GradientOfPair(const op::AttendBackward& op, Team team,
                                        float dy_dot_y) {
   const op::Attend& forward = op.forward;
   const int64_t size = forward.head_size();
-  const float score = team.Dot(step.In(forward.queries, query), step.In(forward.keys, key), size);
-  const float weight = Exp(score * forward.scale() - forward.log_totals.Row(query)[step.head]);
+  const float dot = team.Dot(step.In(forward.queries, query), step.In(forward.keys, key), size);
+  const float score = dot * forward.scale() + PositionBias(forward, step.head, key - query);
+  const float weight = Exp(score - forward.log_totals.Row(query)[step.head]);
   const float dweight = team.Dot(step.In(op.dy, query), step.In(forward.values, key), size);
-  return {weight, weight * (dweight - dy_dot_y) * forward.scale()};
+  const float dscore = weight * (dweight - dy_dot_y);
+  return {weight, dscore, dscore * forward.scale()};
 }
 
 template <typename Body>
@@ -94,19 +105,35 @@ class CudaAttention final : public op::AttentionKernels {
 
   void Run(const op::AttendBackward& op) override {
     const int64_t size = op.forward.head_size();
-    auto* dots = context_.Scratch<float>(op.forward.log_totals.size());  // dy . y, for each item.
-    ForHeadSteps(context_, op.forward, [op, size, dots] __device__(Team team, int64_t item) {
-      const HeadStep step(op.forward, item);
-      const float dot = team.Dot(step.In(op.dy), step.In(op.forward.y), size);
-      if (team.leads()) dots[item] = dot;
-      ClearHead(team, size, step.In(op.dqueries));
-      const int64_t start = step.row - step.place.step;
-      for (int64_t key = start, end = start + op.forward.Seen(step.place); key < end; ++key) {
-        Blend(team, size, 1, step.In(op.dqueries),
-              GradientOfPair(op, team, step, step.row, key, dot).dscore,
-              step.In(op.forward.keys, key));
-      }
-    });
+    const int64_t items = op.forward.log_totals.size();
+    const int64_t bias_cols = op.dposition_bias.cols();
+    auto* dots = context_.Scratch<float>(items * (1 + bias_cols));  // dy . y, for each item.
+    // Each item sums its own share of the bias's gradient, so that no atomics are needed.
+    const Matrix dbiases(dots + items, items, bias_cols, DType::kFloat32, Device::kGpu);
+    FillMatrix(context_, dbiases, 0);
+    ForHeadSteps(
+        context_, op.forward, [op, size, dots, dbiases] __device__(Team team, int64_t item) {
+          const HeadStep step(op.forward, item);
+          const float dot = team.Dot(step.In(op.dy), step.In(op.forward.y), size);
+          if (team.leads()) dots[item] = dot;
+          ClearHead(team, size, step.In(op.dqueries));
+          const int64_t start = step.row - step.place.step;
+          for (int64_t key = start, end = start + op.forward.Seen(step.place); key < end; ++key) {
+            const PairGradient pair = GradientOfPair(op, team, step, step.row, key, dot);
+            Blend(team, size, 1, step.In(op.dqueries), pair.ddot, step.In(op.forward.keys, key));
+            if (op.dposition_bias && team.leads())
+              dbiases.Row(item)[op.forward.BiasColumn(key - step.row)] += pair.dscore;
+          }
+        });
+    ForTeams(context_, op.dposition_bias.size(), Team::SizeFor(op.dy.rows() + 1),
+             [op, dbiases] __device__(Team team, int64_t element) {
+               const int64_t head = element / dbiases.cols();
+               const int64_t col = element % dbiases.cols();
+               const float sum = team.Sum(0, op.dy.rows(), [&](int64_t row) {
+                 return dbiases.Row(row * op.forward.heads + head)[col];
+               });
+               if (team.leads()) op.dposition_bias.Row(head)[col] = sum;
+             });
     ForHeadSteps(context_, op.forward, [op, size, dots] __device__(Team team, int64_t item) {
       const op::Attend& forward = op.forward;
       const HeadStep step(forward, item);
@@ -117,7 +144,7 @@ class CudaAttention final : public op::AttentionKernels {
            ++query) {
         const PairGradient pair = GradientOfPair(op, team, step, query, step.row,
                                                  dots[query * forward.heads + step.head]);
-        Blend(team, size, 1, step.In(op.dkeys), pair.dscore, step.In(forward.queries, query));
+        Blend(team, size, 1, step.In(op.dkeys), pair.ddot, step.In(forward.queries, query));
         Blend(team, size, 1, step.In(op.dvalues), pair.weight, step.In(op.dy, query));
       }
     });

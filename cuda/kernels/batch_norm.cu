@@ -61,7 +61,11 @@ void RunChannels(const Context& context, int64_t channels, const Op& op) {
 
 __device__ inline Quad StandardizedChannels(const op::Normalization& norm, Chunk chunk,
                                             const float* x) {
-  return (chunk.Load(x) - chunk.Load(norm.moments.Row(0))) * chunk.Load(norm.moments.Row(1));
+  const Quad values = chunk.Load(x);
+  const Quad means = chunk.Load(norm.moments.Row(0));
+  const Quad encoded = chunk.Load(norm.moments.Row(1));
+  return EachLane(
+      [&](int i) { return Standardize(MakeStandardizer(means[i], encoded[i]), values[i]); });
 }
 
 __device__ inline Quad Rescaled(const op::Normalization& norm, Chunk chunk, Quad standardized) {
@@ -119,7 +123,10 @@ class CudaBatchNorm final : public op::BatchNormKernels {
     ForElements(context_, op.x, [op, cols, means] __device__(int64_t row, Chunk chunk) {
       const Quad along =
           StandardizedChannels(op.norm, chunk, op.x.Row(row)) * chunk.Load(means + cols);
-      const Quad slope = chunk.Load(op.norm.moments.Row(1)) * chunk.Load(op.norm.gain.Row(0));
+      const Quad encoded = chunk.Load(op.norm.moments.Row(1));
+      const Quad slope =
+          EachLane([&](int i) { return InverseStd(MakeStandardizer(0, encoded[i])); }) *
+          chunk.Load(op.norm.gain.Row(0));
       chunk.Write((chunk.Load(op.dy.Row(row)) - chunk.Load(means) - along) * slope, op.dx, row);
     });
   }

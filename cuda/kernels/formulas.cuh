@@ -26,6 +26,10 @@ PADDLE_LITE_FORMULA Quad Exp(Quad x) {
   return EachLane([&](int lane) { return Exp(x[lane]); });
 }
 
+PADDLE_LITE_FORMULA Quad Standardize(const Standardizer& by, Quad x) {
+  return EachLane([&](int lane) { return Standardize(by, x[lane]); });
+}
+
 // All threads take the same branch, and the kernels wait on memory. So the activation is chosen in
 // the kernel, which spares compiling each kernel six times.
 PADDLE_LITE_FORMULA Quad Activated(Activation activation, Quad x) {

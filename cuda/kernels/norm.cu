@@ -112,9 +112,37 @@ void NormalizeRowsBackward(const Context& context, const op::L2NormalizeBackward
   });
 }
 
+// One row of LayerNorm's `moments`.
+struct RowMoments {
+  float mean;
+  float encoded_inverse_std;
+};
+
+__device__ RowMoments MomentsOfRow(const op::LayerNorm& op, Team team, const float* x) {
+  const int64_t cols = op.x.cols();
+  const float mean =
+      op.centered ? team.MeanOfRow(cols, [&](Chunk chunk) { return chunk.Load(x); }) : 0;
+  const float variance = team.MeanOfRow(cols, [&](Chunk chunk) {
+    const Quad deviation = chunk.Load(x) - mean;
+    return deviation * deviation;
+  });
+  if (AreFloatMomentsAccurate(mean, variance)) return {mean, 1 / Sqrt(variance + op.epsilon)};
+
+  const auto count = static_cast<double>(cols);
+  const double exact_mean =
+      op.centered ? team.Sum(0, cols, [&](int64_t i) -> double { return x[i]; }) / count : 0;
+  const double squares =
+      team.Sum(0, cols, [&](int64_t i) { return (x[i] - exact_mean) * (x[i] - exact_mean); });
+  return {static_cast<float>(exact_mean), op::EncodeInverseStd(squares / count + op.epsilon)};
+}
+
+__device__ Standardizer StandardizerOfRow(const Matrix& moments, int64_t row) {
+  return MakeStandardizer(moments.Row(row)[0], moments.Row(row)[1]);
+}
+
 // The input of LayerNorm, brought to mean 0 and variance 1.
 __device__ Quad Standardized(const op::LayerNormBackward& op, int64_t row, Chunk chunk) {
-  return (chunk.Load(op.x.Row(row)) - op.moments.Row(row)[0]) * op.moments.Row(row)[1];
+  return Standardize(StandardizerOfRow(op.moments, row), chunk.Load(op.x.Row(row)));
 }
 
 __device__ void LayerNormBackwardRow(const op::LayerNormBackward& op, Team team, int64_t row) {
@@ -124,7 +152,7 @@ __device__ void LayerNormBackwardRow(const op::LayerNormBackward& op, Team team,
   const float mean = op.centered ? team.MeanOfRow(op.x.cols(), dz) : 0;
   const float slope = team.MeanOfRow(
       op.x.cols(), [&](Chunk chunk) { return dz(chunk) * Standardized(op, row, chunk); });
-  const float scale = op.moments.Row(row)[1];
+  const float scale = InverseStd(StandardizerOfRow(op.moments, row));
   team.ForChunks(op.x.cols(), [&](Chunk chunk) {
     chunk.Write((dz(chunk) - mean - Standardized(op, row, chunk) * slope) * scale, op.dx, row);
   });
@@ -193,20 +221,15 @@ class CudaNorm final : public op::NormKernels {
 
   void Run(const op::LayerNorm& op) override {
     ForRows(context_, op.x, [op] __device__(Team team, int64_t row) {
-      const int64_t cols = op.x.cols();
-      const float mean =
-          op.centered ? team.MeanOfRow(cols, [&](Chunk chunk) { return chunk.Load(op.x.Row(row)); })
-                      : 0;
-      const auto centered = [&](Chunk chunk) { return chunk.Load(op.x.Row(row)) - mean; };
-      const float variance =
-          team.MeanOfRow(cols, [&](Chunk chunk) { return centered(chunk) * centered(chunk); });
-      const float scale = 1 / Sqrt(variance + op.epsilon);
+      const RowMoments moments = MomentsOfRow(op, team, op.x.Row(row));
       if (team.leads()) {
-        op.moments.Row(row)[0] = mean;
-        op.moments.Row(row)[1] = scale;
+        op.moments.Row(row)[0] = moments.mean;
+        op.moments.Row(row)[1] = moments.encoded_inverse_std;
       }
-      team.ForChunks(cols, [&](Chunk chunk) {
-        chunk.Store(centered(chunk) * scale * chunk.Load(op.gain.Row(0)) + chunk.LoadOr(0, op.bias),
+      const Standardizer by = MakeStandardizer(moments.mean, moments.encoded_inverse_std);
+      team.ForChunks(op.x.cols(), [&](Chunk chunk) {
+        const Quad standardized = Standardize(by, chunk.Load(op.x.Row(row)));
+        chunk.Store(standardized * chunk.Load(op.gain.Row(0)) + chunk.LoadOr(0, op.bias),
                     op.y.Row(row));
       });
     });

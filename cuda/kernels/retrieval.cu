@@ -1,5 +1,6 @@
 // The CUDA kernels of math/ops/retrieval.h.
 
+#include "cuda/kernels/formulas.cuh"
 #include "cuda/kernels/team.cuh"
 
 namespace paddle_lite::gpu {
@@ -12,8 +13,15 @@ __device__ void TripletOfRow(const op::TripletLoss& op, Team team, int64_t row) 
            Quad(op::TripletLoss::kOffset);
   };
   const auto distance = [&](const Matrix& others) {
-    return sqrtf(
-        team.SumRow(cols, [&](Chunk chunk) { return gap(others, chunk) * gap(others, chunk); }));
+    const auto scaled_by = [&](float scale) {
+      const float squares = team.SumRow(cols, [&](Chunk chunk) {
+        const Quad scaled = gap(others, chunk) * scale;
+        return scaled * scaled;
+      });
+      return sqrtf(squares) / scale;
+    };
+    const float plain = scaled_by(1);
+    return plain == INFINITY ? scaled_by(kSafeToSquareScale) : plain;
   };
   const float near = distance(op.positives);
   const op::TripletLoss::Terms terms = op.TermsOf(near, distance(op.negatives));

@@ -1,7 +1,7 @@
 // The CPU kernels of math/ops/attention.h.
 //
 // A thread takes one head of one sequence at a time. It packs that head's keys and values, and goes
-// through its queries in bands, so only a band's scores are ever held.
+// through the queries in bands of a few rows, so only one band of the score matrix exists at once.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "math/cpu/attention.cc"
@@ -14,11 +14,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 
-#include "math/cpu/factor-inl.h"
+#include "math/cpu/packed_matrix-inl.h"
 
 namespace {
 
-// Low enough that a causal head skips most of what it cannot see.
+// Few enough that causal attention skips most of the masked scores.
 constexpr int64_t kBandRows = 24;
 
 // One head of one sequence, and the scratch memory for it.
@@ -30,38 +30,69 @@ class Head {
         number_(item % op.heads),
         length_(op.sequences.Length(sequence_)),
         key_count_(op.sequences.past + length_),
-        // Enough for backward: three packed histories, a packed band of steps, and two of scores.
-        room_(scratch.Get<float>((3 * RoundUp(key_count_, kFloatsInLine) + kBandRows) *
-                                     RoundUp(op.head_size(), kFloatsInLine) +
-                                 2 * Factor::Room(kBandRows, key_count_))) {}
+        // Enough for backward: three packed matrices of keys or values, a packed band of queries,
+        // two bands of scores, and the position bias with its gradient.
+        unused_(scratch.Get<float>((3 * RoundUp(key_count_, kFloatsInLine) + kBandRows) *
+                                       RoundUp(op.head_size(), kFloatsInLine) +
+                                   2 * PackedMatrix::FloatsNeeded(kBandRows, key_count_) +
+                                   2 * bias_floats())) {}
 
   int64_t length() const { return length_; }
-  int64_t Seen(int64_t step) const { return op_.Seen({sequence_, step}); }
-  float& LogTotal(int64_t step) const {
+  int64_t VisibleKeys(int64_t step) const { return op_.Seen({sequence_, step}); }
+  float& LogSumExp(int64_t step) const {
     return op_.log_totals.Row(op_.sequences.Start(sequence_) + step)[number_];
   }
 
-  // This head's part of a matrix of steps, and of a history.
+  // This head's block of a matrix that has a row for each new step.
   Matrix Steps(const Matrix& matrix) const {
-    return Part(matrix, op_.sequences.Start(sequence_), length_);
-  }
-  Matrix History(const Matrix& matrix) const {
-    return Part(matrix, op_.sequences.HistoryStart(sequence_), key_count_);
+    return Block(matrix, op_.sequences.Start(sequence_), length_);
   }
 
-  float* Take(int64_t floats) { return std::exchange(room_, room_ + floats); }
-  Factor Pack(const Matrix& history, bool transposed) {
+  float* Allocate(int64_t floats) { return std::exchange(unused_, unused_ + floats); }
+
+  // Packs this head's keys or values, those in the KV cache included.
+  PackedMatrix Pack(const Matrix& matrix, bool transposed) {
     const int64_t size = op_.head_size();
-    return {History(history), transposed, length_,
-            Take(transposed ? Factor::Room(size, key_count_) : Factor::Room(key_count_, size))};
+    return {Block(matrix, op_.sequences.HistoryStart(sequence_), key_count_), transposed, length_,
+            Allocate(transposed ? PackedMatrix::FloatsNeeded(size, key_count_)
+                                : PackedMatrix::FloatsNeeded(key_count_, size))};
   }
+
+  // The rows are padded to whole vectors, so that no access needs a mask.
   Matrix NewBand() {
     const int64_t cols = RoundUp(key_count_, kFloatsInLine);
-    return {Take(kBandRows * cols), kBandRows, cols, DType::kFloat32, Device::kCpu};
+    return {Allocate(kBandRows * cols), kBandRows, cols, DType::kFloat32, Device::kCpu};
+  }
+
+  // The position bias is expanded to one value for each offset that occurs in the sequence. The
+  // biases of a query's keys are then consecutive, starting at BiasStart(step).
+  int64_t BiasStart(int64_t step) const { return length_ - 1 - step; }
+
+  // Returns null if there is no position bias.
+  const float* ExpandBias() {
+    if (!op_.position_bias) return nullptr;
+    float* expanded = Allocate(bias_floats());
+    const float* bias = op_.position_bias.Row(number_);
+    for (int64_t i = 0; i < bias_floats(); ++i) expanded[i] = bias[BiasColumnAt(i)];
+    return expanded;
+  }
+
+  float* NewExpandedBiasGradient() {
+    float* expanded = Allocate(bias_floats());
+    std::fill_n(expanded, bias_floats(), 0.0F);
+    return expanded;
+  }
+
+  void AddBiasGradient(const float* expanded, const Matrix& dposition_bias) const {
+    float* dbias = dposition_bias.Row(number_);
+    for (int64_t i = 0; i < bias_floats(); ++i) dbias[BiasColumnAt(i)] += expanded[i];
   }
 
  private:
-  Matrix Part(const Matrix& matrix, int64_t first, int64_t rows) const {
+  int64_t bias_floats() const { return RoundUp(length_ + key_count_ + kLanes, kFloatsInLine); }
+  int64_t BiasColumnAt(int64_t index) const { return op_.BiasColumn(index - (key_count_ - 1)); }
+
+  Matrix Block(const Matrix& matrix, int64_t first, int64_t rows) const {
     return matrix.Rows(first, rows).Columns(number_ * op_.head_size(), op_.head_size());
   }
 
@@ -70,96 +101,127 @@ class Head {
   int64_t number_;
   int64_t length_;
   int64_t key_count_;
-  float* room_;
+  float* unused_;
 };
 
-// Rewrites a row of a band with value(chunk) for the keys that it sees, and with zeros from there
-// to `cols`. A band's rows are padded to whole vectors, so no access is masked.
+// Overwrites a row of a band with value(chunk) for the `visible` keys, and with zeros from there to
+// `cols`. Returns the sum of what it wrote, spread over the lanes.
 template <typename Value>
-HWY_INLINE void RewriteSeen(float* row, int64_t seen, int64_t cols, const Value& value) {
-  for (int64_t at = 0; at < cols; at += kLanes) {
-    const Chunk<true> whole{at};
-    whole.Store(
-        at < seen ? Chunk<false>{at, std::min(kLanes, seen - at)}.Padded(value(whole), 0) : 0.0F,
-        row);
-  }
+HWY_INLINE Real RewriteVisible(float* row, int64_t visible, int64_t cols, const Value& value) {
+  Real sum = 0.0F;
+  ForChunks(visible, [&](auto chunk) HWY_ATTR {
+    const Chunk<true> whole{chunk.start};
+    const Real result = chunk.Padded(value(whole), 0);
+    whole.Store(result, row);
+    sum = sum + result;
+  });
+  for (int64_t at = RoundUp(visible, kLanes); at < cols; at += kLanes)
+    Chunk<true>{at}.Store(0.0F, row);
+  return sum;
+}
+
+// Turns a row of dot products into scores, in place, and returns the largest. `bias` may be null.
+HWY_INLINE float ScaleAndBias(float* row, int64_t visible, float scale, const float* bias) {
+  Real largest = -INFINITY;
+  ForChunks(visible, [&](auto chunk) HWY_ATTR {
+    const Chunk<true> whole{chunk.start};
+    const Real score = MulAdd(whole.Load(row), scale, bias != nullptr ? whole.Load(bias) : 0.0F);
+    whole.Store(score, row);
+    // Whatever this does with NaN, the score itself still makes the result NaN.
+    largest = hn::Max(largest.lanes, chunk.Padded(score, -INFINITY).lanes);
+  });
+  return MaxOfLanes(largest);
 }
 
 void AttendHead(const op::Attend& op, Head& head) {
-  const Factor keys = head.Pack(op.keys, true);
-  const Factor values = head.Pack(op.values, false);
+  const PackedMatrix keys = head.Pack(op.keys, true);
+  const PackedMatrix values = head.Pack(op.values, false);
   const Matrix band = head.NewBand();
+  const float* bias = head.ExpandBias();
   const Matrix queries = head.Steps(op.queries);
   const Matrix y = head.Steps(op.y);
   const float scale = op.scale();
   for (int64_t first = 0; first < head.length(); first += kBandRows) {
     const int64_t rows = std::min(kBandRows, head.length() - first);
-    const Matrix scores = band.Rows(0, rows).Columns(0, head.Seen(first + rows - 1));
+    const Matrix scores = band.Rows(0, rows).Columns(0, head.VisibleKeys(first + rows - 1));
     keys.Multiply(queries.Rows(first, rows), scores);
-    // Each loop has no chain from one row to the next, so the rows' latencies overlap.
+    // The softmax takes separate loops over the rows, so that the rows' latencies overlap.
     float largest[kBandRows];
     float totals[kBandRows];
-    for (int64_t row = 0; row < rows; ++row)
-      largest[row] = Largest(scores.Row(row), head.Seen(first + row));
     for (int64_t row = 0; row < rows; ++row) {
-      float* weights = scores.Row(row);
-      RewriteSeen(weights, head.Seen(first + row), scores.cols(), [&](auto chunk) HWY_ATTR {
-        return Exp((chunk.Load(weights) - largest[row]) * scale);
-      });
+      largest[row] = ScaleAndBias(scores.Row(row), head.VisibleKeys(first + row), scale,
+                                  bias != nullptr ? bias + head.BiasStart(first + row) : nullptr);
     }
     for (int64_t row = 0; row < rows; ++row) {
-      totals[row] =
-          static_cast<float>(Sum(RoundUp(scores.cols(), kLanes),
-                                 [&](auto chunk) HWY_ATTR { return chunk.Load(scores.Row(row)); }));
-      head.LogTotal(first + row) = largest[row] * scale + std::log(totals[row]);
+      float* weights = scores.Row(row);
+      const Real shift = largest[row];
+      totals[row] = SumOfLanes(RewriteVisible(
+          weights, head.VisibleKeys(first + row), scores.cols(),
+          [&](auto chunk) HWY_ATTR { return ExpWithoutOverflow(chunk.Load(weights) - shift); }));
     }
     values.Multiply(scores, y.Rows(first, rows));
     for (int64_t row = 0; row < rows; ++row) {
+      head.LogSumExp(first + row) = largest[row] + std::log(totals[row]);
       ForChunks(y.cols(), [share = 1 / totals[row], to = y.Row(first + row)](auto chunk)
                               HWY_ATTR { chunk.Store(chunk.Load(to) * share, to); });
     }
   }
 }
 
-void AttendHeadBackward(const op::AttendBackward& op, Head& head) {
+// Adds to `dposition_bias`, unless that is absent.
+void AttendHeadBackward(const op::AttendBackward& op, Head& head, const Matrix& dposition_bias) {
   const op::Attend& forward = op.forward;
-  const Factor transposed_keys = head.Pack(forward.keys, true);
-  const Factor transposed_values = head.Pack(forward.values, true);
-  const Factor keys = head.Pack(forward.keys, false);
+  const PackedMatrix transposed_keys = head.Pack(forward.keys, true);
+  const PackedMatrix transposed_values = head.Pack(forward.values, true);
+  const PackedMatrix keys = head.Pack(forward.keys, false);
   const Matrix weight_band = head.NewBand();
   const Matrix gradient_band = head.NewBand();
-  float* room = head.Take(Factor::Room(kBandRows, forward.head_size()));
+  float* packed_band = head.Allocate(PackedMatrix::FloatsNeeded(kBandRows, forward.head_size()));
+  const float* bias = head.ExpandBias();
+  float* dbias = dposition_bias ? head.NewExpandedBiasGradient() : nullptr;
   const float scale = forward.scale();
-  // The last band sees every key, so it goes first and overwrites their gradients.
+  // The last band attends to every key, so it goes first and overwrites their gradients.
   WriteMode mode = WriteMode::kOverwrite;
   for (int64_t end = head.length(); end > 0; end -= kBandRows, mode = WriteMode::kAdd) {
     const int64_t rows = std::min(kBandRows, end);
     const int64_t first = end - rows;
-    const int64_t seen = head.Seen(end - 1);
+    const int64_t cols = head.VisibleKeys(end - 1);
     const Matrix queries = head.Steps(forward.queries).Rows(first, rows);
     const Matrix y = head.Steps(forward.y).Rows(first, rows);
     const Matrix dy = head.Steps(op.dy).Rows(first, rows);
-    const Matrix weights = weight_band.Rows(0, rows).Columns(0, seen);
-    const Matrix dscores = gradient_band.Rows(0, rows).Columns(0, seen);
+    const Matrix weights = weight_band.Rows(0, rows).Columns(0, cols);
+    const Matrix ddots = gradient_band.Rows(0, rows).Columns(0, cols);
     transposed_keys.Multiply(queries, weights);
-    transposed_values.Multiply(dy, dscores);
+    transposed_values.Multiply(dy, ddots);
     for (int64_t row = 0; row < rows; ++row) {
       float* weight = weights.Row(row);
-      float* dscore = dscores.Row(row);
-      const Real log_total = head.LogTotal(first + row);
-      const Real along_y = static_cast<float>(Dot(dy.Row(row), y.Row(row), y.cols()));
-      RewriteSeen(weight, head.Seen(first + row), seen,
-                  [&](auto chunk) HWY_ATTR { return Exp(chunk.Load(weight) * scale - log_total); });
-      RewriteSeen(dscore, head.Seen(first + row), seen, [&](auto chunk) HWY_ATTR {
-        return chunk.Load(weight) * (chunk.Load(dscore) - along_y) * scale;
+      float* ddot = ddots.Row(row);
+      const int64_t visible = head.VisibleKeys(first + row);
+      const int64_t bias_start = head.BiasStart(first + row);
+      const Real logsumexp = head.LogSumExp(first + row);
+      const Real dy_dot_y = static_cast<float>(Dot(dy.Row(row), y.Row(row), y.cols()));
+      RewriteVisible(weight, visible, cols, [&](auto chunk) HWY_ATTR {
+        const Real shift = bias != nullptr ? chunk.Load(bias + bias_start) : 0.0F;
+        return Exp(MulAdd(chunk.Load(weight), scale, shift) - logsumexp);
       });
+      const auto dscore = [&](auto chunk) HWY_ATTR {
+        return chunk.Load(weight) * (chunk.Load(ddot) - dy_dot_y);
+      };
+      if (dbias != nullptr) {
+        ForChunks(visible, [&](auto chunk) HWY_ATTR {
+          chunk.Write(dscore(chunk), dbias + bias_start, /*add=*/true);
+        });
+      }
+      RewriteVisible(ddot, visible, cols,
+                     [&](auto chunk) HWY_ATTR { return dscore(chunk) * scale; });
     }
-    keys.Multiply(dscores, head.Steps(op.dqueries).Rows(first, rows));
-    Factor(queries, false, seen, room)
-        .Multiply(dscores, {head.Steps(op.dkeys).Rows(0, seen), mode}, true);
-    Factor(dy, false, seen, room)
-        .Multiply(weights, {head.Steps(op.dvalues).Rows(0, seen), mode}, true);
+    keys.Multiply(ddots, head.Steps(op.dqueries).Rows(first, rows));
+    PackedMatrix(queries, false, cols, packed_band)
+        .Multiply(ddots, {head.Steps(op.dkeys).Rows(0, cols), mode}, true);
+    PackedMatrix(dy, false, cols, packed_band)
+        .Multiply(weights, {head.Steps(op.dvalues).Rows(0, cols), mode}, true);
   }
+  if (dbias != nullptr) head.AddBiasGradient(dbias, dposition_bias);
 }
 
 class CpuAttention final : public op::AttentionKernels {
@@ -167,15 +229,29 @@ class CpuAttention final : public op::AttentionKernels {
   explicit CpuAttention(Context& context) : context_(context) {}
 
   void Run(const op::Attend& op) override {
-    ForHeads(op, [&](Head& head) HWY_ATTR { AttendHead(op, head); });
+    ForHeads(op, [&](Head& head, int) HWY_ATTR { AttendHead(op, head); });
   }
 
+  // Each thread sums its own gradient of the position bias, and those are added in order.
   void Run(const op::AttendBackward& op) override {
-    ForHeads(op.forward, [&](Head& head) HWY_ATTR { AttendHeadBackward(op, head); });
+    const Matrix& dbias = op.dposition_bias;
+    const int threads = context_.pool().threads();
+    const Matrix partial(context_.scratch().Get<float>(threads * dbias.size()),
+                         threads * dbias.rows(), dbias.cols(), dbias.dtype(), Device::kCpu);
+    std::fill_n(partial.Row(0), partial.size(), 0.0F);
+    ForHeads(op.forward, [&](Head& head, int task) HWY_ATTR {
+      AttendHeadBackward(op, head, partial.Rows(task * dbias.rows(), dbias.rows()));
+    });
+    for (int64_t head = 0; head < dbias.rows(); ++head) {
+      SumBlock({0, threads}, {0, dbias.cols()}, dbias.Row(head), /*add=*/false,
+               [&](int64_t task, auto chunk)
+                   HWY_ATTR { return chunk.Load(partial.Row(task * dbias.rows() + head)); });
+    }
   }
 
  private:
-  // Work grows with the square of a length, so threads get equal shares of that, not of the heads.
+  // Calls body(head, task) for each head of each sequence. The work grows with the square of a
+  // sequence's length, so threads get equal shares of that rather than equal numbers of heads.
   template <typename Body>
   void ForHeads(const op::Attend& op, const Body& body) {
     const auto work_of = [&](int64_t item) {
@@ -190,7 +266,7 @@ class CpuAttention final : public op::AttentionKernels {
         const int64_t middle = before + work_of(item) / 2;
         if (work_of(item) == 0 || middle < share.begin || middle >= share.end) continue;
         Head head(op, item, context_.task_scratch(task));
-        body(head);
+        body(head, task);
       }
     });
   }

@@ -69,20 +69,31 @@ void SumBlocks(Context& context, const Matrix& x, const Matrix& sums, const Fill
   }
 }
 
+// The slow path, for a channel whose squares overflow a float.
+void SumChannelInDouble(const op::SumChannels& op, int64_t channel) {
+  double sum = 0;
+  double squares = 0;
+  for (int64_t row = 0; row < op.x.rows(); ++row) {
+    const double value = op.x.Row(row)[channel];
+    sum += value;
+    squares += value * value;
+  }
+  op.sums.Row<double>(op::kFirstSum)[channel] = sum;
+  op.sums.Row<double>(op::kSecondSum)[channel] = squares;
+}
+
 // One chunk's channels of an op::Normalization.
 struct ChannelNorm {
   template <typename ChunkType>
   HWY_INLINE ChannelNorm(const op::Normalization& norm, ChunkType chunk)
-      : mean(chunk.Load(norm.moments.Row(0))),
-        scale(chunk.Load(norm.moments.Row(1))),
+      : by(MakeStandardizer(chunk.Load(norm.moments.Row(0)), chunk.Load(norm.moments.Row(1)))),
         gain(chunk.Load(norm.gain.Row(0))),
         bias(norm.bias ? chunk.Load(norm.bias.Row(0)) : 0.0F) {}
 
-  HWY_INLINE Real Standardized(Real x) const { return (x - mean) * scale; }
+  HWY_INLINE Real Standardized(Real x) const { return Standardize(by, x); }
   HWY_INLINE Real Preactivation(Real x) const { return MulAdd(Standardized(x), gain, bias); }
 
-  Real mean;
-  Real scale;
+  Standardizer by;
   Real gain;
   Real bias;
 };
@@ -102,6 +113,9 @@ class CpuBatchNorm final : public op::BatchNormKernels {
                   block.second = MulAdd(offset, offset, block.second);
                 }
               });
+    for (int64_t c = 0; c < op.x.cols(); ++c) {
+      if (!std::isfinite(op.sums.Row<double>(op::kSecondSum)[c])) SumChannelInDouble(op, c);
+    }
   }
 
   void Run(const op::ChannelMoments& op) override {
@@ -158,10 +172,10 @@ class CpuBatchNorm final : public op::BatchNormKernels {
       const ChannelNorm norm(op.norm, chunk);
       const Real mean = chunk.Load(means);
       const Real slope = chunk.Load(slopes);
+      const Real scale = InverseStd(norm.by) * norm.gain;
       for (int64_t row = rows.begin; row < rows.end; ++row) {
         const Real along = norm.Standardized(chunk.Load(op.x.Row(row))) * slope;
-        chunk.Write((chunk.Load(op.dy.Row(row)) - mean - along) * (norm.scale * norm.gain), op.dx,
-                    row);
+        chunk.Write((chunk.Load(op.dy.Row(row)) - mean - along) * scale, op.dx, row);
       }
     });
   }

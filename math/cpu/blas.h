@@ -5,13 +5,13 @@
 
 namespace paddle_lite::cpu {
 
-// For the whole process. If not, no product suits it.
+// Turns the use of OpenBLAS on or off for the whole process. When off, SuitsBlas is always false.
 void AllowBlas(bool allow);
 
-// Whether the product is large enough for OpenBLAS's packing to pay, and fits its 32-bit sizes.
+// Whether the product is large enough to repay OpenBLAS's packing, and fits its 32-bit sizes.
 bool SuitsBlas(const op::Gemm& op);
 
-// Computes those rows and columns of c on the calling thread, without the epilogue.
+// Computes the given block of c on the calling thread, without the epilogue.
 void MultiplyWithBlas(const op::Gemm& op, Range rows, Range cols);
 
 }  // namespace paddle_lite::cpu

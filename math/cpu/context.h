@@ -8,17 +8,18 @@
 
 namespace paddle_lite::cpu {
 
-// Large blocks are put on huge pages, which spares table lookups most of their TLB misses.
+// Large blocks are put on huge pages, which saves embedding lookups most of their TLB misses.
 Memory AllocateHostMemory(int64_t bytes);
 
-// Memory that one operation uses and forgets. It only grows, so a steady step allocates nothing.
+// Temporary memory for one operation. It never shrinks, so once it has grown a step allocates
+// nothing.
 class Scratch {
  public:
   template <typename T>
   T* Get(int64_t count) {
     const int64_t bytes = count * int64_t{sizeof(T)};
     if (bytes > bytes_) {
-      memory_ = AllocateHostMemory(2 * bytes);  // So that uneven batches soon stop growing it.
+      memory_ = AllocateHostMemory(2 * bytes);  // The slack lets batches vary in size.
       bytes_ = 2 * bytes;
     }
     return reinterpret_cast<T*>(memory_.get());
@@ -29,7 +30,7 @@ class Scratch {
   int64_t bytes_ = 0;
 };
 
-// What the kernels of one CPU back end share.
+// The thread pool and the scratch memory that the kernels of one CPU back end share.
 class Context {
  public:
   explicit Context(int threads) : pool_(threads), task_scratch_(threads) {}
@@ -38,8 +39,8 @@ class Context {
   Scratch& scratch() { return scratch_; }
   Scratch& task_scratch(int task) { return task_scratch_[task]; }
 
-  // Calls body(range, task) on parts of `count` items, each part starting at a multiple of `unit`.
-  // `cost` is that of all the items, as ThreadPool::TasksFor counts it.
+  // A parallel for: calls body(range, task) on ranges that cover `count` items. Each range starts
+  // at a multiple of `unit`. `cost` is the total cost, in the units of ThreadPool::TasksFor.
   template <typename Body>
   void Split(int64_t count, int64_t unit, int64_t cost, const Body& body) {
     if (count == 0) return;
@@ -54,8 +55,8 @@ class Context {
   std::vector<Scratch> task_scratch_;
 };
 
-// Each picks the widest instruction set that this processor has. From then on, the virtual call to
-// a kernel is all the dispatch there is.
+// Each of these picks the widest instruction set that the processor has. After that, the only
+// dispatch is the virtual call to a kernel.
 std::unique_ptr<op::BatchNormKernels> MakeBatchNormKernels(Context& context);
 std::unique_ptr<op::ConvKernels> MakeConvKernels(Context& context);
 std::unique_ptr<op::PoolKernels> MakePoolKernels(Context& context);

@@ -6,7 +6,8 @@
 
 namespace paddle_lite {
 
-// Its operations have finished when Run returns, and the host may read its matrices directly.
+// The CPU back end is synchronous: an operation has finished when Run returns, and the host may
+// read the matrices directly.
 std::unique_ptr<Backend> MakeCpuBackend(int threads);
 
 }  // namespace paddle_lite

@@ -10,7 +10,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 
-#include "math/cpu/factor-inl.h"
+#include "math/cpu/packed_matrix-inl.h"
 
 namespace {
 
@@ -61,14 +61,15 @@ Matrix CopyClose(const Matrix a, float* room) {
 void MultiplyBlock(const op::Gemm& op, Block block, Scratch& scratch) {
   constexpr int64_t kBandRows = 48;
   const int64_t uses = op.transpose_a ? INT64_MAX : block.rows.size();
-  const bool packs = !Factor::IsReadInPlace(op.transpose_b, uses, op.depth());
+  const bool packs = !PackedMatrix::IsReadInPlace(op.transpose_b, uses, op.depth());
   const int64_t passes =
-      packs ? std::max<int64_t>(1, DivideRoundingUp(op.depth(), Factor::kBestDepth)) : 1;
-  const int64_t best_cols = Factor::BestCols(op.depth());
-  const int64_t band_room = kBandRows * Factor::kBestDepth;
+      packs ? std::max<int64_t>(1, DivideRoundingUp(op.depth(), PackedMatrix::kBestDepth)) : 1;
+  const int64_t best_cols = PackedMatrix::BestCols(op.depth());
+  const int64_t band_room = kBandRows * PackedMatrix::kBestDepth;
   float* room =
-      packs ? scratch.Get<float>(
-                  band_room + Factor::Room(std::min(op.depth(), Factor::kBestDepth), best_cols)) +
+      packs ? scratch.Get<float>(band_room +
+                                 PackedMatrix::FloatsNeeded(
+                                     std::min(op.depth(), PackedMatrix::kBestDepth), best_cols)) +
                   band_room
             : nullptr;
   for (int64_t col = block.cols.begin; col < block.cols.end; col += best_cols) {
@@ -76,7 +77,7 @@ void MultiplyBlock(const op::Gemm& op, Block block, Scratch& scratch) {
     for (int64_t pass = 0; pass < passes; ++pass) {
       const Range depth = Share(op.depth(), pass, passes, kFloatsInLine);
       const WriteMode mode = pass > 0 || op.c.adds() ? WriteMode::kAdd : WriteMode::kOverwrite;
-      const Factor b(PartOf(op.b, op.transpose_b, depth, cols), op.transpose_b, uses, room);
+      const PackedMatrix b(PartOf(op.b, op.transpose_b, depth, cols), op.transpose_b, uses, room);
       for (int64_t row = block.rows.begin; row < block.rows.end; row += kBandRows) {
         const Range rows{row, std::min(block.rows.end, row + kBandRows)};
         const Matrix a = PartOf(op.a, op.transpose_a, rows, depth);

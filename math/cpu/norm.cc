@@ -4,6 +4,9 @@
 #define HWY_TARGET_INCLUDE "math/cpu/norm.cc"
 #include <hwy/foreach_target.h>
 
+#include <numeric>
+#include <span>
+
 #include "math/cpu/simd-inl.h"
 #include "math/half.h"
 
@@ -79,26 +82,85 @@ void NormalizeBackwardRow(const op::L2NormalizeBackward& op, int64_t row) {
   });
 }
 
-// The input of LayerNorm, brought to mean 0 and variance 1.
-template <typename ChunkType>
-HWY_INLINE Real Standardized(const Matrix& x, const Matrix& moments, int64_t row, ChunkType chunk) {
-  return (chunk.Load(x.Row(row)) - moments.Row(row)[0]) * moments.Row(row)[1];
+// Writes the mean and the encoded inverse standard deviation of a row, computed in double.
+HWY_NOINLINE void FindMomentsInDouble(const op::LayerNorm& op, int64_t row) {
+  const std::span<const float> x(op.x.Row(row), op.x.cols());
+  const auto count = static_cast<double>(x.size());
+  const double mean = op.centered ? std::accumulate(x.begin(), x.end(), 0.0) / count : 0;
+  double squares = 0;
+  for (const float value : x) squares += (value - mean) * (value - mean);
+  op.moments.Row(row)[0] = static_cast<float>(mean);
+  op.moments.Row(row)[1] = op::EncodeInverseStd(squares / count + op.epsilon);
 }
 
-void LayerNormBackwardRow(const op::LayerNormBackward& op, int64_t row) {
+HWY_INLINE void FindMoments(const op::LayerNorm& op, int64_t row) {
+  const float* x = op.x.Row(row);
+  const float mean =
+      op.centered ? Mean(op.x.cols(), [=](auto chunk) HWY_ATTR { return chunk.Load(x); }) : 0;
+  const float variance = Mean(op.x.cols(), [=](auto chunk) HWY_ATTR {
+    const Real deviation = chunk.Load(x) - mean;
+    return deviation * deviation;
+  });
+  if (HWY_UNLIKELY(!AreFloatMomentsAccurate(mean, variance))) return FindMomentsInDouble(op, row);
+  op.moments.Row(row)[0] = mean;
+  op.moments.Row(row)[1] = 1 / std::sqrt(variance + op.epsilon);
+}
+
+HWY_INLINE Standardizer StandardizerOfRow(const Matrix& moments, int64_t row) {
+  return MakeStandardizer(moments.Row(row)[0], moments.Row(row)[1]);
+}
+
+// Layer norm works on this many rows at a time. They stay in cache from one pass to the next, and
+// the processor overlaps the latencies of their sums.
+constexpr int64_t kLayerNormBlockRows = 16;
+
+void LayerNormBlock(const op::LayerNorm& op, Range rows) {
+  for (int64_t row = rows.begin; row < rows.end; ++row) FindMoments(op, row);
+  const float* gain = op.gain.Row(0);
+  const float* bias = op.bias.Row(0);
+  for (int64_t row = rows.begin; row < rows.end; ++row) {
+    const Standardizer by = StandardizerOfRow(op.moments, row);
+    ForChunks(op.x.cols(), [&, x = op.x.Row(row), y = op.y.Row(row)](auto chunk) HWY_ATTR {
+      const Real shift = bias != nullptr ? chunk.Load(bias) : 0.0F;
+      chunk.Store(MulAdd(Standardize(by, chunk.Load(x)), chunk.Load(gain), shift), y);
+    });
+  }
+}
+
+HWY_INLINE void LayerNormInputGradient(const op::LayerNormBackward& op, int64_t row) {
   const int64_t cols = op.x.cols();
-  const auto standardized = [&](auto chunk)
-                                HWY_ATTR { return Standardized(op.x, op.moments, row, chunk); };
-  const auto gradient = [&](auto chunk) HWY_ATTR {
-    return chunk.Load(op.dy.Row(row)) * chunk.Load(op.gain.Row(0));
-  };
+  const Standardizer by = StandardizerOfRow(op.moments, row);
+  const auto standardized = [&by, x = op.x.Row(row)](auto chunk)
+                                HWY_ATTR { return Standardize(by, chunk.Load(x)); };
+  const auto gradient = [dy = op.dy.Row(row), gain = op.gain.Row(0)](auto chunk)
+                            HWY_ATTR { return chunk.Load(dy) * chunk.Load(gain); };
   const float mean = op.centered ? Mean(cols, gradient) : 0;
   const float slope =
       Mean(cols, [&](auto chunk) HWY_ATTR { return gradient(chunk) * standardized(chunk); });
-  ForChunks(cols, [&](auto chunk) HWY_ATTR {
-    chunk.Write((gradient(chunk) - mean - standardized(chunk) * slope) * op.moments.Row(row)[1],
-                op.dx, row);
+  ForChunks(cols, [&, dx = op.dx.Row(row), add = op.dx.adds()](auto chunk) HWY_ATTR {
+    chunk.Write((gradient(chunk) - mean - standardized(chunk) * slope) * InverseStd(by), dx, add);
   });
+}
+
+// Writes the rows of dx, and adds the rows' share to `dgain` and `dbias`.
+void LayerNormBackwardBlock(const op::LayerNormBackward& op, Range rows, float* dgain,
+                            float* dbias) {
+  if (op.dgain || op.dbias) {
+    Standardizer by[kLayerNormBlockRows];
+    for (int64_t i = 0; i < rows.size(); ++i) by[i] = StandardizerOfRow(op.moments, rows.begin + i);
+    ForChunks(op.x.cols(), [&](auto chunk) HWY_ATTR {
+      Real gain_sum = 0.0F;
+      Real bias_sum = 0.0F;
+      for (int64_t i = 0; i < rows.size(); ++i) {
+        const Real dy = chunk.Load(op.dy.Row(rows.begin + i));
+        gain_sum = MulAdd(dy, Standardize(by[i], chunk.Load(op.x.Row(rows.begin + i))), gain_sum);
+        bias_sum = bias_sum + dy;
+      }
+      chunk.Write(gain_sum, dgain, /*add=*/true);
+      chunk.Write(bias_sum, dbias, /*add=*/true);
+    });
+  }
+  for (int64_t row = rows.begin; op.dx && row < rows.end; ++row) LayerNormInputGradient(op, row);
 }
 
 void WeightNormBackwardRow(const op::WeightNormBackward& op, int64_t row, int64_t gain,
@@ -174,36 +236,34 @@ class CpuNorm final : public op::NormKernels {
   }
 
   void Run(const op::LayerNorm& op) override {
-    ForRows(context_, op.x, 5, [op](int64_t row) HWY_ATTR {
-      const float* x = op.x.Row(row);
-      const float mean =
-          op.centered ? Mean(op.x.cols(), [=](auto chunk) HWY_ATTR { return chunk.Load(x); }) : 0;
-      const float variance = Mean(op.x.cols(), [=](auto chunk) HWY_ATTR {
-        const Real deviation = chunk.Load(x) - mean;
-        return deviation * deviation;
-      });
-      op.moments.Row(row)[0] = mean;
-      op.moments.Row(row)[1] = 1 / std::sqrt(variance + op.epsilon);
-      ForChunks(op.x.cols(), [&](auto chunk) HWY_ATTR {
-        const Real bias = op.bias ? chunk.Load(op.bias.Row(0)) : 0.0F;
-        chunk.Store(Standardized(op.x, op.moments, row, chunk) * chunk.Load(op.gain.Row(0)) + bias,
-                    op.y.Row(row));
-      });
+    context_.Split(op.x.rows(), 1, 5 * op.x.size(), [&](Range rows, int) HWY_ATTR {
+      for (int64_t row = rows.begin; row < rows.end; row += kLayerNormBlockRows)
+        LayerNormBlock(op, {row, std::min(rows.end, row + kLayerNormBlockRows)});
     });
   }
 
+  // Each thread sums the parameters' gradients over its own rows, and those sums are added in
+  // order.
   void Run(const op::LayerNormBackward& op) override {
-    if (op.dgain) {
-      SumColumns(context_, op.x, 2, op.dgain, [op](int64_t row, auto chunk) HWY_ATTR {
-        return chunk.Load(op.dy.Row(row)) * Standardized(op.x, op.moments, row, chunk);
-      });
-    }
-    if (op.dbias) {
-      SumColumns(context_, op.x, 1, op.dbias,
-                 [op](int64_t row, auto chunk) HWY_ATTR { return chunk.Load(op.dy.Row(row)); });
-    }
-    if (op.dx)
-      ForRows(context_, op.x, 6, [op](int64_t row) HWY_ATTR { LayerNormBackwardRow(op, row); });
+    const int tasks = context_.pool().TasksFor(6 * op.x.size());
+    const int64_t stride = RoundUp(op.x.cols(), kFloatsInLine);
+    auto* partial = context_.scratch().Get<float>(2 * stride * tasks);
+    context_.pool().Run(tasks, [&](int task) HWY_ATTR {
+      float* sums = partial + 2 * stride * task;
+      std::fill_n(sums, 2 * stride, 0.0F);
+      const Range rows = Share(op.x.rows(), task, tasks);
+      for (int64_t row = rows.begin; row < rows.end; row += kLayerNormBlockRows) {
+        LayerNormBackwardBlock(op, {row, std::min(rows.end, row + kLayerNormBlockRows)}, sums,
+                               sums + stride);
+      }
+    });
+    const auto add_up = [&](const float* sums, const Destination& to) HWY_ATTR {
+      SumBlock({0, tasks}, {0, op.x.cols()}, to.Row(0), to.adds(),
+               [=](int64_t task, auto chunk)
+                   HWY_ATTR { return chunk.Load(sums + 2 * stride * task); });
+    };
+    add_up(partial, op.dgain);
+    add_up(partial + stride, op.dbias);
   }
 
   void Run(const op::WeightNorm& op) override {

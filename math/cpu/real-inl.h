@@ -1,4 +1,5 @@
-// Real: a vector of floats that reads like a float, and its functions. Included by simd-inl.h.
+// Real is a SIMD vector of floats with the operators and functions of a float. Included by
+// simd-inl.h.
 
 using Tag = hn::ScalableTag<float>;
 inline constexpr int64_t kLanes = hn::MaxLanes(Tag());
@@ -34,7 +35,7 @@ HWY_INLINE Real Log1p(Real x) { return hn::Log1p(Tag(), x.lanes); }
 HWY_INLINE float SumOfLanes(Real x) { return hn::GetLane(hn::SumOfLanes(Tag(), x.lanes)); }
 HWY_INLINE float MaxOfLanes(Real x) { return hn::GetLane(hn::MaxOfLanes(Tag(), x.lanes)); }
 
-// The coefficients go from the constant upward.
+// Evaluates a polynomial by Horner's rule. The coefficients start with the constant term.
 template <typename... Rest>
 HWY_INLINE Real Polynomial([[maybe_unused]] Real x, float constant, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
@@ -44,7 +45,7 @@ HWY_INLINE Real Polynomial([[maybe_unused]] Real x, float constant, Rest... rest
   }
 }
 
-// Highway's own Exp gives 0 for NaN and for large arguments.
+// Highway's Exp is not used because it gives 0 for NaN and for large arguments.
 HWY_INLINE Real Exp(Real x) {
   const hn::RebindToSigned<Tag> integers;
   const auto power_of_two = [integers](auto exponent) HWY_ATTR {
@@ -52,19 +53,34 @@ HWY_INLINE Real Exp(Real x) {
   };
   // Past these bounds the result is 0 or infinity anyway.
   x = Select(x < -104.0F, -104.0F, Select(89.0F < x, 89.0F, x));
-  // e^x = 2^n e^r, where r = x - n ln 2 is small. The first part of ln 2 multiplies exactly.
+  // e^x = 2^n e^r, where r = x - n ln 2 is small. ln 2 is split in two so that n times the first
+  // part is exact.
   const auto n = hn::NearestInt((x * 1.44269504F).lanes);
   const Real n_real = hn::ConvertTo(Tag(), n);
   const Real r = MulAdd(n_real, -1.42860677e-6F, MulAdd(n_real, -0.693145752F, x));
   const Real series =
       Polynomial(r, 1.0F, 1.0F, 1.0F / 2, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040);
-  // 2^n may be past a float's range while the result is not.
+  // 2^n is applied in two halves, because it may be out of a float's range when the result is not.
   const auto half = hn::ShiftRight<1>(n);
   return series * power_of_two(half) * power_of_two(hn::Sub(n, half));
 }
 
+// A faster Exp for x <= 0, such as a softmax's shifted scores. Results below 2^-126 are 0.
+HWY_INLINE Real ExpWithoutOverflow(Real x) {
+  // Adding this rounds to an integer n, and leaves 2^n's biased exponent in the lowest bits.
+  constexpr float kRounder = 0x1.8p23F + 127;
+  const Real rounded = MulAdd(x, 1.44269504F, kRounder);
+  const Real n = rounded - kRounder;
+  const Real r = MulAdd(n, -1.42860677e-6F, MulAdd(n, -0.693145752F, x));
+  // A minimax fit of e^r, whose relative error is below 1e-8.
+  const Real series = Polynomial(r, 1.0F, 1.0F, 0.49999994F, 0.166665211F, 0.041668389F,
+                                 0.008368738F, 0.00138145289F);
+  const auto bits = hn::BitCast(hn::RebindToSigned<Tag>(), rounded.lanes);
+  return Select(x < -87.3F, 0.0F, series * hn::BitCast(Tag(), hn::ShiftLeft<23>(bits)));
+}
+
 HWY_INLINE Real Tanh(Real x) {
-  // Near 0 the closed form cancels, and the Taylor series is exact enough.
+  // Near 0 the closed form loses digits to cancellation, so the Taylor series is used there.
   const Real series = x * Polynomial(x * x, 1.0F, -1.0F / 3, 2.0F / 15, -17.0F / 315, 62.0F / 2835);
   return Select(Abs(x) < 0.25F, series, 1.0F - 2.0F / (Exp(2.0F * x) + 1.0F));
 }
@@ -74,6 +90,6 @@ HWY_INLINE Real Erfc(Real x) {
   const Real t = 1.0F / MulAdd(Abs(x), 0.3275911F, 1.0F);
   const Real tail =
       t * Polynomial(t, 0.254829592F, -0.284496736F, 1.421413741F, -1.453152027F, 1.061405429F) *
-      Exp(-x * x);
+      ExpWithoutOverflow(-x * x);
   return Select(x < 0.0F, 2.0F - tail, tail);
 }

@@ -16,7 +16,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 
-#include "math/cpu/factor-inl.h"
+#include "math/cpu/packed_matrix-inl.h"
 
 namespace {
 
@@ -72,7 +72,7 @@ void PrefetchGates(const op::Recurrence& recurrence, int64_t row, Range units) {
 }
 
 // One thread's slice of the weight: forward, a factor for each gate; backward, one for all.
-using Slice = std::array<Factor, 4>;
+using Slice = std::array<PackedMatrix, 4>;
 
 class ForwardPass {
  public:
@@ -90,12 +90,12 @@ class ForwardPass {
 
   Slice Pack(Range units, Scratch& scratch) const {
     const op::Recurrence& recurrence = op_.recurrence;
-    const int64_t each = Factor::Room(size_, units.size());
+    const int64_t each = PackedMatrix::FloatsNeeded(size_, units.size());
     auto* room = scratch.Get<float>(GateCount(recurrence.cell) * each);
     Slice slice;
     for (int64_t gate = 0; gate < GateCount(recurrence.cell); ++gate) {
-      slice[gate] = Factor(recurrence.weight.Rows(gate * size_ + units.begin, units.size()), true,
-                           op_.y.rows(), room + gate * each);
+      slice[gate] = PackedMatrix(recurrence.weight.Rows(gate * size_ + units.begin, units.size()),
+                                 true, op_.y.rows(), room + gate * each);
     }
     return slice;
   }
@@ -145,8 +145,9 @@ class BackwardPass {
 
   Slice Pack(Range units, Scratch& scratch) const {
     const Matrix columns = op_.recurrence.weight.Columns(units.begin, units.size());
-    return {Factor(columns, false, op_.dy.rows(),
-                   scratch.Get<float>(Factor::Room(columns.rows(), units.size())))};
+    return {
+        PackedMatrix(columns, false, op_.dy.rows(),
+                     scratch.Get<float>(PackedMatrix::FloatsNeeded(columns.rows(), units.size())))};
   }
 
   void Take(int64_t turns_done, Range units, const Slice& slice) const {

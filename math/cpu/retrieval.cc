@@ -16,9 +16,15 @@ void TripletRow(const op::TripletLoss& op, int64_t row) {
     return chunk.Load(op.anchors.Row(row)) - chunk.Load(others.Row(row)) + op::TripletLoss::kOffset;
   };
   const auto distance = [&](const Matrix& others) HWY_ATTR {
-    const double squares =
-        Sum(cols, [&](auto chunk) HWY_ATTR { return gap(others, chunk) * gap(others, chunk); });
-    return static_cast<float>(std::sqrt(squares));
+    const auto scaled_by = [&](float scale) HWY_ATTR {
+      const double squares = Sum(cols, [&](auto chunk) HWY_ATTR {
+        const Real scaled = gap(others, chunk) * scale;
+        return scaled * scaled;
+      });
+      return static_cast<float>(std::sqrt(squares) / scale);
+    };
+    const float plain = scaled_by(1);
+    return std::isinf(plain) ? scaled_by(kSafeToSquareScale) : plain;
   };
   const op::TripletLoss::Terms terms = op.TermsOf(distance(op.positives), distance(op.negatives));
   *op.losses.Row(row) = terms.loss;

@@ -1,4 +1,4 @@
-// What the CPU kernels are written in: Real, the shared formulas, and loops over a row in vectors.
+// The building blocks of the CPU kernels: Real, the shared formulas, and SIMD loops over rows.
 //
 // A kernel file includes itself once for each instruction set, through hwy/foreach_target.h. This
 // guard flips with each pass, so that everything here is compiled anew in that pass's namespace.
@@ -39,16 +39,17 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #include "math/formulas/all-inl.h"
 
-// Threads that split a row do so at multiples of this, so as not to write to one cache line.
+// Threads split a row at multiples of this, so that no two write to the same cache line.
 inline constexpr int64_t kFloatsInLine = kAlignment / sizeof(float);
 
-// The place of one vector in a row. Only a row's last chunk may be short of a whole vector.
+// One SIMD vector's worth of columns in a row. Only the last chunk of a row may be partial (kWhole
+// is false); its loads and stores are masked.
 template <bool kWhole>
 struct Chunk {
   int64_t start = 0;
   int64_t count = kLanes;
 
-  // Lanes past the end are 0.
+  // Lanes past the end of the row are loaded as 0.
   HWY_INLINE Real Load(const float* row) const {
     if constexpr (kWhole) {
       return hn::LoadU(Tag(), row + start);
@@ -103,8 +104,8 @@ HWY_INLINE void ForChunks(int64_t count, const Body& body) {
   ForChunks(Range{0, count}, body);
 }
 
-// The sum of term(chunk) over a row. Short runs are summed in float and their sums in double, so
-// the error does not grow with the row.
+// The sum of term(chunk) over a row. Short runs are summed in float and the runs in double, so the
+// rounding error does not grow with the row's length.
 template <typename Term>
 HWY_INLINE double Sum(int64_t count, const Term& term) {
   constexpr int64_t kRun = 64 * kLanes;
@@ -133,7 +134,7 @@ HWY_INLINE double Dot(const float* a, const float* b, int64_t count) {
   return Sum(count, [=](auto chunk) HWY_ATTR { return chunk.Load(a) * chunk.Load(b); });
 }
 
-// Falls back on doubles where a float square overflows or vanishes.
+// Recomputes the sum in double if the squares overflow or underflow a float.
 HWY_INLINE double SumOfSquares(const float* x, int64_t count) {
   const double quick = Dot(x, x, count);
   if (quick > 1e-24 && quick < 1e36) return quick;
@@ -142,7 +143,7 @@ HWY_INLINE double SumOfSquares(const float* x, int64_t count) {
   return exact;
 }
 
-// Passes over NaN, which the caller meets again when it reads the row.
+// The maximum of a row. It ignores NaN, which still reaches the caller's result through x itself.
 HWY_INLINE float Largest(const float* x, int64_t count) {
   Real largest = -INFINITY;
   ForChunks(count, [&](auto chunk) HWY_ATTR {
@@ -152,11 +153,12 @@ HWY_INLINE float Largest(const float* x, int64_t count) {
   return MaxOfLanes(largest);
 }
 
-// Calls body(row) for each row of `matrix`, on as many threads as `cost` an element deserves.
+// Calls body(row) for each row of `matrix`, in parallel. `cost` is per element, in the units of
+// ThreadPool::TasksFor.
 template <typename Body>
 void ForRows(Context& context, const Matrix& matrix, int64_t cost, const Body& body) {
   context.Split(matrix.rows(), 1, matrix.size() * cost, [&](Range rows, int) HWY_ATTR {
-    // A copy of its own tells the compiler that no store changes what the body captured.
+    // With a local copy, the compiler knows that no store changes what the body captured.
     const Body local = body;
     for (int64_t row = rows.begin; row < rows.end; ++row) local(row);
   });
@@ -170,7 +172,8 @@ void ForElements(Context& context, const Matrix& matrix, int64_t cost, const Bod
   });
 }
 
-// Writes the sum of term(row, chunk) over `rows` to those `cols` of `sums`, unless that is null.
+// Sums term(row, chunk) over `rows`, for the columns `cols`. The result is written or added to
+// `sums`, unless that is null.
 template <typename Term>
 void SumBlock(Range rows, Range cols, float* sums, bool add, const Term term) {
   constexpr int64_t kRowsAtOnce = 32;  // Few enough to stay in cache from one chunk to the next.
@@ -184,8 +187,9 @@ void SumBlock(Range rows, Range cols, float* sums, bool add, const Term term) {
   }
 }
 
-// Calls term(row, chunk) for all of `matrix`, and writes the sums of its columns to `sums` if that
-// is present. Threads split its longer side, as a product does, and so find their part in cache.
+// Calls term(row, chunk) for all of `matrix`, and writes the column sums to `sums` if it is
+// present. Threads split the longer side, as a matrix product does, so each finds its part in its
+// own cache.
 template <typename Term>
 void SumColumns(Context& context, const Matrix& matrix, int64_t cost, const Destination& sums,
                 const Term& term) {
@@ -211,8 +215,8 @@ inline Matrix UsedValues(const SparseRows& sparse) {
   return sparse.values.Rows(0, *sparse.count.Row<int32_t>(0));
 }
 
-// Asks for a row that will be needed soon, into the second-level cache, which can have more misses
-// under way than the first. The hardware follows a long row on by itself.
+// Prefetches the start of a row into the L2 cache, which allows more outstanding misses than L1.
+// The hardware prefetcher continues along a long row.
 HWY_INLINE void PrefetchRow(const float* row, int64_t count) {
   const int64_t end = std::min(count, 8 * kFloatsInLine);
   for (int64_t at = 0; at < end; at += kFloatsInLine)

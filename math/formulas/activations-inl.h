@@ -1,4 +1,4 @@
-// The activations and their slopes. See all-inl.h.
+// The activations and their derivatives. See all-inl.h.
 
 PADDLE_LITE_FORMULA Real Sigmoid(Real x) { return 1.0F / (1.0F + Exp(-x)); }
 

@@ -5,7 +5,7 @@
 //   - PADDLE_LITE_FORMULA, which marks a function as inlined device code;
 //   - Real, which is a float or a vector of floats, with arithmetic and comparisons;
 //   - Select(condition, a, b), Abs, Sqrt, Exp, Log1p, Tanh and Erfc on Real.
-// Formulas use Select and not a maximum, because hardware maximums drop NaN.
+// Formulas use Select rather than a maximum, because hardware maximum instructions drop NaN.
 
 #include "math/formulas/activations-inl.h"
 #include "math/formulas/cells-inl.h"

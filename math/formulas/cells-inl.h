@@ -1,13 +1,14 @@
-// One step of an LSTM or a GRU, for the units that `at` loads and stores. See all-inl.h.
+// One time step of an LSTM or a GRU. `at` loads and stores the hidden units that the caller
+// handles: a SIMD vector of them on the CPU, or one on the GPU. See all-inl.h.
 
-// One sequence at one turn. Its pointers are rows of a kernel's own memory.
+// One time step of one sequence. The pointers are rows of the kernel's scratch memory.
 struct CellStep {
   int64_t sequence;
   int64_t row;
-  const float* product;   // Of the weight and `previous`.
-  const float* previous;  // The output of the turn before.
-  float* next;            // Receives this turn's. It may be `previous`.
-  float* cell;            // An LSTM's, which is brought up to date.
+  const float* product;   // The hidden projection: previous weight^T.
+  const float* previous;  // The previous hidden state.
+  float* next;            // Receives the new hidden state. It may be `previous`.
+  float* cell;            // An LSTM's cell state, updated in place.
 };
 
 template <typename Units>
@@ -53,9 +54,11 @@ PADDLE_LITE_FORMULA void StepCell(const op::Recur& op, const CellStep& step, Uni
 
 struct CellStepBack {
   int64_t row;
-  const float* through_weight;  // What the turn after sends back through the weight.
-  float* bypass;    // What it sends past the weight, to an LSTM's cell or a GRU's output. Updated.
-  float* dproduct;  // Receives the gradient of this turn's product.
+  const float* through_weight;  // The gradient from the next step's hidden projection.
+  // The gradient from the next step that bypasses the weight: that of an LSTM's cell state or a
+  // GRU's hidden state. It is updated in place.
+  float* bypass;
+  float* dproduct;  // Receives the gradient of this step's hidden projection.
 };
 
 template <typename Units>
@@ -68,15 +71,15 @@ PADDLE_LITE_FORMULA void StepLstmBack(const op::RecurBackward& op, const CellSte
   const Real candidate = at.Load(gates + 2 * size);
   const Real output = at.Load(gates + 3 * size);
   const Real old_cell = at.Load(op.recurrence.memory.Row(step.row));
-  const Real shown = Tanh(forget * old_cell + input * candidate);
+  const Real cell_tanh = Tanh(forget * old_cell + input * candidate);
   const Real dy = at.Load(op.dy.Row(step.row)) + at.Load(step.through_weight);
   const Real dcell =
-      at.Load(step.bypass) + ActivationGradient<Activation::kTanh>(shown, dy * output);
+      at.Load(step.bypass) + ActivationGradient<Activation::kTanh>(cell_tanh, dy * output);
   at.Store(dcell * forget, step.bypass);
   const Real dgates[4] = {ActivationGradient<Activation::kSigmoid>(input, dcell * candidate),
                           ActivationGradient<Activation::kSigmoid>(forget, dcell * old_cell),
                           ActivationGradient<Activation::kTanh>(candidate, dcell * input),
-                          ActivationGradient<Activation::kSigmoid>(output, dy * shown)};
+                          ActivationGradient<Activation::kSigmoid>(output, dy * cell_tanh)};
   for (int64_t i = 0; i < 4; ++i) {
     at.Store(dgates[i], gates + i * size);
     at.Store(dgates[i], step.dproduct + i * size);

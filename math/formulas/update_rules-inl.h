@@ -1,6 +1,6 @@
 // One optimizer step for one weight. See all-inl.h.
 
-// State that the rule does not keep is ignored.
+// A weight and its optimizer state. A rule ignores the fields that it does not use.
 struct WeightState {
   Real value;
   Real mean;

@@ -1,5 +1,5 @@
-// Scaled dot-product attention within each sequence. No kernel holds a whole sequence's scores, so
-// memory is linear in its length.
+// Scaled dot-product attention within each sequence. As in FlashAttention, no kernel stores the
+// whole score matrix, so memory is linear in the sequence length.
 #pragma once
 
 #include <cmath>
@@ -10,33 +10,48 @@
 
 namespace paddle_lite::op {
 
-// y = softmax(queries keys^T / sqrt(head size)) values, for each head's share of the columns.
+// y = softmax(queries keys^T / sqrt(head size) + position bias) values, for each head. The heads
+// lie side by side in the columns.
 struct Attend {
   Sequences sequences;
   int64_t heads = 1;
-  bool causal = false;  // Whether a step sees only itself and earlier ones.
+  bool causal = false;  // Whether a step attends only to itself and earlier steps.
   Matrix queries;
-  Matrix keys;    // A history.
-  Matrix values;  // Likewise.
+  // In generation, the keys and values are the KV cache (see Sequences::history_rows).
+  Matrix keys;
+  Matrix values;
   Matrix y;
-  Matrix log_totals;  // A column for each head: the log of the softmax's denominator.
+  // [steps, heads]. Receives the logsumexp of each query's scores, from which the backward pass
+  // recomputes the softmax.
+  Matrix log_totals;
+  // Optional; [heads, 2 * max_offset() + 1]. The bias for each relative position (key position
+  // minus query position) from -max_offset() to max_offset(). Farther keys use the nearest end.
+  Matrix position_bias;
 
   PADDLE_LITE_HOST_DEVICE int64_t head_size() const { return queries.cols() / heads; }
   PADDLE_LITE_HOST_DEVICE float scale() const { return 1 / sqrtf(static_cast<float>(head_size())); }
-  // How many of its sequence's keys a step sees.
+  // The number of keys that a query attends to, cached keys included.
   PADDLE_LITE_HOST_DEVICE int64_t Seen(Sequences::Place place) const {
     return sequences.past + (causal ? place.step + 1 : sequences.Length(place.sequence));
+  }
+  PADDLE_LITE_HOST_DEVICE int64_t max_offset() const { return position_bias.cols() / 2; }
+  // The column of position_bias for a key that lies `offset` steps after the query.
+  PADDLE_LITE_HOST_DEVICE int64_t BiasColumn(int64_t offset) const {
+    const int64_t most = max_offset();
+    return offset < -most ? 0 : most + (offset > most ? most : offset);
   }
 
   void Check(Device device) const;
 };
 
+// The gradients of the queries, keys and values must not overlap.
 struct AttendBackward {
-  Attend forward;  // As it was run, with no past.
+  Attend forward;  // The operation as it was run. It must have no KV cache.
   Matrix dy;
   Matrix dqueries;
   Matrix dkeys;
   Matrix dvalues;
+  Matrix dposition_bias;  // Optional.
 
   void Check(Device device) const;
 };

@@ -1,22 +1,24 @@
-// Batch normalisation, of matrices with a column for each channel.
+// Batch normalisation. The matrices have one column per channel (NHWC, for images).
 //
-// Each direction first sums over the rows and then applies the sums. Sums of parts of a batch add
-// up to those of the whole.
+// Forward and backward each take two operations: one sums over the rows, and one applies the sums.
+// Ranks that share a batch can all-reduce the sums in between, as SyncBatchNorm does.
 #pragma once
 
+#include <cfloat>
 #include <cmath>
 #include <cstdint>
 
 #include "math/activation.h"
 #include "math/kernel.h"
 #include "math/matrix.h"
+#include "math/ops/inverse_std.h"
 
 namespace paddle_lite::op {
 
-// The rows of a float64 matrix of sums: how many terms there are, and then two sums of that many.
+// The rows of a `sums` matrix, which is float64: the number of terms, and then two sums.
 enum ChannelSumRow : uint8_t { kTermCount, kFirstSum, kSecondSum, kChannelSumRows };
 
-// Sum number `row` over its count, or 0 if there are no terms.
+// The sum in `row` divided by the number of terms, or 0 if there are no terms.
 PADDLE_LITE_HOST_DEVICE inline double MeanOfSum(const Matrix& sums, ChannelSumRow row,
                                                 int64_t channel) {
   return sums.Row<double>(row)[channel] / fmax(sums.Row<double>(kTermCount)[channel], 1.0);
@@ -28,7 +30,7 @@ PADDLE_LITE_HOST_DEVICE inline double VarianceOfSums(const Matrix& sums, int64_t
   return variance < 0 ? 0 : variance;
 }
 
-// The sums of x and of its square.
+// Computes each channel's sum of x and sum of x^2.
 struct SumChannels {
   Matrix x;
   Matrix sums;
@@ -36,26 +38,28 @@ struct SumChannels {
   void Check(Device device) const;
 };
 
-// What a channel is standardised by: the batch's statistics, or else the running ones.
+// Computes the mean and inverse standard deviation that each channel is normalised with: from the
+// batch's sums if they are present, or else from the running statistics.
 struct ChannelMoments {
   Matrix sums;  // Optional; from SumChannels.
   Matrix running_mean;
   Matrix running_variance;
   float epsilon = 0;
-  Matrix moments;  // Two rows: the mean, and 1 / sqrt(variance + epsilon).
+  Matrix moments;  // Two rows: the mean, and EncodeInverseStd(variance + epsilon).
 
   PADDLE_LITE_HOST_DEVICE void RunChannel(int64_t c) const {
     const double mean = sums ? MeanOfSum(sums, kFirstSum, c) : running_mean.Row(0)[c];
     const double variance = sums ? VarianceOfSums(sums, c) : running_variance.Row(0)[c];
     moments.Row(0)[c] = static_cast<float>(mean);
-    moments.Row(1)[c] = static_cast<float>(1 / sqrt(variance + epsilon));
+    moments.Row(1)[c] = EncodeInverseStd(variance + epsilon);
   }
 
   void Check(Device device) const;
 };
 
-// Moves the running statistics toward the batch's mean and unbiased variance. Fewer than two terms
-// have no such variance, and change nothing.
+// Moves the running statistics toward the batch's mean and unbiased variance. A channel is left
+// unchanged if the batch has fewer than two values, or if its variance is not a finite float: an
+// infinite running statistic would never recover.
 struct UpdateRunningMoments {
   Matrix sums;  // From SumChannels.
   float momentum = 0;
@@ -68,6 +72,7 @@ struct UpdateRunningMoments {
     float& mean = running_mean.Row(0)[c];
     float& variance = running_variance.Row(0)[c];
     const double unbiased = VarianceOfSums(sums, c) * count / (count - 1);
+    if (!(unbiased <= FLT_MAX)) return;
     mean = static_cast<float>(mean + momentum * (MeanOfSum(sums, kFirstSum, c) - mean));
     variance = static_cast<float>(variance + momentum * (unbiased - variance));
   }
@@ -75,7 +80,7 @@ struct UpdateRunningMoments {
   void Check(Device device) const;
 };
 
-// activation((x - mean) / sqrt(variance + epsilon) * gain + bias)
+// The parameters of y = activation((x - mean) / sqrt(variance + epsilon) * gain + bias).
 struct Normalization {
   Matrix moments;  // From ChannelMoments.
   Matrix gain;     // One row.
@@ -91,8 +96,9 @@ struct BatchNorm {
   void Check(Device device) const;
 };
 
-// The one scale and bias that do what an epilogue's do and then what `norm` does, its activation
-// aside.
+// Folds batch normalisation into the previous layer: computes the single scale and bias that equal
+// applying `scales` and `bias` and then `norm`, without its activation. The moments must come from
+// the running statistics.
 struct FoldBatchNorm {
   Matrix scales;  // Optional; one row.
   Matrix bias;    // Optional; one row.
@@ -109,8 +115,8 @@ struct FoldBatchNorm {
   void Check(Device device) const;
 };
 
-// Takes dy back through the activation, in place. The sums are of that, and of that times the
-// standardised x.
+// Backpropagates dy through the activation, in place. Then computes each channel's sum of dy and
+// sum of dy times the standardised x.
 struct SumBatchNormGradients {
   Matrix x;
   Normalization norm;
@@ -119,7 +125,7 @@ struct SumBatchNormGradients {
   Destination dgain;  // Optional.
   Destination dbias;  // Optional.
 
-  // Writes the two gradients, once the sums are there.
+  // Copies a channel's finished sums to dgain and dbias.
   PADDLE_LITE_HOST_DEVICE void FinishChannel(int64_t c) const {
     const auto write = [&](const Destination& to, ChannelSumRow row) {
       if (!to) return;
@@ -136,7 +142,7 @@ struct BatchNormBackward {
   Matrix x;
   Normalization norm;
   Matrix dy;    // As SumBatchNormGradients left it.
-  Matrix sums;  // From the same. Absent if the moments did not come from x.
+  Matrix sums;  // From SumBatchNormGradients. Absent if the running statistics were used.
   Destination dx;
 
   void Check(Device device) const;

@@ -1,4 +1,4 @@
-// Convolutions of images, which lie as window.h says.
+// 2D convolution of NHWC images. See window.h for the layout.
 #pragma once
 
 #include <cstdint>
@@ -13,26 +13,28 @@ struct ConvShape {
   Window window;
   int64_t in_channels = 1;
   int64_t out_channels = 1;
-  int64_t groups = 1;  // Each takes its share of the inputs' channels to its share of the outputs'.
+  int64_t groups = 1;  // As in PyTorch, each group connects only its own input and output channels.
 
   PADDLE_LITE_HOST_DEVICE int64_t group_inputs() const { return in_channels / groups; }
   PADDLE_LITE_HOST_DEVICE int64_t group_outputs() const { return out_channels / groups; }
-  // How many weights one output channel has.
+  // The number of weights per output channel.
   PADDLE_LITE_HOST_DEVICE int64_t fan_in() const { return group_inputs() * window.taps(); }
 };
 
-// PyTorch's conv2d, with zeros for padding.
+// PyTorch's conv2d, with zero padding.
 struct Conv {
   ConvShape shape;
   Matrix x;
-  Matrix weight;  // As in PyTorch: a row for each output channel, of [group_inputs, down, across].
+  // In PyTorch's layout: one row per output channel, of [group_inputs, height, width].
+  Matrix weight;
   Matrix y;
-  Epilogue epilogue;  // Its scales and bias go by channel, and its preactivation is like y.
+  // Its scales and bias are per channel, and its preactivation is shaped like y.
+  Epilogue epilogue;
 
   void Check(Device device) const;
 };
 
-// Back through a Conv's epilogue and on to its operands. Each of the three results is optional.
+// The backward pass of Conv, including its epilogue. Each of the three gradients is optional.
 struct ConvBackward {
   ConvShape shape;
   Matrix x;
@@ -42,7 +44,7 @@ struct ConvBackward {
   Matrix kept;  // As in EpilogueBackward.
   Matrix dy;    // It may be overwritten.
   Destination dx;
-  Destination dweight;  // Of the weight with its scales multiplied in.
+  Destination dweight;  // The gradient with respect to weight * scales.
   Destination dbias;
 
   void Check(Device device) const;

@@ -1,5 +1,5 @@
-// Operations that treat each element alone. A result may be the same matrix as an operand of its
-// shape. Here and in the other families, a matrix is float32 unless a comment says otherwise.
+// Element-wise operations. They can run in place: the output may be an input of the same shape. In
+// all of math/ops, a matrix is float32 unless a comment says otherwise.
 #pragma once
 
 #include "math/activation.h"
@@ -32,7 +32,7 @@ struct Add {
 
 struct Multiply {
   Matrix a;
-  Matrix b;  // Of a's shape; or one row, for all rows; or one column, for all columns.
+  Matrix b;  // Shaped like a, or a single row or column that is broadcast.
   Destination y;
 
   void Check(Device device) const;

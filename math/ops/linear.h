@@ -9,19 +9,21 @@
 
 namespace paddle_lite::op {
 
-// What a product does to each result before storing it: activation(sum * scale + bias).
+// The element-wise work that is fused into a matrix product or a convolution: activation(sum *
+// scale + bias).
 struct Epilogue {
   Matrix scales;  // Optional; one row.
   Matrix bias;    // Optional; one row.
   Activation activation = Activation::kNone;
-  Matrix preactivation;  // Optional; receives what the activation was given.
+  Matrix preactivation;  // Optional; receives the activation's input.
 
   bool empty() const {
     return !scales && !bias && activation == Activation::kNone && !preactivation;
   }
 };
 
-// c = a b, where either factor may be transposed. With an epilogue, c must be overwritten.
+// The matrix product c = a b, where a, b or both may be transposed. A product with an epilogue must
+// overwrite c, not add to it.
 struct Gemm {
   Matrix a;
   bool transpose_a = false;
@@ -30,15 +32,15 @@ struct Gemm {
   Destination c;
   Epilogue epilogue;
 
-  // The length of each sum.
+  // The inner dimension of the product (K, in BLAS terms).
   int64_t depth() const { return transpose_a ? a.rows() : a.cols(); }
   void Check(Device device) const;
 };
 
-// Takes a gradient back through an epilogue's activation, in place, and sums its rows for the bias.
+// Backpropagates dy through an epilogue's activation, in place, and sums its rows into dbias.
 struct EpilogueBackward {
   Activation activation = Activation::kNone;
-  // The preactivation if SlopeNeedsInput(activation), or else the result. Not read for kNone.
+  // The preactivation if SlopeNeedsInput(activation), or else the output. Unused for kNone.
   Matrix kept;
   Matrix dy;
   Destination dbias;  // Optional; one row.

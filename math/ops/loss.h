@@ -1,5 +1,6 @@
-// Losses. Each gives one loss a row and, if asked, its slopes: the derivative of a row's loss by
-// each element of the row. They cost little beside the loss, and one backward then serves all.
+// Loss functions. Each computes one loss per row and, if asked, its `slopes`: the gradient of the
+// row's loss with respect to the row's inputs. The slopes are cheap to compute along with the loss,
+// and then a single LossBackward serves every loss.
 #pragma once
 
 #include <cmath>
@@ -10,7 +11,8 @@
 
 namespace paddle_lite::op {
 
-// Fails on a label outside its range, naming the row.
+// PyTorch's cross_entropy with reduction="none". Throws, naming the row, if a label is out of
+// range.
 struct SoftmaxCrossEntropy {
   Matrix logits;
   Matrix labels;  // One column of int32.
@@ -26,7 +28,7 @@ struct SoftmaxCrossEntropy {
 
 enum class PairLossKind : uint8_t { kSigmoidCrossEntropy, kSquareError };
 
-// A loss on each pair of a value and its target, averaged over the row.
+// An element-wise loss between x and its targets, averaged over each row.
 struct PairLoss {
   PairLossKind kind = PairLossKind::kSquareError;
   Matrix x;
@@ -37,10 +39,10 @@ struct PairLoss {
   void Check(Device device) const;
 };
 
-// Sums a batch's losses and their weights. The mean loss is the one divided by the other.
+// Sums a batch's losses and their weights. The mean loss is the first sum divided by the second.
 struct SumLosses {
   Matrix losses;       // One column.
-  Matrix row_weights;  // Optional: without it, each row weighs 1.
+  Matrix row_weights;  // Optional; each row's weight is 1 without it.
   Matrix totals;       // 1 x 2 float64: the two sums.
 
   void Check(Device device) const;
@@ -48,15 +50,16 @@ struct SumLosses {
 
 inline constexpr int64_t kNoStep = -1;
 
-// Keeps the books of a run on the device, so that a step need not wait for the host to read them.
+// Accumulates the loss on the device and records the first step at which it was not finite, so that
+// a training step need not synchronise with the host.
 struct TallyLoss {
   Matrix totals;   // From SumLosses.
-  Matrix running;  // Like totals, which are added to it.
+  Matrix running;  // Shaped like totals, which are added to it.
   Matrix step;     // 1 x 1 int64.
   // 1 x 1 int64. If it is kNoStep and the summed loss is not finite, it becomes `step`.
   Matrix first_bad_step;
 
-  // The whole of the work, which one thread of any device does.
+  // The whole kernel. Every back end runs it on a single thread.
   PADDLE_LITE_HOST_DEVICE void Apply() const {
     const auto* sums = totals.Row<double>(0);
     running.Row<double>(0)[0] += sums[0];

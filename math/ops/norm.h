@@ -1,4 +1,4 @@
-// Operations that normalise vectors.
+// L2 normalisation, softmax, layer norm, RMS norm and weight norm.
 #pragma once
 
 #include <cmath>
@@ -6,10 +6,12 @@
 
 #include "math/kernel.h"
 #include "math/matrix.h"
+#include "math/ops/inverse_std.h"
 
 namespace paddle_lite::op {
 
-// The norm as L2Normalize reports it. NaN stays NaN.
+// The value that L2Normalize stores in `norms`: the norm, negated if it was clamped to
+// sqrt(epsilon). NaN stays NaN.
 PADDLE_LITE_HOST_DEVICE inline double SignedNorm(double sum_of_squares, double epsilon) {
   return sum_of_squares < epsilon ? -sqrt(epsilon) : sqrt(sum_of_squares);
 }
@@ -22,28 +24,28 @@ PADDLE_LITE_HOST_DEVICE inline double ReciprocalOrZero(double norm) {
 // With epsilon 0, a vector of zeros gives zeros.
 struct L2Normalize {
   Matrix x;  // Float32 or float16.
-  // Each row interleaves this many vectors: element i of vector v is at i * interleaved + v. That
-  // is how the vectors along any axis but the last lie in memory.
+  // The number of vectors interleaved in each row: element i of vector v is in column i *
+  // interleaved + v. It is above 1 when normalising along an axis other than the last.
   int64_t interleaved = 1;
   float epsilon = 0;
-  Matrix y;  // Of x's type.
-  // rows x interleaved. What each vector was divided by, negated where epsilon decided it.
+  Matrix y;  // Has the type of x.
+  // [rows, interleaved]. The divisor of each vector, negated if it was clamped by epsilon.
   Matrix norms;
 
   void Check(Device device) const;
 };
 
-// dx = (dy - y (y . dy)) / norm; dy / -norm where the norm is negative; 0 where it is 0.
+// dx = (dy - y (y . dy)) / norm. If the norm was clamped, dx = dy / |norm|; if it is 0, dx = 0.
 struct L2NormalizeBackward {
   Matrix y;
-  Matrix norms;  // Its columns tell how many vectors a row interleaves.
+  Matrix norms;  // From L2Normalize. It has one column per interleaved vector.
   Matrix dy;
   Destination dx;
 
   void Check(Device device) const;
 };
 
-// Of each row.
+// The softmax of each row.
 struct Softmax {
   Matrix x;
   Matrix y;
@@ -59,20 +61,21 @@ struct SoftmaxBackward {
   void Check(Device device) const;
 };
 
-// y = (x - mean) / sqrt(variance + epsilon) * gain + bias, with each row's mean and variance.
+// y = (x - mean) / sqrt(variance + epsilon) * gain + bias, with each row's mean and variance. No
+// finite input makes the mean or the variance overflow.
 struct LayerNorm {
   Matrix x;
   Matrix gain;  // One row.
   Matrix bias;  // Optional; one row.
   float epsilon = 0;
   Matrix y;
-  Matrix moments;        // Two columns: the mean, and 1 / sqrt(variance + epsilon).
-  bool centered = true;  // If not, the mean is taken as 0, which gives RMS norm.
+  Matrix moments;        // Two columns: the mean, and EncodeInverseStd(variance + epsilon).
+  bool centered = true;  // If false, the mean is taken as 0, which gives RMS norm.
 
   void Check(Device device) const;
 };
 
-// Each of the three results is optional.
+// Each of the three gradients is optional.
 struct LayerNormBackward {
   Matrix x;
   Matrix gain;
@@ -86,18 +89,19 @@ struct LayerNormBackward {
   void Check(Device device) const;
 };
 
-// The factors that turn the rows of v into the weight g v / |v|. A product takes them as its
-// epilogue's scales, so that the weight itself is never stored.
+// Computes the scales that turn the rows of v into the weight g v / |v|. A matrix product applies
+// them in its epilogue, so the normalised weight is never stored.
 struct WeightNorm {
   Matrix v;
   Matrix g;       // One row: a gain for each row of v, or one gain for all of v.
-  Matrix norms;   // Like g: the norm of each row of v, or of all of v.
+  Matrix norms;   // Shaped like g: the norm of each row of v, or of all of v.
   Matrix scales;  // One row: g / norm for each row of v, or 0 where the norm is 0.
 
   void Check(Device device) const;
 };
 
-// From the gradient of the weight to those of v and g. Both are 0 where the norm is 0.
+// Computes the gradients of v and g from the gradient of the weight. Both are 0 where the norm is
+// 0.
 struct WeightNormBackward {
   Matrix v;
   Matrix g;
@@ -106,14 +110,14 @@ struct WeightNormBackward {
   Destination dv;  // May be dweight itself.
   Destination dg;
 
-  // dv = of_dweight * dweight - of_v * v
+  // The gradient of one gain, and the coefficients of dv = of_dweight * dweight - of_v * v.
   struct Factors {
     float dg;
     float of_dweight;
     float of_v;
   };
 
-  // `dot` is dweight . v, over everything that gain number `gain` covers.
+  // `dot` is dweight . v, summed over the rows that share gain number `gain`.
   PADDLE_LITE_HOST_DEVICE Factors FactorsOf(int64_t gain, double dot) const {
     const double reciprocal = ReciprocalOrZero(norms.Row(0)[gain]);
     const double scale = g.Row(0)[gain] * reciprocal;

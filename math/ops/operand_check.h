@@ -7,7 +7,8 @@
 
 namespace paddle_lite::op {
 
-// Checks one operation's operands, and words the error: "Add: b should be 2 x 3 float32, got ...".
+// Checks one operation's operands, and throws messages such as "Add: b should be 2 x 3 float32, got
+// ...".
 class OperandCheck {
  public:
   OperandCheck(std::string_view operation, Device device)
@@ -26,12 +27,12 @@ class OperandCheck {
     if (matrix) Is(name, matrix, rows, cols, dtype);
   }
 
-  // Of any shape.
+  // Checks the type and the device, and accepts any shape.
   void Holds(std::string_view name, const Matrix& matrix, DType dtype = DType::kFloat32) const {
     Is(name, matrix, matrix.rows(), matrix.cols(), dtype);
   }
 
-  // Of the shape and type of `model`.
+  // Checks that `matrix` has the shape and type of `model`.
   void IsLike(std::string_view name, const Matrix& matrix, const Matrix& model) const {
     Is(name, matrix, model.rows(), model.cols(), model.dtype());
   }

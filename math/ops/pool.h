@@ -1,4 +1,4 @@
-// Pooling of images, which lie as window.h says, and the way to and from that order.
+// 2D pooling of NHWC images (see window.h), and conversion between NCHW and NHWC.
 #pragma once
 
 #include <cstdint>
@@ -9,37 +9,40 @@
 
 namespace paddle_lite::op {
 
-// Up to here, a float holds the number of every tap.
+// The largest kernel area. `winners` stores tap indices as floats, which are exact up to 2^24.
 inline constexpr int64_t kMostPooledTaps = 1 << 24;
 
 enum class PoolKind : uint8_t { kMax, kAverage };
 
 struct PoolShape {
-  Window window;  // Without dilation, and with less padding than kernel.
+  Window window;  // It must have no dilation, and less padding than its kernel size.
   int64_t channels = 1;
   PoolKind kind = PoolKind::kMax;
 };
 
-// PyTorch's max_pool2d, in which NaN wins, or its avg_pool2d, in which padding counts as zeros.
+// PyTorch's max_pool2d, which propagates NaN, or its avg_pool2d with count_include_pad=True.
 struct Pool {
   PoolShape shape;
   Matrix x;
   Matrix y;
-  Matrix winners;  // Optional, for kMax; like y. The tap that gave each value: the first of equals.
+  // Optional, for kMax; shaped like y. The argmax: the index of the first tap that holds the
+  // maximum.
+  Matrix winners;
 
   void Check(Device device) const;
 };
 
 struct PoolBackward {
   PoolShape shape;
-  Matrix winners;  // For kMax.
+  Matrix winners;  // From Pool; needed for kMax.
   Matrix dy;
   Destination dx;
 
   void Check(Device device) const;
 };
 
-// Takes each row for a matrix whose own rows have `inner` values, and transposes that.
+// Views each row as a matrix with `inner` columns and transposes it. This converts between NCHW and
+// NHWC.
 struct SwapAxes {
   Matrix x;
   int64_t inner = 1;

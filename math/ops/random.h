@@ -1,4 +1,4 @@
-// Operations that draw random numbers. Element (row, col) of a matrix takes word col % 4 of
+// Operations that draw random numbers. Element (row, col) of a matrix uses word col % 4 of
 // DrawWords(key, step, row, col / 4).
 #pragma once
 
@@ -12,15 +12,17 @@ namespace paddle_lite {
 
 struct RandomStream {
   uint64_t key = 0;
-  // 1 x 1 int64. It is on the device so that a recorded step can be replayed with new numbers.
+  // The step number, 1 x 1 int64. It is in device memory so that a replayed CUDA graph draws new
+  // numbers.
   Matrix step;
-  // What Dropout and SampleIds count their rows from, for a matrix that is part of a larger batch.
+  // The index of the matrix's first row within the whole batch, if ranks share the batch. Dropout
+  // and SampleIds add it to their row numbers.
   int64_t first_row = 0;
 };
 
 namespace op {
 
-// y = bound * (2 ToUniform(word) - 1), at step 0.
+// Fills y uniformly from (-bound, bound): y = bound * (2 ToUniform(word) - 1), drawn at step 0.
 struct FillUniform {
   uint64_t key = 0;
   float bound = 1;
@@ -29,7 +31,8 @@ struct FillUniform {
   void Check(Device device) const;
 };
 
-// y = deviation * ToNormals(words 0 and 1, then 2 and 3), at step 0.
+// Fills y from a normal distribution: y = deviation * ToNormals(words), drawn at step 0 from words
+// 0 and 1 and then words 2 and 3.
 struct FillNormal {
   uint64_t key = 0;
   float deviation = 1;
@@ -38,8 +41,8 @@ struct FillNormal {
   void Check(Device device) const;
 };
 
-// y = x * (ToUniform(word) < rate ? 0 : 1 / (1 - rate)). Run on a gradient with the same stream, it
-// is its own backward, so no mask is stored.
+// y = x * (ToUniform(word) < rate ? 0 : 1 / (1 - rate)). The backward pass is the same operation on
+// the gradient with the same stream, so no mask is stored.
 struct Dropout {
   RandomStream random;
   float rate = 0;
@@ -49,7 +52,7 @@ struct Dropout {
   void Check(Device device) const;
 };
 
-// For each row, the id that SampleRow picks with Draw64(key, step, row); and its failures.
+// Samples one id per row, as SampleRow does with Draw64(key, step, row), and fails as it does.
 struct SampleIds {
   RandomStream random;
   SamplingOptions options;

@@ -1,5 +1,5 @@
-// LSTM and GRU over whole sequences. The products that do not depend on the step before are the
-// caller's, so that each is one large one.
+// LSTM and GRU over whole sequences. The caller computes the input projection (x weight_ih^T) and
+// the weights' gradients, since each is one large matrix product over all time steps.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,8 @@
 
 namespace paddle_lite {
 
-// Their gates are in PyTorch's order: input, forget, candidate, output; reset, update, candidate.
+// The gates are in PyTorch's order. LSTM: input, forget, candidate, output. GRU: reset, update,
+// candidate.
 enum class Cell : uint8_t { kLstm, kGru };
 
 PADDLE_LITE_HOST_DEVICE constexpr int64_t GateCount(Cell cell) {
@@ -18,21 +19,22 @@ PADDLE_LITE_HOST_DEVICE constexpr int64_t GateCount(Cell cell) {
 
 namespace op {
 
-// What forward and backward have in common. Matrices have a row for each step.
+// The operands that Recur and RecurBackward share. Matrices have one row per time step.
 struct Recurrence {
   Sequences sequences;
   Cell cell = Cell::kLstm;
-  bool reverse = false;  // Whether each sequence is taken from its end.
-  Matrix weight;         // gates * size x size. It multiplies the output of the step before.
-  // gates * size columns. It comes to Recur with the inputs' share of each gate, goes from there to
-  // RecurBackward with the gates themselves, and leaves with the gradient of the inputs' share.
+  bool reverse = false;  // Whether each sequence is processed from its last step to its first.
+  Matrix weight;         // PyTorch's weight_hh: [gates * size, size].
+  // [steps, gates * size], updated in place. It holds the input projection before Recur, the
+  // activated gates after it, and the gradient of the input projection after RecurBackward.
   Matrix gates;
-  // Recur writes these two, unless backward will not run and they are absent.
-  Matrix previous;  // The output of the step before.
-  Matrix memory;    // An LSTM's cell before the step; the weight's share of a GRU's candidate.
+  // Recur saves these two for the backward pass. They are absent if there will be none.
+  Matrix previous;  // The previous step's hidden state.
+  // LSTM: the previous cell state. GRU: the hidden projection of the candidate gate.
+  Matrix memory;
 
   PADDLE_LITE_HOST_DEVICE int64_t size() const { return weight.cols(); }
-  // The row that a sequence takes at its turn number `turn`.
+  // The row that a sequence processes in iteration `turn`.
   PADDLE_LITE_HOST_DEVICE int64_t RowAt(int64_t sequence, int64_t turn) const {
     return reverse ? sequences.Start(sequence + 1) - 1 - turn : sequences.Start(sequence) + turn;
   }
@@ -40,10 +42,10 @@ struct Recurrence {
 
 struct Recur {
   Recurrence recurrence;
-  Matrix bias;  // Optional; one row. It is added to the weight's product.
+  Matrix bias;  // Optional; one row. PyTorch's bias_hh.
   Matrix y;
-  // Optional. For each sequence, its last output and then an LSTM's cell: 2 * size columns. It is
-  // read in place of zeros, and brought up to date.
+  // Optional; [sequences, 2 * size]: the hidden state, and then an LSTM's cell state. It gives the
+  // initial state (zeros without it) and receives the final state.
   Matrix state;
 
   void Check(Device device) const;
@@ -52,7 +54,8 @@ struct Recur {
 struct RecurBackward {
   Recurrence recurrence;
   Matrix dy;
-  // For a GRU: the gradient of the weight's product, like `gates`. An LSTM's is `gates` itself.
+  // For a GRU, receives the gradient of the hidden projection, shaped like `gates`. For an LSTM,
+  // that gradient is `gates` itself.
   Matrix dproduct;
 
   void Check(Device device) const;

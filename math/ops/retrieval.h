@@ -1,4 +1,5 @@
-// Losses that set a sample's own item against others: those of its batch, or ones drawn at random.
+// Operations for contrastive losses, which compare a sample's own item with negatives: the other
+// items of the batch, or randomly sampled ones.
 #pragma once
 
 #include <cmath>
@@ -12,16 +13,16 @@
 
 namespace paddle_lite::op {
 
-// The logit of a candidate that is left out. It is finite, so that 0 times it is 0.
+// The logit of a masked candidate. It is finite so that multiplying it by 0 gives 0.
 inline constexpr float kMaskedLogit = -1e30F;
 
-// candidates = labels, and after them, in each row r, range.first + Below(range.count, Draw64(key,
-// step, r)).
+// Copies the labels to the first rows of `candidates`, and fills each remaining row r with a
+// uniformly sampled negative: range.first + Below(range.count, Draw64(key, step, r)).
 struct DrawCandidates {
   RandomStream random;
   IdRange range;
   Matrix labels;      // One column of int32.
-  Matrix candidates;  // One column of int32, at least as long.
+  Matrix candidates;  // One column of int32, with at least as many rows as `labels`.
 
   void Check(Device device) const;
 
@@ -33,27 +34,31 @@ struct DrawCandidates {
   }
 };
 
-// Prepares, in place, a softmax in which row r's right answer is column first_row + r. The
-// columns past the batch's rows are candidates that were drawn uniformly.
-//   logit = logit * scale + bias[column] - log(how often the column's id is expected among them)
-// Another column with the id of a row's own becomes kMaskedLogit, if `mask_repeats`.
+// Prepares the logits of an in-batch or sampled softmax, in place. The label of row r is column
+// first_row + r. Columns beyond the batch size are uniformly sampled negatives.
+//
+// logit = logit * scale + bias[column] - log(expected count of the column's id among the columns)
+//
+// The last term is the logQ correction. With `mask_repeats`, any other column that has the same id
+// as the row's label (an accidental hit) becomes kMaskedLogit.
 struct AdjustCandidates {
   Matrix logits;
   float scale = 1;
   Matrix bias;  // Optional; one row.
-  Matrix ids;   // Optional; contiguous int32, a row for each column. One outside `range` counts as
-                // never seen.
+  // Optional; contiguous int32, one row per logit column. An id outside `range` has a count of 0.
+  Matrix ids;
   IdRange range;
   bool mask_repeats = false;
-  Matrix counts;  // Optional; from CountIds. Without it, nothing is taken off.
-  Matrix labels;  // One column of int32, which gets each row's right column.
-  // If the logits have only some of the batch's rows: where they start, and how many they lack.
+  Matrix counts;  // Optional; from CountIds. Without it, there is no logQ correction.
+  Matrix labels;  // One column of int32, which receives the column of each row's label.
+  // If ranks share the batch: the index of this rank's first row, and the number of rows that the
+  // other ranks have.
   int64_t first_row = 0;
   int64_t other_rows = 0;
 
   void Check(Device device) const;
 
-  // What is added to a column's scaled logits. Every id counts as seen once more than it was.
+  // The amount added to a column's scaled logits. The counts get add-one smoothing.
   PADDLE_LITE_HOST_DEVICE float ShiftOf(int64_t col) const {
     const float shift = bias ? bias.Row(0)[col] : 0;
     if (!counts) return shift;
@@ -67,8 +72,8 @@ struct AdjustCandidates {
   }
 };
 
-// Adds 1 to the count of each id that is in the range, and the number of ids to the total. Past
-// 2^24, a float holds a count only roughly.
+// Adds 1 to the count of each id that is in the range, and adds the number of ids to the total. The
+// counts are floats, so they are approximate above 2^24.
 struct CountIds {
   Matrix ids;  // One column of int32.
   IdRange range;
@@ -77,8 +82,8 @@ struct CountIds {
   void Check(Device device) const;
 };
 
-// max(|a - p + 1e-6| - |a - n + 1e-6| + margin, 0) for each row, as PyTorch's triplet_margin_loss.
-// A distance of 0 has the slope 0.
+// max(|a - p + 1e-6| - |a - n + 1e-6| + margin, 0) for each row, like PyTorch's
+// triplet_margin_loss. The gradient of a zero distance is 0.
 struct TripletLoss {
   static constexpr float kOffset = 1e-6F;
 
@@ -87,11 +92,13 @@ struct TripletLoss {
   Matrix negatives;
   float margin = 1;
   Matrix losses;  // One column.
-  Matrix slopes;  // Optional; three times as wide: by the anchor, the positive and the negative.
+  // Optional; the gradients of the anchor, the positive and the negative, side by side.
+  Matrix slopes;
 
   void Check(Device device) const;
 
-  // A row's loss, and what turns its gaps to the positive and the negative into slopes.
+  // A row's loss, and the factors that turn its differences from the positive (`pull`) and from the
+  // negative (`push`) into gradients.
   struct Terms {
     float loss;
     float pull;

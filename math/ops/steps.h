@@ -1,4 +1,4 @@
-// Operations that go by a step's place in its sequence.
+// Operations along the time axis of sequences. A step is one time step (token), stored as one row.
 #pragma once
 
 #include <cstdint>
@@ -10,18 +10,18 @@ namespace paddle_lite {
 
 enum class StepPooling : uint8_t { kMean, kSum, kMax, kFirst, kLast };
 
-// The steps that a convolution reads for one step.
+// The kernel of a 1D convolution. A tap is one position in the kernel.
 struct Taps {
   int64_t count = 1;
   int64_t dilation = 1;
-  int64_t before = 0;  // How far the first lies before the step.
+  int64_t before = 0;  // The left padding: how many steps the first tap lies before the output.
 
   PADDLE_LITE_HOST_DEVICE int64_t Offset(int64_t tap) const { return tap * dilation - before; }
 };
 
 namespace op {
 
-// Adds row i of the table to step i of each sequence, past steps counted.
+// Adds position embeddings: step i of each sequence gets row `past + i` of the table.
 struct AddPositions {
   Sequences sequences;
   Matrix x;
@@ -31,7 +31,7 @@ struct AddPositions {
   void Check(Device device) const;
 };
 
-// Row i of y is the sum of every sequence's step i.
+// The gradient of AddPositions' table: row i of y is the sum of step i over all sequences.
 struct SumByPosition {
   Sequences sequences;
   Matrix x;
@@ -40,16 +40,16 @@ struct SumByPosition {
   void Check(Device device) const;
 };
 
-// One row for each sequence. An empty one gives zeros.
+// Pools each sequence into one row. An empty sequence gives zeros.
 struct PoolSteps {
   Sequences sequences;
   StepPooling pooling = StepPooling::kMean;
   Matrix x;
   Matrix y;
-  // For kMax only; int32, like y. The step that gave each maximum: the first, in a tie.
+  // For kMax only; int32, shaped like y. The argmax: the first step that holds each maximum.
   Matrix winners;
 
-  // The steps of a sequence that count, all of them with the same weight. kMax then picks one.
+  // The range of steps that are pooled, and the weight that each gets. kMax picks one of them.
   struct Span {
     int64_t begin;
     int64_t end;
@@ -75,18 +75,18 @@ struct PoolStepsBackward {
   void Check(Device device) const;
 };
 
-// Sets each step's taps side by side, as a convolution's weight has them: channel c of tap t goes
-// to column c * taps.count + t. A tap outside the sequence gives zeros.
+// im2col for a 1D convolution. Channel c of tap t goes to column c * taps.count + t, which is the
+// order of PyTorch's Conv1d weight. A tap outside the sequence gives zeros.
 struct UnfoldSteps {
   Sequences sequences;
   Taps taps;
-  Matrix x;  // A history.
+  Matrix x;  // A history (see Sequences): in generation it includes the cached past steps.
   Matrix y;
 
   void Check(Device device) const;
 };
 
-// The gradient of UnfoldSteps.
+// The gradient of UnfoldSteps (col2im).
 struct FoldSteps {
   Sequences sequences;
   Taps taps;

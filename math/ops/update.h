@@ -1,4 +1,4 @@
-// The optimizers' updates. The rules themselves are in math/formulas/update_rules-inl.h.
+// Optimizer steps and gradient clipping. The formulas are in math/formulas/update_rules-inl.h.
 #pragma once
 
 #include <cmath>
@@ -14,16 +14,16 @@ namespace paddle_lite {
 
 enum class UpdateKind : uint8_t { kSgd, kAdagrad, kRmsProp, kAdam };
 
-// The settings that hold for a whole run. Each rule computes what its PyTorch namesake does.
+// The optimizer's settings that are fixed for a run. Each rule matches its PyTorch namesake.
 struct UpdateRule {
   UpdateKind kind = UpdateKind::kSgd;
-  float clip_value = INFINITY;  // Each element of a gradient is clamped to this size.
-  float weight_decay = 0;       // Added to the gradient, times the weight.
-  float decoupled_decay = 0;    // AdamW's: shrinks the weight itself.
-  float momentum = 0;           // Of sgd and rmsprop.
-  bool nesterov = false;        // Of sgd.
-  // The share that a new value takes in the running mean of gradients (1 - beta1), and of their
-  // squares (1 - beta2, or 1 - alpha). A float holds 0.001 far more exactly than it does 1 - 0.999.
+  float clip_value = INFINITY;  // Each gradient element is clamped to ±clip_value.
+  float weight_decay = 0;       // L2 penalty: gradient += weight_decay * weight.
+  float decoupled_decay = 0;    // AdamW's weight decay, applied directly to the weight.
+  float momentum = 0;           // For sgd and rmsprop.
+  bool nesterov = false;        // For sgd.
+  // 1 - beta1, and 1 - beta2 (or RMSprop's 1 - alpha). They are stored as complements because a
+  // float holds 0.001 far more exactly than the result of 1 - 0.999F.
   float mean_rate = 0;
   float square_rate = 0;
   float epsilon = 0;
@@ -34,7 +34,7 @@ struct UpdateRule {
   PADDLE_LITE_HOST_DEVICE bool keeps_square() const { return kind != UpdateKind::kSgd; }
 };
 
-// The settings that change with each step.
+// The optimizer's settings that change with each step.
 struct StepRates {
   float learning_rate = 0;
   float mean_correction = 1;  // Adam's 1 / (1 - beta1^step).
@@ -48,18 +48,20 @@ struct StepRates {
 // A parameter, with its gradient and the optimizer's state. All matrices are contiguous.
 struct UpdateTarget {
   Matrix value;
-  // Exactly one of the two. With sparse rows the update is lazy: other rows, and their state, stay.
+  // Exactly one of the two gradients is present. A sparse gradient gives a lazy update: all other
+  // rows and their state are left unchanged.
   Matrix gradient;
   SparseRows sparse_gradient;
-  Matrix mean;    // Like value, if the rule keeps_mean(): the momentum, or Adam's first moment.
-  Matrix square;  // Like value, if the rule keeps_square().
-  int32_t padding_row = kNoRow;  // Never changes, nor does its state.
+  Matrix mean;    // If the rule keeps_mean(): the momentum buffer, or Adam's first moment.
+  Matrix square;  // If the rule keeps_square(): the running mean or sum of squared gradients.
+  int32_t padding_row = kNoRow;  // This row and its state are never updated.
   float rate_scale = 1;          // Multiplies the learning rate.
 };
 
 namespace op {
 
-// scale = min(1, max_norm / (norm + 1e-6)), where the norm is that of all the gradients together.
+// The factor of clip_grad_norm_: scale = min(1, max_norm / (norm + 1e-6)), where the norm is taken
+// over all the gradients together.
 struct ClipByNorm {
   std::span<const UpdateTarget> targets;
   float max_norm = 0;
@@ -73,14 +75,15 @@ struct ClipByNorm {
   void Check(Device device) const;
 };
 
-// Scales, clamps and decays each gradient, and applies the rule, all in one pass.
+// A fused optimizer step: scales and clamps each gradient, applies weight decay, and updates the
+// parameter, all in one pass over memory.
 struct Update {
   UpdateRule rule;
-  // 1 x 3: a StepRates. It is on the device so that a recorded step can be replayed with new rates.
+  // 1 x 3: a StepRates. It is in device memory so that a replayed CUDA graph sees new rates.
   Matrix rates;
   Matrix gradient_scale;  // Optional; 1 x 1.
-  // Optional; from TallyLoss. Once a loss was not finite nothing is updated, so that the host can
-  // later find the cause with the weights of that step.
+  // Optional; from TallyLoss. After a loss that was not finite, nothing is updated, so the host can
+  // later look for the cause with the weights of that step.
   Matrix first_bad_step;
   std::span<const UpdateTarget> targets;
 
@@ -91,7 +94,7 @@ using UpdateKernels = KernelFamily<ClipByNorm, Update>;
 
 }  // namespace op
 
-// Calls `body` with the kind as a compile-time constant, which keeps the choice out of loops.
+// Calls `body` with the kind as a compile-time constant, so that inner loops do not branch.
 template <typename Body>
 PADDLE_LITE_HOST_DEVICE void WithUpdateKind(UpdateKind kind, const Body& body) {
   using enum UpdateKind;

@@ -1,7 +1,7 @@
-// How a kernel slides over images.
+// The geometry of a convolution or pooling kernel that slides over images.
 //
-// The operations on images take contiguous matrices with a row for each image, and the channels
-// last: the channels of one pixel lie side by side, and the pixels go row by row.
+// Image operations take contiguous matrices with one row per image, in NHWC (channels-last) order:
+// the channels of a pixel are adjacent, and the pixels go row by row.
 #pragma once
 
 #include <cstdint>
@@ -12,20 +12,20 @@
 
 namespace paddle_lite::op {
 
-// The options are PyTorch's. A tap is one place in the kernel.
+// One axis of a window, with PyTorch's options. A tap is one position in the kernel.
 struct WindowAxis {
-  int64_t size = 1;  // Of the image.
+  int64_t size = 1;  // The input's size along this axis.
   int64_t kernel = 1;
   int64_t stride = 1;
   int64_t padding = 0;
   int64_t dilation = 1;
 
-  // From the first tap to the last.
+  // The number of input positions from the first tap to the last.
   PADDLE_LITE_HOST_DEVICE int64_t span() const { return (kernel - 1) * dilation + 1; }
   PADDLE_LITE_HOST_DEVICE int64_t outputs() const {
     return (size + 2 * padding - span()) / stride + 1;
   }
-  // Where a tap of an output lies, which may be in the padding.
+  // The input position that an output reads at `tap`. It may lie in the padding.
   PADDLE_LITE_HOST_DEVICE int64_t Source(int64_t output, int64_t tap) const {
     return output * stride - padding + tap * dilation;
   }
@@ -33,8 +33,8 @@ struct WindowAxis {
 };
 
 struct Window {
-  WindowAxis down;
-  WindowAxis across;
+  WindowAxis down;    // The height axis.
+  WindowAxis across;  // The width axis.
 
   PADDLE_LITE_HOST_DEVICE int64_t pixels() const { return down.size * across.size; }
   PADDLE_LITE_HOST_DEVICE int64_t outputs() const { return down.outputs() * across.outputs(); }
@@ -49,7 +49,7 @@ struct Window {
   }
 };
 
-// Checks a matrix of images, each of which has `values` values.
+// Checks that `matrix` is contiguous, with `images` rows of `values` values.
 inline void CheckImages(const OperandCheck& check, std::string_view name, const Matrix& matrix,
                         int64_t images, int64_t values) {
   check.Is(name, matrix, images, values);

@@ -113,6 +113,53 @@ TEST_P(BackendTest, Attend) {
   Compare(70, 2, OnSequences({70}, AttendEachWay));  // Several bands, and more than one panel.
 }
 
+void AttendWithPositionBias(Trial& t, const Sequences& sequences) {
+  const int64_t heads = t.cols() % 3 == 0 ? 3 : 1;
+  // One bias for all keys, fewer biases than the sequences have offsets, and more.
+  for (const auto& [causal, bias_cols] :
+       {std::pair{false, 1}, {false, 7}, {true, 7}, {false, 81}}) {
+    op::Attend attend{.sequences = sequences,
+                      .heads = heads,
+                      .causal = causal,
+                      .queries = t.Input(),
+                      .keys = t.Input(),
+                      .values = t.Input(),
+                      .y = t.Output(),
+                      .log_totals = t.Output(t.rows(), heads),
+                      .position_bias = t.Input(heads, bias_cols, -2, 2)};
+    t.Run(attend);
+    t.Run(op::AttendBackward{attend, t.Input(), t.Output(), t.Output(), t.Output(),
+                             bias_cols > 1 ? t.Output(heads, bias_cols) : Matrix()});
+    if (sequences.Longest() > 9) continue;
+    attend.sequences = Continued(sequences);
+    attend.keys = t.Input(sequences.count() * attend.sequences.history_rows, t.cols());
+    attend.values = t.Input(attend.keys.rows(), t.cols());
+    attend.y = t.Output();
+    attend.log_totals = t.Output(t.rows(), heads);
+    t.Run(attend);
+  }
+}
+
+TEST_P(BackendTest, AttendWithPositionBias) {
+  for (const auto& [lengths, cols] : SequenceShapes(51))
+    Compare(StepsIn(lengths), cols, OnSequences(lengths, AttendWithPositionBias));
+}
+
+TEST_P(BackendTest, AttendKeepsNan) {
+  const std::vector<int32_t> offsets = {0, 2};
+  const Matrix ones = Make<float>(2, 1, {1, 1});
+  const Matrix y = Make<float>(2, 1, {0, 0});
+  Run(op::Attend{{Make(1, 2, offsets), offsets},
+                 1,
+                 false,
+                 ones,
+                 Make<float>(2, 1, {NAN, 1}),
+                 ones,
+                 y,
+                 Blank(2, 1)});
+  EXPECT_THAT(Read(y), testing::Each(testing::IsNan()));
+}
+
 TEST_P(BackendTest, AttendWithHugeScores) {
   const std::vector<int32_t> offsets = {0, 2};
   const Matrix both = Make<float>(2, 1, {100, -100});

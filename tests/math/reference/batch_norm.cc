@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "tests/math/reference/kernels.h"
 
@@ -24,12 +25,13 @@ class ReferenceBatchNorm final : public op::BatchNormKernels {
   void Run(const op::UpdateRunningMoments& op) override {
     for (int64_t c = 0; c < op.sums.cols(); ++c) {
       const double count = At(op.sums, 0, c);
+      const double variance = Variance(op.sums, c) * count / (count - 1);
       const auto move = [&](const Matrix& running, double batch) {
-        if (count > 1)
+        if (count > 1 && variance <= std::numeric_limits<float>::max())
           Put(running, 0, c, (1.0 - op.momentum) * At(running, 0, c) + op.momentum * batch);
       };
       move(op.running_mean, Mean(op.sums, 1, c));
-      move(op.running_variance, Variance(op.sums, c) * count / (count - 1));
+      move(op.running_variance, variance);
     }
   }
 

@@ -1,7 +1,7 @@
-// The definitions of factor-inl.h.
+// The definitions of packed_matrix-inl.h.
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "math/cpu/factor.cc"
+#define HWY_TARGET_INCLUDE "math/cpu/packed_matrix.cc"
 #include <hwy/foreach_target.h>
 
 #include "math/cpu/simd-inl.h"
@@ -9,7 +9,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 
-#include "math/cpu/factor-inl.h"
+#include "math/cpu/packed_matrix-inl.h"
 
 namespace {
 
@@ -192,12 +192,12 @@ void MultiplyByDots(const Matrix a, const Matrix b, const Destination c) {
 
 }  // namespace
 
-int64_t Factor::BestCols(int64_t depth) {
+int64_t PackedMatrix::BestCols(int64_t depth) {
   constexpr int64_t kFloatsInCache = kHas32Registers ? 65536 : 32768;
   return RoundUp(kFloatsInCache / std::clamp<int64_t>(depth, 64, kBestDepth), 4 * kFloatsInLine);
 }
 
-Factor::Factor(const Matrix& b, bool transposed, int64_t rows, float* room)
+PackedMatrix::PackedMatrix(const Matrix& b, bool transposed, int64_t rows, float* room)
     : panels_(room),
       depth_(transposed ? b.cols() : b.rows()),
       cols_(transposed ? b.rows() : b.cols()) {
@@ -211,7 +211,7 @@ Factor::Factor(const Matrix& b, bool transposed, int64_t rows, float* room)
   }
 }
 
-void Factor::Multiply(const Matrix& a, const Destination& c, bool transpose_a) const {
+void PackedMatrix::Multiply(const Matrix& a, const Destination& c, bool transpose_a) const {
   if (in_place_) return MultiplyByDots(a, in_place_, c);
   const int64_t depth = transpose_a ? a.rows() : a.cols();
   const int64_t best_cols = BestCols(depth);
