@@ -13,7 +13,7 @@ void CheckBlas(cublasStatus_t status, const char* action) {
 }
 
 void DestroyHandle(cublasHandle_t handle) {
-  const std::lock_guard lock(recording_mutex);  // cuBLAS waits for the whole card.
+  const std::lock_guard lock(recording_mutex);  // cublasDestroy synchronises the device.
   cublasDestroy(handle);
 }
 
@@ -26,22 +26,22 @@ Blas::Blas(const Stream& stream, const GpuOptions& options) {
   CheckBlas(
       cublasSetMathMode(handle, options.tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
       "set its precision");
-  CheckBlas(cublasSetStream(handle, stream.get()), "take a stream");
-  // Without a workspace of ours, cuBLAS allocates one inside each graph. Setting the stream drops
-  // it, so it comes last. The sizes are those that NVIDIA recommends.
+  CheckBlas(cublasSetStream(handle, stream.get()), "set its stream");
+  // Unless it is given a workspace, cuBLAS allocates one inside each CUDA graph. cublasSetStream
+  // resets the workspace, so this comes after it. The sizes are those that NVIDIA recommends.
   const int64_t bytes = (CardAttribute(cudaDevAttrComputeCapabilityMajor) >= 9 ? 32 : 4) << 20;
   workspace_ = stream.AllocateOnDevice(bytes);
-  CheckBlas(cublasSetWorkspace(handle, workspace_.get(), bytes), "take a workspace");
+  CheckBlas(cublasSetWorkspace(handle, workspace_.get(), bytes), "set its workspace");
 }
 
-// cuBLAS reads a row-major matrix as its transpose, so it is asked for c' = b' a'.
+// cuBLAS is column-major and sees each of our matrices transposed, so it computes c^T = b^T a^T.
 void Blas::Multiply(const op::Gemm& op) const {
   const float one = 1;
-  const float share_of_c = op.c.adds() ? 1 : 0;  // At 0, c is not read.
+  const float beta = op.c.adds() ? 1 : 0;  // With beta = 0, c is not read.
   CheckBlas(cublasSgemm_64(handle_.get(), op.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N,
                            op.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, op.c.cols(), op.c.rows(),
                            op.depth(), &one, op.b.Row(0), op.b.stride(), op.a.Row(0), op.a.stride(),
-                           &share_of_c, op.c.Row(0), op.c.stride()),
+                           &beta, op.c.Row(0), op.c.stride()),
             "multiply");
 }
 

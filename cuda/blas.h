@@ -14,7 +14,7 @@ class Blas {
  public:
   Blas(const Stream& stream, const GpuOptions& options);
 
-  // Without the epilogue. None of the three sizes may be 0.
+  // Computes the product without its epilogue. None of the three dimensions may be 0.
   void Multiply(const op::Gemm& op) const;
 
  private:

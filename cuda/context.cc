@@ -18,7 +18,7 @@ Context::Context(const GpuOptions& options)
 void Context::ReserveScratch(int64_t bytes) {
   if (bytes <= scratch_bytes_) return;
   Require(!recording_, "a replayed step has other operands than before, but Forget was not called");
-  const int64_t roomy = bytes + bytes / 2;  // So that uneven batches soon stop growing it.
+  const int64_t roomy = bytes + bytes / 2;  // The slack lets batches vary in size.
   scratch_ = stream_.AllocateOnDevice(roomy);
   scratch_bytes_ = roomy;
 }

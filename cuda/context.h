@@ -10,30 +10,32 @@
 
 namespace paddle_lite::gpu {
 
-// What the kernels of one CUDA back end share.
+// The stream, cuBLAS handle and scratch memory that the kernels of one CUDA back end share.
 class Context {
  public:
   explicit Context(const GpuOptions& options);
 
   const GpuOptions& options() const { return options_; }
-  // Every kernel runs on it.
+  // The stream that every kernel runs on.
   const Stream& stream() const { return stream_; }
   FaultLog& faults() { return faults_; }
   const Blas& blas() const { return blas_; }
-  // Enough to fill the card several times over. Kernels loop over what is left.
+  // The largest grid to launch: enough blocks to fill the GPU several times. Kernels use
+  // grid-stride loops for the rest.
   int64_t most_blocks() const { return most_blocks_; }
 
-  // Device memory that one operation uses and forgets. It only grows, so a steady step allocates
-  // nothing. Each call takes back what the one before gave.
+  // Temporary device memory for one operation. It never shrinks, so once it has grown a step
+  // allocates nothing. Each call invalidates the result of the previous one.
   template <typename T>
   T* Scratch(int64_t count) {
     ReserveScratch(count * int64_t{sizeof(T)});
     return reinterpret_cast<T*>(scratch_.get());
   }
-  // When this changes, the scratch memory has moved, and a recording that uses it is stale.
+  // When this changes, the scratch memory has moved, so CUDA graphs that use it are stale.
   int64_t scratch_bytes() const { return scratch_bytes_; }
 
-  // An operation that does part of its work on the host says so, because it cannot be recorded.
+  // An operation that does some of its work on the host calls this, because it cannot be captured
+  // in a CUDA graph.
   void CountHostOperation() { ++host_operations_; }
   int64_t host_operations() const { return host_operations_; }
 

@@ -20,7 +20,7 @@ class CudaBackend final : public Backend {
                   gpu::MakeUpdateKernels(context_), gpu::MakeAttentionKernels(context_),
                   gpu::MakeRecurrentKernels(context_), gpu::MakeStepKernels(context_)) {}
 
-  // Queued work may use any member, and memory that another back end frees.
+  // Waits first, because queued work may use any member, or memory that another back end will free.
   ~CudaBackend() override { context_.stream().FinishQuietly(); }
 
   Device device() const override { return Device::kGpu; }

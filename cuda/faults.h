@@ -1,5 +1,6 @@
-// A kernel cannot throw. It notes bad data in a record on the device and carries on safely, and the
-// host reads the record whenever it waits anyway.
+// Error reporting from kernels, which cannot throw. A kernel that finds bad data (a fault) writes
+// it to a record in device memory and continues within bounds. The host reads the record whenever
+// it synchronises anyway.
 #pragma once
 
 #include <cstdint>
@@ -11,17 +12,17 @@
 
 namespace paddle_lite::gpu {
 
-// What the three numbers of a report mean.
+// The kind of a fault. It determines the meaning of the three numbers that a kernel reports.
 enum class FaultKind : uint8_t {
   kBadId,      // The id's position, its row, and the id.
   kBadWeight,  // The row, the weight's id, and its bits. The id is kNoRow if all weights are zero.
-  kNoRoom,     // 0, the rows that a sparse gradient needs, and those it has.
+  kNoRoom,     // 0, the number of rows that a sparse gradient needs, and its capacity.
 };
 
-// What the host knows of an operation that may find a fault.
+// What the host knows, at launch, about an operation that may report a fault.
 struct FaultOrigin {
   FaultKind kind;
-  int32_t place;  // Its number in the FaultLog.
+  int32_t place;  // The index of the layer's name in the FaultLog.
   IdRange range;  // For kBadId.
 };
 
@@ -30,14 +31,16 @@ using AtomicWord = unsigned long long;
 
 inline constexpr AtomicWord kNoFault = ~AtomicWord{0};
 
-// With every bit set, it is empty.
+// The first fault, in device memory. All bits set means that there is none.
 struct FaultRecord {
-  AtomicWord owner;  // The ticket of the first launch to report. Others are then ignored.
-  // A replayed launch has the ticket that it had before. So each replay ends by copying `owner`
-  // here, after which the owner is ignored too.
+  // The ticket (serial number) of the first launch to report. Other launches are then ignored.
+  AtomicWord owner;
+  // A launch in a replayed CUDA graph reuses its ticket. So each replay ends by copying `owner`
+  // here, after which reports from the owner are ignored too.
   AtomicWord closed;
-  // A report's first number, above its second and its third. The least of each is kept, so the
-  // fault is the one that the CPU would meet first, in whatever order threads run.
+  // Each word holds the report's first number in its high half, and the second or the third in its
+  // low half. Kernels keep the minimum, so the fault is the one that the CPU would find first,
+  // whatever order the threads run in.
   AtomicWord details[2];
   FaultOrigin origin;
 };
@@ -55,14 +58,14 @@ class FaultLog {
 
   void SetPlace(const std::string& place) { place_ = place; }
 
-  // For one launch, at the current place.
+  // Returns what one launch of the current layer needs to report a fault.
   FaultSite NewSite(FaultKind kind, IdRange range = {});
-  // On the device.
+  // The record, in device memory.
   FaultRecord* record() const { return reinterpret_cast<FaultRecord*>(on_device_.get()); }
 
-  // Queues the copy that ends a replay.
+  // Queues the copy to `closed` that ends each replay of a CUDA graph.
   void Close() const;
-  // Waits for the stream. If there is a fault, forgets it and throws it as a PlacedError.
+  // Waits for the stream. If there is a fault, clears it and throws it as a PlacedError.
   void WaitAndThrow() const;
 
  private:

@@ -11,9 +11,9 @@ class Graph final : public Replayable {
   ~Graph() override { Discard(); }
 
   void Run(const std::function<void()>& operations) override {
-    if (!can_record_) return Rehearse(operations);
+    if (!can_record_) return WarmUp(operations);
     if (scratch_bytes_ != context_.scratch_bytes()) Discard();
-    if (!executable_) Record(operations);
+    if (!executable_) Capture(operations);
     Check(cudaGraphLaunch(executable_.get(), context_.stream().get()), "launch a graph");
   }
 
@@ -23,36 +23,37 @@ class Graph final : public Replayable {
   }
 
  private:
-  // A plain run grows the scratch memory, which a recording may not do. It also means that batches
-  // whose shape changes at every step never pay for a recording.
-  void Rehearse(const std::function<void()>& operations) {
+  // An eager warm-up run grows the scratch memory, which is not allowed during capture. It also
+  // means that batches whose shape changes at every step never pay for a capture.
+  void WarmUp(const std::function<void()>& operations) {
     const int64_t host_operations = context_.host_operations();
     operations();
     can_record_ = context_.host_operations() == host_operations;
   }
 
-  void Record(const std::function<void()>& operations) {
+  void Capture(const std::function<void()>& operations) {
     const std::lock_guard lock(recording_mutex);
     cudaStream_t stream = context_.stream().get();
-    // In this mode, other threads may allocate meanwhile.
-    Check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "begin a recording");
+    // Thread-local mode lets other threads allocate during the capture.
+    Check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal),
+          "begin capturing a graph");
     context_.set_recording(true);
     std::exception_ptr error;
     try {
       operations();
       context_.faults().Close();
     } catch (...) {
-      error = std::current_exception();  // The stream is useless until the recording is ended.
+      error = std::current_exception();  // The capture must be ended before the stream can be used.
     }
     context_.set_recording(false);
     cudaGraph_t recorded = nullptr;
     const cudaError_t status = cudaStreamEndCapture(stream, &recorded);
     const Owned<cudaGraph_t> graph(recorded, cudaGraphDestroy);
     if (error) std::rethrow_exception(error);
-    Check(status, "end a recording");
+    Check(status, "finish capturing a graph");
 
     cudaGraphExec_t executable = nullptr;
-    Check(cudaGraphInstantiate(&executable, graph.get(), 0), "prepare a graph");
+    Check(cudaGraphInstantiate(&executable, graph.get(), 0), "instantiate a graph");
     executable_.reset(executable);
     scratch_bytes_ = context_.scratch_bytes();
   }

@@ -6,8 +6,8 @@
 
 namespace paddle_lite::gpu {
 
-// Runs its operations plainly the first time, records them as a CUDA graph the second time, and
-// from then on launches the graph.
+// Returns a Replayable that runs its operations eagerly the first time, captures them as a CUDA
+// graph the second time, and from then on launches the graph.
 std::unique_ptr<Replayable> NewGraph(Context& context);
 
 }  // namespace paddle_lite::gpu

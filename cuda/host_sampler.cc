@@ -12,7 +12,7 @@ void HostSampler::Run(const op::SampleIds& op) {
   context_.CountHostOperation();
   const op::SampleIds on_host = OnHost(op);
 
-  // This also waits for the last call's ids to leave the pinned memory.
+  // This also waits until the previous call's ids have been copied out of the pinned memory.
   transfer_.Follow(context_.stream(), weights_ready_);
   transfer_.Copy(op.random.step, on_host.random.step);
   transfer_.Copy(op.weights, on_host.weights);
@@ -20,7 +20,7 @@ void HostSampler::Run(const op::SampleIds& op) {
   try {
     cpu_->Run(on_host);
   } catch (const Error&) {
-    context_.faults().WaitAndThrow();  // An earlier fault is the likely cause, and comes first.
+    context_.faults().WaitAndThrow();  // An earlier fault is the likely cause, so report that.
     throw;
   }
   context_.stream().Copy(on_host.ids, op.ids);

@@ -6,8 +6,8 @@
 
 namespace paddle_lite::gpu {
 
-// Samples ids by way of the host: the weights go to pinned memory on a stream of their own, the CPU
-// back end draws from them, and the ids go back.
+// Samples ids on the host: the weights are copied to pinned memory on a separate stream, the CPU
+// back end samples from them, and the ids are copied back.
 class HostSampler {
  public:
   explicit HostSampler(Context& context);
@@ -15,7 +15,7 @@ class HostSampler {
   void Run(const op::SampleIds& op);
 
  private:
-  // Like `op`, with its matrices in pinned memory.
+  // Returns a copy of `op` whose matrices are in pinned memory.
   op::SampleIds OnHost(const op::SampleIds& op);
 
   Context& context_;

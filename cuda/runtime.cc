@@ -12,7 +12,7 @@ void CheckAllocation(cudaError_t status, int64_t bytes, std::string_view where) 
   Check(status, "allocate memory");
 }
 
-// 13000 is "13.0".
+// Formats 13000 as "13.0".
 std::string CudaVersionName(int version) {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
@@ -62,7 +62,8 @@ void Event::Wait() const { Check(cudaEventSynchronize(get()), "finish its work")
 
 Stream::Stream() {
   cudaStream_t stream = nullptr;
-  // Non-blocking, so that a host program's use of the default stream cannot break a recording.
+  // The stream is non-blocking, so that a host program's use of the default stream cannot break a
+  // graph capture.
   Check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
   handle_.reset(stream, cudaStreamDestroy);
 }

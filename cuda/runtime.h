@@ -1,4 +1,4 @@
-// The CUDA runtime's objects, with owners and with every status checked.
+// RAII wrappers for the CUDA runtime's objects, which check every status.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -15,37 +15,37 @@ namespace paddle_lite::gpu {
 // Throws unless `status` is success. `action` completes "CUDA failed to ...".
 void Check(cudaError_t status, const char* action);
 
-// Throws an error that says which of the two is missing.
+// Throws if there is no usable NVIDIA driver or no GPU, saying which.
 void RequireDriverAndCard();
 
-// For the calling thread. A number past the last card counts on from the first.
+// Sets the calling thread's GPU to `number`, modulo the number of GPUs.
 void UseCard(int number);
 
-// Of the card in use.
+// An attribute of the current GPU.
 int CardAttribute(cudaDeviceAttr attribute);
 
-// Waiting for the whole card spoils the recording of any thread, whatever its capture mode. So both
-// hold this.
+// A device-wide synchronisation invalidates any thread's graph capture, whatever the capture mode.
+// So code that captures and code that synchronises the device both hold this mutex.
 inline std::mutex recording_mutex;
 
-// Owns a CUDA handle. Its deleter drops the status, since a destructor has nobody to tell.
+// Owns a CUDA handle. The deleter ignores the status, because a destructor cannot report it.
 template <typename Handle, typename Status = cudaError_t>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Status (*)(Handle)>;
 
-// A point in a stream's work. One that was never marked counts as reached.
+// A CUDA event. One that was never recorded counts as complete.
 class Event {
  public:
   Event();
 
   cudaEvent_t get() const { return handle_.get(); }
-  // Blocks the host until the point is reached.
+  // Blocks the host until the event is complete.
   void Wait() const;
 
  private:
   Owned<cudaEvent_t> handle_{nullptr, cudaEventDestroy};
 };
 
-// A queue of work that runs behind the host. A copy of a Stream is the same queue.
+// A CUDA stream. Copies of a Stream refer to the same stream.
 class Stream {
  public:
   Stream();
@@ -57,17 +57,18 @@ class Stream {
   Memory AllocatePinned(int64_t bytes) const;
 
   void Copy(const void* from, void* to, int64_t bytes, cudaMemcpyKind direction) const;
-  // Between matrices of one shape and type, on different devices, with any strides.
+  // Copies between host and device matrices of the same shape and type, with any strides.
   void Copy(const Matrix& from, const Matrix& to) const;
 
-  // Puts `event` after the work given so far.
+  // Records `event` after the work queued so far.
   void Mark(const Event& event) const;
-  // Holds back later work until `other` has done what it was given so far, as marked by `event`.
+  // Makes later work on this stream wait for the work queued so far on `other`. It uses `event` for
+  // that.
   void Follow(const Stream& other, const Event& event) const;
 
   // Blocks the host until all work is done.
   void Finish() const;
-  // For destructors.
+  // Like Finish, but ignores errors. It is for destructors.
   void FinishQuietly() const noexcept { cudaStreamSynchronize(get()); }
 
  private:

@@ -8,11 +8,11 @@
 
 namespace paddle_lite::gpu {
 
-// Brings data to the device without making the host wait for the step that is running.
+// Copies data to the device without making the host wait for the step that is running.
 //
-// That step may still read the destination. So the data crosses the bus on a stream of its own,
-// into a staging slot, and only a copy within the device takes its turn in the compute stream.
-// The host waits only when it is a whole ring of slots ahead.
+// That step may still be reading the destination. So the data first goes to a staging slot on a
+// separate stream, and only a device-to-device copy is queued on the compute stream. The slots form
+// a ring, and the host waits only when all of them are in use.
 class Uploader {
  public:
   explicit Uploader(const Stream& compute);

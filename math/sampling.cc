@@ -17,7 +17,7 @@ int32_t FindLargestWeight(std::span<const float> weights, int64_t row) {
   return static_cast<int32_t>(largest - weights.begin());
 }
 
-// The lowest rank that top_k and top_p leave in.
+// Returns the lowest SamplingRank that top_k and top_p keep.
 uint64_t FindCutoff(std::span<const float> weights, const uint64_t* masses,
                     const SamplingOptions& options, uint64_t* ranks) {
   const int64_t count = std::ssize(weights);
@@ -30,7 +30,7 @@ uint64_t FindCutoff(std::span<const float> weights, const uint64_t* masses,
 
   uint64_t total = 0;
   for (int64_t i = 0; i < kept; ++i) total += masses[IdOfRank(ranks[i])];
-  // A heap hands out the few largest without sorting the long tail.
+  // A heap yields the few largest without sorting the long tail.
   std::make_heap(ranks, ranks + kept);
   const uint64_t wanted = TopPMass(total, options.top_p);
   uint64_t reached = masses[IdOfRank(ranks[0])];

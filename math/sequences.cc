@@ -26,14 +26,14 @@ void op::CheckSequences(const OperandCheck& check, const Sequences& sequences, c
   check.That(sequences.count() >= 0 && sequences.host_offsets[0] == 0 &&
                  std::ranges::is_sorted(sequences.host_offsets) &&
                  sequences.steps() == steps.rows(),
-             "the offsets should rise from 0 to the number of steps");
+             "the offsets should be sorted, start at 0 and end at the number of steps");
   if (!history) return;
-  check.That(sequences.history_rows == 0
-                 ? sequences.past == 0 && history.rows() == steps.rows()
-                 : sequences.past >= 0 &&
-                       sequences.past + sequences.Longest() <= sequences.history_rows &&
-                       history.rows() == sequences.count() * sequences.history_rows,
-             "a history should have room for each sequence's past and new steps");
+  check.That(
+      sequences.history_rows == 0
+          ? sequences.past == 0 && history.rows() == steps.rows()
+          : sequences.past >= 0 && sequences.past + sequences.Longest() <= sequences.history_rows &&
+                history.rows() == sequences.count() * sequences.history_rows,
+      "the KV cache (history) should have a row for each past and new step of each sequence");
 }
 
 }  // namespace paddle_lite

@@ -18,7 +18,8 @@
 namespace paddle_lite {
 namespace {
 
-// Long enough to span the serial parts of a step, where waking from sleep would take 50 us.
+// Workers spin long enough to outlast the serial parts of a step, since waking one takes about 50
+// us.
 constexpr std::chrono::microseconds kSpinTime{300};
 constexpr int kSpinsBetweenClockReads = 128;
 
@@ -35,7 +36,7 @@ class FlushSubnormals {
   unsigned saved_ = _mm_getcsr();
 };
 #else
-struct FlushSubnormals {};  // Only x86 is slow on them.
+struct FlushSubnormals {};  // Subnormals are slow only on x86.
 #endif
 
 template <typename Condition>
@@ -53,7 +54,7 @@ bool SpinUntil(const Condition& condition) {
 
 }  // namespace
 
-// On a cache line of its own, which carries both the job and the signal.
+// Each worker has its own cache line, which holds both its job and its state.
 class alignas(64) ThreadPool::Worker {
  public:
   explicit Worker(int task) : task_(task), thread_([this] { Serve(); }) {}
@@ -68,8 +69,8 @@ class alignas(64) ThreadPool::Worker {
     Announce(kPosted);
   }
 
-  // Whichever thread claims the task runs it. So the caller need not wait for a worker that is
-  // asleep, or that has lost its core to another process.
+  // Runs the task unless another thread has claimed it. The calling thread uses this to take over
+  // from a worker that is asleep or has been descheduled.
   void RunIfUnclaimed() {
     State expected = kPosted;
     if (state_.load() != kPosted || !state_.compare_exchange_strong(expected, kRunning)) return;

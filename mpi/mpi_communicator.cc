@@ -3,8 +3,8 @@
 #include <thread>
 #include <vector>
 
+#include "mpi/all_reduce.h"
 #include "mpi/communicator.h"
-#include "mpi/running_sum.h"
 
 namespace paddle_lite {
 namespace mpi {
@@ -12,12 +12,12 @@ namespace {
 
 using Seconds = std::chrono::duration<double>;
 
-// Within a step, waits are short and a sleep would lengthen them. A longer one is for another
-// rank's file, and should not keep a core busy.
+// Waits within a step are short, so they spin. A longer wait means that another rank is reading or
+// writing a file, so it sleeps between polls and frees the core.
 constexpr Seconds kBusyWait{0.05};
 constexpr Seconds kNap{100e-6};
 
-// Returns whether `poll` said yes in time.
+// Calls `poll` until it returns true. Returns false if `limit` passes first.
 template <typename Poll>
 bool Await(Seconds limit, const Poll& poll) {
   for (const auto start = std::chrono::steady_clock::now(); !poll();) {
@@ -28,7 +28,7 @@ bool Await(Seconds limit, const Poll& poll) {
   return true;
 }
 
-// Every exchange is started and then polled, since MPI's blocking calls have no time limit.
+// Every operation is non-blocking and then polled, because MPI's blocking calls have no timeout.
 class MpiCommunicator final : public Communicator {
  public:
   explicit MpiCommunicator(double timeout_seconds) : timeout_(timeout_seconds) {
@@ -37,20 +37,21 @@ class MpiCommunicator final : public Communicator {
     Require(was_started == 0, "cannot join a job: this process has already started MPI");
     int threading = 0;
     Check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading), "start");
-    Check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "return its errors");
-    Check(MPI_Comm_rank(MPI_COMM_WORLD, &rank_), "name this rank");
+    Check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN), "set its error handler");
+    Check(MPI_Comm_rank(MPI_COMM_WORLD, &rank_), "get this process's rank");
     Check(MPI_Comm_size(MPI_COMM_WORLD, &ranks_), "count the ranks");
-    Check(MPI_Comm_dup(MPI_COMM_WORLD, &exit_), "open a channel");
+    Check(MPI_Comm_dup(MPI_COMM_WORLD, &exit_), "duplicate its communicator");
     MPI_Comm neighbours = MPI_COMM_NULL;
     Check(MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &neighbours),
           "group the ranks by machine");
-    Check(MPI_Allreduce(&rank_, &machine_, 1, MPI_INT, MPI_MIN, neighbours), "name this machine");
+    Check(MPI_Allreduce(&rank_, &machine_, 1, MPI_INT, MPI_MIN, neighbours),
+          "identify this machine");
   }
 
   int rank() const override { return rank_; }
   int ranks() const override { return ranks_; }
   int machine() const override { return machine_; }
-  int64_t bytes_sent() const override { return bytes_gone_round_ * (ranks_ - 1) / ranks_; }
+  int64_t bytes_sent() const override { return bytes_exchanged_ * (ranks_ - 1) / ranks_; }
 
   void Sum(const Matrix& values) override {
     StartSum(values);
@@ -61,7 +62,7 @@ class MpiCommunicator final : public Communicator {
   void StartSum(const Matrix& values) override {
     if (sums_started_ == std::ssize(sums_)) sums_.emplace_back(rank_, ranks_, sums_started_);
     sums_[sums_started_++].Start(values);
-    bytes_gone_round_ += 2 * values.bytes();  // Once to be summed, and once to be handed out.
+    bytes_exchanged_ += 2 * values.bytes();  // The reduce-scatter and the all-gather.
   }
 
   void AdvanceSums() override { PollSums(); }
@@ -96,7 +97,7 @@ class MpiCommunicator final : public Communicator {
             "gather");
       FinishAwaited();
     }
-    bytes_gone_round_ += total + ranks_ * int64_t{sizeof own_size};
+    bytes_exchanged_ += total + ranks_ * int64_t{sizeof own_size};
 
     parts_.clear();
     for (int i = 0; i < ranks_; ++i) parts_.emplace_back(gathered_.data() + starts_[i], counts_[i]);
@@ -108,12 +109,12 @@ class MpiCommunicator final : public Communicator {
                      awaited_.Add()),
           "broadcast");
     FinishAwaited();
-    bytes_gone_round_ += std::ssize(bytes);
+    bytes_exchanged_ += std::ssize(bytes);
   }
 
   bool Leave(double seconds) override {
-    // An exchange that an error cut short would go on writing to memory that has been freed.
-    if (!awaited_.empty() || std::ranges::any_of(sums_, &RunningSum::is_running)) return false;
+    // An operation interrupted by an error would keep writing to memory that has been freed.
+    if (!awaited_.empty() || std::ranges::any_of(sums_, &AllReduce::is_running)) return false;
     try {
       Check(MPI_Ibarrier(exit_, awaited_.Add()), "leave");
       return Await(Seconds(seconds), [this] { return awaited_.Poll(); }) &&
@@ -126,7 +127,7 @@ class MpiCommunicator final : public Communicator {
  private:
   bool PollSums() {
     bool all_done = true;
-    for (RunningSum& sum : sums_) all_done = sum.Poll() && all_done;
+    for (AllReduce& sum : sums_) all_done = sum.Poll() && all_done;
     return all_done;
   }
 
@@ -146,12 +147,12 @@ class MpiCommunicator final : public Communicator {
   int rank_ = 0;
   int ranks_ = 1;
   int machine_ = 0;
-  // Ranks that fail may be at different exchanges, so they meet on a channel of its own.
+  // Failing ranks may be in different collectives, so the final barrier has its own communicator.
   MPI_Comm exit_ = MPI_COMM_NULL;
   Requests awaited_;
-  std::vector<RunningSum> sums_;  // They keep their memory from step to step.
+  std::vector<AllReduce> sums_;  // Reused from step to step, with their buffers.
   int sums_started_ = 0;
-  int64_t bytes_gone_round_ = 0;
+  int64_t bytes_exchanged_ = 0;
 
   std::vector<int64_t> sizes_;
   std::vector<int> counts_;

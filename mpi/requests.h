@@ -19,13 +19,13 @@ inline void Check(int status, const char* action) {
   Fail("MPI failed to {}: {}", action, reason.substr(0, length));
 }
 
-// Exchanges that have been started.
+// The non-blocking MPI operations that are in flight.
 class Requests {
  public:
   bool empty() const { return requests_.empty(); }
   MPI_Request* Add() { return &requests_.emplace_back(); }
 
-  // Lets them move on. Returns whether all are done, and then forgets them.
+  // Makes progress. If all are done, clears the list and returns true.
   bool Poll() {
     if (empty()) return true;
     int done = 0;

@@ -8,17 +8,18 @@
 namespace paddle_lite::gpu {
 namespace {
 
-// Enough threads to fill a card, whose sums take 4 MiB.
+// Enough threads to fill a GPU. Their partial sums take 4 MiB.
 constexpr int64_t kMostSummingThreads = int64_t{1} << 16;
 
-// One row's terms of the two sums. The second is the product of `first` and `factor`.
+// One row's contribution: `first` goes to the first sum, and first * factor to the second.
 struct ChannelTerms {
   Quad first;
   Quad factor;
 };
 
-// Sums terms(row, chunk) in double and in a fixed order: each thread takes one chunk of every so
-// many rows, and then a team adds up each channel. Uses the scratch memory.
+// Sums terms(row, chunk) over the rows, in double and in a fixed order. Each thread sums one chunk
+// of a strided subset of the rows, and then a team reduces each channel. It uses the scratch
+// memory.
 template <typename Terms>
 void SumChannelTerms(Context& context, const Matrix& x, const Matrix& sums, const Terms& terms) {
   const int64_t rows = x.rows();

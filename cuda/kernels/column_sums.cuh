@@ -1,4 +1,4 @@
-// Sums down the columns of a matrix, in a fixed order.
+// Deterministic column sums of a matrix.
 #pragma once
 
 #include <algorithm>
@@ -8,11 +8,12 @@
 
 namespace paddle_lite::gpu {
 
-// A block covers a strip of 128 bytes, in this many rows at once.
+// A block covers a strip of columns 128 bytes wide, kStripRows rows at a time.
 inline constexpr int kStripChunks = 8;
 inline constexpr int kStripRows = kBlockThreads / kStripChunks;
 
-// Row i of `sums` gets the sums of band i of the rows. A block takes one strip of one band.
+// The rows are split into bands, and row i of `sums` gets the column sums of band i. A block
+// handles one strip of one band.
 template <typename Term>
 __global__ void __launch_bounds__(kBlockThreads)
     SumBandsKernel(int64_t rows, int64_t band_rows, Destination sums,

@@ -1,6 +1,6 @@
-// The CUDA kernels of math/ops/conv.h. Without groups, the pixels under the kernel are copied out
-// for a few images at a time, and cuBLAS multiplies them. Groups would make those products too
-// small, so there each result is summed where it is needed.
+// The CUDA kernels of math/ops/conv.h. An ungrouped convolution is im2col followed by a cuBLAS
+// product, a few images at a time. Groups would make those products too small, so a grouped
+// convolution is computed directly.
 
 #include <algorithm>
 
@@ -11,16 +11,17 @@
 namespace paddle_lite::gpu {
 namespace {
 
-// For each of the card's blocks, unless one image needs more: 66 MiB on 132 multiprocessors.
+// The size of the im2col buffer per block of the grid: 66 MiB in all on 132 multiprocessors. It
+// grows if a single image needs more.
 constexpr int64_t kPatchValuesInBlock = 4096;
 
 __device__ inline void WriteElement(float value, const Destination& to, int64_t row, int64_t col) {
   to.Row(row)[col] = value + (to.adds() ? to.Row(row)[col] : 0);
 }
 
-// A patch is in the order of a row of the weight. x has a row for each pixel.
-void GatherPatches(const Context& context, const op::Window& window, const Matrix& x,
-                   const Matrix& patches) {
+// Each row of `patches` is ordered like a row of the weight. x has one row per pixel.
+void Im2Col(const Context& context, const op::Window& window, const Matrix& x,
+            const Matrix& patches) {
   ForItems(context, patches.size(), [window, x, patches] __device__(int64_t item) {
     const int64_t at = item % patches.cols();
     const int64_t pixel = PixelUnder(window, item / patches.cols(), at % window.taps());
@@ -28,8 +29,8 @@ void GatherPatches(const Context& context, const op::Window& window, const Matri
   });
 }
 
-void SumPatchesBack(const Context& context, const op::Window& window, const Matrix& dpatches,
-                    const Destination& dx) {
+void Col2Im(const Context& context, const op::Window& window, const Matrix& dpatches,
+            const Destination& dx) {
   ForItems(context, dx.size(), [window, dpatches, dx] __device__(int64_t item) {
     const int64_t channel = item % dx.cols();
     float sum = 0;
@@ -59,7 +60,8 @@ void ConvolveGroups(const Context& context, const op::Conv& op) {
   });
 }
 
-// Here and below, dy has a row for each output, and is already taken back through the activation.
+// In this function and the next, dy has one row per output pixel, and has already been
+// backpropagated through the activation.
 void FindGroupsWeightGradient(const Context& context, const op::ConvBackward& op,
                               const Matrix& dy) {
   const int team_size = Team::SizeFor(std::max<int64_t>(1, dy.rows() / 8));
@@ -93,13 +95,13 @@ void FindGroupsInputGradient(const Context& context, const op::ConvBackward& op,
   });
 }
 
-// Some images of a batch, and room for their patches.
+// Consecutive images of a batch, and their im2col buffer.
 struct ImageRun {
   int64_t first;
   int64_t count;
   Matrix patches;
 
-  // With a row for each pixel. An absent matrix stays absent.
+  // These images, with one row per pixel. An absent matrix stays absent.
   Matrix Of(const Matrix& images, int64_t channels) const {
     return images ? images.Rows(first, count).InRowsOf(channels) : images;
   }
@@ -113,7 +115,7 @@ class CudaConv final : public op::ConvKernels {
     const op::ConvShape& shape = op.shape;
     if (shape.groups > 1) return ConvolveGroups(context_, op);
     ForRuns(shape, op.x.rows(), [&](const ImageRun& run) {
-      GatherPatches(context_, shape.window, run.Of(op.x, shape.in_channels), run.patches);
+      Im2Col(context_, shape.window, run.Of(op.x, shape.in_channels), run.patches);
       op::Epilogue epilogue = op.epilogue;
       epilogue.preactivation = run.Of(epilogue.preactivation, shape.out_channels);
       backend_.Run(op::Gemm{.a = run.patches,
@@ -134,9 +136,9 @@ class CudaConv final : public op::ConvKernels {
     if (shape.groups > 1) return FindGroupsInputGradient(context_, op, dy);
     ForRuns(shape, op.x.rows(), [&](const ImageRun& run) {
       backend_.Run(op::Gemm{.a = run.Of(op.dy, dy.cols()), .b = op.weight, .c = run.patches});
-      SumPatchesBack(context_, shape.window, run.patches,
-                     {run.Of(op.dx, shape.in_channels),
-                      op.dx.adds() ? WriteMode::kAdd : WriteMode::kOverwrite});
+      Col2Im(context_, shape.window, run.patches,
+             {run.Of(op.dx, shape.in_channels),
+              op.dx.adds() ? WriteMode::kAdd : WriteMode::kOverwrite});
     });
   }
 
@@ -144,7 +146,7 @@ class CudaConv final : public op::ConvKernels {
   void FindWeightGradient(const op::ConvBackward& op, const Matrix& dy) {
     if (op.shape.groups > 1 || dy.rows() == 0) return FindGroupsWeightGradient(context_, op, dy);
     ForRuns(op.shape, op.x.rows(), [&](const ImageRun& run) {
-      GatherPatches(context_, op.shape.window, run.Of(op.x, op.shape.in_channels), run.patches);
+      Im2Col(context_, op.shape.window, run.Of(op.x, op.shape.in_channels), run.patches);
       backend_.Run(
           op::Gemm{.a = run.Of(op.dy, dy.cols()),
                    .transpose_a = true,
@@ -153,7 +155,8 @@ class CudaConv final : public op::ConvKernels {
     });
   }
 
-  // The patches are in the scratch memory, which a product leaves alone.
+  // Calls body(run) for runs that cover the batch. The im2col buffer is in the scratch memory,
+  // which Gemm does not use.
   template <typename Body>
   void ForRuns(const op::ConvShape& shape, int64_t images, const Body& body) {
     const int64_t most = std::max<int64_t>(1, kPatchValuesInBlock * context_.most_blocks() /

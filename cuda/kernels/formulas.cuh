@@ -1,4 +1,4 @@
-// The formulas shared with the CPU, on floats and on quads.
+// The formulas shared with the CPU, for floats and for quads (four floats).
 #pragma once
 
 #include <cmath>
@@ -30,8 +30,9 @@ PADDLE_LITE_FORMULA Quad Standardize(const Standardizer& by, Quad x) {
   return EachLane([&](int lane) { return Standardize(by, x[lane]); });
 }
 
-// All threads take the same branch, and the kernels wait on memory. So the activation is chosen in
-// the kernel, which spares compiling each kernel six times.
+// The activation is selected inside the kernel, so that each kernel is not compiled once per
+// activation. That costs nothing: all threads take the same branch, and the kernels are
+// memory-bound.
 PADDLE_LITE_FORMULA Quad Activated(Activation activation, Quad x) {
   WithActivation(activation, [&](auto chosen) {
     for (float& value : x.lanes) value = Activated<decltype(chosen)::value>(value);

@@ -1,4 +1,5 @@
-// Kernels in which each thread works alone. A body is a __device__ lambda that captures by value.
+// Launchers for kernels whose threads do not cooperate. A body is a __device__ lambda that captures
+// by value.
 #pragma once
 
 #include <algorithm>
@@ -15,11 +16,11 @@ inline constexpr int kBlockThreads = 256;
 // A block's shared memory: as many bytes as its launch asked for.
 extern __shared__ Quad shared_memory[];
 
-// The grid may have fewer blocks than asked for, so the kernel must loop over its work.
+// The grid may have fewer than `blocks` blocks, so the kernel must use a grid-stride loop.
 template <typename... Parameters>
 void Launch(const Context& context, int64_t blocks, size_t shared_bytes,
             void (*kernel)(Parameters...), const std::type_identity_t<Parameters>&... arguments) {
-  static_assert((sizeof(Parameters) + ...) <= 4000, "a kernel takes 4 KiB, with padding");
+  static_assert((sizeof(Parameters) + ...) <= 4000, "kernel parameters are limited to 4 KiB");
   if (blocks == 0) return;
   cudaLaunchConfig_t config{};
   config.gridDim.x = static_cast<unsigned>(std::min(blocks, context.most_blocks()));

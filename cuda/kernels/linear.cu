@@ -31,7 +31,7 @@ class CudaLinear final : public op::LinearKernels {
   }
 
   void Run(const op::EpilogueBackward& op) override {
-    const auto take_back = [op] __device__(int64_t row, Chunk chunk) {
+    const auto backpropagate = [op] __device__(int64_t row, Chunk chunk) {
       Quad gradient = chunk.Load(op.dy.Row(row));
       if (op.activation != Activation::kNone) {
         gradient = ActivationGradient(op.activation, chunk.Load(op.kept.Row(row)), gradient);
@@ -40,9 +40,9 @@ class CudaLinear final : public op::LinearKernels {
       return gradient;
     };
     if (op.dbias) {
-      SumColumns(context_, op.dy.rows(), op.dbias, take_back);
+      SumColumns(context_, op.dy.rows(), op.dbias, backpropagate);
     } else if (op.activation != Activation::kNone) {
-      ForElements(context_, op.dy, take_back);
+      ForElements(context_, op.dy, backpropagate);
     }
   }
 

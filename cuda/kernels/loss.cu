@@ -7,7 +7,7 @@
 namespace paddle_lite::gpu {
 namespace {
 
-// A label outside its range is reported, and class 0 stands in for it.
+// Returns the row's class. An out-of-range label is reported, and class 0 is used instead.
 __device__ int64_t ClassOfRow(const op::SoftmaxCrossEntropy& op, const FaultSite& site, Team team,
                               int64_t row) {
   const int32_t id = *op.labels.Row<int32_t>(row);
@@ -16,26 +16,27 @@ __device__ int64_t ClassOfRow(const op::SoftmaxCrossEntropy& op, const FaultSite
   return 0;
 }
 
-// The loss is the sum of -target[c] log p[c], and its slope is p[c] sum(target) - target[c].
+// The loss is the sum of -target[c] log p[c], and its gradient is p[c] sum(target) - target[c].
 __device__ void CrossEntropyOfRow(const op::SoftmaxCrossEntropy& op, Team team, int64_t row,
                                   int64_t label) {
   const int64_t classes = op.logits.cols();
   const float* x = op.logits.Row(row);
   const float largest = team.Largest(x, classes);
-  const auto odds = [&](Chunk chunk) { return Exp(chunk.Load(x) - largest); };
-  const float total = team.SumRow(classes, odds);
-  const float log_total = logf(total);
+  const auto exponentials = [&](Chunk chunk) { return Exp(chunk.Load(x) - largest); };
+  const float total = team.SumRow(classes, exponentials);
+  // This is the logsumexp of x - largest.
+  const float logsumexp = logf(total);
 
   const float label_weight = op.class_weights ? op.class_weights.Row(0)[label] : 1;
   const float on_label = (1 - op.label_smoothing) * label_weight;
   const float spread = op.label_smoothing / static_cast<float>(classes);
   const auto on_each = [&](Chunk chunk) { return spread * chunk.LoadOr(1, op.class_weights); };
-  float loss = on_label * (largest - x[label] + log_total);
+  float loss = on_label * (largest - x[label] + logsumexp);
   float target_sum = on_label;
   if (spread > 0) {
     target_sum += team.SumRow(classes, on_each);
     loss += team.SumRow(classes, [&](Chunk chunk) {
-      return on_each(chunk) * (largest - chunk.Load(x) + log_total);
+      return on_each(chunk) * (largest - chunk.Load(x) + logsumexp);
     });
   }
   if (team.leads()) {
@@ -48,7 +49,7 @@ __device__ void CrossEntropyOfRow(const op::SoftmaxCrossEntropy& op, Team team, 
   team.ForChunks(classes, [&](Chunk chunk) {
     const Quad at_label =
         EachLane([&](int lane) { return chunk.start() + lane == label ? on_label : 0.0F; });
-    chunk.Store(odds(chunk) * scale - on_each(chunk) - at_label, op.slopes.Row(row));
+    chunk.Store(exponentials(chunk) * scale - on_each(chunk) - at_label, op.slopes.Row(row));
   });
 }
 

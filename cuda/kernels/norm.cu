@@ -21,8 +21,8 @@ struct InterleavedVector {
   __device__ int64_t Col(int64_t i) const { return i * step + number; }
 };
 
-// Calls body(team, vector) for each vector of `matrix`. Where a row has a warp's worth, a thread
-// takes a vector alone, since its neighbours then read the neighbouring values.
+// Calls body(team, vector) for each vector of `matrix`. If a row interleaves at least a warp's
+// worth, each thread takes a whole vector, because its accesses then coalesce with its neighbours'.
 template <typename Body>
 void ForVectors(const Context& context, const Matrix& matrix, int64_t vectors, const Body& body) {
   const int64_t length = matrix.cols() / vectors;
@@ -32,7 +32,7 @@ void ForVectors(const Context& context, const Matrix& matrix, int64_t vectors, c
            });
 }
 
-// Vectors along an inner axis, and halves, are the rare cases. They are done in double.
+// The slow path, in double, for float16 and for normalising along an axis other than the last.
 template <typename T>
 void NormalizeVectors(const Context& context, const op::L2Normalize& op) {
   ForVectors(context, op.x, op.interleaved, [op] __device__(Team team, InterleavedVector vector) {
@@ -49,15 +49,16 @@ void NormalizeVectors(const Context& context, const op::L2Normalize& op) {
   });
 }
 
-// The reciprocal of a huge norm would be subnormal, so it is applied in two parts.
+// The reciprocal of a huge norm would be subnormal, so x is multiplied by `shrink` and then
+// `scale`.
 struct RowScaling {
   float norm;
   float shrink;
   float scale;
 };
 
-// Only rare rows take doubles. Most cards have so few units for them that one root and one division
-// can take longer than moving a short row.
+// Uses double only if the squares overflow or underflow a float. Most GPUs have so few double units
+// that one square root and one division can take longer than copying a short row.
 __device__ RowScaling ScalingOfRow(Team team, const float* x, int64_t cols, float epsilon) {
   const float squares = team.SumRow(cols, [=](Chunk chunk) {
     const Quad values = chunk.Load(x);
@@ -158,7 +159,8 @@ __device__ void LayerNormBackwardRow(const op::LayerNormBackward& op, Team team,
   });
 }
 
-// Where, in the scratch memory, the sum of term(team, row) over the rows of `matrix` will be.
+// Sums term(team, row) over the rows of `matrix`. Returns a pointer to the result, in scratch
+// memory.
 template <typename Term>
 const double* SumOverRows(Context& context, const Matrix& matrix, const Term& term) {
   const int64_t rows = matrix.rows();
@@ -174,8 +176,8 @@ const double* SumOverRows(Context& context, const Matrix& matrix, const Term& te
   return terms + rows;
 }
 
-// Calls body(team, row, gain, sum) for each row of v. `sum` is that of term(team, row) over the
-// rows that gain number `gain` covers: this one, or all.
+// Calls body(team, row, gain, sum) for each row of v. `sum` is term(team, row) summed over the rows
+// that share gain number `gain`: either this row alone, or all rows.
 template <typename Term, typename Body>
 void ForRowsByGain(Context& context, const Matrix& v, const Matrix& g, const Term& term,
                    const Body& body) {
@@ -203,10 +205,12 @@ class CudaNorm final : public op::NormKernels {
   void Run(const op::Softmax& op) override {
     ForRows(context_, op.x, [op] __device__(Team team, int64_t row) {
       const float largest = team.Largest(op.x.Row(row), op.x.cols());
-      const auto odds = [&](Chunk chunk) { return Exp(chunk.Load(op.x.Row(row)) - largest); };
-      const float scale = 1 / team.SumRow(op.x.cols(), odds);
+      const auto exponentials = [&](Chunk chunk) {
+        return Exp(chunk.Load(op.x.Row(row)) - largest);
+      };
+      const float scale = 1 / team.SumRow(op.x.cols(), exponentials);
       team.ForChunks(op.x.cols(),
-                     [&](Chunk chunk) { chunk.Store(odds(chunk) * scale, op.y.Row(row)); });
+                     [&](Chunk chunk) { chunk.Store(exponentials(chunk) * scale, op.y.Row(row)); });
     });
   }
 

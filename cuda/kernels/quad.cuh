@@ -1,4 +1,5 @@
-// A thread works on four neighbouring floats at a time, which it moves in one 16-byte access.
+// A quad is four adjacent floats, like float4. A thread loads or stores one in a single 16-byte
+// access.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -42,10 +43,10 @@ __device__ inline Quad operator*(Quad a, Quad b) {
 
 __device__ inline float SumOfLanes(Quad x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 
-// Whether a float sum of squares is far from overflowing, and from the squares that vanish.
+// Whether a float sum of squares is safely away from both overflow and underflow.
 __device__ inline bool IsSafeInFloat(float squares) { return squares > 1e-24F && squares < 1e36F; }
 
-// Falls back on doubles, which are slow on most cards, where a float square overflows or vanishes.
+// Uses double, which is slow on most GPUs, only if the squares overflow or underflow a float.
 __device__ inline double SumOfSquares(Quad x) {
   const float quick = SumOfLanes(x * x);
   if (IsSafeInFloat(quick)) return quick;
@@ -56,7 +57,7 @@ __device__ inline double SumOfSquares(Quad x) {
 
 __host__ __device__ inline int64_t ChunksIn(int64_t cols) { return DivideRoundingUp(cols, kLanes); }
 
-// The place of one quad in a row. Only a row's last chunk may be short of four values.
+// One quad's worth of columns in a row. Only the last chunk of a row may have fewer than four.
 class Chunk {
  public:
   __device__ Chunk(int64_t number, int64_t cols)
@@ -72,7 +73,7 @@ class Chunk {
     return EachLane([&](int lane) { return lane < count_ ? at[lane] : 0.0F; });
   }
 
-  // Of a matrix of one row; `absent` if there is none.
+  // Loads from an optional matrix of one row, or returns `absent` if there is none.
   __device__ Quad LoadOr(float absent, const Matrix& optional) const {
     return optional ? Load(optional.Row(0)) : Quad(absent);
   }

@@ -1,4 +1,4 @@
-// The CUDA kernels of math/ops/recurrent.h. A turn is one product and one kernel.
+// The CUDA kernels of math/ops/recurrent.h. Each time step is one matrix product and one kernel.
 
 #include "cuda/kernels/formulas.cuh"
 #include "cuda/kernels/launch.cuh"
@@ -6,7 +6,7 @@
 namespace paddle_lite::gpu {
 namespace {
 
-// What the cells' formulas load and store through: a thread has one unit.
+// The accessor that the cell formulas load and store through. Each thread has one hidden unit.
 struct OneUnit {
   int64_t unit;
 
@@ -14,8 +14,8 @@ struct OneUnit {
   __device__ void Store(float value, float* row) const { row[unit] = value; }
 };
 
-// The sequences, longest first. Those that still have steps at a turn are then the first few, and
-// the rows of the matrices go in this order.
+// The sequences sorted longest first, as in PyTorch's PackedSequence, so those still active at any
+// time step are a prefix. The rows of the matrices are in this order.
 struct Lineup {
   Matrix gates;  // As wide as all the gates. All three start as zeros.
   Matrix first;
@@ -23,7 +23,7 @@ struct Lineup {
   int32_t* order;
 };
 
-// The order is found on the card, because a recorded step cannot upload it.
+// The order is computed on the GPU, because a replayed CUDA graph cannot upload it.
 Lineup LineUp(Context& context, const op::Recurrence& recurrence) {
   const Sequences sequences = recurrence.sequences;
   const int64_t count = sequences.count();

@@ -6,8 +6,8 @@
 
 namespace paddle_lite::gpu {
 
-// Notes a fault for the host. FaultKind says what the numbers mean. Two reports of one launch must
-// differ in the first of them, or in none.
+// Records a fault for the host. FaultKind says what the numbers mean. Two reports from one launch
+// must either differ in the first number or be identical.
 __device__ inline void Report(const FaultSite& site, int64_t first, int64_t second, int64_t third) {
   FaultRecord& record = *site.record;
   if (record.closed != kNoFault) return;

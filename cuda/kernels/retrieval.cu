@@ -68,7 +68,8 @@ class CudaRetrieval final : public op::RetrievalKernels {
     });
   }
 
-  // The first row that has an id adds all of that id's rows, so no two threads write one count.
+  // The thread of an id's first occurrence counts all its occurrences, so no two threads write the
+  // same count.
   void Run(const op::CountIds& op) override {
     const int64_t rows = op.ids.rows();
     ForTeams(context_, rows, Team::SizeFor(rows), [op, rows] __device__(Team team, int64_t row) {

@@ -1,5 +1,5 @@
-// Groups a batch's ids by the table row they name. It sorts where atomics would be shorter, so that
-// neither the order of the gradient's rows nor that of any sum depends on how threads are run.
+// Groups a batch's ids by table row. It sorts instead of using atomics, so that the order of the
+// gradient's rows and of every sum is deterministic.
 #pragma once
 
 #include <cstdint>
@@ -10,16 +10,17 @@
 
 namespace paddle_lite::gpu {
 
-// An entry is a row that the gradient already has, or an id. Its key is the table row above its
-// source: the row's place in the gradient, or kFirstId plus the id's position. So sorting brings
-// each row's entries together, with the old sum first and then the ids in their order.
+// An entry is either a row that the gradient already has, or an id. Its sort key holds the table
+// row in the high half and the source in the low half. The source is the row's index in the
+// gradient, or kFirstId plus the id's position. Sorting therefore brings each table row's entries
+// together, with the existing sum first and then the ids in order.
 struct RowGroups {
   static constexpr uint32_t kFirstId = 1U << 31;
-  static constexpr uint32_t kLeftOut = ~0U;  // The table row of an entry that stands for nothing.
+  static constexpr uint32_t kLeftOut = ~0U;  // The table row of an unused entry.
 
   struct Use {
     int32_t bag;
-    float share;  // Of the bag's gradient.
+    float share;  // The fraction of the bag's gradient that this id gets.
   };
 
   __device__ static uint64_t Key(uint64_t row, uint64_t source) { return row << 32 | source; }
@@ -39,7 +40,7 @@ struct RowGroups {
 
   int64_t entries;
   const uint64_t* keys;  // Sorted.
-  Use* uses;             // For each position.
+  Use* uses;             // One for the id at each position.
   int32_t* places;       // For each entry that starts a new row, its place in the gradient.
 };
 
@@ -51,7 +52,7 @@ __device__ inline bool HasRoom(const op::LookupBackward& op) {
   return RowsBefore(op) + op.bags.ids.size() <= op.dtable.rows.rows();
 }
 
-// The ids come first, and the rows already there after them.
+// The entries for the ids come first, followed by those for the gradient's existing rows.
 inline void WriteKeys(const Context& context, const op::LookupBackward& op, const RowGroups& groups,
                       uint64_t* keys) {
   const int64_t ids = op.bags.ids.size();
@@ -59,7 +60,8 @@ inline void WriteKeys(const Context& context, const op::LookupBackward& op, cons
   ForTeams(
       context, op.bags.count(), team_size, [op, groups, keys] __device__(Team team, int64_t bag) {
         const Bags& bags = op.bags;
-        // An id past the table cannot be told here. The kernels that write to a table pass over it.
+        // The table's size is not known here, so an out-of-range id is kept. The kernels that write
+        // to a table skip it.
         const auto counts = [&](int64_t position) {
           const int64_t row = bags.TableRow(position);
           return row >= 0 && row <= INT32_MAX && row != bags.padding_row && HasRoom(op) ? 1 : 0;
@@ -81,11 +83,12 @@ inline void WriteKeys(const Context& context, const op::LookupBackward& op, cons
   });
 }
 
-// A warp numbers this many entries.
+// The number of entries that one warp assigns indices to.
 inline constexpr int64_t kEntriesInTile = 256;
 
-// Gives each new row the next free place, and sets the gradient's `rows` and `count`. `counts` gets
-// the number of old rows, and then the number of new ones in each tile.
+// Gives each new row the next free index in the gradient, and sets the gradient's `rows` and
+// `count`. `counts` receives the number of existing rows, and then the number of new rows in each
+// tile.
 inline void PlaceNewRows(Context& context, const op::LookupBackward& op, const RowGroups& groups,
                          int64_t tiles, int32_t* counts) {
   const FaultSite site = context.faults().NewSite(FaultKind::kNoRoom);
@@ -118,10 +121,10 @@ inline void PlaceNewRows(Context& context, const op::LookupBackward& op, const R
            });
 }
 
-// Appends the rows that op.dtable lacks to its `rows`, in the table's order, and sets its `count`.
-// The result lives in the scratch memory.
+// Appends the batch's new table rows to op.dtable.rows, in table order, and updates
+// op.dtable.count. The result points into the scratch memory.
 inline RowGroups GroupByRow(Context& context, const op::LookupBackward& op) {
-  // Only the device knows how many rows there are already, so the host allows for the most.
+  // Only the device knows how many rows the gradient has, so the host assumes the maximum.
   const int64_t entries = op.mode == WriteMode::kAdd ? op.dtable.rows.rows() : op.bags.ids.size();
   const int64_t tiles = entries / kEntriesInTile + 1;
   auto* keys = context.Scratch<uint64_t>(4 * entries + tiles + 1);

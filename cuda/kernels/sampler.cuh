@@ -1,4 +1,5 @@
-// SampleRow for a team of threads. Masses are integers, so it draws the id that the host does.
+// SampleRow (math/sampling.h) for a team of threads. The masses are integers, so it draws the same
+// id as the host.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@ namespace paddle_lite::gpu {
 
 class RowSampler {
  public:
-  // `masses` has room for one value a weight.
+  // `masses` must hold one value per weight.
   __device__ RowSampler(Team team, const float* weights, int64_t count, uint64_t* masses)
       : team_(team), weights_(weights), count_(count), masses_(masses) {}
 
@@ -55,11 +56,11 @@ class RowSampler {
     return IdOfRank(team_.Reduce(highest, larger));
   }
 
-  // The highest rank such that the ids of that rank and above have `wanted` of `amount` together.
-  // It is found bit by bit, which needs no sorting.
+  // Returns the highest rank at which the ids of that rank and above have a total `amount` of at
+  // least `wanted`. The rank is found one bit at a time, which avoids a sort.
   template <typename Amount>
   __device__ uint64_t FindCutoff(uint64_t wanted, const Amount& amount) const {
-    // A rank ends in the complement of an id, whose high bits are the same for all.
+    // The low half of a rank is the complement of an id, whose high bits are the same for all ids.
     const uint32_t common_bits = ~0U << (32 - __clz(static_cast<int>(count_ - 1)));
     uint64_t cutoff = common_bits;
     for (uint64_t bit = uint64_t{1} << 62; bit != 0; bit >>= 1) {
@@ -72,7 +73,7 @@ class RowSampler {
     return cutoff;
   }
 
-  // Ids below the cutoff get no mass. Returns the total.
+  // Computes the masses, with 0 for ids ranked below the cutoff, and returns their total.
   template <typename Mass>
   __device__ uint64_t SetMasses(uint64_t cutoff, const Mass& mass) const {
     return team_.Sum(0, count_, [&](int64_t id) {
@@ -80,7 +81,7 @@ class RowSampler {
     });
   }
 
-  // The id whose mass covers `point`, when the masses are laid end to end.
+  // Inverts the cumulative distribution: returns the id whose mass contains `point`.
   __device__ int32_t FindOwner(uint64_t point) const {
     int64_t begin = 0;
     for (int64_t end = count_; end - begin > 1;) {

@@ -1,4 +1,4 @@
-// Sorting distinct 64-bit keys.
+// Sorts distinct 64-bit keys.
 #pragma once
 
 #include <algorithm>
@@ -25,8 +25,8 @@ __device__ inline int64_t CountBelow(const uint64_t* keys, int64_t count, uint64
 
 // Returns whichever of `keys` and `spare` will hold the result.
 //
-// A merge sort in which each key finds its own place, by counting the smaller keys in the runs that
-// are being merged. A batch's ids are few, so it merges many runs at once to save launches.
+// This is a merge sort in which each key finds its output position by counting the smaller keys in
+// the runs being merged. A batch has few ids, so many runs are merged at once to save launches.
 inline const uint64_t* SortKeys(const Context& context, uint64_t* keys, uint64_t* spare,
                                 int64_t count) {
   constexpr int64_t kRunsAtOnce = 16;

@@ -5,7 +5,7 @@
 namespace paddle_lite::gpu {
 namespace {
 
-// NaN beats every number, so that it is not lost.
+// NaN counts as the maximum, so that it propagates.
 void PoolStepsByMax(const Context& context, const op::PoolSteps& op) {
   ForItems(context, op.y.size(), [op] __device__(int64_t item) {
     const int64_t sequence = item / op.y.cols();

@@ -22,7 +22,7 @@ __device__ Quad TableValues(const Matrix& table, int64_t row, Chunk chunk) {
 }
 
 // Calls body(position, table row) for the ids that a bag pools, and returns their number. An id
-// outside the table is passed over, and reported by the thread of column 0.
+// outside the table is skipped, and the thread of column 0 reports it.
 template <typename Body>
 __device__ int64_t ForPooledRows(const op::Lookup& op, const FaultSite& site, int64_t bag,
                                  int64_t col, const Body& body) {
@@ -51,7 +51,7 @@ void PoolBySum(const Context& context, const op::Lookup& op, const FaultSite& si
   });
 }
 
-// NaN beats every number, so that it is not lost.
+// NaN counts as the maximum, so that it propagates.
 void PoolByMax(const Context& context, const op::Lookup& op, const FaultSite& site) {
   ForItems(context, op.y.size(), [op, site] __device__(int64_t item) {
     const int64_t bag = item / op.y.cols();
@@ -69,7 +69,7 @@ void PoolByMax(const Context& context, const op::Lookup& op, const FaultSite& si
   });
 }
 
-// What the id at `position` receives.
+// The gradient that the id at `position` receives.
 __device__ Quad GradientOfUse(const op::LookupBackward& op, RowGroups::Use use, int64_t position,
                               Chunk chunk) {
   const Quad dy = chunk.Load(op.dy.Row(use.bag));

@@ -1,4 +1,5 @@
-// Kernels in which a team of threads shares each item, such as a row that must be summed.
+// Launchers for kernels in which a team of threads cooperates on each item, such as a row
+// reduction.
 #pragma once
 
 #include <algorithm>
@@ -10,13 +11,14 @@
 
 namespace paddle_lite::gpu {
 
-// An aligned part of a warp whose size is a power of two, or a whole block. All its threads must
-// make the same calls to it. Values are combined in a fixed order, so each run gives the same bits.
+// A cooperative group: an aligned, power-of-two part of a warp, or a whole block. All its threads
+// must make the same calls to it. Reductions have a fixed order, so results are deterministic.
 class Team {
  public:
   static constexpr int kWarps = kBlockThreads / kWarpThreads;
 
-  // Short rows get part of a warp, so that no thread idles. A block's barriers pay on long ones.
+  // Short rows get part of a warp, so that no thread is idle. Only long rows repay a block's
+  // barriers.
   static int SizeFor(int64_t items) {
     if (items > kBlockThreads) return kBlockThreads;
     return static_cast<int>(std::bit_ceil<uint64_t>(std::min<int64_t>(items, kWarpThreads)));
@@ -25,22 +27,22 @@ class Team {
   __device__ explicit Team(int size) : size_(size), rank_(threadIdx.x & (size - 1)) {}
 
   __device__ int rank() const { return rank_; }
-  // True for one thread, which writes what the team found.
+  // True for exactly one thread, which writes the team's result.
   __device__ bool leads() const { return rank_ == 0; }
 
-  // Deals out body(begin) to body(end - 1).
+  // Distributes body(begin) to body(end - 1) over the threads.
   template <typename Body>
   __device__ void ForEach(int64_t begin, int64_t end, const Body& body) const {
     for (int64_t i = begin + rank_; i < end; i += size_) body(i);
   }
 
-  // Deals out the chunks of a row, each to the same thread every time.
+  // Distributes a row's chunks over the threads. A chunk always goes to the same thread.
   template <typename Body>
   __device__ void ForChunks(int64_t cols, const Body& body) const {
     ForEach(0, ChunksIn(cols), [&](int64_t number) { body(Chunk(number, cols)); });
   }
 
-  // Lets each thread see what the others have written.
+  // A barrier, after which each thread sees what the others have written.
   __device__ void Sync() const {
     if (size_ > kWarpThreads) {
       __syncthreads();
@@ -49,7 +51,7 @@ class Team {
     }
   }
 
-  // Combines one value from each thread, and gives the result to all.
+  // Reduces one value from each thread, and returns the result to all of them.
   template <typename T, typename Combine>
   __device__ T Reduce(T value, const Combine& combine) const {
     for (int distance = 1; distance < size_ && distance < kWarpThreads; distance *= 2) {
@@ -97,7 +99,7 @@ class Team {
                [=](int64_t number) { return SumOfSquares(Chunk(number, cols).Load(x)); });
   }
 
-  // Passes over NaN, which the caller meets again when it reads the row.
+  // The maximum of a row. It ignores NaN, which still reaches the caller's result through x itself.
   __device__ float Largest(const float* x, int64_t cols) const {
     float largest = -INFINITY;
     ForChunks(cols, [&](Chunk chunk) {

@@ -8,13 +8,13 @@
 namespace paddle_lite::gpu {
 namespace {
 
-// Several parameters, whose gradients' chunks are numbered end to end so that one launch serves
-// them all. It travels as a kernel's argument, which limits its size.
+// Several parameters that one launch updates together (a multi-tensor apply). Their gradients'
+// chunks are numbered consecutively. It is passed as a kernel argument, which limits its size.
 class TargetBatch {
  public:
   static constexpr size_t kMostTargets = 12;
 
-  // Takes as many as fit off the front of `targets`.
+  // Removes as many targets as fit from the front of `targets`.
   explicit TargetBatch(std::span<const UpdateTarget>& targets) {
     const size_t count = std::min(targets.size(), size_t{kMostTargets});
     for (size_t i = 0; i < count; ++i) {
@@ -73,7 +73,7 @@ __device__ void UpdateChunk(const UpdateRule& rule, const StepRates& rates,
   if (rule.keeps_square()) chunk.Store(square, target.square.Row(row));
 }
 
-// Writes `parts` sums, which together are the sum of the squares of the batch's gradients.
+// Writes `parts` partial sums of the squares of these parameters' gradients.
 void SumSquaresInParts(const Context& context, const TargetBatch& batch, int64_t parts,
                        double* sums) {
   ForTeams(context, parts, kBlockThreads, [batch, parts, sums] __device__(Team team, int64_t part) {
@@ -94,7 +94,7 @@ class CudaUpdate final : public op::UpdateKernels {
   explicit CudaUpdate(Context& context) : context_(context) {}
 
   void Run(const op::ClipByNorm& op) override {
-    constexpr int64_t kMostParts = 1024;  // Of one batch.
+    constexpr int64_t kMostParts = 1024;  // Per launch.
     auto* sums = context_.Scratch<double>(
         kMostParts * DivideRoundingUp(std::ssize(op.targets), TargetBatch::kMostTargets));
     int64_t count = 0;
@@ -115,15 +115,15 @@ class CudaUpdate final : public op::UpdateKernels {
     for (std::span<const UpdateTarget> left = op.targets; !left.empty();) {
       const TargetBatch batch(left);
       ForItems(context_, batch.chunks(), [op, batch, fault] __device__(int64_t number) {
-        // On the CPU, a fault would have ended the step before any weight changed.
+        // Nothing is updated after a fault, because the CPU would have thrown before this point.
         if (fault->owner != kNoFault) return;
         if (op.first_bad_step && *op.first_bad_step.Row<int64_t>(0) != op::kNoStep) return;
         const float scale = op.gradient_scale ? *op.gradient_scale.Row(0) : 1;
         const StepRates rates = *op.rates.Row<StepRates>(0);
         batch.Visit(number,
                     [&](const UpdateTarget& target, int64_t row, Chunk chunk, Quad gradient) {
-                      // A row past the table comes from a bad id whose fault the host has already
-                      // taken.
+                      // A row outside the table comes from a bad id that the host has already
+                      // reported.
                       if (row == target.padding_row || row >= target.value.rows()) return;
                       UpdateChunk(op.rule, rates.ScaledBy(target.rate_scale), target, row, chunk,
                                   gradient * scale);

@@ -1,4 +1,5 @@
-// Walks the taps of a window. Pixels and outputs are counted through all the images of a batch.
+// Iterates over the taps (kernel positions) of a window. Pixels and outputs are numbered across all
+// the images of a batch.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -50,8 +51,8 @@ __device__ void ForReadersAlong(const op::WindowAxis& axis, int64_t source, cons
   }
 }
 
-// The same for a pixel. A gradient is gathered in this way, so that no two threads add to one
-// place.
+// Calls body(tap, output) for each output that reads a pixel. Gradients are gathered in this way,
+// so that no two threads add to the same element.
 template <typename Body>
 __device__ void ForReaders(const op::Window& window, int64_t pixel, const Body& body) {
   const int64_t line = pixel / window.across.size;

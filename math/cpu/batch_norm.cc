@@ -12,7 +12,8 @@ namespace {
 
 #include "math/cpu/chosen_activation-inl.h"
 
-// Calls body(rows, chunk) for all of `part`, so that what goes by channel stays in registers.
+// Calls body(rows, chunk) for blocks that cover `part`, so that per-channel values stay in
+// registers.
 template <typename Body>
 HWY_INLINE void ForBlocks(Range part, int64_t channels, const Body body) {
   constexpr int64_t kRowsAtOnce = 32;  // Few enough to stay in cache from one chunk to the next.
@@ -28,14 +29,15 @@ void ForBlocks(Context& context, const Matrix& x, const Body& body) {
                 [&](Range part, int) HWY_ATTR { ForBlocks(part, x.cols(), body); });
 }
 
-// Two sums over a block, of values that had `pivot` taken off: of them, and of a product.
+// Two sums over a block of rows. To keep them accurate, `pivot` is subtracted from each value
+// first.
 struct BlockSums {
   Real pivot;
   Real first;
   Real second;
 };
 
-// Adds up what fill(rows, chunk, block) finds in each block, in double and in a fixed order.
+// Adds up the BlockSums that fill(rows, chunk, block) computes, in double and in a fixed order.
 template <typename Fill>
 void SumBlocks(Context& context, const Matrix& x, const Matrix& sums, const Fill& fill) {
   const int tasks = context.pool().TasksFor(3 * x.size());
@@ -82,7 +84,7 @@ void SumChannelInDouble(const op::SumChannels& op, int64_t channel) {
   op.sums.Row<double>(op::kSecondSum)[channel] = squares;
 }
 
-// One chunk's channels of an op::Normalization.
+// The parameters of an op::Normalization for one chunk of channels.
 struct ChannelNorm {
   template <typename ChunkType>
   HWY_INLINE ChannelNorm(const op::Normalization& norm, ChunkType chunk)
@@ -102,7 +104,7 @@ class CpuBatchNorm final : public op::BatchNormKernels {
  public:
   explicit CpuBatchNorm(Context& context) : context_(context) {}
 
-  // Taking off a block's first row keeps a large mean from drowning the variance.
+  // The pivot is the block's first row, so that a large mean does not swamp the variance.
   void Run(const op::SumChannels& op) override {
     SumBlocks(context_, op.x, op.sums,
               [x = op.x](Range rows, auto chunk, BlockSums& block) HWY_ATTR {
@@ -140,7 +142,7 @@ class CpuBatchNorm final : public op::BatchNormKernels {
     });
   }
 
-  // Computing the output again is quicker than fetching it.
+  // The output is recomputed, which is faster than reading it from memory.
   void Run(const op::SumBatchNormGradients& op) override {
     SumBlocks(context_, op.x, op.sums, [op](Range rows, auto chunk, BlockSums& block) HWY_ATTR {
       const ChannelNorm norm(op.norm, chunk);

@@ -11,7 +11,8 @@ namespace {
 
 std::atomic<bool> blas_is_allowed = true;
 
-// Our threads each call it on a slice. A second team of spinning threads would fight them.
+// Each of our threads calls OpenBLAS on its own block. OpenBLAS's spinning threads would compete
+// with ours for the cores.
 void SetBlasToOneThread() {
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);

@@ -11,8 +11,9 @@ HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 namespace {
 
-// With smoothing s over C classes of weights w, the loss is the sum of -target[c] log p[c], where
-// target[c] = w[c] (s / C + (1 - s) [c is the label]). Its slope is p[c] sum(target) - target[c].
+// With label smoothing s over C classes of weights w, the loss is the sum of -target[c] log p[c],
+// where target[c] = w[c] (s / C + (1 - s) [c is the label]). Its gradient is p[c] sum(target) -
+// target[c].
 void SoftmaxCrossEntropyRow(const op::SoftmaxCrossEntropy& op, int64_t row, float weights_sum) {
   const int64_t classes = op.logits.cols();
   const int32_t id = *op.labels.Row<int32_t>(row);
@@ -25,11 +26,12 @@ void SoftmaxCrossEntropyRow(const op::SoftmaxCrossEntropy& op, int64_t row, floa
   float* slopes = op.slopes.Row(row);
   const float largest = Largest(x, classes);
   const double total = Sum(classes, [=](auto chunk) HWY_ATTR {
-    const Real odds = Exp(chunk.Load(x) - largest);
-    if (slopes != nullptr) chunk.Store(odds, slopes);
-    return odds;
+    const Real exponentials = Exp(chunk.Load(x) - largest);
+    if (slopes != nullptr) chunk.Store(exponentials, slopes);
+    return exponentials;
   });
-  const double log_total = std::log(total);
+  // This is the logsumexp of x - largest.
+  const double logsumexp = std::log(total);
 
   const float label_weight = weights != nullptr ? weights[label] : 1;
   const float on_label = (1 - op.label_smoothing) * label_weight;
@@ -37,9 +39,9 @@ void SoftmaxCrossEntropyRow(const op::SoftmaxCrossEntropy& op, int64_t row, floa
   const auto on_each = [=](auto chunk) HWY_ATTR {
     return weights != nullptr ? spread * chunk.Load(weights) : spread;
   };
-  double loss = on_label * (log_total + (largest - x[label]));
+  double loss = on_label * (logsumexp + (largest - x[label]));
   if (spread > 0) {
-    loss += spread * weights_sum * log_total + Sum(classes, [=](auto chunk) HWY_ATTR {
+    loss += spread * weights_sum * logsumexp + Sum(classes, [=](auto chunk) HWY_ATTR {
               return on_each(chunk) * (largest - chunk.Load(x));
             });
   }

@@ -17,8 +17,8 @@ namespace {
 using op::ReciprocalOrZero;
 using op::SignedNorm;
 
-// Vectors along an inner axis, and halves, are the rare cases. They are summed in double, all the
-// vectors of a row side by side, in loops that the compiler vectorises.
+// The slow path, for float16 and for normalising along an axis other than the last. It sums all of
+// a row's vectors side by side, in double, in loops that the compiler vectorises.
 template <typename T>
 void NormalizeInterleaved(const op::L2Normalize& op, int64_t row, double* sums) {
   const int64_t vectors = op.interleaved;
@@ -44,7 +44,8 @@ void NormalizeInterleaved(const op::L2Normalize& op, int64_t row, double* sums) 
   }
 }
 
-// Returns false, having done nothing, where the reciprocal of the norm would be subnormal.
+// The fast path. It does nothing and returns false if the reciprocal of the norm would be
+// subnormal.
 bool TryNormalizeRow(const op::L2Normalize& op, int64_t row) {
   const float* x = op.x.Row(row);
   const double norm = SignedNorm(SumOfSquares(x, op.x.cols()), op.epsilon);

@@ -10,7 +10,7 @@ HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 namespace {
 
-// The taps of an output that lie in the image.
+// The range of an output's taps (kernel positions) that lie inside the image.
 HWY_INLINE Range TapsInside(const op::WindowAxis& axis, int64_t output) {
   const int64_t first = axis.Source(output, 0);
   return {std::max<int64_t>(0, -first), std::min(axis.kernel, axis.size - first)};
@@ -30,7 +30,7 @@ class PooledPixels {
 
   float first_tap() const { return static_cast<float>(rows_.begin * kernel_cols_ + cols_.begin); }
 
-  // Calls body(tap, where its pixel starts in the image).
+  // Calls body(tap, the offset of its pixel in the image).
   template <typename Body>
   HWY_INLINE void ForEach(const Body& body) const {
     for (int64_t i = rows_.begin; i < rows_.end; ++i) {
@@ -48,7 +48,7 @@ class PooledPixels {
   int64_t corner_;
 };
 
-// Calls body(chunk, pixels, where the output starts in its image) for a row of outputs.
+// Calls body(chunk, pixels, the offset of the output in its image) for one row of outputs.
 template <typename Body>
 HWY_INLINE void ForPooledRow(const op::PoolShape shape, int64_t row, const Body& body) {
   const int64_t cols = shape.window.across.outputs();
@@ -102,7 +102,7 @@ void AddPooledRowBack(const op::PoolBackward& op, int64_t image, int64_t row) {
   });
 }
 
-// Clears dx just ahead of the rows that add to it, while it stays in the first-level cache.
+// Zeroes each part of dx just before adding to it, so that it is still in the L1 cache.
 void PoolImageBack(const op::PoolBackward& op, int64_t image) {
   const op::WindowAxis& down = op.shape.window.down;
   const int64_t rows = down.outputs();
@@ -117,7 +117,7 @@ void PoolImageBack(const op::PoolBackward& op, int64_t image) {
   }
 }
 
-// A few rows of x at a time, so that both sides use whole cache lines.
+// Transposes in blocks, so that both the reads and the writes use whole cache lines.
 void SwapAxesOfRow(const op::SwapAxes& op, int64_t row) {
   const int64_t inner = op.inner;
   const int64_t outer = op.x.cols() / inner;

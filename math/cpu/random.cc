@@ -13,10 +13,10 @@ namespace {
 
 constexpr int64_t kWordsInBlock = 4;
 constexpr int64_t kWordsAtOnce = 64;
-constexpr int64_t kDrawCost = 16;  // Of one word, as ThreadPool::TasksFor counts.
+constexpr int64_t kDrawCost = 16;  // The cost of one random word; see ThreadPool::TasksFor.
 
-// Calls body(row, cols, words) for runs of columns, with each column's word. Drawing many blocks
-// at once lets the compiler vectorise the generator.
+// Calls body(row, cols, words) for runs of columns, with one random word per column. Generating
+// many Philox blocks at once lets the compiler vectorise the generator.
 template <typename Body>
 void ForRandomWords(Context& context, const Matrix& matrix, uint64_t key, int64_t step,
                     int64_t first_row, const Body& body) {

@@ -1,7 +1,8 @@
 // The CPU kernels of math/ops/recurrent.h.
 //
-// Threads divide the sequences if there are enough of them, and then never have to meet. Otherwise
-// they divide the units, and meet once a turn. Either way each packs its part of the weight once.
+// If there are enough sequences, threads divide them and never synchronise. Otherwise they divide
+// the hidden units and synchronise after each time step (a "turn"). Either way, each thread packs
+// its part of the weight once.
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "math/cpu/recurrent.cc"
@@ -20,13 +21,13 @@ namespace paddle_lite::cpu::HWY_NAMESPACE {
 
 namespace {
 
-// Some sequences, longest first. Those that still have steps at a turn are then the first few, and
-// the rows of the matrices below go in this order.
-class Lineup {
+// Sequences sorted longest first, as in PyTorch's PackedSequence, so those still active at any time
+// step are a prefix. It also holds four work matrices, with one row per sequence in that order.
+class SortedSequences {
  public:
-  // `widths` are those of its matrices. They start as zeros.
-  Lineup(const Sequences& sequences, Range chosen, const std::array<int64_t, 4>& widths,
-         Scratch& scratch)
+  // `widths` are the numbers of columns of the work matrices, which start as zeros.
+  SortedSequences(const Sequences& sequences, Range chosen, const std::array<int64_t, 4>& widths,
+                  Scratch& scratch)
       : sequences_(sequences) {
     const int64_t count = chosen.size();
     int64_t floats = 0;
@@ -54,7 +55,7 @@ class Lineup {
   }
 
  private:
-  // An odd number of cache lines, so that the rows of a tile fall in different sets.
+  // The stride is an odd number of cache lines, so that a tile's rows fall in different cache sets.
   static int64_t StrideOf(int64_t width) {
     return (DivideRoundingUp(width, kFloatsInLine) | 1) * kFloatsInLine;
   }
@@ -64,14 +65,14 @@ class Lineup {
   std::span<int32_t> order_;
 };
 
-// The steps of one turn lie a sequence apart, which the hardware does not foresee.
+// The rows of one time step lie a whole sequence apart, which defeats the hardware prefetcher.
 void PrefetchGates(const op::Recurrence& recurrence, int64_t row, Range units) {
   for (int64_t gate = 0; gate < GateCount(recurrence.cell); ++gate) {
     PrefetchRow(recurrence.gates.Row(row) + gate * recurrence.size() + units.begin, units.size());
   }
 }
 
-// One thread's slice of the weight: forward, a factor for each gate; backward, one for all.
+// One thread's slice of the weight: a packed matrix per gate going forward, and just one backward.
 using Slice = std::array<PackedMatrix, 4>;
 
 class ForwardPass {
@@ -79,14 +80,14 @@ class ForwardPass {
   ForwardPass(const op::Recur& op, Range sequences, Scratch& scratch)
       : op_(op),
         size_(op.recurrence.size()),
-        lineup_(op.recurrence.sequences, sequences,
+        sorted_(op.recurrence.sequences, sequences,
                 {size_, size_, size_, op.recurrence.gates.cols()}, scratch) {
-    for (int64_t rank = 0; op.state && rank < lineup_.size(); ++rank) {
-      std::copy_n(op.state.Row(lineup_.sequence(rank)), size_, outputs(0).Row(rank));
+    for (int64_t rank = 0; op.state && rank < sorted_.size(); ++rank) {
+      std::copy_n(op.state.Row(sorted_.sequence(rank)), size_, outputs(0).Row(rank));
     }
   }
 
-  const Lineup& lineup() const { return lineup_; }
+  const SortedSequences& sorted() const { return sorted_; }
 
   Slice Pack(Range units, Scratch& scratch) const {
     const op::Recurrence& recurrence = op_.recurrence;
@@ -100,48 +101,49 @@ class ForwardPass {
     return slice;
   }
 
-  void Take(int64_t turn, Range units, const Slice& slice) const {
-    const op::Recur op = op_;  // A copy tells the compiler that no store changes it.
-    const int64_t count = lineup_.CountAt(turn);
-    const Matrix products = lineup_.matrix(3).Rows(0, count);
+  void RunStep(int64_t turn, Range units, const Slice& slice) const {
+    const op::Recur op = op_;  // With a copy, the compiler knows that no store changes it.
+    const int64_t count = sorted_.CountAt(turn);
+    const Matrix products = sorted_.matrix(3).Rows(0, count);
     for (int64_t gate = 0; gate < GateCount(op.recurrence.cell) && (turn > 0 || op.state); ++gate) {
       slice[gate].Multiply(outputs(turn).Rows(0, count),
                            products.Columns(gate * size_ + units.begin, units.size()));
     }
     for (int64_t rank = 0; rank < count; ++rank) {
       if (rank + 2 < count)
-        PrefetchGates(op.recurrence, op.recurrence.RowAt(lineup_.sequence(rank + 2), turn), units);
-      const int64_t sequence = lineup_.sequence(rank);
+        PrefetchGates(op.recurrence, op.recurrence.RowAt(sorted_.sequence(rank + 2), turn), units);
+      const int64_t sequence = sorted_.sequence(rank);
       const CellStep step{
           .sequence = sequence,
           .row = op.recurrence.RowAt(sequence, turn),
           .product = products.Row(rank),
           .previous = outputs(turn).Row(rank),
           .next = outputs(turn + 1).Row(rank),
-          .cell = op.state ? op.state.Row(sequence) + size_ : lineup_.matrix(2).Row(rank)};
+          .cell = op.state ? op.state.Row(sequence) + size_ : sorted_.matrix(2).Row(rank)};
       ForChunks(units, [&](auto chunk) HWY_ATTR { StepCell(op, step, chunk); });
     }
   }
 
  private:
-  // Two in turn, because one thread writes the next while another still reads the last.
-  const Matrix& outputs(int64_t turn) const { return lineup_.matrix(turn % 2); }
+  // The hidden state is double-buffered, because one thread may write the next while another still
+  // reads the last.
+  const Matrix& outputs(int64_t turn) const { return sorted_.matrix(turn % 2); }
 
   const op::Recur& op_;
   int64_t size_;
-  Lineup lineup_;
+  SortedSequences sorted_;
 };
 
 class BackwardPass {
  public:
   BackwardPass(const op::RecurBackward& op, Range sequences, Scratch& scratch)
       : op_(op),
-        lineup_(
+        sorted_(
             op.recurrence.sequences, sequences,
             {op.recurrence.gates.cols(), op.recurrence.gates.cols(), op.dy.cols(), op.dy.cols()},
             scratch) {}
 
-  const Lineup& lineup() const { return lineup_; }
+  const SortedSequences& sorted() const { return sorted_; }
 
   Slice Pack(Range units, Scratch& scratch) const {
     const Matrix columns = op_.recurrence.weight.Columns(units.begin, units.size());
@@ -150,36 +152,37 @@ class BackwardPass {
                      scratch.Get<float>(PackedMatrix::FloatsNeeded(columns.rows(), units.size())))};
   }
 
-  void Take(int64_t turns_done, Range units, const Slice& slice) const {
+  void RunStep(int64_t turns_done, Range units, const Slice& slice) const {
     const op::RecurBackward op = op_;
-    const int64_t turn = lineup_.turns() - 1 - turns_done;
-    const Matrix& through_weight = lineup_.matrix(2);
-    const int64_t count_after = lineup_.CountAt(turn + 1);
+    const int64_t turn = sorted_.turns() - 1 - turns_done;
+    const Matrix& through_weight = sorted_.matrix(2);
+    const int64_t count_after = sorted_.CountAt(turn + 1);
     slice[0].Multiply(dproducts(turn + 1).Rows(0, count_after),
                       through_weight.Rows(0, count_after).Columns(units.begin, units.size()));
-    for (int64_t rank = 0, count = lineup_.CountAt(turn); rank < count; ++rank) {
+    for (int64_t rank = 0, count = sorted_.CountAt(turn); rank < count; ++rank) {
       if (rank + 2 < count) {
-        const int64_t ahead = op.recurrence.RowAt(lineup_.sequence(rank + 2), turn);
+        const int64_t ahead = op.recurrence.RowAt(sorted_.sequence(rank + 2), turn);
         PrefetchGates(op.recurrence, ahead, units);
         PrefetchRow(op.recurrence.memory.Row(ahead) + units.begin, units.size());
         PrefetchRow(op.dy.Row(ahead) + units.begin, units.size());
       }
-      const CellStepBack step{.row = op.recurrence.RowAt(lineup_.sequence(rank), turn),
+      const CellStepBack step{.row = op.recurrence.RowAt(sorted_.sequence(rank), turn),
                               .through_weight = through_weight.Row(rank),
-                              .bypass = lineup_.matrix(3).Row(rank),
+                              .bypass = sorted_.matrix(3).Row(rank),
                               .dproduct = dproducts(turn).Row(rank)};
       ForChunks(units, [&](auto chunk) HWY_ATTR { StepCellBack(op, step, chunk); });
     }
   }
 
  private:
-  const Matrix& dproducts(int64_t turn) const { return lineup_.matrix(turn % 2); }
+  const Matrix& dproducts(int64_t turn) const { return sorted_.matrix(turn % 2); }
 
   const op::RecurBackward& op_;
-  Lineup lineup_;
+  SortedSequences sorted_;
 };
 
-// Part `part` of the sequences, by their steps. The products before and after cut theirs alike.
+// Splits the sequences into `parts` ranges with equal numbers of steps, and returns range `part`.
+// The matrix products before and after split their rows in the same way.
 Range ShareOfSequences(const Sequences& sequences, int part, int parts) {
   const auto start_of = [&](int number) {
     const auto starts = sequences.host_offsets.first(sequences.count());
@@ -193,21 +196,22 @@ class CpuRecurrent final : public op::RecurrentKernels {
   explicit CpuRecurrent(Context& context)
       : context_(context),
         slices_(context.pool().threads()),
-        lineups_(context.pool().threads()),
-        forward_(lineups_.size()),
-        backward_(lineups_.size()) {}
+        team_scratch_(context.pool().threads()),
+        forward_(team_scratch_.size()),
+        backward_(team_scratch_.size()) {}
 
-  void Run(const op::Recur& op) override { TakeTurns(op, forward_); }
-  void Run(const op::RecurBackward& op) override { TakeTurns(op, backward_); }
+  void Run(const op::Recur& op) override { RunSteps(op, forward_); }
+  void Run(const op::RecurBackward& op) override { RunSteps(op, backward_); }
 
  private:
-  // With fewer sequences for each thread, or a weight too large for their caches, reading all of it
-  // each turn costs more than meeting does.
+  // Threads divide the units instead if each would have fewer sequences than this, or if the weight
+  // is too large for their caches. Reading the whole weight at every step then costs more than
+  // synchronising.
   static constexpr int64_t kLeastSequences = 4;
   static constexpr int64_t kLargestWeight = 1 << 20;
 
   template <typename Op, typename Pass>
-  void TakeTurns(const Op& op, std::vector<std::optional<Pass>>& passes) {
+  void RunSteps(const Op& op, std::vector<std::optional<Pass>>& passes) {
     const op::Recurrence& recurrence = op.recurrence;
     const Sequences& sequences = recurrence.sequences;
     ThreadPool& pool = context_.pool();
@@ -221,30 +225,29 @@ class CpuRecurrent final : public op::RecurrentKernels {
         {pool.threads() / teams, DivideRoundingUp(recurrence.size(), kFloatsInLine),
          pool.TasksFor(weights * (1 + sequences.count() / teams / 16))}));
     const auto start = [&](int team) HWY_ATTR {
-      passes[team].emplace(op, ShareOfSequences(sequences, team, teams), lineups_[team]);
+      passes[team].emplace(op, ShareOfSequences(sequences, team, teams), team_scratch_[team]);
     };
-    const auto take = [&](int task, int64_t done) HWY_ATTR {
+    const auto run_step = [&](int task, int64_t done) HWY_ATTR {
       const Pass& pass = *passes[task / members];
       const Range units = Share(recurrence.size(), task % members, members, kFloatsInLine);
       if (done == 0) slices_[task] = pass.Pack(units, context_.task_scratch(task));
-      if (done < pass.lineup().turns()) pass.Take(done, units, slices_[task]);
+      if (done < pass.sorted().turns()) pass.RunStep(done, units, slices_[task]);
     };
     if (members == 1) {
       return pool.Run(teams, [&](int team) HWY_ATTR {
         start(team);
-        for (int64_t done = 0; done < passes[team]->lineup().turns(); ++done) take(team, done);
+        for (int64_t done = 0; done < passes[team]->sorted().turns(); ++done) run_step(team, done);
       });
     }
     pool.Run(teams, start);
     for (int64_t done = 0, turns = sequences.Longest(); done < turns; ++done) {
-      pool.Run(teams * members, [&](int task) HWY_ATTR { take(task, done); });
+      pool.Run(teams * members, [&](int task) HWY_ATTR { run_step(task, done); });
     }
   }
 
   Context& context_;
-  std::vector<Slice> slices_;  // Of each thread.
-  std::vector<Scratch>
-      lineups_;  // Of each team, which is the threads that have the same sequences.
+  std::vector<Slice> slices_;          // One per thread.
+  std::vector<Scratch> team_scratch_;  // One per team: the threads that share sequences.
   std::vector<std::optional<ForwardPass>> forward_;
   std::vector<std::optional<BackwardPass>> backward_;
 };

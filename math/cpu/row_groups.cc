@@ -8,10 +8,10 @@
 namespace paddle_lite::cpu {
 namespace {
 
-// Finds a table row's place in a sparse gradient, by open addressing.
+// An open-addressing hash table from a table row to its index (place) in a sparse gradient.
 class PlaceIndex {
  public:
-  // Few collisions, and so few mispredicted branches, at a quarter full.
+  // The table is at most a quarter full, so that collisions and mispredicted branches are rare.
   static int64_t CellsFor(int64_t rows) {
     return static_cast<int64_t>(std::bit_ceil<uint64_t>(4 * rows + 2));
   }
@@ -21,7 +21,7 @@ class PlaceIndex {
     std::fill_n(cells, count, kNoRow);
   }
 
-  // The cell that holds the place of `row`, or the empty one where that belongs.
+  // Returns the cell that holds the index of `row`, or the empty cell where it belongs.
   int32_t& CellOf(int32_t row) {
     uint64_t at =
         (static_cast<uint64_t>(row) * 0x9e3779b97f4a7c15) >> shift_;  // Fibonacci hashing.

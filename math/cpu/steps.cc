@@ -10,7 +10,7 @@ HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 namespace {
 
-// NaN beats every number, so that it is not lost.
+// NaN counts as the maximum, so that it propagates.
 void PoolByMax(const op::PoolSteps& op, int64_t sequence) {
   const int64_t cols = op.y.cols();
   float* y = op.y.Row(sequence);

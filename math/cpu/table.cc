@@ -13,9 +13,9 @@ HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 namespace {
 
-// A large table is all cache misses, so rows are asked for this many ids before they are needed.
+// Lookups in a large table all miss the cache, so rows are prefetched this many ids ahead.
 constexpr int64_t kLookAhead = 16;
-// What a cache miss costs, as ThreadPool::TasksFor counts.
+// The cost of a cache miss, in the units of ThreadPool::TasksFor.
 constexpr int64_t kMissCost = 64;
 
 HWY_INLINE void PrefetchTableRow(const op::Lookup& op, int64_t position) {
@@ -25,7 +25,7 @@ HWY_INLINE void PrefetchTableRow(const op::Lookup& op, int64_t position) {
   PrefetchRow(reinterpret_cast<const float*>(op.table.Row<Half>(row)), op.table.cols() / 2);
 }
 
-// A float16 row is widened into `wide`.
+// Returns a table row as floats. A float16 row is converted into the buffer `wide`.
 HWY_INLINE const float* FloatRow(const Matrix& table, int64_t row, float* wide) {
   if (table.dtype() == DType::kFloat32) return table.Row(row);
   const Half* halves = table.Row<Half>(row);
@@ -41,7 +41,7 @@ HWY_INLINE const float* FloatRow(const Matrix& table, int64_t row, float* wide) 
   return wide;
 }
 
-// NaN beats every number, so that it is not lost.
+// NaN counts as the maximum, so that it propagates.
 HWY_INLINE void KeepLarger(const float* values, int64_t position, bool is_first, int64_t cols,
                            float* y, int32_t* winners) {
   for (int64_t col = 0; col < cols; ++col) {

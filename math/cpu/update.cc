@@ -10,8 +10,8 @@ HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 namespace {
 
-constexpr int64_t kRowsAhead = 8;   // How early a lazy update asks for a row and its state.
-constexpr int64_t kUpdateCost = 8;  // Of one weight, as ThreadPool::TasksFor counts.
+constexpr int64_t kRowsAhead = 8;   // A lazy update prefetches this many rows ahead.
+constexpr int64_t kUpdateCost = 8;  // The cost per weight; see ThreadPool::TasksFor.
 
 struct StepSettings {
   UpdateRule rule;
@@ -29,7 +29,7 @@ int64_t GradientSize(std::span<const UpdateTarget> targets) {
   return size;
 }
 
-// Updates `count` weights from number `first` on.
+// Updates `count` consecutive weights, starting at index `first`.
 template <UpdateKind kKind>
 HWY_INLINE void UpdateRun(const StepSettings step, const UpdateTarget& target, int64_t first,
                           int64_t count, const float* gradient) {
@@ -52,7 +52,8 @@ HWY_INLINE void UpdateRun(const StepSettings step, const UpdateTarget& target, i
 
 template <UpdateKind kKind>
 void UpdateDense(const StepSettings& step, const UpdateTarget& target, Range weights) {
-  // The weights before the padding row, and those after it. kNoRow puts them all after it.
+  // Updates the weights before the padding row, and then those after it. With kNoRow, all are after
+  // it.
   const int64_t padding = target.padding_row * target.value.cols();
   for (const Range run :
        {Range{weights.begin, std::min(weights.end, padding)},
@@ -79,7 +80,7 @@ void UpdateLazily(const StepSettings& step, const UpdateTarget& target, Range pl
   }
 }
 
-// Every task takes its share of every target, so that one meeting of the threads serves them all.
+// Each thread takes its share of every parameter, so the threads synchronise only once per step.
 class CpuUpdate final : public op::UpdateKernels {
  public:
   explicit CpuUpdate(Context& context) : context_(context) {}
@@ -112,7 +113,8 @@ class CpuUpdate final : public op::UpdateKernels {
         for (const UpdateTarget& target : op.targets) {
           const Matrix gradient = UsedGradient(target);
           if (target.gradient) {
-            // A small parameter's products ran on few threads, and it stays in their caches.
+            // A small parameter's gradient was computed by few threads, and is still in their
+            // caches.
             const int parts = context_.pool().TasksFor(gradient.size() * kUpdateCost / 2);
             UpdateDense<kKind>(step, target, Share(gradient.size(), task, parts, kFloatsInLine));
           } else {

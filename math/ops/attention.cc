@@ -8,7 +8,7 @@ void Attend::Check(Device device) const {
   const OperandCheck check("Attend", device);
   check.Holds("queries", queries);
   check.That(heads > 0 && queries.cols() > 0 && queries.cols() % heads == 0,
-             "each head should have an equal share of the columns");
+             "the number of heads should divide the number of columns");
   check.Is("keys", keys, keys.rows(), queries.cols());
   check.IsLike("values", values, keys);
   CheckSequences(check, sequences, queries, keys);

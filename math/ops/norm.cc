@@ -7,7 +7,7 @@ namespace {
 
 void CheckInterleaving(const OperandCheck& check, const Matrix& rows, int64_t interleaved) {
   check.That(interleaved > 0 && rows.cols() % interleaved == 0,
-             "a row should hold a whole number of elements of each interleaved vector");
+             "the number of interleaved vectors should divide the number of columns");
 }
 
 void CheckGains(const OperandCheck& check, const Matrix& v, const Matrix& g, const Matrix& norms) {

@@ -12,7 +12,7 @@ void CheckPooling(const OperandCheck& check, const PoolShape& shape, const Matri
                "expected no dilation, and less padding than kernel");
   }
   check.That(window.taps() <= kMostPooledTaps, "the kernel is too large");
-  CheckImages(check, "the whole images", whole, whole.rows(), window.pixels() * shape.channels);
+  CheckImages(check, "the input images", whole, whole.rows(), window.pixels() * shape.channels);
   CheckImages(check, "the pooled images", pooled, whole.rows(), window.outputs() * shape.channels);
   if (winners) CheckImages(check, "winners", winners, pooled.rows(), pooled.cols());
 }
@@ -22,13 +22,15 @@ void CheckPooling(const OperandCheck& check, const PoolShape& shape, const Matri
 void Pool::Check(Device device) const {
   const OperandCheck check("Pool", device);
   CheckPooling(check, shape, x, y, winners);
-  check.That(!winners || shape.kind == PoolKind::kMax, "an average has no winners");
+  check.That(!winners || shape.kind == PoolKind::kMax,
+             "average pooling takes no winners (argmax indices)");
 }
 
 void PoolBackward::Check(Device device) const {
   const OperandCheck check("PoolBackward", device);
   CheckPooling(check, shape, dx, dy, winners);
-  check.That(winners || shape.kind != PoolKind::kMax, "a maximum needs its winners");
+  check.That(winners || shape.kind != PoolKind::kMax,
+             "max pooling needs winners (the argmax indices)");
 }
 
 void SwapAxes::Check(Device device) const {

@@ -10,15 +10,15 @@ void DrawCandidates::Check(Device device) const {
   check.Is("labels", labels, labels.rows(), 1, DType::kInt32);
   check.Is("candidates", candidates, candidates.rows(), 1, DType::kInt32);
   check.That(range.count > 0 && candidates.rows() >= labels.rows(),
-             "there should be ids to draw, and room for the labels");
+             "the id range should not be empty, and candidates should have a row for each label");
 }
 
 void AdjustCandidates::Check(Device device) const {
   const OperandCheck check("AdjustCandidates", device);
   check.Holds("logits", logits);
-  check.That(first_row >= 0 && first_row <= other_rows, "the rows should lie within the batch");
+  check.That(first_row >= 0 && first_row <= other_rows, "first_row should be from 0 to other_rows");
   check.That(logits.cols() >= logits.rows() + other_rows,
-             "each row should have a column of its own");
+             "logits should have a column for each row of the whole batch");
   check.IsAbsentOr("bias", bias, 1, logits.cols());
   if (ids || mask_repeats || counts) check.Is("ids", ids, logits.cols(), 1, DType::kInt32);
   check.That(ids.contiguous(), "ids should be contiguous");

@@ -64,7 +64,7 @@ TEST_F(GpuTest, RunningOutOfMemoryGivesTheSizeAndDoesNoHarm) {
 
 TEST_F(GpuTest, ProductsAreFloat32UnlessTf32IsAskedFor) {
   constexpr int kSide = 256;              // Large enough for cuBLAS to want the tensor cores.
-  constexpr float kValue = 1 + 0x1p-13F;  // TF32 takes it for 1.
+  constexpr float kValue = 1 + 0x1p-13F;  // TF32 rounds this to 1.
   const auto product = [](const GpuOptions& options) {
     const std::unique_ptr<Backend> gpu = MakeGpuBackend(options);
     Trial t(*gpu, {kSide, kSide});

@@ -7,12 +7,12 @@
 
 namespace paddle_lite {
 
-// Real or emulated, as the program was linked.
+// The real or the emulated CUDA back end, whichever the program was linked with.
 inline std::unique_ptr<Backend> MakeGpuBackend(const GpuOptions& options = {}) {
   return MakeBackend({.use_gpu = true, .gpu = options});
 }
 
-// For what only a GPU back end does. Skipped where there is none.
+// The fixture for GPU-only behaviour. Its tests are skipped if there is no GPU.
 class GpuTest : public BackendFixture {
  protected:
   void SetUp() override {

@@ -22,7 +22,7 @@ std::unique_ptr<Backend> MakeCpuBackendFor(int64_t target, int threads) {
   return backend;
 }
 
-// The reference would take seconds for a product this large, so it judges c times a vector.
+// The reference would take seconds for a product this large, so only c times a vector is compared.
 TEST_P(BackendTest, GemmThroughBlas) {
   constexpr int64_t kRows = 769;
   constexpr int64_t kCols = 771;

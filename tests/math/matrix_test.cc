@@ -11,7 +11,7 @@
 namespace paddle_lite {
 namespace {
 
-// Checks look at no values, so there need be none.
+// Operand checks read no values, so the matrices need no memory.
 Matrix Shaped(int64_t rows, int64_t cols, DType dtype = DType::kFloat32,
               Device device = Device::kCpu) {
   return {nullptr, rows, cols, dtype, device};

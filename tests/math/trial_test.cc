@@ -10,7 +10,7 @@
 namespace paddle_lite {
 namespace {
 
-// What the harness says of a Fill with ones whose result is then damaged.
+// The difference that the harness reports when the result of a Fill with ones is then corrupted.
 std::string VerdictOnDamage(const std::function<void(const Matrix&)>& damage) {
   const std::unique_ptr<Backend> backend = MakeReferenceBackend();
   Trial expected(*backend, {.rows = 2, .cols = 3, .padded = true});

@@ -1,4 +1,4 @@
-// The emulation is only of use if it catches faults. These tests commit them.
+// These tests make CUDA programming errors on purpose, to show that the emulation catches them.
 
 #include <cublas_v2.h>
 

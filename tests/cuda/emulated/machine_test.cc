@@ -1,4 +1,4 @@
-// What can be seen of the back end only from below.
+// Tests of behaviour that only the emulated driver can observe, such as launches and allocations.
 
 #include "tests/cuda/emulation/machine.h"
 
@@ -21,7 +21,7 @@ std::string RefusalOn(const Machine& other) {
   return refusal;
 }
 
-// Were it otherwise, the other tests would be skipped.
+// If the back end did not start, the other tests would be skipped rather than fail.
 TEST(EmulatedMachineTest, IsWhatUseGpuOpens) {
   const int64_t allocations = machine.allocations;
   EXPECT_EQ(MakeGpuBackend()->device(), Device::kGpu);

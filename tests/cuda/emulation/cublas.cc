@@ -24,7 +24,7 @@ struct ColumnMajor {
     return rows * cols == 0 || IsOnDevice(values, ((cols - 1) * leading + rows) * sizeof(float));
   }
 
-  // A column, or else a row. TF32 keeps 10 of a float's 23 bits of mantissa.
+  // Reads a column of the matrix, or a row. TF32 keeps 10 of a float's 23 mantissa bits.
   std::vector<float> Line(bool column, int64_t number, cublasMath_t math) const {
     std::vector<float> line(column ? rows : cols);
     const uint32_t kept = math == CUBLAS_TF32_TENSOR_OP_MATH ? ~0U << 13 : ~0U;

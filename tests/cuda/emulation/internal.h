@@ -12,14 +12,15 @@
 
 namespace paddle_lite::emulation {
 
-// Ends the test on what CUDA forbids or leaves undefined. Often there is no caller to throw to.
+// Aborts the test on behaviour that CUDA forbids or leaves undefined. Often there is no caller to
+// throw to.
 inline void Demand(bool condition, const char* violation) {
   if (condition) return;
   std::fprintf(stderr, "emulated CUDA: %s\n", violation);
   std::abort();
 }
 
-// Every call that touches the machine holds it.
+// Every call that uses the emulated machine holds this mutex.
 inline std::recursive_mutex machine_mutex;
 
 // streams.cc
@@ -30,7 +31,8 @@ void DemandNoThreadRecording();
 // memory.cc
 // Whether the bytes lie within one live allocation.
 bool IsOnDevice(const void* start, size_t bytes);
-// Device memory is open only while queued work runs. Host code that touches it gets a SIGSEGV.
+// Device memory is accessible only while queued work runs. Host code that touches it gets a
+// SIGSEGV.
 void SetDeviceMemoryOpen(bool open);
 
 // threads.cc

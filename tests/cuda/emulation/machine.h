@@ -1,4 +1,4 @@
-// What a test may set and see of the emulated machine.
+// The settings and counters of the emulated machine that tests may use.
 #pragma once
 
 #include <cstdint>

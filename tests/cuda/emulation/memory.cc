@@ -13,7 +13,7 @@
 namespace paddle_lite::emulation {
 namespace {
 
-// New memory is NaN to a float, and far out of range to an index.
+// New memory is filled with a pattern that is NaN as a float, and far out of range as an index.
 constexpr uint32_t kPoison = 0x7ffa7ffa;
 
 // Hands out blocks from one mapping, with gaps between them that AddressSanitizer watches.
@@ -23,7 +23,7 @@ class Arena {
       : base_(static_cast<char*>(
             mmap(nullptr, kBytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))),
         protection_(protection) {
-    madvise(base_, kBytes, MADV_HUGEPAGE);  // Opening and closing take time for each page.
+    madvise(base_, kBytes, MADV_HUGEPAGE);  // mprotect takes time for each page.
   }
 
   cudaError_t Allocate(void** block, size_t bytes) {
@@ -48,7 +48,7 @@ class Arena {
     return cudaSuccess;
   }
 
-  // CUDA does not promise to wait for work that uses the block, and this does not.
+  // This does not wait for work that uses the block, because CUDA does not promise to.
   cudaError_t Free(void* block) {
     DemandNotRecording();
     const std::lock_guard lock(machine_mutex);

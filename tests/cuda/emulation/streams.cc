@@ -1,5 +1,5 @@
-// Streams, events and graphs. Work is done as late as CUDA allows, which is when the host waits for
-// it. So whatever reads a result without waiting finds what was there before.
+// Streams, events and graphs. Work runs as late as CUDA allows, which is when the host waits for
+// it. So code that reads a result without waiting sees stale data.
 
 #include <deque>
 #include <memory>

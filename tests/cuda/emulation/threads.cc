@@ -1,6 +1,6 @@
-// Runs a kernel's threads, each on a stack of its own, as unfairly as CUDA allows: a thread goes on
-// until it must wait for another, and a warp until all of it is at a barrier. Blocks, warps and
-// lanes go upward or downward by chance. So a missing barrier reads what is stale or poisoned.
+// Runs a kernel's threads as coroutines, scheduled as unfairly as CUDA allows: a thread runs until
+// it must wait for another, and a warp until all of it is at a barrier. Blocks, warps and lanes run
+// in ascending or descending order at random. So a missing barrier reads stale or poisoned data.
 //
 // This file is built without AddressSanitizer, which would take each switch for a thrown exception.
 
@@ -52,7 +52,7 @@ struct Thread {
   uint64_t received;
 };
 
-// A bit for each lane. One that is in none of the three has ended.
+// Each mask has a bit per lane. A lane that is in none of the three has finished.
 struct Warp {
   unsigned ready;
   unsigned meeting;
@@ -61,7 +61,7 @@ struct Warp {
 
 std::array<Thread, kBlockThreads> threads;
 std::array<Warp, kBlockThreads / kWarpThreads> warps;
-// Not a power of two apart, or their tops would all fall in one set of the cache.
+// The stacks are not a power of two apart, or their tops would all fall in one cache set.
 alignas(64) std::array<std::array<char, (64 << 10) + 320>, kBlockThreads> stacks;
 ResumePoint scheduler;
 const std::function<void()>* kernel_body;
@@ -116,7 +116,7 @@ void RunBlock(size_t shared_bytes) {
   Demand(all_have_at_barrier(0), "only some threads of a block came to a barrier");
 }
 
-// Gives each thread of a meeting its result.
+// Gives each thread of a completed shuffle or vote its result.
 void Exchange(Thread* lanes, unsigned mask) {
   unsigned votes = 0;
   for (unsigned left = mask; left != 0; left &= left - 1) {
@@ -164,7 +164,7 @@ void RunGrid(const cudaLaunchConfig_t& config, const std::function<void()>& thre
   kernel_body = &thread;
   gridDim = config.gridDim;
   const bool upward = chance() % 2 == 0;
-  // A pool flushes subnormals to zero, as the kernels are compiled to.
+  // A ThreadPool flushes subnormals to zero, as the real kernels do.
   ThreadPool(1).Run(1, [&](int) {
     for (unsigned i = 0; i < gridDim.x; ++i) {
       blockIdx.x = upward ? i : gridDim.x - 1 - i;

@@ -44,7 +44,7 @@ class BackendFixture : public testing::Test {
   // The same, for shapes that are empty, odd, narrow, wide and tall.
   void CompareShapes(const Case& run, int64_t least_cols = 0);
 
-  // For tests that state their results. The matrices live as long as the test.
+  // These are for tests with explicit expected values. The matrices live as long as the test.
   template <typename T = float>
   Matrix Make(int64_t rows, int64_t cols, const std::vector<T>& values) {
     return operands_->Of(rows, cols, values);
@@ -62,7 +62,7 @@ class BackendFixture : public testing::Test {
     backend_->Run(op);
     backend_->Wait();
   }
-  // The message of the Error that the operation ends in.
+  // The message of the Error that the operation throws.
   template <typename Op>
   std::string FailureOf(const Op& op) {
     return ErrorOf([&] { Run(op); });

@@ -51,7 +51,7 @@ TEST_P(BackendTest, ConvOfEachWindow) {
   }
 }
 
-// On the CPU, these go by patches, in groups, by Winograd's transforms and channel by channel.
+// On the CPU, these cover im2col, groups, Winograd and depthwise convolution.
 TEST_P(BackendTest, ConvOfEachMethod) {
   for (const op::ConvShape& shape :
        {op::ConvShape{kPaddedThrees, 1, 17}, op::ConvShape{kPaddedThrees, 2, 4, 2},

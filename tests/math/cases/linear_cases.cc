@@ -5,8 +5,8 @@
 namespace paddle_lite {
 namespace {
 
-// A product of the trial's shape, which still lacks its c.
-op::Gemm Factors(Trial& t, int64_t depth, bool transpose_a, bool transpose_b) {
+// A Gemm of the trial's shape, without its output c.
+op::Gemm GemmInputs(Trial& t, int64_t depth, bool transpose_a, bool transpose_b) {
   t.set_term_size(std::sqrt(depth + 1) / 3);
   return {.a = transpose_a ? t.Input(depth, t.rows()) : t.Input(t.rows(), depth),
           .transpose_a = transpose_a,
@@ -17,7 +17,7 @@ op::Gemm Factors(Trial& t, int64_t depth, bool transpose_a, bool transpose_b) {
 void MultiplyEachWay(Trial& t, int64_t depth) {
   for (const bool transpose_a : {false, true}) {
     for (const bool transpose_b : {false, true}) {
-      op::Gemm gemm = Factors(t, depth, transpose_a, transpose_b);
+      op::Gemm gemm = GemmInputs(t, depth, transpose_a, transpose_b);
       gemm.c = t.Result();
       t.Run(gemm);
     }
@@ -28,8 +28,8 @@ TEST_P(BackendTest, Gemm) {
   for (const int depth : {0, 1, 33}) CompareShapes([=](Trial& t) { MultiplyEachWay(t, depth); });
 }
 
-// On the CPU, a few rows go by dot products and more by tiles, of which there is one for
-// each count of rows and of vectors.
+// On the CPU, a product of few rows uses dot products. Larger ones use a micro-kernel for each
+// number of rows and of vectors.
 TEST_P(BackendTest, GemmOfEachSmallSize) {
   for (const int rows : {1, 2, 3, 4, 5, 6, 7, 13}) {
     for (const int cols : {3, 8, 16, 31, 47, 64, 65}) {
@@ -49,7 +49,7 @@ TEST_P(BackendTest, GemmOfLongSums) {
 TEST_P(BackendTest, GemmWithEpilogue) {
   const auto with_depth = [](int64_t depth) {
     return [depth](Trial& t) {
-      op::Gemm gemm = Factors(t, depth, false, true);
+      op::Gemm gemm = GemmInputs(t, depth, false, true);
       const Matrix scales = t.Input(1, t.cols());
       const Matrix bias = t.Input(1, t.cols());
       for (const op::Epilogue& epilogue :

@@ -11,7 +11,7 @@ std::vector<Half> ToHalves(const std::vector<float>& values) {
   return {values.begin(), values.end()};
 }
 
-// Each way to see a row as vectors: one, as many as there are columns, and something between.
+// Values of `interleaved` to try: 1, and some divisors of the number of columns.
 std::vector<int64_t> Interleavings(int64_t cols) {
   std::vector<int64_t> counts = {1};
   for (const int64_t count : {3, 31, 32, 41}) {
@@ -37,7 +37,7 @@ TEST_P(BackendTest, L2Normalize) {
 TEST_P(BackendTest, L2NormalizeOfHalves) {
   CompareShapes([](Trial& t) {
     t.set_term_size(0);
-    // Their squares are past the largest half.
+    // The squares of these overflow float16.
     const Matrix x =
         t.Of(t.rows(), t.cols(), ToHalves(t.RandomFloats(t.rows() * t.cols(), -6e4F, 6e4F)));
     for (const int64_t vectors : Interleavings(t.cols())) {

@@ -8,7 +8,7 @@ namespace {
 
 constexpr uint64_t kStreamKey = 0x0123456789abcdef;
 
-// At a step past 32 bits.
+// The step number needs more than 32 bits.
 RandomStream LateStream(Trial& t) { return {kStreamKey, t.Of<int64_t>(1, 1, {5'000'000'003}), 7}; }
 
 // Draws from `rows` copies of one row of weights.
@@ -101,7 +101,8 @@ TEST_P(SamplerTest, SamplingAMillionEqualWeightsPassesAChiSquareTest) {
   constexpr int kBins = 8;
   const Matrix weights = Make(1, kIds, std::vector<float>(kIds, 1e-6F));
   const Matrix id = Blank(1, 1, DType::kInt32);
-  // The high digits of an id show a sum that stalls, and the low ones a draw with too few bits.
+  // The high digits of the ids reveal a cumulative sum that stops growing, and the low digits a
+  // random draw with too few bits.
   std::vector<double> by_high_digits(kBins);
   std::vector<double> by_low_digits(kBins);
   for (int64_t step = 0; step < kDraws; ++step) {

@@ -28,7 +28,7 @@ int64_t StepsIn(const Lengths& lengths) {
   return std::accumulate(lengths.begin(), lengths.end(), 0);
 }
 
-// As in generation, after five steps.
+// The same sequences with five past steps in the KV cache, as in generation.
 Sequences Continued(Sequences sequences) {
   sequences.past = 5;
   sequences.history_rows = sequences.past + sequences.Longest() + 2;
@@ -210,7 +210,8 @@ TEST_P(BackendTest, SequencesMustCoverTheSteps) {
   const std::vector<int32_t> offsets = {0, 3};
   EXPECT_THAT(
       FailureOf(op::SumByPosition{{Make(1, 2, offsets), offsets}, Blank(2, 1), Blank(3, 1)}),
-      testing::HasSubstr("the offsets should rise from 0 to the number of steps"));
+      testing::HasSubstr(
+          "the offsets should be sorted, start at 0 and end at the number of steps"));
 }
 
 }  // namespace

@@ -44,8 +44,8 @@ op::Lookup RunRandomLookup(Trial& t, const BagForm& form, int32_t table_rows = k
   return lookup;
 }
 
-// The order of a sparse gradient's rows is free, so it is compared once it is made dense. To add,
-// it first takes the gradient of another lookup.
+// A sparse gradient's rows may be in any order, so it is made dense for the comparison. In add
+// mode, it first receives the gradient of another lookup.
 void RunLookupBackward(Trial& t, const BagForm& form, int32_t table_rows) {
   const op::Lookup lookup = RunRandomLookup(t, form, table_rows);
   const Bags earlier = RandomBags(t, kBagForms[0], table_rows);
@@ -86,7 +86,7 @@ TEST_P(BackendTest, LookupGradientOfManyIdsThatSeldomRepeat) {
 
 TEST_P(BackendTest, RepeatedIdsGiveOneRowSummedInTheirOrder) {
   const SparseRows dtable{Blank(1, 1, DType::kInt32), Blank(4, 1, DType::kInt32), Blank(4, 1)};
-  // Added in pairs or backward, the 3 would be lost.
+  // If these were summed pairwise or in reverse, the 3 would be lost to rounding.
   Run(op::LookupBackward{.bags = {.ids = Make<int32_t>(4, 1, {0, 0, 0, 0})},
                          .dy = Make(4, 1, {1, 1e30F, -1e30F, 3}),
                          .dtable = dtable});

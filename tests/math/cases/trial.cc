@@ -12,7 +12,8 @@ namespace paddle_lite {
 namespace {
 
 constexpr int64_t kGuardElements = 32;
-// Repeated, it is NaN in every floating-point type, and as an integer it is far out of range.
+// Memory filled with this byte is NaN in every floating-point type, and far out of range as an
+// integer.
 constexpr uint16_t kBlank = 0x7ffb;
 
 double RelativeTolerance(DType dtype) {
@@ -104,7 +105,7 @@ std::string Trial::FindDifference(const Operand& actual, const Operand& expected
     for (int64_t col = 0; col < want.cols() && expected.specified; ++col) {
       const double got_value = reference::At(got, row, col);
       const double want_value = reference::At(want, row, col);
-      if (std::abs(got_value - want_value) <= tolerance) continue;  // Never so for NaN.
+      if (std::abs(got_value - want_value) <= tolerance) continue;  // NaN never passes.
       return fmt::format("expected {} at row {}, column {}, got {}", want_value, row, col,
                          got_value);
     }

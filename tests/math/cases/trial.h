@@ -50,18 +50,19 @@ class Trial {
   Matrix Input(int64_t rows, int64_t cols, float low = -1, float high = 1) {
     return Of(rows, cols, RandomFloats(rows * cols, low, high));
   }
-  // Full of NaN, so that an element that is read first or left out shows.
+  // An output filled with NaN, which exposes an element that is read before it is written, or never
+  // written.
   Matrix Output(int64_t rows, int64_t cols, DType dtype = DType::kFloat32) {
     return Place(rows, cols, dtype, {});
   }
-  // An output or an input, as the write mode has it.
+  // An output to be overwritten or random values to be added to, depending on the write mode.
   Destination Result(int64_t rows, int64_t cols) {
     return {mode() == WriteMode::kAdd ? Input(rows, cols) : Output(rows, cols), mode()};
   }
   // An output that back ends may fill differently. Only its guard bands are compared.
   Matrix Unspecified(int64_t rows, int64_t cols, DType dtype = DType::kFloat32);
 
-  // Of the layout's shape.
+  // These three have the layout's shape.
   Matrix Input() { return Input(rows(), cols()); }
   Matrix Output() { return Output(rows(), cols()); }
   Destination Result() { return Result(rows(), cols()); }
@@ -69,8 +70,8 @@ class Trial {
   // Whether the matrices made from now on are contiguous, whatever the layout.
   void set_contiguous(bool contiguous) { contiguous_ = contiguous; }
 
-  // A float may be off by 1e-5 of its matrix's largest value, or of this if it is larger: where
-  // terms cancel, the error is that of the terms.
+  // The tolerance is 1e-5 of the matrix's largest value, or of `size` if that is larger. Set it for
+  // sums whose terms cancel, where the error depends on the terms rather than on the result.
   void set_term_size(double size) { term_size_ = size; }
 
   // Describes the first element that differs from that of the reference's trial. Empty if none.

@@ -18,7 +18,7 @@ const std::vector<UpdateRule> kUpdateRules = {
      .square_rate = 0.05F,
      .epsilon = 0.01F}};
 
-// A sparse gradient has every other row, the last first, and room for one more.
+// A sparse gradient holds every second row, in reverse order, and has one spare row.
 UpdateTarget RandomTarget(Trial& t, const UpdateRule& rule, int64_t rows, int64_t cols,
                           bool sparse) {
   t.set_contiguous(true);
@@ -38,7 +38,8 @@ UpdateTarget RandomTarget(Trial& t, const UpdateRule& rule, int64_t rows, int64_
   return target;
 }
 
-// Dense and sparse, of the trial's shape and with a padding row; then a small one without.
+// A dense and a sparse target of the trial's shape with a padding row, and then a small one
+// without.
 std::vector<UpdateTarget> MixedTargets(Trial& t, const UpdateRule& rule) {
   std::vector<UpdateTarget> targets = {RandomTarget(t, rule, t.rows(), t.cols(), false),
                                        RandomTarget(t, rule, t.rows(), t.cols(), true),

@@ -1,4 +1,4 @@
-// What the reference kernels are written in: matrices of any type, read and written as doubles.
+// Helpers for the reference kernels, which read and write matrices of any type as doubles.
 #pragma once
 
 #include <cstdint>
@@ -39,8 +39,8 @@ double SumOf(int64_t count, const Term& term) {
 
 struct Step {
   int64_t sequence;
-  int64_t number;  // Within its sequence.
-  int64_t length;  // Of its sequence.
+  int64_t number;  // The step's index within its sequence.
+  int64_t length;  // The length of its sequence.
   int64_t row;
   int64_t history_start;
 };

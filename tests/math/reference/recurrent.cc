@@ -6,7 +6,7 @@
 namespace paddle_lite::reference {
 namespace {
 
-// A sequence's rows, in the order that it takes them.
+// A sequence's rows, in the order in which they are processed.
 std::vector<int64_t> RowsInTurn(const op::Recurrence& recurrence, int64_t sequence) {
   std::vector<int64_t> rows;
   ForEachStep(recurrence.sequences, [&](const Step& step) {
@@ -16,7 +16,7 @@ std::vector<int64_t> RowsInTurn(const op::Recurrence& recurrence, int64_t sequen
   return rows;
 }
 
-// `state` is the output and then the cell.
+// `state` is the hidden state followed by the cell state.
 void TakeStep(const op::Recur& op, int64_t row, Vector& state) {
   const op::Recurrence& recurrence = op.recurrence;
   const int64_t size = recurrence.size();

@@ -16,8 +16,8 @@ struct Stream;
 struct Event;
 struct Graph;
 
-// Where a thread meets the others of its warp that `mask` names. Each gives a value, and gets that
-// of lane `source`; or, for kAllLanes, a bit for each lane whose value is not 0.
+// The primitive behind warp shuffles and votes. The threads in `mask` synchronise, and each passes
+// a value. Each gets the value of lane `source` or, for kAllLanes, a ballot of the nonzero values.
 inline constexpr int kAllLanes = -1;
 uint64_t MeetInWarp(unsigned mask, uint64_t value, int source);
 

@@ -1,16 +1,16 @@
-#include "mpi/running_sum.h"
+#include "mpi/all_reduce.h"
 
 #include <algorithm>
 
 namespace paddle_lite::mpi {
 namespace {
 
-constexpr int64_t kFewestBytesInPieces = 1 << 16;
+constexpr int64_t kLeastBytesForReduceScatter = 1 << 16;
 
 }  // namespace
 
-void RunningSum::Start(const Matrix& values) {
-  if (values.bytes() < kFewestBytesInPieces) {
+void AllReduce::Start(const Matrix& values) {
+  if (values.bytes() < kLeastBytesForReduceScatter) {
     values_ = values;
     return Check(MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()),
                                 type(), MPI_SUM, MPI_COMM_WORLD, requests_.Add()),
@@ -19,19 +19,20 @@ void RunningSum::Start(const Matrix& values) {
   Require(values.size() / ranks_ < INT32_MAX, "{} ranks cannot sum {} values at once", ranks_,
           values.size());
   values_ = values.InRowsOf(values.size());
-  terms_.resize(std::max<size_t>(terms_.size(), (ranks_ - 1) * PieceOf(rank_).bytes()));
-  for (int ahead = 1; ahead < ranks_; ++ahead) {  // So that they do not all start with one rank.
+  terms_.resize(std::max<size_t>(terms_.size(), (ranks_ - 1) * SliceOf(rank_).bytes()));
+  // Each rank starts with a different peer, so that no rank gets all the first messages.
+  for (int ahead = 1; ahead < ranks_; ++ahead) {
     const int other = (rank_ + ahead) % ranks_;
-    Swap(PieceOf(other), TermFrom(other), other, tag_);
+    SendAndReceive(SliceOf(other), TermFrom(other), other, tag_);
   }
   awaits_terms_ = true;
 }
 
-bool RunningSum::Poll() {
+bool AllReduce::Poll() {
   if (!requests_.Poll()) return false;
   if (!awaits_terms_) return true;
   awaits_terms_ = false;
-  const Matrix own = PieceOf(rank_);
+  const Matrix own = SliceOf(rank_);
   for (int ahead = 1; ahead < ranks_; ++ahead) {
     Check(MPI_Reduce_local(TermFrom((rank_ + ahead) % ranks_).data(), own.data(),
                            static_cast<int>(own.size()), type(), MPI_SUM),
@@ -39,23 +40,23 @@ bool RunningSum::Poll() {
   }
   for (int ahead = 1; ahead < ranks_; ++ahead) {
     const int other = (rank_ + ahead) % ranks_;
-    Swap(own, PieceOf(other), other, tag_ + 1);
+    SendAndReceive(own, SliceOf(other), other, tag_ + 1);
   }
   return requests_.Poll();
 }
 
-Matrix RunningSum::PieceOf(int rank) const {
+Matrix AllReduce::SliceOf(int rank) const {
   const int64_t first = values_.cols() * rank / ranks_;
   return values_.Columns(first, values_.cols() * (rank + 1) / ranks_ - first);
 }
 
-Matrix RunningSum::TermFrom(int rank) {
-  const Matrix own = PieceOf(rank_);
+Matrix AllReduce::TermFrom(int rank) {
+  const Matrix own = SliceOf(rank_);
   const int place = rank < rank_ ? rank : rank - 1;
   return {terms_.data() + place * own.bytes(), 1, own.cols(), own.dtype(), Device::kCpu};
 }
 
-void RunningSum::Swap(const Matrix& sent, const Matrix& received, int rank, int tag) {
+void AllReduce::SendAndReceive(const Matrix& sent, const Matrix& received, int rank, int tag) {
   Check(MPI_Irecv(received.data(), static_cast<int>(received.size()), type(), rank, tag,
                   MPI_COMM_WORLD, requests_.Add()),
         "receive");
