@@ -6,6 +6,7 @@ from pathlib import Path
 
 import torch
 
+import attention_cases  # noqa: F401
 import image_cases  # noqa: F401
 import layer_cases  # noqa: F401
 import retrieval_cases  # noqa: F401

@@ -20,6 +20,11 @@ const std::map<std::string, std::string>& CausalNetworks() {
       {"gru", R"(layer { name: "y" type: "gru" input: "table" size: 17 })"},
       {"conv",
        R"(layer { name: "y" type: "sequence_conv" input: "table" size: 4 sequence_conv { dilation: 2 causal: true } })"},
+      {"relative", R"(
+         layer { name: "k" type: "fc" input: "table" size: 6 }
+         layer { name: "v" type: "fc" input: "table" size: 6 }
+         layer { name: "y" type: "dot_product_attention" input: ["table", "k", "v"]
+                 dot_product_attention { heads: 2 causal: true relative_buckets: 8 relative_max_distance: 20 } })"},
       {"transformer", R"(
          layer { name: "x" type: "position" input: "table" position { max_length: 80 } }
          layer { name: "first" type: "attention" input: "x" attention { heads: 2 causal: true } }
@@ -97,7 +102,8 @@ TEST_P(CausalNetworkTest, FeedsEachTokenOnce) {
 
 INSTANTIATE_TEST_SUITE_P(, CausalNetworkTest,
                          testing::Combine(testing::ValuesIn(BackendsUnderTest()),
-                                          testing::Values("lstm", "gru", "conv", "transformer")),
+                                          testing::Values("lstm", "gru", "conv", "relative",
+                                                          "transformer")),
                          NamedCaseTest::Describe);
 
 TEST_P(LayerTest, ASequenceDoesNotDependOnItsNeighbours) {

@@ -1,0 +1,197 @@
+// Multi-head scaled dot-product attention, without projections or position embeddings.
+//
+//   y = softmax(q k^T / sqrt(size / heads) + relative_bias[bucket(key - query), head]) v
+//
+// Inputs:     queries, keys and values: sequences of [size], all of the same lengths.
+// Output:     a sequence of [size], with the heads side by side.
+// Parameters: relative_bias [relative_buckets, heads], if relative_buckets is set.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <cstdlib>
+#include <vector>
+
+#include "layers/layer.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr int64_t kMostRelativeBuckets = 512;
+constexpr int64_t kMostRelativeDistance = 4096;
+
+// The bidirectional relative position buckets of T5 and MPNet. Keys after the query have the upper
+// half of the buckets. In each half, the nearest distances have a bucket each, and the remaining
+// buckets widen logarithmically up to `max_distance`.
+struct RelativeBuckets {
+  int64_t count = 0;
+  int64_t max_distance = 0;
+
+  // The number of offsets from -max_distance to max_distance.
+  int64_t offsets() const { return 2 * max_distance + 1; }
+
+  // `offset` is the key's position minus the query's.
+  int64_t BucketOf(int64_t offset) const {
+    const int64_t half = count / 2;
+    const int64_t exact = half / 2;
+    const int64_t first = offset > 0 ? half : 0;
+    const int64_t distance = std::abs(offset);
+    if (distance < exact) return first + distance;
+    // Each step is rounded to float as in PyTorch, which decides the distances on a bucket's edge.
+    const auto log_of = [](double ratio) { return static_cast<float>(std::log(ratio)); };
+    const float fraction = log_of(static_cast<float>(distance) / static_cast<float>(exact)) /
+                           log_of(static_cast<double>(max_distance) / static_cast<double>(exact));
+    const auto beyond = static_cast<int64_t>(fraction * static_cast<float>(half - exact));
+    return first + std::min(exact + beyond, half - 1);
+  }
+
+  // A [count, offsets()] matrix with a 1 in each offset's bucket.
+  Initializer InitOneHot() const {
+    return [*this](const InitContext& init) {
+      std::vector<float> one_hot(count * offsets(), 0);
+      for (int64_t col = 0; col < offsets(); ++col)
+        one_hot[BucketOf(col - max_distance) * offsets() + col] = 1;
+      init.backend.Upload(one_hot, init.value);
+    };
+  }
+};
+
+class DotProductAttentionLayer : public Layer {
+ public:
+  void Setup(LayerSetup& setup) override {
+    setup.ExpectInputs(3);
+    setup.SequenceInput(0);
+    const ArgumentType& input = setup.CommonInput();
+    const DotProductAttentionConfig& config = setup.config().dot_product_attention();
+    size_ = input.width();
+    heads_ = config.heads();
+    causal_ = config.causal();
+    RequireOption(heads_ > 0 && size_ % heads_ == 0, "dot_product_attention.heads",
+                  "heads should divide the input's size, got {}, and {}", heads_,
+                  setup.DescribeInput(0));
+    setup.SetOutput(input.FloatsOf({size_}));
+    setup.KeepInputs();
+    setup.KeepOutput();
+    setup.DeclareReach({.later_steps = !causal_, .history_cols = 2 * size_});
+    logsumexp_ = setup.AddBuffer({Lifetime::kKept, heads_});
+    if (causal_) new_cache_rows_ = setup.AddBuffer({Lifetime::kForward, 2 * size_});
+    spare_gradients_ = setup.AddBuffer({Lifetime::kBackward, 3 * size_});
+    SetUpRelativeBias(setup, config);
+  }
+
+  void Forward(const ForwardContext& context) const override {
+    op::Attend attend = AttendOp(context);
+    if (attend.position_bias) {
+      context.Run(op::Gemm{.a = context.parameter(relative_bias_),
+                           .transpose_a = true,
+                           .b = context.parameter(one_hot_),
+                           .c = attend.position_bias});
+    }
+    if (attend.sequences.history_rows > 0) {  // Only generation has a KV cache.
+      const Matrix new_rows = context.buffer(new_cache_rows_);
+      context.Run(op::Copy{attend.keys, new_rows.Columns(0, size_)});
+      context.Run(op::Copy{attend.values, new_rows.Columns(size_, size_)});
+      const Matrix cache = context.ExtendHistory(new_rows);
+      attend.keys = cache.Columns(0, size_);
+      attend.values = cache.Columns(size_, size_);
+    }
+    context.Run(attend);
+  }
+
+  // The kernel overwrites all three gradients. One that must be added, or is not wanted, goes to a
+  // spare buffer first.
+  void Backward(const BackwardContext& context) const override {
+    std::array<Destination, 3> claimed;
+    std::array<Matrix, 3> written;
+    for (int i = 0; i < 3; ++i) {
+      claimed[i] = context.ClaimInputGradient(i);
+      written[i] = claimed[i] && !claimed[i].adds()
+                       ? Matrix(claimed[i])
+                       : context.buffer(spare_gradients_).Columns(i * size_, size_);
+    }
+    const Destination dbias = context.ClaimGradient(relative_bias_);
+    const Matrix doffset_bias = dbias ? context.buffer(doffset_bias_) : Matrix();
+    context.Run(op::AttendBackward{.forward = AttendOp(context),
+                                   .dy = context.output_gradient(),
+                                   .dqueries = written[0],
+                                   .dkeys = written[1],
+                                   .dvalues = written[2],
+                                   .dposition_bias = doffset_bias});
+    for (int i = 0; i < 3; ++i) {
+      if (claimed[i] && claimed[i].adds()) context.Run(op::Copy{written[i], claimed[i]});
+    }
+    if (dbias) {
+      context.Run(op::Gemm{
+          .a = context.parameter(one_hot_), .b = doffset_bias, .transpose_b = true, .c = dbias});
+    }
+  }
+
+ private:
+  // The kernel takes a bias for each offset. A product with a one-hot matrix looks those up from
+  // the buckets, and its transpose sums their gradients.
+  void SetUpRelativeBias(LayerSetup& setup, const DotProductAttentionConfig& config) {
+    buckets_ = {config.relative_buckets(), config.relative_max_distance()};
+    if (buckets_.count == 0) {
+      RequireOption(!config.has_relative_max_distance(),
+                    "dot_product_attention.relative_max_distance",
+                    "relative_max_distance has no effect without relative_buckets");
+      return;
+    }
+    CheckedOption("dot_product_attention.relative_buckets", buckets_.count,
+                  buckets_.count >= 4 && buckets_.count <= kMostRelativeBuckets,
+                  fmt::format("4 to {}", kMostRelativeBuckets));
+    const int64_t least_distance = buckets_.count / 4 + 1;
+    CheckedOption(
+        "dot_product_attention.relative_max_distance", buckets_.max_distance,
+        buckets_.max_distance >= least_distance && buckets_.max_distance <= kMostRelativeDistance,
+        fmt::format("{} to {}", least_distance, kMostRelativeDistance));
+    relative_bias_ = setup.AddParameter({"relative_bias",
+                                         {buckets_.count, heads_},
+                                         InitNormal(1 / std::sqrt(static_cast<float>(size_)))});
+    one_hot_ = setup.AddParameter({.name = "bucket_of_offset",
+                                   .shape = {buckets_.count, buckets_.offsets()},
+                                   .initializer = buckets_.InitOneHot(),
+                                   .constant = true});
+    offset_bias_ = setup.AddBuffer({Lifetime::kKept, buckets_.offsets(), heads_});
+    doffset_bias_ = setup.AddBuffer({Lifetime::kBackward, buckets_.offsets(), heads_});
+  }
+
+  template <typename ContextType>
+  op::Attend AttendOp(const ContextType& context) const {
+    return {.sequences = context.sequences(0),
+            .heads = heads_,
+            .causal = causal_,
+            .queries = context.input(0),
+            .keys = context.input(1),
+            .values = context.input(2),
+            .y = context.output(),
+            .log_totals = context.buffer(logsumexp_),
+            .position_bias = context.buffer(offset_bias_)};
+  }
+
+  int64_t size_ = 0;
+  int64_t heads_ = 1;
+  bool causal_ = false;
+  RelativeBuckets buckets_;
+  ParameterId relative_bias_ = ParameterId::kAbsent;
+  ParameterId one_hot_ = ParameterId::kAbsent;
+  BufferId offset_bias_ = BufferId::kAbsent;  // [heads, offsets]
+  BufferId doffset_bias_ = BufferId::kAbsent;
+  BufferId logsumexp_{};
+  BufferId new_cache_rows_ = BufferId::kAbsent;  // The new keys and values, side by side.
+  BufferId spare_gradients_{};
+};
+
+REGISTER_LAYER(dot_product_attention, DotProductAttentionLayer,
+               "Multi-head attention of queries over keys and values, without projections.", R"(
+layer { name: "x" type: "data" data { shape: 4 sequence: true } }
+layer { name: "q" type: "fc" input: "x" size: 6 }
+layer { name: "k" type: "fc" input: "x" size: 6 bias: false }
+layer { name: "v" type: "fc" input: "x" size: 6 }
+layer { name: "y" type: "dot_product_attention" input: ["q", "k", "v"]
+        dot_product_attention { heads: 2 relative_buckets: 8 relative_max_distance: 4 } }
+)");
+
+}  // namespace
+}  // namespace paddle_lite
