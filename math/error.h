@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string_view>
 
 namespace paddle_lite {
 
@@ -8,7 +9,9 @@ namespace paddle_lite {
 // and what was found.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  // Messages quote users' data and are printed to terminals, so control characters are escaped. The
+  // only line breaks that remain are those before an indented line.
+  explicit Error(std::string_view message);
 };
 
 // An error whose message already begins with the layer's name and position, so callers add none.

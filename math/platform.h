@@ -3,6 +3,7 @@
 
 #include <bitset>
 #include <cstdint>
+#include <filesystem>
 
 namespace paddle_lite {
 
@@ -21,5 +22,11 @@ MachineMemory InstalledMemory();
 
 // Asks for transparent huge pages for this block. It is a hint, which the system may ignore.
 void AdviseHugePages(void* block, int64_t bytes);
+
+// Creates a file in `folder` that has no name, and so disappears if the process dies. Returns a
+// descriptor for writing, or -1 if the file system cannot do that.
+int OpenUnnamedFile(const std::filesystem::path& folder, unsigned mode);
+// Gives such a file a name, which must not exist yet. Returns false, and sets errno, if that fails.
+bool NameUnnamedFile(int descriptor, const std::filesystem::path& path);
 
 }  // namespace paddle_lite

@@ -1,6 +1,10 @@
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include <string>
 
 #include "math/platform.h"
 
@@ -22,5 +26,15 @@ MachineMemory InstalledMemory() {
 }
 
 void AdviseHugePages(void* block, int64_t bytes) { madvise(block, bytes, MADV_HUGEPAGE); }
+
+int OpenUnnamedFile(const std::filesystem::path& folder, unsigned mode) {
+  if (access("/proc/self/fd", X_OK) != 0) return -1;  // NameUnnamedFile needs it.
+  return open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+}
+
+bool NameUnnamedFile(int descriptor, const std::filesystem::path& path) {
+  const std::string link = "/proc/self/fd/" + std::to_string(descriptor);
+  return linkat(AT_FDCWD, link.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
 
 }  // namespace paddle_lite

@@ -3,6 +3,7 @@
 #include "math/check.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/model/model_state.h"
 
 struct PaddleLiteModel {
   paddle_lite::Model model;
@@ -13,6 +14,7 @@ struct PaddleLitePredictor {
   std::vector<paddle_lite::Input> inputs;
   std::vector<PaddleLiteOutput> outputs;
   std::vector<std::vector<PaddleLiteLabel>> labels;
+  std::vector<PaddleLiteUnseenValues> unseen;
 };
 
 namespace paddle_lite::c_api {
@@ -127,9 +129,11 @@ PaddleLitePredictor* paddle_lite_new_predictor(const PaddleLiteModel* model, con
     Predictor predictor(NotNull(model, "a model")->model,
                         {SplitList(layers == nullptr ? "" : layers), k, threads});
     const size_t count = predictor.outputs().size();
+    std::vector<PaddleLiteUnseenValues> unseen;
+    unseen.reserve(model->model.state().graph.inputs().size());  // So predicting need not allocate.
     return new PaddleLitePredictor{.predictor = std::move(predictor),
                                    .outputs = std::vector<PaddleLiteOutput>(count),
-                                   .labels = std::vector<std::vector<PaddleLiteLabel>>(count)};
+                                   .labels = std::vector<std::vector<PaddleLiteLabel>>(count), .unseen = std::move(unseen)};
   });
 }
 
@@ -140,6 +144,7 @@ const PaddleLiteOutput* paddle_lite_predict(PaddleLitePredictor* predictor,
   return Guarded([&] {
     PaddleLitePredictor& self = *NotNull(predictor, "a predictor");
     self.inputs.clear();
+    self.unseen.clear();
     for (const PaddleLiteInput& input : ArrayOf<PaddleLiteInput>(inputs, input_count, "inputs")) {
       self.inputs.push_back({input.name == nullptr ? "" : input.name, ValuesOf(input),
                              ArrayOf<int32_t>(input.lengths, input.length_count, "lengths")});
@@ -147,6 +152,10 @@ const PaddleLiteOutput* paddle_lite_predict(PaddleLitePredictor* predictor,
     self.predictor.Predict(self.inputs);
     for (size_t i = 0; i < self.outputs.size(); ++i)
       self.outputs[i] = Describe(self.predictor.outputs()[i], self.labels[i]);
+    for (const auto& [layer, count, first_sample, first_value] : self.predictor.unseen()) {
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): both end in a zero byte.
+      self.unseen.push_back({layer.data(), count, first_sample, first_value.data()});
+    }
     return self.outputs.data();
   });
 }
@@ -154,6 +163,17 @@ const PaddleLiteOutput* paddle_lite_predict(PaddleLitePredictor* predictor,
 int paddle_lite_output_count(const PaddleLitePredictor* predictor) {
   return Guarded(
       [&] { return static_cast<int>(NotNull(predictor, "a predictor")->outputs.size()); }, -1);
+}
+
+int paddle_lite_unseen(const PaddleLitePredictor* predictor,
+                       const PaddleLiteUnseenValues** unseen) {
+  return Guarded(
+      [&] {
+        const auto& entries = NotNull(predictor, "a predictor")->unseen;
+        if (unseen != nullptr) *unseen = entries.data();
+        return static_cast<int>(entries.size());
+      },
+      -1);
 }
 
 }  // extern "C"

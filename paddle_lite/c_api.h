@@ -51,6 +51,14 @@ typedef struct PaddleLiteOutput {
   size_t label_count;  // Of all samples together.
 } PaddleLiteOutput;
 
+// The categories or tokens that one data layer was given and that training did not see.
+typedef struct PaddleLiteUnseenValues {
+  const char* layer;
+  int64_t count;
+  int64_t first_sample;
+  const char* first_value;
+} PaddleLiteUnseenValues;
+
 // The message of this thread's last failure. It is valid until the next one.
 const char* paddle_lite_error(void);
 
@@ -71,6 +79,9 @@ void paddle_lite_free_predictor(PaddleLitePredictor* predictor);
 const PaddleLiteOutput* paddle_lite_predict(PaddleLitePredictor* predictor,
                                             const PaddleLiteInput* inputs, size_t input_count);
 int paddle_lite_output_count(const PaddleLitePredictor* predictor);
+// Returns how many data layers met unseen values in the last prediction. Unless `unseen` is NULL,
+// it is pointed at that many entries, which are valid until the next prediction.
+int paddle_lite_unseen(const PaddleLitePredictor* predictor, const PaddleLiteUnseenValues** unseen);
 
 // NOLINTEND(modernize-use-using, readability-identifier-naming, performance-enum-size)
 #ifdef __cplusplus

@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "paddle_lite/api/handle.h"
+
 namespace paddle_lite {
 
 class ConfigFile;
@@ -20,9 +22,9 @@ class Config {
   const ConfigFile& file() const { return *file_; }
 
  private:
-  explicit Config(std::shared_ptr<const ConfigFile> file) : file_(std::move(file)) {}
+  explicit Config(std::shared_ptr<const ConfigFile> file) : file_("Config", std::move(file)) {}
 
-  std::shared_ptr<const ConfigFile> file_;
+  Handle<std::shared_ptr<const ConfigFile>> file_;
 };
 
 }  // namespace paddle_lite

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "paddle_lite/api/model.h"
+#include "paddle_lite/api/handle.h"
 
 namespace paddle_lite {
 
@@ -53,7 +54,7 @@ class Generator {
 
  private:
   class Writer;
-  std::unique_ptr<Writer> writer_;
+  Handle<std::unique_ptr<Writer>> writer_;
 };
 
 }  // namespace paddle_lite

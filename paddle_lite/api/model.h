@@ -14,6 +14,7 @@
 
 #include "paddle_lite/api/config.h"
 #include "paddle_lite/api/run_options.h"
+#include "paddle_lite/api/handle.h"
 
 namespace paddle_lite {
 
@@ -93,7 +94,7 @@ class Model {
   int64_t ExportVectors(const std::filesystem::path& output, const std::string& layer = "") const;
 
  private:
-  std::shared_ptr<const ModelState> state_;
+  Handle<std::shared_ptr<const ModelState>> state_;
 };
 
 }  // namespace paddle_lite

@@ -11,6 +11,7 @@
 
 #include "paddle_lite/api/inputs.h"
 #include "paddle_lite/api/model.h"
+#include "paddle_lite/api/handle.h"
 
 namespace paddle_lite {
 
@@ -41,6 +42,15 @@ struct Output {
   std::span<const Label> LabelsOf(int64_t sample) const;
 };
 
+// The categories or tokens that one data layer was given and that training did not see. The model
+// reads them all as the same unknown value, so its answer says nothing about them.
+struct UnseenValues {
+  std::string_view layer;  // Followed by a zero byte, as is `first_value`.
+  int64_t count = 0;
+  int64_t first_sample = 0;      // The first sample that has one.
+  std::string_view first_value;  // That sample's input, cut off after 60 bytes.
+};
+
 struct PredictorOptions {
   // The layers to give, as they are. By default the model's outputs, with their labels and units.
   std::vector<std::string> layers = {};
@@ -65,10 +75,13 @@ class Predictor {
   // Of the last prediction.
   std::span<const Output> outputs() const;
   const Output& output(std::string_view layer) const;
+  // An entry for each data layer that met unseen values in the last prediction. The first time that
+  // a layer does so, the model's RunOptions::on_notice is told too.
+  std::span<const UnseenValues> unseen() const;
 
  private:
   class Runner;
-  std::unique_ptr<Runner> runner_;
+  Handle<std::unique_ptr<Runner>> runner_;
 };
 
 }  // namespace paddle_lite

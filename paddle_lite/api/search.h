@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "paddle_lite/api/predictor.h"
+#include "paddle_lite/api/handle.h"
 
 namespace paddle_lite {
 
@@ -37,9 +38,9 @@ class Index {
 
  private:
   friend class Searcher;
-  explicit Index(std::shared_ptr<const IndexState> state) : state_(std::move(state)) {}
+  explicit Index(std::shared_ptr<const IndexState> state) : state_("Index", std::move(state)) {}
 
-  std::shared_ptr<const IndexState> state_;
+  Handle<std::shared_ptr<const IndexState>> state_;
 };
 
 // Searches an index exactly, for one thread at a time. Like a Predictor, it is light and stops
@@ -54,10 +55,12 @@ class Searcher {
   // For each query in turn its `k` best candidates, or all if there are fewer, the best first. They
   // are valid until the next search.
   std::span<const Match> Search(const Inputs& queries, int k = 10);
+  // The values in the last search's queries that training did not see. See Predictor::unseen.
+  std::span<const UnseenValues> unseen() const;
 
  private:
   class Runner;
-  std::unique_ptr<Runner> runner_;
+  Handle<std::unique_ptr<Runner>> runner_;
 };
 
 }  // namespace paddle_lite

@@ -72,15 +72,16 @@ bool ReadSameColumns(const Encoder& first, const Encoder& second) {
 
 }  // namespace
 
-InputBatcher::InputBatcher(const Graph& graph, const Plan& plan, bool finite_only)
+InputBatcher::InputBatcher(const Graph& graph, const Plan& plan, bool finite_only, const Notice& on_notice)
     : column_count_(graph.inputs().size()), finite_only_(finite_only) {
   for (const int input : graph.inputs()) {
     if (!plan.nodes[input].needed) continue;
     const Node& node = graph.node(input);
-    readers_.push_back({&node, InputFields(node.name(), *node.encoder)});
+    readers_.push_back({&node, InputFields(node.name(), *node.encoder), UnseenWatch(node, on_notice)});
     tally_.unseen_values[node.encoder].count = 1;  // Or the first unseen value would be copied.
   }
   tally_.unseen_tokens.count = 1;
+  unseen_.reserve(readers_.size());
 }
 
 const Input* InputBatcher::FindUnnamed(std::span<const Input> inputs) const {
@@ -97,6 +98,7 @@ const Input* InputBatcher::FindUnnamed(std::span<const Input> inputs) const {
 }
 
 void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
+  unseen_.clear();
   const Input* unnamed = FindUnnamed(inputs.list());
   batch.columns.resize(column_count_);
   for (Reader& reader : readers_) {
@@ -111,6 +113,9 @@ void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
       Fail("{}: {}", reader.node->place, error.what());
     }
   }
+  for (Reader& reader : readers_) {
+    if (reader.watch.has_any()) unseen_.push_back(reader.watch.Report());
+  }
 }
 
 int64_t InputBatcher::Read(Reader& reader, std::span<const Input> inputs, const Input* unnamed,
@@ -118,6 +123,7 @@ int64_t InputBatcher::Read(Reader& reader, std::span<const Input> inputs, const 
   const Node& node = *reader.node;
   const ArgumentType& type = node.type();
   column.Clear(type.sequence);
+  reader.watch.StartBatch();
   const Input* whole = unnamed != nullptr ? unnamed : reader.fields.FindWhole(inputs);
   std::optional<int64_t> samples;
   if (whole != nullptr && !ReadsColumns(*node.config)) {
@@ -136,9 +142,16 @@ int64_t InputBatcher::Read(Reader& reader, std::span<const Input> inputs, const 
   samples = reader.fields.Bind(inputs, whole);
   // They would be read as words, and are most likely meant as ids.
   Require(!type.sequence || !reader.fields.HasNumbers(), "expected text, got numbers");
+  const auto count_unseen = [this, &values = tally_.unseen_values[node.encoder]] {
+    return values.count + tally_.unseen_tokens.count;
+  };
+  int64_t sample = 0;
   ForEachSample(reader.fields, *samples, [&](const Fields& fields) {
     words_.clear();
+    const int64_t before = count_unseen();
     node.encoder->Encode(fields, tally_, words_);
+    if (count_unseen() > before) reader.watch.Add(sample, fields.values[0], count_unseen() - before);
+    ++sample;
     node.encoder->Unpack(words_, column);
     if (type.sequence) column.EndSequence(std::ssize(words_) / type.width());
   });

@@ -5,6 +5,7 @@
 #include "paddle_lite/batching/input_fields.h"
 #include "paddle_lite/batching/split.h"
 #include "paddle_lite/network/plan.h"
+#include "paddle_lite/batching/unseen_watch.h"
 
 namespace paddle_lite {
 
@@ -12,16 +13,19 @@ namespace paddle_lite {
 class InputBatcher {
  public:
   // Only the data layers that the plan needs are read. `finite_only` makes NaN or infinity among
-  // plain floats an error.
-  InputBatcher(const Graph& graph, const Plan& plan, bool finite_only);
+  // plain floats an error. `on_notice`, if not null, is told when a layer first meets unseen values.
+  InputBatcher(const Graph& graph, const Plan& plan, bool finite_only, const Notice& on_notice = {});
 
   // Refills `batch` with all the samples, which may be none. Errors name the layer and the sample.
   void Fill(const Inputs& inputs, Batch& batch);
+  // The values in the last batch that training did not see.
+  std::span<const UnseenValues> unseen() const { return unseen_; }
 
  private:
   struct Reader {
     const Node* node;
     InputFields fields;
+    UnseenWatch watch;
   };
 
   const Input* FindUnnamed(std::span<const Input> inputs) const;
@@ -32,6 +36,7 @@ class InputBatcher {
   std::vector<Reader> readers_;
   std::vector<int32_t> words_;
   EncodingTally tally_;
+  std::vector<UnseenValues> unseen_;
 };
 
 // Lets the encoders of a config's data layers learn their vocabularies and means from `inputs`.

@@ -103,6 +103,7 @@ TensorColumn::Place TensorColumn::Locate(int64_t sample) const {
 void TensorColumn::PrefetchSample(int64_t sample) const {
   constexpr int64_t kMostBytes = 1024;  // The hardware follows a longer one on by itself.
   const Place place = Locate(sample);
+  if (place.part.values.file) return;
   const int64_t row_bytes = node_->type().width() * SizeOf(place.part.values.type);
   const char* start = place.part.values.data + place.first_row * row_bytes;
   for (int64_t at = 0; at < std::min(kMostBytes, place.rows * row_bytes); at += kAlignment)

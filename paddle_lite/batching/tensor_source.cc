@@ -3,20 +3,32 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "paddle_lite/batching/tensor_column.h"
 #include "paddle_lite/io/idx.h"
 #include "paddle_lite/io/mapped_file.h"
 #include "paddle_lite/io/npy.h"
 #include "paddle_lite/io/safetensors.h"
+#include "math/usable_memory.h"
 
 namespace paddle_lite {
 namespace {
 
 constexpr int64_t kSamplesAhead = 4;
 
+// How many bytes of .safetensors data are read into memory. Tensors beyond that stay on disk, where
+// each sample costs a system call.
+int64_t MemoryForTensors(const DataRequest& request) {
+  const DataConfig& options = request.files.options;
+  const int64_t configured = int64_t{options.buffer_mb()} << 20;
+  if (options.has_buffer_mb() || request.once) return configured;
+  return std::min(int64_t{1} << 30, UsableMemory() / 16);
+}
+
 class TensorSource : public BatchSource {
  public:
-  explicit TensorSource(const DataRequest& request) : name_(request.files.Name()) {
+  explicit TensorSource(const DataRequest& request) : name_(request.files.Name()), memory_left_(MemoryForTensors(request)) {
     for (const int input : request.graph.inputs()) {
       columns_.emplace_back(request.graph.node(input));
       needed_.push_back(request.plan.nodes[input].needed);
@@ -69,15 +81,21 @@ class TensorSource : public BatchSource {
   }
 
  private:
+  Tensor InMemoryIfItFits(const Tensor& tensor) {
+    if (tensor.bytes() > memory_left_) return tensor;
+    memory_left_ -= tensor.bytes();
+    return tensor.InMemory();
+  }
+
   void AddSafetensors(const std::filesystem::path& path, bool finite_only) {
-    const Safetensors file = Safetensors::Open(path);
+    const Safetensors file = Safetensors::OpenOnDisk(path);
     for (const std::string& name : file.Names()) tensor_names_.push_back(name);
     for (size_t i = 0; i < columns_.size(); ++i) {
       const std::string& name = columns_[i].node().name();
       if (!needed_[i] || !file.tensors.contains(name)) continue;
-      TensorColumn::Part part{file.path, file.tensors.at(name)};
+      TensorColumn::Part part{file.path, InMemoryIfItFits(file.tensors.at(name))};
       if (file.tensors.contains(name + ".lengths"))
-        part.lengths = file.tensors.at(name + ".lengths");
+        part.lengths = file.tensors.at(name + ".lengths").InMemory();
       columns_[i].Append(std::move(part), finite_only);
     }
   }
@@ -128,6 +146,7 @@ class TensorSource : public BatchSource {
   std::vector<TensorColumn> columns_;
   std::vector<bool> needed_;
   std::string name_;
+  int64_t memory_left_;
   std::vector<std::string> tensor_names_;
   size_t next_unnamed_ = 0;
   int64_t samples_ = 0;

@@ -75,7 +75,7 @@ class Generator::Writer {
  public:
   Writer(const Model& model, const GeneratorOptions& options)
       : session_(model, options.threads, options.seed),
-        notice_(model.state().options.on_notice),
+        notice_(NoticeOf(model.state().options)),
         decoder_(session_.network()),
         feed_(model.state().graph.node(decoder_.loop().feed)),
         tokens_(dynamic_cast<const TokenEncoder*>(feed_.encoder)) {}
@@ -105,7 +105,7 @@ class Generator::Writer {
     std::string listed;
     for (const std::string& token : unseen)
       listed += (listed.empty() ? "" : ", ") + JsonString(token);
-    if (!unseen.empty() && notice_)
+    if (!unseen.empty())
       notice_(
           "the prompt has tokens that training did not see, and the model cannot tell what they "
           "are: " +
@@ -147,7 +147,7 @@ class Generator::Writer {
 };
 
 Generator::Generator(const Model& model, const GeneratorOptions& options)
-    : writer_(std::make_unique<Writer>(model, options)) {}
+    : writer_("Generator", std::make_unique<Writer>(model, options)) {}
 Generator::Generator(Generator&&) noexcept = default;
 Generator& Generator::operator=(Generator&&) noexcept = default;
 Generator::~Generator() = default;

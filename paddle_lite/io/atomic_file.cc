@@ -1,27 +1,66 @@
 #include "paddle_lite/io/atomic_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <random>
 
 #include "math/check.h"
+#include "math/platform.h"
 #include "paddle_lite/io/mapped_file.h"
 
 namespace paddle_lite {
+namespace {
+
+// Unlike std::filesystem::canonical, this also follows a link to a file that does not exist yet.
+// The caller has ruled out a loop of links.
+std::filesystem::path FollowLinks(std::filesystem::path path) {
+  for (std::error_code is_no_link;;) {
+    const std::filesystem::path next = read_symlink(path, is_no_link);
+    if (is_no_link) return path;
+    path = path.parent_path() / next;
+  }
+}
+
+std::filesystem::path FolderOf(const std::filesystem::path& file) {
+  return file.has_parent_path() ? file.parent_path() : ".";
+}
+
+void CopyOwnerAndMode(const struct stat& old, int descriptor) {
+  const bool has_same_group = fchown(descriptor, old.st_uid, old.st_gid) == 0 ||
+                              fchown(descriptor, static_cast<uid_t>(-1), old.st_gid) == 0;
+  // A different group gets only what everyone had. File systems without permissions refuse this.
+  const mode_t group = has_same_group ? old.st_mode & S_IRWXG : (old.st_mode & S_IRWXO) << 3;
+  fchmod(descriptor, (old.st_mode & (S_IRWXU | S_IRWXO)) | group);
+}
+
+}  // namespace
 
 AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
-  std::error_code unknown;  // If the path cannot be examined, opening it below says why.
-  const auto status = std::filesystem::status(path_, unknown);
-  Require(!exists(status) || is_regular_file(status),
+  struct stat old{};
+  const bool replaces = stat(path_.c_str(), &old) == 0;
+  if (!replaces && errno != ENOENT) FailOnFile(path_, "write");
+  Require(!replaces || S_ISREG(old.st_mode),
           "{}: cannot write: expected a file, got a folder, a pipe or a device", path_.string());
-  temporary_ = fmt::format("{}.{:08x}.tmp", path_.string(), std::random_device()());
-  file_.reset(std::fopen(temporary_.c_str(), "wbxe"));
+  target_ = FollowLinks(path_);
+  temporary_ = fmt::format("{}.{:08x}.tmp", target_.string(), std::random_device()());
+
+  const mode_t mode = replaces ? 0600 : 0666;  // Private until it has the old file's permissions.
+  int descriptor = OpenUnnamedFile(FolderOf(target_), mode);
+  if (descriptor < 0) {
+    descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor < 0) FailOnFile(path_, "write");
+    has_temporary_name_ = true;
+  }
+  if (replaces) CopyOwnerAndMode(old, descriptor);
+  file_.reset(fdopen(descriptor, "wb"));
   if (!file_) FailOnFile(path_, "write");
 }
 
 AtomicFile::~AtomicFile() {
-  if (!temporary_.empty()) unlink(temporary_.c_str());
+  if (has_temporary_name_) unlink(temporary_.c_str());
 }
 
 void AtomicFile::Append(std::string_view bytes) {
@@ -37,13 +76,16 @@ void AtomicFile::Patch(int64_t offset, std::string_view bytes) {
 }
 
 void AtomicFile::Commit() {
-  if (std::fflush(file_.get()) != 0 || fsync(fileno(file_.get())) != 0 ||
-      std::fclose(file_.release()) != 0 || std::rename(temporary_.c_str(), path_.c_str()) != 0) {
+  if (std::fflush(file_.get()) != 0 || fsync(fileno(file_.get())) != 0) FailOnFile(path_, "write");
+  // Only a rename replaces a file atomically, so the file needs the temporary name for a moment.
+  has_temporary_name_ = has_temporary_name_ || NameUnnamedFile(fileno(file_.get()), temporary_);
+  if (!has_temporary_name_ || std::fclose(file_.release()) != 0 ||
+      std::rename(temporary_.c_str(), target_.c_str()) != 0) {
     FailOnFile(path_, "write");
   }
-  temporary_.clear();
-  // Makes the rename outlast a power cut, on file systems that can sync a folder.
-  const int folder = open(absolute(path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  has_temporary_name_ = false;
+  // Makes the rename survive a power cut, on file systems that can sync a folder.
+  const int folder = open(FolderOf(target_).c_str(), O_RDONLY | O_CLOEXEC);
   if (folder < 0) return;
   fsync(folder);
   close(folder);

@@ -1,14 +1,11 @@
 #include "paddle_lite/io/mapped_file.h"
 
-#include <sys/mman.h>
-#include <sys/stat.h>
-
 #include <cerrno>
-#include <cstdio>
 #include <system_error>
 
 #include "math/check.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/io/random_access_file.h"
 
 namespace paddle_lite {
 
@@ -22,17 +19,10 @@ std::string FileEnding(const std::filesystem::path& path) {
   return ending == ".gz" ? FileEnding(path.stem()) : ending;
 }
 
-MappedFile::MappedFile(const std::filesystem::path& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
-  struct stat status{};
-  if (!file || fstat(fileno(file.get()), &status) != 0) FailOnFile(path, "open");
-  Require(S_ISREG(status.st_mode), "{}: expected a file, got a {}", path.string(),
-          S_ISDIR(status.st_mode) ? "folder" : "pipe or a device");
-  size_ = status.st_size;
-  if (size_ == 0) return;
-  void* address = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
-  if (address == MAP_FAILED) FailOnFile(path, "read");
-  data_ = {static_cast<char*>(address), [size = size_](char* data) { munmap(data, size); }};
+WholeFile::WholeFile(const std::filesystem::path& path) {
+  const RandomAccessFile file(path);
+  data_ = file.ReadCopy(0, file.size());
+  size_ = file.size();
 }
 
 }  // namespace paddle_lite

@@ -7,17 +7,20 @@
 
 namespace paddle_lite {
 
-// A file's bytes, mapped read-only. Copies share the mapping.
-class MappedFile {
+// All of a file's bytes, read into memory. Later changes to the file do not affect them. Copies of
+// this object share the memory.
+class WholeFile {
  public:
-  explicit MappedFile(const std::filesystem::path& path);
+  explicit WholeFile(const std::filesystem::path& path);
 
   std::string_view bytes() const { return {data_.get(), size_}; }
 
  private:
-  std::shared_ptr<char> data_;
+  std::shared_ptr<const char> data_;
   size_t size_ = 0;
 };
+
+using MappedFile = WholeFile;
 
 // Throws "path: cannot <action>: <what errno says>".
 [[noreturn]] void FailOnFile(const std::filesystem::path& path, std::string_view action);

@@ -1,13 +1,15 @@
 #include "paddle_lite/io/safetensors.h"
 
 #include <cstring>
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "math/check.h"
 #include "math/portable.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/limits.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/random_access_file.h"
+#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
@@ -28,7 +30,8 @@ std::vector<int64_t> ParseWholeNumbers(const nlohmann::json& entry, const char* 
   return numbers;
 }
 
-Tensor ParseTensor(const nlohmann::json& entry, std::string_view data) {
+// The tensors' data takes `data_bytes` bytes of the file, from `data_start` on.
+Tensor ParseTensor(const nlohmann::json& entry, int64_t data_start, int64_t data_bytes) {
   const auto dtype = entry.find("dtype");
   Require(dtype != entry.end() && dtype->is_string(), "expected a \"dtype\"");
   const auto type = ParseElementType(dtype->get<std::string>());
@@ -40,13 +43,14 @@ Tensor ParseTensor(const nlohmann::json& entry, std::string_view data) {
   Require(offsets.size() == 2 && offsets[1] - offsets[0] == tensor.bytes(),
           "{} {} takes {} bytes, but data_offsets is {}", ToString(*type), ToString(tensor.shape),
           tensor.bytes(), ToString(offsets));
-  Require(offsets[1] <= std::ssize(data), "the file is cut short: its data ends {} bytes too early",
-          offsets[1] - std::ssize(data));
-  tensor.data = data.data() + offsets[0];
+  Require(offsets[1] <= data_bytes, "the file is cut short: its data ends {} bytes too early",
+          offsets[1] - data_bytes);
+  tensor.file_offset = data_start + offsets[0];
   return tensor;
 }
 
-void ParseSafetensors(Safetensors& file) {
+// `file.bytes` has to hold the header, or else as much of it as the file has.
+void ParseSafetensors(Safetensors& file, int64_t file_size) {
   Require(!file.bytes.starts_with("PK\x03\x04"),
           "expected a safetensors file, got a zip archive such as torch.save writes; use "
           "safetensors.torch.save_file");
@@ -68,6 +72,7 @@ void ParseSafetensors(Safetensors& file) {
   const auto header =
       nlohmann::json::parse(file.bytes.substr(kLengthBytes, length), nullptr, false);
   Require(header.is_object(), "the header is damaged: it is not valid JSON");
+  const auto data_start = static_cast<int64_t>(kLengthBytes + length);
   for (const auto& [name, entry] : header.items()) {
     if (name == kMetadataKey) {
       for (const auto& [key, value] : entry.items()) {
@@ -76,33 +81,66 @@ void ParseSafetensors(Safetensors& file) {
       continue;
     }
     try {
-      Tensor& tensor = file.tensors[name] =
-          ParseTensor(entry, file.bytes.substr(kLengthBytes + length));
-      tensor.owner = file.owner;
+      file.tensors[name] = ParseTensor(entry, data_start, file_size - data_start);
     } catch (const Error& error) {
       Fail("tensor \"{}\": {}", name, error.what());
     }
   }
 }
 
-Safetensors Parsed(Safetensors file) {
+Safetensors Parsed(Safetensors file, int64_t file_size) {
   try {
-    ParseSafetensors(file);
+    ParseSafetensors(file, file_size);
   } catch (const Error& error) {
     Fail("{}: {}", file.path, error.what());
   }
   return file;
 }
 
+// Points the tensors into `file.bytes`, which holds the whole file.
+Safetensors WithTensorsInMemory(Safetensors file) {
+  file.file = nullptr;
+  for (auto& [name, tensor] : file.tensors)
+    tensor = {tensor.type, tensor.shape, file.bytes.data() + tensor.file_offset, file.owner};
+  return file;
+}
+
+// Of a file that claims too long a header, it reads just enough to tell what the file is.
+std::string ReadSafetensorsHeader(const RandomAccessFile& file) {
+  const auto read = [&file](uint64_t count) {
+    std::string bytes(std::min<uint64_t>(count, file.size()), '\0');
+    file.Read(0, bytes);
+    return bytes;
+  };
+  uint64_t length = 0;
+  const std::string digits = read(kLengthBytes);
+  std::memcpy(&length, digits.data(), digits.size());
+  return read(kLengthBytes + (length == 0 || length > kMaxHeaderBytes ? 1 : length));
+}
+
 }  // namespace
 
-Safetensors Safetensors::Open(const std::filesystem::path& path) {
-  const auto mapped = std::make_shared<MappedFile>(path);
-  return Parsed({.path = path.string(), .bytes = mapped->bytes(), .owner = mapped});
+Safetensors Safetensors::OpenOnDisk(const std::filesystem::path& path) {
+  const auto disk = std::make_shared<const RandomAccessFile>(path);
+  const auto header = std::make_shared<const std::string>(ReadSafetensorsHeader(*disk));
+  Safetensors opened = Parsed(
+      {.path = path.string(), .bytes = *header, .owner = header, .file = disk}, disk->size());
+  for (auto& [name, tensor] : opened.tensors) tensor.file = disk;
+  return opened;
+}
+
+Safetensors Safetensors::Open(const std::filesystem::path& path, int threads) {
+  Safetensors opened = OpenOnDisk(path);
+  const int64_t size = opened.file->size();
+  const std::shared_ptr<const char> whole =
+      opened.file->ReadCopy(0, size, threads, /*aligned_at=*/std::ssize(opened.bytes));
+  opened.bytes = {whole.get(), static_cast<size_t>(size)};
+  opened.owner = whole;
+  return WithTensorsInMemory(std::move(opened));
 }
 
 Safetensors Safetensors::View(std::string_view bytes, std::string name) {
-  return Parsed({.path = std::move(name), .bytes = bytes});
+  return WithTensorsInMemory(Parsed({.path = std::move(name), .bytes = bytes}, std::ssize(bytes)));
 }
 
 std::vector<std::string> Safetensors::Names() const {
@@ -119,6 +157,10 @@ std::string SafetensorsHeader(const NamedTensors& tensors, const Metadata& metad
   for (const auto& [name, tensor] : tensors) {
     Require(!header.contains(name) && name != kMetadataKey, "cannot write two tensors named \"{}\"",
             name);
+    Require(IsValidUtf8(name), "cannot write the tensor \"{}\": its name is not UTF-8", name);
+    Require(tensor.shape.size() <= kMaxAxes,
+            "cannot write the tensor \"{}\": it has {} axes, and a file may have at most {}", name,
+            tensor.shape.size(), kMaxAxes);
     header[name] = {{"dtype", ToString(tensor.type)},
                     {"shape", tensor.shape},
                     {"data_offsets", {offset, offset + tensor.bytes()}}};
@@ -129,6 +171,11 @@ std::string SafetensorsHeader(const NamedTensors& tensors, const Metadata& metad
   const uint64_t length = bytes.size() - kLengthBytes;
   Require(length <= kMaxHeaderBytes, "cannot write a header of {} bytes; the limit is {}", length,
           kMaxHeaderBytes);
+  try {
+    CheckJsonLimits(std::string_view(bytes).substr(kLengthBytes));
+  } catch (const Error& error) {
+    Fail("cannot write a header for {} tensors: {}", tensors.size(), error.what());
+  }
   std::memcpy(bytes.data(), &length, kLengthBytes);
   return bytes;
 }
@@ -138,7 +185,7 @@ void WriteSafetensors(const std::filesystem::path& path, const NamedTensors& ten
   AtomicFile file(path);
   file.Append(SafetensorsHeader(tensors, metadata));
   for (const auto& [name, tensor] : tensors) {
-    file.Append({tensor.data, static_cast<size_t>(tensor.bytes())});
+    file.Append({tensor.InMemory().data, static_cast<size_t>(tensor.bytes())});
   }
   file.Commit();
 }

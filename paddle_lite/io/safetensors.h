@@ -15,23 +15,28 @@ namespace paddle_lite {
 using Metadata = std::map<std::string, std::string>;
 using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
-// A mapped safetensors file whose header has been checked against its size.
+// A safetensors file whose header has been checked against its size.
 struct Safetensors {
-  static Safetensors Open(const std::filesystem::path& path);
-  // Of bytes that the caller keeps alive, and so without an owner. Errors name them `name`.
+  // Reads the whole file into memory, on up to `threads` threads. The tensors share that memory.
+  static Safetensors Open(const std::filesystem::path& path, int threads = 1);
+  // Reads only the header. The tensors stay on disk, and so may be larger than memory.
+  static Safetensors OpenOnDisk(const std::filesystem::path& path);
+  // Views bytes that the caller keeps alive. Errors call them `name`.
   static Safetensors View(std::string_view bytes, std::string name);
 
   std::vector<std::string> Names() const;
 
   std::string path;
-  std::string_view bytes;  // Of the whole file.
+  std::string_view bytes;  // The whole file or, if its tensors stay on disk, only the header.
   Metadata metadata;
   std::map<std::string, Tensor> tensors;
-  std::shared_ptr<const void> owner;
+  std::shared_ptr<const void> owner;             // Keeps `bytes` alive.
+  std::shared_ptr<const RandomAccessFile> file;  // Set only if the tensors stay on disk.
 };
 
-// All that comes before the data of `tensors`, which follows in their order. Only their types and
-// shapes are read. Its length is a multiple of 64, so the first tensor is aligned.
+// The header of a file that holds `tensors` in their order. Only their types and shapes are used.
+// Its length is a multiple of 64, so the first tensor is aligned. Throws rather than make a header
+// that Safetensors::Open would refuse.
 std::string SafetensorsHeader(const NamedTensors& tensors, const Metadata& metadata);
 
 void WriteSafetensors(const std::filesystem::path& path, const NamedTensors& tensors,

@@ -5,8 +5,10 @@
 #include <bit>
 #include <cstring>
 #include <type_traits>
+#include <span>
 
 #include "math/half.h"
+#include "paddle_lite/io/random_access_file.h"
 
 namespace paddle_lite {
 namespace {
@@ -46,6 +48,21 @@ auto WithStoredType(ElementType type, const Body& body) {
   return body(int64_t{});
 }
 
+template <typename T>
+void ConvertElements(ElementType type, const char* from, int64_t count, T* to) {
+  WithStoredType(type, [=](auto stored) {
+    if constexpr (std::is_floating_point_v<T> || std::is_integral_v<decltype(stored)>) {
+      for (int64_t i = 0; i < count; ++i) {
+        std::memcpy(&stored, from + i * sizeof stored, sizeof stored);
+        using Number =
+            std::conditional_t<std::is_class_v<decltype(stored)>, float, decltype(stored)>;
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): I8 is a number.
+        to[i] = static_cast<T>(static_cast<Number>(stored));
+      }
+    }
+  });
+}
+
 }  // namespace
 
 std::string_view ToString(ElementType type) {
@@ -62,19 +79,24 @@ int64_t SizeOf(ElementType type) {
   return WithStoredType(type, [](auto stored) { return int64_t{sizeof stored}; });
 }
 
+Tensor Tensor::InMemory() const {
+  if (!file) return *this;
+  const std::shared_ptr<const char> copy = file->ReadCopy(file_offset, bytes());
+  return {type, shape, copy.get(), copy};
+}
+
 template <typename T>
 void Tensor::Read(int64_t first, int64_t count, T* to) const {
-  WithStoredType(type, [=, from = data](auto stored) {
-    if constexpr (std::is_floating_point_v<T> || std::is_integral_v<decltype(stored)>) {
-      for (int64_t i = 0; i < count; ++i) {
-        std::memcpy(&stored, from + (first + i) * sizeof stored, sizeof stored);
-        using Number =
-            std::conditional_t<std::is_class_v<decltype(stored)>, float, decltype(stored)>;
-        // NOLINTNEXTLINE(bugprone-signed-char-misuse): I8 is a number.
-        to[i] = static_cast<T>(static_cast<Number>(stored));
-      }
-    }
-  });
+  if (!file) return ConvertElements(type, data + first * SizeOf(type), count, to);
+  std::array<char, 32 << 10> piece;
+  const int64_t element_bytes = SizeOf(type);
+  const int64_t piece_size = std::ssize(piece) / element_bytes;
+  for (int64_t done = 0; done < count; done += piece_size) {
+    const int64_t taken = std::min(piece_size, count - done);
+    file->Read(file_offset + (first + done) * element_bytes,
+               std::span(piece).first(taken * element_bytes));
+    ConvertElements(type, piece.data(), taken, to + done);
+  }
 }
 
 template void Tensor::Read(int64_t, int64_t, float*) const;

@@ -9,6 +9,8 @@
 
 namespace paddle_lite {
 
+class RandomAccessFile;
+
 // The types that files hold. A Matrix has fewer.
 enum class ElementType : uint8_t {
   kF16,
@@ -37,9 +39,15 @@ struct Tensor {
   Shape shape;
   const char* data = nullptr;
   std::shared_ptr<const void> owner;  // Keeps `data` alive.
+  // Set in place of `data` for a tensor that stays on disk. Read then reads from the file.
+  std::shared_ptr<const RandomAccessFile> file;
+  int64_t file_offset = 0;
 
   int64_t size() const { return ElementCount(shape); }
   int64_t bytes() const { return size() * SizeOf(type); }
+
+  // The same tensor, with its elements in memory.
+  Tensor InMemory() const;
 
   // Converts `count` elements, from number `first` on, to float or double or, if they are integers,
   // to int32_t or int64_t.

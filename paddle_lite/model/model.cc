@@ -1,28 +1,33 @@
-#include <ostream>
-
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/model/model_writer.h"
+#include "paddle_lite/model/served_weights.h"
 
 namespace paddle_lite {
 namespace {
 
+// The CPU computes on the weights where they were read. For a GPU they only pass through the host.
+ModelFile ReadForServing(const std::filesystem::path& path, const RunOptions& run) {
+  return run.use_gpu ? ModelFile(path) : ModelFile(Safetensors::Open(path, ThreadCount(run)));
+}
+
 Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOptions& run) {
   auto state = std::make_shared<ModelState>(config, run, file.LoadEncoders(config), Weights());
-  state->weights = file.ServeWeights(state->graph, *state->backend, run.seed);
+  state->weights = ServeWeights(file, state->graph, *state->backend, run.seed);
   return Model(std::move(state));
 }
 
 }  // namespace
 
 Model Model::Load(const std::filesystem::path& path, const RunOptions& run) {
-  const ModelFile file(path);
+  const ModelFile file = ReadForServing(path, run);
   return LoadModel(*file.ReadConfig(), file, run);
 }
 
 Model Model::Load(const Config& config, const std::filesystem::path& weights,
                   const RunOptions& run) {
-  return LoadModel(config.file(), ModelFile(weights), run);
+  return LoadModel(config.file(), ReadForServing(weights, run), run);
 }
 
 Model Model::FromBytes(std::span<const std::byte> bytes, const RunOptions& run) {
@@ -31,7 +36,7 @@ Model Model::FromBytes(std::span<const std::byte> bytes, const RunOptions& run) 
   return LoadModel(*file.ReadConfig(), file, run);
 }
 
-Model::Model(std::shared_ptr<const ModelState> state) : state_(std::move(state)) {
+Model::Model(std::shared_ptr<const ModelState> state) : state_("Model", std::move(state)) {
   state_->backend->Wait();  // Other back ends will read the weights.
 }
 

@@ -9,6 +9,7 @@
 #include "paddle_lite/config/data_settings.h"
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/model/notices.h"
 
 namespace paddle_lite {
 
@@ -35,7 +36,7 @@ struct ModelState {
     return {SplitPaths(paths),
             ReadingOptions(graph.config(), paths == "-" ? DataUse::kStandardInput : DataUse::kTest,
                            options.data_options),
-            options.on_notice};
+            NoticeOf(options)};
   }
 
   // The names of an encoder's first `count` ids, made once for all predictors.

@@ -38,7 +38,7 @@ int64_t PredictInto(const Model& model, const PredictOptions& options,
 
 int64_t Model::Predict(const PredictOptions& options, const std::filesystem::path& output) const {
   const std::vector<OutputField> fields = ChooseOutputs(state_->graph, options.layers, options.k);
-  return PredictInto(*this, options, fields, *WritePredictionsTo(output, fields));
+  return PredictInto(*this, options, fields, *WritePredictionsTo(output, fields, NoticeOf(state_->options)));
 }
 
 int64_t Model::Predict(const PredictOptions& options, std::ostream& output) const {

@@ -10,6 +10,7 @@
 #include "paddle_lite/io/npy.h"
 #include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/io/text.h"
+#include "math/escape.h"
 
 namespace paddle_lite {
 namespace {
@@ -144,7 +145,8 @@ class JsonLinesWriter : public PredictionWriter {
       }
       text += "}\n";
     }
-    sink_.Write(text);
+    // JSON leaves some control characters unescaped, and this may be going to a terminal.
+    sink_.Write(EscapeControls(text, KeepLayout::kLinesAndTabs));
   }
 
   void Finish() override { sink_.Finish(); }
@@ -199,17 +201,37 @@ class CsvWriter : public PredictionWriter {
   std::string header_;  // Until it is written.
 };
 
+// Filling such a file with JSON Lines would fail only later, in the program that opens it.
+bool NamesAnotherFormat(const std::string& ending) {
+  constexpr std::string_view kEndings =
+      ".parquet .pq .parq .arrow .feather .ipc .orc .avro .tab .psv .arff .libsvm .svm "  // Tables.
+      ".xls .xlsx .xlsm .xlsb .ods .sav .dta .rds .rda .rdata .db .sql .sqlite .sqlite3 .duckdb "
+      ".npz .pt .pth .ckpt .pkl .pickle .joblib .h5 .hdf .hdf5 .mat .nc .zarr .bin "  // Arrays.
+      ".pb .tfrecord .tfrecords .onnx .gguf .vec .idx .msgpack .bson .cbor "
+      ".xml .html .htm .yaml .yml .toml .md .pdf .doc .docx .png .jpg .jpeg .svg "  // Documents.
+      ".zip .tar .tgz .gzip .bz2 .xz .zst .zstd .lz4 .br .7z ";  // Archives.
+  return !ending.empty() && kEndings.find(ending + ' ') != std::string_view::npos;
+}
+
 }  // namespace
 
 std::unique_ptr<PredictionWriter> WritePredictionsTo(const std::filesystem::path& path,
-                                                     const std::vector<OutputField>& fields) {
-  Require(path.extension() != ".gz", "{}: predictions are not written gzipped; leave out the .gz",
+                                                     const std::vector<OutputField>& fields, const Notice& notice) {
+  const std::string ending = FoldCase(path.extension().string());
+  Require(ending != ".gz", "{}: predictions are not written gzipped; leave out the .gz",
           path.string());
-  const std::string ending = FileEnding(path);
   Require(ending != ".tsv", "{}: predictions are not written with tabs; write .csv", path.string());
   if (ending == ".safetensors" || ending == ".npy")
     return std::make_unique<TensorWriter>(path, fields);
   if (ending == ".csv") return std::make_unique<CsvWriter>(TextSink(path), fields);
+  Require(!NamesAnotherFormat(ending),
+          "{}: predictions cannot be written as {}; expected the ending .jsonl, .csv, .npy or "
+          ".safetensors",
+          path.string(), ending);
+  if (ending != ".jsonl" && ending != ".ndjson") {
+    notice(fmt::format("{}: writing JSON Lines, since the ending is not .csv, .npy or .safetensors",
+                       path.string()));
+  }
   return std::make_unique<JsonLinesWriter>(TextSink(path), fields);
 }
 

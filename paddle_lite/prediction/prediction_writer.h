@@ -19,9 +19,10 @@ class PredictionWriter {
   virtual void Finish() = 0;
 };
 
-// By the file's ending: .safetensors, .npy, .csv, or else JSON Lines.
+// The file's ending picks the format: .safetensors, .npy, .csv or .jsonl. The ending of any other
+// well-known format is refused. One that promises no format gets JSON Lines, with a notice.
 std::unique_ptr<PredictionWriter> WritePredictionsTo(const std::filesystem::path& path,
-                                                     const std::vector<OutputField>& fields);
+                                                     const std::vector<OutputField>& fields, const Notice& notice);
 
 // JSON Lines.
 std::unique_ptr<PredictionWriter> WritePredictionsTo(std::ostream& stream,

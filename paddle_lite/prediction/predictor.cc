@@ -40,7 +40,7 @@ class Predictor::Runner {
       : session_(model, options.threads, options.seed),
         fields_(ChooseOutputs(model.state().graph, options.layers, options.k)),
         executor_(session_.network(), TaskOf(fields_)),
-        batcher_(model.state().graph, executor_.plan(), /*finite_only=*/false),
+        batcher_(model.state().graph, executor_.plan(), /*finite_only=*/false, model.state().options.on_notice),
         results_(fields_.size()) {
     for (size_t i = 0; i < fields_.size(); ++i) {
       const Node& node = *fields_[i].node;
@@ -60,6 +60,7 @@ class Predictor::Runner {
   }
 
   std::span<const Output> outputs() const { return outputs_; }
+  std::span<const UnseenValues> unseen() const { return batcher_.unseen(); }
 
  private:
   struct Result {
@@ -99,7 +100,7 @@ class Predictor::Runner {
 };
 
 Predictor::Predictor(const Model& model, const PredictorOptions& options)
-    : runner_(std::make_unique<Runner>(model, options)) {}
+    : runner_("Predictor", std::make_unique<Runner>(model, options)) {}
 
 Predictor::Predictor(Predictor&&) noexcept = default;
 Predictor& Predictor::operator=(Predictor&&) noexcept = default;
@@ -111,6 +112,7 @@ const Output& Predictor::Predict(const Inputs& inputs) {
 }
 
 std::span<const Output> Predictor::outputs() const { return runner_->outputs(); }
+std::span<const UnseenValues> Predictor::unseen() const { return runner_->unseen(); }
 
 const Output& Predictor::output(std::string_view layer) const {
   const std::span<const Output> all = outputs();

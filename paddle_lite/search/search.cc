@@ -29,10 +29,10 @@ struct IndexState {
 // One layer's vectors for a host's inputs.
 class InputEmbedder {
  public:
-  InputEmbedder(const Network& network, int node)
+  InputEmbedder(const Network& network, int node, const Notice& on_notice)
       : node_(node),
         executor_(network, {{node}}),
-        batcher_(network.graph, executor_.plan(), /*finite_only=*/true) {}
+        batcher_(network.graph, executor_.plan(), /*finite_only=*/true, on_notice) {}
 
   std::vector<float>& Embed(const Inputs& inputs) {
     batcher_.Fill(inputs, batch_);
@@ -45,6 +45,8 @@ class InputEmbedder {
     return vectors_.floats;
   }
 
+  std::span<const UnseenValues> unseen() const { return batcher_.unseen(); }
+
  private:
   int node_;
   Executor executor_;
@@ -53,13 +55,20 @@ class InputEmbedder {
   Column vectors_;
 };
 
-Index::Index(const Model& model, const IndexOptions& options) {
+namespace {
+
+std::shared_ptr<const IndexState> IndexKnownItems(const Model& model, const IndexOptions& options) {
   const Towers towers = ChooseTowers(model.state().graph, options.layers);
   const Session session(model);
-  state_ = std::make_shared<IndexState>(
+  return std::make_shared<IndexState>(
       model, towers.query, session.backend(),
       EmbedKnownItems(session.network(), towers.candidate, "give the candidates to Index::Of"));
 }
+
+}  // namespace
+
+Index::Index(const Model& model, const IndexOptions& options)
+    : Index(IndexKnownItems(model, options)) {}
 
 Index Index::Of(const Model& model, const Inputs& candidates, const IndexOptions& options) {
   const Graph& graph = model.state().graph;
@@ -68,7 +77,7 @@ Index Index::Of(const Model& model, const Inputs& candidates, const IndexOptions
   const Session session(model);
   NamedVectors given{
       {graph.node(towers.candidate).type().width(),
-       std::move(InputEmbedder(session.network(), towers.candidate).Embed(candidates))}};
+       std::move(InputEmbedder(session.network(), towers.candidate, model.state().options.on_notice).Embed(candidates))}};
   Require(given.set.size() > 0, "expected some candidates, got none");
   return Index(
       std::make_shared<IndexState>(model, towers.query, session.backend(), std::move(given)));
@@ -81,7 +90,7 @@ class Searcher::Runner {
   Runner(std::shared_ptr<const IndexState> index, int threads)
       : index_(std::move(index)),
         session_(index_->model, threads),
-        embedder_(session_.network(), index_->query),
+        embedder_(session_.network(), index_->query, index_->model.state().options.on_notice),
         scorer_(session_.backend(), index_->vectors) {}
 
   std::span<const Match> Search(const Inputs& queries, int k) {
@@ -98,6 +107,8 @@ class Searcher::Runner {
     return matches_;
   }
 
+  std::span<const UnseenValues> unseen() const { return embedder_.unseen(); }
+
  private:
   std::shared_ptr<const IndexState> index_;
   Session session_;
@@ -108,7 +119,7 @@ class Searcher::Runner {
 };
 
 Searcher::Searcher(const Index& index, int threads)
-    : runner_(std::make_unique<Runner>(index.state_, threads)) {}
+    : runner_("Searcher", std::make_unique<Runner>(index.state_.checked(), threads)) {}
 
 Searcher::Searcher(Searcher&&) noexcept = default;
 Searcher& Searcher::operator=(Searcher&&) noexcept = default;
@@ -117,5 +128,7 @@ Searcher::~Searcher() = default;
 std::span<const Match> Searcher::Search(const Inputs& queries, int k) {
   return runner_->Search(queries, k);
 }
+
+std::span<const UnseenValues> Searcher::unseen() const { return runner_->unseen(); }
 
 }  // namespace paddle_lite

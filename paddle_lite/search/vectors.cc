@@ -6,12 +6,11 @@
 #include <algorithm>
 
 #include "paddle_lite/batching/row_files.h"
-#include "paddle_lite/io/atomic_file.h"
-#include "paddle_lite/io/mapped_file.h"
-#include "paddle_lite/io/npy.h"
+#include "paddle_lite/io/text.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/prediction/output_field.h"
 #include "paddle_lite/search/towers.h"
+#include "paddle_lite/search/vector_files.h"
 
 namespace paddle_lite {
 namespace {
@@ -59,33 +58,6 @@ NamedVectors EmbedCandidateFiles(const Network& network, int node, const DataFil
   return candidates;
 }
 
-// Both formats have a name a line, and word2vec's ends at the first space.
-std::string WithoutBlanks(std::string name, std::string_view blanks, char replacement) {
-  std::ranges::replace_if(
-      name, [blanks](char c) { return blanks.find(c) != std::string_view::npos; }, replacement);
-  return name;
-}
-
-void WriteWord2Vec(const std::filesystem::path& path, const NamedVectors& items) {
-  AtomicFile file(path);
-  file.Append(fmt::format("{} {}\n", items.set.size(), items.set.width));
-  for (int64_t i = 0; i < items.set.size(); ++i) {
-    file.Append(fmt::format(
-        "{} {}\n", items.names[i].empty() ? "_" : WithoutBlanks(items.names[i], " \t\r\n", '_'),
-        fmt::join(std::span(items.set.values).subspan(i * items.set.width, items.set.width), " ")));
-  }
-  file.Commit();
-}
-
-void WriteNpyWithNames(const std::filesystem::path& path, const NamedVectors& items) {
-  AtomicFile names(std::filesystem::path(path).replace_extension(".names.txt"));
-  for (const std::string& name : items.names) names.Append(WithoutBlanks(name, "\r\n", ' ') + '\n');
-  WriteNpy(path, {ElementType::kF32,
-                  {items.set.size(), items.set.width},
-                  reinterpret_cast<const char*>(items.set.values.data())});
-  names.Commit();
-}
-
 }  // namespace
 
 std::string Model::VectorLayer() const {
@@ -117,7 +89,7 @@ int64_t Model::Nearest(const NearestOptions& options,
 }
 
 int64_t Model::ExportVectors(const std::filesystem::path& output, const std::string& layer) const {
-  const std::string ending = output.extension() == ".gz" ? "" : FileEnding(output);
+  const std::string ending = FoldCase(output.extension().string());
   Require(ending == ".npy" || ending == ".vec" || ending == ".txt",
           "{}: expected the ending .npy, or .vec or .txt for word2vec's text format",
           output.string());
@@ -126,7 +98,8 @@ int64_t Model::ExportVectors(const std::filesystem::path& output, const std::str
   const NamedVectors items =
       EmbedKnownItems(Session(*this).network(), towers.candidate,
                       "name a lookup layer, or predict this one into a .npy file");
-  ending == ".npy" ? WriteNpyWithNames(output, items) : WriteWord2Vec(output, items);
+  const Notice notice = NoticeOf(state_->options);
+  ending == ".npy" ? WriteNpyWithNames(output, items, notice) : WriteWord2Vec(output, items, notice);
   return items.set.size();
 }
 

@@ -38,6 +38,17 @@ EarlyStopper::EarlyStopper(const Network& network, const std::vector<std::string
   }
 }
 
+void EarlyStopper::RequireBothClasses(const Evaluation& evaluation,
+                                      const std::string& data_name) const {
+  if (!enabled_ || !LacksAClass(evaluation, config_.metric())) return;
+  const ConfigFile& file = network_.graph.config();
+  file.FailAt("early_stopping.metric",
+              fmt::format("early_stopping cannot use {}: it needs both classes, and the data that "
+                          "it measures on (from {}) has only one class; give it samples of both, "
+                          "raise validation_share, or use the metric \"loss\"",
+                          config_.metric(), data_name));
+}
+
 void EarlyStopper::Observe(int pass, const Evaluation& evaluation) {
   if (!Recall(pass, evaluation)) return;
   for (size_t i = 0; i < best_weights_.size(); ++i)
@@ -55,9 +66,9 @@ bool EarlyStopper::Recall(int pass, const Evaluation& evaluation) {
   return best_pass_ == pass;
 }
 
-NamedMatrices EarlyStopper::BestWeights() const {
+NamedMatrices EarlyStopper::NamedWeights() const {
   NamedMatrices matrices;
-  for (size_t i = 0; best_pass_ > 0 && i < best_weights_.size(); ++i)
+  for (size_t i = 0; i < best_weights_.size(); ++i)
     matrices["best/" + network_.graph.parameters()[i].name] = best_weights_[i].matrix;
   return matrices;
 }

@@ -5,6 +5,7 @@
 
 #include "paddle_lite/network/executor.h"
 #include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/training/undefined_metrics.h"
 
 namespace paddle_lite {
 
@@ -14,11 +15,17 @@ class EarlyStopper {
  public:
   EarlyStopper(const Network& network, const std::vector<std::string>& measure_names);
 
+  bool needs_both_classes() const { return enabled_ && IsAuc(config_.metric()); }
+  // Throws if the metric is an AUC that the data cannot give, since no epoch could then be chosen.
+  void RequireBothClasses(const Evaluation& evaluation, const std::string& data_name) const;
+
   void Observe(int pass, const Evaluation& evaluation);
   // Like Observe, for a pass whose weights are gone. Returns whether it is the best so far.
   bool Recall(int pass, const Evaluation& evaluation);
-  // None before the first pass.
-  NamedMatrices BestWeights() const;
+  // The copy of the best weights, by their names in a checkpoint. Its values are undefined until
+  // has_best().
+  NamedMatrices NamedWeights() const;
+  bool has_best() const { return best_pass_ > 0; }
   bool has_stopped() const { return has_stopped_; }
 
   // Puts back the best weights, and returns their pass.

@@ -1,6 +1,7 @@
 #include "paddle_lite/training/evaluator.h"
 
 #include "paddle_lite/model/model_state.h"
+#include "paddle_lite/training/undefined_metrics.h"
 
 namespace paddle_lite {
 namespace {
@@ -60,9 +61,18 @@ Evaluation Evaluator::Run(BatchSource& source, int batch_size) {
 Evaluation Model::Test(const std::string& data, int batch_size) const {
   const Session session(*this);
   Evaluator evaluator(session.network());
-  const auto source =
-      OpenData({state_->graph, evaluator.plan(), state_->Files(data), {}, /*once=*/true});
-  return evaluator.Run(*source, BatchSize(state_->graph.config(), batch_size));
+  const ConfigFile& config = state_->graph.config();
+  DataFiles files = state_->Files(data);
+  if (data.empty())
+    files.paths = SplitPaths(config.proto().test_data().path(), config.origin().parent_path());
+  Require(!files.paths.empty(),
+          "expected data to test on: give --test_data, or a --config that has `test_data {{ path: "
+          "\"...\" }}`");
+  const auto source = OpenData({state_->graph, evaluator.plan(), files, {}, /*once=*/true});
+  Evaluation evaluation = evaluator.Run(*source, BatchSize(config, batch_size));
+  for (const std::string& problem : DescribeUndefinedMetrics(evaluation, source->name()))
+    files.notice(problem);
+  return evaluation;
 }
 
 }  // namespace paddle_lite

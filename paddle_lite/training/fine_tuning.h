@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "paddle_lite/model/model_file.h"
+#include "paddle_lite/model/weight_loading.h"
 
 namespace paddle_lite {
 

@@ -15,12 +15,15 @@ class AucCounter {
  public:
   void Add(float score, bool positive) {
     // Scores that agree to 1 part in 30,000 share a bin, so memory does not grow with the data.
-    const float bin =
-        std::isnan(score) ? 0 : std::bit_cast<float>(std::bit_cast<uint32_t>(score) & ~0xffU);
+    has_nan_ = has_nan_ || std::isnan(score);
+    if (has_nan_) return;
+    const auto bin = std::bit_cast<float>(std::bit_cast<uint32_t>(score) & ~0xffU);
     ++(positive ? bins_[bin].positives : bins_[bin].negatives);
   }
 
+  // NaN if a class has no samples, or a score was NaN.
   double Result() const {
+    if (has_nan_) return NAN;
     Counts below;
     double wins = 0;
     for (const auto& [score, counts] : bins_) {
@@ -38,6 +41,7 @@ class AucCounter {
   };
 
   std::map<float, Counts> bins_;
+  bool has_nan_ = false;
 };
 
 // Metrics on a loss's first input, or the scores that it makes of that, and its second.

@@ -1,16 +1,24 @@
 #include "paddle_lite/training/training_run.h"
+#include "paddle_lite/model/model_format.h"
 
 namespace paddle_lite {
 namespace {
 
 // Where the model's own data lay is no part of it, whether or not it has been through a file.
-Config ConfigOf(const Model& model) {
-  return Config::Parse(StoredConfig(model.state().graph.config().proto()), "the model's config");
+std::shared_ptr<const ConfigFile> ConfigOf(const Model& model) {
+  return std::make_shared<ConfigFile>(StoredConfig(model.state().graph.config().proto()), "the model's config");
 }
 
 TrainOptions StartingFrom(const Model& model, TrainOptions options) {
   options.start_from = model;
   return options;
+}
+
+TrainResult RunToEnd(const ConfigFile& config, const TrainOptions& options, const RunOptions& run) {
+  TrainingRun training(config, options, run, /*needs_data=*/true);
+  while (training.Step()) {
+  }
+  return training.Finish();
 }
 
 }  // namespace
@@ -19,14 +27,14 @@ Trainer::Trainer(const Config& config, const TrainOptions& options, const RunOpt
     : run_(std::make_unique<TrainingRun>(config.file(), options, run, /*needs_data=*/false)) {}
 
 Trainer::Trainer(const Model& model, const TrainOptions& options, const RunOptions& run)
-    : Trainer(ConfigOf(model), StartingFrom(model, options), run) {}
+    : run_(std::make_unique<TrainingRun>(*ConfigOf(model), StartingFrom(model, options), run, /*needs_data=*/false)) {}
 
 Trainer::Trainer(Trainer&&) noexcept = default;
 Trainer& Trainer::operator=(Trainer&&) noexcept = default;
 Trainer::~Trainer() = default;
 
 TrainingRun& Trainer::run() const {
-  Require(run_ != nullptr, "this Trainer has finished its run; make another to train on");
+  Require(run_ != nullptr, "this Trainer has finished its run, or has been moved from; make another to train on");
   return *run_;
 }
 
@@ -44,14 +52,11 @@ TrainResult Trainer::Finish() {
 }
 
 TrainResult Train(const Config& config, const TrainOptions& options, const RunOptions& run) {
-  TrainingRun training(config.file(), options, run, /*needs_data=*/true);
-  while (training.Step()) {
-  }
-  return training.Finish();
+  return RunToEnd(config.file(), options, run);
 }
 
 TrainResult Train(const Model& model, const TrainOptions& options, const RunOptions& run) {
-  return Train(ConfigOf(model), StartingFrom(model, options), run);
+  return RunToEnd(*ConfigOf(model), StartingFrom(model, options), run);
 }
 
 }  // namespace paddle_lite

@@ -8,6 +8,7 @@
 #include "paddle_lite/batching/row_source.h"
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/training/settings.h"
+#include "paddle_lite/model/notices.h"
 
 namespace paddle_lite {
 namespace {
@@ -19,7 +20,7 @@ DataFiles ChooseFiles(const ConfigFile& config, DataUse use, const std::string& 
       use == DataUse::kTrain ? config.proto().train_data() : config.proto().test_data();
   return {
       given.empty() ? SplitPaths(data.path(), config.origin().parent_path()) : SplitPaths(given),
-      ReadingOptions(config, use, run.data_options), run.on_notice};
+      ReadingOptions(config, use, run.data_options), NoticeOf(run)};
 }
 
 }  // namespace

@@ -72,7 +72,7 @@ double TrainingRun::Step(const Inputs& samples) {
   };
   end_pass_if_due();  // The run may have been stopped while it evaluated.
   Require(!is_over(), "the run is over after {} steps, so it takes no more", state_.position.step);
-  if (!batcher_) batcher_.emplace(model_->graph, evaluator_->plan(), /*finite_only=*/true);
+  if (!batcher_) batcher_.emplace(model_->graph, evaluator_->plan(), /*finite_only=*/true, model_->options.on_notice);
   batcher_->Fill(samples, host_batch_);
   Require(host_batch_.samples > 0, "a step needs samples, got none");
   batches_->Divide(state_.position.step, model_->graph, host_batch_);
@@ -162,8 +162,10 @@ void TrainingRun::EndPass() {
   RecordInterval();
   std::optional<Evaluation> evaluation;
   if (validation_ || test_) {
-    evaluation = Evaluate(validation_ ? *validation_ : *test_);
+    BatchSource& source = validation_ ? *validation_ : *test_;
+    evaluation = Evaluate(source);
     if (!evaluation) return;  // The pass stays open, and a resumed run ends it.
+    stopper_->RequireBothClasses(*evaluation, source.name());
     stopper_->Observe(state_.position.pass, *evaluation);
   }
   RunPosition& position = state_.position;
@@ -214,6 +216,9 @@ std::optional<Evaluation> TrainingRun::Evaluate(BatchSource& source) {
   if (stopped_) return std::nullopt;
   ranks_.TakeFromFirst(evaluation);  // Early stopping must not hang on how a machine rounds.
   if (&source != test_.get()) evaluation.data = &source == train_.get() ? "train" : "validation";
+  for (const std::string& problem : DescribeUndefinedMetrics(evaluation, source.name())) {
+    if (noticed_.insert(problem).second) NoticeOf(model_->options)(problem);
+  }
   return evaluation;
 }
 

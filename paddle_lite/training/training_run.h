@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "paddle_lite/batching/input_batcher.h"
 #include "paddle_lite/model/model_state.h"
@@ -38,6 +39,8 @@ class TrainingRun {
   void RequireSameRunOnAllRanks(bool use_gpu) const;
   void Build(Encoders encoders, const RunOptions& run);
   void OpenSources();
+  void RequireSavable() const;
+  void RequireMetricToStopOn();
   void StartFrom(const std::optional<ModelFile>& initial);
   void Restore(const Checkpoint& checkpoint);
   NamedMatrices StateBesidesWeights() const;
@@ -86,6 +89,7 @@ class TrainingRun {
   bool stopped_ = false;
   std::string failure_;               // Set once the loss was not finite.
   std::filesystem::path checkpoint_;  // One that holds the present state, if there is any.
+  std::set<std::string> noticed_;     // Notices that every epoch would repeat.
   RunPosition start_;                 // Where this process took over.
   Stopwatch clock_;
   Stopwatch since_progress_;

@@ -5,6 +5,7 @@
 #include "paddle_lite/training/fine_tuning.h"
 #include "paddle_lite/training/memory_need.h"
 #include "paddle_lite/training/training_run.h"
+#include "paddle_lite/model/model_writer.h"
 
 namespace paddle_lite {
 namespace {
@@ -46,7 +47,7 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
           "steps_in_pass should be from 0 to {}, got {}", INT32_MAX, options_.steps_in_pass);
   Require(!options_.resume || !options_.save_dir.empty(), "resume needs a save_dir");
   if (needs_data) data_.RequireTrain();
-  const Notice notice = run.on_notice ? run.on_notice : [](const std::string&) {};
+  const Notice notice = NoticeOf(run);
   const std::optional<Checkpoint> checkpoint = OpenSaveDir(notice);
   if (!options_.save_dir.empty() || ranks_.count() > 1) {
     state_.identity = {.config = ConfigToCompare(config, data_.train(), batch_size_),
@@ -70,6 +71,7 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
     ranks_.RequireSameLearning(model_->graph.encoders());
     StartFrom(initial);
     ranks_.TakeFromFirst(model_->network());
+    RequireMetricToStopOn();
   }
   options_.start_from.reset();
   start_ = state_.position;
@@ -120,6 +122,7 @@ void TrainingRun::Build(Encoders encoders, const RunOptions& run) {
   learner_.emplace(model_->network(), ranks_);
   evaluator_.emplace(model_->network());
   stopper_.emplace(model_->network(), evaluator_->MeasureNames());
+  if (!options_.save_dir.empty()) RequireSavable();
   OpenSources();
 
   const int batches_per_step = config_->proto().batches_per_step();
@@ -136,6 +139,28 @@ void TrainingRun::Build(Encoders encoders, const RunOptions& run) {
   schedule_.emplace(*config_, steps_in_pass, steps_);
 }
 
+// A limit of the file format is better met now than after hours of training.
+void TrainingRun::RequireSavable() const {
+  try {
+    RequireLoadableOnceSaved(model_->graph);
+    if (writes_checkpoints()) {
+      NamedMatrices matrices = learner_->OptimizerState();
+      matrices.merge(stopper_->NamedWeights());
+      RequireLoadableCheckpoint(model_->graph, matrices);
+    }
+  } catch (const Error& error) {
+    Fail("{}: this run could not be saved and loaded again: {}", config_->origin().string(),
+         error.what());
+  }
+}
+
+// Whether AUC is defined depends only on the labels, so the untrained model can find that out.
+void TrainingRun::RequireMetricToStopOn() {
+  BatchSource* source = (validation_ ? validation_ : test_).get();
+  if (source == nullptr || passes_ == 0 || !stopper_->needs_both_classes()) return;
+  stopper_->RequireBothClasses(evaluator_->Run(*source, batch_size_), source->name());
+}
+
 void TrainingRun::OpenSources() {
   const Graph& graph = model_->graph;
   const Plan& plan = evaluator_->plan();
@@ -146,8 +171,7 @@ void TrainingRun::OpenSources() {
       config_->FailAt("early_stopping",
                       "early_stopping needs data to measure on; set validation_share, such as 0.1");
     }
-    if (const Notice& notice = model_->options.on_notice)
-      notice("early_stopping does nothing for the host's own batches, unless there is test data");
+    NoticeOf(model_->options)("early_stopping does nothing for the host's own batches, unless there is test data");
   }
   if (reads_data) train_ = data_.OpenTrain(graph, plan, {share, /*takes_held_out=*/false});
   if (share > 0) validation_ = data_.OpenTrain(graph, plan, {share, /*takes_held_out=*/true});
@@ -158,8 +182,7 @@ void TrainingRun::StartFrom(const std::optional<ModelFile>& initial) {
   const Network network = model_->network();
   if (!initial) return model_->weights.Initialize(network.graph, network.backend, network.seed);
   LoadReport report =
-      initial->LoadWeights(network.graph, model_->weights, network.backend, network.seed,
-                           /*complete=*/false, FindGrownCounts(*initial, network.graph));
+      LoadWeights(*initial, network, model_->weights, /*strict=*/false, FindGrownCounts(*initial, network.graph));
   std::erase_if(report.unused, BelongsToCheckpoint);
   if (options_.on_init_model) options_.on_init_model(report);
   Require(!report.loaded.empty(),
@@ -180,8 +203,7 @@ void TrainingRun::Restore(const Checkpoint& checkpoint) {
     if (record.evaluation) stopper_->Recall(record.pass, *record.evaluation);
   }
   const Network network = model_->network();
-  checkpoint.model.LoadWeights(network.graph, model_->weights, network.backend, network.seed,
-                               /*complete=*/true);
+  LoadWeights(checkpoint.model, network, model_->weights, /*strict=*/true);
   checkpoint.Load(StateBesidesWeights(), network.backend);
   learner_->set_step(state_.position.step);
   learner_->tally().SetTotals(state_.loss_totals);
@@ -190,7 +212,7 @@ void TrainingRun::Restore(const Checkpoint& checkpoint) {
 
 NamedMatrices TrainingRun::StateBesidesWeights() const {
   NamedMatrices matrices = learner_->OptimizerState();
-  matrices.merge(stopper_->BestWeights());
+  if (stopper_->has_best()) matrices.merge(stopper_->NamedWeights());
   return matrices;
 }
 

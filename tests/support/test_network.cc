@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "paddle_lite/model/model_file.h"
+#include "paddle_lite/model/model_writer.h"
+#include "paddle_lite/model/weight_loading.h"
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/paddle_lite.h"
 
@@ -43,7 +44,7 @@ void TestNetwork::Save(const std::filesystem::path& path) const {
 }
 
 void TestNetwork::Load(const std::filesystem::path& path) {
-  ModelFile(path).LoadWeights(graph_, weights_, backend_, seed_, /*complete=*/true);
+  LoadWeights(ModelFile(path), {graph_, weights_, backend_, seed_}, weights_, /*strict=*/true);
 }
 
 Batch TestNetwork::MakeBatch(const std::map<std::string, Column>& columns) const {

@@ -70,11 +70,12 @@ class ResumeTest : public ClassifierTest {
 
   // Starts a run that would take hours, waits until it has made `file`, and runs `command`. `$run`
   // is its process.
-  Outcome WhileTraining(const std::string& file, const std::string& command) const {
+  Outcome WhileTraining(const std::string& file, const std::string& command,
+                        const std::string& launcher = "env --default-signal=HUP") const {
     return Shell(fmt::format(
-        "paddle_trainer {} --threads=1 --num_passes=100000000 --resume & run=$!; "
+        "{} paddle_trainer {} --threads=1 --num_passes=100000000 --resume & run=$!; "
         "until [ -s out/{} ]; do kill -0 $run || exit 9; sleep 0.01; done; {}; wait $run",
-        TrainInto("out"), file, command));
+        launcher, TrainInto("out"), file, command));
   }
 };
 
@@ -169,7 +170,7 @@ TEST_F(ResumeTest, ARunOnStreamedDataThatIsKilledAtRandomMomentsEndsWithTheSameB
 }
 
 TEST_F(ResumeTest, ASignalWritesACheckpoint) {
-  for (const std::string name : {"INT", "TERM"}) {
+  for (const std::string name : {"HUP", "XCPU", "INT", "TERM"}) {
     std::filesystem::remove_all(PathOf("out"));
     const Outcome outcome = WhileTraining("metrics.jsonl", fmt::format("kill -{0} $run", name));
     EXPECT_EQ(outcome.exit_code, 1);
@@ -183,6 +184,16 @@ TEST_F(ResumeTest, ASignalWritesACheckpoint) {
   Succeed(TrainInto("out --resume") + passes);
   Succeed(TrainInto("whole") + passes);
   ExpectSameRun("whole", "out");
+}
+
+TEST_F(ResumeTest, ARunUnderNohupOutlivesItsTerminal) {
+  const Outcome outcome = WhileTraining(
+      "metrics.jsonl",
+      "kill -HUP $run; later=$(($(wc -l <out/metrics.jsonl) + 3)); "
+      "while kill -0 $run && [ $(wc -l <out/metrics.jsonl) -lt $later ]; do sleep 0.01; done; "
+      "kill -TERM $run",
+      "nohup");
+  EXPECT_THAT(outcome.err, HasSubstr("stopped by SIGTERM"));
 }
 
 TEST_F(ResumeTest, CheckpointsComeByTheClockToo) {

@@ -41,8 +41,10 @@ RunOptions RunOptionsFromFlags() {
           .use_gpu = FLAGS_use_gpu,
           .gpu = {.tf32 = FLAGS_tf32, .device_sampler = FLAGS_device_sampler},
           .data_options = FLAGS_data_options,
-          .on_notice = [](const std::string& notice) { LOG(WARNING) << "note: " << notice; }};
+          .on_notice = [](const std::string& notice) { Log("note: " + notice); }};
 }
+
+void Log(std::string_view line) { LOG(INFO) << EscapeControls(line); }
 
 bool WasGiven(const char* flag) { return !gflags::GetCommandLineFlagInfoOrDie(flag).is_default; }
 
@@ -61,7 +63,7 @@ Model LoadModelFromFlags() {
 }
 
 std::string ToLine(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return EscapeControls(json.dump(-1, ' ', false, Json::error_handler_t::replace)) + '\n';
 }
 
 Json ToJson(const Evaluation& evaluation) {
@@ -78,10 +80,11 @@ std::string ToText(const Evaluation& evaluation) {
   return text;
 }
 
-std::string FormatTable(const std::vector<std::vector<std::string>>& rows,
+std::string FormatTable(std::vector<std::vector<std::string>> rows,
                         const std::vector<size_t>& right_aligned) {
   std::vector<size_t> widths;
-  for (const auto& row : rows) {
+  for (auto& row : rows) {
+    for (std::string& cell : row) cell = EscapeControls(cell);
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
   }

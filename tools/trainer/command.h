@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "math/escape.h"
 #include "paddle_lite/paddle_lite.h"
 
 // The flags that several commands take. One that only a single command does is defined beside it.
@@ -55,6 +56,9 @@ Command LayersCommand();
 const std::vector<std::string>& CommonFlags();
 RunOptions RunOptionsFromFlags();
 
+// Prints a line of progress to standard error, with any control characters escaped.
+void Log(std::string_view line);
+
 bool WasGiven(const char* flag);
 std::vector<std::string> SplitAtCommas(const std::string& joined);
 std::vector<std::string> LayersFromFlag();
@@ -69,7 +73,7 @@ Json ToJson(const Evaluation& evaluation);
 std::string ToText(const Evaluation& evaluation);
 
 // Aligned columns. Those in `right_aligned` are numbers.
-std::string FormatTable(const std::vector<std::vector<std::string>>& rows,
+std::string FormatTable(std::vector<std::vector<std::string>> rows,
                         const std::vector<size_t>& right_aligned = {});
 
 }  // namespace paddle_lite::trainer

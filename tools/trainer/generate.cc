@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <iostream>
 
 #include "tools/trainer/command.h"
@@ -16,9 +18,11 @@ namespace {
 
 // Samples are a line each, until one has had several. From then on a rule sets them apart.
 auto PrintAsItComes(int count) {
-  return [count, has_lines = false](int sample, std::string_view piece, bool ends) mutable {
+  // A model repeats the escape codes in its training text. A pipe or a file gets the exact text.
+  const bool on_terminal = isatty(STDOUT_FILENO) != 0;
+  return [count, on_terminal, has_lines = false](int sample, std::string_view piece, bool ends) mutable {
     has_lines = has_lines || piece.find('\n') != std::string_view::npos;
-    std::cout << piece << (!ends ? "" : has_lines && sample + 1 < count ? "\n-----\n" : "\n");
+    std::cout << (on_terminal ? EscapeControls(piece, KeepLayout::kLinesAndTabs) : std::string(piece)) << (!ends ? "" : has_lines && sample + 1 < count ? "\n-----\n" : "\n");
     return static_cast<bool>(std::cout.flush());
   };
 }

@@ -42,8 +42,9 @@ bool LeaveJob() {
 }
 
 void ReportFailure(std::string_view message) {
+  const std::string shown = EscapeControls(message, KeepLayout::kIndentedLines);
   const auto print = [&](const std::string& who) {
-    std::cerr << fmt::format("error: {}{}\n", who, message);  // One write, so ranks' do not mix.
+    std::cerr << fmt::format("error: {}{}\n", who, shown);  // One write, so ranks' do not mix.
   };
   if (!joined_job) return print("");
   // Once any rank exits, the others may be killed at once. So rank 0 speaks before it waits.

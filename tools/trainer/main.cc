@@ -59,8 +59,9 @@ void CheckFlagNames(const Command& command, const std::vector<std::string>& argu
 
 // A model, data and predictions can all be .safetensors, so one slip could replace the first two.
 void CheckOutputIsNoInput() {
-  const std::string inputs = FLAGS_model + ',' + FLAGS_config + ',' + FLAGS_input;
-  for (const std::string& input : SplitAtCommas(inputs)) {
+  std::vector<std::string> inputs = SplitAtCommas(FLAGS_input);
+  inputs.insert(inputs.end(), {FLAGS_model, FLAGS_config, FLAGS_input});  // A name may hold a comma.
+  for (const std::string& input : inputs) {
     std::error_code missing;
     Require(!std::filesystem::equivalent(input, FLAGS_output, missing),
             "{}: --output would replace a file that this command reads", FLAGS_output);
@@ -79,7 +80,8 @@ std::string RunCommandLine(int argc, char** argv) {
   const auto name = std::ranges::find_if(
       arguments, [](const std::string& argument) { return !argument.starts_with('-'); });
   if (name == arguments.end()) {
-    Require(wants_help, "expected a command\n{}", Usage(commands));
+    if (!wants_help) std::cerr << Usage(commands);
+    Require(wants_help, "expected a command");
     return Usage(commands);
   }
   const auto command = std::ranges::find(commands, *name, &Command::name);
@@ -104,7 +106,7 @@ std::string RunCommandLine(int argc, char** argv) {
   for (const std::string& plugin : SplitAtCommas(FLAGS_plugin)) LoadPlugin(plugin);
   const Result result = command->run(argc == 3 ? argv[2] : "");
   if (!LeaveJob()) return "";
-  return FLAGS_json ? ToLine(result.json) : result.text;
+  return FLAGS_json ? ToLine(result.json) : EscapeControls(result.text, KeepLayout::kLinesAndTabs);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "tools/trainer/progress.h"
 
 #include <fmt/format.h>
-#include <glog/logging.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -56,7 +55,7 @@ void ProgressDisplay::ShowProgress(const TrainProgress& progress) {
     std::cerr << fmt::format("{}{:.{}}", kEraseLine, line, room);
     bar_shown_ = true;
   } else if (progress.seconds >= last_line_seconds_ + kSecondsBetweenLines) {
-    LOG(INFO) << FormatPass(progress) << "  " << figures;
+    Log(FormatPass(progress) + "  " + figures);
     last_line_seconds_ = progress.seconds;
   }
 }
@@ -64,9 +63,9 @@ void ProgressDisplay::ShowProgress(const TrainProgress& progress) {
 void ProgressDisplay::ShowPass(const TrainProgress& progress,
                                const std::optional<Evaluation>& evaluation) {
   EraseBar();
-  LOG(INFO) << fmt::format("{}  {}  {}  train loss {:.4f}{}", FormatPass(progress),
+  Log(fmt::format("{}  {}  {}  train loss {:.4f}{}", FormatPass(progress),
                            FormatDuration(progress.seconds), FormatSpeed(progress), progress.loss,
-                           evaluation ? "  " + ToText(*evaluation) : "");
+                           evaluation ? "  " + ToText(*evaluation) : ""));
   last_line_seconds_ = progress.seconds;
 }
 

@@ -4,10 +4,11 @@
 
 namespace paddle_lite::trainer {
 
-// From here on, SIGINT and SIGTERM only ask the program to stop, however often they come.
+// From here on, SIGINT, SIGTERM, SIGHUP (the terminal closed) and SIGXCPU (the limit on CPU time was
+// reached) only ask the program to stop, however often they come.
 void CatchStopSignals();
 
-// "SIGINT" or "SIGTERM"; empty if none has come.
+// The name of the signal that came, such as "SIGINT"; empty if none has.
 std::string_view StopSignal();
 
 }  // namespace paddle_lite::trainer

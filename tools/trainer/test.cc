@@ -16,8 +16,8 @@ Result RunTest(const std::string& /*operand*/) {
 Command TestCommand() {
   return {.name = "test",
           .summary = "Measures a model's loss and metrics.",
-          .required_flags = {"model", "test_data"},
-          .optional_flags = {"config", "batch_size", "data_options"},
+          .required_flags = {"model"},
+          .optional_flags = {"test_data", "config", "batch_size", "data_options"},
           .run = RunTest};
 }
 

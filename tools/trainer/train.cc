@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <glog/logging.h>
 
 #include <mutex>
 
@@ -20,8 +19,7 @@ namespace {
 
 void LogLoadReport(const LoadReport& report) {
   const auto log = [](std::string_view what, const std::vector<std::string>& names) {
-    LOG_IF(INFO, !names.empty()) << fmt::format("{}: {}: {}", FLAGS_init_model, what,
-                                                fmt::join(names, ", "));
+    if (!names.empty()) Log(fmt::format("{}: {}: {}", FLAGS_init_model, what, fmt::join(names, ", ")));
   };
   log("loaded", report.loaded);
   std::vector<std::string> grown;
@@ -34,8 +32,8 @@ void LogLoadReport(const LoadReport& report) {
 }
 
 void LogResume(const TrainProgress& progress, const std::filesystem::path& checkpoint) {
-  LOG(INFO) << fmt::format("resuming from {}, after step {} of {}", checkpoint.string(),
-                           progress.step, progress.steps);
+  Log(fmt::format("resuming from {}, after step {} of {}", checkpoint.string(),
+                           progress.step, progress.steps));
 }
 
 // The library first asks once it has read the data. Until then there is nothing to save, and a
@@ -74,8 +72,8 @@ Result RunTrain(const std::string& /*operand*/) {
   const TrainResult result = Train(Config::Load(FLAGS_config), options, RunOptionsFromFlags());
   display.EraseBar();
   if (result.stopped) throw Error(DescribeStop(result));
-  LOG(INFO) << fmt::format("saved {}, from pass {}",
-                           (options.save_dir / "model.safetensors").string(), result.pass);
+  Log(fmt::format("saved {}, from pass {}",
+                           (options.save_dir / "model.safetensors").string(), result.pass));
 
   Json json = ToJson(result.evaluation);
   json["data"] = result.evaluation.data;

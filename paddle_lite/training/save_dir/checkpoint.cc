@@ -5,6 +5,8 @@
 
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/model/model_writer.h"
+#include "paddle_lite/model/weight_loading.h"
 
 namespace paddle_lite {
 
@@ -61,10 +63,20 @@ Tensor TextTensor(const std::string& text) {
   return {ElementType::kU8, {std::ssize(text)}, text.data()};
 }
 
+ModelExtras CheckpointExtras(const NamedMatrices& matrices, const Tensor& state,
+                             const Tensor& history) {
+  ModelExtras extras{.tensors = {{kStateTensor, state}, {kHistoryTensor, history}}};
+  for (const auto& [name, matrix] : matrices)
+    extras.matrices[std::string(kCheckpointPrefix) + name] = matrix;
+  return extras;
+}
+
 RunState ReadRunState(const Safetensors& file) {
   const auto text_of = [&](const char* name) {
     Require(file.tensors.contains(name), "it has no tensor \"{}\"", name);
-    return std::string_view(file.tensors.at(name).data, file.tensors.at(name).bytes());
+    const Tensor& text = file.tensors.at(name);
+    Require(text.type == ElementType::kU8, "\"{}\" is not text", name);
+    return std::string_view(text.data, text.bytes());
   };
   const nlohmann::json json = ParseCheckedJson(text_of(kStateTensor));
   RunState state{json.at("identity"), json.at("position"), json.at("loss_totals"),
@@ -92,13 +104,18 @@ void WriteCheckpoint(const std::filesystem::path& path, const Network& network,
       {"recorded_totals",
        state.recorded_totals}}.dump();
   std::string history;
-  for (const RunRecord& record : state.history) history += RecordToJson(record).dump() + '\n';
-  ModelExtras extras{
-      .tensors = {{kStateTensor, TextTensor(state_text)}, {kHistoryTensor, TextTensor(history)}}};
-  for (const auto& [name, matrix] : matrices)
-    extras.matrices[std::string(kCheckpointPrefix) + name] = matrix;
+  for (const RunRecord& record : state.history) {
+    // A metric may have its loss layer's name, which need not be UTF-8.
+    history += RecordToJson(record).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    history += '\n';
+  }
   WriteModelFile(path, network.graph, network.weights, network.backend, Precision::kFloat32,
-                 extras);
+                 CheckpointExtras(matrices, TextTensor(state_text), TextTensor(history)));
+}
+
+void RequireLoadableCheckpoint(const Graph& graph, const NamedMatrices& matrices) {
+  const Tensor long_text{ElementType::kU8, {INT32_MAX}};  // Only its size goes into the header.
+  RequireLoadableOnceSaved(graph, CheckpointExtras(matrices, long_text, long_text));
 }
 
 Checkpoint::Checkpoint(const std::filesystem::path& file) : model(file) {

@@ -36,6 +36,9 @@ struct RunState {
 void WriteCheckpoint(const std::filesystem::path& path, const Network& network,
                      const NamedMatrices& matrices, const RunState& state);
 
+// Throws if a checkpoint with these matrices would pass a limit of the file format.
+void RequireLoadableCheckpoint(const Graph& graph, const NamedMatrices& matrices);
+
 struct Checkpoint {
   explicit Checkpoint(const std::filesystem::path& file);
 

@@ -12,7 +12,7 @@
 #include "paddle_lite/io/mapped_file.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/backends.h"
-#include "paddle_lite/model/model_file.h"
+#include "paddle_lite/model/model_format.h"
 
 namespace paddle_lite {
 namespace {

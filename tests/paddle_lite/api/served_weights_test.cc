@@ -1,9 +1,8 @@
 // Where a loaded model's weights lie, and in what precision.
 
-#include <fstream>
-
 #include "paddle_lite/model/model_state.h"
 #include "tests/paddle_lite/api/served_model.h"
+#include "paddle_lite/model/served_weights.h"
 
 namespace paddle_lite {
 namespace {
@@ -24,27 +23,22 @@ class ServedWeightsTest : public ServingTest {
   static std::vector<float> Predicted(const Model& model, const Inputs& inputs) {
     return CopyOf(Predictor(model).Predict(inputs).floats);
   }
-
-  static bool IsMapped(const std::string& path) {
-    std::string maps;
-    std::getline(std::ifstream("/proc/self/maps"), maps, '\0');
-    return maps.find(path) != std::string::npos;
-  }
 };
 
-TEST_F(ServedWeightsTest, ALargeTableStaysInItsFileEvenAfterThatIsReplaced) {
-  constexpr int64_t kRows = 1 << 20;
-  std::vector<float> values(2 * kRows, 0);
-  values.back() = 3;
-  for (const Precision precision : {Precision::kFloat32, Precision::kFloat16}) {
-    const Model model = SavedAndLoaded(
-        WithWeights(TableOf(kRows), {{"row.weight", FloatTensor({kRows, 2}, values)}}), precision);
-    EXPECT_TRUE(IsMapped(PathOf("saved.safetensors")));
-    EXPECT_EQ(reinterpret_cast<uintptr_t>(model.state().weights[0].data()) % kAlignment, 0U);
-    TextClassifier().Save(PathOf("saved.safetensors"));
-    EXPECT_THAT(Predicted(model, kRows - 1), testing::ElementsAre(0, 3));
+TEST_F(ServedWeightsTest, WeightsAreUsedWhereTheyWereReadUnlessMostOfTheFileIsOtherData) {
+  constexpr int64_t kRows = 1 << 10;
+  const Tensor table = FloatTensor({kRows, 2}, std::vector<float>(2 * kRows, 3));
+  for (const bool has_other_data : {false, true}) {
+    NamedTensors tensors = {{"row.weight", table}};
+    if (has_other_data) tensors.emplace_back("other", table);
+    const Model model = WithWeights(TableOf(kRows), tensors);
+    const ModelFile file(Safetensors::Open(PathOf("weights.safetensors")));
+    const Weights weights = ServeWeights(file, model.state().graph, *model.state().backend, 1);
+    EXPECT_EQ(static_cast<const void*>(file.contents().tensors.at("row.weight").data) == weights[0].data(),
+              !has_other_data);
+    EXPECT_EQ(reinterpret_cast<uintptr_t>(weights[0].data()) % kAlignment, 0U);
+    EXPECT_THAT(Predicted(model, kRows - 1), testing::ElementsAre(3, 3));
   }
-  EXPECT_FALSE(IsMapped(PathOf("saved.safetensors")));
 }
 
 TEST_F(ServedWeightsTest, BytesAreCheckedAndThenNotNeeded) {

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace paddle_lite {
+
+// A regular file that any number of threads read at any offset. Every read gives the bytes that the
+// file had when it was opened, or throws. A memory map cannot promise that: when the file is
+// overwritten in place, the mapped bytes change, or touching them kills the process with SIGBUS.
+class RandomAccessFile {
+ public:
+  explicit RandomAccessFile(const std::filesystem::path& path);
+  ~RandomAccessFile();
+
+  int64_t size() const { return version_.size; }
+
+  // Fills all of `to`. A large read is divided among up to `threads` threads.
+  void Read(int64_t offset, std::span<char> to, int threads = 1) const;
+  // Reads `bytes` bytes into new memory, in which the byte at `aligned_at` starts a cache line.
+  std::shared_ptr<const char> ReadCopy(int64_t offset, int64_t bytes, int threads = 1,
+                                       int64_t aligned_at = 0) const;
+
+ private:
+  using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
+
+  // Writing to the file changes this. Renaming it or removing its name does not.
+  struct Version {
+    uint64_t inode = 0;
+    int64_t size = 0;
+    int64_t modified_ns = 0;
+
+    bool operator==(const Version&) const = default;
+  };
+
+  Stream Open() const;
+  Version VersionOf(const Stream& stream) const;
+  void ReadPart(int64_t offset, std::span<char> to) const;
+
+  std::string name_;
+  std::filesystem::path absolute_path_;
+  Stream stream_;  // Null if so many files are open that each read has to open this one again.
+  Version version_;
+};
+
+}  // namespace paddle_lite

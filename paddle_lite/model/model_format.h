@@ -1,0 +1,45 @@
+// What the writer and the reader of a model file agree on. docs/format.md describes the format.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "paddle_lite/io/safetensors.h"
+#include "paddle_lite/network/graph.h"
+
+namespace paddle_lite {
+
+inline constexpr int kFormatVersion = 1;
+
+// The keys in the safetensors metadata.
+inline constexpr const char* kVersionKey = "paddle_lite.format_version";
+inline constexpr const char* kConfigKey = "paddle_lite.config";
+inline constexpr const char* kChecksumKey = "paddle_lite.checksum";
+
+// The checksum covers the whole file, and is computed with these zeros in place of its own digits.
+inline constexpr std::string_view kBlankChecksum = "0000000000000000";
+
+// The offset of the checksum's digits in the file, or one past the header if it has none.
+size_t FindChecksum(std::string_view header);
+bool ChecksumMatches(const Safetensors& file);
+
+// The config as text, as a model file stores it: without data paths and checkpoint settings.
+std::string StoredConfig(TrainerConfig config);
+
+// Some tensors, such as sinusoidal positions, are not stored but computed when a model is loaded.
+// This limits their total size, so that a small file cannot ask for a huge amount of memory.
+class ComputedTensorBudget {
+ public:
+  explicit ComputedTensorBudget(int64_t file_bytes);
+
+  // Throws if the parameter takes the total past the limit.
+  void Spend(const GraphParameter& parameter);
+
+ private:
+  int64_t limit_;
+  int64_t spent_ = 0;
+};
+
+}  // namespace paddle_lite

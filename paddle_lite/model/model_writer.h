@@ -1,0 +1,28 @@
+// Writing a model file.
+#pragma once
+
+#include <filesystem>
+
+#include "paddle_lite/api/model.h"
+#include "paddle_lite/model/model_format.h"
+#include "paddle_lite/network/weights.h"
+
+namespace paddle_lite {
+
+// What a checkpoint holds besides its model.
+struct ModelExtras {
+  NamedMatrices matrices;  // Floats on the model's device. Each is stored as a flat tensor.
+  NamedTensors tensors;
+};
+
+// Throws, and leaves any earlier file as it was, if the file could not be loaded again or if a
+// weight is not finite in that precision.
+void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const Weights& weights,
+                    Backend& backend, Precision precision = Precision::kFloat32,
+                    const ModelExtras& extras = {});
+
+// Throws if the model's file would pass one of the limits that loading checks. It looks only at
+// names and shapes, so it can be called before training.
+void RequireLoadableOnceSaved(const Graph& graph, const ModelExtras& extras = {});
+
+}  // namespace paddle_lite

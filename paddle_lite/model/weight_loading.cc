@@ -1,0 +1,97 @@
+#include "paddle_lite/model/weight_loading.h"
+
+#include <algorithm>
+
+#include "math/suggestion.h"
+
+namespace paddle_lite {
+namespace {
+
+// The name under which PyTorch's newer weight_norm keeps g or v; any other name is unchanged.
+std::string ParametrizedName(const std::string& name) {
+  if (!name.ends_with(".weight_g") && !name.ends_with(".weight_v")) return name;
+  return fmt::format("{}.parametrizations.weight.original{}", name.substr(0, name.rfind('.')),
+                     name.back() == 'g' ? 0 : 1);
+}
+
+bool HasGrown(const Shape& before, const Shape& now, const GrownCounts& grown) {
+  return !before.empty() && before.size() == now.size() && grown.contains({before[0], now[0]}) &&
+         std::equal(before.begin() + 1, before.end(), now.begin() + 1);
+}
+
+}  // namespace
+
+std::optional<std::string> FindParameterTensor(const ModelFile& file, const Graph& graph, size_t parameter,
+                                                 bool required, const GrownCounts& grown) {
+  const GraphParameter& wanted = graph.parameters()[parameter];
+  const Parameter& declared = *wanted.declared;
+  if (declared.constant) return std::nullopt;
+  const auto found = file.contents().tensors.find(
+      file.contents().tensors.contains(wanted.name) ? wanted.name : ParametrizedName(wanted.name));
+  if (found == file.contents().tensors.end()) {
+    // What a loss counts changes no prediction, and PyTorch's weights come without it.
+    if (!required || (declared.statistic && graph.node(wanted.owner).is_loss()))
+      return std::nullopt;
+    std::set<std::string_view> expected;
+    for (const GraphParameter& each : graph.parameters()) expected.insert(each.name);
+    std::vector<std::string> others = file.contents().Names();
+    std::erase_if(others, [&](const std::string& name) { return expected.contains(name); });
+    Fail("{}: expected a tensor \"{}\" of shape {}, but there is none{}", file.contents().path, wanted.name,
+         ToString(declared.shape), Suggest(wanted.name, others));
+  }
+  const Tensor& tensor = found->second;
+  // What was counted over fewer ids starts anew.
+  if (declared.statistic && !grown.empty() && tensor.shape != declared.shape) return std::nullopt;
+  Require((tensor.shape == declared.shape || HasGrown(tensor.shape, declared.shape, grown)) &&
+              IsFloat(tensor.type),
+          "{}: tensor \"{}\" should be floats of shape {}, got {} of shape {}", file.contents().path,
+          found->first, ToString(declared.shape), ToString(tensor.type), ToString(tensor.shape));
+  return found->first;
+}
+
+void CopyTensor(const Tensor& tensor, const Matrix& to, Backend& backend) {
+  if (to.dtype() == DType::kFloat16)
+    return backend.Upload(std::as_bytes(std::span(tensor.InMemory().data, tensor.bytes())), to);
+  std::vector<float> host;
+  ForEachPiece(to.InRowsOf(to.size()).Columns(0, tensor.size()),
+               [&](int64_t first, const Matrix& piece) {
+                 host.resize(piece.size());
+                 tensor.Read(first, piece.size(), host.data());
+                 backend.Upload(host, piece);
+               });
+}
+
+LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& weights, bool strict, const GrownCounts& grown) {
+  const Graph& graph = network.graph;
+  LoadReport report;
+  const std::vector<std::string> names = file.contents().Names();
+  std::set<std::string> unused(names.begin(), names.end());
+  for (size_t i = 0; i < graph.parameters().size(); ++i) {
+    const GraphParameter& parameter = graph.parameters()[i];
+    if (const std::optional<std::string> name = FindParameterTensor(file, graph, i, strict, grown)) {
+      const Tensor& tensor = file.contents().tensors.at(*name);
+      if (tensor.shape != parameter.declared->shape) {
+        weights.Initialize(graph, i, network.backend, network.seed);
+        report.grown.push_back({parameter.name, tensor.shape[0], parameter.declared->shape[0]});
+      }
+      CopyTensor(tensor, weights[i], network.backend);
+      report.loaded.push_back(parameter.name);
+      unused.erase(*name);
+    } else {
+      if (!parameter.declared->constant) report.left.push_back(parameter.name);
+      weights.Initialize(graph, i, network.backend, network.seed);
+    }
+  }
+  for (const int input : graph.inputs()) {
+    const std::string prefix = graph.node(input).name() + ".";
+    if (!graph.node(input).encoder->learns()) continue;
+    for (auto name = unused.lower_bound(prefix); name != unused.end() && name->starts_with(prefix);
+         name = unused.erase(name)) {
+      report.loaded.push_back(*name);
+    }
+  }
+  report.unused.assign(unused.begin(), unused.end());
+  return report;
+}
+
+}  // namespace paddle_lite
