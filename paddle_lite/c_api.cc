@@ -2,8 +2,8 @@
 
 #include "math/check.h"
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/model/model_state.h"
+#include "paddle_lite/paddle_lite.h"
 
 struct PaddleLiteModel {
   paddle_lite::Model model;
@@ -20,10 +20,11 @@ struct PaddleLitePredictor {
 namespace paddle_lite::c_api {
 namespace {
 
-// An Error is copied without allocating, and so without a failure of its own.
+// Copying an Error does not allocate, so recording one cannot fail.
 thread_local Error last_error("");
 
 template <typename Body, typename Result = std::invoke_result_t<Body>>
+// Runs `body`. No exception may cross into C, so one becomes `on_failure` and a stored message.
 Result Guarded(const Body& body, Result on_failure = {}) noexcept {
   static const Error kOutOfMemory("out of memory");
   try {
@@ -133,7 +134,8 @@ PaddleLitePredictor* paddle_lite_new_predictor(const PaddleLiteModel* model, con
     unseen.reserve(model->model.state().graph.inputs().size());  // So predicting need not allocate.
     return new PaddleLitePredictor{.predictor = std::move(predictor),
                                    .outputs = std::vector<PaddleLiteOutput>(count),
-                                   .labels = std::vector<std::vector<PaddleLiteLabel>>(count), .unseen = std::move(unseen)};
+                                   .labels = std::vector<std::vector<PaddleLiteLabel>>(count),
+                                   .unseen = std::move(unseen)};
   });
 }
 

@@ -1,5 +1,6 @@
-// Loading and predicting, for C99 and for languages that can call C. It follows the C++ API, whose
-// comments apply. A call that fails returns NULL or -1, and paddle_lite_error says why.
+// The C API, for loading a model and predicting from C99 or any language that can call C. It
+// mirrors Model and Predictor in the C++ API, whose comments apply. A call that fails returns NULL
+// or -1, and paddle_lite_error says why.
 #pragma once
 
 #include <stddef.h>
@@ -10,10 +11,10 @@ extern "C" {
 #endif
 // NOLINTBEGIN(modernize-use-using, readability-identifier-naming, performance-enum-size): it is C.
 
-typedef struct PaddleLiteModel PaddleLiteModel;          // For any number of threads.
-typedef struct PaddleLitePredictor PaddleLitePredictor;  // For one at a time.
+typedef struct PaddleLiteModel PaddleLiteModel;          // Threads may share one.
+typedef struct PaddleLitePredictor PaddleLitePredictor;  // Each thread needs its own.
 
-// What an input's values are an array of.
+// The element type of an input's values.
 enum {
   PADDLE_LITE_TEXT = 0,  // const char*, in UTF-8
   PADDLE_LITE_FLOAT = 1,
@@ -23,11 +24,11 @@ enum {
 };
 
 typedef struct PaddleLiteInput {
-  const char* name;  // Of a data layer or a column. NULL will do if just one is needed.
+  const char* name;  // A data layer or a column. It may be NULL if the model needs only one.
   int32_t type;
   const void* values;
   size_t value_count;
-  const int32_t* lengths;  // For a sequence of floats or ids: each sample's steps.
+  const int32_t* lengths;  // For sequences of floats or ids: the length of each sample.
   size_t length_count;
 } PaddleLiteInput;
 
@@ -37,18 +38,18 @@ typedef struct PaddleLiteLabel {
   float probability;
 } PaddleLiteLabel;
 
-// What the layer does not have is NULL.
+// A pointer is NULL if the layer has no such values.
 typedef struct PaddleLiteOutput {
   const char* layer;
   int64_t samples;
-  const int64_t* shape;  // Of one sample or step.
+  const int64_t* shape;  // The shape of one sample or time step.
   size_t rank;
   const float* floats;
   const int32_t* ids;
-  size_t value_count;      // Of the floats or the ids.
-  const int32_t* offsets;  // One more than there are samples.
+  size_t value_count;      // The number of floats or ids.
+  const int32_t* offsets;  // For sequences: where each sample starts, and then the end.
   const PaddleLiteLabel* labels;
-  size_t label_count;  // Of all samples together.
+  size_t label_count;  // The number of labels in all samples together.
 } PaddleLiteOutput;
 
 // The categories or tokens that one data layer was given and that training did not see.
@@ -67,15 +68,16 @@ void paddle_lite_use_openblas(int use);
 
 PaddleLiteModel* paddle_lite_load_model(const char* path);
 PaddleLiteModel* paddle_lite_load_model_bytes(const void* bytes, size_t size);
-// Its predictors go on working.
+// Predictors made from the model stay valid.
 void paddle_lite_free_model(PaddleLiteModel* model);
 
-// `layers` is names joined by commas, or NULL for the model's outputs with `k` labels a sample.
+// `layers` is a comma-separated list of layer names, or NULL for the model's outputs with the top
+// `k` labels of each sample.
 PaddleLitePredictor* paddle_lite_new_predictor(const PaddleLiteModel* model, const char* layers,
                                                int k, int threads);
 void paddle_lite_free_predictor(PaddleLitePredictor* predictor);
 
-// Returns the first of the outputs, which are valid until the predictor's next call.
+// Returns an array of paddle_lite_output_count outputs, which is valid until the next prediction.
 const PaddleLiteOutput* paddle_lite_predict(PaddleLitePredictor* predictor,
                                             const PaddleLiteInput* inputs, size_t input_count);
 int paddle_lite_output_count(const PaddleLitePredictor* predictor);

@@ -1,4 +1,4 @@
-// The description of a network and of its training.
+// A config: the prototxt file that describes a network and how to train it.
 #pragma once
 
 #include <filesystem>
@@ -16,7 +16,8 @@ class ConfigFile;
 class Config {
  public:
   static Config Load(const std::filesystem::path& path);
-  // Errors name `origin` as the file, and relative data paths start at its folder.
+  // Parses a config from memory. Error messages call it `origin`, and its relative data paths are
+  // resolved against the folder of `origin`.
   static Config Parse(std::string text, const std::filesystem::path& origin = "config");
 
   const ConfigFile& file() const { return *file_; }

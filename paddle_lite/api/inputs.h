@@ -1,5 +1,5 @@
-// Data that a host has in memory. These types are views: they copy nothing, and what they view has
-// to last until the call that takes them returns.
+// Input data that the calling program has in memory. These types are views: they copy nothing, so
+// the data must stay alive until the call that takes them returns.
 #pragma once
 
 #include <concepts>
@@ -15,13 +15,14 @@
 
 namespace paddle_lite {
 
-// A table, as a CSV file would hold it: a sample in each row.
+// A table of strings with one sample in each row, as in a CSV file.
 struct Rows {
   std::span<const std::string> header;
   std::span<const std::vector<std::string>> rows;
 };
 
-// One text or number; or a vector, array, span or braced list of them; or Rows.
+// The values of one input: a single string or number; a vector, array, span or braced list of them;
+// or Rows.
 class Values {
  public:
   using View = std::variant<std::string_view, double, int64_t, std::span<const std::string>,
@@ -47,14 +48,17 @@ class Values {
   View view_;
 };
 
-// The values of one data layer, or of one column that it reads, for any number of samples.
+// The values of one data layer, or of one column that it reads, for a batch of samples.
 //
-// A layer with a `text`, `category`, `label` or `numbers` block takes what a file would hold, and
-// preprocesses it in the same way. Any other takes its floats or ids, sample after sample.
+// A layer with a `text`, `category`, `label` or `numbers` block takes raw values, and preprocesses
+// them as it would a file's. Any other layer takes its floats or ids as one flat row-major array.
 struct Input {
-  std::string_view name;  // It may be empty for Rows, or if just one input is needed.
+  // The name of a data layer or a column. It may be empty for Rows, or if the model needs only one
+  // input.
+  std::string_view name;
   Values values;
-  // For a sequence of floats or ids: each sample's steps. Without it, the values are one sample.
+  // For sequences of floats or ids, the length of each sample. The sequences are concatenated,
+  // without padding. If this is empty, all the values are one sequence.
   std::span<const int32_t> lengths = {};
 };
 

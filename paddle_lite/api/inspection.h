@@ -16,29 +16,31 @@ struct LayerSummary {
   std::string name;
   std::string type;
   std::vector<std::string> inputs;
-  std::vector<int64_t> shape;  // Of one sample or step.
-  std::string output;          // In words: "[128]", "sequence of id 0 to 9".
+  std::vector<int64_t> shape;  // The shape of one sample, or of one time step.
+  std::string output;          // The output described in words: "[128]", "sequence of id 0 to 9".
   int64_t parameters = 0;      // A shared parameter counts for the layer that owns it.
 };
 
-// Checks the whole config, and lists its layers in the order they run. Sizes that depend on data
-// are learned from `train_data`, or else from the config's; without either, they have stand-ins.
+// Checks the whole config, and lists its layers in the order they run. Vocabulary sizes are learned
+// from `train_data`, or else from the config's training data; without either, they are
+// placeholders.
 std::vector<LayerSummary> Summarize(const Config& config, const std::string& train_data = "",
                                     const RunOptions& run = {});
 
-// The first `count` training samples as the network will see them: for each, every data layer's
-// name and values, in words.
+// The first `count` training samples after preprocessing. Each is a list of the data layers' names
+// with their values as text.
 using SampleView = std::vector<std::pair<std::string, std::string>>;
 std::vector<SampleView> ShowSamples(const Config& config, int count,
                                     const std::string& train_data = "", const RunOptions& run = {});
 
 struct GradientCheck {
-  std::string name;  // Of a parameter or a data layer.
-  double error = 0;  // The worst found, as a share of the gradient's largest element.
+  std::string name;  // The name of a parameter or a data layer.
+  double error = 0;  // The largest error, relative to the gradient's largest element.
   bool passed = false;
 };
 
-// Compares backward with finite differences, on a small random batch.
+// Compares the backward pass with finite differences on a small random batch, like
+// torch.autograd.gradcheck.
 std::vector<GradientCheck> CheckGradients(const Config& config, const RunOptions& run = {});
 
 struct TimeOptions {
@@ -48,16 +50,17 @@ struct TimeOptions {
   int batch_size = 0;        // By default, the config's.
   int sequence_length = 32;
   double seconds = 3;
-  const Job* job = nullptr;  // For training: shares each batch among its ranks.
+  const Job* job = nullptr;  // For training: divides each batch among its ranks.
 };
 
 struct Timing {
   double step_ms = 0;
   int batch_size = 0;
   int threads = 0;
-  // Each layer's share of a step, and those of "(input)" and "(update)".
+  // The fraction of a step's time that each layer takes. "(input)" is feeding the batch, and
+  // "(update)" is the optimizer.
   std::vector<std::pair<std::string, double>> shares;
-  int64_t bytes_sent = 0;  // By each rank of a job, in a step.
+  int64_t bytes_sent = 0;  // What each rank of a job sends in one step.
 };
 
 // The median time of a step, on random batches that are already in memory.

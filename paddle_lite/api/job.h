@@ -1,4 +1,4 @@
-// Training by several processes, or ranks, which mpirun or srun has started.
+// Data-parallel training by several processes (MPI ranks) that mpirun or srun has started.
 #pragma once
 
 #include <memory>
@@ -7,11 +7,12 @@ namespace paddle_lite {
 
 class Communicator;
 
-// This process's part in a job. Making one is what loads MPI; a process may do so once, and uses it
-// on that thread. Each rank gives its own to Train or Time, with the same config, data and options.
+// This process's membership of an MPI job. The constructor loads and initialises MPI, so a process
+// may make only one Job, and must use it on that thread. Each rank passes its own to Train or Time,
+// with the same config, data and options.
 class Job {
  public:
-  // How many processes a launcher started along with this one, as the environment tells; else 1.
+  // The world size according to the launcher's environment variables, or 1 if there is no launcher.
   static int LaunchedRanks();
 
   // A call that has waited `timeout_seconds` for another rank throws.
@@ -21,13 +22,13 @@ class Job {
   int rank() const;
   int ranks() const;
   int machines() const { return machines_; }
-  // Among the ranks on this machine, from 0.
+  // This rank's index among those on the same machine, from 0.
   int local_rank() const { return local_rank_; }
-  // This rank's share of the cores that it may use.
+  // How many cores this rank gets once they are divided among the ranks that share them.
   int cores() const { return cores_; }
 
-  // The last thing that each rank does, after an error too. Returns whether all the others did it
-  // within `seconds`. If not, exit with a failure, and the launcher ends them.
+  // Each rank calls this last, even after an error. Returns whether all the others called it within
+  // `seconds`. If not, exit with a failure, so that the launcher ends them.
   bool Leave(double seconds);
 
   Communicator& communicator() const { return *communicator_; }

@@ -1,4 +1,4 @@
-// Predicting from data in memory.
+// Inference on data in memory.
 #pragma once
 
 #include <cstdint>
@@ -9,34 +9,35 @@
 #include <string_view>
 #include <vector>
 
+#include "paddle_lite/api/handle.h"
 #include "paddle_lite/api/inputs.h"
 #include "paddle_lite/api/model.h"
-#include "paddle_lite/api/handle.h"
 
 namespace paddle_lite {
 
 struct Label {
-  std::string_view name;  // It is followed by a zero byte, and lasts as long as the model.
+  std::string_view name;  // It ends in a zero byte, and lives as long as the model.
   int32_t id = 0;
   float probability = 0;
 };
 
-// What one layer gave. It views its predictor's memory, and is valid until that predicts again.
+// One layer's output for a batch. It points into its predictor's memory, and is valid until the
+// next prediction.
 struct Output {
   std::string_view layer;
   int64_t samples = 0;
-  std::span<const int64_t> shape;  // Of one sample, or of one step of a sequence.
-  // One of these two has the values, sample after sample. An output that a loss compares with a
-  // `numbers` layer is in that layer's own units.
+  std::span<const int64_t> shape;  // The shape of one sample, or of one time step of a sequence.
+  // One of these two holds the values, in row-major order. A regression's output is converted back
+  // to the units of its `numbers` target.
   std::span<const float> floats;
   std::span<const int32_t> ids;
-  // Only of a sequence: sample i is the steps offsets[i] to offsets[i + 1].
+  // Set only for sequences: sample i has the time steps from offsets[i] up to offsets[i + 1].
   std::span<const int32_t> offsets;
-  // Only where a loss compares the output with named classes: as many for each sample or step, the
-  // likeliest first.
+  // Set only for a classifier with named classes: the top k labels of each sample or time step, the
+  // most likely first.
   std::span<const Label> labels;
 
-  // The part of each that belongs to one sample.
+  // The floats, ids or labels of one sample.
   std::span<const float> FloatsOf(int64_t sample) const;
   std::span<const int32_t> IdsOf(int64_t sample) const;
   std::span<const Label> LabelsOf(int64_t sample) const;
@@ -52,15 +53,17 @@ struct UnseenValues {
 };
 
 struct PredictorOptions {
-  // The layers to give, as they are. By default the model's outputs, with their labels and units.
+  // The layers whose raw values are wanted. By default, the model's outputs, with their labels and
+  // units.
   std::vector<std::string> layers = {};
-  int k = 3;                          // How many labels are given for each sample.
-  int threads = 1;                    // The caller is one of them. 0 means all usable cores.
-  std::optional<uint64_t> seed = {};  // Of sampling. By default, the model's.
+  int k = 3;                          // How many of the top labels each sample gets.
+  int threads = 1;                    // Includes the calling thread. 0 means all usable cores.
+  std::optional<uint64_t> seed = {};  // The seed for sampling. By default, the model's.
 };
 
-// Runs a model for one thread at a time. It shares the model's weights, and keeps them alive. Once
-// it has met a batch as large, a prediction allocates nothing.
+// Runs inference. Only one thread may use it at a time, but any number of predictors can share a
+// model's weights, which they keep alive. A prediction allocates nothing unless its batch is the
+// largest so far.
 class Predictor {
  public:
   explicit Predictor(const Model& model, const PredictorOptions& options = {});
@@ -68,11 +71,11 @@ class Predictor {
   Predictor& operator=(Predictor&&) noexcept;
   ~Predictor();
 
-  // Runs all the samples as one batch, and returns the first output. After an error, the predictor
-  // is as good as before.
+  // Runs all the samples as one batch, and returns the first output. The predictor stays usable
+  // after an error.
   const Output& Predict(const Inputs& inputs);
 
-  // Of the last prediction.
+  // The outputs of the last prediction.
   std::span<const Output> outputs() const;
   const Output& output(std::string_view layer) const;
   // An entry for each data layer that met unseen values in the last prediction. The first time that

@@ -1,4 +1,4 @@
-// The two things that concern a whole process, and not one model.
+// Settings that affect the whole process, and not just one model.
 #pragma once
 
 #include <filesystem>
@@ -9,8 +9,8 @@ namespace paddle_lite {
 // paddle_lite.
 void LoadPlugin(const std::filesystem::path& path);
 
-// Very large products go to OpenBLAS, which is set to one thread for that, in the whole process.
-// With false, paddle_lite's own kernels take them, and OpenBLAS is never called.
+// Very large matrix multiplications use OpenBLAS, which paddle_lite sets to one thread for the
+// whole process. With false, paddle_lite's own kernels do them, and OpenBLAS is never called.
 void UseOpenBlas(bool use);
 
 }  // namespace paddle_lite

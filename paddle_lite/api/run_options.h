@@ -11,14 +11,15 @@ namespace paddle_lite {
 
 struct RunOptions {
   int threads = 0;    // 0 means the cores that this process may use.
-  uint64_t seed = 1;  // Of first weights, shuffling, dropout and sampling.
+  uint64_t seed = 1;  // Seeds weight initialisation, shuffling, dropout and sampling.
   bool use_gpu = false;
   GpuOptions gpu = {};
-  // How files of text are read, as it would stand in the config's train_data: `decimal_comma:
-  // true`.
+  // Options for reading text files, written as in the config's train_data block, such as
+  // `decimal_comma: true`.
   std::string data_options = {};
-  // Told of what was passed over or filled in while reading data. It is called on the caller's
-  // thread.
+  // Receives warnings, such as rows that were skipped, values that were filled in or a metric that
+  // is undefined. Each is one line, with control characters escaped. It is called on the thread
+  // that called into the library.
   std::function<void(const std::string&)> on_notice = {};
 };
 

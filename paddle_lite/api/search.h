@@ -1,4 +1,4 @@
-// Finding the candidates whose vectors are nearest to a query's.
+// Nearest-neighbour search over a model's embeddings.
 #pragma once
 
 #include <cstdint>
@@ -8,30 +8,32 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle_lite/api/predictor.h"
 #include "paddle_lite/api/handle.h"
+#include "paddle_lite/api/predictor.h"
 
 namespace paddle_lite {
 
 struct Match {
-  int64_t index = 0;      // The candidate's id, or its place among those given.
-  std::string_view name;  // Of a candidate that the model knows. It lasts as long as the index.
+  int64_t index = 0;  // The candidate's id in the vocabulary, or its index in Index::Of's input.
+  std::string_view name;  // Set for a candidate from the vocabulary. It lives as long as the index.
   float score = 0;        // The dot product, which for unit vectors is the cosine.
 };
 
 struct IndexOptions {
-  // As in NearestOptions: the layer that gives the queries' vectors, and then the candidates'.
+  // The layer that embeds the queries and then, if it differs, the one that embeds the candidates.
+  // The defaults are those of NearestOptions.
   std::vector<std::string> layers = {};
 };
 
 struct IndexState;
 
-// Candidates' vectors. It never changes, copies are cheap, and any number of threads may use it.
+// The embeddings of a set of candidates. It is immutable, copies are cheap, and any number of
+// threads may use it.
 class Index {
  public:
-  // Of every word, name or id that the candidates' layer knows.
+  // Indexes the whole vocabulary of the candidates' layer.
   explicit Index(const Model& model, const IndexOptions& options = {});
-  // Of the given samples.
+  // Indexes the given samples.
   static Index Of(const Model& model, const Inputs& candidates, const IndexOptions& options = {});
 
   int64_t size() const;
@@ -43,8 +45,8 @@ class Index {
   Handle<std::shared_ptr<const IndexState>> state_;
 };
 
-// Searches an index exactly, for one thread at a time. Like a Predictor, it is light and stops
-// allocating once it is warm.
+// Does exact (brute-force) search by dot product. Only one thread may use it at a time. Like a
+// Predictor, it is cheap to make, and allocates nothing unless a batch is the largest so far.
 class Searcher {
  public:
   explicit Searcher(const Index& index, int threads = 1);
@@ -52,8 +54,9 @@ class Searcher {
   Searcher& operator=(Searcher&&) noexcept;
   ~Searcher();
 
-  // For each query in turn its `k` best candidates, or all if there are fewer, the best first. They
-  // are valid until the next search.
+  // Returns the top `k` candidates of the first query, the best first, then those of the second,
+  // and so on. If the index has fewer than `k`, each query gets them all. The result is valid until
+  // the next search.
   std::span<const Match> Search(const Inputs& queries, int k = 10);
   // The values in the last search's queries that training did not see. See Predictor::unseen.
   std::span<const UnseenValues> unseen() const;

@@ -1,4 +1,4 @@
-// Training.
+// Training. A "pass" in these names is an epoch, and a "step" is one optimizer update.
 #pragma once
 
 #include <cstdint>
@@ -16,12 +16,12 @@
 namespace paddle_lite {
 
 struct TrainProgress {
-  int pass = 0;  // From 1.
+  int pass = 0;  // The current epoch, from 1.
   int passes = 0;
-  int64_t step = 0;     // How many are done.
-  int64_t steps = 0;    // 0 if the host gives the batches and has not said how many.
-  int64_t samples = 0;  // In all the steps done.
-  double loss = 0;      // The mean over this pass so far.
+  int64_t step = 0;     // The steps completed.
+  int64_t steps = 0;    // The steps in the whole run; 0 if that is not known.
+  int64_t samples = 0;  // The samples trained on so far.
+  double loss = 0;      // The mean training loss of this epoch so far.
   double learning_rate = 0;
   // These three count from the first step, or from the first after a resume.
   double seconds = 0;
@@ -29,7 +29,7 @@ struct TrainProgress {
   double seconds_left = 0;
 };
 
-// Which tensors an initial model gave.
+// Which tensors were loaded from an initial model, like the result of PyTorch's load_state_dict.
 struct LoadReport {
   struct Growth {
     std::string name;
@@ -38,13 +38,13 @@ struct LoadReport {
   };
 
   std::vector<std::string> loaded;
-  std::vector<Growth> grown;        // Those of them that got rows for new words or labels.
-  std::vector<std::string> left;    // Parameters that the file lacks.
-  std::vector<std::string> unused;  // Tensors that the network lacks.
+  std::vector<Growth> grown;        // Loaded tensors that got more rows for new words or labels.
+  std::vector<std::string> left;    // Missing keys: parameters that the file lacks.
+  std::vector<std::string> unused;  // Unexpected keys: tensors that the network lacks.
 };
 
 struct TrainOptions {
-  // These replace the config's, if set. Files are joined by commas.
+  // These override the config's, if set. The data are comma-separated lists of files.
   std::string train_data = {};
   std::string test_data = {};
   std::optional<int> num_passes = {};
@@ -55,16 +55,17 @@ struct TrainOptions {
   std::vector<Input> train_samples = {};
   std::vector<Input> test_samples = {};
 
-  std::filesystem::path init_model = {};  // A model, or bare weights, to start from.
-  std::optional<Model> start_from = {};   // Or one that is loaded already. It is copied.
-  // If set, gets the model, checkpoints, metrics.jsonl, the learning curve and TensorBoard's
-  // events.
+  std::filesystem::path init_model = {};  // A model or weights-only file to fine-tune.
+  std::optional<Model> start_from = {};   // Or a loaded model, which is copied.
+  // If set, the folder for the model, checkpoints, metrics.jsonl, the learning curve and
+  // TensorBoard's events.
   std::filesystem::path save_dir = {};
-  bool resume = false;     // Goes on from the latest checkpoint in save_dir, if there is one.
+  bool resume = false;     // Resumes from the latest checkpoint in save_dir, if there is one.
   bool overwrite = false;  // Lets a new run replace the one in save_dir.
 
-  // Says that the host gives the batches, and how many make a pass. Schedules and early stopping
-  // need that. Training data then only serves to learn vocabularies and means from.
+  // Set this if you pass your own batches to Trainer::Step: it is the number of steps in an epoch,
+  // which schedules and early stopping need. Any training data is then used only to learn
+  // vocabularies and column means.
   int64_t steps_in_pass = 0;
 
   // All are called on the thread that trains.
@@ -72,53 +73,53 @@ struct TrainOptions {
   std::function<void(const TrainProgress&, const std::filesystem::path&)> on_resume = {};
   std::function<void(const TrainProgress&)> on_progress = {};  // About ten times a second.
   std::function<void(const TrainProgress&, const std::optional<Evaluation>&)> on_pass = {};
-  // Asked between batches. Once it says yes, the run writes a checkpoint and stops.
+  // Polled between batches. Once it returns true, the run writes a checkpoint and stops.
   std::function<bool()> should_stop = {};
 
-  // Shares each batch among the job's ranks. Only rank 0 writes to save_dir.
+  // Divides each batch among the job's ranks. Only rank 0 writes to save_dir.
   const Job* job = nullptr;
 };
 
 struct TrainResult {
   Model model;
-  // On the test data, or else the validation share, or else the training data.
+  // Measured on the test data, or else the validation split, or else the training data.
   Evaluation evaluation;
-  int pass = 0;      // The one whose weights the model has: with early stopping, the best.
-  int64_t step = 0;  // How many were taken.
+  int pass = 0;      // The epoch whose weights the model has: with early stopping, the best.
+  int64_t step = 0;  // The number of steps taken.
   // Whether should_stop ended the run. Its model is then neither evaluated nor saved.
   bool stopped = false;
-  std::filesystem::path checkpoint;  // Of where the run ended, if one was written.
+  std::filesystem::path checkpoint;  // The final checkpoint, if one was written.
 };
 
 class TrainingRun;
 
-// A run that its host takes forward step by step. One thread uses it at a time.
+// A training run in which the caller writes the loop. Only one thread may use it at a time.
 class Trainer {
  public:
   explicit Trainer(const Config& config, const TrainOptions& options = {},
                    const RunOptions& run = {});
-  // Goes on from a copy of `model`, with the config that it holds and a new optimizer.
+  // Fine-tunes a copy of `model`, with its stored config and a new optimizer.
   explicit Trainer(const Model& model, const TrainOptions& options = {},
                    const RunOptions& run = {});
   Trainer(Trainer&&) noexcept;
   Trainer& operator=(Trainer&&) noexcept;
   ~Trainer();
 
-  // Takes a step on the training data. Returns false, without one, when the run is over.
+  // Takes a step on the training data. Returns false, and takes none, once the run is over.
   bool Step();
-  // Takes a step on the host's samples, and returns their mean loss. If they are refused, nothing
-  // has changed.
+  // Takes a step on the given samples, and returns their mean loss. If the samples are invalid, it
+  // throws and the run is unchanged.
   double Step(const Inputs& samples);
-  // After the last pass, or when early stopping or should_stop has said so.
+  // True after the last epoch, or once early stopping or should_stop has ended the run.
   bool is_over() const;
   TrainProgress progress() const;
 
-  // A copy of the model as it is now, which further steps leave alone.
+  // A copy of the current model, which later steps do not change.
   Model Snapshot() const;
-  // Besides those that the config asks for. It needs a save_dir.
+  // Writes a checkpoint now, in addition to the periodic ones. It needs a save_dir.
   std::filesystem::path SaveCheckpoint();
 
-  // Ends the run where it stands: evaluates the model, saves it, and gives up save_dir.
+  // Ends the run now: evaluates the model, saves it, and unlocks save_dir.
   TrainResult Finish();
 
  private:
@@ -127,7 +128,7 @@ class Trainer {
   std::unique_ptr<TrainingRun> run_;
 };
 
-// Each takes all the steps of a run, and finishes it.
+// Both train to the end of the run, then evaluate the model and save it if there is a save_dir.
 TrainResult Train(const Config& config, const TrainOptions& options = {},
                   const RunOptions& run = {});
 TrainResult Train(const Model& model, const TrainOptions& options, const RunOptions& run = {});

@@ -72,12 +72,14 @@ bool ReadSameColumns(const Encoder& first, const Encoder& second) {
 
 }  // namespace
 
-InputBatcher::InputBatcher(const Graph& graph, const Plan& plan, bool finite_only, const Notice& on_notice)
+InputBatcher::InputBatcher(const Graph& graph, const Plan& plan, bool finite_only,
+                           const Notice& on_notice)
     : column_count_(graph.inputs().size()), finite_only_(finite_only) {
   for (const int input : graph.inputs()) {
     if (!plan.nodes[input].needed) continue;
     const Node& node = graph.node(input);
-    readers_.push_back({&node, InputFields(node.name(), *node.encoder), UnseenWatch(node, on_notice)});
+    readers_.push_back(
+        {&node, InputFields(node.name(), *node.encoder), UnseenWatch(node, on_notice)});
     tally_.unseen_values[node.encoder].count = 1;  // Or the first unseen value would be copied.
   }
   tally_.unseen_tokens.count = 1;
@@ -150,7 +152,8 @@ int64_t InputBatcher::Read(Reader& reader, std::span<const Input> inputs, const 
     words_.clear();
     const int64_t before = count_unseen();
     node.encoder->Encode(fields, tally_, words_);
-    if (count_unseen() > before) reader.watch.Add(sample, fields.values[0], count_unseen() - before);
+    if (count_unseen() > before)
+      reader.watch.Add(sample, fields.values[0], count_unseen() - before);
     ++sample;
     node.encoder->Unpack(words_, column);
     if (type.sequence) column.EndSequence(std::ssize(words_) / type.width());

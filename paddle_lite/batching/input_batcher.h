@@ -4,8 +4,8 @@
 
 #include "paddle_lite/batching/input_fields.h"
 #include "paddle_lite/batching/split.h"
-#include "paddle_lite/network/plan.h"
 #include "paddle_lite/batching/unseen_watch.h"
+#include "paddle_lite/network/plan.h"
 
 namespace paddle_lite {
 
@@ -13,8 +13,10 @@ namespace paddle_lite {
 class InputBatcher {
  public:
   // Only the data layers that the plan needs are read. `finite_only` makes NaN or infinity among
-  // plain floats an error. `on_notice`, if not null, is told when a layer first meets unseen values.
-  InputBatcher(const Graph& graph, const Plan& plan, bool finite_only, const Notice& on_notice = {});
+  // plain floats an error. `on_notice`, if not null, is told when a layer first meets unseen
+  // values.
+  InputBatcher(const Graph& graph, const Plan& plan, bool finite_only,
+               const Notice& on_notice = {});
 
   // Refills `batch` with all the samples, which may be none. Errors name the layer and the sample.
   void Fill(const Inputs& inputs, Batch& batch);

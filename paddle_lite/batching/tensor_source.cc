@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
+#include "math/usable_memory.h"
 #include "paddle_lite/batching/tensor_column.h"
 #include "paddle_lite/io/idx.h"
 #include "paddle_lite/io/mapped_file.h"
 #include "paddle_lite/io/npy.h"
 #include "paddle_lite/io/safetensors.h"
-#include "math/usable_memory.h"
 
 namespace paddle_lite {
 namespace {
@@ -28,7 +28,8 @@ int64_t MemoryForTensors(const DataRequest& request) {
 
 class TensorSource : public BatchSource {
  public:
-  explicit TensorSource(const DataRequest& request) : name_(request.files.Name()), memory_left_(MemoryForTensors(request)) {
+  explicit TensorSource(const DataRequest& request)
+      : name_(request.files.Name()), memory_left_(MemoryForTensors(request)) {
     for (const int input : request.graph.inputs()) {
       columns_.emplace_back(request.graph.node(input));
       needed_.push_back(request.plan.nodes[input].needed);

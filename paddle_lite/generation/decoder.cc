@@ -9,8 +9,9 @@
 namespace paddle_lite {
 namespace {
 
-// A prompt goes in pieces, so that memory does not grow with it.
-constexpr int64_t kMostStepsAtOnce = 64;
+// Prefill runs in chunks of this many tokens, so that activation memory does not grow with the
+// prompt.
+constexpr int64_t kPrefillChunk = 64;
 
 const GenerationLoop& LoopOf(const Graph& graph) {
   if (!graph.generation()) {
@@ -32,7 +33,7 @@ Decoder::Decoder(const Network& network)
       random_key_(RandomKey(network.seed, "layer " + from_.name())),
       batch_{.columns = std::vector<Column>(network.graph.inputs().size())} {
   static_assert(TokenEncoder::kUnseen == 0 && TokenEncoder::kMark == 1);
-  if (feed_.config->data().has_tokens()) never_drawn_ = loop_.end_id == TokenEncoder::kMark ? 1 : 2;
+  if (feed_.config->data().has_tokens()) special_ids_ = loop_.end_id == TokenEncoder::kMark ? 1 : 2;
 }
 
 SamplingOptions Decoder::configured_sampling() const {
@@ -43,12 +44,12 @@ SamplingOptions Decoder::configured_sampling() const {
 void Decoder::Start(std::span<const int32_t> prompt, int samples) {
   ids_.assign(samples, {prompt.begin(), prompt.end()});
   if (batch_.samples != samples) {
-    batch_.samples = 0;  // In case memory runs out.
-    kept_.clear();
+    batch_.samples = 0;  // If an allocation below throws, the next call allocates again.
+    cache_memory_.clear();
     const auto keep = [&](int64_t cols) {
       if (cols == 0) return Matrix();
       const OwnedMatrix owned = network_.backend.NewMatrix(samples, cols);
-      kept_.push_back(owned.memory);
+      cache_memory_.push_back(owned.memory);
       return owned.matrix;
     };
     for (const int node : executor_.plan().forward) {
@@ -57,15 +58,15 @@ void Decoder::Start(std::span<const int32_t> prompt, int samples) {
           .state = keep(reach.state_cols),
           .history = keep(ElementCount(std::array{loop_.context, reach.history_cols}))};
     }
-    drawn_ = network_.backend.NewMatrix(samples, 1, DType::kInt32);
-    host_drawn_.resize(samples);
+    sampled_ = network_.backend.NewMatrix(samples, 1, DType::kInt32);
+    host_sampled_.resize(samples);
     batch_.samples = samples;
   }
-  Forget();
+  ClearCaches();
 }
 
-void Decoder::Forget() {
-  fed_ = 0;
+void Decoder::ClearCaches() {
+  cached_ = 0;
   for (const int node : executor_.plan().forward) {
     if (const Matrix& state = executor_.ContinuationOf(node).state)
       network_.backend.Run(op::Fill{0, state});
@@ -74,28 +75,29 @@ void Decoder::Forget() {
 
 Matrix Decoder::Predict(const Executor::Observer& observer) {
   if (loop_.context > 0 && std::ssize(ids_[0]) > loop_.context) {
-    // Positions are absolute, so the window cannot slide. Halving it makes feeding again rare.
-    const int64_t kept = fed_ == 0 ? loop_.context : std::max<int64_t>(1, loop_.context / 2);
+    // Position embeddings are absolute, so the KV cache cannot slide and has to be rebuilt. Keeping
+    // only half of the context makes that rare.
+    const int64_t kept = cached_ == 0 ? loop_.context : std::max<int64_t>(1, loop_.context / 2);
     for (std::vector<int32_t>& ids : ids_) ids.erase(ids.begin(), ids.end() - kept);
-    Forget();
+    ClearCaches();
   }
-  Matrix weights;
-  while (fed_ < std::ssize(ids_[0]))
-    weights = FeedSteps(std::min(kMostStepsAtOnce, std::ssize(ids_[0]) - fed_), observer);
-  return weights;
+  Matrix probabilities;
+  while (cached_ < std::ssize(ids_[0]))
+    probabilities = RunTokens(std::min(kPrefillChunk, std::ssize(ids_[0]) - cached_), observer);
+  return probabilities;
 }
 
-Matrix Decoder::FeedSteps(int64_t count, const Executor::Observer& observer) {
+Matrix Decoder::RunTokens(int64_t count, const Executor::Observer& observer) {
   Column& column = batch_.columns[feed_.column];
   column.Clear(/*sequence=*/true);
   for (const std::vector<int32_t>& ids : ids_) {
-    column.ids.insert(column.ids.end(), ids.begin() + fed_, ids.begin() + fed_ + count);
+    column.ids.insert(column.ids.end(), ids.begin() + cached_, ids.begin() + cached_ + count);
     column.EndSequence(count);
   }
   executor_.Feed(batch_, calls_++);
-  for (const int node : executor_.plan().forward) executor_.ContinuationOf(node).past = fed_;
+  for (const int node : executor_.plan().forward) executor_.ContinuationOf(node).past = cached_;
   executor_.Forward(observer);
-  fed_ += count;
+  cached_ += count;
   const Matrix all = executor_.Value(from_.inputs[0]).value;
   return all.InRowsOf(count * all.cols()).Columns((count - 1) * all.cols(), all.cols());
 }
@@ -107,21 +109,22 @@ void Decoder::Append(std::span<const int32_t> ids) {
 std::span<const int32_t> Decoder::Next(const SamplingOptions& options,
                                        const Executor::Observer& observer) {
   Backend& backend = network_.backend;
-  const Matrix weights = Predict(observer);
-  if (never_drawn_ > 0) backend.Run(op::Fill{0, weights.Columns(0, never_drawn_)});
+  const Matrix probabilities = Predict(observer);
+  if (special_ids_ > 0) backend.Run(op::Fill{0, probabilities.Columns(0, special_ids_)});
   backend.SetPlace(from_.place);
   try {
-    backend.Run(op::SampleIds{{random_key_, executor_.step()}, options, weights, drawn_.matrix});
-    backend.Download(drawn_.matrix, std::as_writable_bytes(std::span(host_drawn_)));
+    backend.Run(
+        op::SampleIds{{random_key_, executor_.step()}, options, probabilities, sampled_.matrix});
+    backend.Download(sampled_.matrix, std::as_writable_bytes(std::span(host_sampled_)));
   } catch (const PlacedError&) {
     throw;
   } catch (const Error& error) {
     Fail("{}: {}", from_.place, error.what());
   }
-  for (int32_t& id : host_drawn_) id += feed_.type().ids->first;
-  Append(host_drawn_);
+  for (int32_t& id : host_sampled_) id += feed_.type().ids->first;
+  Append(host_sampled_);
   if (observer) observer(loop_.from);
-  return host_drawn_;
+  return host_sampled_;
 }
 
 }  // namespace paddle_lite

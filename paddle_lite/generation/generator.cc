@@ -12,7 +12,7 @@ namespace paddle_lite {
 namespace {
 
 constexpr int kSamplesAtOnce = 64;
-constexpr int kMostSamples = 10'000'000;
+constexpr int kMaxSamples = 10'000'000;
 
 SamplingOptions ChooseSampling(const GenerateOptions& options, const SamplingOptions& configured) {
   const SamplingOptions chosen{options.temperature.value_or(configured.temperature),
@@ -42,13 +42,13 @@ std::vector<int32_t> ParsePromptIds(const std::string& prompt, const IdRange& ra
   return ids;
 }
 
-// Hands a batch's samples to on_text in their order, although they all grow at once.
-class Streamer {
+// Passes a batch's samples to on_text one after another, although they are generated in parallel.
+class OrderedStreamer {
  public:
-  Streamer(const GenerateOptions& options, int first, std::span<const std::string> texts)
+  OrderedStreamer(const GenerateOptions& options, int first, std::span<const std::string> texts)
       : options_(options), first_(first), texts_(texts) {}
 
-  // Returns whether to go on.
+  // Returns false if on_text asked to stop.
   bool Send(const std::vector<bool>& ended) {
     for (; options_.on_text && next_ < std::ssize(texts_); ++next_, sent_ = 0) {
       const std::string_view piece = std::string_view(texts_[next_]).substr(sent_);
@@ -65,24 +65,24 @@ class Streamer {
   const GenerateOptions& options_;
   int first_;
   std::span<const std::string> texts_;
-  int next_ = 0;     // The first that has not been sent whole.
-  size_t sent_ = 0;  // Of that one.
+  int next_ = 0;     // The first sample that has not been sent in full.
+  size_t sent_ = 0;  // How many of its bytes have been sent.
 };
 
 }  // namespace
 
-class Generator::Writer {
+class Generator::Runner {
  public:
-  Writer(const Model& model, const GeneratorOptions& options)
-      : session_(model, options.threads, options.seed),
+  Runner(const Model& model, const GeneratorOptions& options)
+      : context_(model, options.threads, options.seed),
         notice_(NoticeOf(model.state().options)),
-        decoder_(session_.network()),
+        decoder_(context_.network()),
         feed_(model.state().graph.node(decoder_.loop().feed)),
         tokens_(dynamic_cast<const TokenEncoder*>(feed_.encoder)) {}
 
   Generation Generate(const GenerateOptions& options) {
-    Require(options.count > 0 && options.count <= kMostSamples, "count should be 1 to {}, got {}",
-            kMostSamples, options.count);
+    Require(options.count > 0 && options.count <= kMaxSamples, "count should be 1 to {}, got {}",
+            kMaxSamples, options.count);
     Require(options.max_length > 0, "max_length should be above 0, got {}", options.max_length);
     const SamplingOptions sampling = ChooseSampling(options, decoder_.configured_sampling());
     Generation result;
@@ -91,7 +91,7 @@ class Generator::Writer {
       const int samples = std::min(kSamplesAtOnce, options.count - first);
       decoder_.Start(prompt, samples);
       result.texts.resize(first + samples, options.prompt);
-      if (!WriteBatch(options, sampling, first, result)) break;
+      if (!GenerateBatch(options, sampling, first, result)) break;
     }
     return result;
   }
@@ -107,18 +107,18 @@ class Generator::Writer {
       listed += (listed.empty() ? "" : ", ") + JsonString(token);
     if (!unseen.empty())
       notice_(
-          "the prompt has tokens that training did not see, and the model cannot tell what they "
-          "are: " +
+          "the prompt has tokens that training did not see, which the model reads as unknown: " +
           listed);
     return ids;
   }
 
-  // Samples that have ended run on with the rest, which keeps the batch's shape.
-  bool WriteBatch(const GenerateOptions& options, const SamplingOptions& sampling, int first,
-                  Generation& result) {
+  // Finished samples stay in the batch, and their tokens are ignored, so that its shape does not
+  // change.
+  bool GenerateBatch(const GenerateOptions& options, const SamplingOptions& sampling, int first,
+                     Generation& result) {
     const std::span<std::string> texts = std::span(result.texts).subspan(first);
     std::vector<bool> ended(texts.size(), false);
-    Streamer streamer(options, first, texts);
+    OrderedStreamer streamer(options, first, texts);
     for (int64_t length = 1, running = std::ssize(texts); streamer.Send(ended); ++length) {
       if (running == 0) return true;
       const std::span<const int32_t> ids = decoder_.Next(sampling);
@@ -139,7 +139,7 @@ class Generator::Writer {
     text += (text.empty() ? "" : " ") + std::to_string(id);
   }
 
-  Session session_;
+  ExecutionContext context_;
   Notice notice_;
   Decoder decoder_;
   const Node& feed_;
@@ -147,13 +147,13 @@ class Generator::Writer {
 };
 
 Generator::Generator(const Model& model, const GeneratorOptions& options)
-    : writer_("Generator", std::make_unique<Writer>(model, options)) {}
+    : runner_("Generator", std::make_unique<Runner>(model, options)) {}
 Generator::Generator(Generator&&) noexcept = default;
 Generator& Generator::operator=(Generator&&) noexcept = default;
 Generator::~Generator() = default;
 
 Generation Generator::Generate(const GenerateOptions& options) {
-  return writer_->Generate(options);
+  return runner_->Generate(options);
 }
 
 }  // namespace paddle_lite

@@ -5,14 +5,15 @@
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/paddle_lite.h"
-#include "paddle_lite/training/memory_need.h"
+#include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/training_data.h"
 
 namespace paddle_lite {
 namespace {
 
-// Ids with what they stand for; of several labels, those that are set.
+// One sample's values as text. Ids come with their names, and a multi-hot row lists the labels that
+// are set.
 std::string DescribeValues(const Node& node, const Column& column) {
   std::vector<std::string> items;
   items.reserve(column.ids.size());
@@ -36,7 +37,7 @@ std::string DescribeValues(const Node& node, const Column& column) {
 std::vector<LayerSummary> Summarize(const Config& config, const std::string& train_data,
                                     const RunOptions& run) {
   CheckTrainingSettings(config.file());
-  const Graph graph(config.file(), LearnIfPossible(config.file(), train_data, run));
+  const Graph graph(config.file(), FitEncodersIfPossible(config.file(), train_data, run));
   std::vector<int64_t> counts(config.file().proto().model().layer_size(), 0);
   for (const GraphParameter& parameter : graph.parameters()) {
     if (parameter.declared->constant) continue;
@@ -45,7 +46,7 @@ std::vector<LayerSummary> Summarize(const Config& config, const std::string& tra
   std::vector<LayerSummary> layers;
   for (const Node& node : graph.nodes()) {
     if (&graph.node(graph.Find(node.name())) != &node)
-      continue;  // Its activation or dropout follows.
+      continue;  // A later node, the layer's activation or dropout, stands for the layer.
     const auto& inputs = node.config->input();
     layers.push_back({node.name(),
                       node.config->type(),
@@ -77,7 +78,7 @@ std::vector<SampleView> ShowSamples(const Config& config, int count, const std::
 }
 
 std::vector<GradientCheck> CheckGradients(const Config& config, const RunOptions& run) {
-  const Graph graph(config.file(), LearnIfPossible(config.file(), "", run));
+  const Graph graph(config.file(), FitEncodersIfPossible(config.file(), "", run));
   if (!run.use_gpu) RequireMemoryToRun(graph, WholeGraphTask(graph), 1);
   return CheckGradients(graph, *MakeBackend(run), run.seed);
 }

@@ -21,7 +21,7 @@ class SchemaComments {
     for (const auto& file : files.file()) pool_.BuildFile(file);
   }
 
-  // Empty for an option from outside the project.
+  // The field's comment in the .proto file. It is empty for a plugin's option.
   std::string Of(const google::protobuf::FieldDescriptor& field) const {
     const auto* commented = pool_.FindFieldByName(field.full_name());
     google::protobuf::SourceLocation location;
@@ -67,7 +67,8 @@ LayerTypeInfo DescribeLayerType(const std::string& type) {
   const LayerEntry& entry = LayerRegistry::Get().Find(type);
   LayerTypeInfo info{type, std::string(entry.help), {}, std::string(Trim(entry.example))};
 
-  // A layer takes its general options in Setup, so its example shows which they are.
+  // Which general options (such as `size`) a layer accepts is known only once Setup has run, so
+  // this builds the type's example.
   const Graph graph(Config::Parse("model {\n" + info.example + "\n}", "example of " + type).file());
   const auto node =
       std::ranges::find(graph.nodes(), type, [](const Node& each) { return each.config->type(); });

@@ -6,9 +6,9 @@
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/random_batch.h"
 #include "paddle_lite/paddle_lite.h"
-#include "paddle_lite/training/learner.h"
-#include "paddle_lite/training/memory_need.h"
+#include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/settings.h"
+#include "paddle_lite/training/step_runner.h"
 #include "paddle_lite/training/stopwatch.h"
 #include "paddle_lite/training/training_data.h"
 
@@ -16,7 +16,7 @@ namespace paddle_lite {
 namespace {
 
 constexpr int64_t kTimedBatches = 64;
-constexpr int64_t kMostTimedValues = int64_t{1} << 25;  // In one batch; 64 of them take 8 GiB.
+constexpr int64_t kMaxTimedValues = int64_t{1} << 25;  // For each batch; all 64 then take 8 GiB.
 
 using TimedStep = std::function<void(const Batch&, const Executor::Observer&)>;
 
@@ -26,9 +26,9 @@ std::vector<Batch> MakeTimedBatches(const ModelState& state, int batch_size, int
     const Node& node = state.graph.node(input);
     const int64_t rows =
         int64_t{batch_size} * (node.type().sequence ? std::max(sequence_length, 1) : 1);
-    Require(rows <= kMostTimedValues / node.type().width(),
+    Require(rows <= kMaxTimedValues / node.type().width(),
             "{}: a timed batch may have at most {} values; lower batch_size or sequence_length",
-            node.place, kMostTimedValues);
+            node.place, kMaxTimedValues);
   }
   const std::vector<int> lengths(batch_size, sequence_length);
   std::vector<Batch> batches;
@@ -44,10 +44,10 @@ class StepTimer {
   StepTimer(const ModelState& state, const Ranks& ranks, std::vector<Batch> batches, TimedStep step)
       : state_(state), ranks_(ranks), batches_(std::move(batches)), step_(std::move(step)) {}
 
-  // The median of nine runs, each of many steps, which take about `seconds` together.
+  // The median time of a step over nine runs, which take about `seconds` together.
   double MedianSeconds(double seconds) {
     MeanSeconds(3);
-    const Stopwatch warm_up;  // Until the caches hold what they will hold, and the time is known.
+    const Stopwatch warm_up;  // Warming up fills the caches, and estimates a step's time.
     double estimate = 0;
     for (int64_t count = 1; estimate == 0 || ranks_.Any(warm_up.seconds() < seconds / 20);
          count *= 2) {
@@ -60,7 +60,7 @@ class StepTimer {
     return runs[runs.size() / 2];
   }
 
-  // The mean over all the batches.
+  // The bytes that this rank sends in a step, as a mean over all the batches.
   int64_t BytesSent() {
     const Communicator* communicator = ranks_.communicator();
     if (communicator == nullptr) return 0;
@@ -69,7 +69,8 @@ class StepTimer {
     return (communicator->bytes_sent() - before) / std::ssize(batches_);
   }
 
-  // From a run of its own, because it waits for the device after each layer.
+  // Each layer's fraction of a step. This is measured in a separate run, because it synchronises
+  // with the device after each layer.
   std::vector<std::pair<std::string, double>> Shares() {
     const auto& layers = state_.graph.config().proto().model().layer();
     std::vector<std::pair<std::string, double>> shares = {{"(input)", 0}};
@@ -84,8 +85,8 @@ class StepTimer {
       shares[part].second += now - std::exchange(charged, now);
     };
     const Executor::Observer observer = [&](int node) {
-      if (node == Learner::kUpdated) return charge(shares.size() - 1);
-      charge(node == Learner::kFed ? 0 : 1 + state_.graph.node(node).config_index);
+      if (node == StepRunner::kUpdated) return charge(shares.size() - 1);
+      charge(node == StepRunner::kFed ? 0 : 1 + state_.graph.node(node).config_index);
     };
     for (int64_t i = 0; i < steps_in_run_; ++i) step_(NextBatch(), observer);
     std::erase_if(shares, [](const auto& share) { return share.second == 0; });
@@ -101,7 +102,7 @@ class StepTimer {
     const Stopwatch clock;
     for (int64_t i = 0; i < count; ++i) step_(NextBatch(), none);
     state_.backend->Wait();
-    // The ranks' mean, from which they all work out the same numbers of steps.
+    // All ranks use the mean of their times, so that they choose the same numbers of steps.
     return ranks_.Sum(clock.seconds()) / static_cast<double>(count * ranks_.count());
   }
 
@@ -119,10 +120,10 @@ Timing Time(const Config& config, const TimeOptions& options, const RunOptions& 
   const Ranks ranks(options.job);
   const RunOptions run = ranks.WithLocalDefaults(given);
   Require(ranks.count() == 1 || options.mode == TimeOptions::Mode::kTrain,
-          "ranks share only training; time another mode in one process");
+          "ranks share only training; to time another mode, run a single process");
   Require(options.seconds > 0 && options.seconds <= 3600,
           "seconds should be above 0 and at most 3600, got {}", options.seconds);
-  const Graph graph(config.file(), LearnIfPossible(config.file(), "", run));
+  const Graph graph(config.file(), FitEncodersIfPossible(config.file(), "", run));
   const int batch_size = BatchSize(config.file(), options.batch_size);
   if (!run.use_gpu) {
     options.mode == TimeOptions::Mode::kTrain
@@ -139,12 +140,12 @@ Timing Time(const Config& config, const TimeOptions& options, const RunOptions& 
   };
 
   if (options.mode == TimeOptions::Mode::kTrain) {
-    Learner learner(state.network(), ranks);
+    StepRunner step_runner(state.network(), ranks);
     const double rate = ReadOptimizer(config.file()).learning_rate;
     Timing timing = measure([&](const Batch& batch, const Executor::Observer& observer) {
-      learner.Step(batch, rate, observer);
+      step_runner.Step(batch, rate, observer);
     });
-    Require(!learner.FirstBadStep(),
+    Require(!step_runner.FirstNonFiniteBatch(),
             "the loss on random batches is not finite, which stops the updates that should be "
             "timed; try a lower learning_rate");
     return timing;
@@ -162,7 +163,7 @@ Timing Time(const Config& config, const TimeOptions& options, const RunOptions& 
   int64_t step = 0;
   return measure([&](const Batch& batch, const Executor::Observer& observer) {
     executor.Feed(batch, step++);
-    if (observer) observer(Learner::kFed);
+    if (observer) observer(StepRunner::kFed);
     executor.Forward(observer);
     for (const int output : state.graph.outputs()) executor.Fetch(output, fetched);
   });

@@ -7,13 +7,13 @@
 
 namespace paddle_lite {
 
-// A file that others read while entries are added to it.
+// An append-only log that other programs can read at any time.
 class GrowingFile {
  public:
-  // Replaces any file of that name, all at once, with one that holds `start`.
+  // Atomically replaces any file of that name with one that holds `start`.
   GrowingFile(std::filesystem::path path, std::string_view start);
 
-  // If the disk fills, it throws, and the file ends with the entry before.
+  // If the disk is full, it throws, and the file ends with the last whole entry.
   void Append(std::string_view entry);
 
  private:

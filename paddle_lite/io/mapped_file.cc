@@ -4,8 +4,8 @@
 #include <system_error>
 
 #include "math/check.h"
-#include "paddle_lite/io/text.h"
 #include "paddle_lite/io/random_access_file.h"
+#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 

@@ -1,7 +1,7 @@
 #include "paddle_lite/io/safetensors.h"
 
-#include <cstring>
 #include <algorithm>
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "math/check.h"
@@ -9,7 +9,6 @@
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/random_access_file.h"
-#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
@@ -157,7 +156,6 @@ std::string SafetensorsHeader(const NamedTensors& tensors, const Metadata& metad
   for (const auto& [name, tensor] : tensors) {
     Require(!header.contains(name) && name != kMetadataKey, "cannot write two tensors named \"{}\"",
             name);
-    Require(IsValidUtf8(name), "cannot write the tensor \"{}\": its name is not UTF-8", name);
     Require(tensor.shape.size() <= kMaxAxes,
             "cannot write the tensor \"{}\": it has {} axes, and a file may have at most {}", name,
             tensor.shape.size(), kMaxAxes);

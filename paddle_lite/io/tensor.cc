@@ -4,8 +4,8 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <type_traits>
 #include <span>
+#include <type_traits>
 
 #include "math/half.h"
 #include "paddle_lite/io/random_access_file.h"

@@ -14,11 +14,11 @@ constexpr const char* kCudaModule = "libpaddle_lite_cuda.so";
 
 std::unique_ptr<Backend> MakeCudaBackend(const GpuOptions& options) {
   RequireSharedLibrary("use a GPU");
-  // It is never closed, because memory that it gave may outlive the back end.
+  // The module is never unloaded, because memory that it allocated may outlive the back end.
   void* module = dlopen(kCudaModule, RTLD_NOW);
   void* entry = module == nullptr ? nullptr : dlsym(module, "PaddleLiteNewCudaBackend");
   if (entry == nullptr) {
-    const std::string_view reason = dlerror();  // It begins with the file that is at fault.
+    const std::string_view reason = dlerror();  // The reason begins with the file that is at fault.
     Require(!reason.starts_with(kCudaModule),
             "cannot use a GPU: this build of paddle_lite has no CUDA back end ({}); install the "
             "CUDA toolkit, version 12 or later, and build again",

@@ -14,10 +14,12 @@ inline RunOptions WithThreads(RunOptions run, int threads) {
   return run;
 }
 
-// A module brings in the shared library, whose schema would clash with that of a static one.
+// Throws if this is the static library. A plugin or the CUDA or MPI module would load the shared
+// library too, and protobuf refuses a schema that is registered twice. `to_do` completes "cannot
+// ...".
 void RequireSharedLibrary(std::string_view to_do);
 
-// The one place that picks a device.
+// Makes the CPU or the CUDA back end. No other code chooses a device.
 std::unique_ptr<Backend> MakeBackend(const RunOptions& run);
 
 }  // namespace paddle_lite

@@ -1,8 +1,8 @@
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/model/model_state.h"
-#include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/model/served_weights.h"
+#include "paddle_lite/paddle_lite.h"
 
 namespace paddle_lite {
 namespace {
@@ -41,7 +41,8 @@ Model::Model(std::shared_ptr<const ModelState> state) : state_("Model", std::mov
 }
 
 void Model::Save(const std::filesystem::path& path, Precision precision) const {
-  WriteModelFile(path, state_->graph, state_->weights, Session(*this, 1).backend(), precision);
+  WriteModelFile(path, state_->graph, state_->weights, ExecutionContext(*this, 1).backend(),
+                 precision);
 }
 
 }  // namespace paddle_lite

@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "layers/traits.h"
+#include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/random_access_file.h"
 
 namespace paddle_lite {
 namespace {
 
-// Words and names may come from another column than before. Means belong to their columns.
+// A data layer's options, in a form that can be compared. Words and names may be read from another
+// column than in training, so their columns are left out. Those of numbers stay, since each has its
+// own mean.
 std::string MeaningOf(DataLayerConfig data) {
   const auto forget_columns = [](auto* block) {
     block->clear_column();
@@ -17,14 +20,14 @@ std::string MeaningOf(DataLayerConfig data) {
   if (data.has_text()) forget_columns(data.mutable_text());
   if (data.has_category()) forget_columns(data.mutable_category());
   if (data.has_label()) forget_columns(data.mutable_label());
-  return data.ShortDebugString();
+  return ToOneLinePrototxt(data);
 }
 
 void RequireSameMeaning(const DataLayerConfig& stored, const DataLayerConfig& given) {
   Require(MeaningOf(stored) == MeaningOf(given),
-          "the model learned it as `{}`, but the config has `{}`; to learn it anew, give the layer "
-          "another name",
-          stored.ShortDebugString(), given.ShortDebugString());
+          "the model learned it as `{}`, but the config has `{}`; restore those options or, to "
+          "learn it anew, give the layer another name",
+          ToOneLinePrototxt(stored), ToOneLinePrototxt(given));
 }
 
 }  // namespace
@@ -59,13 +62,15 @@ void ModelFile::ReadNonFloatTensors() {
   for (auto& [name, tensor] : file_.tensors) {
     if (IsFloat(tensor.type)) continue;
     bytes += tensor.bytes();
-    Require(bytes <= file_.file->size(), "{}: the header is damaged: its tensors overlap", file_.path);
+    Require(bytes <= file_.file->size(), "{}: the header is damaged: its tensors overlap",
+            file_.path);
     tensor = tensor.InMemory();
   }
 }
 
 void ModelFile::CheckVersionAndChecksum() const {
-  // Either key marks the file as ours, so that damage to one cannot pass it off as bare weights.
+  // Either key marks the file as a model file, so that damage to one key cannot make it look like
+  // bare weights, which have no checksum.
   const auto version = file_.metadata.find(kVersionKey);
   if (version == file_.metadata.end() && !file_.metadata.contains(kChecksumKey)) return;
   if (version != file_.metadata.end()) {
@@ -83,7 +88,8 @@ bool ModelFile::has_config() const { return file_.metadata.contains(kConfigKey);
 std::shared_ptr<const ConfigFile> ModelFile::ReadConfig() const {
   const auto config = file_.metadata.find(kConfigKey);
   Require(config != file_.metadata.end(),
-          "{}: the file holds bare weights, so it needs a config (--config)", file_.path);
+          "{}: the file holds bare weights and no network, so it needs a config (--config)",
+          file_.path);
   return std::make_shared<ConfigFile>(config->second, file_.path + " (stored config)");
 }
 

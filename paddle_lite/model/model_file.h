@@ -14,8 +14,9 @@
 
 namespace paddle_lite {
 
-// A model file whose checksum has been verified, or bare weights: a safetensors file with no config,
-// such as a PyTorch state_dict. weight_loading.h and served_weights.h read the weights from it.
+// A model file whose checksum has been verified, or bare weights: a safetensors file with no
+// config, such as a PyTorch state_dict. weight_loading.h and served_weights.h read the weights from
+// it.
 class ModelFile {
  public:
   // Leaves the float tensors on disk, so they are reached through Tensor::Read and not `data`.

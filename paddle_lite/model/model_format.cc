@@ -45,7 +45,7 @@ std::string StoredConfig(TrainerConfig config) {
   google::protobuf::TextFormat::Printer printer;
   printer.SetUseShortRepeatedPrimitives(true);  // A long list of numbers then takes one line.
   std::string text;
-  printer.PrintToString(config, &text);
+  Require(printer.PrintToString(config, &text), "cannot write the config as text");
   return text;
 }
 

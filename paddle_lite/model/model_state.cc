@@ -11,7 +11,8 @@ std::span<const std::string> ModelState::NamesOf(const Encoder& encoder, int64_t
   return names;
 }
 
-Session::Session(Model model, std::optional<int> threads, std::optional<uint64_t> seed)
+ExecutionContext::ExecutionContext(Model model, std::optional<int> threads,
+                                   std::optional<uint64_t> seed)
     : model_(std::move(model)) {
   const RunOptions& run = model_.state().options;
   backend_ = MakeBackend(WithThreads(run, threads.value_or(run.threads)));

@@ -8,21 +8,23 @@
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/config/data_settings.h"
 #include "paddle_lite/model/backends.h"
-#include "paddle_lite/network/executor.h"
 #include "paddle_lite/model/notices.h"
+#include "paddle_lite/network/executor.h"
 
 namespace paddle_lite {
 
-// What is behind a Model. Once one has it, it is only read, and work goes through a Session.
+// The implementation of a Model. Once a Model holds it, it is only read, and each thread computes
+// through an ExecutionContext of its own.
 struct ModelState {
-  // The weights are undefined until they are initialised or loaded.
+  // Allocates the weights, whose values are undefined until they are initialised or loaded.
   ModelState(const ConfigFile& config, const RunOptions& run, Encoders encoders = {})
       : graph(config, std::move(encoders)),
         backend(MakeBackend(run)),
         weights(graph, *backend),
         options(run) {}
 
-  // With no memory for the weights yet, and no threads: for a model that is loaded to be served.
+  // For inference: it allocates no weights and starts no threads. The caller then assigns
+  // `weights`.
   ModelState(const ConfigFile& config, const RunOptions& run, Encoders encoders, Weights unloaded)
       : graph(config, std::move(encoders)),
         backend(MakeBackend(WithThreads(run, 1))),
@@ -31,7 +33,7 @@ struct ModelState {
 
   Network network() const { return {graph, weights, *backend, options.seed}; }
 
-  // Files to test or predict on, joined by commas.
+  // Turns a comma-separated list of files to test or predict on into paths and reading options.
   DataFiles Files(const std::string& paths) const {
     return {SplitPaths(paths),
             ReadingOptions(graph.config(), paths == "-" ? DataUse::kStandardInput : DataUse::kTest,
@@ -39,25 +41,29 @@ struct ModelState {
             NoticeOf(options)};
   }
 
-  // The names of an encoder's first `count` ids, made once for all predictors.
+  // The names of an encoder's first `count` ids. They are cached, so that all predictors share
+  // them.
   std::span<const std::string> NamesOf(const Encoder& encoder, int64_t count) const;
 
   Graph graph;
   std::unique_ptr<Backend> backend;
   Weights weights;
   RunOptions options;
-  mutable std::atomic<int64_t> batches_predicted = 0;  // So that each prediction draws new samples.
+  // Numbers the batches, so that each prediction samples with new random numbers.
+  mutable std::atomic<int64_t> batches_predicted = 0;
 
  private:
   mutable std::mutex names_mutex_;
   mutable std::map<const Encoder*, std::vector<std::string>> names_;
 };
 
-// A model with a back end for one calling thread.
-class Session {
+// What one thread needs to run a shared model: a back end of its own, with its thread pool or CUDA
+// stream, and a seed.
+class ExecutionContext {
  public:
-  // What is not given is as in the model's RunOptions.
-  explicit Session(Model model, std::optional<int> threads = {}, std::optional<uint64_t> seed = {});
+  // `threads` and `seed` default to those in the model's RunOptions.
+  explicit ExecutionContext(Model model, std::optional<int> threads = {},
+                            std::optional<uint64_t> seed = {});
 
   Backend& backend() const { return *backend_; }
   Network network() const {

@@ -75,7 +75,7 @@ std::string_view StoredBytes(const std::filesystem::path& path,
   halves.clear();
   for (const float value : values) {
     Require(std::isfinite(static_cast<float>(halves.emplace_back(value))),
-            "{}: not written: \"{}\" holds {}, and float16 ends at 65504", path.native(),
+            "{}: not written: \"{}\" holds {}, and the largest float16 is 65504", path.native(),
             named.first, value);
   }
   return BytesOfElements<Half>(halves);

@@ -7,7 +7,8 @@
 namespace paddle_lite {
 namespace {
 
-// The name under which PyTorch's newer weight_norm keeps g or v; any other name is unchanged.
+// The name that torch.nn.utils.parametrizations.weight_norm gives to weight_g or weight_v. Any
+// other name is returned unchanged.
 std::string ParametrizedName(const std::string& name) {
   if (!name.ends_with(".weight_g") && !name.ends_with(".weight_v")) return name;
   return fmt::format("{}.parametrizations.weight.original{}", name.substr(0, name.rfind('.')),
@@ -21,31 +22,33 @@ bool HasGrown(const Shape& before, const Shape& now, const GrownCounts& grown) {
 
 }  // namespace
 
-std::optional<std::string> FindParameterTensor(const ModelFile& file, const Graph& graph, size_t parameter,
-                                                 bool required, const GrownCounts& grown) {
+std::optional<std::string> FindParameterTensor(const ModelFile& file, const Graph& graph,
+                                               size_t parameter, bool required,
+                                               const GrownCounts& grown) {
   const GraphParameter& wanted = graph.parameters()[parameter];
   const Parameter& declared = *wanted.declared;
   if (declared.constant) return std::nullopt;
   const auto found = file.contents().tensors.find(
       file.contents().tensors.contains(wanted.name) ? wanted.name : ParametrizedName(wanted.name));
   if (found == file.contents().tensors.end()) {
-    // What a loss counts changes no prediction, and PyTorch's weights come without it.
+    // A loss's running statistics affect no prediction, and PyTorch's weights do not have them.
     if (!required || (declared.statistic && graph.node(wanted.owner).is_loss()))
       return std::nullopt;
     std::set<std::string_view> expected;
     for (const GraphParameter& each : graph.parameters()) expected.insert(each.name);
     std::vector<std::string> others = file.contents().Names();
     std::erase_if(others, [&](const std::string& name) { return expected.contains(name); });
-    Fail("{}: expected a tensor \"{}\" of shape {}, but there is none{}", file.contents().path, wanted.name,
-         ToString(declared.shape), Suggest(wanted.name, others));
+    Fail("{}: expected a tensor \"{}\" of shape {}, but there is none{}", file.contents().path,
+         wanted.name, ToString(declared.shape), Suggest(wanted.name, others));
   }
   const Tensor& tensor = found->second;
-  // What was counted over fewer ids starts anew.
+  // Statistics that were kept for a smaller vocabulary are reset.
   if (declared.statistic && !grown.empty() && tensor.shape != declared.shape) return std::nullopt;
   Require((tensor.shape == declared.shape || HasGrown(tensor.shape, declared.shape, grown)) &&
               IsFloat(tensor.type),
-          "{}: tensor \"{}\" should be floats of shape {}, got {} of shape {}", file.contents().path,
-          found->first, ToString(declared.shape), ToString(tensor.type), ToString(tensor.shape));
+          "{}: tensor \"{}\" should be floats of shape {}, got {} of shape {}",
+          file.contents().path, found->first, ToString(declared.shape), ToString(tensor.type),
+          ToString(tensor.shape));
   return found->first;
 }
 
@@ -61,14 +64,16 @@ void CopyTensor(const Tensor& tensor, const Matrix& to, Backend& backend) {
                });
 }
 
-LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& weights, bool strict, const GrownCounts& grown) {
+LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& weights, bool strict,
+                       const GrownCounts& grown) {
   const Graph& graph = network.graph;
   LoadReport report;
   const std::vector<std::string> names = file.contents().Names();
   std::set<std::string> unused(names.begin(), names.end());
   for (size_t i = 0; i < graph.parameters().size(); ++i) {
     const GraphParameter& parameter = graph.parameters()[i];
-    if (const std::optional<std::string> name = FindParameterTensor(file, graph, i, strict, grown)) {
+    if (const std::optional<std::string> name =
+            FindParameterTensor(file, graph, i, strict, grown)) {
       const Tensor& tensor = file.contents().tensors.at(*name);
       if (tensor.shape != parameter.declared->shape) {
         weights.Initialize(graph, i, network.backend, network.seed);

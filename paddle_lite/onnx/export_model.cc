@@ -123,5 +123,5 @@ void WriteModel(const Network& network, const std::vector<std::string>& layers,
 
 void paddle_lite::Model::ExportOnnx(const std::filesystem::path& path,
                                     const std::vector<std::string>& layers) const {
-  onnx::WriteModel(Session(*this, 1).network(), layers, path);
+  onnx::WriteModel(ExecutionContext(*this, 1).network(), layers, path);
 }

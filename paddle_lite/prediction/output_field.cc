@@ -11,9 +11,10 @@ namespace {
 
 double Logistic(double logit) { return 1 / (1 + std::exp(-logit)); }
 
-// Whether `node` gives the logits or values that `loss` judges. A loss that makes its own logits
-// has them from parameters that it shares with that node.
-bool IsJudgedBy(const Graph& graph, int node, const Node& loss) {
+// Whether `node` gives the logits or values that `loss` compares with its target. A loss that
+// computes its own logits, as sampled_softmax does, matches the node that has the same input and
+// shares its weights.
+bool IsScoredBy(const Graph& graph, int node, const Node& loss) {
   if (loss.spec.scores == BufferId::kAbsent) return node == loss.inputs[0];
   const std::vector<int>& parameters = graph.node(node).parameters;
   return std::ranges::find_first_of(parameters, loss.parameters) != parameters.end() &&
@@ -30,8 +31,8 @@ void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& fiel
   const LossKind link_kind = kind == LossKind::kClasses ? kind : LossKind::kBinary;
   const bool is_probabilities = kind != LossKind::kValues &&
                                 field.node->traits.gives_probabilities_for == link_kind &&
-                                IsJudgedBy(graph, field.node->inputs[0], loss);
-  if (!is_probabilities && !IsJudgedBy(graph, field.index, loss)) return;
+                                IsScoredBy(graph, field.node->inputs[0], loss);
+  if (!is_probabilities && !IsScoredBy(graph, field.index, loss)) return;
   field.name = target.name();
   field.target = target.encoder;
   if (kind == LossKind::kValues) return;
@@ -60,13 +61,13 @@ std::vector<const Node*> FindNearbyLosses(const Graph& graph,
 }  // namespace
 
 void FindTopPositions(std::span<const float> scores, int64_t k, std::vector<int32_t>& top) {
-  // NaN ranks last, which also keeps the order a valid one.
+  // NaN ranks last, which also keeps the comparison a strict weak order.
   const auto rank = [scores](int32_t at) {
     return std::pair(std::isnan(scores[at]) ? INFINITY : -scores[at], at);
   };
   top.resize(std::min(k, std::ssize(scores)));
   std::iota(top.begin(), top.end(), 0);
-  std::ranges::make_heap(top, {}, rank);  // The worst of those kept is at its front.
+  std::ranges::make_heap(top, {}, rank);  // The heap's front is the worst score kept so far.
   for (auto at = static_cast<int32_t>(top.size()); !top.empty() && at < std::ssize(scores); ++at) {
     if (rank(at) >= rank(top.front())) continue;
     std::ranges::pop_heap(top, {}, rank);
@@ -161,7 +162,8 @@ std::vector<OutputField> ChooseOutputs(const Graph& graph, const std::vector<std
   for (const int index : indices) {
     OutputField field{index, &graph.node(index), graph.node(index).name()};
     for (const Node* loss : FindNearbyLosses(graph, loss_readers, index)) {
-      // A target is decoded once, so that no two fields have its name.
+      // Only the first output that matches a target takes its name, so that no two fields have the
+      // same name.
       if (field.target == nullptr && !field_names.contains(graph.node(loss->inputs[1]).name()))
         AttachTarget(graph, *loss, k, field);
     }

@@ -12,45 +12,49 @@ struct RankedLabel {
   float probability;
 };
 
-// The likeliest labels, the likeliest first.
+// The top k labels, the most likely first.
 struct Ranking {
   std::vector<int32_t> ids;
   std::vector<float> probabilities;
 };
 
-// One output of a prediction. If a loss compares it with a data layer that reads columns, it is
-// given in that layer's terms: as names with probabilities, or in the target's own units.
+// One output of a prediction, and how to decode it. If a loss compares the output with a `label` or
+// `numbers` layer (its target), it is given in the target's terms: as class names with
+// probabilities, or in the target's own units.
 struct OutputField {
-  // What turns the output into probabilities.
+  // The function that turns the output's logits into probabilities.
   enum class Link : uint8_t { kNone, kSoftmax, kSigmoid };
 
   int index = kNoNode;
   const Node* node = nullptr;
-  std::string name;                 // In files of text: the target's, if there is one.
-  const Encoder* target = nullptr;  // Null if the values are given as they are.
+  std::string name;                 // Its name in CSV and JSON: the target's, if it has one.
+  const Encoder* target = nullptr;  // Null if the raw values are wanted.
   Link link = Link::kNone;
-  int64_t label_count = 0;  // How many labels are given; 0 for numbers.
+  int64_t label_count = 0;  // The k of top-k labels; 0 for numbers.
 
+  // Undoes a regression target's standardisation, or applies a binary target's sigmoid.
   void RestoreUnits(Column& column) const;
-  // Reuses the memory of `ranking`.
+  // Finds the top labels of one row of scores. It reuses the memory of `ranking`.
   void Rank(std::span<const float> scores, Ranking& ranking) const;
-  // Of the scores that start at `at`, the likeliest first.
+  // The top labels, with their names, of the row of scores that starts at element `at`.
   std::vector<RankedLabel> RankLabels(const Column& column, int64_t at) const;
 
-  // Of a sample in JSON: a target of one number is not put in a list.
+  // The shape of a sample in JSON. A single regression target is a number, and not a list of one.
   Shape ShownShape() const;
   std::vector<std::string> ColumnNames() const;
 };
 
-// The named layers as they are; or, without any, the model's outputs with up to `k` labels each.
+// The raw values of the named layers or, if none is named, the model's outputs with up to `k`
+// labels each.
 std::vector<OutputField> ChooseOutputs(const Graph& graph, const std::vector<std::string>& layers,
                                        int k);
 
 Task TaskOf(const std::vector<OutputField>& fields);
 
-// The positions of the `k` largest scores, the largest first and the earlier first in a tie.
+// Top-k: the indices of the `k` largest scores, in descending order. In a tie, the lower index
+// comes first.
 std::vector<int32_t> TopPositions(std::span<const float> scores, int64_t k);
-// The same, in memory that is reused.
+// The same, reusing the memory of `top`.
 void FindTopPositions(std::span<const float> scores, int64_t k, std::vector<int32_t>& top);
 
 }  // namespace paddle_lite

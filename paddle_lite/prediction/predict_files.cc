@@ -8,8 +8,8 @@ namespace {
 int64_t PredictInto(const Model& model, const PredictOptions& options,
                     const std::vector<OutputField>& fields, PredictionWriter& writer) {
   const ModelState& state = model.state();
-  const Session session(model);
-  Executor executor(session.network(), TaskOf(fields));
+  const ExecutionContext context(model);
+  Executor executor(context.network(), TaskOf(fields));
   const auto source = OpenData({state.graph,
                                 executor.plan(),
                                 state.Files(options.input),
@@ -38,7 +38,8 @@ int64_t PredictInto(const Model& model, const PredictOptions& options,
 
 int64_t Model::Predict(const PredictOptions& options, const std::filesystem::path& output) const {
   const std::vector<OutputField> fields = ChooseOutputs(state_->graph, options.layers, options.k);
-  return PredictInto(*this, options, fields, *WritePredictionsTo(output, fields, NoticeOf(state_->options)));
+  return PredictInto(*this, options, fields,
+                     *WritePredictionsTo(output, fields, NoticeOf(state_->options)));
 }
 
 int64_t Model::Predict(const PredictOptions& options, std::ostream& output) const {

@@ -5,17 +5,17 @@
 #include <ostream>
 #include <utility>
 
+#include "math/escape.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/mapped_file.h"
 #include "paddle_lite/io/npy.h"
 #include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/io/text.h"
-#include "math/escape.h"
 
 namespace paddle_lite {
 namespace {
 
-// Keeps everything until the end, since the header holds each tensor's size.
+// Keeps all predictions in memory until Finish, because the file's header holds each tensor's size.
 class TensorWriter : public PredictionWriter {
  public:
   TensorWriter(std::filesystem::path path, std::vector<OutputField> fields)
@@ -26,7 +26,7 @@ class TensorWriter : public PredictionWriter {
     Require(!IsNpy() || (fields_.size() == 1 && !fields_[0].node->type().sequence),
             "{}: .npy holds one array and no sequences; choose one layer, or write .safetensors",
             path_.string());
-    const AtomicFile probe(path_);  // Fails now, and not after all the work.
+    const AtomicFile probe(path_);  // An unwritable path fails now, and not after all the work.
   }
 
   void Add(const Batch& outputs) override {
@@ -198,7 +198,7 @@ class CsvWriter : public PredictionWriter {
  private:
   TextSink sink_;
   std::vector<OutputField> fields_;
-  std::string header_;  // Until it is written.
+  std::string header_;  // Emptied once it has been written.
 };
 
 // Filling such a file with JSON Lines would fail only later, in the program that opens it.
@@ -209,14 +209,15 @@ bool NamesAnotherFormat(const std::string& ending) {
       ".npz .pt .pth .ckpt .pkl .pickle .joblib .h5 .hdf .hdf5 .mat .nc .zarr .bin "  // Arrays.
       ".pb .tfrecord .tfrecords .onnx .gguf .vec .idx .msgpack .bson .cbor "
       ".xml .html .htm .yaml .yml .toml .md .pdf .doc .docx .png .jpg .jpeg .svg "  // Documents.
-      ".zip .tar .tgz .gzip .bz2 .xz .zst .zstd .lz4 .br .7z ";  // Archives.
+      ".zip .tar .tgz .gzip .bz2 .xz .zst .zstd .lz4 .br .7z ";                     // Archives.
   return !ending.empty() && kEndings.find(ending + ' ') != std::string_view::npos;
 }
 
 }  // namespace
 
 std::unique_ptr<PredictionWriter> WritePredictionsTo(const std::filesystem::path& path,
-                                                     const std::vector<OutputField>& fields, const Notice& notice) {
+                                                     const std::vector<OutputField>& fields,
+                                                     const Notice& notice) {
   const std::string ending = FoldCase(path.extension().string());
   Require(ending != ".gz", "{}: predictions are not written gzipped; leave out the .gz",
           path.string());

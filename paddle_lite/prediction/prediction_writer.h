@@ -13,16 +13,17 @@ class PredictionWriter {
  public:
   virtual ~PredictionWriter() = default;
 
-  // `outputs` has a column for each of the writer's fields.
+  // Adds a batch. `outputs` has a column for each of the writer's fields.
   virtual void Add(const Batch& outputs) = 0;
-  // A file appears only now.
+  // The output file appears only once this is called.
   virtual void Finish() = 0;
 };
 
 // The file's ending picks the format: .safetensors, .npy, .csv or .jsonl. The ending of any other
 // well-known format is refused. One that promises no format gets JSON Lines, with a notice.
 std::unique_ptr<PredictionWriter> WritePredictionsTo(const std::filesystem::path& path,
-                                                     const std::vector<OutputField>& fields, const Notice& notice);
+                                                     const std::vector<OutputField>& fields,
+                                                     const Notice& notice);
 
 // JSON Lines.
 std::unique_ptr<PredictionWriter> WritePredictionsTo(std::ostream& stream,

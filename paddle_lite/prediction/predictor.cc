@@ -37,10 +37,11 @@ std::span<const Label> Output::LabelsOf(int64_t sample) const {
 class Predictor::Runner {
  public:
   Runner(const Model& model, const PredictorOptions& options)
-      : session_(model, options.threads, options.seed),
+      : context_(model, options.threads, options.seed),
         fields_(ChooseOutputs(model.state().graph, options.layers, options.k)),
-        executor_(session_.network(), TaskOf(fields_)),
-        batcher_(model.state().graph, executor_.plan(), /*finite_only=*/false, model.state().options.on_notice),
+        executor_(context_.network(), TaskOf(fields_)),
+        batcher_(model.state().graph, executor_.plan(), /*finite_only=*/false,
+                 model.state().options.on_notice),
         results_(fields_.size()) {
     for (size_t i = 0; i < fields_.size(); ++i) {
       const Node& node = *fields_[i].node;
@@ -88,7 +89,7 @@ class Predictor::Runner {
     output.labels = result.labels;
   }
 
-  Session session_;
+  ExecutionContext context_;
   std::vector<OutputField> fields_;
   Executor executor_;
   InputBatcher batcher_;

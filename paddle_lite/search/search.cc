@@ -21,12 +21,12 @@ struct IndexState {
   Model model;
   int query;
   OwnedMatrix vectors;
-  // Both are empty for candidates that were given.
+  // Both are empty if the candidates were given to Index::Of.
   std::vector<int32_t> ids;
   std::vector<std::string> names;
 };
 
-// One layer's vectors for a host's inputs.
+// Computes one layer's embeddings of inputs in memory.
 class InputEmbedder {
  public:
   InputEmbedder(const Network& network, int node, const Notice& on_notice)
@@ -59,10 +59,10 @@ namespace {
 
 std::shared_ptr<const IndexState> IndexKnownItems(const Model& model, const IndexOptions& options) {
   const Towers towers = ChooseTowers(model.state().graph, options.layers);
-  const Session session(model);
+  const ExecutionContext context(model);
   return std::make_shared<IndexState>(
-      model, towers.query, session.backend(),
-      EmbedKnownItems(session.network(), towers.candidate, "give the candidates to Index::Of"));
+      model, towers.query, context.backend(),
+      EmbedKnownItems(context.network(), towers.candidate, "give the candidates to Index::Of"));
 }
 
 }  // namespace
@@ -74,13 +74,14 @@ Index Index::Of(const Model& model, const Inputs& candidates, const IndexOptions
   const Graph& graph = model.state().graph;
   const Towers towers = ChooseTowers(graph, options.layers);
   RequireOneVectorEach(graph, towers.candidate);
-  const Session session(model);
+  const ExecutionContext context(model);
   NamedVectors given{
       {graph.node(towers.candidate).type().width(),
-       std::move(InputEmbedder(session.network(), towers.candidate, model.state().options.on_notice).Embed(candidates))}};
+       std::move(InputEmbedder(context.network(), towers.candidate, model.state().options.on_notice)
+                     .Embed(candidates))}};
   Require(given.set.size() > 0, "expected some candidates, got none");
   return Index(
-      std::make_shared<IndexState>(model, towers.query, session.backend(), std::move(given)));
+      std::make_shared<IndexState>(model, towers.query, context.backend(), std::move(given)));
 }
 
 int64_t Index::size() const { return state_->vectors.matrix.rows(); }
@@ -89,9 +90,9 @@ class Searcher::Runner {
  public:
   Runner(std::shared_ptr<const IndexState> index, int threads)
       : index_(std::move(index)),
-        session_(index_->model, threads),
-        embedder_(session_.network(), index_->query, index_->model.state().options.on_notice),
-        scorer_(session_.backend(), index_->vectors) {}
+        context_(index_->model, threads),
+        embedder_(context_.network(), index_->query, index_->model.state().options.on_notice),
+        scorer_(context_.backend(), index_->vectors) {}
 
   std::span<const Match> Search(const Inputs& queries, int k) {
     Require(k > 0, "k should be above 0, got {}", k);
@@ -111,7 +112,7 @@ class Searcher::Runner {
 
  private:
   std::shared_ptr<const IndexState> index_;
-  Session session_;
+  ExecutionContext context_;
   InputEmbedder embedder_;
   Scorer scorer_;
   std::vector<int32_t> top_;

@@ -3,7 +3,7 @@
 namespace paddle_lite {
 namespace {
 
-// A classifier's logits make poor vectors, so the layer before them comes first.
+// A classifier's logits make poor embeddings, so the layer before them is preferred.
 Towers DefaultTowers(const Graph& graph) {
   for (const int loss : graph.losses()) {
     const Node& node = graph.node(loss);
@@ -13,11 +13,11 @@ Towers DefaultTowers(const Graph& graph) {
   Require(!graph.outputs().empty(), "the model has no output; name a layer");
   int node = graph.outputs()[0];
   for (const int loss : graph.losses()) {
-    const Node& judged = graph.node(graph.node(loss).inputs[0]);
+    const Node& scored = graph.node(graph.node(loss).inputs[0]);
     if (graph.node(loss).spec.scores != BufferId::kAbsent) {
       node = graph.node(loss).inputs[0];
-    } else if (!judged.inputs.empty() && !graph.node(judged.inputs[0]).type().ids) {
-      node = judged.inputs[0];
+    } else if (!scored.inputs.empty() && !graph.node(scored.inputs[0]).type().ids) {
+      node = scored.inputs[0];
     }
     break;
   }
@@ -27,8 +27,8 @@ Towers DefaultTowers(const Graph& graph) {
 }  // namespace
 
 Towers ChooseTowers(const Graph& graph, const std::vector<std::string>& layers) {
-  Require(layers.size() <= 2, "expected one layer, or the queries' and the candidates', got {}",
-          layers.size());
+  Require(layers.size() <= 2,
+          "expected one layer, or two (for queries, then for candidates), got {}", layers.size());
   const Towers towers = layers.empty()
                             ? DefaultTowers(graph)
                             : Towers{graph.Find(layers.front()), graph.Find(layers.back())};
@@ -51,7 +51,7 @@ void RequireOneVectorEach(const Graph& graph, int node) {
 NamedVectors EmbedKnownItems(const Network& network, int node, std::string_view advice) {
   const std::optional<int> input = FindItemInput(network.graph, node);
   Require(input.has_value(),
-          "{} does not follow from one word, name or id, so its vectors cannot be listed; {}",
+          "{} is not computed from a single word, name or id, so its vectors cannot be listed; {}",
           network.graph.node(node).place, advice);
   NamedVectors items{EmbedItems(network, node)};
   for (const int32_t id : items.set.ids)

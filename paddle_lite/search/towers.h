@@ -1,4 +1,4 @@
-// Which layers give a model's vectors.
+// Choosing the layers whose outputs are a model's embeddings.
 #pragma once
 
 #include <string>
@@ -8,14 +8,15 @@
 
 namespace paddle_lite {
 
-// Two nodes, which may be the same.
+// The nodes that embed queries and candidates. They may be the same node.
 struct Towers {
   int query;
   int candidate;
 };
 
-// By one name or two. Without any: the inputs of a loss on two towers, or else the first layer that
-// suits.
+// `layers` names one layer for both, or the queries' and then the candidates'. If it is empty, they
+// are the inputs of a two-tower loss, or else the layer before a classifier's logits, or else the
+// first output.
 Towers ChooseTowers(const Graph& graph, const std::vector<std::string>& layers);
 
 void RequireOneVectorEach(const Graph& graph, int node);
@@ -25,7 +26,7 @@ struct NamedVectors {
   std::vector<std::string> names;
 };
 
-// `advice` ends the error if the node's items cannot be listed.
+// Embeds the node's whole vocabulary. If it has none, the error message ends with `advice`.
 NamedVectors EmbedKnownItems(const Network& network, int node, std::string_view advice);
 
 }  // namespace paddle_lite

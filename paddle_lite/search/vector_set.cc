@@ -8,7 +8,7 @@ namespace {
 void AppendItem(const Node& input, int32_t id, bool is_pooled, Column& column) {
   const size_t before = column.ids.size();
   if (is_pooled && input.config->data().has_text() && input.encoder->learns()) {
-    // As the network meets the word: together with its character n-grams.
+    // The word is encoded as it is in a text, together with its character n-grams.
     const std::string word = input.encoder->NameOf(id);
     EncodingTally tally;
     input.encoder->Encode({std::span(&word, 1)}, tally, column.ids);
@@ -66,9 +66,9 @@ OwnedMatrix UploadVectors(Backend& backend, const VectorSet& set) {
 
 Scorer::Scorer(Backend& backend, OwnedMatrix candidates)
     : backend_(backend), candidates_(std::move(candidates)) {
-  constexpr int64_t kMostScores = 1 << 23;
+  constexpr int64_t kMaxScores = 1 << 23;
   const int64_t count = candidates_.matrix.rows();
-  const int64_t block = std::clamp<int64_t>(kMostScores / std::max<int64_t>(count, 1), 1, 256);
+  const int64_t block = std::clamp<int64_t>(kMaxScores / std::max<int64_t>(count, 1), 1, 256);
   queries_ = backend.NewMatrix(block, candidates_.matrix.cols());
   scores_ = backend.NewMatrix(block, count);
 }

@@ -10,32 +10,33 @@
 
 namespace paddle_lite {
 
-// What one layer gives for some candidates, a row for each.
+// One layer's embeddings of some candidates, as a row-major matrix with a row for each.
 struct VectorSet {
   int64_t width = 0;
   std::vector<float> values;
-  std::vector<int32_t> ids;  // Rising. Only from EmbedItems.
+  std::vector<int32_t> ids;  // Each row's id, in ascending order. Only EmbedItems sets it.
 
   int64_t size() const { return std::ssize(values) / width; }
 };
 
-// The one data layer that `node` depends on, if there is just one and it holds single ids. All that
-// the node can give for them can then be listed.
+// The data layer that `node` depends on, if there is only one and it holds single ids. The node's
+// output can then be computed for every id in the vocabulary.
 std::optional<int> FindItemInput(const Graph& graph, int node);
 
-// The node's vector for every word, name or id of that data layer, the unseen one aside.
+// The node's embedding of every id of that data layer, except the id for unseen values.
 VectorSet EmbedItems(const Network& network, int node);
 
 OwnedMatrix UploadVectors(Backend& backend, const VectorSet& set);
 
-// Exact dot products of queries with all of some candidates, a block of queries at a time.
+// Computes the dot product of each query with every candidate, as one GEMM for each block of
+// queries.
 class Scorer {
  public:
   Scorer(Backend& backend, OwnedMatrix candidates);
   Scorer(Backend& backend, const VectorSet& candidates)
       : Scorer(backend, UploadVectors(backend, candidates)) {}
 
-  // Calls body(number of the query, its score for each candidate).
+  // Calls body(index of the query, its score for each candidate).
   void Score(std::span<const float> queries,
              const std::function<void(int64_t, std::span<const float>)>& body);
 

@@ -1,4 +1,4 @@
-// What a Model does with vectors.
+// Model's methods for embeddings: VectorLayer, Nearest and ExportVectors.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -68,14 +68,14 @@ int64_t Model::Nearest(const NearestOptions& options,
                        const std::function<void(const std::vector<Neighbor>&)>& on_query) const {
   Require(options.k > 0, "k should be above 0, got {}", options.k);
   const Towers towers = ChooseTowers(state_->graph, options.layers);
-  const Session session(*this);
-  const Network network = session.network();
+  const ExecutionContext context(*this);
+  const Network network = context.network();
   NamedVectors candidates =
       options.candidates.empty()
           ? EmbedKnownItems(network, towers.candidate, "give files of candidates")
           : EmbedCandidateFiles(network, towers.candidate, state_->Files(options.candidates));
   Scorer scorer(network.backend, candidates.set);
-  candidates.set.values = std::vector<float>();  // The scorer has its own.
+  candidates.set.values = std::vector<float>();  // The scorer has made its own copy.
   const std::vector<int32_t>& ids = candidates.set.ids;
   return EmbedFiles(
       network, towers.query, state_->Files(options.input), [&](const std::vector<float>& queries) {
@@ -96,10 +96,11 @@ int64_t Model::ExportVectors(const std::filesystem::path& output, const std::str
   const Towers towers =
       ChooseTowers(state_->graph, layer.empty() ? std::vector<std::string>() : std::vector{layer});
   const NamedVectors items =
-      EmbedKnownItems(Session(*this).network(), towers.candidate,
+      EmbedKnownItems(ExecutionContext(*this).network(), towers.candidate,
                       "name a lookup layer, or predict this one into a .npy file");
   const Notice notice = NoticeOf(state_->options);
-  ending == ".npy" ? WriteNpyWithNames(output, items, notice) : WriteWord2Vec(output, items, notice);
+  ending == ".npy" ? WriteNpyWithNames(output, items, notice)
+                   : WriteWord2Vec(output, items, notice);
   return items.set.size();
 }
 

@@ -8,13 +8,15 @@
 
 namespace paddle_lite {
 
-// Flips and crops the images of training's batches at random, as their data layers say.
+// Data augmentation: random horizontal flips and padded crops of training images, as their data
+// layers ask.
 class Augmenter {
  public:
   Augmenter(const Network& network, const Plan& plan);
 
   bool has_work() const { return !columns_.empty(); }
-  // A changed copy, which lasts until the next call. The draws follow from the seed and `step`.
+  // Returns an augmented copy, which is valid until the next call. The random numbers depend only
+  // on the seed, `step` and each sample's index.
   const Batch& Apply(const Batch& batch, int64_t step);
 
  private:

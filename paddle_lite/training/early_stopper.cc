@@ -8,7 +8,7 @@
 namespace paddle_lite {
 namespace {
 
-// Higher is better.
+// The metric, negated where necessary so that higher is always better. NaN is the worst score.
 double ScoreOf(const Evaluation& evaluation, const std::string& measure) {
   double score = -evaluation.loss;
   for (const auto& [name, value] : evaluation.metrics) {
@@ -22,16 +22,16 @@ double ScoreOf(const Evaluation& evaluation, const std::string& measure) {
 
 }  // namespace
 
-EarlyStopper::EarlyStopper(const Network& network, const std::vector<std::string>& measure_names)
+EarlyStopper::EarlyStopper(const Network& network, const std::vector<std::string>& metric_names)
     : network_(network),
       config_(network.graph.config().proto().early_stopping()),
       enabled_(network.graph.config().proto().has_early_stopping()) {
   if (!enabled_) return;
-  if (std::ranges::count(measure_names, config_.metric()) == 0) {
+  if (std::ranges::count(metric_names, config_.metric()) == 0) {
     network.graph.config().FailAt(
         "early_stopping.metric",
         fmt::format("this network has no metric \"{}\"{}", config_.metric(),
-                    Suggest(config_.metric(), measure_names)));
+                    Suggest(config_.metric(), metric_names)));
   }
   for (const GraphParameter& parameter : network.graph.parameters()) {
     best_weights_.push_back(NewMatrixLike(parameter, network.backend));
@@ -50,12 +50,12 @@ void EarlyStopper::RequireBothClasses(const Evaluation& evaluation,
 }
 
 void EarlyStopper::Observe(int pass, const Evaluation& evaluation) {
-  if (!Recall(pass, evaluation)) return;
+  if (!Replay(pass, evaluation)) return;
   for (size_t i = 0; i < best_weights_.size(); ++i)
     network_.backend.Run(op::Copy{network_.weights[i], best_weights_[i].matrix});
 }
 
-bool EarlyStopper::Recall(int pass, const Evaluation& evaluation) {
+bool EarlyStopper::Replay(int pass, const Evaluation& evaluation) {
   if (!enabled_) return false;
   const double score = ScoreOf(evaluation, config_.metric());
   if (best_pass_ == 0 || score > best_score_) {

@@ -9,26 +9,28 @@
 
 namespace paddle_lite {
 
-// Keeps a copy of the weights of the best pass, and says when to give up on a better one. If the
-// config has no early_stopping, it does nothing.
+// Early stopping: keeps a copy of the best epoch's weights, and stops the run after `patience`
+// epochs without a better one. It does nothing if the config has no early_stopping.
 class EarlyStopper {
  public:
-  EarlyStopper(const Network& network, const std::vector<std::string>& measure_names);
+  EarlyStopper(const Network& network, const std::vector<std::string>& metric_names);
 
   bool needs_both_classes() const { return enabled_ && IsAuc(config_.metric()); }
   // Throws if the metric is an AUC that the data cannot give, since no epoch could then be chosen.
   void RequireBothClasses(const Evaluation& evaluation, const std::string& data_name) const;
 
+  // Call after each epoch. If it is the best so far, its weights are copied.
   void Observe(int pass, const Evaluation& evaluation);
-  // Like Observe, for a pass whose weights are gone. Returns whether it is the best so far.
-  bool Recall(int pass, const Evaluation& evaluation);
+  // Like Observe, but copies no weights. A resumed run replays its earlier epochs through this.
+  // Returns whether the epoch is the best so far.
+  bool Replay(int pass, const Evaluation& evaluation);
   // The copy of the best weights, by their names in a checkpoint. Its values are undefined until
   // has_best().
   NamedMatrices NamedWeights() const;
   bool has_best() const { return best_pass_ > 0; }
   bool has_stopped() const { return has_stopped_; }
 
-  // Puts back the best weights, and returns their pass.
+  // Copies the best weights back into the network, and returns their epoch.
   int RestoreBest(int last_pass);
 
  private:

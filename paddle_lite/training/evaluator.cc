@@ -17,7 +17,7 @@ Task EvaluationTask(const Graph& graph) {
 }  // namespace
 
 Evaluator::Evaluator(const Network& network)
-    : network_(network), tally_(network), executor_(network, EvaluationTask(network.graph)) {}
+    : network_(network), loss_meter_(network), executor_(network, EvaluationTask(network.graph)) {}
 
 Evaluator::AllMetrics Evaluator::NewMetrics() const {
   AllMetrics metrics;
@@ -25,7 +25,8 @@ Evaluator::AllMetrics Evaluator::NewMetrics() const {
   return metrics;
 }
 
-// The first loss's metrics have plain names, and the others' begin with their layer's.
+// The first loss's metrics have plain names, such as "auc". Those of other losses are prefixed with
+// the loss layer's name, as in "clicks/auc".
 MetricValues Evaluator::Results(const AllMetrics& metrics) const {
   MetricValues results;
   for (size_t i = 0; i < metrics.size(); ++i) {
@@ -37,7 +38,7 @@ MetricValues Evaluator::Results(const AllMetrics& metrics) const {
   return results;
 }
 
-std::vector<std::string> Evaluator::MeasureNames() const {
+std::vector<std::string> Evaluator::MetricNames() const {
   std::vector<std::string> names = {"loss"};
   for (const auto& [name, value] : Results(NewMetrics())) names.push_back(name);
   return names;
@@ -45,22 +46,22 @@ std::vector<std::string> Evaluator::MeasureNames() const {
 
 Evaluation Evaluator::Run(BatchSource& source, int batch_size) {
   const AllMetrics metrics = NewMetrics();
-  tally_.Reset();
+  loss_meter_.Reset();
   Evaluation evaluation;
   evaluation.samples = ForEachBatch(source, batch_size, [&](const Batch& batch, int64_t step) {
     executor_.Feed(batch, step);
     executor_.Forward();
-    tally_.Add(executor_);
+    loss_meter_.Add(executor_);
     for (const auto& each : metrics) each->Add(executor_, batch);
   });
-  evaluation.loss = tally_.Mean();
+  evaluation.loss = loss_meter_.Mean();
   evaluation.metrics = Results(metrics);
   return evaluation;
 }
 
 Evaluation Model::Test(const std::string& data, int batch_size) const {
-  const Session session(*this);
-  Evaluator evaluator(session.network());
+  const ExecutionContext context(*this);
+  Evaluator evaluator(context.network());
   const ConfigFile& config = state_->graph.config();
   DataFiles files = state_->Files(data);
   if (data.empty())

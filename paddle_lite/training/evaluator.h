@@ -2,20 +2,20 @@
 
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/paddle_lite.h"
-#include "paddle_lite/training/loss_tally.h"
+#include "paddle_lite/training/loss_meter.h"
 #include "paddle_lite/training/metrics.h"
 
 namespace paddle_lite {
 
-// Measures a network's losses, and the metrics that go with them, on whole data sets.
+// Computes a network's loss and metrics over a whole data set.
 class Evaluator {
  public:
   explicit Evaluator(const Network& network);
 
   const Plan& plan() const { return executor_.plan(); }
 
-  // "loss", and then the metrics.
-  std::vector<std::string> MeasureNames() const;
+  // The names that early stopping can use: "loss", and then the metrics.
+  std::vector<std::string> MetricNames() const;
 
   Evaluation Run(BatchSource& source, int batch_size);
 
@@ -26,7 +26,7 @@ class Evaluator {
   MetricValues Results(const AllMetrics& metrics) const;
 
   Network network_;
-  LossTally tally_;
+  LossMeter loss_meter_;
   Executor executor_;
 };
 

@@ -30,7 +30,8 @@ std::set<std::string> InputsOfFrozenTables(const ModelConfig& model) {
   return inputs;
 }
 
-// 0 for floats, and for hashed ids, which all change with the number of buckets.
+// The size of the layer's vocabulary, or 0 if it cannot grow: the layer gives floats, or hashed
+// ids, which all change with the number of buckets.
 int64_t CountOfIds(const LayerConfig& layer, const Encoder& encoder) {
   if (ReadsColumns(layer) && !encoder.grows()) return 0;
   DataLayerConfig described = layer.data();

@@ -1,4 +1,4 @@
-// What an initial model's vocabularies and labels may gain from new data.
+// Growing the vocabularies and label sets of a model that is fine-tuned on new data.
 #pragma once
 
 #include <set>
@@ -8,11 +8,13 @@
 
 namespace paddle_lite {
 
-// The data layers that may get more ids. A new word is better left unseen than given a random row
-// that nothing trains; but a sample cannot do without its label.
+// The data layers whose vocabularies may grow. A vocabulary does not grow if nothing would train
+// the new embedding rows, since "unseen" is better than a random row. Labels always grow, because
+// every sample needs its class.
 std::set<std::string> GrowingLayers(const ConfigFile& config, int passes);
 
-// For each data layer that has more ids than it had in `initial`, whose own keep their meaning.
+// The old and new sizes of each vocabulary that has grown since `initial`, with its old ids
+// unchanged.
 GrownCounts FindGrownCounts(const ModelFile& initial, const Graph& graph);
 
 }  // namespace paddle_lite

@@ -10,7 +10,8 @@
 namespace paddle_lite {
 namespace {
 
-// The chance that a positive sample scores above a negative one, a tie counting as half.
+// ROC AUC: the probability that a positive sample scores above a negative one, with a tie counting
+// as half.
 class AucCounter {
  public:
   void Add(float score, bool positive) {
@@ -44,7 +45,8 @@ class AucCounter {
   bool has_nan_ = false;
 };
 
-// Metrics on a loss's first input, or the scores that it makes of that, and its second.
+// The base of metrics that compare a loss's scores (logits or estimates) with its second input, the
+// target.
 class TargetMetrics : public Metrics {
  public:
   TargetMetrics(const Network& network, int loss)
@@ -93,7 +95,7 @@ class ClassMetrics : public TargetMetrics {
       results.emplace_back(fmt::format("accuracy@{}", cutoffs_[i]), hits_[i] / rows_);
     results.emplace_back("macro_f1", f1_sum / f1_count);
     if (range_.count == 2) results.emplace_back("auc", auc_.Result());
-    if (target().type().sequence) results.emplace_back("perplexity", std::exp(surprise_ / rows_));
+    if (target().type().sequence) results.emplace_back("perplexity", std::exp(total_nll_ / rows_));
     return results;
   }
 
@@ -118,7 +120,7 @@ class ClassMetrics : public TargetMetrics {
       if (target().type().sequence) {
         double total = 0;
         for (const float logit : logits) total += std::exp(logit - *largest);
-        surprise_ += std::log(total) + *largest - logits[label];
+        total_nll_ += std::log(total) + *largest - logits[label];
       }
       classes_[label].right += rank == 0 ? 1 : 0;
       for (size_t i = 0; i < cutoffs_.size(); ++i) hits_[i] += rank < cutoffs_[i] ? 1 : 0;
@@ -130,12 +132,14 @@ class ClassMetrics : public TargetMetrics {
   std::vector<int> cutoffs_;
   std::vector<double> hits_;
   std::vector<ClassCounts> classes_;
-  double surprise_ = 0;  // Unlike the loss, it is neither weighted nor smoothed.
+  // The summed negative log-likelihood. Unlike the loss, it has no class weights or label
+  // smoothing.
+  double total_nll_ = 0;
   double rows_ = 0;
   AucCounter auc_;
 };
 
-// One yes-or-no answer has accuracy and AUC; several labels have precision@k.
+// Binary classification gets accuracy and AUC. Multi-label classification gets precision@k.
 class BinaryMetrics : public TargetMetrics {
  public:
   BinaryMetrics(const Network& network, int loss)
@@ -179,13 +183,13 @@ class BinaryMetrics : public TargetMetrics {
   AucCounter auc_;
 };
 
-// In the target's own units.
+// RMSE and MAE, in the target's own units and not the standardised ones.
 class ErrorMetrics : public TargetMetrics {
  public:
   using TargetMetrics::TargetMetrics;
 
   MetricValues Results() override {
-    return {{"rmse", std::sqrt(squares_ / count_)}, {"mae", sizes_ / count_}};
+    return {{"rmse", std::sqrt(squared_errors_ / count_)}, {"mae", absolute_errors_ / count_}};
   }
 
  private:
@@ -196,13 +200,13 @@ class ErrorMetrics : public TargetMetrics {
         return target().is_data() ? target().encoder->Restore(value, at % width) : value;
       };
       const double error = restore(outputs[at]) - restore(targets.floats[at]);
-      squares_ += error * error;
-      sizes_ += std::abs(error);
+      squared_errors_ += error * error;
+      absolute_errors_ += std::abs(error);
     }
   }
 
-  double squares_ = 0;
-  double sizes_ = 0;
+  double squared_errors_ = 0;
+  double absolute_errors_ = 0;
   double count_ = 0;
 };
 

@@ -11,27 +11,28 @@ namespace paddle_lite {
 
 using MetricValues = std::vector<std::pair<std::string, double>>;
 
-// What is measured, besides the loss itself, from the inputs of one loss layer.
+// The metrics, such as accuracy, that are computed from the inputs of one loss layer.
 class Metrics {
  public:
   virtual ~Metrics() = default;
 
-  // After the executor has run `batch` forward.
+  // Adds a batch. Call it after the executor's forward pass on `batch`.
   virtual void Add(const Executor& executor, const Batch& batch) = 0;
-  // NaN where nothing was added.
+  // A metric that is undefined, for instance because nothing was added, is NaN.
   virtual MetricValues Results() = 0;
 };
 
 std::unique_ptr<Metrics> MetricsFor(const Network& network, int loss);
 
-// recall@k of a loss on two towers.
+// recall@k, for a two-tower loss.
 std::unique_ptr<Metrics> MakeRecallMetrics(const Network& network, int loss);
 
-// How many scores beat the one at `position`. In a tie the earlier wins, as it does in a
+// The rank, from 0, of the score at `position`. In a tie the lower index wins, as it does in a
 // prediction.
 int64_t RankAmong(std::span<const float> scores, int64_t position);
 
-// The config's metrics_at, or else those of `defaults` that are below `choices`.
+// The values of k for metrics such as accuracy@k: the config's metrics_at, or else those of
+// `defaults` that are below `choices`.
 std::vector<int> MetricCutoffs(const Graph& graph, std::vector<int> defaults, int64_t choices);
 
 }  // namespace paddle_lite

@@ -16,8 +16,8 @@ float Positive(std::string_view option, double value) {
       CheckedOption(option, value, value >= FLT_MIN && value <= FLT_MAX, "above 0"));
 }
 
-// The share of a running mean that each new value takes.
-float RateOfMean(std::string_view option, double kept) {
+// Turns the decay of an exponential moving average, such as beta1, into 1 - decay.
+float OneMinusDecay(std::string_view option, double kept) {
   return static_cast<float>(
       1 - CheckedOption(option, kept, kept >= 0 && kept < 1, "at least 0 and below 1"));
 }
@@ -52,14 +52,14 @@ OptimizerSettings ReadAdagrad(const OptimizerConfig& config) {
 
 OptimizerSettings ReadRmsProp(const OptimizerConfig& config) {
   OptimizerSettings settings = ReadShared(config, UpdateKind::kRmsProp, 1e-2, 1e-8);
-  settings.rule.square_rate = RateOfMean("alpha", config.alpha());
+  settings.rule.square_rate = OneMinusDecay("alpha", config.alpha());
   return settings;
 }
 
 OptimizerSettings ReadAdam(const OptimizerConfig& config) {
   OptimizerSettings settings = ReadShared(config, UpdateKind::kAdam, 1e-3, 1e-8);
-  settings.rule.mean_rate = RateOfMean("beta1", config.beta1());
-  settings.rule.square_rate = RateOfMean("beta2", config.beta2());
+  settings.rule.mean_rate = OneMinusDecay("beta1", config.beta1());
+  settings.rule.square_rate = OneMinusDecay("beta2", config.beta2());
   settings.beta1 = config.beta1();
   settings.beta2 = config.beta2();
   return settings;

@@ -13,9 +13,9 @@ namespace paddle_lite {
 struct OptimizerSettings {
   UpdateRule rule;
   double learning_rate = 0;
-  double beta1 = 0;  // Those of Adam's corrections; 0 leaves a mean as it is.
+  double beta1 = 0;  // The betas for Adam's bias correction; 0 means no correction.
   double beta2 = 0;
-  float clip_norm = 0;  // 0 for none.
+  float clip_norm = 0;  // 0 means no clipping.
 
   // `step` counts from 0.
   StepRates RatesAt(int64_t step, double scheduled_rate) const;
@@ -23,7 +23,8 @@ struct OptimizerSettings {
 
 struct OptimizerEntry {
   OptimizerSettings (*read)(const OptimizerConfig& config);
-  std::set<std::string> options;  // Those it takes, besides the ones that all do.
+  // The options that it accepts, besides those that all optimizers do.
+  std::set<std::string> options;
 };
 
 using OptimizerRegistry = Registry<OptimizerEntry>;

@@ -35,7 +35,8 @@ class RecallMetrics : public Metrics {
     return network_.backend.Download(executor.Value(query_).value);
   }
 
-  // `items` has each query's own candidate, or kUnknownItem, which is a miss.
+  // `items` has the index of each query's correct candidate, or kUnknownItem, which counts as a
+  // miss.
   void Rank(Scorer& scorer, std::span<const float> queries, const std::vector<int64_t>& items) {
     samples_ += static_cast<double>(items.size());
     scorer.Score(queries, [&](int64_t query, std::span<const float> scores) {
@@ -54,7 +55,7 @@ class RecallMetrics : public Metrics {
   double samples_ = 0;
 };
 
-// Where an item is one id, the candidates are all the items that the model knows.
+// If an item is a single id, the candidates are the model's whole vocabulary of items.
 class RecallOverAllItems : public RecallMetrics {
  public:
   RecallOverAllItems(const Network& network, int loss, int column)
@@ -80,7 +81,8 @@ class RecallOverAllItems : public RecallMetrics {
   std::vector<int32_t> ids_;
 };
 
-// Where an item is a text or several columns, they are the distinct items of the data itself.
+// If an item is a text or several columns, the candidates are the distinct items in the evaluated
+// data.
 class RecallOverOwnItems : public RecallMetrics {
  public:
   RecallOverOwnItems(const Network& network, int loss)
@@ -107,7 +109,7 @@ class RecallOverOwnItems : public RecallMetrics {
   }
 
  private:
-  // All that the item's tower reads of a sample.
+  // A key that identifies a sample's item: the bytes of all the item tower's inputs.
   std::string ItemKey(const Batch& batch, int64_t sample) const {
     std::string key;
     for (const int input : network().graph.inputs()) {

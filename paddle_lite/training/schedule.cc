@@ -36,8 +36,8 @@ void Schedule::Read(int64_t steps_in_pass) {
                 "at least 0");
   RequireOption(steps_in_pass > 0 || (curve_ < Curve::kLinear && !config_.has_every_passes()),
                 "type",
-                "this schedule goes by the length of the run, so it needs training data or, for "
-                "the host's own batches, steps_in_pass");
+                "this schedule depends on the length of the run, so it needs training data or, if "
+                "you pass your own batches to Step, steps_in_pass");
   if (curve_ != Curve::kStep) return;
 
   CheckedOption("factor", config_.factor(), config_.factor() > 0 && std::isfinite(config_.factor()),

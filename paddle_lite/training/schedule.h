@@ -6,7 +6,7 @@
 
 namespace paddle_lite {
 
-// The learning rate of each step of a run.
+// The learning rate schedule: a linear warm-up, and then a constant, step, linear or cosine curve.
 class Schedule {
  public:
   // Both counts are 0 if they are not known.

@@ -4,7 +4,7 @@
 
 namespace paddle_lite {
 
-// Checks all of a config that is not the model.
+// Checks every part of a config except the `model` block.
 void CheckTrainingSettings(const ConfigFile& config);
 
 int BatchesPerStep(const ConfigFile& config);

@@ -7,7 +7,8 @@
 
 namespace paddle_lite {
 
-// The batches of the last few steps, in case one has to be run again. Their memory is reused.
+// A ring buffer of the last few steps' batches. If a loss turns out to be NaN, its batch is run
+// again to find the layer at fault.
 class StepBatches {
  public:
   StepBatches(int batches_per_step, int steps_kept)
@@ -16,9 +17,10 @@ class StepBatches {
   int64_t steps_kept() const { return std::ssize(steps_); }
   std::span<const Batch> Of(int64_t step) const;
 
-  // Returns false at the end of a pass. The last step of one may get fewer batches.
+  // Reads one step's batches, and returns false at the end of an epoch. An epoch's last step may
+  // get fewer batches.
   bool Read(int64_t step, BatchSource& source, int batch_size);
-  // Makes a step's batches of equal parts of `samples`, which it may use up.
+  // Splits `samples` evenly into one step's batches. It may take over the contents of `samples`.
   void Divide(int64_t step, const Graph& graph, Batch& samples);
 
  private:

@@ -1,12 +1,14 @@
-#include "paddle_lite/training/training_run.h"
 #include "paddle_lite/model/model_format.h"
+#include "paddle_lite/training/training_run.h"
 
 namespace paddle_lite {
 namespace {
 
-// Where the model's own data lay is no part of it, whether or not it has been through a file.
+// The model's config without its data paths, so that a model that was just trained behaves like one
+// that was saved and loaded.
 std::shared_ptr<const ConfigFile> ConfigOf(const Model& model) {
-  return std::make_shared<ConfigFile>(StoredConfig(model.state().graph.config().proto()), "the model's config");
+  return std::make_shared<ConfigFile>(StoredConfig(model.state().graph.config().proto()),
+                                      "the model's config");
 }
 
 TrainOptions StartingFrom(const Model& model, TrainOptions options) {
@@ -27,14 +29,16 @@ Trainer::Trainer(const Config& config, const TrainOptions& options, const RunOpt
     : run_(std::make_unique<TrainingRun>(config.file(), options, run, /*needs_data=*/false)) {}
 
 Trainer::Trainer(const Model& model, const TrainOptions& options, const RunOptions& run)
-    : run_(std::make_unique<TrainingRun>(*ConfigOf(model), StartingFrom(model, options), run, /*needs_data=*/false)) {}
+    : run_(std::make_unique<TrainingRun>(*ConfigOf(model), StartingFrom(model, options), run,
+                                         /*needs_data=*/false)) {}
 
 Trainer::Trainer(Trainer&&) noexcept = default;
 Trainer& Trainer::operator=(Trainer&&) noexcept = default;
 Trainer::~Trainer() = default;
 
 TrainingRun& Trainer::run() const {
-  Require(run_ != nullptr, "this Trainer has finished its run, or has been moved from; make another to train on");
+  Require(run_ != nullptr,
+          "this Trainer has finished its run, or has been moved from; make another to train on");
   return *run_;
 }
 

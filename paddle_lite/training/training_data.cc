@@ -6,14 +6,15 @@
 #include "paddle_lite/batching/input_batcher.h"
 #include "paddle_lite/batching/memory_source.h"
 #include "paddle_lite/batching/row_source.h"
+#include "paddle_lite/model/notices.h"
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/training/settings.h"
-#include "paddle_lite/model/notices.h"
 
 namespace paddle_lite {
 namespace {
 
-// Given paths start at the working folder, and the config's at its own.
+// Paths in the options are relative to the working folder, and those in the config to the config's
+// folder.
 DataFiles ChooseFiles(const ConfigFile& config, DataUse use, const std::string& given,
                       const RunOptions& run) {
   const DataConfig& data =
@@ -51,8 +52,8 @@ void TrainingData::RequireTrain() const {
                  "expected training data: `train_data { path: \"...\" }`, or --train_data");
 }
 
-// Tensors hold ids and not words, and a pipe has to be left for training itself.
-bool TrainingData::CanTeach() const {
+// Tensor files hold ids and not words, and a pipe can be read only once, which training needs.
+bool TrainingData::CanGrowVocabularies() const {
   const auto is_pipe = [](const std::filesystem::path& path) {
     std::error_code unknown;
     return path == "-" || is_fifo(path, unknown);
@@ -66,13 +67,14 @@ Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::strin
   RequireKnownTypes(config_);
   Encoders encoders = MakeEncoders(config_);
   Encoders learners;
-  std::vector<Encoder*> readers;  // Those that do not learn still help to find the header.
+  // Encoders that learn nothing are included, since their columns help to find the header.
+  std::vector<Encoder*> readers;
   for (const LayerConfig& layer : config_.proto().model().layer()) {
     if (!TraitsOf(layer).is_data || !ReadsColumns(layer)) continue;
     const std::shared_ptr<Encoder>& encoder = encoders[layer.name()];
     if (initial != nullptr && initial->HasLearned(layer.name())) {
       initial->LoadLearned(layer, *encoder);
-      if (!encoder->grows() || !growing.contains(layer.name()) || !CanTeach()) continue;
+      if (!encoder->grows() || !growing.contains(layer.name()) || !CanGrowVocabularies()) continue;
     }
     readers.push_back(encoder.get());
     if (encoder->learns()) learners[layer.name()] = encoder;
@@ -101,8 +103,8 @@ std::unique_ptr<BatchSource> TrainingData::OpenTest(const Graph& graph, const Pl
                                : OpenInputs(graph, plan, test_samples_, {}, "test_samples");
 }
 
-Encoders LearnIfPossible(const ConfigFile& config, const std::string& train_data,
-                         const RunOptions& run) {
+Encoders FitEncodersIfPossible(const ConfigFile& config, const std::string& train_data,
+                               const RunOptions& run) {
   if (!train_data.empty() || config.proto().train_data().has_path())
     return TrainingData(config, train_data, "", run).Learn();
   if (run.on_notice && std::ranges::any_of(config.proto().model().layer(), ReadsColumns)) {

@@ -8,10 +8,10 @@
 
 namespace paddle_lite {
 
-// What a run trains and measures on: the samples or files given, or else the config's files.
+// A run's training and test data: the samples or files in its options, or else the config's files.
 class TrainingData {
  public:
-  // It views the options' samples.
+  // The options' samples are not copied, and must outlive this object.
   TrainingData(const ConfigFile& config, const TrainOptions& options, const RunOptions& run);
   // Fails if there are no files to train on.
   TrainingData(const ConfigFile& config, const std::string& train_data,
@@ -22,14 +22,16 @@ class TrainingData {
   bool has_train() const { return !train_.paths.empty() || !train_samples_.empty(); }
   bool has_test() const { return !test_.paths.empty() || !test_samples_.empty(); }
   void RequireTrain() const;
-  // Early stopping chooses a model, so it gets data of its own even if there is test data.
+  // The fraction of the training data that is held out for validation. Early stopping selects a
+  // model, so it gets a validation split even if there is test data.
   double held_out_share() const {
     return !has_test() || config_.proto().has_early_stopping() ? config_.proto().validation_share()
                                                                : 0;
   }
 
-  // Encoders that have learned from the training data. What `initial` has learned is kept, since
-  // its weights go by those ids and means; the `growing` layers may add ids after its own.
+  // Fits the encoders (vocabularies, column means) to the training data. What `initial` has learned
+  // is kept, since its weights depend on those ids and means; the `growing` layers may add new ids
+  // after the old ones.
   Encoders Learn(const ModelFile* initial = nullptr,
                  const std::set<std::string>& growing = {}) const;
 
@@ -38,7 +40,7 @@ class TrainingData {
   std::unique_ptr<BatchSource> OpenTest(const Graph& graph, const Plan& plan) const;
 
  private:
-  bool CanTeach() const;
+  bool CanGrowVocabularies() const;
 
   const ConfigFile& config_;
   DataFiles train_;
@@ -47,8 +49,9 @@ class TrainingData {
   std::span<const Input> test_samples_;
 };
 
-// For looking at a network. Without training data, it gives notice that sizes have stand-ins.
-Encoders LearnIfPossible(const ConfigFile& config, const std::string& train_data,
-                         const RunOptions& run);
+// Fits the encoders for inspecting a network. Without training data it returns none, and gives
+// notice that vocabulary sizes are placeholders.
+Encoders FitEncodersIfPossible(const ConfigFile& config, const std::string& train_data,
+                               const RunOptions& run);
 
 }  // namespace paddle_lite

@@ -9,12 +9,13 @@ namespace {
 
 constexpr double kSecondsBetweenReports = 0.1;
 
-// How often the loss is recorded, besides at the end of each pass.
+// How often the training loss is logged, in addition to the end of each epoch.
 int64_t StepsBetweenRecords(int64_t steps) {
   return steps == 0 ? 100 : std::clamp<int64_t>(steps / 200, 1, 1000);
 }
 
-// Ends its passes early once a run is to stop, so that a long evaluation does not hold that up.
+// A source that ends early once the run is asked to stop, so that a long evaluation does not delay
+// the checkpoint.
 class StoppableSource : public BatchSource {
  public:
   StoppableSource(BatchSource& source, std::function<bool()> should_stop)
@@ -43,7 +44,7 @@ bool TrainingRun::is_over() const {
 bool TrainingRun::Step() {
   data_.RequireTrain();
   Require(train_ != nullptr,
-          "steps_in_pass says that the host gives the batches; pass one to Step");
+          "steps_in_pass is set, so the caller supplies the batches; pass one to Step");
   while (!ShouldStop() && !is_over() && !has_next_batches_) {
     if (!state_.position.in_pass) BeginPass();
     SeekInPass();
@@ -70,16 +71,19 @@ double TrainingRun::Step(const Inputs& samples) {
       EndPass();
     }
   };
-  end_pass_if_due();  // The run may have been stopped while it evaluated.
-  Require(!is_over(), "the run is over after {} steps, so it takes no more", state_.position.step);
-  if (!batcher_) batcher_.emplace(model_->graph, evaluator_->plan(), /*finite_only=*/true, model_->options.on_notice);
+  end_pass_if_due();  // The run may have been interrupted during the last epoch's evaluation.
+  Require(!is_over(), "the run is over after {} steps, so Step cannot be called again",
+          state_.position.step);
+  if (!batcher_)
+    batcher_.emplace(model_->graph, evaluator_->plan(), /*finite_only=*/true,
+                     model_->options.on_notice);
   batcher_->Fill(samples, host_batch_);
   Require(host_batch_.samples > 0, "a step needs samples, got none");
   batches_->Divide(state_.position.step, model_->graph, host_batch_);
   if (!state_.position.in_pass) BeginPass();
-  const std::vector<double> before = learner_->tally().Totals();
+  const std::vector<double> before = step_runner_->loss_meter().Totals();
   TakeStep();
-  const double loss = learner_->tally().MeanSince(before);
+  const double loss = step_runner_->loss_meter().MeanSince(before);
   CheckLoss();
   end_pass_if_due();
   AfterStep();
@@ -92,11 +96,12 @@ void TrainingRun::BeginPass() {
   ++position.pass;
   position.in_pass = true;
   position.steps_in_pass = position.samples_in_pass = 0;
-  learner_->ResetMeanLoss();
-  state_.recorded_totals = learner_->tally().Totals();
+  step_runner_->ResetMeanLoss();
+  state_.recorded_totals = step_runner_->loss_meter().Totals();
 }
 
-// All that resuming asks of a source: that a pass's samples follow from its key alone.
+// Starts the epoch's data, and skips the samples that were trained on before a resume. This relies
+// only on a source giving the same order for the same shuffle key.
 void TrainingRun::SeekInPass() {
   const RunPosition& position = state_.position;
   const uint64_t order = RandomKey(model_->options.seed, fmt::format("pass {}", position.pass));
@@ -111,7 +116,8 @@ void TrainingRun::SeekInPass() {
           train_->name(), position.samples_in_pass);
 }
 
-// Reading ahead lets a pass end with its last step, and so before that step's checkpoint.
+// Reading one step ahead detects the end of an epoch right after its last step, so that step's
+// checkpoint includes the epoch's evaluation.
 void TrainingRun::ReadAheadOrEndPass() {
   has_next_batches_ = batches_->Read(state_.position.step, *train_, batch_size_);
   if (!has_next_batches_) EndPass();
@@ -124,7 +130,7 @@ void TrainingRun::TakeStep() {
   const std::span<const Batch> batches = batches_->Of(position.step);
   const double learning_rate = schedule_->RateAt(position.step);
   try {
-    learner_->Step(batches, learning_rate);
+    step_runner_->Step(batches, learning_rate);
   } catch (const Error& error) {
     Fail("step {}{}: {}", position.step + 1, train_ ? ", on a batch of " + train_->name() : "",
          error.what());
@@ -164,14 +170,14 @@ void TrainingRun::EndPass() {
   if (validation_ || test_) {
     BatchSource& source = validation_ ? *validation_ : *test_;
     evaluation = Evaluate(source);
-    if (!evaluation) return;  // The pass stays open, and a resumed run ends it.
+    if (!evaluation) return;  // The epoch stays unfinished, and a resumed run evaluates it again.
     stopper_->RequireBothClasses(*evaluation, source.name());
     stopper_->Observe(state_.position.pass, *evaluation);
   }
   RunPosition& position = state_.position;
   position.in_pass = false;
   checkpoint_.clear();
-  Record({position.step, position.pass, position.learning_rate, learner_->MeanLoss(),
+  Record({position.step, position.pass, position.learning_rate, step_runner_->MeanLoss(),
           /*ends_pass=*/true, evaluation});
   if (options_.on_pass) options_.on_pass(Progress(), evaluation);
 }
@@ -180,8 +186,8 @@ void TrainingRun::RecordInterval() {
   CheckLoss();
   const RunPosition& position = state_.position;
   if (position.step == (state_.history.empty() ? 0 : state_.history.back().step)) return;
-  const double loss = learner_->tally().MeanSince(state_.recorded_totals);
-  state_.recorded_totals = learner_->tally().Totals();
+  const double loss = step_runner_->loss_meter().MeanSince(state_.recorded_totals);
+  state_.recorded_totals = step_runner_->loss_meter().Totals();
   Record({position.step, position.pass, position.learning_rate, loss});
 }
 
@@ -191,7 +197,7 @@ void TrainingRun::Record(const RunRecord& record) {
 }
 
 void TrainingRun::CheckLoss() {
-  const std::optional<int64_t> number = learner_->FirstBadStep();
+  const std::optional<int64_t> number = step_runner_->FirstNonFiniteBatch();
   if (!number) return;
   if (failure_.empty()) {
     const int batches_per_step = config_->proto().batches_per_step();
@@ -199,7 +205,8 @@ void TrainingRun::CheckLoss() {
     failure_ = fmt::format(
         "step {}: the loss is not finite; the first NaN or infinity is in {}. Try a lower "
         "learning_rate, or clip_norm",
-        step + 1, learner_->FindNonFinite(batches_->Of(step)[*number % batches_per_step], *number));
+        step + 1,
+        step_runner_->FindNonFinite(batches_->Of(step)[*number % batches_per_step], *number));
     if (log_) log_->DrawCurve(state_.history);
   }
   Fail("{}", failure_);
@@ -214,7 +221,8 @@ std::optional<Evaluation> TrainingRun::Evaluate(BatchSource& source) {
   StoppableSource stoppable(source, [this] { return ShouldStop(); });
   Evaluation evaluation = evaluator_->Run(stoppable, batch_size_);
   if (stopped_) return std::nullopt;
-  ranks_.TakeFromFirst(evaluation);  // Early stopping must not hang on how a machine rounds.
+  // Ranks may round differently, but must all stop at the same epoch.
+  ranks_.BroadcastFromRank0(evaluation);
   if (&source != test_.get()) evaluation.data = &source == train_.get() ? "train" : "validation";
   for (const std::string& problem : DescribeUndefinedMetrics(evaluation, source.name())) {
     if (noticed_.insert(problem).second) NoticeOf(model_->options)(problem);
@@ -224,9 +232,10 @@ std::optional<Evaluation> TrainingRun::Evaluate(BatchSource& source) {
 
 TrainProgress TrainingRun::Progress() const {
   const RunPosition& position = state_.position;
-  TrainProgress progress{
-      position.pass,         passes_, position.step, steps_, position.samples, learner_->MeanLoss(),
-      position.learning_rate};
+  TrainProgress progress{position.pass,         passes_,
+                         position.step,         steps_,
+                         position.samples,      step_runner_->MeanLoss(),
+                         position.learning_rate};
   if (position.step == start_.step) return progress;
   progress.seconds = clock_.seconds();
   progress.samples_per_second =
@@ -248,8 +257,9 @@ std::filesystem::path TrainingRun::SaveCheckpoint() {
   Require(!options_.save_dir.empty(), "a checkpoint needs a save_dir");
   if (!checkpoint_.empty()) return checkpoint_;
   CheckLoss();
-  // The other ranks wait here, since one that left could get the first killed as it writes.
-  checkpoint_ = ranks_.FromFirst(save_dir_ ? WriteToSaveDir().string() : "");
+  // The broadcast makes the other ranks wait. If one exited, the launcher could kill rank 0 while
+  // it writes.
+  checkpoint_ = ranks_.ValueOfRank0(save_dir_ ? WriteToSaveDir().string() : "");
   since_checkpoint_ = Stopwatch();
   return checkpoint_;
 }
@@ -257,7 +267,7 @@ std::filesystem::path TrainingRun::SaveCheckpoint() {
 std::filesystem::path TrainingRun::WriteToSaveDir() {
   const int64_t step = state_.position.step;
   std::filesystem::path path = save_dir_->CheckpointPath(step);
-  state_.loss_totals = learner_->tally().Totals();
+  state_.loss_totals = step_runner_->loss_meter().Totals();
   state_.recorded_totals.resize(state_.loss_totals.size());
   try {
     WriteCheckpoint(path, model_->network(), StateBesidesWeights(), state_);
@@ -272,7 +282,8 @@ TrainResult TrainingRun::Finish() {
   CheckLoss();
   const RunPosition& position = state_.position;
   if (position.in_pass && !train_ && options_.steps_in_pass == 0 && !stopped_) EndPass();
-  // With the last weights and not the best, so that more passes can follow.
+  // The final checkpoint has the last weights and not the best, so that training can continue from
+  // it.
   if (writes_checkpoints()) SaveCheckpoint();
   if (log_) log_->DrawCurve(state_.history);
 
@@ -289,9 +300,10 @@ TrainResult TrainingRun::Finish() {
   result.stopped = stopped_;
   if (stopped_) return result;
   model_->backend->Wait();  // Other back ends will read the weights.
-  // The host's batches are gone, so all that is known of them is their loss in the last pass.
-  result.evaluation =
-      evaluation.value_or(Evaluation{position.samples_in_pass, learner_->MeanLoss(), {}, "train"});
+  // The caller's batches cannot be evaluated again, so the result is their training loss in the
+  // last epoch.
+  result.evaluation = evaluation.value_or(
+      Evaluation{position.samples_in_pass, step_runner_->MeanLoss(), {}, "train"});
   if (save_dir_) result.model.Save(save_dir_->ModelPath());
   return result;
 }

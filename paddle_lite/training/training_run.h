@@ -8,21 +8,23 @@
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/training/early_stopper.h"
 #include "paddle_lite/training/evaluator.h"
-#include "paddle_lite/training/learner.h"
 #include "paddle_lite/training/save_dir/checkpoint.h"
 #include "paddle_lite/training/save_dir/run_log.h"
 #include "paddle_lite/training/save_dir/save_dir.h"
 #include "paddle_lite/training/schedule.h"
 #include "paddle_lite/training/step_batches.h"
+#include "paddle_lite/training/step_runner.h"
 #include "paddle_lite/training/stopwatch.h"
 #include "paddle_lite/training/training_data.h"
 
 namespace paddle_lite {
 
-// What is behind a Trainer. training_setup.cc starts or resumes it, and training_run.cc runs it.
+// The implementation of a Trainer. training_setup.cc starts or resumes the run, and training_run.cc
+// has its loop. A "pass" in these names is an epoch.
 class TrainingRun {
  public:
-  // Without `needs_data`, the host may give the batches.
+  // If `needs_data` is false, there may be no training data, and the caller passes the batches to
+  // Step.
   TrainingRun(const ConfigFile& config, TrainOptions options, const RunOptions& given,
               bool needs_data);
 
@@ -59,7 +61,7 @@ class TrainingRun {
   bool writes_checkpoints() const {
     return !options_.save_dir.empty() && config_->proto().checkpoint().keep() > 0;
   }
-  // Absent if the run was stopped meanwhile.
+  // Returns nothing if should_stop interrupted the evaluation.
   std::optional<Evaluation> Evaluate(BatchSource& source);
 
   std::shared_ptr<const ConfigFile> config_;
@@ -68,15 +70,15 @@ class TrainingRun {
   int batch_size_;
   int passes_;
   TrainingData data_;
-  std::optional<SaveDir> save_dir_;  // Of several ranks, only the first has these two.
+  std::optional<SaveDir> save_dir_;  // With several ranks, only rank 0 has these two.
   std::optional<RunLog> log_;
 
   std::shared_ptr<ModelState> model_;
-  std::optional<Learner> learner_;
+  std::optional<StepRunner> step_runner_;
   std::optional<Evaluator> evaluator_;
   std::optional<EarlyStopper> stopper_;
   std::optional<Schedule> schedule_;
-  std::unique_ptr<BatchSource> train_;  // Null if the host gives the batches.
+  std::unique_ptr<BatchSource> train_;  // Null if the caller passes the batches.
   std::unique_ptr<BatchSource> validation_;
   std::unique_ptr<BatchSource> test_;
   std::optional<StepBatches> batches_;
@@ -85,12 +87,12 @@ class TrainingRun {
   int64_t steps_ = 0;
 
   RunState state_;
-  bool has_next_batches_ = false;  // Whether those of the next step have been read.
+  bool has_next_batches_ = false;  // Whether the next step's batches have been read.
   bool stopped_ = false;
-  std::string failure_;               // Set once the loss was not finite.
-  std::filesystem::path checkpoint_;  // One that holds the present state, if there is any.
+  std::string failure_;               // The error message, once a loss was not finite.
+  std::filesystem::path checkpoint_;  // A checkpoint of the current state, if there is one.
   std::set<std::string> noticed_;     // Notices that every epoch would repeat.
-  RunPosition start_;                 // Where this process took over.
+  RunPosition start_;  // The position at which this process started or resumed the run.
   Stopwatch clock_;
   Stopwatch since_progress_;
   Stopwatch since_checkpoint_;

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-#include "paddle_lite/training/fine_tuning.h"
-#include "paddle_lite/training/memory_need.h"
-#include "paddle_lite/training/training_run.h"
 #include "paddle_lite/model/model_writer.h"
+#include "paddle_lite/training/fine_tuning.h"
+#include "paddle_lite/training/memory_estimate.h"
+#include "paddle_lite/training/training_run.h"
 
 namespace paddle_lite {
 namespace {
 
-// Asking a GPU for the loss makes the host wait, so that is done only every so many batches.
+// Reading the loss from a GPU forces a synchronisation, so it is checked for NaN only this often.
 constexpr int kGpuBatchesBetweenChecks = 64;
 
 std::shared_ptr<const ConfigFile> CheckedForTraining(const ConfigFile& config) {
   CheckTrainingSettings(config);
-  // Where no size depends on the data, a fault in the layers comes before one in the data.
+  // If no shape depends on the data, mistakes in the layers are reported before any data is read.
   if (std::ranges::none_of(config.proto().model().layer(), ReadsColumns)) {
     [[maybe_unused]] const Graph checked(config);
   }
@@ -27,8 +27,8 @@ std::optional<ModelFile> InitialModel(const TrainOptions& options) {
           "expected either a model to start from or an init_model, got both");
   if (!options.init_model.empty()) return ModelFile(options.init_model);
   if (!options.start_from) return std::nullopt;
-  const Session session(*options.start_from, /*threads=*/1);
-  return ModelFile::Of(session.network().graph, session.network().weights, session.backend());
+  const ExecutionContext context(*options.start_from, /*threads=*/1);
+  return ModelFile::Of(context.network().graph, context.network().weights, context.backend());
 }
 
 }  // namespace
@@ -68,9 +68,9 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
   } else {
     const std::optional<ModelFile> initial = InitialModel(options_);
     Build(initial ? data_.Learn(&*initial, GrowingLayers(config, passes_)) : data_.Learn(), run);
-    ranks_.RequireSameLearning(model_->graph.encoders());
+    ranks_.RequireSameEncoders(model_->graph.encoders());
     StartFrom(initial);
-    ranks_.TakeFromFirst(model_->network());
+    ranks_.BroadcastFromRank0(model_->network());
     RequireMetricToStopOn();
   }
   options_.start_from.reset();
@@ -86,12 +86,12 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
 // Returns the checkpoint to resume from, which the first rank chooses.
 std::optional<Checkpoint> TrainingRun::OpenSaveDir(const Notice& notice) {
   std::optional<Checkpoint> checkpoint;
-  if (!options_.save_dir.empty() && ranks_.is_first()) {
+  if (!options_.save_dir.empty() && ranks_.is_rank0()) {
     save_dir_.emplace(options_.save_dir);
     if (options_.resume) checkpoint = ReadLatestCheckpoint(save_dir_->Checkpoints(), notice);
     if (!checkpoint && !options_.overwrite) save_dir_->RequireUnused();
   }
-  const std::filesystem::path chosen = ranks_.FromFirst(checkpoint ? checkpoint->path() : "");
+  const std::filesystem::path chosen = ranks_.ValueOfRank0(checkpoint ? checkpoint->path() : "");
   if (checkpoint || chosen.empty()) return checkpoint;
   const std::filesystem::path path = options_.save_dir / chosen.filename();
   std::error_code unknown;
@@ -102,7 +102,7 @@ std::optional<Checkpoint> TrainingRun::OpenSaveDir(const Notice& notice) {
   return Checkpoint(path);
 }
 
-// Ranks that differed would train on parts of different batches, or wait for each other for ever.
+// Ranks whose runs differed would train on shards of different batches, or deadlock.
 void TrainingRun::RequireSameRunOnAllRanks(bool use_gpu) const {
   const RunIdentity& run = state_.identity;
   const CheckpointConfig& every = config_->proto().checkpoint();
@@ -119,9 +119,9 @@ void TrainingRun::RequireSameRunOnAllRanks(bool use_gpu) const {
 void TrainingRun::Build(Encoders encoders, const RunOptions& run) {
   if (!run.use_gpu) RequireMemoryToTrain(Graph(*config_, encoders), 1);
   model_ = std::make_shared<ModelState>(*config_, run, std::move(encoders));
-  learner_.emplace(model_->network(), ranks_);
+  step_runner_.emplace(model_->network(), ranks_);
   evaluator_.emplace(model_->network());
-  stopper_.emplace(model_->network(), evaluator_->MeasureNames());
+  stopper_.emplace(model_->network(), evaluator_->MetricNames());
   if (!options_.save_dir.empty()) RequireSavable();
   OpenSources();
 
@@ -144,7 +144,7 @@ void TrainingRun::RequireSavable() const {
   try {
     RequireLoadableOnceSaved(model_->graph);
     if (writes_checkpoints()) {
-      NamedMatrices matrices = learner_->OptimizerState();
+      NamedMatrices matrices = step_runner_->OptimizerState();
       matrices.merge(stopper_->NamedWeights());
       RequireLoadableCheckpoint(model_->graph, matrices);
     }
@@ -171,7 +171,9 @@ void TrainingRun::OpenSources() {
       config_->FailAt("early_stopping",
                       "early_stopping needs data to measure on; set validation_share, such as 0.1");
     }
-    NoticeOf(model_->options)("early_stopping does nothing for the host's own batches, unless there is test data");
+    NoticeOf(model_->options)(
+        "early_stopping does nothing when you pass your own batches to Step, unless there is test "
+        "data");
   }
   if (reads_data) train_ = data_.OpenTrain(graph, plan, {share, /*takes_held_out=*/false});
   if (share > 0) validation_ = data_.OpenTrain(graph, plan, {share, /*takes_held_out=*/true});
@@ -181,8 +183,8 @@ void TrainingRun::OpenSources() {
 void TrainingRun::StartFrom(const std::optional<ModelFile>& initial) {
   const Network network = model_->network();
   if (!initial) return model_->weights.Initialize(network.graph, network.backend, network.seed);
-  LoadReport report =
-      LoadWeights(*initial, network, model_->weights, /*strict=*/false, FindGrownCounts(*initial, network.graph));
+  LoadReport report = LoadWeights(*initial, network, model_->weights, /*strict=*/false,
+                                  FindGrownCounts(*initial, network.graph));
   std::erase_if(report.unused, BelongsToCheckpoint);
   if (options_.on_init_model) options_.on_init_model(report);
   Require(!report.loaded.empty(),
@@ -195,23 +197,23 @@ void TrainingRun::Restore(const Checkpoint& checkpoint) {
   Require(saved.position.pass <= passes_ || (!train_ && options_.steps_in_pass == 0),
           "{}: cannot resume: the run has reached pass {}, but num_passes is {}", checkpoint.path(),
           saved.position.pass, passes_);
-  Require(saved.loss_totals.size() == learner_->tally().Totals().size(),
+  Require(saved.loss_totals.size() == step_runner_->loss_meter().Totals().size(),
           "{}: the run's state is damaged: it has other losses", checkpoint.path());
   state_ = {state_.identity, saved.position, saved.loss_totals, saved.recorded_totals,
             saved.history};
   for (const RunRecord& record : state_.history) {
-    if (record.evaluation) stopper_->Recall(record.pass, *record.evaluation);
+    if (record.evaluation) stopper_->Replay(record.pass, *record.evaluation);
   }
   const Network network = model_->network();
   LoadWeights(checkpoint.model, network, model_->weights, /*strict=*/true);
   checkpoint.Load(StateBesidesWeights(), network.backend);
-  learner_->set_step(state_.position.step);
-  learner_->tally().SetTotals(state_.loss_totals);
+  step_runner_->set_step(state_.position.step);
+  step_runner_->loss_meter().SetTotals(state_.loss_totals);
   checkpoint_ = checkpoint.path();
 }
 
 NamedMatrices TrainingRun::StateBesidesWeights() const {
-  NamedMatrices matrices = learner_->OptimizerState();
+  NamedMatrices matrices = step_runner_->OptimizerState();
   if (stopper_->has_best()) matrices.merge(stopper_->NamedWeights());
   return matrices;
 }

@@ -36,8 +36,9 @@ std::vector<std::string> DescribeUndefinedMetrics(const Evaluation& evaluation,
     }
   }
   if (!without_targets.empty()) {
-    notices.push_back(fmt::format("{}: the {} data has no targets to score, so these are undefined: {}",
-                                  data_name, evaluation.data, fmt::join(without_targets, ", ")));
+    notices.push_back(
+        fmt::format("{}: the {} data has no targets to score, so these are undefined: {}",
+                    data_name, evaluation.data, fmt::join(without_targets, ", ")));
   }
   return notices;
 }

@@ -7,7 +7,7 @@
 
 #include "math/cpu/cpu_backend.h"
 #include "paddle_lite/network/random_batch.h"
-#include "paddle_lite/training/learner.h"
+#include "paddle_lite/training/step_runner.h"
 #include "tests/cuda/gpu_test.h"
 #include "tests/cuda/signature_network.h"
 #include "tests/support/temp_folder.h"
@@ -21,14 +21,14 @@ using GpuNetworkTest = GpuTest;
 
 // Steps 1 to 4 have one shape, and so have 6 to 10, so each run of them is recorded and replayed.
 std::vector<double> LossesOfTenSteps(const TestNetwork& net) {
-  Learner learner(net.network());
+  StepRunner step_runner(net.network());
   std::vector<double> losses;
   for (int step = 1; step <= 10; ++step) {
     const std::vector<int> lengths =
         step == 5 ? std::vector(40, 9) : std::vector{2, 0, 7, 1, 4, step < 5 ? 3 : 5};
-    learner.ResetMeanLoss();
-    learner.Step(RandomBatch(net.graph(), lengths, step), 0.1 / step);
-    losses.push_back(learner.MeanLoss());
+    step_runner.ResetMeanLoss();
+    step_runner.Step(RandomBatch(net.graph(), lengths, step), 0.1 / step);
+    losses.push_back(step_runner.MeanLoss());
   }
   return losses;
 }

@@ -7,10 +7,10 @@
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/network/random_batch.h"
 #include "paddle_lite/training/evaluator.h"
-#include "paddle_lite/training/learner.h"
-#include "paddle_lite/training/memory_need.h"
+#include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/save_dir/checkpoint.h"
 #include "paddle_lite/training/save_dir/learning_curve.h"
+#include "paddle_lite/training/step_runner.h"
 #include "tests/fuzz/target.h"
 
 namespace paddle_lite {
@@ -50,7 +50,7 @@ void FuzzConfig(std::string_view bytes) {
   }
   executor.Backward();
   Evaluator(network).MeasureNames();
-  Learner(network).Step(std::span(&batch, 1), 0.1);
+  StepRunner(network).Step(std::span(&batch, 1), 0.1);
 }
 
 std::vector<std::string> ConfigSeeds() {

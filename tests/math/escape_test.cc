@@ -23,7 +23,8 @@ TEST(EscapeTest, BytesThatAreNotUtf8AreShownInHex) {
 }
 
 TEST(EscapeTest, OrdinaryTextAndEscapedTextStayAsTheyAre) {
-  for (const char* text : {"café ‘猫’ 🙂", R"(C:\new\u001b)", ""}) EXPECT_EQ(EscapeControls(text), text);
+  for (const char* text : {"café ‘猫’ 🙂", R"(C:\new\u001b)", ""})
+    EXPECT_EQ(EscapeControls(text), text);
 }
 
 TEST(EscapeTest, LayoutIsKeptOnRequest) {

@@ -129,7 +129,7 @@ TEST_F(FineTuningTest, PlainIdsGrowWithVocabSizeButNoOtherShapeMayChange) {
   EXPECT_THAT(FailureOf(Tune("ids.csv")), HasSubstr("of shape [5, 4], got F32 of shape [3, 2]"));
   write(5, 2);
   EXPECT_THAT(Succeed(Tune("ids.csv --num_passes=0")).err,
-              HasSubstr("first values: loss.counts\n"));
+              HasSubstr("initial values: loss.counts\n"));
   for (const char* name : {"table.weight", "loss.weight", "loss.bias"}) ExpectOldRowsKept(name);
 }
 

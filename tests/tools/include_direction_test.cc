@@ -35,7 +35,8 @@ bool MayInclude(const std::string& folder, const std::string& header) {
       {"layers", {"math/", "proto/"}},
       {"paddle_lite", {"math/", "proto/", "cuda/", "mpi/", "layers/"}},
       {"tools",
-       {"paddle_lite/paddle_lite.h", "math/error.h", "math/check.h", "math/escape.h", "math/suggestion.h"}}};
+       {"paddle_lite/paddle_lite.h", "math/error.h", "math/check.h", "math/escape.h",
+        "math/suggestion.h"}}};
   // They would clash with a host's own.
   if (StartsWithAny(header, {"<gflags", "<glog"})) return folder == "tools";
   if (StartsWithAny(header, {"<cuda", "<cublas", "<cub/", "<thrust"})) return folder == "cuda";

@@ -63,7 +63,8 @@ TEST_F(OutputsTest, TestFallsBackOnTheTestDataOfTheConfig) {
   WriteConfig(R"(test_data { path: "held.csv" })", "other/net.prototxt");
   Write("other/held.csv", "city,liked\nOslo,yes\nLima,no\nLima,no\n");
   EXPECT_EQ(ResultOf(WithModel("test --config=other/net.prototxt"))["samples"], 3);
-  EXPECT_EQ(ResultOf(WithModel("test --config=other/net.prototxt --test_data=rows.csv"))["samples"], 2);
+  EXPECT_EQ(ResultOf(WithModel("test --config=other/net.prototxt --test_data=rows.csv"))["samples"],
+            2);
   EXPECT_THAT(FailureOf(WithModel("test")), HasSubstr("give --test_data"));
 }
 
@@ -85,16 +86,21 @@ TEST_F(OutputsTest, TheEndingOfAnotherFormatIsRefused) {
 TEST_F(OutputsTest, EachExportedNameIsOneFieldAndDiffersFromTheOthers) {
   // With equal counts, the names get their ids in the order of their bytes.
   Write("rows.csv",
-        "city,liked\n\"a\nb\",yes\na b,no\na_b,yes\na_b_2,no\na\xc2\xa0" "b,yes\nc\xe2\x80\xa8" "d,no\n");
+        "city,liked\n\"a\nb\",yes\na b,no\na_b,yes\na_b_2,no\na\xc2\xa0"
+        "b,yes\nc\xe2\x80\xa8"
+        "d,no\n");
   Succeed(kTrain);
   EXPECT_THAT(Succeed(WithModel("export --layers=vector --output=v.vec")).err,
               HasSubstr("3 names would be spelled like another"));
   std::vector<std::string> names;
   std::istringstream lines(Read("v.vec"));
-  for (std::string line; std::getline(lines, line);) names.push_back(line.substr(0, line.find(' ')));
+  for (std::string line; std::getline(lines, line);)
+    names.push_back(line.substr(0, line.find(' ')));
   EXPECT_THAT(names, testing::ElementsAre("6", "a_b_3", "a_b_4", "a_b", "a_b_2", "a_b_5", "c_d"));
   Succeed(WithModel("export --layers=vector --output=v.npy"));
-  EXPECT_EQ(Read("v.names.txt"), "a b_2\na b\na_b\na_b_2\na\xc2\xa0" "b\nc d\n");
+  EXPECT_EQ(Read("v.names.txt"),
+            "a b_2\na b\na_b\na_b_2\na\xc2\xa0"
+            "b\nc d\n");
 }
 
 TEST_F(OutputsTest, NoCommandPassesOnTheEscapeCodesOfItsInput) {
@@ -110,7 +116,8 @@ TEST_F(OutputsTest, NoCommandPassesOnTheEscapeCodesOfItsInput) {
            WithModel("predict --input=new.csv"), WithModel("nearest --input=new.csv"),
            WithModel("export --output='m\x1b[2J.safetensors'")}) {
     const Outcome outcome = Shell("paddle_trainer " + arguments);
-    EXPECT_THAT(outcome.out + outcome.err, AllOf(Not(HasSubstr("\x1b")), Not(HasSubstr("\xc2\x9b"))))
+    EXPECT_THAT(outcome.out + outcome.err,
+                AllOf(Not(HasSubstr("\x1b")), Not(HasSubstr("\xc2\x9b"))))
         << arguments;
   }
   const auto answer = nlohmann::json::parse(Succeed(WithModel("predict --input=new.csv")).out);
@@ -126,10 +133,9 @@ TEST_F(OutputsTest, AKilledCommandLeavesNoTemporaryFile) {
   Write("out/x.csv", "old");
   for (const std::string name : {"TERM", "KILL"}) {
     // Opening the pipe for writing returns once the command reads it, and so has its output open.
-    const Outcome outcome =
-        Shell("rm -f pipe.csv; mkfifo pipe.csv; paddle_trainer " +
-              WithModel("predict --input=pipe.csv --output=out/x.csv") +
-              " & run=$!; exec 3>pipe.csv; kill -" + name + " $run; wait $run");
+    const Outcome outcome = Shell("rm -f pipe.csv; mkfifo pipe.csv; paddle_trainer " +
+                                  WithModel("predict --input=pipe.csv --output=out/x.csv") +
+                                  " & run=$!; exec 3>pipe.csv; kill -" + name + " $run; wait $run");
     EXPECT_GT(outcome.exit_code, 128);
     EXPECT_THAT(List("out"), testing::ElementsAre("x.csv"));
     EXPECT_EQ(Read("out/x.csv"), "old");

@@ -175,8 +175,9 @@ TEST_F(ResumeTest, ASignalWritesACheckpoint) {
     const Outcome outcome = WhileTraining("metrics.jsonl", fmt::format("kill -{0} $run", name));
     EXPECT_EQ(outcome.exit_code, 1);
     ASSERT_EQ(CheckpointsIn("out").size(), 1U);
-    EXPECT_THAT(outcome.err, AllOf(HasSubstr("stopped by SIG" + name),
-                                   HasSubstr(CheckpointsIn("out")[0] + ", and --resume goes on")));
+    EXPECT_THAT(outcome.err,
+                AllOf(HasSubstr("stopped by SIG" + name),
+                      HasSubstr(CheckpointsIn("out")[0] + ", and --resume continues")));
   }
   EXPECT_THAT(FailureOf(TrainInto("out")), HasSubstr("holds an unfinished run"));
   const std::string passes = fmt::format(" --threads=1 --num_passes={}",

@@ -73,7 +73,7 @@ TEST_F(ClassifierTest, InitModelListsWhatItLoadedAndWhatItLeft) {
                                                  {"old.weight", FloatTensor({1}, {0})}});
   EXPECT_THAT(Succeed(TrainInto("out --init_model=start.safetensors --num_passes=0")).err,
               AllOf(HasSubstr("loaded: logits.bias\n"),
-                    HasSubstr("first values: h.bias, h.weight_v, h.weight_g, logits.weight\n"),
+                    HasSubstr("initial values: h.bias, h.weight_v, h.weight_g, logits.weight\n"),
                     HasSubstr("left out: old.weight\n")));
   const Safetensors saved = Safetensors::Open(PathOf("out/model.safetensors"));
   EXPECT_THAT(ValuesOf(saved.tensors.at("logits.bias")), ElementsAre(3, 4));

@@ -8,24 +8,25 @@
 #include <sstream>
 
 DEFINE_string(config, "", "The network's prototxt file.");
-DEFINE_string(model, "", "A model file; or, with --config, bare weights.");
-DEFINE_string(train_data, "", "Files to train on, joined by commas.");
-DEFINE_string(test_data, "", "Files to test on, joined by commas.");
-DEFINE_string(input, "", "Files to read, joined by commas; - is standard input.");
+DEFINE_string(model, "", "A model file or, with --config, a weights-only file.");
+DEFINE_string(train_data, "", "Comma-separated files to train on.");
+DEFINE_string(test_data, "",
+              "Comma-separated files to test on. By default, the config's test_data.");
+DEFINE_string(input, "", "Comma-separated files to read; - is standard input.");
 DEFINE_string(output, "", "A file to write, whose ending picks the format.");
-DEFINE_string(layers, "", "The layers whose values are wanted, joined by commas.");
+DEFINE_string(layers, "", "Comma-separated layers whose values are wanted.");
 DEFINE_string(data_options, "",
               "How files of text are read, as in train_data: 'decimal_comma: true'.");
 DEFINE_int32(k, 0, "How many labels (3) or candidates (10) to give for each sample.");
-DEFINE_int32(batch_size, 0, "Replaces the config's batch_size.");
-DEFINE_string(plugin, "", "Shared libraries with layers of your own, joined by commas.");
+DEFINE_int32(batch_size, 0, "Overrides the config's batch_size.");
+DEFINE_string(plugin, "", "Comma-separated shared libraries with layers of your own.");
 DEFINE_bool(json, false, "Print the result as one line of JSON.");
 DEFINE_int32(threads, 0,
              "How many threads compute. By default, one for each core that may be used.");
-DEFINE_uint64(seed, 1, "Decides first weights, shuffling, dropout and sampling.");
+DEFINE_uint64(seed, 1, "Seeds weight initialisation, shuffling, dropout and sampling.");
 DEFINE_bool(use_gpu, false, "Compute on a CUDA GPU.");
-DEFINE_bool(tf32, false, "With --use_gpu, let matrix products round their factors to TF32.");
-DEFINE_bool(device_sampler, false, "With --use_gpu, draw sampling_id's ids on the GPU.");
+DEFINE_bool(tf32, false, "With --use_gpu, let matrix products use TF32.");
+DEFINE_bool(device_sampler, false, "With --use_gpu, run sampling_id on the GPU.");
 
 namespace paddle_lite::trainer {
 

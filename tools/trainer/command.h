@@ -10,7 +10,8 @@
 #include "math/escape.h"
 #include "paddle_lite/paddle_lite.h"
 
-// The flags that several commands take. One that only a single command does is defined beside it.
+// The flags that several commands take. A flag that only one command takes is defined in that
+// command's file.
 DECLARE_string(config);
 DECLARE_string(model);
 DECLARE_string(train_data);
@@ -26,8 +27,8 @@ namespace paddle_lite::trainer {
 
 using Json = nlohmann::ordered_json;
 
-// What a command prints to standard output when it has succeeded: the one with --json, and
-// otherwise the other.
+// What a command prints to standard output when it succeeds: `json` with --json, and `text`
+// otherwise.
 struct Result {
   Json json;
   std::string text;
@@ -38,7 +39,7 @@ struct Command {
   std::string summary;
   std::vector<std::string> required_flags;
   std::vector<std::string> optional_flags;
-  std::string operand;  // What may follow the name, if anything.
+  std::string operand;  // The name of its positional argument, if it takes one.
   Result (*run)(const std::string& operand);
 };
 
@@ -63,16 +64,17 @@ bool WasGiven(const char* flag);
 std::vector<std::string> SplitAtCommas(const std::string& joined);
 std::vector<std::string> LayersFromFlag();
 
-// --model, with the network of --config if that is given.
+// Loads --model. If --config is given, the network comes from there, and only the weights from
+// --model.
 Model LoadModelFromFlags();
 
-// Compact, and ended by a newline.
+// Compact JSON, followed by a newline.
 std::string ToLine(const Json& json);
 Json ToJson(const Evaluation& evaluation);
 // "test loss 0.3012  accuracy 0.8961"
 std::string ToText(const Evaluation& evaluation);
 
-// Aligned columns. Those in `right_aligned` are numbers.
+// Lays out rows as aligned columns. `right_aligned` lists the columns that hold numbers.
 std::string FormatTable(std::vector<std::vector<std::string>> rows,
                         const std::vector<size_t>& right_aligned = {});
 

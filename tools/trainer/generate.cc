@@ -4,25 +4,33 @@
 
 #include "tools/trainer/command.h"
 
-DEFINE_string(prompt, "", "The text that each sample goes on from.");
+DEFINE_string(prompt, "", "The text that each sample continues.");
 DEFINE_int32(count, 1, "How many samples to write; 1 by default.");
 DEFINE_int32(max_length, 200,
              "The most tokens that a sample gets after the prompt; 200 by default.");
 DEFINE_double(temperature, 1, "Below 1 favours likely tokens, and above 1 unlikely ones.");
-DEFINE_int32(top_k, 0, "Draw only from this many of the likeliest tokens.");
-DEFINE_double(top_p, 1, "Draw only from the fewest likeliest tokens that hold this share.");
+DEFINE_int32(top_k, 0, "Sample only from the k most likely tokens.");
+DEFINE_double(top_p, 1,
+              "Nucleus sampling: sample only from the most likely tokens whose probabilities add "
+              "up to this.");
 DEFINE_bool(greedy, false, "Always take the likeliest token, as --temperature=0 does.");
 
 namespace paddle_lite::trainer {
 namespace {
 
-// Samples are a line each, until one has had several. From then on a rule sets them apart.
+// Each sample is printed on its own line. Once a sample has contained a line break, "-----"
+// separates the samples.
 auto PrintAsItComes(int count) {
   // A model repeats the escape codes in its training text. A pipe or a file gets the exact text.
   const bool on_terminal = isatty(STDOUT_FILENO) != 0;
-  return [count, on_terminal, has_lines = false](int sample, std::string_view piece, bool ends) mutable {
+  return [count, on_terminal, has_lines = false](int sample, std::string_view piece,
+                                                 bool ends) mutable {
     has_lines = has_lines || piece.find('\n') != std::string_view::npos;
-    std::cout << (on_terminal ? EscapeControls(piece, KeepLayout::kLinesAndTabs) : std::string(piece)) << (!ends ? "" : has_lines && sample + 1 < count ? "\n-----\n" : "\n");
+    std::cout << (on_terminal ? EscapeControls(piece, KeepLayout::kLinesAndTabs)
+                              : std::string(piece))
+              << (!ends                             ? ""
+                  : has_lines && sample + 1 < count ? "\n-----\n"
+                                                    : "\n");
     return static_cast<bool>(std::cout.flush());
   };
 }
@@ -45,7 +53,7 @@ Result RunGenerate(const std::string& /*operand*/) {
 
 Command GenerateCommand() {
   return {.name = "generate",
-          .summary = "Writes text with a language model, and prints it as it comes.",
+          .summary = "Generates text with a language model, and streams it.",
           .required_flags = {"model"},
           .optional_flags = {"prompt", "count", "max_length", "temperature", "top_k", "top_p",
                              "greedy", "config"},

@@ -47,7 +47,8 @@ void ReportFailure(std::string_view message) {
     std::cerr << fmt::format("error: {}{}\n", who, shown);  // One write, so ranks' do not mix.
   };
   if (!joined_job) return print("");
-  // Once any rank exits, the others may be killed at once. So rank 0 speaks before it waits.
+  // Once any rank exits, the launcher may kill the others at once. So rank 0 prints before it
+  // waits.
   if (joined_job->rank() == 0) print("");
   if (!joined_job->Leave(kSecondsToFailTogether) && joined_job->rank() > 0)
     print(fmt::format("rank {}: ", joined_job->rank()));

@@ -7,14 +7,14 @@
 
 namespace paddle_lite::trainer {
 
-// Null if the process is alone. From here on, only rank 0 logs.
+// Joins the MPI job, or returns null if this is the only process. From here on, only rank 0 logs.
 const Job* JoinJob();
 
-// Waits for the other ranks. Returns whether this one is to print the result.
+// Waits for the other ranks to finish. Returns whether this process should print the result.
 bool LeaveJob();
 
-// Prints a failure, but one that all ranks have only once. The caller then exits with 1, at which
-// the launcher ends any ranks that are left.
+// Prints an error. If all ranks fail, only rank 0 prints it. The caller then exits with 1, and the
+// launcher ends any remaining ranks.
 void ReportFailure(std::string_view message);
 
 }  // namespace paddle_lite::trainer

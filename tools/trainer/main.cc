@@ -41,7 +41,8 @@ std::string Usage(const Command& command) {
   return text + " [FLAGS]\n" + command.summary + "\n\n" + FormatTable(rows);
 }
 
-// gflags would take any command's flag for any other, and has no suggestion for a misspelt one.
+// gflags would accept every command's flags for every command, and has no suggestion for a misspelt
+// one.
 void CheckFlagNames(const Command& command, const std::vector<std::string>& arguments) {
   const std::vector<std::string> flags = FlagsOf(command);
   for (const std::string& argument : arguments) {
@@ -57,10 +58,12 @@ void CheckFlagNames(const Command& command, const std::vector<std::string>& argu
   }
 }
 
-// A model, data and predictions can all be .safetensors, so one slip could replace the first two.
+// A model, its data and its predictions can all be .safetensors files, so a slip in --output could
+// overwrite an input.
 void CheckOutputIsNoInput() {
   std::vector<std::string> inputs = SplitAtCommas(FLAGS_input);
-  inputs.insert(inputs.end(), {FLAGS_model, FLAGS_config, FLAGS_input});  // A name may hold a comma.
+  inputs.insert(inputs.end(),
+                {FLAGS_model, FLAGS_config, FLAGS_input});  // A name may hold a comma.
   for (const std::string& input : inputs) {
     std::error_code missing;
     Require(!std::filesystem::equivalent(input, FLAGS_output, missing),

@@ -16,7 +16,8 @@ Result RunNearest(const std::string& /*operand*/) {
       LoadModelFromFlags().Nearest(options, [](const std::vector<Neighbor>& best) {
         Json line = {{"nearest", Json::array()}};
         for (const Neighbor& neighbor : best) {
-          // To a float's precision, and not that of the double which JSON would widen it to.
+          // Going through text keeps the float's short form: 0.61, and not the double
+          // 0.6100000143051147.
           line["nearest"].push_back({{"name", neighbor.name},
                                      {"index", neighbor.index},
                                      {"score", std::stod(fmt::format("{}", neighbor.score))}});

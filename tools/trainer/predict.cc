@@ -19,7 +19,7 @@ Result RunPredict(const std::string& /*operand*/) {
 Command PredictCommand() {
   return {
       .name = "predict",
-      .summary = "Runs a model on samples, and prints what it gives as JSON Lines, or writes it.",
+      .summary = "Runs a model on samples, and prints its outputs as JSON Lines or writes a file.",
       .required_flags = {"model", "input"},
       .optional_flags = {"output", "layers", "k", "config", "batch_size", "data_options"},
       .run = RunPredict};

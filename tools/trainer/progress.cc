@@ -64,8 +64,8 @@ void ProgressDisplay::ShowPass(const TrainProgress& progress,
                                const std::optional<Evaluation>& evaluation) {
   EraseBar();
   Log(fmt::format("{}  {}  {}  train loss {:.4f}{}", FormatPass(progress),
-                           FormatDuration(progress.seconds), FormatSpeed(progress), progress.loss,
-                           evaluation ? "  " + ToText(*evaluation) : ""));
+                  FormatDuration(progress.seconds), FormatSpeed(progress), progress.loss,
+                  evaluation ? "  " + ToText(*evaluation) : ""));
   last_line_seconds_ = progress.seconds;
 }
 

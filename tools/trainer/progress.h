@@ -6,8 +6,8 @@
 
 namespace paddle_lite::trainer {
 
-// Shows training on standard error: a line for each pass and, in between, a bar on a terminal or a
-// plain line every few seconds elsewhere.
+// Shows training progress on standard error: a line for each epoch and, in between, a progress bar
+// on a terminal or a plain line every few seconds elsewhere.
 class ProgressDisplay {
  public:
   ProgressDisplay();

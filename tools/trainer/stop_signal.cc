@@ -1,8 +1,8 @@
 #include "tools/trainer/stop_signal.h"
 
+#include <array>
 #include <atomic>
 #include <csignal>
-#include <array>
 #include <utility>
 
 namespace paddle_lite::trainer {

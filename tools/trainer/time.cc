@@ -8,7 +8,7 @@
 #include "tools/trainer/job.h"
 
 DEFINE_string(mode, "train", "What a step is: train, predict or generate (one token).");
-DEFINE_int32(sequence_length, 32, "The steps in each sequence; 32 by default.");
+DEFINE_int32(sequence_length, 32, "The length of each sequence; 32 by default.");
 DEFINE_double(seconds, 3, "About how long to measure; 3 by default.");
 
 namespace paddle_lite::trainer {

@@ -9,17 +9,18 @@
 #include "tools/trainer/stop_signal.h"
 
 DEFINE_string(save_dir, "", "The folder that gets the model, checkpoints, metrics and curves.");
-DEFINE_bool(resume, false, "Go on from the latest checkpoint in --save_dir, if there is one.");
+DEFINE_bool(resume, false, "Resume from the latest checkpoint in --save_dir, if there is one.");
 DEFINE_bool(overwrite, false, "Let a new run replace the one in --save_dir.");
-DEFINE_string(init_model, "", "A model, or bare weights, to start from.");
-DEFINE_int32(num_passes, 0, "Replaces the config's num_passes.");
+DEFINE_string(init_model, "", "A model, or a weights-only file, to fine-tune.");
+DEFINE_int32(num_passes, 0, "The number of epochs. Overrides the config's.");
 
 namespace paddle_lite::trainer {
 namespace {
 
 void LogLoadReport(const LoadReport& report) {
   const auto log = [](std::string_view what, const std::vector<std::string>& names) {
-    if (!names.empty()) Log(fmt::format("{}: {}: {}", FLAGS_init_model, what, fmt::join(names, ", ")));
+    if (!names.empty())
+      Log(fmt::format("{}: {}: {}", FLAGS_init_model, what, fmt::join(names, ", ")));
   };
   log("loaded", report.loaded);
   std::vector<std::string> grown;
@@ -27,17 +28,17 @@ void LogLoadReport(const LoadReport& report) {
   for (const auto& [name, rows_before, rows] : report.grown)
     grown.push_back(fmt::format("{} from {} to {} rows", name, rows_before, rows));
   log("grown for new words or labels", grown);
-  log("not in the file, so left at their first values", report.left);
+  log("not in the file, so left at their initial values", report.left);
   log("not in the network, so left out", report.unused);
 }
 
 void LogResume(const TrainProgress& progress, const std::filesystem::path& checkpoint) {
-  Log(fmt::format("resuming from {}, after step {} of {}", checkpoint.string(),
-                           progress.step, progress.steps));
+  Log(fmt::format("resuming from {}, after step {} of {}", checkpoint.string(), progress.step,
+                  progress.steps));
 }
 
-// The library first asks once it has read the data. Until then there is nothing to save, and a
-// signal may end the program.
+// The handlers are installed on the first call, which comes once the data has been read. Until then
+// there is nothing to save, so a signal may simply end the program.
 bool WasSignalled() {
   static std::once_flag first_call;
   std::call_once(first_call, CatchStopSignals);
@@ -50,7 +51,7 @@ std::string DescribeStop(const TrainResult& result) {
       StopSignal().empty() ? "a signal to another rank" : StopSignal(), result.step,
       result.checkpoint.empty()
           ? "nothing is saved, since the config has `checkpoint { keep: 0 }`"
-          : fmt::format("saved {}, and --resume goes on from it", result.checkpoint.string()));
+          : fmt::format("saved {}, and --resume continues from it", result.checkpoint.string()));
 }
 
 Result RunTrain(const std::string& /*operand*/) {
@@ -72,8 +73,8 @@ Result RunTrain(const std::string& /*operand*/) {
   const TrainResult result = Train(Config::Load(FLAGS_config), options, RunOptionsFromFlags());
   display.EraseBar();
   if (result.stopped) throw Error(DescribeStop(result));
-  Log(fmt::format("saved {}, from pass {}",
-                           (options.save_dir / "model.safetensors").string(), result.pass));
+  Log(fmt::format("saved {}, from pass {}", (options.save_dir / "model.safetensors").string(),
+                  result.pass));
 
   Json json = ToJson(result.evaluation);
   json["data"] = result.evaluation.data;

@@ -48,7 +48,7 @@ struct RankPlacement {
 }  // namespace
 
 int Job::LaunchedRanks() {
-  // Slurm starts tasks that are no MPI job too, and then offers them no PMIx.
+  // Slurm also starts tasks that are not an MPI job. Those have no PMIx environment.
   const int tasks =
       std::getenv("PMIX_RANK") == nullptr ? 0 : CountInEnvironment("SLURM_STEP_NUM_TASKS");
   for (const int count :

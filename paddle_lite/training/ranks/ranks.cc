@@ -26,7 +26,7 @@ double Ranks::Sum(double value) const {
   return value;
 }
 
-size_t Ranks::Least(size_t value) const {
+size_t Ranks::Min(size_t value) const {
   if (job_ == nullptr) return value;
   for (const Communicator::Bytes part :
        communicator()->Gather(std::as_bytes(std::span(&value, 1)))) {
@@ -37,12 +37,12 @@ size_t Ranks::Least(size_t value) const {
   return value;
 }
 
-std::string Ranks::FromFirst(const std::string& text) const {
+std::string Ranks::ValueOfRank0(const std::string& text) const {
   if (job_ == nullptr) return text;
   return std::string(AsText(communicator()->Gather(std::as_bytes(std::span(text)))[0]));
 }
 
-void Ranks::TakeFromFirst(Evaluation& evaluation) const {
+void Ranks::BroadcastFromRank0(Evaluation& evaluation) const {
   if (job_ == nullptr) return;
   const auto take = [this](double& value) {
     communicator()->Broadcast(std::as_writable_bytes(std::span(&value, 1)));
@@ -51,7 +51,7 @@ void Ranks::TakeFromFirst(Evaluation& evaluation) const {
   for (auto& [name, value] : evaluation.metrics) take(value);
 }
 
-void Ranks::TakeFromFirst(const Network& network) const {
+void Ranks::BroadcastFromRank0(const Network& network) const {
   if (job_ == nullptr) return;
   for (size_t parameter = 0; parameter < network.graph.parameters().size(); ++parameter) {
     ForEachPiece(network.weights[parameter], [&](int64_t /*first*/, const Matrix& piece) {
@@ -73,7 +73,7 @@ void Ranks::RequireSame(std::string_view what, const std::string& value) const {
   }
 }
 
-void Ranks::RequireSameLearning(const Encoders& encoders) const {
+void Ranks::RequireSameEncoders(const Encoders& encoders) const {
   if (job_ == nullptr) return;
   for (const auto& [layer, encoder] : encoders) {
     NamedTensors learned;

@@ -44,7 +44,7 @@ nlohmann::json RecordToJson(const RunRecord& record) {
 RunRecord RecordFromJson(const nlohmann::json& json) {
   RunRecord record{json.at("step"), json.at("pass"), NumberOrNan(json.at("learning_rate")),
                    NumberOrNan(json.at("train_loss")), json.at("ends_pass")};
-  Require(record.step >= 0 && record.pass > 0, "a record is before the run's start");
+  Require(record.step >= 0 && record.pass > 0, "a logged step or epoch is negative or zero");
   if (const auto found = json.find("evaluation"); found != json.end()) {
     record.evaluation = {
         found->at("samples"), NumberOrNan(found->at("loss")), {}, found->at("data")};
@@ -87,7 +87,7 @@ RunState ReadRunState(const Safetensors& file) {
   const RunPosition& position = state.position;
   for (const int64_t count : {position.step, position.samples, int64_t{position.pass},
                               position.steps_in_pass, position.samples_in_pass}) {
-    Require(count >= 0 && count <= int64_t{1} << 46, "it counts to {}", count);
+    Require(count >= 0 && count <= int64_t{1} << 46, "it has a step or sample count of {}", count);
   }
   Require(state.recorded_totals.size() == state.loss_totals.size(), "its totals do not match");
   return state;
@@ -104,11 +104,7 @@ void WriteCheckpoint(const std::filesystem::path& path, const Network& network,
       {"recorded_totals",
        state.recorded_totals}}.dump();
   std::string history;
-  for (const RunRecord& record : state.history) {
-    // A metric may have its loss layer's name, which need not be UTF-8.
-    history += RecordToJson(record).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-    history += '\n';
-  }
+  for (const RunRecord& record : state.history) history += RecordToJson(record).dump() + '\n';
   WriteModelFile(path, network.graph, network.weights, network.backend, Precision::kFloat32,
                  CheckpointExtras(matrices, TextTensor(state_text), TextTensor(history)));
 }

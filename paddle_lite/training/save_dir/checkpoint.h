@@ -1,4 +1,5 @@
-// A model file that also holds all else that a run needs to go on. docs/format.md describes it.
+// A checkpoint is a model file that also holds the optimizer's state and everything else that is
+// needed to resume. docs/format.md describes it.
 #pragma once
 
 #include <filesystem>
@@ -13,23 +14,23 @@
 
 namespace paddle_lite {
 
-// The order of the data and all random draws follow from this and the seed. It counts samples and
-// not reads, so it does not depend on who reads them.
+// How far a run has got. The data order and all random numbers depend only on this and the seed, so
+// no generator or reader state is saved. A "pass" is an epoch.
 struct RunPosition {
-  int64_t step = 0;  // How many are done.
+  int64_t step = 0;  // The steps completed.
   int64_t samples = 0;
-  int pass = 0;          // How many have begun.
-  bool in_pass = false;  // Whether the last of them has yet to end.
+  int pass = 0;          // The epochs begun.
+  bool in_pass = false;  // Whether the latest epoch is unfinished.
   int64_t steps_in_pass = 0;
   int64_t samples_in_pass = 0;
-  double learning_rate = 0;  // Of the last step.
+  double learning_rate = 0;  // The rate of the last step.
 };
 
 struct RunState {
   RunIdentity identity;
   RunPosition position;
-  std::vector<double> loss_totals;      // LossTally's, over this pass.
-  std::vector<double> recorded_totals;  // What they were at the last record.
+  std::vector<double> loss_totals;      // LossMeter::Totals for this epoch so far.
+  std::vector<double> recorded_totals;  // Those totals when the loss was last logged.
   RunHistory history;
 };
 
@@ -43,19 +44,19 @@ struct Checkpoint {
   explicit Checkpoint(const std::filesystem::path& file);
 
   const std::string& path() const { return model.contents().path; }
-  // Fills the matrices with what WriteCheckpoint was given under their names.
+  // Loads each matrix from the tensor that WriteCheckpoint stored under its name.
   void Load(const NamedMatrices& matrices, Backend& backend) const;
 
   ModelFile model;
   RunState state;
 };
 
-// The last of `paths` that can be read, with notice of those after it. Throws if there are some and
-// none can.
+// The last of `paths` that can be read, with a notice for each later one that cannot. Throws if
+// there are checkpoints and none can be read.
 std::optional<Checkpoint> ReadLatestCheckpoint(const std::vector<std::filesystem::path>& paths,
                                                const Notice& notice);
 
-// Whether a tensor is one of those that a checkpoint has besides its model's.
+// Whether a tensor's name is that of training state, and not of the model itself.
 bool BelongsToCheckpoint(const std::string& name);
 
 }  // namespace paddle_lite

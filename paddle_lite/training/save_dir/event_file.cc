@@ -1,5 +1,6 @@
-// The file is a series of TFRecords, each a tensorflow.Event. The few fields that are needed go by
-// their numbers, so that no second copy of that schema can clash with a host's.
+// The file is a series of TFRecords, each holding a tensorflow.Event. The few fields needed are
+// written by number, because a compiled copy of that schema could clash with the one in a program
+// that links TensorFlow.
 
 #include "paddle_lite/training/save_dir/event_file.h"
 #include "math/check.h"
@@ -32,7 +33,7 @@ double SecondsSinceEpoch() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 
-// CRC-32C, which zlib lacks, scrambled as TFRecord wants it.
+// CRC-32C, which zlib lacks, with TFRecord's masking.
 uint32_t MaskedCrc(std::string_view bytes) {
   uint32_t crc = ~0U;
   for (const char byte : bytes) {
@@ -72,7 +73,7 @@ std::string OpeningRecords(int64_t first_step) {
 
 }  // namespace
 
-// Readers take the files in the order of their names.
+// TensorBoard reads the files in the order of their names, so each name has the time.
 EventFile::EventFile(const std::filesystem::path& folder, int64_t first_step)
     : file_(folder / fmt::format("events.out.tfevents.{:.6f}.paddle_lite", SecondsSinceEpoch()),
             OpeningRecords(first_step)) {}

@@ -12,10 +12,11 @@ namespace paddle_lite {
 
 using Scalars = std::vector<std::pair<std::string, double>>;
 
-// A new file of events for TensorBoard, which joins all those in a folder.
+// Writes a new TensorBoard event file. TensorBoard merges all such files in a folder.
 class EventFile {
  public:
-  // Readers drop what earlier files say of `first_step` and later.
+  // TensorBoard discards what earlier files hold for `first_step` and later, like SummaryWriter's
+  // purge_step.
   EventFile(const std::filesystem::path& folder, int64_t first_step);
 
   void Add(int64_t step, const Scalars& scalars);

@@ -20,7 +20,7 @@ constexpr double kPlotLeft = 60;
 constexpr double kPlotRight = kChartWidth - 24;
 constexpr double kPlotTop = 40;
 constexpr double kPlotBottom = kChartHeight - 44;
-constexpr int64_t kMostPoints = 500;  // Of one line.
+constexpr int64_t kMaxPoints = 500;  // For each line.
 constexpr std::string_view kTrainColor = "#1f6fb2";
 constexpr std::string_view kHeldOutColor = "#d9600b";
 
@@ -44,7 +44,7 @@ struct Chart {
   std::vector<CurveLine> lines;
 };
 
-// From one round number to another, with about five ticks.
+// An axis that starts and ends at round numbers, with about five ticks.
 class ChartAxis {
  public:
   ChartAxis(double least, double most, bool is_logarithmic, double least_tick)
@@ -64,7 +64,7 @@ class ChartAxis {
   double ValueAt(int tick) const {
     return is_logarithmic_ ? std::pow(10, (first_ + tick) * tick_) : (first_ + tick) * tick_;
   }
-  // From 0 to 1.
+  // The position of a value along the axis, from 0 to 1.
   double Place(double value) const { return (Scaled(value) / tick_ - first_) / ticks_; }
 
  private:
@@ -76,7 +76,7 @@ class ChartAxis {
   int ticks_ = 1;
 };
 
-// Names of layers end up in the names of metrics.
+// Escapes text for XML. A metric's name may contain a layer's name, which is the user's text.
 std::string XmlText(std::string_view text) {
   std::string escaped;
   for (size_t at = 0; at < text.size(); ++at) {
@@ -97,9 +97,9 @@ std::string SvgText(double x, double y, std::string_view attributes, std::string
                      XmlText(text));
 }
 
-// The means of runs of neighbours.
-std::vector<CurvePoint> Thinned(const std::vector<CurvePoint>& points) {
-  const int64_t run = DivideRoundingUp(std::ssize(points), kMostPoints);
+// Downsamples to at most kMaxPoints by averaging neighbouring points.
+std::vector<CurvePoint> Downsampled(const std::vector<CurvePoint>& points) {
+  const int64_t run = DivideRoundingUp(std::ssize(points), kMaxPoints);
   std::vector<CurvePoint> means;
   for (int64_t i = 0; i < std::ssize(points); ++i) {
     if (i % run == 0) means.push_back({});
@@ -161,7 +161,7 @@ std::string DrawChart(const Chart& chart, const ChartAxis& steps) {
   }
   svg += SvgText((kPlotLeft + kPlotRight) / 2, kPlotBottom + 36, R"(text-anchor="middle")", "step");
 
-  constexpr size_t kMostDots = 50;
+  constexpr size_t kMaxDots = 50;
   double legend_x = kPlotRight;
   for (const CurveLine& line : std::views::reverse(chart.lines)) {
     if (line.points.empty()) continue;
@@ -169,9 +169,9 @@ std::string DrawChart(const Chart& chart, const ChartAxis& steps) {
     svg += SvgText(legend_x, 24, fmt::format(R"(text-anchor="end" fill="{}")", line.color), legend);
     legend_x -= 7 * static_cast<double>(legend.size() + 1);
     std::string corners;
-    for (const CurvePoint& point : Thinned(line.points)) {
+    for (const CurvePoint& point : Downsampled(line.points)) {
       corners += fmt::format("{:.1f},{:.1f} ", x_of(point.step), y_of(point.value));
-      if (line.points.size() > kMostDots) continue;
+      if (line.points.size() > kMaxDots) continue;
       svg += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2.5\" fill=\"{}\"/>\n",
                          x_of(point.step), y_of(point.value), line.color);
     }

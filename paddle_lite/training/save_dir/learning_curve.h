@@ -6,7 +6,7 @@
 
 namespace paddle_lite {
 
-// A picture that any browser shows: a chart of the losses by step, and one for each metric.
+// An SVG image with a chart of the losses against the step, and one for each metric.
 std::string LearningCurveSvg(const RunHistory& history);
 
 }  // namespace paddle_lite

@@ -17,20 +17,20 @@
 namespace paddle_lite {
 namespace {
 
-// What file managers leave behind is no part of the data.
-bool IsClutter(const std::filesystem::path& path) {
+// Hidden files, and those that file managers create, are not part of the data.
+bool IsHiddenOrSystemFile(const std::filesystem::path& path) {
   const std::string name = FoldCase(path.filename().string());
   return name.starts_with('.') || name == "thumbs.db" || name == "desktop.ini";
 }
 
 void HashFolder(const std::filesystem::path& folder, Checksum& checksum) {
   std::set<std::string> entries;
-  std::error_code error;  // Reading the data reports it.
+  std::error_code error;  // Ignored here, since reading the data will report it.
   for (std::filesystem::recursive_directory_iterator
            entry(folder, std::filesystem::directory_options::follow_directory_symlink, error),
        end;
        entry != end; entry.increment(error)) {
-    if (IsClutter(entry->path())) {
+    if (IsHiddenOrSystemFile(entry->path())) {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file(error)) {
       entries.insert(fmt::format("{} {}\n", entry->path().lexically_relative(folder).string(),
@@ -73,10 +73,10 @@ std::string ConfigChanges(const std::string& before, const std::string& now,
     differencer.Compare(ConfigFile(before, checkpoint + " (stored config)").proto(),
                         ConfigFile(now, "config").proto());
   }
-  constexpr size_t kMostListed = 4;
+  constexpr size_t kMaxListed = 4;
   std::vector<std::string> changes = SplitList(report, '\n');
-  if (changes.size() > kMostListed) {
-    changes.resize(kMostListed);
+  if (changes.size() > kMaxListed) {
+    changes.resize(kMaxListed);
     changes.emplace_back("and more");
   }
   return fmt::format("{}", fmt::join(changes, "; "));
@@ -137,7 +137,7 @@ void RequireSameRun(const RunIdentity& before, const RunIdentity& now,
                       now.steps_in_pass));
 
   if (before.test_data != now.test_data)
-    notice("the test data has changed, so earlier passes were measured on other data");
+    notice("the test data has changed, so earlier epochs were measured on other data");
   if (before.passes != now.passes) {
     notice(fmt::format(
         "num_passes has changed from {} to {}; a linear or cosine schedule follows the new number",

@@ -1,4 +1,4 @@
-// What has to be the same for one run to be the continuation of another.
+// The settings and data that --resume compares with those of the checkpoint.
 #pragma once
 
 #include <string>
@@ -15,22 +15,23 @@ struct RunIdentity {
   std::string train_data;
   std::string test_data;
   double held_out_share = 0;
-  int64_t steps_in_pass = 0;  // As the host gave it.
+  int64_t steps_in_pass = 0;  // As given in TrainOptions.
   int passes = 0;
   std::string device;
 };
 
-// The config as flags have changed it, less what may differ: paths, passes and checkpoints.
+// The config with the command line's overrides applied, and without what may change on a resume:
+// paths, test data, num_passes and checkpoint settings.
 std::string ConfigToCompare(const ConfigFile& config, const DataFiles& train, int batch_size);
 
-// A hash of data in memory, or of the files' bytes wherever they lie. Of a folder, it takes the
-// names and sizes.
+// A hash of the samples in memory, or of the files' contents but not their paths. For a folder, it
+// hashes the names and sizes of the files in it.
 std::string Fingerprint(const DataFiles& files, std::span<const Input> samples);
 
 // "the CPU with --threads=2", "a GPU in each of 3 ranks"
 std::string DescribeDevice(const RunOptions& run, int ranks);
 
-// Throws on a change that would make it another run, and gives notice of the others.
+// Throws if a change makes it impossible to resume, and gives notice of the other changes.
 void RequireSameRun(const RunIdentity& before, const RunIdentity& now,
                     const std::string& checkpoint, const Notice& notice);
 

@@ -13,10 +13,10 @@ namespace paddle_lite {
 // curve. Each can be read at any time.
 class RunLog {
  public:
-  // For a run that has taken `step` steps. What the files said of later ones no longer holds.
+  // Opens the logs of a run that has taken `step` steps, and discards any entries for later steps.
   RunLog(const std::filesystem::path& folder, const RunHistory& history, int64_t step);
 
-  // After a record has been added.
+  // Logs the last record of `history`.
   void AddLast(const RunHistory& history);
   void DrawCurve(const RunHistory& history);
 

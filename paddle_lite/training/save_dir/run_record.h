@@ -8,12 +8,12 @@
 
 namespace paddle_lite {
 
-// How a run was doing after one of its steps.
+// One logged point of a run: its training loss and, at the end of an epoch, its evaluation.
 struct RunRecord {
   int64_t step = 0;
   int pass = 0;
   double learning_rate = 0;
-  // The mean since the record before; or, at the end of a pass, over that pass.
+  // The mean since the previous record or, at the end of an epoch, over that epoch.
   double train_loss = 0;
   bool ends_pass = false;
   std::optional<Evaluation> evaluation;

@@ -35,7 +35,8 @@ SaveDir::SaveDir(std::filesystem::path path) : path_(std::move(path)) {
   std::error_code error;
   is_new_ = create_directories(path_, error);
   Require(!error, "{}: cannot make the folder: {}", path_.string(), error.message());
-  // A run that ends removes the lock's file, and a lock on a removed file keeps nobody out.
+  // A run that ends removes the lock file, and a lock on a removed file excludes nobody. So this
+  // retries until the file that it has locked still exists.
   for (struct stat status{}; status.st_nlink == 0;) {
     lock_.reset(std::fopen((path_ / kLockName).c_str(), "ae"));
     if (!lock_) FailOnFile(path_, "write");
@@ -65,15 +66,15 @@ void SaveDir::RequireUnused() const {
   Require(Find("model.safetensors").empty(),
           "{}: the folder already holds a finished run; give another --save_dir, {}or --overwrite "
           "to replace it",
-          path_.string(), checkpoints.empty() ? "" : "--resume to add passes to it, ");
+          path_.string(), checkpoints.empty() ? "" : "--resume to train it for more epochs, ");
   Require(checkpoints.empty(),
-          "{}: the folder already holds an unfinished run; give --resume to go on with it, another "
+          "{}: the folder already holds an unfinished run; give --resume to continue it, another "
           "--save_dir, or --overwrite to replace it",
           path_.string());
 }
 
 void SaveDir::ClearLeftovers(bool with_earlier_run) const {
-  const AtomicFile finds_out_now_if_nothing_can_be_saved(ModelPath());
+  const AtomicFile fails_now_if_unwritable(ModelPath());
   RemoveFiles(
       Find("@(model.safetensors|checkpoint-+([0-9]).safetensors|metrics.jsonl|learning_curve.svg)."
            "????????.tmp"));

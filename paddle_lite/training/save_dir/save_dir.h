@@ -8,25 +8,26 @@
 
 namespace paddle_lite {
 
-// The folder of one run, which no other can have for as long as this object or its process lives.
+// The output folder of one run. It is locked against other runs until this object is destroyed or
+// its process ends.
 class SaveDir {
  public:
-  // Makes the folder if need be, and removes it again if it stays empty.
+  // Creates the folder if necessary. The destructor removes a new folder that is still empty.
   explicit SaveDir(std::filesystem::path path);
   ~SaveDir();
 
   std::filesystem::path ModelPath() const { return path_ / "model.safetensors"; }
   std::filesystem::path CheckpointPath(int64_t step) const;
-  // The earliest first.
+  // The checkpoints in the folder, the earliest first.
   std::vector<std::filesystem::path> Checkpoints() const;
 
   // Throws if it holds a model or a checkpoint.
   void RequireUnused() const;
-  // Removes what a killed run had half written. Of an earlier run, only the model stays, until a
-  // new one is there to replace it.
+  // Removes the temporary files of a killed run. `with_earlier_run` also removes an earlier run's
+  // checkpoints and curves; its model stays until the new one replaces it.
   void ClearLeftovers(bool with_earlier_run) const;
-  // Removes all but the last `count` of those up to `step`. Later ones were too damaged to resume
-  // from, and must not push out good ones.
+  // Keeps the last `count` checkpoints up to `step`, and removes earlier ones. Checkpoints after
+  // `step` were too damaged to resume from, so they do not count.
   void KeepCheckpoints(int count, int64_t step) const;
 
  private:

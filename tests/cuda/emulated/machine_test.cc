@@ -6,7 +6,7 @@
 
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/network/random_batch.h"
-#include "paddle_lite/training/learner.h"
+#include "paddle_lite/training/step_runner.h"
 #include "tests/cuda/gpu_test.h"
 #include "tests/cuda/signature_network.h"
 #include "tests/support/test_network.h"
@@ -49,10 +49,10 @@ TEST(EmulatedMachineTest, CardsAreCountedRound) {
 TEST(EmulatedMachineTest, ASteadyStepIsOneGraphAndNeitherAllocatesNorWaits) {
   const std::unique_ptr<Backend> gpu = MakeGpuBackend();
   const TestNetwork net(kSignatureNetwork, *gpu);
-  Learner learner(net.network());
+  StepRunner step_runner(net.network());
   const auto take_steps = [&](int count) {
     for (int i = 0; i < count; ++i)
-      learner.Step(RandomBatch(net.graph(), std::vector{3, 1}, i), 0.1);
+      step_runner.Step(RandomBatch(net.graph(), std::vector{3, 1}, i), 0.1);
   };
   take_steps(2);
   gpu->Wait();

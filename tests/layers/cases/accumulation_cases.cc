@@ -2,7 +2,7 @@
 
 #include "paddle_lite/batching/memory_source.h"
 #include "paddle_lite/network/random_batch.h"
-#include "paddle_lite/training/learner.h"
+#include "paddle_lite/training/step_runner.h"
 #include "tests/layers/cases/layer_test.h"
 
 namespace paddle_lite {
@@ -28,8 +28,8 @@ TEST_P(LayerTest, BatchesThatAddUpTheirGradientsStepAsOneLargeBatchDoes) {
   for (const char* options : {"", "softmax_cross_entropy { class_weights: [1, 5, 0.2] }"}) {
     const TestNetwork whole(AccumulatedNetwork(options), backend());
     const TestNetwork in_parts(AccumulatedNetwork(options) + "batches_per_step: 3", backend());
-    Learner one(whole.network());
-    Learner several(in_parts.network());
+    StepRunner one(whole.network());
+    StepRunner several(in_parts.network());
     for (const std::vector<std::vector<int64_t>>& division :
          {std::vector<std::vector<int64_t>>{{0}, {1, 2}, {3, 4, 5}}, {{0, 1, 2, 3, 4}, {5}}}) {
       const Batch batch =
@@ -55,7 +55,8 @@ TEST_P(LayerTest, ALayersLearningRateIsTheOptimizersTimesItsScale) {
       layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "id"] }
     } optimizer { type: "adamw" })",
                           backend());
-    Learner(net.network()).Step(RandomBatch(net.graph(), std::vector{1, 1, 1}, 1), learning_rate);
+    StepRunner(net.network())
+        .Step(RandomBatch(net.graph(), std::vector{1, 1, 1}, 1), learning_rate);
     return net.Parameters();
   };
   NamedFloats expected = after_a_step("", 0.5);

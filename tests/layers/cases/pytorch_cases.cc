@@ -6,8 +6,8 @@
 #include <set>
 
 #include "paddle_lite/paddle_lite.h"
-#include "paddle_lite/training/learner.h"
 #include "paddle_lite/training/schedule.h"
+#include "paddle_lite/training/step_runner.h"
 #include "tests/layers/cases/layer_test.h"
 #include "tests/support/tensors.h"
 
@@ -77,13 +77,13 @@ double CompareTraining(const Safetensors& file, const TestNetwork& net) {
   const ConfigFile& config = net.graph().config();
   const int64_t steps = file.tensors.at("losses").size();
   const Schedule schedule(config, steps / config.proto().num_passes(), steps);
-  Learner learner(net.network());
+  StepRunner step_runner(net.network());
   NamedFloats got;
   for (int64_t step = 0; step < steps; ++step) {
-    learner.ResetMeanLoss();
-    learner.Step(RecordedBatch(file, net, step), schedule.RateAt(step));
+    step_runner.ResetMeanLoss();
+    step_runner.Step(RecordedBatch(file, net, step), schedule.RateAt(step));
     got["learning_rates"].push_back(static_cast<float>(schedule.RateAt(step)));
-    got["losses"].push_back(static_cast<float>(learner.MeanLoss()));
+    got["losses"].push_back(static_cast<float>(step_runner.MeanLoss()));
   }
   NamedFloats expected = TensorsUnder(file, "trained/");
   for (const auto& [name, values] : got) expected[name] = ValuesOf(file.tensors.at(name));

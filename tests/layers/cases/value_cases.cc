@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-#include "paddle_lite/training/learner.h"
+#include "paddle_lite/training/step_runner.h"
 #include "tests/layers/cases/layer_test.h"
 #include "tests/support/temp_folder.h"
 
@@ -111,15 +111,15 @@ TEST_P(LayerTest, WeightNormTakesTheSameStepAfterSavingAndLoading) {
       OneTrainedLayer("shape: 2", "type: 'weight_norm' size: 1", "type: 'sgd'");
   const TestNetwork kept(config, backend());
   const Batch batch = BatchWithZeroTargets(kept, {{1, 2, -3, 4}}, 2);
-  Learner learner(kept.network());
-  learner.Step(batch, 0.1);
+  StepRunner step_runner(kept.network());
+  step_runner.Step(batch, 0.1);
   const TempFolder folder;
   kept.Save(folder.PathOf("model.safetensors"));
-  learner.Step(batch, 0.1);
+  step_runner.Step(batch, 0.1);
 
   TestNetwork loaded(config, backend(), /*seed=*/2);
   loaded.Load(folder.PathOf("model.safetensors"));
-  Learner resumed(loaded.network());
+  StepRunner resumed(loaded.network());
   resumed.Step(batch, 0.1);
   EXPECT_EQ(loaded.Parameters(), kept.Parameters());
 }
@@ -190,8 +190,8 @@ TEST_P(LayerTest, ARepeatedIdTakesOneStepAndAnUnusedOneNone) {
                                   "type: 'adagrad' weight_decay: 0.5"),
                   backend());
   net.SetParameter("y.weight", {1, 2});
-  Learner learner(net.network());
-  learner.Step(BatchWithZeroTargets(net, {.ids = {0, 0}}, 2), 0.25);
+  StepRunner step_runner(net.network());
+  step_runner.Step(BatchWithZeroTargets(net, {.ids = {0, 0}}, 2), 0.25);
   EXPECT_THAT(net.Parameters().at("y.weight"), AreAbout({0.75, 2}));
 }
 
@@ -214,8 +214,8 @@ TEST_P(LayerTest, ThePaddingRowNeverChangesAndIsLeftOutOfAMean) {
     net.SetParameter("y.weight", {7, 2});
     const Batch batch = BatchWithZeroTargets(net, {.ids = {1, 2, 1}}, 1);
     EXPECT_THAT(net.Predict("y", batch).floats, ElementsAre(2));
-    Learner learner(net.network());
-    learner.Step(batch, 0.25);
+    StepRunner step_runner(net.network());
+    step_runner.Step(batch, 0.25);
     EXPECT_THAT(net.Parameters().at("y.weight"), ElementsAre(7, 0.75));
   }
 }
@@ -244,8 +244,8 @@ TEST_P(LayerTest, ASharedTableHasOneCopyOneGradientAndOneUpdate) {
   net.SetParameter("a.weight", {2, 1});
   const Batch batch = BatchWithZeroTargets(net, {.ids = {1}}, 1);
   EXPECT_THAT(net.Differentiate(batch).gradients.at("a.weight"), ElementsAre(0, 8));
-  Learner learner(net.network());
-  learner.Step(batch, 0.25);
+  StepRunner step_runner(net.network());
+  step_runner.Step(batch, 0.25);
   EXPECT_THAT(net.Parameters(), ElementsAre(testing::Pair("a.weight", AreAbout({2, 0.75}))));
 }
 

@@ -1,8 +1,8 @@
 // Where a loaded model's weights lie, and in what precision.
 
+#include "paddle_lite/model/served_weights.h"
 #include "paddle_lite/model/model_state.h"
 #include "tests/paddle_lite/api/served_model.h"
-#include "paddle_lite/model/served_weights.h"
 
 namespace paddle_lite {
 namespace {
@@ -34,7 +34,8 @@ TEST_F(ServedWeightsTest, WeightsAreUsedWhereTheyWereReadUnlessMostOfTheFileIsOt
     const Model model = WithWeights(TableOf(kRows), tensors);
     const ModelFile file(Safetensors::Open(PathOf("weights.safetensors")));
     const Weights weights = ServeWeights(file, model.state().graph, *model.state().backend, 1);
-    EXPECT_EQ(static_cast<const void*>(file.contents().tensors.at("row.weight").data) == weights[0].data(),
+    EXPECT_EQ(static_cast<const void*>(file.contents().tensors.at("row.weight").data) ==
+                  weights[0].data(),
               !has_other_data);
     EXPECT_EQ(reinterpret_cast<uintptr_t>(weights[0].data()) % kAlignment, 0U);
     EXPECT_THAT(Predicted(model, kRows - 1), testing::ElementsAre(3, 3));
@@ -77,7 +78,7 @@ TEST_F(ServedWeightsTest, ATableThatAnFcSharesIsWidened) {
 TEST_F(ServedWeightsTest, AWeightPastFloat16IsRefused) {
   const Model model = WithWeights(TableOf(1), {{"row.weight", FloatTensor({1, 2}, {1, 70000})}});
   EXPECT_THAT(ErrorOf([&] { SavedAndLoaded(model, Precision::kFloat16); }),
-              testing::EndsWith(R"("row.weight" holds 70000, and float16 ends at 65504)"));
+              testing::EndsWith(R"("row.weight" holds 70000, and the largest float16 is 65504)"));
   EXPECT_THAT(List(), testing::ElementsAre("weights.safetensors"));
 }
 

@@ -84,8 +84,9 @@ TEST_F(UnseenValuesTest, TheCApiListsThem) {
 
 TEST_F(UnseenValuesTest, ANoticeAboutAFileEscapesTheValue) {
   std::string notices;
-  Load([&](const std::string& notice) { notices += notice; })
-      .Predict({Write("in.csv", "width,height,wood\n1,5,\x1b[2Jteak\n")}, PathOf("out.jsonl"));
+  Load([&](const std::string& notice) {
+    notices += notice;
+  }).Predict({Write("in.csv", "width,height,wood\n1,5,\x1b[2Jteak\n")}, PathOf("out.jsonl"));
   EXPECT_THAT(notices, testing::HasSubstr(R"("\u001b[2Jteak")"));
 }
 

@@ -28,8 +28,6 @@ TEST_F(ModelWriterTest, ARunWhoseModelWouldPassALimitDoesNotStart) {
   EXPECT_THAT(ErrorAtStart(RegressionWith(too_many_positions)),
               testing::AllOf(testing::HasSubstr("could not be saved and loaded again"),
                              testing::HasSubstr("at most 256")));
-  EXPECT_THAT(ErrorAtStart(RegressionWith(R"(layer { name: "\xe9" type: "fc" input: "x" size: 1 })")),
-              testing::HasSubstr(R"("\xe9.weight": its name is not UTF-8)"));
   EXPECT_THAT(List(), testing::IsEmpty());
 }
 

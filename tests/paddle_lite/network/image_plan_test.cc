@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "math/cpu/cpu_backend.h"
-#include "paddle_lite/training/learner.h"
+#include "paddle_lite/training/step_runner.h"
 #include "tests/math/error_of.h"
 #include "tests/support/test_network.h"
 
@@ -60,8 +60,8 @@ TEST_F(ImagePlanTest, ABatchOfOneValueLeavesTheRunningStatistics) {
       layer { name: "loss" type: "square_error" input: ["norm", "x"] } }
       optimizer { type: "sgd" })",
                         *backend_);
-  Learner learner(net.network());
-  learner.Step(net.MakeBatch({{"x", {.floats = {3}}}}), 0.25);
+  StepRunner step_runner(net.network());
+  step_runner.Step(net.MakeBatch({{"x", {.floats = {3}}}}), 0.25);
   EXPECT_EQ(net.Parameters(), NamedFloats({{"norm.weight", {1}},
                                            {"norm.bias", {1.5F}},
                                            {"norm.running_mean", {0}},

@@ -2,7 +2,7 @@
 
 #include "math/cpu/cpu_backend.h"
 #include "paddle_lite/network/random_batch.h"
-#include "paddle_lite/training/learner.h"
+#include "paddle_lite/training/step_runner.h"
 #include "tests/paddle_lite/allocation_count.h"
 #include "tests/support/test_network.h"
 
@@ -34,12 +34,12 @@ TEST(AllocationTest, ASteadyStepAllocatesNothing) {
   for (const auto& [samples, length] : {std::pair(64, 20), {64, 20}, {64, 7}, {5, 30}}) {
     batches.push_back(RandomBatch(net.graph(), std::vector(samples, length), batches.size()));
   }
-  Learner learner(net.network());
+  StepRunner step_runner(net.network());
   Executor predictor(net.network(), {net.graph().outputs()});
   Column draws;
   const auto allocations_of = [&](const Batch& batch) {
     const int64_t before = AllocationCount();
-    learner.Step(batch, 0.01);
+    step_runner.Step(batch, 0.01);
     predictor.Feed(batch, 0);
     predictor.Forward();
     predictor.Fetch(net.graph().Find("draw"), draws);

@@ -1,4 +1,4 @@
-#include "paddle_lite/training/ranks/batch_share.h"
+#include "paddle_lite/training/ranks/batch_shard.h"
 
 #include <algorithm>
 #include <numeric>
@@ -15,25 +15,27 @@ std::span<std::byte> HostBuffer::Get(int64_t bytes) {
   return {memory_.get(), static_cast<size_t>(bytes)};
 }
 
-const Batch& BatchShare::Take(const Batch& whole) {
+const Batch& BatchShard::Take(const Batch& whole) {
   const auto start_of = [&](int rank) { return whole.samples * rank / communicator_.ranks(); };
   const int64_t first = start_of(communicator_.rank());
   const int64_t count = start_of(communicator_.rank() + 1) - first;
-  stands_in_ = count == 0;  // Then `first` is the sample of the next rank that has one.
+  // A rank with no sample computes on a copy of the next rank's first one, which is left out of all
+  // sums.
+  stands_in_ = count == 0;
   numbers_.resize(std::max<int64_t>(count, 1));
   std::iota(numbers_.begin(), numbers_.end(), first);
-  GatherSamples(network_.graph, whole, numbers_, share_);
+  GatherSamples(network_.graph, whole, numbers_, shard_);
 
-  share_.place = {first, whole.samples - share_.samples};
+  shard_.place = {first, whole.samples - shard_.samples};
   for (size_t i = 0; i < whole.columns.size(); ++i) {
     const std::vector<int32_t>& offsets = whole.columns[i].offsets;
-    Column& column = share_.columns[i];
+    Column& column = shard_.columns[i];
     if (!offsets.empty()) column.place = {offsets[first], offsets.back() - column.offsets.back()};
   }
-  return share_;
+  return shard_;
 }
 
-void BatchShare::SumOnHost(const Matrix& values, bool receives) {
+void BatchShard::SumOnHost(const Matrix& values, bool receives) {
   const std::span<std::byte> bytes = host_.Get(values.bytes());
   network_.backend.Download(values, bytes);
   if (stands_in_) std::ranges::fill(bytes, std::byte{0});
@@ -42,7 +44,7 @@ void BatchShare::SumOnHost(const Matrix& values, bool receives) {
   network_.backend.Upload(bytes, values);
 }
 
-void BatchShare::Gather(const Matrix& own, const Matrix& whole) {
+void BatchShard::Gather(const Matrix& own, const Matrix& whole) {
   const Matrix given = own.Rows(0, stands_in_ ? 0 : own.rows());
   const std::span<std::byte> bytes = host_.Get(given.bytes());
   network_.backend.Download(given, bytes);

@@ -9,12 +9,13 @@
 
 namespace paddle_lite {
 
-// Host memory that a device's values pass through on their way to other ranks. It only grows.
+// A staging buffer in host memory, through which device values are sent to other ranks. It never
+// shrinks.
 class HostBuffer {
  public:
   explicit HostBuffer(Backend& backend) : backend_(backend) {}
 
-  // Each call takes back what the one before gave.
+  // The result is valid until the next call.
   std::span<std::byte> Get(int64_t bytes);
 
  private:
@@ -23,13 +24,14 @@ class HostBuffer {
   int64_t capacity_ = 0;
 };
 
-// One rank's share of each batch, and its layers' way to the other ranks' shares.
-class BatchShare final : public Peers {
+// One rank's shard of each batch. It also gives layers the collectives (all-reduce, all-gather)
+// that reach the other ranks' shards.
+class BatchShard final : public Peers {
  public:
-  BatchShare(const Network& network, Communicator& communicator)
+  BatchShard(const Network& network, Communicator& communicator)
       : network_(network), communicator_(communicator), host_(network.backend) {}
 
-  // Some consecutive samples. They last until the next call.
+  // This rank's consecutive samples of the batch. They are valid until the next call.
   const Batch& Take(const Batch& whole);
 
   bool stands_in() const override { return stands_in_; }
@@ -38,14 +40,15 @@ class BatchShare final : public Peers {
   void Gather(const Matrix& own, const Matrix& whole) override;
 
  private:
-  // Without `receives`, the values become zeros.
+  // An all-reduce through host memory. If `receives` is false, this rank gets zeros in place of the
+  // sum.
   void SumOnHost(const Matrix& values, bool receives);
 
   Network network_;
   Communicator& communicator_;
   HostBuffer host_;
   std::vector<int64_t> numbers_;
-  Batch share_;
+  Batch shard_;
   bool stands_in_ = false;
 };
 

@@ -1,4 +1,4 @@
-#include "paddle_lite/training/memory_need.h"
+#include "paddle_lite/training/memory_estimate.h"
 
 #include <algorithm>
 
@@ -13,9 +13,9 @@ int64_t BytesOf(const GraphParameter& parameter) {
   return ElementCount(parameter.declared->shape) * SizeOf(DType::kFloat32);
 }
 
-// In doubles, which no size in a config can overflow.
-struct MemoryNeed {
-  explicit MemoryNeed(const Graph& graph) {
+// The sizes are in bytes. They are doubles so that no size in a config can overflow them.
+struct MemoryEstimate {
+  explicit MemoryEstimate(const Graph& graph) {
     for (const GraphParameter& parameter : graph.parameters()) weights += BytesOf(parameter);
   }
 
@@ -59,7 +59,7 @@ struct MemoryNeed {
 }  // namespace
 
 void RequireMemoryToTrain(const Graph& graph, int64_t batch_size) {
-  MemoryNeed need(graph);
+  MemoryEstimate need(graph);
   const Plan plan(graph, {.targets = graph.losses(), .training = true, .backward = true});
   need.Add(graph, plan, batch_size);
   need.Add(graph, Plan(graph, {graph.losses()}), batch_size);
@@ -72,7 +72,7 @@ void RequireMemoryToTrain(const Graph& graph, int64_t batch_size) {
 }
 
 void RequireMemoryToRun(const Graph& graph, const Task& task, int64_t batch_size) {
-  MemoryNeed need(graph);
+  MemoryEstimate need(graph);
   need.Add(graph, Plan(graph, task), batch_size);
   need.RequireToFit(graph, batch_size);
 }

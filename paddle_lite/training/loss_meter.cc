@@ -1,8 +1,8 @@
-#include "paddle_lite/training/loss_tally.h"
+#include "paddle_lite/training/loss_meter.h"
 
 namespace paddle_lite {
 
-LossTally::LossTally(const Network& network)
+LossMeter::LossMeter(const Network& network)
     : network_(network),
       running_(network.backend.NewMatrix(std::ssize(network.graph.losses()), 2, DType::kFloat64)),
       first_bad_step_(network.backend.NewMatrix(1, 1, DType::kInt64)) {
@@ -15,7 +15,7 @@ LossTally::LossTally(const Network& network)
   Reset();
 }
 
-void LossTally::Add(const Executor& executor) {
+void LossMeter::Add(const Executor& executor) {
   for (int64_t i = 0; i < running_.matrix.rows(); ++i) {
     network_.backend.Run(op::TallyLoss{executor.LossTotals(network_.graph.losses()[i]),
                                        running_.matrix.Rows(i, 1), executor.step(),
@@ -23,9 +23,9 @@ void LossTally::Add(const Executor& executor) {
   }
 }
 
-void LossTally::Reset() { SetTotals(std::vector<double>(running_.matrix.size(), 0)); }
+void LossMeter::Reset() { SetTotals(std::vector<double>(running_.matrix.size(), 0)); }
 
-double LossTally::MeanSince(const std::vector<double>& earlier) const {
+double LossMeter::MeanSince(const std::vector<double>& earlier) const {
   std::vector<double> totals = Totals();
   for (size_t i = 0; i < totals.size(); ++i) totals[i] -= earlier[i];
   double mean = 0;
@@ -36,7 +36,7 @@ double LossTally::MeanSince(const std::vector<double>& earlier) const {
   return mean;
 }
 
-std::optional<int64_t> LossTally::FirstBadStep() const {
+std::optional<int64_t> LossMeter::FirstNonFiniteBatch() const {
   int64_t step = 0;
   network_.backend.Download(first_bad_step_.matrix, std::as_writable_bytes(std::span(&step, 1)));
   return step == op::kNoStep ? std::nullopt : std::optional(step);

@@ -7,39 +7,41 @@
 
 #include "paddle_lite/network/executor.h"
 #include "paddle_lite/training/augmenter.h"
-#include "paddle_lite/training/loss_tally.h"
+#include "paddle_lite/training/loss_meter.h"
 #include "paddle_lite/training/optimizer.h"
-#include "paddle_lite/training/ranks/gradient_exchange.h"
+#include "paddle_lite/training/ranks/gradient_all_reduce.h"
 #include "paddle_lite/training/ranks/ranks.h"
 
 namespace paddle_lite {
 
-// Takes training steps: forward, backward and update. A step does not wait for the device, and
-// allocates nothing unless its batch is the largest so far.
-class Learner {
+// Runs training steps: forward, backward and optimizer update. A step does not synchronise with the
+// device, and allocates nothing unless its batch is the largest so far.
+class StepRunner {
  public:
-  // What an observer of Step is told besides the nodes.
+  // Besides node indices, an observer of Step gets these after the batch is fed and after the
+  // update.
   static constexpr int kFed = -1;
   static constexpr int kUpdated = -2;
 
-  // Each of several ranks is given the whole batch, and works on its share. Their steps do wait.
-  explicit Learner(const Network& network, const Ranks& ranks = Ranks());
+  // With several ranks, each is given the whole batch and computes its own shard. Their steps do
+  // synchronise with the device.
+  explicit StepRunner(const Network& network, const Ranks& ranks = Ranks());
 
   void Step(const Batch& batch, double learning_rate, const Executor::Observer& observer = {});
-  // One update, for the mean loss over at most batches_per_step batches.
+  // Gradient accumulation: one update for the mean loss over at most batches_per_step batches.
   void Step(std::span<const Batch> batches, double learning_rate);
 
-  // With the weights, these three are all that the next step depends on.
+  // These three and the weights are all the state that a checkpoint has to restore.
   const NamedMatrices& OptimizerState() const { return named_state_; }
   void set_step(int64_t steps_done) { step_ = steps_done; }
-  LossTally& tally() { return tally_; }
+  LossMeter& loss_meter() { return loss_meter_; }
 
-  // These wait for the device.
-  double MeanLoss() const { return tally_.Mean(); }
-  void ResetMeanLoss() { tally_.Reset(); }
-  // The first batch whose loss was not finite. No weight has changed since. Batch i of step s, both
-  // from 0, has the number s * batches_per_step + i.
-  std::optional<int64_t> FirstBadStep() const { return tally_.FirstBadStep(); }
+  // These synchronise with the device.
+  double MeanLoss() const { return loss_meter_.Mean(); }
+  void ResetMeanLoss() { loss_meter_.Reset(); }
+  // The number of the first batch whose loss was not finite; no weight has been updated since.
+  // Batch i of step s, both counted from 0, has the number s * batches_per_step + i.
+  std::optional<int64_t> FirstNonFiniteBatch() const { return loss_meter_.FirstNonFiniteBatch(); }
   // Runs that batch again, and names the first layer with a value that is not finite.
   std::string FindNonFinite(const Batch& batch, int64_t number);
 
@@ -55,7 +57,7 @@ class Learner {
   Network network_;
   Ranks ranks_;
   OptimizerSettings settings_;
-  LossTally tally_;
+  LossMeter loss_meter_;
   Executor executor_;
   Augmenter augmenter_;
   std::vector<OwnedMatrix> state_;
@@ -65,10 +67,11 @@ class Learner {
   OwnedMatrix gradient_scale_;
   std::unique_ptr<Replayable> replayable_;
   int batches_per_step_;
-  std::vector<double> loss_shares_;  // For each batch of a step, each loss's.
+  // The weight of each loss in each accumulated batch, as [batch][loss].
+  std::vector<double> loss_shares_;
   int64_t step_ = 0;
-  std::optional<BatchShare> share_;  // These two are absent if there is one rank.
-  std::optional<GradientExchange> exchange_;
+  std::optional<BatchShard> shard_;  // These two are set only if there are several ranks.
+  std::optional<GradientAllReduce> all_reduce_;
 };
 
 }  // namespace paddle_lite

@@ -1,11 +1,11 @@
-#include "paddle_lite/training/ranks/gradient_exchange.h"
+#include "paddle_lite/training/ranks/gradient_all_reduce.h"
 
 #include <algorithm>
 
 namespace paddle_lite {
 namespace {
 
-// 1 MiB. Sending less takes little longer than starting to send at all.
+// 1 MiB. The time of a smaller all-reduce is mostly latency.
 constexpr int64_t kFloatsInFullBucket = 1 << 18;
 
 // How backward writes a parameter's gradient.
@@ -40,20 +40,22 @@ int64_t FloatsInBucket(const Executor& executor, std::span<const int> parameters
 
 }  // namespace
 
-GradientExchange::GradientExchange(const Network& network, Executor& executor,
-                                   Communicator& communicator, bool adds_batches)
+GradientAllReduce::GradientAllReduce(const Network& network, Executor& executor,
+                                     Communicator& communicator, bool adds_batches)
     : network_(network), executor_(executor), communicator_(communicator) {
   const Plan& plan = executor.plan();
   const std::vector<GradientWriters> writers = FindGradientWriters(network.graph, plan);
-  std::multimap<int, int> finished_by;  // From nodes to the dense gradients that they complete.
+  std::multimap<int, int> finished_by;  // Maps each node to the dense gradients that it completes.
   for (size_t i = 0; i < plan.trained.size(); ++i) {
     const int parameter = plan.trained[i];
     const GradientWriters& its = writers[parameter];
-    // A table that is not lazy still lists its rows, but only those of the latest batch.
+    // An embedding table with a dense update still records which rows were used, so it can be sent
+    // sparsely. But that covers only the latest batch, which is not enough with gradient
+    // accumulation.
     if (!plan.dense.contains(parameter) || (!its.densely && !adds_batches)) {
       tables_.try_emplace(i, network.backend, communicator);
     } else {
-      // Rows are added to a dense gradient only at the end.
+      // Sparse rows are added to a dense gradient only at the end of the backward pass.
       finished_by.emplace(its.by_rows ? kNoNode : its.last, parameter);
     }
   }
@@ -71,11 +73,11 @@ GradientExchange::GradientExchange(const Network& network, Executor& executor,
   if (!waiting.empty()) AddBucket(waiting, kNoNode);
 }
 
-void GradientExchange::AddBucket(std::vector<int>& parameters, int ready_after) {
+void GradientAllReduce::AddBucket(std::vector<int>& parameters, int ready_after) {
   Backend& backend = network_.backend;
   Bucket bucket{ready_after, backend.NewMatrix(1, FloatsInBucket(executor_, parameters))};
   const Matrix& all = bucket.gradients.matrix;
-  backend.Run(op::Fill{0, all});  // The gaps are summed too.
+  backend.Run(op::Fill{0, all});  // The padding between gradients is summed too.
   if (backend.device() != Device::kCpu) bucket.pinned = backend.AllocateOnHost(all.bytes());
   int64_t first = 0;
   for (const int& parameter : parameters) {
@@ -87,8 +89,8 @@ void GradientExchange::AddBucket(std::vector<int>& parameters, int ready_after) 
   parameters.clear();
 }
 
-void GradientExchange::Backward(const Executor::Observer& observer, WriteMode mode,
-                                std::span<UpdateTarget> targets) {
+void GradientAllReduce::Backward(const Executor::Observer& observer, WriteMode mode,
+                                 std::span<UpdateTarget> targets) {
   executor_.Backward(
       [this, &observer](int node) {
         StartBucketsAfter(node);
@@ -113,7 +115,7 @@ void GradientExchange::Backward(const Executor::Observer& observer, WriteMode mo
   }
 }
 
-void GradientExchange::StartBucketsAfter(int node) {
+void GradientAllReduce::StartBucketsAfter(int node) {
   for (const Bucket& bucket : buckets_) {
     if (bucket.ready_after != node) continue;
     const Matrix& gradients = bucket.gradients.matrix;

@@ -1,4 +1,4 @@
-#include "paddle_lite/training/learner.h"
+#include "paddle_lite/training/step_runner.h"
 
 #include <algorithm>
 #include <array>
@@ -8,11 +8,11 @@
 
 namespace paddle_lite {
 
-Learner::Learner(const Network& network, const Ranks& ranks)
+StepRunner::StepRunner(const Network& network, const Ranks& ranks)
     : network_(network),
       ranks_(ranks),
       settings_(ReadOptimizer(network.graph.config())),
-      tally_(network),
+      loss_meter_(network),
       executor_(network, {.targets = network.graph.losses(),
                           .training = true,
                           .backward = true,
@@ -27,9 +27,10 @@ Learner::Learner(const Network& network, const Ranks& ranks)
         "model", "there is nothing to train: no loss depends on a parameter that is not frozen");
   }
   if (Communicator* communicator = ranks.communicator()) {
-    executor_.SetPeers(share_.emplace(network, *communicator));
-    exchange_.emplace(network, executor_, *communicator, batches_per_step_ > 1);
-    replayable_ = std::make_unique<Replayable>();  // Exchanges cannot be recorded.
+    executor_.SetPeers(shard_.emplace(network, *communicator));
+    all_reduce_.emplace(network, executor_, *communicator, batches_per_step_ > 1);
+    // An all-reduce cannot be captured in a CUDA graph, so steps are not replayed.
+    replayable_ = std::make_unique<Replayable>();
   }
   if (settings_.clip_norm > 0) gradient_scale_ = network.backend.NewMatrix(1, 1);
   for (const int parameter : executor_.plan().trained) {
@@ -47,15 +48,15 @@ Learner::Learner(const Network& network, const Ranks& ranks)
   }
 }
 
-Matrix Learner::NewState(const std::string& kind, int parameter) {
+Matrix StepRunner::NewState(const std::string& kind, int parameter) {
   state_.push_back(NewMatrixLike(network_.graph.parameters()[parameter], network_.backend));
   network_.backend.Run(op::Fill{0, state_.back().matrix});
   return named_state_[kind + "/" + network_.graph.parameters()[parameter].name] =
              state_.back().matrix;
 }
 
-void Learner::Feed(const Batch& whole, int64_t number) {
-  const Batch& batch = share_ ? share_->Take(whole) : whole;
+void StepRunner::Feed(const Batch& whole, int64_t number) {
+  const Batch& batch = shard_ ? shard_->Take(whole) : whole;
   const Batch& fed = augmenter_.has_work() ? augmenter_.Apply(batch, number) : batch;
   if (!executor_.Feed(fed, number)) return;
   replayable_->Forget();
@@ -66,7 +67,8 @@ void Learner::Feed(const Batch& whole, int64_t number) {
   }
 }
 
-void Learner::Step(const Batch& batch, double learning_rate, const Executor::Observer& observer) {
+void StepRunner::Step(const Batch& batch, double learning_rate,
+                      const Executor::Observer& observer) {
   Feed(batch, step_ * batches_per_step_);
   UploadRates(learning_rate);
   if (!observer) return replayable_->Run([this] { RunOperations({}); });
@@ -75,7 +77,7 @@ void Learner::Step(const Batch& batch, double learning_rate, const Executor::Obs
   observer(kUpdated);
 }
 
-void Learner::Step(std::span<const Batch> batches, double learning_rate) {
+void StepRunner::Step(std::span<const Batch> batches, double learning_rate) {
   if (batches_per_step_ == 1) return Step(batches.front(), learning_rate);
   WeighBatches(batches);
   const std::vector<int>& losses = network_.graph.losses();
@@ -84,7 +86,7 @@ void Learner::Step(std::span<const Batch> batches, double learning_rate) {
     for (size_t loss = 0; loss < losses.size(); ++loss)
       executor_.SetLossShare(losses[loss], loss_shares_[i * losses.size() + loss]);
     executor_.Forward();
-    tally_.Add(executor_);
+    loss_meter_.Add(executor_);
     const WriteMode mode = i == 0 ? WriteMode::kOverwrite : WriteMode::kAdd;
     i + 1 < batches.size() ? executor_.Backward({}, mode) : FinishGradients({}, mode);
   }
@@ -92,9 +94,10 @@ void Learner::Step(std::span<const Batch> batches, double learning_rate) {
   Update();
 }
 
-// The mean of the batches' means would overrate the short ones. So each counts by its rows or,
-// where classes have weights, by the sum of those, which only running it tells.
-void Learner::WeighBatches(std::span<const Batch> batches) {
+// A plain mean of the batches' mean losses would give short batches too much weight. So each batch
+// is weighted by its number of rows or, with class_weights, by the sum of its rows' weights, which
+// takes an extra forward pass.
+void StepRunner::WeighBatches(std::span<const Batch> batches) {
   const std::vector<int>& losses = network_.graph.losses();
   const bool has_class_weights = std::ranges::any_of(losses, [this](int loss) {
     return !network_.graph.node(loss).config->softmax_cross_entropy().class_weights().empty();
@@ -120,34 +123,35 @@ void Learner::WeighBatches(std::span<const Batch> batches) {
   }
 }
 
-void Learner::UploadRates(double learning_rate) {
+void StepRunner::UploadRates(double learning_rate) {
   const StepRates rates = settings_.RatesAt(step_++, learning_rate);
   network_.backend.Upload(std::as_bytes(std::span(&rates, 1)), rates_.matrix);
 }
 
-void Learner::RunOperations(const Executor::Observer& observer) {
+void StepRunner::RunOperations(const Executor::Observer& observer) {
   executor_.Forward(observer);
-  tally_.Add(executor_);
+  loss_meter_.Add(executor_);
   FinishGradients(observer, WriteMode::kOverwrite);
   Update();
 }
 
-void Learner::FinishGradients(const Executor::Observer& observer, WriteMode mode) {
-  exchange_ ? exchange_->Backward(observer, mode, targets_) : executor_.Backward(observer, mode);
+void StepRunner::FinishGradients(const Executor::Observer& observer, WriteMode mode) {
+  all_reduce_ ? all_reduce_->Backward(observer, mode, targets_)
+              : executor_.Backward(observer, mode);
 }
 
-void Learner::Update() {
+void StepRunner::Update() {
   if (gradient_scale_.matrix) {
     network_.backend.Run(op::ClipByNorm{targets_, settings_.clip_norm, gradient_scale_.matrix});
   }
   network_.backend.Run(op::Update{.rule = settings_.rule,
                                   .rates = rates_.matrix,
                                   .gradient_scale = gradient_scale_.matrix,
-                                  .first_bad_step = tally_.first_bad_step(),
+                                  .first_bad_step = loss_meter_.first_bad_step(),
                                   .targets = targets_});
 }
 
-std::string Learner::FindNonFinite(const Batch& batch, int64_t number) {
+std::string StepRunner::FindNonFinite(const Batch& batch, int64_t number) {
   Feed(batch, number);
   std::vector<std::string> places;
   size_t first_bad = SIZE_MAX;
@@ -162,7 +166,7 @@ std::string Learner::FindNonFinite(const Batch& batch, int64_t number) {
   };
   std::ranges::for_each(network_.graph.inputs(), examine);
   executor_.Forward(examine);
-  first_bad = ranks_.Least(first_bad);
+  first_bad = ranks_.Min(first_bad);
   return first_bad == SIZE_MAX ? "the sum of the losses" : places[first_bad];
 }
 

@@ -1,20 +1,21 @@
 #pragma once
 
-#include "paddle_lite/training/ranks/batch_share.h"
+#include "paddle_lite/training/ranks/batch_shard.h"
 
 namespace paddle_lite {
 
-// Sums the ranks' gradients of one table. Only the rows in use are sent, each with its number.
-class TableExchange {
+// Sums one embedding table's sparse gradient over the ranks. Only the rows that were used are sent,
+// by an all-gather, each with its index.
+class SparseAllReduce {
  public:
-  TableExchange(Backend& backend, Communicator& communicator)
+  SparseAllReduce(Backend& backend, Communicator& communicator)
       : backend_(backend), communicator_(communicator), host_(backend) {}
 
-  // All ranks get the same bits. The result lasts until the next call.
+  // All ranks get a bitwise identical result, which is valid until the next call.
   SparseRows Sum(const SparseRows& own);
 
  private:
-  // The values, and then the rows' numbers.
+  // Serialises the rows' values, followed by their indices.
   Communicator::Bytes Pack(const SparseRows& own);
   void Reserve(int64_t rows, int64_t cols);
 

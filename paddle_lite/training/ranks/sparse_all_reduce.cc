@@ -1,8 +1,8 @@
-#include "paddle_lite/training/ranks/table_exchange.h"
+#include "paddle_lite/training/ranks/sparse_all_reduce.h"
 
 namespace paddle_lite {
 
-SparseRows TableExchange::Sum(const SparseRows& own) {
+SparseRows SparseAllReduce::Sum(const SparseRows& own) {
   const int64_t cols = own.values.cols();
   const size_t bytes_in_row = cols * sizeof(float) + sizeof(int32_t);
   const auto parts = communicator_.Gather(Pack(own));
@@ -18,7 +18,8 @@ SparseRows TableExchange::Sum(const SparseRows& own) {
     backend_.Upload(part.subspan(values.bytes()), gathered_rows_.matrix.Rows(first, count));
     first += count;
   }
-  // Adding up the rows that repeat is what the gradient of a lookup does.
+  // An embedding's backward kernel already does what is needed: it adds up rows with the same
+  // index.
   const SparseRows sum{count_.matrix, rows_.matrix, values_.matrix};
   backend_.Run(op::LookupBackward{.bags = {.ids = gathered_rows_.matrix.Rows(0, total)},
                                   .dy = gathered_values_.matrix.Rows(0, total),
@@ -26,7 +27,7 @@ SparseRows TableExchange::Sum(const SparseRows& own) {
   return sum;
 }
 
-Communicator::Bytes TableExchange::Pack(const SparseRows& own) {
+Communicator::Bytes SparseAllReduce::Pack(const SparseRows& own) {
   int32_t count = 0;
   backend_.Download(own.count, std::as_writable_bytes(std::span(&count, 1)));
   const Matrix values = own.values.Rows(0, count);
@@ -37,7 +38,7 @@ Communicator::Bytes TableExchange::Pack(const SparseRows& own) {
   return packed;
 }
 
-void TableExchange::Reserve(int64_t rows, int64_t cols) {
+void SparseAllReduce::Reserve(int64_t rows, int64_t cols) {
   if (count_.matrix && rows <= rows_.matrix.rows()) return;
   const int64_t room = rows + rows / 2;  // Batches differ in how many rows they use.
   count_ = backend_.NewMatrix(1, 1, DType::kInt32);

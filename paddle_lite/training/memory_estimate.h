@@ -1,0 +1,16 @@
+// Linux overcommits memory, and kills a process that then uses more than there is. So a network's
+// needs are estimated first, to give an error instead.
+#pragma once
+
+#include <cstdint>
+
+#include "paddle_lite/network/plan.h"
+
+namespace paddle_lite {
+
+// Both throw, giving the size needed, if that is more CPU memory than this process may use. Each
+// sequence is counted as one time step, so the estimate is a lower bound.
+void RequireMemoryToTrain(const Graph& graph, int64_t batch_size);
+void RequireMemoryToRun(const Graph& graph, const Task& task, int64_t batch_size);
+
+}  // namespace paddle_lite
