@@ -2,18 +2,24 @@
 
 namespace paddle_lite {
 
-Matrix ForwardContext::ExtendHistory(const Matrix& steps, int64_t first_col) const {
+Sequences LayerContext::sequences(int input) const {
+  const Matrix& cache = bindings_.continuation.history;
+  const int64_t cached_steps = cache ? cache.cols() / bindings_.spec->reach.kv_cache_cols : 0;
+  return {offsets(input), host_offsets(input), bindings_.continuation.past, cached_steps};
+}
+
+Matrix ForwardContext::AppendToKvCache(const Matrix& steps, int64_t first_col) const {
   const int64_t cols = steps.cols() - first_col;
-  const Continuation& continuation = bindings().continuation;
-  if (!continuation.history) return steps.Columns(first_col, cols);
-  // Seen with a row for each sample, one copy moves a step of them all.
-  const int64_t count = steps.rows() / continuation.history.rows();
-  const Matrix by_sample = steps.InRowsOf(count * steps.cols());
-  for (int64_t step = 0; step < count; ++step) {
+  const Matrix& cache = bindings().continuation.history;
+  if (!cache) return steps.Columns(first_col, cols);
+  // With the new steps viewed as one row for each sample, one copy appends a step to every sample.
+  const int64_t new_steps = steps.rows() / cache.rows();
+  const Matrix by_sample = steps.InRowsOf(new_steps * steps.cols());
+  for (int64_t step = 0; step < new_steps; ++step) {
     Run(op::Copy{by_sample.Columns(step * steps.cols() + first_col, cols),
-                 continuation.history.Columns((continuation.past + step) * cols, cols)});
+                 cache.Columns((bindings().continuation.past + step) * cols, cols)});
   }
-  return continuation.history.InRowsOf(cols);
+  return cache.InRowsOf(cols);
 }
 
 }  // namespace paddle_lite

@@ -1,65 +1,20 @@
+// The arguments of Layer::Forward and Layer::Backward.
 #pragma once
 
-#include <functional>
+#include <span>
 #include <utility>
-#include <vector>
 
-#include "layers/argument.h"
-#include "layers/peers.h"
-#include "layers/setup.h"
-#include "math/backend.h"
+#include "layers/bindings.h"
 
 namespace paddle_lite {
 
-// Where one gradient is gathered during a backward pass.
-struct GradientSlot {
-  Matrix dense;       // Absent if nothing wants this gradient.
-  SparseRows sparse;  // For a table.
-  bool dense_written = false;
-  bool sparse_written = false;
-
-  Destination ClaimDense() { return {dense, Claim(dense_written)}; }
-  WriteMode ClaimSparse() { return Claim(sparse_written); }
-
- private:
-  static WriteMode Claim(bool& written) {
-    return std::exchange(written, true) ? WriteMode::kAdd : WriteMode::kOverwrite;
-  }
-};
-
-// What generation keeps for one layer from call to call. Each matrix has a row for each sample.
-struct Continuation {
-  int64_t past = 0;  // How many steps each sample has had. All get the same number of new ones.
-  Matrix state;
-  Matrix history;  // Its steps side by side.
-};
-
-// The memory that the network has set aside for one layer, sized for the batch at hand.
-struct LayerBindings {
-  const LayerSpec* spec = nullptr;
-  std::vector<Argument> inputs;
-  Argument output;
-  std::vector<Matrix> parameters;
-  std::vector<Matrix> buffers;
-  Continuation continuation;
-  RandomStream random;
-  Peers* peers = nullptr;  // Null unless ranks share the batch.
-  RowPlace place;
-  Matrix loss_totals;
-  float loss_weight = 1;
-  bool updates_statistics = false;
-  std::function<op::Epilogue(const op::Epilogue&)> fold_next;  // Empty if nothing is folded.
-  Matrix output_gradient;
-  std::vector<GradientSlot*> input_gradients;
-  std::vector<GradientSlot*> parameter_gradients;
-};
-
-// What Forward and Backward both have. An absent id gives an absent matrix.
+// What both Forward and Backward can use. An absent id gives an absent matrix.
 class LayerContext {
  public:
   LayerContext(Backend& backend, const LayerBindings& bindings)
       : backend_(backend), bindings_(bindings) {}
 
+  // Runs one of the operations of math/ops/ on the network's device.
   template <typename Op>
   void Run(const Op& op) const {
     backend_.Run(op);
@@ -72,29 +27,27 @@ class LayerContext {
   Matrix buffer(BufferId id) const {
     return id == BufferId::kAbsent ? Matrix() : bindings_.buffers.at(static_cast<int>(id));
   }
-  // Of an input that is a sequence; absent for any other.
+  // The row at which each sequence of an input starts. It is absent if the input is no sequence.
   const Matrix& offsets(int input) const { return bindings_.inputs.at(input).offsets; }
   std::span<const int32_t> host_offsets(int input) const {
     return bindings_.inputs.at(input).host_offsets;
   }
-  // Both of those, and in generation where they go on from.
-  Sequences sequences(int input) const {
-    const Continuation& continuation = bindings_.continuation;
-    return {offsets(input), host_offsets(input), continuation.past,
-            continuation.history ? continuation.history.cols() / bindings_.spec->reach.history_cols
-                                 : 0};
-  }
-  // Of a parameter that is no table. False in testing and prediction, and if it is frozen.
+  // Those offsets as operations take them. In generation, it also tells how many steps came before.
+  Sequences sequences(int input) const;
+  // Whether a dense parameter gets a gradient. False in testing and prediction, and if it is
+  // frozen.
   bool IsBeingTrained(ParameterId id) const {
     return static_cast<bool>(bindings_.parameter_gradients.at(static_cast<int>(id))->dense);
   }
-  // The same in Forward and Backward, and new in each step.
+  // It gives the same random numbers in Forward and Backward, and new ones for each batch.
   const RandomStream& random() const { return bindings_.random; }
-  // A loss fills these with op::SumLosses.
+  // A loss fills this with op::SumLosses: the sum of its losses, and the sum of their weights.
   const Matrix& loss_totals() const { return bindings_.loss_totals; }
+  // Only for a layer that mixes the samples of a batch; see peers.h.
+  RankView ranks() const { return {bindings_.peers, bindings_.place}; }
 
-  // Ranks may share a batch. Only a layer whose rows depend on other samples' need care.
-  bool shares_batch() const { return bindings_.peers != nullptr; }
+  // The forms of these in release 0.1.
+  bool shares_batch() const { return ranks().share_batch(); }
   const RowPlace& place() const { return bindings_.place; }
 
  protected:
@@ -112,25 +65,24 @@ class ForwardContext : public LayerContext {
   const Matrix& input(int index) const { return bindings().inputs.at(index).value; }
   const Matrix& output() const { return bindings().output.value; }
 
-  // Absent unless generating. Then a row for each sample, zeros at first, that lasts to the next
-  // call.
+  // A recurrent layer's hidden state, which generation keeps between calls: a row for each sample,
+  // zeros at first. It is absent outside generation.
   const Matrix& state() const { return bindings().continuation.state; }
-  // The columns of `steps` from `first_col` on, as a history (math/sequences.h). In generation,
-  // they follow those that earlier calls gave.
-  Matrix ExtendHistory(const Matrix& steps, int64_t first_col = 0) const;
-  // Makes sums over this rank's rows into sums over the whole batch.
-  void SumOverRanks(const Matrix& sums) const {
-    if (shares_batch()) bindings().peers->Sum(sums);
-  }
-  // The whole batch's rows: `own` itself, or else every rank's, in a `whole_batch` buffer.
-  Matrix GatherRows(const Matrix& own, BufferId whole) const {
-    if (!shares_batch()) return own;
-    bindings().peers->Gather(own, buffer(whole));
-    return buffer(whole);
-  }
-  // The layer's own epilogue, followed by the work of the next layer if that is folded into it.
+  // In generation, appends the columns of `steps` from `first_col` on to the layer's KV cache, and
+  // returns the cache (see math/sequences.h). Otherwise it just returns those columns.
+  Matrix AppendToKvCache(const Matrix& steps, int64_t first_col = 0) const;
+  // The layer's own epilogue, combined with the next layer if that is folded into this one.
   op::Epilogue WithNextFolded(const op::Epilogue& own) const {
     return bindings().fold_next ? bindings().fold_next(own) : own;
+  }
+
+  // The forms of these in release 0.1.
+  Matrix ExtendHistory(const Matrix& steps, int64_t first_col = 0) const {
+    return AppendToKvCache(steps, first_col);
+  }
+  void SumOverRanks(const Matrix& sums) const { ranks().AllReduce(sums); }
+  Matrix GatherRows(const Matrix& own, BufferId whole) const {
+    return ranks().AllGather(own, buffer(whole));
   }
 };
 
@@ -149,25 +101,16 @@ class BackwardContext : public LayerContext {
     return bindings().output.value;
   }
 
-  // Nothing reads it afterwards, so a layer may overwrite it. A loss has none.
+  // The layer may overwrite this, because nothing reads it afterwards. It is absent for a loss.
   const Matrix& output_gradient() const { return bindings().output_gradient; }
-  float loss_weight() const {
-    return shares_batch() && bindings().peers->stands_in() ? 0 : bindings().loss_weight;
-  }
-  // True in a step of training, and false when gradients are only being looked at.
+  // For a loss: the factor that its gradients must be multiplied by.
+  float loss_weight() const { return ranks().stands_in() ? 0 : bindings().loss_weight; }
+  // Whether to update running statistics. It is true in training, and false in a gradient check.
   bool updates_statistics() const { return bindings().updates_statistics; }
 
-  // For the gradient of what Forward summed or gathered. The network sums those of parameters.
-  void SumOverRanks(const Matrix& gradient) const {
-    if (shares_batch()) bindings().peers->SumGradient(gradient);
-  }
-  // What GatherRows gave, if its buffer is kept.
-  Matrix GatheredRows(const Matrix& own, BufferId whole) const {
-    return shares_batch() ? buffer(whole) : own;
-  }
-
-  // Each of these is absent if no gradient is wanted. The first claim on a gradient overwrites it
-  // and later ones add, so write to each destination before claiming another that may be the same.
+  // Each of these returns where to write a gradient, or an absent matrix if none is required. The
+  // first claim on a gradient overwrites it and later claims add to it. Two inputs can be the same
+  // tensor, so write to one destination before claiming the next.
   Destination ClaimInputGradient(int index) const {
     GradientSlot& slot = *bindings().input_gradients.at(index);
     const Matrix& value = bindings().inputs[index].value;
@@ -178,6 +121,12 @@ class BackwardContext : public LayerContext {
   }
   std::pair<SparseRows, WriteMode> ClaimTableGradient(ParameterId id) const {
     return {slot(id).sparse, slot(id).ClaimSparse()};
+  }
+
+  // The forms of these in release 0.1.
+  void SumOverRanks(const Matrix& gradient) const { ranks().AllReduceGradient(gradient); }
+  Matrix GatheredRows(const Matrix& own, BufferId whole) const {
+    return ranks().Gathered(own, buffer(whole));
   }
 
  private:

@@ -2,6 +2,12 @@
 
 namespace paddle_lite {
 
+onnx::Value Layer::ExportOnnx(const onnx::ExportContext& /*context*/) const {
+  Fail(
+      "this layer type has no ONNX form; override Layer::ExportOnnx in its class, or export the "
+      "layers before it (--layers)");
+}
+
 bool RegisterLayer(const char* type, const LayerEntry& entry) {
   // Release 0.1 had no traits, and took a type of such a name for a loss with a target. The configs
   // and models of plugins that were written for it rely on that.

@@ -7,8 +7,8 @@
 
 namespace paddle_lite {
 
-// A fault in one option of a config. Whoever knows the file turns `option`, a path such as
-// "lookup.padding_id" or "input[1]", into a line and a column. An empty one means the whole block.
+// An error in one option of a config. `option` is a path such as "lookup.padding_id" or "input[1]",
+// which ConfigFile turns into a line and a column. An empty path means the whole block.
 class OptionError : public Error {
  public:
   OptionError(std::string option, const std::string& message)
@@ -28,7 +28,7 @@ void RequireOption(bool condition, std::string_view option, fmt::format_string<A
   }
 }
 
-// Words the commonest fault: "momentum should be at least 0, got -1".
+// Returns `value` if it is `valid`, and otherwise throws "momentum should be at least 0, got -1".
 template <typename Value>
 Value CheckedOption(std::string_view option, Value value, bool valid, std::string_view expected) {
   RequireOption(valid, option, "{} should be {}, got {}", option.substr(option.rfind('.') + 1),

@@ -12,13 +12,13 @@
 
 namespace paddle_lite {
 
-// Which of a layer's parameters. A layer gets it in Setup, and shows it to its contexts.
+// A handle to one of a layer's parameters. AddParameter returns it, and the contexts accept it.
 enum class ParameterId : int8_t { kAbsent = -1 };
 
 struct InitContext {
   Backend& backend;
   uint64_t random_key;
-  Matrix value;                     // To be filled.
+  Matrix value;                     // The parameter to initialise.
   std::span<const Matrix> earlier;  // The layer's earlier parameters, by ParameterId.
 };
 
@@ -28,34 +28,36 @@ Initializer InitConstant(float value);
 Initializer InitValues(std::vector<float> values);
 Initializer InitNormal(float deviation);
 Initializer InitUniform(float bound);
-// Uniform within 1 / sqrt(fan_in) of 0, as PyTorch starts linear layers.
+// Uniform within 1 / sqrt(fan_in) of 0, which is PyTorch's default for nn.Linear and nn.Conv2d.
 Initializer InitByFanIn(int64_t fan_in);
 
-// How a lookup uses its table.
+// How a layer reads an embedding table, which bounds the size of its sparse gradient.
 struct TableUse {
-  bool lazy = true;
+  bool lazy = true;  // Whether the optimizer updates only the rows that were read.
   int32_t padding_row = kNoRow;
-  int ids_input = 0;         // The input whose ids name the rows.
-  int64_t extra_ids = 0;     // How many more rows a step may use.
-  bool whole_batch = false;  // Whether it also uses those that other ranks' ids name.
+  int ids_input = 0;         // The input whose ids select the rows.
+  int64_t extra_ids = 0;     // How many rows a training step may read besides those.
+  bool whole_batch = false;  // Whether other ranks' ids select rows too; see peers.h.
 };
 
-// A tensor that lasts from step to step. Its matrix has a row for each index of the first axis, or
-// one row if there are fewer than two axes.
+// A weight or other persistent tensor of a layer. As a Matrix, its rows are its first axis; with
+// fewer than two axes, it is one row.
 struct Parameter {
   std::string name;  // As in PyTorch's state_dict: "weight", "bias".
   Shape shape;
   Initializer initializer;
-  // Whether it follows from the config alone, and so is neither trained, shared nor saved.
+  // Whether it is computed from the config alone. It is then not trained, shared or saved.
   bool constant = false;
-  // Present if the layer reads only the rows that some ids name. Its gradient is sparse.
+  // Present for an embedding table, of which the layer reads only some rows. Its gradient is
+  // sparse.
   std::optional<TableUse> table;
-  // Whether the layer keeps it up to date itself, in Backward. It is saved, but has no gradient.
+  // Whether it is a running statistic, which the layer's Backward updates. Like a PyTorch buffer,
+  // it is saved but has no gradient.
   bool statistic = false;
 
   int64_t rows() const { return shape.size() < 2 ? 1 : shape[0]; }
   int64_t cols() const { return ElementCount(shape) / rows(); }
-  // As a table, it has a row for each id even if it has just one axis.
+  // The columns of an embedding table, which has a row for each id even if it has just one axis.
   int64_t table_cols() const { return ElementCount(shape) / shape.at(0); }
 };
 

@@ -10,7 +10,7 @@
 
 namespace paddle_lite {
 
-// Entries by type name, added while the program starts and only read afterwards.
+// Maps type names to entries. They are added during static initialisation, and only read later.
 template <typename Entry>
 class Registry {
  public:
@@ -19,7 +19,7 @@ class Registry {
     return registry;
   }
 
-  // Nothing can be thrown before main, so a clash is reported when the type is used.
+  // An exception before main cannot be caught, so Find is what reports a duplicate name.
   bool Add(const std::string& type, Entry entry) {
     entries_.emplace(type, std::move(entry));
     return true;
@@ -41,7 +41,7 @@ class Registry {
     return found == entries_.end() ? nullptr : &found->second;
   }
 
-  // In alphabetical order.
+  // The registered names, in alphabetical order.
   std::vector<std::string> Types() const {
     std::vector<std::string> types;
     types.reserve(entries_.size());

@@ -102,6 +102,19 @@ void LayerSetup::SetOutput(ArgumentType type) {
   spec_.output = std::move(type);
 }
 
+void LayerSetup::SetFixedLengthOutput(Shape step_shape, int64_t length) {
+  for (int index = 0; index < input_count(); ++index) {
+    RequireOption(
+        !Input(index).sequence, InputOption(index),
+        "this layer turns each sample into a sequence, so its input cannot be one, but {}",
+        DescribeInput(index));
+  }
+  Require(length > 0 && length <= INT32_MAX, "a sequence may have 1 to {} steps, got {}", INT32_MAX,
+          length);
+  spec_.fixed_length = length;
+  SetOutput({.shape = std::move(step_shape), .sequence = true});
+}
+
 void LayerSetup::SetLoss(LossKind kind, ArgumentType type) {
   spec_.options.insert("loss_weight");
   const float weight = config_.loss_weight();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,53 +15,68 @@
 
 namespace paddle_lite {
 
-// Which of a layer's buffers. A layer gets it in Setup, and shows it to its contexts.
+// A handle to one of a layer's buffers. AddBuffer returns it, and the contexts accept it.
 enum class BufferId : int8_t { kAbsent = -1 };
 
+// When a buffer holds its contents. At other times, the network reuses its memory.
 enum class Lifetime : uint8_t {
-  kForward,      // Forward's scratch.
-  kBackward,     // Backward's scratch.
+  kForward,      // Scratch memory for Forward.
+  kBackward,     // Scratch memory for Backward.
   kKept,         // Forward writes it, and Backward may read it.
-  kForBackward,  // The same, but absent unless Backward will run.
-  kScores,       // See AddScores.
+  kForBackward,  // Like kKept, but it is absent unless Backward will run.
+  kScores,       // See LayerSetup::AddScores.
 };
 
-// Memory that the network plans for a layer.
+// A matrix that the network allocates for a layer, besides its output.
 struct Buffer {
   Lifetime lifetime = Lifetime::kKept;
   int64_t cols = 1;
-  int64_t rows = 0;  // 0 means as many as the output has.
+  int64_t rows = 0;  // 0 means as many as the output has: one for each sample or step.
   DType dtype = DType::kFloat32;
-  int64_t extra_rows = 0;         // Added to the output's.
-  bool col_for_each_row = false;  // Whether a column is added for each row of the whole batch.
-  bool whole_batch = false;       // Whether it also has the rows that other ranks compute.
+  int64_t extra_rows = 0;         // How many rows it has besides the output's.
+  bool col_for_each_row = false;  // Whether it gains a column for each row of the whole batch.
+  bool whole_batch = false;       // Whether it has rows for other ranks' samples too; see peers.h.
 };
 
-// How a step's output depends on the other steps of its sequence. Generation feeds a few steps at a
-// time, and keeps for each layer what this asks for.
-struct Reach {
-  bool later_steps = false;  // Such a layer cannot generate.
-  int64_t most_steps = 0;    // That a sequence may have. 0 means any number.
-  int64_t state_cols = 0;    // See ForwardContext::state.
-  int64_t history_cols = 0;  // See ForwardContext::ExtendHistory.
+// Which other steps of its sequence a step's output depends on. Generation feeds a few steps in
+// each call, and keeps the recurrent state and the KV cache that this asks for between calls.
+struct ReceptiveField {
+  bool later_steps = false;  // Whether it is not causal. Such a layer cannot generate.
+  // The greatest length of a sequence. 0 means that there is no limit.
+  union {
+    int64_t max_steps = 0;
+    int64_t most_steps;  // Its name in release 0.1.
+  };
+  int64_t state_cols = 0;  // The width of ForwardContext::state.
+  // The width of one step in the cache; see ForwardContext::AppendToKvCache.
+  union {
+    int64_t kv_cache_cols = 0;
+    int64_t history_cols;  // Its name in release 0.1.
+  };
 };
 
-// The order in which a layer wants a sample's values. The network reorders them where two layers
-// differ, and users only ever see them as they are shaped.
-enum class ValueOrder : uint8_t {
-  kAsShaped,
-  kChannelsLast,  // The first axis is moved to the end, in the inputs and in the output.
-  kAny,           // It treats each element alone, and its inputs have the shape of its output.
+// The layout in which a layer reads its inputs and writes its output, like PyTorch's memory_format.
+// The network transposes between layers that differ. Users only ever see kChannelsFirst.
+enum class MemoryFormat : uint8_t {
+  kChannelsFirst,  // Row-major in the declared shape: NCHW for images.
+  kChannelsLast,   // The sample's first axis is moved to the end: NHWC for images.
+  kAny,            // The layer is element-wise, and its inputs have the shape of its output.
+  kAsShaped = kChannelsFirst,  // Its name in release 0.1.
 };
 
-// A layer's part in folding, by which prediction does two layers' work in one product.
+// A layer's part in folding. Prediction folds a layer such as batch norm into the scale and bias
+// (the epilogue) of the matrix product or convolution before it.
 enum class Folding : uint8_t {
   kNone,
-  kTakesNext,      // Its product takes its epilogue from ForwardContext::WithNextFolded.
-  kJoinsPrevious,  // It overrides Layer::FoldInto.
+  kTakesNext,      // The next layer can be folded into it. It calls ForwardContext::WithNextFolded.
+  kJoinsPrevious,  // It can be folded into the previous layer. It overrides Layer::FoldInto.
 };
 
-// All that a layer declares in Setup.
+// The names of these types in release 0.1.
+using Reach = ReceptiveField;
+using ValueOrder = MemoryFormat;
+
+// Everything that a layer declares in Setup.
 struct LayerSpec {
   ArgumentType output;
   std::vector<Parameter> parameters;
@@ -69,11 +85,13 @@ struct LayerSpec {
   bool keeps_output = false;
   LossKind loss = LossKind::kNone;
   BufferId scores = BufferId::kAbsent;
-  Reach reach;
-  ValueOrder order = ValueOrder::kAsShaped;
+  ReceptiveField reach;
+  MemoryFormat order = MemoryFormat::kChannelsFirst;
   Folding folding = Folding::kNone;
-  // The general options that the layer took. Setting another is an error, not a silent no-op.
+  // The general options that the layer uses. Setting any other in the config is an error.
   std::set<std::string> options;
+  // For a layer that turns each sample into a sequence: the length of that. Otherwise it is 0.
+  int64_t fixed_length = 0;
 };
 
 struct NamedType {
@@ -84,17 +102,18 @@ struct NamedType {
 // What Layer::Setup reads and declares. Its checks throw OptionError.
 class LayerSetup {
  public:
-  // `implied_size` is the size that a loss expects of this layer, if one does.
+  // `implied_size` is the size of the target that a loss compares this layer with, if there is one.
   LayerSetup(const LayerConfig& config, std::vector<NamedType> inputs,
              std::optional<int64_t> implied_size = {})
       : config_(config), inputs_(std::move(inputs)), implied_size_(implied_size) {}
 
-  // For the layer's own block. General options are taken through the functions below.
+  // Read the layer's own block from this. Read general options through the Take functions, which
+  // check them and record that the layer accepts them.
   const LayerConfig& config() const { return config_; }
   int64_t TakeSize();
   bool TakeBias();
   float TakeDropout();
-  // A layer that takes its activation applies it. Otherwise the network does, in a second pass.
+  // A layer that calls this applies the activation itself. Otherwise the network appends a layer.
   Activation TakeActivation();
 
   int input_count() const { return static_cast<int>(inputs_.size()); }
@@ -103,33 +122,40 @@ class LayerSetup {
   const ArgumentType& Input(int index) const { return inputs_.at(index).type; }
   const ArgumentType& FloatInput(int index) const;
   const ArgumentType& IdInput(int index) const;
-  // A sequence of floats.
+  // Requires a sequence of floats.
   const ArgumentType& SequenceInput(int index) const;
-  // The type that all inputs have, which must be floats.
+  // Requires all inputs to be floats of one shape, and returns their type.
   const ArgumentType& CommonInput() const;
-  // `"query" is [64]`
+  // For error messages: `"query" is [64]`.
   std::string DescribeInput(int index) const;
-  // From NumPy's numbering of the first input's axes, the batch being 0, to one from 0 upward.
+  // Checks an axis of the first input, and resolves a negative one as NumPy does. The batch is 0.
   int ResolveAxis(std::string_view option, int axis) const;
 
   void SetOutput(ArgumentType type);
-  // The output holds the losses before their mean is taken, and no layer may read it.
+  // For a layer whose inputs are not sequences: its output is `length` steps for each sample.
+  void SetFixedLengthOutput(Shape step_shape, int64_t length);
+  // For a loss. Its output holds the losses before their mean is taken, and no layer may read it.
   void SetLoss(LossKind kind, ArgumentType type);
-  void DeclareOrder(ValueOrder order) { spec_.order = order; }
+  void DeclareMemoryFormat(MemoryFormat format) { spec_.order = format; }
   void DeclareFolding(Folding folding) { spec_.folding = folding; }
   ParameterId AddParameter(Parameter parameter);
   BufferId AddBuffer(Buffer buffer);
-  // For a loss that makes its own logits: a buffer that metrics read in place of its first input.
-  // It is present only when Backward will not run.
+  // For a loss that computes its own logits. Adds a buffer for them, which metrics read instead of
+  // the first input. The buffer is present only when Backward will not run.
   BufferId AddScores(int64_t cols) { return spec_.scores = AddBuffer({Lifetime::kScores, cols}); }
-  // Backward may read only what is kept. The rest of the memory is put to other uses.
+  // Backward may read only what is kept, as with PyTorch's save_for_backward. The memory of any
+  // other input or output has been reused by then.
   void KeepInput(int index) { spec_.kept_inputs.insert(index); }
   void KeepInputs();
   void KeepOutput() { spec_.keeps_output = true; }
-  // For a layer that does not treat each step alone.
-  void DeclareReach(const Reach& reach) { spec_.reach = reach; }
+  // For a layer whose output at one step depends on other steps, or on the step's position.
+  void DeclareReceptiveField(const ReceptiveField& field) { spec_.reach = field; }
 
   const LayerSpec& spec() const { return spec_; }
+
+  // The names of two functions above in release 0.1.
+  void DeclareOrder(MemoryFormat format) { DeclareMemoryFormat(format); }
+  void DeclareReach(const ReceptiveField& field) { DeclareReceptiveField(field); }
 
  private:
   const LayerConfig& config_;

@@ -1,16 +1,19 @@
+// relu, sigmoid, tanh, gelu, silu: y = f(x) for each element. x and y have any one shape.
+//
+// The network also appends one of these to any layer that has an `activation` and does not apply it
+// itself.
+
 #include "layers/layer.h"
 
 namespace paddle_lite {
 namespace {
 
-// Its type is the name of its function. The network also puts one after any layer that has an
-// `activation` and does not apply it itself.
 class ActivationLayer : public Layer {
  public:
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     setup.SetOutput(setup.FloatInput(0));
-    setup.DeclareOrder(ValueOrder::kAny);
+    setup.DeclareMemoryFormat(MemoryFormat::kAny);
     activation_ = ParseActivation(setup.config().type());
     SlopeNeedsInput(activation_) ? setup.KeepInput(0) : setup.KeepOutput();
   }
@@ -25,6 +28,10 @@ class ActivationLayer : public Layer {
         .kept = SlopeNeedsInput(activation_) ? context.input(0) : context.output(),
         .dy = context.output_gradient(),
         .dx = context.ClaimInputGradient(0)});
+  }
+
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    return onnx::Activate(context.writer(), activation_, context.input(0));
   }
 
  private:
@@ -45,7 +52,7 @@ REGISTER_ACTIVATION(relu, ActivationLayer, "max(x, 0).");
 REGISTER_ACTIVATION(sigmoid, SigmoidLayer, "1 / (1 + exp(-x)).");
 REGISTER_ACTIVATION(tanh, ActivationLayer, "The hyperbolic tangent.");
 REGISTER_ACTIVATION(gelu, ActivationLayer,
-                    "x times the normal distribution function of x; not the tanh estimate.");
+                    "x * Phi(x): the exact GELU, not the tanh approximation.");
 REGISTER_ACTIVATION(silu, ActivationLayer, "x * sigmoid(x).");
 
 }  // namespace

@@ -1,3 +1,7 @@
+// data: an input of the network. A sample is floats of `shape`, or ids below `vocab_size`, or a
+// sequence of either. For a `text`, `label` or other column block, the encoder fills in those
+// options.
+
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -26,7 +30,7 @@ class DataLayer : public Layer {
     setup.SetOutput(type);
   }
 
-  // The network puts the batch in the output itself.
+  // The network copies the batch straight into the output.
   void Forward(const ForwardContext& /*context*/) const override {}
 };
 

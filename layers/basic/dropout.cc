@@ -1,15 +1,19 @@
+// dropout: in training, y = 0 with the probability p, and x / (1 - p) otherwise. Outside training,
+// y = x. x and y have any one shape.
+//
+// The network also appends one of these to any other layer that has a `dropout`.
+
 #include "layers/layer.h"
 
 namespace paddle_lite {
 namespace {
 
-// The network also puts one after any other layer that has a `dropout`.
 class DropoutLayer : public Layer {
  public:
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     setup.SetOutput(setup.FloatInput(0));
-    setup.DeclareOrder(ValueOrder::kAny);
+    setup.DeclareMemoryFormat(MemoryFormat::kAny);
     rate_ = setup.TakeDropout();
   }
 
@@ -19,6 +23,7 @@ class DropoutLayer : public Layer {
     context.Run(op::Dropout{context.random(), rate_, context.input(0), context.output()});
   }
 
+  // The random stream repeats the mask of Forward, so the mask is not stored.
   void Backward(const BackwardContext& context) const override {
     context.Run(op::Dropout{context.random(), rate_, context.output_gradient(),
                             context.ClaimInputGradient(0)});

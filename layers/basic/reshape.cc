@@ -1,3 +1,6 @@
+// reshape: y is a view of x with another shape. x is floats or ids, and the batch axis is
+// unchanged.
+
 #include <algorithm>
 
 #include "layers/layer.h"
@@ -17,12 +20,12 @@ class ReshapeLayer : public Layer {
 
     ArgumentType output = setup.Input(0);
     output.shape = wanted;
-    const auto open = std::ranges::find(output.shape, -1);
-    if (open != output.shape.end()) *open = 1;
+    const auto inferred = std::ranges::find(output.shape, -1);
+    if (inferred != output.shape.end()) *inferred = 1;
     for (const int64_t size : output.shape) {
       CheckedOption("reshape.shape", size, size > 0, "above 0, or -1 for one axis");
     }
-    if (open != output.shape.end()) *open = width / output.width();
+    if (inferred != output.shape.end()) *inferred = width / output.width();
     RequireOption(output.width() == width, "reshape.shape", "shape {} cannot hold {} values ({})",
                   ToString(wanted), width, setup.DescribeInput(0));
     setup.SetOutput(output);

@@ -1,3 +1,5 @@
+// add: y = x0 + x1 + ... for each element. All inputs and y have any one shape.
+
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -8,7 +10,7 @@ class AddLayer : public Layer {
   void Setup(LayerSetup& setup) override {
     setup.ExpectAtLeastInputs(2);
     setup.SetOutput(setup.CommonInput());
-    setup.DeclareOrder(ValueOrder::kAny);
+    setup.DeclareMemoryFormat(MemoryFormat::kAny);
   }
 
   void Forward(const ForwardContext& context) const override {
@@ -24,6 +26,10 @@ class AddLayer : public Layer {
         context.Run(op::Copy{context.output_gradient(), dx});
       }
     }
+  }
+
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    return context.writer().Op("Sum", context.inputs());
   }
 };
 

@@ -1,3 +1,5 @@
+// concat: y = torch.cat(inputs, axis). The inputs' shapes may differ only along that axis.
+
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -9,6 +11,7 @@ class ConcatLayer : public Layer {
     setup.ExpectAtLeastInputs(2);
     const int axis = setup.ResolveAxis("concat.axis", setup.config().concat().axis()) - 1;
     RequireOption(axis >= 0, "concat.axis", "cannot join along the batch, which is axis 0");
+    axis_ = axis + 1;
     ArgumentType output = setup.FloatInput(0);
     int64_t joined = 0;
     for (int i = 0; i < setup.input_count(); ++i) {
@@ -38,8 +41,13 @@ class ConcatLayer : public Layer {
     }
   }
 
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    return context.writer().Op("Concat", context.inputs(), {{"axis", axis_}});
+  }
+
  private:
-  // In rows that span the axis and all inside it, each input is a run of columns.
+  // With the output viewed as rows that span the axis and all later axes, each input is a range of
+  // columns.
   struct Part {
     int64_t first;
     int64_t cols;
@@ -51,6 +59,7 @@ class ConcatLayer : public Layer {
 
   std::vector<Part> parts_;
   int64_t cols_ = 0;
+  int64_t axis_ = 0;  // The batch is axis 0.
 };
 
 REGISTER_LAYER(concat, ConcatLayer, "Joins two or more inputs along one axis.", R"(

@@ -1,3 +1,6 @@
+// cosine: y = sum(a * b) / (max(|a|, eps) * max(|b|, eps)), like F.cosine_similarity.
+// a and b have any one shape, and y is [1].
+
 #include <array>
 
 #include "layers/layer.h"
@@ -12,39 +15,49 @@ class CosineLayer : public Layer {
     const ArgumentType& input = setup.CommonInput();
     setup.SetOutput(input.FloatsOf({1}));
     for (const int i : {0, 1}) {
-      units_[i] = setup.AddBuffer({Lifetime::kKept, input.width()});
+      normalized_[i] = setup.AddBuffer({Lifetime::kKept, input.width()});
       norms_[i] = setup.AddBuffer({Lifetime::kKept});
     }
-    dunit_ = setup.AddBuffer({Lifetime::kBackward, input.width()});
+    dnormalized_ = setup.AddBuffer({Lifetime::kBackward, input.width()});
   }
 
   void Forward(const ForwardContext& context) const override {
     for (const int i : {0, 1}) {
       context.Run(op::L2Normalize{.x = context.input(i),
-                                  .epsilon = kLeastNorm * kLeastNorm,
-                                  .y = context.buffer(units_[i]),
+                                  .epsilon = kMinNorm * kMinNorm,
+                                  .y = context.buffer(normalized_[i]),
                                   .norms = context.buffer(norms_[i])});
     }
-    context.Run(op::RowDot{context.buffer(units_[0]), context.buffer(units_[1]), context.output()});
+    context.Run(op::RowDot{context.buffer(normalized_[0]), context.buffer(normalized_[1]),
+                           context.output()});
   }
 
   void Backward(const BackwardContext& context) const override {
-    const Matrix dunit = context.buffer(dunit_);
+    const Matrix dnormalized = context.buffer(dnormalized_);
     for (const int i : {0, 1}) {
       if (const Destination dx = context.ClaimInputGradient(i)) {
-        context.Run(op::Multiply{context.buffer(units_[1 - i]), context.output_gradient(), dunit});
-        context.Run(op::L2NormalizeBackward{context.buffer(units_[i]), context.buffer(norms_[i]),
-                                            dunit, dx});
+        context.Run(op::Multiply{context.buffer(normalized_[1 - i]), context.output_gradient(),
+                                 dnormalized});
+        context.Run(op::L2NormalizeBackward{context.buffer(normalized_[i]),
+                                            context.buffer(norms_[i]), dnormalized, dx});
       }
     }
   }
 
- private:
-  static constexpr float kLeastNorm = 1e-8F;  // PyTorch's eps.
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    const auto normalize = [&](int input) {
+      return onnx::DivideByNorm(context.writer(), context.FlatInput(input), 1, kMinNorm * kMinNorm);
+    };
+    const onnx::Value first = normalize(0);
+    return onnx::DotOfRows(context.writer(), first, normalize(1));
+  }
 
-  std::array<BufferId, 2> units_{};
+ private:
+  static constexpr float kMinNorm = 1e-8F;  // PyTorch's eps.
+
+  std::array<BufferId, 2> normalized_{};
   std::array<BufferId, 2> norms_{};
-  BufferId dunit_{};
+  BufferId dnormalized_{};
 };
 
 REGISTER_LAYER(cosine, CosineLayer,

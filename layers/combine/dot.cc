@@ -1,3 +1,5 @@
+// dot: y = sum(a * b). a and b have any one shape, and y is [1].
+
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -21,6 +23,10 @@ class DotLayer : public Layer {
         context.Run(op::Multiply{context.input(1 - i), context.output_gradient(), dx});
       }
     }
+  }
+
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    return onnx::DotOfRows(context.writer(), context.FlatInput(0), context.FlatInput(1));
   }
 };
 

@@ -1,3 +1,5 @@
+// multiply: y = x0 * x1 * ... for each element. All inputs and y have any one shape.
+
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -8,7 +10,7 @@ class MultiplyLayer : public Layer {
   void Setup(LayerSetup& setup) override {
     setup.ExpectAtLeastInputs(2);
     setup.SetOutput(setup.CommonInput());
-    setup.DeclareOrder(ValueOrder::kAny);
+    setup.DeclareMemoryFormat(MemoryFormat::kAny);
     setup.KeepInputs();
     if (setup.input_count() > 2) {
       others_ = setup.AddBuffer({Lifetime::kBackward, setup.Input(0).width()});
@@ -30,8 +32,15 @@ class MultiplyLayer : public Layer {
     }
   }
 
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    onnx::Value product;
+    for (const onnx::Value& factor : context.inputs())
+      product = product.empty() ? factor : context.writer().Op("Mul", {product, factor});
+    return product;
+  }
+
  private:
-  // Dividing the output instead would fail on zeros.
+  // The product of all other inputs. Dividing the output by the one left out would fail on zeros.
   Matrix ProductWithout(const BackwardContext& context, int left_out) const {
     Matrix product;
     for (int i = 0; i < context.input_count(); ++i) {

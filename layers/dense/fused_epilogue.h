@@ -4,17 +4,24 @@
 
 namespace paddle_lite {
 
-// A layer's `bias` and `activation`, which its product applies before it stores a result.
+// A layer's `bias` and `activation`, fused into its matrix product or convolution, so that they
+// need no second pass over the output.
 class FusedEpilogue {
  public:
-  // Follows SetOutput. The bias goes along the output's first axis.
+  FusedEpilogue() = default;
+  // A bias, which may be absent, and no activation.
+  explicit FusedEpilogue(ParameterId bias) : bias_(bias) {}
+
+  // Call this after SetOutput. The bias has a value for each index of the output's first axis.
   void Setup(LayerSetup& setup, const Initializer& initializer);
 
-  // For the product that writes the output.
+  // The epilogue to pass to the product. `scales` may be absent.
   op::Epilogue ForProduct(const ForwardContext& context, const Matrix& scales) const;
 
+  ParameterId bias() const { return bias_; }
   Activation activation() const { return activation_; }
-  // What the activation's slope follows from. Absent if there is no activation.
+  // What the activation's derivative is computed from: its input or its output. It is absent if
+  // there is no activation.
   Matrix Kept(const BackwardContext& context) const;
   Destination ClaimBiasGradient(const BackwardContext& context) const {
     return context.ClaimGradient(bias_);

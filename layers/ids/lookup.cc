@@ -1,3 +1,8 @@
+// lookup: y = weight[ids - first_id], like nn.Embedding. With `pool`, y is the sum, mean or maximum
+// of all of a sample's rows, like nn.EmbeddingBag.
+//
+// weight: [vocab_size, size].  y: [...the shape of ids, size], or [size] with `pool`.
+
 #include <cmath>
 
 #include "layers/layer.h"
@@ -46,7 +51,7 @@ class LookupLayer : public Layer {
     setup.SetOutput(output);
     setup.KeepInput(0);
     if (bags_.pooling == Pooling::kMax) {
-      winners_ = setup.AddBuffer({.cols = size_, .dtype = DType::kInt32});
+      argmax_ = setup.AddBuffer({.cols = size_, .dtype = DType::kInt32});
     }
   }
 
@@ -54,16 +59,37 @@ class LookupLayer : public Layer {
     context.Run(op::Lookup{.table = context.parameter(table_),
                            .bags = BagsOf(context.input(0), context.offsets(0)),
                            .y = context.output().InRowsOf(size_),
-                           .winners = context.buffer(winners_)});
+                           .winners = context.buffer(argmax_)});
   }
 
   void Backward(const BackwardContext& context) const override {
     const auto [dtable, mode] = context.ClaimTableGradient(table_);
     context.Run(op::LookupBackward{.bags = BagsOf(context.input(0), context.offsets(0)),
-                                   .winners = context.buffer(winners_),
+                                   .winners = context.buffer(argmax_),
                                    .dy = context.output_gradient().InRowsOf(size_),
                                    .dtable = dtable,
                                    .mode = mode});
+  }
+
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    onnx::GraphWriter& w = context.writer();
+    const auto rows_of = [&](const onnx::Value& ids) {
+      return bags_.first_id == 0 ? ids : w.Op("Sub", {ids, w.Int(bags_.first_id)});
+    };
+    const auto is_not_padding = [&](const onnx::Value& rows) {
+      return w.Op("Not", {w.Op("Equal", {rows, w.Int(bags_.padding_row)})});
+    };
+    const onnx::Value table = context.parameter(table_);
+    if (bags_.pooling == Pooling::kNone) return w.Op("Gather", {table, rows_of(context.input(0))});
+
+    const onnx::Value rows = rows_of(context.FlatInput(0));
+    if (!context.input_type(0).sequence) return PoolInOnnx(w, table, rows, is_not_padding(rows));
+    return context.steps(0).MapGroupsToOne([&](const onnx::PaddedGroup& group) {
+      const onnx::Value padded = group.Pad(rows);
+      const onnx::Value mask =
+          w.Op("And", {is_not_padding(padded), w.Op("Unsqueeze", {group.mask(), w.Ints({2})})});
+      return PoolInOnnx(w, table, w.Reshape(padded, {0, -1}), w.Reshape(mask, {0, -1}));
+    });
   }
 
  private:
@@ -74,14 +100,22 @@ class LookupLayer : public Layer {
     return bags;
   }
 
+  onnx::Value PoolInOnnx(onnx::GraphWriter& w, const onnx::Value& table, const onnx::Value& rows,
+                         const onnx::Value& mask) const {
+    const onnx::Reduction reduction = bags_.pooling == Pooling::kSum    ? onnx::Reduction::kSum
+                                      : bags_.pooling == Pooling::kMean ? onnx::Reduction::kMean
+                                                                        : onnx::Reduction::kMax;
+    return onnx::MaskedReduce(w, reduction, w.Op("Gather", {table, rows}), mask);
+  }
+
   int64_t size_ = 0;
-  Bags bags_;  // All but the matrices.
+  Bags bags_;  // The options. BagsOf adds the ids and offsets of a batch.
   ParameterId table_{};
-  BufferId winners_ = BufferId::kAbsent;
+  BufferId argmax_ = BufferId::kAbsent;
 };
 
 REGISTER_LAYER(lookup, LookupLayer,
-               "The rows of a table that ids choose, or their sum, mean or maximum.", R"(
+               "Embedding: the rows of a table that ids select, or their sum, mean or maximum.", R"(
 layer { name: "words" type: "data" data { vocab_size: 7 sequence: true } }
 layer { name: "steps" type: "lookup" input: "words" size: 3 }
 layer { name: "text" type: "lookup" input: "words" size: 3 lookup { pool: MEAN padding_id: 0 } }

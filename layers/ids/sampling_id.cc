@@ -1,3 +1,8 @@
+// sampling_id: samples an index along the last axis, like torch.multinomial, after applying
+// `temperature`, `top_k` and `top_p`.
+//
+// x: [..., choices], non-negative weights.  y: [...], ids from 0 to choices - 1.
+
 #include <cmath>
 
 #include "layers/layer.h"
@@ -35,6 +40,12 @@ class SamplingIdLayer : public Layer {
                               .options = options_,
                               .weights = context.input(0).InRowsOf(choices_),
                               .ids = context.output().InRowsOf(1)});
+  }
+
+  onnx::Value ExportOnnx(const onnx::ExportContext& /*context*/) const override {
+    Fail(
+        "ONNX cannot reproduce this layer's random sampling; export the layers up to its input "
+        "(--layers)");
   }
 
  private:

@@ -1,7 +1,11 @@
-#include <optional>
+// conv: y = activation(conv2d(x, weight) + bias), like nn.Conv2d. It computes in NHWC layout.
+//
+// x: [channels, height, width].  weight: [size, channels / groups, kernel height, kernel width].
+// bias: [size].  y: [size, output height, output width], where
+// output = (input + 2 * padding - dilation * (kernel - 1) - 1) / stride + 1.
 
 #include "layers/dense/fused_epilogue.h"
-#include "layers/dense/normed_weight.h"
+#include "layers/dense/weight.h"
 #include "layers/image/window_options.h"
 #include "layers/layer.h"
 
@@ -25,38 +29,45 @@ class ConvLayer : public Layer {
     const Shape weight{shape_.out_channels, shape_.group_inputs(), options.kernel[0],
                        options.kernel[1]};
     const Initializer initializer = InitByFanIn(ElementCount(weight) / weight[0]);
-    if (config.has_weight_norm()) {
-      normed_.emplace().Setup(setup, weight, initializer, config.weight_norm());
-    } else {
-      weight_ = setup.AddParameter({"weight", weight, initializer});
-    }
+    weight_.Setup(setup, weight, initializer,
+                  config.has_weight_norm() ? &config.weight_norm() : nullptr);
     epilogue_.Setup(setup, initializer);
   }
 
   void Forward(const ForwardContext& context) const override {
-    if (normed_) normed_->Forward(context);
+    weight_.Forward(context);
     context.Run(op::Conv{.shape = shape_,
                          .x = context.input(0),
-                         .weight = Weight(context),
+                         .weight = context.parameter(weight_.id()),
                          .y = context.output(),
-                         .epilogue = epilogue_.ForProduct(context, Scales(context))});
+                         .epilogue = epilogue_.ForProduct(context, weight_.scales(context))});
   }
 
   void Backward(const BackwardContext& context) const override {
-    const auto convolve_back = [&](const Destination& dweight) {
+    weight_.Backward(context, [&](const Destination& dweight) {
       context.Run(op::ConvBackward{.shape = shape_,
                                    .x = context.input(0),
-                                   .weight = Weight(context),
-                                   .scales = Scales(context),
+                                   .weight = context.parameter(weight_.id()),
+                                   .scales = weight_.scales(context),
                                    .activation = epilogue_.activation(),
                                    .kept = epilogue_.Kept(context),
                                    .dy = context.output_gradient(),
                                    .dx = context.ClaimInputGradient(0),
                                    .dweight = dweight,
                                    .dbias = epilogue_.ClaimBiasGradient(context)});
-    };
-    normed_ ? normed_->Backward(context, convolve_back)
-            : convolve_back(context.ClaimGradient(weight_));
+    });
+  }
+
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    std::vector<onnx::Attribute> attributes = WindowAttributes(shape_.window);
+    attributes.push_back(
+        {"dilations", Shape{shape_.window.down.dilation, shape_.window.across.dilation}});
+    attributes.push_back({"group", shape_.groups});
+    const onnx::Value weight = weight_.ExportOnnx(context);
+    return context.writer().Op(
+        "Conv",
+        onnx::WithOptionalBias({context.input(0), weight}, context.parameter(epilogue_.bias())),
+        attributes);
   }
 
  private:
@@ -73,16 +84,8 @@ class ConvLayer : public Layer {
                                         fmt::format("a multiple of the {} groups", groups));
   }
 
-  Matrix Weight(const LayerContext& context) const {
-    return normed_ ? normed_->v(context) : context.parameter(weight_);
-  }
-  Matrix Scales(const LayerContext& context) const {
-    return normed_ ? normed_->scales(context) : Matrix();
-  }
-
   op::ConvShape shape_;
-  ParameterId weight_ = ParameterId::kAbsent;
-  std::optional<NormedWeight> normed_;  // In place of the weight.
+  ProductWeight weight_;
   FusedEpilogue epilogue_;
 };
 

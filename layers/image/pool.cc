@@ -1,3 +1,9 @@
+// pool: the maximum or the average of each window, like nn.MaxPool2d or nn.AvgPool2d. It computes
+// in NHWC layout.
+//
+// x: [channels, height, width].  y: [channels, output height, output width], where
+// output = (input + 2 * padding - kernel) / stride + 1. With `global`, y is [channels, 1, 1].
+
 #include "layers/image/window_options.h"
 #include "layers/layer.h"
 
@@ -11,7 +17,7 @@ WindowOptions ReadPoolWindow(const PoolConfig& config, const Shape& image) {
     return {.kernel = {image[1], image[2]}, .stride = {1, 1}, .padding = {0, 0}};
   }
   RequireOption(!config.kernel().empty(), "pool",
-                "expected `pool {{ kernel: 2 }}` or the like, or `pool {{ global: true }}`");
+                "expected a window, such as `pool {{ kernel: 2 }}` or `pool {{ global: true }}`");
   const Sides kernel = ReadSides("pool.kernel", config.kernel(), 1, {});
   const Sides padding = ReadSides("pool.padding", config.padding(), 0, {0, 0});
   for (const int side : {0, 1}) {
@@ -32,22 +38,32 @@ class PoolLayer : public Layer {
     RequireOption(shape_.window.taps() <= op::kMostPooledTaps, "pool",
                   "a window may have at most {} pixels, got {}", op::kMostPooledTaps,
                   shape_.window.taps());
-    if (takes_max)
-      winners_ = setup.AddBuffer({Lifetime::kForBackward, setup.spec().output.width()});
+    is_global_ = config.global();
+    if (takes_max) argmax_ = setup.AddBuffer({Lifetime::kForBackward, setup.spec().output.width()});
   }
 
   void Forward(const ForwardContext& context) const override {
-    context.Run(op::Pool{shape_, context.input(0), context.output(), context.buffer(winners_)});
+    context.Run(op::Pool{shape_, context.input(0), context.output(), context.buffer(argmax_)});
   }
 
   void Backward(const BackwardContext& context) const override {
-    context.Run(op::PoolBackward{shape_, context.buffer(winners_), context.output_gradient(),
+    context.Run(op::PoolBackward{shape_, context.buffer(argmax_), context.output_gradient(),
                                  context.ClaimInputGradient(0)});
+  }
+
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    const bool takes_max = shape_.kind == op::PoolKind::kMax;
+    const std::string type = takes_max ? "MaxPool" : "AveragePool";
+    if (is_global_) return context.writer().Op("Global" + type, {context.input(0)});
+    std::vector<onnx::Attribute> attributes = WindowAttributes(shape_.window);
+    if (!takes_max) attributes.push_back({"count_include_pad", 1});
+    return context.writer().Op(type, {context.input(0)}, attributes);
   }
 
  private:
   op::PoolShape shape_;
-  BufferId winners_ = BufferId::kAbsent;
+  BufferId argmax_ = BufferId::kAbsent;
+  bool is_global_ = false;
 };
 
 REGISTER_LAYER(pool, PoolLayer,

@@ -4,25 +4,25 @@ namespace paddle_lite {
 
 const ArgumentType& ImageInput(LayerSetup& setup) {
   setup.ExpectInputs(1);
-  setup.DeclareOrder(ValueOrder::kChannelsLast);
+  setup.DeclareMemoryFormat(MemoryFormat::kChannelsLast);
   const ArgumentType& input = setup.FloatInput(0);
   const bool lacks_channel = input.shape.size() == 2;
   RequireOption(
       input.shape.size() == 3, "input[0]",
       "expected images of shape [channels, height, width], but {}{}", setup.DescribeInput(0),
       lacks_channel
-          ? fmt::format("; one channel of that is [1, {}, {}]", input.shape[0], input.shape[1])
+          ? fmt::format("; for a single channel, write [1, {}, {}]", input.shape[0], input.shape[1])
           : "");
   return input;
 }
 
 Sides ReadSides(const std::string& option, const google::protobuf::RepeatedField<int32_t>& values,
-                int32_t least, Sides absent) {
-  if (values.empty()) return absent;
+                int32_t minimum, Sides default_value) {
+  if (values.empty()) return default_value;
   RequireOption(values.size() <= 2, option,
-                "expected one number, or [down, across], got {} numbers", values.size());
+                "expected one number, or [height, width], got {} numbers", values.size());
   for (const int32_t value : values)
-    CheckedOption(option, value, value >= least, fmt::format("at least {}", least));
+    CheckedOption(option, value, value >= minimum, fmt::format("at least {}", minimum));
   return {values[0], values[values.size() - 1]};
 }
 
@@ -42,6 +42,14 @@ op::Window SlideOverInput(LayerSetup& setup, const WindowOptions& options, int64
       setup.DescribeInput(0));
   setup.SetOutput(input.FloatsOf({channels, window.down.outputs(), window.across.outputs()}));
   return window;
+}
+
+std::vector<onnx::Attribute> WindowAttributes(const op::Window& window) {
+  const op::WindowAxis& down = window.down;
+  const op::WindowAxis& across = window.across;
+  return {{"kernel_shape", Shape{down.kernel, across.kernel}},
+          {"strides", Shape{down.stride, across.stride}},
+          {"pads", Shape{down.padding, across.padding, down.padding, across.padding}}};
 }
 
 }  // namespace paddle_lite

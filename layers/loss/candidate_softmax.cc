@@ -13,7 +13,7 @@ void CandidateSoftmax::Setup(LayerSetup& setup, const Options& options) {
   const Lifetime scratch = options.only_in_training ? Lifetime::kForBackward : Lifetime::kForward;
   logits_ = setup.AddBuffer({.lifetime = scratch, .cols = options.drawn, .col_for_each_row = true});
   labels_ = setup.AddBuffer({.lifetime = scratch, .dtype = DType::kInt32});
-  slopes_ = setup.AddBuffer(
+  derivatives_ = setup.AddBuffer(
       {.lifetime = Lifetime::kForBackward, .cols = options.drawn, .col_for_each_row = true});
 }
 
@@ -30,21 +30,21 @@ void CandidateSoftmax::Forward(const ForwardContext& context, const Matrix& quer
                                    .mask_repeats = options_.mask_repeats,
                                    .counts = context.parameter(counts_),
                                    .labels = context.buffer(labels_),
-                                   .first_row = context.place().first,
-                                   .other_rows = context.place().others});
+                                   .first_row = context.ranks().place().first,
+                                   .other_rows = context.ranks().place().others});
   context.Run(op::SoftmaxCrossEntropy{.logits = logits,
                                       .labels = context.buffer(labels_),
                                       .losses = context.output(),
-                                      .slopes = context.buffer(slopes_)});
+                                      .slopes = context.buffer(derivatives_)});
 }
 
 Matrix CandidateSoftmax::Backward(const BackwardContext& context, const Matrix& ids) const {
   if (options_.correct_frequency && context.updates_statistics())
     context.Run(op::CountIds{ids, *options_.ids, context.parameter(counts_)});
-  const Matrix slopes = context.buffer(slopes_);
-  context.Run(op::LossBackward{slopes, context.loss_totals(),
-                               options_.scale * context.loss_weight(), slopes});
-  return slopes;
+  const Matrix dlogits = context.buffer(derivatives_);
+  context.Run(op::LossBackward{dlogits, context.loss_totals(),
+                               options_.scale * context.loss_weight(), dlogits});
+  return dlogits;
 }
 
 }  // namespace paddle_lite

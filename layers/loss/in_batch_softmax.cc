@@ -1,3 +1,8 @@
+// in_batch_softmax: the contrastive loss with in-batch negatives (InfoNCE),
+// loss = cross_entropy(scale * queries items^T, arange(batch size)).
+//
+// queries, items: [size].  The optional third input is the item's id; see CandidateSoftmax.
+
 #include <cmath>
 
 #include "layers/layer.h"
@@ -13,8 +18,8 @@ class InBatchSoftmaxLayer : public Layer {
     setup.ExpectInputs(has_ids_ ? 3 : 2);
     const ArgumentType& queries = setup.FloatInput(0);
     RequireOption(queries == setup.FloatInput(1) && !queries.sequence, "",
-                  "expected one vector of one size from each tower: {}, {}", setup.DescribeInput(0),
-                  setup.DescribeInput(1));
+                  "expected one vector of the same size from each tower: {}, {}",
+                  setup.DescribeInput(0), setup.DescribeInput(1));
     const InBatchSoftmaxConfig& config = setup.config().in_batch_softmax();
     CandidateSoftmax::Options options{config.scale()};
     CheckedOption("in_batch_softmax.scale", options.scale,
@@ -31,7 +36,7 @@ class InBatchSoftmaxLayer : public Layer {
       RequireOption(!(config.has_mask_repeats() && config.mask_repeats()) &&
                         !(config.has_correct_frequency() && config.correct_frequency()),
                     "in_batch_softmax",
-                    "masking and correction need the items' ids as a third input");
+                    "mask_repeats and correct_frequency need the items' ids as a third input");
     }
     softmax_.Setup(setup, options);
     all_items_ = setup.AddBuffer({.cols = queries.width(), .whole_batch = true});
@@ -40,26 +45,31 @@ class InBatchSoftmaxLayer : public Layer {
   }
 
   void Forward(const ForwardContext& context) const override {
-    const Matrix items = context.GatherRows(context.input(1), all_items_);
-    const Matrix ids = has_ids_ ? context.GatherRows(context.input(2), all_ids_) : Matrix();
+    const Matrix items = context.ranks().AllGather(context.input(1), context.buffer(all_items_));
+    const Matrix ids =
+        has_ids_ ? context.ranks().AllGather(context.input(2), context.buffer(all_ids_)) : Matrix();
     softmax_.Forward(context, context.input(0), items, ids, {});
     context.Run(op::SumLosses{.losses = context.output(), .totals = context.loss_totals()});
   }
 
   void Backward(const BackwardContext& context) const override {
     const Matrix dlogits = softmax_.Backward(
-        context, has_ids_ ? context.GatheredRows(context.input(2), all_ids_) : Matrix());
-    const Matrix items = context.GatheredRows(context.input(1), all_items_);
+        context,
+        has_ids_ ? context.ranks().Gathered(context.input(2), context.buffer(all_ids_)) : Matrix());
+    const Matrix items = context.ranks().Gathered(context.input(1), context.buffer(all_items_));
     if (const Destination dqueries = context.ClaimInputGradient(0))
       context.Run(op::Gemm{.a = dlogits, .b = items, .c = dqueries});
     const Destination ditems = context.ClaimInputGradient(1);
     if (!ditems) return;
-    // Every rank's queries pull at this one's items. What was gathered takes its own gradient.
-    const Destination pulls = context.shares_batch() ? Destination(items) : ditems;
-    context.Run(op::Gemm{.a = dlogits, .transpose_a = true, .b = context.input(0), .c = pulls});
-    if (!context.shares_batch()) return;
-    context.SumOverRanks(pulls);
-    context.Run(op::Copy{pulls.Rows(context.place().first, ditems.rows()), ditems});
+    // With several ranks, every rank's queries contribute to the gradient of this rank's items. The
+    // gathered items are no longer needed, so their buffer holds the gradient during the
+    // all-reduce.
+    const Destination dall_items = context.ranks().share_batch() ? Destination(items) : ditems;
+    context.Run(
+        op::Gemm{.a = dlogits, .transpose_a = true, .b = context.input(0), .c = dall_items});
+    if (!context.ranks().share_batch()) return;
+    context.ranks().AllReduceGradient(dall_items);
+    context.Run(op::Copy{dall_items.Rows(context.ranks().place().first, ditems.rows()), ditems});
   }
 
  private:
@@ -70,7 +80,7 @@ class InBatchSoftmaxLayer : public Layer {
 };
 
 REGISTER_LAYER(in_batch_softmax, InBatchSoftmaxLayer,
-               "The loss for two towers: each query should pick its own item out of the batch's.",
+               "Contrastive loss for two towers, with the batch's other items as negatives.",
                R"(
 layer { name: "query" type: "data" data { shape: 4 } }
 layer { name: "item" type: "data" data { vocab_size: 6 } }

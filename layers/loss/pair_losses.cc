@@ -1,9 +1,13 @@
+// square_error:           loss = mean((x - target)^2), like nn.MSELoss.
+// sigmoid_cross_entropy:  loss = mean(softplus(x) - x * target), like nn.BCEWithLogitsLoss.
+//
+// x and target are floats of any one shape, and the mean is over all their elements.
+
 #include "layers/layer.h"
 
 namespace paddle_lite {
 namespace {
 
-// A loss on each value and its target, averaged over all of them.
 template <op::PairLossKind kKind>
 class PairLossLayer : public Layer {
  public:
@@ -18,7 +22,7 @@ class PairLossLayer : public Layer {
                   "true }}` give, but {}; for one class out of several, use softmax_cross_entropy",
                   setup.DescribeInput(1));
     const ArgumentType& input = setup.CommonInput();
-    slopes_ = setup.AddBuffer({Lifetime::kForBackward, input.width()});
+    derivatives_ = setup.AddBuffer({Lifetime::kForBackward, input.width()});
     setup.SetLoss(kLayerTraits.compares_with_target, input.FloatsOf({}));
     if (!kIsSquare) setup.KeepInput(0);
   }
@@ -28,38 +32,40 @@ class PairLossLayer : public Layer {
                              .x = context.input(0),
                              .targets = context.input(1),
                              .losses = context.output(),
-                             .slopes = context.buffer(slopes_)});
+                             .slopes = context.buffer(derivatives_)});
     context.Run(op::SumLosses{.losses = context.output(), .totals = context.loss_totals()});
   }
 
   void Backward(const BackwardContext& context) const override {
-    const Matrix slopes = context.buffer(slopes_);
+    const Matrix derivatives = context.buffer(derivatives_);
     const float weight = context.loss_weight();
     if (const Destination dx = context.ClaimInputGradient(0)) {
-      context.Run(op::LossBackward{slopes, context.loss_totals(), weight, dx});
+      context.Run(op::LossBackward{derivatives, context.loss_totals(), weight, dx});
     }
-    // By its target, a square error's slope is the opposite one, and a cross-entropy's is -logit.
+    // With respect to the target, the squared error's derivative is minus that with respect to x,
+    // and the cross-entropy's is -x.
     if (const Destination dtargets = context.ClaimInputGradient(1)) {
-      context.Run(op::LossBackward{kIsSquare ? slopes : context.input(0), context.loss_totals(),
-                                   kIsSquare ? -weight : -weight / slopes.cols(), dtargets});
+      context.Run(op::LossBackward{kIsSquare ? derivatives : context.input(0),
+                                   context.loss_totals(),
+                                   kIsSquare ? -weight : -weight / derivatives.cols(), dtargets});
     }
   }
 
  private:
   static constexpr bool kIsSquare = kKind == op::PairLossKind::kSquareError;
 
-  BufferId slopes_{};
+  BufferId derivatives_{};
 };
 
 REGISTER_LAYER(square_error, PairLossLayer<op::PairLossKind::kSquareError>,
-               "The loss for numbers: the mean of (value - target)^2.", R"(
+               "Regression loss: the mean of (value - target)^2.", R"(
 layer { name: "value" type: "data" data { shape: 3 } }
 layer { name: "target" type: "data" data { shape: 3 } }
 layer { name: "loss" type: "square_error" input: ["value", "target"] }
 )");
 
 REGISTER_LAYER(sigmoid_cross_entropy, PairLossLayer<op::PairLossKind::kSigmoidCrossEntropy>,
-               "The loss for yes-or-no answers, from logits and targets of 0 to 1.", R"(
+               "Binary or multi-label loss, from logits and targets of 0 to 1.", R"(
 layer { name: "logits" type: "data" data { shape: 3 } }
 layer { name: "target" type: "data" data { shape: 3 } }
 layer { name: "loss" type: "sigmoid_cross_entropy" input: ["logits", "target"] }

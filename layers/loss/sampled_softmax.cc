@@ -1,11 +1,15 @@
+// sampled_softmax: loss = cross_entropy(x weight^T + bias, label), an fc and a
+// softmax_cross_entropy in one. Training reads and updates only the rows of the batch's labels and
+// of some classes that are sampled at random. Testing computes the full softmax.
+//
+// x: any shape, of `inputs` values.  label: one id.  weight: [classes, inputs].  bias: [classes].
+
 #include "layers/layer.h"
 #include "layers/loss/candidate_softmax.h"
 
 namespace paddle_lite {
 namespace {
 
-// An fc and a softmax_cross_entropy in one. Training reads and updates only the rows of the batch's
-// labels and of some classes drawn at random; testing takes the whole softmax.
 class SampledSoftmaxLayer : public Layer {
  public:
   static constexpr LayerTraits kLayerTraits = {.owns_output_weights = true};
@@ -61,12 +65,12 @@ class SampledSoftmaxLayer : public Layer {
   }
 
   void Backward(const BackwardContext& context) const override {
-    const Matrix dlogits =
-        softmax_.Backward(context, context.GatheredRows(context.input(1), all_labels_));
+    const Matrix dlogits = softmax_.Backward(
+        context, context.ranks().Gathered(context.input(1), context.buffer(all_labels_)));
     const Matrix rows = context.buffer(rows_);
     if (const Destination dx = context.ClaimInputGradient(0))
       context.Run(op::Gemm{.a = dlogits, .b = rows, .c = dx});
-    // What was gathered has been used, so its memory takes its gradient.
+    // The candidates' rows are no longer needed, so their buffer now holds their gradient.
     context.Run(op::Gemm{.a = dlogits, .transpose_a = true, .b = context.input(0), .c = rows});
     Scatter(context, rows, weight_);
     if (const Matrix biases = context.buffer(biases_)) {
@@ -95,7 +99,7 @@ class SampledSoftmaxLayer : public Layer {
 
   void ForwardOverSample(const ForwardContext& context) const {
     const Matrix biases = context.buffer(biases_);
-    const Matrix labels = context.GatherRows(context.input(1), all_labels_);
+    const Matrix labels = context.ranks().AllGather(context.input(1), context.buffer(all_labels_));
     context.Run(op::DrawCandidates{context.random(), classes_, labels, context.buffer(ids_)});
     context.Run(op::Lookup{context.parameter(weight_), Candidates(context), context.buffer(rows_)});
     if (biases)
@@ -125,7 +129,7 @@ class SampledSoftmaxLayer : public Layer {
 
 REGISTER_LAYER(
     sampled_softmax, SampledSoftmaxLayer,
-    "The loss for one class out of very many. An fc that shares its parameters gives the logits.",
+    "Classification loss for very many classes. To predict, add an fc that shares its parameters.",
     R"(
 layer { name: "x" type: "data" data { shape: 4 } }
 layer { name: "label" type: "data" data { vocab_size: 20 } }

@@ -1,3 +1,8 @@
+// softmax_cross_entropy: loss = mean(logsumexp(logits) - logits[label]), like nn.CrossEntropyLoss,
+// with its class weights and label smoothing.
+//
+// logits: [..., classes].  label: [...], ids.
+
 #include <cmath>
 
 #include "layers/layer.h"
@@ -32,7 +37,7 @@ class SoftmaxCrossEntropyLayer : public Layer {
       AddClassWeights(setup, {config.class_weights().begin(), config.class_weights().end()});
       row_weights_ = setup.AddBuffer({Lifetime::kForward, labels.width()});
     }
-    slopes_ = setup.AddBuffer({Lifetime::kForBackward, logits.width()});
+    derivatives_ = setup.AddBuffer({Lifetime::kForBackward, logits.width()});
     setup.SetLoss(LossKind::kClasses, labels.FloatsOf(labels.shape));
   }
 
@@ -46,12 +51,12 @@ class SoftmaxCrossEntropyLayer : public Layer {
                                         .label_smoothing = smoothing_,
                                         .losses = losses,
                                         .row_weights = row_weights,
-                                        .slopes = context.buffer(slopes_).InRowsOf(classes_)});
+                                        .slopes = context.buffer(derivatives_).InRowsOf(classes_)});
     context.Run(op::SumLosses{losses, row_weights, context.loss_totals()});
   }
 
   void Backward(const BackwardContext& context) const override {
-    context.Run(op::LossBackward{context.buffer(slopes_), context.loss_totals(),
+    context.Run(op::LossBackward{context.buffer(derivatives_), context.loss_totals(),
                                  context.loss_weight(), context.ClaimInputGradient(0)});
   }
 
@@ -74,11 +79,11 @@ class SoftmaxCrossEntropyLayer : public Layer {
   float smoothing_ = 0;
   ParameterId class_weights_ = ParameterId::kAbsent;
   BufferId row_weights_ = BufferId::kAbsent;
-  BufferId slopes_{};
+  BufferId derivatives_{};
 };
 
 REGISTER_LAYER(softmax_cross_entropy, SoftmaxCrossEntropyLayer,
-               "The loss for one class out of many, from logits and a label id.", R"(
+               "Classification loss, from logits and a label id.", R"(
 layer { name: "logits" type: "data" data { shape: 3 } }
 layer { name: "label" type: "data" data { vocab_size: 3 } }
 layer {

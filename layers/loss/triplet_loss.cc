@@ -1,3 +1,6 @@
+// triplet_loss: loss = mean(max(|anchor - positive| - |anchor - negative| + margin, 0)), like
+// nn.TripletMarginLoss. The three inputs have any one shape.
+
 #include <cmath>
 
 #include "layers/layer.h"
@@ -14,7 +17,7 @@ class TripletLossLayer : public Layer {
     CheckedOption("triplet_loss.margin", margin_, margin_ >= 0 && std::isfinite(margin_),
                   "at least 0");
     width_ = input.width();
-    slopes_ = setup.AddBuffer({Lifetime::kForBackward, 3 * width_});
+    derivatives_ = setup.AddBuffer({Lifetime::kForBackward, 3 * width_});
     setup.SetLoss(LossKind::kOther, input.FloatsOf({}));
   }
 
@@ -24,14 +27,14 @@ class TripletLossLayer : public Layer {
                                 .negatives = context.input(2),
                                 .margin = margin_,
                                 .losses = context.output(),
-                                .slopes = context.buffer(slopes_)});
+                                .slopes = context.buffer(derivatives_)});
     context.Run(op::SumLosses{.losses = context.output(), .totals = context.loss_totals()});
   }
 
   void Backward(const BackwardContext& context) const override {
     for (const int i : {0, 1, 2}) {
       if (const Destination dx = context.ClaimInputGradient(i)) {
-        context.Run(op::LossBackward{context.buffer(slopes_).Columns(i * width_, width_),
+        context.Run(op::LossBackward{context.buffer(derivatives_).Columns(i * width_, width_),
                                      context.loss_totals(), context.loss_weight(), dx});
       }
     }
@@ -40,7 +43,7 @@ class TripletLossLayer : public Layer {
  private:
   float margin_ = 0;
   int64_t width_ = 0;
-  BufferId slopes_{};
+  BufferId derivatives_{};
 };
 
 REGISTER_LAYER(triplet_loss, TripletLossLayer,

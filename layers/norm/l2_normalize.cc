@@ -1,3 +1,6 @@
+// l2_normalize: y = x / sqrt(max(sum(x^2), epsilon)) along `axis`, like F.normalize. x and y have
+// any one shape.
+
 #include <cmath>
 
 #include "layers/layer.h"
@@ -17,6 +20,7 @@ class L2NormalizeLayer : public Layer {
     const int axis = setup.ResolveAxis("l2_normalize.axis", config.axis());
     RequireOption(axis > 0 || !input.sequence, "l2_normalize.axis",
                   "cannot normalise sequences along the batch: {}", setup.DescribeInput(0));
+    axis_ = axis;
     interleaved_ = ElementCount(std::span(input.shape).subspan(axis));
     length_ = axis == 0 ? kWholeBatch : input.shape[axis - 1];
     norms_ = setup.AddBuffer(axis == 0 ? Buffer{.cols = interleaved_, .rows = 1}
@@ -42,17 +46,22 @@ class L2NormalizeLayer : public Layer {
                                         .dx = context.ClaimInputGradient(0).InRowsOf(cols)});
   }
 
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    return onnx::DivideByNorm(context.writer(), context.input(0), axis_, epsilon_);
+  }
+
  private:
   static constexpr int64_t kWholeBatch = 0;
 
-  // The operation's row is the axis and all that is inside it.
+  // One row of the operation spans the axis and all later axes.
   int64_t Cols(const Matrix& batch) const {
     return (length_ == kWholeBatch ? batch.rows() : length_) * interleaved_;
   }
 
   float epsilon_ = 0;
-  int64_t length_ = 0;
-  int64_t interleaved_ = 0;
+  int64_t axis_ = 0;         // The batch is axis 0.
+  int64_t length_ = 0;       // The size of the axis.
+  int64_t interleaved_ = 0;  // The stride of the axis: the product of all later sizes.
   BufferId norms_{};
 };
 

@@ -1,3 +1,7 @@
+// row_l2_norm: y = x / |x| over a whole sample or step. x and y have any one shape.
+
+#include <cfloat>
+
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -22,6 +26,15 @@ class RowL2NormLayer : public Layer {
                                         .norms = context.buffer(norms_),
                                         .dy = context.output_gradient(),
                                         .dx = context.ClaimInputGradient(0)});
+  }
+
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    onnx::GraphWriter& w = context.writer();
+    const onnx::Value x = context.FlatInput(0);
+    // Dividing by the largest magnitude first keeps the squares from overflowing or underflowing.
+    const onnx::Value largest = w.Op("ReduceMax", {w.Op("Abs", {x})}, {{"axes", Shape{1}}});
+    const onnx::Value scaled = w.Op("Div", {x, w.Op("Max", {largest, w.Float(FLT_MIN)})});
+    return context.ReshapeToOutput(onnx::DivideByNorm(w, scaled, /*axis=*/1, /*epsilon=*/0));
   }
 
  private:

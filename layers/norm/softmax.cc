@@ -1,3 +1,5 @@
+// softmax: y = exp(x) / sum(exp(x)) along the last axis. x and y have any one shape.
+
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -22,6 +24,11 @@ class SoftmaxLayer : public Layer {
     context.Run(op::SoftmaxBackward{.y = context.output().InRowsOf(cols_),
                                     .dy = context.output_gradient().InRowsOf(cols_),
                                     .dx = context.ClaimInputGradient(0).InRowsOf(cols_)});
+  }
+
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    onnx::GraphWriter& w = context.writer();
+    return context.ReshapeToOutput(w.Op("Softmax", {w.Reshape(context.input(0), {-1, cols_})}));
   }
 
  private:

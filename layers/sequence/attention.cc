@@ -1,6 +1,15 @@
+// attention: multi-head self-attention within each sequence, like nn.MultiheadAttention.
+//
+//   q, k, v = split(x in_proj_weight^T + in_proj_bias)
+//   each head = softmax(q k^T / sqrt(size / heads)) v
+//   y = concat(heads) out_proj.weight^T + out_proj.bias
+//
+// x, y: sequences of [size].  in_proj_weight: [3 * size, size].  out_proj.weight: [size, size].
+// In generation, k and v go into a KV cache.
+
 #include <cmath>
 
-#include "layers/dense/projection.h"
+#include "layers/dense/linear.h"
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -15,45 +24,61 @@ class AttentionLayer : public Layer {
     heads_ = setup.config().attention().heads();
     causal_ = setup.config().attention().causal();
     RequireOption(heads_ > 0 && size_ % heads_ == 0, "attention.heads",
-                  "heads should divide the input's size, got {}, and {}", heads_,
+                  "heads should divide the input's size, got {} heads, and {}", heads_,
                   setup.DescribeInput(0));
     setup.SetOutput(input.FloatsOf({size_}));
     setup.KeepInput(0);
-    setup.DeclareReach({.later_steps = !causal_, .history_cols = 2 * size_});
+    setup.DeclareReceptiveField({.later_steps = !causal_, .kv_cache_cols = 2 * size_});
 
     const float xavier_bound = std::sqrt(6 / static_cast<float>(4 * size_));
-    in_.weight =
+    const ParameterId in_weight =
         setup.AddParameter({"in_proj_weight", {3 * size_, size_}, InitUniform(xavier_bound)});
-    out_.weight = setup.AddParameter({"out_proj.weight", {size_, size_}, InitByFanIn(size_)});
-    if (setup.TakeBias()) {
-      in_.bias = setup.AddParameter({"in_proj_bias", {3 * size_}, InitConstant(0)});
-      out_.bias = setup.AddParameter({"out_proj.bias", {size_}, InitConstant(0)});
-    }
-    projected_ = setup.AddBuffer({Lifetime::kKept, 3 * size_});
-    mixed_ = setup.AddBuffer({Lifetime::kKept, size_});
-    log_totals_ = setup.AddBuffer({Lifetime::kKept, heads_});
-    dprojected_ = setup.AddBuffer({Lifetime::kBackward, 3 * size_});
-    dmixed_ = setup.AddBuffer({Lifetime::kBackward, size_});
+    const ParameterId out_weight =
+        setup.AddParameter({"out_proj.weight", {size_, size_}, InitByFanIn(size_)});
+    const auto add_bias = [&](const char* name, int64_t size) {
+      return setup.TakeBias() ? setup.AddParameter({name, {size}, InitConstant(0)})
+                              : ParameterId::kAbsent;
+    };
+    in_ = Linear(in_weight, add_bias("in_proj_bias", 3 * size_));
+    out_ = Linear(out_weight, add_bias("out_proj.bias", size_));
+    qkv_ = setup.AddBuffer({Lifetime::kKept, 3 * size_});
+    attended_ = setup.AddBuffer({Lifetime::kKept, size_});
+    logsumexp_ = setup.AddBuffer({Lifetime::kKept, heads_});
+    dqkv_ = setup.AddBuffer({Lifetime::kBackward, 3 * size_});
+    dattended_ = setup.AddBuffer({Lifetime::kBackward, size_});
   }
 
   void Forward(const ForwardContext& context) const override {
-    in_.Forward(context, context.input(0), context.buffer(projected_));
+    in_.Forward(context, context.input(0), context.buffer(qkv_));
     context.Run(
-        AttendTo(context, context.ExtendHistory(context.buffer(projected_), /*first_col=*/size_)));
-    out_.Forward(context, context.buffer(mixed_), context.output());
+        AttendTo(context, context.AppendToKvCache(context.buffer(qkv_), /*first_col=*/size_)));
+    out_.Forward(context, context.buffer(attended_), context.output());
   }
 
   void Backward(const BackwardContext& context) const override {
-    const Matrix dprojected = context.buffer(dprojected_);
-    out_.Backward(context, context.buffer(mixed_), context.output_gradient(),
-                  context.buffer(dmixed_));
+    const Matrix dqkv = context.buffer(dqkv_);
+    out_.Backward(context, context.buffer(attended_), context.output_gradient(),
+                  context.buffer(dattended_));
     context.Run(op::AttendBackward{
-        .forward = AttendTo(context, context.buffer(projected_).Columns(size_, 2 * size_)),
-        .dy = context.buffer(dmixed_),
-        .dqueries = dprojected.Columns(0, size_),
-        .dkeys = dprojected.Columns(size_, size_),
-        .dvalues = dprojected.Columns(2 * size_, size_)});
-    in_.Backward(context, context.input(0), dprojected, context.ClaimInputGradient(0));
+        .forward = AttendTo(context, context.buffer(qkv_).Columns(size_, 2 * size_)),
+        .dy = context.buffer(dattended_),
+        .dqueries = dqkv.Columns(0, size_),
+        .dkeys = dqkv.Columns(size_, size_),
+        .dvalues = dqkv.Columns(2 * size_, size_)});
+    in_.Backward(context, context.input(0), dqkv, context.ClaimInputGradient(0));
+  }
+
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    onnx::GraphWriter& w = context.writer();
+    const std::vector<onnx::Value> qkv =
+        w.OpWithOutputs(3, "Split", {in_.ExportOnnx(context, context.FlatInput(0))}, {{"axis", 1}});
+    return out_.ExportOnnx(context, onnx::Attention(w, context.steps(0),
+                                                    {.queries = qkv[0],
+                                                     .keys = qkv[1],
+                                                     .values = qkv[2],
+                                                     .heads = heads_,
+                                                     .head_size = size_ / heads_,
+                                                     .causal = causal_}));
   }
 
  private:
@@ -61,23 +86,23 @@ class AttentionLayer : public Layer {
     return {.sequences = context.sequences(0),
             .heads = heads_,
             .causal = causal_,
-            .queries = context.buffer(projected_).Columns(0, size_),
+            .queries = context.buffer(qkv_).Columns(0, size_),
             .keys = keys_and_values.Columns(0, size_),
             .values = keys_and_values.Columns(size_, size_),
-            .y = context.buffer(mixed_),
-            .log_totals = context.buffer(log_totals_)};
+            .y = context.buffer(attended_),
+            .log_totals = context.buffer(logsumexp_)};
   }
 
   int64_t size_ = 0;
   int64_t heads_ = 1;
   bool causal_ = false;
-  Projection in_;
-  Projection out_;
-  BufferId projected_{};  // Queries, keys and values, side by side.
-  BufferId mixed_{};
-  BufferId log_totals_{};
-  BufferId dprojected_{};
-  BufferId dmixed_{};
+  Linear in_;
+  Linear out_;
+  BufferId qkv_{};  // Queries, keys and values, side by side.
+  BufferId attended_{};
+  BufferId logsumexp_{};
+  BufferId dqkv_{};
+  BufferId dattended_{};
 };
 
 REGISTER_LAYER(attention, AttentionLayer,

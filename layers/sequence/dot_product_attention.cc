@@ -68,12 +68,12 @@ class DotProductAttentionLayer : public Layer {
     heads_ = config.heads();
     causal_ = config.causal();
     RequireOption(heads_ > 0 && size_ % heads_ == 0, "dot_product_attention.heads",
-                  "heads should divide the input's size, got {}, and {}", heads_,
+                  "heads should divide the input's size, got {} heads, and {}", heads_,
                   setup.DescribeInput(0));
     setup.SetOutput(input.FloatsOf({size_}));
     setup.KeepInputs();
     setup.KeepOutput();
-    setup.DeclareReach({.later_steps = !causal_, .history_cols = 2 * size_});
+    setup.DeclareReceptiveField({.later_steps = !causal_, .kv_cache_cols = 2 * size_});
     logsumexp_ = setup.AddBuffer({Lifetime::kKept, heads_});
     if (causal_) new_cache_rows_ = setup.AddBuffer({Lifetime::kForward, 2 * size_});
     spare_gradients_ = setup.AddBuffer({Lifetime::kBackward, 3 * size_});
@@ -92,7 +92,7 @@ class DotProductAttentionLayer : public Layer {
       const Matrix new_rows = context.buffer(new_cache_rows_);
       context.Run(op::Copy{attend.keys, new_rows.Columns(0, size_)});
       context.Run(op::Copy{attend.values, new_rows.Columns(size_, size_)});
-      const Matrix cache = context.ExtendHistory(new_rows);
+      const Matrix cache = context.AppendToKvCache(new_rows);
       attend.keys = cache.Columns(0, size_);
       attend.values = cache.Columns(size_, size_);
     }
@@ -125,6 +125,26 @@ class DotProductAttentionLayer : public Layer {
       context.Run(op::Gemm{
           .a = context.parameter(one_hot_), .b = doffset_bias, .transpose_b = true, .c = dbias});
     }
+  }
+
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    onnx::AttentionInputs inputs{.queries = context.FlatInput(0),
+                                 .keys = context.FlatInput(1),
+                                 .values = context.FlatInput(2),
+                                 .heads = heads_,
+                                 .head_size = size_ / heads_,
+                                 .causal = causal_};
+    onnx::GraphWriter& w = context.writer();
+    if (buckets_.count > 0) {
+      Shape buckets(buckets_.offsets());
+      for (int64_t col = 0; col < buckets_.offsets(); ++col)
+        buckets[col] = buckets_.BucketOf(col - buckets_.max_distance);
+      const onnx::Value by_offset =
+          w.Op("Gather", {context.parameter(relative_bias_), w.Ints(buckets)});
+      inputs.position_bias = w.Transpose(by_offset, {1, 0});
+      inputs.max_offset = buckets_.max_distance;
+    }
+    return onnx::Attention(w, context.steps(0), inputs);
   }
 
  private:

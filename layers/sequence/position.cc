@@ -1,3 +1,8 @@
+// position: y[i] = x[i] + weight[i + offset] for step i of each sequence. These are absolute
+// position embeddings, either learned or sinusoidal.
+//
+// x, y: sequences of any one shape, of `size` values.  weight: [max_length + offset, size].
+
 #include <cmath>
 
 #include "layers/layer.h"
@@ -5,7 +10,7 @@
 namespace paddle_lite {
 namespace {
 
-// As in Vaswani et al.: a sine and a cosine side by side, for each of many wavelengths.
+// The encoding of Vaswani et al. (2017): sines in the even columns and cosines in the odd ones.
 void InitSinusoids(const InitContext& init) {
   const int64_t cols = init.value.cols();
   std::vector<float> values(init.value.size());
@@ -25,28 +30,29 @@ class PositionLayer : public Layer {
     setup.ExpectInputs(1);
     const ArgumentType& input = setup.SequenceInput(0);
     const PositionConfig& config = setup.config().position();
-    RequireOption(config.has_max_length(), "position",
-                  "expected the most steps that a sequence may have, such as `position {{ "
-                  "max_length: 256 }}`");
-    const int64_t longest = CheckedOption("position.max_length", config.max_length(),
-                                          config.max_length() > 0, "above 0");
+    RequireOption(
+        config.has_max_length(), "position",
+        "expected the greatest length of a sequence, such as `position {{ max_length: 256 }}`");
+    max_length_ = CheckedOption("position.max_length", config.max_length(), config.max_length() > 0,
+                                "above 0");
+    offset_ = CheckedOption("position.offset", config.offset(), config.offset() >= 0, "at least 0");
     const float deviation = config.init_std();
     CheckedOption("position.init_std", deviation, deviation >= 0 && std::isfinite(deviation),
                   "at least 0");
     RequireOption(!config.sinusoidal() || !config.has_init_std(), "position.init_std",
                   "sinusoids are not learned, so init_std does not apply");
     setup.SetOutput(input);
-    setup.DeclareReach({.most_steps = longest});
+    setup.DeclareReceptiveField({.max_steps = max_length_});
     table_ = setup.AddParameter(
         {.name = "weight",
-         .shape = {longest, input.width()},
+         .shape = {max_length_ + offset_, input.width()},
          .initializer = config.sinusoidal() ? InitSinusoids : InitNormal(deviation),
          .constant = config.sinusoidal()});
   }
 
   void Forward(const ForwardContext& context) const override {
     const Sequences sequences = context.sequences(0);
-    const Matrix table = context.parameter(table_);
+    const Matrix table = context.parameter(table_).Rows(offset_, max_length_);
     for (int64_t i = 0; i < sequences.count(); ++i) {
       const int64_t length = sequences.host_offsets[i + 1] - sequences.host_offsets[i];
       Require(length <= table.rows(),
@@ -58,19 +64,36 @@ class PositionLayer : public Layer {
 
   void Backward(const BackwardContext& context) const override {
     const Matrix& dy = context.output_gradient();
-    if (const Destination dtable = context.ClaimGradient(table_))
-      context.Run(op::SumByPosition{context.sequences(0), dy, dtable});
+    if (const Destination dtable = context.ClaimGradient(table_)) {
+      if (offset_ > 0 && !dtable.adds()) context.Run(op::Fill{0, dtable.Rows(0, offset_)});
+      const WriteMode mode = dtable.adds() ? WriteMode::kAdd : WriteMode::kOverwrite;
+      context.Run(
+          op::SumByPosition{context.sequences(0), dy, {dtable.Rows(offset_, max_length_), mode}});
+    }
     if (const Destination dx = context.ClaimInputGradient(0)) context.Run(op::Copy{dy, dx});
   }
 
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    onnx::GraphWriter& w = context.writer();
+    const onnx::Value table = context.parameter(table_);
+    const onnx::Value vectors =
+        context.steps(0).MapGroupsToOne([&](const onnx::PaddedGroup& group) {
+          return w.Op("Gather", {table, w.Op("Add", {group.Positions(), w.Int(offset_)})});
+        });
+    return w.Op("Add", {context.input(0), context.ReshapeToOutput(vectors)});
+  }
+
  private:
+  int64_t max_length_ = 0;
+  int64_t offset_ = 0;
   ParameterId table_{};
 };
 
-REGISTER_LAYER(position, PositionLayer, "Adds to each step a vector for its place in the sequence.",
+REGISTER_LAYER(position, PositionLayer, "Adds a position embedding to each step of a sequence.",
                R"(
 layer { name: "x" type: "data" data { shape: 4 sequence: true } }
 layer { name: "y" type: "position" input: "x" position { max_length: 32 } }
+layer { name: "z" type: "position" input: "x" position { max_length: 32 offset: 2 } }
 )");
 
 }  // namespace

@@ -1,3 +1,8 @@
+// sequence_pool: y is the mean, sum or maximum of a sequence's steps, or its first or last step. An
+// empty sequence gives zeros.
+//
+// x: a sequence of any shape.  y: that shape, once for each sample.
+
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -16,24 +21,46 @@ class SequencePoolLayer : public Layer {
     const ArgumentType& input = setup.SequenceInput(0);
     pooling_ = static_cast<StepPooling>(setup.config().sequence_pool().type());
     setup.SetOutput({input.shape});
-    setup.DeclareReach({.later_steps = true});
+    setup.DeclareReceptiveField({.later_steps = true});
     if (pooling_ == StepPooling::kMax)
-      winners_ = setup.AddBuffer({.cols = input.width(), .dtype = DType::kInt32});
+      argmax_ = setup.AddBuffer({.cols = input.width(), .dtype = DType::kInt32});
   }
 
   void Forward(const ForwardContext& context) const override {
     context.Run(op::PoolSteps{context.sequences(0), pooling_, context.input(0), context.output(),
-                              context.buffer(winners_)});
+                              context.buffer(argmax_)});
   }
 
   void Backward(const BackwardContext& context) const override {
-    context.Run(op::PoolStepsBackward{context.sequences(0), pooling_, context.buffer(winners_),
+    context.Run(op::PoolStepsBackward{context.sequences(0), pooling_, context.buffer(argmax_),
                                       context.output_gradient(), context.ClaimInputGradient(0)});
   }
 
+  onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
+    onnx::GraphWriter& w = context.writer();
+    const onnx::Reduction reduction = pooling_ == StepPooling::kMean  ? onnx::Reduction::kMean
+                                      : pooling_ == StepPooling::kMax ? onnx::Reduction::kMax
+                                                                      : onnx::Reduction::kSum;
+    const onnx::Value x = context.FlatInput(0);
+    return context.ReshapeToOutput(
+        context.steps(0).MapGroupsToOne([&](const onnx::PaddedGroup& group) {
+          const onnx::Value padded = group.Pad(x);
+          return onnx::MaskedReduce(w, reduction, padded, OnnxMask(w, group));
+        }));
+  }
+
  private:
+  // [samples, longest]: true for the steps that are pooled.
+  onnx::Value OnnxMask(onnx::GraphWriter& w, const onnx::PaddedGroup& group) const {
+    if (pooling_ != StepPooling::kFirst && pooling_ != StepPooling::kLast) return group.mask();
+    const onnx::Value time = pooling_ == StepPooling::kFirst
+                                 ? w.Int(0)
+                                 : w.Op("Sub", {w.Reshape(group.lengths(), {-1, 1}), w.Int(1)});
+    return w.Op("And", {group.mask(), w.Op("Equal", {group.times(), time})});
+  }
+
   StepPooling pooling_ = StepPooling::kMean;
-  BufferId winners_ = BufferId::kAbsent;
+  BufferId argmax_ = BufferId::kAbsent;
 };
 
 REGISTER_LAYER(

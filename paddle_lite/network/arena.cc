@@ -8,12 +8,16 @@
 namespace paddle_lite {
 namespace {
 
-// Threads divide a matrix by its rows. One that lay across another's place would have each thread
-// write lines that are in another's cache, which between some cores takes as long as the work. So
-// a matrix that may still be cached hands its place only to one of its own size.
+// Threads split a matrix by its rows. If a matrix reused the memory of one of another size, each
+// thread would write cache lines that another core still holds, which on some CPUs takes as long as
+// the work itself. So a buffer that may still be in cache is only reused by one of the same size.
 constexpr int64_t kLargestCached = 4 << 20;
 
-// The largest first, each into the lowest gap from `start` on that fits it. Returns the end.
+// PackFrom takes quadratic time, so it gets at most this many buffers at once. The whole is then
+// linear, and only a network with more buffers than this of one size needs a little more memory.
+constexpr int64_t kMaxPackedAtOnce = 1024;
+
+// First fit: puts each buffer into the lowest gap from `start` on that holds it. Returns the end.
 int64_t PackFrom(int64_t start, std::span<LiveRange* const> by_size) {
   std::vector<const LiveRange*> by_offset;
   int64_t end = start;
@@ -40,7 +44,8 @@ int64_t PackArena(std::span<LiveRange> live_ranges) {
 
   int64_t size = 0;
   for (auto first = by_size.begin(); first != by_size.end();) {
-    const auto last = std::find_if(first, by_size.end(), [&](const LiveRange* range) {
+    const auto limit = first + std::min<int64_t>(kMaxPackedAtOnce, by_size.end() - first);
+    const auto last = std::find_if(first, limit, [&](const LiveRange* range) {
       return range->bytes != (*first)->bytes && range->bytes <= kLargestCached;
     });
     size = PackFrom(RoundUp(size, kAlignment), {first, last});

@@ -5,7 +5,8 @@
 
 namespace paddle_lite {
 
-// Memory that is in use from one moment of a step to another, both included.
+// A buffer that is in use from the time `first` to the time `last`, both included. plan.cc says how
+// a step is divided into times.
 struct LiveRange {
   int64_t bytes = 0;
   int first = 0;
@@ -13,8 +14,8 @@ struct LiveRange {
   int64_t offset = 0;  // Set by PackArena.
 };
 
-// Gives each range an aligned offset, such that two overlap only if they are never in use at the
-// same moment. Returns the size of the whole.
+// Gives each buffer an aligned offset in one allocation, the arena. Two buffers share memory only
+// if their live ranges do not overlap. Returns the size of the arena.
 int64_t PackArena(std::span<LiveRange> live_ranges);
 
 }  // namespace paddle_lite

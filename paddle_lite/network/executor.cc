@@ -49,6 +49,15 @@ void Executor::BindOnce() {
                                                         previous);
     };
   }
+  for (const int index : plan_.backward) {
+    const Node& node = graph.node(index);
+    for (size_t id = 0; id < node.parameters.size(); ++id) {
+      if (const std::optional<TableUse>& use = node.spec.parameters[id].table) {
+        parameter_gradients_[node.parameters[id]].table_readers.push_back(
+            {node.inputs.at(use->ids_input), &*use});
+      }
+    }
+  }
   for (int i = 0; i < std::ssize(graph.losses()); ++i) {
     bindings_[graph.losses()[i]].loss_totals = loss_totals_.matrix.Rows(i, 1);
   }
@@ -91,33 +100,25 @@ void Executor::BindToBatch() {
     reorderers_[index].BindToBatch(workspace_, bindings);
   }
   for (const int parameter : plan_.trained) {
-    if (network_.graph.parameters()[parameter].padding_row) ReserveTableGradient(parameter);
+    if (!parameter_gradients_[parameter].table_readers.empty()) ReserveTableGradient(parameter);
   }
 }
 
 void Executor::ReserveTableGradient(int parameter) {
-  bool is_used = false;
-  int64_t most_rows = 0;
-  for (const int index : plan_.backward) {
-    const Node& node = network_.graph.node(index);
-    for (size_t id = 0; id < node.parameters.size(); ++id) {
-      if (node.parameters[id] != parameter || !node.spec.parameters[id].table) continue;
-      const TableUse& use = *node.spec.parameters[id].table;
-      const int ids = node.inputs.at(use.ids_input);
-      most_rows +=
-          workspace_.RowCapacity(ids, use.whole_batch) * network_.graph.node(ids).type().width() +
-          use.extra_ids;
-      is_used = true;
-    }
-  }
   OwnedGradient& gradient = parameter_gradients_[parameter];
-  if (!gradient.slot.dense) most_rows *= batches_added_;
-  if (!is_used || (gradient.rows.matrix && most_rows <= gradient.rows.matrix.rows())) return;
+  int64_t max_rows = 0;
+  for (const auto& [ids, use] : gradient.table_readers) {
+    max_rows +=
+        workspace_.RowCapacity(ids, use->whole_batch) * network_.graph.node(ids).type().width() +
+        use->extra_ids;
+  }
+  if (!gradient.slot.dense) max_rows *= batches_added_;
+  if (gradient.rows.matrix && max_rows <= gradient.rows.matrix.rows()) return;
   Backend& backend = network_.backend;
   gradient.count = backend.NewMatrix(1, 1, DType::kInt32);
-  gradient.rows = backend.NewMatrix(most_rows, 1, DType::kInt32);
+  gradient.rows = backend.NewMatrix(max_rows, 1, DType::kInt32);
   gradient.values =
-      backend.NewMatrix(most_rows, network_.graph.parameters()[parameter].declared->table_cols());
+      backend.NewMatrix(max_rows, network_.graph.parameters()[parameter].declared->table_cols());
   gradient.slot.sparse = {gradient.count.matrix, gradient.rows.matrix, gradient.values.matrix};
 }
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-#include "paddle_lite/network/value_order.h"
+#include "paddle_lite/network/memory_format.h"
 #include "paddle_lite/network/weights.h"
 #include "paddle_lite/network/workspace.h"
 
@@ -34,7 +34,7 @@ class Executor {
   bool Feed(const Batch& batch, int64_t step);
 
   // For generation to fill in.
-  Continuation& ContinuationOf(int node) { return bindings_[node].continuation; }
+  GenerationState& ContinuationOf(int node) { return bindings_[node].continuation; }
 
   void Forward(const Observer& observer = {});
   // Layers may use up the targets' gradients, so supply those anew each time.
@@ -76,12 +76,19 @@ class Executor {
   const Matrix& step() const { return step_.matrix; }
 
  private:
+  // A layer that reads some rows of an embedding table.
+  struct TableReader {
+    int ids_node;
+    const TableUse* use;
+  };
+
   struct OwnedGradient {
     GradientSlot slot;
     OwnedMatrix dense;
     OwnedMatrix count;
     OwnedMatrix rows;
     OwnedMatrix values;
+    std::vector<TableReader> table_readers;
   };
 
   void BindOnce();

@@ -29,23 +29,23 @@ void CheckEnds(const Node& from, const Node& feed) {
 }
 
 // What the layers between the two ends can take together.
-Reach ReachOf(const Graph& graph, const GenerationLoop& loop) {
+ReceptiveField CombinedReceptiveField(const Graph& graph, const GenerationLoop& loop) {
   const Plan plan(graph, {{loop.from}});
-  Reach all;
+  ReceptiveField all;
   for (int index = 0; index < std::ssize(plan.nodes); ++index) {
     if (!plan.nodes[index].needed) continue;
     const Node& node = graph.node(index);
-    const Reach& reach = node.spec.reach;
+    const ReceptiveField& field = node.spec.reach;
     RequireOption(!node.is_data() || index == loop.feed, "from",
                   "generation feeds only \"{}\", but \"{}\" also needs {}",
                   graph.node(loop.feed).name(), graph.node(loop.from).name(), node.place);
-    RequireOption(!reach.later_steps, "from",
+    RequireOption(!field.later_steps, "from",
                   "{} reads later steps, which generation does not have yet; it should be causal, "
                   "and go in one direction",
                   node.place);
-    all.history_cols += reach.history_cols;
-    if (reach.most_steps > 0 && (all.most_steps == 0 || reach.most_steps < all.most_steps))
-      all.most_steps = reach.most_steps;
+    all.kv_cache_cols += field.kv_cache_cols;
+    if (field.max_steps > 0 && (all.max_steps == 0 || field.max_steps < all.max_steps))
+      all.max_steps = field.max_steps;
   }
   return all;
 }
@@ -60,19 +60,19 @@ GenerationLoop CloseLoop(const Graph& graph) {
   GenerationLoop loop{graph.Find(config.from(), "from"), graph.Find(config.feed(), "feed")};
   const Node& feed = graph.node(loop.feed);
   CheckEnds(graph.node(loop.from), feed);
-  const Reach reach = ReachOf(graph, loop);
+  const ReceptiveField field = CombinedReceptiveField(graph, loop);
   const auto* tokens = dynamic_cast<const TokenEncoder*>(feed.encoder);
   const int64_t window = tokens != nullptr ? tokens->window() : 0;
 
   if (config.has_context()) {
     loop.context = CheckedOption("context", config.context(), config.context() > 0, "above 0");
-    RequireOption(reach.most_steps == 0 || loop.context <= reach.most_steps, "context",
+    RequireOption(field.max_steps == 0 || loop.context <= field.max_steps, "context",
                   "context should be at most {}, the max_length of the positions, got {}",
-                  reach.most_steps, loop.context);
-  } else if (reach.most_steps > 0) {
+                  field.max_steps, loop.context);
+  } else if (field.max_steps > 0) {
     // Positions past the window were never trained.
-    loop.context = window > 0 ? std::min(window, reach.most_steps) : reach.most_steps;
-  } else if (reach.history_cols > 0) {
+    loop.context = window > 0 ? std::min(window, field.max_steps) : field.max_steps;
+  } else if (field.kv_cache_cols > 0) {
     loop.context = window > 0 ? window : kDefaultContext;
   }
 

@@ -11,10 +11,10 @@ void RefuseUnusedOptions(const LayerConfig& config, const LayerSpec& spec) {
     const bool applies = option == "name" || option == "type" || option == "input" ||
                          option == config.type() || spec.options.contains(option) ||
                          (has_floats && (option == "activation" || option == "dropout"));
-    RequireOption(
-        applies, option,
-        "\"{0}\" does not apply to this layer; `paddle_trainer layers {1}` lists what does", option,
-        config.type());
+    RequireOption(applies, option,
+                  "\"{0}\" does not apply to this layer; "
+                  "`paddle_trainer layers {1}` lists the options that do",
+                  option, config.type());
   }
 }
 
@@ -37,13 +37,20 @@ Graph::Graph(const ConfigFile& config, Encoders encoders)
       first_node_(order_.sorted().size()),
       last_node_(order_.sorted().size(), kNoNode) {
   RequireKnownTypes(config);
+  const auto& layers = config.proto().model().layer();
+  for (int index = 0; index < layers.size(); ++index) {
+    if (layers[index].has_share())
+      WithinLayer(config, index, [&] { order_.Find(layers[index].share(), "share"); });
+  }
   if (encoders_.empty()) encoders_ = MakeEncoders(config);
   FindSizeTargets();
-  // Data layers go first, so that a layer can take its size from its loss's target.
+  // Data layers are set up first, so that a layer can take its size from the target of its loss.
   std::vector<int> sorted = order_.sorted();
-  std::ranges::stable_partition(
-      sorted, [&](int index) { return config.proto().model().layer(index).input().empty(); });
-  for (const int index : sorted) WithinLayer(config, index, [&] { AddLayer(index); });
+  std::ranges::stable_partition(sorted, [&](int index) { return layers[index].input().empty(); });
+  for (const int index : sorted) {
+    WithinLayer(config, index, [&] { AddLayer(index); });
+    BlameLossForMissingSize(index);
+  }
   for (const int index : first_node_) {
     if (nodes_[index].is_loss()) losses_.push_back(index);
     if (!nodes_[index].traits.is_data) continue;
@@ -103,20 +110,52 @@ void Graph::AddNode(int index, const LayerConfig& config, std::vector<int> input
   node.layer->Setup(setup);
   node.spec = setup.spec();
 
-  if (node.type().sequence) {
-    const auto source =
-        std::ranges::find_if(inputs, [&](int input) { return nodes_[input].type().sequence; });
-    node.steps_from =
-        source == inputs.end() ? static_cast<int>(nodes_.size()) : nodes_[*source].steps_from;
-  }
   node.inputs = std::move(inputs);
+  node.steps_from = FindStepsSource(node);
   nodes_.push_back(std::move(node));
+}
+
+// `node` is about to be appended to the nodes. The lengths of sequences from data are checked for
+// each batch, but fixed lengths can be checked here.
+int Graph::FindStepsSource(const Node& node) const {
+  int source = kNoNode;
+  int fixed_input = kNoNode;
+  const auto fixed_length = [&](int input) {
+    return nodes_[nodes_[input].steps_from].spec.fixed_length;
+  };
+  for (const int input : node.inputs) {
+    if (!nodes_[input].type().sequence) continue;
+    if (source == kNoNode) source = nodes_[input].steps_from;
+    const int64_t length = fixed_length(input);
+    if (length == 0) continue;
+    const int64_t limit = node.spec.reach.max_steps;
+    Require(limit == 0 || length <= limit,
+            "expected at most {} steps, as max_length says, but \"{}\" has {}", limit,
+            nodes_[input].name(), length);
+    if (fixed_input == kNoNode) fixed_input = input;
+    Require(length == fixed_length(fixed_input),
+            "expected sequences of one length, but \"{}\" has {} steps and \"{}\" has {}",
+            nodes_[fixed_input].name(), fixed_length(fixed_input), nodes_[input].name(), length);
+  }
+  if (!node.type().sequence) return kNoNode;
+  if (source != kNoNode) return source;
+  Require(node.traits.is_data || node.spec.fixed_length > 0,
+          "the output is a sequence and no input is, so Setup should call SetFixedLengthOutput");
+  return static_cast<int>(nodes_.size());
 }
 
 void Graph::FindSizeTargets() {
   const auto& layers = config_->proto().model().layer();
   std::map<std::string, std::string> targets_of_weight_owners;
-  for (const LayerConfig& loss : layers) {
+  for (int index = 0; index < layers.size(); ++index) {
+    const LayerConfig& loss = layers[index];
+    if (TraitsOf(loss).compares_with_target != LossKind::kNone && !loss.input().empty()) {
+      if (loss.input_size() != 2) {
+        miswired_losses_.emplace(loss.input(0), index);
+      } else if (TraitsOf(layers[order_.Find(loss.input(0), "input")]).is_data) {
+        miswired_losses_.emplace(loss.input(1), index);
+      }
+    }
     if (ComparesWithTarget(loss)) size_targets_.emplace(loss.input(0), loss.input(1));
     if (!TraitsOf(loss).owns_output_weights || loss.input_size() != 2) continue;
     targets_of_weight_owners.emplace(loss.name(), loss.input(1));
@@ -134,7 +173,22 @@ std::optional<int64_t> Graph::SizeOfTarget(const LayerConfig& layer) const {
     const ArgumentType& target = nodes_[Find(next->second)].type();
     return target.ids ? target.ids->count : target.width();
   }
+  // A placeholder gets the layer through its Setup, so that BlameLossForMissingSize is reached.
+  if (miswired_losses_.contains(layer.name()) && !size_targets_.contains(layer.name())) return 1;
   return std::nullopt;
+}
+
+void Graph::BlameLossForMissingSize(int index) const {
+  const Node& node = nodes_[first_node_[index]];
+  const auto loss = miswired_losses_.find(node.name());
+  if (loss == miswired_losses_.end() || size_targets_.contains(node.name())) return;
+  WithinLayer(*config_, loss->second, [&] {
+    RequireOption(
+        node.config->has_size() || !node.spec.options.contains("size"), "input",
+        "expected two inputs, \"{0}\" and then its target, because \"{0}\" takes its size "
+        "from the target",
+        node.name());
+  });
 }
 
 void Graph::FindOutputs() {

@@ -15,20 +15,22 @@ namespace paddle_lite {
 
 inline constexpr int kNoNode = -1;
 
-// A layer that is set up. A config's layer becomes one node, and one more for each of its
-// `activation` and `dropout` that it does not apply itself.
+// A layer after Setup. Each layer of the config becomes one node, plus a node for its `activation`
+// and one for its `dropout`, unless the layer applies those itself.
 struct Node {
   const LayerConfig* config = nullptr;
   int config_index = 0;
-  std::string place;  // `layer "score" (add)`
+  std::string place;  // For error messages: `layer "score" (add)`.
   std::unique_ptr<Layer> layer;
   LayerTraits traits;
   LayerSpec spec;
-  std::vector<int> inputs;           // Nodes.
-  std::vector<int> parameters;       // Into Graph::parameters(), by ParameterId.
-  int column = kNoNode;              // For a data layer: its place in Graph::inputs().
+  std::vector<int> inputs;           // Indices into Graph::nodes().
+  std::vector<int> parameters;       // Indices into Graph::parameters(), by ParameterId.
+  int column = kNoNode;              // For a data layer: its index in Graph::inputs().
   const Encoder* encoder = nullptr;  // For a data layer.
-  int steps_from = kNoNode;          // For a sequence: the data layer that has its lengths.
+  // For a sequence: the node that decides its lengths. That is a data layer, or a layer that turns
+  // samples into sequences of a fixed length.
+  int steps_from = kNoNode;
 
   const std::string& name() const { return config->name(); }
   const ArgumentType& type() const { return spec.output; }
@@ -36,37 +38,37 @@ struct Node {
   bool is_loss() const { return spec.loss != LossKind::kNone; }
 };
 
-// A parameter, once however many layers share it.
+// A parameter of the network. One that several layers share appears once.
 struct GraphParameter {
   std::string name;  // "hidden.weight"
-  int owner = 0;     // The node whose declaration gives its shape and first values.
+  int owner = 0;     // The node whose declaration gives its shape and initializer.
   const Parameter* declared = nullptr;
   bool trainable = false;
-  std::optional<int32_t> padding_row;  // Present if a lookup uses it; it may be kNoRow.
+  std::optional<int32_t> padding_row;  // Present for an embedding table; it may be kNoRow.
 };
 
-// A checked network with all its shapes, but neither weights nor memory. It never changes.
+// A validated network with all its shapes, but without weights or other memory. It is immutable.
 class Graph {
  public:
-  // Without `encoders`, sizes that would be learned from data have stand-ins.
+  // Without `encoders`, sizes that depend on the training data (vocabularies) get placeholders.
   explicit Graph(const ConfigFile& config, Encoders encoders = {});
 
   const ConfigFile& config() const { return *config_; }
   const Encoders& encoders() const { return encoders_; }
-  // Each after its inputs.
+  // In topological order.
   const std::vector<Node>& nodes() const { return nodes_; }
   const Node& node(int index) const { return nodes_.at(index); }
   const std::vector<GraphParameter>& parameters() const { return parameters_; }
 
   const std::vector<int>& inputs() const { return inputs_; }  // Data layers, in the config's order.
   const std::vector<int>& losses() const { return losses_; }
-  // The config's outputs. Without any: the layers that nothing reads, or else the losses' first
-  // inputs.
+  // The layers that the config lists as `output`. By default they are the layers that nothing reads
+  // or, if those are all losses, each loss's first input.
   const std::vector<int>& outputs() const { return outputs_; }
 
   const std::optional<GenerationLoop>& generation() const { return generation_; }
 
-  // The node that gives a layer's final values. `option` is where an unknown name is reported.
+  // The last node of the layer of that name. An unknown name is reported as an error in `option`.
   int Find(const std::string& name, const std::string& option = "layer") const {
     return last_node_[order_.Find(name, option)];
   }
@@ -74,7 +76,9 @@ class Graph {
  private:
   void AddLayer(int index);
   void AddNode(int index, const LayerConfig& config, std::vector<int> inputs);
+  int FindStepsSource(const Node& node) const;
   void FindSizeTargets();
+  void BlameLossForMissingSize(int index) const;
   std::optional<int64_t> SizeOfTarget(const LayerConfig& layer) const;
   void FindOutputs();
 
@@ -82,10 +86,14 @@ class Graph {
   LayerOrder order_;
   Encoders encoders_;
   std::vector<Node> nodes_;
-  std::vector<int> first_node_;  // Of each of the config's layers.
+  // The first and the last node of each layer of the config.
+  std::vector<int> first_node_;
   std::vector<int> last_node_;
   // From a layer's name to the names of the loss targets that its `size` can follow from.
   std::multimap<std::string, std::string> size_targets_;
+  // From a layer's name to a loss (its index in the config) that would give it a size, if the loss
+  // had the right inputs in the right order.
+  std::map<std::string, int> miswired_losses_;
   std::vector<GraphParameter> parameters_;
   std::vector<int> inputs_;
   std::vector<int> losses_;

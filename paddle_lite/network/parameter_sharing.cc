@@ -6,15 +6,21 @@
 namespace paddle_lite {
 namespace {
 
-// Follows `share` to the layer that has parameters of its own.
-int FindOwnerLayer(const ConfigFile& config, const LayerOrder& order, int index) {
+// Follows `share` to the layer that owns the parameters. `owners` remembers the answer for each
+// layer on the way, so that a long chain is followed only once.
+int FindOwnerLayer(const ConfigFile& config, const LayerOrder& order, int index,
+                   std::vector<int>& owners) {
   const auto& layers = config.proto().model().layer();
-  for (int hops = 0; layers[index].has_share(); ++hops) {
-    RequireOption(hops < layers.size(), "share",
+  std::vector<int> chain;
+  while (owners[index] == kNoNode && layers[index].has_share()) {
+    RequireOption(std::ssize(chain) < layers.size(), "share",
                   "`share` goes in a cycle; one layer has to own the parameters");
+    chain.push_back(index);
     index = order.Find(layers[index].share(), "share");
   }
-  return index;
+  const int owner = owners[index] == kNoNode ? index : owners[index];
+  for (const int layer : chain) owners[layer] = owner;
+  return owner;
 }
 
 void RecordUse(GraphParameter& parameter, const Parameter& use) {
@@ -29,8 +35,8 @@ void RecordUse(GraphParameter& parameter, const Parameter& use) {
   parameter.padding_row = use.table->padding_row;
 }
 
-// A parameter is the owner's if the owner has one of that name. So an fc can be tied to a lookup's
-// `weight`, and still have its own `bias`.
+// Parameters are shared by name, and a layer owns those that its `share` layer lacks. So an fc can
+// be tied to a lookup's `weight`, and still have its own `bias`.
 void AddParameters(int index, const Node& owner, Node& node, std::vector<GraphParameter>& all) {
   const bool shares = &owner != &node;
   RequireOption(
@@ -71,13 +77,14 @@ std::vector<GraphParameter> CollectParameters(const ConfigFile& config, const La
                                               const std::vector<int>& first_node,
                                               std::vector<Node>& nodes) {
   std::vector<GraphParameter> all;
+  std::vector<int> owners(first_node.size(), kNoNode);
   for (const bool sharing : {false, true}) {  // Owners first.
     for (const int layer : order.sorted()) {
       const int index = first_node[layer];
       if (nodes[index].config->has_share() != sharing) continue;
       WithinLayer(config, layer, [&] {
-        AddParameters(index, nodes[first_node[FindOwnerLayer(config, order, layer)]], nodes[index],
-                      all);
+        const int owner = first_node[FindOwnerLayer(config, order, layer, owners)];
+        AddParameters(index, nodes[owner], nodes[index], all);
       });
     }
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "paddle_lite/network/value_order.h"
+#include "paddle_lite/network/memory_format.h"
 
 namespace paddle_lite {
 namespace {
@@ -78,8 +78,13 @@ class Planner {
       for (const int input : node.inputs) {
         const int other = graph_.node(input).steps_from;
         if (node.steps_from == kNoNode || other == kNoNode || other == node.steps_from) continue;
-        plan_.length_constraints.push_back(
-            {&node, &graph_.node(node.steps_from), &graph_.node(other)});
+        const LengthConstraint constraint{&node, &graph_.node(node.steps_from),
+                                          &graph_.node(other)};
+        if (constraint.first->is_data() && constraint.second->is_data()) {
+          plan_.length_constraints.push_back(constraint);
+        } else if (constraint.first->is_data() || constraint.second->is_data()) {
+          plan_.fixed_length_constraints.push_back(constraint);
+        }
       }
     }
   }
@@ -145,7 +150,7 @@ class Planner {
   }
 
   bool IsReordered(int index, int slot) const {
-    return std::ranges::count(plan_.nodes[index].reorderings, slot, &Reordering::slot) > 0;
+    return std::ranges::binary_search(plan_.nodes[index].reorderings, slot, {}, &Reordering::slot);
   }
 
   void PlanReordering(int index, Reordering& reordering) {
@@ -154,13 +159,14 @@ class Planner {
     const int source = is_output ? index : node.inputs[reordering.slot];
     const bool kept =
         is_output ? node.spec.keeps_output : node.spec.kept_inputs.contains(reordering.slot);
-    const Buffer copy{.cols = graph_.node(source).type().width()};
+    const Node& copied = graph_.node(source);
+    const Buffer copy{.cols = copied.type().width()};
     const int forward = ForwardMoment(index);
     const int backward = BackwardMoment(index);
     reordering.value =
-        AddBlock(node, copy, forward, has_gradient_[index] && kept ? backward : forward);
+        AddBlock(copied, copy, forward, has_gradient_[index] && kept ? backward : forward);
     if (has_gradient_[index] && has_gradient_[source])
-      reordering.gradient = AddBlock(node, copy, backward, backward);
+      reordering.gradient = AddBlock(copied, copy, backward, backward);
   }
 
   void PlanBuffers(int index, int forward) {

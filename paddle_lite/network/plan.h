@@ -60,7 +60,8 @@ struct PlannedNode {
   bool folded = false;
 };
 
-// Two data layers whose sequences meet in a node, and so have to be of one length.
+// Two sources of sequences (see Node::steps_from) that meet in `node`, where each sample needs the
+// same length in both.
 struct LengthConstraint {
   const Node* node;
   const Node* first;
@@ -84,7 +85,9 @@ struct Plan {
   // Those of them that backward reaches other than as a lazy table. The rest have only sparse rows.
   std::set<int> dense;
   std::vector<Block> blocks;
-  std::vector<LengthConstraint> length_constraints;
+  std::vector<LengthConstraint> length_constraints;  // Between two data layers.
+  // Between a data layer and a layer whose sequences have a fixed length.
+  std::vector<LengthConstraint> fixed_length_constraints;
 };
 
 }  // namespace paddle_lite

@@ -10,7 +10,7 @@ void CheckColumn(const Node& node, const Column& column, int64_t samples) {
   const ArgumentType& type = node.type();
   Require(!type.sequence || (std::ssize(column.offsets) == samples + 1 && column.offsets[0] == 0 &&
                              std::ranges::is_sorted(column.offsets)),
-          "{}: expected {} offsets that rise from 0", node.place, samples + 1);
+          "{}: expected {} offsets in ascending order from 0", node.place, samples + 1);
   const int64_t expected = (type.sequence ? column.offsets.back() : samples) * type.width();
   const int64_t got = type.ids ? std::ssize(column.ids) : std::ssize(column.floats);
   Require(got == expected, "{}: expected {} {}, got {}", node.place, expected,
@@ -29,9 +29,15 @@ void CheckColumn(const Node& node, const Column& column, int64_t samples) {
 }  // namespace
 
 Workspace::Workspace(const Graph& graph, const Plan& plan, Backend& backend)
-    : graph_(graph), plan_(plan), backend_(backend), extents_(1 + graph.inputs().size()) {
+    : graph_(graph), plan_(plan), backend_(backend), extent_of_source_(graph.nodes().size()) {
   std::ranges::copy_if(graph.inputs(), std::back_inserter(inputs_),
                        [&](int input) { return plan.nodes[input].needed; });
+  for (int index = 0; index < std::ssize(graph.nodes()); ++index) {
+    if (!plan.nodes[index].needed || graph.node(index).steps_from != index) continue;
+    sources_.push_back(index);
+    extent_of_source_[index] = sources_.size();
+  }
+  extents_.resize(1 + sources_.size());
 }
 
 bool Workspace::Feed(const Batch& batch) {
@@ -42,11 +48,14 @@ bool Workspace::Feed(const Batch& batch) {
     CheckColumn(graph_.node(input), batch.columns[graph_.node(input).column], batch.samples);
   }
   const bool resized = Resize(batch);
+  if (resized) {
+    for (const int source : sources_)
+      backend_.Upload(extents_[ExtentOf(source)].host_offsets, ArgumentOf(source).offsets);
+  }
   for (const int input : inputs_) {
     const Node& node = graph_.node(input);
     const Column& column = batch.columns[node.column];
     const Argument argument = ArgumentOf(input);
-    if (resized && node.type().sequence) backend_.Upload(column.offsets, argument.offsets);
     node.type().ids ? backend_.Upload(column.ids, argument.value)
                     : backend_.Upload(column.floats, argument.value);
   }
@@ -56,13 +65,11 @@ bool Workspace::Feed(const Batch& batch) {
 bool Workspace::Resize(const Batch& batch) {
   bool resized = std::exchange(extents_[0].rows, batch.samples) != batch.samples;
   resized = std::exchange(extents_[0].place, batch.place) != batch.place || resized;
-  for (const int input : inputs_) {
-    const Column& column = batch.columns[graph_.node(input).column];
-    Extent& extent = extents_[ExtentOf(input)];
-    if (!graph_.node(input).type().sequence ||
-        (extent.host_offsets == column.offsets && extent.place == column.place)) {
-      continue;
-    }
+  for (const int source : sources_) {
+    if (!graph_.node(source).is_data()) continue;
+    const Column& column = batch.columns[graph_.node(source).column];
+    Extent& extent = extents_[ExtentOf(source)];
+    if (extent.host_offsets == column.offsets && extent.place == column.place) continue;
     extent.host_offsets = column.offsets;
     extent.rows = column.offsets.back();
     extent.place = column.place;
@@ -70,25 +77,40 @@ bool Workspace::Resize(const Batch& batch) {
   }
   if (!resized) return false;
   try {
-    CheckLengthsAgree();
+    for (const int source : sources_) {
+      if (!graph_.node(source).is_data()) ResizeFixedLength(source, batch);
+    }
+    for (const LengthConstraint& each : plan_.length_constraints) CheckLengthsAgree(each);
+    for (const LengthConstraint& each : plan_.fixed_length_constraints) CheckLengthsAgree(each);
     if (!arena_ || !std::ranges::all_of(extents_, &Extent::fits)) Allocate();
   } catch (const Error&) {
-    extents_[0].rows = -1;  // So that the next batch is not taken for one that fits.
+    extents_[0].rows = -1;  // This makes the next batch count as resized, whatever its size.
     throw;
   }
   return true;
 }
 
-void Workspace::CheckLengthsAgree() const {
-  for (const LengthConstraint& constraint : plan_.length_constraints) {
-    const std::vector<int32_t>& first =
-        extents_[ExtentOf(constraint.first->steps_from)].host_offsets;
-    const auto [end, other_end] = std::ranges::mismatch(
-        first, extents_[ExtentOf(constraint.second->steps_from)].host_offsets);
-    if (end == first.end()) continue;
-    Fail("{}: sample {}: {}", constraint.node->place, end - first.begin() - 1,
-         constraint.DescribeMismatch(*end - end[-1], *other_end - other_end[-1]));
-  }
+void Workspace::ResizeFixedLength(int source, const Batch& batch) {
+  const Node& node = graph_.node(source);
+  const int64_t length = node.spec.fixed_length;
+  Require(batch.samples + batch.place.others <= INT32_MAX / length,
+          "{}: a batch may have at most {} steps, got {} samples of {} steps", node.place,
+          INT32_MAX, batch.samples + batch.place.others, length);
+  Extent& extent = extents_[ExtentOf(source)];
+  extent.rows = batch.samples * length;
+  extent.place = {batch.place.first * length, batch.place.others * length};
+  extent.host_offsets.resize(batch.samples + 1);
+  for (int64_t sample = 0; sample <= batch.samples; ++sample)
+    extent.host_offsets[sample] = static_cast<int32_t>(sample * length);
+}
+
+void Workspace::CheckLengthsAgree(const LengthConstraint& constraint) const {
+  const std::vector<int32_t>& first = extents_[ExtentOf(constraint.first->steps_from)].host_offsets;
+  const auto [end, other_end] =
+      std::ranges::mismatch(first, extents_[ExtentOf(constraint.second->steps_from)].host_offsets);
+  if (end == first.end()) return;
+  Fail("{}: sample {}: {}", constraint.node->place, end - first.begin() - 1,
+       constraint.DescribeMismatch(*end - end[-1], *other_end - other_end[-1]));
 }
 
 void Workspace::Allocate() {
@@ -97,12 +119,14 @@ void Workspace::Allocate() {
   extents_[0].capacity = std::max(extents_[0].capacity, extents_[0].rows);
   extents_[0].capacity_for_others =
       std::max(extents_[0].capacity_for_others, extents_[0].place.others);
-  for (const int input : inputs_) {
-    if (!graph_.node(input).type().sequence) continue;
-    Extent& extent = extents_[ExtentOf(input)];
-    // With room to spare, since lengths vary from batch to batch.
-    if (extent.rows > extent.capacity) extent.capacity = extent.rows + extent.rows / 2;
-    if (!extent.fits()) extent.capacity_for_others = extent.place.others + extent.place.others / 2;
+  for (const int source : sources_) {
+    Extent& extent = extents_[ExtentOf(source)];
+    // Lengths that come from data vary from batch to batch, so they get room to spare.
+    const auto with_spare = [&](int64_t rows) {
+      return graph_.node(source).is_data() ? rows + rows / 2 : rows;
+    };
+    if (extent.rows > extent.capacity) extent.capacity = with_spare(extent.rows);
+    if (!extent.fits()) extent.capacity_for_others = with_spare(extent.place.others);
     extent.offsets = backend_.NewMatrix(1, extents_[0].capacity + 1, DType::kInt32);
   }
   live_ranges_.clear();

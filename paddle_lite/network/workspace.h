@@ -8,14 +8,14 @@
 
 namespace paddle_lite {
 
-// The memory of a plan, and the batch that is in it. It grows when a batch is larger than any
+// The memory of a plan, which holds the current batch. It grows when a batch is larger than any
 // before, and otherwise allocates nothing.
 class Workspace {
  public:
   Workspace(const Graph& graph, const Plan& plan, Backend& backend);
 
-  // Checks the batch and copies it in. Returns whether its sizes differ from the last one's, in
-  // which case all matrices taken from here are out of date.
+  // Checks the batch and copies it in. Returns whether its sizes differ from the previous batch's,
+  // which invalidates all matrices that were taken from this workspace.
   bool Feed(const Batch& batch);
 
   // Absent for kNoBlock.
@@ -24,14 +24,15 @@ class Workspace {
   const RowPlace& PlaceOf(int node) const {
     return extents_[ExtentOf(graph_.node(node).steps_from)].place;
   }
-  // The most rows that a node can have, alone or with other ranks', before the memory grows again.
+  // How many rows a node can have before the memory must grow. `whole_batch` adds other ranks'
+  // rows.
   int64_t RowCapacity(int node, bool whole_batch) const {
     const Extent& extent = extents_[ExtentOf(graph_.node(node).steps_from)];
     return extent.capacity + (whole_batch ? extent.capacity_for_others : 0);
   }
 
  private:
-  // How many samples there are, or how many steps one sequence input has.
+  // A dynamic axis of the batch: its samples, or the steps of one source of sequences.
   struct Extent {
     bool fits() const { return rows <= capacity && place.others <= capacity_for_others; }
 
@@ -44,17 +45,20 @@ class Workspace {
   };
 
   size_t ExtentOf(int steps_from) const {
-    return steps_from == kNoNode ? 0 : 1 + graph_.node(steps_from).column;
+    return steps_from == kNoNode ? 0 : extent_of_source_[steps_from];
   }
   bool Resize(const Batch& batch);
-  void CheckLengthsAgree() const;
+  void ResizeFixedLength(int source, const Batch& batch);
+  void CheckLengthsAgree(const LengthConstraint& constraint) const;
   void Allocate();
 
   const Graph& graph_;
   const Plan& plan_;
   Backend& backend_;
   std::vector<int> inputs_;      // The data layers that the plan needs.
-  std::vector<Extent> extents_;  // The samples, and then one for each of Graph::inputs().
+  std::vector<int> sources_;     // The needed nodes at which sequences start (Node::steps_from).
+  std::vector<Extent> extents_;  // The samples, and then one for each of `sources_`.
+  std::vector<size_t> extent_of_source_;  // By node.
   std::vector<LiveRange> live_ranges_;
   Memory arena_;
 };

@@ -1,29 +1,19 @@
-// Model::ExportOnnx.
+// Model::ExportOnnx. Each layer writes its own nodes, in Layer::ExportOnnx.
 
-#include <algorithm>
+#include <map>
+#include <set>
 
+#include "layers/layer.h"
+#include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/model/model_state.h"
-#include "paddle_lite/onnx/layer_export.h"
+#include "paddle_lite/network/executor.h"
 #include "paddle_lite/prediction/output_field.h"
 
 namespace paddle_lite::onnx {
 namespace {
 
-Exporter FindExporter(const Node& node) {
-  const std::string& type = node.config->type();
-  for (const Exporters& family :
-       {BasicExporters(), ImageExporters(), NormExporters(), SequenceExporters()}) {
-    if (family.contains(type)) return family.at(type);
-  }
-  Require(!node.is_loss(), "{}: a loss is only for training, and is not exported", node.place);
-  Require(!node.traits.samples_ids,
-          "{}: ONNX cannot make our random draws; export the layers up to its input (--layers)",
-          node.place);
-  Fail("{}: ONNX export does not know this type; export the layers before it (--layers)",
-       node.place);
-}
-
-// Where an output is a draw, its probabilities take its place. A generator always gives those.
+// An output of sampled ids is replaced by the probabilities that they are sampled from. A model
+// with a `generation` block always outputs those.
 std::vector<OutputField> ChooseExported(const Graph& graph,
                                         const std::vector<std::string>& layers) {
   std::vector<OutputField> fields = ChooseOutputs(graph, layers, /*k=*/1);
@@ -34,24 +24,26 @@ std::vector<OutputField> ChooseExported(const Graph& graph,
     return field.node->traits.samples_ids;
   });
   if (graph.generation()) draws.push_back(graph.generation()->from);
+  std::set<int> exported;
+  for (const OutputField& field : fields) exported.insert(field.index);
   for (const int draw : draws) {
-    const int weights = graph.node(draw).inputs[0];
-    if (std::ranges::count(fields, weights, &OutputField::index) == 0)
-      fields.push_back({weights, &graph.node(weights)});
+    const int probabilities = graph.node(draw).inputs[0];
+    if (exported.insert(probabilities).second)
+      fields.push_back({probabilities, &graph.node(probabilities)});
   }
   return fields;
 }
 
-void RequireOneFileHoldsIt(const Graph& graph, const Plan& plan) {
-  constexpr int64_t kMostBytes = 2'100'000'000;  // Protobuf's 2 GiB, less room for the graph.
+void RequireWeightsFitInFile(const Graph& graph, const Plan& plan) {
+  constexpr int64_t kMaxBytes = 2'100'000'000;  // Protobuf's 2 GiB, less room for the graph.
   std::set<int> parameters;
   for (const int node : plan.forward)
     parameters.insert(graph.node(node).parameters.begin(), graph.node(node).parameters.end());
   int64_t bytes = 0;
   for (const int parameter : parameters)
     bytes += ElementCount(graph.parameters()[parameter].declared->shape) * int64_t{sizeof(float)};
-  Require(bytes <= kMostBytes, "an ONNX file may have at most {} bytes of weights, got {}",
-          kMostBytes, bytes);
+  Require(bytes <= kMaxBytes, "an ONNX file may have at most {} bytes of weights, got {}",
+          kMaxBytes, bytes);
 }
 
 Type TypeOf(const Node& node) { return node.type().ids ? Type::kInt64 : Type::kFloat; }
@@ -63,30 +55,94 @@ std::vector<Axis> AxesOf(const Graph& graph, const Node& node) {
   return axes;
 }
 
-Value ExportNode(ModelExport& model, int index) {
-  const Graph& graph = model.network.graph;
-  const Node& node = graph.node(index);
-  GraphWriter& w = model.writer;
-  w.set_scope(node.name());
-  if (node.is_data()) {
-    Value values = w.Input(node.name(), TypeOf(node), AxesOf(graph, node));
-    if (node.type().sequence)
-      model.steps.try_emplace(index, w,
-                              w.Input(node.name() + ".lengths", Type::kInt64, {"samples"}));
+// Writes a network's nodes in order, and remembers their ONNX values.
+class NodeExporter {
+ public:
+  NodeExporter(const Network& network, GraphWriter& writer) : network_(network), writer_(writer) {}
+
+  const Value& ValueOf(int node) const { return values_.at(node); }
+
+  void Export(int index) {
+    const Node& node = network_.graph.node(index);
+    writer_.set_scope(node.name());
+    try {
+      values_[index] = node.is_data() ? DeclareInput(node) : ExportLayer(node);
+    } catch (const Error& error) {
+      Fail("{}: {}", node.place, error.what());
+    }
+    if (node.steps_from == index) steps_.try_emplace(index, writer_, LengthsOf(node));
+  }
+
+ private:
+  Value DeclareInput(const Node& node) {
+    return writer_.Input(node.name(), TypeOf(node), AxesOf(network_.graph, node));
+  }
+
+  Value LengthsOf(const Node& node) {
+    if (node.is_data()) return writer_.Input(node.name() + ".lengths", Type::kInt64, {"samples"});
+    const Value samples = writer_.Op("Shape", {values_.at(node.inputs.at(0))}, {{"end", 1}});
+    return writer_.Op("Expand", {writer_.Int(node.spec.fixed_length), samples});
+  }
+
+  Value ExportLayer(const Node& node) {
+    Require(!node.is_loss(), "a loss is only for training, and cannot be exported");
+    const ExportBindings bindings = Bind(node);
+    const ExportContext context(writer_, bindings);
+    if (node.layer->PassesThrough(/*training=*/false)) {
+      const Value& x = context.input(0);
+      return context.input_type(0) == node.type() ? x : context.ReshapeToOutput(x);
+    }
+    Value y = node.layer->ExportOnnx(context);
+    // An activation that the layer did not take is the graph's next node.
+    if (!node.spec.options.contains("activation") || !node.config->has_activation()) return y;
+    return Activate(writer_, ParseActivation(node.config->activation()), y);
+  }
+
+  ExportBindings Bind(const Node& node) {
+    const auto index_of = [&node](ParameterId id) {
+      return node.parameters.at(static_cast<int>(id));
+    };
+    ExportBindings bindings{
+        .layer_name = node.name(),
+        .output_type = node.type(),
+        .generates = network_.graph.generation().has_value(),
+        .parameter = [this, index_of](ParameterId id) { return ConstantFor(index_of(id)); },
+        .parameter_values = [this, index_of](ParameterId id) { return Download(index_of(id)); }};
+    for (const int input : node.inputs) {
+      const Node& source = network_.graph.node(input);
+      bindings.inputs.push_back({source.type(), values_.at(input),
+                                 source.type().sequence ? &steps_.at(source.steps_from) : nullptr});
+    }
+    return bindings;
+  }
+
+  Value ConstantFor(int parameter) {
+    Value& constant = constants_[parameter];
+    if (constant.empty()) {
+      constant = writer_.Floats(network_.graph.parameters()[parameter].declared->shape,
+                                Download(parameter));
+    }
+    return constant;
+  }
+
+  std::vector<float> Download(int parameter) const {
+    std::vector<float> values;
+    values.reserve(network_.weights[parameter].size());
+    DownloadInPieces(network_.weights[parameter], network_.backend,
+                     [&](int64_t, std::span<const float> piece) {
+                       values.insert(values.end(), piece.begin(), piece.end());
+                     });
     return values;
   }
-  const LayerExport layer(model, node);
-  if (node.layer->PassesThrough(/*training=*/false))
-    return layer.input_type() == node.type() ? layer.input() : layer.AsOutput(layer.input());
-  // A layer's second node is its activation.
-  const bool is_activation = index > 0 && graph.node(index - 1).config == node.config;
-  Value y = is_activation ? layer.input() : FindExporter(node)(layer);
-  const bool activates = is_activation || node.spec.options.contains("activation");
-  if (!activates || !node.config->has_activation()) return y;
-  return Activate(w, ParseActivation(node.config->activation()), y);
-}
 
-// As OutputField::RestoreUnits does.
+  Network network_;
+  GraphWriter& writer_;
+  std::map<int, Value> values_;     // By node.
+  std::map<int, Value> constants_;  // By parameter, so that a shared one is stored once.
+  std::map<int, Steps> steps_;      // By the node that starts a sequence.
+};
+
+// Converts a prediction to its target's original units, as OutputField::RestoreUnits does.
 Value InTargetsUnits(GraphWriter& w, const OutputField& field, const Value& y) {
   if (field.target == nullptr || field.label_count > 0) return y;
   if (field.link == OutputField::Link::kSigmoid) return w.Op("Sigmoid", {y});
@@ -106,16 +162,19 @@ void WriteModel(const Network& network, const std::vector<std::string>& layers,
   const Graph& graph = network.graph;
   const std::vector<OutputField> fields = ChooseExported(graph, layers);
   const Plan plan(graph, TaskOf(fields));
-  RequireOneFileHoldsIt(graph, plan);
-  ModelExport model{network};
+  RequireWeightsFitInFile(graph, plan);
+  GraphWriter writer;
+  NodeExporter exporter(network, writer);
   for (int index = 0; index < std::ssize(graph.nodes()); ++index) {
-    if (plan.nodes[index].needed) model.values[index] = ExportNode(model, index);
+    if (plan.nodes[index].needed) exporter.Export(index);
   }
   for (const OutputField& field : fields) {
-    const Value y = InTargetsUnits(model.writer, field, model.values.at(field.index));
-    model.writer.Output(field.node->name(), y, TypeOf(*field.node), AxesOf(graph, *field.node));
+    const Value y = InTargetsUnits(writer, field, exporter.ValueOf(field.index));
+    writer.Output(field.node->name(), y, TypeOf(*field.node), AxesOf(graph, *field.node));
   }
-  model.writer.Write(path);
+  AtomicFile file(path);
+  file.Append(writer.Serialize());
+  file.Commit();
 }
 
 }  // namespace

@@ -78,8 +78,6 @@ expect "accuracy 1.0000" $trainer train $plugin --config=capped.prototxt --train
 expect "accuracy 1.0000" $trainer test $plugin,libsoft_cap.so --model=capped/model.safetensors --test_data=train.csv
 expect "soft_cap.limit (float; default 30)" $trainer layers soft_cap $plugin
 expect "loaded with --plugin?" fails $trainer test --model=capped/model.safetensors --test_data=train.csv
-expect 'layer "capped" (soft_cap): ONNX export does not know this type' \
-  fails $trainer export $plugin --model=capped/model.safetensors --output=capped.onnx
 sed 's/limit: 2/limit: 0/' capped.prototxt >zero.prototxt
 expect 'zero.prototxt:5:80: layer "capped" (soft_cap): limit should be above 0' \
   fails $trainer check $plugin --config=zero.prototxt
@@ -103,7 +101,7 @@ echo "== clang-tidy on the hosts"
 expect "" clang-tidy-19 -p packaged --quiet --config-file="$root/.clang-tidy" packaged/all_hosts.cc
 
 echo "== ONNX Runtime"
-"${PYTHON:-$root/build/venv/bin/python}" "$root/tests/embed/check_onnx.py" $trainer
+"${PYTHON:-$root/build/venv/bin/python}" "$root/tests/embed/check_onnx.py" $trainer libsoft_cap.so
 
 echo "== FetchContent, static, with ThreadSanitizer"
 mkdir source

@@ -1,13 +1,17 @@
 """Runs our ONNX files in ONNX Runtime, and compares them with `paddle_trainer predict`.
 
 It covers each example, trained on made-up data, and the network of each PyTorch reference case,
-which between them have every layer with every option. Usage: check_onnx.py PADDLE_TRAINER
+which between them have every layer with every option. It also covers a batch with one very long
+sequence and, if one is given, the plugin of examples/embed/layer.
+
+Usage: check_onnx.py PADDLE_TRAINER [LIBSOFT_CAP]
 """
 
 import csv
 import json
 import random
 import re
+import resource
 import struct
 import subprocess
 import sys
@@ -186,6 +190,72 @@ def check_case(folder, path):
     return difference
 
 
+def train_briefly(folder, layers, tensors, *flags):
+    """Returns the flags that name the model."""
+    (folder / "net.prototxt").write_text(f"model {{ {layers} }} optimizer {{ learning_rate: 0.01 }}")
+    save_file(tensors, folder / "data.safetensors")
+    data = "--train_data=data.safetensors"
+    trainer(folder, "train", "--config=net.prototxt", data, "--save_dir=run", *flags)
+    return ["--model=run/model.safetensors", *flags]
+
+
+EVERY_SEQUENCE_LAYER = """
+layer { name: "words" type: "data" data { vocab_size: 50 sequence: true } }
+layer { name: "label" type: "data" data { vocab_size: 2 } }
+layer { name: "bag" type: "lookup" input: "words" size: 256 lookup { pool: MAX } }
+layer { name: "a" type: "lookup" input: "words" size: 8 }
+layer { name: "b" type: "position" input: "a" position { max_length: 4000 } }
+layer { name: "c" type: "attention" input: "b" attention { heads: 2 causal: true } }
+layer {
+  name: "d" type: "dot_product_attention" input: ["a", "b", "c"]
+  dot_product_attention { heads: 2 relative_buckets: 8 }
+}
+layer { name: "e" type: "lstm" input: "d" size: 64 lstm { bidirectional: true } }
+layer { name: "f" type: "sequence_conv" input: "e" size: 256 }
+layer { name: "g" type: "sequence_pool" input: "f" }
+layer { name: "h" type: "add" input: ["bag", "g"] }
+layer { name: "logits" type: "fc" input: "h" }
+layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "label"] }
+output: ["d", "logits"]
+"""
+
+
+def check_long_sequence(folder, _):
+    """Padding this batch would take 2 GB for each wide layer, and 64 GB for attention's scores."""
+    numbers = np.random.default_rng(1)
+
+    def batch(lengths):
+        words = numbers.integers(50, size=sum(lengths))
+        labels = np.arange(len(lengths)) % 2
+        return {"words": words, "words.lengths": np.array(lengths), "label": labels}
+
+    model = train_briefly(folder, EVERY_SEQUENCE_LAYER, batch([3, 5, 2, 4]))
+    lengths = numbers.integers(6, size=500)
+    lengths[[0, 200, 201]] = [300, 4000, 129]
+    difference = compare(folder, model, Exported(folder, model), batch(lengths), len(lengths))
+    peak_megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    print(f"With one long sequence, this process peaked at {peak_megabytes} MB.")
+    assert peak_megabytes < 500
+    return difference
+
+
+def check_plugin(folder, plugin):
+    layers = """
+    layer { name: "x" type: "data" data { shape: [2, 3] } }
+    layer { name: "target" type: "data" data { shape: 1 } }
+    layer { name: "capped" type: "soft_cap" input: "x" [example.soft_cap] { limit: 2 } }
+    layer { name: "y" type: "fc" input: "capped" }
+    layer { name: "loss" type: "square_error" input: ["y", "target"] }
+    output: ["capped", "y"]
+    """
+    x = np.linspace(-9, 9, 42, dtype=np.float32).reshape(7, 2, 3)
+    tensors = {"x": x, "target": np.ones([7, 1], np.float32)}
+    model = train_briefly(folder, layers, tensors, f"--plugin={plugin}")
+    exported = Exported(folder, model)
+    largest_difference(exported.run(tensors, 7)["capped"], 2 * np.tanh(x / 2))
+    return compare(folder, model, exported, tensors, 7)
+
+
 def check_all(check, paths):
     def in_a_folder(path):
         with tempfile.TemporaryDirectory() as folder:
@@ -201,6 +271,9 @@ def check_all(check, paths):
 
 def main():
     for kind, check, paths in [
+        # This comes first, because it reads the peak memory of the process.
+        ("batch with a long sequence", check_long_sequence, [Path("long sequence")]),
+        ("plugins", check_plugin, [Path(plugin).resolve() for plugin in sys.argv[2:]]),
         ("examples", check_example, sorted(ROOT.glob("examples/*.prototxt"))),
         (
             "reference cases",
@@ -208,6 +281,9 @@ def main():
             sorted(ROOT.glob("tests/pytorch/references/*.safetensors")),
         ),
     ]:
+        if check is check_plugin and not paths:
+            print("Skipped the plugin, since none was given.")
+            continue
         difference = check_all(check, paths)
         print(f"{len(paths)} {kind}: the largest difference is {difference:.2g}")
         assert difference <= TOLERANCE

@@ -12,6 +12,7 @@ import layer_cases  # noqa: F401
 import retrieval_cases  # noqa: F401
 import sequence_cases  # noqa: F401
 import training_cases  # noqa: F401
+import vision_transformer_cases  # noqa: F401
 from case import CASES, Case
 
 

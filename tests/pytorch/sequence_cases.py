@@ -62,6 +62,14 @@ def position(c: Case, sinusoidal: bool) -> None:
     c.layer("y", "position", "x", y, f"position {{ max_length: 8 sinusoidal: {sinusoidal} }}")
 
 
+@case()
+def position_offset(c: Case) -> None:
+    x = c.floats("x", 5, sequence=True)
+    table = c.module("y", nn.Embedding(9, 5)).weight
+    y = along(x, lambda steps: steps + table[2 : 2 + len(steps)])
+    c.layer("y", "position", "x", y, "position { max_length: 7 offset: 2 }")
+
+
 POOLS = {
     "MEAN": lambda steps: steps.mean(0),
     "SUM": lambda steps: steps.sum(0),

@@ -1,3 +1,5 @@
+// soft_cap: y = limit * tanh(x / limit) for each element. x and y have any one shape.
+
 #include <paddle_lite/layers/layer.h>
 
 #include "soft_cap.pb.h"
@@ -29,6 +31,13 @@ class SoftCapLayer : public pl::Layer {
   void Backward(const pl::BackwardContext& context) const override {
     context.Run(pl::op::ActivateBackward{pl::Activation::kTanh, context.buffer(tanh_),
                                          context.output_gradient(), context.ClaimInputGradient(0)});
+  }
+
+  pl::onnx::Value ExportOnnx(const pl::onnx::ExportContext& context) const override {
+    pl::onnx::GraphWriter& w = context.writer();
+    const pl::onnx::Value scaled = w.Op("Mul", {context.FlatInput(0), context.parameter(scale_)});
+    const pl::onnx::Value tanh = w.Op("Tanh", {scaled});
+    return context.ReshapeToOutput(w.Op("Mul", {tanh, context.parameter(limit_)}));
   }
 
  private:

@@ -1,16 +1,16 @@
-#include "paddle_lite/onnx/graph_writer.h"
+#include "layers/onnx/graph_writer.h"
 
 #include <google/protobuf/unknown_field_set.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "math/check.h"
-#include "paddle_lite/io/atomic_file.h"
 
 namespace paddle_lite::onnx {
 namespace {
 
-// A protobuf message, field by field. The numbers below are those of ONNX's schema.
+// Encodes a protobuf message field by field. The field numbers below are those of onnx.proto.
 class Message {
  public:
   Message& Add(int field, int64_t number) {
@@ -47,7 +47,15 @@ enum ModelField { kIrVersion = 1, kProducer = 2, kGraph = 7, kOperatorSet = 8 };
 enum GraphField { kNode = 1, kGraphName = 2, kInitializer = 5, kInput = 11, kOutput = 12 };
 enum NodeField { kNodeInput = 1, kNodeOutput = 2, kNodeName = 3, kOperator = 4, kAttribute = 5 };
 enum TensorField { kSizes = 1, kTensorType = 2, kTensorName = 8, kRawData = 9 };
-enum AttributeField { kName = 1, kFloat = 2, kInt = 3, kString = 4, kInts = 8, kKind = 20 };
+enum AttributeField {
+  kName = 1,
+  kFloat = 2,
+  kInt = 3,
+  kString = 4,
+  kSubgraph = 6,
+  kInts = 8,
+  kKind = 20
+};
 // NOLINTEND(performance-enum-size)
 
 std::string AttributeProto(const Attribute& attribute) {
@@ -77,21 +85,32 @@ std::string ValueInfoProto(const std::string& name, Type type, const std::vector
   return Message().Add(1, name).Add(2, Message().Add(1, tensor)).Bytes();
 }
 
+// { name, type { sequence_type { elem_type { tensor_type { elem_type } } } } }, of any shape.
+std::string FloatSequenceInfoProto(const std::string& name) {
+  constexpr int kSequenceTypeField = 4;
+  const std::string element =
+      Message().Add(1, Message().Add(1, static_cast<int64_t>(Type::kFloat))).Bytes();
+  return Message()
+      .Add(1, name)
+      .Add(2, Message().Add(kSequenceTypeField, Message().Add(1, element)))
+      .Bytes();
+}
+
 }  // namespace
 
 Value GraphWriter::NewName(std::string_view kind) {
-  return fmt::format("/{}/{}_{}", scope_, kind, names_++);
+  return fmt::format("/{}/{}_{}", scope_, kind, name_count_++);
 }
 
 Value GraphWriter::Input(const std::string& name, Type type, const std::vector<Axis>& axes) {
-  fields_ += Message().Add(kInput, ValueInfoProto(name, type, axes)).Bytes();
+  declarations_ += Message().Add(kInput, ValueInfoProto(name, type, axes)).Bytes();
   return name;
 }
 
 void GraphWriter::Output(const std::string& name, const Value& value, Type type,
                          const std::vector<Axis>& axes) {
   if (value != name) AddNode("Identity", {value}, {name}, {});
-  fields_ += Message().Add(kOutput, ValueInfoProto(name, type, axes)).Bytes();
+  declarations_ += Message().Add(kOutput, ValueInfoProto(name, type, axes)).Bytes();
 }
 
 Value GraphWriter::Constant(Type type, const Shape& shape, std::span<const std::byte> bytes) {
@@ -99,7 +118,7 @@ Value GraphWriter::Constant(Type type, const Shape& shape, std::span<const std::
   Message tensor;
   tensor.Add(kSizes, shape).Add(kTensorType, static_cast<int64_t>(type)).Add(kTensorName, name);
   tensor.Add(kRawData, std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
-  fields_ += Message().Add(kInitializer, tensor).Bytes();
+  declarations_ += Message().Add(kInitializer, tensor).Bytes();
   return name;
 }
 
@@ -117,12 +136,11 @@ Value GraphWriter::Int(int64_t value) {
 
 void GraphWriter::AddNode(const std::string& type, const std::vector<Value>& inputs,
                           const std::vector<Value>& outputs,
-                          const std::vector<Attribute>& attributes) {
+                          const std::vector<std::string>& encoded_attributes) {
   Message node;
   node.Add(kNodeInput, inputs).Add(kNodeOutput, outputs).Add(kNodeName, outputs[0]);
-  node.Add(kOperator, type);
-  for (const Attribute& attribute : attributes) node.Add(kAttribute, AttributeProto(attribute));
-  fields_ += Message().Add(kNode, node).Bytes();
+  node.Add(kOperator, type).Add(kAttribute, encoded_attributes);
+  nodes_ += Message().Add(kNode, node).Bytes();
 }
 
 std::vector<Value> GraphWriter::OpWithOutputs(int count, const std::string& type,
@@ -130,7 +148,9 @@ std::vector<Value> GraphWriter::OpWithOutputs(int count, const std::string& type
                                               const std::vector<Attribute>& attributes) {
   std::vector<Value> outputs(count);
   for (Value& output : outputs) output = NewName(type);
-  AddNode(type, inputs, outputs, attributes);
+  std::vector<std::string> encoded(attributes.size());
+  std::ranges::transform(attributes, encoded.begin(), AttributeProto);
+  AddNode(type, inputs, outputs, encoded);
   return outputs;
 }
 
@@ -139,15 +159,45 @@ Value GraphWriter::Op(const std::string& type, const std::vector<Value>& inputs,
   return OpWithOutputs(1, type, inputs, attributes)[0];
 }
 
-void GraphWriter::Write(const std::filesystem::path& path) const {
+// The results differ in size from one iteration to the next, so they cannot be scan outputs. Each
+// is collected in an ONNX sequence that the loop carries.
+std::vector<Value> GraphWriter::LoopAndConcat(
+    const Value& count, int64_t axis,
+    const std::function<std::vector<Value>(const Value& index)>& body) {
+  std::vector<Value> loop_inputs = {Op("Squeeze", {count}), ""};
+  std::string outer_nodes = std::exchange(nodes_, {});
+  const Value iteration = NewName("iteration");
+  const Value condition = NewName("condition");
+  Message subgraph;
+  subgraph.Add(kGraphName, NewName("body"));
+  subgraph.Add(kInput, ValueInfoProto(iteration, Type::kInt64, {}));
+  subgraph.Add(kInput, ValueInfoProto(condition, Type::kBool, {}));
+  subgraph.Add(kOutput, ValueInfoProto(Op("Identity", {condition}), Type::kBool, {}));
+  std::vector<Value> results = body(Reshape(iteration, {1}));
+  for (const Value& result : results) {
+    const Value earlier = NewName("results");
+    subgraph.Add(kInput, FloatSequenceInfoProto(earlier));
+    subgraph.Add(kOutput, FloatSequenceInfoProto(Op("SequenceInsert", {earlier, result})));
+  }
+  const std::string encoded = std::exchange(nodes_, std::move(outer_nodes)) + subgraph.Bytes();
+
+  for (Value& result : results) {
+    loop_inputs.push_back(Op("SequenceEmpty", {}));
+    result = NewName("Loop");
+  }
+  AddNode("Loop", loop_inputs, results,
+          {Message().Add(kName, "body").Add(kSubgraph, encoded).Add(kKind, 5).Bytes()});
+  for (Value& result : results) result = Op("ConcatFromSequence", {result}, {{"axis", axis}});
+  return results;
+}
+
+std::string GraphWriter::Serialize() const {
   constexpr int kVersionField = 2;
   Message model;
   model.Add(kIrVersion, 8).Add(kProducer, "paddle_lite");
   model.Add(kOperatorSet, Message().Add(kVersionField, 17));
-  model.Add(kGraph, fields_ + Message().Add(kGraphName, "model").Bytes());
-  AtomicFile file(path);
-  file.Append(model.Bytes());
-  file.Commit();
+  model.Add(kGraph, nodes_ + declarations_ + Message().Add(kGraphName, "model").Bytes());
+  return model.Bytes();
 }
 
 }  // namespace paddle_lite::onnx

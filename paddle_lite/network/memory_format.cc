@@ -1,4 +1,4 @@
-#include "paddle_lite/network/value_order.h"
+#include "paddle_lite/network/memory_format.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,7 +7,7 @@ namespace paddle_lite {
 namespace {
 
 // With one channel or one pixel, the two orders are the same.
-bool HasTwoOrders(const ArgumentType& type) {
+bool FormatsDiffer(const ArgumentType& type) {
   return type.shape.size() > 1 && type.shape[0] > 1 && type.width() > type.shape[0];
 }
 
@@ -18,32 +18,32 @@ void ChooseReorderings(const Graph& graph, const Task& task, Plan& plan) {
   const auto is_reshaped = [&](int node) {
     return graph.node(node).type().shape != graph.node(storage(node)).type().shape;
   };
-  std::vector<bool> works_last(plan.nodes.size(), false);
+  std::vector<bool> computes_nhwc(plan.nodes.size(), false);
   for (const int index : plan.forward) {
     const Node& node = graph.node(index);
-    const auto comes_last = [&](int input) {
-      return works_last[storage(input)] && !is_reshaped(input);
+    const auto arrives_nhwc = [&](int input) {
+      return computes_nhwc[storage(input)] && !is_reshaped(input);
     };
-    works_last[index] =
-        node.spec.order == ValueOrder::kChannelsLast ||
-        (node.spec.order == ValueOrder::kAny && std::ranges::any_of(node.inputs, comes_last));
+    computes_nhwc[index] =
+        node.spec.order == MemoryFormat::kChannelsLast ||
+        (node.spec.order == MemoryFormat::kAny && std::ranges::any_of(node.inputs, arrives_nhwc));
   }
 
-  std::vector<bool> stored_last = works_last;
-  for (const int target : task.targets) stored_last[storage(target)] = false;
+  std::vector<bool> stored_nhwc = computes_nhwc;
+  for (const int target : task.targets) stored_nhwc[storage(target)] = false;
   for (const int index : plan.forward) {
     for (const int input : graph.node(index).inputs) {
-      if (!works_last[index] || is_reshaped(input)) stored_last[storage(input)] = false;
+      if (!computes_nhwc[index] || is_reshaped(input)) stored_nhwc[storage(input)] = false;
     }
   }
 
   for (const int index : plan.forward) {
-    if (!works_last[index] || plan.nodes[index].folded) continue;
+    if (!computes_nhwc[index] || plan.nodes[index].folded) continue;
     const std::vector<int>& inputs = graph.node(index).inputs;
     for (int slot = Reordering::kOutput; slot < std::ssize(inputs); ++slot) {
       const int source = slot == Reordering::kOutput ? index : inputs[slot];
       const ArgumentType& type = graph.node(source).type();
-      if (HasTwoOrders(type) && !stored_last[storage(source)])
+      if (FormatsDiffer(type) && !stored_nhwc[storage(source)])
         plan.nodes[index].reorderings.push_back({slot, type.shape[0]});
     }
   }

@@ -1,0 +1,60 @@
+// What the network fills in for each layer. Layers see it only through the contexts in context.h.
+#pragma once
+
+#include <functional>
+#include <utility>
+#include <vector>
+
+#include "layers/argument.h"
+#include "layers/peers.h"
+#include "layers/setup.h"
+#include "math/backend.h"
+
+namespace paddle_lite {
+
+// Where one gradient is accumulated during a backward pass. The first writer overwrites it and
+// later ones add to it, so it never has to be zeroed.
+struct GradientSlot {
+  Matrix dense;       // Absent if this gradient is not required.
+  SparseRows sparse;  // For an embedding table.
+  bool dense_written = false;
+  bool sparse_written = false;
+
+  Destination ClaimDense() { return {dense, Claim(dense_written)}; }
+  WriteMode ClaimSparse() { return Claim(sparse_written); }
+
+ private:
+  static WriteMode Claim(bool& written) {
+    return std::exchange(written, true) ? WriteMode::kAdd : WriteMode::kOverwrite;
+  }
+};
+
+// What generation keeps for one layer between calls. Each matrix has a row for each sample.
+struct GenerationState {
+  int64_t past = 0;  // The number of steps fed so far, which is the same for all samples.
+  Matrix state;      // The hidden state of a recurrent layer.
+  Matrix history;    // The KV cache. A sample's steps lie side by side in its row.
+};
+using Continuation = GenerationState;  // Its name in release 0.1.
+
+// The tensors of one layer, sized for the current batch.
+struct LayerBindings {
+  const LayerSpec* spec = nullptr;
+  std::vector<Argument> inputs;
+  Argument output;
+  std::vector<Matrix> parameters;
+  std::vector<Matrix> buffers;
+  GenerationState continuation;
+  RandomStream random;
+  Peers* peers = nullptr;  // Null unless several ranks share the batch.
+  RowPlace place;
+  Matrix loss_totals;
+  float loss_weight = 1;
+  bool updates_statistics = false;
+  std::function<op::Epilogue(const op::Epilogue&)> fold_next;  // Empty if no layer is folded in.
+  Matrix output_gradient;
+  std::vector<GradientSlot*> input_gradients;
+  std::vector<GradientSlot*> parameter_gradients;
+};
+
+}  // namespace paddle_lite

@@ -1,0 +1,72 @@
+// Variable-length sequences in an ONNX graph. Between layers they are packed, as in our own
+// networks: [steps, ...], with all samples' steps end to end. ONNX's operators that work along a
+// sequence need a padded batch, [samples, longest, ...].
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "layers/onnx/graph_writer.h"
+
+namespace paddle_lite::onnx {
+
+// Some consecutive samples of the batch, which are padded to the longest of them.
+class PaddedGroup {
+ public:
+  // The group is the samples from `begin` up to `end`, which both have the shape [1].
+  PaddedGroup(GraphWriter& writer, const Value& batch_lengths, const Value& batch_offsets,
+              Value begin, Value end);
+
+  const Value& lengths() const { return lengths_; }  // [samples]
+  const Value& times() const { return times_; }      // [longest]: 0, 1, 2 and so on.
+  const Value& mask() const { return mask_; }        // [samples, longest]: false for padding.
+  // [steps]: each step's position within its sample.
+  Value Positions() const;
+
+  // Takes the group's part of the whole batch's [steps, width], and returns it as
+  // [samples, longest, width], padded with zeros.
+  Value Pad(const Value& packed) const;
+  // From [samples, longest, ...] to the group's [steps, ...].
+  Value Unpad(const Value& padded) const;
+  // The group's part of a tensor that has the whole batch's samples along `axis`.
+  Value TakeSamples(const Value& x, int64_t axis) const;
+
+ private:
+  GraphWriter& writer_;
+  Value begin_;
+  Value end_;
+  Value begin_step_;
+  Value end_step_;
+  Value lengths_;
+  Value times_;
+  Value mask_;
+  Value
+      sources_;  // [samples, longest]: the step that goes there, or for padding one past the last.
+};
+
+// The lengths of a batch of sequences.
+class Steps {
+ public:
+  Steps(GraphWriter& writer, Value lengths);
+
+  const Value& lengths() const { return lengths_; }  // [samples]
+
+  // Runs `body` on each group of samples, and concatenates its float results along axis 0.
+  //
+  // Padding the whole batch would multiply the memory of one long sequence by the batch size. So
+  // each sequence that is much longer than the mean forms a group of its own, and the runs of
+  // samples between those form the other groups. Most batches are a single group.
+  std::vector<Value> MapGroups(
+      const std::function<std::vector<Value>(const PaddedGroup&)>& body) const;
+  // The same for a body with one result.
+  Value MapGroupsToOne(const std::function<Value(const PaddedGroup&)>& body) const;
+
+ private:
+  GraphWriter& writer_;
+  Value lengths_;
+  Value offsets_;      // [samples + 1]: each sample's first step, and then the number of steps.
+  Value boundaries_;   // Group i is the samples from boundaries_[i] up to boundaries_[i + 1].
+  Value group_count_;  // [1]
+};
+
+}  // namespace paddle_lite::onnx
