@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "paddle_lite/api/handle.h"
+#include "paddle_lite/api/pimpl_pointer.h"
 
 namespace paddle_lite {
 
@@ -25,7 +25,7 @@ class Config {
  private:
   explicit Config(std::shared_ptr<const ConfigFile> file) : file_("Config", std::move(file)) {}
 
-  Handle<std::shared_ptr<const ConfigFile>> file_;
+  PimplPointer<std::shared_ptr<const ConfigFile>> file_;
 };
 
 }  // namespace paddle_lite

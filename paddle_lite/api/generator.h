@@ -9,8 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle_lite/api/handle.h"
 #include "paddle_lite/api/model.h"
+#include "paddle_lite/api/pimpl_pointer.h"
 
 namespace paddle_lite {
 
@@ -56,7 +56,7 @@ class Generator {
 
  private:
   class Runner;
-  Handle<std::unique_ptr<Runner>> runner_;
+  PimplPointer<std::unique_ptr<Runner>> runner_;
 };
 
 }  // namespace paddle_lite

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "paddle_lite/api/config.h"
-#include "paddle_lite/api/handle.h"
+#include "paddle_lite/api/pimpl_pointer.h"
 #include "paddle_lite/api/run_options.h"
 
 namespace paddle_lite {
@@ -97,7 +97,7 @@ class Model {
   int64_t ExportVectors(const std::filesystem::path& output, const std::string& layer = "") const;
 
  private:
-  Handle<std::shared_ptr<const ModelState>> state_;
+  PimplPointer<std::shared_ptr<const ModelState>> state_;
 };
 
 }  // namespace paddle_lite

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle_lite/api/handle.h"
 #include "paddle_lite/api/inputs.h"
 #include "paddle_lite/api/model.h"
+#include "paddle_lite/api/pimpl_pointer.h"
 
 namespace paddle_lite {
 
@@ -84,7 +84,7 @@ class Predictor {
 
  private:
   class Runner;
-  Handle<std::unique_ptr<Runner>> runner_;
+  PimplPointer<std::unique_ptr<Runner>> runner_;
 };
 
 }  // namespace paddle_lite

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle_lite/api/handle.h"
+#include "paddle_lite/api/pimpl_pointer.h"
 #include "paddle_lite/api/predictor.h"
 
 namespace paddle_lite {
@@ -42,7 +42,7 @@ class Index {
   friend class Searcher;
   explicit Index(std::shared_ptr<const IndexState> state) : state_("Index", std::move(state)) {}
 
-  Handle<std::shared_ptr<const IndexState>> state_;
+  PimplPointer<std::shared_ptr<const IndexState>> state_;
 };
 
 // Does exact (brute-force) search by dot product. Only one thread may use it at a time. Like a
@@ -63,7 +63,7 @@ class Searcher {
 
  private:
   class Runner;
-  Handle<std::unique_ptr<Runner>> runner_;
+  PimplPointer<std::unique_ptr<Runner>> runner_;
 };
 
 }  // namespace paddle_lite

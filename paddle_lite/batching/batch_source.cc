@@ -9,6 +9,7 @@
 #include "paddle_lite/data/encoders/image_format.h"
 #include "paddle_lite/data/rows/image_list.h"
 #include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/random_access_file.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
@@ -47,7 +48,7 @@ bool AreRows(const ConfigFile& config, const DataFiles& files) {
             images->string());
     const auto other = std::ranges::find_if_not(files.paths, IsImageInput);
     if (other == files.paths.end()) return true;
-    [[maybe_unused]] const MappedFile fails_if_missing(*other);
+    [[maybe_unused]] const RandomAccessFile fails_if_missing(*other);
     Fail("{}: images and other files cannot be mixed", files.Name());
   }
   const auto is_rows = [&](const std::filesystem::path& path) {

@@ -10,7 +10,7 @@
 
 #include "math/check.h"
 #include "paddle_lite/io/image_decoders.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/random_access_file.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
@@ -83,11 +83,19 @@ int ExifOrientation(std::string_view exif) {
 }
 
 RgbImage ReadImageFile(const std::filesystem::path& path) {
-  const MappedFile file(path);
+  constexpr int64_t kBytesThatTellTheFormat = 4096;
+  const RandomAccessFile file(path);
+  // The start is checked first, so that a huge file of another kind is refused without reading it.
+  std::string start(std::min(file.size(), kBytesThatTellTheFormat), '\0');
+  file.Read(0, start);
+  const bool is_png = start.starts_with(kPngSignature);
+  if (!is_png && !start.starts_with(kJpegSignature))
+    Fail("{}: expected a PNG or a JPEG, but the file is {}", path.string(),
+         DescribeOtherFormat(start));
+  const std::shared_ptr<const char> whole = file.ReadCopy(0, file.size());
+  const std::string_view bytes(whole.get(), file.size());
   try {
-    if (file.bytes().starts_with(kPngSignature)) return TurnUpright(DecodePng(file.bytes()));
-    if (file.bytes().starts_with(kJpegSignature)) return TurnUpright(DecodeJpeg(file.bytes()));
-    Fail("expected a PNG or a JPEG, but the file is {}", DescribeOtherFormat(file.bytes()));
+    return TurnUpright(is_png ? DecodePng(bytes) : DecodeJpeg(bytes));
   } catch (const Error& error) {
     Fail("{}: {}", path.string(), error.what());
   }

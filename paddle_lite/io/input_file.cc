@@ -36,7 +36,7 @@ void InputFile::RequireRoomFor(int64_t bytes) const {
   const int64_t held = has_no_size || is_gzipped ? bytes : std::min(bytes, size);
   Require(held <= UsableMemory(),
           "{}: out of memory: its data takes {}, and this process may use {}; data in a "
-          ".safetensors file is mapped instead",
+          ".safetensors file can be larger than memory",
           name_, FormatBytes(held), FormatBytes(UsableMemory()));
 }
 

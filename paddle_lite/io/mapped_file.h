@@ -20,8 +20,6 @@ class WholeFile {
   size_t size_ = 0;
 };
 
-using MappedFile = WholeFile;
-
 // Throws "path: cannot <action>: <what errno says>".
 [[noreturn]] void FailOnFile(const std::filesystem::path& path, std::string_view action);
 

@@ -128,14 +128,16 @@ Safetensors Safetensors::OpenOnDisk(const std::filesystem::path& path) {
   return opened;
 }
 
-Safetensors Safetensors::Open(const std::filesystem::path& path, int threads) {
-  Safetensors opened = OpenOnDisk(path);
-  const int64_t size = opened.file->size();
+Safetensors Safetensors::Open(const std::filesystem::path& path) {
+  return OpenOnDisk(path).InMemory();
+}
+
+Safetensors Safetensors::InMemory(int threads) && {
   const std::shared_ptr<const char> whole =
-      opened.file->ReadCopy(0, size, threads, /*aligned_at=*/std::ssize(opened.bytes));
-  opened.bytes = {whole.get(), static_cast<size_t>(size)};
-  opened.owner = whole;
-  return WithTensorsInMemory(std::move(opened));
+      file->ReadCopy(0, file->size(), threads, /*aligned_at=*/std::ssize(bytes));
+  bytes = {whole.get(), static_cast<size_t>(file->size())};
+  owner = whole;
+  return WithTensorsInMemory(std::move(*this));
 }
 
 Safetensors Safetensors::View(std::string_view bytes, std::string name) {

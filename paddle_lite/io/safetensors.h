@@ -17,13 +17,15 @@ using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
 // A safetensors file whose header has been checked against its size.
 struct Safetensors {
-  // Reads the whole file into memory, on up to `threads` threads. The tensors share that memory.
-  static Safetensors Open(const std::filesystem::path& path, int threads = 1);
+  // Reads the whole file into memory, which the tensors share.
+  static Safetensors Open(const std::filesystem::path& path);
   // Reads only the header. The tensors stay on disk, and so may be larger than memory.
   static Safetensors OpenOnDisk(const std::filesystem::path& path);
   // Views bytes that the caller keeps alive. Errors call them `name`.
   static Safetensors View(std::string_view bytes, std::string name);
 
+  // Reads the rest of a file that was opened on disk, on up to `threads` threads.
+  Safetensors InMemory(int threads = 1) &&;
   std::vector<std::string> Names() const;
 
   std::string path;

@@ -7,11 +7,6 @@
 namespace paddle_lite {
 namespace {
 
-// The CPU computes on the weights where they were read. For a GPU they only pass through the host.
-ModelFile ReadForServing(const std::filesystem::path& path, const RunOptions& run) {
-  return run.use_gpu ? ModelFile(path) : ModelFile(Safetensors::Open(path, ThreadCount(run)));
-}
-
 Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOptions& run) {
   auto state = std::make_shared<ModelState>(config, run, file.LoadEncoders(config), Weights());
   state->weights = ServeWeights(file, state->graph, *state->backend, run.seed);
@@ -21,13 +16,13 @@ Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOption
 }  // namespace
 
 Model Model::Load(const std::filesystem::path& path, const RunOptions& run) {
-  const ModelFile file = ReadForServing(path, run);
+  const ModelFile file = OpenForServing(path, run);
   return LoadModel(*file.ReadConfig(), file, run);
 }
 
 Model Model::Load(const Config& config, const std::filesystem::path& weights,
                   const RunOptions& run) {
-  return LoadModel(config.file(), ReadForServing(weights, run), run);
+  return LoadModel(config.file(), OpenForServing(weights, run), run);
 }
 
 Model Model::FromBytes(std::span<const std::byte> bytes, const RunOptions& run) {

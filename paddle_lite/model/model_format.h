@@ -21,6 +21,12 @@ inline constexpr const char* kChecksumKey = "paddle_lite.checksum";
 // The checksum covers the whole file, and is computed with these zeros in place of its own digits.
 inline constexpr std::string_view kBlankChecksum = "0000000000000000";
 
+// The names of the tensors that a checkpoint has besides its model's begin with this.
+inline constexpr std::string_view kCheckpointPrefix = "checkpoint/";
+inline bool BelongsToCheckpoint(std::string_view name) {
+  return name.starts_with(kCheckpointPrefix);
+}
+
 // The offset of the checksum's digits in the file, or one past the header if it has none.
 size_t FindChecksum(std::string_view header);
 bool ChecksumMatches(const Safetensors& file);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "paddle_lite/io/random_access_file.h"
+#include "paddle_lite/model/backends.h"
 #include "paddle_lite/model/weight_loading.h"
 
 namespace paddle_lite {
@@ -59,14 +60,28 @@ std::vector<WeightSource> FindWeightSources(const ModelFile& file, const Graph& 
 
 // Using one tensor in place keeps the whole file in memory. That pays only if little of the file is
 // anything else, such as a checkpoint's optimizer state or tensors that have to be converted.
+bool IsMostOfFile(int64_t bytes, int64_t file_bytes) { return bytes >= file_bytes / 10 * 9; }
+
 bool ShouldKeepFileInMemory(const Safetensors& file, const std::vector<WeightSource>& sources) {
   int64_t used = 0;
   for (const WeightSource& source : sources)
     used += source.is_usable_in_place ? source.tensor->bytes() : 0;
-  return used >= std::ssize(file.bytes) / 10 * 9;
+  return IsMostOfFile(used, std::ssize(file.bytes));
 }
 
 }  // namespace
+
+ModelFile OpenForServing(const std::filesystem::path& path, const RunOptions& run) {
+  Safetensors file = Safetensors::OpenOnDisk(path);
+  int64_t usable = 0;
+  for (const auto& [name, tensor] : file.tensors) {
+    const bool needs_no_conversion =
+        tensor.type == ElementType::kF32 || tensor.type == ElementType::kF16;
+    if (needs_no_conversion && !BelongsToCheckpoint(name)) usable += tensor.bytes();
+  }
+  if (run.use_gpu || !IsMostOfFile(usable, file.file->size())) return ModelFile(std::move(file));
+  return ModelFile(std::move(file).InMemory(ThreadCount(run)));
+}
 
 Weights ServeWeights(const ModelFile& file, const Graph& graph, Backend& backend, uint64_t seed) {
   const std::vector<WeightSource> sources = FindWeightSources(file, graph, backend.device());

@@ -40,7 +40,7 @@ std::vector<std::string> TempFolder::List(const std::string& folder) const {
 }
 
 std::string ReadWholeFile(const std::filesystem::path& path) {
-  return std::string(MappedFile(path).bytes());
+  return std::string(WholeFile(path).bytes());
 }
 
 }  // namespace paddle_lite

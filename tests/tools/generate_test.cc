@@ -1,9 +1,12 @@
 // From a file of text to a model that writes more of it.
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <cmath>
+#include <cstdlib>
 #include <set>
 
 #include "paddle_lite/paddle_lite.h"
@@ -51,6 +54,21 @@ class GenerateTest : public TrainerTest {
     return ShowSamples(Config::Load(PathOf("lm.prototxt")), 9, PathOf(name));
   }
 };
+
+TEST_F(GenerateTest, ATerminalGetsEscapeCodesAsTextAndAFileGetsThemAsTheyAre) {
+  WriteConfig("");
+  TrainOn("a\x1b[2J\n", 1);
+  const std::string flags = "--prompt='a\x1b[2J' --max_length=1";
+  EXPECT_THAT(Generate(flags), testing::StartsWith("a\x1b[2J"));
+
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+  if (terminal < 0 || unlockpt(terminal) != 0) GTEST_SKIP() << "there are no pseudo-terminals";
+  Generate(flags + " >" + ptsname(terminal));
+  std::string shown;
+  for (char c = 0; c != '\n' && read(terminal, &c, 1) == 1;) shown += c;
+  close(terminal);
+  EXPECT_THAT(shown, testing::StartsWith(R"(a\u001b[2J)"));
+}
 
 TEST_F(GenerateTest, WritesStringsThatStopAtTheEndMark) {
   WriteConfig("");

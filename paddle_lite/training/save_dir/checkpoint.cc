@@ -17,7 +17,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunPosition, step, samples, pass, in_pass, st
 
 namespace {
 
-constexpr std::string_view kCheckpointPrefix = "checkpoint/";
 constexpr const char* kStateTensor = "checkpoint/state";
 constexpr const char* kHistoryTensor = "checkpoint/history";
 
@@ -148,7 +147,5 @@ std::optional<Checkpoint> ReadLatestCheckpoint(const std::vector<std::filesystem
   }
   return std::nullopt;
 }
-
-bool BelongsToCheckpoint(const std::string& name) { return name.starts_with(kCheckpointPrefix); }
 
 }  // namespace paddle_lite

@@ -56,7 +56,4 @@ struct Checkpoint {
 std::optional<Checkpoint> ReadLatestCheckpoint(const std::vector<std::filesystem::path>& paths,
                                                const Notice& notice);
 
-// Whether a tensor's name is that of training state, and not of the model itself.
-bool BelongsToCheckpoint(const std::string& name);
-
 }  // namespace paddle_lite

@@ -11,10 +11,10 @@ namespace paddle_lite {
 // Wraps a smart pointer, so that using an object that was moved from throws an Error instead of
 // following a null pointer.
 template <typename Pointer>
-class Handle {
+class PimplPointer {
  public:
   // `owner` is the name of the public class, for the message.
-  Handle(const char* owner, Pointer pointer) : owner_(owner), pointer_(std::move(pointer)) {}
+  PimplPointer(const char* owner, Pointer pointer) : owner_(owner), pointer_(std::move(pointer)) {}
 
   const Pointer& checked() const {
     if (!pointer_) {
