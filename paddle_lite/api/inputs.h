@@ -62,7 +62,7 @@ struct Input {
   std::span<const int32_t> lengths = {};
 };
 
-// All that some samples consist of. Inputs that nothing needs are passed over.
+// All the inputs of a batch. Those that the requested outputs do not need are ignored. Examples:
 //
 //   "my card is lost"
 //   {{"text", texts}, {"category", labels}}

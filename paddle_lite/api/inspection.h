@@ -67,7 +67,7 @@ struct Timing {
 Timing Time(const Config& config, const TimeOptions& options, const RunOptions& run = {});
 
 struct OptionInfo {
-  std::string name;  // "size", "lookup.pool"
+  std::string name;  // Such as "size" or "lookup.pool".
   std::string type;
   std::string default_value;
   std::string help;

@@ -32,7 +32,8 @@ Model Model::FromBytes(std::span<const std::byte> bytes, const RunOptions& run) 
 }
 
 Model::Model(std::shared_ptr<const ModelState> state) : state_("Model", std::move(state)) {
-  state_->backend->Wait();  // Other back ends will read the weights.
+  // Other threads' back ends will read the weights, so they must be complete.
+  state_->backend->Wait();
 }
 
 void Model::Save(const std::filesystem::path& path, Precision precision) const {

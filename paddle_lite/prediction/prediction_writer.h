@@ -25,7 +25,7 @@ std::unique_ptr<PredictionWriter> WritePredictionsTo(const std::filesystem::path
                                                      const std::vector<OutputField>& fields,
                                                      const Notice& notice);
 
-// JSON Lines.
+// Writes JSON Lines to the stream, and flushes it after each batch.
 std::unique_ptr<PredictionWriter> WritePredictionsTo(std::ostream& stream,
                                                      const std::vector<OutputField>& fields);
 

@@ -15,7 +15,7 @@ struct IndexState {
         ids(std::move(candidates.set.ids)),
         names(std::move(candidates.names)) {
     RequireOneVectorEach(model.state().graph, query);
-    backend.Wait();  // Other back ends will read the vectors.
+    backend.Wait();  // Other threads' back ends will read the vectors, so they must be complete.
   }
 
   Model model;

@@ -299,7 +299,7 @@ TrainResult TrainingRun::Finish() {
   if (!evaluation && source != nullptr) evaluation = Evaluate(*source);
   result.stopped = stopped_;
   if (stopped_) return result;
-  model_->backend->Wait();  // Other back ends will read the weights.
+  model_->backend->Wait();  // The caller will read the weights through other back ends.
   // The caller's batches cannot be evaluated again, so the result is their training loss in the
   // last epoch.
   result.evaluation = evaluation.value_or(

@@ -28,7 +28,7 @@ std::string ConfigToCompare(const ConfigFile& config, const DataFiles& train, in
 // hashes the names and sizes of the files in it.
 std::string Fingerprint(const DataFiles& files, std::span<const Input> samples);
 
-// "the CPU with --threads=2", "a GPU in each of 3 ranks"
+// For messages: "the CPU with --threads=2", or "a GPU in each of 3 ranks".
 std::string DescribeDevice(const RunOptions& run, int ranks);
 
 // Throws if a change makes it impossible to resume, and gives notice of the other changes.

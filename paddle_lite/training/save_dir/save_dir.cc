@@ -18,7 +18,7 @@ namespace {
 
 constexpr const char* kLockName = ".lock";
 
-// Steps are padded with zeros, so a longer name is a later one.
+// A sort key that orders checkpoints by step, even once a step has more digits than the padding.
 std::pair<size_t, std::string> NumericOrder(const std::filesystem::path& path) {
   return {path.native().size(), path.native()};
 }
