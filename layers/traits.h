@@ -37,6 +37,10 @@ struct LayerTraits {
   bool owns_output_weights = false;
   // It turns the logits of this kind of loss into probabilities, as softmax and sigmoid do.
   LossKind gives_probabilities_for = LossKind::kNone;
+  // These three say which module of another library a fine-tuned head can be exported as.
+  bool is_linear = false;           // It computes x weight^T + bias.
+  bool pools_steps = false;         // It turns each sequence into one vector.
+  bool gives_unit_vectors = false;  // It divides by the L2 norm.
 };
 
 // The traits of the layer's type, or the defaults if no such type is registered.

@@ -12,6 +12,8 @@ namespace {
 template <bool kWeightNorm>
 class FcLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.is_linear = !kWeightNorm};
+
   void Setup(LayerSetup& setup) override {
     linear_.SetupWholeLayer(setup, kWeightNorm ? &setup.config().weight_norm() : nullptr);
   }

@@ -10,6 +10,8 @@ namespace {
 
 class L2NormalizeLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.gives_unit_vectors = true};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     const ArgumentType& input = setup.FloatInput(0);

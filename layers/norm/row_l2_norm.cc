@@ -9,6 +9,8 @@ namespace {
 
 class RowL2NormLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.gives_unit_vectors = true};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     setup.SetOutput(setup.FloatInput(0));

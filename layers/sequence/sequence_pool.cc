@@ -16,6 +16,8 @@ static_assert(static_cast<int>(StepPooling::kMean) == SequencePoolConfig::MEAN &
 
 class SequencePoolLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.pools_steps = true};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     const ArgumentType& input = setup.SequenceInput(0);

@@ -11,6 +11,8 @@ inline constexpr int64_t kMaxConfigBytes = 4 << 20;
 inline constexpr int64_t kMaxConfigLines = 500'000;
 inline constexpr int64_t kMaxConfigTokens = 1'000'000;
 inline constexpr int64_t kMaxConfigBlocks = 100'000;
+// The options, tokens and values that expanding a config's blocks may read, in all.
+inline constexpr int64_t kMaxExpansionWork = 10'000'000;
 inline constexpr int kMaxLayers = 30'000;
 inline constexpr int kMaxNesting = 32;  // Of a config's blocks, and of JSON.
 inline constexpr int64_t kMaxJsonValues = 1 << 20;

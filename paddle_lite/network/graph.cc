@@ -8,8 +8,13 @@ namespace {
 void RefuseUnusedOptions(const LayerConfig& config, const LayerSpec& spec) {
   const bool has_floats = !spec.output.ids && spec.loss == LossKind::kNone;
   for (const std::string& option : SetOptions(config)) {
-    const bool applies = option == "name" || option == "type" || option == "input" ||
-                         option == config.type() || spec.options.contains(option) ||
+    // A block passes these to all its layers, without knowing which have parameters.
+    if (config.inherits_options() &&
+        (option == "share" || option == "frozen" || option == "learning_rate_scale"))
+      continue;
+    const bool applies = option == "inherits_options" || option == "name" || option == "type" ||
+                         option == "input" || option == config.type() ||
+                         spec.options.contains(option) ||
                          (has_floats && (option == "activation" || option == "dropout"));
     RequireOption(applies, option,
                   "\"{0}\" does not apply to this layer; "

@@ -67,8 +67,8 @@ void AddParameters(int index, const Node& owner, Node& node, std::vector<GraphPa
     }
     RecordUse(all[node.parameters.back()], parameter);
   }
-  RequireOption(!shares || found_any, "share", "{} has no parameter that this layer can use",
-                owner.place);
+  RequireOption(!shares || found_any || node.config->inherits_options(), "share",
+                "{} has no parameter that this layer can use", owner.place);
 }
 
 }  // namespace

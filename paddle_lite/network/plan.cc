@@ -38,16 +38,21 @@ class Planner {
   int End() const { return 2 * count_ + 1; }
 
   PlannedNode& Stored(int index) { return plan_.nodes[plan_.nodes[index].storage]; }
+  bool IsSupplied(int index) const { return std::ranges::count(task_.supplied, index) > 0; }
 
   void ChooseForward() {
     for (const int target : task_.targets) plan_.nodes[target].needed = true;
     for (int index = count_ - 1; index >= 0; --index) {
-      if (!plan_.nodes[index].needed) continue;
+      if (!plan_.nodes[index].needed || IsSupplied(index)) continue;
       for (const int input : graph_.node(index).inputs) plan_.nodes[input].needed = true;
     }
     if (!task_.training && !task_.backward) ChooseFolds();
     for (int index = 0; index < count_; ++index) {
       const Node& node = graph_.node(index);
+      if (IsSupplied(index)) {
+        plan_.nodes[index].storage = index;
+        continue;
+      }
       const bool passes = node.layer->PassesThrough(task_.training);
       const bool shares = passes || plan_.nodes[index].folded;
       plan_.nodes[index].storage = shares ? plan_.nodes[node.inputs.at(0)].storage : index;
@@ -65,10 +70,10 @@ class Planner {
     }
     for (int index = 0; index < count_; ++index) {
       const Node& node = graph_.node(index);
-      plan_.nodes[index].folded = plan_.nodes[index].needed &&
+      plan_.nodes[index].folded = plan_.nodes[index].needed && !IsSupplied(index) &&
                                   node.spec.folding == Folding::kJoinsPrevious &&
                                   graph_.node(node.inputs[0]).spec.folding == Folding::kTakesNext &&
-                                  readers[node.inputs[0]] == 1;
+                                  readers[node.inputs[0]] == 1 && !IsSupplied(node.inputs[0]);
     }
   }
 
@@ -130,8 +135,9 @@ class Planner {
 
     // The batch stays whole, so that it can be run again.
     const Buffer output{.cols = node.type().width(), .dtype = node.type().dtype()};
-    planned.value = node.is_data() ? AddBlock(node, output, 0, End())
-                                   : AddBlock(node, output, forward, forward);
+    planned.value = node.is_data() || IsSupplied(index) ? AddBlock(node, output, 0, End())
+                                                        : AddBlock(node, output, forward, forward);
+    if (IsSupplied(index)) return;
     if (goes_back && node.spec.keeps_output && !IsReordered(index, Reordering::kOutput))
       KeepUntil(index, backward);
     if (goes_back && !node.is_loss()) {

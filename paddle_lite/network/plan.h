@@ -16,6 +16,8 @@ struct Task {
   bool backward = false;
   bool input_gradients = false;     // Whether backward goes on to the data layers.
   bool updates_statistics = false;  // Whether backward also updates what layers count or average.
+  // Nodes whose values the caller writes after each Feed. Neither they nor their inputs are run.
+  std::vector<int> supplied = {};
 };
 
 inline constexpr int kNoBlock = -1;

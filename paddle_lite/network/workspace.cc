@@ -33,9 +33,10 @@ Workspace::Workspace(const Graph& graph, const Plan& plan, Backend& backend)
   std::ranges::copy_if(graph.inputs(), std::back_inserter(inputs_),
                        [&](int input) { return plan.nodes[input].needed; });
   for (int index = 0; index < std::ssize(graph.nodes()); ++index) {
-    if (!plan.nodes[index].needed || graph.node(index).steps_from != index) continue;
-    sources_.push_back(index);
-    extent_of_source_[index] = sources_.size();
+    const int source = graph.node(index).steps_from;
+    if (!plan.nodes[index].needed || source == kNoNode || extent_of_source_[source] > 0) continue;
+    sources_.push_back(source);
+    extent_of_source_[source] = sources_.size();
   }
   extents_.resize(1 + sources_.size());
 }

@@ -114,6 +114,12 @@ def reshape(c: Case, sequence: bool) -> None:
     c.layer("y", "softmax", "rows", rows.softmax(-1))
 
 
+@case()
+def identity(c: Case) -> None:
+    same = c.layer("same", "identity", "x", c.floats("x", 6))
+    c.layer("y", "softmax", "same", same.softmax(-1))
+
+
 @case(first_id=[0, 1])
 def lookup(c: Case, first_id: int) -> None:
     """One id, several and a sequence, which all add to the gradient of one table."""
