@@ -28,14 +28,19 @@ namespace paddle_lite::emulation {
 // functions are weak so that callers assume nothing about the registers and memory they change.
 using ResumePoint = std::array<void*, 5>;
 
+// Clang would otherwise pop the stack frame that a jump comes back to.
+[[gnu::weak]] void PreventTailCall() {}
+
 [[gnu::weak]] void JumpTo(ResumePoint& point) { __builtin_longjmp(point.data(), 1); }
 
 [[gnu::weak]] void Switch(ResumePoint& from, ResumePoint& to) {
   if (__builtin_setjmp(from.data()) == 0) JumpTo(to);
+  PreventTailCall();
 }
 
 [[gnu::weak]] void SwitchToNew(ResumePoint& from, const ucontext_t& to) {
   if (__builtin_setjmp(from.data()) == 0) setcontext(&to);
+  PreventTailCall();
 }
 
 namespace {
