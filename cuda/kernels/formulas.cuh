@@ -16,6 +16,7 @@ PADDLE_LITE_FORMULA Real Select(bool condition, Real yes, Real no) { return cond
 PADDLE_LITE_FORMULA Real Abs(Real x) { return fabsf(x); }
 PADDLE_LITE_FORMULA Real Sqrt(Real x) { return sqrtf(x); }
 PADDLE_LITE_FORMULA Real Exp(Real x) { return expf(x); }
+PADDLE_LITE_FORMULA Real ExpOfNonPositive(Real x) { return expf(x); }
 PADDLE_LITE_FORMULA Real Log1p(Real x) { return log1pf(x); }
 PADDLE_LITE_FORMULA Real Tanh(Real x) { return tanhf(x); }
 PADDLE_LITE_FORMULA Real Erfc(Real x) { return erfcf(x); }

@@ -7,6 +7,7 @@
 #define HWY_TARGET_INCLUDE "math/cpu/attention.cc"
 #include <hwy/foreach_target.h>
 
+#include <initializer_list>
 #include <utility>
 
 #include "math/cpu/simd-inl.h"
@@ -28,6 +29,7 @@ class Head {
       : op_(op),
         sequence_(item / op.heads),
         number_(item % op.heads),
+        size_(op.head_size()),
         length_(op.sequences.Length(sequence_)),
         key_count_(op.sequences.past + length_),
         // Enough for backward: three packed matrices of keys or values, a packed band of queries,
@@ -48,14 +50,23 @@ class Head {
     return Block(matrix, op_.sequences.Start(sequence_), length_);
   }
 
+  // Prefetches the next head's part of a step's row. A head reads only a line or two of each row,
+  // which the hardware prefetcher does not follow.
+  HWY_INLINE void PrefetchNextHead(int64_t step,
+                                   std::initializer_list<const Matrix*> matrices) const {
+    if (number_ + 1 == op_.heads || length_ < kBandRows || op_.sequences.history_rows > 0) return;
+    const int64_t row = op_.sequences.Start(sequence_) + step;
+    for (const Matrix* matrix : matrices)
+      PrefetchRow(matrix->Row(row) + (number_ + 1) * size_, size_);
+  }
+
   float* Allocate(int64_t floats) { return std::exchange(unused_, unused_ + floats); }
 
   // Packs this head's keys or values, those in the KV cache included.
   PackedMatrix Pack(const Matrix& matrix, bool transposed) {
-    const int64_t size = op_.head_size();
     return {Block(matrix, op_.sequences.HistoryStart(sequence_), key_count_), transposed, length_,
-            Allocate(transposed ? PackedMatrix::FloatsNeeded(size, key_count_)
-                                : PackedMatrix::FloatsNeeded(key_count_, size))};
+            Allocate(transposed ? PackedMatrix::FloatsNeeded(size_, key_count_)
+                                : PackedMatrix::FloatsNeeded(key_count_, size_))};
   }
 
   // The rows are padded to whole vectors, so that no access needs a mask.
@@ -93,12 +104,13 @@ class Head {
   int64_t BiasColumnAt(int64_t index) const { return op_.BiasColumn(index - (key_count_ - 1)); }
 
   Matrix Block(const Matrix& matrix, int64_t first, int64_t rows) const {
-    return matrix.Rows(first, rows).Columns(number_ * op_.head_size(), op_.head_size());
+    return matrix.Rows(first, rows).Columns(number_ * size_, size_);
   }
 
   const op::Attend& op_;
   int64_t sequence_;
   int64_t number_;
+  int64_t size_;
   int64_t length_;
   int64_t key_count_;
   float* unused_;
@@ -153,11 +165,12 @@ void AttendHead(const op::Attend& op, Head& head) {
                                   bias != nullptr ? bias + head.BiasStart(first + row) : nullptr);
     }
     for (int64_t row = 0; row < rows; ++row) {
+      head.PrefetchNextHead(first + row, {&op.queries, &op.keys, &op.values, &op.y});
       float* weights = scores.Row(row);
       const Real shift = largest[row];
       totals[row] = SumOfLanes(RewriteVisible(
           weights, head.VisibleKeys(first + row), scores.cols(),
-          [&](auto chunk) HWY_ATTR { return ExpWithoutOverflow(chunk.Load(weights) - shift); }));
+          [&](auto chunk) HWY_ATTR { return ExpOfNonPositive(chunk.Load(weights) - shift); }));
     }
     values.Multiply(scores, y.Rows(first, rows));
     for (int64_t row = 0; row < rows; ++row) {
@@ -194,6 +207,9 @@ void AttendHeadBackward(const op::AttendBackward& op, Head& head, const Matrix& 
     transposed_keys.Multiply(queries, weights);
     transposed_values.Multiply(dy, ddots);
     for (int64_t row = 0; row < rows; ++row) {
+      head.PrefetchNextHead(first + row,
+                            {&forward.queries, &forward.keys, &forward.values, &forward.y, &op.dy,
+                             &op.dqueries, &op.dkeys, &op.dvalues});
       float* weight = weights.Row(row);
       float* ddot = ddots.Row(row);
       const int64_t visible = head.VisibleKeys(first + row);
@@ -202,7 +218,7 @@ void AttendHeadBackward(const op::AttendBackward& op, Head& head, const Matrix& 
       const Real dy_dot_y = static_cast<float>(Dot(dy.Row(row), y.Row(row), y.cols()));
       RewriteVisible(weight, visible, cols, [&](auto chunk) HWY_ATTR {
         const Real shift = bias != nullptr ? chunk.Load(bias + bias_start) : 0.0F;
-        return Exp(MulAdd(chunk.Load(weight), scale, shift) - logsumexp);
+        return ExpOfNonPositive(MulAdd(chunk.Load(weight), scale, shift) - logsumexp);
       });
       const auto dscore = [&](auto chunk) HWY_ATTR {
         return chunk.Load(weight) * (chunk.Load(ddot) - dy_dot_y);

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include "math/backend.h"
 #include "math/thread_pool.h"
 
 namespace paddle_lite::cpu {
+
+class PackedWeightCache;
 
 // Large blocks are put on huge pages, which saves embedding lookups most of their TLB misses.
 Memory AllocateHostMemory(int64_t bytes);
@@ -33,11 +37,14 @@ class Scratch {
 // The thread pool and the scratch memory that the kernels of one CPU back end share.
 class Context {
  public:
-  explicit Context(int threads) : pool_(threads), task_scratch_(threads) {}
+  Context(int threads, std::shared_ptr<PackedWeightCache> packed_weights)
+      : pool_(threads), task_scratch_(threads), packed_weights_(std::move(packed_weights)) {}
 
   ThreadPool& pool() { return pool_; }
   Scratch& scratch() { return scratch_; }
   Scratch& task_scratch(int task) { return task_scratch_[task]; }
+  // Null if the weights may change, as in training.
+  PackedWeightCache* packed_weights() { return packed_weights_.get(); }
 
   // A parallel for: calls body(range, task) on ranges that cover `count` items. Each range starts
   // at a multiple of `unit`. `cost` is the total cost, in the units of ThreadPool::TasksFor.
@@ -53,6 +60,7 @@ class Context {
   ThreadPool pool_;
   Scratch scratch_;
   std::vector<Scratch> task_scratch_;
+  std::shared_ptr<PackedWeightCache> packed_weights_;
 };
 
 // Each of these picks the widest instruction set that the processor has. After that, the only

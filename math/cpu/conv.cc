@@ -7,6 +7,7 @@
 #include <array>
 #include <span>
 
+#include "math/cpu/packed_weight_cache.h"
 #include "math/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -18,15 +19,16 @@ namespace {
 
 #include "math/cpu/conv_method-inl.h"
 
-#include "math/cpu/conv_patches-inl.h"
+#include "math/cpu/conv_im2col-inl.h"
 #include "math/cpu/conv_winograd-inl.h"
 
-// Calls body(method). The choice ignores the batch, so a sample's result does not depend on that.
+// Calls body(method) with the method that suits the shape. The choice ignores the batch size, so
+// that a sample's result does not depend on it.
 template <typename Body>
 void WithMethod(const op::ConvShape& shape, const Body& body) {
   if (WinogradMethod::Suits(shape)) return body(WinogradMethod(shape));
   if (DepthwiseMethod::Suits(shape)) return body(DepthwiseMethod(shape));
-  body(PatchMethod(shape));
+  body(Im2colMethod(shape));
 }
 
 // Sixteen multiplications take about as long as moving one float.
@@ -34,8 +36,8 @@ int64_t CostOf(const op::ConvShape& shape, const Matrix& y) {
   return y.size() * (2 + shape.fan_in() / 16);
 }
 
-// Calls body(id, its row in the weight, its first column), in the order in which `filters` has
-// them.
+// Calls body(id, row, col) for each filter, in the order in which `filters` stores them. `row` and
+// `col` locate the filter's taps in the weight.
 template <typename Body>
 void ForFilters(Context& context, const op::ConvShape& shape, const Filters& filters,
                 const Body& body) {
@@ -62,23 +64,64 @@ void PackFilters(Context& context, const ConvMethod& method, const op::ConvShape
   });
 }
 
-void Convolve(Context& context, const ConvMethod& method, const op::Conv& op) {
+// Returns the packed filters from the cache or, failing that, packs them into the scratch memory.
+// The epilogue's scales are left out, because they need not be constant when the weight is.
+Filters ForwardFilters(Context& context, const ConvMethod& method, const op::Conv& op) {
   Filters filters = method.LayFilters(/*backward=*/false);
-  filters.data = context.scratch().Get<float>(filters.size);
-  PackFilters(context, method, op.shape, op.weight, op.epilogue.scales, filters);
-  const auto convolve = [&](Band& band) HWY_ATTR {
-    method.Gather(op.x, band.positions, band.inputs);
-    method.Multiply(filters, band);
-    method.Finish(band.outputs, band.positions, Finisher(op));
+  const auto pack = [&](float* memory) HWY_ATTR {
+    filters.data = memory;
+    PackFilters(context, method, op.shape, op.weight, /*scales=*/{}, filters);
   };
-  context.Split(op.x.rows() * method.positions_in_image(), kPaddedTileRows, CostOf(op.shape, op.y),
-                [&](Range positions, int task) HWY_ATTR {
-                  method.ForBands(positions, context.task_scratch(task), {op.y, op.x}, convolve);
-                });
+  if (PackedWeightCache* cache = context.packed_weights();
+      cache != nullptr && cache->Covers(op.weight)) {
+    filters.data = cache->Get(
+        op.weight,
+        {.format = method.format(), .groups = op.shape.groups, .taps = op.shape.window.taps()},
+        filters.size, pack);
+  }
+  if (filters.data == nullptr) pack(context.scratch().Get<float>(filters.size));
+  return filters;
 }
 
-// Threads take whole images, since neighbouring positions add to the same pixels of dx. Each sums
-// the parameters' gradients on its own, and those are then added up in a fixed order.
+// For a batch with too few positions to give each thread a band. The threads share one band and
+// split its parts, so that each reads only its share of the filters.
+void ConvolveOneBand(Context& context, const ConvMethod& method, const op::Conv& op,
+                     const Filters& filters, int64_t positions) {
+  const int64_t cost = CostOf(op.shape, op.y);
+  const Band band = method.NewBand(positions, context.task_scratch(0), {{}, 0});
+  context.Split(positions, 1, cost, [&](Range part, int) HWY_ATTR {
+    method.Gather(op.x, part, band.inputs.From(part.begin));
+  });
+  context.Split(method.parts(), 1, cost, [&](Range parts, int) HWY_ATTR {
+    Band own = band;
+    method.Multiply(filters, own, parts);
+  });
+  context.Split(positions, 1, cost, [&](Range part, int) HWY_ATTR {
+    method.Finish(band.outputs.From(part.begin), part, Finisher(op));
+  });
+}
+
+void Convolve(Context& context, const ConvMethod& method, const op::Conv& op) {
+  const Filters filters = ForwardFilters(context, method, op);
+  const int64_t positions = op.x.rows() * method.positions_in_image();
+  const int64_t cost = CostOf(op.shape, op.y);
+  const int tasks = context.pool().TasksFor(cost);
+  if (tasks > 1 && !filters.fits_in_cache() && method.parts() >= tasks &&
+      positions < tasks * method.band_positions()) {
+    return ConvolveOneBand(context, method, op, filters, positions);
+  }
+  const auto convolve = [&](Band& band) HWY_ATTR {
+    method.Gather(op.x, band.positions, band.inputs);
+    method.Multiply(filters, band, {0, method.parts()});
+    method.Finish(band.outputs, band.positions, Finisher(op));
+  };
+  context.Split(positions, kPaddedTileRows, cost, [&](Range part, int task) HWY_ATTR {
+    method.ForBands(part, context.task_scratch(task), {op.y, op.x}, convolve);
+  });
+}
+
+// Threads take whole images, because neighbouring positions add to the same pixels of dx. Each
+// thread sums its own gradients of the parameters, and those are then added in a fixed order.
 class BackwardPass {
  public:
   BackwardPass(Context& context, const ConvMethod& method, const op::ConvBackward& op)
@@ -125,7 +168,7 @@ class BackwardPass {
     const Range images = Share(op_.x.rows(), task, tasks_);
     int64_t uncleared = op_.dx.adds() ? images.end : images.begin;
     const auto convolve_back = [&](Band& band) HWY_ATTR {
-      method_.Spread(SumGradients(op_), band.positions, band.outputs, BiasSums(task));
+      method_.Spread(OutputGradient(op_), band.positions, band.outputs, BiasSums(task));
       if (op_.dweight) {
         method_.Gather(op_.x, band.positions, band.inputs);
         method_.AddFilterGradients(band, FilterSums(task));
@@ -147,7 +190,7 @@ class BackwardPass {
   Filters filters_;
   Filters dfilters_;
   int64_t dbias_size_;
-  int64_t sums_size_;  // Of each task: the bias's, and then the filters'.
+  int64_t sums_size_;  // Per task: the bias's sums, and then the filters'.
   float* sums_;
 };
 

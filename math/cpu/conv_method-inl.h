@@ -1,16 +1,20 @@
 // A convolution as matrix products. Included by conv.cc, for each instruction set.
 //
-// A method cuts the output into positions. For a band of them at a time, it gathers what each needs
-// of the input, multiplies that by the packed filters, and makes the output from the products.
-// Backward takes each of these steps in reverse. A band stays in the cache, and is all the scratch
-// memory that a batch needs.
+// A method (im2col, depthwise or Winograd) divides the output into positions: single pixels, or
+// Winograd's 2 x 2 tiles. For one band of positions at a time, it gathers their inputs, multiplies
+// them by the packed filters, and turns the products into output pixels. The backward pass reverses
+// these steps. A band stays in the cache, and scratch memory does not grow with the batch size.
+//
+// A position may need several independent products, called parts: one per group for im2col, and 16
+// for Winograd.
 
-// Rows that lie an odd number of cache lines apart do not compete for a cache's sets.
+// Rounds a stride up to an odd number of cache lines, so that rows do not compete for cache sets.
 int64_t InOddLines(int64_t floats) {
   return (DivideRoundingUp(floats, kFloatsInLine) | 1) * kFloatsInLine;
 }
 
-// The inputs or the outputs of a band's products: a row for each position, holding each part.
+// The inputs or the outputs of a band's products: one row per position, with the parts side by
+// side.
 struct BandRows {
   BandRows(int64_t parts, int64_t part_size)
       : part_step(RoundUp(part_size, kFloatsInLine)),
@@ -19,12 +23,19 @@ struct BandRows {
 
   float* At(int64_t row, int64_t part = 0) const { return data + row * stride + part * part_step; }
 
+  // The rows from `row` on.
+  BandRows From(int64_t row) const {
+    BandRows rest = *this;
+    rest.data = At(row);
+    return rest;
+  }
+
   int64_t part_step;
   int64_t stride;
   float* data = nullptr;
 };
 
-// Some consecutive positions, counted through the batch, and the scratch memory for them.
+// Consecutive positions, numbered across the whole batch, and their scratch memory.
 struct Band {
   int64_t size() const { return positions.size(); }
 
@@ -34,7 +45,7 @@ struct Band {
   Prefetcher prefetcher;
 };
 
-// The filters, or their gradient, with a matrix for each part.
+// The packed filters, or their gradient: one matrix per part.
 struct Filters {
   int64_t part_step = 0;
   int64_t input_step = 0;
@@ -42,12 +53,15 @@ struct Filters {
   int64_t size = 0;
   float* data = nullptr;
 
+  // Whether they stay in a typical L2 cache from one band to the next.
+  bool fits_in_cache() const { return size <= 1 << 17; }
+
   float* At(int64_t part, int64_t input = 0, int64_t output = 0) const {
     return data + part * part_step + input * input_step + output * output_step;
   }
 };
 
-// The taps that lead from one channel to another, both counted within their group.
+// Identifies the filter from one input channel to one output channel, numbered within their group.
 struct FilterId {
   int64_t group;
   int64_t input;
@@ -60,33 +74,36 @@ struct Position {
   int64_t col;
 };
 
-// Stores a sum as element `at` of y, which belongs to channel `channel`. The scales are in the sum.
+// Applies the epilogue to a sum of output channel `channel`, and stores it as element `at` of y.
 class Finisher {
  public:
   explicit Finisher(const op::Conv& op)
-      : bias_(op.epilogue.bias.Row(0)),
+      : scales_(op.epilogue.scales.Row(0)),
+        bias_(op.epilogue.bias.Row(0)),
         preactivation_(op.epilogue.preactivation.Row(0)),
         y_(op.y.Row(0)),
         activation_(op.epilogue.activation) {}
 
   template <typename ChunkType>
   HWY_INLINE void Store(ChunkType chunk, Real sum, int64_t at, int64_t channel) const {
+    if (scales_ != nullptr) sum = sum * chunk.Load(scales_ + channel);
     if (bias_ != nullptr) sum = sum + chunk.Load(bias_ + channel);
     if (preactivation_ != nullptr) chunk.Store(sum, preactivation_ + at);
     chunk.Store(Activated(activation_, sum), y_ + at);
   }
 
  private:
+  const float* scales_;
   const float* bias_;
   float* preactivation_;
   float* y_;
   Activation activation_;
 };
 
-// Loads the gradient of what the activation was given.
-class SumGradients {
+// Loads dy and backpropagates it through the activation.
+class OutputGradient {
  public:
-  explicit SumGradients(const op::ConvBackward& op)
+  explicit OutputGradient(const op::ConvBackward& op)
       : kept_(op.kept.Row(0)), dy_(op.dy.Row(0)), activation_(op.activation) {}
 
   template <typename ChunkType>
@@ -102,7 +119,7 @@ class SumGradients {
   Activation activation_;
 };
 
-// Scratch memory has room for a whole vector wherever a chunk starts.
+// Drops a chunk's mask. That is safe in scratch memory, which is padded to whole vectors.
 template <typename ChunkType>
 HWY_INLINE Chunk<true> Widened(ChunkType chunk) {
   return {chunk.start};
@@ -110,8 +127,8 @@ HWY_INLINE Chunk<true> Widened(ChunkType chunk) {
 
 class ConvMethod {
  public:
-  // An image has down x across positions. Each takes `parts` products, of `depth` values to
-  // `width`.
+  // An image has down x across positions. Each needs `parts` products, of `depth` inputs and
+  // `width` outputs.
   struct Sizes {
     int64_t down;
     int64_t across;
@@ -124,32 +141,45 @@ class ConvMethod {
   virtual ~ConvMethod() = default;
 
   int64_t positions_in_image() const { return sizes_.down * sizes_.across; }
+  int64_t parts() const { return sizes_.parts; }
+  virtual PackedWeightCache::Format format() const = 0;
 
-  // Calls body(band) for each band of `positions`. `streams` are the matrices of images that it
-  // reads or writes.
+  // Returns a band with memory for `positions` positions.
+  Band NewBand(int64_t positions, Scratch& scratch, const Prefetcher& prefetcher) const {
+    const int64_t rows = RoundUp(positions, kPaddedTileRows);
+    Band band{
+        {0, positions}, {sizes_.parts, sizes_.depth}, {sizes_.parts, sizes_.width}, prefetcher};
+    band.inputs.data = scratch.Get<float>(rows * (band.inputs.stride + band.outputs.stride));
+    band.outputs.data = band.inputs.At(rows);
+    return band;
+  }
+
+  // Calls body(band) for each band of `positions`. `streams` are the image matrices that it reads
+  // or writes, which are prefetched.
   template <typename Body>
   void ForBands(Range positions, Scratch& scratch, std::initializer_list<Matrix> streams,
                 const Body& body) const {
-    const int64_t most = band_positions();
+    // A few positions left over join the other bands, since each band reads all the filters.
+    const int64_t bands =
+        std::max<int64_t>(1, (positions.size() + band_positions() / 2) / band_positions());
+    const int64_t most = bands > 3
+                             ? band_positions()
+                             : RoundUp(DivideRoundingUp(positions.size(), bands), kPaddedTileRows);
     const auto share_at = [all = streams.begin()->rows() * positions_in_image()](int64_t position) {
       return static_cast<double>(position) / static_cast<double>(std::max<int64_t>(all, 1));
     };
-    Band band{{},
-              {sizes_.parts, sizes_.depth},
-              {sizes_.parts, sizes_.width},
-              {streams, share_at(positions.begin)}};
-    band.inputs.data = scratch.Get<float>(most * (band.inputs.stride + band.outputs.stride));
-    band.outputs.data = band.inputs.At(most);
+    Band band = NewBand(most, scratch, {streams, share_at(positions.begin)});
     for (int64_t first = positions.begin; first < positions.end; first += most) {
       band.positions = {first, std::min(positions.end, first + most)};
-      // The next band, whose last positions reach into the row below.
+      // Prefetches the next band, whose last positions also read the image rows below.
       band.prefetcher.AimAt(
           share_at(std::min(positions.end, first + 2 * most + 2 * sizes_.across)));
       body(band);
     }
   }
 
-  // A product's vectors run along what it gives: the outputs, or going backward the inputs.
+  // Returns the layout of the packed filters. SIMD vectors run along a product's result: the output
+  // channels going forward, and the input channels going backward.
   virtual Filters LayFilters(bool backward) const {
     const int64_t stride = InOddLines(backward ? sizes_.depth : sizes_.width);
     const int64_t rows = RoundUp(backward ? sizes_.width : sizes_.depth, kPaddedTileRows);
@@ -160,24 +190,25 @@ class ConvMethod {
   virtual void AddUnpackedFilter(FilterId id, const Filters& from, float* taps) const = 0;
 
   virtual void Gather(const Matrix& x, Range positions, const BandRows& inputs) const = 0;
-  // Adds to dx.
+  // The reverse of Gather (col2im). It adds to dx.
   virtual void Scatter(const BandRows& dinputs, Range positions, const Matrix& dx) const = 0;
   virtual void Finish(const BandRows& outputs, Range positions, Finisher finisher) const = 0;
-  // Also adds to dbias, which has room for whole vectors.
-  virtual void Spread(SumGradients dy, Range positions, const BandRows& doutputs,
+  // The reverse of Finish. It also adds to dbias, which must be padded to whole vectors.
+  virtual void Spread(OutputGradient dy, Range positions, const BandRows& doutputs,
                       float* dbias) const = 0;
 
-  // From the band's inputs to its outputs.
-  virtual void Multiply(const Filters& filters, Band& band) const {
-    for (int64_t part = 0; part < sizes_.parts; ++part) {
-      MultiplyPadded(
-          {band.inputs.At(0, part), band.inputs.stride, 1, filters.At(part), filters.input_step,
-           band.outputs.At(0, part), band.outputs.stride, band.size(), sizes_.width, sizes_.depth},
-          band.prefetcher);
+  // Computes the band's outputs from its inputs, for the given parts.
+  virtual void Multiply(const Filters& filters, Band& band, Range parts) const {
+    const float* end = filters.fits_in_cache() ? nullptr : filters.At(parts.end);
+    for (int64_t part = parts.begin; part < parts.end; ++part) {
+      MultiplyPadded({band.inputs.At(0, part), band.inputs.stride, 1, filters.At(part),
+                      filters.input_step, band.outputs.At(0, part), band.outputs.stride,
+                      band.size(), sizes_.width, sizes_.depth, /*add=*/false, end},
+                     band.prefetcher);
     }
   }
 
-  // From the gradient of the outputs to that of the inputs, which takes their place.
+  // Computes the gradient of the band's inputs from that of its outputs, overwriting the inputs.
   virtual void MultiplyBack(const Filters& filters, Band& band) const {
     for (int64_t part = 0; part < sizes_.parts; ++part) {
       MultiplyPadded(
@@ -187,7 +218,7 @@ class ConvMethod {
     }
   }
 
-  // From the inputs, and the gradient of the outputs.
+  // Adds to the filters' gradient, from the band's inputs and the gradient of its outputs.
   virtual void AddFilterGradients(Band& band, const Filters& dfilters) const {
     for (int64_t part = 0; part < sizes_.parts; ++part) {
       MultiplyPadded({band.inputs.At(0, part), 1, band.inputs.stride, band.outputs.At(0, part),
@@ -198,14 +229,14 @@ class ConvMethod {
     }
   }
 
- protected:
-  // Enough to pay for fetching the filters, in whole tiles.
+  // The usual size of a band: a whole number of tiles, and enough to repay reading the filters.
   virtual int64_t band_positions() const { return 48; }
 
+ protected:
   const op::ConvShape& shape() const { return shape_; }
   const Sizes& sizes() const { return sizes_; }
 
-  // Calls body(its row in the band, position) for each.
+  // Calls body(row in the band, position) for each position.
   template <typename Body>
   HWY_INLINE void ForPositions(Range positions, const Body& body) const {
     const Sizes grid = sizes_;

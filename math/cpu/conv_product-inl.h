@@ -1,15 +1,15 @@
-// The matrix product that convolutions are made of. Included by conv.cc, for each instruction set.
+// The matrix product used by convolutions. Included by conv.cc, for each instruction set.
 
 // The tile that stays in registers: 24 of AVX-512's 32, or 12 of 16.
 inline constexpr int64_t kPaddedTileRows = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 8 : 4;
 inline constexpr int64_t kPaddedTileVectors = 3;
-inline constexpr int64_t kPaddedTileDepth = 128;  // That much of b fits the first-level cache.
+inline constexpr int64_t kPaddedTileDepth = 128;  // This many rows of b fit in the L1 cache.
 
-// Fetches parts of some matrices into the cache, a few lines after each tile of a product. Memory
-// is then busy while the product computes, and whatever follows the product need not wait for it.
+// Prefetches the images of the next band, a few lines before each tile of a product. Memory traffic
+// then overlaps the computation, and the steps after the product need not wait for it.
 class Prefetcher {
  public:
-  // The matrices are contiguous or absent. A share of one goes from 0 at its start to 1 at its end.
+  // The matrices must be contiguous or absent. A "share" is a fraction of a matrix, from 0 to 1.
   Prefetcher(std::initializer_list<Matrix> matrices, double first_share) {
     for (const Matrix& matrix : matrices) {
       if (!matrix) continue;
@@ -51,8 +51,8 @@ class Prefetcher {
   size_t current_ = 0;
 };
 
-// c = a b, in scratch memory that has room for whole tiles, so that no edge needs code of its own.
-// What lies past an edge is never part of a sum that counts.
+// c = a b, in scratch memory that is padded to whole tiles, so edges need no special code. Values
+// in the padding never reach a result that is used.
 struct PaddedProduct {
   const float* a;
   int64_t a_row_step;
@@ -65,11 +65,29 @@ struct PaddedProduct {
   int64_t cols;
   int64_t depth;
   bool add = false;
+  // The end of the memory that b lies in, if that may not be in the cache. What follows the part of
+  // b in use is then prefetched, up to here.
+  const float* b_prefetch_end = nullptr;
 };
 
-// For the first `kVectors` vectors of each row.
+// A contiguous run of memory that is prefetched `lines` cache lines at a time.
+struct LinePrefetcher {
+  static constexpr int64_t kDepthPerFetch = 16;
+
+  HWY_INLINE void FetchSome() {
+    const float* stop = next + std::min<int64_t>(end - next, lines * kFloatsInLine);
+    for (; next < stop; next += kFloatsInLine) __builtin_prefetch(next, /*rw=*/0, /*locality=*/2);
+  }
+
+  const float* next = nullptr;
+  const float* end = nullptr;
+  int64_t lines = 0;
+};
+
+// Computes the first `kVectors` vectors of each row of c.
 template <int64_t kVectors>
-HWY_NOINLINE void MultiplyStrip(const PaddedProduct& product, Prefetcher& prefetcher) {
+HWY_NOINLINE void MultiplyStrip(const PaddedProduct& product, Prefetcher& prefetcher,
+                                LinePrefetcher& next_b) {
   const PaddedProduct p = product;
   for (int64_t row = 0; row < p.rows; row += kPaddedTileRows) {
     prefetcher.FetchSome();
@@ -77,14 +95,21 @@ HWY_NOINLINE void MultiplyStrip(const PaddedProduct& product, Prefetcher& prefet
     HWY_UNROLL(8) for (auto& line : sums) { HWY_UNROLL(4) for (Real& sum : line) sum = 0.0F; }
     const float* a = p.a + row * p.a_row_step;
     const float* b = p.b;
-    for (int64_t k = 0; k < p.depth; ++k, a += p.a_depth_step, b += p.b_stride) {
-      Real across[kVectors];
-      HWY_UNROLL(4)
-      for (int64_t v = 0; v < kVectors; ++v) across[v] = Chunk<true>{v * kLanes}.Load(b);
-      HWY_UNROLL(8) for (int64_t r = 0; r < kPaddedTileRows; ++r) {
-        const Real down = a[r * p.a_row_step];
+    for (int64_t k = 0; k < p.depth;) {
+      int64_t end = p.depth;
+      if (next_b.next < next_b.end) {
+        end = std::min(end, k + LinePrefetcher::kDepthPerFetch);
+        next_b.FetchSome();
+      }
+      HWY_UNROLL(1) for (; k < end; ++k, a += p.a_depth_step, b += p.b_stride) {
+        Real across[kVectors];
         HWY_UNROLL(4)
-        for (int64_t v = 0; v < kVectors; ++v) sums[r][v] = MulAdd(down, across[v], sums[r][v]);
+        for (int64_t v = 0; v < kVectors; ++v) across[v] = Chunk<true>{v * kLanes}.Load(b);
+        HWY_UNROLL(8) for (int64_t r = 0; r < kPaddedTileRows; ++r) {
+          const Real down = a[r * p.a_row_step];
+          HWY_UNROLL(4)
+          for (int64_t v = 0; v < kVectors; ++v) sums[r][v] = MulAdd(down, across[v], sums[r][v]);
+        }
       }
     }
     float* c = p.c + row * p.c_stride;
@@ -95,6 +120,18 @@ HWY_NOINLINE void MultiplyStrip(const PaddedProduct& product, Prefetcher& prefet
   }
 }
 
+// Prefetches as much of b as `product` reads, from just after it, spread over the whole product.
+LinePrefetcher PrefetcherOfNextRows(const PaddedProduct& product) {
+  if (product.b_prefetch_end == nullptr) return {};
+  const float* next = product.b + product.depth * product.b_stride;
+  const int64_t floats =
+      std::min<int64_t>(product.depth * product.b_stride, product.b_prefetch_end - next);
+  const int64_t fetches = DivideRoundingUp(product.rows, kPaddedTileRows) *
+                          DivideRoundingUp(product.cols, kPaddedTileVectors * kLanes) *
+                          DivideRoundingUp(product.depth, LinePrefetcher::kDepthPerFetch);
+  return {next, next + floats, DivideRoundingUp(floats, fetches * kFloatsInLine)};
+}
+
 void MultiplyPadded(const PaddedProduct& whole, Prefetcher& prefetcher) {
   for (int64_t k = 0; k < whole.depth; k += kPaddedTileDepth) {
     PaddedProduct strip = whole;
@@ -102,12 +139,13 @@ void MultiplyPadded(const PaddedProduct& whole, Prefetcher& prefetcher) {
     strip.b += k * whole.b_stride;
     strip.depth = std::min(kPaddedTileDepth, whole.depth - k);
     strip.add = whole.add || k > 0;
+    LinePrefetcher next_b = PrefetcherOfNextRows(strip);
     for (int64_t left = DivideRoundingUp(whole.cols, kLanes); left > 0;) {
-      // Two strips of two vectors are quicker than one of three and one of one.
+      // Two strips of two vectors are faster than one of three and one of one.
       const int64_t vectors = left == 4 ? 2 : std::min(left, kPaddedTileVectors);
       (vectors == 3   ? MultiplyStrip<3>
        : vectors == 2 ? MultiplyStrip<2>
-                      : MultiplyStrip<1>)(strip, prefetcher);
+                      : MultiplyStrip<1>)(strip, prefetcher, next_b);
       strip.b += vectors * kLanes;
       strip.c += vectors * kLanes;
       left -= vectors;

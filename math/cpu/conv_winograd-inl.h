@@ -1,8 +1,9 @@
 // Winograd's F(2 x 2, 3 x 3), as in Lavin and Gray, 2015. Included by conv.cc.
 //
-// A position is 2 x 2 outputs, which read 4 x 4 pixels. Once pixels and filters are transformed,
-// those take 16 products in place of 36. The transforms only add, subtract and halve, so the result
-// is about as exact as a plain sum. Each is one step along a line, taken down and then across.
+// A position is a tile of 2 x 2 outputs, which reads 4 x 4 pixels. After the pixels and the filters
+// are transformed, it takes 16 multiplications instead of 36. The transforms only add, subtract and
+// halve, so the result is about as accurate as a direct sum. Each transform is a 1D step that is
+// applied to the columns and then to the rows.
 
 // Applies step(line) to each column of a square, and then to each row of the result.
 template <size_t kFrom, size_t kTo, typename T, typename Step>
@@ -28,6 +29,8 @@ class WinogradMethod final : public ConvMethod {
       : ConvMethod(shape, {DivideRoundingUp(shape.window.down.outputs(), 2),
                            DivideRoundingUp(shape.window.across.outputs(), 2), kParts,
                            shape.in_channels, shape.out_channels}) {}
+
+  PackedWeightCache::Format format() const override { return PackedWeightCache::Format::kWinograd; }
 
   void PackFilter(FilterId id, const float* taps, float scale, const Filters& to) const override {
     float filter[9];
@@ -108,7 +111,7 @@ class WinogradMethod final : public ConvMethod {
         });
   }
 
-  void Spread(SumGradients dy, Range positions, const BandRows& doutputs,
+  void Spread(OutputGradient dy, Range positions, const BandRows& doutputs,
               float* dbias) const override {
     ForOutputSquares(positions, [band = doutputs, dy, dbias](auto chunk, int64_t row,
                                                              const int64_t* at) HWY_ATTR {
@@ -129,7 +132,7 @@ class WinogradMethod final : public ConvMethod {
 
  private:
   static constexpr int kParts = 16;
-  static constexpr int kPartOfAllFour = 5;  // Spread leaves the sum of the 2 x 2 there.
+  static constexpr int kPartOfAllFour = 5;  // After Spread, this part is the sum of the 2 x 2 tile.
   static constexpr int64_t kOutside = -1;
 
   static HWY_INLINE void LoadParts(Chunk<true> chunk, const BandRows& band, int64_t row,
@@ -142,8 +145,8 @@ class WinogradMethod final : public ConvMethod {
     HWY_UNROLL(16) for (int i = 0; i < kParts; ++i) chunk.Store(parts[i], band.At(row, i));
   }
 
-  // Calls body(chunk, row in the band, where each pixel of the position's square starts) for all
-  // of the channels. The axes have the sizes and the padding of the images that the squares are in.
+  // Calls body(chunk, row in the band, the offset of each pixel of the position's square) for all
+  // channels. `down` and `across` give the size and padding of the images that hold the squares.
   template <int kSide, typename Body>
   HWY_INLINE void ForSquares(Range positions, op::WindowAxis down, op::WindowAxis across,
                              int64_t channels, const Body& body) const {

@@ -1,6 +1,7 @@
 #include "math/cpu/cpu_backend.h"
 
 #include <cstring>
+#include <utility>
 
 #include "math/cpu/context.h"
 
@@ -9,8 +10,8 @@ namespace {
 
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(int threads)
-      : context_(threads),
+  CpuBackend(int threads, std::shared_ptr<cpu::PackedWeightCache> packed_weights)
+      : context_(threads, std::move(packed_weights)),
         families_(cpu::MakeBatchNormKernels(context_), cpu::MakeConvKernels(context_),
                   cpu::MakePoolKernels(context_), cpu::MakeElementwiseKernels(context_),
                   cpu::MakeLinearKernels(context_), cpu::MakeLossKernels(context_),
@@ -40,8 +41,9 @@ class CpuBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> MakeCpuBackend(int threads) {
-  return std::make_unique<CpuBackend>(threads);
+std::unique_ptr<Backend> MakeCpuBackend(int threads,
+                                        std::shared_ptr<cpu::PackedWeightCache> packed_weights) {
+  return std::make_unique<CpuBackend>(threads, std::move(packed_weights));
 }
 
 }  // namespace paddle_lite

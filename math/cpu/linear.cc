@@ -4,7 +4,10 @@
 #define HWY_TARGET_INCLUDE "math/cpu/linear.cc"
 #include <hwy/foreach_target.h>
 
+#include <utility>
+
 #include "math/cpu/blas.h"
+#include "math/cpu/packed_weight_cache.h"
 #include "math/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -14,110 +17,47 @@ namespace paddle_lite::cpu::HWY_NAMESPACE {
 
 namespace {
 
-// A part of c.
-struct Block {
-  Range rows;
-  Range cols;
-};
+#include "math/cpu/blocked_gemm-inl.h"
 
-void ApplyEpilogue(const op::Gemm& op, Block block) {
-  WithActivation(op.epilogue.activation, [&](auto activation) HWY_ATTR {
-    const op::Epilogue& epilogue = op.epilogue;
-    const float* scales = epilogue.scales.Row(0);
-    const float* bias = epilogue.bias.Row(0);
-    for (int64_t row = block.rows.begin; row < block.rows.end; ++row) {
-      float* c = op.c.Row(row);
-      float* preactivation = epilogue.preactivation.Row(row);
-      ForChunks(block.cols, [=](auto chunk) HWY_ATTR {
-        Real value = chunk.Load(c);
-        if (scales != nullptr) value = value * chunk.Load(scales);
-        if (bias != nullptr) value = value + chunk.Load(bias);
-        if (preactivation != nullptr) chunk.Store(value, preactivation);
-        chunk.Store(Activated<decltype(activation)::value>(value), c);
-      });
-    }
-  });
-}
+// A constant weight is packed only for more rows than this. Fewer are memory-bound in any layout,
+// so a model that answers one sample at a time needs no second copy of its weights.
+constexpr int64_t kMostRowsWithoutPackedWeight = 4;
 
-// A block of a matrix or, if it is `transposed`, of its transpose.
-Matrix PartOf(const Matrix& matrix, bool transposed, Range rows, Range cols) {
-  if (transposed) std::swap(rows, cols);
-  return matrix.Rows(rows.begin, rows.size()).Columns(cols.begin, cols.size());
-}
-
-// A product reads down the columns of a transposed a. Long strides would put them all in a few of
-// the cache's sets.
-Matrix CopyClose(const Matrix a, float* room) {
-  const Matrix copy(room, a.rows(), a.cols(), a.dtype(), a.device());
-  for (int64_t row = 0; row < a.rows(); ++row) {
-    if (row + 8 < a.rows()) PrefetchRow(a.Row(row + 8), a.cols());
-    ForChunks(a.cols(), [from = a.Row(row), to = copy.Row(row)](auto chunk)
-                            HWY_ATTR { chunk.Store(chunk.Load(from), to); });
-  }
-  return copy;
-}
-
-// Packs a piece of b at a time. The epilogue runs on each band of rows while that is in cache.
-void MultiplyBlock(const op::Gemm& op, Block block, Scratch& scratch) {
-  constexpr int64_t kBandRows = 48;
-  const int64_t uses = op.transpose_a ? INT64_MAX : block.rows.size();
-  const bool packs = !PackedMatrix::IsReadInPlace(op.transpose_b, uses, op.depth());
-  const int64_t passes =
-      packs ? std::max<int64_t>(1, DivideRoundingUp(op.depth(), PackedMatrix::kBestDepth)) : 1;
-  const int64_t best_cols = PackedMatrix::BestCols(op.depth());
-  const int64_t band_room = kBandRows * PackedMatrix::kBestDepth;
-  float* room =
-      packs ? scratch.Get<float>(band_room +
-                                 PackedMatrix::FloatsNeeded(
-                                     std::min(op.depth(), PackedMatrix::kBestDepth), best_cols)) +
-                  band_room
-            : nullptr;
-  for (int64_t col = block.cols.begin; col < block.cols.end; col += best_cols) {
-    const Range cols{col, std::min(block.cols.end, col + best_cols)};
-    for (int64_t pass = 0; pass < passes; ++pass) {
-      const Range depth = Share(op.depth(), pass, passes, kFloatsInLine);
-      const WriteMode mode = pass > 0 || op.c.adds() ? WriteMode::kAdd : WriteMode::kOverwrite;
-      const PackedMatrix b(PartOf(op.b, op.transpose_b, depth, cols), op.transpose_b, uses, room);
-      for (int64_t row = block.rows.begin; row < block.rows.end; row += kBandRows) {
-        const Range rows{row, std::min(block.rows.end, row + kBandRows)};
-        const Matrix a = PartOf(op.a, op.transpose_a, rows, depth);
-        b.Multiply(op.transpose_a ? CopyClose(a, room - band_room) : a,
-                   {PartOf(op.c, false, rows, cols), mode}, op.transpose_a);
-        if (pass + 1 == passes && !op.epilogue.empty()) ApplyEpilogue(op, {rows, cols});
-      }
-    }
-  }
-}
-
-// How c is cut among threads.
+// How a product is split among threads.
 struct Grid {
   int row_parts = 1;
   int col_parts = 1;
+  int64_t col_unit = kFloatsInLine;  // Each thread's first column is a multiple of this.
 };
 
-// The grid whose busiest thread has the least to do.
-Grid ChooseGrid(const op::Gemm& op, int tasks) {
+// Returns the grid whose busiest thread has the least work.
+Grid ChooseGrid(const op::Gemm& op, int tasks, int64_t col_unit) {
   // Fetching a row of a or a column of b, often from another core's cache, costs about as much as
-  // this many results. A weight's gradient (a is transposed) ignores that and so goes by rows,
-  // because the same threads will update those rows.
+  // computing this many results. A weight's gradient (a is transposed) ignores that cost and so is
+  // split by rows, because the same threads will later update those rows.
   const int64_t fetching = op.transpose_a ? 0 : 12;
   Grid best;
   int64_t least_work = INT64_MAX;
   for (int row_parts = tasks; row_parts >= 1; --row_parts) {
     const int col_parts = tasks / row_parts;
-    const int64_t work =
-        (DivideRoundingUp(op.c.rows(), row_parts) + fetching) *
-        (RoundUp(DivideRoundingUp(op.c.cols(), col_parts), kFloatsInLine) + fetching);
+    const int64_t work = (DivideRoundingUp(op.c.rows(), row_parts) + fetching) *
+                         (RoundUp(DivideRoundingUp(op.c.cols(), col_parts), col_unit) + fetching);
     if (work < least_work) {
       least_work = work;
-      best = {row_parts, col_parts};
+      best = {row_parts, col_parts, col_unit};
     }
   }
   return best;
 }
 
-// Into how many parts the sums are cut. A weight's gradient sums over the batch, each of whose rows
-// is in the cache of one thread. If there are many, it is cheaper to pass partial sums around.
+Block BlockOfTask(const op::Gemm& op, Grid grid, int task) {
+  return {Share(op.c.rows(), task / grid.col_parts, grid.row_parts),
+          Share(op.c.cols(), task % grid.col_parts, grid.col_parts, grid.col_unit)};
+}
+
+// The number of parts to split the inner dimension into (split-K). A weight's gradient sums over
+// the batch, and each row of the batch is in one thread's cache. If there are many rows, exchanging
+// partial sums is cheaper than exchanging the rows.
 int ChooseDepthParts(const op::Gemm& op, int tasks) {
   if (!op.transpose_a || op.transpose_b || !op.epilogue.empty()) return 1;
   int best = 1;
@@ -136,14 +76,46 @@ int ChooseDepthParts(const op::Gemm& op, int tasks) {
   return best;
 }
 
-// Task `task` of a product.
+// Computes one thread's block of a product, by whichever method suits its shape.
 void MultiplyShare(const op::Gemm& op, Grid grid, int task, Scratch& scratch) {
-  const Block block{Share(op.c.rows(), task / grid.col_parts, grid.row_parts),
-                    Share(op.c.cols(), task % grid.col_parts, grid.col_parts, kFloatsInLine)};
+  const Block block = BlockOfTask(op, grid, task);
   if (block.rows.size() == 0 || block.cols.size() == 0) return;
-  if (!SuitsBlas(op)) return MultiplyBlock(op, block, scratch);
-  MultiplyWithBlas(op, block.rows, block.cols);
+  if (SuitsBlas(op)) {
+    MultiplyWithBlas(op, block.rows, block.cols);
+  } else if (!op.transpose_a &&
+             PackedMatrix::IsReadInPlace(op.transpose_b, block.rows.size(), op.depth())) {
+    const WriteMode mode = op.c.adds() ? WriteMode::kAdd : WriteMode::kOverwrite;
+    PackedMatrix(op.b.Rows(block.cols.begin, block.cols.size()), true, block.rows.size(), nullptr)
+        .Multiply(op.a.Rows(block.rows.begin, block.rows.size()),
+                  {PartOf(op.c, false, block.rows, block.cols), mode});
+  } else {
+    return BlockedGemm(op, nullptr, block, scratch).Run();
+  }
   if (!op.epilogue.empty()) ApplyEpilogue(op, block);
+}
+
+// For a b that the cache covers. If it has no room, each panel is packed as it is needed, which
+// gives the same bits.
+void MultiplyByConstant(Context& context, const op::Gemm& op, int tasks) {
+  using enum PackedWeightCache::Format;
+  const auto pack = [&](float* panels) HWY_ATTR {
+    context.Split(op.c.cols(), kPanelCols, 2 * op.b.size(), [&](Range part, int) HWY_ATTR {
+      for (int64_t col = part.begin; col < part.end; col += kPanelCols) {
+        const Range cols{col, std::min(part.end, col + kPanelCols)};
+        PackPanel(PartOf(op.b, op.transpose_b, {0, op.depth()}, cols), op.transpose_b,
+                  panels + col * op.depth());
+      }
+    });
+  };
+  float* packed = context.packed_weights()->Get(
+      op.b, {.format = op.transpose_b ? kTransposedGemm : kGemm, .panel_cols = kPanelCols},
+      PackedMatrix::FloatsNeeded(op.depth(), op.c.cols()), pack);
+  const Grid grid = ChooseGrid(op, tasks, std::max(kPanelCols, kFloatsInLine));
+  context.pool().Run(grid.row_parts * grid.col_parts, [&](int task) HWY_ATTR {
+    const Block block = BlockOfTask(op, grid, task);
+    if (block.rows.size() > 0 && block.cols.size() > 0)
+      BlockedGemm(op, packed, block, context.task_scratch(task)).Run();
+  });
 }
 
 void MultiplyInParts(Context& context, const op::Gemm& op, int tasks, int parts) {
@@ -176,9 +148,12 @@ class CpuLinear final : public op::LinearKernels {
     // Sixteen multiplications take about as long as moving one float.
     const int64_t cost = op.b.size() * (1 + op.c.rows() / 16) + op.c.size();
     const int tasks = context_.pool().TasksFor(cost);
+    const PackedWeightCache* cache = context_.packed_weights();
+    if (op.c.rows() > kMostRowsWithoutPackedWeight && cache != nullptr && cache->Covers(op.b))
+      return MultiplyByConstant(context_, op, tasks);
     if (const int parts = ChooseDepthParts(op, tasks); parts > 1)
       return MultiplyInParts(context_, op, tasks, parts);
-    const Grid grid = ChooseGrid(op, tasks);
+    const Grid grid = ChooseGrid(op, tasks, kFloatsInLine);
     context_.pool().Run(grid.row_parts * grid.col_parts, [&](int task) HWY_ATTR {
       MultiplyShare(op, grid, task, context_.task_scratch(task));
     });

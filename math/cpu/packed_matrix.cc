@@ -13,11 +13,13 @@ namespace paddle_lite::cpu::HWY_NAMESPACE {
 
 namespace {
 
-// The tile that stays in registers: 24 of AVX-512's 32, or 12 of 16.
-constexpr bool kHas32Registers = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64;
-constexpr int64_t kTileRows = 6;
-constexpr int64_t kTileVectors = kHas32Registers ? 4 : 2;
-constexpr int64_t kPanelCols = kTileVectors * kLanes;
+// Small products are fastest while the packed values fit in the L2 cache with room to spare.
+constexpr int64_t kBestDepth = 256;
+
+int64_t BestCols(int64_t depth) {
+  constexpr int64_t kFloatsInCache = kHas32Registers ? 65536 : 32768;
+  return RoundUp(kFloatsInCache / std::clamp<int64_t>(depth, 64, kBestDepth), 4 * kFloatsInLine);
+}
 
 // Writes the transpose of four rows of kLanes values to kLanes rows of four.
 HWY_INLINE void TransposeStrip(const float* from, int64_t from_stride, float* to,
@@ -42,65 +44,64 @@ HWY_INLINE void TransposeStrip(const float* from, int64_t from_stride, float* to
 #endif
 }
 
-// A panel is some columns of a factor, in rows of whole vectors padded with zeros.
-void PackPanel(const Matrix b, Range cols, float* HWY_RESTRICT panel) {
-  const int64_t width = RoundUp(cols.size(), kLanes);
+void PackPlainPanel(const Matrix b, float* HWY_RESTRICT panel) {
+  const int64_t width = RoundUp(b.cols(), kLanes);
   for (int64_t k = 0; k < b.rows(); ++k) {
-    const float* from = b.Row(k) + cols.begin;
-    ForChunks(cols.size(), [=](auto chunk) HWY_ATTR {
+    ForChunks(b.cols(), [=, from = b.Row(k)](auto chunk) HWY_ATTR {
       Chunk<true>{chunk.start}.Store(chunk.Load(from), panel + k * width);
     });
   }
 }
 
-void PackTransposedPanel(const Matrix b, Range cols, float* HWY_RESTRICT panel) {
-  const int64_t width = RoundUp(cols.size(), kLanes);
+void PackTransposedPanel(const Matrix b, float* HWY_RESTRICT panel) {
+  const int64_t cols = b.rows();
+  const int64_t width = RoundUp(cols, kLanes);
   const int64_t depth = b.cols();
-  for (int64_t k = 0; k < depth && width > cols.size(); ++k) {
+  for (int64_t k = 0; k < depth && width > cols; ++k) {
     Chunk<true>{width - kLanes}.Store(0.0F, panel + k * width);
   }
-  const int64_t strip_cols = cols.size() / 4 * 4;
+  const int64_t strip_cols = cols / 4 * 4;
   const int64_t strip_depth = depth / kLanes * kLanes;
-  for (int64_t col = 0; col < strip_cols; col += 4) {
-    const float* from = b.Row(cols.begin + col);
-    for (int64_t k = 0; k < strip_depth; k += kLanes) {
-      TransposeStrip(from + k, b.stride(), panel + k * width + col, width);
-    }
+  for (int64_t k = 0; k < strip_depth; k += kLanes) {
+    for (int64_t col = 0; col < strip_cols; col += 4)
+      TransposeStrip(b.Row(col) + k, b.stride(), panel + k * width + col, width);
   }
-  for (int64_t col = 0; col < cols.size(); ++col) {
-    const float* from = b.Row(cols.begin + col);
+  for (int64_t col = 0; col < cols; ++col) {
+    const float* from = b.Row(col);
     for (int64_t k = col < strip_cols ? strip_depth : 0; k < depth; ++k) {
       panel[k * width + col] = from[k];
     }
   }
 }
 
-struct Tile {
-  const float* a;
-  int64_t a_row_step;
-  int64_t a_depth_step;
-  const float* panel;
-  int64_t panel_width;
-  int64_t depth;
-  float* c;
-  int64_t c_stride;
-  int64_t cols;
-  bool add;
-};
-
 template <int64_t kRows, int64_t kVectors>
-HWY_NOINLINE void MultiplyTile(const Tile& tile) {
+HWY_NOINLINE void MicroKernel(const Tile& tile) {
   Real sums[kRows][kVectors];
   HWY_UNROLL(8) for (auto& row : sums) { HWY_UNROLL(4) for (Real& sum : row) sum = 0.0F; }
   const float* a = tile.a;
   const float* panel = tile.panel;
-  for (int64_t k = 0; k < tile.depth; ++k, a += tile.a_depth_step, panel += tile.panel_width) {
-    Real b[kVectors];
-    HWY_UNROLL(4) for (int64_t v = 0; v < kVectors; ++v) b[v] = hn::Load(Tag(), panel + v * kLanes);
-    HWY_UNROLL(8) for (int64_t r = 0; r < kRows; ++r) {
-      const Real factor = a[r * tile.a_row_step];
+  const bool prefetches = tile.next_b != nullptr;
+  for (int64_t r = 0; prefetches && r < kRows; ++r) {
+    for (int64_t col = 0; col < kVectors * kLanes; col += kFloatsInLine)
+      __builtin_prefetch(tile.c + r * tile.c_stride + col, /*rw=*/1, /*locality=*/2);
+  }
+  for (int64_t k = 0; k < tile.depth;) {
+    int64_t end = tile.depth;
+    if (prefetches) {
+      end = std::min(end, k + BlockPrefetcher::kDepthPerFetch);
+      tile.next_b->FetchSome();
+      for (int64_t r = 0; tile.next_a != nullptr && r < kRows; ++r)
+        __builtin_prefetch(tile.next_a + r * tile.a_row_step + k, /*rw=*/0, /*locality=*/2);
+    }
+    HWY_UNROLL(1) for (; k < end; ++k, a += tile.a_depth_step, panel += tile.panel_width) {
+      Real b[kVectors];
       HWY_UNROLL(4)
-      for (int64_t v = 0; v < kVectors; ++v) sums[r][v] = MulAdd(factor, b[v], sums[r][v]);
+      for (int64_t v = 0; v < kVectors; ++v) b[v] = hn::Load(Tag(), panel + v * kLanes);
+      HWY_UNROLL(8) for (int64_t r = 0; r < kRows; ++r) {
+        const Real factor = a[r * tile.a_row_step];
+        HWY_UNROLL(4)
+        for (int64_t v = 0; v < kVectors; ++v) sums[r][v] = MulAdd(factor, b[v], sums[r][v]);
+      }
     }
   }
   const Tile out = tile;
@@ -118,7 +119,7 @@ HWY_NOINLINE void MultiplyTile(const Tile& tile) {
   }
 }
 
-// Steps down to the instance that fits a tile at the edge of c.
+// Selects the micro-kernel that fits a tile, which may be smaller at the edge of c.
 template <int64_t kRows = kTileRows, int64_t kVectors = kTileVectors>
 HWY_INLINE void MultiplyTileOfSize(int64_t rows, const Tile& tile) {
   if constexpr (kRows > 1 && kVectors == kTileVectors) {
@@ -129,13 +130,12 @@ HWY_INLINE void MultiplyTileOfSize(int64_t rows, const Tile& tile) {
       return MultiplyTileOfSize<kRows, kVectors - 1>(rows, tile);
     }
   }
-  MultiplyTile<kRows, kVectors>(tile);
+  MicroKernel<kRows, kVectors>(tile);
 }
 
 constexpr int64_t kDots = 4;
 
-// Writes the sum of each one's lanes. Together they take a third of the shuffles that each alone
-// would.
+// Writes the horizontal sums of four vectors. Doing them together takes a third of the shuffles.
 HWY_INLINE void WriteSumsOfLanes(const Real (&sums)[kDots], int64_t count, float* to, bool add) {
 #if HWY_TARGET == HWY_SCALAR
   for (int64_t i = 0; i < count; ++i) to[i] = SumOfLanes(sums[i]) + (add ? to[i] : 0);
@@ -144,7 +144,7 @@ HWY_INLINE void WriteSumsOfLanes(const Real (&sums)[kDots], int64_t count, float
     return Real(hn::InterleaveLower(Tag(), a.lanes, b.lanes)) +
            Real(hn::InterleaveUpper(Tag(), a.lanes, b.lanes));
   };
-  HWY_ALIGN float lanes[kLanes];  // Each four of them are parts of the four sums.
+  HWY_ALIGN float lanes[kLanes];  // Lane i holds a part of sum i % 4.
   hn::Store(merge(merge(sums[0], sums[2]), merge(sums[1], sums[3])).lanes, Tag(), lanes);
   const hn::FixedTag<float, kDots> four;
   auto total = hn::Load(four, lanes);
@@ -192,13 +192,14 @@ void MultiplyByDots(const Matrix a, const Matrix b, const Destination c) {
 
 }  // namespace
 
-int64_t PackedMatrix::BestCols(int64_t depth) {
-  constexpr int64_t kFloatsInCache = kHas32Registers ? 65536 : 32768;
-  return RoundUp(kFloatsInCache / std::clamp<int64_t>(depth, 64, kBestDepth), 4 * kFloatsInLine);
+void PackPanel(const Matrix& b, bool transposed, float* panel) {
+  transposed ? PackTransposedPanel(b, panel) : PackPlainPanel(b, panel);
 }
 
-PackedMatrix::PackedMatrix(const Matrix& b, bool transposed, int64_t rows, float* room)
-    : panels_(room),
+void MultiplyTile(int64_t rows, const Tile& tile) { MultiplyTileOfSize(rows, tile); }
+
+PackedMatrix::PackedMatrix(const Matrix& b, bool transposed, int64_t rows, float* memory)
+    : panels_(memory),
       depth_(transposed ? b.cols() : b.rows()),
       cols_(transposed ? b.rows() : b.cols()) {
   if (IsReadInPlace(transposed, rows, depth_)) {
@@ -206,8 +207,9 @@ PackedMatrix::PackedMatrix(const Matrix& b, bool transposed, int64_t rows, float
     return;
   }
   for (int64_t col = 0; col < cols_; col += kPanelCols) {
-    const Range cols{col, std::min(cols_, col + kPanelCols)};
-    (transposed ? PackTransposedPanel : PackPanel)(b, cols, room + col * depth_);
+    const int64_t count = std::min(kPanelCols, cols_ - col);
+    PackPanel(transposed ? b.Rows(col, count) : b.Columns(col, count), transposed,
+              memory + col * depth_);
   }
 }
 
@@ -225,7 +227,7 @@ void PackedMatrix::Multiply(const Matrix& a, const Destination& c, bool transpos
       tile.depth = std::min(kBestDepth, depth - k);
       tile.add = k > 0 || c.adds();
       for (int64_t row = 0, left = row_tiles; left > 0; --left) {
-        // Tiles of about one height, since a low one has too few sums to hide their latency.
+        // The tiles get similar heights, since a low one has too few sums to hide FMA latency.
         const int64_t rows = DivideRoundingUp(c.rows() - row, left);
         tile.a = a.Row(0) + row * tile.a_row_step + k * tile.a_depth_step;
         for (int64_t col = first_col; col < end_col; col += kPanelCols) {

@@ -65,19 +65,22 @@ HWY_INLINE Real Exp(Real x) {
   return series * power_of_two(half) * power_of_two(hn::Sub(n, half));
 }
 
-// A faster Exp for x <= 0, such as a softmax's shifted scores. Results below 2^-126 are 0.
-HWY_INLINE Real ExpWithoutOverflow(Real x) {
-  // Adding this rounds to an integer n, and leaves 2^n's biased exponent in the lowest bits.
+// 2^x, for x below 127. Results below 2^-126 are 0, and NaN stays NaN.
+HWY_INLINE Real Exp2(Real x) {
+  // Adding this rounds x to an integer n, and leaves the biased exponent of 2^n in the lowest bits.
   constexpr float kRounder = 0x1.8p23F + 127;
-  const Real rounded = MulAdd(x, 1.44269504F, kRounder);
-  const Real n = rounded - kRounder;
-  const Real r = MulAdd(n, -1.42860677e-6F, MulAdd(n, -0.693145752F, x));
-  // A minimax fit of e^r, whose relative error is below 1e-8.
-  const Real series = Polynomial(r, 1.0F, 1.0F, 0.49999994F, 0.166665211F, 0.041668389F,
-                                 0.008368738F, 0.00138145289F);
+  const Real rounded = x + kRounder;
+  const Real fraction = x - (rounded - kRounder);
+  // A minimax fit of 2^fraction, whose relative error is below 1e-7.
+  const Real series = Polynomial(fraction, 1.0F, 0.693147004F, 0.240222424F, 0.0555073358F,
+                                 0.00967151765F, 0.00132647424F);
   const auto bits = hn::BitCast(hn::RebindToSigned<Tag>(), rounded.lanes);
-  return Select(x < -87.3F, 0.0F, series * hn::BitCast(Tag(), hn::ShiftLeft<23>(bits)));
+  return Select(x < -126.0F, 0.0F, series * hn::BitCast(Tag(), hn::ShiftLeft<23>(bits)));
 }
+
+// A faster Exp for arguments up to about 0, such as a softmax's shifted scores. Its absolute error
+// is below 2e-7.
+HWY_INLINE Real ExpOfNonPositive(Real x) { return Exp2(x * 1.44269504F); }
 
 HWY_INLINE Real Tanh(Real x) {
   // Near 0 the closed form loses digits to cancellation, so the Taylor series is used there.
@@ -85,11 +88,12 @@ HWY_INLINE Real Tanh(Real x) {
   return Select(Abs(x) < 0.25F, series, 1.0F - 2.0F / (Exp(2.0F * x) + 1.0F));
 }
 
-// Formula 7.1.26 of Abramowitz and Stegun, whose error is below 1.5e-7.
+// The polynomial is a minimax fit of log2(erfc(x)), weighted for the absolute error of erfc, which
+// is below 2e-7. It keeps falling beyond the range that was fitted, so large arguments give 0.
 HWY_INLINE Real Erfc(Real x) {
-  const Real t = 1.0F / MulAdd(Abs(x), 0.3275911F, 1.0F);
+  const Real size = Abs(x);
   const Real tail =
-      t * Polynomial(t, 0.254829592F, -0.284496736F, 1.421413741F, -1.453152027F, 1.061405429F) *
-      ExpWithoutOverflow(-x * x);
+      Exp2(size * Polynomial(size, -1.6279099F, -0.918396533F, -0.148580283F, 0.0284786969F,
+                             -0.00104033935F, -0.00132238492F, 0.000392718241F, -3.87989166e-05F));
   return Select(x < 0.0F, 2.0F - tail, tail);
 }

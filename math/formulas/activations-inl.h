@@ -4,7 +4,9 @@ PADDLE_LITE_FORMULA Real Sigmoid(Real x) { return 1.0F / (1.0F + Exp(-x)); }
 
 PADDLE_LITE_FORMULA Real NormalCdf(Real x) { return 0.5F * Erfc(x * -0.70710678F); }
 
-PADDLE_LITE_FORMULA Real NormalDensity(Real x) { return 0.39894228F * Exp(-0.5F * x * x); }
+PADDLE_LITE_FORMULA Real NormalDensity(Real x) {
+  return 0.39894228F * ExpOfNonPositive(-0.5F * x * x);
+}
 
 template <Activation kActivation>
 PADDLE_LITE_FORMULA Real Activated(Real x) {

@@ -150,6 +150,8 @@ Timing Time(const Config& config, const TimeOptions& options, const RunOptions& 
             "timed; try a lower learning_rate");
     return timing;
   }
+  // A served model packs its weights once, so the timed one does too.
+  if (!run.use_gpu) state.backend = MakeBackend(run, state.PackedWeights());
   if (options.mode == TimeOptions::Mode::kGenerate) {
     Decoder decoder(state.network());
     const SamplingOptions sampling = decoder.configured_sampling();

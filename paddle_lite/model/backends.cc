@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include <utility>
+
 #include "cuda/cuda_backend.h"
 #include "math/check.h"
 #include "math/cpu/cpu_backend.h"
@@ -42,8 +44,10 @@ void RequireSharedLibrary(std::string_view to_do) {
 
 int ThreadCount(const RunOptions& run) { return run.threads == 0 ? UsableCpuCount() : run.threads; }
 
-std::unique_ptr<Backend> MakeBackend(const RunOptions& run) {
-  return run.use_gpu ? MakeCudaBackend(run.gpu) : MakeCpuBackend(ThreadCount(run));
+std::unique_ptr<Backend> MakeBackend(const RunOptions& run,
+                                     std::shared_ptr<cpu::PackedWeightCache> packed_weights) {
+  return run.use_gpu ? MakeCudaBackend(run.gpu)
+                     : MakeCpuBackend(ThreadCount(run), std::move(packed_weights));
 }
 
 }  // namespace paddle_lite

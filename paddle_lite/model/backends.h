@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "math/backend.h"
+#include "math/cpu/cpu_backend.h"
 #include "paddle_lite/paddle_lite.h"
 
 namespace paddle_lite {
@@ -20,6 +21,7 @@ inline RunOptions WithThreads(RunOptions run, int threads) {
 void RequireSharedLibrary(std::string_view to_do);
 
 // Makes the CPU or the CUDA back end. No other code chooses a device.
-std::unique_ptr<Backend> MakeBackend(const RunOptions& run);
+std::unique_ptr<Backend> MakeBackend(
+    const RunOptions& run, std::shared_ptr<cpu::PackedWeightCache> packed_weights = nullptr);
 
 }  // namespace paddle_lite

@@ -1,5 +1,9 @@
 #include "paddle_lite/model/model_state.h"
 
+#include <vector>
+
+#include "math/cpu/packed_weight_cache.h"
+
 namespace paddle_lite {
 
 std::span<const std::string> ModelState::NamesOf(const Encoder& encoder, int64_t count) const {
@@ -11,11 +15,22 @@ std::span<const std::string> ModelState::NamesOf(const Encoder& encoder, int64_t
   return names;
 }
 
+std::shared_ptr<cpu::PackedWeightCache> ModelState::PackedWeights() const {
+  std::call_once(packed_weights_made_, [this] {
+    std::vector<Matrix> matrices;
+    matrices.reserve(graph.parameters().size());
+    for (size_t i = 0; i < graph.parameters().size(); ++i) matrices.push_back(weights[i]);
+    packed_weights_ = std::make_shared<cpu::PackedWeightCache>(matrices);
+  });
+  return packed_weights_;
+}
+
 ExecutionContext::ExecutionContext(Model model, std::optional<int> threads,
                                    std::optional<uint64_t> seed)
     : model_(std::move(model)) {
   const RunOptions& run = model_.state().options;
-  backend_ = MakeBackend(WithThreads(run, threads.value_or(run.threads)));
+  backend_ =
+      MakeBackend(WithThreads(run, threads.value_or(run.threads)), model_.state().PackedWeights());
   seed_ = seed.value_or(run.seed);
 }
 

@@ -45,6 +45,10 @@ struct ModelState {
   // them.
   std::span<const std::string> NamesOf(const Encoder& encoder, int64_t count) const;
 
+  // The packed weights that all of this model's CPU back ends share. The weights must not change
+  // after the first call.
+  std::shared_ptr<cpu::PackedWeightCache> PackedWeights() const;
+
   Graph graph;
   std::unique_ptr<Backend> backend;
   Weights weights;
@@ -55,6 +59,8 @@ struct ModelState {
  private:
   mutable std::mutex names_mutex_;
   mutable std::map<const Encoder*, std::vector<std::string>> names_;
+  mutable std::once_flag packed_weights_made_;
+  mutable std::shared_ptr<cpu::PackedWeightCache> packed_weights_;
 };
 
 // What one thread needs to run a shared model: a back end of its own, with its thread pool or CUDA

@@ -83,5 +83,17 @@ TEST_P(BackendTest, ReluPassesNoGradientAtZero) {
   EXPECT_THAT(Read(dy), AreNear({0, 5}));
 }
 
+TEST_P(BackendTest, GeluIsAccurateOverItsWholeRange) {
+  std::vector<float> x = {-3e38F, -1e20F, -1e5F, -40, 40, 1e5F, 1e20F, 3e38F};
+  for (int i = -1000; i <= 1000; ++i) x.push_back(static_cast<float>(i) / 97);
+  const Matrix y = Blank(1, std::ssize(x));
+  Run(op::Activate{Activation::kGelu, Make(1, y.cols(), x), y});
+  const std::vector<float> got = Read(y);
+  for (size_t i = 0; i < x.size(); ++i) {
+    const double exact = x[i] * std::erfc(-x[i] / std::sqrt(2.0)) / 2;
+    EXPECT_NEAR(got[i], exact, 2e-7 * (1 + std::abs(exact))) << x[i];
+  }
+}
+
 }  // namespace
 }  // namespace paddle_lite

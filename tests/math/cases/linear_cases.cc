@@ -46,6 +46,11 @@ TEST_P(BackendTest, GemmOfLongSums) {
   }
 }
 
+// On the CPU, the rows of a take more than one cache block.
+TEST_P(BackendTest, GemmOfManyRows) {
+  Compare(355, 5, [](Trial& t) { MultiplyEachWay(t, 384); });
+}
+
 TEST_P(BackendTest, GemmWithEpilogue) {
   const auto with_depth = [](int64_t depth) {
     return [depth](Trial& t) {

@@ -105,10 +105,16 @@ TEST_F(GuestTest, OpenBlasIsSetToOneThreadUnlessItIsTurnedOff) {
   const auto get = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "openblas_get_num_threads"));
   set(2);
   if (get() != 2) GTEST_SKIP() << "this OpenBLAS has no threads";
-  Predictor predictor(WideProduct());
+  Trainer trainer(Config::Parse(R"(optimizer { type: "sgd" } batch_size: 768 model {
+      layer { name: "x" type: "data" data { shape: 768 } }
+      layer { name: "target" type: "data" data { shape: 768 } }
+      layer { name: "y" type: "fc" input: "x" bias: false }
+      layer { name: "loss" type: "square_error" input: ["y", "target"] } })"));
+  const std::vector<float> zeros(768 * 768, 0);
+  const std::vector<float> twos(768 * 768, 2);
   for (const bool use : {false, true}) {
     UseOpenBlas(use);
-    EXPECT_EQ(predictor.Predict(std::vector<float>(768 * 768, 1)).floats.back(), 768);
+    EXPECT_NEAR(trainer.Step({{"x", zeros}, {"target", twos}}), 4, 1e-5);
     EXPECT_EQ(get(), use ? 1 : 2);
   }
 }

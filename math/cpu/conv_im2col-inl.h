@@ -1,12 +1,15 @@
-// The methods whose positions are the output's pixels. Included by conv.cc.
+// The im2col and depthwise methods, whose positions are single output pixels. Included by conv.cc.
 
-// For any convolution. A part is a group, and its inputs are the pixels under the kernel.
-class PatchMethod : public ConvMethod {
+// im2col, which handles any convolution. A part is a group, and its inputs are the patch of pixels
+// under the kernel.
+class Im2colMethod : public ConvMethod {
  public:
-  explicit PatchMethod(const op::ConvShape& shape)
+  explicit Im2colMethod(const op::ConvShape& shape)
       : ConvMethod(shape, {shape.window.down.outputs(), shape.window.across.outputs(), shape.groups,
                            shape.fan_in(), shape.group_outputs()}),
         group_inputs_(shape.group_inputs()) {}
+
+  PackedWeightCache::Format format() const override { return PackedWeightCache::Format::kIm2col; }
 
   void PackFilter(FilterId id, const float* taps, float scale, const Filters& to) const override {
     for (int64_t tap = 0; tap < shape().window.taps(); ++tap)
@@ -21,7 +24,8 @@ class PatchMethod : public ConvMethod {
     constexpr int64_t kQuad = 4;
     const float* end = x.Row(x.rows());
     ForRuns(x, positions, inputs, [end](const float* pixels, float* patch, int64_t count) HWY_ATTR {
-      // The few channels of a photo go quicker with what lies after them than under a mask.
+      // For the few channels of an RGB image, copying a little too much is faster than a masked
+      // load.
       if (pixels != nullptr && count < kLanes && end - pixels >= count + kQuad) {
         for (int64_t at = 0; at < count; at += kQuad)
           hwy::CopyBytes<kQuad * sizeof(float)>(pixels + at, patch + at);
@@ -48,7 +52,7 @@ class PatchMethod : public ConvMethod {
                    HWY_ATTR { finisher.Store(chunk, Widened(chunk).Load(sums), at, channel); });
   }
 
-  void Spread(SumGradients dy, Range positions, const BandRows& doutputs,
+  void Spread(OutputGradient dy, Range positions, const BandRows& doutputs,
               float* dbias) const override {
     ForOutputs(doutputs, positions, [=](auto chunk, float* dsums, int64_t at, int64_t) HWY_ATTR {
       Widened(chunk).Store(dy.Load(chunk, at), dsums);
@@ -65,8 +69,8 @@ class PatchMethod : public ConvMethod {
     return filters.At(id.group, tap * group_inputs_ + id.input, id.output);
   }
 
-  // Calls body(pixels, patch, count) for each run of values that lie side by side in both, in the
-  // order of the band. The pixels are null in the padding.
+  // Calls body(pixels, patch, count) for each run of values that is contiguous in both the image
+  // and the patch, in the band's order. `pixels` is null in the padding.
   template <typename Body>
   HWY_INLINE void ForRuns(const Matrix images, Range positions, const BandRows band,
                           const Body& body) const {
@@ -101,7 +105,7 @@ class PatchMethod : public ConvMethod {
     });
   }
 
-  // Calls body(chunk, the part in the band, where it starts in y, its first channel).
+  // Calls body(chunk, the part's outputs in the band, their offset in y, their first channel).
   template <typename Body>
   HWY_INLINE void ForOutputs(const BandRows band, Range positions, const Body& body) const {
     const int64_t parts = sizes().parts;
@@ -118,23 +122,27 @@ class PatchMethod : public ConvMethod {
   int64_t group_inputs_;
 };
 
-// For groups of one channel, whose products would fill one lane each. The patches are those of a
-// convolution without groups, and are multiplied element by element.
-class DepthwiseMethod final : public PatchMethod {
+// For groups of one channel, whose matrix products would use one SIMD lane each. It gathers the
+// same patches as an ungrouped convolution, and multiplies them element-wise.
+class DepthwiseMethod final : public Im2colMethod {
  public:
   static bool Suits(const op::ConvShape& shape) {
     return shape.groups == shape.in_channels && shape.groups == shape.out_channels;
   }
 
   explicit DepthwiseMethod(const op::ConvShape& shape)
-      : PatchMethod({shape.window, shape.in_channels, shape.out_channels}) {}
+      : Im2colMethod({shape.window, shape.in_channels, shape.out_channels}) {}
 
-  // One row, like a patch.
+  PackedWeightCache::Format format() const override {
+    return PackedWeightCache::Format::kDepthwise;
+  }
+
+  // The filters are a single row, laid out like a patch.
   Filters LayFilters(bool /*backward*/) const override {
     return {.input_step = 1, .size = RoundUp(sizes().depth, kFloatsInLine)};
   }
 
-  void Multiply(const Filters& filters, Band& band) const override {
+  void Multiply(const Filters& filters, Band& band, Range /*parts*/) const override {
     const Sizes size = sizes();
     for (int64_t row = 0; row < band.size(); ++row) {
       band.prefetcher.FetchSome();
@@ -171,7 +179,7 @@ class DepthwiseMethod final : public PatchMethod {
   }
 
  private:
-  // The filters are few, so the patches may as well stay in the first-level cache.
+  // The filters are small, so bands are kept small enough for the L1 cache.
   int64_t band_positions() const override { return 8; }
 
   float* Packed(FilterId id, int64_t tap, const Filters& filters) const override {
