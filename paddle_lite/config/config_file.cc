@@ -1,7 +1,5 @@
 #include "paddle_lite/config/config_file.h"
 
-#include <google/protobuf/io/tokenizer.h>
-
 #include <algorithm>
 #include <optional>
 
@@ -11,14 +9,15 @@
 #include "paddle_lite/config/parse_errors.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/config/protobuf_text.h"
 
 namespace paddle_lite {
 namespace {
 
 namespace pb = google::protobuf;
 
-struct FirstParseError : pb::io::ErrorCollector {
-  void AddError(int line, pb::io::ColumnNumber column, const std::string& text) override {
+struct FirstParseError : ParseErrorSink {
+  void OnError(int line, int column, std::string_view text) override {
     if (message) return;
     location = {line, column};
     message = text;
