@@ -2,8 +2,8 @@
 # out of programs that embed the library. tools/packages.txt names the Debian packages.
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-# Since release 22, protobuf needs Abseil, which only its own package file knows. Debian has no such
-# file, so there CMake's FindProtobuf answers.
+# Since release 22, protobuf needs Abseil, and only its own CMake package says so. Debian 12 does
+# not ship that package, so there we use CMake's FindProtobuf.
 find_package(Protobuf CONFIG QUIET)
 if(NOT Protobuf_FOUND)
   find_package(Protobuf MODULE REQUIRED)

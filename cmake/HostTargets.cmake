@@ -1,7 +1,7 @@
-# What a host links, be this project installed or a part of its build:
+# The targets that another program links, whether this project is installed or part of its build:
 #   paddle_lite::shared, paddle_lite::static
 #   paddle_lite::paddle_lite  the shared one, unless BUILD_SHARED_LIBS is set to OFF
-#   paddle_lite::layers       beside one of those, for code that defines a layer
+#   paddle_lite::layers       linked in addition to one of those, by code that defines a layer
 include(GNUInstallDirs)
 include(${CMAKE_CURRENT_LIST_DIR}/LayerOptions.cmake)
 
@@ -17,8 +17,8 @@ add_custom_command(
   COMMENT "Gathering the public headers" VERBATIM)
 add_custom_target(paddle_lite_headers DEPENDS ${staged_headers}/paddle_lite/paddle_lite.h)
 
-# The archive holds the shared library's objects, joined into one. Otherwise a linker would drop
-# each layer that only its own registration refers to.
+# The archive holds the shared library's objects, joined into one object. Otherwise the linker would
+# drop the built-in layers, because nothing refers to them but their own static registration.
 set(objects $<TARGET_OBJECTS:paddle_lite> $<TARGET_OBJECTS:paddle_lite_layers>
   $<TARGET_OBJECTS:paddle_lite_math> $<TARGET_OBJECTS:paddle_lite_proto>)
 add_custom_command(
@@ -29,11 +29,17 @@ add_custom_command(
 add_library(paddle_lite_static STATIC ${PROJECT_BINARY_DIR}/paddle_lite.o)
 set_target_properties(paddle_lite_static PROPERTIES OUTPUT_NAME paddle_lite LINKER_LANGUAGE CXX
   ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-# By their plain names, so that a host needs no find_package of its own for them.
-set(static_dependencies
-  csv exif fmt hwy jpeg openblas pcre2-8 protobuf spng utf8proc xxhash z dl pthread stdc++ m)
-list(TRANSFORM static_dependencies PREPEND -l)
-target_link_libraries(paddle_lite_static INTERFACE ${static_dependencies})
+
+# These are the libraries that this build used, so a program needs no find_package for them.
+# pkg-config adds what they need in turn, such as Abseil for protobuf.
+pkg_check_modules(LAYER_DEPENDENCIES REQUIRED QUIET fmt protobuf)
+pkg_check_modules(HWY REQUIRED QUIET libhwy)
+set(static_dependencies ${LAYER_DEPENDENCIES_LINK_LIBRARIES} ${HWY_LINK_LIBRARIES})
+set(static_flags ${LAYER_DEPENDENCIES_LDFLAGS} ${HWY_LDFLAGS})
+set(plain_dependencies csv exif jpeg openblas pcre2-8 spng utf8proc xxhash z dl pthread stdc++ m)
+list(TRANSFORM plain_dependencies PREPEND -l)
+list(APPEND static_flags ${plain_dependencies})
+target_link_libraries(paddle_lite_static INTERFACE ${static_dependencies} ${plain_dependencies})
 
 add_library(paddle_lite_shared INTERFACE)
 target_link_libraries(paddle_lite_shared INTERFACE paddle_lite)
@@ -52,15 +58,20 @@ else()
   target_link_libraries(paddle_lite_default INTERFACE paddle_lite_shared)
 endif()
 
-# protoc writes `#include "proto/layer_config.pb.h"` into a layer's options. The folder that has it
-# is searched last of all, so it hides nothing.
+# protoc writes `#include "proto/layer_config.pb.h"` into the code for a layer's options. The folder
+# with that header is searched last, so that it cannot hide a proto/ folder of the program's own.
 add_library(paddle_lite_layer_authors INTERFACE)
 set(own_headers
   "$<BUILD_INTERFACE:${staged_headers}>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_INCLUDEDIR}>/paddle_lite")
 target_compile_options(paddle_lite_layer_authors INTERFACE -idirafter${own_headers})
-# Operations are structs, and a caller names only the fields that it needs.
+# Matrix operations are structs, and a caller initialises only the fields that it needs.
 target_compile_options(paddle_lite_layer_authors INTERFACE -Wno-missing-field-initializers)
-target_link_libraries(paddle_lite_layer_authors INTERFACE -lfmt -lprotobuf)
+# A layer must be compiled with the same fmt, protobuf and protoc as the library.
+target_include_directories(paddle_lite_layer_authors SYSTEM
+  INTERFACE ${LAYER_DEPENDENCIES_INCLUDE_DIRS})
+target_link_libraries(paddle_lite_layer_authors INTERFACE ${LAYER_DEPENDENCIES_LINK_LIBRARIES})
+set_target_properties(paddle_lite_layer_authors PROPERTIES
+  PROTOBUF_PREFIX "${LAYER_DEPENDENCIES_protobuf_PREFIX}" EXPORT_PROPERTIES PROTOBUF_PREFIX)
 set_target_properties(paddle_lite_layer_authors PROPERTIES SCHEMA_DIR ${PROJECT_SOURCE_DIR})
 
 set(host_targets paddle_lite_shared paddle_lite_static paddle_lite_default paddle_lite_layer_authors)

@@ -1,8 +1,9 @@
 # paddle_lite_layer_options(TARGET FILE.proto)
 #
-# Compiles a layer's own options into TARGET, which can then include "FILE.pb.h".
+# Compiles the schema of a custom layer's options into TARGET, which can then include "FILE.pb.h".
 function(paddle_lite_layer_options target schema)
-  find_program(PADDLE_LITE_PROTOC protoc REQUIRED)
+  get_target_property(protobuf_prefix paddle_lite::layers PROTOBUF_PREFIX)
+  find_program(PADDLE_LITE_PROTOC protoc HINTS ${protobuf_prefix}/bin REQUIRED)
   get_target_property(imports paddle_lite::layers SCHEMA_DIR)
   cmake_path(ABSOLUTE_PATH schema NORMALIZE)
   cmake_path(GET schema PARENT_PATH folder)

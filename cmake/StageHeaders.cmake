@@ -1,6 +1,6 @@
-# Run with -P: copies the headers that hosts need, and all that those include, from SOURCE_DIR and
-# BINARY_DIR to OUTPUT_DIR/paddle_lite. Each include gets that folder in front, so that it cannot
-# meet a math/ or a proto/ of the host's.
+# Run with -P: copies the public headers, and all that they include, from SOURCE_DIR and BINARY_DIR
+# to OUTPUT_DIR/paddle_lite. Each #include gets the prefix paddle_lite/, so that it cannot clash
+# with a math/ or proto/ folder in the program that uses the library.
 cmake_minimum_required(VERSION 3.22)
 
 file(GLOB schemas ${SOURCE_DIR}/proto/*.proto)

@@ -1,5 +1,5 @@
 paddle_lite_find_sources(sources)
-# Hosts link it through cmake/HostTargets.cmake.
+# Other programs link it through cmake/HostTargets.cmake.
 add_library(paddle_lite SHARED ${sources})
 target_compile_features(paddle_lite PUBLIC cxx_std_20)
 target_link_libraries(paddle_lite
@@ -7,10 +7,11 @@ target_link_libraries(paddle_lite
     nlohmann_json::nlohmann_json ${CSV_LIBRARY} PkgConfig::IMAGES PkgConfig::PCRE2 PkgConfig::UTF8PROC PkgConfig::XXHASH ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # Calls within the library go straight to their target, and not through the symbol table.
 target_link_options(paddle_lite PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
-# Until version 1, each minor version may break the binary interface.
+# Source code keeps compiling with later releases, but the public structs may gain fields. So the
+# soname changes with each minor version, and a program must be recompiled to use a new one.
 set_target_properties(paddle_lite PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 # The CUDA and MPI modules lie beside the library.
 set_target_properties(paddle_lite PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
-# Parsing the headers is most of the cost of a file, to the compiler and to the linter.
+# The compiler and clang-tidy spend most of their time on headers, so large unity batches are faster.
 set_target_properties(paddle_lite PROPERTIES UNITY_BUILD_BATCH_SIZE 28)

@@ -15,6 +15,6 @@ add_custom_command(
 
 add_library(paddle_lite_proto OBJECT ${sources})
 target_link_libraries(paddle_lite_proto PUBLIC protobuf::libprotobuf PRIVATE paddle_lite_options)
-# Generated code is not ours to keep free of warnings, and a config is parsed once.
-target_compile_options(paddle_lite_proto PRIVATE -w -O1)
+# We cannot fix warnings in generated code. It need not be fast, as a config is parsed only once.
+target_compile_options(paddle_lite_proto PRIVATE -w $<$<NOT:$<CONFIG:Quick>>:-O1>)
 set_target_properties(paddle_lite_proto PROPERTIES UNITY_BUILD OFF)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the library with AddressSanitizer, UBSan and libFuzzer, into build/sanitize.
-#   tools/sanitize.sh               runs tests on it, and each fuzz target for a moment
+#   tools/sanitize.sh               runs tests on it, and each fuzz target on 500 inputs
 #   tools/sanitize.sh fuzz SECONDS  runs all the fuzz targets at once, for that long
 set -euo pipefail
 # shellcheck source=tools/setup.sh
@@ -20,10 +20,10 @@ CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_BUILD_
   -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON -DPADDLE_LITE_MPI=OFF --no-warn-unused-cli
 cmake --build "$folder" --parallel "$(nproc)" --target paddle_lite_fuzzer paddle_trainer
 export UBSAN_OPTIONS=print_stacktrace=1 OPENBLAS_NUM_THREADS=1
-# No refusal of ours exits with this, so no test can take a finding for one.
+# The trainer's own errors exit with 1, so no test can mistake a sanitizer report for one of them.
 export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
 
-# fuzz TARGET LIBFUZZER_FLAG...: a finding is left in build/sanitize/fuzz, beside the log.
+# fuzz TARGET LIBFUZZER_FLAG...: an input that fails is saved in build/sanitize/fuzz, beside the log.
 fuzz() {
   local log=$folder/fuzz/$1.log
   mkdir -p "$folder/fuzz/$1"
@@ -60,7 +60,7 @@ build tools_test
 build layers_test
 LD_PRELOAD=$runtime LD_LIBRARY_PATH=$folder/lib build/bin/layers_test --gtest_brief=1 &
 layer_tests=$!
-# Left out are those that train for long, that measure memory, or that need MPI.
+# The filter skips the tests that train for long, measure memory or need MPI.
 PADDLE_LITE_BIN_DIR=$folder/bin build/bin/tools_test --gtest_brief=1 \
   --gtest_filter='-*Fashion*:*Killed*:*OverflowTheBuffer*:*TensorBoardReads*:LimitsTest.*:Ranks*'
 wait $layer_tests

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the scripts share. Sourcing it moves to the project's root.
+# Functions that the scripts share. Sourcing this file changes to the project's root folder.
 
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit
 
@@ -20,7 +20,7 @@ install_packages() {
 
   echo "Installing ${missing[*]}" >&2
   ((EUID == 0)) || as_root=(sudo)
-  # One repository that cannot be reached fails the update, though the others may have all we need.
+  # The update fails if any repository is unreachable, even when the others have all that we need.
   "${as_root[@]}" apt-get update -qq || true
   if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --no-install-recommends "${missing[@]}"; then
@@ -30,9 +30,11 @@ install_packages() {
   fi
 }
 
-# build TARGET [CMAKE_OPTION...]
+# build "TARGET..." [CMAKE_OPTION...]
 build() {
-  # As a variable, the generator yields to that of a build folder that is already there.
+  local targets
+  read -ra targets <<<"$1"
+  # Unlike -G, the variable is ignored if the build folder already has another generator.
   CMAKE_GENERATOR=Ninja cmake -S . -B build -DCMAKE_UNITY_BUILD=ON --log-level=WARNING "${@:2}"
-  cmake --build build --parallel "$(nproc)" --target "$1"
+  cmake --build build --parallel "$(nproc)" --target "${targets[@]}"
 }

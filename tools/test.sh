@@ -7,8 +7,8 @@ source "$(dirname "$(readlink -f "$0")")/setup.sh"
 install_packages tools/packages.txt
 build all "$@"
 
-# CTest ends by listing each skipped test, such as those of a device that is not there, which would
-# push its summary off the screen. So they are counted instead.
+# CTest ends by listing each skipped test, such as all the GPU tests on a machine without one. That
+# would push its summary off the screen, so awk prints a count instead.
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error |
   awk '/^ +Start +[0-9]+:/ { next }
        /^\t *[0-9]+ - .*\(Skipped\)$/ { skipped++; next }

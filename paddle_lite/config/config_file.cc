@@ -7,9 +7,9 @@
 #include "math/portable.h"
 #include "paddle_lite/config/config_limits.h"
 #include "paddle_lite/config/parse_errors.h"
+#include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/config/protobuf_text.h"
 
 namespace paddle_lite {
 namespace {

@@ -1,13 +1,13 @@
 # The tests of the CUDA back end are compiled once and linked twice: cuda_emulated_test runs them on
-# the CPU, and gpu_test on a card.
+# the CPU, and gpu_test on a GPU.
 file(GLOB test_sources CONFIGURE_DEPENDS *.cc)
 add_library(gpu_cases OBJECT ${test_sources})
 target_link_libraries(gpu_cases PRIVATE paddle_lite_options test_support)
 target_compile_options(gpu_cases PRIVATE -O0)
 set(test_libraries gpu_cases backend_cases layer_cases GTest::gtest_main)
 
-# The shipped sources, compiled as C++ against the emulation's headers. It has the name of the real
-# module, so a program that links it finds it already open when it asks for a GPU.
+# This is cuda/ compiled as plain C++ against the emulation's headers. It has the file name of the
+# real module, so in a program that links it, the library's dlopen finds it already loaded.
 file(GLOB_RECURSE shipped_sources CONFIGURE_DEPENDS
   ${PROJECT_SOURCE_DIR}/cuda/*.cc ${PROJECT_SOURCE_DIR}/cuda/*.cu)
 file(GLOB emulation_sources CONFIGURE_DEPENDS emulation/*.cc)
@@ -17,7 +17,7 @@ set_target_properties(emulated_cuda PROPERTIES
   OUTPUT_NAME paddle_lite_cuda LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(emulated_cuda SYSTEM PRIVATE emulation/include)
 target_link_libraries(emulated_cuda PRIVATE paddle_lite_options paddle_lite)
-# A card faults on a misaligned vector access, which a CPU may let pass.
+# A GPU faults on a misaligned vector access that a CPU may allow, so the sanitizer checks alignment.
 set(sanitizers -fsanitize=address,alignment -fno-sanitize-recover=all)
 target_compile_options(emulated_cuda PRIVATE -O1 -g1 -fno-strict-aliasing ${sanitizers})
 target_link_options(emulated_cuda PUBLIC ${sanitizers})
@@ -29,7 +29,7 @@ add_executable(cuda_emulated_test ${emulated_test_sources})
 target_include_directories(cuda_emulated_test SYSTEM PRIVATE emulation/include)
 target_compile_options(cuda_emulated_test PRIVATE -O0)
 target_link_libraries(cuda_emulated_test PRIVATE paddle_lite_options emulated_cuda ${test_libraries})
-# The real module's folder is searched too, and must come second.
+# This folder must come before the real module's folder in the search path.
 set_target_properties(cuda_emulated_test PROPERTIES BUILD_RPATH ${CMAKE_CURRENT_BINARY_DIR})
 set_target_properties(gpu_cases emulated_cuda cuda_emulated_test PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 gtest_discover_tests(cuda_emulated_test

@@ -1,4 +1,4 @@
-# A project outside this one, which check.sh builds: the examples, and two hosts that test.
+# A separate project, which check.sh builds: the embedding examples, and two test programs.
 cmake_minimum_required(VERSION 3.24)
 project(embed_tests C CXX)
 
@@ -7,7 +7,7 @@ add_subdirectory(${EXAMPLES} examples)
 find_package(paddle_lite 0.1 REQUIRED)
 
 if(PADDLE_LITE_GIT)
-  # Only to save time: each batch parses the same headers again.
+  # Larger unity batches save time, because each batch parses the same headers.
   set_target_properties(paddle_lite PROPERTIES UNITY_BUILD_BATCH_SIZE 55)
   target_compile_options(paddle_lite_proto PRIVATE -O0)
 
@@ -16,16 +16,16 @@ if(PADDLE_LITE_GIT)
   target_link_libraries(threads_test PRIVATE paddle_lite::paddle_lite GTest::gtest_main)
 else()
   find_package(gflags REQUIRED)
-  find_package(PkgConfig REQUIRED)
+  find_package(glog REQUIRED)
+  set(CMAKE_FIND_PACKAGE_PREFER_CONFIG ON)  # Only protobuf's own package knows about Abseil.
   find_package(Protobuf REQUIRED)
-  pkg_check_modules(GLOG REQUIRED IMPORTED_TARGET libglog)
   foreach(kind shared static)
     add_executable(busy_host_${kind} busy_host.cc)
     target_link_libraries(busy_host_${kind}
-      PRIVATE paddle_lite::${kind} gflags PkgConfig::GLOG protobuf::libprotobuf)
+      PRIVATE paddle_lite::${kind} gflags glog::glog protobuf::libprotobuf)
   endforeach()
 
-  # For clang-tidy, which would otherwise spend most of its time on the same headers in each.
+  # clang-tidy reads all the programs as one file, so that it parses their headers only once.
   file(GLOB_RECURSE hosts busy_host.cc ${EXAMPLES}/*.cc)
   set(all_hosts "")
   foreach(host IN LISTS hosts)
@@ -34,6 +34,6 @@ else()
   endforeach()
   file(WRITE ${PROJECT_BINARY_DIR}/all_hosts.cc "${all_hosts}")
   add_library(all_hosts OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/all_hosts.cc)
-  target_link_libraries(all_hosts PRIVATE soft_cap_layer PkgConfig::GLOG)
-  target_compile_options(all_hosts PRIVATE -Wno-return-type)  # Only main may leave it out.
+  target_link_libraries(all_hosts PRIVATE soft_cap_layer glog::glog)
+  target_compile_options(all_hosts PRIVATE -Wno-return-type)  # Each renamed main may lack a return.
 endif()
