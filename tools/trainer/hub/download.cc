@@ -1,0 +1,132 @@
+#include "tools/trainer/hub/download.h"
+
+#include <fmt/ranges.h>
+#include <openssl/evp.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <fstream>
+#include <iostream>
+#include <memory>
+#include <vector>
+
+#include "math/check.h"
+#include "tools/trainer/hub/progress_bar.h"
+
+namespace paddle_lite::trainer::hub {
+namespace {
+
+struct CloseFile {
+  void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
+
+void RequireWritten(bool succeeded, const std::filesystem::path& path) {
+  if (!succeeded) Fail("cannot write {}: {}", path.string(), std::strerror(errno));
+}
+
+OpenFile OpenToAppend(const std::filesystem::path& path) {
+  std::filesystem::create_directories(path.parent_path());
+  OpenFile file(std::fopen(path.c_str(), "ae"));
+  RequireWritten(file != nullptr, path);
+  std::setvbuf(file.get(), nullptr, _IONBF, 0);  // So that the file's size is what has arrived.
+  return file;
+}
+
+// Closing the result releases the lock. On a file system without locks we go on without one, as the
+// checksum still keeps a damaged file out of the cache.
+OpenFile AcquireLock(const std::filesystem::path& path, const std::string& file) {
+  for (;;) {
+    OpenFile lock = OpenToAppend(path);
+    if (flock(fileno(lock.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      std::cerr << fmt::format("Waiting for another process that is downloading {}\n", file);
+      RequireWritten(flock(fileno(lock.get()), LOCK_EX) == 0, path);
+    }
+    // Python's filelock may delete the file as it unlocks, and a lock on that excludes nobody.
+    struct stat status{};
+    if (fstat(fileno(lock.get()), &status) != 0 || status.st_nlink > 0) return lock;
+  }
+}
+
+// Git's SHA-1 covers the header "blob SIZE\0" and then the content.
+std::string ChecksumOf(const std::filesystem::path& path, bool git_sha1) {
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> hash(EVP_MD_CTX_new(),
+                                                                     EVP_MD_CTX_free);
+  Require(EVP_DigestInit(hash.get(), git_sha1 ? EVP_sha1() : EVP_sha256()) == 1,
+          "OpenSSL cannot compute {}", git_sha1 ? "SHA-1" : "SHA-256");
+  if (git_sha1) {
+    const std::string header = fmt::format("blob {}", std::filesystem::file_size(path));
+    EVP_DigestUpdate(hash.get(), header.c_str(), header.size() + 1);
+  }
+  std::vector<char> buffer(1 << 20);
+  for (std::ifstream input(path, std::ios::binary); input;) {
+    input.read(buffer.data(), std::ssize(buffer));
+    EVP_DigestUpdate(hash.get(), buffer.data(), input.gcount());
+  }
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned length = 0;
+  EVP_DigestFinal(hash.get(), digest.data(), &length);
+  return fmt::format("{:02x}", fmt::join(digest.begin(), digest.begin() + length, ""));
+}
+
+// Appends the rest of the file to `partial`. It gives up after three attempts in a row that bring
+// the download no further.
+void DownloadRemainder(Client& client, const std::string& file, const FileMetadata& metadata,
+                       const std::filesystem::path& partial) {
+  constexpr int kMaxFruitlessAttempts = 3;
+  const OpenFile output = OpenToAppend(partial);
+  auto size = static_cast<int64_t>(std::filesystem::file_size(partial));
+  ProgressBar progress(file, metadata.bytes);
+  const auto append = [&](int64_t position, std::string_view bytes) {
+    if (position != size) std::filesystem::resize_file(partial, position);
+    size = position + std::ssize(bytes);
+    Require(size <= metadata.bytes.value_or(size),
+            "{}: the hub sends more than the {} bytes that it announced", file,
+            metadata.bytes.value_or(0));
+    RequireWritten(std::fwrite(bytes.data(), 1, bytes.size(), output.get()) == bytes.size(),
+                   partial);
+    progress.Update(size);
+  };
+  int64_t furthest = size;
+  for (int fruitless = 0; !metadata.bytes || size < *metadata.bytes;) {
+    try {
+      client.Get(metadata.commit, file, size, append);
+      break;
+    } catch (const TransientError& error) {
+      fruitless = size > furthest ? 0 : fruitless + 1;
+      furthest = std::max(furthest, size);
+      Require(fruitless < kMaxFruitlessAttempts, "{}: {}; run the command again to resume", file,
+              error.what());
+    }
+  }
+  RequireWritten(fsync(fileno(output.get())) == 0, partial);
+}
+
+}  // namespace
+
+void DownloadBlob(Client& client, const std::string& file, const FileMetadata& metadata,
+                  const std::filesystem::path& blob, const std::filesystem::path& lock_file) {
+  if (std::filesystem::exists(blob)) return;
+  const OpenFile lock = AcquireLock(lock_file, file);
+  if (std::filesystem::exists(blob)) return;  // The process that held the lock downloaded it.
+
+  const std::filesystem::path partial = blob.string() + ".incomplete";
+  // If a resumed file is wrong, the older part may be to blame, so it gets one fresh start.
+  for (bool resumed = std::filesystem::exists(partial);; resumed = false) {
+    DownloadRemainder(client, file, metadata, partial);
+    const std::string checksum = ChecksumOf(partial, metadata.checksum.size() == kSha1Digits);
+    if (checksum == metadata.checksum) break;
+    std::filesystem::remove(partial);
+    Require(resumed, "{}: the download is damaged, and was deleted: expected checksum {}, got {}",
+            file, metadata.checksum, checksum);
+  }
+  std::filesystem::rename(partial, blob);
+}
+
+}  // namespace paddle_lite::trainer::hub
