@@ -4,6 +4,7 @@
 #   paddle_lite::layers       linked in addition to one of those, by code that defines a layer
 include(GNUInstallDirs)
 include(${CMAKE_CURRENT_LIST_DIR}/LayerOptions.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/LibraryFiles.cmake)
 
 set(staged_headers ${PROJECT_BINARY_DIR}/include)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS cuda/*.h layers/*.h math/*.h paddle_lite/api/*.h)
@@ -30,16 +31,14 @@ add_library(paddle_lite_static STATIC ${PROJECT_BINARY_DIR}/paddle_lite.o)
 set_target_properties(paddle_lite_static PROPERTIES OUTPUT_NAME paddle_lite LINKER_LANGUAGE CXX
   ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
 
-# These are the libraries that this build used, so a program needs no find_package for them.
-# pkg-config adds what they need in turn, such as Abseil for protobuf.
-pkg_check_modules(LAYER_DEPENDENCIES REQUIRED QUIET fmt protobuf)
-pkg_check_modules(HWY REQUIRED QUIET libhwy)
-set(static_dependencies ${LAYER_DEPENDENCIES_LINK_LIBRARIES} ${HWY_LINK_LIBRARIES})
-set(static_flags ${LAYER_DEPENDENCIES_LDFLAGS} ${HWY_LDFLAGS})
-set(plain_dependencies csv exif jpeg openblas pcre2-8 spng utf8proc xxhash z dl pthread stdc++ m)
-list(TRANSFORM plain_dependencies PREPEND -l)
-list(APPEND static_flags ${plain_dependencies})
-target_link_libraries(paddle_lite_static INTERFACE ${static_dependencies} ${plain_dependencies})
+# A program needs no find_package for the dependencies. Those with a C++ interface must be the very
+# files that this build used, and protobuf brings dozens of Abseil libraries with it.
+paddle_lite_library_files(layer_dependencies fmt::fmt protobuf::libprotobuf)
+paddle_lite_library_files(highway_files hwy::hwy)
+set(static_dependencies csv exif jpeg openblas pcre2-8 spng utf8proc xxhash z dl pthread stdc++ m)
+list(TRANSFORM static_dependencies PREPEND -l)
+list(PREPEND static_dependencies ${layer_dependencies} ${highway_files})
+target_link_libraries(paddle_lite_static INTERFACE ${static_dependencies})
 
 add_library(paddle_lite_shared INTERFACE)
 target_link_libraries(paddle_lite_shared INTERFACE paddle_lite)
@@ -67,11 +66,15 @@ target_compile_options(paddle_lite_layer_authors INTERFACE -idirafter${own_heade
 # Matrix operations are structs, and a caller initialises only the fields that it needs.
 target_compile_options(paddle_lite_layer_authors INTERFACE -Wno-missing-field-initializers)
 # A layer must be compiled with the same fmt, protobuf and protoc as the library.
-target_include_directories(paddle_lite_layer_authors SYSTEM
-  INTERFACE ${LAYER_DEPENDENCIES_INCLUDE_DIRS})
-target_link_libraries(paddle_lite_layer_authors INTERFACE ${LAYER_DEPENDENCIES_LINK_LIBRARIES})
+target_link_libraries(paddle_lite_layer_authors INTERFACE ${layer_dependencies})
+foreach(dependency fmt::fmt protobuf::libprotobuf)
+  get_property(folders TARGET ${dependency} PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
+  target_include_directories(paddle_lite_layer_authors SYSTEM INTERFACE ${folders})
+endforeach()
+get_target_property(protoc protobuf::protoc LOCATION)
+cmake_path(GET protoc PARENT_PATH protoc_folder)
 set_target_properties(paddle_lite_layer_authors PROPERTIES
-  PROTOBUF_PREFIX "${LAYER_DEPENDENCIES_protobuf_PREFIX}" EXPORT_PROPERTIES PROTOBUF_PREFIX)
+  PROTOC_DIR "${protoc_folder}" EXPORT_PROPERTIES PROTOC_DIR)
 set_target_properties(paddle_lite_layer_authors PROPERTIES SCHEMA_DIR ${PROJECT_SOURCE_DIR})
 
 set(host_targets paddle_lite_shared paddle_lite_static paddle_lite_default paddle_lite_layer_authors)

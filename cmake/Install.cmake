@@ -21,7 +21,7 @@ install(FILES cmake/LayerOptions.cmake ${PROJECT_BINARY_DIR}/paddle_lite-config.
 
 # All paths are relative, so an installed tree can be moved.
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(JOIN static_flags " " static_flags)
+list(JOIN static_dependencies " " static_flags)
 configure_file(cmake/paddle_lite.pc.in paddle_lite.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/paddle_lite.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
@@ -29,6 +29,7 @@ if(TARGET paddle_trainer)
   file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(paddle_trainer PROPERTIES INSTALL_RPATH $ORIGIN/${lib_from_bin})
   install(TARGETS paddle_trainer)
+  install(TARGETS paddle_trainer_hub DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
 if(TARGET paddle_lite_cuda)
   # tools/demo.sh builds it only when it is given --use_gpu.

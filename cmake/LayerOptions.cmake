@@ -2,8 +2,8 @@
 #
 # Compiles the schema of a custom layer's options into TARGET, which can then include "FILE.pb.h".
 function(paddle_lite_layer_options target schema)
-  get_target_property(protobuf_prefix paddle_lite::layers PROTOBUF_PREFIX)
-  find_program(PADDLE_LITE_PROTOC protoc HINTS ${protobuf_prefix}/bin REQUIRED)
+  get_target_property(protoc_folder paddle_lite::layers PROTOC_DIR)
+  find_program(PADDLE_LITE_PROTOC protoc HINTS ${protoc_folder} REQUIRED)
   get_target_property(imports paddle_lite::layers SCHEMA_DIR)
   cmake_path(ABSOLUTE_PATH schema NORMALIZE)
   cmake_path(GET schema PARENT_PATH folder)

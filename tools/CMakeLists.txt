@@ -2,19 +2,20 @@ find_package(gflags REQUIRED)
 find_package(glog REQUIRED)
 pkg_check_modules(DOWNLOADS REQUIRED IMPORTED_TARGET libcurl>=7.85 libcrypto)
 
-# The downloader is a target of its own so that the tests can link it.
-file(GLOB hub_sources CONFIGURE_DEPENDS trainer/hub.cc trainer/hub/*.cc)
-add_library(paddle_trainer_hub STATIC ${hub_sources})
+# The downloader is a module, which the trainer loads only for an `hf:` model.
+file(GLOB hub_sources CONFIGURE_DEPENDS trainer/hub/*.cc)
+add_library(paddle_trainer_hub MODULE ${hub_sources})
 target_link_libraries(paddle_trainer_hub
-  PRIVATE paddle_lite_options paddle_lite nlohmann_json::nlohmann_json PUBLIC PkgConfig::DOWNLOADS)
+  PRIVATE paddle_lite_options paddle_lite nlohmann_json::nlohmann_json PkgConfig::DOWNLOADS)
+target_link_options(paddle_trainer_hub PRIVATE LINKER:--no-undefined)
 target_compile_options(paddle_trainer_hub PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(paddle_trainer_hub PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 file(GLOB sources CONFIGURE_DEPENDS trainer/*.cc)
-list(REMOVE_ITEM sources ${hub_sources})
 add_executable(paddle_trainer ${sources})
 target_link_libraries(paddle_trainer
-  PRIVATE paddle_lite_options paddle_lite paddle_trainer_hub gflags glog::glog nlohmann_json::nlohmann_json)
+  PRIVATE paddle_lite_options paddle_lite gflags glog::glog nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+add_dependencies(paddle_trainer paddle_trainer_hub)
 target_compile_options(paddle_trainer PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(paddle_trainer PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 if(TARGET paddle_lite_mpi)

@@ -14,9 +14,10 @@ install_packages tools/packages.txt .ci/packages.txt
 runtime=$(clang++-19 -print-file-name="libclang_rt.asan-$(uname -m).so")
 flags=(-fsanitize=address -fsanitize=undefined -fsanitize=fuzzer-no-link -fno-sanitize-recover=all
   -shared-libasan -gline-tables-only -march=native -DHWY_COMPILE_ONLY_STATIC -D_GLIBCXX_ASSERTIONS -w)
+# Under ASan, dlopen does not search the program's RUNPATH, so the trainer gets an RPATH instead.
 CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
   -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS="${flags[*]}" \
-  -DCMAKE_CXX_SCAN_FOR_MODULES=OFF -DCMAKE_BUILD_RPATH="$(dirname "$runtime")" \
+  -DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags -DCMAKE_BUILD_RPATH="$(dirname "$runtime")" \
   -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON -DPADDLE_LITE_MPI=OFF --no-warn-unused-cli
 cmake --build "$folder" --parallel "$(nproc)" --target paddle_lite_fuzzer paddle_trainer
 export UBSAN_OPTIONS=print_stacktrace=1 OPENBLAS_NUM_THREADS=1

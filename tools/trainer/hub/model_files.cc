@@ -1,0 +1,103 @@
+// Chooses the files of a published model to download.
+
+#include "tools/trainer/hub/model_files.h"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "math/check.h"
+#include "tools/trainer/hub/names.h"
+#include "tools/trainer/hub/snapshot.h"
+
+namespace paddle_lite::trainer::hub {
+namespace {
+
+nlohmann::json ReadSnapshotJson(const Snapshot& snapshot, const std::string& file) {
+  nlohmann::json json = nlohmann::json::parse(std::ifstream(snapshot.folder() / file), nullptr,
+                                              /*allow_exceptions=*/false);
+  Require(!json.is_discarded(), "{} is not valid JSON", file);
+  return json;
+}
+
+void FetchTokenizerAndConfigs(Snapshot& snapshot) {
+  if (!snapshot.FetchIfPresent("tokenizer.json") && !snapshot.FetchIfPresent("vocab.txt") &&
+      snapshot.FetchIfPresent("vocab.json")) {
+    snapshot.FetchIfPresent("merges.txt");
+  }
+  for (const char* file : {"tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
+                           "preprocessor_config.json", "generation_config.json",
+                           "sentence_bert_config.json", "config_sentence_transformers.json"}) {
+    snapshot.FetchIfPresent(file);
+  }
+}
+
+// `prefix` is empty, or is a folder with its slash.
+void RefusePickledWeights(Snapshot& snapshot, const std::string& prefix) {
+  for (const char* file : {"pytorch_model.bin", "pytorch_model.bin.index.json"}) {
+    Require(!snapshot.Has(prefix + file),
+            "the model is pickle-only: it has {0}{1} but no {0}model.safetensors. Loading a pickle "
+            "can run code, so convert it with save_pretrained() in Python and give that folder",
+            prefix, file);
+  }
+}
+
+// modules.json lists the stages of a sentence-transformers model, each with its folder.
+void FetchSentenceModules(Snapshot& snapshot) {
+  if (!snapshot.FetchIfPresent("modules.json")) return;
+  const nlohmann::json modules = ReadSnapshotJson(snapshot, "modules.json");
+  Require(modules.is_array(), "modules.json should be a list, got {}", modules.type_name());
+  for (const nlohmann::json& module : modules) {
+    Require(module.contains("path") && module["path"].is_string(),
+            "each module in modules.json should have a \"path\" that is a string");
+    const auto folder = module["path"].get<std::string>();
+    if (folder.empty() || folder == ".") continue;
+    snapshot.FetchIfPresent(folder + "/config.json");
+    if (!snapshot.FetchIfPresent(folder + "/model.safetensors"))
+      RefusePickledWeights(snapshot, folder + "/");
+  }
+}
+
+void FetchWeights(Snapshot& snapshot) {
+  const std::string index_file = "model.safetensors.index.json";
+  if (snapshot.FetchIfPresent("model.safetensors")) return;
+  if (!snapshot.FetchIfPresent(index_file)) {
+    RefusePickledWeights(snapshot, "");
+    snapshot.FailAsMissing("model.safetensors");
+  }
+  const nlohmann::json index = ReadSnapshotJson(snapshot, index_file);
+  Require(index.contains("weight_map") && index["weight_map"].is_object(),
+          "{} should have an object \"weight_map\"", index_file);
+  std::set<std::string> shards;
+  for (const nlohmann::json& shard : index["weight_map"]) {
+    Require(shard.is_string(), "the \"weight_map\" of {} should hold file names, got {}",
+            index_file, shard.type_name());
+    shards.insert(shard.get<std::string>());
+  }
+  for (const std::string& shard : shards) snapshot.Fetch(shard);
+}
+
+std::filesystem::path FetchModelFiles(const std::string& model) {
+  const ModelId id = ParseModelId(model);
+  try {
+    Snapshot snapshot(id, SettingsFromEnvironment());
+    snapshot.Fetch("config.json");
+    FetchTokenizerAndConfigs(snapshot);
+    FetchSentenceModules(snapshot);
+    FetchWeights(snapshot);  // Last, so that an interrupted download does not look complete.
+    snapshot.Finish();
+    return snapshot.folder();
+  } catch (const Error& error) {
+    Fail("{}: {}", model, error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    Fail("{}: cannot use the cache at {}: {}; HF_HUB_CACHE chooses another folder", model,
+         error.path1().string(), error.code().message());
+  }
+}
+
+}  // namespace
+}  // namespace paddle_lite::trainer::hub
+
+void PaddleTrainerFetchModel(const std::string& model, std::filesystem::path& folder) {
+  folder = paddle_lite::trainer::hub::FetchModelFiles(model);
+}
