@@ -69,7 +69,10 @@ target_compile_options(paddle_lite_layer_authors INTERFACE -Wno-missing-field-in
 target_link_libraries(paddle_lite_layer_authors INTERFACE ${layer_dependencies})
 foreach(dependency fmt::fmt protobuf::libprotobuf)
   get_property(folders TARGET ${dependency} PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
-  target_include_directories(paddle_lite_layer_authors SYSTEM INTERFACE ${folders})
+  # They are compiler options because CMake exports no include folder from inside a build folder.
+  list(REMOVE_ITEM folders ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES} "")
+  list(TRANSFORM folders PREPEND -isystem)
+  target_compile_options(paddle_lite_layer_authors INTERFACE ${folders})
 endforeach()
 get_target_property(protoc protobuf::protoc LOCATION)
 cmake_path(GET protoc PARENT_PATH protoc_folder)

@@ -144,13 +144,14 @@ TEST_F(HubTest, FetchesOnlyTheFilesThatAreNeeded) {
 }
 
 TEST_F(HubTest, FetchesShardsAndAnOlderTokenizer) {
-  files = {{"config.json", "{}"},
-           {"vocab.json", "v"},
-           {"merges.txt", "m"},
-           {"model.safetensors.index.json",
-            R"({"weight_map": {"a": "1.safetensors", "b": "2.safetensors", "c": "1.safetensors"}})"},
-           {"1.safetensors", "one"},
-           {"2.safetensors", "two"}};
+  files = {
+      {"config.json", "{}"},
+      {"vocab.json", "v"},
+      {"merges.txt", "m"},
+      {"model.safetensors.index.json",
+       R"({"weight_map": {"a": "1.safetensors", "b": "2.safetensors", "c": "1.safetensors"}})"},
+      {"1.safetensors", "one"},
+      {"2.safetensors", "two"}};
   EXPECT_EQ(Fetched(), files);
   EXPECT_EQ(cdn.TakeRequests().size(), 2);
 }
@@ -208,7 +209,8 @@ TEST_F(HubTest, ExplainsRefusals) {
   ExpectFailure("404 (not found): there is no such model", "hf:org/misspelt");
   int status = 401;
   change_hub_reply = [&](const MockRequest&, MockReply& reply) { reply = {status}; };
-  ExpectFailure("401 (unauthorized): check the model's name; if it is private or gated, set HF_TOKEN");
+  ExpectFailure(
+      "401 (unauthorized): check the model's name; if it is private or gated, set HF_TOKEN");
   Set("HF_TOKEN", "expired");
   ExpectFailure("that HF_TOKEN is a valid access token");
   status = 403;
@@ -263,7 +265,8 @@ TEST_F(HubTest, ResumesAfterEachLostConnectionAndInALaterRun) {
   change_cdn_reply = nullptr;
   cdn.TakeRequests();
   EXPECT_EQ(Fetched(), files);
-  EXPECT_THAT(cdn.TakeRequests(), testing::ElementsAre(testing::Field(&MockRequest::range_start, 8)));
+  EXPECT_THAT(cdn.TakeRequests(),
+              testing::ElementsAre(testing::Field(&MockRequest::range_start, 8)));
 }
 
 TEST_F(HubTest, StartsAgainIfThePartialFileIsWrongOrTheServerIgnoresRanges) {
@@ -302,14 +305,17 @@ TEST_F(HubTest, NoNameLeadsOutOfTheCache) {
   EXPECT_TRUE(hub.TakeRequests().empty());
 
   for (const char* header : {"x-repo-commit", "etag"}) {
-    change_hub_reply = [=](const MockRequest&, MockReply& reply) { reply.headers[header] = "../x"; };
+    change_hub_reply = [=](const MockRequest&, MockReply& reply) {
+      reply.headers[header] = "../x";
+    };
     ExpectFailure("got \"../x\"");
   }
   change_hub_reply = nullptr;
 
   files.erase("model.safetensors");
   char digit = '0';
-  for (const std::string& name : {std::string("../../../../x"), PathOf("x"), std::string("\\u001b")}) {
+  for (const std::string& name :
+       {std::string("../../../../x"), PathOf("x"), std::string("\\u001b")}) {
     commit.assign(40, ++digit);
     files["model.safetensors.index.json"] = R"({"weight_map": {"a": ")" + name + "\"}}";
     ExpectFailure('"' + name + "\", which is not a path inside it");
@@ -331,7 +337,8 @@ TEST_F(HubTest, ShowsTheProgressOfALargeFile) {
 
 TEST_F(HubTest, SeveralAtOnceDownloadEachFileOnce) {
   std::vector<std::future<std::filesystem::path>> folders(4);
-  for (auto& folder : folders) folder = std::async(std::launch::async, trainer::FetchModel, "hf:org/name");
+  for (auto& folder : folders)
+    folder = std::async(std::launch::async, trainer::FetchModel, "hf:org/name");
   for (auto& folder : folders)
     EXPECT_EQ(ReadWholeFile(folder.get() / "model.safetensors"), files["model.safetensors"]);
   EXPECT_EQ(cdn.TakeRequests().size(), 1);

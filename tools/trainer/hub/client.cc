@@ -77,9 +77,10 @@ std::optional<FileMetadata> Client::Head(const std::string& revision, const std:
     if (metadata.checksum.empty()) metadata.checksum = UnquoteEtag(Header("ETag"));
     if (!metadata.bytes) metadata.bytes = ParseByteCount(Header("Content-Length"));
   }
-  Require(IsHexDigest(metadata.commit, kSha1Digits),
-          "{}: expected a commit hash in the reply's X-Repo-Commit, got {}; is {} a Hugging Face hub?",
-          file, QuoteUntrusted(metadata.commit), OriginOf(settings_.endpoint));
+  Require(
+      IsHexDigest(metadata.commit, kSha1Digits),
+      "{}: expected a commit hash in the reply's X-Repo-Commit, got {}; is {} a Hugging Face hub?",
+      file, QuoteUntrusted(metadata.commit), OriginOf(settings_.endpoint));
   Require(
       IsHexDigest(metadata.checksum, kSha1Digits) || IsHexDigest(metadata.checksum, kSha256Digits),
       "{}: expected a SHA-1 or SHA-256 checksum in the reply's ETag, got {}", file,

@@ -11,7 +11,9 @@
 namespace paddle_lite::trainer::hub {
 
 ProgressBar::ProgressBar(std::string label, std::optional<int64_t> total_bytes)
-    : label_(std::move(label)), total_bytes_(total_bytes), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+    : label_(std::move(label)),
+      total_bytes_(total_bytes),
+      on_terminal_(isatty(STDERR_FILENO) != 0) {}
 
 ProgressBar::~ProgressBar() {
   if (on_terminal_ && last_shown_) std::cerr << '\n';

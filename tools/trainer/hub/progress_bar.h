@@ -7,8 +7,8 @@
 
 namespace paddle_lite::trainer::hub {
 
-// Shows one download on standard error: a bar on a terminal, and a line every ten seconds elsewhere.
-// Files under a megabyte are not shown.
+// Shows one download on standard error: a bar on a terminal, and a line every ten seconds
+// elsewhere. Files under a megabyte are not shown.
 class ProgressBar {
  public:
   ProgressBar(std::string label, std::optional<int64_t> total_bytes);
