@@ -151,7 +151,7 @@ Fields InputFields::Of(int64_t sample) {
       }
     });
     // In running text, blanks at either end are tokens like any other.
-    if (columns_[i].windows.tokens == 0) fields_[i] = Trim(fields_[i]);
+    if (columns_[i].windows.tokens == 0 && !columns_[i].keeps_spaces) fields_[i] = Trim(fields_[i]);
   }
   return {fields_};
 }

@@ -122,6 +122,10 @@ class RowSource : public BatchSource {
                                      name_, tally_.unseen_tokens.count,
                                      JsonString(tally_.unseen_tokens.first)));
     }
+    for (const auto& [max_length, count] : tally_.truncated_texts) {
+      notices_.push_back(fmt::format("{}: {} {} cut to the max_length of {} tokens", name_, count,
+                                     count == 1 ? "text is" : "texts are", max_length));
+    }
     for (const auto& [encoder, unseen] : tally_.unseen_values) {
       notices_.push_back(fmt::format(
           "{}: {}: {} of {} values count as unseen in training, such as \"{:.60}\"", name_,

@@ -8,27 +8,31 @@
 #include "paddle_lite/config/layer_order.h"
 #include "paddle_lite/data/encoders/image_format.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
+#include "paddle_lite/data/subwords/subword_encoder.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
 
 std::unique_ptr<Encoder> Shift(const std::string& name, const Encoders& encoders) {
-  const auto as_tokens = [](const std::shared_ptr<Encoder>& encoder) {
-    const auto* tokens = dynamic_cast<const TokenEncoder*>(encoder.get());
-    return tokens != nullptr && tokens->learns() ? tokens : nullptr;
+  const auto shift = [](const Encoder& encoder) -> std::unique_ptr<Encoder> {
+    if (!encoder.learns()) return nullptr;
+    if (const auto* tokens = dynamic_cast<const TokenEncoder*>(&encoder)) return tokens->Shifted();
+    const auto* source = dynamic_cast<const SubwordEncoder*>(&encoder);
+    return source != nullptr ? source->Shifted() : nullptr;
   };
   if (const auto found = encoders.find(name); found != encoders.end()) {
-    if (const TokenEncoder* tokens = as_tokens(found->second)) return tokens->Shifted();
+    if (std::unique_ptr<Encoder> shifted = shift(*found->second)) return shifted;
   }
   std::vector<std::string> choices;
   for (const auto& [other, encoder] : encoders) {
-    if (as_tokens(encoder) != nullptr) choices.push_back(other);
+    if (shift(*encoder) != nullptr) choices.push_back(other);
   }
   throw OptionError(
       "data.shifted",
-      fmt::format("expected the name of a data layer with a `tokens` block, got \"{}\"{}", name,
-                  Suggest(name, choices)));
+      fmt::format(
+          "expected the name of a data layer with a `tokens` or `subwords` block, got \"{}\"{}",
+          name, Suggest(name, choices)));
 }
 
 // The role of each layer that some loss uses as its target, by name.
@@ -55,6 +59,8 @@ std::unique_ptr<Encoder> MakeEncoder(const LayerConfig& layer, NumberRole role,
   if (data.has_text()) return MakeTextEncoder(layer);
   if (data.has_tokens()) return std::make_unique<TokenEncoder>(layer);
   if (data.has_shifted()) return Shift(data.shifted(), earlier);
+  if (data.subwords().has_token_types_of()) return SubwordEncoder::ForTokenTypes(layer, earlier);
+  if (data.has_subwords()) return std::make_unique<SubwordEncoder>(layer);
   if (data.has_category()) return MakeCategoryEncoder(layer);
   if (data.has_label()) return MakeLabelEncoder(layer);
   return MakeNumbersEncoder(layer, role);
@@ -108,10 +114,13 @@ Encoders MakeEncoders(const ConfigFile& config) {
   const ModelConfig& model = config.proto().model();
   std::map<std::string, NumberRole> roles = FindTargetRoles(model);
   Encoders encoders;
-  for (const bool shifted : {false, true}) {  // A shifted layer's is made from another's.
+  for (const bool derived :
+       {false, true}) {  // Derived encoders are copies of others, so come last.
     for (int index = 0; index < model.layer_size(); ++index) {
       const LayerConfig& layer = model.layer(index);
-      if (!TraitsOf(layer).is_data || layer.data().has_shifted() != shifted) continue;
+      const bool is_derived =
+          layer.data().has_shifted() || layer.data().subwords().has_token_types_of();
+      if (!TraitsOf(layer).is_data || is_derived != derived) continue;
       const NumberRole role = roles.try_emplace(layer.name(), NumberRole::kInput).first->second;
       WithinLayer(config, index,
                   [&] { encoders[layer.name()] = MakeEncoder(layer, role, encoders); });
@@ -125,7 +134,7 @@ Encoders MakeEncoders(const ConfigFile& config) {
 bool ReadsColumns(const LayerConfig& layer) {
   const DataLayerConfig& data = layer.data();
   return data.has_text() || data.has_category() || data.has_label() || data.has_numbers() ||
-         data.has_tokens() || data.has_shifted();
+         data.has_tokens() || data.has_subwords() || data.has_shifted();
 }
 
 std::vector<std::string> SplitField(std::string_view field, char separator) {

@@ -31,6 +31,7 @@ struct EncodingTally {
 
   std::map<const Encoder*, Unseen> unseen_values;
   Unseen unseen_tokens;
+  std::map<int32_t, int64_t> truncated_texts;  // How many were cut to each max_length.
   int64_t missing_numbers = 0;
   int64_t unknown_labels = 0;
 };
@@ -78,6 +79,7 @@ class Encoder {
 
  protected:
   ColumnRef& first_column() { return columns_.at(0); }
+  void AddColumn(const ColumnRef& column) { columns_.push_back(column); }
   // By names, by positions, or else by the layer's own name. `block` is for errors.
   void ChooseColumns(const LayerConfig& layer, const std::string& block,
                      const std::vector<std::string>& names, const std::vector<int32_t>& positions,

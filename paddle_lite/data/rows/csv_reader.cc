@@ -39,6 +39,8 @@ class CsvParser {
 
   bool row_ended() const { return row_ended_; }
   std::span<const std::string> fields() const { return std::span(fields_).first(count_); }
+  // A field with the white space that its quotes enclose.
+  const std::string& untrimmed(size_t index) const { return untrimmed_[index]; }
 
  private:
   bool HasQuotedField(std::string_view line) const {
@@ -51,8 +53,13 @@ class CsvParser {
 
   static void OnField(void* text, size_t size, void* erased) {
     auto& self = *static_cast<CsvParser*>(erased);
-    if (self.count_ == self.fields_.size()) self.fields_.emplace_back();
-    self.fields_[self.count_++] = size == 0 ? "" : Trim({static_cast<const char*>(text), size});
+    if (self.count_ == self.fields_.size()) {
+      self.fields_.emplace_back();
+      self.untrimmed_.emplace_back();
+    }
+    const std::string_view field(static_cast<const char*>(text), size);
+    self.untrimmed_[self.count_] = field;
+    self.fields_[self.count_++] = Trim(field);
   }
   static void OnRowEnd(int /*ending*/, void* erased) {
     static_cast<CsvParser*>(erased)->row_ended_ = true;
@@ -61,7 +68,8 @@ class CsvParser {
   char separator_;
   bool quotes_;
   csv_parser parser_{};
-  std::vector<std::string> fields_;  // Reused from row to row.
+  std::vector<std::string> fields_;
+  std::vector<std::string> untrimmed_;  // Reused from row to row.
   size_t count_ = 0;
   bool row_ended_ = true;
 };
@@ -116,6 +124,7 @@ class CsvReader : public RowReader {
   CsvReader(LineReader source, const DataConfig& options, const std::vector<ColumnRef>& columns,
             const Notice& notice)
       : RowReader(std::move(source)) {
+    for (const ColumnRef& column : columns) keeps_spaces_.push_back(column.keeps_spaces);
     std::vector<ColumnRef> required = columns;
     std::erase_if(required, [](const ColumnRef& column) { return column.is_optional; });
     parser_.emplace(SkipToHeader(options, required, notice), options.quotes());
@@ -149,8 +158,11 @@ class CsvReader : public RowReader {
       FailAtRow("the header stands here again; instead of joining files, list them with commas");
     }
     fields.resize(indices_.size());
-    for (size_t i = 0; i < indices_.size(); ++i)
-      fields[i] = indices_[i] ? std::string_view(row[*indices_[i]]) : std::string_view();
+    for (size_t i = 0; i < indices_.size(); ++i) {
+      fields[i].clear();
+      if (indices_[i])
+        fields[i] = keeps_spaces_[i] ? parser_->untrimmed(*indices_[i]) : row[*indices_[i]];
+    }
     return true;
   }
 
@@ -239,6 +251,7 @@ class CsvReader : public RowReader {
   std::string line_;
   std::vector<std::string> first_row_;
   std::vector<std::optional<size_t>> indices_;
+  std::vector<bool> keeps_spaces_;  // For each wanted column.
   bool has_header_ = false;
   bool row_waits_ = false;  // Whether the row that was read to count the fields is data.
 };

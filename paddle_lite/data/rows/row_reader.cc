@@ -102,9 +102,11 @@ class JsonLinesReader : public RowReader {
       return;
     }
     Require(depth == 0 || !value.is_null(), "{}: expected a list without null", column.Describe());
-    if (depth > 0) field += kListMark;
+    if (depth > 0 && !column.keeps_spaces) field += kListMark;
+    if (column.keeps_spaces && !field.empty()) field += ' ';  // A list of words becomes one text.
     if (value.is_string()) {
-      field += Trim(value.get_ref<const std::string&>());
+      const std::string_view text = value.get_ref<const std::string&>();
+      field += column.keeps_spaces ? text : Trim(text);
       Require(field.find('\0') == std::string::npos, "{}: expected text without NUL characters",
               column.Describe());
     } else if (!value.is_null()) {

@@ -32,6 +32,9 @@ struct ColumnRef {
   bool is_image = false;  // Among image files, this gets the path, and any other the class.
   // If a file or a host's inputs lack the column, its fields are empty and there is no error.
   bool is_optional = false;
+  // Whether white space at the ends of a JSON string, a quoted CSV field or a host's text is kept.
+  // To a subword tokenizer it is part of the text.
+  bool keeps_spaces = false;
 
   bool IsSameAs(const ColumnRef& other) const {
     return name == other.name && position == other.position && is_label == other.is_label &&

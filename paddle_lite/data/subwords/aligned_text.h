@@ -1,0 +1,81 @@
+// Text on its way through a tokenizer. Each byte remembers where in the user's text it came from,
+// which gives the tokens their offsets.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "math/check.h"
+#include "paddle_lite/data/subwords/token.h"
+
+namespace paddle_lite::subwords {
+
+struct AlignedView {
+  std::string_view text;
+  const ByteRange* origins = nullptr;  // For each byte, its character or characters in the input.
+
+  AlignedView Slice(size_t begin, size_t end) const {
+    return {text.substr(begin, end - begin), origins + begin};
+  }
+  // Requires begin < end.
+  ByteRange OriginOf(size_t begin, size_t end) const {
+    return {origins[begin].begin, origins[end - 1].end};
+  }
+};
+
+// A list of non-empty words, which is built by appending to the last one.
+class AlignedWords {
+ public:
+  // `max_bytes` stops a tokenizer whose steps blow a text up, each multiplying it again.
+  void Reset(size_t max_bytes) {
+    text_.clear();
+    origins_.clear();
+    starts_.assign(1, 0);
+    max_bytes_ = max_bytes;
+  }
+
+  void Append(AlignedView part) {
+    CheckRoom(part.text.size());
+    text_ += part.text;
+    origins_.insert(origins_.end(), part.origins, part.origins + part.text.size());
+  }
+  void Append(std::string_view bytes, ByteRange origin) {
+    CheckRoom(bytes.size());
+    for (const char byte : bytes) {
+      text_.push_back(byte);
+      origins_.push_back(origin);
+    }
+  }
+  // Does nothing if the last word is still empty.
+  void EndWord() {
+    if (text_.size() > starts_.back()) starts_.push_back(text_.size());
+  }
+
+  size_t size() const { return starts_.size() - 1; }
+  AlignedView operator[](size_t word) const {
+    return all().Slice(starts_[word], starts_[word + 1]);
+  }
+  AlignedView all() const { return {text_, origins_.data()}; }
+
+ private:
+  void CheckRoom(size_t more) const {
+    Require(text_.size() + more <= max_bytes_, "the tokenizer expands the text to over {} bytes",
+            max_bytes_);
+  }
+
+  std::string text_;
+  std::vector<ByteRange> origins_;
+  std::vector<size_t> starts_ = {0};
+  size_t max_bytes_ = 0;
+};
+
+// A normalizer or a pre-tokenizer. It rewrites one non-empty word into `out`. A pre-tokenizer also
+// splits it, by calling EndWord between the parts.
+using TextStep = std::function<void(AlignedView word, AlignedWords& out)>;
+using TextSteps = std::vector<TextStep>;
+
+}  // namespace paddle_lite::subwords

@@ -1,0 +1,218 @@
+#include "paddle_lite/data/subwords/subword_encoder.h"
+
+#include <algorithm>
+
+#include "layers/option_error.h"
+#include "math/check.h"
+#include "math/suggestion.h"
+#include "paddle_lite/data/subwords/bpe_learner.h"
+#include "paddle_lite/data/subwords/tokenizer_limits.h"
+
+namespace paddle_lite {
+
+// Layers whose lookups share a table have one of these, as do a layer and those derived from it.
+struct SubwordEncoder::SharedTokenizer {
+  std::shared_ptr<SharedTokenizer> joined_to;  // If set, that one counts instead of this.
+  std::shared_ptr<const Tokenizer> tokenizer;
+  std::optional<BpeLearner> learner;
+};
+
+SubwordEncoder::SubwordEncoder(const LayerConfig& layer)
+    : layer_(layer.name()),
+      config_(layer.data().subwords()),
+      shared_(std::make_shared<SharedTokenizer>()) {
+  CheckedOption("data.subwords.max_length", max_length(),
+                !config_.has_max_length() || max_length() > 0, "above 0");
+  const int32_t vocab_size = config_.vocab_size();
+  CheckedOption(
+      "data.subwords.vocab_size", vocab_size,
+      !config_.has_vocab_size() || (vocab_size > 0 && vocab_size <= subwords::kMaxTokenizerIds),
+      fmt::format("1 to {}", subwords::kMaxTokenizerIds));
+  ChooseColumn(layer, "data.subwords", config_);
+  first_column().keeps_spaces = true;
+  if (config_.has_pair_column())
+    AddColumn({.name = config_.pair_column(), .is_optional = true, .keeps_spaces = true});
+}
+
+std::unique_ptr<SubwordEncoder> SubwordEncoder::ForTokenTypes(const LayerConfig& layer,
+                                                              const Encoders& encoders) {
+  SubwordsConfig others = layer.data().subwords();
+  const std::string name = others.token_types_of();
+  others.clear_token_types_of();
+  RequireOption(others.ByteSizeLong() == 0, "data.subwords.token_types_of",
+                "token_types_of takes no other options; those of \"{}\" apply", name);
+  const auto as_source = [](const std::shared_ptr<Encoder>& encoder) {
+    const auto* source = dynamic_cast<const SubwordEncoder*>(encoder.get());
+    return source != nullptr && source->learns() ? source : nullptr;
+  };
+  if (const SubwordEncoder* source =
+          encoders.contains(name) ? as_source(encoders.at(name)) : nullptr) {
+    auto types = std::make_unique<SubwordEncoder>(*source);
+    types->output_ = Output::kTokenTypes;
+    return types;
+  }
+  std::vector<std::string> choices;
+  for (const auto& [other, encoder] : encoders) {
+    if (as_source(encoder) != nullptr) choices.push_back(other);
+  }
+  throw OptionError(
+      "data.subwords.token_types_of",
+      fmt::format("expected the name of a data layer with a `subwords` block, got \"{}\"{}", name,
+                  Suggest(name, choices)));
+}
+
+std::unique_ptr<SubwordEncoder> SubwordEncoder::Shifted() const {
+  auto shifted = std::make_unique<SubwordEncoder>(*this);
+  shifted->output_ = Output::kNextIds;
+  return shifted;
+}
+
+SubwordEncoder::SharedTokenizer& SubwordEncoder::shared() const {
+  SharedTokenizer* root = shared_.get();
+  while (root->joined_to) root = root->joined_to.get();
+  return *root;
+}
+
+bool SubwordEncoder::has_tokenizer() const { return shared().tokenizer != nullptr; }
+
+const Tokenizer& SubwordEncoder::tokenizer() const {
+  Require(has_tokenizer(),
+          "layer \"{}\" has no tokenizer yet; it comes from a pretrained model, or is learned from "
+          "the training data",
+          layer_);
+  return *shared().tokenizer;
+}
+
+std::optional<int32_t> SubwordEncoder::FindEndId() const {
+  // tokenizer.json does not say which token that is, so these usual names are tried in order.
+  for (const char* name : {"<|endoftext|>", "<|end_of_text|>", "</s>", "[SEP]"}) {
+    if (const auto id = tokenizer().IdOf(name); id && tokenizer().IsSpecial(*id)) return id;
+  }
+  return std::nullopt;
+}
+
+int32_t SubwordEncoder::EndId() const {
+  const std::optional<int32_t> id = FindEndId();
+  Require(id.has_value(), "the tokenizer of \"{}\" has no end token, such as <|endoftext|> or </s>",
+          layer_);
+  return *id;
+}
+
+TokenizeOptions SubwordEncoder::Options() const {
+  return {.max_length = max_length(),
+          .lower_case = config_.lower_case(),
+          .special_tokens = config_.special_tokens()};
+}
+
+std::string_view SubwordEncoder::WithPrefix(std::string_view text, std::string& buffer) const {
+  if (config_.prefix().empty()) return text;
+  return buffer.assign(config_.prefix()).append(text);
+}
+
+std::vector<int32_t> SubwordEncoder::EncodePrompt(std::string_view prompt) const {
+  TokenizeOptions options = Options();
+  options.max_length = 0;
+  std::string buffer;
+  std::vector<int32_t> ids = tokenizer().EncodeIds(WithPrefix(prompt, buffer), options);
+  if (ids.empty()) ids.push_back(EndId());  // A new text starts where another has ended.
+  return ids;
+}
+
+bool SubwordEncoder::JoinVocabulary(Encoder& other) {
+  const auto* theirs = dynamic_cast<const SubwordEncoder*>(&other);
+  if (theirs != nullptr && !has_names() && !theirs->has_names()) return false;  // Both give types.
+  RequireOption(theirs != nullptr && has_names() && theirs->has_names(), "share",
+                "the two lookups' ids mean different things; let both read `subwords` layers");
+  RequireOption(config_.vocab_size() == theirs->config_.vocab_size(), "share",
+                "the layers \"{}\" and \"{}\" have one tokenizer, so they need the same vocab_size",
+                layer_, theirs->layer_);
+  if (&shared() == &theirs->shared()) return false;
+  shared().joined_to = theirs->shared_;
+  return true;
+}
+
+void SubwordEncoder::Learn(const Fields& fields, bool held_out) {
+  if (has_tokenizer() || held_out || config_.vocab_size() < BpeLearner::kMinVocabSize) return;
+  std::optional<BpeLearner>& learner = shared().learner;
+  if (!learner) learner.emplace();
+  for (const std::string& text : fields.values) learner->Count(text, config_.lower_case());
+}
+
+void SubwordEncoder::FinishLearning() {
+  if (!learns()) return;
+  if (!has_tokenizer()) {
+    Require(config_.has_vocab_size(),
+            "layer \"{}\" gets no tokenizer from a pretrained model; to learn one from the data, "
+            "give its size, as in `subwords {{ vocab_size: 8000 }}`",
+            layer_);
+    Require(config_.vocab_size() >= BpeLearner::kMinVocabSize,
+            "layer \"{}\": to learn a tokenizer, vocab_size should be at least {} (the bytes and "
+            "one special token), got {}",
+            layer_, BpeLearner::kMinVocabSize, config_.vocab_size());
+    std::optional<BpeLearner>& learner = shared().learner;
+    Require(learner.has_value(), "layer \"{}\": there is no text to learn a tokenizer from",
+            layer_);
+    shared().tokenizer = std::make_shared<Tokenizer>(learner->Learn(config_.vocab_size()));
+    learner.reset();
+  }
+  CheckMaxLength();
+}
+
+void SubwordEncoder::Save(const std::string& prefix, NamedTensors& tensors) const {
+  if (!learns()) return;
+  const std::string& json = tokenizer().json();
+  tensors.emplace_back(
+      prefix + "tokenizer",
+      Tensor{ElementType::kU8, {std::ssize(json)}, json.data(), shared().tokenizer});
+}
+
+void SubwordEncoder::Load(const std::string& prefix, const Safetensors& file) {
+  if (!learns()) return;
+  const Tensor& tensor = LearnedTensor(file, prefix + "tokenizer");
+  Require(tensor.type == ElementType::kU8,
+          "tensor \"{}tokenizer\" should be U8, the text of a tokenizer.json, got {}", prefix,
+          ToString(tensor.type));
+  const std::string_view json(tensor.data, tensor.size());
+  if (!has_tokenizer()) shared().tokenizer = std::make_shared<Tokenizer>(std::string(json));
+  Require(tokenizer().json() == json,
+          "its lookup shares a table with one whose data layer has another tokenizer");
+  CheckMaxLength();
+}
+
+void SubwordEncoder::CheckMaxLength() const {
+  const int32_t added = tokenizer().CountTemplateTokens(config_.has_pair_column());
+  Require(max_length() == 0 || max_length() > added,
+          "max_length of \"{}\" should be above {}, the number of special tokens that the "
+          "tokenizer adds, got {}",
+          layer_, added, max_length());
+}
+
+void SubwordEncoder::Describe(DataLayerConfig& data) const {
+  const int32_t stand_in = config_.has_vocab_size() ? 0 : BpeLearner::kMinVocabSize;
+  const int32_t id_count =
+      std::max(config_.vocab_size(), has_tokenizer() ? tokenizer().id_count() : stand_in);
+  data.set_vocab_size(output_ == Output::kTokenTypes ? 2 : id_count);
+  data.set_sequence(true);
+}
+
+void SubwordEncoder::Encode(const Fields& fields, EncodingTally& tally,
+                            std::vector<int32_t>& words) const {
+  // Each thread keeps these, so that a warm predictor allocates nothing.
+  thread_local std::string buffer;
+  thread_local TokenizedText text;
+  const std::string_view second = fields.values.size() > 1 ? fields.values[1] : std::string_view();
+  tokenizer().Encode(WithPrefix(fields.values[0], buffer), second, Options(), text);
+  if (output_ == Output::kIds && text.was_truncated) ++tally.truncated_texts[max_length()];
+  if (text.tokens.empty()) return;
+  for (size_t i = output_ == Output::kNextIds ? 1 : 0; i < text.tokens.size(); ++i)
+    words.push_back(output_ == Output::kTokenTypes ? text.tokens[i].type : text.tokens[i].id);
+  if (output_ == Output::kNextIds) words.push_back(text.next_id ? *text.next_id : EndId());
+}
+
+std::string SubwordEncoder::NameOf(int32_t id) const {
+  if (!has_names()) return std::to_string(id);
+  const std::string_view token = has_tokenizer() ? tokenizer().TokenOf(id) : std::string_view();
+  return token.empty() ? fmt::format("<unused {}>", id) : std::string(token);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "paddle_lite/data/encoders/encoder.h"
+#include "paddle_lite/data/subwords/tokenizer.h"
+#include "proto/layer_config.pb.h"
+
+namespace paddle_lite {
+
+// Encodes a text, or a pair of texts, as the ids of a subword tokenizer. The tokenizer is loaded
+// from the tensor `<layer>.tokenizer`, or else learned from the training data.
+class SubwordEncoder : public Encoder {
+ public:
+  // For a layer with a `subwords` block that has no token_types_of.
+  explicit SubwordEncoder(const LayerConfig& layer);
+  // For a layer with `subwords { token_types_of }`. `encoders` has the layer that it names.
+  static std::unique_ptr<SubwordEncoder> ForTokenTypes(const LayerConfig& layer,
+                                                       const Encoders& encoders);
+  // For a layer that is this one `shifted`: it gives the token after each of this one's.
+  std::unique_ptr<SubwordEncoder> Shifted() const;
+
+  bool has_tokenizer() const;
+  // Throws if none has been loaded or learned.
+  const Tokenizer& tokenizer() const;
+  // The special token that ends a language model's text, if the tokenizer has one.
+  std::optional<int32_t> FindEndId() const;
+  // The ids that generation starts from. There is at least one, and none is cut.
+  std::vector<int32_t> EncodePrompt(std::string_view prompt) const;
+  // 0 for no limit.
+  int32_t max_length() const { return config_.max_length(); }
+
+  bool learns() const override { return output_ == Output::kIds; }
+  bool JoinVocabulary(Encoder& other) override;
+  void Learn(const Fields& fields, bool held_out) override;
+  void FinishLearning() override;
+  void Save(const std::string& prefix, NamedTensors& tensors) const override;
+  void Load(const std::string& prefix, const Safetensors& file) override;
+  void Describe(DataLayerConfig& data) const override;
+  void Encode(const Fields& fields, EncodingTally& tally,
+              std::vector<int32_t>& words) const override;
+  std::string NameOf(int32_t id) const override;
+  bool has_names() const override { return output_ != Output::kTokenTypes; }
+
+ private:
+  enum class Output : uint8_t { kIds, kNextIds, kTokenTypes };
+  struct SharedTokenizer;
+
+  SharedTokenizer& shared() const;
+  TokenizeOptions Options() const;
+  int32_t EndId() const;
+  // Returns `text` or a view of `buffer`.
+  std::string_view WithPrefix(std::string_view text, std::string& buffer) const;
+  void CheckMaxLength() const;
+
+  std::string layer_;  // The name of the layer whose tokenizer this is.
+  SubwordsConfig config_;
+  Output output_ = Output::kIds;
+  std::shared_ptr<SharedTokenizer> shared_;
+};
+
+}  // namespace paddle_lite
