@@ -53,10 +53,10 @@ void Decoder::Start(std::span<const int32_t> prompt, int samples) {
       return owned.matrix;
     };
     for (const int node : executor_.plan().forward) {
-      const Reach& reach = network_.graph.node(node).spec.reach;
-      executor_.ContinuationOf(node) = {
-          .state = keep(reach.state_cols),
-          .history = keep(ElementCount(std::array{loop_.context, reach.history_cols}))};
+      const ReceptiveField& field = network_.graph.node(node).spec.reach;
+      executor_.GenerationStateOf(node) = {
+          .state = keep(field.state_cols),
+          .history = keep(ElementCount(std::array{loop_.context, field.kv_cache_cols}))};
     }
     sampled_ = network_.backend.NewMatrix(samples, 1, DType::kInt32);
     host_sampled_.resize(samples);
@@ -68,7 +68,7 @@ void Decoder::Start(std::span<const int32_t> prompt, int samples) {
 void Decoder::ClearCaches() {
   cached_ = 0;
   for (const int node : executor_.plan().forward) {
-    if (const Matrix& state = executor_.ContinuationOf(node).state)
+    if (const Matrix& state = executor_.GenerationStateOf(node).state)
       network_.backend.Run(op::Fill{0, state});
   }
 }
@@ -95,7 +95,7 @@ Matrix Decoder::RunTokens(int64_t count, const Executor::Observer& observer) {
     column.EndSequence(count);
   }
   executor_.Feed(batch_, calls_++);
-  for (const int node : executor_.plan().forward) executor_.ContinuationOf(node).past = cached_;
+  for (const int node : executor_.plan().forward) executor_.GenerationStateOf(node).past = cached_;
   executor_.Forward(observer);
   cached_ += count;
   const Matrix all = executor_.Value(from_.inputs[0]).value;

@@ -155,7 +155,7 @@ void Executor::Backward(const Observer& observer, WriteMode mode) {
     node_gradients_[plan_.nodes[target].storage].dense_written = true;
   for (OwnedGradient& gradient : parameter_gradients_) {
     gradient.slot.dense_written = mode == WriteMode::kAdd;
-    // Rows that were scattered into a dense gradient are in there already.
+    // If there is a dense gradient, the previous call has already added its sparse rows to that.
     gradient.slot.sparse_written = mode == WriteMode::kAdd && !gradient.slot.dense;
   }
   RunNodes(plan_.backward, observer,

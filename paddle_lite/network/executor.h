@@ -9,7 +9,7 @@
 
 namespace paddle_lite {
 
-// A graph with its weights, and the back end that they are on.
+// A graph with its weights, and the back end (the device) that holds them.
 struct Network {
   const Graph& graph;
   const Weights& weights;
@@ -17,11 +17,11 @@ struct Network {
   uint64_t seed;
 };
 
-// Runs one task on batch after batch. It owns all that changes as it does, so several executors
-// can share one graph and one set of weights.
+// Runs the forward and backward passes of one task, for any number of batches. It owns all mutable
+// state (activations and gradients), so several executors can share one graph and its weights.
 class Executor {
  public:
-  // Called after each node, for timing it or looking at its output.
+  // It is called after each node runs, to time the node or to inspect its output.
   using Observer = std::function<void(int node)>;
 
   Executor(const Network& network, Task task);
@@ -30,48 +30,50 @@ class Executor {
 
   const Plan& plan() const { return plan_; }
 
-  // Random numbers follow from `step`. Returns whether any matrix has moved or changed its size.
+  // Copies the batch in. `step` seeds the random numbers, such as dropout's. Returns whether any
+  // matrix has moved or changed its size.
   bool Feed(const Batch& batch, int64_t step);
 
-  // For generation to fill in.
-  GenerationState& ContinuationOf(int node) { return bindings_[node].continuation; }
+  // Generation sets each node's KV cache and recurrent state through this.
+  GenerationState& GenerationStateOf(int node) { return bindings_[node].continuation; }
 
   void Forward(const Observer& observer = {});
-  // Layers may use up the targets' gradients, so supply those anew each time.
-  // With kAdd, the parameters' gradients are added to those of the last call.
+  // Layers may overwrite the targets' gradients, so supply those again before each call. With kAdd,
+  // the parameters' gradients are added to those of the previous call.
   void Backward(const Observer& observer = {}, WriteMode mode = WriteMode::kOverwrite);
 
-  // For adding up the gradients of several batches. Before the first Feed: how many at most. Feed
-  // them all before the first Backward too, since a table's gradient is lost when it has to grow.
+  // For gradient accumulation: the greatest number of batches in one step. Call it before the first
+  // Feed. Also feed each of a step's batches once before its first Backward, because a sparse
+  // gradient loses its contents when it has to grow.
   void set_batches_added(int count) { batches_added_ = count; }
-  // The part of a loss's mean that the batch at hand makes up.
+  // For gradient accumulation: the current batch's fraction of the step's mean loss.
   void SetLossShare(int loss, double share) {
     bindings_[loss].loss_weight =
         static_cast<float>(network_.graph.node(loss).config->loss_weight() * share);
   }
 
-  // For batches that are a rank's share. Both come before the first Feed. With peers, a loss's
-  // totals are those of the whole batch, so the ranks' gradients add up to that of its mean.
+  // For data-parallel training; call these two before the first Feed. With peers, a loss's totals
+  // cover the whole batch, so the sum of the ranks' gradients is the gradient of the mean loss.
   void SetPeers(Peers& peers);
-  // Has a dense gradient written to the caller's memory.
+  // Makes Backward write a parameter's dense gradient into the caller's matrix.
   void MoveGradient(int parameter, const Matrix& to);
 
-  // Of a target or a data layer; or, in an observer of Forward, of the node that just ran,
-  // whose values may then have their channels last.
+  // The output of a target or a data layer. An observer of Forward may also ask for the node that
+  // just ran, whose output may then be NHWC.
   Argument Value(int node) const { return workspace_.ArgumentOf(node); }
   void Fetch(int node, Column& to) const;
 
-  // Of a target, for the caller to fill; or of a data layer, for it to read. Absent if none is
-  // planned.
+  // The gradient of a target, for the caller to fill, or of a data layer, for the caller to read.
+  // It is absent if the plan has none.
   Matrix Gradient(int node) const { return node_gradients_[plan_.nodes[node].storage].dense; }
-  // Dense if the plan says so, and otherwise sparse.
+  // It is dense if the parameter is in Plan::dense, and sparse otherwise.
   const GradientSlot& ParameterGradient(int parameter) const {
     return parameter_gradients_[parameter].slot;
   }
 
   const RowPlace& PlaceOf(int node) const { return workspace_.PlaceOf(node); }
   const Matrix& LossTotals(int node) const { return bindings_[node].loss_totals; }
-  // What metrics judge: the loss's own logits if it makes any, or else its first input.
+  // What metrics are computed from: the loss's own logits if it has any, or else its first input.
   Matrix Scores(int loss) const;
   const Matrix& step() const { return step_.matrix; }
 

@@ -8,7 +8,7 @@
 namespace paddle_lite {
 namespace {
 
-// For a network that looks back on every step, and was given no limit.
+// The context window of a network that has a KV cache, if nothing else limits it.
 constexpr int64_t kDefaultContext = 1024;
 
 void CheckEnds(const Node& from, const Node& feed) {
@@ -28,7 +28,7 @@ void CheckEnds(const Node& from, const Node& feed) {
                 feed.place, feed.type().ids->count);
 }
 
-// What the layers between the two ends can take together.
+// Checks that the layers between `feed` and `from` are causal, and combines their limits.
 ReceptiveField CombinedReceptiveField(const Graph& graph, const GenerationLoop& loop) {
   const Plan plan(graph, {{loop.from}});
   ReceptiveField all;
@@ -55,8 +55,8 @@ ReceptiveField CombinedReceptiveField(const Graph& graph, const GenerationLoop& 
 GenerationLoop CloseLoop(const Graph& graph) {
   const GenerationConfig& config = graph.config().proto().model().generation();
   RequireOption(config.has_from() && config.has_feed(), "",
-                "expected the layer that draws ids and the one that gets them, such as `generation "
-                "{{ from: \"next\" feed: \"tokens\" }}`");
+                "expected the layer that samples ids and the data layer that they are fed into, "
+                "such as `generation {{ from: \"next\" feed: \"tokens\" }}`");
   GenerationLoop loop{graph.Find(config.from(), "from"), graph.Find(config.feed(), "feed")};
   const Node& feed = graph.node(loop.feed);
   CheckEnds(graph.node(loop.from), feed);
@@ -70,7 +70,7 @@ GenerationLoop CloseLoop(const Graph& graph) {
                   "context should be at most {}, the max_length of the positions, got {}",
                   field.max_steps, loop.context);
   } else if (field.max_steps > 0) {
-    // Positions past the window were never trained.
+    // Positions past the training window were never trained.
     loop.context = window > 0 ? std::min(window, field.max_steps) : field.max_steps;
   } else if (field.kv_cache_cols > 0) {
     loop.context = window > 0 ? window : kDefaultContext;

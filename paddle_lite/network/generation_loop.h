@@ -9,13 +9,13 @@ class Graph;
 
 // The model's `generation` block, checked against its graph.
 struct GenerationLoop {
-  int from = 0;         // The node that draws ids.
-  int feed = 0;         // The data layer that gets them back.
-  int64_t context = 0;  // The most steps that the network sees at once. 0 means any number.
+  int from = 0;         // The node that samples the next token.
+  int feed = 0;         // The data layer that the token is fed back into.
+  int64_t context = 0;  // The context window, in tokens. 0 means that there is no limit.
   std::optional<int32_t> end_id;
 };
 
-// Throws OptionError, with options named as within the block.
+// Throws an OptionError whose option is relative to the `generation` block.
 GenerationLoop CloseLoop(const Graph& graph);
 
 }  // namespace paddle_lite

@@ -13,10 +13,11 @@ namespace paddle_lite {
 namespace {
 
 constexpr std::array kCheckedLengths = {3, 0, 1, 5, 2};
-constexpr int64_t kElementsChecked = 48;  // Of each tensor.
+constexpr int64_t kElementsChecked = 48;  // In each tensor.
 constexpr double kGradientTolerance = 2e-3;
 
-// Gains start at 1 and biases at 0, where a backward that forgot them would still look right.
+// Scales start at 1 and biases at 0. At those values, a Backward that ignored them would still
+// pass.
 void PerturbVectors(const Network& network) {
   for (size_t i = 0; i < network.graph.parameters().size(); ++i) {
     const Matrix& value = network.weights[i];
@@ -43,7 +44,7 @@ class GradientChecker {
       weightings_[executor_.plan().nodes[target].storage] = network.backend.Download(gradient);
     }
     executor_.Backward();
-    for (const int input : network.graph.inputs()) {  // Before a new Forward reuses their memory.
+    for (const int input : network.graph.inputs()) {  // The next Forward reuses this memory.
       if (const Matrix gradient = executor_.Gradient(input)) {
         input_gradients_[input] = network.backend.Download(gradient);
       }
@@ -69,7 +70,7 @@ class GradientChecker {
  private:
   struct Objective {
     double value = 0;
-    double squares = 0;  // Of its terms, each of which is rounded to a float.
+    double squares = 0;  // The sum of its squared terms, for estimating the float32 rounding error.
 
     void Add(double term) {
       value += term;
@@ -92,8 +93,8 @@ class GradientChecker {
     return objective;
   }
 
-  // How far `slope` lies outside the slopes measured to the left and to the right, less what
-  // rounding explains. The two enclose the true slope at a kink as well as on a curve.
+  // How far the analytic `slope` lies outside the left and right finite differences, minus the
+  // rounding error. Unlike a central difference, these enclose the true slope at a kink (ReLU) too.
   double Excess(const Matrix& element, double slope, float step, const Objective& middle) {
     const float original = network_.backend.Download(element)[0];
     const auto measure = [&](float moved) {
@@ -110,8 +111,8 @@ class GradientChecker {
 
   GradientCheck Check(const std::string& name, const Matrix& value,
                       const std::vector<float>& gradient, int32_t padding_row) {
-    // In a large table nearly all of the gradient is zero, so every other element is one that is
-    // not.
+    // A large table's gradient is nearly all zeros, so half of the checked elements are chosen
+    // among the nonzero ones.
     std::vector<int64_t> nonzero;
     double largest = FLT_MIN;
     for (int64_t at = 0; at < value.size(); ++at) {
@@ -127,10 +128,10 @@ class GradientChecker {
         at = i % 2 == 0 && !nonzero.empty() ? nonzero[Below(nonzero.size(), draw)]
                                             : Below(value.size(), draw);
       }
-      if (at / value.cols() == padding_row) continue;  // It is read, but by design never trained.
+      if (at / value.cols() == padding_row) continue;  // The padding row never gets a gradient.
       const Matrix element = value.Rows(at / value.cols(), 1).Columns(at % value.cols(), 1);
       double error = Excess(element, gradient[at], 1e-2F, middle) / largest;
-      // A shorter step is noisier, but straddles fewer kinks.
+      // A smaller step is noisier, but is less likely to cross a kink.
       if (error > kGradientTolerance)
         error = std::min(error, Excess(element, gradient[at], 1e-3F, middle) / largest);
       worst = std::max(worst, error);

@@ -7,14 +7,15 @@
 
 namespace paddle_lite {
 
-// Checks the gradient of every trained parameter and every data layer of floats, with fresh
-// weights.
+// Compares the gradient of every trainable parameter and every float data layer with finite
+// differences, like torch.autograd.gradcheck. It uses newly initialised weights.
 std::vector<GradientCheck> CheckGradients(const Graph& graph, Backend& backend, uint64_t seed);
 
-// A task that goes backward from every layer of floats whose gradient nothing else supplies.
+// A task whose backward pass covers the whole graph. Its targets are the float layers that get no
+// gradient from a later layer.
 Task WholeGraphTask(const Graph& graph);
 
-// A parameter's gradient on the host, with zeros for the rows that a sparse one lacks.
+// A parameter's gradient on the host, as a dense matrix even if it is stored as a sparse one.
 std::vector<float> DownloadGradient(const Network& network, const Executor& executor,
                                     int parameter);
 

@@ -6,7 +6,7 @@
 namespace paddle_lite {
 namespace {
 
-// With one channel or one pixel, the two orders are the same.
+// With one channel or one pixel, NCHW and NHWC are the same.
 bool FormatsDiffer(const ArgumentType& type) {
   return type.shape.size() > 1 && type.shape[0] > 1 && type.width() > type.shape[0];
 }

@@ -1,5 +1,6 @@
-// Layers that work on images want the channels last, and users want PyTorch's order. Values stay
-// with their channels last for as long as only such layers meet them.
+// Image layers compute in NHWC (channels last), but users and other layers expect PyTorch's NCHW. A
+// tensor stays NHWC if only image layers and element-wise layers read it, and is transposed
+// otherwise.
 #pragma once
 
 #include <vector>
@@ -8,13 +9,13 @@
 
 namespace paddle_lite {
 
-// Lists each node's reorderings, without their blocks, once the plan knows which nodes run.
+// Decides which inputs and outputs each node must transpose. Call it once `plan.forward` is known.
 void ChooseReorderings(const Graph& graph, const Task& task, Plan& plan);
 
-// Stands between one node and the network, and carries out its reorderings.
+// Transposes one node's inputs, outputs and gradients around its Forward and Backward.
 class Reorderer {
  public:
-  // Takes the bindings as they would be without it, and points them at the node's own copies.
+  // These two redirect the node's bindings from the stored NCHW tensors to its NHWC copies.
   void BindOnce(const PlannedNode& planned, LayerBindings& bindings);
   void BindToBatch(const Workspace& workspace, LayerBindings& bindings);
 

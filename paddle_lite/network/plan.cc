@@ -8,8 +8,8 @@
 namespace paddle_lite {
 namespace {
 
-// The moments of a step: the batch arrives, each node runs forward, each runs backward in the
-// opposite order, and the caller reads the results.
+// Live ranges are measured on this time line: the batch arrives at time 0, each node runs forward
+// in turn, each runs backward in the reverse order, and the caller reads the results at End().
 class Planner {
  public:
   Planner(const Graph& graph, const Task& task, Plan& plan)
@@ -27,14 +27,14 @@ class Planner {
     for (const int target : task_.targets) {
       KeepUntil(target, End());
       // The caller may supply a target's gradient at any time before backward.
-      if (const int gradient = Stored(target).gradient; gradient != kNoBlock)
-        plan_.blocks[gradient].first = 0;
+      if (const int gradient = Stored(target).gradient; gradient != kNoMatrix)
+        plan_.matrices[gradient].first = 0;
     }
   }
 
  private:
-  static int ForwardMoment(int index) { return 1 + index; }
-  int BackwardMoment(int index) const { return 2 * count_ - index; }
+  static int ForwardTime(int index) { return 1 + index; }
+  int BackwardTime(int index) const { return 2 * count_ - index; }
   int End() const { return 2 * count_ + 1; }
 
   PlannedNode& Stored(int index) { return plan_.nodes[plan_.nodes[index].storage]; }
@@ -60,7 +60,7 @@ class Planner {
     }
   }
 
-  // A node is folded only if nothing else wants the values that it would be given.
+  // Folding overwrites the previous node's output, so nothing else may read that output.
   void ChooseFolds() {
     std::vector<int> readers(count_, 0);
     for (const int target : task_.targets) ++readers[target];
@@ -94,25 +94,26 @@ class Planner {
     }
   }
 
-  // A node has a gradient if it lies on a path of floats from something trained to a target.
+  // A node gets a gradient if it lies on a path of floats from a trainable parameter to a target.
   void ChooseBackward() {
     const auto is_trainable = [&](int parameter) {
       return graph_.parameters()[parameter].trainable;
     };
-    std::vector<bool> varies(count_, false);
+    std::vector<bool> requires_gradient(count_, false);
     for (int index = 0; index < count_; ++index) {
       const Node& node = graph_.node(index);
-      varies[index] = !node.type().ids &&
-                      ((node.is_data() && task_.input_gradients) ||
-                       std::ranges::any_of(node.parameters, is_trainable) ||
-                       std::ranges::any_of(node.inputs, [&](int input) { return varies[input]; }));
+      requires_gradient[index] =
+          !node.type().ids &&
+          ((node.is_data() && task_.input_gradients) ||
+           std::ranges::any_of(node.parameters, is_trainable) ||
+           std::ranges::any_of(node.inputs, [&](int input) { return requires_gradient[input]; }));
     }
-    for (const int target : task_.targets) has_gradient_[target] = varies[target];
+    for (const int target : task_.targets) has_gradient_[target] = requires_gradient[target];
     std::set<int> trained;
     for (int index = count_ - 1; index >= 0; --index) {
       if (!has_gradient_[index]) continue;
       const Node& node = graph_.node(index);
-      for (const int input : node.inputs) has_gradient_[input] = varies[input];
+      for (const int input : node.inputs) has_gradient_[input] = requires_gradient[input];
       if (plan_.nodes[index].storage == index && !node.is_data()) plan_.backward.push_back(index);
       for (size_t id = 0; id < node.parameters.size(); ++id) {
         if (!is_trainable(node.parameters[id])) continue;
@@ -127,28 +128,28 @@ class Planner {
   void PlanMemory(int index) {
     const Node& node = graph_.node(index);
     PlannedNode& planned = plan_.nodes[index];
-    if (planned.folded) PlanBuffers(index, ForwardMoment(planned.storage));
+    if (planned.folded) PlanBuffers(index, ForwardTime(planned.storage));
     if (planned.storage != index) return;
-    const int forward = ForwardMoment(index);
-    const int backward = BackwardMoment(index);
-    const bool goes_back = has_gradient_[index];
+    const int forward = ForwardTime(index);
+    const int backward = BackwardTime(index);
+    const bool runs_backward = has_gradient_[index];
 
-    // The batch stays whole, so that it can be run again.
+    // The batch is never overwritten, so that it can be run again.
     const Buffer output{.cols = node.type().width(), .dtype = node.type().dtype()};
-    planned.value = node.is_data() || IsSupplied(index) ? AddBlock(node, output, 0, End())
-                                                        : AddBlock(node, output, forward, forward);
+    planned.value = node.is_data() || IsSupplied(index) ? AddMatrix(node, output, 0, End())
+                                                        : AddMatrix(node, output, forward, forward);
     if (IsSupplied(index)) return;
-    if (goes_back && node.spec.keeps_output && !IsReordered(index, Reordering::kOutput))
+    if (runs_backward && node.spec.keeps_output && !IsReordered(index, Reordering::kOutput))
       KeepUntil(index, backward);
-    if (goes_back && !node.is_loss()) {
-      planned.gradient = AddBlock(node, output, backward, node.is_data() ? End() : backward);
+    if (runs_backward && !node.is_loss()) {
+      planned.gradient = AddMatrix(node, output, backward, node.is_data() ? End() : backward);
     }
     for (int slot = 0; slot < std::ssize(node.inputs); ++slot) {
       const bool kept = node.spec.kept_inputs.contains(slot) && !IsReordered(index, slot);
-      KeepUntil(node.inputs[slot], goes_back && kept ? backward : forward);
+      KeepUntil(node.inputs[slot], runs_backward && kept ? backward : forward);
       if (const int gradient = Stored(node.inputs[slot]).gradient;
-          goes_back && gradient != kNoBlock) {
-        plan_.blocks[gradient].first = std::min(plan_.blocks[gradient].first, backward);
+          runs_backward && gradient != kNoMatrix) {
+        plan_.matrices[gradient].first = std::min(plan_.matrices[gradient].first, backward);
       }
     }
     for (Reordering& reordering : planned.reorderings) PlanReordering(index, reordering);
@@ -167,43 +168,44 @@ class Planner {
         is_output ? node.spec.keeps_output : node.spec.kept_inputs.contains(reordering.slot);
     const Node& copied = graph_.node(source);
     const Buffer copy{.cols = copied.type().width()};
-    const int forward = ForwardMoment(index);
-    const int backward = BackwardMoment(index);
+    const int forward = ForwardTime(index);
+    const int backward = BackwardTime(index);
     reordering.value =
-        AddBlock(copied, copy, forward, has_gradient_[index] && kept ? backward : forward);
+        AddMatrix(copied, copy, forward, has_gradient_[index] && kept ? backward : forward);
     if (has_gradient_[index] && has_gradient_[source])
-      reordering.gradient = AddBlock(copied, copy, backward, backward);
+      reordering.gradient = AddMatrix(copied, copy, backward, backward);
   }
 
   void PlanBuffers(int index, int forward) {
     const Node& node = graph_.node(index);
     PlannedNode& planned = plan_.nodes[index];
-    const int backward = BackwardMoment(index);
-    const bool goes_back = has_gradient_[index];
+    const int backward = BackwardTime(index);
+    const bool runs_backward = has_gradient_[index];
     for (const Buffer& buffer : node.spec.buffers) {
       if (buffer.lifetime == Lifetime::kScores) {
-        planned.buffers.push_back(goes_back ? kNoBlock : AddBlock(node, buffer, forward, End()));
+        planned.buffers.push_back(runs_backward ? kNoMatrix
+                                                : AddMatrix(node, buffer, forward, End()));
         continue;
       }
       const bool in_forward = buffer.lifetime == Lifetime::kForward ||
                               buffer.lifetime == Lifetime::kKept ||
-                              (buffer.lifetime == Lifetime::kForBackward && goes_back);
-      const bool in_backward = goes_back && buffer.lifetime != Lifetime::kForward;
+                              (buffer.lifetime == Lifetime::kForBackward && runs_backward);
+      const bool in_backward = runs_backward && buffer.lifetime != Lifetime::kForward;
       planned.buffers.push_back(in_forward || in_backward
-                                    ? AddBlock(node, buffer, in_forward ? forward : backward,
-                                               in_backward ? backward : forward)
-                                    : kNoBlock);
+                                    ? AddMatrix(node, buffer, in_forward ? forward : backward,
+                                                in_backward ? backward : forward)
+                                    : kNoMatrix);
     }
   }
 
-  int AddBlock(const Node& node, const Buffer& buffer, int first, int last) {
-    plan_.blocks.push_back({buffer, node.steps_from, first, last});
-    return static_cast<int>(plan_.blocks.size()) - 1;
+  int AddMatrix(const Node& node, const Buffer& buffer, int first, int last) {
+    plan_.matrices.push_back({buffer, node.steps_from, first, last});
+    return static_cast<int>(plan_.matrices.size()) - 1;
   }
 
-  void KeepUntil(int index, int moment) {
-    Block& block = plan_.blocks[Stored(index).value];
-    block.last = std::max(block.last, moment);
+  void KeepUntil(int index, int time) {
+    PlannedMatrix& matrix = plan_.matrices[Stored(index).value];
+    matrix.last = std::max(matrix.last, time);
   }
 
   const Graph& graph_;

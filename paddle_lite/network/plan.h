@@ -7,24 +7,24 @@
 
 namespace paddle_lite {
 
-// What a caller wants from a graph.
+// What the caller wants to compute with a graph.
 struct Task {
-  std::vector<int> targets;  // Nodes whose values it will read. Only what they need is run.
+  std::vector<int> targets;  // The nodes whose outputs it will read. Only their ancestors run.
   bool training = false;     // Whether dropout is on.
-  // Whether it will go backward from the targets. A loss starts that itself; for any other target
-  // of floats, the caller supplies a gradient.
+  // Whether there is a backward pass from the targets. A loss starts that by itself. For any other
+  // float target, the caller supplies the gradient.
   bool backward = false;
-  bool input_gradients = false;     // Whether backward goes on to the data layers.
-  bool updates_statistics = false;  // Whether backward also updates what layers count or average.
+  bool input_gradients = false;     // Whether the data layers get gradients too.
+  bool updates_statistics = false;  // Whether the backward pass updates running statistics.
   // Nodes whose values the caller writes after each Feed. Neither they nor their inputs are run.
   std::vector<int> supplied = {};
 };
 
-inline constexpr int kNoBlock = -1;
+inline constexpr int kNoMatrix = -1;
 
-// A matrix whose size follows the batch, and the moments of a step between which it is in use.
-struct Block {
-  // `other_rows` are those of the batch that other ranks have.
+// A matrix in the arena, whose size can depend on the batch, and its live range (see arena.h).
+struct PlannedMatrix {
+  // `other_rows` is the number of the batch's rows that other ranks have.
   int64_t Rows(int64_t batch_rows, int64_t other_rows = 0) const {
     if (buffer.rows > 0) return buffer.rows;
     return batch_rows + buffer.extra_rows + (buffer.whole_batch ? other_rows : 0);
@@ -34,31 +34,33 @@ struct Block {
   }
 
   Buffer buffer;
-  int steps_from =
-      kNoNode;  // The batch has a row for each step of this data layer, or else each sample.
+  // `batch_rows` counts the steps of this node's sequences or, for kNoNode, the samples.
+  int steps_from = kNoNode;
   int first = 0;
   int last = 0;
 };
 
-// A node's own copy, with the channels last, of values that are stored as they are shaped.
+// A node's private NHWC copy of an input or output that the network stores as NCHW.
 struct Reordering {
   static constexpr int kOutput = -1;
 
-  int slot = kOutput;  // Or the number of an input.
+  int slot = kOutput;  // Otherwise, the index of an input.
   int64_t channels = 0;
-  int value = kNoBlock;
-  int gradient = kNoBlock;
+  int value = kNoMatrix;
+  int gradient = kNoMatrix;
 };
 
 struct PlannedNode {
   bool needed = false;
-  int storage =
-      kNoNode;  // The node that holds its values: itself, unless it passes its input through.
-  int value = kNoBlock;
-  int gradient = kNoBlock;
+  // The node whose memory holds this node's output. That is the node itself, unless it is folded or
+  // is a view of its input.
+  int storage = kNoNode;
+  // These, and `buffers`, are indices into Plan::matrices.
+  int value = kNoMatrix;
+  int gradient = kNoMatrix;
   std::vector<int> buffers;  // By BufferId.
   std::vector<Reordering> reorderings;
-  // Whether the node before does its work and holds its values. Its Forward is then left out.
+  // Whether it is folded into the previous node (see Folding). Its Forward is then not called.
   bool folded = false;
 };
 
@@ -76,17 +78,19 @@ struct LengthConstraint {
   }
 };
 
-// Which nodes a task runs, and when each needs memory. It depends on neither device nor batch.
+// The nodes that a task runs, and the live range of each matrix that they use. It does not depend
+// on the device or the batch size.
 struct Plan {
   Plan(const Graph& graph, const Task& task);
 
-  std::vector<PlannedNode> nodes;  // Like Graph::nodes().
+  std::vector<PlannedNode> nodes;  // In the order of Graph::nodes().
   std::vector<int> forward;        // The nodes whose Forward is called, in order.
-  std::vector<int> backward;       // Likewise.
+  std::vector<int> backward;       // The nodes whose Backward is called, in order.
   std::vector<int> trained;        // The parameters that get a gradient.
-  // Those of them that backward reaches other than as a lazy table. The rest have only sparse rows.
+  // The trained parameters whose gradient is dense. The others are only used as lazy embedding
+  // tables.
   std::set<int> dense;
-  std::vector<Block> blocks;
+  std::vector<PlannedMatrix> matrices;
   std::vector<LengthConstraint> length_constraints;  // Between two data layers.
   // Between a data layer and a layer whose sequences have a fixed length.
   std::vector<LengthConstraint> fixed_length_constraints;

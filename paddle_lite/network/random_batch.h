@@ -7,8 +7,8 @@
 
 namespace paddle_lite {
 
-// Floats uniform between -1 and 1, and ids uniform over their range. There is a sample for each of
-// `lengths`, which is how many steps it has in every sequence.
+// A batch of floats that are uniform between -1 and 1, and ids that are uniform over their range.
+// It has a sample for each of `lengths`, which is that sample's length in every sequence input.
 Batch RandomBatch(const Graph& graph, std::span<const int> lengths, uint64_t seed);
 
 }  // namespace paddle_lite

@@ -12,23 +12,23 @@ namespace paddle_lite {
 
 using NamedMatrices = std::map<std::string, Matrix>;
 
-// The values of a graph's parameters, on one device. Those of a model that is served may be
-// read-only, and its tables float16.
+// The values of a graph's parameters, on one device. In a model that is loaded for prediction,
+// they may be read-only, and embedding tables may be float16.
 class Weights {
  public:
   Weights() = default;
-  // They are undefined until they are initialised or loaded.
+  // Allocates the parameters. Their values are undefined until they are initialised or loaded.
   Weights(const Graph& graph, Backend& backend);
 
   const Matrix& operator[](size_t parameter) const { return values_.at(parameter).matrix; }
 
-  // Gives the next parameter its memory.
+  // Adds the memory of the next parameter, in the graph's order.
   void Append(OwnedMatrix value) { values_.push_back(std::move(value)); }
-  // From those of an equal graph, which `backend` can read.
+  // `other` must belong to an identical graph, and `backend` must be able to read it.
   void CopyFrom(const Weights& other, Backend& backend);
 
   void Initialize(const Graph& graph, Backend& backend, uint64_t seed);
-  // Parameters go in order, since one may start from those before it.
+  // Initialise parameters in order, because an initializer may read earlier ones.
   void Initialize(const Graph& graph, size_t parameter, Backend& backend, uint64_t seed);
 
   // A node's parameters, by ParameterId.
@@ -38,14 +38,14 @@ class Weights {
   std::vector<OwnedMatrix> values_;
 };
 
-// A matrix of a parameter's size. If memory runs out, the error names the parameter.
+// Allocates a matrix of a parameter's size. If memory runs out, the error names the parameter.
 OwnedMatrix NewMatrixLike(const GraphParameter& parameter, Backend& backend,
                           DType dtype = DType::kFloat32);
 
-// Calls body(number of its first element, piece) for pieces of a parameter, so that a large table
-// is never held twice.
+// Calls body(index of its first element, piece) for each small piece of a parameter, so that a
+// large table is never in memory twice.
 void ForEachPiece(const Matrix& parameter, const std::function<void(int64_t, const Matrix&)>& body);
-// The same with their values, on the host and as floats.
+// Like ForEachPiece, but it passes each piece's values on the host, as float32.
 void DownloadInPieces(const Matrix& parameter, Backend& backend,
                       const std::function<void(int64_t, std::span<const float>)>& body);
 

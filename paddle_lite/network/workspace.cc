@@ -131,21 +131,22 @@ void Workspace::Allocate() {
     extent.offsets = backend_.NewMatrix(1, extents_[0].capacity + 1, DType::kInt32);
   }
   live_ranges_.clear();
-  for (const Block& block : plan_.blocks) {
-    const Extent& extent = extents_[ExtentOf(block.steps_from)];
-    const std::array shape = {block.Rows(extent.capacity, extent.capacity_for_others),
-                              block.Cols(extent.capacity, extent.capacity_for_others)};
+  for (const PlannedMatrix& matrix : plan_.matrices) {
+    const Extent& extent = extents_[ExtentOf(matrix.steps_from)];
+    const std::array shape = {matrix.Rows(extent.capacity, extent.capacity_for_others),
+                              matrix.Cols(extent.capacity, extent.capacity_for_others)};
     live_ranges_.push_back(
-        {ElementCount(shape) * SizeOf(block.buffer.dtype), block.first, block.last});
+        {ElementCount(shape) * SizeOf(matrix.buffer.dtype), matrix.first, matrix.last});
   }
   arena_ = backend_.Allocate(PackArena(live_ranges_));
 }
 
-Matrix Workspace::MatrixOf(int block) const {
-  if (block == kNoBlock) return {};
-  const Block& planned = plan_.blocks[block];
+Matrix Workspace::MatrixOf(int matrix) const {
+  if (matrix == kNoMatrix) return {};
+  const PlannedMatrix& planned = plan_.matrices[matrix];
   const Extent& extent = extents_[ExtentOf(planned.steps_from)];
-  return {arena_.get() + live_ranges_[block].offset, planned.Rows(extent.rows, extent.place.others),
+  return {arena_.get() + live_ranges_[matrix].offset,
+          planned.Rows(extent.rows, extent.place.others),
           planned.Cols(extent.rows, extent.place.others), planned.buffer.dtype, backend_.device()};
 }
 

@@ -18,8 +18,8 @@ class Workspace {
   // which invalidates all matrices that were taken from this workspace.
   bool Feed(const Batch& batch);
 
-  // Absent for kNoBlock.
-  Matrix MatrixOf(int block) const;
+  // Absent for kNoMatrix.
+  Matrix MatrixOf(int matrix) const;
   Argument ArgumentOf(int node) const;
   const RowPlace& PlaceOf(int node) const {
     return extents_[ExtentOf(graph_.node(node).steps_from)].place;

@@ -22,13 +22,17 @@ struct MemoryEstimate {
   void Add(const Graph& graph, const Plan& plan, int64_t batch_size) {
     for (const int parameter : plan.dense) training += BytesOf(graph.parameters()[parameter]);
     std::vector<LiveRange> live_ranges;
-    for (const Block& block : plan.blocks) {
-      const double bytes = static_cast<double>(block.Rows(batch_size)) *
-                           static_cast<double>(block.Cols(batch_size)) * SizeOf(block.buffer.dtype);
+    for (const PlannedMatrix& matrix : plan.matrices) {
+      // The lengths of sequences in the data are not known here, so each counts as one step.
+      const int64_t length =
+          matrix.steps_from == kNoNode ? 0 : graph.node(matrix.steps_from).spec.fixed_length;
+      const int64_t rows = batch_size * std::max<int64_t>(length, 1);
+      const double bytes = static_cast<double>(matrix.Rows(rows)) *
+                           static_cast<double>(matrix.Cols(rows)) * SizeOf(matrix.buffer.dtype);
       if (bytes > kMaxElements) {
         batch += bytes;
       } else {
-        live_ranges.push_back({static_cast<int64_t>(bytes), block.first, block.last});
+        live_ranges.push_back({static_cast<int64_t>(bytes), matrix.first, matrix.last});
       }
     }
     batch += PackArena(live_ranges);

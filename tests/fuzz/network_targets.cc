@@ -25,8 +25,8 @@ bool IsSmall(const Graph& graph) {
   for (const GraphParameter& parameter : graph.parameters())
     values += static_cast<double>(ElementCount(parameter.declared->shape));
   for (const Task& task : {WholeGraphTask(graph), Task{graph.losses()}}) {
-    for (const Block& block : Plan(graph, task).blocks)
-      values += static_cast<double>(block.Rows(4)) * static_cast<double>(block.Cols(4));
+    for (const PlannedMatrix& matrix : Plan(graph, task).matrices)
+      values += static_cast<double>(matrix.Rows(4)) * static_cast<double>(matrix.Cols(4));
   }
   return values < 1e5;
 }

@@ -1,4 +1,4 @@
-// What a config says about steps: batches_per_step and learning_rate_scale.
+// Gradient accumulation (batches_per_step), and learning_rate_scale.
 
 #include "paddle_lite/batching/memory_source.h"
 #include "paddle_lite/network/random_batch.h"

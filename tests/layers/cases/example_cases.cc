@@ -1,4 +1,4 @@
-// What holds for every registered layer, tried on the example that it was registered with.
+// Properties of every registered layer, tested on the example in its REGISTER_LAYER.
 
 #include <algorithm>
 #include <array>
@@ -82,7 +82,8 @@ TEST_P(LayerExampleTest, IsTheSameAfterSavingAndLoading) {
   const TempFolder folder;
   const std::string path = folder.PathOf("model.safetensors");
   TestNetwork saved(Example(), backend());
-  for (auto [parameter, values] : saved.Parameters()) {  // So that no first value can pass.
+  for (auto [parameter, values] :
+       saved.Parameters()) {  // Initial values must not pass for loaded ones.
     for (float& value : values) value += 0.25F;
     saved.SetParameter(parameter, values);
   }

@@ -1,4 +1,4 @@
-// What holds for the layers along a sequence, beyond their values.
+// Properties of the sequence layers that the PyTorch references do not cover.
 
 #include <fmt/format.h>
 
@@ -44,7 +44,7 @@ std::string LanguageModel(const std::string& layers, const std::string& generati
                      kTokenKinds, layers, generation);
 }
 
-// After the last of `ids`, in a whole pass.
+// The prediction after the last of `ids`, computed in one pass with no KV cache.
 std::vector<float> LastLogits(const TestNetwork& net, const std::vector<int32_t>& ids) {
   const Column tokens{.ids = ids, .offsets = {0, static_cast<int32_t>(ids.size())}};
   const std::vector<float> all = net.Predict("logits", net.MakeBatch({{"tokens", tokens}})).floats;

@@ -1,4 +1,4 @@
-// Values at the edges, reached through configs.
+// Edge cases of the layers' values, each run through a config.
 
 #include <algorithm>
 #include <cmath>

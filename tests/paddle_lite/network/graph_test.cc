@@ -92,12 +92,13 @@ TEST_F(GraphTest, PredictionReusesMemory) {
   const TestNetwork net = Make(Chain(50));
   const Plan plan(net.graph(), {net.graph().outputs()});
   std::vector<LiveRange> live_ranges;
-  live_ranges.reserve(plan.blocks.size());
-  for (const Block& block : plan.blocks) live_ranges.push_back({1024, block.first, block.last});
+  live_ranges.reserve(plan.matrices.size());
+  for (const PlannedMatrix& matrix : plan.matrices)
+    live_ranges.push_back({1024, matrix.first, matrix.last});
   EXPECT_EQ(PackArena(live_ranges), 3 * 1024);  // The batch, and one layer's input and output.
 }
 
-TEST_F(GraphTest, TenanciesOverlapInMemoryOrInTimeButNeverBoth) {
+TEST_F(GraphTest, LiveRangesOverlapInMemoryOrInTimeButNeverBoth) {
   std::mt19937 random(1);
   std::vector<LiveRange> live_ranges(200);
   for (LiveRange& each : live_ranges) {
@@ -116,7 +117,7 @@ TEST_F(GraphTest, TenanciesOverlapInMemoryOrInTimeButNeverBoth) {
   }
 }
 
-// Memory that the plan hands on too early shows as a wrong gradient.
+// If the plan reuses memory too early, that shows up as a wrong gradient.
 TEST_F(GraphTest, RandomGraphsPassTheGradientCheck) {
   static constexpr std::array kOfOneInput = {"type: 'fc' size: 4 activation: 'silu'",
                                              "type: 'weight_norm' size: 4 activation: 'tanh'",

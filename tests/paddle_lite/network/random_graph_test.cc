@@ -57,7 +57,7 @@ class GraphMaker {
 
   bool Graft(int index, int slot, size_t onto) {
     const LayerConfig& source = config_.model().layer(static_cast<int>(onto));
-    // A draw needs weights that are not negative, and what follows from one has no slope.
+    // Sampling needs weights that are not negative, and no gradient flows through it.
     if (source.type() == "sampling_id" || config_.model().layer(index).type() == "sampling_id")
       return false;
     const std::string name = source.name();
