@@ -18,6 +18,8 @@ while(waiting)
   else()
     file(READ ${SOURCE_DIR}/${header} text)
   endif()
+  # Since release 22, protoc writes the includes of protobuf's own headers in quotes too.
+  string(REGEX REPLACE "#include \"((google|absl)/[^\"]+)\"" "#include <\\1>" text "${text}")
   string(REGEX MATCHALL "#include \"[^\"]+" includes "${text}")
   list(TRANSFORM includes REPLACE "#include \"" "")
   list(APPEND waiting ${includes})
