@@ -167,6 +167,15 @@ int paddle_lite_output_count(const PaddleLitePredictor* predictor) {
       [&] { return static_cast<int>(NotNull(predictor, "a predictor")->outputs.size()); }, -1);
 }
 
+const double* paddle_lite_doubles(const PaddleLitePredictor* predictor, int index) {
+  return Guarded([&] {
+    const std::span<const Output> outputs = NotNull(predictor, "a predictor")->predictor.outputs();
+    Require(index >= 0 && index < std::ssize(outputs) && !outputs[index].doubles.empty(),
+            "expected the index of an output that has predicted a `numbers` target, got {}", index);
+    return outputs[index].doubles.data();
+  });
+}
+
 int paddle_lite_unseen(const PaddleLitePredictor* predictor,
                        const PaddleLiteUnseenValues** unseen) {
   return Guarded(

@@ -81,6 +81,9 @@ void paddle_lite_free_predictor(PaddleLitePredictor* predictor);
 const PaddleLiteOutput* paddle_lite_predict(PaddleLitePredictor* predictor,
                                             const PaddleLiteInput* inputs, size_t input_count);
 int paddle_lite_output_count(const PaddleLitePredictor* predictor);
+// The floats of output `index` in the last prediction, without rounding to float32. Fails unless
+// that output predicts a `numbers` target.
+const double* paddle_lite_doubles(const PaddleLitePredictor* predictor, int index);
 // Returns how many data layers met unseen values in the last prediction. Unless `unseen` is NULL,
 // it is pointed at that many entries, which are valid until the next prediction.
 int paddle_lite_unseen(const PaddleLitePredictor* predictor, const PaddleLiteUnseenValues** unseen);

@@ -36,9 +36,13 @@ struct Output {
   // Set only for a classifier with named classes: the top k labels of each sample or time step, the
   // most likely first.
   std::span<const Label> labels;
+  // Set only for a `numbers` target: the same values as `floats`, without rounding to float32. A
+  // target such as a time in seconds since 1970 needs these.
+  std::span<const double> doubles;
 
-  // The floats, ids or labels of one sample.
+  // The values of one sample.
   std::span<const float> FloatsOf(int64_t sample) const;
+  std::span<const double> DoublesOf(int64_t sample) const;
   std::span<const int32_t> IdsOf(int64_t sample) const;
   std::span<const Label> LabelsOf(int64_t sample) const;
 };

@@ -38,7 +38,8 @@ void RequireSamples(const std::string& name, int64_t samples, const Split& split
               : " besides those held out; lower validation_share");
 }
 
-// Other endings are taken for IDX, which has none of its own, unless the network reads columns.
+// IDX files have no extension of their own, so an unknown extension means IDX unless the network
+// reads columns.
 bool AreRows(const ConfigFile& config, const DataFiles& files) {
   if (const auto images = std::ranges::find_if(files.paths, IsImageInput);
       images != files.paths.end()) {
@@ -53,12 +54,12 @@ bool AreRows(const ConfigFile& config, const DataFiles& files) {
   }
   const auto is_rows = [&](const std::filesystem::path& path) {
     if (FileEnding(path) == ".safetensors" || FileEnding(path) == ".npy") return false;
-    return HasTextEnding(path) || files.options.format() != DataConfig::AUTO ||
+    return HasTextEnding(path) || files.options.config.format() != DataConfig::AUTO ||
            std::ranges::any_of(config.proto().model().layer(), ReadsColumns);
   };
   const auto count = std::ranges::count_if(files.paths, is_rows);
   Require(count == 0 || count == std::ssize(files.paths),
-          "{}: files of text and files of tensors cannot be mixed", files.Name());
+          "{}: text files and tensor files cannot be mixed", files.Name());
   return count > 0;
 }
 
@@ -70,8 +71,25 @@ std::unique_ptr<BatchSource> OpenData(const DataRequest& request) {
 
 std::vector<std::filesystem::path> SplitPaths(const std::string& joined,
                                               const std::filesystem::path& folder) {
+  constexpr size_t kMaxCommasInPath = 16;
+  const auto exists_there = [&](std::string_view path) {
+    std::error_code unknown;  // Reading the file reports any error.
+    return !path.empty() && exists(folder / path, unknown);
+  };
+  const bool is_plain_list = std::ranges::all_of(SplitList(joined), exists_there);
   std::vector<std::filesystem::path> paths;
-  for (const std::string& path : SplitList(joined)) paths.push_back(folder / path);
+  for (std::string_view rest = joined; !rest.empty();) {
+    // The longest run of comma-separated parts that names a file is taken, or else the first part.
+    size_t length = std::min(rest.find(','), rest.size());
+    for (size_t end = length, commas = 0;
+         !is_plain_list && end < rest.size() && commas < kMaxCommasInPath; ++commas) {
+      end = std::min(rest.find(',', end + 1), rest.size());
+      if (exists_there(Trim(rest.substr(0, end)))) length = end;
+    }
+    if (const auto path = Trim(rest.substr(0, length)); !path.empty())
+      paths.push_back(folder / path);
+    rest.remove_prefix(std::min(length + 1, rest.size()));
+  }
   return paths;
 }
 

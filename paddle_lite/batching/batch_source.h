@@ -7,35 +7,38 @@
 #include <string>
 #include <vector>
 
+#include "paddle_lite/batching/change_detection.h"
 #include "paddle_lite/batching/split.h"
 #include "paddle_lite/data/batch.h"
 #include "paddle_lite/network/plan.h"
 
 namespace paddle_lite {
 
-// Samples, handed out in batches, pass after pass.
+// A data set that hands out batches, epoch after epoch, like a DataLoader.
 class BatchSource {
  public:
   virtual ~BatchSource() = default;
 
   virtual int64_t samples() const = 0;
-  // For messages.
+  // The data's name in messages.
   virtual const std::string& name() const = 0;
 
-  // With a key, the samples come in a random order that follows from it alone.
+  // Starts an epoch. With a key, the samples come in a random order that depends only on the key.
   virtual void StartPass(std::optional<uint64_t> shuffle_key) = 0;
-  // Refills `batch` with up to `batch_size` samples. Returns false, leaving it, at the end of a
-  // pass.
+  // Refills `batch` with up to `batch_size` samples. At the end of an epoch, returns false and
+  // leaves the batch as it is.
   virtual bool Next(int batch_size, Batch& batch) = 0;
 };
 
-// Some files of data, and how to read those that are text.
+// Some data files, and how to read those that are text.
 struct DataFiles {
   std::vector<std::filesystem::path> paths;
-  DataConfig options;
+  ReadOptions options;
   Notice notice;
+  FileStamps stamps{paths};  // Taken when the files are chosen, before any is read.
 
   std::string Name() const;
+  // Throws if a path is a pipe or standard input.
   void RequireRereadable() const;
 };
 
@@ -46,25 +49,30 @@ struct DataRequest {
   Split split;
   bool once = false;  // Whether there will be just one pass, in order, and no call to samples().
   bool finite_only = true;  // Whether NaN or infinity in a tensor is an error.
+  // Test data may have classes that training did not see, which become kUnknownClass. Its batches
+  // are full even if a pipe is slow, so that results do not depend on timing.
+  bool is_test_data = false;
 };
 
+// Throws, with advice on the validation split, unless there are some samples.
 void RequireSamples(const std::string& name, int64_t samples, const Split& split);
 
-// Whether the files hold rows of text or are images, and not tensors.
+// Whether the files are text or images, as opposed to tensors.
 bool AreRows(const ConfigFile& config, const DataFiles& files);
 
-// Picks a reader by the files' endings. Faults in the data name their file and sample.
+// Picks a reader by the files' extensions. Errors in the data name their file and sample.
 std::unique_ptr<BatchSource> OpenData(const DataRequest& request);
 
-// Files joined by commas. Relative ones start at `folder`.
+// Splits a comma-separated list of paths, but keeps the name of an existing file whole even if it
+// has commas. Relative paths start at `folder`.
 std::vector<std::filesystem::path> SplitPaths(const std::string& joined,
                                               const std::filesystem::path& folder = {});
 
-// Calls body(batch, its number) for one pass in order, and returns how many samples there were.
+// Calls body(batch, its index) for one unshuffled epoch, and returns the number of samples.
 int64_t ForEachBatch(BatchSource& source, int batch_size,
                      const std::function<void(const Batch&, int64_t)>& body);
 
-// Sets `order` to 0 to count - 1, shuffled if there is a key.
+// Sets `order` to the indices from 0 to count - 1, shuffled if there is a key.
 void OrderSamples(int64_t count, std::optional<uint64_t> shuffle_key, std::vector<int64_t>& order);
 
 }  // namespace paddle_lite

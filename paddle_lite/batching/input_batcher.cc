@@ -9,7 +9,7 @@
 namespace paddle_lite {
 namespace {
 
-// Calls body(fields) for each sample, and gives errors their sample.
+// Calls body(fields) for each sample, and adds the sample's index to errors.
 template <typename Body>
 void ForEachSample(InputFields& fields, int64_t samples, const Body& body) {
   for (int64_t sample = 0; sample < samples; ++sample) {
@@ -27,7 +27,7 @@ int64_t CutIntoSamples(const ArgumentType& type, int64_t count, std::span<const 
   const int64_t rows = count / type.width();
   Require(count % type.width() == 0, "expected {} values for each {}, got {} in all", type.width(),
           type.sequence ? "step" : "sample", count);
-  Require(type.sequence || lengths.empty(), "lengths are given, but the layer is no sequence");
+  Require(type.sequence || lengths.empty(), "lengths are given, but the layer is not a sequence");
   if (!type.sequence) return rows;
   if (lengths.empty()) column.EndSequence(rows);
   for (const int32_t length : lengths) {
@@ -80,14 +80,15 @@ InputBatcher::InputBatcher(const Graph& graph, const Plan& plan, bool finite_onl
     const Node& node = graph.node(input);
     readers_.push_back(
         {&node, InputFields(node.name(), *node.encoder), UnseenWatch(node, on_notice)});
-    tally_.unseen_values[node.encoder].count = 1;  // Or the first unseen value would be copied.
+    tally_.unseen_values[node.encoder].count =
+        1;  // At 0, the first value would be copied, which allocates.
   }
   tally_.unseen_tokens.count = 1;
   unseen_.reserve(readers_.size());
 }
 
-const Input* InputBatcher::FindUnnamed(std::span<const Input> inputs) const {
-  const Input* unnamed = FindInput(inputs, "");
+const Input* InputBatcher::FindUnnamed() const {
+  const Input* unnamed = inputs_.Find("");
   if (unnamed == nullptr || std::ranges::all_of(readers_, [&](const Reader& reader) {
         return ReadSameColumns(*reader.node->encoder, *readers_[0].node->encoder);
       })) {
@@ -101,12 +102,12 @@ const Input* InputBatcher::FindUnnamed(std::span<const Input> inputs) const {
 
 void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
   unseen_.clear();
-  const Input* unnamed = FindUnnamed(inputs.list());
+  inputs_.Assign(inputs.list());
+  const Input* unnamed = FindUnnamed();
   batch.columns.resize(column_count_);
   for (Reader& reader : readers_) {
     try {
-      const int64_t samples =
-          Read(reader, inputs.list(), unnamed, batch.columns[reader.node->column]);
+      const int64_t samples = Read(reader, unnamed, batch.columns[reader.node->column]);
       Require(&reader == readers_.data() || samples == batch.samples,
               "expected {} samples, as \"{}\" has, got {}", batch.samples, readers_[0].node->name(),
               samples);
@@ -120,13 +121,12 @@ void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
   }
 }
 
-int64_t InputBatcher::Read(Reader& reader, std::span<const Input> inputs, const Input* unnamed,
-                           Column& column) {
+int64_t InputBatcher::Read(Reader& reader, const Input* unnamed, Column& column) {
   const Node& node = *reader.node;
   const ArgumentType& type = node.type();
   column.Clear(type.sequence);
   reader.watch.StartBatch();
-  const Input* whole = unnamed != nullptr ? unnamed : reader.fields.FindWhole(inputs);
+  const Input* whole = unnamed != nullptr ? unnamed : reader.fields.FindWhole(inputs_);
   std::optional<int64_t> samples;
   if (whole != nullptr && !ReadsColumns(*node.config)) {
     VisitValues(whole->values, [&]<typename All>(const All& all) {
@@ -138,11 +138,12 @@ int64_t InputBatcher::Read(Reader& reader, std::span<const Input> inputs, const 
   }
   if (samples) return *samples;
 
-  Require(whole == nullptr || whole->lengths.empty(),
-          "lengths go with a layer of plain floats or ids; this one takes a text or a value for "
-          "each sample");
-  samples = reader.fields.Bind(inputs, whole);
-  // They would be read as words, and are most likely meant as ids.
+  Require(
+      whole == nullptr || whole->lengths.empty(),
+      "lengths are only for a layer of plain floats or ids; this one takes one text or value per "
+      "sample");
+  samples = reader.fields.Bind(inputs_, whole);
+  // Numbers would be tokenized as words, but are most likely meant as ids.
   Require(!type.sequence || !reader.fields.HasNumbers(), "expected text, got numbers");
   const auto count_unseen = [this, &values = tally_.unseen_values[node.encoder]] {
     return values.count + tally_.unseen_tokens.count;
@@ -161,7 +162,10 @@ int64_t InputBatcher::Read(Reader& reader, std::span<const Input> inputs, const 
   return *samples;
 }
 
-void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split& split) {
+void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split& split,
+                     const Notice& notice) {
+  InputIndex index;
+  index.Assign(inputs.list());
   const auto for_each_learner = [&](const auto& body) {
     for (const auto& [layer, encoder] : encoders) {
       try {
@@ -173,16 +177,21 @@ void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split
   };
   for_each_learner([&](const std::string& layer, Encoder& encoder) {
     InputFields fields(layer, encoder);
-    const Input* unnamed = FindInput(inputs.list(), "");
+    const Input* unnamed = index.Find("");
     const int64_t samples =
-        fields.Bind(inputs.list(), unnamed != nullptr ? unnamed : fields.FindWhole(inputs.list()));
+        fields.Bind(index, unnamed != nullptr ? unnamed : fields.FindWhole(index));
     Require(samples > 0, "there are no samples to learn from");
     int64_t sample = 0;
     ForEachSample(fields, samples,
                   [&](const Fields& row) { encoder.Learn(row, split.IsHeldOut(sample++)); });
   });
-  // Only now, since two may count into one vocabulary.
-  for_each_learner([](const std::string&, Encoder& encoder) { encoder.FinishLearning(); });
+  // This waits until all have learned, because two encoders may share a vocabulary.
+  for_each_learner([&](const std::string&, Encoder& encoder) {
+    encoder.FinishLearning();
+    for (const std::string& warning : encoder.Warnings()) {
+      if (notice) notice(warning);
+    }
+  });
 }
 
 }  // namespace paddle_lite

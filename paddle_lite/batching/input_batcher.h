@@ -9,7 +9,7 @@
 
 namespace paddle_lite {
 
-// Turns a host's inputs into batches. Once it has met a batch as large, it allocates nothing.
+// Turns a host's inputs into batches. It allocates only for a batch that is the largest so far.
 class InputBatcher {
  public:
   // Only the data layers that the plan needs are read. `finite_only` makes NaN or infinity among
@@ -22,6 +22,8 @@ class InputBatcher {
   void Fill(const Inputs& inputs, Batch& batch);
   // The values in the last batch that training did not see.
   std::span<const UnseenValues> unseen() const { return unseen_; }
+  // What the encoders have counted in all batches so far.
+  EncodingTally& tally() { return tally_; }
 
  private:
   struct Reader {
@@ -30,18 +32,20 @@ class InputBatcher {
     UnseenWatch watch;
   };
 
-  const Input* FindUnnamed(std::span<const Input> inputs) const;
-  int64_t Read(Reader& reader, std::span<const Input> inputs, const Input* unnamed, Column& column);
+  const Input* FindUnnamed() const;
+  int64_t Read(Reader& reader, const Input* unnamed, Column& column);
 
   size_t column_count_;
   bool finite_only_;
   std::vector<Reader> readers_;
+  InputIndex inputs_;
   std::vector<int32_t> words_;
   EncodingTally tally_;
   std::vector<UnseenValues> unseen_;
 };
 
-// Lets the encoders of a config's data layers learn their vocabularies and means from `inputs`.
-void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split& split = {});
+// Fits the encoders' vocabularies and means to `inputs`.
+void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split& split = {},
+                     const Notice& notice = {});
 
 }  // namespace paddle_lite

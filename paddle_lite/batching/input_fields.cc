@@ -13,7 +13,7 @@ namespace {
 size_t CountOf(const Rows& table) { return table.rows.size(); }
 size_t CountOf(const auto& list) { return list.size(); }
 
-// In full, since 1e+06 is not the name that a file gives to user 1000000.
+// Writes no exponent, because user 1000000 in a file would not match "1e+06".
 template <typename Number>
   requires std::is_arithmetic_v<Number>
 void WriteField(Number number, std::string& field) {
@@ -39,42 +39,7 @@ void WriteField(const char* text, std::string& field) {
   WriteField(std::string_view(text), field);
 }
 
-// As in a file's header, letter case counts only where it has to. That is slower, and allocates.
-std::optional<size_t> FindInHeader(const Rows& table, const ColumnRef& column) {
-  if (column.position > 0) return column.position - 1;
-  if (std::ranges::count(table.header, column.name) == 1)
-    return std::ranges::find(table.header, column.name) - table.header.begin();
-  if (std::ranges::none_of(table.header, [&](const std::string& name) {
-        return FoldCase(Trim(name)) == FoldCase(column.name);
-      })) {
-    return std::nullopt;
-  }
-  return FindColumn({table.header.begin(), table.header.end()}, column.name);
-}
-
-std::vector<std::string> NamesIn(std::span<const Input> inputs) {
-  std::vector<std::string> names;
-  for (const Input& input : inputs) {
-    if (const Rows* table = std::get_if<Rows>(&input.values.view())) {
-      names.insert(names.end(), table->header.begin(), table->header.end());
-    } else {
-      names.emplace_back(input.name);
-    }
-  }
-  return names;
-}
-
 }  // namespace
-
-const Input* FindInput(std::span<const Input> inputs, std::string_view name) {
-  const Input* found = nullptr;
-  for (const Input& input : inputs) {
-    if (input.name != name || std::holds_alternative<Rows>(input.values.view())) continue;
-    Require(found == nullptr, "two inputs are called \"{}\"", name);
-    found = &input;
-  }
-  return found;
-}
 
 InputFields::InputFields(std::string layer, const Encoder& encoder)
     : layer_(std::move(layer)),
@@ -82,27 +47,22 @@ InputFields::InputFields(std::string layer, const Encoder& encoder)
       sources_(columns_.size()),
       fields_(columns_.size()) {}
 
-const Input* InputFields::FindWhole(std::span<const Input> inputs) const {
-  const bool names_a_part =
+const Input* InputFields::FindWhole(const InputIndex& inputs) const {
+  const bool is_name_of_a_column =
       columns_.size() > 1 && std::ranges::count(columns_, layer_, &ColumnRef::name) > 0;
-  return names_a_part ? nullptr : FindInput(inputs, layer_);
+  return is_name_of_a_column ? nullptr : inputs.Find(layer_);
 }
 
-InputFields::Source InputFields::FindColumn(std::span<const Input> inputs,
-                                            const ColumnRef& column) const {
-  if (const Input* input = column.position > 0 ? nullptr : FindInput(inputs, column.name))
+InputFields::Source InputFields::FindColumn(InputIndex& inputs, const ColumnRef& column) const {
+  if (const Input* input = column.position > 0 ? nullptr : inputs.Find(column.name))
     return {&input->values};
-  for (const Input& input : inputs) {
-    const Rows* table = std::get_if<Rows>(&input.values.view());
-    if (const auto at = table == nullptr ? std::nullopt : FindInHeader(*table, column))
-      return {&input.values, *at};
-  }
+  if (const auto found = inputs.FindInRows(column)) return {found->rows, found->position};
   if (column.is_optional) return {};
   const std::string& wanted = column.position > 0 ? layer_ : column.name;
-  Fail("expected an input \"{}\", but there is none{}", wanted, Suggest(wanted, NamesIn(inputs)));
+  Fail("expected an input \"{}\", but there is none{}", wanted, Suggest(wanted, inputs.Names()));
 }
 
-int64_t InputFields::Bind(std::span<const Input> inputs, const Input* whole) {
+int64_t InputFields::Bind(InputIndex& inputs, const Input* whole) {
   size_t samples = 0;
   const ColumnRef* first = nullptr;  // The first column that is present.
   const auto required =
@@ -150,7 +110,7 @@ Fields InputFields::Of(int64_t sample) {
         WriteField(all[source.first + sample * source.stride], fields_[i]);
       }
     });
-    // In running text, blanks at either end are tokens like any other.
+    // Running text is not trimmed, since its spaces and line breaks are tokens.
     if (columns_[i].windows.tokens == 0 && !columns_[i].keeps_spaces) fields_[i] = Trim(fields_[i]);
   }
   return {fields_};

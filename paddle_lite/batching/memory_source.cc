@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "paddle_lite/batching/encoding_notices.h"
 #include "paddle_lite/batching/input_batcher.h"
 
 namespace paddle_lite {
@@ -39,20 +40,43 @@ class MemorySource : public BatchSource {
   std::string name_;
   std::vector<int64_t> taken_;
   std::vector<int64_t> order_;
-  std::span<const int64_t> left_;  // Of the order.
+  std::span<const int64_t> left_;  // The rest of this epoch's order.
 };
+
+Batch EncodeAllInputs(InputBatcher& batcher, const Inputs& inputs, const std::string& name,
+                      const Notice& notice) {
+  // A new batcher's counts start at 1, so that a predictor never has to store an example.
+  batcher.tally().unseen_values.clear();
+  batcher.tally().unseen_tokens = {};
+  Batch all;
+  try {
+    batcher.Fill(inputs, all);
+  } catch (const Error& error) {
+    Fail("{}: {}", name, error.what());
+  }
+  for (const std::string& warning : DescribeTally(batcher.tally(), name, all.samples)) {
+    if (notice) notice(warning);
+  }
+  return all;
+}
 
 }  // namespace
 
 std::unique_ptr<BatchSource> OpenInputs(const Graph& graph, const Plan& plan, const Inputs& inputs,
-                                        const Split& split, const std::string& name) {
-  Batch all;
-  try {
-    InputBatcher(graph, plan, /*finite_only=*/true).Fill(inputs, all);
-  } catch (const Error& error) {
-    Fail("{}: {}", name, error.what());
-  }
-  return std::make_unique<MemorySource>(graph, std::move(all), split, name);
+                                        const Split& split, const std::string& name,
+                                        const Notice& notice) {
+  InputBatcher batcher(graph, plan, /*finite_only=*/true);
+  return std::make_unique<MemorySource>(graph, EncodeAllInputs(batcher, inputs, name, notice),
+                                        split, name);
+}
+
+std::unique_ptr<BatchSource> OpenTestInputs(const Graph& graph, const Plan& plan,
+                                            const Inputs& inputs, const std::string& name,
+                                            const Notice& notice) {
+  InputBatcher batcher(graph, plan, /*finite_only=*/true);
+  AllowUnknownClasses(graph, plan, batcher.tally());
+  return std::make_unique<MemorySource>(graph, EncodeAllInputs(batcher, inputs, name, notice),
+                                        Split(), name);
 }
 
 void GatherSamples(const Graph& graph, const Batch& from, std::span<const int64_t> numbers,

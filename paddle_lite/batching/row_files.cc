@@ -2,7 +2,7 @@
 
 namespace paddle_lite {
 
-RowFiles::RowFiles(std::vector<std::filesystem::path> paths, DataConfig options,
+RowFiles::RowFiles(std::vector<std::filesystem::path> paths, ReadOptions options,
                    const std::vector<const Encoder*>& encoders, Notice notice)
     : paths_(std::move(paths)),
       options_(std::move(options)),
@@ -26,7 +26,7 @@ void RowFiles::FailAtRow(std::string_view message) const {
   Fail("{}{}", message.starts_with(file) ? "" : file + ": ", message);
 }
 
-bool RowFiles::Next() {
+bool RowFiles::Next(const OnIdle& on_idle) {
   if (images_) {
     if (row_ + 1 == std::ssize(images_->files())) return false;
     images_->ReadRow(++row_, fields_);
@@ -39,7 +39,7 @@ bool RowFiles::Next() {
     }
     if (next_path_ == paths_.size()) return false;
     folder_ = paths_[next_path_].parent_path();
-    reader_ = OpenRows(paths_[next_path_++], options_, columns_, notice_);
+    reader_ = OpenRows(paths_[next_path_++], options_, columns_, notice_, on_idle);
   }
   ++row_;
   return true;

@@ -11,29 +11,30 @@
 
 namespace paddle_lite {
 
-// One pass over the rows of several files of text, or over image files, for some encoders.
+// Iterates over the rows of several text files, or over image files, with the columns that some
+// encoders read.
 class RowFiles {
  public:
-  RowFiles(std::vector<std::filesystem::path> paths, DataConfig options,
+  RowFiles(std::vector<std::filesystem::path> paths, ReadOptions options,
            const std::vector<const Encoder*>& encoders, Notice notice);
 
-  // Null for files of text.
+  // Null for text files.
   ImageList* images() { return images_ ? &*images_ : nullptr; }
   // Goes back to before the first row.
   void Rewind();
 
   // Returns false after the last row of the last file.
-  bool Next();
-  // Over all the files, from 0.
+  bool Next(const OnIdle& on_idle = {});
+  // The current row's index over all the files, from 0.
   int64_t row() const { return row_; }
 
-  // Calls body(number of the encoder, its fields) for each, and gives errors their file and line.
+  // Calls body(encoder's index, its fields) for each encoder, and adds the file and line to errors.
   template <typename Body>
   void ForEachEncoder(const Body& body) const {
     try {
       for (size_t i = 0; i + 1 < starts_.size(); ++i) {
         body(i, Fields{std::span(fields_).subspan(starts_[i], starts_[i + 1] - starts_[i]),
-                       options_.decimal_comma(), &folder_, images_.has_value()});
+                       options_.config.decimal_comma(), &folder_, images_.has_value()});
       }
     } catch (const Error& error) {
       FailAtRow(error.what());
@@ -44,13 +45,13 @@ class RowFiles {
   [[noreturn]] void FailAtRow(std::string_view message) const;
 
   std::vector<std::filesystem::path> paths_;
-  DataConfig options_;
+  ReadOptions options_;
   Notice notice_;
   std::vector<ColumnRef> columns_;
-  std::vector<size_t> starts_ = {0};  // Of each encoder's columns.
+  std::vector<size_t> starts_ = {0};  // Where each encoder's columns start.
   size_t next_path_ = 0;
   std::unique_ptr<RowReader> reader_;
-  std::filesystem::path folder_;  // Of the reader's file.
+  std::filesystem::path folder_;  // The current file's folder.
   std::optional<ImageList> images_;
   std::vector<std::string> fields_;
   int64_t row_ = -1;

@@ -1,202 +1,170 @@
 #include "paddle_lite/batching/row_source.h"
 
-#include "paddle_lite/batching/read_ahead.h"
-#include "paddle_lite/batching/row_files.h"
-#include "paddle_lite/io/text.h"
+#include <bit>
+#include <utility>
+
+#include "math/philox.h"
+#include "paddle_lite/batching/sample_reader.h"
+#include "paddle_lite/batching/sorted_data.h"
 
 namespace paddle_lite {
 namespace {
 
-constexpr int64_t kSampleOverhead = 48;  // A vector, and the allocator's bookkeeping.
+int64_t BytesInBuffer(const Sample& sample) {
+  constexpr int64_t kOverhead = 48;  // The vector itself, and the allocator's bookkeeping.
+  return kOverhead + std::ssize(sample) * int64_t{sizeof(int32_t)};
+}
+
+// Calls body(data layer, its encoded values) for each part of a sample.
+template <typename Body>
+void ForEachPart(const std::vector<const Node*>& nodes, std::span<const int32_t> sample,
+                 const Body& body) {
+  for (const Node* node : nodes) {
+    body(*node, sample.subspan(1, sample[0]));
+    sample = sample.subspan(1 + sample[0]);
+  }
+}
+
+// The data layer with the first loss's classes or numbers. Null if there is none.
+const Node* FindTargetLayer(const Graph& graph) {
+  for (const int loss : graph.losses()) {
+    const Node& target = graph.node(graph.node(loss).inputs.back());
+    if (graph.node(loss).spec.loss != LossKind::kTowers && target.is_data() &&
+        !target.type().sequence)
+      return &target;
+  }
+  return nullptr;
+}
 
 class RowSource : public BatchSource {
  public:
   explicit RowSource(const DataRequest& request)
-      : files_(request.files),
-        split_(request.split),
-        name_(files_.Name() + (split_.takes_held_out ? " (validation share)" : "")),
+      : reader_(request),
         column_count_(request.graph.inputs().size()),
-        length_constraints_(request.plan.length_constraints),
-        steps_(column_count_) {
-    for (const int input : request.graph.inputs()) {
-      if (!request.plan.nodes[input].needed) continue;
-      nodes_.push_back(&request.graph.node(input));
-      encoders_.push_back(nodes_.back()->encoder);
-    }
-    // Notices wait until the reading thread is done, so that the caller's thread gets them.
-    rows_.emplace(files_.paths, files_.options, encoders_,
-                  [this](const std::string& notice) { notices_.push_back(notice); });
-    if (rows_->images() != nullptr && request.once) image_files_ = rows_->images()->files();
+        buffer_bytes_(int64_t{request.files.options.config.buffer_mb()} << 20),
+        ends_batch_at_idle_input_(request.once && !request.is_test_data),
+        notice_(request.files.notice) {
+    if (reader_.images() != nullptr && request.once) image_files_ = reader_.images()->files();
     if (request.once) return;
-    if (rows_->images() != nullptr) rows_->images()->MixClasses();
-    // Reading it all now finds its faults before training, and the count that schedules need.
-    StartReading();
-    FillBuffer();
-    for (samples_ = static_cast<int64_t>(filled_); Read(spare_); ++samples_) {
-    }
-    is_held_ = samples_ == static_cast<int64_t>(filled_);
-    if (is_held_) return;
-    files_.RequireRereadable();
-    buffer_ = std::vector<Sample>();  // Only a shuffled pass needs it again.
+    if (reader_.images() != nullptr) reader_.images()->MixClasses();
+    ReadEverything(FindTargetLayer(request.graph));
+    request.files.stamps.RequireUnchanged();
+    if (is_in_memory_) return;
+    request.files.RequireRereadable();
+    buffer_ = std::vector<Sample>();  // Only a shuffled epoch needs this memory again.
   }
 
   int64_t samples() const override { return samples_; }
-  const std::string& name() const override { return name_; }
+  const std::string& name() const override { return reader_.name(); }
 
   void StartPass(std::optional<uint64_t> shuffle_key) override {
     shuffle_key_ = shuffle_key;
     next_ = 0;
-    if (is_held_) return OrderSamples(samples_, shuffle_key, order_);
-    StartReading();
-    if (shuffle_key) FillBuffer();
+    if (is_in_memory_) return OrderSamples(samples_, shuffle_key, order_);
+    reader_.Start();
+    if (!shuffle_key) return;
+    if (notice_ && !sorted_warning_.empty()) notice_(std::exchange(sorted_warning_, ""));
+    FillBuffer();
   }
 
   bool Next(int batch_size, Batch& batch) override {
     const Sample* sample = NextSample();
     if (sample == nullptr) return false;
     batch.columns.resize(column_count_);
-    for (const Node* node : nodes_) batch.columns[node->column].Clear(node->type().sequence);
+    for (const Node* node : reader_.nodes())
+      batch.columns[node->column].Clear(node->type().sequence);
     batch.samples = 0;
     do {
       Unpack(*sample, batch);
-    } while (++batch.samples < batch_size && (sample = NextSample()) != nullptr);
+    } while (++batch.samples < batch_size &&
+             !(ends_batch_at_idle_input_ && reader_.IsInputIdle()) &&
+             (sample = NextSample()) != nullptr);
     if (!image_files_.empty())
-      batch.files = image_files_.subspan(samples_read_ - batch.samples, batch.samples);
+      batch.files = image_files_.subspan(reader_.count() - batch.samples, batch.samples);
+    reader_.GiveNotices();
     return true;
   }
 
  private:
-  void StartReading() {
-    reader_ = nullptr;
-    tally_ = {};
-    samples_read_ = 0;
-    rows_->Rewind();
-    reader_ = std::make_unique<ReadAhead>([this](Sample& sample) {
-      do {
-        if (!rows_->Next()) return false;
-      } while (!split_.Takes(rows_->row()));
-      sample.clear();
-      rows_->ForEachEncoder([&](size_t i, const Fields& fields) {
-        const size_t count_at = sample.size();
-        sample.push_back(0);
-        encoders_[i]->Encode(fields, tally_, sample);
-        sample[count_at] = static_cast<int32_t>(sample.size() - count_at - 1);
-        if (!length_constraints_.empty())
-          steps_[nodes_[i]->column] = sample[count_at] / nodes_[i]->type().width();
-        if (i + 1 == nodes_.size()) CheckLengths();
+  // This finds faults before training starts, and counts the samples, which schedules need.
+  void ReadEverything(const Node* target) {
+    reader_.Start();
+    FillBuffer();
+    SortedDataDetector detector;
+    int64_t bytes = 0;
+    const auto observe = [&](const Sample& sample) {
+      ForEachPart(reader_.nodes(), sample, [&](const Node& node, std::span<const int32_t> values) {
+        if (&node != target || values.empty()) return;
+        node.type().ids || node.encoder->has_names()
+            ? detector.AddClass(values[0])
+            : detector.AddNumber(std::bit_cast<float>(values[0]));
       });
-      return true;
-    });
-  }
-
-  void CheckLengths() const {
-    for (const LengthConstraint& constraint : length_constraints_) {
-      const int64_t first = steps_[constraint.first->column];
-      const int64_t second = steps_[constraint.second->column];
-      if (first != second)
-        Fail("{}: {}", constraint.node->place, constraint.DescribeMismatch(first, second));
-    }
-  }
-
-  bool Read(Sample& sample) {
-    if (!reader_) return false;
-    if (reader_->Next(sample)) return ++samples_read_ > 0;
-    reader_ = nullptr;
-    RequireSamples(name_, samples_read_, split_);
-    GiveNotices();
-    return false;
-  }
-
-  void GiveNotices() {
-    if (tally_.missing_numbers > 0) {
-      notices_.push_back(fmt::format("{}: {} missing numbers are taken as their column's mean",
-                                     name_, tally_.missing_numbers));
-    }
-    if (tally_.unknown_labels > 0) {
-      notices_.push_back(
-          fmt::format("{}: {} labels that were not in the training data are left out", name_,
-                      tally_.unknown_labels));
-    }
-    if (tally_.unseen_tokens.count > 0) {
-      notices_.push_back(fmt::format("{}: {} tokens count as unseen in training, such as {:.60}",
-                                     name_, tally_.unseen_tokens.count,
-                                     JsonString(tally_.unseen_tokens.first)));
-    }
-    for (const auto& [max_length, count] : tally_.truncated_texts) {
-      notices_.push_back(fmt::format("{}: {} {} cut to the max_length of {} tokens", name_, count,
-                                     count == 1 ? "text is" : "texts are", max_length));
-    }
-    for (const auto& [encoder, unseen] : tally_.unseen_values) {
-      notices_.push_back(fmt::format(
-          "{}: {}: {} of {} values count as unseen in training, such as \"{:.60}\"", name_,
-          encoder->columns()[0].Describe(), unseen.count, samples_read_, unseen.first));
-    }
-    for (const std::string& notice : std::exchange(notices_, {})) {
-      if (files_.notice) files_.notice(notice);
-    }
-    files_.notice = nullptr;  // Later passes would only repeat them.
+      const int64_t before = std::exchange(bytes, bytes + BytesInBuffer(sample));
+      if (bytes / buffer_bytes_ > before / buffer_bytes_) detector.EndSegment();
+    };
+    for (const Sample& sample : buffer_) observe(sample);
+    while (reader_.Next(spare_)) observe(spare_);
+    detector.EndSegment();
+    samples_ = reader_.count();
+    is_in_memory_ = samples_ == static_cast<int64_t>(filled_);
+    if (!detector.IsSorted()) return;
+    sorted_warning_ = fmt::format(
+        "{}: the rows are sorted or grouped by \"{}\", and are shuffled only within a buffer of {} "
+        "MiB, so the model will favour the last ones. Shuffle the rows beforehand, or set {}",
+        name(), target->name(), buffer_bytes_ >> 20,
+        ReadingOption(fmt::format("buffer_mb: {}", (bytes >> 20) + 1)));
   }
 
   void FillBuffer() {
-    const int64_t room = int64_t{files_.options.buffer_mb()} << 20;
     filled_ = 0;
-    for (int64_t bytes = 0; bytes < room && Read(spare_); ++filled_) {
+    for (int64_t bytes = 0; bytes < buffer_bytes_ && reader_.Next(spare_); ++filled_) {
       if (filled_ == buffer_.size()) buffer_.emplace_back();
-      Keep(buffer_[filled_]);
-      bytes += kSampleOverhead + std::ssize(spare_) * int64_t{sizeof(int32_t)};
+      CopySpareTo(buffer_[filled_]);
+      bytes += BytesInBuffer(spare_);
     }
   }
 
-  // An exact copy of the spare sample. Reusing a slot's memory would in time grow every slot to the
-  // size of the longest sample.
-  void Keep(Sample& slot) const { slot = Sample(spare_); }
+  // Allocates exactly what the sample needs. Reusing a slot's memory would in time grow every slot
+  // to the size of the longest sample.
+  void CopySpareTo(Sample& slot) const { slot = Sample(spare_); }
 
   const Sample* NextSample() {
-    if (is_held_) return next_ < samples_ ? &buffer_[order_[next_++]] : nullptr;
-    if (!shuffle_key_) return Read(spare_) ? &spare_ : nullptr;
+    if (is_in_memory_) return next_ < samples_ ? &buffer_[order_[next_++]] : nullptr;
+    if (!shuffle_key_) return reader_.Next(spare_) ? &spare_ : nullptr;
     if (filled_ == 0) return nullptr;
-    // One sample at random leaves the buffer, and the next from the files takes its place.
+    // A random sample leaves the shuffle buffer, and the next one from the files takes its place.
     Sample& slot = buffer_[Below(filled_, Draw64(*shuffle_key_, next_++, 0))];
     std::swap(slot, drawn_);
-    Read(spare_) ? Keep(slot) : std::swap(slot, buffer_[--filled_]);
+    reader_.Next(spare_) ? CopySpareTo(slot) : std::swap(slot, buffer_[--filled_]);
     return &drawn_;
   }
 
-  void Unpack(std::span<const int32_t> sample, Batch& batch) const {
-    for (const Node* node : nodes_) {
-      const std::span<const int32_t> words = sample.subspan(1, sample[0]);
-      Column& column = batch.columns[node->column];
-      node->encoder->Unpack(words, column);
-      if (node->type().sequence) column.EndSequence(std::ssize(words) / node->type().width());
-      sample = sample.subspan(1 + words.size());
-    }
+  void Unpack(const Sample& sample, Batch& batch) const {
+    ForEachPart(reader_.nodes(), sample, [&](const Node& node, std::span<const int32_t> values) {
+      Column& column = batch.columns[node.column];
+      node.encoder->Unpack(values, column);
+      if (node.type().sequence) column.EndSequence(std::ssize(values) / node.type().width());
+    });
   }
 
-  DataFiles files_;
-  Split split_;
-  std::string name_;
+  SampleReader reader_;
   size_t column_count_;
-  std::vector<LengthConstraint> length_constraints_;
-  std::vector<int64_t> steps_;  // Of each data layer, in the row being read.
-  std::vector<const Node*> nodes_;
-  std::vector<const Encoder*> encoders_;
+  int64_t buffer_bytes_;
+  // Prediction answers what has come through a pipe, and does not wait for a full batch.
+  bool ends_batch_at_idle_input_;
+  Notice notice_;
+  std::string sorted_warning_;                // Given at the first shuffled epoch.
+  std::span<const std::string> image_files_;  // Each sample's file, when images are read once.
 
   int64_t samples_ = 0;
-  bool is_held_ = false;  // Whether the buffer holds all the samples.
+  bool is_in_memory_ = false;  // Whether the buffer holds all the samples.
   std::vector<Sample> buffer_;
-  size_t filled_ = 0;
-  Sample spare_;
-  Sample drawn_;
+  size_t filled_ = 0;  // How many of the buffer's slots are in use.
+  Sample spare_;       // Receives each sample that is read.
+  Sample drawn_;       // The last sample that left the shuffle buffer.
   std::optional<uint64_t> shuffle_key_;
   std::vector<int64_t> order_;
   int64_t next_ = 0;
-
-  int64_t samples_read_ = 0;
-  EncodingTally tally_;  // This and the notices belong to the reading thread while there is one.
-  std::vector<std::string> notices_;
-  std::optional<RowFiles> rows_;
-  std::span<const std::string> image_files_;  // Of the samples, if there is one pass in order.
-  std::unique_ptr<ReadAhead> reader_;
 };
 
 }  // namespace
@@ -220,6 +188,11 @@ void LearnFromRows(const DataFiles& files, const Split& split,
     for (Encoder* encoder : encoders) encoder->FinishLearning();
   } catch (const Error& error) {
     Fail("{}: {}", files.Name(), error.what());
+  }
+  for (const Encoder* encoder : encoders) {
+    for (const std::string& warning : encoder->Warnings()) {
+      if (files.notice) files.notice(files.Name() + ": " + warning);
+    }
   }
 }
 

@@ -4,10 +4,11 @@
 
 namespace paddle_lite {
 
-// Data in files of text. What fits the buffer is read once; more is read anew on each pass.
+// Batches from text files or image files. Data that fits in `buffer_mb` is read once and kept.
+// Larger data is streamed in each epoch, through a shuffle buffer of that size.
 std::unique_ptr<BatchSource> OpenRowSource(const DataRequest& request);
 
-// Has `encoders` learn from the rows of `files` that `split` does not hold out.
+// Fits `encoders` to the rows of `files`. Rows that `split` holds out give only their class names.
 void LearnFromRows(const DataFiles& files, const Split& split,
                    const std::vector<Encoder*>& encoders);
 

@@ -20,7 +20,7 @@ constexpr int64_t kSamplesAhead = 4;
 // How many bytes of .safetensors data are read into memory. Tensors beyond that stay on disk, where
 // each sample costs a system call.
 int64_t MemoryForTensors(const DataRequest& request) {
-  const DataConfig& options = request.files.options;
+  const DataConfig& options = request.files.options.config;
   const int64_t configured = int64_t{options.buffer_mb()} << 20;
   if (options.has_buffer_mb() || request.once) return configured;
   return std::min(int64_t{1} << 30, UsableMemory() / 16);

@@ -18,7 +18,7 @@ void MergeReadingOptions(const ConfigFile& config, const std::string& block, con
 
 }  // namespace
 
-DataConfig ReadingOptions(const ConfigFile& config, DataUse use, const std::string& overrides) {
+ReadOptions ReadingOptions(const ConfigFile& config, DataUse use, const std::string& overrides) {
   DataConfig options;
   MergeReadingOptions(config, "train_data", config.proto().train_data(), options);
   if (use != DataUse::kTrain)
@@ -29,7 +29,7 @@ DataConfig ReadingOptions(const ConfigFile& config, DataUse use, const std::stri
   }
   const ConfigFile extra("train_data { " + overrides + " }", "data_options");
   MergeReadingOptions(extra, "train_data", extra.proto().train_data(), options);
-  return options;
+  return {options, use == DataUse::kTrain ? options : extra.proto().train_data()};
 }
 
 int BatchSize(const ConfigFile& config, int requested) {

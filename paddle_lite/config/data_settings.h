@@ -7,12 +7,20 @@ namespace paddle_lite {
 
 enum class DataUse : uint8_t { kTrain, kTest, kStandardInput };
 
-// train_data's options; then test_data's, for data that is not trained on; then `overrides`. What
-// is typed or piped in has neither the title nor the encoding that the training files were saved
-// with.
-DataConfig ReadingOptions(const ConfigFile& config, DataUse use, const std::string& overrides);
+// How to read some text files.
+struct ReadOptions {
+  DataConfig config;
+  // The part of `config` that was set for these very files. The rest is inherited from other data,
+  // and gives way if a file plainly has another format or separator.
+  DataConfig explicit_config;
+};
 
-// `requested`, or the config's if that is 0.
+// Merges train_data's options, then test_data's unless the data is trained on, then `overrides`.
+// Standard input does not inherit skip_lines or encoding, which describe how the training files
+// were saved.
+ReadOptions ReadingOptions(const ConfigFile& config, DataUse use, const std::string& overrides);
+
+// `requested`, or the config's batch size if that is 0.
 int BatchSize(const ConfigFile& config, int requested);
 
 }  // namespace paddle_lite

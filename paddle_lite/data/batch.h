@@ -14,9 +14,11 @@ namespace paddle_lite {
 struct Column {
   std::vector<float> floats;
   std::vector<int32_t> ids;
-  std::vector<int32_t>
-      offsets;     // For sequences: where each sample's steps start, and the last end.
-  RowPlace place;  // Of a sequence's steps, if the batch is a rank's share.
+  // For sequences: the time step at which each sample starts, and then the total number of steps.
+  std::vector<int32_t> offsets;
+  RowPlace place;  // With several ranks: where this rank's time steps lie in the whole batch.
+  // Only in a regression's prediction: `floats` in the target's units, without rounding to float32.
+  std::vector<double> doubles;
 
   // Keeps its memory, so that refilling it allocates nothing.
   void Clear(bool sequence) {
@@ -34,8 +36,8 @@ struct Column {
 struct Batch {
   int64_t samples = 0;
   std::vector<Column> columns;  // In the order of Graph::inputs(). Those not needed may be empty.
-  std::span<const std::string> files;  // In prediction from image files: that of each sample.
-  RowPlace place;                      // Of the samples, if they are a rank's share.
+  std::span<const std::string> files;  // Each sample's path, when predicting from image files.
+  RowPlace place;  // With several ranks: where this rank's samples lie in the whole batch.
 };
 
 }  // namespace paddle_lite

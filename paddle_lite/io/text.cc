@@ -16,6 +16,21 @@ bool IsAscii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; });
 }
 
+void DropInvisible(std::string_view text, Invisible rule, std::string& visible) {
+  constexpr int32_t kNonJoiner = 0x200C;
+  constexpr int32_t kJoiner = 0x200D;
+  visible.clear();
+  while (!text.empty()) {
+    utf8proc_int32_t code = 0;
+    const auto bytes = utf8proc_iterate(Utf8Bytes(text), std::ssize(text), &code);
+    if (bytes <= 0) break;
+    const bool is_kept = rule == Invisible::kKeepJoiners && (code == kNonJoiner || code == kJoiner);
+    if (is_kept || !IsInvisible(code)) visible.append(text.substr(0, bytes));
+    text.remove_prefix(bytes);
+  }
+  visible.append(text);
+}
+
 }  // namespace
 
 bool IsValidUtf8(std::string_view text) {
@@ -23,22 +38,42 @@ bool IsValidUtf8(std::string_view text) {
          utf8proc_decompose(Utf8Bytes(text), std::ssize(text), nullptr, 0, {}) >= 0;
 }
 
-void FoldCase(std::string_view text, std::string& folded) {
-  folded = text;
-  if (IsAscii(text)) {  // Most text is, and the general way decodes.
-    for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+bool IsInvisible(int32_t code) {
+  constexpr int32_t kZeroWidthSpace = 0x200B;
+  return code != kZeroWidthSpace && utf8proc_get_property(code)->ignorable != 0;
+}
+
+void Normalize(std::string_view text, const Normalization& how, std::string& normal) {
+  normal = text;
+  if (IsAscii(text)) {  // Most text is ASCII, which needs no decoding.
+    if (!how.fold_case) return;
+    for (char& c : normal) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
     return;
   }
-  const auto options = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE |
-                                                      UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
+  if (how.invisible != Invisible::kKeep) DropInvisible(text, how.invisible, normal);
+  const auto options =
+      static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE |
+                                     (how.fold_case ? UTF8PROC_COMPAT | UTF8PROC_CASEFOLD : 0));
   const utf8proc_ssize_t count =
-      utf8proc_decompose(Utf8Bytes(text), std::ssize(text), nullptr, 0, options);
+      utf8proc_decompose(Utf8Bytes(normal), std::ssize(normal), nullptr, 0, options);
   if (count < 0) return;
   thread_local std::vector<utf8proc_int32_t> codes;
   codes.resize(count + 1);  // They are turned into UTF-8 in place, with a final zero.
-  utf8proc_decompose(Utf8Bytes(text), std::ssize(text), codes.data(), count, options);
-  folded.assign(reinterpret_cast<const char*>(codes.data()),
+  utf8proc_decompose(Utf8Bytes(normal), std::ssize(normal), codes.data(), count, options);
+  normal.assign(reinterpret_cast<const char*>(codes.data()),
                 utf8proc_reencode(codes.data(), count, options));
+}
+
+void FoldCase(std::string_view text, std::string& folded) {
+  Normalize(text, {.fold_case = true}, folded);
+}
+
+std::string LooseForm(std::string_view text) {
+  std::string normal;
+  Normalize(text, {.fold_case = true, .invisible = Invisible::kDrop}, normal);
+  constexpr std::string_view kZeroWidthSpace = "\u200B";
+  while (normal.ends_with(kZeroWidthSpace)) normal.resize(normal.size() - kZeroWidthSpace.size());
+  return std::string(Trim(normal));
 }
 
 std::string FoldCase(std::string_view text) {

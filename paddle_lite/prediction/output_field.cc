@@ -91,10 +91,12 @@ Task TaskOf(const std::vector<OutputField>& fields) {
 
 void OutputField::RestoreUnits(Column& column) const {
   if (target == nullptr || label_count > 0) return;
+  column.doubles.resize(column.floats.size());
   for (int64_t at = 0, width = node->type().width(); at < std::ssize(column.floats); ++at) {
-    float& value = column.floats[at];
-    value = static_cast<float>(link == Link::kSigmoid ? Logistic(value)
-                                                      : target->Restore(value, at % width));
+    const float value = column.floats[at];
+    column.doubles[at] =
+        link == Link::kSigmoid ? Logistic(value) : target->Restore(value, at % width);
+    column.floats[at] = static_cast<float>(column.doubles[at]);
   }
 }
 

@@ -15,6 +15,10 @@
 namespace paddle_lite {
 namespace {
 
+bool IsWrittenAsDoubles(const OutputField& field) {
+  return field.target != nullptr && field.target->RestoresToDoubles();
+}
+
 // Keeps all predictions in memory until Finish, because the file's header holds each tensor's size.
 class TensorWriter : public PredictionWriter {
  public:
@@ -34,6 +38,10 @@ class TensorWriter : public PredictionWriter {
       const Column& column = outputs.columns[i];
       columns_[i].floats.insert(columns_[i].floats.end(), column.floats.begin(),
                                 column.floats.end());
+      if (IsWrittenAsDoubles(fields_[i])) {
+        columns_[i].doubles.insert(columns_[i].doubles.end(), column.doubles.begin(),
+                                   column.doubles.end());
+      }
       columns_[i].ids.insert(columns_[i].ids.end(), column.ids.begin(), column.ids.end());
       for (size_t at = 1; at < column.offsets.size(); ++at) {
         lengths_[i].push_back(column.offsets[at] - column.offsets[at - 1]);
@@ -50,10 +58,15 @@ class TensorWriter : public PredictionWriter {
     };
     for (size_t i = 0; i < fields_.size(); ++i) {
       const ArgumentType& type = fields_[i].node->type();
-      type.ids ? add(fields_[i].node->name(), ElementType::kI32, type.shape, columns_[i].ids)
-               : add(fields_[i].node->name(), ElementType::kF32, type.shape, columns_[i].floats);
-      if (type.sequence)
-        add(fields_[i].node->name() + ".lengths", ElementType::kI32, {}, lengths_[i]);
+      const std::string& name = fields_[i].node->name();
+      if (type.ids) {
+        add(name, ElementType::kI32, type.shape, columns_[i].ids);
+      } else if (IsWrittenAsDoubles(fields_[i])) {
+        add(name, ElementType::kF64, type.shape, columns_[i].doubles);
+      } else {
+        add(name, ElementType::kF32, type.shape, columns_[i].floats);
+      }
+      if (type.sequence) add(name + ".lengths", ElementType::kI32, {}, lengths_[i]);
     }
     IsNpy() ? WriteNpy(path_, tensors[0].second) : WriteSafetensors(path_, tensors);
   }
@@ -92,7 +105,8 @@ class TextSink {
   std::ostream* stream_ = nullptr;
 };
 
-std::string FormatElement(const Column& column, int64_t at) {
+std::string FormatElement(const OutputField& field, const Column& column, int64_t at) {
+  if (IsWrittenAsDoubles(field)) return fmt::format("{}", column.doubles[at]);
   return column.ids.empty() ? fmt::format("{}", column.floats[at]) : std::to_string(column.ids[at]);
 }
 
@@ -111,6 +125,8 @@ void AppendJsonValues(const OutputField& field, const Column& column,
                       std::span<const int64_t> shape, int64_t& at, std::string& text) {
   if (field.label_count > 0 && shape.size() == 1) {
     text += JsonLabels(field, column, at);
+  } else if (shape.empty() && IsWrittenAsDoubles(field)) {
+    text += JsonNumber(column.doubles[at++]);
   } else if (shape.empty()) {
     text += column.ids.empty() ? JsonNumber(column.floats[at]) : std::to_string(column.ids[at]);
     ++at;
@@ -185,7 +201,7 @@ class CsvWriter : public PredictionWriter {
           continue;
         }
         for (int64_t at = sample * width; at < (sample + 1) * width; ++at) {
-          text += FormatElement(outputs.columns[i], at) + ',';
+          text += FormatElement(fields_[i], outputs.columns[i], at) + ',';
         }
       }
       text.back() = '\n';

@@ -26,6 +26,10 @@ std::span<const float> Output::FloatsOf(int64_t sample) const {
   return PartOfSample(*this, floats, sample);
 }
 
+std::span<const double> Output::DoublesOf(int64_t sample) const {
+  return PartOfSample(*this, doubles, sample);
+}
+
 std::span<const int32_t> Output::IdsOf(int64_t sample) const {
   return PartOfSample(*this, ids, sample);
 }
@@ -84,6 +88,7 @@ class Predictor::Runner {
     }
     output.samples = batch_.samples;
     output.floats = floats;
+    output.doubles = result.column.doubles;
     output.ids = result.column.ids;
     output.offsets = result.column.offsets;
     output.labels = result.labels;

@@ -1,5 +1,8 @@
 #include "paddle_lite/training/evaluator.h"
 
+#include <optional>
+
+#include "paddle_lite/batching/unknown_classes.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/training/undefined_metrics.h"
 
@@ -49,10 +52,16 @@ Evaluation Evaluator::Run(BatchSource& source, int batch_size) {
   loss_meter_.Reset();
   Evaluation evaluation;
   evaluation.samples = ForEachBatch(source, batch_size, [&](const Batch& batch, int64_t step) {
-    executor_.Feed(batch, step);
+    const std::optional<KnownClasses> known = SeparateUnknownClasses(network_.graph, batch);
+    executor_.Feed(known ? known->all_with_placeholders : batch, step);
     executor_.Forward();
-    loss_meter_.Add(executor_);
     for (const auto& each : metrics) each->Add(executor_, batch);
+    if (known) {  // A class that the model cannot predict has no loss.
+      if (known->known_samples.samples == 0) return;
+      executor_.Feed(known->known_samples, step);
+      executor_.Forward();
+    }
+    loss_meter_.Add(executor_);
   });
   evaluation.loss = loss_meter_.Mean();
   evaluation.metrics = Results(metrics);
@@ -69,7 +78,11 @@ Evaluation Model::Test(const std::string& data, int batch_size) const {
   Require(!files.paths.empty(),
           "expected data to test on: give --test_data, or a --config that has `test_data {{ path: "
           "\"...\" }}`");
-  const auto source = OpenData({state_->graph, evaluator.plan(), files, {}, /*once=*/true});
+  const auto source = OpenData({.graph = state_->graph,
+                                .plan = evaluator.plan(),
+                                .files = files,
+                                .once = true,
+                                .is_test_data = true});
   Evaluation evaluation = evaluator.Run(*source, BatchSize(config, batch_size));
   for (const std::string& problem : DescribeUndefinedMetrics(evaluation, source->name()))
     files.notice(problem);

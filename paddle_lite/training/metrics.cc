@@ -54,8 +54,11 @@ class TargetMetrics : public Metrics {
         loss_(loss),
         target_(network.graph.node(network.graph.node(loss).inputs[1])) {}
 
-  void Add(const Executor& executor, const Batch& /*batch*/) final {
+  void Add(const Executor& executor, const Batch& batch) final {
     executor.Fetch(network_.graph.node(loss_).inputs[1], targets_);
+    // The network was fed a placeholder for each kUnknownClass.
+    if (target_.config->data().has_label() && target_.is_data())
+      targets_.ids = batch.columns[target_.column].ids;
     AddValues(network_.backend.Download(executor.Scores(loss_)), targets_);
   }
 
@@ -110,6 +113,11 @@ class ClassMetrics : public TargetMetrics {
     for (const int32_t id : targets.ids) {
       const std::span<const float> logits = outputs.first(range_.count);
       outputs = outputs.subspan(range_.count);
+      if (!range_.Contains(id)) {  // A class that training did not see is always a miss.
+        ++rows_;
+        ++classes_[std::ranges::max_element(logits) - logits.begin()].predicted;
+        continue;
+      }
       const int64_t label = id - range_.first;
       const bool can_hit = !target().is_data() || target().encoder->IsItem(id);
       const int64_t rank = can_hit ? RankAmong(logits, label) : INT64_MAX;

@@ -75,6 +75,8 @@ Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::strin
     if (initial != nullptr && initial->HasLearned(layer.name())) {
       initial->LoadLearned(layer, *encoder);
       if (!encoder->grows() || !growing.contains(layer.name()) || !CanGrowVocabularies()) continue;
+    } else if (initial != nullptr && !encoder->learns() && layer.data().has_text()) {
+      initial->LoadLearned(layer, *encoder);  // Hashed text has to be cut as it was in training.
     }
     readers.push_back(encoder.get());
     if (encoder->learns()) learners[layer.name()] = encoder;
@@ -82,7 +84,7 @@ Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::strin
   if (learners.empty()) return encoders;
   RequireTrain();
   if (!train_samples_.empty()) {
-    LearnFromInputs(train_samples_, learners, {held_out_share()});
+    LearnFromInputs(train_samples_, learners, {held_out_share()}, train_.notice);
     return encoders;
   }
   Require(AreRows(config_, train_),
@@ -95,12 +97,14 @@ Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::strin
 std::unique_ptr<BatchSource> TrainingData::OpenTrain(const Graph& graph, const Plan& plan,
                                                      const Split& split) const {
   return train_samples_.empty() ? OpenData({graph, plan, train_, split})
-                                : OpenInputs(graph, plan, train_samples_, split, "train_samples");
+                                : OpenInputs(graph, plan, train_samples_, split, "train_samples",
+                                             split.takes_held_out ? nullptr : train_.notice);
 }
 
 std::unique_ptr<BatchSource> TrainingData::OpenTest(const Graph& graph, const Plan& plan) const {
-  return test_samples_.empty() ? OpenData({graph, plan, test_, {}})
-                               : OpenInputs(graph, plan, test_samples_, {}, "test_samples");
+  return test_samples_.empty()
+             ? OpenData({.graph = graph, .plan = plan, .files = test_, .is_test_data = true})
+             : OpenTestInputs(graph, plan, test_samples_, "test_samples", test_.notice);
 }
 
 Encoders FitEncodersIfPossible(const ConfigFile& config, const std::string& train_data,

@@ -80,7 +80,9 @@ void FuzzText(std::string_view bytes) {
                   {"b", "label { multiple: true }"}}),
       DataLayers({{"a", "category {}"}, {"b", "numbers { column: ['b', 'c'] }"}}),
       DataLayers({{"a", "vocab_size: 9 sequence: true"}, {"b", "shape: 2"}}),
-      DataLayers({{"a", "text { position: 1 buckets: 7 }"}})};
+      DataLayers({{"a", "text { position: 1 buckets: 7 }"}}),
+      DataLayers({{"a", "tokens { unit: WORDS }"}, {"b", "label {}"}}),
+      DataLayers({{"a", "tokens { unit: WORDS window: 3 }"}, {"b", "shifted: 'a'"}})};
   constexpr std::array kOptions = {"",
                                    "format: CSV decimal_comma: true",
                                    "format: CSV quotes: false header: false skip_lines: 1",
@@ -102,6 +104,11 @@ std::vector<std::string> TextSeeds() {
           "23{\"a\":[1,2],\"b\":[[1],[2.5]]}\n",
           "27a\tb\n1 2 3\t0.5 1\n",
           "32title\nfirst|1\nsecond|2\n",
+          "00a\tb\nx\t['y', \"z\\\\\\xe9\"]\n\"w\t(1 2)\nv\"\t[]\n",
+          "13[{\"a\":\"}\",\"b\":0.3,\"c\":1},\n {\"a\":\"R\",\"b\":0.30000001,\"c\":2}]",
+          "23{\n\"a\": \"[1, 2]\",\n\"b\": \"[[1] [2.]]\"\n}\n",
+          "40a,b\nco\u00adop \u0645\u06cc\u200c\u0631 \u0e09\u0e31\u0e19,1\nit\u2019s,1.0\n",
+          "54one e\u0301 \u200d\u2764\ufe0f\r\ntwo\n",
           "36\xff\xfeo\0n\0e\0\n\0"s};
 }
 

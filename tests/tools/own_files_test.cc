@@ -90,14 +90,6 @@ TEST_F(OwnFilesTest, GzipAndSeveralFilesAreOneDataSet) {
   EXPECT_EQ(ResultOf("test --model=m/model.safetensors --test_data=a.csv.gz,b.csv"), whole);
 }
 
-TEST_F(OwnFilesTest, ALabelThatTrainingNeverSawIsAnError) {
-  TrainTopics();
-  Write("new.csv", "text,category\nx,=cards\ny,=card\n");
-  EXPECT_THAT(
-      FailureOf("test --model=m/model.safetensors --test_data=new.csv"),
-      AllOf(HasSubstr("new.csv:3: column \"category\""), HasSubstr("did you mean \"=cards\"?")));
-}
-
 TEST_F(OwnFilesTest, TrainingOnFromAModelKeepsItsVocabulary) {
   TrainTopics();
   Write("more.csv", "text,category\nother words altogether,=cards\n");

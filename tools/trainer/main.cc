@@ -62,8 +62,16 @@ void CheckFlagNames(const Command& command, const std::vector<std::string>& argu
 // overwrite an input.
 void CheckOutputIsNoInput() {
   std::vector<std::string> inputs = SplitAtCommas(FLAGS_input);
-  inputs.insert(inputs.end(),
-                {FLAGS_model, FLAGS_config, FLAGS_input});  // A name may hold a comma.
+  inputs.insert(inputs.end(), {FLAGS_model, FLAGS_config, FLAGS_input});
+  // In a list of files, a name with commas is as many parts in a row as the output's name has.
+  const std::string list = FLAGS_input + ',';
+  const auto commas = std::ranges::count(FLAGS_output, ',');
+  for (size_t start = 0; commas > 0 && start < list.size(); start = list.find(',', start) + 1) {
+    size_t end = start;
+    for (int64_t parts = 0; parts <= commas && end < list.size(); ++parts)
+      end = list.find(',', end) + 1;
+    inputs.push_back(list.substr(start, end - 1 - start));
+  }
   for (const std::string& input : inputs) {
     std::error_code missing;
     Require(!std::filesystem::equivalent(input, FLAGS_output, missing),

@@ -22,7 +22,8 @@ Result RunNearest(const std::string& /*operand*/) {
                                      {"index", neighbor.index},
                                      {"score", std::stod(fmt::format("{}", neighbor.score))}});
         }
-        Require(static_cast<bool>(std::cout << ToLine(line)), "cannot write to standard output");
+        Require(static_cast<bool>(std::cout << ToLine(line) << std::flush),
+                "cannot write to standard output");
       });
   return {{{"samples", samples}}, ""};
 }

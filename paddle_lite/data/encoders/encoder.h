@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <map>
 #include <memory>
 #include <span>
@@ -16,71 +17,93 @@ namespace paddle_lite {
 struct Fields {
   std::span<const std::string> values;
   bool decimal_comma = false;
-  const std::filesystem::path* folder = nullptr;  // Where a path starts. Null if not from a file.
-  bool is_image_file = false;  // Whether the row is one, and not a line of a table.
+  // The folder that relative paths start from. Null if the row comes from a host and not a file.
+  const std::filesystem::path* folder = nullptr;
+  bool is_image_file = false;  // Whether the row stands for an image file, not a line of a table.
 };
+
+// The class id of a test sample whose label training did not see. It is never fed to a network.
+inline constexpr int32_t kUnknownClass = -1;
 
 class Encoder;
 
-// What encoders have had to put up with in one pass over some files.
+// Counts the values that encoders replaced or dropped in one pass over some data, for warnings.
 struct EncodingTally {
   struct Unseen {
+    void Add(std::string_view value) {
+      if (count++ == 0) first = value;
+    }
+
     int64_t count = 0;
     std::string first;
   };
 
-  std::map<const Encoder*, Unseen> unseen_values;
+  std::map<const Encoder*, Unseen> unseen_values;  // Of `category` layers.
   Unseen unseen_tokens;
   std::map<int32_t, int64_t> truncated_texts;  // How many were cut to each max_length.
   int64_t missing_numbers = 0;
-  int64_t unknown_labels = 0;
+  Unseen unknown_labels;  // Of multi-label layers.
+  Unseen respelled_labels;
+  // A single-label encoder gives kUnknownClass if it has an entry here, and otherwise throws.
+  std::map<const Encoder*, Unseen> unknown_classes;
 };
 
-// Turns columns of a file into one data layer's values. It first learns from the training rows, or
-// loads what it learned from a model, and then never changes. Its errors name the column.
+// Preprocesses columns of a file into one data layer's values. It is first fitted to the training
+// rows (Learn) or loaded from a model, and then never changes. Its errors name the column.
 class Encoder {
  public:
   virtual ~Encoder() = default;
 
   const std::vector<ColumnRef>& columns() const { return columns_; }
 
+  // Whether it has to be fitted to the training data.
   virtual bool learns() const { return true; }
-  // Whether it can learn more after Load, while the ids that it has keep their meaning.
+  // Whether fine-tuning can add to its vocabulary after Load. Existing ids keep their meaning.
   virtual bool grows() const { return false; }
   // Makes the two give the same ids to the same strings. Returns false if they already did, and
   // throws if they cannot.
   virtual bool JoinVocabulary(Encoder& other);
-  // A row that is held out for validation teaches only what every row must have: its class.
+  // From a row that is held out for validation, only the names of classes are learned.
   virtual void Learn(const Fields& /*fields*/, bool /*held_out*/) {}
   virtual void FinishLearning() {}
-  // As tensors whose names begin with `prefix`. They view this encoder.
+  // What the user should know about the training data, after FinishLearning.
+  virtual std::vector<std::string> Warnings() const { return {}; }
+  // Appends tensors whose names begin with `prefix`. They view this encoder's memory.
   virtual void Save(const std::string& /*prefix*/, NamedTensors& /*tensors*/) const {}
   virtual void Load(const std::string& /*prefix*/, const Safetensors& /*file*/) {}
 
-  // Fills in shape, vocab_size and sequence. Before learning, a vocabulary has a stand-in size.
+  // Fills in shape, vocab_size and sequence. Before learning, a vocabulary has a placeholder size.
   virtual void Describe(DataLayerConfig& data) const = 0;
 
-  // Appends the row's ids, or the bits of its floats.
+  // Appends the row in a compact form of 32-bit words: its ids, or the bits of its floats.
   virtual void Encode(const Fields& fields, EncodingTally& tally,
                       std::vector<int32_t>& words) const = 0;
-  // Appends what Encode gave to a batch.
+  // Appends one row that Encode gave to a batch's column.
   virtual void Unpack(std::span<const int32_t> words, Column& column) const {
     column.ids.insert(column.ids.end(), words.begin(), words.end());
   }
 
-  // What an id, or a position in a row of several labels, stands for. By default, its number.
+  // The word or class that an id, or a position in a multi-hot row, stands for.
   virtual std::string NameOf(int32_t id) const { return std::to_string(id); }
-  // Whether the id stands for one thing, and is not the slot for unseen ones or part of a word.
+  // Whether the id stands for a real word or name, and not for unseen values or for an n-gram.
   virtual bool IsItem(int32_t /*id*/) const { return true; }
   // Whether NameOf gives the names of classes.
   virtual bool has_names() const { return false; }
-  // From the network's units back to those of the file.
+  // Undoes standardization of the value in column `index`.
   virtual double Restore(double value, int64_t /*index*/) const { return value; }
+  // Whether restored values need doubles, as does a time in seconds since 1970: float32 would round
+  // away much of the difference between them.
+  virtual bool RestoresToDoubles() const { return false; }
 
  protected:
+  static void UnpackFloats(std::span<const int32_t> words, Column& column) {
+    for (const int32_t bits : words) column.floats.push_back(std::bit_cast<float>(bits));
+  }
+
   ColumnRef& first_column() { return columns_.at(0); }
   void AddColumn(const ColumnRef& column) { columns_.push_back(column); }
-  // By names, by positions, or else by the layer's own name. `block` is for errors.
+  // Chooses columns by name, by position, or else by the layer's name. `block` is the config
+  // block's path, for errors.
   void ChooseColumns(const LayerConfig& layer, const std::string& block,
                      const std::vector<std::string>& names, const std::vector<int32_t>& positions,
                      bool is_label = false);
@@ -98,7 +121,7 @@ class Encoder {
   std::vector<ColumnRef> columns_;
 };
 
-// By the names of their data layers.
+// Keyed by the data layer's name.
 using Encoders = std::map<std::string, std::shared_ptr<Encoder>>;
 
 class ConfigFile;
@@ -109,10 +132,11 @@ Encoders MakeEncoders(const ConfigFile& config);
 // Whether the layer makes its values from columns of a file, as a `text` block does.
 bool ReadsColumns(const LayerConfig& layer);
 
-// The items of a list that the format marked, or else the parts between separators.
+// The items of a field that a reader marked as a list with kListMark, or else the parts between
+// separators.
 std::vector<std::string> SplitField(std::string_view field, char separator);
 
-// Throws if the file lacks it.
+// A tensor that Save wrote. Throws if the file lacks it.
 const Tensor& LearnedTensor(const Safetensors& file, const std::string& name);
 
 std::unique_ptr<Encoder> MakeTextEncoder(const LayerConfig& layer);
@@ -122,7 +146,7 @@ std::unique_ptr<Encoder> MakeImageEncoder(const LayerConfig& layer);
 // A target may not be missing. A probability is a target from 0 to 1, and is not standardised.
 enum class NumberRole : uint8_t { kInput, kTarget, kProbability };
 std::unique_ptr<Encoder> MakeNumbersEncoder(const LayerConfig& layer, NumberRole role);
-// For a layer with no such block: its floats or ids, as they are, from the column of its name.
+// For a layer without a preprocessing block: reads floats or ids from the column of its name.
 std::unique_ptr<Encoder> MakePlainEncoder(const LayerConfig& layer);
 
 }  // namespace paddle_lite

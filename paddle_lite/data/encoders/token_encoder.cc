@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "layers/option_error.h"
-#include "paddle_lite/data/word_splitter.h"
-#include "paddle_lite/io/text.h"
+#include "paddle_lite/data/encoders/word_rules_tensor.h"
 
 namespace paddle_lite {
 
@@ -15,7 +14,7 @@ TokenEncoder::TokenEncoder(const LayerConfig& layer) : config_(layer.data().toke
   RequireOption(window() == 0 || !(config_.has_column() || config_.has_position()),
                 "data.tokens.window", "running text is a whole file, so it has no column");
   ChooseColumn(layer, "data.tokens", config_);
-  first_column().windows = {window(), config_.unit()};
+  first_column().windows = {window(), config_.unit(), /*shifted=*/false, rules_.get()};
 }
 
 std::unique_ptr<TokenEncoder> TokenEncoder::Shifted() const {
@@ -26,12 +25,9 @@ std::unique_ptr<TokenEncoder> TokenEncoder::Shifted() const {
 
 template <typename Body>
 void TokenEncoder::ForEachToken(std::string_view text, const Body& body) const {
-  thread_local std::string folded;  // So that a warm predictor allocates nothing.
-  for (std::string_view token; !(token = TakeToken(text, config_.unit())).empty();) {
-    // Token by token, because folding can change how many there are.
-    if (config_.fold_case()) FoldCase(token, folded);
-    body(config_.fold_case() ? folded : token);
-  }
+  // Each token is normalized by itself, since normalizing the text could change their number.
+  for (std::string_view token; !(token = TakeToken(text, config_.unit(), *rules_)).empty();)
+    body(NormalizeToken(token, config_, *rules_));
 }
 
 int32_t TokenEncoder::IdOf(std::string_view token) const {
@@ -47,14 +43,14 @@ std::vector<int32_t> TokenEncoder::EncodePrompt(std::string_view prompt,
     ids.push_back(IdOf(token));
     if (ids.back() == kUnseen && std::ranges::count(unseen, token) == 0) unseen.emplace_back(token);
   });
-  // Running text has no start but that of a line.
+  // Running text has no start token, so an empty prompt starts after a line break.
   if (ids.empty()) ids.push_back(IdOf("\n") == kUnseen ? kFirstToken : IdOf("\n"));
   return ids;
 }
 
 void TokenEncoder::AppendText(int32_t id, std::string& text) const {
   const std::string token = NameOf(id);
-  if (config_.unit() == TokensConfig::WORDS && NeedsSpaceBetween(text, token)) text += ' ';
+  if (config_.unit() == TokensConfig::WORDS && NeedsSpaceBetween(text, token, *rules_)) text += ' ';
   text += token;
 }
 
@@ -75,17 +71,20 @@ void TokenEncoder::Learn(const Fields& fields, bool held_out) {
 void TokenEncoder::FinishLearning() {
   if (!learns()) return;
   vocabulary_->KeepCommonest(config_.min_count(), config_.max_size());
-  Require(vocabulary_->size() > 0,
-          "expected text with a token that occurs {} times, as min_count says",
+  Require(vocabulary_->size() > 0, "no token occurs at least {} times, which min_count asks for",
           config_.min_count());
 }
 
 void TokenEncoder::Save(const std::string& prefix, NamedTensors& tensors) const {
-  if (learns()) tensors.emplace_back(prefix + "vocabulary", vocabulary_->ToTensor());
+  if (!learns()) return;
+  tensors.emplace_back(prefix + "vocabulary", vocabulary_->ToTensor());
+  if (config_.unit() == TokensConfig::WORDS) SaveWordRules(prefix, *rules_, tensors);
 }
 
 void TokenEncoder::Load(const std::string& prefix, const Safetensors& file) {
-  if (learns()) *vocabulary_ = Vocabulary(LearnedTensor(file, prefix + "vocabulary"));
+  if (!learns()) return;
+  *vocabulary_ = Vocabulary(LearnedTensor(file, prefix + "vocabulary"));
+  *rules_ = LoadWordRules(prefix, file);
 }
 
 void TokenEncoder::Describe(DataLayerConfig& data) const {
@@ -96,18 +95,17 @@ void TokenEncoder::Describe(DataLayerConfig& data) const {
 void TokenEncoder::Encode(const Fields& fields, EncodingTally& tally,
                           std::vector<int32_t>& words) const {
   std::string_view text = fields.values[0];
-  // A file's windows come already shifted. Any other text is shifted here, and ends with the mark.
+  // The window reader shifts a file's text. Other text is shifted here, and gets the end token.
   const bool came_shifted = is_shifted_ && window() > 0 && text.starts_with(kListMark);
   if (came_shifted) {
     text.remove_prefix(1);
-  } else if (is_shifted_ && window() > 0 && TakeToken(text, config_.unit()).empty()) {
+  } else if (is_shifted_ && window() > 0 && TakeToken(text, config_.unit(), *rules_).empty()) {
     return;
   }
   if (!is_shifted_ && window() == 0) words.push_back(kMark);
   ForEachToken(text, [&](std::string_view token) {
     words.push_back(IdOf(token));
-    if (words.back() != kUnseen || is_shifted_) return;
-    if (tally.unseen_tokens.count++ == 0) tally.unseen_tokens.first = token;
+    if (words.back() == kUnseen && !is_shifted_) tally.unseen_tokens.Add(token);
   });
   if (is_shifted_ && !came_shifted) words.push_back(kMark);
 }

@@ -10,24 +10,26 @@
 
 namespace paddle_lite {
 
-// A language model's text, as the ids that it reads or those that it should predict from them.
+// The `tokens` block, which gives a language model's input ids, and `shifted`, which gives its
+// next-token targets.
 class TokenEncoder : public Encoder {
  public:
   static constexpr int32_t kUnseen = 0;
-  static constexpr int32_t kMark = 1;  // Stands before a string's start and after its end.
+  static constexpr int32_t kMark = 1;  // The start token, which is also the end token.
 
   // For a layer with a `tokens` block.
   explicit TokenEncoder(const LayerConfig& layer);
-  // For a layer that is this one `shifted`. The two have one vocabulary.
+  // The encoder for a layer whose `shifted` names this one. The two share their vocabulary.
   std::unique_ptr<TokenEncoder> Shifted() const;
 
-  // 0 for strings.
+  // The length of a window of running text, or 0 if each line or field is a sample.
   int window() const { return config_.window(); }
 
   // The ids that generation starts from. Tokens that training did not see are added to `unseen`.
   std::vector<int32_t> EncodePrompt(std::string_view prompt,
                                     std::vector<std::string>& unseen) const;
-  // Words get spaces between them, except where punctuation or their script has none.
+  // Appends a token's text. Words get spaces between them, unless punctuation or the script has
+  // none.
   void AppendText(int32_t id, std::string& text) const;
 
   bool learns() const override { return !is_shifted_; }
@@ -54,6 +56,7 @@ class TokenEncoder : public Encoder {
   TokensConfig config_;
   bool is_shifted_ = false;
   std::shared_ptr<Vocabulary> vocabulary_ = std::make_shared<Vocabulary>();
+  std::shared_ptr<WordRules> rules_ = std::make_shared<WordRules>(kLatestWordRules);
 };
 
 }  // namespace paddle_lite

@@ -4,14 +4,28 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <utility>
 
 #include "math/check.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
+namespace {
 
-LineReader::LineReader(const std::filesystem::path& path, const std::string& encoding)
-    : file_(path), encoding_(encoding) {
+bool HasLineEnding(std::string_view line) { return line.ends_with('\n') || line.ends_with('\r'); }
+
+// The encoding to suggest for a line that is not UTF-8 text. It is never applied unasked.
+std::string_view LikelyEncoding(std::string_view line) {
+  if (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF")) return "UTF-16";
+  if (line.find('\0') == std::string_view::npos) return "windows-1252";
+  return line[0] == '\0' ? "UTF-16BE" : "UTF-16LE";
+}
+
+}  // namespace
+
+LineReader::LineReader(const std::filesystem::path& path, const std::string& encoding,
+                       OnIdle on_idle)
+    : file_(path, std::move(on_idle)), encoding_(encoding) {
   if (FoldCase(encoding) == "utf-8") return;
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
   Require(reinterpret_cast<intptr_t>(converter) != -1,
@@ -30,7 +44,7 @@ bool LineReader::Next(std::string& line) {
   } else if (!ReadLine(line)) {
     return false;
   }
-  ++number_;
+  if (!std::exchange(is_inside_line_, !HasLineEnding(line))) ++number_;
   return true;
 }
 
@@ -41,49 +55,72 @@ const std::string* LineReader::Peek(size_t ahead) {
   return &peeked_[ahead];
 }
 
+bool LineReader::StartsWith(std::string_view prefix) {
+  constexpr std::string_view kIgnored = " \t\r\n\xEF\xBB\xBF";  // With a byte-order mark's bytes.
+  std::string start;
+  const auto take = [&](char c) {
+    if (start.size() < prefix.size() && kIgnored.find(c) == std::string_view::npos) start += c;
+  };
+  for (const std::string& line : peeked_) std::ranges::for_each(line, take);
+  for (size_t at = 0; start != prefix && prefix.starts_with(start) && at < kMaxLineBytes; ++at) {
+    while (start_ + at == buffer_.size()) {
+      if (!Refill()) return false;
+    }
+    take(buffer_[start_ + at]);
+  }
+  return start == prefix;
+}
+
 bool LineReader::ReadLine(std::string& line) {
+  const auto is_break = [extra = extra_break_](char c) {
+    return c == '\n' || c == '\r' || c == extra;
+  };
   size_t length = 0;
   for (bool more = true;; more = Refill()) {
     const std::string_view rest = std::string_view(buffer_).substr(start_);
-    length = std::find_if(rest.begin() + length, rest.end(),
-                          [](char c) { return c == '\n' || c == '\r'; }) -
-             rest.begin();
+    length = std::find_if(rest.begin() + length, rest.end(), is_break) - rest.begin();
     if (length > kMaxLineBytes)
-      FailAt(lines_read_ + 1, fmt::format("a line may have at most {} bytes", kMaxLineBytes));
-    if (more && length + 1 >= rest.size()) continue;  // A CR's LF may be yet to come.
+      FailAt(lines_ended_ + 1, fmt::format("a line may have at most {} bytes", kMaxLineBytes));
+    // A final CR may be the first half of a CRLF.
+    if (more && (length == rest.size() || rest.substr(length) == "\r")) continue;
     if (rest.empty()) return false;
     line = rest.substr(0, length + (rest.substr(length).starts_with("\r\n") ? 2 : 1));
     break;
   }
   start_ += line.size();
-  if (++lines_read_ == 1 && line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+  // Files that were concatenated have a byte-order mark on later lines too.
+  if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
   if (line.find('\0') != std::string::npos || !IsValidUtf8(line)) {
-    FailAt(lines_read_,
-           "expected UTF-8 text without zero bytes; for another encoding, such as UTF-16, set " +
-               ReadingOption("encoding: \"windows-1252\""));
+    FailAt(lines_ended_ + 1,
+           fmt::format("expected {} text without zero bytes; if the file has another encoding, "
+                       "name it, as with {}",
+                       encoding_,
+                       ReadingOption(fmt::format("encoding: \"{}\"", LikelyEncoding(line)))));
   }
+  if (HasLineEnding(line)) ++lines_ended_;
   return true;
 }
 
 bool LineReader::Refill() {
   constexpr size_t kBlockBytes = 1 << 16;
   buffer_.erase(0, std::exchange(start_, 0));
-  if (!converter_) return file_.Append(kBlockBytes, buffer_) > 0;
+  if (!converter_) return file_.AppendAvailable(kBlockBytes, buffer_) > 0;
 
-  const bool more = file_.Append(kBlockBytes, unconverted_) > 0;
+  const bool more = file_.AppendAvailable(kBlockBytes, unconverted_) > 0;
   std::string converted(4 * unconverted_.size(), '\0');
   char* from = unconverted_.data();
   char* to = converted.data();
   size_t from_left = unconverted_.size();
   size_t to_left = converted.size();
-  // A character that the end of the block cuts in two waits for the next block.
+  // EINVAL means that the block ends inside a character, whose rest comes with the next block.
   const bool failed =
       iconv(converter_.get(), &from, &from_left, &to, &to_left) == static_cast<size_t>(-1) &&
       (errno != EINVAL || !more);
   buffer_.append(converted.data(), to);
-  if (failed)
-    FailAt(lines_read_ + 1 + std::ranges::count(buffer_, '\n'),
+  if (failed) {
+    FailAt(lines_ended_ + 1 + std::ranges::count(buffer_, '\n'),
            "the text is not in the encoding " + encoding_);
+  }
   unconverted_.erase(0, unconverted_.size() - from_left);
   return more;
 }

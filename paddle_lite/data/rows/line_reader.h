@@ -10,27 +10,34 @@
 
 namespace paddle_lite {
 
-// The limit on a line, and on a CSV field that spans lines.
+// The limit on a line, and on a CSV row or a JSON object that spans lines.
 inline constexpr size_t kMaxLineBytes = 4 << 20;
 
-// "`quotes: false` in train_data or --data_options"
+// For advice in messages: "`quotes: false` in train_data or --data_options".
 inline std::string ReadingOption(std::string_view option) {
   return "`" + std::string(option) + "` in train_data or --data_options";
 }
 
-// A text file's lines, in UTF-8 and without a byte-order mark. LF, CRLF and CR each end a line.
+// Reads a text file's lines as UTF-8, without byte-order marks. LF, CRLF and CR each end a line. It
+// does not wait for input beyond the line that it is asked for, so it can sit behind a pipe.
 class LineReader {
  public:
-  LineReader(const std::filesystem::path& path, const std::string& encoding);
+  LineReader(const std::filesystem::path& path, const std::string& encoding, OnIdle on_idle = {});
 
   const std::string& name() const { return file_.name(); }
-  // Of the line that Next gave last, from 1.
+  // The number of the line that Next gave last, from 1.
   int64_t number() const { return number_; }
 
-  // The line, with its ending. Returns false at the end of the file.
+  // Gives the next line, with its line ending. Returns false at the end of the file.
   bool Next(std::string& line);
   // The line that Next would give after `ahead` others, or null past the end.
   const std::string* Peek(size_t ahead);
+  // Whether the unread text starts with the ASCII characters of `prefix`, ignoring white space. It
+  // works on lines of any length.
+  bool StartsWith(std::string_view prefix);
+  // From now on, Next also ends a piece of a line after each `mark`. A JSON array, which is often
+  // one huge line, can then be read object by object.
+  void AlsoBreakAfter(char mark) { extra_break_ = mark; }
 
   // Throws "file:line: message".
   [[noreturn]] void FailAt(int64_t line, std::string_view message) const;
@@ -41,13 +48,15 @@ class LineReader {
 
   InputFile file_;
   std::string encoding_;
-  std::shared_ptr<void> converter_;  // Null for UTF-8.
+  std::shared_ptr<void> converter_;  // An iconv descriptor, or null for UTF-8.
   std::string unconverted_;
   std::string buffer_;
-  size_t start_ = 0;  // Of what has not been read from the buffer.
+  size_t start_ = 0;  // Where the unread part of the buffer starts.
+  char extra_break_ = '\n';
   std::deque<std::string> peeked_;
   int64_t number_ = 0;
-  int64_t lines_read_ = 0;  // Peeked ones included.
+  bool is_inside_line_ = false;  // Whether Next last gave a piece that did not end its line.
+  int64_t lines_ended_ = 0;      // Including those that were only peeked at.
 };
 
 }  // namespace paddle_lite

@@ -43,7 +43,7 @@ class WindowReader : public RowReader {
 
   bool ReadToken() {
     std::string_view token;
-    while ((token = TakeToken(rest_, unit())).empty()) {
+    while ((token = TakeToken(rest_, unit(), *columns_[0].windows.rules)).empty()) {
       if (!lines().Next(line_)) return false;
       rest_ = line_;
     }
@@ -52,9 +52,9 @@ class WindowReader : public RowReader {
   }
 
   std::vector<ColumnRef> columns_;
-  size_t look_ahead_;
+  size_t look_ahead_;  // 1 if a shifted column needs the token after each window.
   std::string line_;
-  std::string_view rest_;  // Of the line.
+  std::string_view rest_;  // The part of the line that has not been tokenized.
   std::deque<std::string> tokens_;
 };
 

@@ -87,7 +87,7 @@ std::string ConfigChanges(const std::string& before, const std::string& now,
 std::string ConfigToCompare(const ConfigFile& config, const DataFiles& train, int batch_size) {
   TrainerConfig proto = config.proto();
   proto.set_batch_size(batch_size);
-  *proto.mutable_train_data() = train.options;
+  *proto.mutable_train_data() = train.options.config;
   proto.clear_test_data();
   proto.clear_num_passes();
   return StoredConfig(proto);

@@ -20,7 +20,7 @@ class RowSourceTest : public testing::TestWithParam<int>, protected TempFolder {
     std::string halves[2] = {"n\n", "n\n"};
     for (int row = 0; row < kRows; ++row) halves[2 * row / kRows] += std::to_string(row) + '\n';
     DataFiles files{{Write("a.csv", halves[0]), Write("b.csv", halves[1] + last_row)}};
-    files.options.set_buffer_mb(GetParam());
+    files.options.config.set_buffer_mb(GetParam());
     return OpenData({graph_, Plan(graph_, {graph_.inputs()}), files, split});
   }
 

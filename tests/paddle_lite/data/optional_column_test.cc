@@ -39,7 +39,9 @@ TEST(OptionalColumnTest, AHostMayLeaveItOut) {
   const PairEncoder encoder;
   InputFields fields("ids", encoder);
   const auto last_row = [&](const Inputs& inputs) {
-    const Fields row = fields.Of(fields.Bind(inputs.list(), FindInput(inputs.list(), "")) - 1);
+    InputIndex index;
+    index.Assign(inputs.list());
+    const Fields row = fields.Of(fields.Bind(index, index.Find("")) - 1);
     return TextPair(row.values.begin(), row.values.end());
   };
   EXPECT_EQ(last_row({{"text", "a"}, {"second", "b"}}), (TextPair{"b", "a"}));

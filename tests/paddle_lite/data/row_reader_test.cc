@@ -17,9 +17,23 @@ class RowReaderTest : public testing::Test, protected TempFolder {
  protected:
   FieldRows Read(const std::string& name, std::string_view text, const std::string& options = "",
                  const std::vector<ColumnRef>& columns = {{"text"}, {"kind", 0, true}}) {
-    const auto reader = OpenRows(
-        Write(name, text), ReadingOptions(Config::Parse("").file(), DataUse::kTrain, options),
-        columns, [this](const std::string& notice) { notices_ += notice; });
+    return ReadWith(name, text, ReadingOptions(Config::Parse("").file(), DataUse::kTrain, options),
+                    columns);
+  }
+
+  // Reads the column "text" as a model does that was trained with `options`.
+  FieldRows ReadAfterTraining(const std::string& name, std::string_view text,
+                              const std::string& options, const std::string& overrides = "") {
+    const Config config = Config::Parse("train_data {" + options + "}");
+    return ReadWith(name, text, ReadingOptions(config.file(), DataUse::kTest, overrides),
+                    {{"text"}});
+  }
+
+  FieldRows ReadWith(const std::string& name, std::string_view text, const ReadOptions& options,
+                     const std::vector<ColumnRef>& columns) {
+    notices_.clear();
+    const auto reader = OpenRows(Write(name, text), options, columns,
+                                 [this](const std::string& notice) { notices_ += notice; });
     FieldRows rows;
     for (std::vector<std::string> fields; reader->Next(fields);) rows.push_back(fields);
     return rows;
@@ -75,8 +89,9 @@ TEST_F(RowReaderTest, ColumnsGoByPositionWithOrWithoutAHeader) {
   EXPECT_EQ(Read("t.csv", "a;b;c\n1;2;3\n", "", columns), (FieldRows{{"3", "1"}}));
   EXPECT_EQ(Read("t.csv", "title\n1;2;3\n4;5;6\n", "header: false skip_lines: 1", columns),
             (FieldRows{{"3", "1"}, {"6", "4"}}));
-  EXPECT_THAT(ErrorOf([&] { Read("t.csv", "title\n1;2;3\n", "", columns); }),
-              HasSubstr("set `skip_lines: 1`"));
+  EXPECT_THAT(ErrorOf([&] { Read("t.csv", "\ntitle\n1;2;3\n", "", columns); }),
+              HasSubstr("set `skip_lines: 2`"));
+  Read("t.csv", "1;2;3\n", "", columns);
   EXPECT_THAT(notices(), HasSubstr("line 1 is taken for the header"));
   EXPECT_EQ(Read("t.tsv", "a, b, c, d\t2\t3\n", "header: false", columns),
             (FieldRows{{"3", "a, b, c, d"}}));
@@ -94,8 +109,7 @@ TEST_F(RowReaderTest, FaultsNameTheirLineAndColumn) {
   EXPECT_THAT(FailureOf("t.csv", start + "\"so\" good,b\n"), HasSubstr("`quotes: false`"));
   EXPECT_THAT(FailureOf("t.csv", "text,kind,note\nbad, awful,b,\n"),
               HasSubstr("t.csv:2: column 4:"));
-  EXPECT_THAT(FailureOf("t.csv", start + start),
-              HasSubstr("t.csv:4: the header stands here again"));
+  EXPECT_THAT(FailureOf("t.csv", start + start), HasSubstr("t.csv:4: the header is repeated here"));
   EXPECT_THAT(ErrorOf([&] { Read("t.csv", "message,kind\nhi,voice\nbye,text\n", "", {{"text"}}); }),
               HasSubstr("t.csv:1: there is no column"));
   EXPECT_THAT(FailureOf("t.csv", "txet,kind\nx,a\n"),
@@ -119,8 +133,62 @@ TEST_F(RowReaderTest, AGuessBetweenLinesAndATableIsTold) {
   EXPECT_EQ(notices(), "");
   Read("t.txt", "message,id\nhi,1\n", "", {{"text"}});
   EXPECT_THAT(notices(), HasSubstr("`format: CSV`"));
-  Read("t.txt", "Call, text, or email?\n", "", {{"text"}});
+  EXPECT_EQ(Read("t.txt", "Call, text, or email?\nNo\n", "", {{"text"}}).size(), 2U);
+  EXPECT_THAT(notices(), HasSubstr("`format: CSV`"));
+  EXPECT_EQ(Read("t.txt", "id, text\n1, hi\n", "", {{"text"}}), (FieldRows{{"hi"}}));
   EXPECT_THAT(notices(), HasSubstr("`format: LINES`"));
+}
+
+TEST_F(RowReaderTest, QuotesDoNotJoinRowsInSilence) {
+  const std::string tsv = "text\tkind\n\"one\ta\ntwo\tb\nsix feet 2\"\tc\n";
+  EXPECT_THAT(FailureOf("t.tsv", tsv), HasSubstr("t.tsv:2: double quotes join lines 2 to 4"));
+  EXPECT_EQ(Read("t.tsv", tsv, "quotes: false").size(), 3U);
+  EXPECT_EQ(Read("t.tsv", tsv, "quotes: true").size(), 1U);
+  EXPECT_EQ(Read("t.tsv", "text\tkind\n\"two\nlines\"\ta\n"), (FieldRows{{"two\nlines", "a"}}));
+  EXPECT_EQ(notices(), "");
+  Read("t.csv", "text,kind\n\"one,a\nsix feet 2\",c\n");
+  EXPECT_THAT(notices(), HasSubstr("`quotes: false`"));
+}
+
+TEST_F(RowReaderTest, OptionsFromTrainingGiveWayToAFilesOwnFormat) {
+  const FieldRows expected = {{"hi"}};
+  for (const char* trained :
+       {"format: LINES", "format: CSV separator: ';'", "format: JSON_LINES"}) {
+    EXPECT_EQ(ReadAfterTraining("t.csv", "id,text\n1,hi\n", trained), expected) << trained;
+    EXPECT_EQ(ReadAfterTraining("t.tsv", "id\ttext\n1\thi\n", trained), expected) << trained;
+    EXPECT_EQ(ReadAfterTraining("t.jsonl", R"({"text": "hi"})", trained), expected) << trained;
+  }
+  EXPECT_EQ(ReadAfterTraining("t.txt", "hi\n", "format: JSON_LINES"), expected);
+  EXPECT_EQ(ReadAfterTraining("t.csv", "hi\n", "format: LINES"), expected);
+  EXPECT_THAT(notices(), HasSubstr("despite its name"));
+  EXPECT_EQ(ReadAfterTraining("t.csv", "text\nhi\n", "", "format: LINES").size(), 2U);
+  ReadAfterTraining("t.csv", "id,text\n1,\"hi\"\n", "quotes: false");
+  EXPECT_THAT(notices(), HasSubstr("`quotes: true`"));
+}
+
+TEST_F(RowReaderTest, JsonObjectsMayBeInAnArrayOrPrettyPrinted) {
+  for (const char* text : {
+           R"([{"text":"a}\"{","kind":1,"more":{"x":[{}]}},{"text":"b","kind":2}])",
+           "\xEF\xBB\xBF\n[\r\n {\r\n \"text\": \"a}\\\"{\",\"kind\": 1\n }\n "
+           ",{\"text\":\"b\",\"kind\":2}\n]\n",
+           "{\n \"text\": \"a}\\\"{\",\n \"kind\": 1\n}\n{\n \"text\": \"b\", \"kind\": 2\n}\n",
+       }) {
+    for (const char* name : {"t.json", "t.txt"})
+      EXPECT_EQ(Read(name, text), (FieldRows{{"a}\"{", "1"}, {"b", "2"}})) << name << text;
+  }
+  EXPECT_EQ(Read("t.json", " [ ] "), FieldRows());
+  const std::string row = R"({"text":"a","kind":1})";
+  EXPECT_THAT(FailureOf("t.json", "[" + row + ",\n" + row),
+              HasSubstr("t.json:2: the file is cut short"));
+  EXPECT_THAT(FailureOf("t.json", "[" + row + ",\n\n{}]"),
+              HasSubstr("t.json:3: there is no column"));
+  for (const std::string& bad :
+       {"[" + row + row + "]", "[" + row + "][" + row + "]", "[" + row + ",]", "[[1],[2]]" + row})
+    EXPECT_THAT(FailureOf("t.json", bad), HasSubstr("expected one JSON array of objects")) << bad;
+
+  const std::string long_row =
+      R"({"kind":1,"text":")" + std::string(kMaxLineBytes / 2, 'x') + "\"}";
+  EXPECT_EQ(Read("t.json", fmt::format("[{0},{0},{0}]", long_row)).size(), 3U);
 }
 
 TEST_F(RowReaderTest, AnotherEncodingIsNamedOrRefused) {
@@ -131,7 +199,8 @@ TEST_F(RowReaderTest, AnotherEncodingIsNamedOrRefused) {
 
   std::string wide = "\xFF\xFE";
   for (const char c : latin) wide += {c, '\0'};
-  EXPECT_THAT(FailureOf("t.csv", wide), HasSubstr("UTF-16"));
+  EXPECT_THAT(FailureOf("t.csv", wide), HasSubstr(R"(`encoding: "UTF-16"`)"));
+  EXPECT_THAT(FailureOf("t.csv", wide.substr(2)), HasSubstr(R"(`encoding: "UTF-16LE"`)"));
   EXPECT_EQ(Read("t.csv", wide, "encoding: 'UTF-16'"), (FieldRows{{"café", "a"}}));
   EXPECT_THAT(FailureOf("t.csv", wide + 'x', "encoding: 'UTF-16'"),
               HasSubstr("not in the encoding UTF-16"));
@@ -161,7 +230,7 @@ TEST_F(RowReaderTest, JsonLinesGiveTextNumbersAndLists) {
               HasSubstr("t.jsonl:4: there is no column \"kind\""));
   EXPECT_THAT(FailureOf("t.jsonl", "{\"text\": 1,"),
               HasSubstr("t.jsonl:1: expected a JSON object"));
-  EXPECT_THAT(FailureOf("t.jsonl", "[{\"text\": 1}]"), HasSubstr("got array"));
+  EXPECT_THAT(FailureOf("t.jsonl", text + "\n[1]"), HasSubstr("got array"));
 }
 
 TEST_F(RowReaderTest, LinesOfTextCarryTheirLabelsAnywhere) {

@@ -8,9 +8,10 @@ namespace {
 
 using testing::ElementsAre;
 
-std::vector<std::string> TokensOf(std::string_view text, const TextConfig& config = {}) {
+std::vector<std::string> TokensOf(std::string_view text, const TextConfig& config = {},
+                                  WordRules rules = kLatestWordRules) {
   std::vector<std::string> tokens;
-  ForEachToken(text, config, [&](std::string_view token) { tokens.emplace_back(token); });
+  ForEachToken(text, config, rules, [&](std::string_view token) { tokens.emplace_back(token); });
   return tokens;
 }
 
@@ -25,6 +26,39 @@ TEST(TokenizerTest, SplitsUnicodeWordsAndFoldsTheirCase) {
   config.set_fold_case(false);
   config.set_punctuation(false);
   EXPECT_THAT(TokensOf("Well-done, Ann!", config), ElementsAre("Well", "done", "Ann"));
+}
+
+TEST(TokenizerTest, InvisibleCharactersNeitherSplitWordsNorAreWords) {
+  EXPECT_THAT(TokensOf("hy\u00adphen \u200eleft a\u2060b \u2764\ufe0f one\u200btwo"),
+              ElementsAre("hyphen", "left", "ab", "\u2764", "one", "two"));
+  EXPECT_THAT(TokensOf("کتاب\u200cها"), ElementsAre("کتابها"));
+  TextConfig cased;
+  cased.set_fold_case(false);
+  EXPECT_THAT(TokensOf("Cafe\u0301 Col\u00b7legi", cased),
+              ElementsAre("Caf\u00e9", "Col\u00b7legi"));
+}
+
+TEST(TokenizerTest, ScriptsWithoutSpacesAreCutIntoCharactersWithTheirMarks) {
+  EXPECT_THAT(TokensOf("กินข้าว๑๒ok"), ElementsAre("กิ", "น", "ข้", "า", "ว", "๑๒ok"));
+  EXPECT_THAT(TokensOf("ລາວ ខ្មែរ"), ElementsAre("ລ", "າ", "ວ", "ខ្", "មែ", "រ"));
+  EXPECT_THAT(TokensOf("コピーok"), ElementsAre("コ", "ピ", "ー", "ok"));
+  EXPECT_THAT(TokensOf("हिन्दी 한국어"), ElementsAre("हिन्दी", "한국어"));
+}
+
+TEST(TokenizerTest, Version1OfTheRulesNeverChanges) {
+  EXPECT_THAT(TokensOf("hy\u00adphen กินข้าว コピーok it's''x", {}, WordRules::kVersion1),
+              ElementsAre("hy", "phen", "กินข้าว", "コ", "ピ", "ーok", "it's", "'", "'", "x"));
+}
+
+TEST(TokenizerTest, ALanguageModelsWordsKeepTheirJoiners) {
+  TokensConfig config;
+  config.set_unit(TokensConfig::WORDS);
+  std::vector<std::string> tokens;
+  std::string_view text = "\u200c کتاب\u200cها hy\u00adphen it\u2019s กิน";
+  for (std::string_view token; !(token = TakeToken(text, config.unit(), kLatestWordRules)).empty();)
+    tokens.emplace_back(NormalizeToken(token, config, kLatestWordRules));
+  EXPECT_THAT(tokens, ElementsAre("کتاب\u200cها", "hyphen", "it\u2019s", "กิ", "น"));
+  EXPECT_FALSE(NeedsSpaceBetween("กิ", "น", kLatestWordRules));
 }
 
 TEST(TokenizerTest, GivesRunsOfWordsAndOfCharacters) {

@@ -1,0 +1,69 @@
+#include "paddle_lite/batching/encoding_notices.h"
+
+#include "math/check.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+
+void AllowUnknownClasses(const Graph& graph, const Plan& plan, EncodingTally& tally) {
+  for (const int input : graph.inputs()) {
+    const Node& node = graph.node(input);
+    if (node.config->data().has_label()) tally.unknown_classes[node.encoder];
+  }
+  for (size_t index = 0; index < graph.nodes().size(); ++index) {
+    const Node& reader = graph.nodes()[index];
+    for (size_t slot = 0; plan.nodes[index].needed && slot < reader.inputs.size(); ++slot) {
+      if (reader.spec.loss != LossKind::kClasses || slot != 1)
+        tally.unknown_classes.erase(graph.node(reader.inputs[slot]).encoder);
+    }
+  }
+}
+
+std::vector<std::string> DescribeTally(const EncodingTally& tally, const std::string& name,
+                                       int64_t samples) {
+  std::vector<std::string> notices;
+  if (tally.missing_numbers > 0) {
+    notices.push_back(fmt::format("{}: {} missing numbers are replaced by their column's mean",
+                                  name, tally.missing_numbers));
+  }
+  if (tally.respelled_labels.count > 0) {
+    notices.push_back(
+        fmt::format("{}: {} labels are read as the training data spelled them, such as {}", name,
+                    tally.respelled_labels.count, tally.respelled_labels.first));
+  }
+  if (tally.unknown_labels.count > 0) {
+    notices.push_back(fmt::format(
+        "{}: {} labels that were not in the training data are left out, such as \"{:.60}\"", name,
+        tally.unknown_labels.count, tally.unknown_labels.first));
+  }
+  for (const auto& [encoder, unknown] : tally.unknown_classes) {
+    if (unknown.count == 0) continue;
+    const std::string column = encoder->columns()[0].Describe();
+    Require(unknown.count < samples,
+            "{}: {}: no row has one of the model's classes; it has \"{:.60}\" where the model has "
+            "names such as \"{:.60}\"",
+            name, column, unknown.first, encoder->NameOf(0));
+    notices.push_back(fmt::format(
+        "{}: {}: {} of {} rows have a class that training did not see, such as \"{:.60}\"; they "
+        "count as misses, and are left out of the loss",
+        name, column, unknown.count, samples, unknown.first));
+  }
+  if (tally.unseen_tokens.count > 0) {
+    notices.push_back(fmt::format("{}: {} tokens count as unseen in training, such as {:.60}", name,
+                                  tally.unseen_tokens.count,
+                                  JsonString(tally.unseen_tokens.first)));
+  }
+  for (const auto& [max_length, count] : tally.truncated_texts) {
+    notices.push_back(fmt::format("{}: {} {} cut to the max_length of {} tokens", name, count,
+                                  count == 1 ? "text is" : "texts are", max_length));
+  }
+  for (const auto& [encoder, unseen] : tally.unseen_values) {
+    if (unseen.count == 0) continue;
+    notices.push_back(
+        fmt::format("{}: {}: {} of {} values count as unseen in training, such as \"{:.60}\"", name,
+                    encoder->columns()[0].Describe(), unseen.count, samples, unseen.first));
+  }
+  return notices;
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "paddle_lite/batching/batch_source.h"
+#include "paddle_lite/batching/change_detection.h"
+#include "paddle_lite/batching/read_ahead.h"
+#include "paddle_lite/batching/row_files.h"
+
+namespace paddle_lite {
+
+// Reads and encodes the rows of a request's files in order, on a background thread. Notices are
+// given on the caller's thread, and only during the first reading.
+class SampleReader {
+ public:
+  explicit SampleReader(const DataRequest& request);
+
+  const std::string& name() const { return name_; }
+  // The data layers whose values a Sample has, in order.
+  const std::vector<const Node*>& nodes() const { return nodes_; }
+  // Null for text files.
+  ImageList* images() { return rows_.images(); }
+  // How many samples this reading has given.
+  int64_t count() const { return count_; }
+
+  // Starts a reading at the first row.
+  void Start();
+  // Returns false at the end.
+  bool Next(Sample& sample);
+  // Whether Next would have to wait for a pipe's writer.
+  bool IsInputIdle() { return read_ahead_ && read_ahead_->IsInputIdle(); }
+  // Passes on the notices that the background thread has collected.
+  void GiveNotices();
+
+ private:
+  bool ReadSample(Sample& sample, const OnIdle& on_idle);
+  bool EncodeNextRow(Sample& sample, const OnIdle& on_idle);
+  void CheckLengths() const;
+
+  Split split_;
+  std::string name_;
+  bool is_read_once_;
+  std::vector<const Node*> nodes_;
+  std::vector<LengthConstraint> length_constraints_;
+  int64_t count_ = 0;
+  bool has_been_read_ = false;
+  Notice notice_;
+  std::mutex notices_mutex_;
+  std::vector<std::string> notices_;
+
+  // The background thread has these to itself while it runs.
+  std::vector<int64_t> steps_;  // Each data layer's sequence length in the current row.
+  EncodingTally tally_;
+  ChunkChecksums checksums_;
+  RowFiles rows_;
+
+  std::unique_ptr<ReadAhead> read_ahead_;  // Last, so that its thread ends first.
+};
+
+}  // namespace paddle_lite

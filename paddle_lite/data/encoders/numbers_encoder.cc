@@ -1,0 +1,148 @@
+// The `numbers` block: one float from each column, standardized, with the mean for missing values.
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <optional>
+
+#include "math/check.h"
+#include "paddle_lite/data/encoders/column_statistics.h"
+#include "paddle_lite/data/encoders/encoder.h"
+#include "paddle_lite/data/encoders/number_parser.h"
+
+namespace paddle_lite {
+namespace {
+
+class NumbersEncoder : public Encoder {
+ public:
+  NumbersEncoder(const LayerConfig& layer, NumberRole role)
+      : standardize_(layer.data().numbers().standardize() && role != NumberRole::kProbability),
+        role_(role) {
+    const NumbersConfig& config = layer.data().numbers();
+    ChooseColumns(layer, "data.numbers", {config.column().begin(), config.column().end()},
+                  {config.position().begin(), config.position().end()});
+    means_.resize(columns().size());
+    deviations_.resize(columns().size());
+  }
+
+  void Learn(const Fields& fields, bool held_out) override {
+    statistics_.resize(means_.size());
+    for (size_t i = 0; i < means_.size() && !held_out; ++i) {
+      if (const std::optional<double> value = Read(fields, i)) statistics_[i].Add(*value);
+    }
+  }
+
+  void FinishLearning() override {
+    statistics_.resize(means_.size());
+    for (size_t i = 0; i < means_.size(); ++i) {
+      const ColumnStatistics& column = statistics_[i];
+      Require(column.count() > 0, "{} has no number in any row", columns()[i].Describe());
+      means_[i] = column.mean();
+      const bool is_constant = column.IsConstantUpToRounding() || column.deviation() == 0;
+      deviations_[i] = is_constant ? std::max(1.0, column.range()) : column.deviation();
+    }
+    restores_to_doubles_ = HasLargeMean();
+  }
+
+  std::vector<std::string> Warnings() const override {
+    constexpr double kSmallestSpreadInFloat32 = 1e-6;  // Relative to the mean.
+    for (size_t i = 0; i < statistics_.size(); ++i) {
+      const ColumnStatistics& column = statistics_[i];
+      if (column.range() == 0) continue;
+      if (standardize_ && column.IsConstantUpToRounding()) {
+        return {fmt::format("{} differs from {:g} only by rounding, so it counts as constant",
+                            columns()[i].Describe(), column.mean())};
+      }
+      if (!standardize_ && role_ != NumberRole::kProbability && !column.IsConstantUpToRounding() &&
+          column.deviation() < kSmallestSpreadInFloat32 * std::abs(column.mean())) {
+        return {
+            fmt::format("{} varies too little around {:g} for float32 to tell its values "
+                        "apart; remove `standardize: false`",
+                        columns()[i].Describe(), column.mean())};
+      }
+    }
+    return {};
+  }
+
+  void Save(const std::string& prefix, NamedTensors& tensors) const override {
+    for (const auto& [name, values] : {std::pair("mean", &means_), {"deviation", &deviations_}}) {
+      tensors.emplace_back(prefix + name, Tensor{ElementType::kF64,
+                                                 {std::ssize(*values)},
+                                                 reinterpret_cast<const char*>(values->data())});
+    }
+  }
+
+  void Load(const std::string& prefix, const Safetensors& file) override {
+    for (const auto& [name, values] : {std::pair("mean", &means_), {"deviation", &deviations_}}) {
+      const Tensor& tensor = LearnedTensor(file, prefix + name);
+      Require(IsFloat(tensor.type) && tensor.size() == std::ssize(*values),
+              "tensor \"{}{}\" should be floats of shape [{}], got {}", prefix, name,
+              values->size(), ToString(tensor.shape));
+      tensor.Read(0, tensor.size(), values->data());
+    }
+    restores_to_doubles_ = HasLargeMean();
+  }
+
+  void Describe(DataLayerConfig& data) const override { data.add_shape(std::ssize(means_)); }
+
+  void Encode(const Fields& fields, EncodingTally& tally,
+              std::vector<int32_t>& words) const override {
+    for (size_t i = 0; i < means_.size(); ++i) {
+      const std::optional<double> read = Read(fields, i);
+      tally.missing_numbers += read ? 0 : 1;
+      const double value = read.value_or(means_[i]);
+      const auto input =
+          static_cast<float>(standardize_ ? (value - means_[i]) / deviations_[i] : value);
+      if (!std::isfinite(input)) {
+        Fail("{}: {} is so far from the training data that standardizing it overflows a float",
+             columns()[i].Describe(), value);
+      }
+      words.push_back(std::bit_cast<int32_t>(input));
+    }
+  }
+
+  void Unpack(std::span<const int32_t> words, Column& column) const override {
+    UnpackFloats(words, column);
+  }
+
+  double Restore(double value, int64_t index) const override {
+    return standardize_ ? value * deviations_[index] + means_[index] : value;
+  }
+
+  bool RestoresToDoubles() const override { return restores_to_doubles_; }
+
+ private:
+  bool HasLargeMean() const {
+    constexpr double kLargestMeanInFloat32 = 1 << 12;  // In standard deviations.
+    for (size_t i = 0; standardize_ && i < means_.size(); ++i) {
+      if (std::abs(means_[i]) > kLargestMeanInFloat32 * deviations_[i]) return true;
+    }
+    return false;
+  }
+
+  std::optional<double> Read(const Fields& fields, size_t i) const {
+    const std::optional<double> value = ParseNumber(fields.values[i], columns()[i], fields);
+    if (role_ == NumberRole::kProbability && value && (*value < 0 || *value > 1)) {
+      Fail("{}: a cross-entropy's target should be from 0 to 1, got {}", columns()[i].Describe(),
+           *value);
+    }
+    if (role_ != NumberRole::kInput && !value)
+      Fail("{}: the value is missing, but every row needs its target", columns()[i].Describe());
+    return value;
+  }
+
+  bool standardize_;
+  NumberRole role_;
+  bool restores_to_doubles_ = false;
+  std::vector<ColumnStatistics> statistics_;  // Empty in a loaded model.
+  std::vector<double> means_;
+  std::vector<double> deviations_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> MakeNumbersEncoder(const LayerConfig& layer, NumberRole role) {
+  return std::make_unique<NumbersEncoder>(layer, role);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,76 @@
+// The base classes of the encoders that map strings to ids: `text`, `category` and `label`.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "layers/option_error.h"
+#include "paddle_lite/data/encoders/encoder.h"
+#include "paddle_lite/data/encoders/vocabulary.h"
+
+namespace paddle_lite {
+
+class VocabularyEncoder : public Encoder {
+ public:
+  bool grows() const override { return learns(); }
+  void Save(const std::string& prefix, NamedTensors& tensors) const override;
+  void Load(const std::string& prefix, const Safetensors& file) override;
+
+ protected:
+  // The size that a vocabulary is assumed to have before it is learned.
+  static constexpr int32_t kPlaceholderSize = 2;
+
+  Vocabulary& vocabulary() { return *vocabulary_; }
+  const Vocabulary& vocabulary() const { return *vocabulary_; }
+  // Returns false if the two already had the same vocabulary.
+  bool ShareVocabulary(VocabularyEncoder& other);
+  // The field's one value. A list of one item is accepted; for a longer one, the error has
+  // `advice`.
+  std::string_view OneValue(const Fields& fields, std::string_view advice) const;
+
+ private:
+  std::shared_ptr<Vocabulary> vocabulary_ = std::make_shared<Vocabulary>();
+};
+
+// Accepts out-of-vocabulary strings, which get id 0. With `buckets` there is no vocabulary, and
+// every string is hashed to an id (the hashing trick).
+class OpenVocabularyEncoder : public VocabularyEncoder {
+ public:
+  static constexpr int32_t kUnseen = 0;
+
+  // `block` is the config block's path, for errors.
+  template <typename Block>
+  OpenVocabularyEncoder(const std::string& block, const Block& config)
+      : min_count_(CheckedOption(block + ".min_count", config.min_count(), config.min_count() > 0,
+                                 "above 0")),
+        max_size_(CheckedOption(block + ".max_size", config.max_size(), config.max_size() > 0,
+                                "above 0")),
+        buckets_(CheckedOption(block + ".buckets", config.buckets(),
+                               !config.has_buckets() || config.buckets() > 0, "above 0")) {
+    RequireOption(!config.has_buckets() || !(config.has_min_count() || config.has_max_size()),
+                  block + ".buckets",
+                  "with buckets there is no vocabulary, so min_count and max_size do not apply");
+  }
+
+  bool learns() const override { return buckets_ == 0; }
+  bool JoinVocabulary(Encoder& other) override;
+  void FinishLearning() override { vocabulary().KeepCommonest(min_count_, max_size_); }
+  void Describe(DataLayerConfig& data) const override;
+  std::string NameOf(int32_t id) const override;
+  bool IsItem(int32_t id) const override {
+    return !learns() || (id != kUnseen && id <= vocabulary().size());
+  }
+
+ protected:
+  void Count(std::string_view word) { vocabulary().Count(word, max_size_); }
+  int32_t IdOf(std::string_view word) const;
+
+ private:
+  int32_t min_count_;
+  int32_t max_size_;
+  int32_t buckets_;
+};
+
+}  // namespace paddle_lite

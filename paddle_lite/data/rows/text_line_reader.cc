@@ -1,0 +1,90 @@
+#include "paddle_lite/data/rows/text_line_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "math/check.h"
+#include "paddle_lite/data/rows/csv_header.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+namespace {
+
+class TextLineReader : public RowReader {
+ public:
+  TextLineReader(LineReader source, std::vector<ColumnRef> columns, Notice on_table_like_line)
+      : RowReader(std::move(source)),
+        columns_(std::move(columns)),
+        on_table_like_line_(std::move(on_table_like_line)) {
+    for (const ColumnRef& column : columns_) {
+      if (column.is_label || column.is_optional) continue;
+      if (text_column_ == nullptr) text_column_ = &column;
+      if (column.IsSameAs(*text_column_)) continue;
+      Fail("{}: a line holds one text, but the model reads {} and {}; use CSV or JSON Lines",
+           name(), text_column_->Describe(), column.Describe());
+    }
+  }
+
+  bool Next(std::vector<std::string>& fields) override {
+    if (!StartRow(line_)) return false;
+    SeparateLabels();
+    if (labels_.empty()) WarnIfTable();
+    fields.resize(columns_.size());
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const ColumnRef& column = columns_[i];
+      if (column.is_label && !column.is_optional && labels_.empty()) {
+        FailAtRow(fmt::format("expected a word that starts with __label__, or a CSV file with {}",
+                              column.Describe()));
+      }
+      fields[i] = column.is_label ? labels_ : Trim(column.is_optional ? std::string_view() : text_);
+    }
+    return true;
+  }
+
+ private:
+  void SeparateLabels() {
+    labels_.clear();
+    text_.clear();
+    size_t copied = 0;
+    for (size_t at = 0; (at = line_.find(kLabelPrefix, at)) != std::string::npos; ++at) {
+      if (at > 0 && line_[at - 1] != ' ' && line_[at - 1] != '\t') continue;
+      text_.append(line_, copied, at - copied);
+      copied = std::min(line_.find_first_of(" \t\r\n", at), line_.size());
+      labels_ += kListMark;
+      labels_.append(line_, at + kLabelPrefix.size(), copied - at - kLabelPrefix.size());
+    }
+    text_.append(line_, copied);
+  }
+
+  void WarnIfTable() {
+    if (!on_table_like_line_ || text_column_ == nullptr ||
+        std::cmp_greater(row_line(), kLinesSearchedForHeader))
+      return;
+    const std::string_view line = Trim(line_);
+    if (!LooksLikeFields(line) && GuessHeader(line, {}, columns_).columns_named == 0) return;
+    std::exchange(on_table_like_line_, nullptr)(
+        fmt::format("{}: each whole line is taken as {}; for a table, set {}", name(),
+                    text_column_->Describe(), ReadingOption("format: CSV")));
+  }
+
+  std::vector<ColumnRef> columns_;
+  const ColumnRef* text_column_ = nullptr;
+  Notice on_table_like_line_;
+  std::string line_;
+  std::string text_;
+  std::string labels_;
+};
+
+}  // namespace
+
+bool LooksLikeFields(std::string_view line) {
+  const size_t at = line.find_first_of(kUsualSeparators);
+  return at != std::string_view::npos && at + 1 < line.size() && line[at + 1] != ' ';
+}
+
+std::unique_ptr<RowReader> OpenTextLines(LineReader lines, const std::vector<ColumnRef>& columns,
+                                         const Notice& on_table_like_line) {
+  return std::make_unique<TextLineReader>(std::move(lines), columns, on_table_like_line);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "paddle_lite/data/rows/row_reader.h"
+
+namespace paddle_lite {
+
+inline constexpr std::string_view kLabelPrefix = "__label__";
+
+// Whether a line looks like a row of a table. In prose, a space follows each comma.
+bool LooksLikeFields(std::string_view line);
+
+// Reads one text from each line, as fastText does: the words that start with `__label__` are its
+// labels. `on_table_like_line`, unless null, is told once if an early line looks like a table's.
+std::unique_ptr<RowReader> OpenTextLines(LineReader lines, const std::vector<ColumnRef>& columns,
+                                         const Notice& on_table_like_line);
+
+}  // namespace paddle_lite
