@@ -1,10 +1,12 @@
 // One thread's share of a Gemm, blocked for the caches. Included by linear.cc.
 //
-// A block of a stays in the L2 cache while the panels of b pass over it one at a time. Each panel
-// is packed just before it is used, unless all of b was packed beforehand, and is prefetched while
-// the one before it is multiplied. The order of each sum depends on the inner dimension alone, so
-// neither the other rows of the batch nor the number of threads changes a result.
+// A block of a stays in the L2 cache while b passes over it, one strip of columns at a time. A
+// strip is packed into panels just before it is used, unless all of b was packed beforehand, and it
+// is prefetched while the one before it is multiplied. The order of each sum depends only on the
+// inner dimension, so neither the other rows of the batch nor the number of threads changes a
+// result.
 
+inline constexpr int64_t kStripCols = std::max<int64_t>(64, kPanelCols);
 inline constexpr int64_t kMostBlockDepth = kHas32Registers ? 384 : 256;
 inline constexpr int64_t kMostBlockFloats = kHas32Registers ? 128 << 10 : 64 << 10;
 // The epilogue runs on this many tiles at a time, while they are in the L1 cache.
@@ -75,8 +77,8 @@ class BlockedGemm {
         std::max<int64_t>(1, DivideRoundingUp(op.depth(), passes_ * kFloatsInLine)) * kFloatsInLine;
     row_blocks_ = DivideRoundingUp(block.rows.size() * depth, kMostBlockFloats);
     const int64_t rows = DivideRoundingUp(block.rows.size(), row_blocks_) + 2 * kTileRows;
-    panel_ = scratch.Get<float>(depth * (kPanelCols + (op.transpose_a ? rows : 0)));
-    packed_a_ = panel_ + depth * kPanelCols;
+    strip_ = scratch.Get<float>(depth * (kStripCols + (op.transpose_a ? rows : 0)));
+    packed_a_ = strip_ + depth * kStripCols;
   }
 
   void Run() const {
@@ -86,49 +88,58 @@ class BlockedGemm {
       for (int64_t pass = 0; pass < passes_; ++pass) {
         if (op_.transpose_a)
           PackTransposedTiles(PartOf(op_.a, true, rows, DepthOf(pass)), packed_a_);
-        for (int64_t col = block_.cols.begin; col < block_.cols.end; col += kPanelCols)
-          MultiplyPanel(rows, pass, col);
+        for (int64_t col = block_.cols.begin; col < block_.cols.end; col += kStripCols)
+          MultiplyStrip(rows, pass, ColsFrom(col, kStripCols));
       }
     }
   }
 
  private:
   Range DepthOf(int64_t pass) const { return Share(op_.depth(), pass, passes_, kFloatsInLine); }
-  Range ColsFrom(int64_t col) const { return {col, std::min(block_.cols.end, col + kPanelCols)}; }
-
-  // The memory that a panel comes from: a block of b, or a run of packed_b_.
-  Matrix SourceOfPanel(int64_t pass, int64_t col) const {
-    const Range depth = DepthOf(pass);
-    if (packed_b_ == nullptr) return PartOf(op_.b, op_.transpose_b, depth, ColsFrom(col));
-    const int64_t width = RoundUp(ColsFrom(col).size(), kLanes);
-    return {packed_b_ + col * op_.depth() + depth.begin * width, 1, depth.size() * width,
-            DType::kFloat32, Device::kCpu};
+  Range ColsFrom(int64_t col, int64_t most) const {
+    return {col, std::min(block_.cols.end, col + most)};
   }
 
-  Matrix SourceOfNextPanel(Range rows, int64_t pass, int64_t col) const {
-    if (col + kPanelCols < block_.cols.end) return SourceOfPanel(pass, col + kPanelCols);
-    if (pass + 1 < passes_) return SourceOfPanel(pass + 1, block_.cols.begin);
-    return rows.end < block_.rows.end ? SourceOfPanel(0, block_.cols.begin) : Matrix();
+  // Where the panel that starts at column `col` is, or will be, for this pass.
+  float* PanelAt(Range depth, int64_t strip_col, int64_t col) const {
+    if (packed_b_ == nullptr) return strip_ + (col - strip_col) * depth.size();
+    return packed_b_ + col * op_.depth() +
+           depth.begin * RoundUp(ColsFrom(col, kPanelCols).size(), kLanes);
   }
 
-  void MultiplyPanel(Range rows, int64_t pass, int64_t col) const {
+  // The memory to prefetch for a strip: a block of b, or a run from each of its whole panels.
+  Matrix SourceOfStrip(int64_t pass, int64_t col) const {
     const Range depth = DepthOf(pass);
-    const Range cols = ColsFrom(col);
-    const Matrix source = SourceOfPanel(pass, col);
-    if (packed_b_ == nullptr) PackPanel(source, op_.transpose_b, panel_);
+    const Range cols = ColsFrom(col, kStripCols);
+    if (packed_b_ == nullptr) return PartOf(op_.b, op_.transpose_b, depth, cols);
+    return Matrix(packed_b_ + col * op_.depth(), cols.size() / kPanelCols, op_.depth() * kPanelCols,
+                  DType::kFloat32, Device::kCpu)
+        .Columns(depth.begin * kPanelCols, depth.size() * kPanelCols);
+  }
+
+  Matrix SourceOfNextStrip(Range rows, int64_t pass, int64_t col) const {
+    if (col + kStripCols < block_.cols.end) return SourceOfStrip(pass, col + kStripCols);
+    if (pass + 1 < passes_) return SourceOfStrip(pass + 1, block_.cols.begin);
+    return rows.end < block_.rows.end ? SourceOfStrip(0, block_.cols.begin) : Matrix();
+  }
+
+  void MultiplyStrip(Range rows, int64_t pass, Range cols) const {
+    const Range depth = DepthOf(pass);
+    for (int64_t col = cols.begin; packed_b_ == nullptr && col < cols.end; col += kPanelCols) {
+      PackPanel(PartOf(op_.b, op_.transpose_b, depth, ColsFrom(col, kPanelCols)), op_.transpose_b,
+                PanelAt(depth, cols.begin, col));
+    }
     const int64_t tiles = DivideRoundingUp(rows.size(), kTileRows);
-    BlockPrefetcher next_b(SourceOfNextPanel(rows, pass, col),
-                           tiles * depth.size() / BlockPrefetcher::kDepthPerFetch);
+    BlockPrefetcher next_b(
+        SourceOfNextStrip(rows, pass, cols.begin),
+        tiles * (kStripCols / kPanelCols) * depth.size() / BlockPrefetcher::kDepthPerFetch);
     Tile tile{.a_row_step = op_.transpose_a ? 1 : op_.a.stride(),
               .a_depth_step = op_.transpose_a ? kTileRows : 1,
-              .panel = packed_b_ == nullptr ? panel_ : source.Row(0),
-              .panel_width = RoundUp(cols.size(), kLanes),
               .depth = depth.size(),
               .c_stride = op_.c.stride(),
-              .cols = cols.size(),
               .add = pass > 0 || op_.c.adds(),
               .next_b = &next_b};
-    const bool is_first_use_of_a = col == block_.cols.begin && !op_.transpose_a;
+    const bool is_first_use_of_a = cols.begin == block_.cols.begin && !op_.transpose_a;
     const bool has_epilogue = pass + 1 == passes_ && !op_.epilogue.empty();
     int64_t finished = rows.begin;
     for (int64_t row = rows.begin, left = tiles; left > 0; --left) {
@@ -138,11 +149,17 @@ class BlockedGemm {
                                                          : DivideRoundingUp(rows.end - row, left);
       tile.a = op_.transpose_a ? packed_a_ + (row - rows.begin) * depth.size()
                                : op_.a.Row(row) + depth.begin;
-      tile.c = op_.c.Row(row) + col;
+      tile.next_a = is_first_use_of_a && row + 2 * height <= op_.c.rows()
+                        ? op_.a.Row(row + height) + depth.begin
+                        : nullptr;
+      for (int64_t col = cols.begin; col < cols.end; col += kPanelCols, tile.next_a = nullptr) {
+        tile.panel = PanelAt(depth, cols.begin, col);
+        tile.cols = std::min(kPanelCols, cols.end - col);
+        tile.panel_width = RoundUp(tile.cols, kLanes);
+        tile.c = op_.c.Row(row) + col;
+        MultiplyTile(height, tile);
+      }
       row += height;
-      tile.next_a = is_first_use_of_a && row + height <= op_.c.rows() ? op_.a.Row(row) + depth.begin
-                                                                      : nullptr;
-      MultiplyTile(height, tile);
       if (has_epilogue && (left - 1) % kTilesPerEpilogue == 0)
         ApplyEpilogue(op_, {{std::exchange(finished, row), row}, cols});
     }
@@ -153,6 +170,6 @@ class BlockedGemm {
   Block block_;
   int64_t passes_;  // The number of blocks along the inner dimension.
   int64_t row_blocks_ = 0;
-  float* panel_ = nullptr;
+  float* strip_ = nullptr;
   float* packed_a_ = nullptr;
 };

@@ -25,7 +25,11 @@ class BlockPrefetcher {
         stride_(block.stride()),
         cols_(block.cols()),
         rows_left_(block.size() > 0 ? block.rows() : 0),
-        lines_per_fetch_(rows_left_ * DivideRoundingUp(cols_, kFloatsInLine) / (fetches + 1) + 1) {}
+        lines_per_fetch_(
+            std::max(kLeastLinesPerFetch,
+                     rows_left_ * DivideRoundingUp(cols_, kFloatsInLine) / (fetches + 1) + 1)) {}
+
+  bool done() const { return rows_left_ == 0; }
 
   HWY_INLINE void FetchSome() {
     for (int64_t lines = lines_per_fetch_; lines > 0 && rows_left_ > 0; --lines) {
@@ -38,6 +42,9 @@ class BlockPrefetcher {
   }
 
  private:
+  // Finishing early lets most tiles run without interruption.
+  static constexpr int64_t kLeastLinesPerFetch = kTileVectors;
+
   const float* row_;
   int64_t stride_;
   int64_t cols_;

@@ -87,7 +87,7 @@ HWY_NOINLINE void MicroKernel(const Tile& tile) {
   }
   for (int64_t k = 0; k < tile.depth;) {
     int64_t end = tile.depth;
-    if (prefetches) {
+    if (prefetches && (tile.next_a != nullptr || !tile.next_b->done())) {
       end = std::min(end, k + BlockPrefetcher::kDepthPerFetch);
       tile.next_b->FetchSome();
       for (int64_t r = 0; tile.next_a != nullptr && r < kRows; ++r)
