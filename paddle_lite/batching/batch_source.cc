@@ -8,7 +8,7 @@
 #include "paddle_lite/batching/tensor_source.h"
 #include "paddle_lite/data/encoders/image_format.h"
 #include "paddle_lite/data/rows/image_list.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/random_access_file.h"
 #include "paddle_lite/io/text.h"
 

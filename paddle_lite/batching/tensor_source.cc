@@ -8,8 +8,8 @@
 #include "math/usable_memory.h"
 #include "paddle_lite/batching/tensor_column.h"
 #include "paddle_lite/io/idx.h"
-#include "paddle_lite/io/mapped_file.h"
 #include "paddle_lite/io/npy.h"
+#include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/safetensors.h"
 
 namespace paddle_lite {

@@ -9,7 +9,7 @@
 
 #include "math/check.h"
 #include "math/platform.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/paths.h"
 
 namespace paddle_lite {
 namespace {

@@ -3,7 +3,7 @@
 #include <cerrno>
 
 #include "paddle_lite/io/atomic_file.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/paths.h"
 
 namespace paddle_lite {
 

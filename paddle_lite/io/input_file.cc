@@ -13,7 +13,7 @@
 #include "math/check.h"
 #include "math/usable_memory.h"
 #include "paddle_lite/io/limits.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/paths.h"
 
 namespace paddle_lite {
 namespace {

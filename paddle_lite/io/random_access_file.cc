@@ -12,7 +12,7 @@
 #include "math/matrix.h"
 #include "math/portable.h"
 #include "math/thread_pool.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/paths.h"
 
 namespace paddle_lite {
 namespace {

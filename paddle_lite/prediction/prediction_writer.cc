@@ -7,8 +7,8 @@
 
 #include "math/escape.h"
 #include "paddle_lite/io/atomic_file.h"
-#include "paddle_lite/io/mapped_file.h"
 #include "paddle_lite/io/npy.h"
+#include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/io/text.h"
 

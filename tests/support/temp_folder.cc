@@ -5,7 +5,8 @@
 #include <fstream>
 
 #include "math/check.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/paths.h"
+#include "paddle_lite/io/whole_file.h"
 
 namespace paddle_lite {
 

@@ -6,7 +6,7 @@
 #include "math/check.h"
 #include "paddle_lite/data/rows/csv_header.h"
 #include "paddle_lite/data/rows/text_line_reader.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

@@ -6,7 +6,7 @@
 
 #include "math/check.h"
 #include "paddle_lite/io/image_file.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

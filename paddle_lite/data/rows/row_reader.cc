@@ -9,7 +9,7 @@
 #include "paddle_lite/data/rows/json_reader.h"
 #include "paddle_lite/data/rows/text_line_reader.h"
 #include "paddle_lite/data/rows/window_reader.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

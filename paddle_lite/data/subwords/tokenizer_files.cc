@@ -11,8 +11,8 @@
 #include "paddle_lite/data/subwords/tokenizer_classes.h"
 #include "paddle_lite/data/subwords/tokenizer_limits.h"
 #include "paddle_lite/data/subwords/vocabulary_json.h"
-#include "paddle_lite/io/mapped_file.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/io/whole_file.h"
 
 namespace paddle_lite {
 namespace subwords {

@@ -9,7 +9,7 @@
 
 #include "paddle_lite/batching/input_fields.h"
 #include "paddle_lite/io/checksum.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/model/model_format.h"

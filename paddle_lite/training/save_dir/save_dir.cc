@@ -11,7 +11,7 @@
 
 #include "math/check.h"
 #include "paddle_lite/io/atomic_file.h"
-#include "paddle_lite/io/mapped_file.h"
+#include "paddle_lite/io/paths.h"
 
 namespace paddle_lite {
 namespace {

@@ -20,10 +20,4 @@ class WholeFile {
   size_t size_ = 0;
 };
 
-// Throws "path: cannot <action>: <what errno says>".
-[[noreturn]] void FailOnFile(const std::filesystem::path& path, std::string_view action);
-
-// The ending in lower case, with its dot, looking past a final ".gz".
-std::string FileEnding(const std::filesystem::path& path);
-
 }  // namespace paddle_lite
