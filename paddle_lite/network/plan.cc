@@ -38,7 +38,7 @@ class Planner {
   int End() const { return 2 * count_ + 1; }
 
   PlannedNode& Stored(int index) { return plan_.nodes[plan_.nodes[index].storage]; }
-  bool IsSupplied(int index) const { return std::ranges::count(task_.supplied, index) > 0; }
+  bool IsSupplied(int index) const { return supplied_.contains(index); }
 
   void ChooseForward() {
     for (const int target : task_.targets) plan_.nodes[target].needed = true;
@@ -212,6 +212,7 @@ class Planner {
   const Task& task_;
   Plan& plan_;
   int count_;
+  std::set<int> supplied_{task_.supplied.begin(), task_.supplied.end()};
   std::vector<bool> has_gradient_ = std::vector<bool>(count_, false);
 };
 

@@ -39,7 +39,7 @@ TEST_F(ExportCommandTest, EveryLayersExampleGoesToOnnx) {
 TEST_F(ExportCommandTest, ALayerThatOnnxCannotExpressIsNamed) {
   SaveModelOf(kDraws);
   EXPECT_THAT(FailureOf(kExport + std::string("m.onnx")),
-              testing::HasSubstr(R"(layer "draw" (sampling_id): ONNX cannot make)"));
+              testing::HasSubstr(R"(layer "draw" (sampling_id): ONNX cannot reproduce)"));
   EXPECT_FALSE(std::filesystem::exists(PathOf("m.onnx")));
   Succeed(kExport + std::string("M.ONNX --layers=chances"));
   EXPECT_THAT(Read("M.ONNX"), testing::HasSubstr("Softmax"));

@@ -106,6 +106,20 @@ TEST_F(RanksWeightsTest, Lstm) {
   ExpectSameRunOn({2, 3});
 }
 
+TEST_F(RanksWeightsTest, VisionTransformerWithDropoutOnItsSteps) {
+  WriteSamples(33);
+  WriteNetwork(R"(
+    layer { name: "image" type: "data" data { shape: [2, 4, 4] } }
+    layer { name: "label" type: "data" data { vocab_size: 3 } }
+    layer { name: "conv" type: "conv" input: "image" size: 4 conv { kernel: 2 stride: 2 } }
+    layer { name: "steps" type: "patches" input: "conv" dropout: 0.3 patches { class_token: true } }
+    layer { name: "mixed" type: "attention" input: "steps" }
+    layer { name: "first" type: "sequence_pool" input: "mixed" sequence_pool { type: FIRST } }
+    layer { name: "logits" type: "fc" input: "first" }
+    layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "label"] })");
+  ExpectSameRunOn({3});
+}
+
 TEST_F(RanksWeightsTest, DropoutBatchNormAndClassWeights) {
   WriteSamples(33);
   WriteNetwork(kNormedNetwork);

@@ -83,11 +83,15 @@ std::string ToText(const Evaluation& evaluation) {
 
 std::string FormatTable(std::vector<std::vector<std::string>> rows,
                         const std::vector<size_t>& right_aligned) {
+  // A longer cell, such as a list of thousands of inputs, does not widen every other row.
+  constexpr size_t kMaxAlignedWidth = 200;
   std::vector<size_t> widths;
   for (auto& row : rows) {
     for (std::string& cell : row) cell = EscapeControls(cell);
     widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+    for (size_t i = 0; i < row.size(); ++i) {
+      if (row[i].size() <= kMaxAlignedWidth) widths[i] = std::max(widths[i], row[i].size());
+    }
   }
   std::string text;
   for (const auto& row : rows) {

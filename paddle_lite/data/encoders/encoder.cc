@@ -66,8 +66,24 @@ std::unique_ptr<Encoder> MakeEncoder(const LayerConfig& layer, NumberRole role,
   return MakeNumbersEncoder(layer, role);
 }
 
+// `joined` lists, in both directions, the pairs of encoders that have been joined. This gives each
+// connected group of them one vocabulary.
+void JoinConnectedGroups(std::multimap<Encoder*, Encoder*> joined) {
+  while (!joined.empty()) {
+    std::vector<Encoder*> group = {joined.begin()->first};
+    for (size_t i = 0; i < group.size(); ++i) {
+      while (const auto pair = joined.extract(group[i])) group.push_back(pair.mapped());
+    }
+    // A join may keep either side's vocabulary. The first round settles which one the first encoder
+    // ends up with, and the second hands that one to all the others.
+    for (int round = 0; round < 2; ++round) {
+      for (Encoder* other : group) group[0]->JoinVocabulary(*other);
+    }
+  }
+}
+
 // A row of a shared table has to mean one thing, whichever data layer its id comes from.
-bool JoinVocabularies(const ConfigFile& config, Encoders& encoders) {
+void JoinVocabularies(const ConfigFile& config, Encoders& encoders) {
   const auto& layers = config.proto().model().layer();
   std::map<std::string_view, const LayerConfig*> by_name;
   for (const LayerConfig& layer : layers) by_name.emplace(layer.name(), &layer);
@@ -76,16 +92,17 @@ bool JoinVocabularies(const ConfigFile& config, Encoders& encoders) {
                             encoders.contains(layer.input(0));
     return reads_data ? encoders[layer.input(0)].get() : nullptr;
   };
-  bool joined = false;
+  std::multimap<Encoder*, Encoder*> joined;
   for (int index = 0; index < layers.size(); ++index) {
     if (!layers[index].has_share()) continue;
     const auto owner = by_name.find(layers[index].share());
     Encoder* ours = encoder_of(layers[index]);
     Encoder* theirs = owner == by_name.end() ? nullptr : encoder_of(*owner->second);
     if (ours == nullptr || theirs == nullptr || ours == theirs) continue;
-    joined = WithinLayer(config, index, [&] { return ours->JoinVocabulary(*theirs); }) || joined;
+    if (WithinLayer(config, index, [&] { return ours->JoinVocabulary(*theirs); }))
+      joined.insert({{ours, theirs}, {theirs, ours}});
   }
-  return joined;
+  JoinConnectedGroups(std::move(joined));
 }
 
 }  // namespace
@@ -126,8 +143,7 @@ Encoders MakeEncoders(const ConfigFile& config) {
                   [&] { encoders[layer.name()] = MakeEncoder(layer, role, encoders); });
     }
   }
-  while (JoinVocabularies(config, encoders)) {  // One join can call for another.
-  }
+  JoinVocabularies(config, encoders);
   return encoders;
 }
 

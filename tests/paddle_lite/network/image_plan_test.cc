@@ -73,7 +73,7 @@ TEST_F(ImagePlanTest, FaultsInOptionsAreExplained) {
   for (const auto& [layer, message] : std::map<std::string, std::string>{
            {conv, "expected a kernel, such as `conv { kernel: 3 }`"},
            {conv + "conv { kernel: [1, 2, 3] }",
-            "expected one number, or [down, across], got 3 numbers"},
+            "expected one number, or [height, width], got 3 numbers"},
            {conv + "conv { kernel: 3 stride: 0 }", "stride should be at least 1, got 0"},
            {conv + "conv { kernel: 3 dilation: 3 }",
             "the kernel spans 7 x 7 pixels, but there are only 5 x 6 with the padding"},
@@ -93,7 +93,7 @@ TEST_F(ImagePlanTest, FaultsInOptionsAreExplained) {
                     "layer { name: 'y' type: 'pool' input: 'x' pool { kernel: 2 } }",
                     *backend_);
               }),
-              testing::HasSubstr("\"x\" is [5, 6]; one channel of that is [1, 5, 6]"));
+              testing::HasSubstr("\"x\" is [5, 6]; for a single channel, write [1, 5, 6]"));
 }
 
 }  // namespace
