@@ -4,6 +4,8 @@
 #include <cmath>
 
 #include "paddle_lite/data/encoders/token_encoder.h"
+#include "paddle_lite/data/subwords/subword_encoder.h"
+#include "paddle_lite/data/subwords/text_stream.h"
 #include "paddle_lite/generation/decoder.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/model_state.h"
@@ -78,7 +80,8 @@ class Generator::Runner {
         notice_(NoticeOf(model.state().options)),
         decoder_(context_.network()),
         feed_(model.state().graph.node(decoder_.loop().feed)),
-        tokens_(dynamic_cast<const TokenEncoder*>(feed_.encoder)) {}
+        tokens_(dynamic_cast<const TokenEncoder*>(feed_.encoder)),
+        subwords_(dynamic_cast<const SubwordEncoder*>(feed_.encoder)) {}
 
   Generation Generate(const GenerateOptions& options) {
     Require(options.count > 0 && options.count <= kMaxSamples, "count should be 1 to {}, got {}",
@@ -90,6 +93,8 @@ class Generator::Runner {
     for (int first = 0; first < options.count; first += kSamplesAtOnce) {
       const int samples = std::min(kSamplesAtOnce, options.count - first);
       decoder_.Start(prompt, samples);
+      if (subwords_ != nullptr)
+        streams_.assign(samples, TextStream(subwords_->tokenizer(), prompt));
       result.texts.resize(first + samples, options.prompt);
       if (!GenerateBatch(options, sampling, first, result)) break;
     }
@@ -100,6 +105,7 @@ class Generator::Runner {
   std::vector<int32_t> ReadPrompt(const std::string& prompt,
                                   std::vector<std::string>& unseen) const {
     Require(IsValidUtf8(prompt), "prompt: expected UTF-8 text");
+    if (subwords_ != nullptr) return subwords_->EncodePrompt(prompt);
     if (tokens_ == nullptr) return ParsePromptIds(prompt, *feed_.type().ids);
     std::vector<int32_t> ids = tokens_->EncodePrompt(prompt, unseen);
     std::string listed;
@@ -126,7 +132,7 @@ class Generator::Runner {
         if (ended[i]) continue;
         ++result.tokens;
         const bool is_end = ids[i] == decoder_.loop().end_id;
-        if (!is_end) AppendText(ids[i], texts[i]);
+        if (!is_end) AppendText(i, ids[i], texts[i]);
         ended[i] = is_end || length == options.max_length;
         running -= ended[i] ? 1 : 0;
       }
@@ -134,7 +140,8 @@ class Generator::Runner {
     return false;
   }
 
-  void AppendText(int32_t id, std::string& text) const {
+  void AppendText(size_t sample, int32_t id, std::string& text) {
+    if (subwords_ != nullptr) return streams_[sample].Append(id, text);
     if (tokens_ != nullptr) return tokens_->AppendText(id, text);
     text += (text.empty() ? "" : " ") + std::to_string(id);
   }
@@ -143,7 +150,10 @@ class Generator::Runner {
   Notice notice_;
   Decoder decoder_;
   const Node& feed_;
-  const TokenEncoder* tokens_;  // Null for a model that was trained on ids.
+  // At most one of these two is set, and neither for a model that was trained on ids.
+  const TokenEncoder* tokens_;
+  const SubwordEncoder* subwords_;
+  std::vector<TextStream> streams_;  // With subwords, one for each sample of the batch.
 };
 
 Generator::Generator(const Model& model, const GeneratorOptions& options)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "paddle_lite/data/encoders/token_encoder.h"
+#include "paddle_lite/data/subwords/subword_encoder.h"
 #include "paddle_lite/network/plan.h"
 
 namespace paddle_lite {
@@ -16,9 +17,12 @@ void CheckEnds(const Node& from, const Node& feed) {
       feed.is_data() && feed.type().sequence && feed.type().ids && feed.type().shape.empty(),
       "feed", "expected a data layer with one id for each step, but {} gives {}", feed.place,
       ToString(feed.type()));
-  RequireOption(feed.config->data().has_tokens() || !ReadsColumns(*feed.config), "feed",
-                "the ids of {} cannot be turned back into text; give it a `tokens` block",
-                feed.place);
+  const DataLayerConfig& data = feed.config->data();
+  const bool has_subwords = data.has_subwords() && !data.subwords().has_token_types_of();
+  RequireOption(
+      data.has_tokens() || has_subwords || !ReadsColumns(*feed.config), "feed",
+      "the ids of {} cannot be turned back into text; give it a `tokens` or `subwords` block",
+      feed.place);
   RequireOption(from.traits.samples_ids && from.type().sequence && from.type().shape.empty(),
                 "from",
                 "expected a sampling_id layer that draws one id for each step, but {} gives {}",
@@ -62,7 +66,10 @@ GenerationLoop CloseLoop(const Graph& graph) {
   CheckEnds(graph.node(loop.from), feed);
   const ReceptiveField field = CombinedReceptiveField(graph, loop);
   const auto* tokens = dynamic_cast<const TokenEncoder*>(feed.encoder);
-  const int64_t window = tokens != nullptr ? tokens->window() : 0;
+  const auto* subword_feed = dynamic_cast<const SubwordEncoder*>(feed.encoder);
+  // The longest sample in training, or 0 if there was no limit.
+  const int64_t window =
+      tokens != nullptr ? tokens->window() : feed.config->data().subwords().max_length();
 
   if (config.has_context()) {
     loop.context = CheckedOption("context", config.context(), config.context() > 0, "above 0");
@@ -82,6 +89,8 @@ GenerationLoop CloseLoop(const Graph& graph) {
     loop.end_id = config.end_id();
   } else if (tokens != nullptr && window == 0) {
     loop.end_id = TokenEncoder::kMark;
+  } else if (subword_feed != nullptr && subword_feed->has_tokenizer()) {
+    loop.end_id = subword_feed->FindEndId();
   }
   return loop;
 }

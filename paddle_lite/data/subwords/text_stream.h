@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "paddle_lite/data/subwords/tokenizer.h"
+
+namespace paddle_lite {
+
+// Decodes generated tokens one at a time. A token's text can depend on the token before it, and a
+// character can be spread over several, so tokens cannot simply be decoded alone.
+class TextStream {
+ public:
+  // The tokenizer must outlive this.
+  TextStream(const Tokenizer& tokenizer, std::span<const int32_t> prompt);
+
+  // Appends the text that `id` completes, which is always whole characters and may be none.
+  void Append(int32_t id, std::string& text);
+
+ private:
+  const Tokenizer* tokenizer_;
+  // The last tokens whose text was given out, and then those that are waiting.
+  std::vector<int32_t> ids_;
+  size_t given_count_;
+  std::string given_text_;
+};
+
+}  // namespace paddle_lite
