@@ -19,7 +19,7 @@ namespace paddle_lite::onnx {
 using Value = std::string;
 
 // The values are those of ONNX's TensorProto.DataType.
-enum class Type : uint8_t { kFloat = 1, kInt32 = 6, kInt64 = 7, kBool = 9 };
+enum class Type : uint8_t { kFloat = 1, kInt32 = 6, kInt64 = 7, kBool = 9, kDouble = 11 };
 
 struct Attribute {
   std::string name;

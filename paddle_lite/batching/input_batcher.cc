@@ -80,8 +80,8 @@ InputBatcher::InputBatcher(const Graph& graph, const Plan& plan, bool finite_onl
     const Node& node = graph.node(input);
     readers_.push_back(
         {&node, InputFields(node.name(), *node.encoder), UnseenWatch(node, on_notice)});
-    tally_.unseen_values[node.encoder].count =
-        1;  // At 0, the first value would be copied, which allocates.
+    // At a count of 0, the first unseen value would be copied, which allocates.
+    tally_.unseen_values[node.encoder].count = 1;
   }
   tally_.unseen_tokens.count = 1;
   unseen_.reserve(readers_.size());

@@ -101,7 +101,7 @@ TensorColumn::Place TensorColumn::Locate(int64_t sample) const {
 }
 
 void TensorColumn::PrefetchSample(int64_t sample) const {
-  constexpr int64_t kMostBytes = 1024;  // The hardware follows a longer one on by itself.
+  constexpr int64_t kMostBytes = 1024;  // The hardware prefetcher takes over from there.
   const Place place = Locate(sample);
   if (place.part.values.file) return;
   const int64_t row_bytes = node_->type().width() * SizeOf(place.part.values.type);

@@ -10,8 +10,8 @@
 
 namespace paddle_lite {
 
-// One data layer's samples, in tensors from one file or several. They stay as the files hold them
-// until a batch is made, so images take a byte a pixel.
+// One data layer's samples, in tensors from one file or several. They keep the files' dtype until
+// a batch is made, so images take one byte per pixel.
 class TensorColumn {
  public:
   struct Part {
@@ -37,7 +37,7 @@ class TensorColumn {
 
   int64_t StepsOf(int64_t sample) const { return Locate(sample).rows; }
   void CopySample(int64_t sample, Column& to) const;
-  // Asks for the start of a sample that will be copied soon. Shuffled ones are never in cache.
+  // Prefetches the start of a sample that will be copied soon, since shuffling defeats the cache.
   void PrefetchSample(int64_t sample) const;
 
  private:

@@ -15,7 +15,7 @@
 namespace paddle_lite {
 namespace {
 
-constexpr int64_t kSamplesAhead = 4;
+constexpr int64_t kPrefetchDistance = 4;
 
 // How many bytes of .safetensors data are read into memory. Tensors beyond that stay on disk, where
 // each sample costs a system call.
@@ -41,7 +41,7 @@ class TensorSource : public BatchSource {
         AddUnnamed({path.string(), ReadNpy(path)}, request.finite_only);
       } else {
         TensorColumn::Part part{path.string(), ReadIdx(path)};
-        // Bytes with axes of their own are pixels. One byte a sample is a label.
+        // In IDX, bytes with more than one axis are pixels, and a single axis of bytes is labels.
         if (part.values.type == ElementType::kU8 && part.values.shape.size() > 1)
           part.divisor = 255;
         AddUnnamed(part, request.finite_only);
@@ -72,8 +72,8 @@ class TensorSource : public BatchSource {
       if (!needed_[i]) continue;
       batch.columns[i].Clear(columns_[i].node().type().sequence);
       for (int64_t at = next_; at < next_ + batch.samples; ++at) {
-        if (at + kSamplesAhead < samples_)
-          columns_[i].PrefetchSample(taken_[order_[at + kSamplesAhead]]);
+        if (at + kPrefetchDistance < samples_)
+          columns_[i].PrefetchSample(taken_[order_[at + kPrefetchDistance]]);
         columns_[i].CopySample(taken_[order_[at]], batch.columns[i]);
       }
     }
@@ -101,7 +101,8 @@ class TensorSource : public BatchSource {
     }
   }
 
-  // A file without names goes to the next data layer, in the config's order, that it fits.
+  // IDX and .npy files have no tensor names. Each goes to the next data layer, in the config's
+  // order, whose shape and type it fits.
   void AddUnnamed(const TensorColumn::Part& part, bool finite_only) {
     const Tensor& tensor = part.values;
     std::vector<std::string> expected;
@@ -151,7 +152,7 @@ class TensorSource : public BatchSource {
   std::vector<std::string> tensor_names_;
   size_t next_unnamed_ = 0;
   int64_t samples_ = 0;
-  std::vector<int64_t> taken_;  // The samples that the split leaves in.
+  std::vector<int64_t> taken_;  // The samples that the split selects.
   std::vector<int64_t> order_;
   int64_t next_ = 0;
 };

@@ -4,7 +4,7 @@
 
 namespace paddle_lite {
 
-// Data in IDX and safetensors files.
+// Batches from tensors in IDX, .npy and safetensors files.
 std::unique_ptr<BatchSource> OpenTensors(const DataRequest& request);
 
 }  // namespace paddle_lite

@@ -9,7 +9,7 @@
 
 namespace paddle_lite {
 
-// XXH3, of 64 bits, of bytes that come in pieces.
+// An incremental 64-bit XXH3 hash.
 class Checksum {
  public:
   Checksum() { XXH3_64bits_reset(state_.get()); }

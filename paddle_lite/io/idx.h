@@ -7,7 +7,7 @@
 
 namespace paddle_lite {
 
-// Reads the format that MNIST comes in, gzipped or not.
+// Reads IDX, the format of MNIST, gzipped or not.
 Tensor ReadIdx(const std::filesystem::path& path);
 
 // Reads the rest of a file into `tensor`, whose type and shape its header gave.

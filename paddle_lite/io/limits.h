@@ -1,5 +1,5 @@
-// How large a file's parts may be. Each is checked before memory is taken for it, and is stated in
-// docs/files.md.
+// Limits on the size of a file's parts. Each is checked before memory is allocated, and is stated
+// in docs/files.md.
 #pragma once
 
 #include <cstdint>
@@ -14,21 +14,22 @@ inline constexpr int64_t kMaxConfigBlocks = 100'000;
 // The options, tokens and values that expanding a config's blocks may read, in all.
 inline constexpr int64_t kMaxExpansionWork = 10'000'000;
 inline constexpr int kMaxLayers = 30'000;
-inline constexpr int kMaxNesting = 32;  // Of a config's blocks, and of JSON.
+inline constexpr int kMaxNesting = 32;  // For a config's blocks, and for JSON.
 inline constexpr int64_t kMaxJsonValues = 1 << 20;
-inline constexpr int64_t kMaxHeaderBytes = 16 << 20;  // Of a safetensors file.
+inline constexpr int64_t kMaxHeaderBytes = 16 << 20;  // For a safetensors file's header.
 inline constexpr int kMaxAxes = 32;
 
-// Of tensors that a model does not store but makes as it loads. A larger file may make its own
-// size.
+// Some tensors are not stored but computed when a model loads. They may take this many bytes, or as
+// many as the model's file if that is larger.
 inline constexpr int64_t kAlwaysMadeBytes = 256 << 20;
 
-// A gzipped tensor may always unpack to this size, and beyond it to so many times its file's. Real
-// data shrinks some tenfold, and data that is made to exhaust memory a thousandfold.
+// A gzipped tensor may decompress to this size, or to kMaxUnpackRatio times its file's size if that
+// is larger. Real data compresses about tenfold, and a decompression bomb about a thousandfold.
 inline constexpr int64_t kAlwaysUnpackedBytes = 128 << 20;
 inline constexpr int64_t kMaxUnpackRatio = 100;
 
-// A parsed value takes dozens of times the bytes of its text, so this looks at the text first.
+// Throws if the JSON is nested too deeply or has too many values. Call it before parsing, because a
+// parsed value takes dozens of times the memory of its text.
 void CheckJsonLimits(std::string_view json);
 
 }  // namespace paddle_lite

@@ -53,7 +53,7 @@ std::string_view Between(std::string_view text, std::string_view before, char af
   return text.substr(0, text.find(after));
 }
 
-// pandas saves its tables with the first axis varying fastest.
+// Converts from Fortran (column-major) order, in which arrays from pandas are often saved.
 void ToRowMajor(Tensor& tensor) {
   const int64_t size = SizeOf(tensor.type);
   const int64_t count = tensor.size();
@@ -78,7 +78,7 @@ Tensor ReadNpy(const std::filesystem::path& path) {
   const std::string_view code = Between(header, "'descr':'", '\'');
   const auto type = NpyTypes().find(code.substr(std::min<size_t>(1, code.size())));
   Require(type != NpyTypes().end(),
-          "{}: expected an array of plain numbers, such as float32 or int64; got the dtype {:.20}",
+          "{}: expected a numeric array, such as float32 or int64; got the dtype {:.20}",
           file.name(), code);
   Tensor tensor{type->second};
   for (const std::string& size : SplitList(Between(header, "'shape':(", ')'))) {

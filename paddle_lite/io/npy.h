@@ -6,7 +6,7 @@
 
 namespace paddle_lite {
 
-// Reads a NumPy array of numbers, gzipped or not, in either byte order and either axis order.
+// Reads a NumPy array of numbers, gzipped or not, little- or big-endian, in C or Fortran order.
 Tensor ReadNpy(const std::filesystem::path& path);
 
 void WriteNpy(const std::filesystem::path& path, const Tensor& tensor);

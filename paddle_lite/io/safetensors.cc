@@ -104,7 +104,7 @@ Safetensors WithTensorsInMemory(Safetensors file) {
   return file;
 }
 
-// Of a file that claims too long a header, it reads just enough to tell what the file is.
+// If the header's stated length is over the limit, this reads just enough to identify the file.
 std::string ReadSafetensorsHeader(const RandomAccessFile& file) {
   const auto read = [&file](uint64_t count) {
     std::string bytes(std::min<uint64_t>(count, file.size()), '\0');

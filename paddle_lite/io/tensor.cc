@@ -19,7 +19,7 @@ static_assert(std::endian::native == std::endian::little);
 constexpr std::array<std::string_view, 12> kElementTypeNames = {
     "F16", "BF16", "F32", "F64", "BOOL", "U8", "I8", "U16", "I16", "U32", "I32", "I64"};
 
-// The upper half of a float.
+// bfloat16: the upper 16 bits of a float32.
 struct BrainFloat {
   explicit operator float() const { return std::bit_cast<float>(uint32_t{bits} << 16); }
 

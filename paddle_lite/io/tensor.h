@@ -11,7 +11,7 @@ namespace paddle_lite {
 
 class RandomAccessFile;
 
-// The types that files hold. A Matrix has fewer.
+// The dtypes that files can hold. A Matrix supports fewer.
 enum class ElementType : uint8_t {
   kF16,
   kBF16,
@@ -27,7 +27,7 @@ enum class ElementType : uint8_t {
   kI64
 };
 
-// As safetensors spells it: "F32".
+// The dtype's name in safetensors, such as "F32".
 std::string_view ToString(ElementType type);
 std::optional<ElementType> ParseElementType(std::string_view name);
 int64_t SizeOf(ElementType type);
@@ -49,8 +49,8 @@ struct Tensor {
   // The same tensor, with its elements in memory.
   Tensor InMemory() const;
 
-  // Converts `count` elements, from number `first` on, to float or double or, if they are integers,
-  // to int32_t or int64_t.
+  // Converts `count` elements, starting at index `first`. T is float or double, or for a tensor of
+  // integers also int32_t or int64_t.
   template <typename T>
   void Read(int64_t first, int64_t count, T* to) const;
 };

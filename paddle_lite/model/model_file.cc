@@ -74,10 +74,11 @@ void ModelFile::CheckVersionAndChecksum() const {
   const auto version = file_.metadata.find(kVersionKey);
   if (version == file_.metadata.end() && !file_.metadata.contains(kChecksumKey)) return;
   if (version != file_.metadata.end()) {
-    Require(version->second == std::to_string(kFormatVersion),
-            "{}: the file has format version {}, and this paddle_lite reads version {}; use a "
-            "newer one",
-            file_.path, version->second, kFormatVersion);
+    Require(
+        version->second == "1" || version->second == std::to_string(kFormatVersion),
+        "{}: the file has format version {}, and this paddle_lite reads up to version {}; use a "
+        "newer one",
+        file_.path, version->second, kFormatVersion);
   }
   Require(ChecksumMatches(file_),
           "{}: the file is damaged, or was edited: its checksum does not match", file_.path);

@@ -11,7 +11,8 @@
 
 namespace paddle_lite {
 
-inline constexpr int kFormatVersion = 1;
+// Version 2 adds the `word_rules` tensors. A file without any is still written as version 1.
+inline constexpr int kFormatVersion = 2;
 
 // The keys in the safetensors metadata.
 inline constexpr const char* kVersionKey = "paddle_lite.format_version";

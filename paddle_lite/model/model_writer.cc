@@ -6,6 +6,7 @@
 
 #include "math/half.h"
 #include "paddle_lite/config/config_file.h"
+#include "paddle_lite/data/encoders/word_rules_tensor.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/checksum.h"
 
@@ -47,9 +48,12 @@ FileLayout LayOutFile(const Graph& graph, Precision precision, const ModelExtras
   // The stored form has more lines and tokens than the user's, so it can pass a limit on its own.
   [[maybe_unused]] const ConfigFile parses_again(config, "the stored config");
   FileLayout layout{ListTensors(graph, precision, extras)};
-  layout.header = SafetensorsHeader(layout.tensors, {{kVersionKey, std::to_string(kFormatVersion)},
-                                                     {kConfigKey, config},
-                                                     {kChecksumKey, std::string(kBlankChecksum)}});
+  const bool has_word_rules =
+      std::ranges::any_of(layout.tensors, IsWordRulesTensor, &NamedTensors::value_type::first);
+  layout.header = SafetensorsHeader(
+      layout.tensors, {{kVersionKey, std::to_string(has_word_rules ? kFormatVersion : 1)},
+                       {kConfigKey, config},
+                       {kChecksumKey, std::string(kBlankChecksum)}});
   int64_t file_bytes = std::ssize(layout.header);
   for (const auto& [name, tensor] : layout.tensors) file_bytes += tensor.bytes();
   ComputedTensorBudget budget(file_bytes);

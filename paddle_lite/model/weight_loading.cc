@@ -89,7 +89,8 @@ LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& w
   }
   for (const int input : graph.inputs()) {
     const std::string prefix = graph.node(input).name() + ".";
-    if (!graph.node(input).encoder->learns()) continue;
+    if (!graph.node(input).encoder->learns() && !graph.node(input).config->data().has_text())
+      continue;
     for (auto name = unused.lower_bound(prefix); name != unused.end() && name->starts_with(prefix);
          name = unused.erase(name)) {
       report.loaded.push_back(*name);

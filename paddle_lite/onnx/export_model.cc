@@ -142,6 +142,10 @@ class NodeExporter {
   std::map<int, Steps> steps_;      // By the node that starts a sequence.
 };
 
+bool IsExportedAsDoubles(const OutputField& field) {
+  return field.target != nullptr && field.target->RestoresToDoubles();
+}
+
 // Converts a prediction to its target's original units, as OutputField::RestoreUnits does.
 Value InTargetsUnits(GraphWriter& w, const OutputField& field, const Value& y) {
   if (field.target == nullptr || field.label_count > 0) return y;
@@ -149,12 +153,18 @@ Value InTargetsUnits(GraphWriter& w, const OutputField& field, const Value& y) {
   const ArgumentType& type = field.node->type();
   std::vector<float> scales;
   std::vector<float> shifts;
+  std::vector<float> remainders;  // What rounding each shift to a float loses.
   for (int64_t i = 0; i < type.width(); ++i) {
     shifts.push_back(static_cast<float>(field.target->Restore(0, i)));
+    remainders.push_back(static_cast<float>(field.target->Restore(0, i) - shifts.back()));
     scales.push_back(static_cast<float>(field.target->Restore(1, i) - field.target->Restore(0, i)));
   }
-  return w.Op("Add",
-              {w.Op("Mul", {y, w.Floats(type.shape, scales)}), w.Floats(type.shape, shifts)});
+  const Value scaled = w.Op("Mul", {y, w.Floats(type.shape, scales)});
+  if (!IsExportedAsDoubles(field)) return w.Op("Add", {scaled, w.Floats(type.shape, shifts)});
+  const auto widen = [&](const Value& floats) { return w.Cast(floats, Type::kDouble); };
+  const Value shift =
+      w.Op("Add", {widen(w.Floats(type.shape, shifts)), widen(w.Floats(type.shape, remainders))});
+  return w.Op("Add", {widen(scaled), shift});
 }
 
 void WriteModel(const Network& network, const std::vector<std::string>& layers,
@@ -170,7 +180,9 @@ void WriteModel(const Network& network, const std::vector<std::string>& layers,
   }
   for (const OutputField& field : fields) {
     const Value y = InTargetsUnits(writer, field, exporter.ValueOf(field.index));
-    writer.Output(field.node->name(), y, TypeOf(*field.node), AxesOf(graph, *field.node));
+    writer.Output(field.node->name(), y,
+                  IsExportedAsDoubles(field) ? Type::kDouble : TypeOf(*field.node),
+                  AxesOf(graph, *field.node));
   }
   AtomicFile file(path);
   file.Append(writer.Serialize());

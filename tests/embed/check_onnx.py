@@ -239,6 +239,24 @@ def check_long_sequence(folder, _):
     return difference
 
 
+def check_large_target(folder, _):
+    """In float32, these predictions would be multiples of 256."""
+    (folder / "net.prototxt").write_text("""
+    model {
+      layer { name: "x" type: "data" data { shape: 1 } }
+      layer { name: "time" type: "data" data { numbers {} } }
+      layer { name: "y" type: "fc" input: "x" }
+      layer { name: "loss" type: "square_error" input: ["y", "time"] }
+    }
+    optimizer { type: "sgd" learning_rate: 0.4 } num_passes: 20
+    """)
+    (folder / "data.csv").write_text("x,time\n-1,4000000001\n1,4000000011\n")
+    trainer(folder, "train", "--config=net.prototxt", "--train_data=data.csv", "--save_dir=run")
+    exported = Exported(folder, ["--model=run/model.safetensors"])
+    predicted = exported.run({"x": np.array([[0.5]], np.float32)}, 1)["y"]
+    return largest_difference(predicted, np.array([[4000000008.5]]))
+
+
 def check_plugin(folder, plugin):
     layers = """
     layer { name: "x" type: "data" data { shape: [2, 3] } }
@@ -273,6 +291,7 @@ def main():
     for kind, check, paths in [
         # This comes first, because it reads the peak memory of the process.
         ("batch with a long sequence", check_long_sequence, [Path("long sequence")]),
+        ("large target", check_large_target, [Path("large target")]),
         ("plugins", check_plugin, [Path(plugin).resolve() for plugin in sys.argv[2:]]),
         ("examples", check_example, sorted(ROOT.glob("examples/*.prototxt"))),
         (

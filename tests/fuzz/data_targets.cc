@@ -100,7 +100,7 @@ std::vector<std::string> TextSeeds() {
   return {"00a,b\r\n\"Ça va, \"\"Zoë\"\"?\nyes\",x y\r\n\r\nno,z\r\n",
           "00__label__x __label__y some words\n__label__x more\n",
           "11sep=;\nA;b;c\nred;1,5;NA\nblue;-2e3;4\n",
-          "13{\"a\":\"red\",\"b\":1.5,\"c\":null}\n{\"a\":7,\"b\":\"2\",\"c\":3}\n",
+          "13{\"a\":\"red\",\"b\":1.5,\"c\":NaN}\n{\"a\":7,\"b\":\"2\",\"c\":3}\n",
           "23{\"a\":[1,2],\"b\":[[1],[2.5]]}\n",
           "27a\tb\n1 2 3\t0.5 1\n",
           "32title\nfirst|1\nsecond|2\n",

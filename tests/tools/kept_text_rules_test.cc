@@ -1,4 +1,4 @@
-// A model that was trained under version 1 of the word rules goes on using them.
+// A saved model goes on using the version of the word rules that it was trained with.
 
 #include "tests/support/tensors.h"
 #include "tests/support/trainer_test.h"
@@ -37,12 +37,23 @@ TEST_F(KeptTextRulesTest, ResumingAndFineTuningKeepTheRules) {
   ExpectLossOfKeptModel("tuned/model.safetensors");
 }
 
+TEST_F(KeptTextRulesTest, TheModelOfVersion2GivesItsLoss) {
+  std::filesystem::copy(PADDLE_LITE_SOURCE_DIR "/tests/kept/version_2", PathOf("2"));
+  EXPECT_NEAR(ResultOf("test --test_data=2/data.csv --model=2/model.safetensors")["loss"],
+              0.2320629, 1e-5);
+}
+
 TEST_F(KeptTextRulesTest, ANewModelKeepsTheNewRules) {
   Shell("sed -i 's/multiple: true/& separator: \",\"/' net.prototxt");
   const auto trained = ResultOf("train --config=net.prototxt --save_dir=new");
   EXPECT_EQ(ResultOf("test --test_data=data.csv --model=new/model.safetensors")["loss"],
             trained["loss"]);
   const Safetensors saved = Safetensors::Open(PathOf("new/model.safetensors"));
+  EXPECT_EQ(saved.metadata.at("paddle_lite.format_version"), "2");
+  EXPECT_THAT(Succeed("train --config=net.prototxt --save_dir=tuned --num_passes=0 "
+                      "--init_model=new/model.safetensors")
+                  .err,
+              testing::ContainsRegex(": loaded: [^\n]*hashed.word_rules"));
   for (const std::string layer : {"text", "hashed", "tokens", "tags"})
     EXPECT_THAT(ValuesOf(saved.tensors.at(layer + ".word_rules")), testing::ElementsAre(2));
 }

@@ -51,7 +51,7 @@ class LabelEncoder : public VocabularyEncoder {
 
   void Load(const std::string& prefix, const Safetensors& file) override {
     VocabularyEncoder::Load(prefix, file);
-    rules_ = LoadWordRules(prefix, file);
+    if (config_.multiple()) rules_ = LoadWordRules(prefix, file);
   }
 
   void Describe(DataLayerConfig& data) const override {

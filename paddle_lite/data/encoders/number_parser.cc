@@ -39,7 +39,7 @@ std::optional<double> ParseNumber(const std::string& text, const ColumnRef& colu
     advice = ", which is infinite or too large for a float";
   } else if (ParseExactly<double>(row.decimal_comma ? text : swapped)) {
     advice = AdviceOnDecimalMark(row);
-  } else if (text.find_first_of("0123456789") != std::string::npos) {
+  } else if (FoldCase(text).find_first_of("0123456789") != std::string::npos) {
     advice =
         "; write it in ASCII, within a double's range, and without units or thousands separators";
   }

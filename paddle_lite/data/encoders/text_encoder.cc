@@ -30,6 +30,12 @@ class TextEncoder : public OpenVocabularyEncoder {
       ForEachToken(text, config_, rules_, [this](std::string_view token) { Count(token); });
   }
 
+  std::vector<std::string> Warnings() const override {
+    if (!learns() || vocabulary().size() > 0) return {};
+    return {columns()[0].Describe() +
+            " gives an empty vocabulary: it has no words, or none as often as min_count asks"};
+  }
+
   void Save(const std::string& prefix, NamedTensors& tensors) const override {
     VocabularyEncoder::Save(prefix, tensors);
     SaveWordRules(prefix, rules_, tensors);

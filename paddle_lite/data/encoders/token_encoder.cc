@@ -84,7 +84,7 @@ void TokenEncoder::Save(const std::string& prefix, NamedTensors& tensors) const 
 void TokenEncoder::Load(const std::string& prefix, const Safetensors& file) {
   if (!learns()) return;
   *vocabulary_ = Vocabulary(LearnedTensor(file, prefix + "vocabulary"));
-  *rules_ = LoadWordRules(prefix, file);
+  if (config_.unit() == TokensConfig::WORDS) *rules_ = LoadWordRules(prefix, file);
 }
 
 void TokenEncoder::Describe(DataLayerConfig& data) const {

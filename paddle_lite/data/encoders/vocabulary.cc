@@ -22,22 +22,22 @@ Vocabulary::Vocabulary(const Tensor& tensor) {
   loaded_ = size();
 }
 
-size_t Vocabulary::CellOf(std::string_view word) const {
-  const size_t mask = cells_.size() - 1;
-  size_t cell = HashWord(word) & mask;
-  while (cells_[cell] != kUnknown && (*this)[cells_[cell]] != word) cell = (cell + 1) & mask;
-  return cell;
+size_t Vocabulary::FindSlot(std::string_view word) const {
+  const size_t mask = slots_.size() - 1;
+  size_t slot = HashWord(word) & mask;
+  while (slots_[slot] != kUnknown && (*this)[slots_[slot]] != word) slot = (slot + 1) & mask;
+  return slot;
 }
 
 void Vocabulary::Append(std::string_view word) {
   Require(size() < INT32_MAX / 2, "a vocabulary may have at most {} entries", INT32_MAX / 2);
-  cells_[CellOf(word)] = size();
+  slots_[FindSlot(word)] = size();
   text_ += word;
   ends_.push_back(text_.size());
   text_ += '\0';
-  if (2 * ends_.size() < cells_.size()) return;
-  cells_.assign(2 * cells_.size(), kUnknown);
-  for (int32_t number = 0; number < size(); ++number) cells_[CellOf((*this)[number])] = number;
+  if (2 * ends_.size() < slots_.size()) return;
+  slots_.assign(2 * slots_.size(), kUnknown);
+  for (int32_t number = 0; number < size(); ++number) slots_[FindSlot((*this)[number])] = number;
 }
 
 void Vocabulary::Count(std::string_view word, int64_t max_size) {

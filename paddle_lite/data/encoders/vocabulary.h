@@ -10,23 +10,25 @@
 
 namespace paddle_lite {
 
-// Strings with consecutive numbers, from 0. It counts them first, and then keeps the commonest.
+// Maps strings to consecutive numbers from 0. It is built by counting strings, and then keeping the
+// most frequent ones.
 class Vocabulary {
  public:
   static constexpr int32_t kUnknown = -1;
 
   Vocabulary() = default;
-  // From ToTensor. Weights go by its numbers, so counting only adds strings after these.
+  // Loads what ToTensor gave. Trained weights depend on these strings' numbers, so further counting
+  // only adds strings after them.
   explicit Vocabulary(const Tensor& tensor);
 
-  // Holds four times `max_size` strings at most, by forgetting the rarest when it has more. The
-  // counts of those near the limit are then estimates.
+  // Counts one occurrence. To bound memory, the rarer half is dropped whenever there are four times
+  // `max_size` strings, so the counts of rare strings are approximate.
   void Count(std::string_view word, int64_t max_size);
-  // Numbers the commonest first, and those of equal count by their bytes.
+  // Drops rare strings, and renumbers the rest by falling frequency, with ties in byte order.
   void KeepCommonest(int64_t min_count, int64_t max_size);
 
   int32_t size() const { return static_cast<int32_t>(ends_.size()); }
-  int32_t Find(std::string_view word) const { return cells_[CellOf(word)]; }
+  int32_t Find(std::string_view word) const { return slots_[FindSlot(word)]; }
   std::string_view operator[](int32_t number) const {
     const size_t start = number == 0 ? 0 : ends_[number - 1] + 1;
     return std::string_view(text_).substr(start, ends_[number] - start);
@@ -36,18 +38,19 @@ class Vocabulary {
   Tensor ToTensor() const { return {ElementType::kU8, {std::ssize(text_)}, text_.data()}; }
 
  private:
-  size_t CellOf(std::string_view word) const;
+  size_t FindSlot(std::string_view word) const;
   void Append(std::string_view word);
 
-  // One block of text and an open-addressed table take a third of the memory and time of a map.
+  // One block of text and an open-addressing hash table take a third of the memory and time of a
+  // map.
   std::string text_;
-  std::vector<size_t> ends_;
+  std::vector<size_t> ends_;  // Where each string ends in `text_`.
   std::vector<int64_t> counts_;
-  std::vector<int32_t> cells_ = std::vector<int32_t>(16, kUnknown);
+  std::vector<int32_t> slots_ = std::vector<int32_t>(16, kUnknown);
   int32_t loaded_ = 0;  // How many of the first strings keep their numbers.
 };
 
-// The same in every version, since models that hash their words depend on it.
+// This must never change, because saved models that use `buckets` depend on it.
 uint64_t HashWord(std::string_view word);
 
 }  // namespace paddle_lite

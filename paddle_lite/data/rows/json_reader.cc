@@ -13,9 +13,11 @@
 namespace paddle_lite {
 namespace {
 
-// Finds where a JSON object ends, in text that comes piece by piece. Parsing checks the rest.
-class JsonObjectEnd {
+// Tracks strings and braces in JSON that comes piece by piece. Parsing checks the rest later.
+class JsonScanner {
  public:
+  bool is_in_string() const { return is_in_string_; }
+
   // Returns true if the object is closed at the end of `piece`.
   bool Feed(std::string_view piece) {
     for (const char c : piece) {
@@ -33,6 +35,22 @@ class JsonObjectEnd {
   bool is_escaped_ = false;
 };
 
+// Python's json module writes a missing number as NaN, which is not valid JSON.
+void ReplaceNanWithNull(std::string& json) {
+  constexpr std::string_view kNan = "NaN";
+  if (json.find(kNan) == std::string::npos) return;
+  JsonScanner scanner;
+  std::string valid;
+  for (std::string_view rest = json; !rest.empty();) {
+    const bool is_nan = !scanner.is_in_string() && rest.starts_with(kNan);
+    const std::string_view piece = rest.substr(0, is_nan ? kNan.size() : 1);
+    scanner.Feed(piece);
+    valid += is_nan ? "null" : piece;
+    rest.remove_prefix(piece.size());
+  }
+  json = std::move(valid);
+}
+
 class JsonReader : public RowReader {
  public:
   JsonReader(LineReader source, std::vector<ColumnRef> columns, bool decimal_comma)
@@ -45,6 +63,7 @@ class JsonReader : public RowReader {
     if (!(is_array_ ? ReadArrayElement() : ReadLineOrObject())) return false;
     try {
       CheckJsonLimits(object_);
+      ReplaceNanWithNull(object_);
       const auto row = nlohmann::json::parse(object_);
       Require(row.is_object(), "expected a JSON object for each row, got {}", row.type_name());
       keys_.Clear();
@@ -105,9 +124,9 @@ class JsonReader : public RowReader {
   }
 
   void ReadRestOfObject() {
-    JsonObjectEnd end;
-    for (bool is_closed = end.Feed(object_); !is_closed && lines().Next(piece_);) {
-      is_closed = end.Feed(piece_);
+    JsonScanner scanner;
+    for (bool is_closed = scanner.Feed(object_); !is_closed && lines().Next(piece_);) {
+      is_closed = scanner.Feed(piece_);
       object_ += piece_;
       if (object_.size() > kMaxLineBytes)
         FailAtRow(

@@ -90,6 +90,9 @@ bool LineReader::ReadLine(std::string& line) {
   start_ += line.size();
   // Files that were concatenated have a byte-order mark on later lines too.
   if (line.starts_with(kByteOrderMark)) line.erase(0, kByteOrderMark.size());
+  // UTF-16 shows on the first line, so a zero byte further down is damage.
+  if (lines_ended_ > 0 && line.find('\0') != std::string::npos)
+    FailAt(lines_ended_ + 1, "expected text, but this line has a zero byte; remove it");
   if (line.find('\0') != std::string::npos || !IsValidUtf8(line)) {
     FailAt(lines_ended_ + 1,
            fmt::format("expected {} text without zero bytes; if the file has another encoding, "

@@ -69,8 +69,8 @@ std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const Rea
   const DataConfig::Format format = ChooseFormat(path, lines, options, columns, notice);
   if (format == DataConfig::CSV) return OpenCsv(std::move(lines), options, columns, notice);
   if (format == DataConfig::JSON_LINES) return OpenJson(std::move(lines), config, columns);
-  const bool is_guess = options.explicit_config.format() != DataConfig::LINES;
-  return OpenTextLines(std::move(lines), columns, is_guess ? notice : nullptr);
+  const bool is_explicit = options.explicit_config.format() == DataConfig::LINES;
+  return OpenTextLines(std::move(lines), columns, is_explicit, notice);
 }
 
 }  // namespace paddle_lite

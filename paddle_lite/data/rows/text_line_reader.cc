@@ -12,10 +12,12 @@ namespace {
 
 class TextLineReader : public RowReader {
  public:
-  TextLineReader(LineReader source, std::vector<ColumnRef> columns, Notice on_table_like_line)
+  TextLineReader(LineReader source, std::vector<ColumnRef> columns, bool is_format_explicit,
+                 const Notice& notice)
       : RowReader(std::move(source)),
         columns_(std::move(columns)),
-        on_table_like_line_(std::move(on_table_like_line)) {
+        on_table_like_line_(is_format_explicit ? nullptr : notice),
+        on_odd_space_(notice) {
     for (const ColumnRef& column : columns_) {
       if (column.is_label || column.is_optional) continue;
       if (text_column_ == nullptr) text_column_ = &column;
@@ -28,7 +30,7 @@ class TextLineReader : public RowReader {
   bool Next(std::vector<std::string>& fields) override {
     if (!StartRow(line_)) return false;
     SeparateLabels();
-    if (labels_.empty()) WarnIfTable();
+    labels_.empty() ? WarnIfTable() : WarnIfSpaceIsOdd();
     fields.resize(columns_.size());
     for (size_t i = 0; i < columns_.size(); ++i) {
       const ColumnRef& column = columns_[i];
@@ -56,6 +58,17 @@ class TextLineReader : public RowReader {
     text_.append(line_, copied);
   }
 
+  // A no-break space does not end a label, since it may be there to keep two words in one label.
+  void WarnIfSpaceIsOdd() {
+    if (!on_odd_space_ || (FoldCase(labels_).find(' ') == std::string::npos &&
+                           text_.find(kLabelPrefix) == std::string::npos))
+      return;
+    std::exchange(on_odd_space_, nullptr)(
+        fmt::format("{}:{}: only an ASCII space or a tab separates a __label__ word from its "
+                    "neighbours, and this line has something else there, such as a no-break space",
+                    name(), row_line()));
+  }
+
   void WarnIfTable() {
     if (!on_table_like_line_ || text_column_ == nullptr ||
         std::cmp_greater(row_line(), kLinesSearchedForHeader))
@@ -69,7 +82,9 @@ class TextLineReader : public RowReader {
 
   std::vector<ColumnRef> columns_;
   const ColumnRef* text_column_ = nullptr;
+  // Each warning is given once, and these are then null.
   Notice on_table_like_line_;
+  Notice on_odd_space_;
   std::string line_;
   std::string text_;
   std::string labels_;
@@ -83,8 +98,8 @@ bool LooksLikeFields(std::string_view line) {
 }
 
 std::unique_ptr<RowReader> OpenTextLines(LineReader lines, const std::vector<ColumnRef>& columns,
-                                         const Notice& on_table_like_line) {
-  return std::make_unique<TextLineReader>(std::move(lines), columns, on_table_like_line);
+                                         bool is_format_explicit, const Notice& notice) {
+  return std::make_unique<TextLineReader>(std::move(lines), columns, is_format_explicit, notice);
 }
 
 }  // namespace paddle_lite

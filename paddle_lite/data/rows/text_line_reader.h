@@ -14,8 +14,8 @@ inline constexpr std::string_view kLabelPrefix = "__label__";
 bool LooksLikeFields(std::string_view line);
 
 // Reads one text from each line, as fastText does: the words that start with `__label__` are its
-// labels. `on_table_like_line`, unless null, is told once if an early line looks like a table's.
+// labels. Unless `is_format_explicit`, it warns if an early line looks like a table's.
 std::unique_ptr<RowReader> OpenTextLines(LineReader lines, const std::vector<ColumnRef>& columns,
-                                         const Notice& on_table_like_line);
+                                         bool is_format_explicit, const Notice& notice);
 
 }  // namespace paddle_lite

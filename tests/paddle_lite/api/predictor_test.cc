@@ -127,7 +127,7 @@ TEST_F(PredictorTest, FaultsInNumbersNameTheLayerAndTheSample) {
   EXPECT_THAT(error({{"x", x}, {"ids", 1.0}}), HasSubstr("expected integer ids, got floats"));
   EXPECT_THAT(error({{"x", x}, {"ids", 1, lengths}}), HasSubstr("add up to 2, but there are 1"));
   EXPECT_THAT(error({{"x", x}, {"ids", {1, 1}, negative}}), HasSubstr("at least 0, got -1"));
-  EXPECT_THAT(error({{"x", x, lengths}, {"ids", 1}}), HasSubstr("no sequence"));
+  EXPECT_THAT(error({{"x", x, lengths}, {"ids", 1}}), HasSubstr("not a sequence"));
   EXPECT_THAT(error({{"x", x}, {"ids", {1, 1}, lengths}}), HasSubstr(R"(as "x" has, got 2)"));
   EXPECT_THAT(error({{"x", x}, {"idz", 1}}), HasSubstr(R"(expected an input "ids")"));
   EXPECT_THAT(error({{"x", x}, {"x", x}}), HasSubstr(R"(two inputs are called "x")"));

@@ -233,6 +233,19 @@ TEST_F(RowReaderTest, JsonLinesGiveTextNumbersAndLists) {
   EXPECT_THAT(FailureOf("t.jsonl", text + "\n[1]"), HasSubstr("got array"));
 }
 
+TEST_F(RowReaderTest, PythonsNanIsAMissingValue) {
+  EXPECT_EQ(Read("t.jsonl", R"({"text": "\"NaN", "kind": NaN})"), (FieldRows{{"\"NaN", ""}}));
+}
+
+TEST_F(RowReaderTest, OddCharactersAreNamedAsTheCause) {
+  for (const char* line : {"__label__a\u00a0words", "__label__a words\u3000__label__b"}) {
+    Read("t.txt", line);
+    EXPECT_THAT(notices(), HasSubstr("no-break space")) << line;
+  }
+  EXPECT_THAT(FailureOf("t.csv", std::string("text,kind\nx,a") + '\0'),
+              HasSubstr("t.csv:2: expected text, but this line has a zero byte"));
+}
+
 TEST_F(RowReaderTest, LinesOfTextCarryTheirLabelsAnywhere) {
   const std::string text = "__label__a __label__b some, words\r\nmore__label__x words __label__c";
   EXPECT_EQ(Read("t.txt", text),
