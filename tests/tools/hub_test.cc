@@ -1,5 +1,6 @@
 #include "tools/trainer/hub.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -317,10 +318,10 @@ TEST_F(HubTest, NoNameLeadsOutOfTheCache) {
   for (const std::string& name :
        {std::string("../../../../x"), PathOf("x"), std::string("\\u001b")}) {
     commit.assign(40, ++digit);
-    files["model.safetensors.index.json"] = R"({"weight_map": {"a": ")" + name + "\"}}";
-    ExpectFailure('"' + name + "\", which is not a path inside it");
+    files["model.safetensors.index.json"] = fmt::format(R"({{"weight_map": {{"a": "{}"}}}})", name);
+    ExpectFailure(fmt::format("\"{}\", which is not a path inside it", name));
     commit.assign(40, ++digit);
-    files["modules.json"] = R"([{"path": ")" + name + "\"}]";
+    files["modules.json"] = fmt::format(R"([{{"path": "{}"}}])", name);
     ExpectFailure("which is not a path inside it");
     files.erase("modules.json");
   }
