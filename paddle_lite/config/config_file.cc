@@ -1,13 +1,12 @@
 #include "paddle_lite/config/config_file.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "layers/traits.h"
-#include "math/portable.h"
-#include "paddle_lite/config/config_limits.h"
 #include "paddle_lite/config/parse_errors.h"
 #include "paddle_lite/config/protobuf_text.h"
+#include "paddle_lite/config/syntax_tree.h"
+#include "paddle_lite/io/input_file.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
 
@@ -16,77 +15,65 @@ namespace {
 
 namespace pb = google::protobuf;
 
-struct FirstParseError : ParseErrorSink {
-  void OnError(int line, int column, std::string_view text) override {
-    if (message) return;
-    location = {line, column};
-    message = text;
-  }
-
-  pb::TextFormat::ParseLocation location;
-  std::optional<std::string> message;
-};
-
-std::vector<std::string> DisplayLines(std::string_view text) {
-  constexpr int64_t kTabWidth = 8;
-  std::vector<std::string> lines(1);
-  for (const char c : text) {
-    if (c == '\n') {
-      lines.emplace_back();
-    } else if (c == '\t') {
-      lines.back().resize(RoundUp(std::ssize(lines.back()) + 1, kTabWidth), ' ');
-    } else if (c != '\r') {
-      lines.back() += static_cast<unsigned char>(c) < ' ' ? '?' : c;
-    }
-  }
-  return lines;
-}
-
-// The line, or the part of a long one that is near `column`, with a mark under that column.
-std::string ShowPlace(std::string_view line, size_t column) {
-  constexpr size_t kMostShown = 160;
-  const size_t start = column < kMostShown - 20 ? 0 : column - kMostShown / 2;
-  line = line.substr(std::min(start, line.size()), kMostShown);
-  const auto letters = std::ranges::count_if(line.substr(0, column - start), [](char c) {
-    return (c & 0xC0) != 0x80;  // Not the continuation of a UTF-8 letter.
-  });
-  return fmt::format("\n  {}\n  {}^", line, std::string(letters, ' '));
-}
+constexpr std::string_view kLayerPath = "model.layer[";
 
 }  // namespace
 
+std::string ReadConfigText(const std::filesystem::path& path) {
+  std::string text;
+  InputFile(path).Append(kMaxConfigBytes + 1, text);
+  return text;
+}
+
 ConfigFile::ConfigFile(std::string text, std::filesystem::path origin)
-    : origin_(std::move(origin)) {
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
-  Require(text.find('\0') == std::string::npos,
-          "{}: expected a config in UTF-8 text, got a binary or UTF-16 file", origin_.string());
-  CheckConfigLimits(text, origin_.string());
-  lines_ = DisplayLines(text);
+    : ConfigFile(std::make_shared<SourceText>(std::move(text), std::move(origin)), {}) {}
+
+ConfigFile::ConfigFile(std::shared_ptr<const SourceText> source, const TemplateArguments& arguments)
+    : source_(std::move(source)), library_(arguments.library), parsed_(source_) {
+  if (library_ != nullptr || NeedsExpansion(*source_)) {
+    Expansion expansion = ExpandBlocks(*source_, arguments);
+    parsed_ = std::make_shared<SourceText>(std::move(expansion.text), source_->origin());
+    expanded_lines_ = std::move(expansion.lines);
+  }
   FirstParseError error;
   pb::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.WriteLocationsTo(&locations_);
-  if (!parser.ParseFromString(text, &proto_) || error.message) {
+  if (!parser.ParseFromString(parsed_->text(), &proto_) || error.message) {
     FailToParse(error.location, error.message.value_or("cannot be parsed"));
   }
-  if (proto_.model().layer_size() > kMaxLayers) {
-    FailAt(fmt::format("model.layer[{}]", kMaxLayers),
-           fmt::format("a model may have at most {} layers", kMaxLayers));
-  }
+  CheckLayerCount();
+}
+
+ConfigFile::ConfigFile(std::shared_ptr<const ConfigFile> written, TrainerConfig proto,
+                       std::vector<int> owners, std::map<std::string, Tensor> published_tensors)
+    : source_(written->source_),
+      proto_(std::move(proto)),
+      written_(std::move(written)),
+      owners_(std::move(owners)),
+      published_tensors_(std::move(published_tensors)) {
+  CheckLayerCount();
+}
+
+void ConfigFile::CheckLayerCount() const {
+  if (proto_.model().layer_size() <= kMaxLayers) return;
+  FailAt(fmt::format("{}{}]", kLayerPath, kMaxLayers),
+         fmt::format("a model may have at most {} layers", kMaxLayers));
 }
 
 void ConfigFile::FailToParse(Location location, const std::string& message) const {
   const ParseProblem problem = ExplainParseError(
-      message, location.line < 0 ? "" : lines_.at(location.line).substr(0, location.column));
+      message, location.line < 0 ? "" : parsed_->lines().at(location.line).substr(0, location.column));
   // The parser has already moved past the word that it rejects.
   for (int line = location.line; !problem.word.empty() && line >= 0; --line) {
-    const size_t column = lines_.at(line).rfind(
+    const size_t column = parsed_->lines().at(line).rfind(
         problem.word, line == location.line ? location.column : std::string::npos);
     if (column == std::string::npos) continue;
     location = {line, static_cast<int>(column)};
     break;
   }
-  // A block's location is recorded when it closes, so a last layer that has none was being read.
+  // Protobuf records a message's location only when it closes. So if the last layer has none yet,
+  // the error is inside that layer.
   std::string prefix;
   if (const int last = proto_.model().layer_size() - 1;
       last >= 0 && proto_.model().layer(last).has_name()) {
@@ -116,7 +103,7 @@ ConfigFile::Location ConfigFile::Locate(std::string_view option) const {
     }
     if (field->is_repeated() && field->type() == pb::FieldDescriptor::TYPE_STRING &&
         bracket != std::string::npos) {
-      // The items of a list in brackets have one location between them.
+      // Protobuf records one location for a whole list in brackets, so the item is searched for.
       return FindAfter(tree->GetLocation(field, 0),
                        reflection.GetRepeatedString(*message, field, index));
     }
@@ -132,22 +119,30 @@ ConfigFile::Location ConfigFile::Locate(std::string_view option) const {
 
 ConfigFile::Location ConfigFile::FindAfter(Location start, std::string_view word) const {
   const std::string quoted = fmt::format("\"{}\"", word);
-  for (int line = std::max(start.line, 0); line < std::ssize(lines_); ++line) {
-    const size_t column = lines_[line].find(quoted, line == start.line ? start.column : 0);
+  for (int line = std::max(start.line, 0); line < std::ssize(parsed_->lines()); ++line) {
+    const size_t column = parsed_->lines()[line].find(quoted, line == start.line ? start.column : 0);
     if (column != std::string::npos) return {line, static_cast<int>(column)};
   }
   return start;
 }
 
 void ConfigFile::FailAt(std::string_view option, std::string_view message) const {
-  FailAt(Locate(option), message);
+  if (written_ == nullptr) FailAt(Locate(option), message);
+  if (option.starts_with(kLayerPath)) {
+    const int added = std::stoi(std::string(option.substr(kLayerPath.size()))) -
+                      written_->proto().model().layer_size();
+    if (added >= 0 && added < std::ssize(owners_))
+      written_->FailAt(fmt::format("{}{}]", kLayerPath, owners_[added]), message);
+  }
+  written_->FailAt(option, message);
 }
 
 void ConfigFile::FailAt(Location location, std::string_view message) const {
-  Require(location.line >= 0, "{}: {}", origin_.string(), message);
-  const std::string& line = lines_.at(location.line);
-  Fail("{}:{}:{}: {}{}", origin_.string(), location.line + 1, location.column + 1, message,
-       line.empty() ? "" : ShowPlace(line, location.column));
+  if (parsed_ == source_) throw Error(source_->Describe(location.line, location.column, message));
+  if (location.line < 0 || location.line >= std::ssize(expanded_lines_))
+    throw Error(source_->Describe(-1, 0, message));
+  throw Error(expanded_lines_[location.line].Describe(parsed_->lines()[location.line],
+                                                      location.column, message));
 }
 
 std::string DescribeLayer(const LayerConfig& layer) {

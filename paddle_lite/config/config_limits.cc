@@ -12,7 +12,7 @@
 namespace paddle_lite {
 namespace {
 
-// The parser will meet them again, and explain the first.
+// Syntax errors are left to the real parse that follows, which explains them.
 struct IgnoredErrors : ParseErrorSink {
   void OnError(int /*line*/, int /*column*/, std::string_view /*message*/) override {}
 };
@@ -29,6 +29,7 @@ void CheckConfigLimits(const std::string& text, const std::string& origin) {
   tokenizer.set_comment_style(io::Tokenizer::SH_COMMENT_STYLE);
   int64_t depth = 0;
   int64_t blocks = 0;
+  int64_t parentheses = 0;
   for (int64_t tokens = 1; tokenizer.Next(); ++tokens) {
     const io::Tokenizer::Token& token = tokenizer.current();
     const auto require = [&](int64_t count, int64_t limit, std::string_view what) {
@@ -36,6 +37,9 @@ void CheckConfigLimits(const std::string& text, const std::string& origin) {
               token.column + 1, limit, what);
     };
     require(tokens, kMaxConfigTokens, "words, numbers and marks");
+    if (token.text == "(") ++parentheses;
+    if (token.text == ")") --parentheses;
+    if (parentheses > 0) continue;  // In an expression, < and > compare numbers.
     if (token.text == "}" || token.text == ">") --depth;
     if (token.text != "{" && token.text != "<") continue;
     require(++depth, kMaxNesting, "blocks inside one another");

@@ -4,8 +4,8 @@
 
 namespace paddle_lite {
 
-// A parsed block takes a hundred times the bytes of its text, so this looks at the text first.
-// `origin` is for the error.
+// Throws if the text is past a limit. It runs before parsing, because a parsed message can take a
+// hundred times the memory of its text. `origin` names the file in the error.
 void CheckConfigLimits(const std::string& text, const std::string& origin);
 
 }  // namespace paddle_lite

@@ -39,7 +39,7 @@ int LayerOrder::Find(const std::string& name, const std::string& option) const {
                                         name, Suggest(name, names)));
 }
 
-// Depth first, with a stack of its own so that a long chain cannot overflow the thread's.
+// A depth-first search. It uses an explicit stack, since recursion would overflow on a long chain.
 void LayerOrder::Sort(const ConfigFile& config, const std::vector<std::vector<int>>& inputs) {
   enum class State : uint8_t { kNew, kOnPath, kSorted };
   std::vector<State> states(inputs.size(), State::kNew);

@@ -8,16 +8,16 @@
 
 namespace paddle_lite {
 
-// A config's layers by name, and an order in which each comes after its inputs.
+// Finds a config's layers by name, and sorts them topologically: each comes after its inputs.
 class LayerOrder {
  public:
   // Fails on a missing or repeated name, an unknown input, and a cycle.
   explicit LayerOrder(const ConfigFile& config);
 
-  // Indices into the config. Layers that are already in order stay so.
+  // Indices into the config's list of layers. A list that is already in order is not changed.
   const std::vector<int>& sorted() const { return sorted_; }
 
-  // Throws an OptionError on `option`, which is where the name was written.
+  // Returns the layer's index. For an unknown name it throws an OptionError that points at `option`.
   int Find(const std::string& name, const std::string& option) const;
 
  private:
@@ -27,7 +27,7 @@ class LayerOrder {
   std::vector<int> sorted_;
 };
 
-// Runs `body`, and places its errors in layer number `index` of the config.
+// Runs `body`. If it throws, the error gets the name and file position of layer number `index`.
 template <typename Body>
 auto WithinLayer(const ConfigFile& config, int index, const Body& body) {
   return config.Within(fmt::format("model.layer[{}]", index),

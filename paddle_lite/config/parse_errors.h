@@ -6,7 +6,7 @@ namespace paddle_lite {
 
 struct ParseProblem {
   std::string message;
-  std::string word;  // The one at fault, if the parser named it.
+  std::string word;  // The word that the error should point at, if the parser named one.
 };
 
 // Rewords one of protobuf's messages for someone who has never seen the schema. `before` is

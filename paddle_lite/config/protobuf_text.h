@@ -5,6 +5,7 @@
 #include <google/protobuf/stubs/common.h>
 #include <google/protobuf/text_format.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,18 @@ class ParseErrorSink : public google::protobuf::io::ErrorCollector {
     OnError(line, column, message);
   }
 #endif
+};
+
+// Keeps only the first error, since the later ones usually follow from it.
+struct FirstParseError : ParseErrorSink {
+  void OnError(int line, int column, std::string_view text) override {
+    if (message) return;
+    location = {line, column};
+    message = text;
+  }
+
+  google::protobuf::TextFormat::ParseLocation location;
+  std::optional<std::string> message;
 };
 
 // The message as prototxt on one line. Use this in place of DebugString and ShortDebugString, whose

@@ -1,0 +1,65 @@
+// Reads the values of a syntax tree's fields, with their expressions and `if`s worked out.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "math/check.h"
+#include "paddle_lite/config/expression.h"
+
+namespace paddle_lite {
+
+using FieldList = std::vector<const SyntaxField*>;
+
+// A string, and where the user wrote it.
+struct PlacedString {
+  std::string text;
+  SourcePlace place;
+};
+
+template <typename... Args>
+void RequireAt(bool condition, const SourcePlace& place, fmt::format_string<Args...> format,
+               Args&&... args) {
+  if (!condition) throw Error(place.Describe(fmt::format(format, std::forward<Args>(args)...)));
+}
+
+// The first field called `name`, or null.
+const SyntaxField* FindField(const FieldList& fields, std::string_view name);
+
+// `what` is the word for a field in the error, such as "option".
+void RequireKnownFields(const FieldList& fields, const std::vector<std::string>& known,
+                        std::string_view what);
+
+// It counts the work that it does, and throws once a config has taken unreasonably much.
+class FieldReader {
+ public:
+  // Puts in front of a message the place of whoever should have given a parameter's value.
+  using Blame = std::function<std::string(std::string_view)>;
+
+  // Replaces each `if` by the fields of the branch that it chooses.
+  FieldList TakeBranches(const std::vector<SyntaxField>& written, const ParameterScope& values);
+
+  ConfigValue ValueOf(const SyntaxField& field, const ParameterScope& values);
+  ConfigValue ValueOf(const SyntaxValue& value, const ParameterScope& values) {
+    return Evaluate(value, values, work_);
+  }
+
+  // The strings of all the fields called `name`, whether they are written singly or as a list.
+  std::vector<PlacedString> StringsOf(const FieldList& fields, std::string_view name,
+                                      const ParameterScope& values);
+
+  // The name of a block, a parameter or a layer. It cannot depend on an `if`.
+  std::string NameOf(const SyntaxField& message, const ParameterScope& values);
+
+  // Adds a `parameter { }` to `values`, with the `given` value, or its default if that is null.
+  void DefineParameter(const SyntaxField& parameter, const ConfigValue* given, const Blame& blame,
+                       ParameterScope& values);
+
+  void Charge(int64_t work, const SourcePlace& place);
+
+ private:
+  int64_t work_ = 0;
+};
+
+}  // namespace paddle_lite
