@@ -1,4 +1,5 @@
 paddle_lite_find_sources(sources)
+include(pretrained/architectures.cmake)
 # Other programs link it through cmake/HostTargets.cmake.
 add_library(paddle_lite SHARED ${sources})
 target_compile_features(paddle_lite PUBLIC cxx_std_20)

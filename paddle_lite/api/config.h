@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -12,13 +13,24 @@ namespace paddle_lite {
 
 class ConfigFile;
 
+// How a config's `pretrained` layers find their models.
+struct ConfigOptions {
+  // Replaces the `model` of every such layer.
+  std::string pretrained = {};
+  // Turns a model's name into a folder. The library itself never downloads, so without this a name
+  // that starts with `hf:` is an error.
+  std::function<std::filesystem::path(const std::string& model)> fetch_model = {};
+};
+
 // A parsed config file. Copies are cheap.
 class Config {
  public:
   static Config Load(const std::filesystem::path& path);
+  static Config Load(const std::filesystem::path& path, const ConfigOptions& options);
   // Parses a config from memory. Error messages call it `origin`, and its relative data paths are
   // resolved against the folder of `origin`.
   static Config Parse(std::string text, const std::filesystem::path& origin = "config");
+  static Config Parse(std::string text, const std::filesystem::path& origin, const ConfigOptions& options);
 
   const ConfigFile& file() const { return *file_; }
 

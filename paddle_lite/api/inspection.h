@@ -8,6 +8,7 @@
 
 #include "paddle_lite/api/config.h"
 #include "paddle_lite/api/job.h"
+#include "paddle_lite/api/model.h"
 #include "paddle_lite/api/run_options.h"
 
 namespace paddle_lite {
@@ -65,6 +66,8 @@ struct Timing {
 
 // The median time of a step, on random batches that are already in memory.
 Timing Time(const Config& config, const TimeOptions& options, const RunOptions& run = {});
+// The same for a model's network, with the options that the model was loaded with.
+Timing Time(const Model& model, const TimeOptions& options);
 
 struct OptionInfo {
   std::string name;  // Such as "size" or "lookup.pool".

@@ -59,6 +59,7 @@ struct ModelState;
 class Model {
  public:
   // Reads the whole file, which may then be changed or removed.
+  // `path` may also be a folder with a published model, in Hugging Face's layout.
   static Model Load(const std::filesystem::path& path, const RunOptions& run = {});
   // Takes only the weights from `weights`, which may be a PyTorch state_dict saved as safetensors.
   static Model Load(const Config& config, const std::filesystem::path& weights,
@@ -73,6 +74,11 @@ class Model {
   // Writes an ONNX graph whose outputs are the named layers or, by default, the model's outputs.
   void ExportOnnx(const std::filesystem::path& path,
                   const std::vector<std::string>& layers = {}) const;
+  // Writes the network as a config, with one line for each layer.
+  void ExportConfig(const std::filesystem::path& path) const;
+  // Writes a published or fine-tuned model as a folder that transformers, sentence-transformers or
+  // timm opens. It ends at `layer`, or by default at the first output.
+  void ExportTransformers(const std::filesystem::path& folder, const std::string& layer = "") const;
 
   // Measures the loss and the metrics. `data` is a comma-separated list of files; if it is empty,
   // the config's test_data is used. A batch_size of 0 means the config's.

@@ -114,24 +114,23 @@ class StepTimer {
   int64_t steps_in_run_ = 1;
 };
 
-}  // namespace
-
-Timing Time(const Config& config, const TimeOptions& options, const RunOptions& given) {
+// `model` gives the weights and encoders. Without it, they are initialised and learned as in training.
+Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const TimeOptions& options, const RunOptions& given) {
   const Ranks ranks(options.job);
   const RunOptions run = ranks.WithLocalDefaults(given);
   Require(ranks.count() == 1 || options.mode == TimeOptions::Mode::kTrain,
           "ranks share only training; to time another mode, run a single process");
   Require(options.seconds > 0 && options.seconds <= 3600,
           "seconds should be above 0 and at most 3600, got {}", options.seconds);
-  const Graph graph(config.file(), FitEncodersIfPossible(config.file(), "", run));
-  const int batch_size = BatchSize(config.file(), options.batch_size);
+  const Graph graph(config, model != nullptr ? model->graph.encoders() : FitEncodersIfPossible(config, "", run));
+  const int batch_size = BatchSize(config, options.batch_size);
   if (!run.use_gpu) {
     options.mode == TimeOptions::Mode::kTrain
         ? RequireMemoryToTrain(graph, DivideRoundingUp(batch_size, ranks.count()))
         : RequireMemoryToRun(graph, {graph.outputs()}, batch_size);
   }
-  ModelState state(config.file(), run, graph.encoders());
-  state.weights.Initialize(state.graph, *state.backend, run.seed);
+  ModelState state(config, run, graph.encoders());
+  model != nullptr ? state.weights.CopyFrom(model->weights, *state.backend) : state.weights.Initialize(state.graph, *state.backend, run.seed);
   const auto measure = [&](TimedStep step) {
     StepTimer timer(state, ranks, MakeTimedBatches(state, batch_size, options.sequence_length),
                     std::move(step));
@@ -141,7 +140,7 @@ Timing Time(const Config& config, const TimeOptions& options, const RunOptions& 
 
   if (options.mode == TimeOptions::Mode::kTrain) {
     StepRunner step_runner(state.network(), ranks);
-    const double rate = ReadOptimizer(config.file()).learning_rate;
+    const double rate = ReadOptimizer(config).learning_rate;
     Timing timing = measure([&](const Batch& batch, const Executor::Observer& observer) {
       step_runner.Step(batch, rate, observer);
     });
@@ -169,6 +168,16 @@ Timing Time(const Config& config, const TimeOptions& options, const RunOptions& 
     executor.Forward(observer);
     for (const int output : state.graph.outputs()) executor.Fetch(output, fetched);
   });
+}
+
+}  // namespace
+
+Timing Time(const Config& config, const TimeOptions& options, const RunOptions& run) {
+  return TimeNetwork(config.file(), nullptr, options, run);
+}
+
+Timing Time(const Model& model, const TimeOptions& options) {
+  return TimeNetwork(model.state().graph.config(), &model.state(), options, model.state().options);
 }
 
 }  // namespace paddle_lite

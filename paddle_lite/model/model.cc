@@ -1,11 +1,19 @@
+#include "paddle_lite/config/protobuf_text.h"
+#include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/model/served_weights.h"
 #include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/pretrained/folder_export.h"
+#include "paddle_lite/pretrained/published_model.h"
 
 namespace paddle_lite {
 namespace {
+
+ModelFile OpenWeights(const std::filesystem::path& path, const RunOptions& run) {
+  return IsPublishedModel(path) ? ModelFile(path) : OpenForServing(path, run);
+}
 
 Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOptions& run) {
   auto state = std::make_shared<ModelState>(config, run, file.LoadEncoders(config), Weights());
@@ -13,16 +21,27 @@ Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOption
   return Model(std::move(state));
 }
 
+// Protobuf would put each option of a layer on a line of its own.
+std::string ToReadablePrototxt(TrainerConfig config) {
+  std::string text = "model {\n";
+  for (const LayerConfig& layer : config.model().layer())
+    text += fmt::format("  layer {{ {} }}\n", ToOneLinePrototxt(layer));
+  config.mutable_model()->clear_layer();
+  if (config.model().ByteSizeLong() > 0) text += fmt::format("  {}\n", ToOneLinePrototxt(config.model()));
+  config.clear_model();
+  return text + "}\n" + StoredConfig(config);
+}
+
 }  // namespace
 
 Model Model::Load(const std::filesystem::path& path, const RunOptions& run) {
-  const ModelFile file = OpenForServing(path, run);
+  const ModelFile file = OpenWeights(path, run);
   return LoadModel(*file.ReadConfig(), file, run);
 }
 
 Model Model::Load(const Config& config, const std::filesystem::path& weights,
                   const RunOptions& run) {
-  return LoadModel(config.file(), OpenForServing(weights, run), run);
+  return LoadModel(config.file(), OpenWeights(weights, run), run);
 }
 
 Model Model::FromBytes(std::span<const std::byte> bytes, const RunOptions& run) {
@@ -39,6 +58,21 @@ Model::Model(std::shared_ptr<const ModelState> state) : state_("Model", std::mov
 void Model::Save(const std::filesystem::path& path, Precision precision) const {
   WriteModelFile(path, state_->graph, state_->weights, ExecutionContext(*this, 1).backend(),
                  precision);
+}
+
+void Model::ExportConfig(const std::filesystem::path& path) const {
+  TrainerConfig config = state_->graph.config().proto();
+  config.mutable_model()->clear_source();  // It is long, and no part of the network.
+  AtomicFile file(path);
+  file.Append(ToReadablePrototxt(std::move(config)));
+  file.Commit();
+}
+
+void Model::ExportTransformers(const std::filesystem::path& folder, const std::string& layer) const {
+  const Graph& graph = state_->graph;
+  Require(!layer.empty() || !graph.outputs().empty(), "the model has no output; name a layer");
+  ExportPublishedFolder(ExecutionContext(*this, 1).network(),
+                        layer.empty() ? graph.outputs()[0] : graph.Find(layer), folder);
 }
 
 }  // namespace paddle_lite

@@ -20,11 +20,16 @@ namespace paddle_lite {
 class ModelFile {
  public:
   // Leaves the float tensors on disk, so they are reached through Tensor::Read and not `data`.
-  explicit ModelFile(const std::filesystem::path& path)
-      : ModelFile(Safetensors::OpenOnDisk(path)) {}
+  // A folder with a published model is read as the file that exporting it would give.
+  explicit ModelFile(const std::filesystem::path& path);
   explicit ModelFile(Safetensors file);
   // What the file of a live model would hold, in memory. Its vocabularies point into the graph's.
   static ModelFile Of(const Graph& graph, const Weights& weights, Backend& backend);
+  // The weights and tokenizers that the config's `pretrained` layers bring, as bare weights.
+  static ModelFile PublishedIn(const ConfigFile& config);
+
+  // Takes from `other` the tensors whose names this file lacks.
+  void FillFrom(const ModelFile& other);
 
   const Safetensors& contents() const { return file_; }
   bool has_config() const;

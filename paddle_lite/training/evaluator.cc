@@ -9,18 +9,18 @@
 namespace paddle_lite {
 namespace {
 
-Task EvaluationTask(const Graph& graph) {
+Task EvaluationTask(const Graph& graph, const FrozenFeatures* frozen_features) {
   Task task{graph.losses()};
   for (const int loss : graph.losses()) {
     for (const int input : graph.node(loss).inputs) task.targets.push_back(input);
   }
-  return task;
+  return frozen_features == nullptr ? task : frozen_features->Shorten(task);
 }
 
 }  // namespace
 
-Evaluator::Evaluator(const Network& network)
-    : network_(network), loss_meter_(network), executor_(network, EvaluationTask(network.graph)) {}
+Evaluator::Evaluator(const Network& network, FrozenFeatures* frozen_features)
+    : network_(network), loss_meter_(network), frozen_features_(frozen_features), executor_(network, EvaluationTask(network.graph, frozen_features)) {}
 
 Evaluator::AllMetrics Evaluator::NewMetrics() const {
   AllMetrics metrics;
@@ -47,19 +47,23 @@ std::vector<std::string> Evaluator::MetricNames() const {
   return names;
 }
 
+void Evaluator::Forward(const Batch& batch, int64_t step) {
+  executor_.Feed(batch, step);
+  if (frozen_features_ != nullptr) frozen_features_->Supply(batch, executor_);
+  executor_.Forward();
+}
+
 Evaluation Evaluator::Run(BatchSource& source, int batch_size) {
   const AllMetrics metrics = NewMetrics();
   loss_meter_.Reset();
   Evaluation evaluation;
   evaluation.samples = ForEachBatch(source, batch_size, [&](const Batch& batch, int64_t step) {
     const std::optional<KnownClasses> known = SeparateUnknownClasses(network_.graph, batch);
-    executor_.Feed(known ? known->all_with_placeholders : batch, step);
-    executor_.Forward();
+    Forward(known ? known->all_with_placeholders : batch, step);
     for (const auto& each : metrics) each->Add(executor_, batch);
     if (known) {  // A class that the model cannot predict has no loss.
       if (known->known_samples.samples == 0) return;
-      executor_.Feed(known->known_samples, step);
-      executor_.Forward();
+      Forward(known->known_samples, step);
     }
     loss_meter_.Add(executor_);
   });

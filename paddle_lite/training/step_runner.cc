@@ -8,15 +8,22 @@
 
 namespace paddle_lite {
 
-StepRunner::StepRunner(const Network& network, const Ranks& ranks)
+namespace {
+
+Task TrainingTask(const Graph& graph, const FrozenFeatures* frozen_features) {
+  const Task task{.targets = graph.losses(), .training = true, .backward = true, .updates_statistics = true};
+  return frozen_features == nullptr ? task : frozen_features->Shorten(task);
+}
+
+}  // namespace
+
+StepRunner::StepRunner(const Network& network, const Ranks& ranks, FrozenFeatures* frozen_features)
     : network_(network),
       ranks_(ranks),
       settings_(ReadOptimizer(network.graph.config())),
       loss_meter_(network),
-      executor_(network, {.targets = network.graph.losses(),
-                          .training = true,
-                          .backward = true,
-                          .updates_statistics = true}),
+      frozen_features_(frozen_features),
+      executor_(network, TrainingTask(network.graph, frozen_features)),
       augmenter_(network, executor_.plan()),
       rates_(network.backend.NewMatrix(1, sizeof(StepRates) / sizeof(float))),
       replayable_(network.backend.NewReplayable()),
@@ -58,7 +65,9 @@ Matrix StepRunner::NewState(const std::string& kind, int parameter) {
 void StepRunner::Feed(const Batch& whole, int64_t number) {
   const Batch& batch = shard_ ? shard_->Take(whole) : whole;
   const Batch& fed = augmenter_.has_work() ? augmenter_.Apply(batch, number) : batch;
-  if (!executor_.Feed(fed, number)) return;
+  const bool resized = executor_.Feed(fed, number);
+  if (frozen_features_ != nullptr) frozen_features_->Supply(fed, executor_);
+  if (!resized) return;
   replayable_->Forget();
   for (size_t i = 0; i < targets_.size(); ++i) {
     const GradientSlot& slot = executor_.ParameterGradient(executor_.plan().trained[i]);

@@ -7,6 +7,7 @@
 
 #include "paddle_lite/network/executor.h"
 #include "paddle_lite/training/augmenter.h"
+#include "paddle_lite/training/frozen_features.h"
 #include "paddle_lite/training/loss_meter.h"
 #include "paddle_lite/training/optimizer.h"
 #include "paddle_lite/training/ranks/gradient_all_reduce.h"
@@ -25,7 +26,7 @@ class StepRunner {
 
   // With several ranks, each is given the whole batch and computes its own shard. Their steps do
   // synchronise with the device.
-  explicit StepRunner(const Network& network, const Ranks& ranks = Ranks());
+  explicit StepRunner(const Network& network, const Ranks& ranks = Ranks(), FrozenFeatures* frozen_features = nullptr);
 
   void Step(const Batch& batch, double learning_rate, const Executor::Observer& observer = {});
   // Gradient accumulation: one update for the mean loss over at most batches_per_step batches.
@@ -58,6 +59,7 @@ class StepRunner {
   Ranks ranks_;
   OptimizerSettings settings_;
   LossMeter loss_meter_;
+  FrozenFeatures* frozen_features_;  // If null, frozen layers run in every step.
   Executor executor_;
   Augmenter augmenter_;
   std::vector<OwnedMatrix> state_;

@@ -66,12 +66,17 @@ Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::strin
   [[maybe_unused]] const LayerOrder checks_names_before_any_reading(config_);
   RequireKnownTypes(config_);
   Encoders encoders = MakeEncoders(config_);
+  const ModelFile published = ModelFile::PublishedIn(config_);
   Encoders learners;
   // Encoders that learn nothing are included, since their columns help to find the header.
   std::vector<Encoder*> readers;
   for (const LayerConfig& layer : config_.proto().model().layer()) {
     if (!TraitsOf(layer).is_data || !ReadsColumns(layer)) continue;
     const std::shared_ptr<Encoder>& encoder = encoders[layer.name()];
+    if (published.HasLearned(layer.name())) {
+      published.LoadLearned(layer, *encoder);
+      continue;
+    }
     if (initial != nullptr && initial->HasLearned(layer.name())) {
       initial->LoadLearned(layer, *encoder);
       if (!encoder->grows() || !growing.contains(layer.name()) || !CanGrowVocabularies()) continue;

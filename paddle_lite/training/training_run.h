@@ -74,6 +74,7 @@ class TrainingRun {
   std::optional<RunLog> log_;
 
   std::shared_ptr<ModelState> model_;
+  std::optional<FrozenFeatures> frozen_features_;
   std::optional<StepRunner> step_runner_;
   std::optional<Evaluator> evaluator_;
   std::optional<EarlyStopper> stopper_;

@@ -6,6 +6,7 @@
 #include "paddle_lite/training/fine_tuning.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/training_run.h"
+#include "paddle_lite/training/settings.h"
 
 namespace paddle_lite {
 namespace {
@@ -119,8 +120,9 @@ void TrainingRun::RequireSameRunOnAllRanks(bool use_gpu) const {
 void TrainingRun::Build(Encoders encoders, const RunOptions& run) {
   if (!run.use_gpu) RequireMemoryToTrain(Graph(*config_, encoders), 1);
   model_ = std::make_shared<ModelState>(*config_, run, std::move(encoders));
-  step_runner_.emplace(model_->network(), ranks_);
-  evaluator_.emplace(model_->network());
+  frozen_features_.emplace(model_->network());
+  step_runner_.emplace(model_->network(), ranks_, &*frozen_features_);
+  evaluator_.emplace(model_->network(), &*frozen_features_);
   stopper_.emplace(model_->network(), evaluator_->MetricNames());
   if (!options_.save_dir.empty()) RequireSavable();
   OpenSources();
@@ -182,8 +184,14 @@ void TrainingRun::OpenSources() {
 
 void TrainingRun::StartFrom(const std::optional<ModelFile>& initial) {
   const Network network = model_->network();
-  if (!initial) return model_->weights.Initialize(network.graph, network.backend, network.seed);
-  LoadReport report = LoadWeights(*initial, network, model_->weights, /*strict=*/false,
+  const ModelFile published = ModelFile::PublishedIn(*config_);
+  if (!initial) {
+    LoadWeights(published, network, model_->weights, /*strict=*/false);  // It initialises the rest.
+    return;
+  }
+  ModelFile start = *initial;
+  start.FillFrom(published);
+  LoadReport report = LoadWeights(start, network, model_->weights, /*strict=*/false,
                                   FindGrownCounts(*initial, network.graph));
   std::erase_if(report.unused, BelongsToCheckpoint);
   if (options_.on_init_model) options_.on_init_model(report);

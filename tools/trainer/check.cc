@@ -84,7 +84,7 @@ void AddSamples(const Config& config, Result& result) {
 }
 
 Result RunCheck(const std::string& /*operand*/) {
-  const Config config = Config::Load(FLAGS_config);
+  const Config config = LoadConfigFromFlags();
   const std::vector<LayerSummary> layers =
       Summarize(config, FLAGS_train_data, RunOptionsFromFlags());
   Result result = DescribeLayers(layers);
@@ -100,7 +100,7 @@ Command CheckCommand() {
   return {.name = "check",
           .summary = "Checks a config, and lists each layer's shape and parameter count.",
           .required_flags = {"config"},
-          .optional_flags = {"gradients", "dot", "samples", "train_data", "data_options"},
+          .optional_flags = {"pretrained", "gradients", "dot", "samples", "train_data", "data_options"},
           .run = RunCheck};
 }
 

@@ -6,9 +6,11 @@
 #include <algorithm>
 #include <cmath>
 #include <sstream>
+#include "tools/trainer/hub.h"
 
 DEFINE_string(config, "", "The network's prototxt file.");
 DEFINE_string(model, "", "A model file or, with --config, a weights-only file.");
+DEFINE_string(pretrained, "", "Replaces the model of the config's pretrained layers: a folder, or hf:ORG/NAME.");
 DEFINE_string(train_data, "", "Comma-separated files to train on.");
 DEFINE_string(test_data, "",
               "Comma-separated files to test on. By default, the config's test_data.");
@@ -58,9 +60,13 @@ std::vector<std::string> SplitAtCommas(const std::string& joined) {
 
 std::vector<std::string> LayersFromFlag() { return SplitAtCommas(FLAGS_layers); }
 
+Config LoadConfigFromFlags() {
+  return Config::Load(FLAGS_config, {.pretrained = FLAGS_pretrained, .fetch_model = FetchModel});
+}
+
 Model LoadModelFromFlags() {
-  if (FLAGS_config.empty()) return Model::Load(FLAGS_model, RunOptionsFromFlags());
-  return Model::Load(Config::Load(FLAGS_config), FLAGS_model, RunOptionsFromFlags());
+  if (FLAGS_config.empty()) return Model::Load(FetchModel(FLAGS_model), RunOptionsFromFlags());
+  return Model::Load(LoadConfigFromFlags(), FetchModel(FLAGS_model), RunOptionsFromFlags());
 }
 
 std::string ToLine(const Json& json) {

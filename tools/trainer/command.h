@@ -64,6 +64,8 @@ bool WasGiven(const char* flag);
 std::vector<std::string> SplitAtCommas(const std::string& joined);
 std::vector<std::string> LayersFromFlag();
 
+// Loads --config, and downloads the published models that it or --pretrained names.
+Config LoadConfigFromFlags();
 // Loads --model. If --config is given, the network comes from there, and only the weights from
 // --model.
 Model LoadModelFromFlags();

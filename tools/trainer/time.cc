@@ -15,12 +15,13 @@ namespace paddle_lite::trainer {
 namespace {
 
 Result RunTime(const std::string& /*operand*/) {
+  Require(!FLAGS_config.empty() || !FLAGS_model.empty(), "time needs --config or --model");
   const std::vector<std::string> modes = {"train", "predict", "generate"};  // As in the enum.
   const auto mode = std::ranges::find(modes, FLAGS_mode);
   Require(mode != modes.end(), "unknown mode \"{}\"{}", FLAGS_mode, Suggest(FLAGS_mode, modes));
   const TimeOptions options{static_cast<TimeOptions::Mode>(mode - modes.begin()), FLAGS_batch_size,
                             FLAGS_sequence_length, FLAGS_seconds, JoinJob()};
-  const Timing timing = Time(Config::Load(FLAGS_config), options, RunOptionsFromFlags());
+  const Timing timing = FLAGS_model.empty() ? Time(LoadConfigFromFlags(), options, RunOptionsFromFlags()) : Time(LoadModelFromFlags(), options);
 
   const double rate = 1e3 * timing.batch_size / timing.step_ms;
   Json json = {{"step_ms", timing.step_ms},
@@ -51,8 +52,8 @@ Command TimeCommand() {
   return {
       .name = "time",
       .summary = "Times a step on random batches, and each layer's share of it.",
-      .required_flags = {"config"},
-      .optional_flags = {"mode", "batch_size", "sequence_length", "seconds", "mpi", "rank_timeout"},
+      .required_flags = {},
+      .optional_flags = {"config", "model", "pretrained", "mode", "batch_size", "sequence_length", "seconds", "mpi", "rank_timeout"},
       .run = RunTime};
 }
 

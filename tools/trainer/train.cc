@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "tools/trainer/command.h"
+#include "tools/trainer/hub.h"
 #include "tools/trainer/job.h"
 #include "tools/trainer/progress.h"
 #include "tools/trainer/stop_signal.h"
@@ -59,7 +60,7 @@ Result RunTrain(const std::string& /*operand*/) {
   TrainOptions options{.train_data = FLAGS_train_data,
                        .test_data = FLAGS_test_data,
                        .batch_size = FLAGS_batch_size,
-                       .init_model = FLAGS_init_model,
+                       .init_model = FetchModel(FLAGS_init_model),
                        .save_dir = FLAGS_save_dir,
                        .resume = FLAGS_resume,
                        .overwrite = FLAGS_overwrite,
@@ -70,7 +71,7 @@ Result RunTrain(const std::string& /*operand*/) {
                        .should_stop = WasSignalled,
                        .job = JoinJob()};
   if (WasGiven("num_passes")) options.num_passes = FLAGS_num_passes;
-  const TrainResult result = Train(Config::Load(FLAGS_config), options, RunOptionsFromFlags());
+  const TrainResult result = Train(LoadConfigFromFlags(), options, RunOptionsFromFlags());
   display.EraseBar();
   if (result.stopped) throw Error(DescribeStop(result));
   Log(fmt::format("saved {}, from pass {}", (options.save_dir / "model.safetensors").string(),
@@ -89,7 +90,7 @@ Command TrainCommand() {
   return {.name = "train",
           .summary = "Trains a network, and saves it.",
           .required_flags = {"config", "save_dir"},
-          .optional_flags = {"resume", "overwrite", "init_model", "train_data", "test_data",
+          .optional_flags = {"pretrained", "resume", "overwrite", "init_model", "train_data", "test_data",
                              "num_passes", "batch_size", "data_options", "mpi", "rank_timeout"},
           .run = RunTrain};
 }

@@ -39,8 +39,11 @@ std::unique_ptr<SubwordEncoder> SubwordEncoder::ForTokenTypes(const LayerConfig&
   SubwordsConfig others = layer.data().subwords();
   const std::string name = others.token_types_of();
   others.clear_token_types_of();
+  const int32_t type_count = others.has_vocab_size() ? others.vocab_size() : 2;
+  CheckedOption("data.subwords.vocab_size", type_count, type_count > 0, "above 0");
+  others.clear_vocab_size();
   RequireOption(others.ByteSizeLong() == 0, "data.subwords.token_types_of",
-                "token_types_of takes no other options; those of \"{}\" apply", name);
+                "token_types_of takes no other option than vocab_size; those of \"{}\" apply", name);
   const auto as_source = [](const std::shared_ptr<Encoder>& encoder) {
     const auto* source = dynamic_cast<const SubwordEncoder*>(encoder.get());
     return source != nullptr && source->learns() ? source : nullptr;
@@ -49,6 +52,7 @@ std::unique_ptr<SubwordEncoder> SubwordEncoder::ForTokenTypes(const LayerConfig&
           encoders.contains(name) ? as_source(encoders.at(name)) : nullptr) {
     auto types = std::make_unique<SubwordEncoder>(*source);
     types->output_ = Output::kTokenTypes;
+    types->type_count_ = type_count;
     return types;
   }
   std::vector<std::string> choices;
@@ -191,7 +195,7 @@ void SubwordEncoder::Describe(DataLayerConfig& data) const {
   const int32_t stand_in = config_.has_vocab_size() ? 0 : BpeLearner::kMinVocabSize;
   const int32_t id_count =
       std::max(config_.vocab_size(), has_tokenizer() ? tokenizer().id_count() : stand_in);
-  data.set_vocab_size(output_ == Output::kTokenTypes ? 2 : id_count);
+  data.set_vocab_size(output_ == Output::kTokenTypes ? type_count_ : id_count);
   data.set_sequence(true);
 }
 

@@ -59,6 +59,7 @@ class SubwordEncoder : public Encoder {
   std::string layer_;  // The name of the layer whose tokenizer this is.
   SubwordsConfig config_;
   Output output_ = Output::kIds;
+  int32_t type_count_ = 2;  // The number of ids, if the output is token types.
   std::shared_ptr<SharedTokenizer> shared_;
 };
 

@@ -1,0 +1,268 @@
+#include "paddle_lite/pretrained/folder_export.h"
+
+#include <algorithm>
+
+#include "paddle_lite/io/atomic_file.h"
+#include "paddle_lite/io/safetensors.h"
+#include "paddle_lite/pretrained/image_preprocessing.h"
+#include "paddle_lite/pretrained/published_model.h"
+#include "paddle_lite/pretrained/sentence_modules.h"
+#include "paddle_lite/pretrained/tensor_names.h"
+
+namespace paddle_lite {
+namespace {
+
+using nlohmann::json;
+
+// The way back from an output to the published model that it is computed from.
+struct PathToSource {
+  const PublishedSource* source = nullptr;
+  std::string published_layer;     // The last of that model's layers on the way, without its prefix.
+  std::vector<const Node*> added;  // The layers after that one which compute anything, in order.
+};
+
+bool IsOutputOf(const ArchitectureConfig& architecture, const std::string& layer) {
+  return layer == architecture.features() || layer == kLogitsLayer ||
+         std::ranges::count(architecture.head(), layer, &LinearHead::reads) > 0;
+}
+
+PathToSource TraceToSource(const Graph& graph, int output) {
+  const auto& sources = graph.config().proto().model().source();
+  Require(!sources.empty(),
+          "only a published model, or one with a pretrained layer, can be exported for transformers");
+  PathToSource path;
+  for (const Node* node = &graph.node(output);; node = &graph.node(node->inputs[0])) {
+    for (const PublishedSource& source : sources) {
+      if (!node->name().starts_with(source.layer_prefix())) continue;
+      path.published_layer = node->name().substr(source.layer_prefix().size());
+      if (!IsOutputOf(source.architecture(), path.published_layer)) continue;
+      path.source = &source;
+      std::ranges::reverse(path.added);
+      return path;
+    }
+    Require(node->inputs.size() == 1,
+            "{}: transformers has no such head; to export the layers before it, use --layers",
+            node->place);
+    if (!node->layer->PassesThrough(/*training=*/false)) path.added.push_back(node);
+  }
+}
+
+// Gathers the whole folder in memory, so that a refusal leaves nothing behind.
+class FolderExporter {
+ public:
+  FolderExporter(const Network& network, int output)
+      : network_(network),
+        output_(output),
+        path_(TraceToSource(network.graph, output)),
+        architecture_(path_.source->architecture()) {
+    for (const PublishedFile& file : path_.source->file()) {
+      const json contents = json::parse(file.contents(), nullptr, /*allow_exceptions=*/false);
+      Require(contents.is_object() && file.name().find('/') == std::string::npos,
+              "the model's copy of \"{}\" is damaged", file.name());
+      settings_[file.name()] = contents;
+    }
+  }
+
+  void Write(const std::filesystem::path& folder) {
+    const LinearHead* head = FindLinearHead();
+    const bool keeps_head = path_.published_layer == kLogitsLayer;
+    AddPublishedWeights(keeps_head, /*has_head=*/keeps_head || head != nullptr);
+    if (head != nullptr) {
+      AddWeights(*path_.added[0], head->theirs(), weights_[""]);
+      SetClass(head->model_class(), path_.added[0]->type().width());
+    } else if (keeps_head) {
+      if (!path_.added.empty()) FailAtAdded(*path_.added[0]);
+    } else {
+      SetClass(architecture_.base_class(), 0);
+      AddSentenceModules();
+    }
+    AddInputSettings();
+
+    const auto write = [&](const std::string& name, std::string_view text) {
+      create_directories((folder / name).parent_path());
+      AtomicFile file(folder / name);
+      file.Append(text);
+      file.Commit();
+    };
+    for (const auto& [name, contents] : settings_)
+      write(name, contents.dump(2, ' ', false, json::error_handler_t::replace) + '\n');
+    if (!tokenizer_.empty()) write("tokenizer.json", tokenizer_);
+    for (const auto& [subfolder, tensors] : weights_)
+      WriteSafetensors(folder / subfolder / "model.safetensors", tensors, {{"format", "pt"}});
+  }
+
+ private:
+  [[noreturn]] static void FailAtAdded(const Node& node) {
+    Fail("{}: the model's own library has no such head; to export the layers before it, use --layers",
+         node.place);
+  }
+
+  bool IsTimm() { return settings_["config.json"].contains("pretrained_cfg"); }
+
+  // Null unless the added layers are one `fc` that a head of the architecture matches.
+  const LinearHead* FindLinearHead() const {
+    if (path_.added.size() != 1) return nullptr;
+    const LayerConfig& layer = *path_.added[0]->config;
+    const auto head = std::ranges::find(architecture_.head(), path_.published_layer, &LinearHead::reads);
+    const bool is_plain = TraitsOf(layer).is_linear && layer.bias() && !layer.has_activation();
+    return is_plain && head != architecture_.head().end() ? &*head : nullptr;
+  }
+
+  Tensor Download(int parameter, int unit_axes = 0) const {
+    const auto values = std::make_shared<std::vector<float>>();
+    DownloadInPieces(network_.weights[parameter], network_.backend,
+                     [&](int64_t, std::span<const float> piece) {
+                       values->insert(values->end(), piece.begin(), piece.end());
+                     });
+    Shape shape = network_.graph.parameters()[parameter].declared->shape;
+    shape.insert(shape.begin(), std::clamp(unit_axes, 0, 4), 1);
+    return {ElementType::kF32, shape, reinterpret_cast<const char*>(values->data()), values};
+  }
+
+  void AddWeights(const Node& node, const std::string& name, NamedTensors& tensors) const {
+    for (size_t i = 0; i < node.parameters.size(); ++i)
+      tensors.emplace_back(name + "." + node.spec.parameters[i].name, Download(node.parameters[i]));
+  }
+
+  void AddPublishedWeights(bool keeps_head, bool has_head) {
+    const std::string& prefix = path_.source->layer_prefix();
+    for (const Node& node : network_.graph.nodes()) {
+      for (size_t i = 0; node.name().starts_with(prefix) && i < node.parameters.size(); ++i) {
+        const std::optional<PublishedName> theirs = FindPublishedName(
+            architecture_, node.name().substr(prefix.size()) + "." + node.spec.parameters[i].name);
+        if (!theirs || (theirs->rule->in_head() && !keeps_head)) continue;
+        const bool has_prefix = has_head && !theirs->rule->in_head();
+        weights_[""].emplace_back((has_prefix ? architecture_.base_prefix() : "") + theirs->name,
+                                  Download(node.parameters[i], theirs->rule->unit_axes()));
+      }
+    }
+  }
+
+  // The loss that compares the output with named classes, or null.
+  const Node* FindLabelledLoss() const {
+    for (const int index : network_.graph.losses()) {
+      const Node& loss = network_.graph.node(index);
+      if (!ComparesWithTarget(*loss.config) || loss.inputs[0] != output_) continue;
+      const Encoder* labels = network_.graph.node(loss.inputs[1]).encoder;
+      if (labels != nullptr && labels->has_names()) return &loss;
+    }
+    return nullptr;
+  }
+
+  // `head_size` is 0 for a class without a head.
+  void SetClass(const std::string& model_class, int64_t head_size) {
+    const Node* loss = FindLabelledLoss();
+    const Encoder* labels = loss == nullptr ? nullptr : network_.graph.node(loss->inputs[1]).encoder;
+    const int64_t count = labels == nullptr ? head_size : network_.graph.node(output_).type().width();
+    std::vector<std::string> names(count);
+    for (int32_t id = 0; id < count; ++id)
+      names[id] = labels == nullptr ? fmt::format("LABEL_{}", id) : labels->NameOf(id);
+
+    json& config = settings_["config.json"];
+    for (const char* key : {"id2label", "label2id", "num_labels", "_num_labels", "problem_type", "label_names"})
+      config.erase(key);
+    if (IsTimm()) {
+      config["num_classes"] = config["pretrained_cfg"]["num_classes"] = head_size;
+      if (head_size > 0) config["label_names"] = names;
+      return;
+    }
+    config["architectures"] = {model_class};
+    for (size_t id = 0; id < names.size(); ++id) {
+      config["id2label"][std::to_string(id)] = names[id];
+      config["label2id"][names[id]] = id;
+    }
+    if (loss != nullptr && loss->spec.loss == LossKind::kBinary)
+      config["problem_type"] = "multi_label_classification";
+  }
+
+  void AddSentenceModules() {
+    if (path_.added.empty()) return;
+    json& modules = settings_[kModulesFile] = json::array();
+    const auto add_module = [&](const std::string& type) {
+      const std::string path = modules.empty() ? "" : fmt::format("{}_{}", modules.size(), type);
+      modules.push_back({{"idx", modules.size()},
+                         {"name", std::to_string(modules.size())},
+                         {"path", path},
+                         {"type", "sentence_transformers.models." + type}});
+      return std::string(path);
+    };
+    add_module("Transformer");
+    for (const Node* node : path_.added) {
+      const LayerConfig& layer = *node->config;
+      const LayerTraits traits = TraitsOf(layer);
+      const int64_t size = node->type().width();
+      const bool is_first = node == path_.added[0];
+      if (is_first != traits.pools_steps || (layer.has_activation() && !traits.is_linear))
+        FailAtAdded(*node);
+      if (traits.pools_steps) {
+        settings_[add_module("Pooling") + "/config.json"] =
+            PoolingSettings(layer.sequence_pool().type(), size);
+      } else if (traits.is_linear) {
+        const std::string path = add_module("Dense");
+        settings_[path + "/config.json"] =
+            DenseSettings(layer, network_.graph.node(node->inputs[0]).type().width(), size);
+        AddWeights(*node, "linear", weights_[path]);
+      } else if (traits.gives_unit_vectors && layer.l2_normalize().axis() % 2 != 0) {
+        add_module("Normalize");  // The axis is 1 or -1, and so not that of the batch.
+      } else {
+        FailAtAdded(*node);
+      }
+    }
+  }
+
+  // The config may have changed the image's size or the text's length, so these are written anew.
+  void AddInputSettings() {
+    const Node* input = &network_.graph.node(output_);
+    while (!input->is_data()) input = &network_.graph.node(input->inputs.at(0));
+    const DataLayerConfig& data = input->config->data();
+    json& config = settings_["config.json"];
+    for (const char* key : {"dtype", "torch_dtype"}) {
+      if (config.contains(key)) config[key] = "float32";
+    }
+    if (data.has_image() && data.shape_size() == 3) {
+      if (IsTimm()) return UpdateTimmSettings(data, config["pretrained_cfg"]);
+      if (std::ranges::any_of(architecture_.tensor(), [](const TensorRule& rule) { return !rule.grid().empty(); }))
+        config["image_size"] = data.shape(1) == data.shape(2) ? json(data.shape(1)) : json({data.shape(1), data.shape(2)});
+      settings_[kPreprocessorFile] = ToPreprocessorSettings(data);
+      return;
+    }
+    NamedTensors learned;
+    input->encoder->Save("", learned);
+    Require(data.has_subwords() && !learned.empty(), "{}: expected `subwords` or an image", input->place);
+    tokenizer_.assign(learned[0].second.data, learned[0].second.bytes());
+    const SubwordsConfig& subwords = data.subwords();
+    settings_["tokenizer_config.json"]["model_max_length"] = subwords.max_length();
+    if (path_.added.empty() || !settings_.contains(kModulesFile)) return;
+    settings_[kSentenceSettingsFile] = {{"max_seq_length", subwords.max_length()},
+                                        {"do_lower_case", subwords.lower_case()}};
+    if (subwords.has_prefix()) {
+      settings_["config_sentence_transformers.json"] = {
+          {"prompts", {{"default", subwords.prefix()}}}, {"default_prompt_name", "default"}};
+    }
+  }
+
+  const Network& network_;
+  int output_;
+  PathToSource path_;
+  const ArchitectureConfig& architecture_;
+  std::map<std::string, json> settings_;         // By the name of the file.
+  std::map<std::string, NamedTensors> weights_;  // By the name of the subfolder.
+  std::string tokenizer_;
+};
+
+}  // namespace
+
+void ExportPublishedFolder(const Network& network, int output, const std::filesystem::path& folder) {
+  try {
+    // A file left from another model, such as its modules.json, would change what this one does.
+    Require(!exists(folder) || (is_directory(folder) && is_empty(folder)),
+            "{}: expected a new or empty folder", folder.string());
+    FolderExporter(network, output).Write(folder);
+  } catch (const std::filesystem::filesystem_error& error) {
+    Fail("{}: cannot write: {}", folder.string(), error.code().message());
+  } catch (const json::exception& error) {
+    Fail("the model's copy of its published settings is damaged: {}", error.what());
+  }
+}
+
+}  // namespace paddle_lite

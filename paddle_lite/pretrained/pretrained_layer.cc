@@ -1,0 +1,218 @@
+#include "paddle_lite/pretrained/pretrained_layer.h"
+
+#include <algorithm>
+
+#include "layers/traits.h"
+#include "paddle_lite/config/layer_order.h"
+#include "paddle_lite/pretrained/published_model.h"
+
+namespace paddle_lite {
+namespace {
+
+// A template's repeated blocks have this name, followed by their number.
+constexpr std::string_view kBlocksPrefix = "blocks.";
+
+bool IsPretrained(const LayerConfig& layer) { return layer.type() == kPretrainedType; }
+
+void CheckPretrainedOptions(const LayerConfig& layer) {
+  static const std::set<std::string> kOptions = {
+      "name",  "type",   "input",   "pretrained", "activation", "inherits_options",
+      "share", "frozen", "dropout", "learning_rate_scale"};
+  for (const std::string& option : SetOptions(layer))
+    RequireOption(kOptions.contains(option), option, "\"{}\" does not apply to this layer", option);
+  RequireOption(layer.input_size() == 1, "input", "expected 1 input, got {}", layer.input_size());
+  RequireOption(!layer.frozen() || !layer.pretrained().has_train_top_blocks(), "frozen",
+                "give either `frozen` or `train_top_blocks`");
+}
+
+// The layers that `output` needs, in their own order.
+std::vector<const LayerConfig*> LayersBehind(const PublishedModel& model, const std::string& output) {
+  const LayerOrder order(*model.config);
+  const auto& layers = model.network().layer();
+  std::vector<bool> needed(layers.size(), false);
+  needed[order.Find(output, "pretrained.output")] = true;
+  std::vector<const LayerConfig*> behind;
+  for (auto index = order.sorted().rbegin(); index != order.sorted().rend(); ++index) {
+    if (!needed[*index]) continue;
+    behind.push_back(&layers[*index]);
+    for (const std::string& input : layers[*index].input()) needed[order.Find(input, "input")] = true;
+  }
+  std::ranges::reverse(behind);
+  return behind;
+}
+
+// How many of `layers`, from the first on, training leaves as they are.
+size_t CountFrozenLayers(const LayerConfig& owner, const std::vector<const LayerConfig*>& layers) {
+  if (owner.frozen()) return layers.size();
+  if (!owner.pretrained().has_train_top_blocks()) return 0;
+  std::vector<size_t> block_starts;
+  for (size_t i = 0; i < layers.size(); ++i) {
+    if (layers[i]->name().starts_with(fmt::format("{}{}.", kBlocksPrefix, block_starts.size())))
+      block_starts.push_back(i);
+  }
+  const int count = owner.pretrained().train_top_blocks();
+  CheckedOption("pretrained.train_top_blocks", count, count > 0 && count <= std::ssize(block_starts),
+                fmt::format("from 1 to {}", block_starts.size()));
+  return block_starts[block_starts.size() - count];
+}
+
+class ModelInserter {
+ public:
+  ModelInserter(const ConfigFile& config, const ConfigOptions& options)
+      : config_(config), options_(options), order_(config), proto_(config.proto()) {}
+
+  std::shared_ptr<const ConfigFile> Run() {
+    // Each of the config's layers keeps its position, and the published ones are appended.
+    for (int index = 0; index < written().layer_size(); ++index) {
+      if (IsPretrained(written().layer(index))) WithinLayer(config_, index, [&] { Insert(index); });
+    }
+    return std::make_shared<ConfigFile>(config_.shared_from_this(), std::move(proto_),
+                                        std::move(owners_), std::move(tensors_));
+  }
+
+ private:
+  const ModelConfig& written() const { return config_.proto().model(); }
+
+  // The layer whose weights `layer` uses: itself, or the one that it shares.
+  const LayerConfig& OwnerOf(const LayerConfig& layer) const {
+    if (!layer.has_share()) return layer;
+    const LayerConfig& owner = written().layer(order_.Find(layer.share(), "share"));
+    RequireOption(IsPretrained(owner) && !owner.has_share(), "share",
+                  "expected a pretrained layer that has weights of its own, got {}",
+                  DescribeLayer(owner));
+    const PretrainedConfig& own = layer.pretrained();
+    RequireOption(!own.has_model() || own.model() == owner.pretrained().model(), "pretrained.model",
+                  "a layer that shares \"{}\" has that layer's model", owner.name());
+    RequireOption(layer.inherits_options() || !(own.has_train_top_blocks() || layer.has_frozen() ||
+                                                layer.has_learning_rate_scale()),
+                  "share", "how shared weights are trained is set on \"{}\" alone", owner.name());
+    return owner;
+  }
+
+  PublishedModel ReadModel(const LayerConfig& owner, const LayerConfig& input) const {
+    const PretrainedConfig& config = owner.pretrained();
+    const std::filesystem::path base = config_.origin().parent_path();
+    std::string model = options_.pretrained;
+    if (model.empty()) {
+      RequireOption(!config.model().empty(), "pretrained",
+                    "expected a model, as in `pretrained {{ model: \"hf:ORG/NAME\" }}`");
+      model = config.model().starts_with("hf:") ? config.model() : (base / config.model()).string();
+    }
+    return PublishedModel::Read(
+        options_.fetch_model ? options_.fetch_model(model) : std::filesystem::path(model),
+        {config.has_architecture() ? base / config.architecture() : "", &input.data()});
+  }
+
+  // The config's data layer takes the place of the model's own, with its tokenizer or image size.
+  void AdoptInput(const PublishedModel& model, const LayerConfig& published, int index) {
+    LayerConfig& input = *proto_.mutable_model()->mutable_layer(index);
+    bool agrees = adopted_inputs_.insert(index).second ||
+                  input.data().SerializeAsString() == published.data().SerializeAsString();
+    *input.mutable_data() = published.data();
+    if (const auto found = model.tensors.find(model.input + ".tokenizer");
+        found != model.tensors.end()) {
+      const Tensor& own = tensors_.emplace(input.name() + ".tokenizer", found->second).first->second;
+      agrees = agrees && std::string_view(own.data, own.bytes()) ==
+                             std::string_view(found->second.data, found->second.bytes());
+    }
+    RequireOption(agrees, "input",
+                  "another model reads \"{}\" and prepares it differently; give each its own data "
+                  "layer",
+                  input.name());
+  }
+
+  // A published head's scores are in the order of its own labels, so the config's must be too.
+  void AdoptLabels(const PublishedModel& model, const std::string& logits) {
+    const auto names = model.tensors.find(fmt::format("{}.vocabulary", kLabelLayer));
+    for (const LayerConfig& loss : written().layer()) {
+      if (names == model.tensors.end() || !ComparesWithTarget(loss) || loss.input(0) != logits)
+        continue;
+      if (written().layer(order_.Find(loss.input(1), "input")).data().has_label())
+        tensors_[loss.input(1) + ".vocabulary"] = names->second;
+    }
+  }
+
+  void TakeTensors(const PublishedModel& model, const std::string& layer, const std::string& prefix) {
+    for (auto named = model.tensors.lower_bound(layer + ".");
+         named != model.tensors.end() && named->first.starts_with(layer + "."); ++named) {
+      tensors_[prefix + named->first] = named->second;
+    }
+  }
+
+  void Insert(int index) {
+    const LayerConfig& layer = written().layer(index);
+    CheckPretrainedOptions(layer);
+    const LayerConfig& owner = OwnerOf(layer);
+    const int input_index = order_.Find(layer.input(0), "input");
+    const LayerConfig& input = written().layer(input_index);
+    RequireOption(TraitsOf(input).is_data, "input", "expected a data layer, got {}",
+                  DescribeLayer(input));
+    const PublishedModel model = ReadModel(owner, input);
+    const PretrainedConfig& choice = (layer.pretrained().has_output() ? layer : owner).pretrained();
+    const std::string output = choice.has_output() ? choice.output() : model.architecture().features();
+    const std::vector<const LayerConfig*> layers = LayersBehind(model, output);
+    const size_t frozen_count = CountFrozenLayers(owner, layers);
+
+    const std::string prefix = layer.name() + ".";
+    const auto renamed = [&](const std::string& name) {
+      return name == model.input ? input.name() : prefix + name;
+    };
+    for (size_t i = 0; i < layers.size(); ++i) {
+      const LayerConfig& published = *layers[i];
+      if (published.name() == model.input) {
+        AdoptInput(model, published, input_index);
+        continue;
+      }
+      LayerConfig& copy = *proto_.mutable_model()->add_layer() = published;
+      owners_.push_back(index);
+      copy.set_name(renamed(published.name()));
+      for (std::string& name : *copy.mutable_input()) name = renamed(name);
+      if (copy.data().subwords().has_token_types_of())
+        copy.mutable_data()->mutable_subwords()->set_token_types_of(input.name());
+      // Frozen layers run as they do in prediction, so their results can be kept between epochs.
+      if (i < frozen_count && copy.has_dropout()) copy.set_dropout(0);
+      if (!model.layers_with_parameters.contains(published.name())) continue;
+      if (published.has_share() || &owner != &layer) {
+        copy.set_share(owner.name() + "." + (published.has_share() ? published.share() : published.name()));
+        continue;
+      }
+      if (i < frozen_count) copy.set_frozen(true);
+      if (layer.has_learning_rate_scale()) copy.set_learning_rate_scale(layer.learning_rate_scale());
+      TakeTensors(model, published.name(), prefix);
+    }
+    if (output == kLogitsLayer) AdoptLabels(model, layer.name());
+
+    PublishedSource& source = *proto_.mutable_model()->add_source() = model.network().source(0);
+    source.set_layer_prefix(prefix);
+    LayerConfig& alias = *proto_.mutable_model()->mutable_layer(index);
+    alias.set_type("identity");
+    alias.set_input(0, renamed(output));
+    alias.clear_pretrained();
+    alias.clear_share();
+    alias.clear_frozen();
+    alias.clear_learning_rate_scale();
+  }
+
+  const ConfigFile& config_;
+  const ConfigOptions& options_;
+  const LayerOrder order_;
+  TrainerConfig proto_;
+  std::vector<int> owners_;  // For each appended layer, the pretrained layer that it is part of.
+  TensorMap tensors_;
+  std::set<int> adopted_inputs_;
+};
+
+}  // namespace
+
+std::shared_ptr<const ConfigFile> InsertPublishedModels(std::shared_ptr<const ConfigFile> config,
+                                                        const ConfigOptions& options) {
+  if (config->proto().has_architecture())
+    config->FailAt("architecture", "this is an architecture's template; name it in `pretrained { architecture: ... }`");
+  if (std::ranges::any_of(config->proto().model().layer(), IsPretrained))
+    return ModelInserter(*config, options).Run();
+  Require(options.pretrained.empty(), "{}: the config has no pretrained layer to use {} for",
+          config->origin().string(), options.pretrained);
+  return config;
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+
+#include "paddle_lite/config/config_file.h"
+#include "paddle_lite/pretrained/model_folder.h"
+
+namespace paddle_lite {
+
+// The names of a published model's layers that users rely on.
+inline constexpr const char* kTextLayer = "text";
+inline constexpr const char* kImageLayer = "image";
+inline constexpr const char* kEmbeddingLayer = "embedding";
+inline constexpr const char* kLogitsLayer = "logits";
+inline constexpr const char* kLabelLayer = "label";
+
+// Whether the path is a folder or a name on the hub, and so not a model file of ours.
+bool IsPublishedModel(const std::filesystem::path& path);
+
+struct PublishedModelOptions {
+  std::filesystem::path architecture;  // A template in place of the usual one.
+  // The options of a config's own data layer, which override the model's preprocessing.
+  const DataLayerConfig* input = nullptr;
+};
+
+// A published model, translated into ordinary layers and their tensors.
+struct PublishedModel {
+  // Throws if anything in the folder would make the result differ from the model's own library.
+  static PublishedModel Read(const std::filesystem::path& path,
+                             const PublishedModelOptions& options = {});
+
+  const ModelConfig& network() const { return config->proto().model(); }
+  const ArchitectureConfig& architecture() const { return network().source(0).architecture(); }
+
+  std::shared_ptr<const ConfigFile> config;
+  std::string input;  // kTextLayer or kImageLayer.
+  // As a model file of ours would hold them, with the tokenizer and the names of the labels.
+  TensorMap tensors;
+  std::set<std::string> layers_with_parameters;
+};
+
+}  // namespace paddle_lite

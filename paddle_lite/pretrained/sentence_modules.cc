@@ -1,0 +1,220 @@
+#include "paddle_lite/pretrained/sentence_modules.h"
+
+#include <algorithm>
+#include <array>
+
+#include "paddle_lite/config/config_file.h"
+
+namespace paddle_lite {
+namespace {
+
+using nlohmann::json;
+
+struct PoolingMode {
+  std::string_view name;
+  std::string_view flag;  // Older files have a flag for each mode, in place of its name.
+  SequencePoolConfig::Type pooling;
+};
+
+// In the order in which sentence-transformers concatenates the modes that are flagged.
+constexpr std::array<PoolingMode, 4> kPoolingModes = {{
+    {"cls", "pooling_mode_cls_token", SequencePoolConfig::FIRST},
+    {"max", "pooling_mode_max_tokens", SequencePoolConfig::MAX},
+    {"mean", "pooling_mode_mean_tokens", SequencePoolConfig::MEAN},
+    {"lasttoken", "pooling_mode_lasttoken", SequencePoolConfig::LAST},
+}};
+
+struct TorchActivation {
+  std::string_view ours;
+  std::string_view theirs;
+};
+
+constexpr std::array<TorchActivation, 6> kTorchActivations = {{
+    {"", "torch.nn.modules.linear.Identity"},
+    {"tanh", "torch.nn.modules.activation.Tanh"},
+    {"relu", "torch.nn.modules.activation.ReLU"},
+    {"gelu", "torch.nn.modules.activation.GELU"},
+    {"silu", "torch.nn.modules.activation.SiLU"},
+    {"sigmoid", "torch.nn.modules.activation.Sigmoid"},
+}};
+
+std::vector<SequencePoolConfig::Type> ReadPoolingModes(const json& settings) {
+  std::vector<SequencePoolConfig::Type> modes;
+  if (settings.contains("pooling_mode")) {
+    for (const json& name : settings["pooling_mode"]) {
+      const auto* mode =
+          std::ranges::find(kPoolingModes, name.get<std::string>(), &PoolingMode::name);
+      Require(mode != kPoolingModes.end(), "unsupported pooling_mode {}", name.dump());
+      modes.push_back(mode->pooling);
+    }
+  } else {
+    for (const auto& [key, value] : settings.items()) {
+      Require(!key.starts_with("pooling_mode_") || !value.get<bool>() ||
+                  std::ranges::count(kPoolingModes, key, &PoolingMode::flag) > 0,
+              "\"{}\" is not supported", key);
+    }
+    for (const PoolingMode& mode : kPoolingModes) {
+      if (settings.value(std::string(mode.flag), false)) modes.push_back(mode.pooling);
+    }
+  }
+  if (modes.empty()) modes.push_back(SequencePoolConfig::MEAN);
+  return modes;
+}
+
+// Empty if the model puts nothing in front of a text unless it is asked to.
+std::string DefaultPrompt(const ModelFolder& folder) {
+  constexpr const char* kFile = "config_sentence_transformers.json";
+  if (!folder.Has(kFile)) return "";
+  return folder.WithJson(kFile, [](const json& settings) -> std::string {
+    const json name = settings.value("default_prompt_name", json());
+    return name.is_null() ? "" : settings.at("prompts").at(name.get<std::string>());
+  });
+}
+
+// Appends layers to a model, each reading the one before.
+class ModuleChain {
+ public:
+  ModuleChain(std::string hidden, ModelConfig& model, TensorMap& tensors)
+      : last_(std::move(hidden)), model_(model), tensors_(tensors) {}
+
+  LayerConfig& Append(const std::string& name, const std::string& type) {
+    LayerConfig& layer = *model_.add_layer();
+    layer.set_name(name);
+    layer.set_type(type);
+    layer.add_input(std::exchange(last_, name));
+    return layer;
+  }
+
+  void AddPooling(const std::vector<SequencePoolConfig::Type>& modes) {
+    const std::string hidden = last_;
+    std::vector<std::string> parts;
+    for (const SequencePoolConfig::Type mode : modes) {
+      last_ = hidden;
+      parts.push_back(modes.size() == 1 ? "pooling" : fmt::format("pooling.{}", parts.size()));
+      Append(parts.back(), "sequence_pool").mutable_sequence_pool()->set_type(mode);
+    }
+    if (parts.size() > 1)
+      Append("pooling", "concat").mutable_input()->Assign(parts.begin(), parts.end());
+  }
+
+  void AddDense(const ModelFolder& module, const std::string& name) {
+    LayerConfig& layer = Append(name, "fc");
+    module.WithJson("config.json", [&](const json& settings) {
+      Require(!settings.value("use_residual", false), "\"use_residual\" is not supported");
+      layer.set_size(settings.at("out_features"));
+      layer.set_bias(settings.value("bias", true));
+      const std::string function =
+          settings.value("activation_function", "torch.nn.modules.activation.Tanh");
+      const auto* found = std::ranges::find(kTorchActivations, function, &TorchActivation::theirs);
+      Require(found != kTorchActivations.end(), "unsupported activation_function \"{}\"", function);
+      if (!found->ours.empty()) layer.set_activation(std::string(found->ours));
+    });
+    TensorMap weights = module.ReadTensors();
+    for (const std::string leaf : {"weight", "bias"}) {
+      if (leaf == "bias" && !layer.bias()) continue;
+      const auto tensor = weights.extract("linear." + leaf);
+      Require(!tensor.empty(), "{}: expected a tensor \"linear.{}\", but there is none",
+              module.path().string(), leaf);
+      tensors_[fmt::format("{}.{}", name, leaf)] = tensor.mapped();
+    }
+    if (!weights.empty())
+      Fail("{}: tensor \"{}\" is left over", module.path().string(), weights.begin()->first);
+  }
+
+ private:
+  std::string last_;
+  ModelConfig& model_;
+  TensorMap& tensors_;
+};
+
+// The type, such as "Pooling", and the folder of each module after the encoder.
+std::vector<std::pair<std::string, ModelFolder>> ListModules(const ModelFolder& folder) {
+  return folder.WithJson(kModulesFile, [&](const json& file) {
+    std::vector<std::pair<std::string, ModelFolder>> modules;
+    size_t position = 0;
+    for (const json& entry : file) {
+      const std::string full_type = entry.at("type");
+      const std::string type = full_type.substr(full_type.rfind('.') + 1);
+      const std::string path = entry.at("path");
+      const bool is_expected = position == 0   ? type == "Transformer" && path.empty()
+                               : position == 1 ? type == "Pooling"
+                                               : type == "Dense" || type == "Normalize";
+      Require(full_type.starts_with("sentence_transformers.") && is_expected,
+              "unsupported module \"{}\" in \"{}\"; expected a Transformer in the model's own "
+              "folder, then Pooling, and then any Dense and Normalize",
+              full_type, path);
+      if (position++ > 0) modules.emplace_back(type, folder.Subfolder(path));
+    }
+    return modules;
+  });
+}
+
+}  // namespace
+
+void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, ModelConfig& model,
+                        TensorMap& tensors) {
+  ModuleChain chain(hidden, model, tensors);
+  std::vector<std::pair<std::string, ModelFolder>> modules;
+  if (folder.Has(kModulesFile)) modules = ListModules(folder);
+  if (modules.empty()) chain.AddPooling({SequencePoolConfig::MEAN});
+  for (size_t i = 0; i < modules.size(); ++i) {
+    const auto& [type, module] = modules[i];
+    if (type == "Pooling") {
+      chain.AddPooling(module.WithJson("config.json", [&](const json& settings) {
+        Require(settings.value("include_prompt", true) || DefaultPrompt(folder).empty(),
+                "\"include_prompt\": false is not supported");
+        return ReadPoolingModes(settings);
+      }));
+    } else if (type == "Dense") {
+      chain.AddDense(module, fmt::format("dense{}", i));
+    } else {
+      chain.Append(fmt::format("normalize{}", i), "row_l2_norm");
+    }
+  }
+  chain.Append("embedding", "identity");
+}
+
+json PoolingSettings(SequencePoolConfig::Type pooling, int64_t size) {
+  Require(std::ranges::count(kPoolingModes, pooling, &PoolingMode::pooling) > 0,
+          "sentence-transformers has no {} pooling", SequencePoolConfig::Type_Name(pooling));
+  json settings = {{"word_embedding_dimension", size}};  // Every version reads the older form.
+  for (const PoolingMode& mode : kPoolingModes)
+    settings[std::string(mode.flag)] = mode.pooling == pooling;
+  return settings;
+}
+
+json DenseSettings(const LayerConfig& layer, int64_t input_size, int64_t size) {
+  const auto* found =
+      std::ranges::find(kTorchActivations, layer.activation(), &TorchActivation::ours);
+  Require(found != kTorchActivations.end(), "sentence-transformers has no activation \"{}\"",
+          layer.activation());
+  return {{"in_features", input_size},
+          {"out_features", size},
+          {"bias", layer.bias()},
+          {"activation_function", found->theirs}};
+}
+
+void ApplyTextSettings(const ModelFolder& folder, SubwordsConfig& subwords) {
+  // Tokenizers without a limit have a huge number in its place.
+  const auto lower_limit_to = [&](const json& limit) {
+    if (limit.is_null()) return false;
+    Require(limit >= 1, "expected a length limit above 0, got {}", limit.dump());
+    if (!subwords.has_max_length() || limit < subwords.max_length())
+      subwords.set_max_length(static_cast<int32_t>(std::min<double>(limit.get<double>(), INT32_MAX)));
+    return true;
+  };
+  const bool has_own_limit =
+      folder.Has(kSentenceSettingsFile) &&
+      folder.WithJson(kSentenceSettingsFile, [&](const json& settings) {
+        if (settings.value("do_lower_case", false)) subwords.set_lower_case(true);
+        return lower_limit_to(settings.value("max_seq_length", json()));
+      });
+  if (!has_own_limit && folder.Has("tokenizer_config.json")) {
+    folder.WithJson("tokenizer_config.json", [&](const json& settings) {
+      return lower_limit_to(settings.value("model_max_length", settings.value("max_len", json())));
+    });
+  }
+  if (const std::string prompt = DefaultPrompt(folder); !prompt.empty()) subwords.set_prefix(prompt);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,26 @@
+// What sentence-transformers adds to a text encoder: pooling, Dense modules and normalising.
+#pragma once
+
+#include "paddle_lite/pretrained/model_folder.h"
+#include "proto/trainer_config.pb.h"
+
+namespace paddle_lite {
+
+inline constexpr const char* kModulesFile = "modules.json";
+inline constexpr const char* kSentenceSettingsFile = "sentence_bert_config.json";
+
+// Appends the layers that turn the tokens' vectors in `hidden` into one vector, `embedding`, and
+// adds their weights to `tensors`. Without a modules.json, that is the mean over the tokens.
+void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, ModelConfig& model,
+                        TensorMap& tensors);
+
+// Sets the length limit, lower-casing and the prompt, as the folder's settings give them. The
+// limit that `subwords` has already is that of the positions, and is never raised.
+void ApplyTextSettings(const ModelFolder& folder, SubwordsConfig& subwords);
+
+// The settings of the Pooling module that pools in this way, or of the Dense module for this
+// `fc` layer. Each throws if sentence-transformers has no such module.
+nlohmann::json PoolingSettings(SequencePoolConfig::Type pooling, int64_t size);
+nlohmann::json DenseSettings(const LayerConfig& layer, int64_t input_size, int64_t size);
+
+}  // namespace paddle_lite

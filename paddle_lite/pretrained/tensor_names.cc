@@ -1,0 +1,109 @@
+#include "paddle_lite/pretrained/tensor_names.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/pretrained/position_grid.h"
+
+namespace paddle_lite {
+namespace {
+
+using NameParts = std::vector<std::string>;
+
+// If `name` starts with `pattern`: the parts that the pattern's stars stand for, and then the parts
+// that follow it.
+std::optional<NameParts> MatchStart(const std::string& pattern, const std::string& name) {
+  const NameParts wanted = SplitList(pattern, '.');
+  const NameParts parts = SplitList(name, '.');
+  if (wanted.size() > parts.size()) return std::nullopt;
+  NameParts open;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (i >= wanted.size() || wanted[i] == "*") {
+      open.push_back(parts[i]);
+    } else if (wanted[i] != parts[i]) {
+      return std::nullopt;
+    }
+  }
+  return open;
+}
+
+// Files differ in whether they have the base prefix, and old ones call a layer norm's weight gamma
+// and its bias beta.
+std::string CanonicalName(const ArchitectureConfig& architecture, std::string name) {
+  if (name.starts_with(architecture.base_prefix())) name.erase(0, architecture.base_prefix().size());
+  const std::string stem = name.substr(0, name.rfind('.'));
+  if (name.ends_with("LayerNorm.gamma")) return stem + ".weight";
+  return name.ends_with("LayerNorm.beta") ? stem + ".bias" : name;
+}
+
+Tensor InOurShape(Tensor tensor, const TensorRule& rule, const Shape& shape) {
+  const Shape published_shape = tensor.shape;
+  for (int i = 0; i < rule.unit_axes() && !tensor.shape.empty() && tensor.shape[0] == 1; ++i)
+    tensor.shape.erase(tensor.shape.begin());
+  if (rule.grid_size() == 2 && IsFloat(tensor.type))
+    tensor = ResizePositionGrid(tensor, rule.grid(0), rule.grid(1));
+  Require(tensor.shape == shape && IsFloat(tensor.type),
+          "expected floats of shape {}, as config.json implies, got {} of shape {}",
+          ToString(shape), ToString(tensor.type), ToString(published_shape));
+  return tensor;
+}
+
+bool MayBeLeftOver(const ArchitectureConfig& architecture, const std::string& name) {
+  return name.ends_with(".num_batches_tracked") ||
+         std::ranges::any_of(architecture.unused(), [&](const std::string& pattern) {
+           return MatchStart(pattern, name).has_value();
+         });
+}
+
+}  // namespace
+
+std::optional<PublishedName> FindPublishedName(const ArchitectureConfig& architecture,
+                                               const std::string& parameter) {
+  for (const TensorRule& rule : architecture.tensor()) {
+    const std::optional<NameParts> open = MatchStart(rule.ours(), parameter);
+    if (!open) continue;
+    Require(std::ranges::count(rule.ours(), '*') == std::ranges::count(rule.theirs(), '*'),
+            "the tensor rule for \"{}\" should have as many `*` in `theirs` as in `ours`",
+            rule.ours());
+    NameParts parts = SplitList(rule.theirs(), '.');
+    auto next = open->begin();
+    for (std::string& part : parts) {
+      if (part == "*" && next != open->end()) part = *next++;
+    }
+    parts.insert(parts.end(), next, open->end());
+    return PublishedName{fmt::format("{}", fmt::join(parts, ".")), &rule};
+  }
+  return std::nullopt;
+}
+
+void RenameTensors(const ArchitectureConfig& architecture, const Graph& graph,
+                   const TensorMap& published, TensorMap& ours) {
+  std::map<std::string, std::string> left;  // From the canonical name to that in the file.
+  for (const auto& [name, tensor] : published) {
+    const auto [earlier, is_new] = left.emplace(CanonicalName(architecture, name), name);
+    Require(is_new, "tensors \"{}\" and \"{}\" are for the same parameter", earlier->second, name);
+  }
+  for (const GraphParameter& parameter : graph.parameters()) {
+    if (parameter.declared->constant || ours.contains(parameter.name)) continue;
+    const std::optional<PublishedName> theirs = FindPublishedName(architecture, parameter.name);
+    Require(theirs.has_value(), "the architecture has no tensor rule for \"{}\"", parameter.name);
+    const auto found = left.find(theirs->name);
+    Require(found != left.end(), "expected a tensor \"{}\" of shape {}, but there is none",
+            theirs->name, ToString(parameter.declared->shape));
+    try {
+      ours[parameter.name] =
+          InOurShape(published.at(found->second), *theirs->rule, parameter.declared->shape);
+    } catch (const Error& error) {
+      Fail("tensor \"{}\": {}", found->second, error.what());
+    }
+    left.erase(found);
+  }
+  std::erase_if(left, [&](const auto& names) { return MayBeLeftOver(architecture, names.first); });
+  if (left.empty()) return;
+  Fail("tensor \"{}\"{} is left over, so the model is not the one that config.json describes",
+       left.begin()->second, left.size() > 1 ? fmt::format(", with {} more,", left.size() - 1) : "");
+}
+
+}  // namespace paddle_lite
