@@ -1,0 +1,159 @@
+"""One job of published.py in one peer. It prints the milliseconds that the job took."""
+
+import argparse
+import csv
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+BATCH_SIZE = 32
+THREADS = 2
+# From padded ids and their mask to each token's vector.
+Encoder = Callable[[Any, Any], Any]
+
+
+def milliseconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return 1000 * (time.perf_counter() - start)
+
+
+def onnx_session(path: Path) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = THREADS
+    return onnxruntime.InferenceSession(path, options)
+
+
+def onnx_runtime_encoder(folder: Path) -> Encoder:
+    from huggingface_hub import hf_hub_download
+    from onnxruntime.transformers import optimizer
+
+    path = folder / "minilm.onnx"
+    if not path.exists():
+        graph = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
+        optimizer.optimize_model(graph, num_heads=12, hidden_size=384).save_model_to_file(str(path))
+    session = onnx_session(path)
+    names = ("input_ids", "attention_mask", "token_type_ids")
+    return lambda ids, mask: session.run(
+        None, dict(zip(names, (ids, mask, np.zeros_like(ids)), strict=True))
+    )[0]
+
+
+def ctranslate2_encoder(folder: Path) -> Encoder:
+    import ctranslate2
+
+    path = str(folder / "minilm_ctranslate2")
+    if not Path(path).exists():
+        ctranslate2.converters.TransformersConverter(MINILM).convert(path)
+    model = ctranslate2.Encoder(path, compute_type="float32", intra_threads=THREADS)
+
+    def encode(ids: Any, mask: Any) -> Any:
+        unpadded = [row[used == 1].tolist() for row, used in zip(ids, mask, strict=True)]
+        return np.asarray(model.forward_batch(unpadded).last_hidden_state)
+
+    return encode
+
+
+def pytorch_encoder(_folder: Path) -> Encoder:
+    import torch
+    import transformers
+
+    torch.set_num_threads(THREADS)
+    torch.set_grad_enabled(False)
+    model = transformers.AutoModel.from_pretrained(MINILM)
+    return lambda ids, mask: model(torch.tensor(ids), torch.tensor(mask))[0].numpy()
+
+
+ENCODERS = {
+    "PyTorch": pytorch_encoder,
+    "ONNX Runtime": onnx_runtime_encoder,
+    "CTranslate2": ctranslate2_encoder,
+}
+
+
+def sorted_batches(texts: list[str], tokenizer: Any) -> list[tuple[Any, Any]]:
+    """Texts of like length go together, so that the peer computes little padding."""
+    rows = sorted((each.ids for each in tokenizer.encode_batch(texts)), key=len)
+    batches = []
+    for start in range(0, len(rows), BATCH_SIZE):
+        batch = rows[start : start + BATCH_SIZE]
+        ids = np.array([row + [0] * (len(batch[-1]) - len(row)) for row in batch])
+        batches.append((ids, np.sign(ids)))
+    return batches
+
+
+def minilm_tokenizer() -> Any:
+    import tokenizers
+
+    tokenizer = tokenizers.Tokenizer.from_pretrained(MINILM)
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(256)
+    return tokenizer
+
+
+def time_embedding(encode: Encoder, texts: list[str]) -> float:
+    tokenizer = minilm_tokenizer()
+
+    def embed(some: list[str]) -> None:
+        for ids, mask in sorted_batches(some, tokenizer):
+            sums = np.einsum("btd,bt->bd", encode(ids, mask), mask.astype(np.float32))
+            sums /= np.linalg.norm(sums, axis=1, keepdims=True)
+
+    embed(texts[:BATCH_SIZE])
+    return milliseconds(lambda: embed(texts))
+
+
+def time_training_step(texts: list[str], classes: int) -> float:
+    import torch
+    import transformers
+
+    torch.set_num_threads(THREADS)
+    kind = transformers.AutoModelForSequenceClassification
+    model = kind.from_pretrained(MINILM, num_labels=classes).train()
+    adamw = torch.optim.AdamW(model.parameters(), lr=1e-4, fused=True)
+    batches = sorted_batches(texts, minilm_tokenizer())
+
+    def train(some: list[tuple[Any, Any]]) -> None:
+        for ids, mask in some:
+            labels = torch.randint(classes, (len(ids),))
+            model(torch.tensor(ids), torch.tensor(mask), labels=labels).loss.backward()
+            adamw.step()
+            adamw.zero_grad()
+
+    train(batches[:1])
+    return milliseconds(lambda: train(batches)) / len(batches)
+
+
+def time_image(path: Path) -> float:
+    session = onnx_session(path)
+    image = {"image": np.random.default_rng(1).random((1, 3, 224, 224), np.float32)}
+    return statistics.median(milliseconds(lambda: session.run(None, image)) for _ in range(100))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("job")
+    parser.add_argument("peer", choices=ENCODERS)
+    parser.add_argument("folder", type=Path)
+    options = parser.parse_args()
+    if options.job == "image":
+        print(time_image(options.folder / "resnet18.onnx"))
+        return
+    with (options.folder / f"{options.job}.csv").open(newline="", encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    texts = [row["text"] for row in rows]
+    if options.job == "finetune":
+        print(time_training_step(texts, len({row["category"] for row in rows})))
+    else:
+        print(time_embedding(ENCODERS[options.peer](options.folder), texts))
+
+
+if __name__ == "__main__":
+    main()
