@@ -30,7 +30,8 @@ class Config {
   // Parses a config from memory. Error messages call it `origin`, and its relative data paths are
   // resolved against the folder of `origin`.
   static Config Parse(std::string text, const std::filesystem::path& origin = "config");
-  static Config Parse(std::string text, const std::filesystem::path& origin, const ConfigOptions& options);
+  static Config Parse(std::string text, const std::filesystem::path& origin,
+                      const ConfigOptions& options);
 
   const ConfigFile& file() const { return *file_; }
 

@@ -64,7 +64,8 @@ class BlockExpander {
       RequireAt(blocks_.emplace(name, field).second, field->place,
                 "duplicate name: an earlier block is also called \"{}\"", name);
     }
-    for (const SyntaxField& block : library) blocks_.emplace(reader_.NameOf(block, top_level_), &block);
+    for (const SyntaxField& block : library)
+      blocks_.emplace(reader_.NameOf(block, top_level_), &block);
 
     const LayerScope model;
     for (const SyntaxField* field : fields) {
@@ -99,12 +100,12 @@ class BlockExpander {
                  const LayerScope& scope) {
     result_.text.append(line) += '\n';
     result_.lines.push_back({name, value, scope.block_use});
-    RequireAt(std::ssize(result_.text) <= kMaxConfigBytes &&
-                  std::ssize(result_.lines) <= kMaxConfigLines,
-              scope.block_use.source != nullptr ? scope.block_use : name,
-              "with its blocks and repeats written out, a config may have at most {} bytes and {} "
-              "options",
-              kMaxConfigBytes, kMaxConfigLines);
+    RequireAt(
+        std::ssize(result_.text) <= kMaxConfigBytes && std::ssize(result_.lines) <= kMaxConfigLines,
+        scope.block_use.source != nullptr ? scope.block_use : name,
+        "with its blocks and repeats written out, a config may have at most {} bytes and {} "
+        "options",
+        kMaxConfigBytes, kMaxConfigLines);
   }
 
   void WriteValue(std::string_view name, const ConfigValue& value, const SourcePlace& place,
@@ -199,9 +200,9 @@ class BlockExpander {
     if (types.size() == 1 && std::ranges::count(built_in_types_, types[0].text) == 0) {
       std::vector<std::string> known = built_in_types_;
       for (const auto& [name, block] : blocks_) known.push_back(name);
-      throw Error(types[0].place.Describe(
-          fmt::format("layer \"{}\": unknown type \"{}\"{}", use.name, types[0].text,
-                      Suggest(types[0].text, known))));
+      throw Error(
+          types[0].place.Describe(fmt::format("layer \"{}\": unknown type \"{}\"{}", use.name,
+                                              types[0].text, Suggest(types[0].text, known))));
     }
     const LayerScope& scope = use.scope;
     const SourcePlace& place = use.written->place;
@@ -241,7 +242,8 @@ class BlockExpander {
     for (const SyntaxField& parameter : block.fields) {
       if (parameter.name != "parameter") continue;
       const SyntaxField* argument = FindField(given, reader_.NameOf(parameter, bound));
-      const ConfigValue value = argument == nullptr ? ConfigValue() : reader_.ValueOf(*argument, values);
+      const ConfigValue value =
+          argument == nullptr ? ConfigValue() : reader_.ValueOf(*argument, values);
       const auto blame = [&](std::string_view message) {
         return (argument == nullptr ? use.written : argument)
             ->place.Describe(fmt::format("layer \"{}\": {}", use.name, message));
@@ -278,11 +280,12 @@ class BlockExpander {
                   const ParameterScope& values) {
     const SyntaxField& block = *blocks_.at(type);
     for (const SyntaxField* option : options) {
-      RequireAt(option->name == type ? option->kind == SyntaxField::Kind::kMessage
-                                     : kOptionsOfBlockUse.contains(option->name),
-                option->place,
-                "layer \"{}\": \"{}\" does not apply to a block; its parameters go inside `{} {{ }}`",
-                use.name, option->name, type);
+      RequireAt(
+          option->name == type ? option->kind == SyntaxField::Kind::kMessage
+                               : kOptionsOfBlockUse.contains(option->name),
+          option->place,
+          "layer \"{}\": \"{}\" does not apply to a block; its parameters go inside `{} {{ }}`",
+          use.name, option->name, type);
       RequireAt(FindField(options, option->name) == option, option->place, "\"{}\" is given twice",
                 option->name);
     }
@@ -320,8 +323,8 @@ class BlockExpander {
     return types;
   }
 
-  static inline const std::set<std::string> kOptionsOfBlockUse = {
-      "type", "activation", "dropout", "frozen", "learning_rate_scale"};
+  static inline const std::set<std::string> kOptionsOfBlockUse = {"type", "activation", "dropout",
+                                                                  "frozen", "learning_rate_scale"};
 
   const TemplateArguments& arguments_;
   const std::vector<std::string> built_in_types_ = BuiltInTypes();
@@ -337,7 +340,8 @@ std::string ExpandedLine::Describe(std::string_view line, int column,
                                    std::string_view message) const {
   const bool is_in_value = static_cast<size_t>(column) > line.find(':');
   std::string text = (is_in_value ? value : name).Describe(message);
-  if (block_use.source != nullptr) text += "\n  " + block_use.Describe("in the block that is used here");
+  if (block_use.source != nullptr)
+    text += "\n  " + block_use.Describe("in the block that is used here");
   return text;
 }
 

@@ -63,7 +63,8 @@ void ConfigFile::CheckLayerCount() const {
 
 void ConfigFile::FailToParse(Location location, const std::string& message) const {
   const ParseProblem problem = ExplainParseError(
-      message, location.line < 0 ? "" : parsed_->lines().at(location.line).substr(0, location.column));
+      message,
+      location.line < 0 ? "" : parsed_->lines().at(location.line).substr(0, location.column));
   // The parser has already moved past the word that it rejects.
   for (int line = location.line; !problem.word.empty() && line >= 0; --line) {
     const size_t column = parsed_->lines().at(line).rfind(
@@ -120,7 +121,8 @@ ConfigFile::Location ConfigFile::Locate(std::string_view option) const {
 ConfigFile::Location ConfigFile::FindAfter(Location start, std::string_view word) const {
   const std::string quoted = fmt::format("\"{}\"", word);
   for (int line = std::max(start.line, 0); line < std::ssize(parsed_->lines()); ++line) {
-    const size_t column = parsed_->lines()[line].find(quoted, line == start.line ? start.column : 0);
+    const size_t column =
+        parsed_->lines()[line].find(quoted, line == start.line ? start.column : 0);
     if (column != std::string::npos) return {line, static_cast<int>(column)};
   }
   return start;

@@ -22,8 +22,8 @@ class ConfigFile : public std::enable_shared_from_this<ConfigFile> {
  public:
   ConfigFile(std::string text, std::filesystem::path origin);
   ConfigFile(std::shared_ptr<const SourceText> source, const TemplateArguments& arguments);
-  // An edited copy of `written`, whose layers keep their positions. An error in an appended layer is
-  // shown at the written layer that `owners` lists for it.
+  // An edited copy of `written`, whose layers keep their positions. An error in an appended layer
+  // is shown at the written layer that `owners` lists for it.
   ConfigFile(std::shared_ptr<const ConfigFile> written, TrainerConfig proto,
              std::vector<int> owners = {}, std::map<std::string, Tensor> published_tensors = {});
 

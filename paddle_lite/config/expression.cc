@@ -231,7 +231,8 @@ std::string ToPrototxt(const ConfigValue& value) {
   std::string quoted = "\"";
   for (const char c : value.get_ref<const std::string&>()) {
     const auto byte = static_cast<unsigned char>(c);
-    quoted += byte < ' ' || c == '"' || c == '\\' ? fmt::format("\\{:03o}", byte) : std::string(1, c);
+    quoted +=
+        byte < ' ' || c == '"' || c == '\\' ? fmt::format("\\{:03o}", byte) : std::string(1, c);
   }
   return quoted + '"';
 }

@@ -10,8 +10,8 @@
 namespace paddle_lite {
 
 const SyntaxField* FindField(const FieldList& fields, std::string_view name) {
-  const auto found =
-      std::ranges::find_if(fields, [name](const SyntaxField* field) { return field->name == name; });
+  const auto found = std::ranges::find_if(
+      fields, [name](const SyntaxField* field) { return field->name == name; });
   return found == fields.end() ? nullptr : *found;
 }
 
@@ -24,7 +24,8 @@ void RequireKnownFields(const FieldList& fields, const std::vector<std::string>&
   }
 }
 
-FieldList FieldReader::TakeBranches(const std::vector<SyntaxField>& written, const ParameterScope& values) {
+FieldList FieldReader::TakeBranches(const std::vector<SyntaxField>& written,
+                                    const ParameterScope& values) {
   FieldList fields;
   for (const SyntaxField& field : written) {
     Charge(1, field.place);
@@ -53,7 +54,7 @@ ConfigValue FieldReader::ValueOf(const SyntaxField& field, const ParameterScope&
 }
 
 std::vector<PlacedString> FieldReader::StringsOf(const FieldList& fields, std::string_view name,
-                                      const ParameterScope& values) {
+                                                 const ParameterScope& values) {
   std::vector<PlacedString> strings;
   for (const SyntaxField* field : fields) {
     if (field->name != name) continue;
@@ -79,8 +80,7 @@ std::string FieldReader::NameOf(const SyntaxField& message, const ParameterScope
 }
 
 void FieldReader::DefineParameter(const SyntaxField& parameter, const ConfigValue* given,
-                     const Blame& blame,
-                     ParameterScope& values) {
+                                  const Blame& blame, ParameterScope& values) {
   const std::string name = NameOf(parameter, values);
   const FieldList fields = TakeBranches(parameter.fields, values);
   RequireKnownFields(fields, {"name", "default", "one_of"}, "option");

@@ -17,7 +17,8 @@ class LayerOrder {
   // Indices into the config's list of layers. A list that is already in order is not changed.
   const std::vector<int>& sorted() const { return sorted_; }
 
-  // Returns the layer's index. For an unknown name it throws an OptionError that points at `option`.
+  // Returns the layer's index. For an unknown name it throws an OptionError that points at
+  // `option`.
   int Find(const std::string& name, const std::string& option) const;
 
  private:

@@ -114,15 +114,18 @@ class StepTimer {
   int64_t steps_in_run_ = 1;
 };
 
-// `model` gives the weights and encoders. Without it, they are initialised and learned as in training.
-Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const TimeOptions& options, const RunOptions& given) {
+// `model` gives the weights and encoders. Without it, they are initialised and learned as in
+// training.
+Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const TimeOptions& options,
+                   const RunOptions& given) {
   const Ranks ranks(options.job);
   const RunOptions run = ranks.WithLocalDefaults(given);
   Require(ranks.count() == 1 || options.mode == TimeOptions::Mode::kTrain,
           "ranks share only training; to time another mode, run a single process");
   Require(options.seconds > 0 && options.seconds <= 3600,
           "seconds should be above 0 and at most 3600, got {}", options.seconds);
-  const Graph graph(config, model != nullptr ? model->graph.encoders() : FitEncodersIfPossible(config, "", run));
+  const Graph graph(
+      config, model != nullptr ? model->graph.encoders() : FitEncodersIfPossible(config, "", run));
   const int batch_size = BatchSize(config, options.batch_size);
   if (!run.use_gpu) {
     options.mode == TimeOptions::Mode::kTrain
@@ -130,7 +133,8 @@ Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const Time
         : RequireMemoryToRun(graph, {graph.outputs()}, batch_size);
   }
   ModelState state(config, run, graph.encoders());
-  model != nullptr ? state.weights.CopyFrom(model->weights, *state.backend) : state.weights.Initialize(state.graph, *state.backend, run.seed);
+  model != nullptr ? state.weights.CopyFrom(model->weights, *state.backend)
+                   : state.weights.Initialize(state.graph, *state.backend, run.seed);
   const auto measure = [&](TimedStep step) {
     StepTimer timer(state, ranks, MakeTimedBatches(state, batch_size, options.sequence_length),
                     std::move(step));

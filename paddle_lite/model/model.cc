@@ -27,7 +27,8 @@ std::string ToReadablePrototxt(TrainerConfig config) {
   for (const LayerConfig& layer : config.model().layer())
     text += fmt::format("  layer {{ {} }}\n", ToOneLinePrototxt(layer));
   config.mutable_model()->clear_layer();
-  if (config.model().ByteSizeLong() > 0) text += fmt::format("  {}\n", ToOneLinePrototxt(config.model()));
+  if (config.model().ByteSizeLong() > 0)
+    text += fmt::format("  {}\n", ToOneLinePrototxt(config.model()));
   config.clear_model();
   return text + "}\n" + StoredConfig(config);
 }
@@ -68,7 +69,8 @@ void Model::ExportConfig(const std::filesystem::path& path) const {
   file.Commit();
 }
 
-void Model::ExportTransformers(const std::filesystem::path& folder, const std::string& layer) const {
+void Model::ExportTransformers(const std::filesystem::path& folder,
+                               const std::string& layer) const {
   const Graph& graph = state_->graph;
   Require(!layer.empty() || !graph.outputs().empty(), "the model has no output; name a layer");
   ExportPublishedFolder(ExecutionContext(*this, 1).network(),

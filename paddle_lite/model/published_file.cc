@@ -18,7 +18,8 @@ Safetensors OpenFileOrFolder(const std::filesystem::path& path) {
 ModelFile::ModelFile(const std::filesystem::path& path) : ModelFile(OpenFileOrFolder(path)) {}
 
 ModelFile ModelFile::PublishedIn(const ConfigFile& config) {
-  return ModelFile(Safetensors{.path = config.origin().string(), .tensors = config.published_tensors()});
+  return ModelFile(
+      Safetensors{.path = config.origin().string(), .tensors = config.published_tensors()});
 }
 
 void ModelFile::FillFrom(const ModelFile& other) {

@@ -21,7 +21,8 @@ Config Config::Parse(std::string text, const std::filesystem::path& origin,
   Require(std::ssize(text) <= kMaxConfigBytes,
           "{}: a config may have at most {} bytes; is this a model or a data file?",
           origin.string(), kMaxConfigBytes);
-  return Config(InsertPublishedModels(std::make_shared<ConfigFile>(std::move(text), origin), options));
+  return Config(
+      InsertPublishedModels(std::make_shared<ConfigFile>(std::move(text), origin), options));
 }
 
 }  // namespace paddle_lite

@@ -17,7 +17,7 @@ using nlohmann::json;
 // The way back from an output to the published model that it is computed from.
 struct PathToSource {
   const PublishedSource* source = nullptr;
-  std::string published_layer;     // The last of that model's layers on the way, without its prefix.
+  std::string published_layer;  // The last of that model's layers on the way, without its prefix.
   std::vector<const Node*> added;  // The layers after that one which compute anything, in order.
 };
 
@@ -28,8 +28,9 @@ bool IsOutputOf(const ArchitectureConfig& architecture, const std::string& layer
 
 PathToSource TraceToSource(const Graph& graph, int output) {
   const auto& sources = graph.config().proto().model().source();
-  Require(!sources.empty(),
-          "only a published model, or one with a pretrained layer, can be exported for transformers");
+  Require(
+      !sources.empty(),
+      "only a published model, or one with a pretrained layer, can be exported for transformers");
   PathToSource path;
   for (const Node* node = &graph.node(output);; node = &graph.node(node->inputs[0])) {
     for (const PublishedSource& source : sources) {
@@ -93,8 +94,10 @@ class FolderExporter {
 
  private:
   [[noreturn]] static void FailAtAdded(const Node& node) {
-    Fail("{}: the model's own library has no such head; to export the layers before it, use --layers",
-         node.place);
+    Fail(
+        "{}: the model's own library has no such head; to export the layers before it, use "
+        "--layers",
+        node.place);
   }
 
   bool IsTimm() { return settings_["config.json"].contains("pretrained_cfg"); }
@@ -103,7 +106,8 @@ class FolderExporter {
   const LinearHead* FindLinearHead() const {
     if (path_.added.size() != 1) return nullptr;
     const LayerConfig& layer = *path_.added[0]->config;
-    const auto head = std::ranges::find(architecture_.head(), path_.published_layer, &LinearHead::reads);
+    const auto head =
+        std::ranges::find(architecture_.head(), path_.published_layer, &LinearHead::reads);
     const bool is_plain = TraitsOf(layer).is_linear && layer.bias() && !layer.has_activation();
     return is_plain && head != architecture_.head().end() ? &*head : nullptr;
   }
@@ -152,14 +156,17 @@ class FolderExporter {
   // `head_size` is 0 for a class without a head.
   void SetClass(const std::string& model_class, int64_t head_size) {
     const Node* loss = FindLabelledLoss();
-    const Encoder* labels = loss == nullptr ? nullptr : network_.graph.node(loss->inputs[1]).encoder;
-    const int64_t count = labels == nullptr ? head_size : network_.graph.node(output_).type().width();
+    const Encoder* labels =
+        loss == nullptr ? nullptr : network_.graph.node(loss->inputs[1]).encoder;
+    const int64_t count =
+        labels == nullptr ? head_size : network_.graph.node(output_).type().width();
     std::vector<std::string> names(count);
     for (int32_t id = 0; id < count; ++id)
       names[id] = labels == nullptr ? fmt::format("LABEL_{}", id) : labels->NameOf(id);
 
     json& config = settings_["config.json"];
-    for (const char* key : {"id2label", "label2id", "num_labels", "_num_labels", "problem_type", "label_names"})
+    for (const char* key :
+         {"id2label", "label2id", "num_labels", "_num_labels", "problem_type", "label_names"})
       config.erase(key);
     if (IsTimm()) {
       config["num_classes"] = config["pretrained_cfg"]["num_classes"] = head_size;
@@ -221,14 +228,18 @@ class FolderExporter {
     }
     if (data.has_image() && data.shape_size() == 3) {
       if (IsTimm()) return UpdateTimmSettings(data, config["pretrained_cfg"]);
-      if (std::ranges::any_of(architecture_.tensor(), [](const TensorRule& rule) { return !rule.grid().empty(); }))
-        config["image_size"] = data.shape(1) == data.shape(2) ? json(data.shape(1)) : json({data.shape(1), data.shape(2)});
+      if (std::ranges::any_of(architecture_.tensor(),
+                              [](const TensorRule& rule) { return !rule.grid().empty(); }))
+        config["image_size"] = data.shape(1) == data.shape(2)
+                                   ? json(data.shape(1))
+                                   : json({data.shape(1), data.shape(2)});
       settings_[kPreprocessorFile] = ToPreprocessorSettings(data);
       return;
     }
     NamedTensors learned;
     input->encoder->Save("", learned);
-    Require(data.has_subwords() && !learned.empty(), "{}: expected `subwords` or an image", input->place);
+    Require(data.has_subwords() && !learned.empty(), "{}: expected `subwords` or an image",
+            input->place);
     tokenizer_.assign(learned[0].second.data, learned[0].second.bytes());
     const SubwordsConfig& subwords = data.subwords();
     settings_["tokenizer_config.json"]["model_max_length"] = subwords.max_length();
@@ -252,7 +263,8 @@ class FolderExporter {
 
 }  // namespace
 
-void ExportPublishedFolder(const Network& network, int output, const std::filesystem::path& folder) {
+void ExportPublishedFolder(const Network& network, int output,
+                           const std::filesystem::path& folder) {
   try {
     // A file left from another model, such as its modules.json, would change what this one does.
     Require(!exists(folder) || (is_directory(folder) && is_empty(folder)),

@@ -61,7 +61,8 @@ DataLayerConfig FromTimm(const json& settings) {
 std::string ProcessorFamily(const json& file, const std::string& model_type) {
   const std::string name =
       file.value("image_processor_type", file.value("feature_extractor_type", ""));
-  if (name.empty()) return model_type == "resnet" ? "ConvNext" : (model_type == "dinov2" ? "Bit" : "ViT");
+  if (name.empty())
+    return model_type == "resnet" ? "ConvNext" : (model_type == "dinov2" ? "Bit" : "ViT");
   for (const std::string family : {"ViT", "ConvNext", "Bit"}) {
     if (name.starts_with(family + "ImageProcessor") || name == family + "FeatureExtractor")
       return family;
@@ -164,12 +165,13 @@ void UpdateTimmSettings(const DataLayerConfig& data, json& settings) {
   const int64_t side = stretches ? data.shape(1) : ShorterSideOf(data);
   // timm divides by crop_pct and rounds down, so this aims at the middle of the pixel.
   const double crop_share = static_cast<double>(data.shape(1)) / (static_cast<double>(side) + 0.5);
-  settings.update({{"input_size", {data.shape(0), data.shape(1), data.shape(2)}},
-                   {"crop_mode", stretches ? "squash" : "center"},
-                   {"crop_pct", side == data.shape(1) ? 1 : crop_share},
-                   {"interpolation", image.filter() == ImageConfig::BICUBIC ? "bicubic" : "bilinear"},
-                   {"mean", ForEachChannel(image.mean(), 0)},
-                   {"std", ForEachChannel(image.std(), 1)}});
+  settings.update(
+      {{"input_size", {data.shape(0), data.shape(1), data.shape(2)}},
+       {"crop_mode", stretches ? "squash" : "center"},
+       {"crop_pct", side == data.shape(1) ? 1 : crop_share},
+       {"interpolation", image.filter() == ImageConfig::BICUBIC ? "bicubic" : "bilinear"},
+       {"mean", ForEachChannel(image.mean(), 0)},
+       {"std", ForEachChannel(image.std(), 1)}});
 }
 
 }  // namespace paddle_lite

@@ -51,7 +51,8 @@ Tensor ResizePositionGrid(const Tensor& table, int64_t rows, int64_t columns) {
       for (const CubicTap& x : CubicTaps(patch % columns, side, columns)) {
         const auto weight = static_cast<float>(y.weight * x.weight);
         for (int64_t i = 0; i < width; ++i)
-          (*values)[(1 + patch) * width + i] += weight * old[(1 + y.index * side + x.index) * width + i];
+          (*values)[(1 + patch) * width + i] +=
+              weight * old[(1 + y.index * side + x.index) * width + i];
       }
     }
   }

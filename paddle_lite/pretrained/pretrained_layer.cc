@@ -16,7 +16,7 @@ bool IsPretrained(const LayerConfig& layer) { return layer.type() == kPretrained
 
 void CheckPretrainedOptions(const LayerConfig& layer) {
   static const std::set<std::string> kOptions = {
-      "name",  "type",   "input",   "pretrained", "activation", "inherits_options",
+      "name",  "type",   "input",   "pretrained",         "activation", "inherits_options",
       "share", "frozen", "dropout", "learning_rate_scale"};
   for (const std::string& option : SetOptions(layer))
     RequireOption(kOptions.contains(option), option, "\"{}\" does not apply to this layer", option);
@@ -26,7 +26,8 @@ void CheckPretrainedOptions(const LayerConfig& layer) {
 }
 
 // The layers that `output` needs, in their own order.
-std::vector<const LayerConfig*> LayersBehind(const PublishedModel& model, const std::string& output) {
+std::vector<const LayerConfig*> LayersBehind(const PublishedModel& model,
+                                             const std::string& output) {
   const LayerOrder order(*model.config);
   const auto& layers = model.network().layer();
   std::vector<bool> needed(layers.size(), false);
@@ -35,7 +36,8 @@ std::vector<const LayerConfig*> LayersBehind(const PublishedModel& model, const 
   for (auto index = order.sorted().rbegin(); index != order.sorted().rend(); ++index) {
     if (!needed[*index]) continue;
     behind.push_back(&layers[*index]);
-    for (const std::string& input : layers[*index].input()) needed[order.Find(input, "input")] = true;
+    for (const std::string& input : layers[*index].input())
+      needed[order.Find(input, "input")] = true;
   }
   std::ranges::reverse(behind);
   return behind;
@@ -51,7 +53,8 @@ size_t CountFrozenLayers(const LayerConfig& owner, const std::vector<const Layer
       block_starts.push_back(i);
   }
   const int count = owner.pretrained().train_top_blocks();
-  CheckedOption("pretrained.train_top_blocks", count, count > 0 && count <= std::ssize(block_starts),
+  CheckedOption("pretrained.train_top_blocks", count,
+                count > 0 && count <= std::ssize(block_starts),
                 fmt::format("from 1 to {}", block_starts.size()));
   return block_starts[block_starts.size() - count];
 }
@@ -111,7 +114,8 @@ class ModelInserter {
     *input.mutable_data() = published.data();
     if (const auto found = model.tensors.find(model.input + ".tokenizer");
         found != model.tensors.end()) {
-      const Tensor& own = tensors_.emplace(input.name() + ".tokenizer", found->second).first->second;
+      const Tensor& own =
+          tensors_.emplace(input.name() + ".tokenizer", found->second).first->second;
       agrees = agrees && std::string_view(own.data, own.bytes()) ==
                              std::string_view(found->second.data, found->second.bytes());
     }
@@ -132,7 +136,8 @@ class ModelInserter {
     }
   }
 
-  void TakeTensors(const PublishedModel& model, const std::string& layer, const std::string& prefix) {
+  void TakeTensors(const PublishedModel& model, const std::string& layer,
+                   const std::string& prefix) {
     for (auto named = model.tensors.lower_bound(layer + ".");
          named != model.tensors.end() && named->first.starts_with(layer + "."); ++named) {
       tensors_[prefix + named->first] = named->second;
@@ -149,7 +154,8 @@ class ModelInserter {
                   DescribeLayer(input));
     const PublishedModel model = ReadModel(owner, input);
     const PretrainedConfig& choice = (layer.pretrained().has_output() ? layer : owner).pretrained();
-    const std::string output = choice.has_output() ? choice.output() : model.architecture().features();
+    const std::string output =
+        choice.has_output() ? choice.output() : model.architecture().features();
     const std::vector<const LayerConfig*> layers = LayersBehind(model, output);
     const size_t frozen_count = CountFrozenLayers(owner, layers);
 
@@ -173,11 +179,13 @@ class ModelInserter {
       if (i < frozen_count && copy.has_dropout()) copy.set_dropout(0);
       if (!model.layers_with_parameters.contains(published.name())) continue;
       if (published.has_share() || &owner != &layer) {
-        copy.set_share(owner.name() + "." + (published.has_share() ? published.share() : published.name()));
+        copy.set_share(owner.name() + "." +
+                       (published.has_share() ? published.share() : published.name()));
         continue;
       }
       if (i < frozen_count) copy.set_frozen(true);
-      if (layer.has_learning_rate_scale()) copy.set_learning_rate_scale(layer.learning_rate_scale());
+      if (layer.has_learning_rate_scale())
+        copy.set_learning_rate_scale(layer.learning_rate_scale());
       TakeTensors(model, published.name(), prefix);
     }
     if (output == kLogitsLayer) AdoptLabels(model, layer.name());
@@ -207,7 +215,9 @@ class ModelInserter {
 std::shared_ptr<const ConfigFile> InsertPublishedModels(std::shared_ptr<const ConfigFile> config,
                                                         const ConfigOptions& options) {
   if (config->proto().has_architecture())
-    config->FailAt("architecture", "this is an architecture's template; name it in `pretrained { architecture: ... }`");
+    config->FailAt(
+        "architecture",
+        "this is an architecture's template; name it in `pretrained { architecture: ... }`");
   if (std::ranges::any_of(config->proto().model().layer(), IsPretrained))
     return ModelInserter(*config, options).Run();
   Require(options.pretrained.empty(), "{}: the config has no pretrained layer to use {} for",

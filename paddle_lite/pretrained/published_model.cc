@@ -45,7 +45,8 @@ std::string LabelVocabulary(const json& settings, int64_t count) {
   std::string vocabulary;
   for (int64_t id = 0; id < count; ++id) {
     const std::string key = std::to_string(id);
-    std::string name = names.empty() ? key : (names.is_array() ? names.at(id) : names.at(key)).get<std::string>();
+    std::string name =
+        names.empty() ? key : (names.is_array() ? names.at(id) : names.at(key)).get<std::string>();
     std::erase(name, '\0');
     if (!seen.insert(name).second) name += fmt::format(" ({})", id);
     vocabulary += name + '\0';
@@ -68,8 +69,8 @@ void AddClassLabels(const ModelFolder& folder, const json& settings, int64_t cou
   loss.set_type(has_several ? "sigmoid_cross_entropy" : "softmax_cross_entropy");
   loss.add_input(kLogitsLayer);
   loss.add_input(kLabelLayer);
-  tensors[fmt::format("{}.vocabulary", kLabelLayer)] = TensorOfBytes(
-      folder.WithJson("config.json", [&](const json&) { return LabelVocabulary(settings, count); }));
+  tensors[fmt::format("{}.vocabulary", kLabelLayer)] = TensorOfBytes(folder.WithJson(
+      "config.json", [&](const json&) { return LabelVocabulary(settings, count); }));
 }
 
 // Protobuf's merging appends to a repeated option, but the user means to replace it.
@@ -131,7 +132,9 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
   const ModelFolder folder(path);
   Require(folder.Has("config.json"),
           "{}: expected a folder in Hugging Face's layout, with a config.json{}", path.string(),
-          folder.Has("model.safetensors") ? "; for a model that paddle_lite trained, name the model.safetensors in the folder" : "");
+          folder.Has("model.safetensors")
+              ? "; for a model that paddle_lite trained, name the model.safetensors in the folder"
+              : "");
   json settings = ReadModelSettings(folder);
   const TensorMap published = folder.ReadTensors();
   settings["has_pooler"] = std::ranges::any_of(published, [](const auto& named) {
@@ -142,7 +145,8 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
   if (folder.Has(kPreprocessorFile) || settings.contains("pretrained_cfg")) {
     image = ReadImagePreprocessing(folder, settings["model_type"]);
     if (options.input != nullptr) {
-      Require(options.input->has_image() && (options.input->shape().empty() || options.input->shape_size() == 3),
+      Require(options.input->has_image() &&
+                  (options.input->shape().empty() || options.input->shape_size() == 3),
               "this is an image model, so its input should be a data layer with `image {{}}`, and "
               "with either no shape or one such as [3, 224, 224]");
       OverrideImageOptions(*options.input, image);
@@ -150,8 +154,9 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
     settings["image_height"] = image.shape(1);
     settings["image_width"] = image.shape(2);
   } else {
-    Require(!settings.contains("num_channels"), "{}: expected a {}, which says how to prepare images",
-            path.string(), kPreprocessorFile);
+    Require(!settings.contains("num_channels"),
+            "{}: expected a {}, which says how to prepare images", path.string(),
+            kPreprocessorFile);
   }
 
   const auto filled = FillArchitecture(folder, settings, options.architecture);
@@ -161,7 +166,8 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
   LayerConfig* input = FindLayerNamed(network, model.input);
   if (input == nullptr || FindLayerNamed(network, proto.architecture().features()) == nullptr) {
     filled->FailAt("model", fmt::format("expected a data layer called \"{}\", and a layer that "
-                                        "`architecture {{ features: ... }}` names", model.input));
+                                        "`architecture {{ features: ... }}` names",
+                                        model.input));
   }
   if (image.has_image()) {
     if (input->data().shape_size() == 3) image.set_shape(0, input->data().shape(0));
@@ -173,8 +179,10 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
       AddSentenceModules(folder, proto.architecture().features(), network, model.tensors);
   }
   const LayerConfig* logits = FindLayerNamed(network, kLogitsLayer);
-  if (network.output().empty()) network.add_output(logits != nullptr ? kLogitsLayer : kEmbeddingLayer);
-  if (!proto.has_batch_size()) proto.set_batch_size(image.has_image() ? kImagesInBatch : kTextsInBatch);
+  if (network.output().empty())
+    network.add_output(logits != nullptr ? kLogitsLayer : kEmbeddingLayer);
+  if (!proto.has_batch_size())
+    proto.set_batch_size(image.has_image() ? kImagesInBatch : kTextsInBatch);
   RecordSource(folder, proto);
 
   // The tensors are checked before anything is made in proportion to a size that config.json gives.

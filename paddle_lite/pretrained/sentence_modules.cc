@@ -200,21 +200,23 @@ void ApplyTextSettings(const ModelFolder& folder, SubwordsConfig& subwords) {
     if (limit.is_null()) return false;
     Require(limit >= 1, "expected a length limit above 0, got {}", limit.dump());
     if (!subwords.has_max_length() || limit < subwords.max_length())
-      subwords.set_max_length(static_cast<int32_t>(std::min<double>(limit.get<double>(), INT32_MAX)));
+      subwords.set_max_length(
+          static_cast<int32_t>(std::min<double>(limit.get<double>(), INT32_MAX)));
     return true;
   };
-  const bool has_own_limit =
-      folder.Has(kSentenceSettingsFile) &&
-      folder.WithJson(kSentenceSettingsFile, [&](const json& settings) {
-        if (settings.value("do_lower_case", false)) subwords.set_lower_case(true);
-        return lower_limit_to(settings.value("max_seq_length", json()));
-      });
+  const bool has_own_limit = folder.Has(kSentenceSettingsFile) &&
+                             folder.WithJson(kSentenceSettingsFile, [&](const json& settings) {
+                               if (settings.value("do_lower_case", false))
+                                 subwords.set_lower_case(true);
+                               return lower_limit_to(settings.value("max_seq_length", json()));
+                             });
   if (!has_own_limit && folder.Has("tokenizer_config.json")) {
     folder.WithJson("tokenizer_config.json", [&](const json& settings) {
       return lower_limit_to(settings.value("model_max_length", settings.value("max_len", json())));
     });
   }
-  if (const std::string prompt = DefaultPrompt(folder); !prompt.empty()) subwords.set_prefix(prompt);
+  if (const std::string prompt = DefaultPrompt(folder); !prompt.empty())
+    subwords.set_prefix(prompt);
 }
 
 }  // namespace paddle_lite

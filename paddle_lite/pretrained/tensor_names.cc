@@ -32,7 +32,8 @@ std::optional<NameParts> MatchStart(const std::string& pattern, const std::strin
 // Files differ in whether they have the base prefix, and old ones call a layer norm's weight gamma
 // and its bias beta.
 std::string CanonicalName(const ArchitectureConfig& architecture, std::string name) {
-  if (name.starts_with(architecture.base_prefix())) name.erase(0, architecture.base_prefix().size());
+  if (name.starts_with(architecture.base_prefix()))
+    name.erase(0, architecture.base_prefix().size());
   const std::string stem = name.substr(0, name.rfind('.'));
   if (name.ends_with("LayerNorm.gamma")) return stem + ".weight";
   return name.ends_with("LayerNorm.beta") ? stem + ".bias" : name;
@@ -103,7 +104,8 @@ void RenameTensors(const ArchitectureConfig& architecture, const Graph& graph,
   std::erase_if(left, [&](const auto& names) { return MayBeLeftOver(architecture, names.first); });
   if (left.empty()) return;
   Fail("tensor \"{}\"{} is left over, so the model is not the one that config.json describes",
-       left.begin()->second, left.size() > 1 ? fmt::format(", with {} more,", left.size() - 1) : "");
+       left.begin()->second,
+       left.size() > 1 ? fmt::format(", with {} more,", left.size() - 1) : "");
 }
 
 }  // namespace paddle_lite

@@ -20,7 +20,10 @@ Task EvaluationTask(const Graph& graph, const FrozenFeatures* frozen_features) {
 }  // namespace
 
 Evaluator::Evaluator(const Network& network, FrozenFeatures* frozen_features)
-    : network_(network), loss_meter_(network), frozen_features_(frozen_features), executor_(network, EvaluationTask(network.graph, frozen_features)) {}
+    : network_(network),
+      loss_meter_(network),
+      frozen_features_(frozen_features),
+      executor_(network, EvaluationTask(network.graph, frozen_features)) {}
 
 Evaluator::AllMetrics Evaluator::NewMetrics() const {
   AllMetrics metrics;

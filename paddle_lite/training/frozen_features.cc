@@ -28,8 +28,9 @@ std::vector<bool> FindFrozenNodes(const Graph& graph) {
     const bool is_trained = std::ranges::any_of(
         node.parameters, [&](int parameter) { return graph.parameters()[parameter].trainable; });
     const bool is_dropout = node.layer->PassesThrough(false) != node.layer->PassesThrough(true);
-    frozen[index] = !node.is_data() && !node.is_loss() && reads_frozen && !is_trained && !is_dropout &&
-                    (is_published || node.layer->PassesThrough(true) || TraitsOf(*node.config).pools_steps);
+    frozen[index] =
+        !node.is_data() && !node.is_loss() && reads_frozen && !is_trained && !is_dropout &&
+        (is_published || node.layer->PassesThrough(true) || TraitsOf(*node.config).pools_steps);
   }
   return frozen;
 }
@@ -100,7 +101,8 @@ void FrozenFeatures::ComputeMissing(const Batch& batch) {
   for (const int output : outputs_) {
     executor_->Fetch(output, fetched_);
     for (int64_t i = 0; i < missing_.samples; ++i) {
-      const auto rows = RowsOfSample(fetched_.floats, fetched_, i, network_.graph.node(output).type().width());
+      const auto rows =
+          RowsOfSample(fetched_.floats, fetched_, i, network_.graph.node(output).type().width());
       computed[i].emplace_back(rows.begin(), rows.end());
     }
   }

@@ -11,7 +11,8 @@ namespace paddle_lite {
 namespace {
 
 Task TrainingTask(const Graph& graph, const FrozenFeatures* frozen_features) {
-  const Task task{.targets = graph.losses(), .training = true, .backward = true, .updates_statistics = true};
+  const Task task{
+      .targets = graph.losses(), .training = true, .backward = true, .updates_statistics = true};
   return frozen_features == nullptr ? task : frozen_features->Shorten(task);
 }
 

@@ -26,7 +26,8 @@ class StepRunner {
 
   // With several ranks, each is given the whole batch and computes its own shard. Their steps do
   // synchronise with the device.
-  explicit StepRunner(const Network& network, const Ranks& ranks = Ranks(), FrozenFeatures* frozen_features = nullptr);
+  explicit StepRunner(const Network& network, const Ranks& ranks = Ranks(),
+                      FrozenFeatures* frozen_features = nullptr);
 
   void Step(const Batch& batch, double learning_rate, const Executor::Observer& observer = {});
   // Gradient accumulation: one update for the mean loss over at most batches_per_step batches.

@@ -5,8 +5,8 @@
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/training/fine_tuning.h"
 #include "paddle_lite/training/memory_estimate.h"
-#include "paddle_lite/training/training_run.h"
 #include "paddle_lite/training/settings.h"
+#include "paddle_lite/training/training_run.h"
 
 namespace paddle_lite {
 namespace {

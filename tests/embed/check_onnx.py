@@ -288,12 +288,14 @@ def check_all(check, paths):
 
 
 def main():
+    # tests/published checks the examples that download a model.
+    examples = sorted(set(ROOT.glob("examples/*.prototxt")) - set(ROOT.glob("examples/finetune_*")))
     for kind, check, paths in [
         # This comes first, because it reads the peak memory of the process.
         ("batch with a long sequence", check_long_sequence, [Path("long sequence")]),
         ("large target", check_large_target, [Path("large target")]),
         ("plugins", check_plugin, [Path(plugin).resolve() for plugin in sys.argv[2:]]),
-        ("examples", check_example, sorted(ROOT.glob("examples/*.prototxt"))),
+        ("examples", check_example, examples),
         (
             "reference cases",
             check_case,

@@ -52,7 +52,12 @@ TEST_F(TrainerTest, EveryExamplePassesCheck) {
   for (const auto& entry :
        std::filesystem::directory_iterator(PADDLE_LITE_SOURCE_DIR "/examples")) {
     if (entry.path().extension() != ".prototxt") continue;
-    Succeed("check --config='" + entry.path().string() + "'");
+    // A tiny model stands in for the published one, so that nothing is downloaded.
+    const std::string name = entry.path().stem();
+    const std::string tiny = " --pretrained=" PADDLE_LITE_SOURCE_DIR "/tests/published/tiny/";
+    Succeed(
+        "check --config='" + entry.path().string() + "'" +
+        (name.starts_with("finetune_") ? tiny + (name.ends_with("images") ? "vit" : "bert") : ""));
     ++checked;
   }
   EXPECT_GT(checked, 0);

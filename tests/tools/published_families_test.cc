@@ -18,9 +18,10 @@ class PublishedFamilyTest : public PublishedModelTest,
  protected:
   void ExpectLibraryOutput(const std::string& arguments) const {
     const TinyModel& model = GetParam();
-    EXPECT_LT(RelativeError(Predicted(arguments + " --input=" + model.samples, model.output),
-                            ValuesOf(Open(model.name + "/expected.safetensors").tensors.at("output"))),
-              1e-5)
+    EXPECT_LT(
+        RelativeError(Predicted(arguments + " --input=" + model.samples, model.output),
+                      ValuesOf(Open(model.name + "/expected.safetensors").tensors.at("output"))),
+        1e-5)
         << arguments;
   }
 };
@@ -41,17 +42,16 @@ class PublishedTrainingTest : public PublishedFamilyTest {};
 TEST_P(PublishedTrainingTest, ThreeStepsGiveTheWeightsOfItsLibrary) {
   const TinyModel& model = GetParam();
   const bool is_text = model.samples == "texts.csv";
-  Write("net.prototxt",
-        fmt::format(R"(model {{
+  Write("net.prototxt", fmt::format(R"(model {{
           layer {{ name: "{0}" type: "data" data {{ {1} }} }}
           layer {{ name: "label" type: "data" data {{ vocab_size: {2} }} }}
           layer {{ name: "y" type: "pretrained" input: "{0}" pretrained {{ output: "{3}" }} }}
           layer {{ name: "loss" type: "softmax_cross_entropy" input: ["y", "label"] }}
         }}
         optimizer {{ type: "sgd" learning_rate: 0.02 }} num_passes: 3)",
-                    is_text ? "text" : "image",
-                    is_text ? "subwords { pair_column: 'text_pair' }" : "image {}",
-                    model.output_size, model.output));
+                                    is_text ? "text" : "image",
+                                    is_text ? "subwords { pair_column: 'text_pair' }" : "image {}",
+                                    model.output_size, model.output));
   Succeed(fmt::format("train --config=net.prototxt --pretrained={} --train_data={} --save_dir=run",
                       model.name, model.samples));
   Succeed("export --model=run/model.safetensors --format=transformers --output=trained");
@@ -87,12 +87,16 @@ std::vector<TinyModel> AllTinyModels() {
   return models;
 }
 
-std::string NameOfTinyModel(const testing::TestParamInfo<TinyModel>& info) { return info.param.name; }
+std::string NameOfTinyModel(const testing::TestParamInfo<TinyModel>& info) {
+  return info.param.name;
+}
 
 void PrintTo(const TinyModel& model, std::ostream* stream) { *stream << model.name; }
 
-INSTANTIATE_TEST_SUITE_P(Tiny, PublishedFamilyTest, testing::ValuesIn(AllTinyModels()), NameOfTinyModel);
-INSTANTIATE_TEST_SUITE_P(Tiny, PublishedTrainingTest, testing::ValuesIn(TrainedTinyModels()), NameOfTinyModel);
+INSTANTIATE_TEST_SUITE_P(Tiny, PublishedFamilyTest, testing::ValuesIn(AllTinyModels()),
+                         NameOfTinyModel);
+INSTANTIATE_TEST_SUITE_P(Tiny, PublishedTrainingTest, testing::ValuesIn(TrainedTinyModels()),
+                         NameOfTinyModel);
 
 }  // namespace
 }  // namespace paddle_lite

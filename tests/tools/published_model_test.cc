@@ -20,7 +20,8 @@ TEST_F(PublishedModelTest, LongTextsAreCutWithANote) {
 }
 
 TEST_F(PublishedModelTest, TheLimitOfSentenceTransformersComesBeforeThatOfTheTokenizer) {
-  Write("long.txt", "a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a\n");
+  Write("long.txt",
+        "a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a\n");
   const std::string arguments = "--model=bert_sentences --input=long.txt";
   EXPECT_EQ(Predicted(arguments, "text").size(), 12U);
   PatchJson("bert_sentences/sentence_bert_config.json", R"({"max_seq_length": 20})");
@@ -40,21 +41,27 @@ TEST_F(PublishedModelTest, WhatWouldMakeAnotherModelIsRefusedByName) {
            {"roberta/config.json", R"({"position_embedding_type": "rotary"})", "rotary"},
            {"roberta/config.json", R"({"is_decoder": true})", "unsupported is_decoder true"},
            {"roberta/config.json", R"({"auto_map": {"AutoModel": "x.Y"}})", "auto_map"},
-           {"roberta/config.json", R"({"architectures": ["RobertaForMultipleChoice"]})", "MultipleChoice"},
+           {"roberta/config.json", R"({"architectures": ["RobertaForMultipleChoice"]})",
+            "MultipleChoice"},
            {"roberta/config.json", R"({"architectures": 3})", "config.json"},
-           {"roberta/config.json", R"({"num_hidden_layers": 1})", "encoder.layer.1.attention.output.LayerNorm.bias\", with 15 more, is left over"},
-           {"roberta/config.json", R"({"num_hidden_layers": 3})", "expected a tensor \"encoder.layer.2."},
+           {"roberta/config.json", R"({"num_hidden_layers": 1})",
+            "encoder.layer.1.attention.output.LayerNorm.bias\", with 15 more, is left over"},
+           {"roberta/config.json", R"({"num_hidden_layers": 3})",
+            "expected a tensor \"encoder.layer.2."},
            {"roberta/config.json", R"({"intermediate_size": 9})", "got F32 of shape [12]"},
-           {"bert/model.safetensors.index.json", R"({"weight_map": {"x": "../vit/model.safetensors"}})", "inside the model's folder"},
-           {"bert_sentences/1_Pooling/config.json", R"({"pooling_mode": "weightedmean"})", "weightedmean"},
+           {"bert/model.safetensors.index.json",
+            R"({"weight_map": {"x": "../vit/model.safetensors"}})", "inside the model's folder"},
+           {"bert_sentences/1_Pooling/config.json", R"({"pooling_mode": "weightedmean"})",
+            "weightedmean"},
            {"bert_sentences/2_Dense/config.json", R"({"activation_function": "my.Own"})", "my.Own"},
            {"dinov2/config.json", R"({"use_swiglu_ffn": true})", "use_swiglu_ffn"},
            {"vit/preprocessor_config.json", R"({"resample": 1})", "unsupported resample 1"},
            {"vit/preprocessor_config.json", R"({"image_processor_type": "Other"})", "\"Other\""}}) {
     const std::string before = Read(file);
     PatchJson(file, changes);
-    EXPECT_THAT(FailureOf("export --output=x.safetensors --model=" + file.substr(0, file.find('/'))),
-                testing::HasSubstr(message));
+    EXPECT_THAT(
+        FailureOf("export --output=x.safetensors --model=" + file.substr(0, file.find('/'))),
+        testing::HasSubstr(message));
     Write(file, before);
   }
   std::filesystem::rename(path() / "vit/model.safetensors", path() / "vit/pytorch_model.bin");
@@ -75,8 +82,9 @@ TEST_F(PublishedModelTest, AUserCanBringTheTemplateOfAnotherFamily) {
       unused: ["embeddings", "transformer", "pre_classifier", "classifier"]
     })");
   Write("cat.txt", "cat\n");
-  const std::vector<float> table = ValuesOf(Open("distilbert/model.safetensors")
-                                                .tensors.at("distilbert.embeddings.word_embeddings.weight"));
+  const std::vector<float> table =
+      ValuesOf(Open("distilbert/model.safetensors")
+                   .tensors.at("distilbert.embeddings.word_embeddings.weight"));
   const std::vector<float> vector = Predicted("--model=distilbert --input=cat.txt", "embedding");
   ASSERT_EQ(vector.size(), 8U);
   for (size_t i = 0; i < 8; ++i)  // The ids of [CLS], "cat" and [SEP] are 2, 6 and 3.
@@ -89,12 +97,14 @@ class PretrainedLayerTest : public PublishedModelTest {
     Write("net.prototxt", R"(model {
       layer { name: "text" type: "data" data { subwords {} } }
       layer { name: "label" type: "data" data { label {} } }
-      layer { name: "encoder" type: "pretrained" input: "text" )" + encoder_options + R"( }
+      layer { name: "encoder" type: "pretrained" input: "text" )" +
+                              encoder_options + R"( }
       layer { name: "mean" type: "sequence_pool" input: "encoder" }
       layer { name: "logits" type: "fc" input: "mean" }
       layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "label"] }
     }
-    train_data { path: "texts.csv" } batch_size: 2 num_passes: 4 )" + rest);
+    train_data { path: "texts.csv" } batch_size: 2 num_passes: 4 )" +
+                              rest);
   }
 
   // The layers of `encoder` that a run has changed, up to the second dot of their names.
@@ -114,7 +124,8 @@ class PretrainedLayerTest : public PublishedModelTest {
 
 TEST_F(PretrainedLayerTest, TrainsAllWeightsOrTheTopBlocksOrNone) {
   for (const auto& [options, parts] : std::map<std::string, std::set<std::string>>{
-           {"pretrained { model: 'mpnet' }", {"words", "positions", "embedding_norm", "blocks.0", "blocks.1"}},
+           {"pretrained { model: 'mpnet' }",
+            {"words", "positions", "embedding_norm", "blocks.0", "blocks.1"}},
            {"pretrained { model: 'mpnet' train_top_blocks: 1 }", {"blocks.1"}},
            {"pretrained { model: 'mpnet' } frozen: true", {}}}) {
     WriteClassifier(options);
@@ -143,8 +154,10 @@ TEST_F(PretrainedLayerTest, TheTrainedFileNeedsNoOtherAndExportsAsSentenceModule
   Succeed("train --config=net.prototxt --save_dir=run");
   std::filesystem::remove_all(path() / "roberta");
   Write("cat.txt", "the cat\n");
-  const std::vector<float> logits = Predicted("--model=run/model.safetensors --input=cat.txt", "logits");
-  const std::string command = "export --model=run/model.safetensors --format=transformers --output=back";
+  const std::vector<float> logits =
+      Predicted("--model=run/model.safetensors --input=cat.txt", "logits");
+  const std::string command =
+      "export --model=run/model.safetensors --format=transformers --output=back";
   Succeed(command);
   EXPECT_LT(RelativeError(Predicted("--model=back --input=cat.txt", "embedding"), logits), 1e-6);
   EXPECT_THAT(FailureOf(command), testing::HasSubstr("new or empty folder"));
@@ -158,8 +171,10 @@ TEST_F(PretrainedLayerTest, APublishedHeadKeepsTheOrderOfItsLabels) {
     layer { name: "y" type: "pretrained" input: "text" pretrained { model: "bert" output: "logits" } }
     layer { name: "loss" type: "softmax_cross_entropy" input: ["y", "label"] }
   })");
-  EXPECT_NEAR(ResultOf("train --config=net.prototxt --train_data=train.csv --num_passes=0 --save_dir=run")["loss"],
-              ResultOf("test --model=bert --test_data=train.csv")["loss"].get<double>(), 1e-6);
+  EXPECT_NEAR(
+      ResultOf("train --config=net.prototxt --train_data=train.csv --num_passes=0 --save_dir=run")
+          ["loss"],
+      ResultOf("test --model=bert --test_data=train.csv")["loss"].get<double>(), 1e-6);
 }
 
 TEST_F(PretrainedLayerTest, MistakesPointAtTheUsersLine) {
@@ -185,8 +200,10 @@ TEST_F(PretrainedLayerTest, TheExamplesTrainWithAnotherModel) {
            {"embedder", "--pretrained=mpnet --train_data=pairs.csv"},
            {"images", "--pretrained=vit --train_data=images.csv"}}) {
     const std::string train = "train --overwrite --save_dir=run --config=" PADDLE_LITE_SOURCE_DIR
-                              "/examples/finetune_" + example + ".prototxt " + arguments;
-    EXPECT_LT(ResultOf(train + " --num_passes=20")["loss"], ResultOf(train + " --num_passes=0")["loss"])
+                              "/examples/finetune_" +
+                              example + ".prototxt " + arguments;
+    EXPECT_LT(ResultOf(train + " --num_passes=20")["loss"],
+              ResultOf(train + " --num_passes=0")["loss"])
         << example;
     Succeed("export --model=run/model.safetensors --format=transformers --output=" + example);
   }

@@ -97,11 +97,12 @@ Result RunCheck(const std::string& /*operand*/) {
 }  // namespace
 
 Command CheckCommand() {
-  return {.name = "check",
-          .summary = "Checks a config, and lists each layer's shape and parameter count.",
-          .required_flags = {"config"},
-          .optional_flags = {"pretrained", "gradients", "dot", "samples", "train_data", "data_options"},
-          .run = RunCheck};
+  return {
+      .name = "check",
+      .summary = "Checks a config, and lists each layer's shape and parameter count.",
+      .required_flags = {"config"},
+      .optional_flags = {"pretrained", "gradients", "dot", "samples", "train_data", "data_options"},
+      .run = RunCheck};
 }
 
 }  // namespace paddle_lite::trainer

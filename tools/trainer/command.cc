@@ -10,7 +10,8 @@
 
 DEFINE_string(config, "", "The network's prototxt file.");
 DEFINE_string(model, "", "A model file or, with --config, a weights-only file.");
-DEFINE_string(pretrained, "", "Replaces the model of the config's pretrained layers: a folder, or hf:ORG/NAME.");
+DEFINE_string(pretrained, "",
+              "Replaces the model of the config's pretrained layers: a folder, or hf:ORG/NAME.");
 DEFINE_string(train_data, "", "Comma-separated files to train on.");
 DEFINE_string(test_data, "",
               "Comma-separated files to test on. By default, the config's test_data.");

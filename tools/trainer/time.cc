@@ -21,7 +21,9 @@ Result RunTime(const std::string& /*operand*/) {
   Require(mode != modes.end(), "unknown mode \"{}\"{}", FLAGS_mode, Suggest(FLAGS_mode, modes));
   const TimeOptions options{static_cast<TimeOptions::Mode>(mode - modes.begin()), FLAGS_batch_size,
                             FLAGS_sequence_length, FLAGS_seconds, JoinJob()};
-  const Timing timing = FLAGS_model.empty() ? Time(LoadConfigFromFlags(), options, RunOptionsFromFlags()) : Time(LoadModelFromFlags(), options);
+  const Timing timing = FLAGS_model.empty()
+                            ? Time(LoadConfigFromFlags(), options, RunOptionsFromFlags())
+                            : Time(LoadModelFromFlags(), options);
 
   const double rate = 1e3 * timing.batch_size / timing.step_ms;
   Json json = {{"step_ms", timing.step_ms},
@@ -49,12 +51,12 @@ Result RunTime(const std::string& /*operand*/) {
 }  // namespace
 
 Command TimeCommand() {
-  return {
-      .name = "time",
-      .summary = "Times a step on random batches, and each layer's share of it.",
-      .required_flags = {},
-      .optional_flags = {"config", "model", "pretrained", "mode", "batch_size", "sequence_length", "seconds", "mpi", "rank_timeout"},
-      .run = RunTime};
+  return {.name = "time",
+          .summary = "Times a step on random batches, and each layer's share of it.",
+          .required_flags = {},
+          .optional_flags = {"config", "model", "pretrained", "mode", "batch_size",
+                             "sequence_length", "seconds", "mpi", "rank_timeout"},
+          .run = RunTime};
 }
 
 }  // namespace paddle_lite::trainer

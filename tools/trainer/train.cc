@@ -90,8 +90,9 @@ Command TrainCommand() {
   return {.name = "train",
           .summary = "Trains a network, and saves it.",
           .required_flags = {"config", "save_dir"},
-          .optional_flags = {"pretrained", "resume", "overwrite", "init_model", "train_data", "test_data",
-                             "num_passes", "batch_size", "data_options", "mpi", "rank_timeout"},
+          .optional_flags = {"pretrained", "resume", "overwrite", "init_model", "train_data",
+                             "test_data", "num_passes", "batch_size", "data_options", "mpi",
+                             "rank_timeout"},
           .run = RunTrain};
 }
 

@@ -43,7 +43,8 @@ std::unique_ptr<SubwordEncoder> SubwordEncoder::ForTokenTypes(const LayerConfig&
   CheckedOption("data.subwords.vocab_size", type_count, type_count > 0, "above 0");
   others.clear_vocab_size();
   RequireOption(others.ByteSizeLong() == 0, "data.subwords.token_types_of",
-                "token_types_of takes no other option than vocab_size; those of \"{}\" apply", name);
+                "token_types_of takes no other option than vocab_size; those of \"{}\" apply",
+                name);
   const auto as_source = [](const std::shared_ptr<Encoder>& encoder) {
     const auto* source = dynamic_cast<const SubwordEncoder*>(encoder.get());
     return source != nullptr && source->learns() ? source : nullptr;

@@ -23,15 +23,17 @@ constexpr const char* kResidualBlock = R"(block {
 
 // The layers start on line 10.
 std::string WithResidualBlock(const std::string& layers) {
-  return kResidualBlock + std::string(R"(model { layer { name: "x" type: "data" data { shape: 4 } })") +
-         "\n" + layers + "\n}\n";
+  return kResidualBlock +
+         std::string(R"(model { layer { name: "x" type: "data" data { shape: 4 } })") + "\n" +
+         layers + "\n}\n";
 }
 
 // Each layer as "name(inputs)", followed by its shape.
 std::vector<std::string> ExpandedLayers(const std::string& text) {
   std::vector<std::string> layers;
   for (const LayerSummary& layer : Summarize(Config::Parse(text)))
-    layers.push_back(fmt::format("{}({}) {}", layer.name, fmt::join(layer.inputs, ","), layer.output));
+    layers.push_back(
+        fmt::format("{}({}) {}", layer.name, fmt::join(layer.inputs, ","), layer.output));
   return layers;
 }
 
@@ -64,13 +66,15 @@ TEST(BlocksTest, EachCopyOfARepeatReadsTheOneBefore) {
 }
 
 TEST(BlocksTest, BlocksNestAndNameTheirInputs) {
-  EXPECT_THAT(ExpandedLayers(WithResidualBlock(R"(layer { name: "g" type: "gated" input: ["x", "x"] })") + R"(
+  EXPECT_THAT(
+      ExpandedLayers(WithResidualBlock(R"(layer { name: "g" type: "gated" input: ["x", "x"] })") +
+                     R"(
     block {
       name: "gated" input: ["values", "gate"]
       layer { name: "body" type: "residual" input: "values" repeat: 2 residual { width: 3 } }
       layer { name: "product" type: "multiply" input: ["body.0", "body", "gate"] }
     })"),
-              testing::IsSupersetOf({"g.body.1.up(g.body.0) [3]", "g.product(g.body.0,g.body,x) [4]"}));
+      testing::IsSupersetOf({"g.body.1.up(g.body.0) [3]", "g.product(g.body.0,g.body,x) [4]"}));
 }
 
 TEST(BlocksTest, FrozenAndShareReachTheLayersThatHaveParameters) {
@@ -78,7 +82,8 @@ TEST(BlocksTest, FrozenAndShareReachTheLayersThatHaveParameters) {
     layer { name: "a" type: "residual" input: "x" frozen: true residual { width: 2 } }
     layer { name: "b" type: "residual" input: "a" repeat: 1 residual { width: 2 } }
     layer { name: "c" type: "residual" input: "b" repeat: 1 share: "b" residual { width: 2 } })")),
-              testing::UnorderedElementsAre("b.0.up.weight", "b.0.up.bias", "b.0.down.weight", "b.0.down.bias"));
+              testing::UnorderedElementsAre("b.0.up.weight", "b.0.up.bias", "b.0.down.weight",
+                                            "b.0.down.bias"));
 }
 
 TEST(BlocksTest, Expressions) {
@@ -92,7 +97,8 @@ TEST(BlocksTest, Expressions) {
            {"kind == 'wide' and not 3 < 2 ? 5 : 6", 5},
            {"2 <= 2 and 2 >= 3 or kind != 'wide' ? 5 : false ? 6 : 7", 7}}) {
     const Config config = Config::Parse(R"(parameter { name: "sizes" default: [10, 20, 30] }
-      parameter { name: "kind" default: "wide" } batch_size: $()" + expression + ")");
+      parameter { name: "kind" default: "wide" } batch_size: $()" +
+                                        expression + ")");
     EXPECT_EQ(config.file().proto().batch_size(), value) << expression;
   }
 }
@@ -130,29 +136,36 @@ TEST(BlocksTest, MistakesAreShownWhereTheyWereWritten) {
            {use + R"(input: "x" })", "layer", R"(expected a value for "width")"},
            {use + R"(input: "x" residual { widht: 1 } })", "widht", R"(did you mean "width"?)"},
            {use + R"(input: "x" size: 3 })", "size", "does not apply to a block"},
-           {use + R"(input: ["x", "x"] residual { width: 1 } })", "layer", "expects 1 input, got 2"},
+           {use + R"(input: ["x", "x"] residual { width: 1 } })", "layer",
+            "expects 1 input, got 2"},
            {use + R"(input: "y" residual { width: 1 } })", R"("y")", R"(unknown input "y")"},
-           {R"(layer { name: "a" type: "residaul" })", R"("residaul")", R"(did you mean "residual"?)"},
-           {R"(layer { name: "a" type: "fc" input: "x" sise: 3 })", "sise", R"(did you mean "size"?)"},
-           {R"(layer { name: "a" type: "fc" input: "x" size: $wide })", "wide", "unknown parameter"},
+           {R"(layer { name: "a" type: "residaul" })", R"("residaul")",
+            R"(did you mean "residual"?)"},
+           {R"(layer { name: "a" type: "fc" input: "x" sise: 3 })", "sise",
+            R"(did you mean "size"?)"},
+           {R"(layer { name: "a" type: "fc" input: "x" size: $wide })", "wide",
+            "unknown parameter"},
            {R"(layer { name: "a" type: "fc" input: "x" size: $(5 / 2) })", "$", "expected integer"},
            {R"(layer { name: "a" type: "fc" input: "x" size: $(5 / 0) })", "0", "not finite"},
            {R"(layer { name: "a" type: "fc" input: "x" size: $(1 + ) })", ")", "expected a value"},
            {R"(layer { name: "a" type: "fc" input: "x" size: $([1][1]) })", "1", "has no item 1"},
            {R"(layer { name: "a" type: "fc" input: "x" repeat: -1 })", "repeat", "from 0 to"}}) {
-    EXPECT_THAT(ExpansionError(WithResidualBlock(line)),
-                testing::AllOf(testing::StartsWith(fmt::format("net.prototxt:10:{}: ", line.rfind(at) + 1)),
-                               testing::HasSubstr(message)));
+    EXPECT_THAT(
+        ExpansionError(WithResidualBlock(line)),
+        testing::AllOf(testing::StartsWith(fmt::format("net.prototxt:10:{}: ", line.rfind(at) + 1)),
+                       testing::HasSubstr(message)));
   }
 }
 
 TEST(BlocksTest, AConfigThatWouldExpandWithoutEndIsRefused) {
   const std::string model = R"(model { layer { name: "y" type: "b" input: "x" } })";
-  EXPECT_THAT(ExpansionError(R"(block { name: "b" layer { name: "c" type: "b" input: "input" } })" + model),
-              testing::HasSubstr("does this one use itself?"));
+  EXPECT_THAT(
+      ExpansionError(R"(block { name: "b" layer { name: "c" type: "b" input: "input" } })" + model),
+      testing::HasSubstr("does this one use itself?"));
   EXPECT_THAT(ExpansionError(R"(
     block { name: "a" layer { name: "r" type: "relu" input: "input" repeat: 30000 } }
-    block { name: "b" layer { name: "c" type: "a" input: "input" repeat: 30000 } })" + model),
+    block { name: "b" layer { name: "c" type: "a" input: "input" repeat: 30000 } })" +
+                             model),
               testing::HasSubstr("with its blocks and repeats written out"));
   EXPECT_THAT(ExpansionError("batch_size: $" + std::string(99, '(') + "1" + std::string(99, ')')),
               testing::HasSubstr("nested at most 32 deep"));

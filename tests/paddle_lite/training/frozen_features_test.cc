@@ -16,7 +16,8 @@ TEST(FrozenFeaturesTest, AFrozenEncoderRunsOnceForEachSample) {
     layer { name: "mean" type: "sequence_pool" input: "encoder" }
     layer { name: "logits" type: "fc" input: "mean" }
     layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "label"] }
-  })", PADDLE_LITE_SOURCE_DIR "/tests/published/tiny/net.prototxt");
+  })",
+                                      PADDLE_LITE_SOURCE_DIR "/tests/published/tiny/net.prototxt");
   ModelState model(config.file(), {.threads = 1});
   model.weights.Initialize(model.graph, *model.backend, 1);
   FrozenFeatures features(model.network());
