@@ -85,15 +85,22 @@ std::string ValueInfoProto(const std::string& name, Type type, const std::vector
   return Message().Add(1, name).Add(2, Message().Add(1, tensor)).Bytes();
 }
 
-// { name, type { sequence_type { elem_type { tensor_type { elem_type } } } } }, of any shape.
+// { tensor_type { elem_type } }, of any shape.
+std::string FloatTypeProto() {
+  return Message().Add(1, Message().Add(1, static_cast<int64_t>(Type::kFloat))).Bytes();
+}
+
+// { name, type { sequence_type { elem_type } } }
 std::string FloatSequenceInfoProto(const std::string& name) {
   constexpr int kSequenceTypeField = 4;
-  const std::string element =
-      Message().Add(1, Message().Add(1, static_cast<int64_t>(Type::kFloat))).Bytes();
   return Message()
       .Add(1, name)
-      .Add(2, Message().Add(kSequenceTypeField, Message().Add(1, element)))
+      .Add(2, Message().Add(kSequenceTypeField, Message().Add(1, FloatTypeProto())))
       .Bytes();
+}
+
+std::string SubgraphAttributeProto(std::string_view name, const std::string& graph) {
+  return Message().Add(kName, name).Add(kSubgraph, graph).Add(kKind, 5).Bytes();
 }
 
 }  // namespace
@@ -159,6 +166,28 @@ Value GraphWriter::Op(const std::string& type, const std::vector<Value>& inputs,
   return OpWithOutputs(1, type, inputs, attributes)[0];
 }
 
+std::vector<Value> GraphWriter::If(const Value& condition, const Branch& if_true,
+                                   const Branch& if_false) {
+  std::vector<Value> results;
+  const auto encode = [&](std::string_view name, const Branch& branch) {
+    std::string outer_nodes = std::exchange(nodes_, {});
+    Message subgraph;
+    subgraph.Add(kGraphName, NewName(name));
+    results = branch();
+    for (const Value& result : results) {
+      // A subgraph's output must be made by one of its own nodes.
+      subgraph.Add(kOutput, Message().Add(1, Op("Identity", {result})).Add(2, FloatTypeProto()));
+    }
+    return SubgraphAttributeProto(name,
+                                  std::exchange(nodes_, std::move(outer_nodes)) + subgraph.Bytes());
+  };
+  const std::vector<std::string> branches = {encode("then_branch", if_true),
+                                             encode("else_branch", if_false)};
+  for (Value& result : results) result = NewName("If");
+  AddNode("If", {condition}, results, branches);
+  return results;
+}
+
 // The results differ in size from one iteration to the next, so they cannot be scan outputs. Each
 // is collected in an ONNX sequence that the loop carries.
 std::vector<Value> GraphWriter::LoopAndConcat(
@@ -185,8 +214,7 @@ std::vector<Value> GraphWriter::LoopAndConcat(
     loop_inputs.push_back(Op("SequenceEmpty", {}));
     result = NewName("Loop");
   }
-  AddNode("Loop", loop_inputs, results,
-          {Message().Add(kName, "body").Add(kSubgraph, encoded).Add(kKind, 5).Bytes()});
+  AddNode("Loop", loop_inputs, results, {SubgraphAttributeProto("body", encoded)});
   for (Value& result : results) result = Op("ConcatFromSequence", {result}, {{"axis", axis}});
   return results;
 }

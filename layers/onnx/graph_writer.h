@@ -64,9 +64,14 @@ class GraphWriter {
     return Op("Slice", {x, begin, end, Ints({axis})});
   }
 
+  // Adds an If, which runs one of two branches. Both return the same number of float results. A
+  // branch may read any earlier value, but the values that it makes are not visible after it.
+  using Branch = std::function<std::vector<Value>()>;
+  std::vector<Value> If(const Value& condition, const Branch& if_true, const Branch& if_false);
+
   // Adds a Loop that runs `body` `count` times, at least once, and concatenates each of its float
-  // results along `axis`. `count` and the body's `index` have the shape [1]. The body may read any
-  // earlier value, but the values that it makes are not visible after it.
+  // results along `axis`. `count` and the body's `index` have the shape [1]. The body sees values
+  // as a branch does.
   std::vector<Value> LoopAndConcat(
       const Value& count, int64_t axis,
       const std::function<std::vector<Value>(const Value& index)>& body);
@@ -83,7 +88,7 @@ class GraphWriter {
 
   std::string scope_;
   int64_t name_count_ = 0;
-  // Encoded fields of a GraphProto. `nodes_` belongs to a loop's body while one is being written.
+  // Encoded fields of a GraphProto. `nodes_` belongs to a subgraph while one is being written.
   std::string declarations_;  // The main graph's inputs, outputs and constants.
   std::string nodes_;
 };

@@ -13,6 +13,8 @@ namespace paddle_lite::onnx {
 // Some consecutive samples of the batch, which are padded to the longest of them.
 class PaddedGroup {
  public:
+  // The whole batch as one group.
+  PaddedGroup(GraphWriter& writer, Value batch_lengths);
   // The group is the samples from `begin` up to `end`, which both have the shape [1].
   PaddedGroup(GraphWriter& writer, const Value& batch_lengths, const Value& batch_offsets,
               Value begin, Value end);
@@ -32,7 +34,10 @@ class PaddedGroup {
   Value TakeSamples(const Value& x, int64_t axis) const;
 
  private:
+  void BuildIndices();
+
   GraphWriter& writer_;
+  // These four are empty for the whole batch.
   Value begin_;
   Value end_;
   Value begin_step_;
@@ -55,18 +60,20 @@ class Steps {
   //
   // Padding the whole batch would multiply the memory of one long sequence by the batch size. So
   // each sequence that is much longer than the mean forms a group of its own, and the runs of
-  // samples between those form the other groups. Most batches are a single group.
+  // samples between those form the other groups. Most batches are a single group. They
+  // skip the loop, so `body` is written into the graph twice; make large constants outside it.
   std::vector<Value> MapGroups(
       const std::function<std::vector<Value>(const PaddedGroup&)>& body) const;
   // The same for a body with one result.
   Value MapGroupsToOne(const std::function<Value(const PaddedGroup&)>& body) const;
 
  private:
+  std::vector<Value> LoopOverGroups(
+      const std::function<std::vector<Value>(const PaddedGroup&)>& body) const;
+
   GraphWriter& writer_;
   Value lengths_;
-  Value offsets_;      // [samples + 1]: each sample's first step, and then the number of steps.
-  Value boundaries_;   // Group i is the samples from boundaries_[i] up to boundaries_[i + 1].
-  Value group_count_;  // [1]
+  Value needs_groups_;  // [1] of bool: whether any sequence is too long to pad the others to.
 };
 
 }  // namespace paddle_lite::onnx

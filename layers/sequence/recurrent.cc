@@ -108,9 +108,12 @@ class RecurrentLayer : public Layer {
       initial[i] =
           w.Input(context.layer_name() + "." + state_names[i], onnx::Type::kFloat, state_axes);
 
+    std::vector<std::vector<onnx::Value>> parameters(levels_.size());
+    for (size_t i = 0; i < levels_.size(); ++i) parameters[i] = OnnxParameters(context, levels_[i]);
     const onnx::Steps& steps = context.steps(0);
-    const std::vector<onnx::Value> results = steps.MapGroups(
-        [&](const onnx::PaddedGroup& group) { return ExportGroup(context, group, initial); });
+    const std::vector<onnx::Value> results = steps.MapGroups([&](const onnx::PaddedGroup& group) {
+      return ExportGroup(context, group, parameters, initial);
+    });
     for (size_t i = 0; i < initial.size(); ++i) {
       const onnx::Value has_steps =
           w.Op("Greater", {w.Reshape(steps.lengths(), {-1, 1}), w.Int(0)});
@@ -207,6 +210,7 @@ class RecurrentLayer : public Layer {
   // Returns the group's packed output, followed by each final state as [samples, layers, size].
   std::vector<onnx::Value> ExportGroup(const onnx::ExportContext& context,
                                        const onnx::PaddedGroup& group,
+                                       const std::vector<std::vector<onnx::Value>>& parameters,
                                        const std::vector<onnx::Value>& initial_states) const {
     onnx::GraphWriter& w = context.writer();
     const int64_t sides = std::ssize(levels_[0].directions);
@@ -220,7 +224,7 @@ class RecurrentLayer : public Layer {
     onnx::Value x = w.Transpose(group.Pad(context.FlatInput(0)), {1, 0, 2});  // Time comes first.
     std::vector<std::vector<onnx::Value>> final_states(initial_states.size());
     for (int64_t number = 0; number < std::ssize(levels_); ++number) {
-      std::vector<onnx::Value> inputs = OnnxParameters(context, levels_[number]);
+      std::vector<onnx::Value> inputs = parameters[number];
       inputs.insert(inputs.begin(), x);
       inputs.push_back(lengths);
       for (const onnx::Value& state : initial_states)
