@@ -192,7 +192,9 @@ def check_case(folder, path):
 
 def train_briefly(folder, layers, tensors, *flags):
     """Returns the flags that name the model."""
-    (folder / "net.prototxt").write_text(f"model {{ {layers} }} optimizer {{ learning_rate: 0.01 }}")
+    (folder / "net.prototxt").write_text(
+        f"model {{ {layers} }} optimizer {{ learning_rate: 0.01 }}"
+    )
     save_file(tensors, folder / "data.safetensors")
     data = "--train_data=data.safetensors"
     trainer(folder, "train", "--config=net.prototxt", data, "--save_dir=run", *flags)
