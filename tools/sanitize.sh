@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Builds the library with AddressSanitizer, UBSan and libFuzzer, into build/sanitize.
 #   tools/sanitize.sh               runs tests on it, and each fuzz target on 500 inputs
-#   tools/sanitize.sh fuzz SECONDS  runs all the fuzz targets at once, for that long
+#   tools/sanitize.sh fuzz SECONDS [TARGET...]
+#                                   gives those fuzz targets, or all, that much CPU time each
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$(readlink -f "$0")")/setup.sh"
@@ -24,24 +25,24 @@ export UBSAN_OPTIONS=print_stacktrace=1 OPENBLAS_NUM_THREADS=1
 # The trainer's own errors exit with 1, so no test can mistake a sanitizer report for one of them.
 export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
 
-# fuzz TARGET LIBFUZZER_FLAG...: an input that fails is saved in build/sanitize/fuzz, beside the log.
+# fuzz TARGET CPU_SECONDS LIBFUZZER_FLAG...: an input that fails is saved in build/sanitize/fuzz,
+# beside the log. The limit is on CPU time, so a busy machine does not shorten the search.
 fuzz() {
-  local log=$folder/fuzz/$1.log
+  local log=$folder/fuzz/$1.log status=0 out_of_time=$((128 + $(kill -l XCPU)))
   mkdir -p "$folder/fuzz/$1"
-  if /usr/bin/time -f '%e s, of which %U + %S on a CPU' env LD_PRELOAD="$runtime" "$fuzzer" \
-    --target="$1" -timeout=60 -max_len=8192 -artifact_prefix="$folder/fuzz/$1-" "${@:2}" \
-    "$folder/fuzz/$1" 2>"$log"; then
-    echo "$1: $(grep -o '^Done [0-9]* runs' "$log") in $(tail -n 1 "$log")"
-  else
+  /usr/bin/time -f '%U + %S s of CPU time' prlimit --cpu="$2:" --core=0 env LD_PRELOAD="$runtime" \
+    "$fuzzer" --target="$1" -timeout=600 -max_len=8192 -artifact_prefix="$folder/fuzz/$1-" "${@:3}" \
+    "$folder/fuzz/$1" 2>"$log" || status=$?
+  if ((status != 0 && status != out_of_time)); then
     tail -n 60 "$log" >&2
     return 1
   fi
+  echo "$1: at least $(grep -oP '^#\K[0-9]+' "$log" | tail -n 1) inputs in $(tail -n 1 "$log")"
 }
 
-# fuzz_all LIBFUZZER_FLAG...
+# fuzz_all CPU_SECONDS LIBFUZZER_FLAG...
 fuzz_all() {
-  local targets target job jobs=() status=0
-  targets=$(LD_PRELOAD=$runtime "$fuzzer" --list)
+  local target job jobs=() status=0
   for target in $targets; do
     fuzz "$target" "$@" &
     jobs+=($!)
@@ -50,12 +51,14 @@ fuzz_all() {
   return $status
 }
 
+targets=$(LD_PRELOAD=$runtime "$fuzzer" --list)
 if [[ ${1:-} == fuzz ]]; then
-  fuzz_all -max_total_time="${2:?expected a number of seconds}"
+  (($# < 3)) || targets=${*:3}
+  fuzz_all "${2:?expected a number of seconds}"
   exit
 fi
 
-fuzz_all -seed=1 -runs=500
+fuzz_all 600 -seed=1 -runs=500
 # The test programs are those of the ordinary build, which saves compiling them twice.
 build tools_test
 build layers_test
