@@ -50,10 +50,20 @@ bool IsUnspacedLetter(int32_t code, utf8proc_category_t category, WordRules rule
          (is_han_or_kana || std::ranges::any_of(kOtherScripts, holds_code));
 }
 
-CharKind KindOf(int32_t code, WordRules rules) {
-  if (code == '\'') return CharKind::kApostrophe;
+constexpr std::array<CharKind, 0x80> kAsciiKinds = [] {
+  std::array<CharKind, 0x80> kinds{};  // Spaces, unless set below.
+  for (char c = '!'; c <= '~'; ++c) {
+    const bool is_letter =
+        (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
+    kinds[static_cast<size_t>(c)] = is_letter ? CharKind::kLetter : CharKind::kPunctuation;
+  }
+  kinds['\''] = CharKind::kApostrophe;
+  return kinds;
+}();
+
+CharKind KindOutsideAscii(int32_t code, WordRules rules) {
   const utf8proc_category_t category = utf8proc_category(code);
-  if (rules != WordRules::kVersion1 && code >= 0x80) {
+  if (rules != WordRules::kVersion1) {
     if (IsInvisible(code)) return CharKind::kInvisible;
     // The curly apostrophe, Catalan's middle dot, and Hebrew's geresh and gershayim.
     if (code == 0x2019 || code == 0xB7 || code == 0x5F3 || code == 0x5F4)
@@ -67,13 +77,15 @@ CharKind KindOf(int32_t code, WordRules rules) {
   return is_punctuation ? CharKind::kPunctuation : CharKind::kSpace;
 }
 
-// Empty text and invalid UTF-8 count as a space.
+// `text` must not be empty. Invalid UTF-8 counts as a space.
 Character FirstCharacter(std::string_view text, WordRules rules) {
+  if (const auto byte = static_cast<uint8_t>(text[0]); byte < kAsciiKinds.size())
+    return {kAsciiKinds[byte], 1};
   utf8proc_int32_t code = 0;
   const auto bytes = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
                                       std::ssize(text), &code);
   if (bytes <= 0) return {CharKind::kSpace, 1};
-  return {KindOf(code, rules), static_cast<size_t>(bytes)};
+  return {KindOutsideAscii(code, rules), static_cast<size_t>(bytes)};
 }
 
 bool IsBlank(CharKind kind) { return kind == CharKind::kSpace || kind == CharKind::kInvisible; }
