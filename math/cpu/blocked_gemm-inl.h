@@ -43,24 +43,19 @@ Matrix PartOf(const Matrix& matrix, bool transposed, Range rows, Range cols) {
   return matrix.Rows(rows.begin, rows.size()).Columns(cols.begin, cols.size());
 }
 
-// Packs a block of a transposed a so that each tile's columns are contiguous. Read in place, its
-// long stride would put them all in a few cache sets.
-void PackTransposedTiles(const Matrix a, float* HWY_RESTRICT tiles) {
-  constexpr int64_t kRowsAtOnce = 8;
-  const int64_t depth = a.rows();
-  const int64_t whole_cols = a.cols() / kTileRows * kTileRows;
-  for (int64_t first = 0; first < depth; first += kRowsAtOnce) {
-    const int64_t end = std::min(depth, first + kRowsAtOnce);
-    for (int64_t col = 0; col < whole_cols; col += kTileRows) {
-      for (int64_t k = first; k < end; ++k) {
-        if (k + kRowsAtOnce < depth) __builtin_prefetch(a.Row(k + kRowsAtOnce) + col);
-        hwy::CopyBytes<kTileRows * sizeof(float)>(a.Row(k) + col,
-                                                  tiles + col * depth + k * kTileRows);
-      }
-    }
-    for (int64_t col = whole_cols; col < a.cols(); ++col) {
-      for (int64_t k = first; k < end; ++k)
-        tiles[whole_cols * depth + k * kTileRows + col - whole_cols] = a.Row(k)[col];
+// A transposed a is copied into bands of this many columns: whole tiles, and an odd number of cache
+// lines. Read in place, its long stride would put a tile's values in a few cache sets.
+inline constexpr int64_t kBandCols = 48;
+
+void CopyIntoBands(const Matrix a, float* HWY_RESTRICT bands) {
+  constexpr int64_t kRowsAhead = 8;
+  for (int64_t col = 0; col < a.cols(); col += kBandCols) {
+    const int64_t count = std::min(kBandCols, a.cols() - col);
+    float* to = bands + col * a.rows();
+    for (int64_t k = 0; k < a.rows(); ++k, to += kBandCols) {
+      if (k + kRowsAhead < a.rows()) PrefetchRow(a.Row(k + kRowsAhead) + col, count);
+      ForChunks(count, [to, from = a.Row(k) + col](auto chunk)
+                           HWY_ATTR { Chunk<true>{chunk.start}.Store(chunk.Load(from), to); });
     }
   }
 }
@@ -72,11 +67,14 @@ class BlockedGemm {
       : op_(op),
         packed_b_(packed_b),
         block_(block),
-        passes_(std::max<int64_t>(1, DivideRoundingUp(op.depth(), kMostBlockDepth))) {
+        passes_(std::max<int64_t>(1, DivideRoundingUp(op.depth(), kMostBlockDepth))),
+        prefetches_(packed_b != nullptr ||
+                    op.a.size() + op.b.size() + op.c.size() > kMostBlockFloats) {
     const int64_t depth =
         std::max<int64_t>(1, DivideRoundingUp(op.depth(), passes_ * kFloatsInLine)) * kFloatsInLine;
     row_blocks_ = DivideRoundingUp(block.rows.size() * depth, kMostBlockFloats);
-    const int64_t rows = DivideRoundingUp(block.rows.size(), row_blocks_) + 2 * kTileRows;
+    const int64_t rows =
+        RoundUp(DivideRoundingUp(block.rows.size(), row_blocks_) + kTileRows, kBandCols);
     strip_ = scratch.Get<float>(depth * (kStripCols + (op.transpose_a ? rows : 0)));
     packed_a_ = strip_ + depth * kStripCols;
   }
@@ -86,8 +84,7 @@ class BlockedGemm {
       const Range part = Share(block_.rows.size(), row_block, row_blocks_, kTileRows);
       const Range rows{block_.rows.begin + part.begin, block_.rows.begin + part.end};
       for (int64_t pass = 0; pass < passes_; ++pass) {
-        if (op_.transpose_a)
-          PackTransposedTiles(PartOf(op_.a, true, rows, DepthOf(pass)), packed_a_);
+        if (op_.transpose_a) CopyIntoBands(PartOf(op_.a, true, rows, DepthOf(pass)), packed_a_);
         for (int64_t col = block_.cols.begin; col < block_.cols.end; col += kStripCols)
           MultiplyStrip(rows, pass, ColsFrom(col, kStripCols));
       }
@@ -134,20 +131,21 @@ class BlockedGemm {
         SourceOfNextStrip(rows, pass, cols.begin),
         tiles * (kStripCols / kPanelCols) * depth.size() / BlockPrefetcher::kDepthPerFetch);
     Tile tile{.a_row_step = op_.transpose_a ? 1 : op_.a.stride(),
-              .a_depth_step = op_.transpose_a ? kTileRows : 1,
+              .a_depth_step = op_.transpose_a ? kBandCols : 1,
               .depth = depth.size(),
               .c_stride = op_.c.stride(),
               .add = pass > 0 || op_.c.adds(),
-              .next_b = &next_b};
+              .next_b = prefetches_ ? &next_b : nullptr};
     const bool is_first_use_of_a = cols.begin == block_.cols.begin && !op_.transpose_a;
     const bool has_epilogue = pass + 1 == passes_ && !op_.epilogue.empty();
     int64_t finished = rows.begin;
     for (int64_t row = rows.begin, left = tiles; left > 0; --left) {
       // The last rows are spread over the last tiles, since a low tile has too few sums to hide the
-      // latency of an FMA. A packed a has its tiles at fixed places.
+      // latency of an FMA. The tiles of a transposed a stay aligned, so that none spans two bands.
       const int64_t height = op_.transpose_a || left > 3 ? std::min(kTileRows, rows.end - row)
                                                          : DivideRoundingUp(rows.end - row, left);
-      tile.a = op_.transpose_a ? packed_a_ + (row - rows.begin) * depth.size()
+      const int64_t in_band = (row - rows.begin) % kBandCols;
+      tile.a = op_.transpose_a ? packed_a_ + (row - rows.begin - in_band) * depth.size() + in_band
                                : op_.a.Row(row) + depth.begin;
       tile.next_a = is_first_use_of_a && row + 2 * height <= op_.c.rows()
                         ? op_.a.Row(row + height) + depth.begin
@@ -169,6 +167,8 @@ class BlockedGemm {
   float* packed_b_;
   Block block_;
   int64_t passes_;  // The number of blocks along the inner dimension.
+  // A small product in training finds its operands in the cache, so prefetching only slows it.
+  bool prefetches_;
   int64_t row_blocks_ = 0;
   float* strip_ = nullptr;
   float* packed_a_ = nullptr;
