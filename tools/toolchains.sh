@@ -50,9 +50,12 @@ test_hosts() {
   cmake -S tests/embed -B "$hosts" --log-level=WARNING -DEXAMPLES="$PWD/examples/embed" \
     -DCMAKE_PREFIX_PATH="$installed;$1" -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$hosts" "${@:2}"
   cmake --build "$hosts" --parallel "$(nproc)" --target busy_host_static check_layer soft_cap
-  printf 'text,category\nI lost my card,cards\nwhat is the exchange rate,rates\n' >"$hosts/train.csv"
+  {
+    echo text,category
+    for _ in {1..50}; do printf 'I lost my card,cards\nwhat is the exchange rate,rates\n'; done
+  } >"$hosts/train.csv"
   "$hosts/busy_host_static" --config=examples/text_classifier.prototxt \
-    --train_data="$hosts/train.csv" | grep -Ex 'cards|rates'
+    --train_data="$hosts/train.csv" | grep -x cards
   "$hosts/check_layer"
   "$installed/bin/paddle_trainer" layers soft_cap --plugin="$hosts/examples/layer/libsoft_cap.so"
 }
