@@ -2,10 +2,13 @@
 // which gives the tokens their offsets.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
+#include <utility>
 #include <string_view>
 #include <vector>
 
@@ -77,5 +80,29 @@ class AlignedWords {
 // splits it, by calling EndWord between the parts.
 using TextStep = std::function<void(AlignedView word, AlignedWords& out)>;
 using TextSteps = std::vector<TextStep>;
+
+// Runs steps over a text, back and forth between two buffers that it reuses.
+class StepRunner {
+ public:
+  // The result is valid until the next call.
+  const AlignedWords& Run(std::span<const TextStep> steps, AlignedView text, size_t max_bytes) {
+    AlignedWords* in = &buffers_.front();
+    AlignedWords* out = &buffers_.back();
+    in->Reset(max_bytes);
+    steps.empty() || text.text.empty() ? in->Append(text) : steps[0](text, *in);
+    in->EndWord();
+    for (size_t step = 1; step < steps.size(); ++step, std::swap(in, out)) {
+      out->Reset(max_bytes);
+      for (size_t word = 0; word < in->size(); ++word) {
+        steps[step]((*in)[word], *out);
+        out->EndWord();
+      }
+    }
+    return *in;
+  }
+
+ private:
+  std::array<AlignedWords, 2> buffers_;
+};
 
 }  // namespace paddle_lite::subwords

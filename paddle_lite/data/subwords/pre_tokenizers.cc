@@ -80,9 +80,11 @@ TextStep SplitAtCharacters(bool (*is_delimiter)(char32_t), SplitBehavior behavio
 TextStep SplitAtMatches(const Pattern& pattern, SplitBehavior behavior, bool invert) {
   return [pattern, behavior, invert](AlignedView word, AlignedWords& out) {
     SplitWriter writer(word, behavior, out);
-    for (size_t from = 0; const auto match = pattern.Find(word.text, from); from = match->end) {
+    size_t from = 0;
+    while (const auto match = pattern.Find(word.text, from)) {
       writer.Add(match->begin, invert);
       writer.Add(match->end, !invert);
+      from = match->end;
     }
     writer.Add(word.text.size(), invert);
   };

@@ -114,8 +114,10 @@ DecoderStep MakeReplaceDecoder(const JsonOptions& step) {
     for (std::string& piece : pieces) {
       std::string result;
       size_t copied = 0;
-      for (; const auto match = pattern.Find(piece, copied); copied = match->end)
+      while (const auto match = pattern.Find(piece, copied)) {
         result.append(piece, copied, match->begin - copied).append(content);
+        copied = match->end;
+      }
       piece = result.append(piece, copied);
     }
   };

@@ -17,30 +17,6 @@ namespace paddle_lite {
 namespace subwords {
 namespace {
 
-// Runs steps over a text, back and forth between two buffers that it reuses.
-class StepRunner {
- public:
-  // The result is valid until the next call.
-  const AlignedWords& Run(std::span<const TextStep> steps, AlignedView text, size_t max_bytes) {
-    AlignedWords* in = &buffers_.front();
-    AlignedWords* out = &buffers_.back();
-    in->Reset(max_bytes);
-    steps.empty() || text.text.empty() ? in->Append(text) : steps[0](text, *in);
-    in->EndWord();
-    for (size_t step = 1; step < steps.size(); ++step, std::swap(in, out)) {
-      out->Reset(max_bytes);
-      for (size_t word = 0; word < in->size(); ++word) {
-        steps[step]((*in)[word], *out);
-        out->EndWord();
-      }
-    }
-    return *in;
-  }
-
- private:
-  std::array<AlignedWords, 2> buffers_;
-};
-
 // Gives each byte of the user's text the range of its character.
 AlignedView Align(std::string_view text, std::vector<ByteRange>& origins) {
   origins.resize(text.size());
@@ -58,9 +34,10 @@ template <typename OnToken, typename OnText>
 void SplitAtAddedTokens(const AddedTokenFinder& finder, AlignedView text, bool finds_special,
                         const OnToken& on_token, const OnText& on_text) {
   size_t from = 0;
-  for (; const auto match = finder.Find(text.text, from, finds_special); from = match->end) {
+  while (const auto match = finder.Find(text.text, from, finds_special)) {
     if (match->begin > from) on_text(text.Slice(from, match->begin));
     on_token(Token{match->id, text.OriginOf(match->begin, match->end)});
+    from = match->end;
   }
   if (from < text.text.size()) on_text(text.Slice(from, text.text.size()));
 }
@@ -173,11 +150,13 @@ class Tokenizer::Pipeline {
   void Tokenize(std::string_view text, const TokenizeOptions& options,
                 std::vector<subwords::Token>& tokens) const {
     const subwords::ForbiddenIds none;
+    const size_t max_tokens = subwords::MaxExpandedBytes(text.size());
     tokens.clear();
     Split(
         text, options, [&](const subwords::Token& token) { tokens.push_back(token); },
         [&](subwords::AlignedView word) {
           model_->Encode(word, options.special_tokens ? none : special_ids_, tokens);
+ Require(tokens.size() <= max_tokens, "the tokenizer expands the text to over {} tokens", max_tokens);
         });
     if (post_processor_.trims_offsets()) subwords::TrimOffsets(text, tokens);
   }
