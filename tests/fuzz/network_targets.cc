@@ -10,6 +10,7 @@
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/save_dir/checkpoint.h"
 #include "paddle_lite/training/save_dir/learning_curve.h"
+#include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/step_runner.h"
 #include "tests/fuzz/target.h"
 
@@ -49,7 +50,7 @@ void FuzzConfig(std::string_view bytes) {
     if (const Matrix gradient = executor.Gradient(target)) kBackend->Run(op::Fill{1, gradient});
   }
   executor.Backward();
-  Evaluator(network).MeasureNames();
+  Evaluator(network).MetricNames();
   StepRunner(network).Step(std::span(&batch, 1), 0.1);
 }
 
