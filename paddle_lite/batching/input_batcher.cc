@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace paddle_lite {
 namespace {
@@ -74,7 +75,7 @@ bool ReadSameColumns(const Encoder& first, const Encoder& second) {
 
 InputBatcher::InputBatcher(const Graph& graph, const Plan& plan, bool finite_only,
                            const Notice& on_notice)
-    : column_count_(graph.inputs().size()), finite_only_(finite_only) {
+    : column_count_(graph.inputs().size()), finite_only_(finite_only), on_truncation_(on_notice) {
   for (const int input : graph.inputs()) {
     if (!plan.nodes[input].needed) continue;
     const Node& node = graph.node(input);
@@ -118,6 +119,11 @@ void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
   }
   for (Reader& reader : readers_) {
     if (reader.watch.has_any()) unseen_.push_back(reader.watch.Report());
+  }
+  if (on_truncation_ && !tally_.truncated_texts.empty()) {
+    std::exchange(on_truncation_, nullptr)(fmt::format(
+        "a text is cut to the max_length of {} tokens; later ones are cut without this note",
+        tally_.truncated_texts.begin()->first));
   }
 }
 

@@ -37,6 +37,7 @@ class InputBatcher {
 
   size_t column_count_;
   bool finite_only_;
+  Notice on_truncation_;  // Null once it has been called.
   std::vector<Reader> readers_;
   InputIndex inputs_;
   std::vector<int32_t> words_;

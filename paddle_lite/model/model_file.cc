@@ -20,6 +20,8 @@ std::string MeaningOf(DataLayerConfig data) {
   if (data.has_text()) forget_columns(data.mutable_text());
   if (data.has_category()) forget_columns(data.mutable_category());
   if (data.has_label()) forget_columns(data.mutable_label());
+  // The stored tokenizer alone decides what a subword's id means.
+  if (data.has_subwords()) data.mutable_subwords()->Clear();
   return ToOneLinePrototxt(data);
 }
 

@@ -69,10 +69,10 @@ TEST_F(LearnedSubwordsTest, LearningNeedsASize) {
   EXPECT_THAT(FailureOf(kTrain + std::string("run")), testing::HasSubstr("at least 257"));
 }
 
-TEST_F(LearnedSubwordsTest, FineTuningKeepsTheVocabulary) {
+TEST_F(LearnedSubwordsTest, FineTuningKeepsTheVocabularyButMayChangeTheLength) {
   WriteClassifier("vocab_size: 300");
   Succeed(kTrain + std::string("run"));
-  WriteClassifier("vocab_size: 300");
+  WriteClassifier("vocab_size: 300 max_length: 64");
   Write("train.csv", "text,label\nquite quite other,yes\nother words,no\n");
   Succeed(kTrain + std::string("tuned --init_model=run/model.safetensors"));
   EXPECT_EQ(IdsIn("a.csv", "text\ngood other\n", "tuned"), IdsIn("a.csv", "text\ngood other\n"));

@@ -8,8 +8,8 @@
 #include <functional>
 #include <span>
 #include <string>
-#include <utility>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "math/check.h"

@@ -156,7 +156,8 @@ class Tokenizer::Pipeline {
         text, options, [&](const subwords::Token& token) { tokens.push_back(token); },
         [&](subwords::AlignedView word) {
           model_->Encode(word, options.special_tokens ? none : special_ids_, tokens);
- Require(tokens.size() <= max_tokens, "the tokenizer expands the text to over {} tokens", max_tokens);
+          Require(tokens.size() <= max_tokens, "the tokenizer expands the text to over {} tokens",
+                  max_tokens);
         });
     if (post_processor_.trims_offsets()) subwords::TrimOffsets(text, tokens);
   }

@@ -30,7 +30,8 @@ class SubwordLayerTest : public testing::Test, protected TempFolder {
     return Model::Load(
         Config::Parse("model { layer { name: 'text' type: 'data' data { subwords { " + options +
                       " } } }" + more_layers + "}"),
-        Write("model.safetensors", file));
+        Write("model.safetensors", file),
+        {.on_notice = [this](const std::string& note) { notes.push_back(note); }});
   }
 
   static std::vector<int32_t> Ids(Predictor& predictor, const Inputs& inputs,
@@ -45,6 +46,7 @@ class SubwordLayerTest : public testing::Test, protected TempFolder {
 
   static constexpr const char* kTypes =
       "layer { name: 'types' type: 'data' data { subwords { token_types_of: 'text' } } }";
+  std::vector<std::string> notes;
 };
 
 TEST_F(SubwordLayerTest, ItsOptionsShapeTheText) {
@@ -52,6 +54,16 @@ TEST_F(SubwordLayerTest, ItsOptionsShapeTheText) {
   EXPECT_THAT(Ids("max_length: 3", "a b"), ElementsAre(1, 3, 2));
   EXPECT_THAT(Ids("", "[SEP]"), ElementsAre(1, 16, 18, 17, 2));
   EXPECT_THAT(Ids("special_tokens: true", "[SEP]"), ElementsAre(1, 2, 2));
+}
+
+TEST_F(SubwordLayerTest, APredictorNotesOnceThatItCutsTexts) {
+  Predictor predictor(Open("max_length: 3"), {.layers = {"text"}});
+  notes.clear();
+  predictor.Predict("a");
+  EXPECT_THAT(notes, testing::IsEmpty());
+  predictor.Predict("a b");
+  predictor.Predict("b a");
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("cut to the max_length of 3 tokens")));
 }
 
 TEST_F(SubwordLayerTest, TakesABareTextOrAPair) {
