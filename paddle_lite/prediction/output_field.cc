@@ -6,6 +6,8 @@
 #include <numeric>
 #include <set>
 
+#include "paddle_lite/pretrained/published_model.h"
+
 namespace paddle_lite {
 namespace {
 
@@ -56,6 +58,19 @@ std::vector<const Node*> FindNearbyLosses(const Graph& graph,
   }
   std::ranges::sort(losses, {}, &Node::config_index);
   return losses;
+}
+
+// A published tagger has the names of its labels, but no loss that leads to them.
+void AttachTokenLabels(const Graph& graph, int k, OutputField& field) {
+  const std::optional<int> labels = FindPublishedLayer(graph, kLabelLayer);
+  if (!labels || FindPublishedLayer(graph, kLogitsLayer) != field.index) return;
+  const Node& target = graph.node(*labels);
+  const int64_t count = field.node->type().last_axis();
+  if (!target.is_data() || !target.type().ids || target.type().ids->count != count) return;
+  field.name = target.name();
+  field.target = target.encoder;
+  field.link = OutputField::Link::kSoftmax;
+  field.label_count = std::min<int64_t>(k, count);
 }
 
 }  // namespace
@@ -169,6 +184,7 @@ std::vector<OutputField> ChooseOutputs(const Graph& graph, const std::vector<std
       if (field.target == nullptr && !field_names.contains(graph.node(loss->inputs[1]).name()))
         AttachTarget(graph, *loss, k, field);
     }
+    if (layers.empty() && field.target == nullptr) AttachTokenLabels(graph, k, field);
     field_names.insert(field.name);
     fields.push_back(field);
   }

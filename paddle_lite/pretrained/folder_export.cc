@@ -64,7 +64,7 @@ class FolderExporter {
     }
   }
 
-  void Write(const std::filesystem::path& folder) {
+  void Write(const std::filesystem::path& folder, const Notice& notice) {
     const LinearHead* head = FindLinearHead();
     const bool keeps_head = path_.published_layer == kLogitsLayer;
     AddPublishedWeights(keeps_head, /*has_head=*/keeps_head || head != nullptr);
@@ -77,7 +77,7 @@ class FolderExporter {
       SetClass(architecture_.base_class(), 0);
       AddSentenceModules();
     }
-    AddInputSettings();
+    AddInputSettings(notice);
 
     const auto write = [&](const std::string& name, std::string_view text) {
       create_directories((folder / name).parent_path());
@@ -209,8 +209,8 @@ class FolderExporter {
         settings_[path + "/config.json"] =
             DenseSettings(layer, network_.graph.node(node->inputs[0]).type().width(), size);
         AddWeights(*node, "linear", weights_[path]);
-      } else if (traits.gives_unit_vectors && layer.l2_normalize().axis() % 2 != 0) {
-        add_module("Normalize");  // The axis is 1 or -1, and so not that of the batch.
+      } else if (traits.gives_unit_vectors && std::abs(layer.l2_normalize().axis()) == 1) {
+        add_module("Normalize");
       } else {
         FailAtAdded(*node);
       }
@@ -218,7 +218,7 @@ class FolderExporter {
   }
 
   // The config may have changed the image's size or the text's length, so these are written anew.
-  void AddInputSettings() {
+  void AddInputSettings(const Notice& notice) {
     const Node* input = &network_.graph.node(output_);
     while (!input->is_data()) input = &network_.graph.node(input->inputs.at(0));
     const DataLayerConfig& data = input->config->data();
@@ -243,7 +243,13 @@ class FolderExporter {
     tokenizer_.assign(learned[0].second.data, learned[0].second.bytes());
     const SubwordsConfig& subwords = data.subwords();
     settings_["tokenizer_config.json"]["model_max_length"] = subwords.max_length();
-    if (path_.added.empty() || !settings_.contains(kModulesFile)) return;
+    if (!settings_.contains(kModulesFile)) {
+      if (subwords.has_prefix())
+        notice(fmt::format("transformers cannot store the prefix \"{}\", so put it before each text yourself", subwords.prefix()));
+      if (subwords.lower_case())
+        notice("transformers cannot store lower_case, so lower-case each text yourself");
+      return;
+    }
     settings_[kSentenceSettingsFile] = {{"max_seq_length", subwords.max_length()},
                                         {"do_lower_case", subwords.lower_case()}};
     if (subwords.has_prefix()) {
@@ -263,13 +269,12 @@ class FolderExporter {
 
 }  // namespace
 
-void ExportPublishedFolder(const Network& network, int output,
-                           const std::filesystem::path& folder) {
+void ExportPublishedFolder(const Network& network, int output, const std::filesystem::path& folder, const Notice& notice) {
   try {
     // A file left from another model, such as its modules.json, would change what this one does.
     Require(!exists(folder) || (is_directory(folder) && is_empty(folder)),
             "{}: expected a new or empty folder", folder.string());
-    FolderExporter(network, output).Write(folder);
+    FolderExporter(network, output).Write(folder, notice);
   } catch (const std::filesystem::filesystem_error& error) {
     Fail("{}: cannot write: {}", folder.string(), error.code().message());
   } catch (const json::exception& error) {

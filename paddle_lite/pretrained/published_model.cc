@@ -54,9 +54,10 @@ std::string LabelVocabulary(const json& settings, int64_t count) {
   return vocabulary;
 }
 
-// A loss and its labels let `predict` name the classes, and let `test` and `train` run the model.
-void AddClassLabels(const ModelFolder& folder, const json& settings, int64_t count,
+// The labels let `predict` name the classes, and a loss lets `test` and `train` run the model.
+void AddClassLabels(const ModelFolder& folder, const json& settings, const ArgumentType& logits,
                     ModelConfig& model, TensorMap& tensors) {
+  const int64_t count = logits.width();
   const json problem = settings.value("problem_type", json());
   if (count < 2 || problem == "regression") return;
   const bool has_several = problem == "multi_label_classification";
@@ -64,19 +65,21 @@ void AddClassLabels(const ModelFolder& folder, const json& settings, int64_t cou
   label.set_name(kLabelLayer);
   label.set_type("data");
   label.mutable_data()->mutable_label()->set_multiple(has_several);
+  tensors[fmt::format("{}.vocabulary", kLabelLayer)] = TensorOfBytes(
+      folder.WithJson("config.json", [&](const json&) { return LabelVocabulary(settings, count); }));
+  if (logits.sequence) return;  // A label layer gives one class for a sample, not one for each token.
   LayerConfig& loss = *model.add_layer();
   loss.set_name("loss");
   loss.set_type(has_several ? "sigmoid_cross_entropy" : "softmax_cross_entropy");
   loss.add_input(kLogitsLayer);
   loss.add_input(kLabelLayer);
-  tensors[fmt::format("{}.vocabulary", kLabelLayer)] = TensorOfBytes(folder.WithJson(
-      "config.json", [&](const json&) { return LabelVocabulary(settings, count); }));
 }
 
-// Protobuf's merging appends to a repeated option, but the user means to replace it.
 void OverrideImageOptions(const DataLayerConfig& own, DataLayerConfig& data) {
   ImageConfig& image = *data.mutable_image();
+  // The model's shorter_side suits only its own crop.
   if (own.shape_size() > 0 || own.image().has_resize()) image.clear_shorter_side();
+  // Protobuf's merging appends to a repeated option, but the user means to replace it.
   if (own.shape_size() > 0) data.clear_shape();
   if (own.image().mean_size() > 0) image.clear_mean();
   if (own.image().std_size() > 0) image.clear_std();
@@ -104,6 +107,13 @@ LayerConfig* FindLayerNamed(ModelConfig& model, const std::string& name) {
   return found == model.mutable_layer()->end() ? nullptr : &*found;
 }
 
+void AddSearchVector(const ModelFolder& folder, ModelConfig& model) {
+  LayerConfig& layer = *model.add_layer();
+  layer.set_name(kSearchLayer);
+  layer.set_type(ComparesByDotProduct(folder) ? "identity" : "row_l2_norm");
+  layer.add_input(kEmbeddingLayer);
+}
+
 void RecordSource(const ModelFolder& folder, TrainerConfig& proto) {
   PublishedSource& source = *proto.mutable_model()->add_source();
   source.mutable_architecture()->Swap(proto.mutable_architecture());
@@ -118,6 +128,13 @@ void RecordSource(const ModelFolder& folder, TrainerConfig& proto) {
 
 }  // namespace
 
+std::optional<int> FindPublishedLayer(const Graph& graph, const std::string& name) {
+  const ModelConfig& model = graph.config().proto().model();
+  if (model.source_size() != 1 || !model.source(0).layer_prefix().empty()) return std::nullopt;
+  if (std::ranges::count(model.layer(), name, &LayerConfig::name) == 0) return std::nullopt;
+  return graph.Find(name);
+}
+
 bool IsPublishedModel(const std::filesystem::path& path) {
   std::error_code absent;
   return is_directory(path, absent) || (path.string().starts_with("hf:") && !exists(path, absent));
@@ -130,11 +147,10 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
           "`paddle_trainer export --model={} --output=model.safetensors`",
           path.string(), path.string());
   const ModelFolder folder(path);
-  Require(folder.Has("config.json"),
-          "{}: expected a folder in Hugging Face's layout, with a config.json{}", path.string(),
-          folder.Has("model.safetensors")
-              ? "; for a model that paddle_lite trained, name the model.safetensors in the folder"
-              : "");
+  Require(folder.Has("config.json"), "{}: expected a folder in Hugging Face's layout, with a config.json{}", path.string(),
+          folder.Has("model.safetensors") || path.extension() == ".safetensors"
+              ? ". A model that paddle_lite trained is a file: give its model.safetensors as --model or "
+                "--init_model, or make such a folder of it with `export --format=transformers`" : "");
   json settings = ReadModelSettings(folder);
   const TensorMap published = folder.ReadTensors();
   settings["has_pooler"] = std::ranges::any_of(published, [](const auto& named) {
@@ -142,7 +158,7 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
   });
 
   DataLayerConfig image;
-  if (folder.Has(kPreprocessorFile) || settings.contains("pretrained_cfg")) {
+  if (!settings.contains("vocab_size") && (folder.Has(kPreprocessorFile) || settings.contains("pretrained_cfg"))) {
     image = ReadImagePreprocessing(folder, settings["model_type"]);
     if (options.input != nullptr) {
       Require(options.input->has_image() &&
@@ -176,8 +192,9 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
     CompleteTextLayer(folder, options.input, *input->mutable_data());
     model.tensors[model.input + ".tokenizer"] = TensorOfBytes(ReadTokenizerJson(path));
     if (FindLayerNamed(network, kEmbeddingLayer) == nullptr)
-      AddSentenceModules(folder, proto.architecture().features(), network, model.tensors);
+      AddSentenceModules(folder, proto.architecture().features(), input->data().subwords().has_prefix(), network, model.tensors);
   }
+  if (FindLayerNamed(network, kEmbeddingLayer) != nullptr) AddSearchVector(folder, network);
   const LayerConfig* logits = FindLayerNamed(network, kLogitsLayer);
   if (network.output().empty())
     network.add_output(logits != nullptr ? kLogitsLayer : kEmbeddingLayer);
@@ -195,10 +212,8 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
   for (const Node& node : graph.nodes()) {
     if (!node.parameters.empty()) model.layers_with_parameters.insert(node.name());
   }
-  if (logits != nullptr && !graph.node(graph.Find(kLogitsLayer)).type().sequence) {
-    AddClassLabels(folder, settings, graph.node(graph.Find(kLogitsLayer)).type().width(), network,
-                   model.tensors);
-  }
+  if (logits != nullptr)
+    AddClassLabels(folder, settings, graph.node(graph.Find(kLogitsLayer)).type(), network, model.tensors);
   model.config = std::make_shared<ConfigFile>(filled, std::move(proto));
   return model;
 }

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 
-#include "paddle_lite/config/config_file.h"
+#include "paddle_lite/network/graph.h"
 #include "paddle_lite/pretrained/model_folder.h"
 
 namespace paddle_lite {
@@ -15,6 +16,11 @@ inline constexpr const char* kImageLayer = "image";
 inline constexpr const char* kEmbeddingLayer = "embedding";
 inline constexpr const char* kLogitsLayer = "logits";
 inline constexpr const char* kLabelLayer = "label";
+// The embedding in the form whose dot products give the model's own measure of similarity.
+inline constexpr const char* kSearchLayer = "search_vector";
+
+// The node of that name, if the graph is a published model as it came and has such a layer.
+std::optional<int> FindPublishedLayer(const Graph& graph, const std::string& name);
 
 // Whether the path is a folder or a name on the hub, and so not a model file of ours.
 bool IsPublishedModel(const std::filesystem::path& path);

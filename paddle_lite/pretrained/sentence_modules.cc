@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "paddle_lite/config/config_file.h"
 
@@ -9,6 +10,8 @@ namespace paddle_lite {
 namespace {
 
 using nlohmann::json;
+
+constexpr const char* kModelSettingsFile = "config_sentence_transformers.json";
 
 struct PoolingMode {
   std::string_view name;
@@ -38,6 +41,22 @@ constexpr std::array<TorchActivation, 6> kTorchActivations = {{
     {"sigmoid", "torch.nn.modules.activation.Sigmoid"},
 }};
 
+// Throws if `settings` gives any of the keys of `usual` another value than it has there. A missing,
+// null or empty value counts as the usual one.
+void RequireUsualValues(const json& settings, const json& usual) {
+  for (const auto& [key, value] : usual.items()) {
+    const json given = settings.value(key, json());
+    Require(given.empty() || given == value, "unsupported {} {}", key, given.dump());
+  }
+}
+
+// Modules may be wired to other features than the sentence's embedding.
+void RequireUsualWiring(const json& settings) {
+  RequireUsualValues(settings, {{"module_input_name", "sentence_embedding"},
+                                {"module_output_name", "sentence_embedding"},
+                                {"use_residual", false}});
+}
+
 std::vector<SequencePoolConfig::Type> ReadPoolingModes(const json& settings) {
   std::vector<SequencePoolConfig::Type> modes;
   if (settings.contains("pooling_mode")) {
@@ -63,9 +82,9 @@ std::vector<SequencePoolConfig::Type> ReadPoolingModes(const json& settings) {
 
 // Empty if the model puts nothing in front of a text unless it is asked to.
 std::string DefaultPrompt(const ModelFolder& folder) {
-  constexpr const char* kFile = "config_sentence_transformers.json";
-  if (!folder.Has(kFile)) return "";
-  return folder.WithJson(kFile, [](const json& settings) -> std::string {
+  if (!folder.Has(kModelSettingsFile)) return "";
+  return folder.WithJson(kModelSettingsFile, [](const json& settings) -> std::string {
+    RequireUsualValues(settings, {{"truncate_dim", nullptr}});
     const json name = settings.value("default_prompt_name", json());
     return name.is_null() ? "" : settings.at("prompts").at(name.get<std::string>());
   });
@@ -100,7 +119,7 @@ class ModuleChain {
   void AddDense(const ModelFolder& module, const std::string& name) {
     LayerConfig& layer = Append(name, "fc");
     module.WithJson("config.json", [&](const json& settings) {
-      Require(!settings.value("use_residual", false), "\"use_residual\" is not supported");
+      RequireUsualWiring(settings);
       layer.set_size(settings.at("out_features"));
       layer.set_bias(settings.value("bias", true));
       const std::string function =
@@ -127,6 +146,12 @@ class ModuleChain {
   TensorMap& tensors_;
 };
 
+// A CrossEncoder has a modules.json too, but its head is that of its config.json.
+bool HasSentenceModules(const ModelFolder& folder) {
+  return folder.Has(kModulesFile) &&
+         folder.WithJson(kModulesFile, [](const json& modules) { return modules.size() > 1; });
+}
+
 // The type, such as "Pooling", and the folder of each module after the encoder.
 std::vector<std::pair<std::string, ModelFolder>> ListModules(const ModelFolder& folder) {
   return folder.WithJson(kModulesFile, [&](const json& file) {
@@ -151,23 +176,23 @@ std::vector<std::pair<std::string, ModelFolder>> ListModules(const ModelFolder& 
 
 }  // namespace
 
-void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, ModelConfig& model,
-                        TensorMap& tensors) {
+void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, bool has_prompt, ModelConfig& model, TensorMap& tensors) {
   ModuleChain chain(hidden, model, tensors);
   std::vector<std::pair<std::string, ModelFolder>> modules;
-  if (folder.Has(kModulesFile)) modules = ListModules(folder);
+  if (HasSentenceModules(folder)) modules = ListModules(folder);
   if (modules.empty()) chain.AddPooling({SequencePoolConfig::MEAN});
   for (size_t i = 0; i < modules.size(); ++i) {
     const auto& [type, module] = modules[i];
     if (type == "Pooling") {
       chain.AddPooling(module.WithJson("config.json", [&](const json& settings) {
-        Require(settings.value("include_prompt", true) || DefaultPrompt(folder).empty(),
-                "\"include_prompt\": false is not supported");
+        Require(settings.value("include_prompt", true) || !has_prompt,
+                "\"include_prompt\": false is not supported together with a prompt or a prefix");
         return ReadPoolingModes(settings);
       }));
     } else if (type == "Dense") {
       chain.AddDense(module, fmt::format("dense{}", i));
     } else {
+      if (module.Has("config.json")) module.WithJson("config.json", RequireUsualWiring);
       chain.Append(fmt::format("normalize{}", i), "row_l2_norm");
     }
   }
@@ -194,29 +219,42 @@ json DenseSettings(const LayerConfig& layer, int64_t input_size, int64_t size) {
           {"activation_function", found->theirs}};
 }
 
+bool ComparesByDotProduct(const ModelFolder& folder) {
+  return folder.Has(kModelSettingsFile) && folder.WithJson(kModelSettingsFile, [](const json& settings) {
+    return settings.value("similarity_fn_name", json()) == "dot";
+  });
+}
+
 void ApplyTextSettings(const ModelFolder& folder, SubwordsConfig& subwords) {
-  // Tokenizers without a limit have a huge number in its place.
-  const auto lower_limit_to = [&](const json& limit) {
-    if (limit.is_null()) return false;
-    Require(limit >= 1, "expected a length limit above 0, got {}", limit.dump());
-    if (!subwords.has_max_length() || limit < subwords.max_length())
-      subwords.set_max_length(
-          static_cast<int32_t>(std::min<double>(limit.get<double>(), INT32_MAX)));
-    return true;
+  std::optional<double> limit;  // A tokenizer without a limit has a huge number in its place.
+  const auto read_limit = [&](const json& value) {
+    if (value.is_null()) return;
+    limit = value.get<double>();
+    Require(*limit >= 1, "expected a length limit above 0, got {}", *limit);
   };
-  const bool has_own_limit = folder.Has(kSentenceSettingsFile) &&
-                             folder.WithJson(kSentenceSettingsFile, [&](const json& settings) {
-                               if (settings.value("do_lower_case", false))
-                                 subwords.set_lower_case(true);
-                               return lower_limit_to(settings.value("max_seq_length", json()));
-                             });
-  if (!has_own_limit && folder.Has("tokenizer_config.json")) {
+  for (const char* family : {"bert", "roberta", "distilbert", "xlm-roberta"}) {
+    const std::string name = fmt::format("sentence_{}_config.json", family);
+    if (!folder.Has(name)) continue;
+    folder.WithJson(name, [&](const json& settings) {
+      json usual = {{"transformer_task", "feature-extraction"}, {"module_output_name", "token_embeddings"}};
+      for (const char* key : {"model_args", "model_kwargs", "config_args", "config_kwargs", "tokenizer_args",
+                              "processor_kwargs", "processing_kwargs", "query_length", "document_length"}) {
+        usual[key] = nullptr;
+      }
+      if (HasSentenceModules(folder)) RequireUsualValues(settings, usual);
+      if (settings.value("do_lower_case", false)) subwords.set_lower_case(true);
+      read_limit(settings.value("max_seq_length", json()));
+    });
+    break;
+  }
+  if (!limit && folder.Has("tokenizer_config.json")) {
     folder.WithJson("tokenizer_config.json", [&](const json& settings) {
-      return lower_limit_to(settings.value("model_max_length", settings.value("max_len", json())));
+      read_limit(settings.value("model_max_length", settings.value("max_len", json())));
     });
   }
-  if (const std::string prompt = DefaultPrompt(folder); !prompt.empty())
-    subwords.set_prefix(prompt);
+  if (limit && *limit < (subwords.has_max_length() ? subwords.max_length() : INT32_MAX))
+    subwords.set_max_length(static_cast<int32_t>(*limit));
+  if (const std::string prompt = DefaultPrompt(folder); !prompt.empty()) subwords.set_prefix(prompt);
 }
 
 }  // namespace paddle_lite

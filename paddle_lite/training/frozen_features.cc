@@ -23,7 +23,9 @@ std::vector<bool> FindFrozenNodes(const Graph& graph) {
       return node.name().starts_with(source.layer_prefix());
     });
     const bool reads_frozen = std::ranges::all_of(node.inputs, [&](int input) {
-      return frozen[input] || (is_published && graph.node(input).is_data());
+      const Node& source = graph.node(input);
+      // A random crop seldom comes twice, so keeping its features would only fill the memory.
+      return frozen[input] || (is_published && source.is_data() && source.config->data().image().crop_padding() == 0);
     });
     const bool is_trained = std::ranges::any_of(
         node.parameters, [&](int parameter) { return graph.parameters()[parameter].trainable; });

@@ -194,6 +194,12 @@ void TrainingRun::StartFrom(const std::optional<ModelFile>& initial) {
   LoadReport report = LoadWeights(start, network, model_->weights, /*strict=*/false,
                                   FindGrownCounts(*initial, network.graph));
   std::erase_if(report.unused, BelongsToCheckpoint);
+  // The report is about the initial model alone, so what the published one filled in is `left`.
+  const auto was_filled_in = [&](const std::string& name) {
+    return published.contents().tensors.contains(name) && !initial->contents().tensors.contains(name);
+  };
+  std::ranges::copy_if(report.loaded, std::back_inserter(report.left), was_filled_in);
+  std::erase_if(report.loaded, was_filled_in);
   if (options_.on_init_model) options_.on_init_model(report);
   Require(!report.loaded.empty(),
           "{}: no tensor has the name of one of this network's parameters, such as \"{}\"",

@@ -77,6 +77,13 @@ void CheckOutputIsNoInput() {
     Require(!std::filesystem::equivalent(input, FLAGS_output, missing),
             "{}: --output would replace a file that this command reads", FLAGS_output);
   }
+  // Even a new model.safetensors there would hide a published model's shards.
+  const std::filesystem::path output = std::filesystem::path(".") / FLAGS_output;
+  std::error_code missing;
+  Require(output.extension() != ".safetensors" ||
+              !std::filesystem::equivalent(FLAGS_model, output.parent_path(), missing),
+          "{}: --output would lie among the weights of the model that this command reads; choose "
+          "another folder", FLAGS_output);
 }
 
 std::string RunCommandLine(int argc, char** argv) {

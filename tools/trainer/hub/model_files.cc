@@ -27,7 +27,7 @@ void FetchTokenizerAndConfigs(Snapshot& snapshot) {
   }
   for (const char* file : {"tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
                            "preprocessor_config.json", "generation_config.json",
-                           "sentence_bert_config.json", "config_sentence_transformers.json"}) {
+                           "architecture.prototxt", "config_sentence_transformers.json"}) {
     snapshot.FetchIfPresent(file);
   }
 }
@@ -45,6 +45,9 @@ void RefusePickledWeights(Snapshot& snapshot, const std::string& prefix) {
 // modules.json lists the stages of a sentence-transformers model, each with its folder.
 void FetchSentenceModules(Snapshot& snapshot) {
   if (!snapshot.FetchIfPresent("modules.json")) return;
+  for (const char* family : {"bert", "roberta", "distilbert", "xlm-roberta"}) {
+    if (snapshot.FetchIfPresent(fmt::format("sentence_{}_config.json", family))) break;
+  }
   const nlohmann::json modules = ReadSnapshotJson(snapshot, "modules.json");
   Require(modules.is_array(), "modules.json should be a list, got {}", modules.type_name());
   for (const nlohmann::json& module : modules) {
