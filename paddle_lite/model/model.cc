@@ -68,7 +68,9 @@ void Model::ExportConfig(const std::filesystem::path& path) const {
   TrainerConfig config = state_->graph.config().proto();
   config.mutable_model()->clear_source();  // It is long, and no part of the network.
   AtomicFile file(path);
-  file.Append("# The network alone. Its weights and what its data layers learned stay in the model,\n# which `train` takes as --init_model, and the other commands as --model.\n");
+  file.Append(
+      "# The network alone. Its weights and what its data layers learned stay in the model,\n# "
+      "which `train` takes as --init_model, and the other commands as --model.\n");
   file.Append(ToReadablePrototxt(std::move(config)));
   file.Commit();
 }
@@ -78,7 +80,8 @@ void Model::ExportTransformers(const std::filesystem::path& folder,
   const Graph& graph = state_->graph;
   Require(!layer.empty() || !graph.outputs().empty(), "the model has no output; name a layer");
   ExportPublishedFolder(ExecutionContext(*this, 1).network(),
-                        layer.empty() ? graph.outputs()[0] : graph.Find(layer), folder, NoticeOf(state_->options));
+                        layer.empty() ? graph.outputs()[0] : graph.Find(layer), folder,
+                        NoticeOf(state_->options));
 }
 
 }  // namespace paddle_lite

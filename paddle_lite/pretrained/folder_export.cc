@@ -245,7 +245,9 @@ class FolderExporter {
     settings_["tokenizer_config.json"]["model_max_length"] = subwords.max_length();
     if (!settings_.contains(kModulesFile)) {
       if (subwords.has_prefix())
-        notice(fmt::format("transformers cannot store the prefix \"{}\", so put it before each text yourself", subwords.prefix()));
+        notice(fmt::format(
+            "transformers cannot store the prefix \"{}\", so put it before each text yourself",
+            subwords.prefix()));
       if (subwords.lower_case())
         notice("transformers cannot store lower_case, so lower-case each text yourself");
       return;
@@ -269,7 +271,8 @@ class FolderExporter {
 
 }  // namespace
 
-void ExportPublishedFolder(const Network& network, int output, const std::filesystem::path& folder, const Notice& notice) {
+void ExportPublishedFolder(const Network& network, int output, const std::filesystem::path& folder,
+                           const Notice& notice) {
   try {
     // A file left from another model, such as its modules.json, would change what this one does.
     Require(!exists(folder) || (is_directory(folder) && is_empty(folder)),

@@ -21,8 +21,9 @@ void CheckPretrainedOptions(const LayerConfig& layer) {
   for (const std::string& option : SetOptions(layer))
     RequireOption(kOptions.contains(option), option, "\"{}\" does not apply to this layer", option);
   RequireOption(layer.input_size() == 1, "input", "expected 1 input, got {}", layer.input_size());
-  RequireOption(layer.inherits_options() || !layer.frozen() || !layer.pretrained().has_train_top_blocks(), "frozen",
-                "give either `frozen` or `train_top_blocks`");
+  RequireOption(
+      layer.inherits_options() || !layer.frozen() || !layer.pretrained().has_train_top_blocks(),
+      "frozen", "give either `frozen` or `train_top_blocks`");
 }
 
 // The layers that `output` needs, in their own order.

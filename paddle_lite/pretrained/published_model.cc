@@ -65,9 +65,10 @@ void AddClassLabels(const ModelFolder& folder, const json& settings, const Argum
   label.set_name(kLabelLayer);
   label.set_type("data");
   label.mutable_data()->mutable_label()->set_multiple(has_several);
-  tensors[fmt::format("{}.vocabulary", kLabelLayer)] = TensorOfBytes(
-      folder.WithJson("config.json", [&](const json&) { return LabelVocabulary(settings, count); }));
-  if (logits.sequence) return;  // A label layer gives one class for a sample, not one for each token.
+  tensors[fmt::format("{}.vocabulary", kLabelLayer)] = TensorOfBytes(folder.WithJson(
+      "config.json", [&](const json&) { return LabelVocabulary(settings, count); }));
+  if (logits.sequence)
+    return;  // A label layer gives one class for a sample, not one for each token.
   LayerConfig& loss = *model.add_layer();
   loss.set_name("loss");
   loss.set_type(has_several ? "sigmoid_cross_entropy" : "softmax_cross_entropy");
@@ -147,10 +148,13 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
           "`paddle_trainer export --model={} --output=model.safetensors`",
           path.string(), path.string());
   const ModelFolder folder(path);
-  Require(folder.Has("config.json"), "{}: expected a folder in Hugging Face's layout, with a config.json{}", path.string(),
+  Require(folder.Has("config.json"),
+          "{}: expected a folder in Hugging Face's layout, with a config.json{}", path.string(),
           folder.Has("model.safetensors") || path.extension() == ".safetensors"
-              ? ". A model that paddle_lite trained is a file: give its model.safetensors as --model or "
-                "--init_model, or make such a folder of it with `export --format=transformers`" : "");
+              ? ". A model that paddle_lite trained is a file: give its model.safetensors as "
+                "--model or "
+                "--init_model, or make such a folder of it with `export --format=transformers`"
+              : "");
   json settings = ReadModelSettings(folder);
   const TensorMap published = folder.ReadTensors();
   settings["has_pooler"] = std::ranges::any_of(published, [](const auto& named) {
@@ -158,7 +162,8 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
   });
 
   DataLayerConfig image;
-  if (!settings.contains("vocab_size") && (folder.Has(kPreprocessorFile) || settings.contains("pretrained_cfg"))) {
+  if (!settings.contains("vocab_size") &&
+      (folder.Has(kPreprocessorFile) || settings.contains("pretrained_cfg"))) {
     image = ReadImagePreprocessing(folder, settings["model_type"]);
     if (options.input != nullptr) {
       Require(options.input->has_image() &&
@@ -192,7 +197,8 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
     CompleteTextLayer(folder, options.input, *input->mutable_data());
     model.tensors[model.input + ".tokenizer"] = TensorOfBytes(ReadTokenizerJson(path));
     if (FindLayerNamed(network, kEmbeddingLayer) == nullptr)
-      AddSentenceModules(folder, proto.architecture().features(), input->data().subwords().has_prefix(), network, model.tensors);
+      AddSentenceModules(folder, proto.architecture().features(),
+                         input->data().subwords().has_prefix(), network, model.tensors);
   }
   if (FindLayerNamed(network, kEmbeddingLayer) != nullptr) AddSearchVector(folder, network);
   const LayerConfig* logits = FindLayerNamed(network, kLogitsLayer);
@@ -213,7 +219,8 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
     if (!node.parameters.empty()) model.layers_with_parameters.insert(node.name());
   }
   if (logits != nullptr)
-    AddClassLabels(folder, settings, graph.node(graph.Find(kLogitsLayer)).type(), network, model.tensors);
+    AddClassLabels(folder, settings, graph.node(graph.Find(kLogitsLayer)).type(), network,
+                   model.tensors);
   model.config = std::make_shared<ConfigFile>(filled, std::move(proto));
   return model;
 }

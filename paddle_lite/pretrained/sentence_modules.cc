@@ -176,7 +176,8 @@ std::vector<std::pair<std::string, ModelFolder>> ListModules(const ModelFolder& 
 
 }  // namespace
 
-void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, bool has_prompt, ModelConfig& model, TensorMap& tensors) {
+void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, bool has_prompt,
+                        ModelConfig& model, TensorMap& tensors) {
   ModuleChain chain(hidden, model, tensors);
   std::vector<std::pair<std::string, ModelFolder>> modules;
   if (HasSentenceModules(folder)) modules = ListModules(folder);
@@ -220,9 +221,10 @@ json DenseSettings(const LayerConfig& layer, int64_t input_size, int64_t size) {
 }
 
 bool ComparesByDotProduct(const ModelFolder& folder) {
-  return folder.Has(kModelSettingsFile) && folder.WithJson(kModelSettingsFile, [](const json& settings) {
-    return settings.value("similarity_fn_name", json()) == "dot";
-  });
+  return folder.Has(kModelSettingsFile) &&
+         folder.WithJson(kModelSettingsFile, [](const json& settings) {
+           return settings.value("similarity_fn_name", json()) == "dot";
+         });
 }
 
 void ApplyTextSettings(const ModelFolder& folder, SubwordsConfig& subwords) {
@@ -236,9 +238,11 @@ void ApplyTextSettings(const ModelFolder& folder, SubwordsConfig& subwords) {
     const std::string name = fmt::format("sentence_{}_config.json", family);
     if (!folder.Has(name)) continue;
     folder.WithJson(name, [&](const json& settings) {
-      json usual = {{"transformer_task", "feature-extraction"}, {"module_output_name", "token_embeddings"}};
-      for (const char* key : {"model_args", "model_kwargs", "config_args", "config_kwargs", "tokenizer_args",
-                              "processor_kwargs", "processing_kwargs", "query_length", "document_length"}) {
+      json usual = {{"transformer_task", "feature-extraction"},
+                    {"module_output_name", "token_embeddings"}};
+      for (const char* key :
+           {"model_args", "model_kwargs", "config_args", "config_kwargs", "tokenizer_args",
+            "processor_kwargs", "processing_kwargs", "query_length", "document_length"}) {
         usual[key] = nullptr;
       }
       if (HasSentenceModules(folder)) RequireUsualValues(settings, usual);
@@ -254,7 +258,8 @@ void ApplyTextSettings(const ModelFolder& folder, SubwordsConfig& subwords) {
   }
   if (limit && *limit < (subwords.has_max_length() ? subwords.max_length() : INT32_MAX))
     subwords.set_max_length(static_cast<int32_t>(*limit));
-  if (const std::string prompt = DefaultPrompt(folder); !prompt.empty()) subwords.set_prefix(prompt);
+  if (const std::string prompt = DefaultPrompt(folder); !prompt.empty())
+    subwords.set_prefix(prompt);
 }
 
 }  // namespace paddle_lite

@@ -11,7 +11,8 @@ inline constexpr const char* kSentenceSettingsFile = "sentence_bert_config.json"
 
 // Appends the layers that turn the tokens' vectors in `hidden` into one vector, `embedding`, and
 // adds their weights to `tensors`. Without a modules.json, that is the mean over the tokens.
-void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, bool has_prompt, ModelConfig& model, TensorMap& tensors);
+void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, bool has_prompt,
+                        ModelConfig& model, TensorMap& tensors);
 
 // Whether the model asks for its embeddings to be compared as they are, and not by their cosine.
 bool ComparesByDotProduct(const ModelFolder& folder);

@@ -7,7 +7,8 @@ namespace {
 
 // A classifier's logits make poor embeddings, so the layer before them is preferred.
 Towers DefaultTowers(const Graph& graph) {
-  if (const std::optional<int> node = FindPublishedLayer(graph, kSearchLayer)) return {*node, *node};
+  if (const std::optional<int> node = FindPublishedLayer(graph, kSearchLayer))
+    return {*node, *node};
   for (const int loss : graph.losses()) {
     const Node& node = graph.node(loss);
     if (node.spec.loss == LossKind::kTowers || node.spec.loss == LossKind::kOther)

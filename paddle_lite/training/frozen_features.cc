@@ -25,7 +25,8 @@ std::vector<bool> FindFrozenNodes(const Graph& graph) {
     const bool reads_frozen = std::ranges::all_of(node.inputs, [&](int input) {
       const Node& source = graph.node(input);
       // A random crop seldom comes twice, so keeping its features would only fill the memory.
-      return frozen[input] || (is_published && source.is_data() && source.config->data().image().crop_padding() == 0);
+      return frozen[input] || (is_published && source.is_data() &&
+                               source.config->data().image().crop_padding() == 0);
     });
     const bool is_trained = std::ranges::any_of(
         node.parameters, [&](int parameter) { return graph.parameters()[parameter].trainable; });

@@ -196,7 +196,8 @@ void TrainingRun::StartFrom(const std::optional<ModelFile>& initial) {
   std::erase_if(report.unused, BelongsToCheckpoint);
   // The report is about the initial model alone, so what the published one filled in is `left`.
   const auto was_filled_in = [&](const std::string& name) {
-    return published.contents().tensors.contains(name) && !initial->contents().tensors.contains(name);
+    return published.contents().tensors.contains(name) &&
+           !initial->contents().tensors.contains(name);
   };
   std::ranges::copy_if(report.loaded, std::back_inserter(report.left), was_filled_in);
   std::erase_if(report.loaded, was_filled_in);

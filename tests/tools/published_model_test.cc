@@ -24,14 +24,21 @@ TEST_F(PublishedModelTest, ATaggerNamesTheClassOfEachToken) {
 
 TEST_F(PublishedModelTest, NearestComparesCosines) {
   Write("candidates.csv", "text\nthe mat\nthe cat\na dog\n");
-  const std::string out = Shell("echo the cat | paddle_trainer nearest --model=bert --input=- --candidates=candidates.csv --k=1").out;
-  EXPECT_THAT(out, testing::AllOf(testing::HasSubstr("the cat"), testing::ContainsRegex(":(1|0\\.9999)")));
+  const std::string out = Shell(
+                              "echo the cat | paddle_trainer nearest --model=bert --input=- "
+                              "--candidates=candidates.csv --k=1")
+                              .out;
+  EXPECT_THAT(
+      out, testing::AllOf(testing::HasSubstr("the cat"), testing::ContainsRegex(":(1|0\\.9999)")));
 }
 
 TEST_F(PublishedModelTest, SlipsWithPathsAreExplained) {
-  EXPECT_THAT(FailureOf("export --model=bert --output=bert/model.safetensors"), testing::HasSubstr("among the weights"));
-  EXPECT_THAT(FailureOf("predict --model=vit/model.safetensors --input=images.csv"), testing::HasSubstr("give the folder"));
-  EXPECT_THAT(FailureOf("predict --model=some/model --input=texts.csv"), testing::HasSubstr("hf:some/model"));
+  EXPECT_THAT(FailureOf("export --model=bert --output=bert/model.safetensors"),
+              testing::HasSubstr("among the weights"));
+  EXPECT_THAT(FailureOf("predict --model=vit/model.safetensors --input=images.csv"),
+              testing::HasSubstr("give the folder"));
+  EXPECT_THAT(FailureOf("predict --model=some/model --input=texts.csv"),
+              testing::HasSubstr("hf:some/model"));
 }
 
 TEST_F(PublishedModelTest, LongTextsAreCutWithANote) {
@@ -74,9 +81,12 @@ TEST_F(PublishedModelTest, WhatWouldMakeAnotherModelIsRefusedByName) {
            {"bert_sentences/1_Pooling/config.json", R"({"pooling_mode": "weightedmean"})",
             "weightedmean"},
            {"bert_sentences/2_Dense/config.json", R"({"activation_function": "my.Own"})", "my.Own"},
-           {"bert_sentences/2_Dense/config.json", R"({"module_input_name": "x"})", "module_input_name"},
-           {"bert_sentences/config_sentence_transformers.json", R"({"truncate_dim": 2})", "truncate_dim"},
-           {"bert_sentences/sentence_bert_config.json", R"({"tokenizer_args": {"a": 1}})", "tokenizer_args"},
+           {"bert_sentences/2_Dense/config.json", R"({"module_input_name": "x"})",
+            "module_input_name"},
+           {"bert_sentences/config_sentence_transformers.json", R"({"truncate_dim": 2})",
+            "truncate_dim"},
+           {"bert_sentences/sentence_bert_config.json", R"({"tokenizer_args": {"a": 1}})",
+            "tokenizer_args"},
            {"dinov2/config.json", R"({"use_swiglu_ffn": true})", "use_swiglu_ffn"},
            {"vit/preprocessor_config.json", R"({"resample": 1})", "unsupported resample 1"},
            {"vit/preprocessor_config.json", R"({"image_processor_type": "Other"})", "\"Other\""}}) {
@@ -189,7 +199,8 @@ TEST_F(PretrainedLayerTest, TheTrainedFileNeedsNoOtherAndExportsAsSentenceModule
 TEST_F(PretrainedLayerTest, AnInitialModelComesBeforeThePublishedOneAndMustMatch) {
   WriteClassifier("pretrained { model: 'mpnet' }");
   const double loss = ResultOf("train --config=net.prototxt --save_dir=first")["loss"];
-  const std::string again = "train --config=net.prototxt --save_dir=second --overwrite --num_passes=0 --init_model=";
+  const std::string again =
+      "train --config=net.prototxt --save_dir=second --overwrite --num_passes=0 --init_model=";
   EXPECT_EQ(ResultOf(again + "first/model.safetensors")["loss"], loss);
   EXPECT_THAT(FailureOf(again + "dinov2"), testing::HasSubstr("no tensor has the name"));
 }

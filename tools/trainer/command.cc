@@ -9,7 +9,9 @@
 #include "tools/trainer/hub.h"
 
 DEFINE_string(config, "", "The network's prototxt file.");
-DEFINE_string(model, "", "A model file, a Hugging Face folder, or hf:ORG/NAME. With --config, only its weights are used.");
+DEFINE_string(model, "",
+              "A model file, a Hugging Face folder, or hf:ORG/NAME. With --config, only its "
+              "weights are used.");
 DEFINE_string(pretrained, "",
               "Replaces the model of the config's pretrained layers: a folder, or hf:ORG/NAME.");
 DEFINE_string(train_data, "", "Comma-separated files to train on.");
@@ -69,8 +71,11 @@ Model LoadModelFromFlags() {
   const std::filesystem::path model = FLAGS_model;
   std::error_code absent;
   Require(FLAGS_model.starts_with("hf:") || std::ranges::count(FLAGS_model, '/') != 1 ||
-              model.is_absolute() || model.extension() == ".safetensors" || exists(model.parent_path(), absent),
-          "{0}: cannot open: there is no such file or folder; for a model on Hugging Face, write hf:{0}", FLAGS_model);
+              model.is_absolute() || model.extension() == ".safetensors" ||
+              exists(model.parent_path(), absent),
+          "{0}: cannot open: there is no such file or folder; for a model on Hugging Face, write "
+          "hf:{0}",
+          FLAGS_model);
   if (FLAGS_config.empty()) return Model::Load(FetchModel(FLAGS_model), RunOptionsFromFlags());
   return Model::Load(LoadConfigFromFlags(), FetchModel(FLAGS_model), RunOptionsFromFlags());
 }

@@ -83,7 +83,8 @@ void CheckOutputIsNoInput() {
   Require(output.extension() != ".safetensors" ||
               !std::filesystem::equivalent(FLAGS_model, output.parent_path(), missing),
           "{}: --output would lie among the weights of the model that this command reads; choose "
-          "another folder", FLAGS_output);
+          "another folder",
+          FLAGS_output);
 }
 
 std::string RunCommandLine(int argc, char** argv) {
