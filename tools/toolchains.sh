@@ -70,11 +70,13 @@ test_conda() {
     gxx libprotobuf fmt glog gflags libhwy gtest gmock zlib
   micromamba list --prefix "$env" '^(gxx|libprotobuf|libabseil|fmt|glog|libhwy)$'
   # The other dependencies are Debian's, so conda's compiler is pointed at Debian's C library.
-  local triplet compiler
+  local triplet link_flags compiler
   triplet=$(g++ -print-multiarch)
+  # conda's linker defaults to RPATH, which a test could not override with LD_LIBRARY_PATH.
+  link_flags=-Wl,--enable-new-dtags,-rpath-link,$env/lib:/usr/lib/$triplet
   compiler=(-DCMAKE_CXX_COMPILER="$env/bin/g++" -DCMAKE_LIBRARY_ARCHITECTURE="$triplet"
     -DCMAKE_CXX_FLAGS="--sysroot=/ -idirafter /usr/include/$triplet -B/usr/lib/$triplet"
-    -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS="-Wl,-rpath-link,$env/lib:/usr/lib/$triplet")
+    -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS="$link_flags")
   # CI runs this, so the kernels are compiled for fewer instruction sets to save time.
   build_tests "$all_suites" "${compiler[@]}" -DCMAKE_PREFIX_PATH="$env" \
     -DPADDLE_LITE_X86_TARGETS=AVX2
