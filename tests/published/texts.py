@@ -1,5 +1,8 @@
 """Varied texts for comparing tokenizers, generated from a seed."""
 
+# These texts are meant to hold characters that look like others.
+# ruff: noqa: RUF001
+
 import random
 import unicodedata
 
@@ -22,7 +25,16 @@ SENTENCES = [
     "def f(x):\n    return x**2  # [1,  2,   3]\n\tif a<=b && c!=d: pass\r\n",
     "Ｆｕｌｌ ｗｉｄｔｈ ﬁne ﬂow x² ½ Ⅻ ™ ℃ Å ǅ 𝐛𝐨𝐥𝐝 … ´ ¨ ～",
 ]
-EMOJI = ["😀", "👍🏽", "👨\u200d👩\u200d👧\u200d👦", "🇯🇵🇩🇪", "❤\ufe0f", "1\ufe0f\u20e3", "™\ufe0f", "🫠"]
+EMOJI = [
+    "😀",
+    "👍🏽",
+    "👨\u200d👩\u200d👧\u200d👦",
+    "🇯🇵🇩🇪",
+    "❤\ufe0f",
+    "1\ufe0f\u20e3",
+    "™\ufe0f",
+    "🫠",
+]
 SPACES = " \t\n\r\v\f\x85\xa0\u1680\u180e\u2002\u2009\u200b\u2028\u2029\u202f\u2581\u3000"
 CONTROLS = "\x01\x04\x08\x1b\x1c\x1f\x7f\x9f\xad\u200c\u200d\u200e\u202e\u2060\ue000\ufeff\ufffd"
 MARKS = "\u0301\u0308\u0323\u0327\u0338\u0345\u05b8\u064e\u093c\u0e49\u1ac0\u20dd\u3099\ufe0f"

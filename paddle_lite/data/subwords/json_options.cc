@@ -19,10 +19,13 @@ size_t FindAtTopLevel(std::string_view json, char stop) {
   for (size_t at = 0; at < json.size(); ++at) {
     const char c = json[at];
     if (c == '"') {
-      while (++at < json.size() && json[at] != '"') at += json[at] == '\\' ? 1 : 0;
+      ++at;
+      while (at < json.size() && json[at] != '"') at += json[at] == '\\' ? 2 : 1;
     } else if (c == '[' || c == '{') {
       ++depth;
-    } else if (c == ']' || c == '}' ? --depth < 0 : c == stop && depth == 0) {
+    } else if (c == ']' || c == '}') {
+      if (--depth < 0) return at;
+    } else if (c == stop && depth == 0) {
       return at;
     }
   }
@@ -145,7 +148,7 @@ void ForEachStep(const Json& json, const std::string& place, std::string_view li
     }
     step.AllowOnly({list_key});
     const Json& list = step.List(list_key);
-    for (auto next = list.rbegin(); next != list.rend(); ++next) pending.push_back(&*next);
+    for (size_t i = list.size(); i > 0; --i) pending.push_back(&list[i - 1]);
   }
 }
 

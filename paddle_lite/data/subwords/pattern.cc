@@ -81,9 +81,9 @@ std::optional<ByteRange> Pattern::Find(std::string_view text, size_t from) const
     if (at == std::string_view::npos) return std::nullopt;
     return ByteRange{static_cast<uint32_t>(at), static_cast<uint32_t>(at + source_.size())};
   }
-  thread_local const std::unique_ptr<pcre2_match_data, void (*)(pcre2_match_data*)> match(
+  thread_local std::unique_ptr<pcre2_match_data, void (*)(pcre2_match_data*)> match(
       pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
-  thread_local const std::unique_ptr<pcre2_match_context, void (*)(pcre2_match_context*)> context(
+  thread_local std::unique_ptr<pcre2_match_context, void (*)(pcre2_match_context*)> context(
       pcre2_match_context_create(nullptr), pcre2_match_context_free);
   // This allows a few passes over the text, and stops exponential backtracking.
   pcre2_set_match_limit(context.get(),
