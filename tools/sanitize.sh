@@ -43,7 +43,7 @@ fuzz() {
 # fuzz_all CPU_SECONDS LIBFUZZER_FLAG...
 fuzz_all() {
   local target job jobs=() status=0
-  for target in $targets; do
+  for target in $fuzz_targets; do
     fuzz "$target" "$@" &
     jobs+=($!)
   done
@@ -51,9 +51,9 @@ fuzz_all() {
   return $status
 }
 
-targets=$(LD_PRELOAD=$runtime "$fuzzer" --list)
+fuzz_targets=$(LD_PRELOAD=$runtime "$fuzzer" --list)
 if [[ ${1:-} == fuzz ]]; then
-  (($# < 3)) || targets=${*:3}
+  (($# < 3)) || fuzz_targets=${*:3}
   fuzz_all "${2:?expected a number of seconds}"
   exit
 fi

@@ -37,7 +37,7 @@ MAX_TOKENS = 32
 
 
 def write_samples():
-    with open(TINY / "texts.csv", "w", newline="", encoding="utf-8") as file:
+    with (TINY / "texts.csv").open("w", newline="", encoding="utf-8") as file:
         rows = [(*pair, label) for pair, label in zip(TEXTS, LABELS, strict=True)]
         csv.writer(file, lineterminator="\n").writerows([("text", "text_pair", "label"), *rows])
     random = np.random.default_rng(1)
@@ -49,7 +49,22 @@ def write_samples():
 
 
 def wordpiece(kind, specials):
-    words = ["the", "cat", "dog", "mat", "a", "is", "not", "on", "##s", "sat", "cafe", ".", ",", "?"]
+    words = [
+        "the",
+        "cat",
+        "dog",
+        "mat",
+        "a",
+        "is",
+        "not",
+        "on",
+        "##s",
+        "sat",
+        "cafe",
+        ".",
+        ",",
+        "?",
+    ]
     vocab = {token: i for i, token in enumerate([*specials, *words, *"bcno", "##a", "##t", "##e"])}
     return kind(vocab=vocab, model_max_length=MAX_TOKENS)
 
@@ -172,22 +187,34 @@ def main():
     )
     roberta = {**TEXT_ENCODER, "type_vocab_size": 1}
     text_model("roberta", hf.RobertaForSequenceClassification, roberta_tokenizer(), **roberta)
-    text_model("xlm_roberta", hf.XLMRobertaForSequenceClassification, unigram_tokenizer(), **roberta)
+    text_model(
+        "xlm_roberta", hf.XLMRobertaForSequenceClassification, unigram_tokenizer(), **roberta
+    )
     mpnet_tokenizer = wordpiece(hf.MPNetTokenizer, ["<s>", "<pad>", "</s>", "[UNK]", "<mask>"])
     text_model("mpnet", hf.MPNetForSequenceClassification, mpnet_tokenizer, **TEXT_ENCODER)
 
     vit = {**TRANSFORMER, "patch_size": 4, "image_size": 12}
     stretch = hf.ViTImageProcessorPil(size={"height": 12, "width": 12})
     image_model("vit", hf.ViTForImageClassification, stretch, intermediate_size=12, **vit)
-    crop = hf.BitImageProcessorPil(size={"shortest_edge": 15}, crop_size={"height": 12, "width": 12})
+    crop = hf.BitImageProcessorPil(
+        size={"shortest_edge": 15}, crop_size={"height": 12, "width": 12}
+    )
     image_model("dinov2", hf.Dinov2Model, crop, **vit)
     image_model("dinov2_resized", hf.Dinov2Model, crop, **{**vit, "image_size": 20})
-    for name, layer_type, sizes in [("resnet", "bottleneck", [8, 16]), ("resnet_basic", "basic", [4, 6])]:
+    for name, layer_type, sizes in [
+        ("resnet", "bottleneck", [8, 16]),
+        ("resnet_basic", "basic", [4, 6]),
+    ]:
         image_model(
             name,
             hf.ResNetForImageClassification,
             hf.ConvNextImageProcessorPil(size={"shortest_edge": 20}),
-            **{"embedding_size": 4, "hidden_sizes": sizes, "depths": [2, 1], "layer_type": layer_type},
+            **{
+                "embedding_size": 4,
+                "hidden_sizes": sizes,
+                "depths": [2, 1],
+                "layer_type": layer_type,
+            },
         )
     for path in TINY.glob("*/**/*.json"):
         path.write_text(json.dumps(json.loads(path.read_text()), ensure_ascii=False) + "\n")

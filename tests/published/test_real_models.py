@@ -60,7 +60,13 @@ def trainer(*arguments):
 
 
 def predict(model, samples, layer):
-    trainer("predict", f"--model={model}", f"--input={samples}", f"--layers={layer}", "--output=out.safetensors")
+    trainer(
+        "predict",
+        f"--model={model}",
+        f"--input={samples}",
+        f"--layers={layer}",
+        "--output=out.safetensors",
+    )
     return load_file("out.safetensors")
 
 
@@ -79,7 +85,7 @@ def write_images():
         smooth = np.asarray(coarse.resize(size, Image.Resampling.BILINEAR))
         images.append(Image.fromarray(smooth + random.integers(0, 40, smooth.shape, np.uint8)))
         images[-1].save(f"{i}.png")
-    with open("images.csv", "w", newline="") as file:
+    with Path("images.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("image", "label"), *((f"{i}.png", i % 2) for i in range(4))])
     return images
 
@@ -156,7 +162,8 @@ def test_timm_resnet_predicts_and_trains():
       layer { name: "y" type: "pretrained" input: "image" pretrained { output: "logits" } }
       layer { name: "loss" type: "softmax_cross_entropy" input: ["y", "label"] }
     }
-    optimizer { type: "sgd" learning_rate: 0.0001 } num_passes: 3 train_data { path: "images.csv" }""")
+    optimizer { type: "sgd" learning_rate: 0.0001 } num_passes: 3
+    train_data { path: "images.csv" }""")
     trainer("train", "--config=net.prototxt", f"--pretrained=hf:{RESNET18}", "--save_dir=run")
     trainer("export", "--model=run/model.safetensors", "--format=transformers", "--output=back")
     optimizer = torch.optim.SGD(model.train().parameters(), 1e-4)
@@ -166,7 +173,9 @@ def test_timm_resnet_predicts_and_trains():
             torch.nn.functional.cross_entropy(model(pixels), torch.tensor([0, 1, 0, 1])).backward()
             optimizer.step()
     for name, ours in load_file("back/model.safetensors").items():
-        np.testing.assert_allclose(ours, model.state_dict()[name], rtol=1e-3, atol=1e-5, err_msg=name)
+        np.testing.assert_allclose(
+            ours, model.state_dict()[name], rtol=1e-3, atol=1e-5, err_msg=name
+        )
 
 
 def fine_tune(example, samples, *flags):
@@ -185,7 +194,9 @@ def onnx_output(model, samples, layer):
     return session.run(None, {name: as_onnx[name] for name in names})[0]
 
 
-@pytest.mark.parametrize(("example", "layer"), [("classifier", "logits"), ("embedder", "embedding")])
+@pytest.mark.parametrize(
+    ("example", "layer"), [("classifier", "logits"), ("embedder", "embedding")]
+)
 def test_fine_tuned_text_model_opens_elsewhere(example, layer):
     require(MINILM)
     samples = write_texts(text=SENTENCES, category="abab", query=SENTENCES, answer=SENTENCES[::-1])

@@ -40,7 +40,9 @@ def attend(inputs: list[Tensor], heads: int, causal: bool, table: Tensor | None 
 @case(causal=[False, True])
 def dot_product_attention(c: Case, causal: bool) -> None:
     inputs = [c.floats(name, 6, sequence=True) for name in "qkv"]
-    c.layer("y", KIND, "q k v", attend(inputs, 3, causal), f"{KIND} {{ heads: 3 causal: {causal} }}")
+    c.layer(
+        "y", KIND, "q k v", attend(inputs, 3, causal), f"{KIND} {{ heads: 3 causal: {causal} }}"
+    )
 
 
 @case(causal=[False, True])

@@ -105,7 +105,9 @@ def main() -> None:
             }
             for peer in PEERS[job]:
                 timers[peer] = partial(theirs, job, peer, options.python, folder)
-            rounds = [{who: timer() for who, timer in timers.items()} for _ in range(options.rounds)]
+            rounds = [
+                {who: timer() for who, timer in timers.items()} for _ in range(options.rounds)
+            ]
             for who in timers:
                 ratios = [each[who].ms / each["paddle_lite"].ms for each in rounds]
                 print(
