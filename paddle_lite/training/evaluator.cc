@@ -76,8 +76,9 @@ Evaluation Evaluator::Run(BatchSource& source, int batch_size) {
 }
 
 Evaluation Model::Test(const std::string& data, int batch_size) const {
-  const ExecutionContext context(*this);
-  Evaluator evaluator(context.network());
+  // Packed weights would round differently, and this has to repeat the result that training gave.
+  const std::unique_ptr<Backend> backend = MakeBackend(state_->options);
+  Evaluator evaluator({state_->graph, state_->weights, *backend, state_->options.seed});
   const ConfigFile& config = state_->graph.config();
   DataFiles files = state_->Files(data);
   if (data.empty())

@@ -14,7 +14,7 @@ TEST_F(TrainerTest, LayersListsEveryType) {
 
 TEST_F(TrainerTest, LayersShowsOptionsAndAnExampleThatPassesCheck) {
   EXPECT_THAT(Succeed("layers lookup").out,
-              HasSubstr("lookup.pool (NONE | SUM | MEAN | MAX; default NONE)\n      "));
+              HasSubstr("lookup.pool (NONE | SUM | MEAN | MAX; default NONE)\n      How the rows"));
   Write("net.prototxt", "model {" + ResultOf("layers lookup").value("example", "") + "}");
   Succeed("check --config=net.prototxt --gradients");
 }
