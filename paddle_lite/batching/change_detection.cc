@@ -28,7 +28,10 @@ bool ChunkChecksums::Matches(std::span<const Sample> chunk, bool is_last) {
   uint64_t checksum = is_last ? 1 : 0;
   for (const Sample& sample : chunk)
     checksum = XXH3_64bits_withSeed(sample.data(), sample.size() * sizeof(int32_t), checksum);
-  if (is_complete_) return next_ < checksums_.size() && checksums_[next_++] == checksum;
+  if (is_complete_) {
+    if (next_ == checksums_.size()) return false;
+    return checksums_[next_++] == checksum;
+  }
   checksums_.push_back(checksum);
   is_complete_ = is_last;
   return true;

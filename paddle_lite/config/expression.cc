@@ -141,16 +141,16 @@ class ExpressionEvaluator {
     ConfigValue list = Atom();
     if (!TakeIf("[")) return list;
     const ConfigValue index = Conditional();
-    const auto size = static_cast<int64_t>(AsList(list).size());
+    const auto size = LengthOf(list);
     if (!index.is_number_integer() || index < -size || index >= size)
       FailAtLastToken(fmt::format("a list of {} has no item {}", size, DescribeValue(index)));
     Expect("]");
     return list[(index.get<int64_t>() + size) % size];
   }
 
-  const ConfigValue& AsList(const ConfigValue& value) const {
+  int64_t LengthOf(const ConfigValue& value) const {
     if (!value.is_array()) FailAtLastToken("expected a list, got " + DescribeValue(value));
-    return value;
+    return std::ssize(value);
   }
 
   ConfigValue Parenthesized() {
@@ -197,7 +197,7 @@ class ExpressionEvaluator {
     if (word == "true" || word == "false") return word == "true";
     if (word == "null") return nullptr;
     if (!value_.is_expression) return {{"enum", word}};
-    if (word == "len" && TakeIf("(")) return AsList(Parenthesized()).size();
+    if (word == "len" && TakeIf("(")) return LengthOf(Parenthesized());
     for (const ParameterScope* scope = &scope_; scope != nullptr; scope = scope->outer) {
       const auto found = scope->values.find(word);
       if (found == scope->values.end()) continue;

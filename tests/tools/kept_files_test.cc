@@ -30,5 +30,12 @@ TEST_F(KeptFilesTest, TheCheckpointOfVersion1GoesOnToThatModel) {
         << tensor;
 }
 
+TEST_F(TrainerTest, AKeptFineTunedModelGivesItsLossAndExports) {
+  std::filesystem::copy(PADDLE_LITE_SOURCE_DIR "/tests/kept/version_1_published", path());
+  EXPECT_NEAR(ResultOf("test --model=model.safetensors --test_data=data.csv")["loss"], 0.65748,
+              1e-5);
+  Succeed("export --model=model.safetensors --format=transformers --output=folder");
+}
+
 }  // namespace
 }  // namespace paddle_lite

@@ -1,5 +1,7 @@
 #include "tests/tools/published_model_test.h"
 
+#include <fmt/format.h>
+
 #include "paddle_lite/paddle_lite.h"
 #include "tests/math/error_of.h"
 
@@ -241,9 +243,9 @@ TEST_F(PretrainedLayerTest, TheExamplesTrainWithAnotherModel) {
            {"classifier", "--pretrained=distilbert --train_data=classes.csv"},
            {"embedder", "--pretrained=mpnet --train_data=pairs.csv"},
            {"images", "--pretrained=vit --train_data=images.csv"}}) {
-    const std::string train = "train --overwrite --save_dir=run --config=" PADDLE_LITE_SOURCE_DIR
-                              "/examples/finetune_" +
-                              example + ".prototxt " + arguments;
+    const std::string train =
+        fmt::format("train --overwrite --save_dir=run --config={}/examples/finetune_{}.prototxt {}",
+                    PADDLE_LITE_SOURCE_DIR, example, arguments);
     EXPECT_LT(ResultOf(train + " --num_passes=20")["loss"],
               ResultOf(train + " --num_passes=0")["loss"])
         << example;

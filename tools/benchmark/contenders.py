@@ -36,12 +36,12 @@ def compiled(source: str, folder: Path, *flags: object) -> Path:
 
 
 def peak_gflops(folder: Path) -> float:
-    """Of one core."""
+    """Measures the peak GFLOP/s of one core."""
     return float(output_of(compiled("peak.cc", folder, "-march=native", "-ffp-contract=fast")))
 
 
 class Contenders:
-    """Those of one workload. `folder` gets its config and its models."""
+    """The timers for one workload. Its config and its models are written to `folder`."""
 
     def __init__(self, name: str, sizes: Sizes, options: argparse.Namespace, folder: Path) -> None:
         self.name, self.sizes, self.options, self.folder = name, sizes, options, folder
@@ -71,7 +71,7 @@ class Contenders:
 
     @contextmanager
     def pytorch(self) -> Iterator[dict[str, Timer]]:
-        """One for each of its settings."""
+        """Gives a timer for each of PyTorch's modes and thread counts."""
         options = self.options
         command = [
             *(options.python, str(HERE / "time_torch.py"), self.name),
@@ -81,7 +81,7 @@ class Contenders:
         pipe = subprocess.PIPE
         with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as peer:
             assert peer.stdout
-            peer.stdout.readline()  # Or it would still be importing while another is timed.
+            peer.stdout.readline()  # Waits for its imports, which would disturb the timing.
 
             def ask(mode: str, threads: int) -> float:
                 assert peer.stdout
@@ -97,7 +97,7 @@ class Contenders:
             }
 
     def onnx_runtime(self) -> dict[str, Timer]:
-        """On the model that paddle_trainer exports. Empty for a workload that trains."""
+        """Timers for the model that paddle_trainer exports; none for a workload that trains."""
         prefix, trainer = self.options.onnxruntime, self.options.trainer
         if not prefix or not self.workload.sample:
             return {}

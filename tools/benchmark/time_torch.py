@@ -56,7 +56,7 @@ def main() -> None:
 
     @functools.cache
     def job(mode: str, _threads: int) -> torch_jobs.Step:
-        """One for each thread count, which compiled code depends on."""
+        """Builds the job once for each thread count, since compiled code depends on that."""
         # Only while the job is built: a default device makes every call slower.
         with torch.device(options.device):
             build = getattr(torch_jobs, options.workload)

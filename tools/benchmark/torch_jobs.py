@@ -25,7 +25,7 @@ def training_step(
     make_optimizer: Callable[[], optim.Optimizer],
     draw: Callable[[], list[Tensor]],
 ) -> Step:
-    with torch.device("cpu"):  # Or its step counts would be on the GPU, and each read would wait.
+    with torch.device("cpu"):  # Reading a step count from the GPU would synchronise.
         optimizer = make_optimizer()
     batches = itertools.cycle([draw() for _ in range(BATCHES)])
 

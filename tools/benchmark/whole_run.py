@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Sets a whole `train` on Fashion-MNIST beside its bare steps, and its memory beside PyTorch's.
+"""Compares a whole `train` on Fashion-MNIST with its steps alone, and its memory with PyTorch's.
 
 Loading is taken to be the time of a run of no passes. Run this with a Python that has torch, or
 name one with --python.

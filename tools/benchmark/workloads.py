@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CONFIGS = Path(__file__).resolve().parent / "configs"
-LENGTH = 64  # Of a language model's sequences.
+LENGTH = 64  # The number of tokens in a language model's sequences.
 TOKEN_KINDS = 65
 
 
 @dataclass(frozen=True)
 class Sizes:
-    """How a run departs from the workloads as they are written. 0 changes nothing."""
+    """Overrides for the sizes in the workloads' configs. A value of 0 keeps the config's."""
 
     batch_size: int = 0
     hidden: int = 0
@@ -22,7 +22,7 @@ class Sizes:
         return self.batch_size or written
 
     def width(self, written: int) -> int:
-        """Of a layer, tables and channels included, whose size does not follow from the data."""
+        """The new size of a hidden layer, embedding or set of channels."""
         return (self.hidden or written) * self.widen
 
 
@@ -33,9 +33,9 @@ Width = Callable[[int], int]
 class Workload:
     config: str  # In configs/.
     batch_size: int
-    multiplications: Callable[[Width], float]  # In the products of one sample, forward and back.
+    multiplications: Callable[[Width], float]  # For one sample, forward and backward.
     flags: tuple[str, ...] = ()  # For `paddle_trainer time`.
-    # Of one that only predicts, and so can be frozen or exported: a row of data to make a model of.
+    # For a workload that only predicts: a row of data, from which a model is made to export.
     sample: str = ""
     pairs: Callable[[Width], float] = lambda _: 0  # Multiplications for each pair of samples.
 

@@ -14,9 +14,9 @@ template <typename Number>
 std::optional<Number> ParseExactly(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   Number value{};
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  return result.ec == std::errc() && result.ptr == end ? std::optional(value) : std::nullopt;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
+  return result.ec == std::errc() && result.ptr == text.data() + text.size() ? std::optional(value)
+                                                                             : std::nullopt;
 }
 
 // Gives nothing for a missing value, such as "" or "NA". Throws, with advice, on any other text

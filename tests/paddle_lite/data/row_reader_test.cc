@@ -182,8 +182,9 @@ TEST_F(RowReaderTest, JsonObjectsMayBeInAnArrayOrPrettyPrinted) {
               HasSubstr("t.json:2: the file is cut short"));
   EXPECT_THAT(FailureOf("t.json", "[" + row + ",\n\n{}]"),
               HasSubstr("t.json:3: there is no column"));
-  for (const std::string& bad :
-       {"[" + row + row + "]", "[" + row + "][" + row + "]", "[" + row + ",]", "[[1],[2]]" + row})
+  const std::vector<std::string> malformed = {"[" + row + row + "]", "[" + row + "][" + row + "]",
+                                              "[" + row + ",]", "[[1],[2]]" + row};
+  for (const std::string& bad : malformed)
     EXPECT_THAT(FailureOf("t.json", bad), HasSubstr("expected one JSON array of objects")) << bad;
 
   const std::string long_row =
