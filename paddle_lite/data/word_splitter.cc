@@ -55,7 +55,7 @@ constexpr std::array<CharKind, 0x80> kAsciiKinds = [] {
   for (char c = '!'; c <= '~'; ++c) {
     const bool is_letter =
         (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
-    kinds[static_cast<size_t>(c)] = is_letter ? CharKind::kLetter : CharKind::kPunctuation;
+    kinds[static_cast<unsigned char>(c)] = is_letter ? CharKind::kLetter : CharKind::kPunctuation;
   }
   kinds['\''] = CharKind::kApostrophe;
   return kinds;

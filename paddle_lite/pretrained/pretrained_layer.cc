@@ -77,8 +77,9 @@ class ModelInserter {
  private:
   const ModelConfig& written() const { return config_.proto().model(); }
 
-  // The layer whose weights `layer` uses: itself, or the one that it shares.
-  const LayerConfig& OwnerOf(const LayerConfig& layer) const {
+  // The layer whose weights layer number `index` uses: itself, or the one that it shares.
+  const LayerConfig& OwnerOf(int index) const {
+    const LayerConfig& layer = written().layer(index);
     if (!layer.has_share()) return layer;
     const LayerConfig& owner = written().layer(order_.Find(layer.share(), "share"));
     RequireOption(IsPretrained(owner) && !owner.has_share(), "share",
@@ -148,7 +149,7 @@ class ModelInserter {
   void Insert(int index) {
     const LayerConfig& layer = written().layer(index);
     CheckPretrainedOptions(layer);
-    const LayerConfig& owner = OwnerOf(layer);
+    const LayerConfig& owner = OwnerOf(index);
     const int input_index = order_.Find(layer.input(0), "input");
     const LayerConfig& input = written().layer(input_index);
     RequireOption(TraitsOf(input).is_data, "input", "expected a data layer, got {}",

@@ -51,7 +51,7 @@ DecoderStep MakeWordPieceDecoder(const JsonOptions& step) {
       [prefix = step.Text("prefix", "##"), cleanup = step.Flag("cleanup", true)](Pieces& pieces) {
         for (size_t i = 1; i < pieces.size(); ++i) {
           std::string& piece = pieces[i];
-          piece = piece.starts_with(prefix) ? piece.substr(prefix.size()) : ' ' + piece;
+          piece.starts_with(prefix) ? piece.erase(0, prefix.size()) : piece.insert(0, 1, ' ');
           if (!cleanup) continue;
           for (const std::string_view attached : kAttached)
             ReplaceAll(piece, attached, attached.substr(1));
