@@ -188,8 +188,8 @@ class SyntaxParser {
 bool NeedsExpansion(const SourceText& source) {
   constexpr int kDepthOfLayerOptions = 2;  // Deeper down, `repeat` may be a plugin's own option.
   int depth = 0;
-  for (TokenStream tokens(source); !tokens.at_end();) {
-    const std::string text = tokens.Take().text;
+  for (TokenStream tokens(source); !tokens.at_end(); tokens.Take()) {
+    const std::string_view text = tokens.next().text;
     if (text == "{" || text == "<") ++depth;
     if (text == "}" || text == ">") --depth;
     if (text == "$" || (depth == 0 && (text == "block" || text == "parameter")) ||

@@ -57,7 +57,7 @@ TEST_F(ExportCommandTest, TheEndingAndTheTypeChooseTheFile) {
        {std::pair("m.safetensors --dtype=int8", "--dtype should be f32 or f16, got \"int8\""),
         {"m.onnx --dtype=f16", "only a .safetensors file can be f16"},
         {"m.safetensors --layers=row", "the whole model"},
-        {"m.pt", "expected the ending .onnx, .safetensors, .npy, .vec or .txt"}}) {
+        {"m.pt", "expected the ending .onnx, .safetensors, .npy, .vec, .txt or .prototxt"}}) {
     EXPECT_THAT(FailureOf(command + flags), testing::HasSubstr(fault));
   }
 }

@@ -82,7 +82,7 @@ TEST_F(MetricsTest, OfValuesFromNpyFilesInAnyOrder) {
   Npy("y.npy", "{'descr': '|u1', 'fortran_order': False, 'shape': (3, 2), }\n", {1, 2, 3});
   EXPECT_THAT(FailureOf(test), testing::HasSubstr("y.npy: sample 1: the file is cut short"));
   Npy("y.npy", "{'descr': '|O', 'fortran_order': False, 'shape': (3,), }\n", "");
-  EXPECT_THAT(FailureOf(test), testing::HasSubstr("y.npy: expected an array of plain numbers"));
+  EXPECT_THAT(FailureOf(test), testing::HasSubstr("y.npy: expected a numeric array"));
 }
 
 }  // namespace

@@ -110,7 +110,7 @@ TEST_F(SubwordLayerTest, FaultsInTheOptionsAreNamed) {
   EXPECT_THAT(fault("", "token_types_of: 'txet'"),
               HasSubstr("with a `subwords` block, got \"txet\""));
   EXPECT_THAT(fault("", "token_types_of: 'text' max_length: 9"),
-              HasSubstr("takes no other options"));
+              HasSubstr("takes no other option"));
   EXPECT_THAT(fault("max_length: 3 pair_column: 'b'", "token_types_of: 'text'"),
               HasSubstr("should be above 3"));
 }

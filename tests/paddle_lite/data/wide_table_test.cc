@@ -17,11 +17,11 @@ namespace {
 int64_t AllocationsToReadTable(int width) {
   std::vector<std::string> header;
   std::string columns;
-  std::string json;
+  std::string object;
   for (int i = 0; i < width; ++i) {
     header.push_back(fmt::format("A_RATHER_LONG_NAME_{}", width - 1 - i));
     columns += fmt::format("column: 'a_rather_long_name_{}' ", i);
-    json += fmt::format("{}\"{}\": {}", i == 0 ? "{" : ",", header.back(), i);
+    object += fmt::format("{}\"{}\": {}", i == 0 ? "{" : ",", header.back(), i);
   }
   const std::vector<std::vector<std::string>> rows = {std::vector<std::string>(width, "1")};
   const Config config = Config::Parse(fmt::format(
@@ -36,7 +36,7 @@ int64_t AllocationsToReadTable(int width) {
 
   const int64_t before = AllocationCount();
   const Model model = Train(config, {.train_data = csv}).model;
-  EXPECT_EQ(model.Predict({folder.Write("t.jsonl", json + "}")}, folder.PathOf("y.csv")), 1);
+  EXPECT_EQ(model.Predict({folder.Write("t.jsonl", object + "}")}, folder.PathOf("y.csv")), 1);
   EXPECT_EQ(Predictor(model).Predict(Rows{header, rows}).samples, 1);
   return AllocationCount() - before;
 }
