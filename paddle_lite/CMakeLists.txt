@@ -3,13 +3,13 @@ include(pretrained/architectures.cmake)
 # Other programs link it through cmake/HostTargets.cmake.
 add_library(paddle_lite SHARED ${sources})
 target_compile_features(paddle_lite PUBLIC cxx_std_20)
+# The kernels are in math/. Here, the further inlining of -O3 would mostly add size.
+target_compile_options(paddle_lite PRIVATE "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
 target_link_libraries(paddle_lite
   PRIVATE paddle_lite_options paddle_lite_layers paddle_lite_math paddle_lite_proto
     nlohmann_json::nlohmann_json ${CSV_LIBRARY} PkgConfig::IMAGES PkgConfig::PCRE2 PkgConfig::UTF8PROC PkgConfig::XXHASH ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # Calls within the library go straight to their target, and not through the symbol table.
 target_link_options(paddle_lite PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
-target_link_options(paddle_lite PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hidden_symbols.map)
 # Source code keeps compiling with later releases, but the public structs may gain fields. So the
 # soname changes with each minor version, and a program must be recompiled to use a new one.
 set_target_properties(paddle_lite PROPERTIES
