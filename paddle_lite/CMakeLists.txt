@@ -10,6 +10,8 @@ target_link_libraries(paddle_lite
     nlohmann_json::nlohmann_json ${CSV_LIBRARY} PkgConfig::IMAGES PkgConfig::PCRE2 PkgConfig::UTF8PROC PkgConfig::XXHASH ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # Calls within the library go straight to their target, and not through the symbol table.
 target_link_options(paddle_lite PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
+target_link_options(paddle_lite PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hidden_symbols.map)
 # Source code keeps compiling with later releases, but the public structs may gain fields. So the
 # soname changes with each minor version, and a program must be recompiled to use a new one.
 set_target_properties(paddle_lite PROPERTIES

@@ -65,7 +65,7 @@ build layers_test
 LD_PRELOAD=$runtime LD_LIBRARY_PATH=$folder/lib build/bin/layers_test --gtest_brief=1 &
 layer_tests=$!
 # The filter skips the tests that train for long, measure memory or need MPI.
-# Another redirects the trainer with LD_LIBRARY_PATH, which this build's RPATH overrides.
+# It also skips one that redirects the trainer with LD_LIBRARY_PATH, which RPATH overrides.
 PADDLE_LITE_BIN_DIR=$folder/bin build/bin/tools_test --gtest_brief=1 \
   --gtest_filter='-*Fashion*:*Killed*:*OverflowTheBuffer*:*TensorBoardReads*:LimitsTest.*:Ranks*:*UseGpuSaysWhen*'
 wait $layer_tests
