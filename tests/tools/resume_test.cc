@@ -153,7 +153,7 @@ TEST_F(ResumeTest, ARunOnStreamedDataThatIsKilledAtRandomMomentsEndsWithTheSameB
   for (int exit_code = 137; exit_code == 137 && killed < kills;
        killed += exit_code == 137 ? 1 : 0) {
     const Outcome outcome = Shell(fmt::format(
-        "rm -f log; paddle_trainer {} 2>log & run=$!; "
+        ": >log; paddle_trainer {} 2>log & run=$!; "
         "while {} && [ ! -s log ] && kill -0 $run; do sleep 0.002; done; "
         "sleep {:.3f}; kill -KILL $run; wait $run",
         TrainInto("out --threads=1 --resume"), random() % 4 != 0, random() % 40 / 1000.0));
