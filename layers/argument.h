@@ -13,12 +13,17 @@ namespace paddle_lite {
 
 // The type and shape of a layer's output, without the batch axis. It is known after Setup.
 struct ArgumentType {
-  Shape shape;                 // The shape of one sample, or of one step of a sequence.
-  bool sequence = false;       // Whether a sample is a sequence of steps (tokens).
-  std::optional<IdRange> ids;  // Present if the values are ids, and not floats.
+  Shape shape;                  // The shape of one sample, or of one step of a sequence.
+  bool sequence = false;        // Whether a sample is a sequence of steps (tokens).
+  std::optional<IdRange> ids;   // Present if the values are ids, and not floats.
+  bool may_be_ignored = false;  // Whether kIgnoredId may stand in for an id.
 
   int64_t width() const { return ElementCount(shape); }
   int64_t last_axis() const { return shape.empty() ? 1 : shape.back(); }
+  // Whether the type, which has ids, can hold this one.
+  bool Allows(int64_t id) const {
+    return ids->Contains(id) || (may_be_ignored && id == kIgnoredId);
+  }
   DType dtype() const { return ids ? DType::kInt32 : DType::kFloat32; }
 
   // A float type of the shape `other`, which is a sequence if this one is.

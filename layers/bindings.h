@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -34,6 +35,10 @@ struct GenerationState {
   int64_t past = 0;  // The number of steps fed so far, which is the same for all samples.
   Matrix state;      // The hidden state of a recurrent layer.
   Matrix history;    // The KV cache. A sample's steps lie side by side in its row.
+  // For a layer that takes ragged batches, these replace `past` and `history`.
+  Matrix pasts = {};
+  std::span<const int32_t> host_pasts = {};
+  KvPages pages = {};
 };
 using Continuation = GenerationState;  // Its name in release 0.1.
 

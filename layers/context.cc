@@ -5,7 +5,9 @@ namespace paddle_lite {
 Sequences LayerContext::sequences(int input) const {
   const Matrix& cache = bindings_.continuation.history;
   const int64_t cached_steps = cache ? cache.cols() / bindings_.spec->reach.kv_cache_cols : 0;
-  return {offsets(input), host_offsets(input), bindings_.continuation.past, cached_steps};
+  const GenerationState& kept = bindings_.continuation;
+  return {offsets(input), host_offsets(input), kept.past,
+          cached_steps,   kept.pasts,          kept.host_pasts};
 }
 
 Matrix ForwardContext::AppendToKvCache(const Matrix& steps, int64_t first_col) const {

@@ -71,6 +71,12 @@ class ForwardContext : public LayerContext {
   // In generation, appends the columns of `steps` from `first_col` on to the layer's KV cache, and
   // returns the cache (see math/sequences.h). Otherwise it just returns those columns.
   Matrix AppendToKvCache(const Matrix& steps, int64_t first_col = 0) const;
+  // Runs attention whose keys and values have a row for each new step. In generation, they are
+  // added to the paged KV cache, and the queries attend over that.
+  void Attend(const op::Attend& attend) const {
+    const KvPages& pages = bindings().continuation.pages;
+    pages.addresses ? Run(op::AttendWithKvCache{attend, pages}) : Run(attend);
+  }
   // The layer's own epilogue, combined with the next layer if that is folded into this one.
   op::Epilogue WithNextFolded(const op::Epilogue& own) const {
     return bindings().fold_next ? bindings().fold_next(own) : own;

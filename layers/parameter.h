@@ -40,6 +40,15 @@ struct TableUse {
   bool whole_batch = false;  // Whether other ranks' ids select rows too; see peers.h.
 };
 
+// How a layer reads a parameter, which decides the formats that it may have (see weight_format.h).
+enum class WeightUse : uint8_t {
+  kFloats,       // As float32. It is never quantised.
+  kQuantizable,  // As float32, but a file may hold it quantised.
+  // Only whole, as the table of op::Lookup or the b of op::Gemm. Unless it is being trained, it may
+  // come as a packed matrix in any format.
+  kPackable,
+};
+
 // A weight or other persistent tensor of a layer. As a Matrix, its rows are its first axis; with
 // fewer than two axes, it is one row.
 struct Parameter {
@@ -54,6 +63,8 @@ struct Parameter {
   // Whether it is a running statistic, which the layer's Backward updates. Like a PyTorch buffer,
   // it is saved but has no gradient.
   bool statistic = false;
+  WeightUse use = WeightUse::kFloats;
+  bool frozen = false;  // Whether it is left out of training even if its layer is not.
 
   int64_t rows() const { return shape.size() < 2 ? 1 : shape[0]; }
   int64_t cols() const { return ElementCount(shape) / rows(); }

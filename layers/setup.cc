@@ -40,6 +40,11 @@ float LayerSetup::TakeDropout() {
   return CheckedOption("dropout", rate, rate >= 0 && rate < 1, "at least 0 and below 1");
 }
 
+const LoraConfig* LayerSetup::TakeLora() {
+  spec_.options.insert("lora");
+  return config_.has_lora() ? &config_.lora() : nullptr;
+}
+
 Activation LayerSetup::TakeActivation() {
   spec_.options.insert("activation");
   return config_.has_activation() ? ParseActivation(config_.activation()) : Activation::kNone;

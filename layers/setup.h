@@ -53,6 +53,12 @@ struct ReceptiveField {
     int64_t kv_cache_cols = 0;
     int64_t history_cols;  // Its name in release 0.1.
   };
+  // Whether Forward takes a ragged batch in generation, in which each sequence has its own past
+  // (see Sequences::pasts). Any other layer is run on one sequence at a time.
+  bool ragged = false;
+  // For a ragged layer, in place of kv_cache_cols: the number of floats that it needs in each page
+  // of the paged KV cache. See ForwardContext::Attend.
+  int64_t kv_page_floats = 0;
 };
 
 // The layout in which a layer reads its inputs and writes its output, like PyTorch's memory_format.
@@ -92,6 +98,7 @@ struct LayerSpec {
   std::set<std::string> options;
   // For a layer that turns each sample into a sequence: the length of that. Otherwise it is 0.
   int64_t fixed_length = 0;
+  bool has_receptive_field = false;  // Whether the layer declared `reach`.
 };
 
 struct NamedType {
@@ -113,6 +120,8 @@ class LayerSetup {
   int64_t TakeSize();
   bool TakeBias();
   float TakeDropout();
+  // Null if the layer has no adapter.
+  const LoraConfig* TakeLora();
   // A layer that calls this applies the activation itself. Otherwise the network appends a layer.
   Activation TakeActivation();
 
@@ -139,6 +148,8 @@ class LayerSetup {
   void DeclareMemoryFormat(MemoryFormat format) { spec_.order = format; }
   void DeclareFolding(Folding folding) { spec_.folding = folding; }
   ParameterId AddParameter(Parameter parameter);
+  // A parameter that was added earlier, for changing its declaration. `id` must not be absent.
+  Parameter& parameter(ParameterId id) { return spec_.parameters.at(static_cast<int>(id)); }
   BufferId AddBuffer(Buffer buffer);
   // For a loss that computes its own logits. Adds a buffer for them, which metrics read instead of
   // the first input. The buffer is present only when Backward will not run.
@@ -149,7 +160,10 @@ class LayerSetup {
   void KeepInputs();
   void KeepOutput() { spec_.keeps_output = true; }
   // For a layer whose output at one step depends on other steps, or on the step's position.
-  void DeclareReceptiveField(const ReceptiveField& field) { spec_.reach = field; }
+  void DeclareReceptiveField(const ReceptiveField& field) {
+    spec_.reach = field;
+    spec_.has_receptive_field = true;
+  }
 
   const LayerSpec& spec() const { return spec_; }
 

@@ -16,6 +16,7 @@ enum class LossKind : uint8_t {
   kValues,   // Predicted numbers, and their targets.
   kTowers,   // A query's embedding, and the embedding of its matching item.
   kOther,
+  kTokens,  // Hidden states, and the id of the right token. No logits are kept.
 };
 
 // A layer class that differs from the defaults declares `static constexpr LayerTraits
@@ -25,8 +26,6 @@ struct LayerTraits {
   bool is_data = false;
   // It is an embedding: its one input holds ids, which select rows of its `weight`.
   bool is_embedding = false;
-  // It can read float16 parameters, so loading a float16 model need not widen them.
-  bool reads_float16 = false;
   // It outputs ids drawn at random from the probabilities in its first input.
   bool samples_ids = false;
   // For a loss whose two inputs are a prediction and its target: how it compares them. The
@@ -41,6 +40,12 @@ struct LayerTraits {
   bool is_linear = false;           // It computes x weight^T + bias.
   bool pools_steps = false;         // It turns each sequence into one vector.
   bool gives_unit_vectors = false;  // It divides by the L2 norm.
+  // It is a loss that leaves out the labels that are kIgnoredId.
+  bool skips_ignored_ids = false;
+  // It is a loss with a target, whose optional third input is a weight for each row.
+  bool takes_sample_weights = false;
+  // Its output has the size of its first input, so that input too may take its size from a target.
+  bool passes_size_on = false;
 };
 
 // The traits of the layer's type, or the defaults if no such type is registered.

@@ -26,5 +26,7 @@ foreach(source IN LISTS sources)
     list(APPEND kernel_sources ${source})
   endif()
 endforeach()
+# This one changes the instruction set that it is compiled for.
+list(APPEND kernel_sources cpu/integer_kernels.cc)
 set_target_properties(paddle_lite_math PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(${kernel_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -51,4 +51,24 @@ class Half {
   uint16_t bits_;
 };
 
+// bfloat16: the upper 16 bits of a float. It too is a storage format only.
+class BFloat16 {
+ public:
+  BFloat16() = default;
+
+  // Rounds to the nearest value, ties to even.
+  explicit BFloat16(float value) {
+    const auto bits = std::bit_cast<uint32_t>(value);
+    const bool is_nan = (bits & 0x7fffffffU) > 0x7f800000U;
+    bits_ = is_nan ? 0x7fc0 : static_cast<uint16_t>((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);
+  }
+
+  PADDLE_LITE_HOST_DEVICE explicit operator float() const {
+    return std::bit_cast<float>(uint32_t{bits_} << 16);
+  }
+
+ private:
+  uint16_t bits_;
+};
+
 }  // namespace paddle_lite

@@ -7,6 +7,9 @@
 
 namespace paddle_lite {
 
+// A label that a loss leaves out, as PyTorch's ignore_index does.
+inline constexpr int32_t kIgnoredId = -100;
+
 // The `count` consecutive ids that start at `first`.
 struct IdRange {
   int32_t first = 0;

@@ -6,11 +6,17 @@
 #include "math/check.h"
 
 namespace paddle_lite {
+namespace {
+
+[[noreturn]] void FailToViewPacked() { Fail("cannot slice or reshape a packed weight"); }
+
+}  // namespace
 
 std::string_view ToString(Device device) { return device == Device::kCpu ? "CPU" : "GPU"; }
 
 std::string_view ToString(DType dtype) {
-  static constexpr std::array kNames = {"none", "float16", "float32", "float64", "int32", "int64"};
+  static constexpr std::array kNames = {"none",  "float16", "float32", "float64",
+                                        "int32", "int64",   "packed"};
   return kNames.at(static_cast<size_t>(dtype));
 }
 
@@ -20,6 +26,7 @@ std::string ToString(const Matrix& matrix) {
 }
 
 Matrix Matrix::Rows(int64_t first, int64_t count) const {
+  if (is_packed()) FailToViewPacked();
   Require(first >= 0 && count >= 0 && first + count <= rows_,
           "cannot take {} rows from row {} of a matrix of {} rows", count, first, rows_);
   Matrix view = *this;
@@ -29,6 +36,7 @@ Matrix Matrix::Rows(int64_t first, int64_t count) const {
 }
 
 Matrix Matrix::Columns(int64_t first, int64_t count) const {
+  if (is_packed()) FailToViewPacked();
   Require(first >= 0 && count >= 0 && first + count <= cols_,
           "cannot take {} columns from column {} of a matrix of {} columns", count, first, cols_);
   Matrix view = *this;
@@ -39,6 +47,7 @@ Matrix Matrix::Columns(int64_t first, int64_t count) const {
 
 Matrix Matrix::InRowsOf(int64_t cols) const {
   if (!*this || cols == cols_) return *this;
+  if (is_packed()) FailToViewPacked();
   Require(contiguous() && cols > 0 && size() % cols == 0,
           "cannot view a {} x {} matrix with row stride {} in rows of {}", rows_, cols_, stride_,
           cols);

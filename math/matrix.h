@@ -5,15 +5,18 @@
 #include <string_view>
 
 #include "math/portable.h"
+#include "math/weight_format.h"
 
 namespace paddle_lite {
 
 enum class Device : uint8_t { kCpu, kGpu };
 
-enum class DType : uint8_t { kNone, kFloat16, kFloat32, kFloat64, kInt32, kInt64 };
+// kPacked is a constant weight in any WeightFormat, laid out as its Packing says. Only Gemm and
+// Lookup read such a matrix, and no part of it can be viewed on its own.
+enum class DType : uint8_t { kNone, kFloat16, kFloat32, kFloat64, kInt32, kInt64, kPacked };
 
 constexpr int64_t SizeOf(DType dtype) {
-  if (dtype == DType::kNone) return 0;
+  if (dtype == DType::kNone || dtype == DType::kPacked) return 0;
   if (dtype == DType::kFloat16) return 2;
   return dtype == DType::kFloat32 || dtype == DType::kInt32 ? 4 : 8;
 }
@@ -29,6 +32,10 @@ class Matrix {
   Matrix() = default;
   Matrix(void* data, int64_t rows, int64_t cols, DType dtype, Device device)
       : data_(data), rows_(rows), cols_(cols), stride_(cols), dtype_(dtype), device_(device) {}
+  Matrix(void* data, int64_t rows, int64_t cols, Packing packing, Device device)
+      : Matrix(data, rows, cols, DType::kPacked, device) {
+    packing_ = packing;
+  }
 
   PADDLE_LITE_HOST_DEVICE explicit operator bool() const { return dtype_ != DType::kNone; }
 
@@ -41,7 +48,11 @@ class Matrix {
   PADDLE_LITE_HOST_DEVICE DType dtype() const { return dtype_; }
   PADDLE_LITE_HOST_DEVICE bool contiguous() const { return stride_ == cols_ || rows_ <= 1; }
   Device device() const { return device_; }
-  int64_t bytes() const { return size() * SizeOf(dtype_); }
+  PADDLE_LITE_HOST_DEVICE bool is_packed() const { return dtype_ == DType::kPacked; }
+  PADDLE_LITE_HOST_DEVICE Packing packing() const { return packing_; }
+  int64_t bytes() const {
+    return is_packed() ? packing_.Bytes(rows_, cols_) : size() * SizeOf(dtype_);
+  }
 
   // The start of a row, or null if the matrix is absent. It checks neither the type nor the device,
   // because kernels run after those checks.
@@ -62,6 +73,7 @@ class Matrix {
   int64_t stride_ = 0;
   DType dtype_ = DType::kNone;
   Device device_ = Device::kCpu;
+  Packing packing_;
 };
 
 // For example, "3 x 4 float32".
@@ -78,6 +90,7 @@ class Destination : public Matrix {
   Destination(const Matrix& matrix, WriteMode mode = WriteMode::kOverwrite)
       : Matrix(matrix), mode_(mode) {}
 
+  WriteMode mode() const { return mode_; }
   PADDLE_LITE_HOST_DEVICE bool adds() const { return mode_ == WriteMode::kAdd; }
 
   Destination InRowsOf(int64_t cols) const { return {Matrix::InRowsOf(cols), mode_}; }

@@ -29,4 +29,7 @@ int OpenUnnamedFile(const std::filesystem::path& folder, unsigned mode);
 // Gives such a file a name, which must not exist yet. Returns false, and sets errno, if that fails.
 bool NameUnnamedFile(int descriptor, const std::filesystem::path& path);
 
+// Whether this is an Arm processor with the sdot instruction.
+bool HasArmDotProduct();
+
 }  // namespace paddle_lite

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -35,6 +36,14 @@ int OpenUnnamedFile(const std::filesystem::path& folder, unsigned mode) {
 bool NameUnnamedFile(int descriptor, const std::filesystem::path& path) {
   const std::string link = "/proc/self/fd/" + std::to_string(descriptor);
   return linkat(AT_FDCWD, link.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
+bool HasArmDotProduct() {
+#ifdef HWCAP_ASIMDDP
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#else
+  return false;
+#endif
 }
 
 }  // namespace paddle_lite

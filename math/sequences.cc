@@ -20,6 +20,14 @@ int64_t Sequences::Longest() const {
   return longest;
 }
 
+int64_t Sequences::LongestWithPast() const {
+  if (!pasts) return past + Longest();
+  int64_t longest = 0;
+  for (int64_t i = 0; i < count(); ++i)
+    longest = std::max(longest, int64_t{host_pasts[i]} + host_offsets[i + 1] - host_offsets[i]);
+  return longest;
+}
+
 void op::CheckSequences(const OperandCheck& check, const Sequences& sequences, const Matrix& steps,
                         const Matrix& history) {
   check.Is("offsets", sequences.offsets, 1, std::ssize(sequences.host_offsets), DType::kInt32);
@@ -27,7 +35,15 @@ void op::CheckSequences(const OperandCheck& check, const Sequences& sequences, c
                  std::ranges::is_sorted(sequences.host_offsets) &&
                  sequences.steps() == steps.rows(),
              "the offsets should be sorted, start at 0 and end at the number of steps");
+  if (sequences.pasts) {
+    check.Is("pasts", sequences.pasts, 1, sequences.count(), DType::kInt32);
+    check.That(
+        std::ssize(sequences.host_pasts) == sequences.count() &&
+            std::ranges::all_of(sequences.host_pasts, [](int32_t past) { return past >= 0; }),
+        "each sequence should have a past of at least 0 steps");
+  }
   if (!history) return;
+  check.That(!sequences.pasts, "a history needs sequences that all have the same past");
   check.That(
       sequences.history_rows == 0
           ? sequences.past == 0 && history.rows() == steps.rows()

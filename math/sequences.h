@@ -13,13 +13,18 @@ struct Sequences {
   Matrix offsets;  // One row of int32. Sequence i is the rows from offsets[i] up to offsets[i + 1].
   std::span<const int32_t> host_offsets;  // A copy of `offsets` on the host.
 
-  // In generation, the number of earlier steps that each sequence continues from.
+  // In generation, the number of earlier steps that every sequence continues from, unless `pasts`
+  // is present.
   int64_t past = 0;
   // A "history" is an operand that holds past steps as well as new ones: the KV cache of attention,
   // or the cached inputs of a convolution. In generation, it reserves this many rows per sequence,
   // filled with the past steps and then the new ones. Otherwise this is 0, and a history has one
   // row per step like any other operand.
   int64_t history_rows = 0;
+  // In generation, for a layer that takes ragged batches (see ReceptiveField): one row of int32,
+  // with the number of earlier steps of each sequence. `past` and `history_rows` are then 0.
+  Matrix pasts = {};
+  std::span<const int32_t> host_pasts = {};  // A copy of `pasts` on the host.
 
   // The position of a row within the batch.
   struct Place {
@@ -32,6 +37,8 @@ struct Sequences {
   // The number of sequences that have more than `steps` new steps.
   int64_t CountLongerThan(int64_t steps) const;
   int64_t Longest() const;
+  // The greatest length of a sequence, its past steps included.
+  int64_t LongestWithPast() const;
 
   // The functions below read the offsets in device memory, so only kernels may call them.
 
@@ -40,6 +47,9 @@ struct Sequences {
   }
   PADDLE_LITE_HOST_DEVICE int64_t Length(int64_t sequence) const {
     return Start(sequence + 1) - Start(sequence);
+  }
+  PADDLE_LITE_HOST_DEVICE int64_t Past(int64_t sequence) const {
+    return pasts ? pasts.Row<int32_t>(0)[sequence] : past;
   }
   // The sequence's first row in a history (KV cache).
   PADDLE_LITE_HOST_DEVICE int64_t HistoryStart(int64_t sequence) const {
@@ -54,6 +64,11 @@ struct Sequences {
       (Start(middle) <= row ? low : high) = middle;
     }
     return {low, row - Start(low)};
+  }
+  // The number of steps before `row` in its sequence, past steps included.
+  PADDLE_LITE_HOST_DEVICE int64_t Position(int64_t row) const {
+    const Place place = Locate(row);
+    return Past(place.sequence) + place.step;
   }
 };
 

@@ -8,6 +8,10 @@ target_compile_options(paddle_lite PRIVATE "$<$<CONFIG:Release>:-O2;-ftree-vecto
 target_link_libraries(paddle_lite
   PRIVATE paddle_lite_options paddle_lite_layers paddle_lite_math paddle_lite_proto
     nlohmann_json::nlohmann_json ${CSV_LIBRARY} PkgConfig::IMAGES PkgConfig::PCRE2 PkgConfig::UTF8PROC PkgConfig::XXHASH ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_include_directories(paddle_lite SYSTEM PRIVATE ${HNSWLIB_INCLUDE_DIR})
+# hnswlib's header defines macros with common names, and copies its labels through unaligned pointers.
+set_source_files_properties(search/hnsw_graph.cc PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-sanitize=alignment)
 # Calls within the library go straight to their target, and not through the symbol table.
 target_link_options(paddle_lite PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 target_link_options(paddle_lite PRIVATE

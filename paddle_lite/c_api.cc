@@ -1,5 +1,7 @@
 #include "paddle_lite/c_api.h"
 
+#include <deque>
+
 #include "math/check.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/model_state.h"
@@ -15,6 +17,22 @@ struct PaddleLitePredictor {
   std::vector<PaddleLiteOutput> outputs;
   std::vector<std::vector<PaddleLiteLabel>> labels;
   std::vector<PaddleLiteUnseenValues> unseen;
+};
+
+struct PaddleLiteGenerator {
+  // The likeliest tokens at each step of one sample.
+  struct TopTokens {
+    std::vector<int32_t> ids;
+    std::vector<float> log_probabilities;
+    std::vector<PaddleLiteRankedTokens> steps;
+  };
+
+  paddle_lite::Generator generator;
+  // What the last results point into.
+  std::vector<paddle_lite::FinishedRequest> finished = {};
+  std::deque<TopTokens> top_tokens = {};
+  std::vector<PaddleLiteSample> samples = {};
+  std::string token_text = {};
 };
 
 namespace paddle_lite::c_api {
@@ -94,6 +112,82 @@ PaddleLiteOutput Describe(const Output& output, std::vector<PaddleLiteLabel>& la
   // NOLINTEND(bugprone-suspicious-stringview-data-usage)
 }
 
+GenerateOptions OptionsOf(const PaddleLiteRequest& request) {
+  const auto text_of = [](const char* text) { return text == nullptr ? "" : text; };
+  const auto set_unless_negative = [](auto& option, auto value) {
+    if (!(value < 0)) option = value;
+  };
+  GenerateOptions options{text_of(request.prompt), request.count, request.max_length};
+  options.chat = request.chat != 0;
+  options.system = text_of(request.system);
+  options.include_prompt = request.include_prompt != 0;
+  for (const auto& [role, content] :
+       ArrayOf<PaddleLiteMessage>(request.messages, request.message_count, "messages"))
+    options.messages.push_back({NotNull(role, "a role"), text_of(content)});
+  const auto* stops = static_cast<const void*>(request.stop);
+  for (const char* stop : ArrayOf<const char*>(stops, request.stop_count, "stop strings"))
+    options.stop.emplace_back(NotNull(stop, "a stop string"));
+  set_unless_negative(options.temperature, request.temperature);
+  set_unless_negative(options.top_k, request.top_k);
+  set_unless_negative(options.top_p, request.top_p);
+  set_unless_negative(options.min_p, request.min_p);
+  set_unless_negative(options.repetition_penalty, request.repetition_penalty);
+  set_unless_negative(options.log_probabilities, request.log_probabilities);
+  set_unless_negative(options.seed, request.seed);
+  if (request.on_text != nullptr) {
+    options.on_text = [call = request.on_text, data = request.user_data](
+                          int sample, std::string_view piece, bool ends) {
+      return call(data, sample, piece.data(), piece.size(), ends ? 1 : 0) != 0;
+    };
+  }
+  return options;
+}
+
+const PaddleLiteRankedTokens* DescribeTopTokens(const SampleDetails& details,
+                                                PaddleLiteGenerator::TopTokens& to) {
+  for (const std::vector<RankedToken>& step : details.top_tokens) {
+    for (const auto& [id, log_probability] : step) {
+      to.ids.push_back(id);
+      to.log_probabilities.push_back(log_probability);
+    }
+  }
+  size_t first = 0;
+  for (const std::vector<RankedToken>& step : details.top_tokens) {
+    to.steps.push_back({to.ids.data() + first, to.log_probabilities.data() + first, step.size()});
+    first += step.size();
+  }
+  return to.steps.data();
+}
+
+int64_t GiveSamples(PaddleLiteGenerator& self, std::vector<FinishedRequest> finished,
+                    const PaddleLiteSample** samples) {
+  self.finished = std::move(finished);
+  self.top_tokens.clear();
+  self.samples.clear();
+  for (const auto& [request, generation] : self.finished) {
+    for (size_t i = 0; i < generation.texts.size(); ++i) {
+      const SampleDetails& details = generation.details[i];
+      self.samples.push_back(
+          {.request = request,
+           .text = generation.texts[i].c_str(),
+           .text_size = generation.texts[i].size(),
+           // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it views a whole literal.
+           .finish_reason = ToString(details.finish_reason).data(),
+           .prompt_tokens = details.prompt_tokens,
+           .reused_tokens = details.reused_tokens,
+           .ids = details.ids.data(),
+           .id_count = details.ids.size(),
+           .log_probabilities =
+               details.log_probabilities.empty() ? nullptr : details.log_probabilities.data(),
+           .top_tokens = details.top_tokens.empty()
+                             ? nullptr
+                             : DescribeTopTokens(details, self.top_tokens.emplace_back())});
+    }
+  }
+  if (samples != nullptr) *samples = self.samples.data();
+  return std::ssize(self.samples);
+}
+
 }  // namespace
 
 // With C linkage, these are the header's functions whatever their namespace.
@@ -119,6 +213,15 @@ PaddleLiteModel* paddle_lite_load_model(const char* path) {
 PaddleLiteModel* paddle_lite_load_model_bytes(const void* bytes, size_t size) {
   return Guarded([&] {
     return new PaddleLiteModel{Model::FromBytes(ArrayOf<std::byte>(bytes, size, "bytes"))};
+  });
+}
+
+PaddleLiteModel* paddle_lite_load_published(const char* path, const char* adapter,
+                                            const char* chat_format) {
+  return Guarded([&] {
+    return new PaddleLiteModel{Model::LoadPublished(
+        NotNull(path, "a path"),
+        {adapter == nullptr ? "" : adapter, chat_format == nullptr ? "" : chat_format})};
   });
 }
 
@@ -185,6 +288,84 @@ int paddle_lite_unseen(const PaddleLitePredictor* predictor,
         return static_cast<int>(entries.size());
       },
       -1);
+}
+
+PaddleLiteGenerator* paddle_lite_new_generator(const PaddleLiteModel* model, int threads,
+                                               int batch_size) {
+  return Guarded([&] {
+    GeneratorOptions options{.threads = threads};
+    if (batch_size != 0) options.batch_size = batch_size;
+    return new PaddleLiteGenerator{Generator(NotNull(model, "a model")->model, options)};
+  });
+}
+
+void paddle_lite_free_generator(PaddleLiteGenerator* generator) { delete generator; }
+
+PaddleLiteRequest paddle_lite_default_request() {
+  const GenerateOptions defaults;
+  return {.count = defaults.count,
+          .max_length = defaults.max_length,
+          .include_prompt = 1,
+          .temperature = -1,
+          .top_k = -1,
+          .top_p = -1,
+          .min_p = -1,
+          .repetition_penalty = -1,
+          .log_probabilities = -1,
+          .seed = -1};
+}
+
+int64_t paddle_lite_generate(PaddleLiteGenerator* generator, const PaddleLiteRequest* requests,
+                             size_t request_count, const PaddleLiteSample** samples) {
+  return Guarded(
+      [&] {
+        PaddleLiteGenerator& self = *NotNull(generator, "a generator");
+        std::vector<GenerateOptions> options;
+        for (const PaddleLiteRequest& request :
+             ArrayOf<PaddleLiteRequest>(requests, request_count, "requests"))
+          options.push_back(OptionsOf(request));
+        std::vector<FinishedRequest> finished;
+        for (Generation& generation : self.generator.GenerateAll(options))
+          finished.push_back({std::ssize(finished), std::move(generation)});
+        return GiveSamples(self, std::move(finished), samples);
+      },
+      int64_t{-1});
+}
+
+int64_t paddle_lite_submit(PaddleLiteGenerator* generator, const PaddleLiteRequest* request) {
+  return Guarded(
+      [&] {
+        return NotNull(generator, "a generator")
+            ->generator.Submit(OptionsOf(*NotNull(request, "a request")));
+      },
+      int64_t{-1});
+}
+
+int64_t paddle_lite_step(PaddleLiteGenerator* generator, const PaddleLiteSample** samples) {
+  return Guarded(
+      [&] {
+        PaddleLiteGenerator& self = *NotNull(generator, "a generator");
+        return GiveSamples(self, self.generator.Step(), samples);
+      },
+      int64_t{-1});
+}
+
+int paddle_lite_cancel(PaddleLiteGenerator* generator, int64_t request) {
+  return Guarded(
+      [&] { return NotNull(generator, "a generator")->generator.Cancel(request) ? 1 : 0; }, -1);
+}
+
+int64_t paddle_lite_pending(const PaddleLiteGenerator* generator) {
+  return Guarded([&] { return NotNull(generator, "a generator")->generator.pending(); },
+                 int64_t{-1});
+}
+
+const char* paddle_lite_token_text(PaddleLiteGenerator* generator, int32_t id) {
+  return Guarded([&] {
+    PaddleLiteGenerator& self = *NotNull(generator, "a generator");
+    self.token_text = self.generator.TokenText(id);
+    return self.token_text.c_str();
+  });
 }
 
 }  // extern "C"

@@ -11,10 +11,12 @@ target_link_options(paddle_trainer_hub PRIVATE LINKER:--no-undefined)
 target_compile_options(paddle_trainer_hub PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(paddle_trainer_hub PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
+add_subdirectory(server)
+
 file(GLOB sources CONFIGURE_DEPENDS trainer/*.cc)
 add_executable(paddle_trainer ${sources})
 target_link_libraries(paddle_trainer
-  PRIVATE paddle_lite_options paddle_lite gflags glog::glog nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+  PRIVATE paddle_lite_options paddle_trainer_server gflags glog::glog ${CMAKE_DL_LIBS})
 add_dependencies(paddle_trainer paddle_trainer_hub)
 target_compile_options(paddle_trainer PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(paddle_trainer PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
@@ -22,6 +24,12 @@ if(TARGET paddle_lite_mpi)
   add_dependencies(paddle_trainer paddle_lite_mpi)
 endif()
 
-# benchmark/compare.py compiles this itself, with -march=native. The target is for clang-tidy.
+# These two are compiled by hand or by benchmark/compare.py, with -march=native. The targets are for
+# clang-tidy.
+add_executable(benchmark_limits EXCLUDE_FROM_ALL benchmark/limits.cc)
+target_link_libraries(benchmark_limits PRIVATE paddle_lite_options)
 add_executable(benchmark_peak EXCLUDE_FROM_ALL benchmark/peak.cc)
 target_link_libraries(benchmark_peak PRIVATE paddle_lite_options)
+
+add_executable(paddle_lite_search EXCLUDE_FROM_ALL benchmark/search.cc)
+target_link_libraries(paddle_lite_search PRIVATE paddle_lite_options paddle_lite)

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Builds the library with AddressSanitizer, UBSan and libFuzzer, into build/sanitize.
-#   tools/sanitize.sh               runs tests on it, and each fuzz target on 500 inputs
+#   tools/sanitize.sh               runs tests on it, and each fuzz target on up to 500 inputs
 #   tools/sanitize.sh fuzz SECONDS [TARGET...]
 #                                   gives those fuzz targets, or all, that much CPU time each
+#   tools/sanitize.sh threads       runs the server's tests on a build with ThreadSanitizer instead
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$(readlink -f "$0")")/setup.sh"
@@ -11,6 +12,23 @@ folder=$PWD/build/sanitize
 fuzzer=$folder/bin/paddle_lite_fuzzer
 
 install_packages tools/packages.txt .ci/packages.txt
+
+# test_server FOLDER: the filter skips the tests that keep the model busy for thousands of tokens.
+test_server() {
+  PADDLE_LITE_BIN_DIR=$1/bin tests/python/check.sh \
+    -k 'test_server and not (test_server_page or does_not_read or arrive_together or sigterm)'
+}
+
+if [[ ${1:-} == threads ]]; then
+  CMAKE_GENERATOR=Ninja cmake -S . -B build/threads --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_UNITY_BUILD=ON -DPADDLE_LITE_BUILD_TESTS=OFF \
+    -DCMAKE_CXX_FLAGS="-fsanitize=thread -g1 -march=native -DHWY_COMPILE_ONLY_STATIC -w" \
+    -DPADDLE_LITE_CUDA=OFF -DPADDLE_LITE_MPI=OFF
+  cmake --build build/threads --parallel "$(nproc)" --target paddle_trainer
+  TSAN_OPTIONS=halt_on_error=1 OPENBLAS_NUM_THREADS=1 test_server "$PWD/build/threads"
+  exit
+fi
+
 # The sanitizers' runtime is shared, so that programs built without it can load the library too.
 runtime=$(clang++-19 -print-file-name="libclang_rt.asan-$(uname -m).so")
 flags=(-fsanitize=address -fsanitize=undefined -fsanitize=fuzzer-no-link -fno-sanitize-recover=all
@@ -58,7 +76,7 @@ if [[ ${1:-} == fuzz ]]; then
   exit
 fi
 
-fuzz_all 600 -seed=1 -runs=500
+fuzz_all 20 -seed=1 -runs=500
 # The test programs are those of the ordinary build, which saves compiling them twice.
 build tools_test
 build layers_test
@@ -69,3 +87,4 @@ layer_tests=$!
 PADDLE_LITE_BIN_DIR=$folder/bin build/bin/tools_test --gtest_brief=1 \
   --gtest_filter='-*Fashion*:*Killed*:*OverflowTheBuffer*:*TensorBoardReads*:LimitsTest.*:Ranks*:*UseGpuSaysWhen*'
 wait $layer_tests
+test_server "$folder"

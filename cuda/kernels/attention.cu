@@ -16,6 +16,7 @@ struct HeadStep {
       : row(item / op.heads),
         head(item % op.heads),
         first_col(head * op.head_size()),
+        first_kv_col(head / op.group_size() * op.head_size()),
         place(op.sequences.Locate(row)) {}
 
   // This head's part of a row.
@@ -23,10 +24,15 @@ struct HeadStep {
     return matrix.Row(other_row) + first_col;
   }
   __device__ float* In(const Matrix& matrix) const { return In(matrix, row); }
+  // The same in a matrix that has the keys' number of heads.
+  __device__ float* InKv(const Matrix& matrix, int64_t other_row) const {
+    return matrix.Row(other_row) + first_kv_col;
+  }
 
   int64_t row;
   int64_t head;
   int64_t first_col;
+  int64_t first_kv_col;
   Sequences::Place place;
 };
 
@@ -56,17 +62,44 @@ __device__ void AttendStep(const op::Attend& op, Team team, const HeadStep& step
   float largest = -INFINITY;
   float total = 0;
   ClearHead(team, size, y);
-  for (int64_t key = start, end = start + op.Seen(step.place); key < end; ++key) {
-    const float score = team.Dot(step.In(op.queries), step.In(op.keys, key), size) * op.scale() +
+  for (int64_t key = start + op.FirstSeen(step.place), end = start + op.Seen(step.place); key < end;
+       ++key) {
+    const float score = team.Dot(step.In(op.queries), step.InKv(op.keys, key), size) * op.scale() +
                         PositionBias(op, step.head, key - own_key);
     const float kept = score > largest ? Exp(largest - score) : 1;
     largest = fmaxf(largest, score);
     const float weight = Exp(score - largest);
     total = total * kept + weight;
-    Blend(team, size, kept, y, weight, step.In(op.values, key));
+    Blend(team, size, kept, y, weight, step.InKv(op.values, key));
   }
   team.ForChunks(size, [&](Chunk chunk) { chunk.Store(chunk.Load(y) * (1 / total), y); });
   if (team.leads()) op.log_totals.Row(step.row)[step.head] = largest + logf(total);
+}
+
+// Like AttendStep, with the keys and values in pages.
+__device__ void AttendStepInPages(const op::Attend& op, const KvPages& pages, Team team,
+                                  const HeadStep& step) {
+  const int64_t size = op.head_size();
+  const int64_t sequence = step.place.sequence;
+  const int64_t kv_head = step.head / op.group_size();
+  const int64_t end = op.Seen(step.place);
+  const float* query = step.In(op.queries);
+  float* y = step.In(op.y);
+  float largest = -INFINITY;
+  float total = 0;
+  ClearHead(team, size, y);
+  for (int64_t position = op.FirstSeen(step.place); position < end; ++position) {
+    const float* key = pages.Key(sequence, position, kv_head, size);
+    const float dot =
+        team.Sum(0, size, [&](int64_t i) { return query[i] * key[i * KvPages::kTokens]; });
+    const float score = dot * op.scale() + PositionBias(op, step.head, position + 1 - end);
+    const float kept = score > largest ? Exp(largest - score) : 1;
+    largest = fmaxf(largest, score);
+    const float weight = Exp(score - largest);
+    total = total * kept + weight;
+    Blend(team, size, kept, y, weight, pages.Value(sequence, position, kv_head, size));
+  }
+  team.ForChunks(size, [&](Chunk chunk) { chunk.Store(chunk.Load(y) * (1 / total), y); });
 }
 
 struct PairGradient {
@@ -80,10 +113,10 @@ __device__ PairGradient GradientOfPair(const op::AttendBackward& op, Team team,
                                        float dy_dot_y) {
   const op::Attend& forward = op.forward;
   const int64_t size = forward.head_size();
-  const float dot = team.Dot(step.In(forward.queries, query), step.In(forward.keys, key), size);
+  const float dot = team.Dot(step.In(forward.queries, query), step.InKv(forward.keys, key), size);
   const float score = dot * forward.scale() + PositionBias(forward, step.head, key - query);
   const float weight = Exp(score - forward.log_totals.Row(query)[step.head]);
-  const float dweight = team.Dot(step.In(op.dy, query), step.In(forward.values, key), size);
+  const float dweight = team.Dot(step.In(op.dy, query), step.InKv(forward.values, key), size);
   const float dscore = weight * (dweight - dy_dot_y);
   return {weight, dscore, dscore * forward.scale()};
 }
@@ -103,6 +136,24 @@ class CudaAttention final : public op::AttentionKernels {
     });
   }
 
+  void Run(const op::AttendWithKvCache& op) override {
+    ForItems(context_, op.attend.keys.size(), [op] __device__(int64_t item) {
+      const op::Attend& attend = op.attend;
+      const int64_t size = attend.head_size();
+      const int64_t row = item / attend.keys.cols();
+      const int64_t col = item % attend.keys.cols();
+      const Sequences::Place place = attend.sequences.Locate(row);
+      const int64_t position = attend.sequences.Past(place.sequence) + place.step;
+      op.pages.Key(place.sequence, position, col / size, size)[col % size * KvPages::kTokens] =
+          attend.keys.Row(row)[col];
+      op.pages.Value(place.sequence, position, col / size, size)[col % size] =
+          attend.values.Row(row)[col];
+    });
+    ForHeadSteps(context_, op.attend, [op] __device__(Team team, int64_t item) {
+      AttendStepInPages(op.attend, op.pages, team, HeadStep(op.attend, item));
+    });
+  }
+
   void Run(const op::AttendBackward& op) override {
     const int64_t size = op.forward.head_size();
     const int64_t items = op.forward.log_totals.size();
@@ -118,9 +169,11 @@ class CudaAttention final : public op::AttentionKernels {
           if (team.leads()) dots[item] = dot;
           ClearHead(team, size, step.In(op.dqueries));
           const int64_t start = step.row - step.place.step;
-          for (int64_t key = start, end = start + op.forward.Seen(step.place); key < end; ++key) {
+          for (int64_t key = start + op.forward.FirstSeen(step.place),
+                       end = start + op.forward.Seen(step.place);
+               key < end; ++key) {
             const PairGradient pair = GradientOfPair(op, team, step, step.row, key, dot);
-            Blend(team, size, 1, step.In(op.dqueries), pair.ddot, step.In(op.forward.keys, key));
+            Blend(team, size, 1, step.In(op.dqueries), pair.ddot, step.InKv(op.forward.keys, key));
             if (op.dposition_bias && team.leads())
               dbiases.Row(item)[op.forward.BiasColumn(key - step.row)] += pair.dscore;
           }
@@ -134,20 +187,30 @@ class CudaAttention final : public op::AttentionKernels {
                });
                if (team.leads()) op.dposition_bias.Row(head)[col] = sum;
              });
-    ForHeadSteps(context_, op.forward, [op, size, dots] __device__(Team team, int64_t item) {
-      const op::Attend& forward = op.forward;
-      const HeadStep step(forward, item);
-      ClearHead(team, size, step.In(op.dkeys));
-      ClearHead(team, size, step.In(op.dvalues));
-      const int64_t end = forward.sequences.Start(step.place.sequence + 1);
-      for (int64_t query = step.row - (forward.causal ? 0 : step.place.step); query < end;
-           ++query) {
-        const PairGradient pair = GradientOfPair(op, team, step, query, step.row,
-                                                 dots[query * forward.heads + step.head]);
-        Blend(team, size, 1, step.In(op.dkeys), pair.ddot, step.In(forward.queries, query));
-        Blend(team, size, 1, step.In(op.dvalues), pair.weight, step.In(op.dy, query));
-      }
-    });
+    // A team takes one head of one key, and sums over the query heads of its group.
+    ForTeams(context_, op.dy.rows() * op.forward.kv_heads(), Team::SizeFor(ChunksIn(size)),
+             [op, size, dots] __device__(Team team, int64_t item) {
+               const op::Attend& forward = op.forward;
+               const int64_t group = forward.group_size();
+               const HeadStep key(forward, item * group);
+               float* dkey = key.InKv(op.dkeys, key.row);
+               float* dvalue = key.InKv(op.dvalues, key.row);
+               ClearHead(team, size, dkey);
+               ClearHead(team, size, dvalue);
+               int64_t end = forward.sequences.Start(key.place.sequence + 1);
+               if (forward.window > 0 && key.row + forward.window < end)
+                 end = key.row + forward.window;
+               for (int64_t member = 0; member < group; ++member) {
+                 const HeadStep step(forward, item * group + member);
+                 for (int64_t query = key.row - (forward.causal ? 0 : key.place.step); query < end;
+                      ++query) {
+                   const PairGradient pair = GradientOfPair(
+                       op, team, step, query, key.row, dots[query * forward.heads + step.head]);
+                   Blend(team, size, 1, dkey, pair.ddot, step.In(forward.queries, query));
+                   Blend(team, size, 1, dvalue, pair.weight, step.In(op.dy, query));
+                 }
+               }
+             });
   }
 
  private:

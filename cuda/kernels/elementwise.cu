@@ -45,6 +45,23 @@ class CudaElementwise final : public op::ElementwiseKernels {
     });
   }
 
+  void Run(const op::ScaleByMember& op) override {
+    ForElements(context_, op.x, [op] __device__(int64_t row, Chunk chunk) {
+      const float* scales = op.scales.Row(op.turns.MemberOf(row, op.scales.rows()));
+      chunk.Write(chunk.Load(op.x.Row(row)) * chunk.Load(scales), op.y, row);
+    });
+  }
+
+  void Run(const op::ScaleByMemberBackward& op) override {
+    ForElements(context_, op.dscales, [op] __device__(int64_t member, Chunk chunk) {
+      const int64_t members = op.dscales.rows();
+      Quad sum = 0.0F;
+      for (int64_t row = op.turns.FirstRowOf(member, members); row < op.x.rows(); row += members)
+        sum = sum + chunk.Load(op.x.Row(row)) * chunk.Load(op.dy.Row(row));
+      chunk.Write(sum, op.dscales, member);
+    });
+  }
+
  private:
   Context& context_;
 };

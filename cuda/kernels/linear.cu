@@ -3,6 +3,7 @@
 #include "cuda/kernels/column_sums.cuh"
 #include "cuda/kernels/formulas.cuh"
 #include "cuda/kernels/team.cuh"
+#include "math/packed_weight.h"
 
 namespace paddle_lite::gpu {
 namespace {
@@ -16,6 +17,16 @@ void ApplyEpilogue(const Context& context, const op::Epilogue& epilogue, const M
   });
 }
 
+// cuBLAS cannot read panels, so it gets a float32 copy in the scratch memory.
+Matrix UnpackIntoScratch(Context& context, const Matrix& weight) {
+  const Matrix floats(context.Scratch<float>(weight.size()), weight.rows(), weight.cols(),
+                      DType::kFloat32, Device::kGpu);
+  ForItems(context, weight.size(), [weight, floats] __device__(int64_t item) {
+    floats.Row(0)[item] = PackedRow(weight, item / weight.cols())[item % weight.cols()];
+  });
+  return floats;
+}
+
 class CudaLinear final : public op::LinearKernels {
  public:
   explicit CudaLinear(Context& context) : context_(context) {}
@@ -23,7 +34,9 @@ class CudaLinear final : public op::LinearKernels {
   void Run(const op::Gemm& op) override {
     if (op.c.size() == 0) return;
     if (op.depth() > 0) {
-      context_.blas().Multiply(op);
+      op::Gemm of_floats = op;
+      if (op.b.is_packed()) of_floats.b = UnpackIntoScratch(context_, op.b);
+      context_.blas().Multiply(of_floats);
     } else if (!op.c.adds()) {
       FillMatrix(context_, op.c, 0);
     }

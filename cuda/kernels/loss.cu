@@ -53,6 +53,17 @@ __device__ void CrossEntropyOfRow(const op::SoftmaxCrossEntropy& op, Team team, 
   });
 }
 
+__device__ void IgnoreRow(const op::SoftmaxCrossEntropy& op, Team team, int64_t row) {
+  if (team.leads()) {
+    *op.losses.Row(row) = 0;
+    if (op.row_weights) *op.row_weights.Row(row) = 0;
+  }
+  if (!op.slopes) return;
+  team.ForChunks(op.logits.cols(), [&](Chunk chunk) {
+    chunk.Store(EachLane([](int) { return 0.0F; }), op.slopes.Row(row));
+  });
+}
+
 class CudaLoss final : public op::LossKernels {
  public:
   explicit CudaLoss(Context& context) : context_(context) {}
@@ -61,6 +72,8 @@ class CudaLoss final : public op::LossKernels {
     const FaultSite site = context_.faults().NewSite(
         FaultKind::kBadId, {op.first_id, static_cast<int32_t>(op.logits.cols())});
     ForRows(context_, op.logits, [op, site] __device__(Team team, int64_t row) {
+      if (*op.labels.Row<int32_t>(row) == kIgnoredId && !site.origin.range.Contains(kIgnoredId))
+        return IgnoreRow(op, team, row);
       CrossEntropyOfRow(op, team, row, ClassOfRow(op, site, team, row));
     });
   }
@@ -71,9 +84,10 @@ class CudaLoss final : public op::LossKernels {
       const float loss = team.MeanOfRow(op.x.cols(), [&](Chunk chunk) {
         const Quad x = chunk.Load(op.x.Row(row));
         const Quad targets = chunk.Load(op.targets.Row(row));
+        const Quad settings = chunk.LoadOr(0, op.settings);
         Quad slopes;
         const Quad losses = EachLane([&](int lane) {
-          const LossAndSlope pair = LossOfPair(op.kind, x[lane], targets[lane]);
+          const LossAndSlope pair = LossOfPair(op.kind, x[lane], targets[lane], settings[lane]);
           slopes[lane] = pair.slope * share;
           return pair.loss;
         });

@@ -289,6 +289,41 @@ class CudaNorm final : public op::NormKernels {
         });
   }
 
+  void Run(const op::Denormalize& op) override {
+    ForRows(context_, op.original, [op] __device__(Team team, int64_t row) {
+      const float* original = op.original.Row(row);
+      const int64_t count = op.original.cols();
+      const float mean = team.MeanOfRow(count, [&](Chunk chunk) { return chunk.Load(original); });
+      const float variance = team.MeanOfRow(count, [&](Chunk chunk) {
+        const Quad centered = chunk.Load(original) - mean;
+        return centered * centered;
+      });
+      const float deviation = sqrtf(variance + op.epsilon);
+      if (team.leads()) {
+        op.moments.Row(row)[0] = mean;
+        op.moments.Row(row)[1] = deviation;
+      }
+      team.ForChunks(op.x.cols(), [&](Chunk chunk) {
+        chunk.Store(chunk.Load(op.x.Row(row)) * deviation + mean, op.y.Row(row));
+      });
+    });
+  }
+
+  void Run(const op::DenormalizeBackward& op) override {
+    ForRows(context_, op.original, [op] __device__(Team team, int64_t row) {
+      const float* dy = op.dy.Row(row);
+      const float* moments = op.moments.Row(row);
+      const auto count = static_cast<float>(op.original.cols());
+      const float shift =
+          team.SumRow(op.x.cols(), [&](Chunk chunk) { return chunk.Load(dy); }) / count;
+      const float slope = team.Dot(dy, op.x.Row(row), op.x.cols()) / (count * moments[1]);
+      team.ForChunks(op.original.cols(), [&](Chunk chunk) {
+        const Quad centered = chunk.Load(op.original.Row(row)) - moments[0];
+        chunk.Write(centered * slope + shift, op.doriginal, row);
+      });
+    });
+  }
+
  private:
   Context& context_;
 };

@@ -1,5 +1,7 @@
 // The CUDA kernels of math/ops/steps.h.
 
+#include <cmath>
+
 #include "cuda/kernels/launch.cuh"
 
 namespace paddle_lite::gpu {
@@ -29,8 +31,26 @@ class CudaStep final : public op::StepKernels {
 
   void Run(const op::AddPositions& op) override {
     ForElements(context_, op.x, [op] __device__(int64_t row, Chunk chunk) {
-      const float* position = op.table.Row(op.sequences.past + op.sequences.Locate(row).step);
+      const float* position = op.table.Row(op.sequences.Position(row));
       chunk.Store(chunk.Load(op.x.Row(row)) + chunk.Load(position), op.y.Row(row));
+    });
+  }
+
+  void Run(const op::Rotate& op) override {
+    ForItems(context_, op.x.size() / 2, [op] __device__(int64_t item) {
+      const int64_t half = op.frequencies.cols();
+      const int64_t row = item / (op.x.cols() / 2);
+      const int64_t pair = item % (op.x.cols() / 2);
+      const int64_t col = pair / half * 2 * half + pair % half;
+      const float angle = op::Rotate::Angle(static_cast<float>(op.sequences.Position(row)),
+                                            op.frequencies.Row(0)[pair % half]);
+      const float cosine = cosf(angle) * op.scale;
+      const float sine = sinf(angle) * (op.inverse ? -op.scale : op.scale);
+      const float first = op.x.Row(row)[col];
+      const float second = op.x.Row(row)[col + half];
+      float* y = op.y.Row(row) + col;
+      y[0] = (op.y.adds() ? y[0] : 0) + (first * cosine - second * sine);
+      y[half] = (op.y.adds() ? y[half] : 0) + (second * cosine + first * sine);
     });
   }
 

@@ -3,12 +3,13 @@
 #include "cuda/kernels/launch.cuh"
 #include "cuda/kernels/report.cuh"
 #include "cuda/kernels/row_groups.cuh"
-#include "math/half.h"
+#include "math/packed_weight.h"
 
 namespace paddle_lite::gpu {
 namespace {
 
 __device__ float TableValue(const Matrix& table, int64_t row, int64_t col) {
+  if (table.is_packed()) return PackedRow(table, row)[col];
   return table.dtype() == DType::kFloat16 ? static_cast<float>(table.Row<Half>(row)[col])
                                           : table.Row(row)[col];
 }

@@ -1,4 +1,5 @@
-// relu, sigmoid, tanh, gelu, silu: y = f(x) for each element. x and y have any one shape.
+// relu, sigmoid, tanh, gelu, gelu_tanh, silu: y = f(x) for each element. x and y have any one
+// shape.
 //
 // The network also appends one of these to any layer that has an `activation` and does not apply it
 // itself.
@@ -53,6 +54,7 @@ REGISTER_ACTIVATION(sigmoid, SigmoidLayer, "1 / (1 + exp(-x)).");
 REGISTER_ACTIVATION(tanh, ActivationLayer, "The hyperbolic tangent.");
 REGISTER_ACTIVATION(gelu, ActivationLayer,
                     "x * Phi(x): the exact GELU, not the tanh approximation.");
+REGISTER_ACTIVATION(gelu_tanh, ActivationLayer, "The tanh approximation of GELU, as in GPT-2.");
 REGISTER_ACTIVATION(silu, ActivationLayer, "x * sigmoid(x).");
 
 }  // namespace

@@ -2,6 +2,7 @@
 // weight_norm:  the same, with weight = weight_g * weight_v / |weight_v|.
 //
 // x: any shape, of `inputs` values.  weight, weight_v: [size, inputs].  bias, y: [size].
+// With `lora`, an fc's weight and bias are frozen, and a low-rank adapter is trained; see lora.h.
 
 #include "layers/dense/linear.h"
 #include "layers/layer.h"
@@ -39,6 +40,7 @@ REGISTER_LAYER(fc, FcLayer<false>,
                "Fully connected: x weight^T + bias, on each sample or step, flattened.", R"(
 layer { name: "x" type: "data" data { shape: [2, 3] } }
 layer { name: "y" type: "fc" input: "x" size: 4 activation: "gelu" }
+layer { name: "z" type: "fc" input: "y" size: 3 lora { rank: 2 } }
 )");
 
 REGISTER_LAYER(weight_norm, FcLayer<true>, "Fully connected, with the weight g v / |v|.", R"(

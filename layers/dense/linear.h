@@ -1,6 +1,9 @@
 #pragma once
 
+#include <optional>
+
 #include "layers/dense/fused_epilogue.h"
+#include "layers/dense/lora.h"
 #include "layers/dense/weight.h"
 #include "layers/layer.h"
 
@@ -14,8 +17,8 @@ class Linear {
   // A projection inside a layer, which declares the parameters itself. The bias may be absent.
   Linear(ParameterId weight, ParameterId bias) : weight_(weight), epilogue_(bias) {}
 
-  // For a whole layer: takes `size`, `bias` and `activation`, and declares the output and the
-  // parameters. `norm` is null for a plain weight.
+  // For a whole layer: takes `size`, `bias`, `activation` and `lora`, and declares the output and
+  // the parameters. `norm` is null for a plain weight.
   void SetupWholeLayer(LayerSetup& setup, const WeightNormConfig* norm);
 
   ParameterId weight() const { return weight_.id(); }
@@ -32,6 +35,7 @@ class Linear {
  private:
   ProductWeight weight_;
   FusedEpilogue epilogue_;
+  std::optional<Lora> lora_;
 };
 
 }  // namespace paddle_lite

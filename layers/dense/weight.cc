@@ -25,6 +25,7 @@ Initializer InitToNormOf(ParameterId v_id) {
 void ProductWeight::Setup(LayerSetup& setup, const Shape& shape, const Initializer& initializer,
                           const WeightNormConfig* norm) {
   values_ = setup.AddParameter({norm == nullptr ? "weight" : "weight_v", shape, initializer});
+  setup.parameter(values_).use = WeightUse::kQuantizable;
   if (norm == nullptr) return;
   shape_ = shape;
   const int64_t outputs = shape.at(0);

@@ -23,7 +23,7 @@ Initializer InitTable(float deviation, int32_t padding_row) {
 
 class LookupLayer : public Layer {
  public:
-  static constexpr LayerTraits kLayerTraits = {.is_embedding = true, .reads_float16 = true};
+  static constexpr LayerTraits kLayerTraits = {.is_embedding = true};
 
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
@@ -43,7 +43,8 @@ class LookupLayer : public Layer {
     table_ = setup.AddParameter({.name = "weight",
                                  .shape = {input.ids->count, size_},
                                  .initializer = InitTable(deviation, bags_.padding_row),
-                                 .table = TableUse{config.lazy(), bags_.padding_row}});
+                                 .table = TableUse{config.lazy(), bags_.padding_row},
+                                 .use = WeightUse::kPackable});
 
     ArgumentType output =
         bags_.pooling == Pooling::kNone ? input.FloatsOf(input.shape) : ArgumentType();

@@ -43,6 +43,7 @@ class SampledSoftmaxLayer : public Layer {
                                   .shape = {classes_.count, width},
                                   .initializer = InitByFanIn(width),
                                   .table = use});
+    setup.parameter(weight_).use = WeightUse::kQuantizable;
     if (setup.TakeBias()) {
       bias_ = setup.AddParameter({.name = "bias",
                                   .shape = {classes_.count},

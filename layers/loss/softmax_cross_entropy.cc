@@ -6,16 +6,19 @@
 #include <cmath>
 
 #include "layers/layer.h"
+#include "layers/loss/sample_weights.h"
 
 namespace paddle_lite {
 namespace {
 
 class SoftmaxCrossEntropyLayer : public Layer {
  public:
-  static constexpr LayerTraits kLayerTraits = {.compares_with_target = LossKind::kClasses};
+  static constexpr LayerTraits kLayerTraits = {.compares_with_target = LossKind::kClasses,
+                                               .skips_ignored_ids = true,
+                                               .takes_sample_weights = true};
 
   void Setup(LayerSetup& setup) override {
-    setup.ExpectInputs(2);
+    weights_.Setup(setup);
     RequireOption(!setup.Input(0).ids, "input[0]",
                   "expected the logits first and the label second, but {}", setup.DescribeInput(0));
     const ArgumentType& logits = setup.Input(0);
@@ -33,10 +36,10 @@ class SoftmaxCrossEntropyLayer : public Layer {
     smoothing_ = config.label_smoothing();
     CheckedOption("softmax_cross_entropy.label_smoothing", smoothing_,
                   smoothing_ >= 0 && smoothing_ <= 1, "0 to 1");
-    if (config.class_weights_size() > 0) {
+    if (config.class_weights_size() > 0)
       AddClassWeights(setup, {config.class_weights().begin(), config.class_weights().end()});
+    if (config.class_weights_size() > 0 || labels.may_be_ignored || weights_.is_present())
       row_weights_ = setup.AddBuffer({Lifetime::kForward, labels.width()});
-    }
     derivatives_ = setup.AddBuffer({Lifetime::kForBackward, logits.width()});
     setup.SetLoss(LossKind::kClasses, labels.FloatsOf(labels.shape));
   }
@@ -52,12 +55,18 @@ class SoftmaxCrossEntropyLayer : public Layer {
                                         .losses = losses,
                                         .row_weights = row_weights,
                                         .slopes = context.buffer(derivatives_).InRowsOf(classes_)});
+    for (const Matrix& rows :
+         {context.output(), context.buffer(row_weights_), context.buffer(derivatives_)})
+      weights_.Apply(context, rows);
     context.Run(op::SumLosses{losses, row_weights, context.loss_totals()});
   }
 
   void Backward(const BackwardContext& context) const override {
-    context.Run(op::LossBackward{context.buffer(derivatives_), context.loss_totals(),
-                                 context.loss_weight(), context.ClaimInputGradient(0)});
+    if (const Destination dlogits = context.ClaimInputGradient(0)) {
+      context.Run(op::LossBackward{context.buffer(derivatives_), context.loss_totals(),
+                                   context.loss_weight(), dlogits});
+    }
+    weights_.Backward(context);
   }
 
  private:
@@ -74,6 +83,7 @@ class SoftmaxCrossEntropyLayer : public Layer {
                                          .constant = true});
   }
 
+  SampleWeights weights_;
   int64_t classes_ = 0;
   int32_t first_id_ = 0;
   float smoothing_ = 0;

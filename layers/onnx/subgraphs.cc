@@ -11,13 +11,21 @@ namespace {
 // The queries go in blocks, so that the scores of a long sequence are never all in memory at once.
 Value AttendWithinGroup(GraphWriter& w, const PaddedGroup& group, const AttentionInputs& inputs) {
   constexpr int64_t kQueryBlock = 128;
-  const auto split_heads = [&](const Value& packed, const Shape& order) {
-    return w.Transpose(w.Reshape(group.Pad(packed), {0, 0, inputs.heads, inputs.head_size}), order);
+  const int64_t kv_heads = inputs.heads / inputs.group_size;
+  const auto split_heads = [&](const Value& packed, int64_t heads, const Shape& order) {
+    Value split = w.Reshape(group.Pad(packed), {0, 0, heads, inputs.head_size});
+    if (heads < inputs.heads) {
+      Shape source_of_head(inputs.heads);
+      for (int64_t head = 0; head < inputs.heads; ++head)
+        source_of_head[head] = head / inputs.group_size;
+      split = w.Op("Gather", {split, w.Ints(source_of_head)}, {{"axis", 2}});
+    }
+    return w.Transpose(split, order);
   };
-  const Value queries = w.Op("Div", {split_heads(inputs.queries, {0, 2, 1, 3}),
+  const Value queries = w.Op("Div", {split_heads(inputs.queries, inputs.heads, {0, 2, 1, 3}),
                                      w.Float(std::sqrt(static_cast<float>(inputs.head_size)))});
-  const Value keys = split_heads(inputs.keys, {0, 2, 3, 1});
-  const Value values = split_heads(inputs.values, {0, 2, 1, 3});
+  const Value keys = split_heads(inputs.keys, kv_heads, {0, 2, 3, 1});
+  const Value values = split_heads(inputs.values, kv_heads, {0, 2, 1, 3});
   const Value key_mask = w.Op("Unsqueeze", {group.mask(), w.Ints({1, 2})});
 
   const auto attend_block = [&](const Value& block) {
@@ -36,6 +44,10 @@ Value AttendWithinGroup(GraphWriter& w, const PaddedGroup& group, const Attentio
     Value visible = key_mask;
     if (inputs.causal)
       visible = w.Op("And", {visible, w.Op("LessOrEqual", {group.times(), query_times()})});
+    if (inputs.window > 0) {
+      const Value last_hidden = w.Op("Sub", {query_times(), w.Int(inputs.window)});
+      visible = w.Op("And", {visible, w.Op("Greater", {group.times(), last_hidden})});
+    }
     const Value weights = w.Op("Softmax", {w.Op("Where", {visible, scores, w.Float(-FLT_MAX)})});
     return std::vector{w.Op("MatMul", {weights, values})};
   };
@@ -69,6 +81,11 @@ Value Activate(GraphWriter& w, Activation activation, const Value& x) {
     }
     case Activation::kSilu:
       return w.Op("Mul", {x, w.Op("Sigmoid", {x})});
+    case Activation::kGeluTanh: {
+      const Value square_term = w.Op("Mul", {w.Op("Mul", {x, x}), w.Float(0.0713548163F)});
+      const Value logit = w.Op("Mul", {x, w.Op("Add", {square_term, w.Float(1.59576912F)})});
+      return w.Op("Mul", {x, w.Op("Sigmoid", {logit})});
+    }
   }
   return x;
 }

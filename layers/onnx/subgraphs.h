@@ -39,6 +39,10 @@ struct AttentionInputs {
   // Optional: [heads, 2 * max_offset + 1], a bias for the scores, as in op::Attend.
   Value position_bias;
   int64_t max_offset = 0;
+  // The number of query heads that share a head of the keys and values, which are that many times
+  // narrower than the queries.
+  int64_t group_size = 1;
+  int64_t window = 0;  // As in op::Attend.
 };
 
 // Returns [steps, heads * head_size]. Its memory grows with the length, and not with its square.

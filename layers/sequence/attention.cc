@@ -28,13 +28,17 @@ class AttentionLayer : public Layer {
                   setup.DescribeInput(0));
     setup.SetOutput(input.FloatsOf({size_}));
     setup.KeepInput(0);
-    setup.DeclareReceptiveField({.later_steps = !causal_, .kv_cache_cols = 2 * size_});
+    setup.DeclareReceptiveField(
+        {.later_steps = !causal_,
+         .ragged = true,
+         .kv_page_floats = heads_ * KvPages::FloatsPerHead(size_ / heads_)});
 
     const float xavier_bound = std::sqrt(6 / static_cast<float>(4 * size_));
     const ParameterId in_weight =
         setup.AddParameter({"in_proj_weight", {3 * size_, size_}, InitUniform(xavier_bound)});
     const ParameterId out_weight =
         setup.AddParameter({"out_proj.weight", {size_, size_}, InitByFanIn(size_)});
+    setup.parameter(in_weight).use = setup.parameter(out_weight).use = WeightUse::kPackable;
     const auto add_bias = [&](const char* name, int64_t size) {
       return setup.TakeBias() ? setup.AddParameter({name, {size}, InitConstant(0)})
                               : ParameterId::kAbsent;
@@ -50,8 +54,7 @@ class AttentionLayer : public Layer {
 
   void Forward(const ForwardContext& context) const override {
     in_.Forward(context, context.input(0), context.buffer(qkv_));
-    context.Run(
-        AttendTo(context, context.AppendToKvCache(context.buffer(qkv_), /*first_col=*/size_)));
+    context.Attend(AttendOp(context));
     out_.Forward(context, context.buffer(attended_), context.output());
   }
 
@@ -59,12 +62,11 @@ class AttentionLayer : public Layer {
     const Matrix dqkv = context.buffer(dqkv_);
     out_.Backward(context, context.buffer(attended_), context.output_gradient(),
                   context.buffer(dattended_));
-    context.Run(op::AttendBackward{
-        .forward = AttendTo(context, context.buffer(qkv_).Columns(size_, 2 * size_)),
-        .dy = context.buffer(dattended_),
-        .dqueries = dqkv.Columns(0, size_),
-        .dkeys = dqkv.Columns(size_, size_),
-        .dvalues = dqkv.Columns(2 * size_, size_)});
+    context.Run(op::AttendBackward{.forward = AttendOp(context),
+                                   .dy = context.buffer(dattended_),
+                                   .dqueries = dqkv.Columns(0, size_),
+                                   .dkeys = dqkv.Columns(size_, size_),
+                                   .dvalues = dqkv.Columns(2 * size_, size_)});
     in_.Backward(context, context.input(0), dqkv, context.ClaimInputGradient(0));
   }
 
@@ -82,13 +84,13 @@ class AttentionLayer : public Layer {
   }
 
  private:
-  op::Attend AttendTo(const LayerContext& context, const Matrix& keys_and_values) const {
+  op::Attend AttendOp(const LayerContext& context) const {
     return {.sequences = context.sequences(0),
             .heads = heads_,
             .causal = causal_,
             .queries = context.buffer(qkv_).Columns(0, size_),
-            .keys = keys_and_values.Columns(0, size_),
-            .values = keys_and_values.Columns(size_, size_),
+            .keys = context.buffer(qkv_).Columns(size_, size_),
+            .values = context.buffer(qkv_).Columns(2 * size_, size_),
             .y = context.buffer(attended_),
             .log_totals = context.buffer(logsumexp_)};
   }

@@ -2,7 +2,10 @@
 //
 //   y = softmax(q k^T / sqrt(size / heads) + relative_bias[bucket(key - query), head]) v
 //
-// Inputs:     queries, keys and values: sequences of [size], all of the same lengths.
+// Inputs:     queries, keys and values: sequences of the same lengths. The queries have `size`
+// values
+//             a step, and the others size * kv_heads / heads. Or one input with all three side by
+//             side.
 // Output:     a sequence of [size], with the heads side by side.
 // Parameters: relative_bias [relative_buckets, heads], if relative_buckets is set.
 
@@ -60,43 +63,35 @@ struct RelativeBuckets {
 class DotProductAttentionLayer : public Layer {
  public:
   void Setup(LayerSetup& setup) override {
-    setup.ExpectInputs(3);
-    setup.SequenceInput(0);
-    const ArgumentType& input = setup.CommonInput();
     const DotProductAttentionConfig& config = setup.config().dot_product_attention();
-    size_ = input.width();
-    heads_ = config.heads();
+    SetUpSizes(setup, config);
     causal_ = config.causal();
-    RequireOption(heads_ > 0 && size_ % heads_ == 0, "dot_product_attention.heads",
-                  "heads should divide the input's size, got {} heads, and {}", heads_,
-                  setup.DescribeInput(0));
-    setup.SetOutput(input.FloatsOf({size_}));
+    window_ = CheckedOption("dot_product_attention.window", config.window(), config.window() >= 0,
+                            "at least 0");
+    RequireOption(window_ == 0 || causal_, "dot_product_attention.window",
+                  "a sliding window needs `causal: true`");
+    setup.SetOutput(setup.Input(0).FloatsOf({size_}));
     setup.KeepInputs();
     setup.KeepOutput();
-    setup.DeclareReceptiveField({.later_steps = !causal_, .kv_cache_cols = 2 * size_});
+    const int64_t head_size = size_ / heads_;
+    setup.DeclareReceptiveField(
+        {.later_steps = !causal_,
+         .ragged = true,
+         .kv_page_floats = kv_size_ / head_size * KvPages::FloatsPerHead(head_size)});
     logsumexp_ = setup.AddBuffer({Lifetime::kKept, heads_});
-    if (causal_) new_cache_rows_ = setup.AddBuffer({Lifetime::kForward, 2 * size_});
-    spare_gradients_ = setup.AddBuffer({Lifetime::kBackward, 3 * size_});
+    spare_gradients_ = setup.AddBuffer({Lifetime::kBackward, size_ + 2 * kv_size_});
     SetUpRelativeBias(setup, config);
   }
 
   void Forward(const ForwardContext& context) const override {
-    op::Attend attend = AttendOp(context);
+    const op::Attend attend = AttendOp(context);
     if (attend.position_bias) {
       context.Run(op::Gemm{.a = context.parameter(relative_bias_),
                            .transpose_a = true,
                            .b = context.parameter(one_hot_),
                            .c = attend.position_bias});
     }
-    if (attend.sequences.history_rows > 0) {  // Only generation has a KV cache.
-      const Matrix new_rows = context.buffer(new_cache_rows_);
-      context.Run(op::Copy{attend.keys, new_rows.Columns(0, size_)});
-      context.Run(op::Copy{attend.values, new_rows.Columns(size_, size_)});
-      const Matrix cache = context.AppendToKvCache(new_rows);
-      attend.keys = cache.Columns(0, size_);
-      attend.values = cache.Columns(size_, size_);
-    }
-    context.Run(attend);
+    context.Attend(attend);
   }
 
   // The kernel overwrites all three gradients. One that must be added, or is not wanted, goes to a
@@ -104,19 +99,23 @@ class DotProductAttentionLayer : public Layer {
   void Backward(const BackwardContext& context) const override {
     std::array<Destination, 3> claimed;
     std::array<Matrix, 3> written;
-    for (int i = 0; i < 3; ++i) {
+    const Matrix spare = context.buffer(spare_gradients_);
+    for (int i = 0; i < context.input_count(); ++i) {
       claimed[i] = context.ClaimInputGradient(i);
-      written[i] = claimed[i] && !claimed[i].adds()
-                       ? Matrix(claimed[i])
-                       : context.buffer(spare_gradients_).Columns(i * size_, size_);
+      written[i] = claimed[i] && !claimed[i].adds() ? Matrix(claimed[i])
+                   : packed_                        ? spare
+                                                    : Part(spare, i);
     }
+    const auto gradient = [&](int part) {
+      return packed_ ? Part(written[0], part) : written[part];
+    };
     const Destination dbias = context.ClaimGradient(relative_bias_);
     const Matrix doffset_bias = dbias ? context.buffer(doffset_bias_) : Matrix();
     context.Run(op::AttendBackward{.forward = AttendOp(context),
                                    .dy = context.output_gradient(),
-                                   .dqueries = written[0],
-                                   .dkeys = written[1],
-                                   .dvalues = written[2],
+                                   .dqueries = gradient(0),
+                                   .dkeys = gradient(1),
+                                   .dvalues = gradient(2),
                                    .dposition_bias = doffset_bias});
     for (int i = 0; i < 3; ++i) {
       if (claimed[i] && claimed[i].adds()) context.Run(op::Copy{written[i], claimed[i]});
@@ -128,13 +127,20 @@ class DotProductAttentionLayer : public Layer {
   }
 
   onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
-    onnx::AttentionInputs inputs{.queries = context.FlatInput(0),
-                                 .keys = context.FlatInput(1),
-                                 .values = context.FlatInput(2),
+    onnx::GraphWriter& w = context.writer();
+    const std::vector<onnx::Value> qkv =
+        packed_ ? w.OpWithOutputs(3, "Split",
+                                  {context.FlatInput(0), w.Ints({size_, kv_size_, kv_size_})},
+                                  {{"axis", 1}})
+                : std::vector{context.FlatInput(0), context.FlatInput(1), context.FlatInput(2)};
+    onnx::AttentionInputs inputs{.queries = qkv[0],
+                                 .keys = qkv[1],
+                                 .values = qkv[2],
                                  .heads = heads_,
                                  .head_size = size_ / heads_,
-                                 .causal = causal_};
-    onnx::GraphWriter& w = context.writer();
+                                 .causal = causal_,
+                                 .group_size = size_ / kv_size_,
+                                 .window = window_};
     if (buckets_.count > 0) {
       Shape buckets(buckets_.offsets());
       for (int64_t col = 0; col < buckets_.offsets(); ++col)
@@ -148,6 +154,36 @@ class DotProductAttentionLayer : public Layer {
   }
 
  private:
+  void SetUpSizes(LayerSetup& setup, const DotProductAttentionConfig& config) {
+    packed_ = setup.input_count() == 1;
+    if (!packed_) setup.ExpectInputs(3);
+    const int64_t width = setup.SequenceInput(0).width();
+    heads_ = config.heads();
+    RequireOption(heads_ > 0 && (packed_ || width % heads_ == 0), "dot_product_attention.heads",
+                  "heads should divide the input's size, got {} heads, and {}", heads_,
+                  setup.DescribeInput(0));
+    const int64_t kv_heads = config.has_kv_heads() ? config.kv_heads() : heads_;
+    RequireOption(kv_heads > 0 && heads_ % kv_heads == 0, "dot_product_attention.kv_heads",
+                  "kv_heads should divide heads, which is {}, got {}", heads_, kv_heads);
+    const int64_t input_heads = packed_ ? heads_ + 2 * kv_heads : heads_;
+    RequireOption(width % input_heads == 0, "input",
+                  "a single input holds the queries, keys and values, so its size should be a "
+                  "multiple of their {} heads, but {}",
+                  input_heads, setup.DescribeInput(0));
+    size_ = width / input_heads * heads_;
+    kv_size_ = width / input_heads * kv_heads;
+    for (int i = 1; i < setup.input_count(); ++i) {
+      RequireOption(setup.SequenceInput(i).width() == kv_size_, "input",
+                    "expected keys and values of size {}, for {} kv_heads of size {}, but {}",
+                    kv_size_, kv_heads, size_ / heads_, setup.DescribeInput(i));
+    }
+  }
+
+  // The queries (0), keys (1) or values (2) in a matrix that has them side by side.
+  Matrix Part(const Matrix& all, int part) const {
+    return part == 0 ? all.Columns(0, size_) : all.Columns(size_ + (part - 1) * kv_size_, kv_size_);
+  }
+
   // The kernel takes a bias for each offset. A product with a one-hot matrix looks those up from
   // the buckets, and its transpose sums their gradients.
   void SetUpRelativeBias(LayerSetup& setup, const DotProductAttentionConfig& config) {
@@ -179,18 +215,25 @@ class DotProductAttentionLayer : public Layer {
 
   template <typename ContextType>
   op::Attend AttendOp(const ContextType& context) const {
+    const auto input = [&](int part) {
+      return packed_ ? Part(context.input(0), part) : context.input(part);
+    };
     return {.sequences = context.sequences(0),
             .heads = heads_,
             .causal = causal_,
-            .queries = context.input(0),
-            .keys = context.input(1),
-            .values = context.input(2),
+            .queries = input(0),
+            .keys = input(1),
+            .values = input(2),
             .y = context.output(),
             .log_totals = context.buffer(logsumexp_),
-            .position_bias = context.buffer(offset_bias_)};
+            .position_bias = context.buffer(offset_bias_),
+            .window = window_};
   }
 
+  bool packed_ = false;  // Whether one input holds the queries, keys and values.
   int64_t size_ = 0;
+  int64_t kv_size_ = 0;
+  int64_t window_ = 0;
   int64_t heads_ = 1;
   bool causal_ = false;
   RelativeBuckets buckets_;
@@ -199,7 +242,6 @@ class DotProductAttentionLayer : public Layer {
   BufferId offset_bias_ = BufferId::kAbsent;  // [heads, offsets]
   BufferId doffset_bias_ = BufferId::kAbsent;
   BufferId logsumexp_{};
-  BufferId new_cache_rows_ = BufferId::kAbsent;  // The new keys and values, side by side.
   BufferId spare_gradients_{};
 };
 
@@ -211,6 +253,9 @@ layer { name: "k" type: "fc" input: "x" size: 6 bias: false }
 layer { name: "v" type: "fc" input: "x" size: 6 }
 layer { name: "y" type: "dot_product_attention" input: ["q", "k", "v"]
         dot_product_attention { heads: 2 relative_buckets: 8 relative_max_distance: 4 } }
+layer { name: "qkv" type: "fc" input: "x" size: 16 bias: false }
+layer { name: "z" type: "dot_product_attention" input: "qkv"
+        dot_product_attention { heads: 4 kv_heads: 2 causal: true window: 2 } }
 )");
 
 }  // namespace

@@ -42,7 +42,7 @@ class PositionLayer : public Layer {
     RequireOption(!config.sinusoidal() || !config.has_init_std(), "position.init_std",
                   "sinusoids are not learned, so init_std does not apply");
     setup.SetOutput(input);
-    setup.DeclareReceptiveField({.max_steps = max_length_});
+    setup.DeclareReceptiveField({.max_steps = max_length_, .ragged = true});
     table_ = setup.AddParameter(
         {.name = "weight",
          .shape = {max_length_ + offset_, input.width()},

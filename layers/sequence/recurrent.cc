@@ -30,7 +30,7 @@ class RecurrentLayer : public Layer {
     setup.SetOutput(input.FloatsOf({width}));
     setup.KeepInput(0);
     setup.DeclareReceptiveField(
-        {.later_steps = config.bidirectional(), .state_cols = 2 * size_ * levels});
+        {.later_steps = config.bidirectional(), .state_cols = 2 * size_ * levels, .ragged = true});
 
     for (int number = 0; number < levels; ++number) {
       Level& level = levels_.emplace_back();
@@ -148,6 +148,8 @@ class RecurrentLayer : public Layer {
     };
     const ParameterId input_weight = add("weight_ih_", {gates, inputs});
     const ParameterId hidden_weight = add("weight_hh_", {gates, size_});
+    setup.parameter(input_weight).use = WeightUse::kPackable;
+    setup.parameter(hidden_weight).use = WeightUse::kQuantizable;
     const bool has_bias = setup.TakeBias();
     direction.input =
         Linear(input_weight, has_bias ? add("bias_ih_", {gates}) : ParameterId::kAbsent);

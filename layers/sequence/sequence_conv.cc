@@ -32,6 +32,7 @@ class SequenceConvLayer : public Layer {
     const ParameterId bias = setup.TakeBias()
                                  ? setup.AddParameter({"bias", {size}, InitByFanIn(fan_in)})
                                  : ParameterId::kAbsent;
+    setup.parameter(weight).use = WeightUse::kPackable;
     projection_ = Linear(weight, bias);
     unfolded_ = setup.AddBuffer({Lifetime::kKept, fan_in});
   }

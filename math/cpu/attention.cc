@@ -8,6 +8,7 @@
 #include <hwy/foreach_target.h>
 
 #include <initializer_list>
+#include <numbers>
 #include <utility>
 
 #include "math/cpu/simd-inl.h"
@@ -16,6 +17,8 @@ HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 
 #include "math/cpu/packed_matrix-inl.h"
+
+#include "math/cpu/cached_attention-inl.h"
 
 namespace {
 
@@ -41,6 +44,10 @@ class Head {
 
   int64_t length() const { return length_; }
   int64_t VisibleKeys(int64_t step) const { return op_.Seen({sequence_, step}); }
+  // Gives the keys before a step's sliding window a weight of 0.
+  void HideOldKeys(int64_t step, float* dots) const {
+    std::fill_n(dots, op_.FirstSeen({sequence_, step}), -INFINITY);
+  }
   float& LogSumExp(int64_t step) const {
     return op_.log_totals.Row(op_.sequences.Start(sequence_) + step)[number_];
   }
@@ -56,8 +63,9 @@ class Head {
                                    std::initializer_list<const Matrix*> matrices) const {
     if (number_ + 1 == op_.heads || length_ < kBandRows || op_.sequences.history_rows > 0) return;
     const int64_t row = op_.sequences.Start(sequence_) + step;
-    for (const Matrix* matrix : matrices)
-      PrefetchRow(matrix->Row(row) + (number_ + 1) * size_, size_);
+    for (const Matrix* matrix : matrices) {
+      if (HasAllHeads(*matrix)) PrefetchRow(matrix->Row(row) + (number_ + 1) * size_, size_);
+    }
   }
 
   float* Allocate(int64_t floats) { return std::exchange(unused_, unused_ + floats); }
@@ -103,8 +111,11 @@ class Head {
   int64_t bias_floats() const { return RoundUp(length_ + key_count_ + kLanes, kFloatsInLine); }
   int64_t BiasColumnAt(int64_t index) const { return op_.BiasColumn(index - (key_count_ - 1)); }
 
+  bool HasAllHeads(const Matrix& matrix) const { return matrix.cols() == op_.queries.cols(); }
+
   Matrix Block(const Matrix& matrix, int64_t first, int64_t rows) const {
-    return matrix.Rows(first, rows).Columns(number_ * size_, size_);
+    const int64_t head = HasAllHeads(matrix) ? number_ : number_ / op_.group_size();
+    return matrix.Rows(first, rows).Columns(head * size_, size_);
   }
 
   const op::Attend& op_;
@@ -161,6 +172,7 @@ void AttendHead(const op::Attend& op, Head& head) {
     float largest[kBandRows];
     float totals[kBandRows];
     for (int64_t row = 0; row < rows; ++row) {
+      head.HideOldKeys(first + row, scores.Row(row));
       largest[row] = ScaleAndBias(scores.Row(row), head.VisibleKeys(first + row), scale,
                                   bias != nullptr ? bias + head.BiasStart(first + row) : nullptr);
     }
@@ -213,6 +225,7 @@ void AttendHeadBackward(const op::AttendBackward& op, Head& head, const Matrix& 
       float* weight = weights.Row(row);
       float* ddot = ddots.Row(row);
       const int64_t visible = head.VisibleKeys(first + row);
+      head.HideOldKeys(first + row, weight);
       const int64_t bias_start = head.BiasStart(first + row);
       const Real logsumexp = head.LogSumExp(first + row);
       const Real dy_dot_y = static_cast<float>(Dot(dy.Row(row), y.Row(row), y.cols()));
@@ -248,16 +261,37 @@ class CpuAttention final : public op::AttentionKernels {
     ForHeads(op, [&](Head& head, int) HWY_ATTR { AttendHead(op, head); });
   }
 
-  // Each thread sums its own gradient of the position bias, and those are added in order.
+  void Run(const op::AttendWithKvCache& op) override {
+    AppendToPages(context_, op);
+    AttendToPages(context_, op);
+  }
+
+  // Each thread sums its own gradient of the position bias, and those are added in order. Likewise
+  // each query head of a group has its own gradient of the keys and values, so that threads can
+  // divide a group.
   void Run(const op::AttendBackward& op) override {
     const Matrix& dbias = op.dposition_bias;
     const int threads = context_.pool().threads();
-    const Matrix partial(context_.scratch().Get<float>(threads * dbias.size()),
-                         threads * dbias.rows(), dbias.cols(), dbias.dtype(), Device::kCpu);
+    const bool grouped = op.forward.group_size() > 1;
+    auto* scratch =
+        context_.scratch().Get<float>(threads * dbias.size() + (grouped ? 2 * op.dy.size() : 0));
+    op::AttendBackward by_head = op;
+    if (grouped) {
+      const Matrix both(scratch + threads * dbias.size(), 2 * op.dy.rows(), op.dy.cols(),
+                        DType::kFloat32, Device::kCpu);
+      by_head.dkeys = both.Rows(0, op.dy.rows());
+      by_head.dvalues = both.Rows(op.dy.rows(), op.dy.rows());
+    }
+    const Matrix partial(scratch, threads * dbias.rows(), dbias.cols(), dbias.dtype(),
+                         Device::kCpu);
     std::fill_n(partial.Row(0), partial.size(), 0.0F);
     ForHeads(op.forward, [&](Head& head, int task) HWY_ATTR {
-      AttendHeadBackward(op, head, partial.Rows(task * dbias.rows(), dbias.rows()));
+      AttendHeadBackward(by_head, head, partial.Rows(task * dbias.rows(), dbias.rows()));
     });
+    if (grouped) {
+      SumGroups(op.forward, by_head.dkeys, op.dkeys);
+      SumGroups(op.forward, by_head.dvalues, op.dvalues);
+    }
     for (int64_t head = 0; head < dbias.rows(); ++head) {
       SumBlock({0, threads}, {0, dbias.cols()}, dbias.Row(head), /*add=*/false,
                [&](int64_t task, auto chunk)
@@ -266,6 +300,19 @@ class CpuAttention final : public op::AttentionKernels {
   }
 
  private:
+  void SumGroups(const op::Attend& op, const Matrix& by_head, const Matrix& sums) {
+    const int64_t size = op.head_size();
+    const int64_t group = op.group_size();
+    ForRows(context_, by_head, 1, [&](int64_t row) HWY_ATTR {
+      for (int64_t col = 0; col < sums.cols(); col += size) {
+        const float* first = by_head.Row(row) + col * group;
+        SumBlock({0, group}, {0, size}, sums.Row(row) + col, /*add=*/false,
+                 [&](int64_t head, auto chunk)
+                     HWY_ATTR { return chunk.Load(first + head * size); });
+      }
+    });
+  }
+
   // Calls body(head, task) for each head of each sequence. The work grows with the square of a
   // sequence's length, so threads get equal shares of that rather than equal numbers of heads.
   template <typename Body>

@@ -1,12 +1,13 @@
 // One thread's share of a Gemm, blocked for the caches. Included by linear.cc.
 //
 // A block of a stays in the L2 cache while b passes over it, one strip of columns at a time. A
-// strip is packed into panels just before it is used, unless all of b was packed beforehand, and it
-// is prefetched while the one before it is multiplied. The order of each sum depends only on the
-// inner dimension, so neither the other rows of the batch nor the number of threads changes a
-// result.
+// strip is packed into panels just before it is used, and is prefetched while the one before it is
+// multiplied. The order of each sum depends only on the inner dimension, so neither the other rows
+// of the batch nor the number of threads changes a result.
+//
+// b may be a packed weight that is not transposed, as in the backward pass through a frozen layer.
 
-inline constexpr int64_t kStripCols = std::max<int64_t>(64, kPanelCols);
+inline constexpr int64_t kStripCols = kGroupSize;
 inline constexpr int64_t kMostBlockDepth = kHas32Registers ? 384 : 256;
 inline constexpr int64_t kMostBlockFloats = kHas32Registers ? 128 << 10 : 64 << 10;
 // The epilogue runs on this many tiles at a time, while they are in the L1 cache.
@@ -62,21 +63,20 @@ void CopyIntoBands(const Matrix a, float* HWY_RESTRICT bands) {
 
 class BlockedGemm {
  public:
-  // `packed_b` is null, or all of b in panels. The block must then start at a panel's first column.
-  BlockedGemm(const op::Gemm& op, float* packed_b, Block block, Scratch& scratch)
+  // If b is packed, the block must start at a multiple of kStripCols.
+  BlockedGemm(const op::Gemm& op, Block block, Scratch& scratch)
       : op_(op),
-        packed_b_(packed_b),
         block_(block),
         passes_(std::max<int64_t>(1, DivideRoundingUp(op.depth(), kMostBlockDepth))),
-        prefetches_(packed_b != nullptr ||
-                    op.a.size() + op.b.size() + op.c.size() > kMostBlockFloats) {
+        prefetches_(op.a.size() + op.b.size() + op.c.size() > kMostBlockFloats) {
     const int64_t depth =
         std::max<int64_t>(1, DivideRoundingUp(op.depth(), passes_ * kFloatsInLine)) * kFloatsInLine;
     row_blocks_ = DivideRoundingUp(block.rows.size() * depth, kMostBlockFloats);
     const int64_t rows =
         RoundUp(DivideRoundingUp(block.rows.size(), row_blocks_) + kTileRows, kBandCols);
-    strip_ = scratch.Get<float>(depth * (kStripCols + (op.transpose_a ? rows : 0)));
-    packed_a_ = strip_ + depth * kStripCols;
+    strip_ = scratch.Get<float>(depth * (kStripCols + (op.transpose_a ? rows : kStripCols)));
+    unpacked_ = strip_ + depth * kStripCols;
+    packed_a_ = unpacked_;  // A packed b never comes with a transposed a.
   }
 
   void Run() const {
@@ -97,21 +97,35 @@ class BlockedGemm {
     return {col, std::min(block_.cols.end, col + most)};
   }
 
-  // Where the panel that starts at column `col` is, or will be, for this pass.
   float* PanelAt(Range depth, int64_t strip_col, int64_t col) const {
-    if (packed_b_ == nullptr) return strip_ + (col - strip_col) * depth.size();
-    return packed_b_ + col * op_.depth() +
-           depth.begin * RoundUp(ColsFrom(col, kPanelCols).size(), kLanes);
+    return strip_ + (col - strip_col) * depth.size();
   }
 
-  // The memory to prefetch for a strip: a block of b, or a run from each of its whole panels.
+  void PackStrip(Range depth, Range cols) const {
+    const Matrix unpacked(unpacked_, kStripCols, RoundUp(depth.size(), kPanelRows), DType::kFloat32,
+                          Device::kCpu);
+    if (op_.b.is_packed()) UnpackTransposed(op_.b, depth, cols.begin, unpacked);
+    for (int64_t col = cols.begin; col < cols.end; col += kPanelCols) {
+      const Range part = ColsFrom(col, kPanelCols);
+      const Matrix source =
+          op_.b.is_packed() ? unpacked.Rows(col - cols.begin, part.size()).Columns(0, depth.size())
+                            : PartOf(op_.b, op_.transpose_b, depth, part);
+      PackPanel(source, op_.transpose_b || op_.b.is_packed(), PanelAt(depth, cols.begin, col));
+    }
+  }
+
+  // The memory to prefetch for a strip: a block of b, or a run from each of some of its panels.
   Matrix SourceOfStrip(int64_t pass, int64_t col) const {
     const Range depth = DepthOf(pass);
     const Range cols = ColsFrom(col, kStripCols);
-    if (packed_b_ == nullptr) return PartOf(op_.b, op_.transpose_b, depth, cols);
-    return Matrix(packed_b_ + col * op_.depth(), cols.size() / kPanelCols, op_.depth() * kPanelCols,
-                  DType::kFloat32, Device::kCpu)
-        .Columns(depth.begin * kPanelCols, depth.size() * kPanelCols);
+    if (!op_.b.is_packed()) return PartOf(op_.b, op_.transpose_b, depth, cols);
+    const Packing packing = op_.b.packing();
+    constexpr int64_t kFloatBytes = sizeof(float);
+    return Matrix(op_.b.data(), DivideRoundingUp(op_.b.rows(), kPanelRows),
+                  packing.PanelBytes(op_.b.cols()) / kFloatBytes, DType::kFloat32, Device::kCpu)
+        .Rows(depth.begin / kPanelRows, DivideRoundingUp(depth.size(), kPanelRows))
+        .Columns(packing.ScalesOffset(col) / kFloatBytes,
+                 packing.ScalesOffset(cols.size()) / kFloatBytes);
   }
 
   Matrix SourceOfNextStrip(Range rows, int64_t pass, int64_t col) const {
@@ -122,10 +136,7 @@ class BlockedGemm {
 
   void MultiplyStrip(Range rows, int64_t pass, Range cols) const {
     const Range depth = DepthOf(pass);
-    for (int64_t col = cols.begin; packed_b_ == nullptr && col < cols.end; col += kPanelCols) {
-      PackPanel(PartOf(op_.b, op_.transpose_b, depth, ColsFrom(col, kPanelCols)), op_.transpose_b,
-                PanelAt(depth, cols.begin, col));
-    }
+    PackStrip(depth, cols);
     const int64_t tiles = DivideRoundingUp(rows.size(), kTileRows);
     BlockPrefetcher next_b(
         SourceOfNextStrip(rows, pass, cols.begin),
@@ -164,12 +175,12 @@ class BlockedGemm {
   }
 
   const op::Gemm& op_;
-  float* packed_b_;
   Block block_;
   int64_t passes_;  // The number of blocks along the inner dimension.
   // A small product in training finds its operands in the cache, so prefetching only slows it.
   bool prefetches_;
   int64_t row_blocks_ = 0;
   float* strip_ = nullptr;
+  float* unpacked_ = nullptr;  // A strip of a packed b, transposed.
   float* packed_a_ = nullptr;
 };

@@ -57,6 +57,41 @@ class CpuElementwise final : public op::ElementwiseKernels {
     });
   }
 
+  void Run(const op::ScaleByMember& op) override {
+    ForRows(context_, op.x, 3, [op](int64_t row) HWY_ATTR {
+      const float* scales = op.scales.Row(op.turns.MemberOf(row, op.scales.rows()));
+      ForChunks(op.x.cols(), [&](auto chunk) HWY_ATTR {
+        chunk.Write(chunk.Load(op.x.Row(row)) * chunk.Load(scales), op.y, row);
+      });
+    });
+  }
+
+  // Each thread sums its own rows, which are in its cache, and the partial sums are then added.
+  void Run(const op::ScaleByMemberBackward& op) override {
+    const int64_t members = op.dscales.rows();
+    const int tasks = context_.pool().TasksFor(3 * op.x.size());
+    const Matrix partial(context_.scratch().Get<float>(tasks * op.dscales.size()), tasks * members,
+                         op.x.cols(), DType::kFloat32, Device::kCpu);
+    context_.pool().Run(tasks, [&](int task) HWY_ATTR {
+      std::fill_n(partial.Row(task * members), op.dscales.size(), 0.0F);
+      const Range rows = Share(op.x.rows(), task, tasks);
+      for (int64_t row = rows.begin; row < rows.end; ++row) {
+        float* sums = partial.Row(task * members + op.turns.MemberOf(row, members));
+        const float* x = op.x.Row(row);
+        const float* dy = op.dy.Row(row);
+        ForChunks(op.x.cols(), [=](auto chunk) HWY_ATTR {
+          chunk.Store(MulAdd(chunk.Load(x), chunk.Load(dy), chunk.Load(sums)), sums);
+        });
+      }
+    });
+    ForElements(context_, op.dscales, tasks, [=](int64_t member, auto chunk) HWY_ATTR {
+      Real sum = 0.0F;
+      for (int task = 0; task < tasks; ++task)
+        sum = sum + chunk.Load(partial.Row(task * members + member));
+      chunk.Write(sum, op.dscales, member);
+    });
+  }
+
  private:
   Context& context_;
 };

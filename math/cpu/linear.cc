@@ -14,14 +14,11 @@ HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 
 #include "math/cpu/packed_matrix-inl.h"
+#include "math/cpu/packed_product-inl.h"
 
 namespace {
 
 #include "math/cpu/blocked_gemm-inl.h"
-
-// A constant weight is packed only for more rows than this. Fewer are memory-bound in any layout,
-// so a model that answers one sample at a time needs no second copy of its weights.
-constexpr int64_t kMostRowsWithoutPackedWeight = 4;
 
 // How a product is split among threads.
 struct Grid {
@@ -80,7 +77,7 @@ int ChooseDepthParts(const op::Gemm& op, int tasks) {
 void MultiplyShare(const op::Gemm& op, Grid grid, int task, Scratch& scratch) {
   const Block block = BlockOfTask(op, grid, task);
   if (block.rows.size() == 0 || block.cols.size() == 0) return;
-  if (SuitsBlas(op)) {
+  if (!op.b.is_packed() && SuitsBlas(op)) {
     MultiplyWithBlas(op, block.rows, block.cols);
   } else if (!op.transpose_a &&
              PackedMatrix::IsReadInPlace(op.transpose_b, block.rows.size(), op.depth())) {
@@ -89,33 +86,40 @@ void MultiplyShare(const op::Gemm& op, Grid grid, int task, Scratch& scratch) {
         .Multiply(op.a.Rows(block.rows.begin, block.rows.size()),
                   {PartOf(op.c, false, block.rows, block.cols), mode});
   } else {
-    return BlockedGemm(op, nullptr, block, scratch).Run();
+    return BlockedGemm(op, block, scratch).Run();
   }
   if (!op.epilogue.empty()) ApplyEpilogue(op, block);
 }
 
-// For a b that the cache covers. If it has no room, each panel is packed as it is needed, which
-// gives the same bits.
-void MultiplyByConstant(Context& context, const op::Gemm& op, int tasks) {
-  using enum PackedWeightCache::Format;
+// Packs a float32 weight as loading a model does, so that it gives the same bits. The copy is kept
+// if the cache covers the weight and has room, and is otherwise made for each product.
+Matrix PackConstant(Context& context, const Matrix& weight) {
+  const int64_t depth = weight.cols();
   const auto pack = [&](float* panels) HWY_ATTR {
-    context.Split(op.c.cols(), kPanelCols, 2 * op.b.size(), [&](Range part, int) HWY_ATTR {
-      for (int64_t col = part.begin; col < part.end; col += kPanelCols) {
-        const Range cols{col, std::min(part.end, col + kPanelCols)};
-        PackPanel(PartOf(op.b, op.transpose_b, {0, op.depth()}, cols), op.transpose_b,
-                  panels + col * op.depth());
+    context.Split(weight.rows(), kPanelRows, 2 * weight.size(), [&](Range rows, int) HWY_ATTR {
+      for (int64_t row = rows.begin; row < rows.end; row += kPanelRows) {
+        const int64_t count = std::min<int64_t>(kPanelRows, rows.end - row);
+        float* panel = panels + row * depth;
+        if (count == kPanelRows) {
+          PackPanel(weight.Rows(row, count), /*transposed=*/true, panel);
+          continue;
+        }
+        for (int64_t at = 0; at < depth * kPanelRows; ++at)
+          panel[at] =
+              at % kPanelRows < count ? weight.Row(row + at % kPanelRows)[at / kPanelRows] : 0;
       }
     });
   };
-  float* packed = context.packed_weights()->Get(
-      op.b, {.format = op.transpose_b ? kTransposedGemm : kGemm, .panel_cols = kPanelCols},
-      PackedMatrix::FloatsNeeded(op.depth(), op.c.cols()), pack);
-  const Grid grid = ChooseGrid(op, tasks, std::max(kPanelCols, kFloatsInLine));
-  context.pool().Run(grid.row_parts * grid.col_parts, [&](int task) HWY_ATTR {
-    const Block block = BlockOfTask(op, grid, task);
-    if (block.rows.size() > 0 && block.cols.size() > 0)
-      BlockedGemm(op, packed, block, context.task_scratch(task)).Run();
-  });
+  const int64_t floats = RoundUp(weight.rows(), kPanelRows) * depth;
+  PackedWeightCache* cache = context.packed_weights();
+  float* panels = cache != nullptr && cache->Covers(weight)
+                      ? cache->Get(weight, {PackedWeightCache::Format::kGemm}, floats, pack)
+                      : nullptr;
+  if (panels == nullptr) {
+    panels = context.scratch().Get<float>(floats);
+    pack(panels);
+  }
+  return {panels, weight.rows(), depth, Packing(), Device::kCpu};
 }
 
 void MultiplyInParts(Context& context, const op::Gemm& op, int tasks, int parts) {
@@ -148,12 +152,15 @@ class CpuLinear final : public op::LinearKernels {
     // Sixteen multiplications take about as long as moving one float.
     const int64_t cost = op.b.size() * (1 + op.c.rows() / 16) + op.c.size();
     const int tasks = context_.pool().TasksFor(cost);
-    const PackedWeightCache* cache = context_.packed_weights();
-    if (op.c.rows() > kMostRowsWithoutPackedWeight && cache != nullptr && cache->Covers(op.b))
-      return MultiplyByConstant(context_, op, tasks);
+    if (op.transpose_b && op.b.is_packed()) return MultiplyByPackedWeight(context_, op, tasks);
+    if (op.transpose_b && op.constant_b && !op.transpose_a) {
+      op::Gemm packed = op;
+      packed.b = PackConstant(context_, op.b);
+      return MultiplyByPackedWeight(context_, packed, tasks);
+    }
     if (const int parts = ChooseDepthParts(op, tasks); parts > 1)
       return MultiplyInParts(context_, op, tasks, parts);
-    const Grid grid = ChooseGrid(op, tasks, kFloatsInLine);
+    const Grid grid = ChooseGrid(op, tasks, op.b.is_packed() ? kStripCols : kFloatsInLine);
     context_.pool().Run(grid.row_parts * grid.col_parts, [&](int task) HWY_ATTR {
       MultiplyShare(op, grid, task, context_.task_scratch(task));
     });

@@ -4,6 +4,8 @@
 #define HWY_TARGET_INCLUDE "math/cpu/loss.cc"
 #include <hwy/foreach_target.h>
 
+#include <algorithm>
+
 #include "math/check.h"
 #include "math/cpu/simd-inl.h"
 
@@ -18,7 +20,13 @@ void SoftmaxCrossEntropyRow(const op::SoftmaxCrossEntropy& op, int64_t row, floa
   const int64_t classes = op.logits.cols();
   const int32_t id = *op.labels.Row<int32_t>(row);
   const IdRange range{op.first_id, static_cast<int32_t>(classes)};
-  if (!range.Contains(id)) throw Error(DescribeBadId(row, id, range));
+  if (!range.Contains(id)) {
+    if (id != kIgnoredId) throw Error(DescribeBadId(row, id, range));
+    *op.losses.Row(row) = 0;
+    if (op.row_weights) *op.row_weights.Row(row) = 0;
+    if (op.slopes) std::fill_n(op.slopes.Row(row), classes, 0.0F);
+    return;
+  }
   const int64_t label = int64_t{id} - op.first_id;
 
   const float* x = op.logits.Row(row);
@@ -74,7 +82,8 @@ class CpuLoss final : public op::LossKernels {
       const Real share = 1 / static_cast<float>(op.x.cols());
       *op.losses.Row(row) = Mean(op.x.cols(), [&](auto chunk) HWY_ATTR {
         const LossAndSlope pair =
-            LossOfPair(op.kind, chunk.Load(op.x.Row(row)), chunk.Load(op.targets.Row(row)));
+            LossOfPair(op.kind, chunk.Load(op.x.Row(row)), chunk.Load(op.targets.Row(row)),
+                       op.settings ? chunk.Load(op.settings.Row(0)) : Real(0.0F));
         if (op.slopes) chunk.Store(pair.slope * share, op.slopes.Row(row));
         return pair.loss;
       });

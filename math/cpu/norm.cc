@@ -297,6 +297,40 @@ class CpuNorm final : public op::NormKernels {
     }
   }
 
+  void Run(const op::Denormalize& op) override {
+    ForRows(context_, op.original, 3, [op](int64_t row) HWY_ATTR {
+      const float* original = op.original.Row(row);
+      const int64_t count = op.original.cols();
+      const float mean = Mean(count, [=](auto chunk) HWY_ATTR { return chunk.Load(original); });
+      const float variance = Mean(count, [=](auto chunk) HWY_ATTR {
+        const Real centered = chunk.Load(original) - mean;
+        return centered * centered;
+      });
+      const float deviation = std::sqrt(variance + op.epsilon);
+      op.moments.Row(row)[0] = mean;
+      op.moments.Row(row)[1] = deviation;
+      ForChunks(op.x.cols(), [&](auto chunk) HWY_ATTR {
+        chunk.Store(MulAdd(chunk.Load(op.x.Row(row)), deviation, mean), op.y.Row(row));
+      });
+    });
+  }
+
+  void Run(const op::DenormalizeBackward& op) override {
+    ForRows(context_, op.original, 3, [op](int64_t row) HWY_ATTR {
+      const float* dy = op.dy.Row(row);
+      const float* moments = op.moments.Row(row);
+      const auto count = static_cast<double>(op.original.cols());
+      const auto shift = static_cast<float>(
+          Sum(op.x.cols(), [=](auto chunk) HWY_ATTR { return chunk.Load(dy); }) / count);
+      const auto slope =
+          static_cast<float>(Dot(dy, op.x.Row(row), op.x.cols()) / (count * moments[1]));
+      ForChunks(op.original.cols(), [&](auto chunk) HWY_ATTR {
+        const Real centered = chunk.Load(op.original.Row(row)) - moments[0];
+        chunk.Write(MulAdd(centered, slope, shift), op.doriginal, row);
+      });
+    });
+  }
+
  private:
   Context& context_;
 };

@@ -21,7 +21,7 @@ PackedWeightCache::PackedWeightCache(std::span<const Matrix> weights)
 PackedWeightCache::PackedWeightCache(std::span<const Matrix> weights, int64_t budget_bytes)
     : budget_bytes_(budget_bytes) {
   for (const Matrix& weight : weights) {
-    if (weight.size() == 0) continue;
+    if (weight.size() == 0 || weight.is_packed()) continue;
     weight_sizes_[weight.data()] = weight.size();
     weight_bytes_ += weight.bytes();
   }

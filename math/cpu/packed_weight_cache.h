@@ -13,19 +13,20 @@
 
 namespace paddle_lite::cpu {
 
-// Holds a model's weights in the layouts that the CPU kernels read, so that they are packed once
-// instead of in every prediction. A weight is packed when a kernel first asks for it, so loading a
-// model costs nothing extra. The back ends of any number of threads may share one cache.
+// Holds copies of a model's float32 weights in the layouts that the CPU kernels read, so that they
+// are packed once instead of in every prediction. It serves the weights that loading has not
+// packed: those of convolutions, and those of a model that comes straight from training. A weight
+// is packed when a kernel first asks for it. The back ends of any number of threads may share one
+// cache.
 class PackedWeightCache {
  public:
-  enum class Format : uint8_t { kGemm, kTransposedGemm, kIm2col, kDepthwise, kWinograd };
+  enum class Format : uint8_t { kGemm, kIm2col, kDepthwise, kWinograd };
 
   // Together with a weight's address and shape, this decides the packed values.
   struct Layout {
     Format format;
-    int64_t panel_cols = 0;  // For a matrix product. It differs between instruction sets.
-    int64_t groups = 0;      // For a convolution.
-    int64_t taps = 0;        // For a convolution.
+    int64_t groups = 0;  // For a convolution.
+    int64_t taps = 0;    // For a convolution.
 
     auto operator<=>(const Layout&) const = default;
   };

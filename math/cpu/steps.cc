@@ -50,17 +50,45 @@ void PoolBackwardRow(const op::PoolStepsBackward& op, int64_t row) {
   }
 }
 
+// Each sine and cosine is computed once, and serves all the heads.
+void RotateRow(const op::Rotate& op, int64_t row) {
+  const int64_t half = op.frequencies.cols();
+  const int64_t cols = op.x.cols();
+  const auto position = static_cast<float>(op.sequences.Position(row));
+  const float* x = op.x.Row(row);
+  float* y = op.y.Row(row);
+  const bool adds = op.y.adds();
+  ForChunks(half, [&](auto chunk) HWY_ATTR {
+    HWY_ALIGN float angles[kLanes];
+    hn::Store(chunk.Load(op.frequencies.Row(0)).lanes, Tag(), angles);
+    for (float& angle : angles) angle = op::Rotate::Angle(position, angle);
+    const Real cosine = Real(hn::Cos(Tag(), hn::Load(Tag(), angles))) * op.scale;
+    const Real sine =
+        Real(hn::Sin(Tag(), hn::Load(Tag(), angles))) * (op.inverse ? -op.scale : op.scale);
+    for (int64_t head = 0; head < cols; head += 2 * half) {
+      const Real first = chunk.Load(x + head);
+      const Real second = chunk.Load(x + head + half);
+      chunk.Write(MulAdd(first, cosine, -(second * sine)), y + head, adds);
+      chunk.Write(MulAdd(second, cosine, first * sine), y + head + half, adds);
+    }
+  });
+}
+
 class CpuStep final : public op::StepKernels {
  public:
   explicit CpuStep(Context& context) : context_(context) {}
 
   void Run(const op::AddPositions& op) override {
     ForRows(context_, op.x, 3, [op](int64_t row) HWY_ATTR {
-      const float* position = op.table.Row(op.sequences.past + op.sequences.Locate(row).step);
+      const float* position = op.table.Row(op.sequences.Position(row));
       ForChunks(op.x.cols(), [&](auto chunk) HWY_ATTR {
         chunk.Store(chunk.Load(op.x.Row(row)) + chunk.Load(position), op.y.Row(row));
       });
     });
+  }
+
+  void Run(const op::Rotate& op) override {
+    ForRows(context_, op.x, 3, [&op](int64_t row) HWY_ATTR { RotateRow(op, row); });
   }
 
   void Run(const op::SumByPosition& op) override {

@@ -7,7 +7,8 @@
 #include "math/check.h"
 #include "math/cpu/row_groups.h"
 #include "math/cpu/simd-inl.h"
-#include "math/half.h"
+#include "math/packed_weight.h"
+#include "math/weight_codec.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
@@ -22,13 +23,23 @@ HWY_INLINE void PrefetchTableRow(const op::Lookup& op, int64_t position) {
   const int64_t row = op.bags.TableRow(position);
   if (row < 0 || row >= op.table.rows()) return;
   if (op.table.dtype() == DType::kFloat32) return PrefetchRow(op.table.Row(row), op.table.cols());
-  PrefetchRow(reinterpret_cast<const float*>(op.table.Row<Half>(row)), op.table.cols() / 2);
+  if (!op.table.is_packed())
+    return PrefetchRow(reinterpret_cast<const float*>(op.table.Row<Half>(row)),
+                       op.table.cols() / 2);
+  PrefetchRow(reinterpret_cast<const float*>(PackedRow(op.table, row).Word(0)),
+              op.table.packing().PanelBytes(op.table.cols()) / int64_t{sizeof(float)});
 }
 
-// Returns a table row as floats. A float16 row is converted into the buffer `wide`.
+// Returns a table row as floats. A row of another type is converted into the buffer `wide`.
 HWY_INLINE const float* FloatRow(const Matrix& table, int64_t row, float* wide) {
   if (table.dtype() == DType::kFloat32) return table.Row(row);
-  const Half* halves = table.Row<Half>(row);
+  const Packing packing = table.packing();
+  if (table.is_packed() && (packing.format != WeightFormat::kFloat16 || packing.panel_rows > 1)) {
+    UnpackRow(table, row, wide);
+    return wide;
+  }
+  const Half* halves = table.is_packed() ? reinterpret_cast<Half*>(PackedRow(table, row).Word(0))
+                                         : table.Row<Half>(row);
   int64_t col = 0;
 #if HWY_ARCH_X86 && \
     HWY_TARGET <= HWY_AVX2  // Elsewhere Highway's conversion loses infinity and NaN.
@@ -54,7 +65,7 @@ HWY_INLINE void KeepLarger(const float* values, int64_t position, bool is_first,
 void LookupBags(const op::Lookup op, Range range, Scratch& scratch) {
   const Bags& bags = op.bags;
   const int64_t cols = op.table.cols();
-  float* wide = op.table.dtype() == DType::kFloat16 ? scratch.Get<float>(cols) : nullptr;
+  float* wide = op.table.dtype() != DType::kFloat32 ? scratch.Get<float>(cols) : nullptr;
   const int64_t range_end = bags.Start(range.end);
   int64_t prefetched = bags.Start(range.begin);
   for (int64_t bag = range.begin; bag < range.end; ++bag) {

@@ -5,10 +5,22 @@ struct LossAndSlope {
   Real slope;
 };
 
-PADDLE_LITE_FORMULA LossAndSlope LossOfPair(op::PairLossKind kind, Real x, Real target) {
-  if (kind == op::PairLossKind::kSquareError) {
-    const Real error = x - target;
-    return {error * error, 2.0F * error};
+PADDLE_LITE_FORMULA LossAndSlope LossOfPair(op::PairLossKind kind, Real x, Real target,
+                                            Real setting) {
+  const Real error = x - target;
+  if (kind == op::PairLossKind::kSquareError) return {error * error, 2.0F * error};
+  if (kind == op::PairLossKind::kHuber) {
+    const Real slope = Select(error < -setting, -setting, Select(setting < error, setting, error));
+    return {slope * (error - 0.5F * slope), slope};
+  }
+  if (kind != op::PairLossKind::kSigmoidCrossEntropy) {
+    // Both are two straight lines that meet at an error of 0, where the slope counts as 0.
+    const bool is_quantile = kind == op::PairLossKind::kQuantile;
+    const Real one = 1.0F;
+    const Real below = -(is_quantile ? setting : one);
+    const Real above = is_quantile ? one - setting : one;
+    const Real slope = Select(error < 0.0F, below, Select(0.0F < error, above, 0.0F));
+    return {slope * error, slope};
   }
   // Binary cross entropy with logits. Exp gets no positive argument, so large logits stay finite.
   const Real tail = Exp(-Abs(x));

@@ -4,17 +4,41 @@
 
 namespace paddle_lite::op {
 
+namespace {
+
+void CheckAttentionOperands(const OperandCheck& check, const Attend& op) {
+  check.Holds("queries", op.queries);
+  check.That(op.heads > 0 && op.queries.cols() > 0 && op.queries.cols() % op.heads == 0,
+             "the number of heads should divide the number of columns");
+  check.Holds("keys", op.keys);
+  check.That(
+      op.keys.cols() > 0 && op.keys.cols() % op.head_size() == 0 && op.heads % op.kv_heads() == 0,
+      "the keys should consist of heads, whose number divides the number of query heads");
+  check.IsLike("values", op.values, op.keys);
+  check.IsLike("y", op.y, op.queries);
+  check.IsAbsentOr("position_bias", op.position_bias, op.heads, 2 * op.max_offset() + 1);
+  check.That(op.window == 0 || (op.window > 0 && op.causal), "a window needs causal attention");
+}
+
+}  // namespace
+
 void Attend::Check(Device device) const {
   const OperandCheck check("Attend", device);
-  check.Holds("queries", queries);
-  check.That(heads > 0 && queries.cols() > 0 && queries.cols() % heads == 0,
-             "the number of heads should divide the number of columns");
-  check.Is("keys", keys, keys.rows(), queries.cols());
-  check.IsLike("values", values, keys);
+  CheckAttentionOperands(check, *this);
   CheckSequences(check, sequences, queries, keys);
-  check.IsLike("y", y, queries);
   check.Is("log_totals", log_totals, y.rows(), heads);
-  check.IsAbsentOr("position_bias", position_bias, heads, 2 * max_offset() + 1);
+}
+
+void AttendWithKvCache::Check(Device device) const {
+  const OperandCheck check("AttendWithKvCache", device);
+  CheckAttentionOperands(check, attend);
+  CheckSequences(check, attend.sequences, attend.queries);
+  check.That(attend.causal && attend.keys.rows() == attend.queries.rows(),
+             "it should be causal, and have a key for each query");
+  check.Is("addresses", pages.addresses, attend.sequences.count(), pages.addresses.cols(),
+           DType::kInt64);
+  check.That(attend.sequences.LongestWithPast() <= pages.addresses.cols() * KvPages::kTokens,
+             "the pages should have room for the past and new steps");
 }
 
 void AttendBackward::Check(Device device) const {
@@ -23,8 +47,8 @@ void AttendBackward::Check(Device device) const {
   check.That(forward.sequences.history_rows == 0, "attention over a KV cache has no backward pass");
   check.IsLike("dy", dy, forward.y);
   check.IsLike("dqueries", dqueries, dy);
-  check.IsLike("dkeys", dkeys, dy);
-  check.IsLike("dvalues", dvalues, dy);
+  check.IsLike("dkeys", dkeys, forward.keys);
+  check.IsLike("dvalues", dvalues, forward.values);
   check.IsAbsentOrLike("dposition_bias", dposition_bias, forward.position_bias);
 }
 

@@ -3,6 +3,17 @@
 #include "math/ops/operand_check.h"
 
 namespace paddle_lite::op {
+namespace {
+
+void CheckMembers(const OperandCheck& check, const MemberTurns& turns, const Matrix& x,
+                  const Matrix& scales) {
+  check.Is("step", turns.step, 1, 1, DType::kInt64);
+  check.Holds("x", x);
+  check.Is("scales", scales, scales.rows(), x.cols());
+  check.That(scales.rows() > 0, "there should be at least one member");
+}
+
+}  // namespace
 
 void Fill::Check(Device device) const { OperandCheck("Fill", device).Holds("y", y); }
 
@@ -37,6 +48,18 @@ void ActivateBackward::Check(Device device) const {
   check.Holds("dy", dy);
   check.IsLike("kept", kept, dy);
   check.IsLike("dx", dx, dy);
+}
+
+void ScaleByMember::Check(Device device) const {
+  const OperandCheck check("ScaleByMember", device);
+  CheckMembers(check, turns, x, scales);
+  check.IsLike("y", y, x);
+}
+
+void ScaleByMemberBackward::Check(Device device) const {
+  const OperandCheck check("ScaleByMemberBackward", device);
+  CheckMembers(check, turns, x, dscales);
+  check.IsLike("dy", dy, x);
 }
 
 }  // namespace paddle_lite::op

@@ -9,12 +9,14 @@ void Gemm::Check(Device device) const {
   const int64_t rows = transpose_a ? a.cols() : a.rows();
   const int64_t cols = transpose_b ? b.rows() : b.cols();
   check.Holds("a", a);
-  check.Is("b", b, transpose_b ? cols : depth(), transpose_b ? depth() : cols);
+  check.Is("b", b, transpose_b ? cols : depth(), transpose_b ? depth() : cols,
+           b.is_packed() ? DType::kPacked : DType::kFloat32);
+  check.That(!b.is_packed() || (b.packing().panel_rows == kPanelRows && !transpose_a),
+             "a packed b should be packed for products, and a should not be transposed");
   check.Is("c", c, rows, cols);
   check.IsAbsentOr("scales", epilogue.scales, 1, cols);
   check.IsAbsentOr("bias", epilogue.bias, 1, cols);
   check.IsAbsentOrLike("preactivation", epilogue.preactivation, c);
-  check.That(epilogue.empty() || !c.adds(), "a product with an epilogue cannot be added to c");
 }
 
 void EpilogueBackward::Check(Device device) const {

@@ -22,8 +22,11 @@ struct Epilogue {
   }
 };
 
-// The matrix product c = a b, where a, b or both may be transposed. A product with an epilogue must
-// overwrite c, not add to it.
+// The matrix product c = a b, where a, b or both may be transposed. If it adds to c, the epilogue
+// applies to that sum.
+//
+// b may be a weight that is packed for products, and a is then not transposed. With a quantised and
+// transposed b, a back end may round each group of a's rows to int8 (see weight_format.h).
 struct Gemm {
   Matrix a;
   bool transpose_a = false;
@@ -31,6 +34,9 @@ struct Gemm {
   bool transpose_b = false;
   Destination c;
   Epilogue epilogue;
+  // Whether b is a transposed weight that is not being trained, as any packed one is. On the CPU,
+  // a row of c then has the same bits whatever the other rows and the number of threads.
+  bool constant_b = false;
 
   // The inner dimension of the product (K, in BLAS terms).
   int64_t depth() const { return transpose_a ? a.rows() : a.cols(); }

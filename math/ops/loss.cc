@@ -23,6 +23,8 @@ void PairLoss::Check(Device device) const {
   check.IsLike("targets", targets, x);
   check.Is("losses", losses, x.rows(), 1);
   check.IsAbsentOrLike("slopes", slopes, x);
+  if (settings || kind == PairLossKind::kHuber || kind == PairLossKind::kQuantile)
+    check.Is("settings", settings, 1, x.cols());
 }
 
 void SumLosses::Check(Device device) const {

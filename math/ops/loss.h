@@ -12,7 +12,7 @@
 namespace paddle_lite::op {
 
 // PyTorch's cross_entropy with reduction="none". Throws, naming the row, if a label is out of
-// range.
+// range. A row whose label is kIgnoredId has zeros for its loss, its weight and its slopes.
 struct SoftmaxCrossEntropy {
   Matrix logits;
   Matrix labels;  // One column of int32.
@@ -26,7 +26,13 @@ struct SoftmaxCrossEntropy {
   void Check(Device device) const;
 };
 
-enum class PairLossKind : uint8_t { kSigmoidCrossEntropy, kSquareError };
+enum class PairLossKind : uint8_t {
+  kSigmoidCrossEntropy,
+  kSquareError,
+  kAbsoluteError,
+  kHuber,
+  kQuantile,
+};
 
 // An element-wise loss between x and its targets, averaged over each row.
 struct PairLoss {
@@ -35,6 +41,8 @@ struct PairLoss {
   Matrix targets;
   Matrix losses;  // One column.
   Matrix slopes;  // Optional.
+  // One row, with each column's delta for kHuber or its level for kQuantile. Others ignore it.
+  Matrix settings = {};
 
   void Check(Device device) const;
 };

@@ -84,4 +84,22 @@ void WeightNormBackward::Check(Device device) const {
   check.IsLike("dg", dg, g);
 }
 
+void Denormalize::Check(Device device) const {
+  const OperandCheck check("Denormalize", device);
+  check.Holds("x", x);
+  check.Is("original", original, x.rows(), original.cols());
+  check.That(original.cols() > 0, "a row of original should not be empty");
+  check.Is("moments", moments, x.rows(), 2);
+  check.IsLike("y", y, x);
+}
+
+void DenormalizeBackward::Check(Device device) const {
+  const OperandCheck check("DenormalizeBackward", device);
+  check.Holds("x", x);
+  check.Is("original", original, x.rows(), original.cols());
+  check.Is("moments", moments, x.rows(), 2);
+  check.IsLike("dy", dy, x);
+  check.IsLike("doriginal", doriginal, original);
+}
+
 }  // namespace paddle_lite::op

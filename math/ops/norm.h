@@ -128,7 +128,31 @@ struct WeightNormBackward {
   void Check(Device device) const;
 };
 
+// Undoes the normalisation of each row of `original`: y = x * sqrt(variance + epsilon) + mean, with
+// the mean and the variance of that row.
+struct Denormalize {
+  Matrix x;
+  Matrix original;  // It has as many rows as x, of any length.
+  float epsilon = 0;
+  Matrix moments;  // Two columns, which receive the mean and sqrt(variance + epsilon).
+  Matrix y;
+
+  void Check(Device device) const;
+};
+
+// The gradient of Denormalize with respect to `original`.
+struct DenormalizeBackward {
+  Matrix x;
+  Matrix original;
+  Matrix moments;
+  Matrix dy;
+  Destination doriginal;
+
+  void Check(Device device) const;
+};
+
 using NormKernels = KernelFamily<L2Normalize, L2NormalizeBackward, Softmax, SoftmaxBackward,
-                                 LayerNorm, LayerNormBackward, WeightNorm, WeightNormBackward>;
+                                 LayerNorm, LayerNormBackward, WeightNorm, WeightNormBackward,
+                                 Denormalize, DenormalizeBackward>;
 
 }  // namespace paddle_lite::op

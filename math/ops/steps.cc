@@ -9,8 +9,18 @@ void AddPositions::Check(Device device) const {
   check.Holds("x", x);
   CheckSequences(check, sequences, x);
   check.Is("table", table, table.rows(), x.cols());
-  check.That(sequences.past >= 0 && sequences.past + sequences.Longest() <= table.rows(),
+  check.That(sequences.past >= 0 && sequences.LongestWithPast() <= table.rows(),
              "the table should have a row for each position");
+  check.IsLike("y", y, x);
+}
+
+void Rotate::Check(Device device) const {
+  const OperandCheck check("Rotate", device);
+  check.Holds("x", x);
+  CheckSequences(check, sequences, x);
+  check.Is("frequencies", frequencies, 1, frequencies.cols());
+  check.That(frequencies.cols() > 0 && x.cols() % (2 * frequencies.cols()) == 0,
+             "x should consist of heads that have two columns for each frequency");
   check.IsLike("y", y, x);
 }
 

@@ -31,6 +31,30 @@ struct AddPositions {
   void Check(Device device) const;
 };
 
+// Rotary position embeddings (RoPE). Each head of x has twice as many columns as `frequencies`, and
+// its columns i and i + half are a point, which is turned by the angle position * frequencies[i].
+struct Rotate {
+  Sequences sequences;
+  Matrix frequencies;    // One row, in radians a step.
+  float scale = 1;       // Multiplies the result.
+  bool inverse = false;  // Whether to turn the other way, which gives the gradient.
+  Matrix x;
+  Destination y;
+
+  // The angle within [-pi, pi]. The product is rounded to float first, as published models' was in
+  // training.
+  PADDLE_LITE_HOST_DEVICE static float Angle(float position, float frequency) {
+    constexpr double kTurn = 6.283185307179586;
+    const double turns = static_cast<double>(position * frequency) * (1 / kTurn);
+    // Adding and subtracting this rounds to a whole number, and vectorises on every instruction
+    // set.
+    constexpr double kRounder = 0x1.8p52;
+    return static_cast<float>((turns - ((turns + kRounder) - kRounder)) * kTurn);
+  }
+
+  void Check(Device device) const;
+};
+
 // The gradient of AddPositions' table: row i of y is the sum of step i over all sequences.
 struct SumByPosition {
   Sequences sequences;
@@ -96,8 +120,8 @@ struct FoldSteps {
   void Check(Device device) const;
 };
 
-using StepKernels =
-    KernelFamily<AddPositions, SumByPosition, PoolSteps, PoolStepsBackward, UnfoldSteps, FoldSteps>;
+using StepKernels = KernelFamily<AddPositions, Rotate, SumByPosition, PoolSteps, PoolStepsBackward,
+                                 UnfoldSteps, FoldSteps>;
 
 }  // namespace op
 }  // namespace paddle_lite

@@ -28,7 +28,8 @@ void CheckSparseRows(const OperandCheck& check, const SparseRows& sparse, int64_
 
 void Lookup::Check(Device device) const {
   const OperandCheck check("Lookup", device);
-  check.Holds("table", table, table.dtype() == DType::kFloat16 ? DType::kFloat16 : DType::kFloat32);
+  const bool is_narrow = table.dtype() == DType::kFloat16 || table.is_packed();
+  check.Holds("table", table, is_narrow ? table.dtype() : DType::kFloat32);
   check.That(table.rows() <= INT32_MAX, "a table should have fewer than 2^31 rows");
   CheckBags(check, bags, winners, table.cols());
   check.Is("y", y, bags.count(), table.cols());

@@ -53,7 +53,7 @@ namespace op {
 // Looks up and pools each bag. An empty bag gives zeros. Throws, naming the bag's row, if an id is
 // outside the table.
 struct Lookup {
-  Matrix table;  // float32 or float16.
+  Matrix table;  // float32, float16 or packed.
   Bags bags;
   Matrix y;
   // For Pooling::kMax only; int32, shaped like y. The argmax: the position, among all the ids, of

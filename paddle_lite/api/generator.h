@@ -5,10 +5,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "paddle_lite/api/message.h"
 #include "paddle_lite/api/model.h"
 #include "paddle_lite/api/pimpl_pointer.h"
 
@@ -26,24 +28,78 @@ struct GenerateOptions {
   std::optional<int> top_k = {};
   std::optional<float> top_p = {};
   // Streams the text. It gets each sample in turn, piece by piece, starting with the prompt, and
-  // `ends` is set on a sample's last piece. Returning false stops all the samples.
+  // `ends` is set on a sample's last piece. A piece is whole UTF-8 characters, and never part of a
+  // stop string. Returning false stops all the samples.
   std::function<bool(int sample, std::string_view piece, bool ends)> on_text = {};
+
+  // Whether the prompt is a user's message, which the model answers. The texts are then the answers
+  // alone. It is implied by `messages`.
+  bool chat = false;
+  std::string system = {};  // The system message of a chat whose `messages` do not start with one.
+  std::vector<Message> messages = {};  // The conversation so far. A `prompt` is added at its end.
+  std::vector<std::string> stop = {};  // A sample ends before the first of these that it writes.
+  // These override the options of the model's `generation` block.
+  std::optional<float> min_p = {};
+  std::optional<float> repetition_penalty = {};
+  // If set, each token's log-probability is recorded, with this many of the likeliest tokens.
+  std::optional<int> log_probabilities = {};
+  // If set, the samples depend on this and not on the generator's seed or its earlier calls.
+  std::optional<uint64_t> seed = {};
+  bool include_prompt = true;  // Whether each text begins with the prompt, unless it is a chat.
+};
+
+enum class FinishReason : uint8_t {
+  kCancelled,  // on_text returned false.
+  kEndToken,
+  kStopString,
+  kMaxLength,
+  kFullContext,
+};
+
+// "cancelled", "end_token", "stop_string", "max_length" or "full_context".
+std::string_view ToString(FinishReason reason);
+
+struct RankedToken {
+  int32_t id = 0;
+  float log_probability = 0;
+};
+
+struct SampleDetails {
+  FinishReason finish_reason = FinishReason::kCancelled;
+  int64_t prompt_tokens = 0;
+  int64_t reused_tokens = 0;      // How many of the prompt's tokens were already in a KV cache.
+  std::vector<int32_t> ids = {};  // The tokens drawn, with an end token or those of a stop string.
+  // If they were asked for, these have an entry for each of `ids`. They are natural logarithms of
+  // the model's own probabilities, before the penalty, the temperature and the filters.
+  std::vector<float> log_probabilities = {};
+  std::vector<std::vector<RankedToken>> top_tokens = {};  // The likeliest first.
 };
 
 struct Generation {
-  std::vector<std::string> texts;  // Each begins with the prompt.
+  std::vector<std::string> texts;  // Each begins with the prompt; see include_prompt.
   int64_t tokens = 0;              // The tokens generated in all, including end-of-sequence tokens.
   // The prompt's tokens that training did not see. RunOptions::on_notice is told of them too.
   std::vector<std::string> unseen;
+  std::vector<SampleDetails> details = {};  // One for each text.
+};
+
+struct FinishedRequest {
+  int64_t request = 0;  // As Submit returned it.
+  Generation generation;
 };
 
 struct GeneratorOptions {
   int threads = 1;                    // Includes the calling thread. 0 means all usable cores.
   std::optional<uint64_t> seed = {};  // The seed for sampling. By default, the model's.
+  int batch_size = 64;                // The most samples that run at once.
+  // Whether a prompt takes its beginning from the KV cache of a running or recently finished
+  // sample.
+  bool reuse_prefixes = true;
 };
 
-// Generates text, keeping a KV cache and recurrent state between tokens. Only one thread may use it
-// at a time. It shares the model's weights, and keeps them alive.
+// Generates text with continuous batching: samples of any lengths join and leave a running batch,
+// each with its own KV cache and recurrent state. Only one thread may use it at a time, and on_text
+// may not call it. It shares the model's weights, and keeps them alive.
 class Generator {
  public:
   explicit Generator(const Model& model, const GeneratorOptions& options = {});
@@ -53,6 +109,30 @@ class Generator {
 
   // Each call uses new random numbers, so the same options give different samples.
   Generation Generate(const GenerateOptions& options);
+  // Runs the requests together. Each gets the random numbers that it would get from Generate.
+  std::vector<Generation> GenerateAll(std::span<const GenerateOptions> requests);
+  // Runs a request for each row of a comma-separated list of files, from the column `prompt` or
+  // `messages`, and passes on the results in order. Its memory does not grow with the files.
+  void GenerateFromFiles(const std::string& paths, const GenerateOptions& options,
+                         const std::function<void(Generation)>& on_result);
+
+  // The next four are for a server, whose requests come at any time. The functions above cannot be
+  // called while any is pending.
+
+  // Checks and queues a request, and returns its number.
+  int64_t Submit(GenerateOptions options);
+  // Draws a token for each running sample, prefills some more of the new prompts, and calls
+  // on_text. Returns the requests that this finished. If it throws, all requests are dropped.
+  std::vector<FinishedRequest> Step();
+  // Drops a request, which Step then never returns. Returns false if it was not pending.
+  bool Cancel(int64_t request);
+  int64_t pending() const;  // The number of unfinished requests.
+
+  int64_t context_length() const;  // In tokens. 0 means that there is no limit.
+  // The length of a request's prompt or conversation, as the model would read it.
+  int64_t CountPromptTokens(const GenerateOptions& options) const;
+  // One token's text. Bytes that are only part of a character become U+FFFD.
+  std::string TokenText(int32_t id) const;
 
  private:
   class Runner;

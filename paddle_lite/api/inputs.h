@@ -25,10 +25,11 @@ struct Rows {
 // or Rows.
 class Values {
  public:
-  using View = std::variant<std::string_view, double, int64_t, std::span<const std::string>,
-                            std::span<const std::string_view>, std::span<const char* const>,
-                            std::span<const float>, std::span<const double>,
-                            std::span<const int32_t>, std::span<const int64_t>, Rows>;
+  using View =
+      std::variant<std::string_view, double, int64_t, std::span<const std::string>,
+                   std::span<const std::string_view>, std::span<const char* const>,
+                   std::span<const float>, std::span<const double>, std::span<const int32_t>,
+                   std::span<const int64_t>, Rows, std::span<const uint8_t>>;
 
   // NOLINTBEGIN(google-explicit-constructor): callers write the values alone.
   Values(const std::convertible_to<std::string_view> auto& text) : view_(std::string_view(text)) {}
@@ -52,6 +53,7 @@ class Values {
 //
 // A layer with a `text`, `category`, `label` or `numbers` block takes raw values, and preprocesses
 // them as it would a file's. Any other layer takes its floats or ids as one flat row-major array.
+// Bytes that are given as floats are pixels, and are divided by 255.
 struct Input {
   // The name of a data layer or a column. It may be empty for Rows, or if the model needs only one
   // input.
@@ -60,6 +62,9 @@ struct Input {
   // For sequences of floats or ids, the length of each sample. The sequences are concatenated,
   // without padding. If this is empty, all the values are one sequence.
   std::span<const int32_t> lengths = {};
+  // If above 0, the values have to be this many samples, as the first axis of an array says.
+  // Without `lengths`, they are then sequences of one length.
+  int64_t samples = 0;
 };
 
 // All the inputs of a batch. Those that the requested outputs do not need are ignored. Examples:

@@ -45,10 +45,12 @@ struct GradientCheck {
 std::vector<GradientCheck> CheckGradients(const Config& config, const RunOptions& run = {});
 
 struct TimeOptions {
-  enum class Mode : uint8_t { kTrain, kPredict, kGenerate };
+  enum class Mode : uint8_t { kTrain, kPredict, kGenerate, kPrefill };
 
-  Mode mode = Mode::kTrain;  // In generation, a step is one token for each sample.
-  int batch_size = 0;        // By default, the config's.
+  // In generation, a step is one token for each sample, as a mean over sequence_length of them. In
+  // prefill, it reads sequence_length tokens for each sample and gives the logits after the last.
+  Mode mode = Mode::kTrain;
+  int batch_size = 0;  // By default, the config's.
   int sequence_length = 32;
   double seconds = 3;
   const Job* job = nullptr;  // For training: divides each batch among its ranks.

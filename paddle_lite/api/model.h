@@ -9,6 +9,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -30,7 +31,12 @@ struct PredictOptions {
   std::vector<std::string> layers = {};  // By default, the model's outputs.
   int batch_size = 0;                    // By default, the config's.
   int k = 3;  // How many of the top labels a classifier gives for each sample.
+  // Columns of the input that are copied to a CSV or JSON output, exactly as they were written.
+  std::vector<std::string> keep = {};
 };
+
+class Index;
+class Model;
 
 struct NearestOptions {
   std::string input;  // The queries, as a comma-separated list of files.
@@ -41,6 +47,20 @@ struct NearestOptions {
   // By default, the two towers of a two-tower loss, or else VectorLayer().
   std::vector<std::string> layers = {};
   int k = 10;
+  // Columns of the queries to copy. Before each query's candidates, `on_kept` gets them as the
+  // members of a JSON object, such as `"id":"007"`, exactly as they were written.
+  std::vector<std::string> keep = {};
+  std::function<void(const std::string&)> on_kept = {};
+  // Files with a user and an item in each row. A user is not given those items.
+  std::string exclude = {};
+  // Searches this, in place of `candidates`. The next two are as in SearchOptions.
+  const Index* index = nullptr;
+  bool exact = false;
+  int ef = 0;
+  // A cross-encoder, which scores the query's text with each of its `rerank_top` best candidates'
+  // names. The best by that score are given, with its sigmoid.
+  const Model* reranker = nullptr;
+  int rerank_top = 50;
 };
 
 struct Neighbor {
@@ -49,8 +69,30 @@ struct Neighbor {
   float score = 0;  // The dot product, which for unit vectors is the cosine.
 };
 
-// The type of the weights in a saved file.
-enum class Precision : uint8_t { kFloat32, kFloat16 };
+// The format of the weights in a saved file. With kInt8 and kInt4, small tensors stay floats.
+// kAsLoaded keeps the format that each weight has in memory.
+enum class Precision : uint8_t { kFloat32, kFloat16, kBFloat16, kInt8, kInt4, kAsLoaded };
+
+// Changes to a published model as it is loaded.
+struct PublishedOptions {
+  std::filesystem::path adapter = {};  // A folder with a LoRA adapter of peft. It is not merged.
+  std::string chat_format = {};        // The name of a built-in chat format, or a file.
+};
+
+struct SearchLayerNames {
+  std::string query;
+  std::string candidate;
+};
+
+struct TextToken {
+  int32_t id = 0;
+  std::string_view
+      spelling;             // As in the vocabulary, such as "##ing". It lives as long as the model.
+  bool is_special = false;  // Whether the tokenizer added it, as it adds [CLS].
+  // The bytes of the text that it stands for.
+  size_t begin = 0;
+  size_t end = 0;
+};
 
 struct ModelState;
 
@@ -64,6 +106,9 @@ class Model {
   // Takes only the weights from `weights`, which may be a PyTorch state_dict saved as safetensors.
   static Model Load(const Config& config, const std::filesystem::path& weights,
                     const RunOptions& run = {});
+  // `path` is a folder with a published model, or a model file that was exported from one.
+  static Model LoadPublished(const std::filesystem::path& path, const PublishedOptions& options,
+                             const RunOptions& run = {});
   // Loads a model file from memory. The bytes are not needed afterwards.
   static Model FromBytes(std::span<const std::byte> bytes, const RunOptions& run = {});
 
@@ -79,10 +124,14 @@ class Model {
   // Writes a published or fine-tuned model as a folder that transformers, sentence-transformers or
   // timm opens. It ends at `layer`, or by default at the first output.
   void ExportTransformers(const std::filesystem::path& folder, const std::string& layer = "") const;
+  // Writes the LoRA matrices of a `pretrained` layer as a folder that peft opens.
+  void ExportPeft(const std::filesystem::path& folder) const;
 
   // Measures the loss and the metrics. `data` is a comma-separated list of files; if it is empty,
-  // the config's test_data is used. A batch_size of 0 means the config's.
-  Evaluation Test(const std::string& data, int batch_size = 0) const;
+  // the config's test_data is used. A batch_size of 0 means the config's. `exclude` is as in
+  // NearestOptions.
+  Evaluation Test(const std::string& data, int batch_size = 0,
+                  const std::string& exclude = "") const;
 
   // Both return the number of samples. The file's ending picks its format: .jsonl, .csv, .npy or
   // .safetensors. A stream gets JSON Lines.
@@ -92,8 +141,18 @@ class Model {
   // The name of the layer whose output is a sample's embedding: the query tower, or the layer
   // before a classifier's logits.
   std::string VectorLayer() const;
+  // The same, but a published model's embedding is as its own library gives it, which is not always
+  // at unit length.
+  std::string EmbeddingLayer() const;
+  // The layers that a search uses. `layers` is as in NearestOptions.
+  SearchLayerNames SearchLayers(const std::vector<std::string>& layers = {}) const;
 
-  // Calls `on_query` with each query's best candidates, best first. The search is exact.
+  // Whether a Generator can be made of it.
+  bool can_generate() const;
+  // Cuts a text as the model's first `subwords` layer does, but with no prefix and no max_length.
+  std::vector<TextToken> Tokenize(std::string_view text, bool add_special_tokens = true) const;
+
+  // Calls `on_query` with each query's best candidates, best first.
   int64_t Nearest(const NearestOptions& options,
                   const std::function<void(const std::vector<Neighbor>&)>& on_query) const;
 

@@ -21,6 +21,16 @@ struct Label {
   float probability = 0;
 };
 
+// A word that a tagger has tagged, or a span of words, such as a name.
+struct Entity {
+  std::string_view text;
+  std::string_view label;  // A word's tag, or a span's type: "B-PER" or "PER".
+  // Its bytes in the input. Words that were given as a list count as joined by spaces.
+  size_t begin = 0;
+  size_t end = 0;
+  float probability = 0;  // The mean of its words'.
+};
+
 // One layer's output for a batch. It points into its predictor's memory, and is valid until the
 // next prediction.
 struct Output {
@@ -39,6 +49,17 @@ struct Output {
   // Set only for a `numbers` target: the same values as `floats`, without rounding to float32. A
   // target such as a time in seconds since 1970 needs these.
   std::span<const double> doubles;
+  // These two are known before any prediction, as are `layer` and `shape`.
+  std::string_view name;  // Its name in predictions: that of its target, or else the layer's.
+  bool is_sequence = false;
+  // Set only for quantiles, also before any prediction. A sample has all of its target's values for
+  // the first level, then all for the second, and so on.
+  std::span<const float> levels = {};
+  // Set only for a tagger, whose time steps are words with one label each. `is_tagged` is known
+  // before any prediction.
+  bool is_tagged = false;
+  std::span<const Entity> words = {};
+  std::span<const std::vector<Entity>> entities = {};  // For each sample.
 
   // The values of one sample.
   std::span<const float> FloatsOf(int64_t sample) const;
@@ -56,6 +77,25 @@ struct UnseenValues {
   std::string_view first_value;  // That sample's input, cut off after 60 bytes.
 };
 
+// A column that a predictor reads. One that the config chooses by position is named by that number.
+struct InputColumn {
+  std::string name;
+  bool is_image = false;
+  bool is_optional = false;
+  bool is_sequence = false;  // As text is.
+};
+
+// One sample after preprocessing, for the predictor that encoded it. Copies are cheap.
+struct EncodedRow {
+  struct Data;
+
+  int64_t tokens = 0;  // The length of its longest sequence; 0 if it has none.
+  int64_t values = 0;  // How many numbers its inputs and its outputs have, which bounds its memory.
+  bool is_truncated = false;  // Whether a text was cut to the model's max_length.
+  bool has_unseen = false;    // Whether it has a category or a token that training did not see.
+  std::shared_ptr<const Data> data = {};
+};
+
 struct PredictorOptions {
   // The layers whose raw values are wanted. By default, the model's outputs, with their labels and
   // units.
@@ -63,11 +103,13 @@ struct PredictorOptions {
   int k = 3;                          // How many of the top labels each sample gets.
   int threads = 1;                    // Includes the calling thread. 0 means all usable cores.
   std::optional<uint64_t> seed = {};  // The seed for sampling. By default, the model's.
+  // Gives zeros for a user that training did not see, for which a Searcher finds the popular items.
+  bool zeroes_unknown_users = false;
 };
 
 // Runs inference. Only one thread may use it at a time, but any number of predictors can share a
 // model's weights, which they keep alive. A prediction allocates nothing unless its batch is the
-// largest so far.
+// largest so far, or it reads lists or tags words.
 class Predictor {
  public:
   explicit Predictor(const Model& model, const PredictorOptions& options = {});
@@ -79,6 +121,18 @@ class Predictor {
   // after an error.
   const Output& Predict(const Inputs& inputs);
 
+  // These two are Predict in two halves, for a server: it checks each request's rows alone, and
+  // then runs those of many requests together.
+  //
+  // `json` is an object, as on a line of JSON Lines. It may be a bare value if the model needs one
+  // column, or a list of a pair of texts or of the columns that are chosen by position. An image is
+  // given in base64, and no file is ever opened.
+  EncodedRow Encode(std::string_view json) const;
+  const Output& PredictRows(std::span<const EncodedRow> rows);
+  const std::vector<InputColumn>& columns() const;
+
+  // One sample of the last prediction, as a line of Model::Predict's JSON Lines without its end.
+  std::string JsonOf(int64_t sample) const;
   // The outputs of the last prediction.
   std::span<const Output> outputs() const;
   const Output& output(std::string_view layer) const;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
@@ -14,8 +15,8 @@
 namespace paddle_lite {
 
 struct Match {
-  int64_t index = 0;  // The candidate's id in the vocabulary, or its index in Index::Of's input.
-  std::string_view name;  // Set for a candidate from the vocabulary. It lives as long as the index.
+  int64_t index = 0;      // The candidate's id in the vocabulary, or else its row.
+  std::string_view name;  // Empty for a candidate given in memory. It lives as long as the index.
   float score = 0;        // The dot product, which for unit vectors is the cosine.
 };
 
@@ -23,6 +24,17 @@ struct IndexOptions {
   // The layer that embeds the queries and then, if it differs, the one that embeds the candidates.
   // The defaults are those of NearestOptions.
   std::vector<std::string> layers = {};
+  // For Index's constructor: a comma-separated list of files to index in place of the vocabulary.
+  std::string candidates = {};
+};
+
+struct SearchOptions {
+  int k = 10;
+  std::span<const std::string> exclude = {};  // The names of candidates to leave out.
+  bool exact = false;                         // Whether to ignore an approximate index's graph.
+  // How many candidates an approximate search keeps in view. More find more of the best, and take
+  // longer. 0 means the default.
+  int ef = 0;
 };
 
 struct IndexState;
@@ -31,22 +43,45 @@ struct IndexState;
 // threads may use it.
 class Index {
  public:
-  // Indexes the whole vocabulary of the candidates' layer.
+  // Indexes the whole vocabulary of the candidates' layer, or the options' files.
   explicit Index(const Model& model, const IndexOptions& options = {});
   // Indexes the given samples.
   static Index Of(const Model& model, const Inputs& candidates, const IndexOptions& options = {});
+  // Indexes embeddings that the candidates' layer has given, one after another.
+  static Index OfVectors(const Model& model, std::vector<float> vectors,
+                         const IndexOptions& options = {});
+
+  // Throws unless `model` has the weights of the one that made the index.
+  static Index Load(const Model& model, const std::filesystem::path& path);
+
+  // The same candidates with an HNSW graph, which searches approximately. Building it takes far
+  // longer than a search, and on several threads does not give the same graph twice.
+  Index Approximate() const;
+  // This index with the candidates of `more` after its own. A graph is extended, and not built
+  // anew.
+  Index Plus(const Index& more) const;
+  // The same candidates, with a name for each.
+  Index Named(std::vector<std::string> names) const;
+  void Save(const std::filesystem::path& path) const;
 
   int64_t size() const;
+  bool is_approximate() const;
+  SearchLayerNames layers() const;
+
+  // From this size on, `paddle_trainer index` and Python make an index approximate by default.
+  static constexpr int64_t kLargeSize = 50'000;
 
  private:
+  friend class Model;
   friend class Searcher;
   explicit Index(std::shared_ptr<const IndexState> state) : state_("Index", std::move(state)) {}
 
   PimplPointer<std::shared_ptr<const IndexState>> state_;
 };
 
-// Does exact (brute-force) search by dot product. Only one thread may use it at a time. Like a
-// Predictor, it is cheap to make, and allocates nothing unless a batch is the largest so far.
+// Searches by dot product. Only one thread may use it at a time. Like a Predictor, it is cheap to
+// make, and allocates nothing unless a batch is the largest so far. A user that
+// training did not see gets the most popular items, with scores of 0.
 class Searcher {
  public:
   explicit Searcher(const Index& index, int threads = 1);
@@ -58,6 +93,11 @@ class Searcher {
   // and so on. If the index has fewer than `k`, each query gets them all. The result is valid until
   // the next search.
   std::span<const Match> Search(const Inputs& queries, int k = 10);
+  // The same for queries that are already embedded, one after another.
+  std::span<const Match> SearchVectors(std::span<const float> queries, int k = 10);
+  std::span<const Match> Search(const Inputs& queries, const SearchOptions& options);
+  std::span<const Match> SearchVectors(std::span<const float> queries,
+                                       const SearchOptions& options);
   // The values in the last search's queries that training did not see. See Predictor::unseen.
   std::span<const UnseenValues> unseen() const;
 

@@ -43,6 +43,12 @@ struct LoadReport {
   std::vector<std::string> unused;  // Unexpected keys: tensors that the network lacks.
 };
 
+// One round of cross-validation, which tests on one part of the training data.
+struct Fold {
+  int index = 0;  // From 0.
+  int count = 0;  // 0 means no cross-validation.
+};
+
 struct TrainOptions {
   // These override the config's, if set. The data are comma-separated lists of files.
   std::string train_data = {};
@@ -78,6 +84,9 @@ struct TrainOptions {
 
   // Divides each batch among the job's ranks. Only rank 0 writes to save_dir.
   const Job* job = nullptr;
+
+  // Tests on this fold in place of the test data. Such a run takes no save_dir.
+  Fold fold = {};
 };
 
 struct TrainResult {

@@ -30,10 +30,21 @@ void DataFiles::RequireRereadable() const {
   }
 }
 
+KeptFields KeptFields::Verbatim(const std::vector<std::string>& names) {
+  KeptFields kept;
+  for (const std::string& name : names) {
+    if (std::ranges::count(kept.columns, name, &ColumnRef::name) == 0)
+      kept.columns.push_back({.name = name, .keeps_spaces = true, .is_verbatim = true});
+  }
+  return kept;
+}
+
 void RequireSamples(const std::string& name, int64_t samples, const Split& split) {
+  Require(samples > 0 || split.taken != Part::kTest,
+          "{}: there are no samples for this fold; use fewer folds", name);
   Require(samples > 0, "{}: there are no samples{}", name,
           split.held_out_share == 0 ? ""
-          : split.takes_held_out
+          : split.taken == Part::kValidation
               ? " to hold out; raise validation_share, set it to 0, or give test_data"
               : " besides those held out; lower validation_share");
 }
@@ -65,8 +76,10 @@ bool AreRows(const ConfigFile& config, const DataFiles& files) {
 
 std::unique_ptr<BatchSource> OpenData(const DataRequest& request) {
   Require(!request.files.paths.empty(), "expected a data file, got none");
-  return AreRows(request.graph.config(), request.files) ? OpenRowSource(request)
-                                                        : OpenTensors(request);
+  if (AreRows(request.graph.config(), request.files)) return OpenRowSource(request);
+  Require(request.kept.empty(), "{}: expected a table with columns to keep, got tensors",
+          request.files.Name());
+  return OpenTensors(request);
 }
 
 std::vector<std::filesystem::path> SplitPaths(const std::string& joined,

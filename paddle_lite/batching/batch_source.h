@@ -42,6 +42,17 @@ struct DataFiles {
   void RequireRereadable() const;
 };
 
+// Texts that go along with each sample, in this order, and that the network does not see.
+struct KeptFields {
+  std::vector<ColumnRef> columns;
+  int next_times = 0;      // For a window of a time series: the times of this many steps after it.
+  bool has_place = false;  // "file:line"
+
+  // Columns that are copied exactly as they were written.
+  static KeptFields Verbatim(const std::vector<std::string>& names);
+  bool empty() const { return columns.empty() && next_times == 0 && !has_place; }
+};
+
 struct DataRequest {
   const Graph& graph;
   const Plan& plan;  // Only the data layers that it needs are read.
@@ -52,6 +63,7 @@ struct DataRequest {
   // Test data may have classes that training did not see, which become kUnknownClass. Its batches
   // are full even if a pipe is slow, so that results do not depend on timing.
   bool is_test_data = false;
+  KeptFields kept = {};  // Only files of rows have any.
 };
 
 // Throws, with advice on the validation split, unless there are some samples.

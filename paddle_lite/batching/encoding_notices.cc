@@ -8,7 +8,8 @@ namespace paddle_lite {
 void AllowUnknownClasses(const Graph& graph, const Plan& plan, EncodingTally& tally) {
   for (const int input : graph.inputs()) {
     const Node& node = graph.node(input);
-    if (node.config->data().has_label()) tally.unknown_classes[node.encoder];
+    if (node.config->data().has_label() || node.config->data().has_tags())
+      tally.unknown_classes[node.encoder];
   }
   for (size_t index = 0; index < graph.nodes().size(); ++index) {
     const Node& reader = graph.nodes()[index];
@@ -36,6 +37,26 @@ std::vector<std::string> DescribeTally(const EncodingTally& tally, const std::st
         "{}: {} labels that were not in the training data are left out, such as \"{:.60}\"", name,
         tally.unknown_labels.count, tally.unknown_labels.first));
   }
+  if (tally.unknown_items.count > 0) {
+    notices.push_back(
+        fmt::format("{}: {} of {} rows have an item that training did not see, such as \"{:.60}\"; "
+                    "they count as misses, "
+                    "and are left out of the loss",
+                    name, tally.unknown_items.count, samples, tally.unknown_items.first));
+  }
+  if (tally.repeated_items > 0) {
+    notices.push_back(
+        fmt::format("{}: {} of {} rows have an item that is in their user's history already; a "
+                    "test should have only rows that came after training's",
+                    name, tally.repeated_items, samples));
+  }
+  if (tally.unknown_tags.count > 0) {
+    notices.push_back(
+        fmt::format("{}: {} words have a tag that training did not see, such as \"{:.60}\"; they "
+                    "count as misses, "
+                    "and are left out of the loss",
+                    name, tally.unknown_tags.count, tally.unknown_tags.first));
+  }
   for (const auto& [encoder, unknown] : tally.unknown_classes) {
     if (unknown.count == 0) continue;
     const std::string column = encoder->columns()[0].Describe();
@@ -56,6 +77,16 @@ std::vector<std::string> DescribeTally(const EncodingTally& tally, const std::st
   for (const auto& [max_length, count] : tally.truncated_texts) {
     notices.push_back(fmt::format("{}: {} {} cut to the max_length of {} tokens", name, count,
                                   count == 1 ? "text is" : "texts are", max_length));
+  }
+  if (tally.lost_answers > 0) {
+    Require(
+        tally.lost_answers < samples,
+        "{}: max_length cuts every conversation before its answer, so there is nothing to learn",
+        name);
+    notices.push_back(
+        fmt::format("{}: {} of {} conversations are cut before their answer, and so "
+                    "count for nothing",
+                    name, tally.lost_answers, samples));
   }
   for (const auto& [encoder, unseen] : tally.unseen_values) {
     if (unseen.count == 0) continue;

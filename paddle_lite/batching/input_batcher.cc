@@ -7,6 +7,8 @@
 #include <cmath>
 #include <utility>
 
+#include "paddle_lite/data/encoders/history_encoder.h"
+
 namespace paddle_lite {
 namespace {
 
@@ -23,14 +25,16 @@ void ForEachSample(InputFields& fields, int64_t samples, const Body& body) {
 }
 
 // Fills in a sequence's offsets, and returns how many samples `count` values are.
-int64_t CutIntoSamples(const ArgumentType& type, int64_t count, std::span<const int32_t> lengths,
+int64_t CutIntoSamples(const ArgumentType& type, int64_t count, const Input& input,
                        Column& column) {
+  const std::span<const int32_t> lengths = input.lengths;
   const int64_t rows = count / type.width();
   Require(count % type.width() == 0, "expected {} values for each {}, got {} in all", type.width(),
           type.sequence ? "step" : "sample", count);
   Require(type.sequence || lengths.empty(), "lengths are given, but the layer is not a sequence");
   if (!type.sequence) return rows;
-  if (lengths.empty()) column.EndSequence(rows);
+  const int64_t equal_sequences = lengths.empty() ? std::max<int64_t>(1, input.samples) : 0;
+  for (int64_t i = 0; i < equal_sequences; ++i) column.EndSequence(rows / equal_sequences);
   for (const int32_t length : lengths) {
     Require(length >= 0, "sample {}: expected a length of at least 0, got {}",
             column.offsets.size() - 1, length);
@@ -39,6 +43,14 @@ int64_t CutIntoSamples(const ArgumentType& type, int64_t count, std::span<const 
   Require(column.offsets.back() == rows, "the lengths add up to {}, but there are {} steps",
           column.offsets.back(), rows);
   return std::ssize(column.offsets) - 1;
+}
+
+int64_t CheckedSampleCount(const Input* whole, int64_t samples) {
+  if (whole != nullptr && whole->samples > 0 && whole->samples != samples) {
+    Fail("expected {} samples, but the values make {} of the size that the layer takes",
+         whole->samples, samples);
+  }
+  return samples;
 }
 
 template <typename Number>
@@ -52,13 +64,16 @@ void CopyNumbers(std::span<const Number> numbers, const ArgumentType& type, bool
   };
   if (!type.ids) {
     column.floats.assign(numbers.begin(), numbers.end());
+    if constexpr (std::is_same_v<Number, uint8_t>) {
+      for (float& pixel : column.floats) pixel /= UINT8_MAX;
+    }
     for (int64_t at = 0; finite_only && at < std::ssize(numbers); ++at) {
       if (!std::isfinite(column.floats[at]))
         Fail("sample {}: expected a finite number, got {}", sample_of(at), column.floats[at]);
     }
   } else if constexpr (std::is_integral_v<Number>) {
     for (int64_t at = 0; at < std::ssize(numbers); ++at) {
-      if (!type.ids->Contains(numbers[at]))
+      if (!type.Allows(numbers[at]))
         Fail("sample {}: {}", sample_of(at), type.ids->DescribeOutside(numbers[at]));
     }
     column.ids.assign(numbers.begin(), numbers.end());
@@ -127,6 +142,22 @@ void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
   }
 }
 
+std::vector<std::string> InputBatcher::FirstFields(const Inputs& inputs) {
+  inputs_.Assign(inputs.list());
+  const Input* unnamed = FindUnnamed();
+  InputFields& fields = readers_[0].fields;
+  std::vector<std::string> texts;
+  try {
+    const int64_t samples =
+        fields.Bind(inputs_, unnamed != nullptr ? unnamed : fields.FindWhole(inputs_));
+    Require(!fields.HasNumbers(), "expected text, got numbers");
+    ForEachSample(fields, samples, [&](const Fields& row) { texts.push_back(row.values[0]); });
+  } catch (const Error& error) {
+    Fail("{}: {}", readers_[0].node->place, error.what());
+  }
+  return texts;
+}
+
 int64_t InputBatcher::Read(Reader& reader, const Input* unnamed, Column& column) {
   const Node& node = *reader.node;
   const ArgumentType& type = node.type();
@@ -137,20 +168,22 @@ int64_t InputBatcher::Read(Reader& reader, const Input* unnamed, Column& column)
   if (whole != nullptr && !ReadsColumns(*node.config)) {
     VisitValues(whole->values, [&]<typename All>(const All& all) {
       if constexpr (ListOfNumbers<All>) {
-        samples = CutIntoSamples(type, std::ssize(all), whole->lengths, column);
+        samples = CutIntoSamples(type, std::ssize(all), *whole, column);
         CopyNumbers(all, type, finite_only_, column);
       }
     });
   }
-  if (samples) return *samples;
+  if (samples) return CheckedSampleCount(whole, *samples);
 
   Require(
       whole == nullptr || whole->lengths.empty(),
       "lengths are only for a layer of plain floats or ids; this one takes one text or value per "
       "sample");
-  samples = reader.fields.Bind(inputs_, whole);
+  samples = CheckedSampleCount(whole, reader.fields.Bind(inputs_, whole));
   // Numbers would be tokenized as words, but are most likely meant as ids.
-  Require(!type.sequence || !reader.fields.HasNumbers(), "expected text, got numbers");
+  Require(!type.sequence || dynamic_cast<const HistoryEncoder*>(node.encoder) != nullptr ||
+              !reader.fields.HasNumbers(),
+          "expected text, got numbers");
   const auto count_unseen = [this, &values = tally_.unseen_values[node.encoder]] {
     return values.count + tally_.unseen_tokens.count;
   };

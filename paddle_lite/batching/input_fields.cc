@@ -58,6 +58,9 @@ InputFields::Source InputFields::FindColumn(InputIndex& inputs, const ColumnRef&
     return {&input->values};
   if (const auto found = inputs.FindInRows(column)) return {found->rows, found->position};
   if (column.is_optional) return {};
+  if (!column.alternative.empty() && (inputs.Find(column.alternative) != nullptr ||
+                                      inputs.FindInRows({std::string(column.alternative)})))
+    return {};
   const std::string& wanted = column.position > 0 ? layer_ : column.name;
   Fail("expected an input \"{}\", but there is none{}", wanted, Suggest(wanted, inputs.Names()));
 }
@@ -72,7 +75,11 @@ int64_t InputFields::Bind(InputIndex& inputs, const Input* whole) {
                                             ? Source{&whole->values, part++, required}
                                             : FindColumn(inputs, columns_[i]);
     if (source.values == nullptr) continue;
-    const size_t count = VisitValues(*source.values, [](const auto& all) { return CountOf(all); });
+    size_t count = VisitValues(*source.values, [](const auto& all) { return CountOf(all); });
+    if (const size_t steps = columns_[i].series.steps(); steps > 0 && HasNumbers()) {
+      Require(count % steps == 0, "expected {} steps for each sample, got {} in all", steps, count);
+      count /= steps;
+    }
     Require(count % source.stride == 0, "expected {} values for each sample, got {} in all",
             source.stride, count);
     if (first == nullptr) first = &columns_[i];
@@ -106,6 +113,11 @@ Fields InputFields::Of(int64_t sample) {
                 "expected {} fields in the row, got {}", std::max(expected, source.first + 1),
                 row.size());
         WriteField(row[source.first], fields_[i]);
+      } else if (const int steps = columns_[i].series.steps(); steps > 0 && ListOfNumbers<All>) {
+        for (int step = 0; step < steps; ++step) {
+          WriteField(all[sample * steps + step], step_);
+          (fields_[i] += kListMark) += step_;
+        }
       } else {
         WriteField(all[source.first + sample * source.stride], fields_[i]);
       }

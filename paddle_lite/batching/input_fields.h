@@ -41,6 +41,7 @@ class InputFields {
   std::span<const ColumnRef> columns_;
   std::vector<Source> sources_;
   std::vector<std::string> fields_;
+  std::string step_;  // One number of a window.
 };
 
 template <typename All>

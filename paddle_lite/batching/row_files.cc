@@ -1,5 +1,10 @@
 #include "paddle_lite/batching/row_files.h"
 
+#include <utility>
+
+#include "paddle_lite/data/encoders/number_parser.h"
+#include "paddle_lite/io/text.h"
+
 namespace paddle_lite {
 
 RowFiles::RowFiles(std::vector<std::filesystem::path> paths, ReadOptions options,
@@ -11,6 +16,17 @@ RowFiles::RowFiles(std::vector<std::filesystem::path> paths, ReadOptions options
     columns_.insert(columns_.end(), encoder->columns().begin(), encoder->columns().end());
     starts_.push_back(columns_.size());
   }
+  has_windows_ = std::ranges::any_of(
+      columns_, [](const ColumnRef& column) { return column.series.steps() > 0; });
+  if (has_windows_) {
+    for (ColumnRef& key : SeriesWindows::KeyColumns(options_.config))
+      columns_.push_back(std::move(key));
+  }
+  // A copy of the target in a prediction's output does not make its row a training row.
+  const std::string& target = options_.config.skip_rows_without();
+  for (size_t i = 0; !target.empty() && !has_windows_ && i < columns_.size(); ++i) {
+    if (!columns_[i].is_verbatim && FoldCase(columns_[i].name) == FoldCase(target)) target_ = i;
+  }
   if (IsImageInput(paths_.at(0))) images_.emplace(paths_, columns_, notice_);
 }
 
@@ -18,12 +34,26 @@ void RowFiles::Rewind() {
   reader_ = nullptr;
   next_path_ = 0;
   row_ = -1;
+  skipped_rows_ = 0;
+}
+
+std::string RowFiles::place() const {
+  if (images_) return images_->files()[row_];
+  return series_ ? series_->PlaceOf(row_) : reader_->place();
+}
+
+Fields RowFiles::FieldsOf(std::span<const std::string> values) const {
+  return {.values = values,
+          .decimal_comma = options_.config.decimal_comma(),
+          .folder = &folder_,
+          .is_image_file = images_.has_value(),
+          .date_order = options_.config.date_order(),
+          .series_step = series_ ? series_->step() : SeriesStep()};
 }
 
 void RowFiles::FailAtRow(std::string_view message) const {
-  if (!images_) reader_->FailAtRow(message);
-  const std::string& file = images_->files()[row_];
-  Fail("{}{}", message.starts_with(file) ? "" : file + ": ", message);
+  if (!images_ && !series_) reader_->FailAtRow(message);
+  Fail("{}{}", message.starts_with(place()) ? "" : place() + ": ", message);
 }
 
 bool RowFiles::Next(const OnIdle& on_idle) {
@@ -32,17 +62,55 @@ bool RowFiles::Next(const OnIdle& on_idle) {
     images_->ReadRow(++row_, fields_);
     return true;
   }
+  if (has_windows_ && !series_) ReadSeries();
+  if (series_) {
+    if (row_ + 1 == series_->count()) return false;
+    series_->Read(++row_, fields_);
+    return true;
+  }
+  for (; NextInFiles(on_idle); ++skipped_rows_) {
+    if (LacksTarget()) continue;
+    ++row_;
+    return true;
+  }
+  return false;
+}
+
+bool RowFiles::NextInFiles(const OnIdle& on_idle) {
   while (!reader_ || !reader_->Next(fields_)) {
     if (reader_ && reader_->blank_rows() > 0) {
       notice_(fmt::format("{}: blank rows between the others are left out: {}", reader_->name(),
                           reader_->blank_rows()));
     }
+    if (skipped_rows_ > 0) {
+      notice_(fmt::format("{}: rows without a value for \"{}\" are left out: {}", reader_->name(),
+                          options_.config.skip_rows_without(), std::exchange(skipped_rows_, 0)));
+    }
     if (next_path_ == paths_.size()) return false;
     folder_ = paths_[next_path_].parent_path();
     reader_ = OpenRows(paths_[next_path_++], options_, columns_, notice_, on_idle);
   }
-  ++row_;
   return true;
+}
+
+bool RowFiles::LacksTarget() const {
+  return target_ && IsMissingTarget(fields_[*target_], columns_[*target_].is_label);
+}
+
+void RowFiles::ReadSeries() {
+  SeriesWindows series(columns_);
+  std::string names;
+  for (size_t named = 0; NextInFiles({});) {
+    if (std::exchange(named, next_path_) != next_path_)
+      names += (names.empty() ? "" : ",") + reader_->name();
+    try {
+      series.AddRow(FieldsOf(fields_), reader_->place());
+    } catch (const Error& error) {
+      reader_->FailAtRow(error.what());
+    }
+  }
+  series.Cut(names.empty() ? reader_->name() : names, notice_);
+  series_ = std::move(series);
 }
 
 }  // namespace paddle_lite

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "math/check.h"
+#include "paddle_lite/batching/series_windows.h"
 #include "paddle_lite/data/encoders/encoder.h"
 #include "paddle_lite/data/rows/image_list.h"
 
 namespace paddle_lite {
 
 // Iterates over the rows of several text files, or over image files, with the columns that some
-// encoders read.
+// encoders read. If some read windows of a time series, each window is one row.
 class RowFiles {
  public:
   RowFiles(std::vector<std::filesystem::path> paths, ReadOptions options,
@@ -20,6 +21,8 @@ class RowFiles {
 
   // Null for text files.
   ImageList* images() { return images_ ? &*images_ : nullptr; }
+  // Null unless the rows are windows, and until the first call of Next.
+  const SeriesWindows* series() const { return series_ ? &*series_ : nullptr; }
   // Goes back to before the first row.
   void Rewind();
 
@@ -27,14 +30,15 @@ class RowFiles {
   bool Next(const OnIdle& on_idle = {});
   // The current row's index over all the files, from 0.
   int64_t row() const { return row_; }
+  // "file:line", or an image's path.
+  std::string place() const;
 
   // Calls body(encoder's index, its fields) for each encoder, and adds the file and line to errors.
   template <typename Body>
   void ForEachEncoder(const Body& body) const {
     try {
       for (size_t i = 0; i + 1 < starts_.size(); ++i) {
-        body(i, Fields{std::span(fields_).subspan(starts_[i], starts_[i + 1] - starts_[i]),
-                       options_.config.decimal_comma(), &folder_, images_.has_value()});
+        body(i, FieldsOf(std::span(fields_).subspan(starts_[i], starts_[i + 1] - starts_[i])));
       }
     } catch (const Error& error) {
       FailAtRow(error.what());
@@ -42,6 +46,10 @@ class RowFiles {
   }
 
  private:
+  Fields FieldsOf(std::span<const std::string> values) const;
+  bool NextInFiles(const OnIdle& on_idle);
+  bool LacksTarget() const;
+  void ReadSeries();
   [[noreturn]] void FailAtRow(std::string_view message) const;
 
   std::vector<std::filesystem::path> paths_;
@@ -53,6 +61,10 @@ class RowFiles {
   std::unique_ptr<RowReader> reader_;
   std::filesystem::path folder_;  // The current file's folder.
   std::optional<ImageList> images_;
+  bool has_windows_ = false;
+  std::optional<SeriesWindows> series_;
+  std::optional<size_t> target_;  // The column of skip_rows_without, if it is read.
+  int64_t skipped_rows_ = 0;      // In the current file.
   std::vector<std::string> fields_;
   int64_t row_ = -1;
 };

@@ -15,20 +15,21 @@ int64_t BytesInBuffer(const Sample& sample) {
   return kOverhead + std::ssize(sample) * int64_t{sizeof(int32_t)};
 }
 
-// Calls body(data layer, its encoded values) for each part of a sample.
+// Calls body(data layer, its encoded values) for each part of a sample, and returns the rest.
 template <typename Body>
-void ForEachPart(const std::vector<const Node*>& nodes, std::span<const int32_t> sample,
-                 const Body& body) {
+std::span<const int32_t> ForEachPart(const std::vector<const Node*>& nodes,
+                                     std::span<const int32_t> sample, const Body& body) {
   for (const Node* node : nodes) {
     body(*node, sample.subspan(1, sample[0]));
     sample = sample.subspan(1 + sample[0]);
   }
+  return sample;
 }
 
 // The data layer with the first loss's classes or numbers. Null if there is none.
 const Node* FindTargetLayer(const Graph& graph) {
   for (const int loss : graph.losses()) {
-    const Node& target = graph.node(graph.node(loss).inputs.back());
+    const Node& target = graph.node(graph.node(loss).target());
     if (graph.node(loss).spec.loss != LossKind::kTowers && target.is_data() &&
         !target.type().sequence)
       return &target;
@@ -74,6 +75,7 @@ class RowSource : public BatchSource {
     for (const Node* node : reader_.nodes())
       batch.columns[node->column].Clear(node->type().sequence);
     batch.samples = 0;
+    batch.kept.clear();
     do {
       Unpack(*sample, batch);
     } while (++batch.samples < batch_size &&
@@ -140,11 +142,13 @@ class RowSource : public BatchSource {
   }
 
   void Unpack(const Sample& sample, Batch& batch) const {
-    ForEachPart(reader_.nodes(), sample, [&](const Node& node, std::span<const int32_t> values) {
+    const auto unpack = [&](const Node& node, std::span<const int32_t> values) {
       Column& column = batch.columns[node.column];
       node.encoder->Unpack(values, column);
       if (node.type().sequence) column.EndSequence(std::ssize(values) / node.type().width());
-    });
+    };
+    const std::span<const int32_t> kept = ForEachPart(reader_.nodes(), sample, unpack);
+    if (!kept.empty()) SampleReader::ReadKept(kept, batch.kept.emplace_back());
   }
 
   SampleReader reader_;

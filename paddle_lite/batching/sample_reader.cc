@@ -1,5 +1,6 @@
 #include "paddle_lite/batching/sample_reader.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "math/check.h"
@@ -16,24 +17,41 @@ std::vector<const Node*> NeededDataLayers(const DataRequest& request) {
   return nodes;
 }
 
-std::vector<const Encoder*> EncodersOfNodes(const std::vector<const Node*>& nodes) {
+std::vector<const Encoder*> EncodersOfNodes(const std::vector<const Node*>& nodes,
+                                            const Encoder& last) {
   std::vector<const Encoder*> encoders;
-  encoders.reserve(nodes.size());
+  encoders.reserve(nodes.size() + 1);
   for (const Node* node : nodes) encoders.push_back(node->encoder);
+  encoders.push_back(&last);
   return encoders;
+}
+
+// A text is its length in bytes, and then its bytes in whole words.
+void AppendText(std::string_view text, Sample& sample) {
+  sample.push_back(static_cast<int32_t>(text.size()));
+  const size_t start = sample.size();
+  sample.resize(start + DivideRoundingUp(std::ssize(text), sizeof(int32_t)));
+  std::ranges::copy(text, reinterpret_cast<char*>(sample.data() + start));
+}
+
+std::string_view DescribePart(Part part) {
+  if (part == Part::kValidation) return " (validation share)";
+  return part == Part::kTest ? " (test fold)" : "";
 }
 
 }  // namespace
 
 SampleReader::SampleReader(const DataRequest& request)
     : split_(request.split),
-      name_(request.files.Name() + (split_.takes_held_out ? " (validation share)" : "")),
+      name_(request.files.Name() + std::string(DescribePart(split_.taken))),
       is_read_once_(request.once),
       nodes_(NeededDataLayers(request)),
+      kept_(request.kept),
+      kept_columns_(kept_.columns),
       length_constraints_(request.plan.length_constraints),
       notice_(request.files.notice),
       steps_(request.graph.inputs().size()),
-      rows_(request.files.paths, request.files.options, EncodersOfNodes(nodes_),
+      rows_(request.files.paths, request.files.options, EncodersOfNodes(nodes_, kept_columns_),
             [this](const std::string& notice) {
               const std::lock_guard lock(notices_mutex_);
               notices_.push_back(notice);
@@ -98,6 +116,7 @@ bool SampleReader::EncodeNextRow(Sample& sample, const OnIdle& on_idle) {
   } while (!split_.Takes(rows_.row()));
   sample.clear();
   rows_.ForEachEncoder([&](size_t i, const Fields& fields) {
+    if (i == nodes_.size()) return AppendKept(fields, sample);
     const size_t count_at = sample.size();
     sample.push_back(0);
     nodes_[i]->encoder->Encode(fields, tally_, sample);
@@ -107,6 +126,20 @@ bool SampleReader::EncodeNextRow(Sample& sample, const OnIdle& on_idle) {
     if (i + 1 == nodes_.size()) CheckLengths();
   });
   return true;
+}
+
+void SampleReader::AppendKept(const Fields& fields, Sample& sample) const {
+  for (const std::string& field : fields.values) AppendText(field, sample);
+  for (int steps = 1; steps <= kept_.next_times; ++steps)
+    AppendText(rows_.series()->TimeAfter(rows_.row(), steps), sample);
+  if (kept_.has_place) AppendText(rows_.place(), sample);
+}
+
+void SampleReader::ReadKept(std::span<const int32_t> words, std::vector<std::string>& texts) {
+  for (texts.clear(); !words.empty();) {
+    texts.emplace_back(reinterpret_cast<const char*>(words.data() + 1), words[0]);
+    words = words.subspan(1 + DivideRoundingUp(words[0], sizeof(int32_t)));
+  }
 }
 
 void SampleReader::CheckLengths() const {

@@ -34,6 +34,8 @@ class SampleReader {
   bool Next(Sample& sample);
   // Whether Next would have to wait for a pipe's writer.
   bool IsInputIdle() { return read_ahead_ && read_ahead_->IsInputIdle(); }
+  // The texts of the request's KeptFields, which follow the data layers' values in a sample.
+  static void ReadKept(std::span<const int32_t> words, std::vector<std::string>& texts);
   // Passes on the notices that the background thread has collected.
   void GiveNotices();
 
@@ -41,11 +43,14 @@ class SampleReader {
   bool ReadSample(Sample& sample, const OnIdle& on_idle);
   bool EncodeNextRow(Sample& sample, const OnIdle& on_idle);
   void CheckLengths() const;
+  void AppendKept(const Fields& fields, Sample& sample) const;
 
   Split split_;
   std::string name_;
   bool is_read_once_;
   std::vector<const Node*> nodes_;
+  KeptFields kept_;
+  PlainColumns kept_columns_;
   std::vector<LengthConstraint> length_constraints_;
   int64_t count_ = 0;
   bool has_been_read_ = false;

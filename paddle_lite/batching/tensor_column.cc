@@ -81,7 +81,7 @@ void TensorColumn::CheckValues(const Stored& stored, bool finite_only) const {
   };
   if (type.ids) {
     CheckElements<int64_t>(
-        stored.part.values, [&](int64_t id) { return type.ids->Contains(id); },
+        stored.part.values, [&](int64_t id) { return type.Allows(id); },
         [&](int64_t index, int64_t id) { fail(index, type.ids->DescribeOutside(id)); });
   } else if (finite_only && IsFloat(stored.part.values.type)) {
     CheckElements<float>(

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "paddle_lite/batching/memory_source.h"
+#include "paddle_lite/data/tag_scheme.h"
 
 namespace paddle_lite {
 
@@ -24,6 +25,20 @@ std::optional<KnownClasses> SeparateUnknownClasses(const Graph& graph, const Bat
     std::erase_if(known, [&](int64_t sample) { return ids[sample] == kUnknownClass; });
   }
   if (result) GatherSamples(graph, batch, known, result->known_samples);
+  return result;
+}
+
+std::optional<Batch> IgnoreUnknownTags(const Graph& graph, const Batch& batch) {
+  const auto is_unknown = [](int32_t id) { return id == kUnknownTag || id == kUnknownInsideTag; };
+  std::optional<Batch> result;
+  for (const int input : graph.inputs()) {
+    const Node& node = graph.node(input);
+    if (!node.config->data().has_tags() ||
+        std::ranges::none_of(batch.columns[node.column].ids, is_unknown))
+      continue;
+    if (!result) result = batch;
+    std::ranges::replace_if(result->columns[node.column].ids, is_unknown, kIgnoredId);
+  }
   return result;
 }
 

@@ -16,4 +16,8 @@ struct KnownClasses {
 // Gives nothing if all the batch's classes are known.
 std::optional<KnownClasses> SeparateUnknownClasses(const Graph& graph, const Batch& batch);
 
+// A test batch with kIgnoredId in place of the tags that training did not see. Gives nothing if it
+// has none of those.
+std::optional<Batch> IgnoreUnknownTags(const Graph& graph, const Batch& batch);
+
 }  // namespace paddle_lite

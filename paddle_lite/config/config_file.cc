@@ -55,6 +55,15 @@ ConfigFile::ConfigFile(std::shared_ptr<const ConfigFile> written, TrainerConfig 
   CheckLayerCount();
 }
 
+ConfigFile::ConfigFile(std::shared_ptr<const ConfigFile> written, TrainerConfig proto,
+                       Overrides overrides)
+    : source_(written->source_),
+      proto_(std::move(proto)),
+      written_(std::move(written)),
+      overrides_(std::move(overrides)) {
+  CheckLayerCount();
+}
+
 void ConfigFile::CheckLayerCount() const {
   if (proto_.model().layer_size() <= kMaxLayers) return;
   FailAt(fmt::format("{}{}]", kLayerPath, kMaxLayers),
@@ -128,8 +137,42 @@ ConfigFile::Location ConfigFile::FindAfter(Location start, std::string_view word
   return start;
 }
 
+int ConfigFile::CountPartsSet(std::string_view option) const {
+  int count = 0;
+  const pb::Message* message = &proto_;
+  for (const std::string& part : SplitList(option, '.')) {
+    const size_t bracket = part.find('[');
+    const pb::FieldDescriptor* field =
+        FindOption(*message->GetDescriptor(), part.substr(0, bracket));
+    if (field == nullptr) break;
+    const pb::Reflection& reflection = *message->GetReflection();
+    const int index = bracket == std::string::npos ? 0 : std::stoi(part.substr(bracket + 1));
+    if (field->is_repeated() ? index >= reflection.FieldSize(*message, field)
+                             : !reflection.HasField(*message, field))
+      break;
+    ++count;
+    if (field->message_type() == nullptr) break;
+    message = field->is_repeated() ? &reflection.GetRepeatedMessage(*message, field, index)
+                                   : &reflection.GetMessage(*message, field);
+  }
+  return count;
+}
+
+// The overrides are blamed if they come at least as near to the option as the file does.
+void ConfigFile::FailIfOverridden(std::string_view option, std::string_view message) const {
+  std::string there(option);
+  if (option.starts_with(kLayerPath)) {
+    const auto layer = overrides_.layers.find(std::stoi(there.substr(kLayerPath.size())));
+    if (layer == overrides_.layers.end()) return;
+    there = fmt::format("{}{}{}", kLayerPath, layer->second, option.substr(option.find(']')));
+  }
+  if (overrides_.text->CountPartsSet(there) >= std::max(written_->CountPartsSet(option), 1))
+    overrides_.text->FailAt(there, message);
+}
+
 void ConfigFile::FailAt(std::string_view option, std::string_view message) const {
   if (written_ == nullptr) FailAt(Locate(option), message);
+  if (overrides_.text != nullptr) FailIfOverridden(option, message);
   if (option.starts_with(kLayerPath)) {
     const int added = std::stoi(std::string(option.substr(kLayerPath.size()))) -
                       written_->proto().model().layer_size();
@@ -153,7 +196,12 @@ std::string DescribeLayer(const LayerConfig& layer) {
 }
 
 bool ComparesWithTarget(const LayerConfig& layer) {
-  return layer.input_size() == 2 && TraitsOf(layer).compares_with_target != LossKind::kNone;
+  return TraitsOf(layer).compares_with_target != LossKind::kNone &&
+         (layer.input_size() == 2 || HasSampleWeights(layer));
+}
+
+bool HasSampleWeights(const LayerConfig& layer) {
+  return layer.input_size() == 3 && TraitsOf(layer).takes_sample_weights;
 }
 
 const pb::FieldDescriptor* FindOption(const pb::Descriptor& block, const std::string& name) {

@@ -20,12 +20,20 @@ namespace paddle_lite {
 // option, so that errors can point at it.
 class ConfigFile : public std::enable_shared_from_this<ConfigFile> {
  public:
+  struct Overrides {
+    std::shared_ptr<const ConfigFile> text;
+    std::map<int, int>
+        layers;  // From the index of a changed or added layer to its index in `text`.
+  };
+
   ConfigFile(std::string text, std::filesystem::path origin);
   ConfigFile(std::shared_ptr<const SourceText> source, const TemplateArguments& arguments);
   // An edited copy of `written`, whose layers keep their positions. An error in an appended layer
   // is shown at the written layer that `owners` lists for it.
   ConfigFile(std::shared_ptr<const ConfigFile> written, TrainerConfig proto,
              std::vector<int> owners = {}, std::map<std::string, Tensor> published_tensors = {});
+  // A copy of `written` that `overrides` has changed.
+  ConfigFile(std::shared_ptr<const ConfigFile> written, TrainerConfig proto, Overrides overrides);
 
   const TrainerConfig& proto() const { return proto_; }
   const std::filesystem::path& origin() const { return source_->origin(); }
@@ -54,6 +62,9 @@ class ConfigFile : public std::enable_shared_from_this<ConfigFile> {
 
   void CheckLayerCount() const;
   Location Locate(std::string_view option) const;
+  // How many parts of the option's path are set in `proto_`.
+  int CountPartsSet(std::string_view option) const;
+  void FailIfOverridden(std::string_view option, std::string_view message) const;
   Location FindAfter(Location start, std::string_view word) const;
   [[noreturn]] void FailToParse(Location location, const std::string& message) const;
   [[noreturn]] void FailAt(Location location, std::string_view message) const;
@@ -69,6 +80,7 @@ class ConfigFile : public std::enable_shared_from_this<ConfigFile> {
   std::shared_ptr<const ConfigFile> written_;
   std::vector<int> owners_;
   std::map<std::string, Tensor> published_tensors_;
+  Overrides overrides_;
 };
 
 // Reads no more of the file than is needed to tell that it is too large for a config.
@@ -79,6 +91,8 @@ std::string DescribeLayer(const LayerConfig& layer);
 
 // Whether the layer is a loss whose first input is a prediction and whose second is the target.
 bool ComparesWithTarget(const LayerConfig& layer);
+// Whether such a loss also has a third input, which weighs its rows.
+bool HasSampleWeights(const LayerConfig& layer);
 
 // Finds a field by its name, or an extension by the last part of its name. Null if there is none.
 const google::protobuf::FieldDescriptor* FindOption(const google::protobuf::Descriptor& block,

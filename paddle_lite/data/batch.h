@@ -37,6 +37,8 @@ struct Batch {
   int64_t samples = 0;
   std::vector<Column> columns;  // In the order of Graph::inputs(). Those not needed may be empty.
   std::span<const std::string> files;  // Each sample's path, when predicting from image files.
+  // Each sample's texts, if the request has any; see KeptFields.
+  std::vector<std::vector<std::string>> kept;
   RowPlace place;  // With several ranks: where this rank's samples lie in the whole batch.
 };
 

@@ -1,17 +1,9 @@
 #include "paddle_lite/generation/decoder.h"
 
 #include <algorithm>
-#include <array>
-
-#include "math/philox.h"
-#include "paddle_lite/data/encoders/token_encoder.h"
 
 namespace paddle_lite {
 namespace {
-
-// Prefill runs in chunks of this many tokens, so that activation memory does not grow with the
-// prompt.
-constexpr int64_t kPrefillChunk = 64;
 
 const GenerationLoop& LoopOf(const Graph& graph) {
   if (!graph.generation()) {
@@ -22,109 +14,80 @@ const GenerationLoop& LoopOf(const Graph& graph) {
   return *graph.generation();
 }
 
+int FindLogits(const Graph& graph, const GenerationLoop& loop) {
+  const int weights = graph.node(loop.from).inputs[0];
+  const Node& node = graph.node(weights);
+  return node.traits.gives_probabilities_for == LossKind::kClasses ? node.inputs[0] : weights;
+}
+
+// The earliest node of floats through which everything passes on its way to `target`, and after
+// which no layer looks at other steps.
+int FindCut(const Graph& graph, int target) {
+  const Plan plan(graph, {{target}});
+  int cut = target;
+  int earliest_read = target;  // By the nodes after `index`.
+  for (int index = target; index >= 0; --index) {
+    if (!plan.nodes[index].needed) continue;
+    const Node& node = graph.node(index);
+    if (earliest_read == index && !node.type().ids) cut = index;
+    if (node.spec.has_receptive_field) break;
+    for (const int input : node.inputs) earliest_read = std::min(earliest_read, input);
+  }
+  return cut;
+}
+
 }  // namespace
 
 Decoder::Decoder(const Network& network)
     : network_(network),
       loop_(LoopOf(network.graph)),
-      from_(network.graph.node(loop_.from)),
-      feed_(network.graph.node(loop_.feed)),
-      executor_(network, {{from_.inputs[0]}}),
-      random_key_(RandomKey(network.seed, "layer " + from_.name())),
-      batch_{.columns = std::vector<Column>(network.graph.inputs().size())} {
-  static_assert(TokenEncoder::kUnseen == 0 && TokenEncoder::kMark == 1);
-  if (feed_.config->data().has_tokens()) special_ids_ = loop_.end_id == TokenEncoder::kMark ? 1 : 2;
-}
+      target_(FindLogits(network.graph, loop_)),
+      cut_(FindCut(network.graph, target_)),
+      body_(network, {{cut_}}),
+      head_(network, {.targets = {target_}, .supplied = {cut_}}),
+      caches_(network, body_, loop_.context),
+      body_batch_{.columns = std::vector<Column>(network.graph.inputs().size())},
+      head_batch_(body_batch_) {}
 
-SamplingOptions Decoder::configured_sampling() const {
-  const SamplingIdConfig& config = from_.config->sampling_id();
-  return {config.temperature(), config.top_k(), config.top_p()};
-}
-
-void Decoder::Start(std::span<const int32_t> prompt, int samples) {
-  ids_.assign(samples, {prompt.begin(), prompt.end()});
-  if (batch_.samples != samples) {
-    batch_.samples = 0;  // If an allocation below throws, the next call allocates again.
-    cache_memory_.clear();
-    const auto keep = [&](int64_t cols) {
-      if (cols == 0) return Matrix();
-      const OwnedMatrix owned = network_.backend.NewMatrix(samples, cols);
-      cache_memory_.push_back(owned.memory);
-      return owned.matrix;
-    };
-    for (const int node : executor_.plan().forward) {
-      const ReceptiveField& field = network_.graph.node(node).spec.reach;
-      executor_.GenerationStateOf(node) = {
-          .state = keep(field.state_cols),
-          .history = keep(ElementCount(std::array{loop_.context, field.kv_cache_cols}))};
-    }
-    sampled_ = network_.backend.NewMatrix(samples, 1, DType::kInt32);
-    host_sampled_.resize(samples);
-    batch_.samples = samples;
+Matrix Decoder::Run(std::span<const SequenceChunk> chunks, const Executor::Observer& observer) {
+  const int feed_column = network_.graph.node(loop_.feed).column;
+  Column& tokens = body_batch_.columns[feed_column];
+  Column& last_tokens = head_batch_.columns[feed_column];
+  tokens.Clear(/*sequence=*/true);
+  last_tokens.Clear(/*sequence=*/true);
+  for (const SequenceChunk& chunk : chunks) {
+    tokens.ids.insert(tokens.ids.end(), chunk.ids.begin(), chunk.ids.end());
+    tokens.EndSequence(std::ssize(chunk.ids));
+    if (chunk.wants_logits) last_tokens.EndSequence(1);
   }
-  ClearCaches();
-}
+  body_batch_.samples = std::ssize(chunks);
+  body_.Feed(body_batch_, calls_);
+  caches_.BeforeForward(chunks);
+  body_.Forward(observer);
+  caches_.AfterForward();
 
-void Decoder::ClearCaches() {
-  cached_ = 0;
-  for (const int node : executor_.plan().forward) {
-    if (const Matrix& state = executor_.GenerationStateOf(node).state)
-      network_.backend.Run(op::Fill{0, state});
-  }
-}
-
-Matrix Decoder::Predict(const Executor::Observer& observer) {
-  if (loop_.context > 0 && std::ssize(ids_[0]) > loop_.context) {
-    // Position embeddings are absolute, so the KV cache cannot slide and has to be rebuilt. Keeping
-    // only half of the context makes that rare.
-    const int64_t kept = cached_ == 0 ? loop_.context : std::max<int64_t>(1, loop_.context / 2);
-    for (std::vector<int32_t>& ids : ids_) ids.erase(ids.begin(), ids.end() - kept);
-    ClearCaches();
-  }
-  Matrix probabilities;
-  while (cached_ < std::ssize(ids_[0]))
-    probabilities = RunTokens(std::min(kPrefillChunk, std::ssize(ids_[0]) - cached_), observer);
-  return probabilities;
-}
-
-Matrix Decoder::RunTokens(int64_t count, const Executor::Observer& observer) {
-  Column& column = batch_.columns[feed_.column];
-  column.Clear(/*sequence=*/true);
-  for (const std::vector<int32_t>& ids : ids_) {
-    column.ids.insert(column.ids.end(), ids.begin() + cached_, ids.begin() + cached_ + count);
-    column.EndSequence(count);
-  }
-  executor_.Feed(batch_, calls_++);
-  for (const int node : executor_.plan().forward) executor_.GenerationStateOf(node).past = cached_;
-  executor_.Forward(observer);
-  cached_ += count;
-  const Matrix all = executor_.Value(from_.inputs[0]).value;
-  return all.InRowsOf(count * all.cols()).Columns((count - 1) * all.cols(), all.cols());
-}
-
-void Decoder::Append(std::span<const int32_t> ids) {
-  for (size_t sample = 0; sample < ids_.size(); ++sample) ids_[sample].push_back(ids[sample]);
-}
-
-std::span<const int32_t> Decoder::Next(const SamplingOptions& options,
-                                       const Executor::Observer& observer) {
+  head_batch_.samples = std::ssize(last_tokens.offsets) - 1;
+  if (head_batch_.samples == 0) return {};
+  head_.Feed(head_batch_, calls_++);
   Backend& backend = network_.backend;
-  const Matrix probabilities = Predict(observer);
-  if (special_ids_ > 0) backend.Run(op::Fill{0, probabilities.Columns(0, special_ids_)});
-  backend.SetPlace(from_.place);
-  try {
-    backend.Run(
-        op::SampleIds{{random_key_, executor_.step()}, options, probabilities, sampled_.matrix});
-    backend.Download(sampled_.matrix, std::as_writable_bytes(std::span(host_sampled_)));
-  } catch (const PlacedError&) {
-    throw;
-  } catch (const Error& error) {
-    Fail("{}: {}", from_.place, error.what());
+  const Matrix all_rows = body_.Value(cut_).value;
+  const Matrix last_rows = head_.Value(cut_).value;
+  if (all_rows.rows() == last_rows.rows()) {
+    backend.Run(op::Copy{all_rows, last_rows});
+  } else {
+    for (int64_t i = 0, row = 0; i < std::ssize(chunks); ++i) {
+      if (chunks[i].wants_logits)
+        backend.Run(
+            op::Copy{all_rows.Rows(tokens.offsets[i + 1] - 1, 1), last_rows.Rows(row++, 1)});
+    }
   }
-  for (int32_t& id : host_sampled_) id += feed_.type().ids->first;
-  Append(host_sampled_);
-  if (observer) observer(loop_.from);
-  return host_sampled_;
+  head_.Forward(observer);
+
+  const Matrix logits = head_.Value(target_).value;
+  if (backend.device() == Device::kCpu) return logits;
+  downloaded_.resize(logits.size());
+  backend.Download(logits, std::as_writable_bytes(std::span(downloaded_)));
+  return {downloaded_.data(), logits.rows(), logits.cols(), DType::kFloat32, Device::kCpu};
 }
 
 }  // namespace paddle_lite

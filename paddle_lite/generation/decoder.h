@@ -3,56 +3,41 @@
 #include <span>
 #include <vector>
 
+#include "paddle_lite/generation/sequence_cache.h"
 #include "paddle_lite/network/executor.h"
 
 namespace paddle_lite {
 
-// Autoregressive decoding of a batch of samples, all of the same length. The prompt is run first
-// (prefill), and then one token at a time. The decoder owns each attention layer's KV cache and
-// each recurrent layer's state, so no token is computed twice until the context is full.
+// Runs a language model on a ragged batch: a few more tokens of each of several sequences, which
+// may have any lengths. The network is run in two parts. The body sees every token, and fills the
+// caches. The head treats each token alone, so it sees only the last one of each sequence.
 class Decoder {
  public:
   // Throws if the model has no `generation` block.
   explicit Decoder(const Network& network);
 
   const GenerationLoop& loop() const { return loop_; }
-  // The options of the model's sampling_id layer.
-  SamplingOptions configured_sampling() const;
+  CacheBinder& caches() { return caches_; }
+  // Whether Run gives logits, which it does if the sampling_id layer reads a softmax. Otherwise it
+  // gives that layer's input, which are weights.
+  bool gives_logits() const { return target_ != network_.graph.node(loop_.from).inputs[0]; }
 
-  // Clears the caches, and starts `samples` samples from the same prompt, which must not be empty.
-  void Start(std::span<const int32_t> prompt, int samples);
-  // Runs the tokens that are not cached yet, and returns each sample's probabilities for its next
-  // token. They are valid until the next call.
-  Matrix Predict(const Executor::Observer& observer = {});
-  // Appends one token to each sample.
-  void Append(std::span<const int32_t> ids);
-
-  // Predicts, samples a token for each sample, appends those and returns them.
-  std::span<const int32_t> Next(const SamplingOptions& options,
-                                const Executor::Observer& observer = {});
+  // Adds each chunk to its cache. Returns a row for each chunk that wants logits, in host memory
+  // that the caller may change until the next call.
+  Matrix Run(std::span<const SequenceChunk> chunks, const Executor::Observer& observer = {});
 
  private:
-  void ClearCaches();
-  // Runs the next `count` uncached tokens, and returns the probabilities after the last of them.
-  Matrix RunTokens(int64_t count, const Executor::Observer& observer);
-
   Network network_;
   GenerationLoop loop_;
-  const Node& from_;
-  const Node& feed_;
-  Executor executor_;
-  uint64_t random_key_;
-  // The number of special ids (unseen, start mark) that are never sampled. They come before the
-  // first real token.
-  int64_t special_ids_ = 0;
+  int target_;
+  int cut_;  // The body's last node, which is the head's only input.
+  Executor body_;
+  Executor head_;
+  CacheBinder caches_;
+  Batch body_batch_;
+  Batch head_batch_;
   int64_t calls_ = 0;
-
-  std::vector<std::vector<int32_t>> ids_;  // Each sample's tokens that are in the context.
-  int64_t cached_ = 0;                     // How many of those tokens are in the caches.
-  std::vector<Memory> cache_memory_;
-  OwnedMatrix sampled_;
-  std::vector<int32_t> host_sampled_;
-  Batch batch_;
+  std::vector<float> downloaded_;
 };
 
 }  // namespace paddle_lite

@@ -1,160 +1,142 @@
 #include "paddle_lite/api/generator.h"
 
-#include <charconv>
-#include <cmath>
+#include <array>
+#include <map>
+#include <utility>
 
-#include "paddle_lite/data/encoders/token_encoder.h"
-#include "paddle_lite/data/subwords/subword_encoder.h"
-#include "paddle_lite/data/subwords/text_stream.h"
-#include "paddle_lite/generation/decoder.h"
+#include "paddle_lite/data/rows/row_reader.h"
+#include "paddle_lite/data/subwords/chat_row.h"
+#include "paddle_lite/generation/request_queue.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/model_state.h"
 
 namespace paddle_lite {
-namespace {
-
-constexpr int kSamplesAtOnce = 64;
-constexpr int kMaxSamples = 10'000'000;
-
-SamplingOptions ChooseSampling(const GenerateOptions& options, const SamplingOptions& configured) {
-  const SamplingOptions chosen{options.temperature.value_or(configured.temperature),
-                               options.top_k.value_or(configured.top_k),
-                               options.top_p.value_or(configured.top_p)};
-  Require(chosen.temperature >= 0 && std::isfinite(chosen.temperature),
-          "temperature should be at least 0, got {}", chosen.temperature);
-  Require(chosen.top_k >= 0, "top_k should be at least 0, got {}", chosen.top_k);
-  Require(chosen.top_p > 0 && chosen.top_p <= 1, "top_p should be above 0 and at most 1, got {}",
-          chosen.top_p);
-  return chosen;
-}
-
-std::vector<int32_t> ParsePromptIds(const std::string& prompt, const IdRange& range) {
-  std::vector<int32_t> ids;
-  for (const std::string& word : SplitList(prompt, ' ')) {
-    int64_t id = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), id);
-    Require(error == std::errc() && end == word.data() + word.size(),
-            "prompt: the model was trained on ids, so expected numbers with spaces between them, "
-            "got \"{:.60}\"",
-            word);
-    if (!range.Contains(id)) Fail("prompt: {}", range.DescribeOutside(id));
-    ids.push_back(static_cast<int32_t>(id));
-  }
-  if (ids.empty()) ids.push_back(range.first);
-  return ids;
-}
-
-// Passes a batch's samples to on_text one after another, although they are generated in parallel.
-class OrderedStreamer {
- public:
-  OrderedStreamer(const GenerateOptions& options, int first, std::span<const std::string> texts)
-      : options_(options), first_(first), texts_(texts) {}
-
-  // Returns false if on_text asked to stop.
-  bool Send(const std::vector<bool>& ended) {
-    for (; options_.on_text && next_ < std::ssize(texts_); ++next_, sent_ = 0) {
-      const std::string_view piece = std::string_view(texts_[next_]).substr(sent_);
-      sent_ += piece.size();
-      if ((ended[next_] || !piece.empty()) &&
-          !options_.on_text(first_ + next_, piece, ended[next_]))
-        return false;
-      if (!ended[next_]) break;
-    }
-    return true;
-  }
-
- private:
-  const GenerateOptions& options_;
-  int first_;
-  std::span<const std::string> texts_;
-  int next_ = 0;     // The first sample that has not been sent in full.
-  size_t sent_ = 0;  // How many of its bytes have been sent.
-};
-
-}  // namespace
 
 class Generator::Runner {
  public:
   Runner(const Model& model, const GeneratorOptions& options)
       : context_(model, options.threads, options.seed),
-        notice_(NoticeOf(model.state().options)),
-        decoder_(context_.network()),
-        feed_(model.state().graph.node(decoder_.loop().feed)),
-        tokens_(dynamic_cast<const TokenEncoder*>(feed_.encoder)),
-        subwords_(dynamic_cast<const SubwordEncoder*>(feed_.encoder)) {}
+        state_(model.state()),
+        queue_(context_.network(), options, NoticeOf(state_.options)) {}
 
-  Generation Generate(const GenerateOptions& options) {
-    Require(options.count > 0 && options.count <= kMaxSamples, "count should be 1 to {}, got {}",
-            kMaxSamples, options.count);
-    Require(options.max_length > 0, "max_length should be above 0, got {}", options.max_length);
-    const SamplingOptions sampling = ChooseSampling(options, decoder_.configured_sampling());
-    Generation result;
-    const std::vector<int32_t> prompt = ReadPrompt(options.prompt, result.unseen);
-    for (int first = 0; first < options.count; first += kSamplesAtOnce) {
-      const int samples = std::min(kSamplesAtOnce, options.count - first);
-      decoder_.Start(prompt, samples);
-      if (subwords_ != nullptr)
-        streams_.assign(samples, TextStream(subwords_->tokenizer(), prompt));
-      result.texts.resize(first + samples, options.prompt);
-      if (!GenerateBatch(options, sampling, first, result)) break;
-    }
-    return result;
+  RequestQueue& queue() { return queue_; }
+  int64_t Submit(GenerateOptions options) { return queue_.Submit(std::move(options), calls_++); }
+
+  std::vector<Generation> GenerateAll(std::span<const GenerateOptions> requests) {
+    std::vector<Generation> results(requests.size());
+    RunCall([&] {
+      int64_t first_id = 0;
+      for (size_t i = 0; i < requests.size(); ++i) {
+        try {
+          const int64_t id = queue_.Submit(requests[i], calls_);
+          if (i == 0) first_id = id;
+        } catch (const Error& error) {
+          if (requests.size() == 1) throw;
+          Fail("request {}: {}", i, error.what());
+        }
+      }
+      while (queue_.pending() > 0) {
+        for (auto& [id, generation] : queue_.Step()) results[id - first_id] = std::move(generation);
+      }
+    });
+    return results;
+  }
+
+  void GenerateFromFiles(const std::string& paths, const GenerateOptions& options,
+                         const std::function<void(Generation)>& on_result) {
+    queue_.Check(options);
+    Require(options.prompt.empty() && options.messages.empty(),
+            "the prompts come from the input files, so expected no other prompt");
+    // The requests that are not reported yet, by id, with their results once they have finished.
+    std::map<int64_t, std::optional<Generation>> unreported;
+    const auto run_until_left = [&](size_t most_pending, size_t most_unreported) {
+      while (std::cmp_greater(queue_.pending(), most_pending) ||
+             unreported.size() > most_unreported) {
+        for (auto& [id, generation] : queue_.Step()) unreported[id] = std::move(generation);
+        while (!unreported.empty() && unreported.begin()->second)
+          on_result(*std::move(unreported.extract(unreported.begin()).mapped()));
+      }
+    };
+    // Rows after a long sample go on, until this many of their results are waiting for it.
+    const size_t read_ahead = size_t{64} * queue_.batch_size();
+    RunCall([&] {
+      ForEachRow(
+          paths, options, [&] { run_until_left(0, 0); },
+          [&](int64_t id) {
+            unreported[id] = std::nullopt;
+            run_until_left(queue_.batch_size(), read_ahead);
+          });
+      run_until_left(0, 0);
+    });
   }
 
  private:
-  std::vector<int32_t> ReadPrompt(const std::string& prompt,
-                                  std::vector<std::string>& unseen) const {
-    Require(IsValidUtf8(prompt), "prompt: expected UTF-8 text");
-    if (subwords_ != nullptr) return subwords_->EncodePrompt(prompt);
-    if (tokens_ == nullptr) return ParsePromptIds(prompt, *feed_.type().ids);
-    std::vector<int32_t> ids = tokens_->EncodePrompt(prompt, unseen);
-    std::string listed;
-    for (const std::string& token : unseen)
-      listed += (listed.empty() ? "" : ", ") + JsonString(token);
-    if (!unseen.empty())
-      notice_(
-          "the prompt has tokens that training did not see, which the model reads as unknown: " +
-          listed);
-    return ids;
+  // Runs a call that has the queue to itself, and leaves the queue empty if that fails.
+  void RunCall(const std::function<void()>& body) {
+    Require(queue_.pending() == 0,
+            "the generator has {} unfinished requests; call Step until they end, or cancel them",
+            queue_.pending());
+    try {
+      body();
+    } catch (...) {
+      queue_.Clear();
+      throw;
+    }
+    ++calls_;
   }
 
-  // Finished samples stay in the batch, and their tokens are ignored, so that its shape does not
-  // change.
-  bool GenerateBatch(const GenerateOptions& options, const SamplingOptions& sampling, int first,
-                     Generation& result) {
-    const std::span<std::string> texts = std::span(result.texts).subspan(first);
-    std::vector<bool> ended(texts.size(), false);
-    OrderedStreamer streamer(options, first, texts);
-    for (int64_t length = 1, running = std::ssize(texts); streamer.Send(ended); ++length) {
-      if (running == 0) return true;
-      const std::span<const int32_t> ids = decoder_.Next(sampling);
-      for (size_t i = 0; i < texts.size(); ++i) {
-        if (ended[i]) continue;
-        ++result.tokens;
-        const bool is_end = ids[i] == decoder_.loop().end_id;
-        if (!is_end) AppendText(i, ids[i], texts[i]);
-        ended[i] = is_end || length == options.max_length;
-        running -= ended[i] ? 1 : 0;
+  // Submits each row, and passes on its id. `on_idle` is called when a pipe has no row ready.
+  void ForEachRow(const std::string& paths, const GenerateOptions& shared,
+                  const std::function<void()>& on_idle,
+                  const std::function<void(int64_t)>& on_submitted) {
+    const std::vector<ColumnRef> columns = ChatColumns();
+    const DataFiles files = state_.Files(paths);
+    // How the training data was read says nothing about a file of prompts.
+    const ReadOptions reading{files.options.explicit_config, files.options.explicit_config};
+    bool has_noted_answer = false;
+    std::vector<std::string> fields;
+    for (const auto& path : files.paths) {
+      const std::unique_ptr<RowReader> rows =
+          OpenRows(path, reading, columns, files.notice, on_idle);
+      while (rows->Next(fields)) {
+        GenerateOptions options = shared;
+        int64_t id = 0;
+        try {
+          if (options.chat || IsConversation(fields)) {
+            options.messages = ConversationOfRow(fields);
+          } else {
+            options.prompt = fields[0];
+          }
+          if (options.messages.size() > 1 && options.messages.back().role == "assistant") {
+            options.messages.pop_back();
+            if (!std::exchange(has_noted_answer, true)) {
+              files.notice(rows->name() +
+                           ": a conversation that ends with the assistant's answer "
+                           "is answered anew, without that last message");
+            }
+          }
+          id = queue_.Submit(std::move(options), calls_);
+        } catch (const Error& error) {
+          rows->FailAtRow(error.what());
+        }
+        on_submitted(id);
       }
     }
-    return false;
-  }
-
-  void AppendText(size_t sample, int32_t id, std::string& text) {
-    if (subwords_ != nullptr) return streams_[sample].Append(id, text);
-    if (tokens_ != nullptr) return tokens_->AppendText(id, text);
-    text += (text.empty() ? "" : " ") + std::to_string(id);
   }
 
   ExecutionContext context_;
-  Notice notice_;
-  Decoder decoder_;
-  const Node& feed_;
-  // At most one of these two is set, and neither for a model that was trained on ids.
-  const TokenEncoder* tokens_;
-  const SubwordEncoder* subwords_;
-  std::vector<TextStream> streams_;  // With subwords, one for each sample of the batch.
+  const ModelState& state_;
+  RequestQueue queue_;
+  int64_t calls_ = 0;
 };
+
+bool Model::can_generate() const { return state_->graph.generation().has_value(); }
+
+std::string_view ToString(FinishReason reason) {
+  constexpr std::array<std::string_view, 5> kNames = {"cancelled", "end_token", "stop_string",
+                                                      "max_length", "full_context"};
+  return kNames.at(static_cast<size_t>(reason));
+}
 
 Generator::Generator(const Model& model, const GeneratorOptions& options)
     : runner_("Generator", std::make_unique<Runner>(model, options)) {}
@@ -163,7 +145,32 @@ Generator& Generator::operator=(Generator&&) noexcept = default;
 Generator::~Generator() = default;
 
 Generation Generator::Generate(const GenerateOptions& options) {
-  return runner_->Generate(options);
+  // on_text may keep state, which the caller's own copy should see.
+  GenerateOptions request = options;
+  if (options.on_text) request.on_text = std::cref(options.on_text);
+  return std::move(runner_->GenerateAll({&request, 1})[0]);
 }
+
+std::vector<Generation> Generator::GenerateAll(std::span<const GenerateOptions> requests) {
+  return runner_->GenerateAll(requests);
+}
+
+void Generator::GenerateFromFiles(const std::string& paths, const GenerateOptions& options,
+                                  const std::function<void(Generation)>& on_result) {
+  runner_->GenerateFromFiles(paths, options, on_result);
+}
+
+int64_t Generator::Submit(GenerateOptions options) { return runner_->Submit(std::move(options)); }
+std::vector<FinishedRequest> Generator::Step() { return runner_->queue().Step(); }
+bool Generator::Cancel(int64_t request) { return runner_->queue().Cancel(request); }
+int64_t Generator::pending() const { return runner_->queue().pending(); }
+int64_t Generator::context_length() const { return runner_->queue().loop().context; }
+
+int64_t Generator::CountPromptTokens(const GenerateOptions& options) const {
+  std::vector<std::string> unseen;
+  return std::ssize(runner_->queue().codec().EncodePrompt(options, unseen));
+}
+
+std::string Generator::TokenText(int32_t id) const { return runner_->queue().codec().TextOf(id); }
 
 }  // namespace paddle_lite

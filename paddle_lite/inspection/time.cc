@@ -2,10 +2,12 @@
 #include <array>
 #include <cmath>
 
-#include "paddle_lite/generation/decoder.h"
+#include "paddle_lite/inspection/timed_generation.h"
 #include "paddle_lite/model/model_state.h"
+#include "paddle_lite/model/served_weights.h"
 #include "paddle_lite/network/random_batch.h"
 #include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/prediction/batch_runner.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/step_runner.h"
@@ -16,6 +18,7 @@ namespace paddle_lite {
 namespace {
 
 constexpr int64_t kTimedBatches = 64;
+constexpr int kTimedRuns = 9;
 constexpr int64_t kMaxTimedValues = int64_t{1} << 25;  // For each batch; all 64 then take 8 GiB.
 
 using TimedStep = std::function<void(const Batch&, const Executor::Observer&)>;
@@ -44,16 +47,23 @@ class StepTimer {
   StepTimer(const ModelState& state, const Ranks& ranks, std::vector<Batch> batches, TimedStep step)
       : state_(state), ranks_(ranks), batches_(std::move(batches)), step_(std::move(step)) {}
 
-  // The median time of a step over nine runs, which take about `seconds` together.
+  // The median time of a step over nine runs, which take about `seconds` together. Steps that
+  // are too long for that get three runs or, if each is longer than `seconds`, one.
   double MedianSeconds(double seconds) {
-    MeanSeconds(3);
+    if (const double first = MeanSeconds(1); first > seconds / kTimedRuns) {
+      if (first > seconds) return MeanSeconds(1);
+      std::array runs = {MeanSeconds(1), MeanSeconds(1), MeanSeconds(1)};
+      std::ranges::sort(runs);
+      if (runs[1] > seconds / kTimedRuns) return runs[1];
+    }
+    MeanSeconds(2);
     const Stopwatch warm_up;  // Warming up fills the caches, and estimates a step's time.
     double estimate = 0;
     for (int64_t count = 1; estimate == 0 || ranks_.Any(warm_up.seconds() < seconds / 20);
          count *= 2) {
       estimate = MeanSeconds(count);
     }
-    std::array<double, 9> runs{};
+    std::array<double, kTimedRuns> runs{};
     steps_in_run_ = std::max<int64_t>(1, std::llround(seconds / runs.size() / estimate));
     for (double& run : runs) run = MeanSeconds(steps_in_run_);
     std::ranges::sort(runs);
@@ -114,6 +124,20 @@ class StepTimer {
   int64_t steps_in_run_ = 1;
 };
 
+// Gives the weights their formats as training or serving would.
+void LoadTimedWeights(const ModelState* model, bool trains, ModelState& state) {
+  const Graph& graph = state.graph;
+  if (model != nullptr && !trains) {
+    state.weights = model->weights;
+    return;
+  }
+  const ModelFile file =
+      model == nullptr ? ModelFile::PublishedIn(graph.config())
+                       : ModelFile::Of(model->graph, model->weights, *MakeBackend(model->options));
+  PackFrozenWeights(file, state.network(), state.weights);
+  LoadWeights(file, state.network(), state.weights, /*strict=*/false);
+}
+
 // `model` gives the weights and encoders. Without it, they are initialised and learned as in
 // training.
 Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const TimeOptions& options,
@@ -133,8 +157,7 @@ Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const Time
         : RequireMemoryToRun(graph, {graph.outputs()}, batch_size);
   }
   ModelState state(config, run, graph.encoders());
-  model != nullptr ? state.weights.CopyFrom(model->weights, *state.backend)
-                   : state.weights.Initialize(state.graph, *state.backend, run.seed);
+  LoadTimedWeights(model, options.mode == TimeOptions::Mode::kTrain, state);
   const auto measure = [&](TimedStep step) {
     StepTimer timer(state, ranks, MakeTimedBatches(state, batch_size, options.sequence_length),
                     std::move(step));
@@ -155,22 +178,19 @@ Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const Time
   }
   // A served model packs its weights once, so the timed one does too.
   if (!run.use_gpu) state.backend = MakeBackend(run, state.PackedWeights());
-  if (options.mode == TimeOptions::Mode::kGenerate) {
-    Decoder decoder(state.network());
-    const SamplingOptions sampling = decoder.configured_sampling();
-    decoder.Start(std::array{state.graph.node(decoder.loop().feed).type().ids->first}, batch_size);
-    return measure([&](const Batch& /*batch*/, const Executor::Observer& observer) {
-      decoder.Next(sampling, observer);
+  if (options.mode == TimeOptions::Mode::kGenerate || options.mode == TimeOptions::Mode::kPrefill) {
+    const bool prefills = options.mode == TimeOptions::Mode::kPrefill;
+    TimedGeneration generation(state.network(), options.sequence_length);
+    Timing timing = measure([&](const Batch& batch, const Executor::Observer& observer) {
+      prefills ? generation.Prefill(batch, observer) : generation.Generate(batch, observer);
     });
+    if (!prefills) timing.step_ms /= options.sequence_length;
+    return timing;
   }
-  Executor executor(state.network(), {state.graph.outputs()});
-  Column fetched;
+  BatchRunner runner(state.network(), {state.graph.outputs()}, ThreadCount(run));
   int64_t step = 0;
   return measure([&](const Batch& batch, const Executor::Observer& observer) {
-    executor.Feed(batch, step++);
-    if (observer) observer(StepRunner::kFed);
-    executor.Forward(observer);
-    for (const int output : state.graph.outputs()) executor.Fetch(output, fetched);
+    runner.Run(batch, step++, observer);
   });
 }
 

@@ -1,5 +1,7 @@
 #include "paddle_lite/io/image_file.h"
 
+#include <google/protobuf/util/json_util.h>
+#include <google/protobuf/wrappers.pb.h>
 #include <libexif/exif-data.h>
 
 #include <algorithm>
@@ -59,6 +61,19 @@ std::string_view DescribeOtherFormat(std::string_view file) {
   return Trim(file).starts_with('<') ? "HTML or XML" : "neither";
 }
 
+void RequireImageSignature(std::string_view start, const std::string& name) {
+  if (!start.starts_with(kPngSignature) && !start.starts_with(kJpegSignature))
+    Fail("{}: expected a PNG or a JPEG, but the file is {}", name, DescribeOtherFormat(start));
+}
+
+RgbImage DecodeImage(std::string_view bytes, const std::string& name) {
+  try {
+    return TurnUpright(bytes.starts_with(kPngSignature) ? DecodePng(bytes) : DecodeJpeg(bytes));
+  } catch (const Error& error) {
+    Fail("{}: {}", name, error.what());
+  }
+}
+
 }  // namespace
 
 void CheckImageSize(int64_t height, int64_t width) {
@@ -88,17 +103,26 @@ RgbImage ReadImageFile(const std::filesystem::path& path) {
   // The start is checked first, so that a huge file of another kind is refused without reading it.
   std::string start(std::min(file.size(), kBytesThatTellTheFormat), '\0');
   file.Read(0, start);
-  const bool is_png = start.starts_with(kPngSignature);
-  if (!is_png && !start.starts_with(kJpegSignature))
-    Fail("{}: expected a PNG or a JPEG, but the file is {}", path.string(),
-         DescribeOtherFormat(start));
+  RequireImageSignature(start, path.string());
   const std::shared_ptr<const char> whole = file.ReadCopy(0, file.size());
-  const std::string_view bytes(whole.get(), file.size());
-  try {
-    return TurnUpright(is_png ? DecodePng(bytes) : DecodeJpeg(bytes));
-  } catch (const Error& error) {
-    Fail("{}: {}", path.string(), error.what());
-  }
+  return DecodeImage(std::string_view(whole.get(), file.size()), path.string());
+}
+
+bool IsImageDataUrl(std::string_view text) { return text.starts_with("data:image/"); }
+
+bool IsImageInBase64(std::string_view text) {
+  return text.starts_with("iVBORw0KGg") || text.starts_with("/9j/");  // The two signatures.
+}
+
+RgbImage DecodeBase64Image(std::string_view text, const std::string& name) {
+  std::string digits(IsImageDataUrl(text) ? text.substr(text.find(',') + 1) : text);
+  std::erase_if(digits, [](char c) { return c == '\n' || c == '\r'; });
+  // Base64 is how protobuf's JSON format writes bytes.
+  google::protobuf::BytesValue bytes;
+  Require(google::protobuf::util::JsonStringToMessage(JsonString(digits), &bytes).ok(),
+          "{}: expected an image in base64, but it is cut short or has other characters", name);
+  RequireImageSignature(bytes.value(), name);
+  return DecodeImage(bytes.value(), name);
 }
 
 bool BeginsAsImage(const std::filesystem::path& path) {

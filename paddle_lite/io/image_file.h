@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace paddle_lite {
@@ -20,6 +22,12 @@ struct RgbImage {
 // Reads a PNG or a JPEG, whatever its file extension. The image is turned upright as its Exif
 // orientation says, and its alpha channel is dropped.
 RgbImage ReadImageFile(const std::filesystem::path& path);
+
+// An image file may also be given as text: in base64, alone or as a `data:image/...;base64,` URL.
+bool IsImageDataUrl(std::string_view text);
+bool IsImageInBase64(std::string_view text);
+// Takes either form. Errors begin with `name`.
+RgbImage DecodeBase64Image(std::string_view text, const std::string& name);
 
 // Whether the file extension is one of PNG's or JPEG's.
 bool HasImageEnding(const std::filesystem::path& path);

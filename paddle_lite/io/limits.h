@@ -3,7 +3,8 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
+
+#include "math/json_limits.h"
 
 namespace paddle_lite {
 
@@ -14,8 +15,6 @@ inline constexpr int64_t kMaxConfigBlocks = 100'000;
 // The options, tokens and values that expanding a config's blocks may read, in all.
 inline constexpr int64_t kMaxExpansionWork = 10'000'000;
 inline constexpr int kMaxLayers = 30'000;
-inline constexpr int kMaxNesting = 32;  // For a config's blocks, and for JSON.
-inline constexpr int64_t kMaxJsonValues = 1 << 20;
 inline constexpr int64_t kMaxHeaderBytes = 16 << 20;  // For a safetensors file's header.
 inline constexpr int kMaxAxes = 32;
 
@@ -27,9 +26,5 @@ inline constexpr int64_t kAlwaysMadeBytes = 256 << 20;
 // is larger. Real data compresses about tenfold, and a decompression bomb about a thousandfold.
 inline constexpr int64_t kAlwaysUnpackedBytes = 128 << 20;
 inline constexpr int64_t kMaxUnpackRatio = 100;
-
-// Throws if the JSON is nested too deeply or has too many values. Call it before parsing, because a
-// parsed value takes dozens of times the memory of its text.
-void CheckJsonLimits(std::string_view json);
 
 }  // namespace paddle_lite

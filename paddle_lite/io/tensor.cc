@@ -6,6 +6,7 @@
 #include <cstring>
 #include <span>
 #include <type_traits>
+#include <vector>
 
 #include "math/half.h"
 #include "paddle_lite/io/random_access_file.h"
@@ -19,13 +20,6 @@ static_assert(std::endian::native == std::endian::little);
 constexpr std::array<std::string_view, 12> kElementTypeNames = {
     "F16", "BF16", "F32", "F64", "BOOL", "U8", "I8", "U16", "I16", "U32", "I32", "I64"};
 
-// bfloat16: the upper 16 bits of a float32.
-struct BrainFloat {
-  explicit operator float() const { return std::bit_cast<float>(uint32_t{bits} << 16); }
-
-  uint16_t bits;
-};
-
 // Calls `body` with a value of the C++ type that stores `type`.
 template <typename Body>
 auto WithStoredType(ElementType type, const Body& body) {
@@ -33,7 +27,7 @@ auto WithStoredType(ElementType type, const Body& body) {
   // clang-format off
   switch (type) {
     case kF16: return body(Half());
-    case kBF16: return body(BrainFloat());
+    case kBF16: return body(BFloat16());
     case kF32: return body(float{});
     case kF64: return body(double{});
     case kBool: case kU8: return body(uint8_t{});
@@ -63,6 +57,19 @@ void ConvertElements(ElementType type, const char* from, int64_t count, T* to) {
   });
 }
 
+// `from` is [cols, rows]. Going by square blocks keeps both sides in the cache.
+template <size_t kBytes>
+void TransposeElements(const char* from, int64_t rows, int64_t cols, char* to) {
+  constexpr int64_t kBlock = 16;
+  for (int64_t first_row = 0; first_row < rows; first_row += kBlock) {
+    const int64_t end_row = std::min(rows, first_row + kBlock);
+    for (int64_t col = 0; col < cols; ++col) {
+      for (int64_t row = first_row; row < end_row; ++row)
+        std::memcpy(to + (row * cols + col) * kBytes, from + (col * rows + row) * kBytes, kBytes);
+    }
+  }
+}
+
 }  // namespace
 
 std::string_view ToString(ElementType type) {
@@ -79,7 +86,20 @@ int64_t SizeOf(ElementType type) {
   return WithStoredType(type, [](auto stored) { return int64_t{sizeof stored}; });
 }
 
+void Tensor::ReadBytes(int64_t offset, std::span<char> to) const {
+  if (file) return file->Read(file_offset + offset, to);
+  std::copy_n(data + offset, to.size(), to.data());
+}
+
 Tensor Tensor::InMemory() const {
+  if (is_transposed) {
+    const Tensor stored = Tensor{type, shape, data, owner, file, file_offset}.InMemory();
+    const auto ordered = std::make_shared<std::vector<char>>(bytes());
+    WithStoredType(type, [&](auto element) {
+      TransposeElements<sizeof element>(stored.data, shape.at(0), shape.at(1), ordered->data());
+    });
+    return {type, shape, ordered->data(), ordered};
+  }
   if (!file) return *this;
   const std::shared_ptr<const char> copy = file->ReadCopy(file_offset, bytes());
   return {type, shape, copy.get(), copy};
@@ -87,6 +107,7 @@ Tensor Tensor::InMemory() const {
 
 template <typename T>
 void Tensor::Read(int64_t first, int64_t count, T* to) const {
+  if (is_transposed) return InMemory().Read(first, count, to);
   if (!file) return ConvertElements(type, data + first * SizeOf(type), count, to);
   std::array<char, 32 << 10> piece;
   const int64_t element_bytes = SizeOf(type);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "math/shape.h"
@@ -42,12 +43,17 @@ struct Tensor {
   // Set in place of `data` for a tensor that stays on disk. Read then reads from the file.
   std::shared_ptr<const RandomAccessFile> file;
   int64_t file_offset = 0;
+  // For a matrix whose stored elements are those of its transpose, as in GPT-2's Conv1D. Call
+  // InMemory before reading it in pieces.
+  bool is_transposed = false;
 
   int64_t size() const { return ElementCount(shape); }
   int64_t bytes() const { return size() * SizeOf(type); }
 
-  // The same tensor, with its elements in memory.
+  // The same tensor, with its elements in memory and in the order of `shape`.
   Tensor InMemory() const;
+  // Copies stored bytes, starting `offset` bytes into the tensor.
+  void ReadBytes(int64_t offset, std::span<char> to) const;
 
   // Converts `count` elements, starting at index `first`. T is float or double, or for a tensor of
   // integers also int32_t or int64_t.

@@ -107,7 +107,11 @@ std::string CsvField(std::string_view text) {
   const bool is_number = text.size() > 1 && text.find_first_not_of("0123456789.", 1) == text.npos;
   const bool is_formula =
       text.starts_with('=') || (text.find_first_of("+-@\t\r") == 0 && !is_number);
-  std::string field = is_formula ? "'" : "";
+  return QuoteForCsv((is_formula ? "'" : "") + std::string(text));
+}
+
+std::string QuoteForCsv(std::string_view text) {
+  std::string field;
   for (const char c : text) field.append(c == '"' ? 2 : 1, c);
   const bool needs_quotes = field.find_first_of(",\"\r\n") != field.npos || Trim(field) != field;
   return needs_quotes ? '"' + field + '"' : field;

@@ -54,5 +54,7 @@ std::string JsonNumber(Number value) {
 // The text as a CSV field. It gets an apostrophe in front if a spreadsheet would run it as a
 // formula.
 std::string CsvField(std::string_view text);
+// The same without that apostrophe, for a text that has to read back exactly.
+std::string QuoteForCsv(std::string_view text);
 
 }  // namespace paddle_lite

@@ -12,21 +12,12 @@
 namespace paddle_lite {
 namespace {
 
-constexpr const char* kCudaModule = "libpaddle_lite_cuda.so";
-
 std::unique_ptr<Backend> MakeCudaBackend(const GpuOptions& options) {
-  RequireSharedLibrary("use a GPU");
-  // The module is never unloaded, because memory that it allocated may outlive the back end.
-  void* module = dlopen(kCudaModule, RTLD_NOW);
-  void* entry = module == nullptr ? nullptr : dlsym(module, "PaddleLiteNewCudaBackend");
-  if (entry == nullptr) {
-    const std::string_view reason = dlerror();  // The reason begins with the file that is at fault.
-    Require(!reason.starts_with(kCudaModule),
-            "cannot use a GPU: this build of paddle_lite has no CUDA back end ({}); install the "
-            "CUDA toolkit, version 12 or later, and build again",
-            kCudaModule);
-    Fail("cannot use a GPU: the CUDA back end does not load: {}", reason);
-  }
+  void* entry = OpenModule({.file = "libpaddle_lite_cuda.so",
+                            .entry = "PaddleLiteNewCudaBackend",
+                            .name = "CUDA back end",
+                            .purpose = "use a GPU",
+                            .requirement = "the CUDA toolkit, version 12 or later"});
   return std::unique_ptr<Backend>(
       reinterpret_cast<decltype(&PaddleLiteNewCudaBackend)>(entry)(options));
 }
@@ -34,12 +25,24 @@ std::unique_ptr<Backend> MakeCudaBackend(const GpuOptions& options) {
 }  // namespace
 
 void RequireSharedLibrary(std::string_view to_do) {
+  static const char kInThisLibrary = 0;
   Dl_info code{};
-  Require(dladdr(kCudaModule, &code) != 0 && std::filesystem::path(code.dli_fname)
-                                                 .filename()
-                                                 .string()
-                                                 .starts_with("libpaddle_lite.so"),
+  Require(dladdr(&kInThisLibrary, &code) != 0 && std::filesystem::path(code.dli_fname)
+                                                     .filename()
+                                                     .string()
+                                                     .starts_with("libpaddle_lite.so"),
           "cannot {}: that needs the shared library, and this program has the static one", to_do);
+}
+
+void* OpenModule(const OptionalModule& module) {
+  RequireSharedLibrary(module.purpose);
+  void* library = dlopen(module.file, RTLD_NOW);
+  if (void* entry = library == nullptr ? nullptr : dlsym(library, module.entry)) return entry;
+  const std::string_view reason = dlerror();  // The reason begins with the file that is at fault.
+  Require(!reason.starts_with(module.file),
+          "cannot {}: this build of paddle_lite has no {} ({}); install {}, and build again",
+          module.purpose, module.name, module.file, module.requirement);
+  Fail("cannot {}: the {} does not load: {}", module.purpose, module.name, reason);
 }
 
 int ThreadCount(const RunOptions& run) { return run.threads == 0 ? UsableCpuCount() : run.threads; }

@@ -5,19 +5,16 @@
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/model/served_weights.h"
 #include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/pretrained/adapter_export.h"
 #include "paddle_lite/pretrained/folder_export.h"
 #include "paddle_lite/pretrained/published_model.h"
 
 namespace paddle_lite {
 namespace {
 
-ModelFile OpenWeights(const std::filesystem::path& path, const RunOptions& run) {
-  return IsPublishedModel(path) ? ModelFile(path) : OpenForServing(path, run);
-}
-
 Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOptions& run) {
   auto state = std::make_shared<ModelState>(config, run, file.LoadEncoders(config), Weights());
-  state->weights = ServeWeights(file, state->graph, *state->backend, run.seed);
+  state->weights = ServeWeights(file, state->graph, *state->backend, run);
   return Model(std::move(state));
 }
 
@@ -36,7 +33,7 @@ std::string ToReadablePrototxt(TrainerConfig config) {
 }  // namespace
 
 Model Model::Load(const std::filesystem::path& path, const RunOptions& run) {
-  const ModelFile file = OpenWeights(path, run);
+  const ModelFile file(path);
   Require(file.has_config() || !ModelFolder(path.parent_path()).Has("config.json"),
           "{}: these are only the weights of a published model; give the folder that holds them",
           path.string());
@@ -45,7 +42,17 @@ Model Model::Load(const std::filesystem::path& path, const RunOptions& run) {
 
 Model Model::Load(const Config& config, const std::filesystem::path& weights,
                   const RunOptions& run) {
-  return LoadModel(config.file(), OpenWeights(weights, run), run);
+  return LoadModel(config.file(), ModelFile(weights), run);
+}
+
+Model Model::LoadPublished(const std::filesystem::path& path, const PublishedOptions& options,
+                           const RunOptions& run) {
+  PublishedModel model =
+      PublishedModel::Read(path, {.chat_format = options.chat_format, .adapter = options.adapter});
+  const ModelFile file(Safetensors{.path = path.string(),
+                                   .metadata = {{kConfigKey, StoredConfig(model.config->proto())}},
+                                   .tensors = std::move(model.tensors)});
+  return LoadModel(*file.ReadConfig(), file, run);
 }
 
 Model Model::FromBytes(std::span<const std::byte> bytes, const RunOptions& run) {
@@ -82,6 +89,10 @@ void Model::ExportTransformers(const std::filesystem::path& folder,
   ExportPublishedFolder(ExecutionContext(*this, 1).network(),
                         layer.empty() ? graph.outputs()[0] : graph.Find(layer), folder,
                         NoticeOf(state_->options));
+}
+
+void Model::ExportPeft(const std::filesystem::path& folder) const {
+  ExportAdapter(ExecutionContext(*this, 1).network(), folder, NoticeOf(state_->options));
 }
 
 }  // namespace paddle_lite

@@ -4,7 +4,7 @@
 
 #include "layers/traits.h"
 #include "paddle_lite/config/protobuf_text.h"
-#include "paddle_lite/io/random_access_file.h"
+#include "paddle_lite/model/stored_weight.h"
 
 namespace paddle_lite {
 namespace {
@@ -20,6 +20,9 @@ std::string MeaningOf(DataLayerConfig data) {
   if (data.has_text()) forget_columns(data.mutable_text());
   if (data.has_category()) forget_columns(data.mutable_category());
   if (data.has_label()) forget_columns(data.mutable_label());
+  if (data.has_words()) forget_columns(data.mutable_words());
+  if (data.has_tags()) forget_columns(data.mutable_tags());
+  if (data.has_history()) data.mutable_history()->Clear();
   // The stored tokenizer alone decides what a subword's id means.
   if (data.has_subwords()) data.mutable_subwords()->Clear();
   return ToOneLinePrototxt(data);
@@ -37,54 +40,28 @@ void RequireSameMeaning(const DataLayerConfig& stored, const DataLayerConfig& gi
 ModelFile ModelFile::Of(const Graph& graph, const Weights& weights, Backend& backend) {
   NamedTensors tensors;
   for (const int input : graph.inputs())
-    graph.node(input).encoder->Save(graph.node(input).name() + ".", tensors);
+    graph.node(input).encoder->SaveWithItems(graph.node(input).name() + ".", tensors);
   for (size_t i = 0; i < graph.parameters().size(); ++i) {
     const GraphParameter& parameter = graph.parameters()[i];
     if (parameter.declared->constant) continue;
-    const auto bytes = std::make_shared<std::string>();
-    DownloadInPieces(weights[i], backend, [&](int64_t, std::span<const float> piece) {
-      bytes->append(reinterpret_cast<const char*>(piece.data()), piece.size_bytes());
+    const WeightFormat format = FormatOf(weights[i]);
+    const auto bytes = std::make_shared<std::array<std::string, 2>>();
+    EncodeWeight(weights[i], format, backend, [&](EncodedRows& rows) {
+      bytes->at(0) += BytesOf(rows.values());
+      bytes->at(1) += BytesOf(rows.scales());
     });
-    tensors.emplace_back(
-        parameter.name, Tensor{ElementType::kF32, parameter.declared->shape, bytes->data(), bytes});
+    const NamedTensors described = DescribeStoredWeight(parameter, format);
+    for (size_t part = 0; part < described.size(); ++part) {
+      const auto& [name, tensor] = described[part];
+      tensors.emplace_back(name, Tensor{tensor.type, tensor.shape, bytes->at(part).data(), bytes});
+    }
   }
   return ModelFile(Safetensors{.path = "the model",
                                .metadata = {{kConfigKey, StoredConfig(graph.config().proto())}},
                                .tensors = {tensors.begin(), tensors.end()}});
 }
 
-ModelFile::ModelFile(Safetensors file) : file_(std::move(file)) {
-  CheckVersionAndChecksum();
-  if (file_.file) ReadNonFloatTensors();
-}
-
-// Vocabularies and a checkpoint's JSON are used as plain bytes, so they have to be in memory.
-void ModelFile::ReadNonFloatTensors() {
-  int64_t bytes = 0;
-  for (auto& [name, tensor] : file_.tensors) {
-    if (IsFloat(tensor.type)) continue;
-    bytes += tensor.bytes();
-    Require(bytes <= file_.file->size(), "{}: the header is damaged: its tensors overlap",
-            file_.path);
-    tensor = tensor.InMemory();
-  }
-}
-
-void ModelFile::CheckVersionAndChecksum() const {
-  // Either key marks the file as a model file, so that damage to one key cannot make it look like
-  // bare weights, which have no checksum.
-  const auto version = file_.metadata.find(kVersionKey);
-  if (version == file_.metadata.end() && !file_.metadata.contains(kChecksumKey)) return;
-  if (version != file_.metadata.end()) {
-    Require(
-        version->second == "1" || version->second == std::to_string(kFormatVersion),
-        "{}: the file has format version {}, and this paddle_lite reads up to version {}; use a "
-        "newer one",
-        file_.path, version->second, kFormatVersion);
-  }
-  Require(ChecksumMatches(file_),
-          "{}: the file is damaged, or was edited: its checksum does not match", file_.path);
-}
+ModelFile::ModelFile(Safetensors file) : file_(CheckedModelContainer(std::move(file))) {}
 
 bool ModelFile::has_config() const { return file_.metadata.contains(kConfigKey); }
 
@@ -118,6 +95,7 @@ void ModelFile::LoadLearned(const LayerConfig& layer, Encoder& encoder) const {
         RequireSameMeaning(*stored, layer.data());
     }
     encoder.Load(layer.name() + ".", file_);
+    encoder.items().Load(layer.name() + ".", file_);
   } catch (const Error& error) {
     Fail("{}: layer \"{}\" (data): {}", file_.path, layer.name(), error.what());
   }

@@ -15,11 +15,10 @@
 namespace paddle_lite {
 
 // A model file whose checksum has been verified, or bare weights: a safetensors file with no
-// config, such as a PyTorch state_dict. weight_loading.h and served_weights.h read the weights from
-// it.
+// config, such as a PyTorch state_dict. weight_loading.h reads the weights from it.
 class ModelFile {
  public:
-  // Leaves the float tensors on disk, so they are reached through Tensor::Read and not `data`.
+  // Leaves the weights on disk, so they are reached through Tensor::Read and not `data`.
   // A folder with a published model is read as the file that exporting it would give.
   explicit ModelFile(const std::filesystem::path& path);
   explicit ModelFile(Safetensors file);
@@ -43,8 +42,6 @@ class ModelFile {
   Encoders LoadEncoders(const ConfigFile& config) const;
 
  private:
-  void CheckVersionAndChecksum() const;
-  void ReadNonFloatTensors();
   // The `data` block of the stored config's layer of that name. Null if it has no such layer.
   const DataLayerConfig* FindStoredData(const std::string& layer) const;
 

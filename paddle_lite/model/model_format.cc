@@ -7,35 +7,9 @@
 
 #include "math/check.h"
 #include "math/usable_memory.h"
-#include "paddle_lite/io/checksum.h"
 #include "paddle_lite/io/limits.h"
-#include "paddle_lite/io/random_access_file.h"
 
 namespace paddle_lite {
-
-size_t FindChecksum(std::string_view header) {
-  const std::string lead = fmt::format("\"{}\":\"", kChecksumKey);
-  return std::min(header.find(lead), header.size()) + lead.size();
-}
-
-bool ChecksumMatches(const Safetensors& file) {
-  const size_t at = FindChecksum(file.bytes);
-  if (at + kBlankChecksum.size() > file.bytes.size()) return false;
-  Checksum checksum;
-  checksum.Add(file.bytes.substr(0, at));
-  checksum.Add(kBlankChecksum);
-  checksum.Add(file.bytes.substr(at + kBlankChecksum.size()));
-  // If the tensors are on disk, `bytes` was only the header.
-  constexpr int64_t kPieceBytes = 256 << 10;
-  std::string piece;
-  for (int64_t offset = std::ssize(file.bytes); file.file && offset < file.file->size();
-       offset += kPieceBytes) {
-    piece.resize(std::min(kPieceBytes, file.file->size() - offset));
-    file.file->Read(offset, piece);
-    checksum.Add(piece);
-  }
-  return file.bytes.substr(at).starts_with(checksum.Digits());
-}
 
 std::string StoredConfig(TrainerConfig config) {
   // Neither the data's paths nor the checkpoint interval means anything on another machine.

@@ -6,31 +6,16 @@
 #include <string>
 #include <string_view>
 
-#include "paddle_lite/io/safetensors.h"
+#include "paddle_lite/io/model_container.h"
 #include "paddle_lite/network/graph.h"
 
 namespace paddle_lite {
-
-// Version 2 adds the `word_rules` tensors. A file without any is still written as version 1.
-inline constexpr int kFormatVersion = 2;
-
-// The keys in the safetensors metadata.
-inline constexpr const char* kVersionKey = "paddle_lite.format_version";
-inline constexpr const char* kConfigKey = "paddle_lite.config";
-inline constexpr const char* kChecksumKey = "paddle_lite.checksum";
-
-// The checksum covers the whole file, and is computed with these zeros in place of its own digits.
-inline constexpr std::string_view kBlankChecksum = "0000000000000000";
 
 // The names of the tensors that a checkpoint has besides its model's begin with this.
 inline constexpr std::string_view kCheckpointPrefix = "checkpoint/";
 inline bool BelongsToCheckpoint(std::string_view name) {
   return name.starts_with(kCheckpointPrefix);
 }
-
-// The offset of the checksum's digits in the file, or one past the header if it has none.
-size_t FindChecksum(std::string_view header);
-bool ChecksumMatches(const Safetensors& file);
 
 // The config as text, as a model file stores it: without data paths and checkpoint settings.
 std::string StoredConfig(TrainerConfig config);

@@ -29,8 +29,8 @@ ExecutionContext::ExecutionContext(Model model, std::optional<int> threads,
                                    std::optional<uint64_t> seed)
     : model_(std::move(model)) {
   const RunOptions& run = model_.state().options;
-  backend_ =
-      MakeBackend(WithThreads(run, threads.value_or(run.threads)), model_.state().PackedWeights());
+  threads_ = ThreadCount(WithThreads(run, threads.value_or(run.threads)));
+  backend_ = MakeBackend(WithThreads(run, threads_), model_.state().PackedWeights());
   seed_ = seed.value_or(run.seed);
 }
 

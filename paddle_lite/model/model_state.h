@@ -72,12 +72,14 @@ class ExecutionContext {
                             std::optional<uint64_t> seed = {});
 
   Backend& backend() const { return *backend_; }
+  int threads() const { return threads_; }
   Network network() const {
     return {model_.state().graph, model_.state().weights, *backend_, seed_};
   }
 
  private:
   Model model_;
+  int threads_;
   std::unique_ptr<Backend> backend_;
   uint64_t seed_;
 };

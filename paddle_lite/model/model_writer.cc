@@ -4,11 +4,13 @@
 #include <bit>
 #include <cmath>
 
-#include "math/half.h"
 #include "paddle_lite/config/config_file.h"
 #include "paddle_lite/data/encoders/word_rules_tensor.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/checksum.h"
+#include "paddle_lite/model/format_choice.h"
+#include "paddle_lite/model/rounding_guide.h"
+#include "paddle_lite/model/stored_weight.h"
 
 namespace paddle_lite {
 namespace {
@@ -19,23 +21,23 @@ struct FileLayout {
 };
 
 // The largest power of two, up to a cache line, that divides the tensor's size in bytes. When
-// tensors are written in descending order of this, each one starts at a multiple of its own.
+// tensors are written in descending order of this, each one starts at a multiple of its own,
+// and a quantised weight comes before its scales.
 int64_t AlignmentOf(const Tensor& tensor) {
   return int64_t{1} << std::countr_zero(static_cast<uint64_t>(tensor.bytes() | kAlignment));
 }
 
-NamedTensors ListTensors(const Graph& graph, Precision precision, const ModelExtras& extras) {
+NamedTensors ListTensors(const Graph& graph, std::span<const WeightFormat> formats,
+                         const ModelExtras& extras) {
   NamedTensors tensors = extras.tensors;
   for (const auto& [name, matrix] : extras.matrices)
     tensors.emplace_back(name, Tensor{ElementType::kF32, {matrix.size()}});
   for (const int input : graph.inputs())
-    graph.node(input).encoder->Save(graph.node(input).name() + ".", tensors);
-  for (const GraphParameter& parameter : graph.parameters()) {
-    if (parameter.declared->constant) continue;
-    // Running statistics stay float32: they are small tensors, and may exceed float16's range.
-    const bool is_half = precision == Precision::kFloat16 && !parameter.declared->statistic;
-    tensors.emplace_back(parameter.name, Tensor{is_half ? ElementType::kF16 : ElementType::kF32,
-                                                parameter.declared->shape});
+    graph.node(input).encoder->SaveWithItems(graph.node(input).name() + ".", tensors);
+  for (size_t i = 0; i < formats.size(); ++i) {
+    if (graph.parameters()[i].declared->constant) continue;
+    std::ranges::move(DescribeStoredWeight(graph.parameters()[i], formats[i]),
+                      std::back_inserter(tensors));
   }
   std::ranges::stable_sort(tensors, std::greater(),
                            [](const auto& named) { return AlignmentOf(named.second); });
@@ -43,15 +45,18 @@ NamedTensors ListTensors(const Graph& graph, Precision precision, const ModelExt
 }
 
 // Throws if loading would refuse the file.
-FileLayout LayOutFile(const Graph& graph, Precision precision, const ModelExtras& extras) {
+FileLayout LayOutFile(const Graph& graph, std::span<const WeightFormat> formats,
+                      const ModelExtras& extras) {
   const std::string config = StoredConfig(graph.config().proto());
   // The stored form has more lines and tokens than the user's, so it can pass a limit on its own.
   [[maybe_unused]] const ConfigFile parses_again(config, "the stored config");
-  FileLayout layout{ListTensors(graph, precision, extras)};
+  FileLayout layout{ListTensors(graph, formats, extras)};
   const bool has_word_rules =
       std::ranges::any_of(layout.tensors, IsWordRulesTensor, &NamedTensors::value_type::first);
+  const bool is_quantized = std::ranges::any_of(
+      formats, [](WeightFormat format) { return InfoOf(format).is_quantized(); });
   layout.header = SafetensorsHeader(
-      layout.tensors, {{kVersionKey, std::to_string(has_word_rules ? kFormatVersion : 1)},
+      layout.tensors, {{kVersionKey, std::to_string(is_quantized ? 3 : (has_word_rules ? 2 : 1))},
                        {kConfigKey, config},
                        {kChecksumKey, std::string(kBlankChecksum)}});
   int64_t file_bytes = std::ssize(layout.header);
@@ -63,45 +68,24 @@ FileLayout LayOutFile(const Graph& graph, Precision precision, const ModelExtras
   return layout;
 }
 
-template <typename T>
-std::string_view BytesOfElements(std::span<const T> values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
-}
-
-// The bytes that the file gets for some of a parameter's values. They may point into `halves`.
-std::string_view StoredBytes(const std::filesystem::path& path,
-                             const NamedTensors::value_type& named, std::span<const float> values,
-                             std::vector<Half>& halves) {
-  Require(std::ranges::all_of(values, [](float value) { return std::isfinite(value); }),
-          "{}: not written: \"{}\" holds NaN or infinity; try a lower learning_rate", path.native(),
-          named.first);
-  if (named.second.type == ElementType::kF32) return BytesOfElements(values);
-  halves.clear();
-  for (const float value : values) {
-    Require(std::isfinite(static_cast<float>(halves.emplace_back(value))),
-            "{}: not written: \"{}\" holds {}, and the largest float16 is 65504", path.native(),
-            named.first, value);
-  }
-  return BytesOfElements<Half>(halves);
-}
-
 }  // namespace
 
 void RequireLoadableOnceSaved(const Graph& graph, const ModelExtras& extras) {
-  LayOutFile(graph, Precision::kFloat32, extras);
+  LayOutFile(graph, std::vector(graph.parameters().size(), WeightFormat::kFloat32), extras);
 }
 
 void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const Weights& weights,
                     Backend& backend, Precision precision, const ModelExtras& extras) {
+  const std::vector<WeightFormat> formats = ChooseFormats(graph, weights, precision);
   FileLayout layout;
   try {
-    layout = LayOutFile(graph, precision, extras);
+    layout = LayOutFile(graph, formats, extras);
   } catch (const Error& error) {
     Fail("{}: not written, since it could not be loaded again: {}", path.string(), error.what());
   }
-  NamedMatrices matrices = extras.matrices;
-  for (size_t i = 0; i < graph.parameters().size(); ++i)
-    matrices[graph.parameters()[i].name] = weights[i];
+  const RoundingGuide guide({graph, weights, backend, /*seed=*/1}, formats);
+  std::map<std::string, size_t> parameters;
+  for (size_t i = 0; i < formats.size(); ++i) parameters[graph.parameters()[i].name] = i;
 
   AtomicFile file(path);
   Checksum checksum;
@@ -110,17 +94,31 @@ void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const
     checksum.Add(bytes);
   };
   append(layout.header);
-  std::vector<Half> halves;
-  for (const auto& named : layout.tensors) {
-    if (!matrices.contains(named.first)) {
-      append({named.second.data, static_cast<size_t>(named.second.bytes())});
-      continue;
+  std::map<std::string, std::string> scales;  // Of the weights that have been written.
+  const auto append_weight = [&](const std::string& name, size_t parameter) {
+    const auto append_rows = [&](EncodedRows& rows) {
+      append(BytesOf(rows.values()));
+      if (!rows.scales().empty()) scales[name + kScalesSuffix] += BytesOf(rows.scales());
+    };
+    EncodeWeight(weights[parameter], formats[parameter], backend, append_rows,
+                 guide.FeedbackFor(parameter));
+  };
+  for (const auto& [name, tensor] : layout.tensors) {
+    if (extras.matrices.contains(name)) {
+      // Optimizer state need not be finite: a squared gradient may overflow and do no harm.
+      DownloadInPieces(extras.matrices.at(name), backend,
+                       [&](int64_t, std::span<const float> piece) { append(BytesOf(piece)); });
+    } else if (const auto found = scales.extract(name)) {
+      append(found.mapped());
+    } else if (!parameters.contains(name)) {
+      append({tensor.data, static_cast<size_t>(tensor.bytes())});
+    } else {
+      try {
+        append_weight(name, parameters.at(name));
+      } catch (const UnstorableValue& error) {
+        Fail("{}: not written: \"{}\" {}", path.string(), name, error.what());
+      }
     }
-    // Optimizer state need not be finite: a squared gradient may overflow and do no harm.
-    const bool is_extra = extras.matrices.contains(named.first);
-    DownloadInPieces(matrices[named.first], backend, [&](int64_t, std::span<const float> piece) {
-      append(is_extra ? BytesOfElements(piece) : StoredBytes(path, named, piece, halves));
-    });
   }
   file.Patch(static_cast<int64_t>(FindChecksum(layout.header)), checksum.Digits());
   file.Commit();

@@ -1,110 +1,115 @@
 #include "paddle_lite/model/served_weights.h"
 
-#include <vector>
+#include <algorithm>
+#include <atomic>
 
+#include "math/thread_pool.h"
 #include "paddle_lite/io/random_access_file.h"
 #include "paddle_lite/model/backends.h"
-#include "paddle_lite/model/weight_loading.h"
 
 namespace paddle_lite {
 namespace {
 
-// Where one parameter's values come from.
-struct WeightSource {
-  const Tensor* tensor = nullptr;  // Null if they are computed.
-  DType dtype = DType::kFloat32;
-  bool is_usable_in_place = false;
+struct WeightToLoad {
+  int64_t Bytes() const {
+    return RoundUp(packing ? packing->Bytes(declared->rows(), declared->cols())
+                           : ElementCount(declared->shape) * SizeOf(DType::kFloat32),
+                   kAlignment);
+  }
+  Matrix At(void* data, Device device) const {
+    return packing ? Matrix(data, declared->rows(), declared->cols(), *packing, device)
+                   : Matrix(data, declared->rows(), declared->cols(), DType::kFloat32, device);
+  }
+
+  size_t parameter;
+  const Parameter* declared;
+  StoredWeight stored;
+  std::optional<Packing> packing;  // Absent for a plain float32 matrix.
 };
 
-// For each parameter: whether every layer that uses it can read float16.
-std::vector<bool> FindFloat16Readable(const Graph& graph) {
-  std::vector<bool> readable(graph.parameters().size(), true);
-  for (const Node& node : graph.nodes()) {
-    if (node.traits.reads_float16) continue;
-    for (const int parameter : node.parameters) readable[parameter] = false;
+std::optional<Packing> ChoosePacking(const GraphParameter& parameter, const StoredWeight& stored,
+                                     Device device) {
+  if (parameter.use != WeightUse::kPackable || !stored.can_be_packed()) return std::nullopt;
+  if (parameter.only_looked_up) {
+    if (stored.format() == WeightFormat::kFloat32) return std::nullopt;
+    return Packing{stored.format(), /*panel_rows=*/1};
   }
-  return readable;
+  // cuBLAS would need the weight unpacked for each product.
+  return device == Device::kCpu ? std::optional(Packing{stored.format()}) : std::nullopt;
 }
 
-// A small tensor that does not start on a cache line is copied to one that does, which is faster.
-bool IsUsableInPlace(const Tensor& tensor, DType dtype, Device device) {
-  constexpr int64_t kLargeTensorBytes = 4 << 20;
-  const int64_t alignment = tensor.bytes() >= kLargeTensorBytes ? SizeOf(dtype) : kAlignment;
-  return tensor.owner && device == Device::kCpu &&
-         tensor.type == (dtype == DType::kFloat16 ? ElementType::kF16 : ElementType::kF32) &&
-         reinterpret_cast<uintptr_t>(tensor.data) % alignment == 0;
+void LoadOneWeight(const WeightToLoad& weight, const Matrix& to, Backend& backend) {
+  if (!to.is_packed() || to.device() == Device::kCpu) return weight.stored.CopyTo(to, backend);
+  std::vector<std::byte> host(to.bytes());
+  weight.stored.CopyTo(weight.At(host.data(), Device::kCpu), backend);
+  backend.Upload(host, to);
 }
 
-std::vector<WeightSource> FindWeightSources(const ModelFile& file, const Graph& graph,
-                                            Device device) {
-  const Safetensors& contents = file.contents();
-  const std::vector<bool> float16_readable = FindFloat16Readable(graph);
-  ComputedTensorBudget budget(contents.file ? contents.file->size() : std::ssize(contents.bytes));
-  std::vector<WeightSource> sources(graph.parameters().size());
-  for (size_t i = 0; i < sources.size(); ++i) {
-    if (const auto name = FindParameterTensor(file, graph, i, /*required=*/true)) {
-      const Tensor& tensor = contents.tensors.at(*name);
-      const DType dtype = tensor.type == ElementType::kF16 && float16_readable[i] ? DType::kFloat16
-                                                                                  : DType::kFloat32;
-      sources[i] = {&tensor, dtype, IsUsableInPlace(tensor, dtype, device)};
-      continue;
-    }
-    try {
-      budget.Spend(graph.parameters()[i]);
-    } catch (const Error& error) {
-      Fail("{}: {}", contents.path, error.what());
-    }
+// The weights share one block, since each block of some size is rounded up to whole huge pages.
+void LoadIntoOneBlock(const std::vector<WeightToLoad>& all, Backend& backend, int threads,
+                      Weights& weights) {
+  constexpr int64_t kLeastBytesOfThread = 8 << 20;
+  int64_t bytes = 0;
+  for (const WeightToLoad& weight : all) bytes += weight.Bytes();
+  if (bytes == 0) return;
+  const Memory block = backend.Allocate(bytes);
+  std::byte* unused = block.get();
+  for (const WeightToLoad& weight : all) {
+    weights.Replace(weight.parameter, {block, weight.At(unused, backend.device())});
+    unused += weight.Bytes();
   }
-  return sources;
-}
-
-// Using one tensor in place keeps the whole file in memory. That pays only if little of the file is
-// anything else, such as a checkpoint's optimizer state or tensors that have to be converted.
-bool IsMostOfFile(int64_t bytes, int64_t file_bytes) { return bytes >= file_bytes / 10 * 9; }
-
-bool ShouldKeepFileInMemory(const Safetensors& file, const std::vector<WeightSource>& sources) {
-  int64_t used = 0;
-  for (const WeightSource& source : sources)
-    used += source.is_usable_in_place ? source.tensor->bytes() : 0;
-  return IsMostOfFile(used, std::ssize(file.bytes));
+  // Copying to the CPU uses no state of its back end, so several threads may do it at once.
+  const int64_t most_tasks = backend.device() == Device::kCpu ? std::min(threads, kMaxThreads) : 1;
+  const auto tasks = static_cast<int>(std::min(bytes / kLeastBytesOfThread + 1, most_tasks));
+  std::atomic<size_t> next = 0;
+  ThreadPool(tasks).Run(tasks, [&](int /*task*/) {
+    for (size_t i = next++; i < all.size(); i = next++)
+      LoadOneWeight(all[i], weights[all[i].parameter], backend);
+  });
 }
 
 }  // namespace
 
-ModelFile OpenForServing(const std::filesystem::path& path, const RunOptions& run) {
-  Safetensors file = Safetensors::OpenOnDisk(path);
-  int64_t usable = 0;
-  for (const auto& [name, tensor] : file.tensors) {
-    const bool needs_no_conversion =
-        tensor.type == ElementType::kF32 || tensor.type == ElementType::kF16;
-    if (needs_no_conversion && !BelongsToCheckpoint(name)) usable += tensor.bytes();
+Weights ServeWeights(const ModelFile& file, const Graph& graph, Backend& backend,
+                     const RunOptions& run) {
+  const Safetensors& contents = file.contents();
+  ComputedTensorBudget budget(contents.file ? contents.file->size() : std::ssize(contents.bytes));
+  std::vector<WeightToLoad> stored_weights;
+  std::vector<size_t> computed;
+  for (size_t i = 0; i < graph.parameters().size(); ++i) {
+    const GraphParameter& parameter = graph.parameters()[i];
+    if (const auto stored = FindStoredWeight(file, graph, i, /*required=*/true)) {
+      stored_weights.push_back(
+          {i, parameter.declared, *stored, ChoosePacking(parameter, *stored, backend.device())});
+      continue;
+    }
+    try {
+      budget.Spend(parameter);
+    } catch (const Error& error) {
+      Fail("{}: {}", contents.path, error.what());
+    }
+    computed.push_back(i);
   }
-  if (run.use_gpu || !IsMostOfFile(usable, file.file->size())) return ModelFile(std::move(file));
-  return ModelFile(std::move(file).InMemory(ThreadCount(run)));
+  Weights weights(graph.parameters().size());
+  LoadIntoOneBlock(stored_weights, backend, ThreadCount(run), weights);
+  for (const size_t i : computed) weights.Replace(i, NewMatrixLike(graph.parameters()[i], backend));
+  // These come last, because an initialiser may read its layer's other parameters.
+  for (const size_t i : computed) weights.Initialize(graph, i, backend, run.seed);
+  return weights;
 }
 
-Weights ServeWeights(const ModelFile& file, const Graph& graph, Backend& backend, uint64_t seed) {
-  const std::vector<WeightSource> sources = FindWeightSources(file, graph, backend.device());
-  const bool keeps_file = ShouldKeepFileInMemory(file.contents(), sources);
-  Weights weights;
-  for (size_t i = 0; i < sources.size(); ++i) {
-    const GraphParameter& parameter = graph.parameters()[i];
-    const WeightSource& source = sources[i];
-    if (keeps_file && source.is_usable_in_place) {
-      auto* data = reinterpret_cast<std::byte*>(const_cast<char*>(source.tensor->data));
-      weights.Append({Memory(source.tensor->owner, data),
-                      Matrix(data, parameter.declared->rows(), parameter.declared->cols(),
-                             source.dtype, Device::kCpu)});
-    } else {
-      weights.Append(NewMatrixLike(parameter, backend, source.dtype));
-      if (source.tensor != nullptr) CopyTensor(*source.tensor, weights[i], backend);
-    }
+void PackFrozenWeights(const ModelFile& file, const Network& network, Weights& weights,
+                       const GrownCounts& grown) {
+  std::vector<WeightToLoad> frozen;
+  for (size_t i = 0; i < network.graph.parameters().size(); ++i) {
+    const GraphParameter& parameter = network.graph.parameters()[i];
+    if (parameter.trainable) continue;
+    const auto stored = FindStoredWeight(file, network.graph, i, /*required=*/false, grown);
+    if (!stored || stored->shape() != parameter.declared->shape) continue;
+    if (const auto packing = ChoosePacking(parameter, *stored, network.backend.device()))
+      frozen.push_back({i, parameter.declared, *stored, packing});
   }
-  // These come last, because an initialiser may read its layer's other parameters.
-  for (size_t i = 0; i < sources.size(); ++i) {
-    if (sources[i].tensor == nullptr) weights.Initialize(graph, i, backend, seed);
-  }
-  return weights;
+  LoadIntoOneBlock(frozen, network.backend, /*threads=*/1, weights);
 }
 
 }  // namespace paddle_lite

@@ -1,18 +1,20 @@
-// Loading weights for inference, where they are only read.
+// Loading weights that will only be read. Those that layers allow it for are packed as they come
+// from the file, and keep their format. So they are in memory once, and no product packs them
+// again.
+
 #pragma once
 
-#include <cstdint>
-
-#include "paddle_lite/model/model_file.h"
+#include "paddle_lite/model/weight_loading.h"
 
 namespace paddle_lite {
 
-// Reads the file into memory if most of it can be used there as it is. Otherwise it stays on disk,
-// and each tensor is read straight into its own place. Either way the weights are held only once.
-ModelFile OpenForServing(const std::filesystem::path& path, const RunOptions& run);
+// All of the graph's weights, for inference.
+Weights ServeWeights(const ModelFile& file, const Graph& graph, Backend& backend,
+                     const RunOptions& run);
 
-// All of the graph's weights, in as little memory as possible. If the file is in memory, they use
-// it in place where they can, and float16 embedding tables stay float16.
-Weights ServeWeights(const ModelFile& file, const Graph& graph, Backend& backend, uint64_t seed);
+// For training: replaces the frozen weights that can be packed by the file's. Call LoadWeights
+// afterwards, for the others.
+void PackFrozenWeights(const ModelFile& file, const Network& network, Weights& weights,
+                       const GrownCounts& grown = {});
 
 }  // namespace paddle_lite

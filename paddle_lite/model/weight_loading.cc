@@ -22,9 +22,9 @@ bool HasGrown(const Shape& before, const Shape& now, const GrownCounts& grown) {
 
 }  // namespace
 
-std::optional<std::string> FindParameterTensor(const ModelFile& file, const Graph& graph,
-                                               size_t parameter, bool required,
-                                               const GrownCounts& grown) {
+std::optional<StoredWeight> FindStoredWeight(const ModelFile& file, const Graph& graph,
+                                             size_t parameter, bool required,
+                                             const GrownCounts& grown) {
   const GraphParameter& wanted = graph.parameters()[parameter];
   const Parameter& declared = *wanted.declared;
   if (declared.constant) return std::nullopt;
@@ -41,27 +41,15 @@ std::optional<std::string> FindParameterTensor(const ModelFile& file, const Grap
     Fail("{}: expected a tensor \"{}\" of shape {}, but there is none{}", file.contents().path,
          wanted.name, ToString(declared.shape), Suggest(wanted.name, others));
   }
-  const Tensor& tensor = found->second;
+  StoredWeight stored(file.contents(), found->first, declared);
+  if (stored.shape() == declared.shape) return stored;
   // Statistics that were kept for a smaller vocabulary are reset.
-  if (declared.statistic && !grown.empty() && tensor.shape != declared.shape) return std::nullopt;
-  Require((tensor.shape == declared.shape || HasGrown(tensor.shape, declared.shape, grown)) &&
-              IsFloat(tensor.type),
+  if (declared.statistic && !grown.empty()) return std::nullopt;
+  Require(HasGrown(stored.shape(), declared.shape, grown),
           "{}: tensor \"{}\" should be floats of shape {}, got {} of shape {}",
-          file.contents().path, found->first, ToString(declared.shape), ToString(tensor.type),
-          ToString(tensor.shape));
-  return found->first;
-}
-
-void CopyTensor(const Tensor& tensor, const Matrix& to, Backend& backend) {
-  if (to.dtype() == DType::kFloat16)
-    return backend.Upload(std::as_bytes(std::span(tensor.InMemory().data, tensor.bytes())), to);
-  std::vector<float> host;
-  ForEachPiece(to.InRowsOf(to.size()).Columns(0, tensor.size()),
-               [&](int64_t first, const Matrix& piece) {
-                 host.resize(piece.size());
-                 tensor.Read(first, piece.size(), host.data());
-                 backend.Upload(host, piece);
-               });
+          file.contents().path, stored.name(), ToString(declared.shape),
+          ToString(found->second.type), ToString(stored.shape()));
+  return stored;
 }
 
 LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& weights, bool strict,
@@ -72,16 +60,16 @@ LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& w
   std::set<std::string> unused(names.begin(), names.end());
   for (size_t i = 0; i < graph.parameters().size(); ++i) {
     const GraphParameter& parameter = graph.parameters()[i];
-    if (const std::optional<std::string> name =
-            FindParameterTensor(file, graph, i, strict, grown)) {
-      const Tensor& tensor = file.contents().tensors.at(*name);
-      if (tensor.shape != parameter.declared->shape) {
+    if (const std::optional<StoredWeight> stored =
+            FindStoredWeight(file, graph, i, strict, grown)) {
+      if (stored->shape() != parameter.declared->shape) {
         weights.Initialize(graph, i, network.backend, network.seed);
-        report.grown.push_back({parameter.name, tensor.shape[0], parameter.declared->shape[0]});
+        report.grown.push_back({parameter.name, stored->shape()[0], parameter.declared->shape[0]});
       }
-      CopyTensor(tensor, weights[i], network.backend);
+      if (!weights[i].is_packed()) stored->CopyTo(weights[i], network.backend);
       report.loaded.push_back(parameter.name);
-      unused.erase(*name);
+      unused.erase(stored->name());
+      unused.erase(stored->name() + kScalesSuffix);
     } else {
       if (!parameter.declared->constant) report.left.push_back(parameter.name);
       weights.Initialize(graph, i, network.backend, network.seed);
@@ -89,6 +77,8 @@ LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& w
   }
   for (const int input : graph.inputs()) {
     const std::string prefix = graph.node(input).name() + ".";
+    for (const char* part : {"item_ids", "item_floats", "item_offsets"})
+      unused.erase(prefix + part);
     if (!graph.node(input).encoder->learns() && !graph.node(input).config->data().has_text())
       continue;
     for (auto name = unused.lower_bound(prefix); name != unused.end() && name->starts_with(prefix);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "paddle_lite/model/model_file.h"
+#include "paddle_lite/model/stored_weight.h"
 #include "paddle_lite/network/executor.h"
 
 namespace paddle_lite {
@@ -14,18 +15,15 @@ namespace paddle_lite {
 // The vocabularies that grew in fine-tuning, each as (its size in the initial model, its size now).
 using GrownCounts = std::set<std::pair<int64_t, int64_t>>;
 
-// The name of the file's tensor for a parameter, after checking its shape and type. A tensor of
-// another shape is an error, unless its first axis is a vocabulary that has `grown`. A missing one
-// is an error if it is `required` and predictions depend on it.
-std::optional<std::string> FindParameterTensor(const ModelFile& file, const Graph& graph,
-                                               size_t parameter, bool required,
-                                               const GrownCounts& grown = {});
-
-// Converts a tensor of floats into the first values of `to`.
-void CopyTensor(const Tensor& tensor, const Matrix& to, Backend& backend);
+// The file's weight for a parameter, after checking its shape and type. Another shape is an error,
+// unless its first axis is a vocabulary that has `grown`. A missing weight is an error if it is
+// `required` and predictions depend on it.
+std::optional<StoredWeight> FindStoredWeight(const ModelFile& file, const Graph& graph,
+                                             size_t parameter, bool required,
+                                             const GrownCounts& grown = {});
 
 // Copies in the parameters that the file has, and initialises the others. With `strict`, a missing
-// parameter is an error.
+// parameter is an error. Packed weights count as loaded already; see PackFrozenWeights.
 LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& weights, bool strict,
                        const GrownCounts& grown = {});
 

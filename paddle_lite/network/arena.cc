@@ -17,6 +17,14 @@ constexpr int64_t kLargestCached = 4 << 20;
 // linear, and only a network with more buffers than this of one size needs a little more memory.
 constexpr int64_t kMaxPackedAtOnce = 1024;
 
+bool AreLiveTogether(const LiveRange& a, const LiveRange& b) {
+  const auto meets_b = [&](int first, int last) {
+    return std::max(first, b.first) <= std::min(last, b.last) ||
+           std::max(first, b.second_first) <= std::min(last, b.second_last);
+  };
+  return meets_b(a.first, a.last) || meets_b(a.second_first, a.second_last);
+}
+
 // First fit: puts each buffer into the lowest gap from `start` on that holds it. Returns the end.
 int64_t PackFrom(int64_t start, std::span<LiveRange* const> by_size) {
   std::vector<const LiveRange*> by_offset;
@@ -24,7 +32,7 @@ int64_t PackFrom(int64_t start, std::span<LiveRange* const> by_size) {
   for (LiveRange* range : by_size) {
     int64_t offset = start;
     for (const LiveRange* other : by_offset) {
-      if (other->last < range->first || range->last < other->first) continue;
+      if (!AreLiveTogether(*other, *range)) continue;
       if (offset + range->bytes <= other->offset) break;
       offset = std::max(offset, RoundUp(other->offset + other->bytes, kAlignment));
     }

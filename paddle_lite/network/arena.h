@@ -12,6 +12,10 @@ struct LiveRange {
   int first = 0;
   int last = 0;
   int64_t offset = 0;  // Set by PackArena.
+  // A buffer whose contents are recomputed is in use for a second interval. Otherwise that is
+  // empty.
+  int second_first = 0;
+  int second_last = -1;
 };
 
 // Gives each buffer an aligned offset in one allocation, the arena. Two buffers share memory only

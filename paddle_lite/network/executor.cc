@@ -14,6 +14,7 @@ Executor::Executor(const Network& network, Task task)
           network.backend.NewMatrix(std::ssize(network.graph.losses()), 2, DType::kFloat64)),
       bindings_(plan_.nodes.size()),
       reorderers_(plan_.nodes.size()),
+      forward_overrides_(plan_.nodes.size()),
       node_gradients_(plan_.nodes.size()),
       parameter_gradients_(network.graph.parameters().size()) {
   BindOnce();
@@ -32,7 +33,6 @@ void Executor::BindOnce() {
     bindings.spec = &node.spec;
     bindings.inputs.resize(node.inputs.size());
     bindings.buffers.resize(node.spec.buffers.size());
-    bindings.parameters = network_.weights.Of(node);
     bindings.random = {RandomKey(network_.seed, "layer " + node.name()), step_.matrix};
     bindings.loss_weight = node.config->loss_weight();
     bindings.updates_statistics = task_.updates_statistics;
@@ -75,6 +75,10 @@ void Executor::MoveGradient(int parameter, const Matrix& to) {
 }
 
 bool Executor::Feed(const Batch& batch, int64_t step) {
+  if (!std::exchange(has_parameters_, true)) {
+    for (const int index : plan_.forward)
+      bindings_[index].parameters = network_.weights.Of(network_.graph.node(index));
+  }
   const bool resized = workspace_.Feed(batch);
   if (resized) BindToBatch();
   network_.backend.Upload(std::as_bytes(std::span(&step, 1)), step_.matrix);
@@ -138,14 +142,18 @@ void Executor::RunNodes(const std::vector<int>& order, const Observer& observer,
   }
 }
 
+void Executor::RunForward(const std::vector<int>& order, const Observer& observer) {
+  RunNodes(order, observer, [this](int index, const Layer& layer, const LayerBindings& bindings) {
+    if (plan_.nodes[index].folded) return;
+    reorderers_[index].BeforeForward(network_.backend);
+    forward_overrides_[index] ? forward_overrides_[index](layer, bindings)
+                              : layer.Forward(ForwardContext(network_.backend, bindings));
+    reorderers_[index].AfterForward(network_.backend);
+  });
+}
+
 void Executor::Forward(const Observer& observer) {
-  RunNodes(plan_.forward, observer,
-           [this](int index, const Layer& layer, const LayerBindings& bindings) {
-             if (plan_.nodes[index].folded) return;
-             reorderers_[index].BeforeForward(network_.backend);
-             layer.Forward(ForwardContext(network_.backend, bindings));
-             reorderers_[index].AfterForward(network_.backend);
-           });
+  RunForward(plan_.forward, observer);
   if (peers_ != nullptr) peers_->Sum(loss_totals_.matrix);
 }
 
@@ -160,6 +168,10 @@ void Executor::Backward(const Observer& observer, WriteMode mode) {
   }
   RunNodes(plan_.backward, observer,
            [this](int index, const Layer& layer, const LayerBindings& bindings) {
+             if (workspace_.recomputes()) {
+               RunForward(plan_.recomputation->before_backward[index], {});
+               network_.backend.SetPlace(network_.graph.node(index).place);
+             }
              reorderers_[index].BeforeBackward(network_.backend);
              layer.Backward(BackwardContext(network_.backend, bindings));
              reorderers_[index].AfterBackward(network_.backend);

@@ -23,19 +23,26 @@ class Executor {
  public:
   // It is called after each node runs, to time the node or to inspect its output.
   using Observer = std::function<void(int node)>;
+  // What a caller passes to an observer in place of a node, once it has fed the batch.
+  static constexpr int kFed = -1;
 
   Executor(const Network& network, Task task);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
   const Plan& plan() const { return plan_; }
+  const Workspace& workspace() const { return workspace_; }
 
   // Copies the batch in. `step` seeds the random numbers, such as dropout's. Returns whether any
-  // matrix has moved or changed its size.
+  // matrix has moved or changed its size. The weights' matrices may be replaced until the first
+  // call.
   bool Feed(const Batch& batch, int64_t step);
 
   // Generation sets each node's KV cache and recurrent state through this.
   GenerationState& GenerationStateOf(int node) { return bindings_[node].continuation; }
+  // Generation runs a layer that takes no ragged batch through this, in place of Layer::Forward.
+  using ForwardOverride = std::function<void(const Layer&, const LayerBindings&)>;
+  void OverrideForward(int node, ForwardOverride run) { forward_overrides_[node] = std::move(run); }
 
   void Forward(const Observer& observer = {});
   // Layers may overwrite the targets' gradients, so supply those again before each call. With kAdd,
@@ -96,6 +103,7 @@ class Executor {
   void BindOnce();
   void BindToBatch();
   void ReserveTableGradient(int parameter);
+  void RunForward(const std::vector<int>& order, const Observer& observer);
   template <typename Body>
   void RunNodes(const std::vector<int>& order, const Observer& observer, const Body& body);
 
@@ -107,8 +115,10 @@ class Executor {
   OwnedMatrix loss_totals_;
   std::vector<LayerBindings> bindings_;
   std::vector<Reorderer> reorderers_;
+  std::vector<ForwardOverride> forward_overrides_;
   std::vector<GradientSlot> node_gradients_;
   std::vector<OwnedGradient> parameter_gradients_;
+  bool has_parameters_ = false;
   int batches_added_ = 1;
   Peers* peers_ = nullptr;
 };

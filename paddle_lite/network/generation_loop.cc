@@ -48,6 +48,7 @@ ReceptiveField CombinedReceptiveField(const Graph& graph, const GenerationLoop& 
                   "and go in one direction",
                   node.place);
     all.kv_cache_cols += field.kv_cache_cols;
+    all.kv_page_floats += field.kv_page_floats;
     if (field.max_steps > 0 && (all.max_steps == 0 || field.max_steps < all.max_steps))
       all.max_steps = field.max_steps;
   }
@@ -79,18 +80,26 @@ GenerationLoop CloseLoop(const Graph& graph) {
   } else if (field.max_steps > 0) {
     // Positions past the training window were never trained.
     loop.context = window > 0 ? std::min(window, field.max_steps) : field.max_steps;
-  } else if (field.kv_cache_cols > 0) {
+  } else if (field.kv_cache_cols > 0 || field.kv_page_floats > 0) {
     loop.context = window > 0 ? window : kDefaultContext;
   }
 
-  if (config.has_end_id()) {
-    RequireOption(feed.type().ids->Contains(config.end_id()), "end_id", "{}",
-                  feed.type().ids->DescribeOutside(config.end_id()));
-    loop.end_id = config.end_id();
+  loop.stops_at_context = config.stop_at_context() && loop.context > 0;
+
+  CheckedOption("min_p", config.min_p(), config.min_p() >= 0 && config.min_p() <= 1, "0 to 1");
+  const float penalty = config.repetition_penalty();
+  CheckedOption("repetition_penalty", penalty, penalty >= 0.01F && penalty <= 100, "0.01 to 100");
+
+  if (!config.end_id().empty()) {
+    for (const int32_t id : config.end_id()) {
+      RequireOption(feed.type().ids->Contains(id), "end_id", "{}",
+                    feed.type().ids->DescribeOutside(id));
+      loop.end_ids.push_back(id);
+    }
   } else if (tokens != nullptr && window == 0) {
-    loop.end_id = TokenEncoder::kMark;
+    loop.end_ids = {TokenEncoder::kMark};
   } else if (subword_feed != nullptr && subword_feed->has_tokenizer()) {
-    loop.end_id = subword_feed->FindEndId();
+    if (const std::optional<int32_t> id = subword_feed->FindEndId()) loop.end_ids = {*id};
   }
   return loop;
 }

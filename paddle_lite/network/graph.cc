@@ -109,11 +109,20 @@ void Graph::AddNode(int index, const LayerConfig& config, std::vector<int> input
 
   std::vector<NamedType> types;
   types.reserve(inputs.size());
-  for (const int input : inputs) types.push_back({nodes_[input].name(), nodes_[input].type()});
+  for (const int input : inputs) {
+    RequireOption(!nodes_[input].type().may_be_ignored || node.traits.skips_ignored_ids,
+                  fmt::format("input[{}]", types.size()),
+                  "\"{}\" has ids only for the answers of a chat, so only linear_cross_entropy and "
+                  "softmax_cross_entropy can read it",
+                  nodes_[input].name());
+    types.push_back({nodes_[input].name(), nodes_[input].type()});
+  }
   LayerSetup setup(config, std::move(types),
                    config.has_size() ? std::nullopt : SizeOfTarget(config));
   node.layer->Setup(setup);
   node.spec = setup.spec();
+  if (node.traits.is_data)
+    node.spec.output.may_be_ignored = encoders_.at(node.name())->gives_ignored_ids();
 
   node.inputs = std::move(inputs);
   node.steps_from = FindStepsSource(node);
@@ -155,28 +164,36 @@ void Graph::FindSizeTargets() {
   for (int index = 0; index < layers.size(); ++index) {
     const LayerConfig& loss = layers[index];
     if (TraitsOf(loss).compares_with_target != LossKind::kNone && !loss.input().empty()) {
-      if (loss.input_size() != 2) {
+      if (!ComparesWithTarget(loss)) {
         miswired_losses_.emplace(loss.input(0), index);
       } else if (TraitsOf(layers[order_.Find(loss.input(0), "input")]).is_data) {
         miswired_losses_.emplace(loss.input(1), index);
       }
     }
-    if (ComparesWithTarget(loss)) size_targets_.emplace(loss.input(0), loss.input(1));
+    if (ComparesWithTarget(loss)) {
+      const LayerConfig* sized = &layers[order_.Find(loss.input(0), "input")];
+      while (TraitsOf(*sized).passes_size_on && !sized->input().empty())
+        sized = &layers[order_.Find(sized->input(0), "input")];
+      size_targets_.emplace(
+          sized->name(),
+          SizeTarget{loss.input(1), std::max(1, loss.quantile_loss().levels_size())});
+    }
     if (!TraitsOf(loss).owns_output_weights || loss.input_size() != 2) continue;
     targets_of_weight_owners.emplace(loss.name(), loss.input(1));
-    if (loss.has_share()) size_targets_.emplace(loss.share(), loss.input(1));
+    if (loss.has_share()) size_targets_.emplace(loss.share(), SizeTarget{loss.input(1)});
   }
   for (const LayerConfig& layer : layers) {
     const auto owner = targets_of_weight_owners.find(layer.share());
-    if (owner != targets_of_weight_owners.end()) size_targets_.emplace(layer.name(), owner->second);
+    if (owner != targets_of_weight_owners.end())
+      size_targets_.emplace(layer.name(), SizeTarget{owner->second});
   }
 }
 
 std::optional<int64_t> Graph::SizeOfTarget(const LayerConfig& layer) const {
   for (auto [next, end] = size_targets_.equal_range(layer.name()); next != end; ++next) {
-    if (Find(next->second) == kNoNode) continue;  // The target is not set up yet.
-    const ArgumentType& target = nodes_[Find(next->second)].type();
-    return target.ids ? target.ids->count : target.width();
+    if (Find(next->second.name) == kNoNode) continue;  // The target is not set up yet.
+    const ArgumentType& target = nodes_[Find(next->second.name)].type();
+    return target.ids ? target.ids->count : target.width() * next->second.estimates;
   }
   // A placeholder gets the layer through its Setup, so that BlameLossForMissingSize is reached.
   if (miswired_losses_.contains(layer.name()) && !size_targets_.contains(layer.name())) return 1;

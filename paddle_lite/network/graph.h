@@ -36,6 +36,8 @@ struct Node {
   const ArgumentType& type() const { return spec.output; }
   bool is_data() const { return column != kNoNode; }
   bool is_loss() const { return spec.loss != LossKind::kNone; }
+  // For a loss: the input that has its labels or other targets.
+  int target() const { return HasSampleWeights(*config) ? inputs[1] : inputs.back(); }
 };
 
 // A parameter of the network. One that several layers share appears once.
@@ -44,7 +46,9 @@ struct GraphParameter {
   int owner = 0;     // The node whose declaration gives its shape and initializer.
   const Parameter* declared = nullptr;
   bool trainable = false;
-  std::optional<int32_t> padding_row;  // Present for an embedding table; it may be kNoRow.
+  std::optional<int32_t> padding_row;    // Present for an embedding table; it may be kNoRow.
+  WeightUse use = WeightUse::kPackable;  // What all the layers that read it allow.
+  bool only_looked_up = true;
 };
 
 // A validated network with all its shapes, but without weights or other memory. It is immutable.
@@ -74,6 +78,11 @@ class Graph {
   }
 
  private:
+  struct SizeTarget {
+    std::string name;
+    int estimates = 1;  // How many the loss takes for each of the target's values.
+  };
+
   void AddLayer(int index);
   void AddNode(int index, const LayerConfig& config, std::vector<int> inputs);
   int FindStepsSource(const Node& node) const;
@@ -89,8 +98,8 @@ class Graph {
   // The first and the last node of each layer of the config.
   std::vector<int> first_node_;
   std::vector<int> last_node_;
-  // From a layer's name to the names of the loss targets that its `size` can follow from.
-  std::multimap<std::string, std::string> size_targets_;
+  // From a layer's name to the loss targets that its `size` can follow from.
+  std::multimap<std::string, SizeTarget> size_targets_;
   // From a layer's name to a loss (its index in the config) that would give it a size, if the loss
   // had the right inputs in the right order.
   std::map<std::string, int> miswired_losses_;

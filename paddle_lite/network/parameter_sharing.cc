@@ -28,6 +28,8 @@ void RecordUse(GraphParameter& parameter, const Parameter& use) {
                 "cannot share \"{}\", which is {}: this layer needs {}", parameter.name,
                 ToString(parameter.declared->shape), ToString(use.shape));
 
+  parameter.use = std::min(parameter.use, use.use);
+  parameter.only_looked_up = parameter.only_looked_up && use.table.has_value();
   if (!use.table) return;
   RequireOption(parameter.padding_row.value_or(use.table->padding_row) == use.table->padding_row,
                 "share", "lookups that share \"{}\" should have the same padding_id",
@@ -59,11 +61,11 @@ void AddParameters(int index, const Node& owner, Node& node, std::vector<GraphPa
       found_any = true;
     } else {
       node.parameters.push_back(static_cast<int>(all.size()));
-      all.push_back(
-          {.name = node.name() + "." + parameter.name,
-           .owner = index,
-           .declared = &parameter,
-           .trainable = !parameter.constant && !parameter.statistic && !node.config->frozen()});
+      all.push_back({.name = node.name() + "." + parameter.name,
+                     .owner = index,
+                     .declared = &parameter,
+                     .trainable = !parameter.constant && !parameter.statistic &&
+                                  !parameter.frozen && !node.config->frozen()});
     }
     RecordUse(all[node.parameters.back()], parameter);
   }

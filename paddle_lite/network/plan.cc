@@ -4,6 +4,7 @@
 #include <set>
 
 #include "paddle_lite/network/memory_format.h"
+#include "paddle_lite/network/recomputation.h"
 
 namespace paddle_lite {
 namespace {
@@ -218,6 +219,17 @@ class Planner {
 
 }  // namespace
 
-Plan::Plan(const Graph& graph, const Task& task) { Planner(graph, task, *this).Run(); }
+Plan::Plan(const Graph& graph, const Task& task) {
+  Planner(graph, task, *this).Run();
+  if (task.backward && graph.config().proto().has_recompute_above_mb())
+    recomputation = PlanRecomputation(graph, *this);
+}
+
+LiveRange Plan::LiveRangeOf(size_t matrix, int64_t bytes, bool recomputes) const {
+  if (!recomputes) return {bytes, matrices[matrix].first, matrices[matrix].last};
+  LiveRange range = recomputation->live_ranges[matrix];
+  range.bytes = bytes;
+  return range;
+}
 
 }  // namespace paddle_lite

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <vector>
 
+#include "paddle_lite/network/arena.h"
 #include "paddle_lite/network/graph.h"
 
 namespace paddle_lite {
@@ -78,10 +80,23 @@ struct LengthConstraint {
   }
 };
 
+// Gradient checkpointing: another way to run a plan, which keeps few activations for the backward
+// pass and computes the others again. It uses the same matrices, with other live ranges.
+struct Recomputation {
+  // It is used for a batch whose `kept` matrices would otherwise take at least this many bytes.
+  int64_t least_bytes = 0;
+  std::vector<int> kept;
+  std::vector<LiveRange> live_ranges;  // By matrix, without sizes.
+  // By node: the nodes whose Forward runs again just before its Backward.
+  std::vector<std::vector<int>> before_backward;
+};
+
 // The nodes that a task runs, and the live range of each matrix that they use. It does not depend
 // on the device or the batch size.
 struct Plan {
   Plan(const Graph& graph, const Task& task);
+
+  LiveRange LiveRangeOf(size_t matrix, int64_t bytes, bool recomputes) const;
 
   std::vector<PlannedNode> nodes;  // In the order of Graph::nodes().
   std::vector<int> forward;        // The nodes whose Forward is called, in order.
@@ -94,6 +109,8 @@ struct Plan {
   std::vector<LengthConstraint> length_constraints;  // Between two data layers.
   // Between a data layer and a layer whose sequences have a fixed length.
   std::vector<LengthConstraint> fixed_length_constraints;
+  // Present if there is a backward pass, and the config sets recompute_above_mb.
+  std::optional<Recomputation> recomputation;
 };
 
 }  // namespace paddle_lite

@@ -2,14 +2,21 @@
 
 #include <algorithm>
 
-#include "math/half.h"
 #include "math/philox.h"
+#include "math/weight_codec.h"
 
 namespace paddle_lite {
+namespace {
 
-OwnedMatrix NewMatrixLike(const GraphParameter& parameter, Backend& backend, DType dtype) {
+constexpr int64_t kPieceSize = 1 << 16;
+
+}  // namespace
+
+int64_t RowsInPiece(int64_t cols) { return RoundUp(kPieceSize / (cols + 1) + 1, kPanelRows); }
+
+OwnedMatrix NewMatrixLike(const GraphParameter& parameter, Backend& backend) {
   try {
-    return backend.NewMatrix(parameter.declared->rows(), parameter.declared->cols(), dtype);
+    return backend.NewMatrix(parameter.declared->rows(), parameter.declared->cols());
   } catch (const Error& error) {
     Fail("parameter \"{}\" of shape {}: {}", parameter.name, ToString(parameter.declared->shape),
          error.what());
@@ -18,7 +25,6 @@ OwnedMatrix NewMatrixLike(const GraphParameter& parameter, Backend& backend, DTy
 
 void ForEachPiece(const Matrix& parameter,
                   const std::function<void(int64_t, const Matrix&)>& body) {
-  constexpr int64_t kPieceSize = 1 << 16;
   const Matrix flat = parameter.InRowsOf(parameter.size());
   for (int64_t first = 0; first < flat.cols(); first += kPieceSize)
     body(first, flat.Columns(first, std::min(kPieceSize, flat.cols() - first)));
@@ -26,17 +32,25 @@ void ForEachPiece(const Matrix& parameter,
 
 void DownloadInPieces(const Matrix& parameter, Backend& backend,
                       const std::function<void(int64_t, std::span<const float>)>& body) {
+  const int64_t cols = parameter.cols();
+  Matrix packed = parameter;
+  std::vector<std::byte> host_copy;
+  if (parameter.is_packed() && parameter.device() != Device::kCpu) {
+    host_copy.resize(parameter.bytes());
+    backend.Download(parameter, host_copy);
+    packed = {host_copy.data(), parameter.rows(), cols, parameter.packing(), Device::kCpu};
+  }
   std::vector<float> floats;
-  ForEachPiece(parameter, [&](int64_t first, const Matrix& piece) {
-    floats.resize(piece.size());
-    if (piece.dtype() == DType::kFloat16) {
-      std::ranges::transform(backend.Download<Half>(piece), floats.begin(),
-                             [](Half value) { return static_cast<float>(value); });
+  for (int64_t first = 0; first < parameter.rows(); first += RowsInPiece(cols)) {
+    const int64_t rows = std::min(RowsInPiece(cols), parameter.rows() - first);
+    floats.resize(rows * cols);
+    if (parameter.is_packed()) {
+      for (int64_t row = 0; row < rows; ++row) UnpackRow(packed, first + row, &floats[row * cols]);
     } else {
-      backend.Download(piece, std::as_writable_bytes(std::span(floats)));
+      backend.Download(parameter.Rows(first, rows), std::as_writable_bytes(std::span(floats)));
     }
-    body(first, floats);
-  });
+    body(first * cols, floats);
+  }
 }
 
 Weights::Weights(const Graph& graph, Backend& backend) {
@@ -47,6 +61,10 @@ Weights::Weights(const Graph& graph, Backend& backend) {
 
 void Weights::CopyFrom(const Weights& other, Backend& backend) {
   for (size_t parameter = 0; parameter < values_.size(); ++parameter) {
+    if (other[parameter].is_packed()) {
+      values_[parameter] = other.values_[parameter];
+      continue;
+    }
     const Matrix flat = (*this)[parameter].InRowsOf((*this)[parameter].size());
     DownloadInPieces(other[parameter], backend, [&](int64_t first, std::span<const float> values) {
       backend.Upload(std::as_bytes(values), flat.Columns(first, std::ssize(values)));

@@ -12,19 +12,21 @@ namespace paddle_lite {
 
 using NamedMatrices = std::map<std::string, Matrix>;
 
-// The values of a graph's parameters, on one device. In a model that is loaded for prediction,
-// they may be read-only, and embedding tables may be float16.
+// The values of a graph's parameters, on one device. Those that are not trained may be packed.
 class Weights {
  public:
   Weights() = default;
+  // All are absent until they are replaced.
+  explicit Weights(size_t count) : values_(count) {}
   // Allocates the parameters. Their values are undefined until they are initialised or loaded.
   Weights(const Graph& graph, Backend& backend);
 
   const Matrix& operator[](size_t parameter) const { return values_.at(parameter).matrix; }
 
-  // Adds the memory of the next parameter, in the graph's order.
-  void Append(OwnedMatrix value) { values_.push_back(std::move(value)); }
-  // `other` must belong to an identical graph, and `backend` must be able to read it.
+  // An executor that has been fed goes on using the old matrix.
+  void Replace(size_t parameter, OwnedMatrix value) { values_.at(parameter) = std::move(value); }
+  // `other` must belong to an identical graph, and `backend` must be able to read it. Packed
+  // weights never change, so they are shared.
   void CopyFrom(const Weights& other, Backend& backend);
 
   void Initialize(const Graph& graph, Backend& backend, uint64_t seed);
@@ -39,13 +41,15 @@ class Weights {
 };
 
 // Allocates a matrix of a parameter's size. If memory runs out, the error names the parameter.
-OwnedMatrix NewMatrixLike(const GraphParameter& parameter, Backend& backend,
-                          DType dtype = DType::kFloat32);
+OwnedMatrix NewMatrixLike(const GraphParameter& parameter, Backend& backend);
+
+// The number of rows that make a small piece of a parameter. They are whole panels.
+int64_t RowsInPiece(int64_t cols);
 
 // Calls body(index of its first element, piece) for each small piece of a parameter, so that a
 // large table is never in memory twice.
 void ForEachPiece(const Matrix& parameter, const std::function<void(int64_t, const Matrix&)>& body);
-// Like ForEachPiece, but it passes each piece's values on the host, as float32.
+// Like ForEachPiece, but it takes any format, and passes whole rows on the host, as float32.
 void DownloadInPieces(const Matrix& parameter, Backend& backend,
                       const std::function<void(int64_t, std::span<const float>)>& body);
 

@@ -17,8 +17,9 @@ void CheckColumn(const Node& node, const Column& column, int64_t samples) {
           type.ids ? "ids" : "floats", got);
   if (!type.ids) return;
 
-  const auto bad = std::ranges::find_if(
-      column.ids, [range = *type.ids](int32_t id) { return !range.Contains(id); });
+  const auto bad = std::ranges::find_if(column.ids, [&](int32_t id) {
+    return !type.ids->Contains(id) && !(type.may_be_ignored && id == kIgnoredId);
+  });
   if (bad == column.ids.end()) return;
   int64_t sample = (bad - column.ids.begin()) / type.width();
   if (type.sequence)
@@ -83,7 +84,8 @@ bool Workspace::Resize(const Batch& batch) {
     }
     for (const LengthConstraint& each : plan_.length_constraints) CheckLengthsAgree(each);
     for (const LengthConstraint& each : plan_.fixed_length_constraints) CheckLengthsAgree(each);
-    if (!arena_ || !std::ranges::all_of(extents_, &Extent::fits)) Allocate();
+    if (ChooseLayout() || live_ranges_.empty() || !std::ranges::all_of(extents_, &Extent::fits))
+      Allocate();
   } catch (const Error&) {
     extents_[0].rows = -1;  // This makes the next batch count as resized, whatever its size.
     throw;
@@ -114,9 +116,32 @@ void Workspace::CheckLengthsAgree(const LengthConstraint& constraint) const {
        constraint.DescribeMismatch(*end - end[-1], *other_end - other_end[-1]));
 }
 
+// The whole batch decides, so that all ranks agree: a layer that runs again repeats its
+// all-reduces.
+bool Workspace::ChooseLayout() {
+  if (!plan_.recomputation) return false;
+  double kept_bytes = 0;
+  for (const int index : plan_.recomputation->kept) {
+    const PlannedMatrix& matrix = plan_.matrices[index];
+    const Extent& extent = extents_[ExtentOf(matrix.steps_from)];
+    const int64_t rows = extent.rows + extent.place.others;
+    kept_bytes += static_cast<double>(matrix.Rows(rows)) * static_cast<double>(matrix.Cols(rows)) *
+                  static_cast<double>(SizeOf(matrix.buffer.dtype));
+  }
+  if (recomputes_ == (kept_bytes >= static_cast<double>(plan_.recomputation->least_bytes)))
+    return false;
+  recomputes_ = !recomputes_;
+  // A large batch's capacity would not fit in memory without recomputation.
+  for (Extent& extent : extents_) {
+    std::swap(extent.capacity, extent.idle_capacity);
+    std::swap(extent.capacity_for_others, extent.idle_capacity_for_others);
+  }
+  return true;
+}
+
 void Workspace::Allocate() {
-  backend_.Wait();  // Earlier operations may still be using the old memory.
-  arena_ = nullptr;
+  backend_.Wait();       // Earlier operations may still be using the old memory.
+  live_ranges_.clear();  // If this throws, the next batch starts again.
   extents_[0].capacity = std::max(extents_[0].capacity, extents_[0].rows);
   extents_[0].capacity_for_others =
       std::max(extents_[0].capacity_for_others, extents_[0].place.others);
@@ -130,15 +155,20 @@ void Workspace::Allocate() {
     if (!extent.fits()) extent.capacity_for_others = with_spare(extent.place.others);
     extent.offsets = backend_.NewMatrix(1, extents_[0].capacity + 1, DType::kInt32);
   }
-  live_ranges_.clear();
+  std::vector<LiveRange> ranges;
   for (const PlannedMatrix& matrix : plan_.matrices) {
     const Extent& extent = extents_[ExtentOf(matrix.steps_from)];
     const std::array shape = {matrix.Rows(extent.capacity, extent.capacity_for_others),
                               matrix.Cols(extent.capacity, extent.capacity_for_others)};
-    live_ranges_.push_back(
-        {ElementCount(shape) * SizeOf(matrix.buffer.dtype), matrix.first, matrix.last});
+    const int64_t size = ElementCount(shape) * SizeOf(matrix.buffer.dtype);
+    ranges.push_back(plan_.LiveRangeOf(ranges.size(), size, recomputes_));
   }
-  arena_ = backend_.Allocate(PackArena(live_ranges_));
+  if (const int64_t needed = PackArena(ranges); !arena_ || needed > arena_bytes_) {
+    arena_ = nullptr;
+    arena_ = backend_.Allocate(needed);
+    arena_bytes_ = needed;
+  }
+  live_ranges_ = std::move(ranges);
 }
 
 Matrix Workspace::MatrixOf(int matrix) const {

@@ -18,6 +18,10 @@ class Workspace {
   // which invalidates all matrices that were taken from this workspace.
   bool Feed(const Batch& batch);
 
+  // Whether the memory is laid out for Plan::recomputation, which depends on the batch's size.
+  bool recomputes() const { return recomputes_; }
+  int64_t bytes() const { return arena_bytes_; }
+
   // Absent for kNoMatrix.
   Matrix MatrixOf(int matrix) const;
   Argument ArgumentOf(int node) const;
@@ -40,6 +44,9 @@ class Workspace {
     int64_t capacity = 0;
     RowPlace place;
     int64_t capacity_for_others = 0;
+    // The two capacities of the layout that is not in use: with recomputation, or without.
+    int64_t idle_capacity = 0;
+    int64_t idle_capacity_for_others = 0;
     std::vector<int32_t> host_offsets;
     OwnedMatrix offsets;
   };
@@ -50,6 +57,8 @@ class Workspace {
   bool Resize(const Batch& batch);
   void ResizeFixedLength(int source, const Batch& batch);
   void CheckLengthsAgree(const LengthConstraint& constraint) const;
+  // Returns whether the layout has changed.
+  bool ChooseLayout();
   void Allocate();
 
   const Graph& graph_;
@@ -61,6 +70,8 @@ class Workspace {
   std::vector<size_t> extent_of_source_;  // By node.
   std::vector<LiveRange> live_ranges_;
   Memory arena_;
+  int64_t arena_bytes_ = 0;
+  bool recomputes_ = false;
 };
 
 }  // namespace paddle_lite

@@ -146,6 +146,15 @@ bool IsExportedAsDoubles(const OutputField& field) {
   return field.target != nullptr && field.target->RestoresToDoubles();
 }
 
+Value WithSortedQuantiles(GraphWriter& w, const OutputField& field, const Value& y) {
+  const int64_t levels = std::ssize(field.levels);
+  if (levels < 2) return y;
+  const Value by_level = w.Reshape(y, {-1, levels, field.target_width()});
+  const Value sorted =
+      w.OpWithOutputs(2, "TopK", {by_level, w.Ints({levels})}, {{"axis", 1}, {"largest", 0}})[0];
+  return w.Op("Reshape", {sorted, w.Op("Shape", {y})});
+}
+
 // Converts a prediction to its target's original units, as OutputField::RestoreUnits does.
 Value InTargetsUnits(GraphWriter& w, const OutputField& field, const Value& y) {
   if (field.target == nullptr || field.label_count > 0) return y;
@@ -155,11 +164,13 @@ Value InTargetsUnits(GraphWriter& w, const OutputField& field, const Value& y) {
   std::vector<float> shifts;
   std::vector<float> remainders;  // What rounding each shift to a float loses.
   for (int64_t i = 0; i < type.width(); ++i) {
-    shifts.push_back(static_cast<float>(field.target->Restore(0, i)));
-    remainders.push_back(static_cast<float>(field.target->Restore(0, i) - shifts.back()));
-    scales.push_back(static_cast<float>(field.target->Restore(1, i) - field.target->Restore(0, i)));
+    const double mean = field.target->Restore(0, i % field.target_width());
+    shifts.push_back(static_cast<float>(mean));
+    remainders.push_back(static_cast<float>(mean - shifts.back()));
+    scales.push_back(static_cast<float>(field.target->Restore(1, i % field.target_width()) - mean));
   }
-  const Value scaled = w.Op("Mul", {y, w.Floats(type.shape, scales)});
+  const Value scaled =
+      w.Op("Mul", {WithSortedQuantiles(w, field, y), w.Floats(type.shape, scales)});
   if (!IsExportedAsDoubles(field)) return w.Op("Add", {scaled, w.Floats(type.shape, shifts)});
   const auto widen = [&](const Value& floats) { return w.Cast(floats, Type::kDouble); };
   const Value shift =

@@ -6,8 +6,6 @@
 #include <numeric>
 #include <set>
 
-#include "paddle_lite/pretrained/published_model.h"
-
 namespace paddle_lite {
 namespace {
 
@@ -26,6 +24,7 @@ bool IsScoredBy(const Graph& graph, int node, const Node& loss) {
 void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& field) {
   const LossKind kind = loss.spec.loss;
   const Node& target = graph.node(loss.inputs[1]);
+  if (kind == LossKind::kTokens) return;
   if (kind == LossKind::kTowers || !target.is_data() || !ReadsColumns(*target.config)) return;
   const bool has_names = target.encoder->has_names();
   if (has_names && kind == LossKind::kValues) return;
@@ -37,6 +36,7 @@ void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& fiel
   if (!is_probabilities && !IsScoredBy(graph, field.index, loss)) return;
   field.name = target.name();
   field.target = target.encoder;
+  field.levels = QuantileLevelsOf(loss);
   if (kind == LossKind::kValues) return;
   if (has_names) field.label_count = std::min<int64_t>(k, field.node->type().last_axis());
   if (!is_probabilities)
@@ -44,9 +44,9 @@ void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& fiel
         kind == LossKind::kClasses ? OutputField::Link::kSoftmax : OutputField::Link::kSigmoid;
 }
 
-// The two-input losses that can judge `node`, in the config's order. `readers` maps a node to the
-// losses that it is the first input of. A loss reads the node itself, the logits under a softmax,
-// or the input of a layer that shares the loss's weights, so it is at most two nodes away.
+// The losses with a target that can judge `node`, in the config's order. `readers` maps a node to
+// the losses that it is the first input of. A loss reads the node itself, the logits under a
+// softmax, or the input of a layer that shares the loss's weights, so it is at most two nodes away.
 std::vector<const Node*> FindNearbyLosses(const Graph& graph,
                                           const std::multimap<int, int>& readers, int node) {
   std::vector<const Node*> losses;
@@ -58,19 +58,6 @@ std::vector<const Node*> FindNearbyLosses(const Graph& graph,
   }
   std::ranges::sort(losses, {}, &Node::config_index);
   return losses;
-}
-
-// A published tagger has the names of its labels, but no loss that leads to them.
-void AttachTokenLabels(const Graph& graph, int k, OutputField& field) {
-  const std::optional<int> labels = FindPublishedLayer(graph, kLabelLayer);
-  if (!labels || FindPublishedLayer(graph, kLogitsLayer) != field.index) return;
-  const Node& target = graph.node(*labels);
-  const int64_t count = field.node->type().last_axis();
-  if (!target.is_data() || !target.type().ids || target.type().ids->count != count) return;
-  field.name = target.name();
-  field.target = target.encoder;
-  field.link = OutputField::Link::kSoftmax;
-  field.label_count = std::min<int64_t>(k, count);
 }
 
 }  // namespace
@@ -98,6 +85,26 @@ std::vector<int32_t> TopPositions(std::span<const float> scores, int64_t k) {
   return top;
 }
 
+std::span<const float> QuantileLevelsOf(const Node& loss) {
+  const auto& levels = loss.config->quantile_loss().levels();
+  return {levels.data(), static_cast<size_t>(levels.size())};
+}
+
+int64_t IndexOfMedian(std::span<const float> levels) {
+  return std::ranges::min_element(levels, {}, [](float level) { return std::abs(level - 0.5F); }) -
+         levels.begin();
+}
+
+void SortQuantiles(std::span<float> rows, int64_t levels, int64_t width) {
+  for (; levels > 1 && !rows.empty(); rows = rows.subspan(levels * width)) {
+    // An insertion sort needs no memory, and the values are nearly in order.
+    for (int64_t next = width; next < levels * width; ++next) {
+      for (int64_t at = next; at >= width && rows[at] < rows[at - width]; at -= width)
+        std::swap(rows[at], rows[at - width]);
+    }
+  }
+}
+
 Task TaskOf(const std::vector<OutputField>& fields) {
   Task task;
   for (const OutputField& field : fields) task.targets.push_back(field.index);
@@ -107,7 +114,8 @@ Task TaskOf(const std::vector<OutputField>& fields) {
 void OutputField::RestoreUnits(Column& column) const {
   if (target == nullptr || label_count > 0) return;
   column.doubles.resize(column.floats.size());
-  for (int64_t at = 0, width = node->type().width(); at < std::ssize(column.floats); ++at) {
+  SortQuantiles(column.floats, std::ssize(levels), target_width());
+  for (int64_t at = 0, width = target_width(); at < std::ssize(column.floats); ++at) {
     const float value = column.floats[at];
     column.doubles[at] =
         link == Link::kSigmoid ? Logistic(value) : target->Restore(value, at % width);
@@ -140,8 +148,8 @@ std::vector<RankedLabel> OutputField::RankLabels(const Column& column, int64_t a
 }
 
 Shape OutputField::ShownShape() const {
-  return target != nullptr && label_count == 0 && node->type().width() == 1 ? Shape()
-                                                                            : node->type().shape;
+  if (target != nullptr && label_count == 0 && target_width() == 1 && horizon() == 0) return {};
+  return levels.empty() ? node->type().shape : Shape{target_width()};
 }
 
 std::vector<std::string> OutputField::ColumnNames() const {
@@ -150,13 +158,17 @@ std::vector<std::string> OutputField::ColumnNames() const {
     const std::string label = rank == 1 ? name : fmt::format("{}_{}", name, rank);
     names.insert(names.end(), {label, label + "_probability"});
   }
-  const int64_t width = label_count > 0 ? 0 : node->type().width();
-  for (int64_t i = 0; i < width; ++i) {
-    const bool has_own_name = target != nullptr && target->columns()[i].position == 0;
-    names.push_back(
-        width == 1 ? name
-                   : (has_own_name ? target->columns()[i].name : fmt::format("{}_{}", name, i)));
+  const int64_t width = label_count > 0 ? 0 : (horizon() > 0 ? 1 : target_width());
+  for (size_t level = 0; level < std::max<size_t>(levels.size(), 1); ++level) {
+    for (int64_t i = 0; i < width; ++i) {
+      const bool has_own_name = target != nullptr && target->columns()[i].position == 0;
+      names.push_back(
+          width == 1 ? name
+                     : (has_own_name ? target->columns()[i].name : fmt::format("{}_{}", name, i)));
+      if (!levels.empty()) names.back() += fmt::format("_{}", levels[level]);
+    }
   }
+  for (std::string& each : names) each.insert(0, prefix);
   return names;
 }
 
@@ -172,7 +184,8 @@ std::vector<OutputField> ChooseOutputs(const Graph& graph, const std::vector<std
   std::multimap<int, int> loss_readers;
   for (const int loss : graph.losses()) {
     const std::vector<int>& inputs = graph.node(loss).inputs;
-    if (layers.empty() && inputs.size() == 2) loss_readers.emplace(inputs[0], loss);
+    if (layers.empty() && (inputs.size() == 2 || HasSampleWeights(*graph.node(loss).config)))
+      loss_readers.emplace(inputs[0], loss);
   }
   std::vector<OutputField> fields;
   std::set<std::string> field_names;
@@ -184,7 +197,6 @@ std::vector<OutputField> ChooseOutputs(const Graph& graph, const std::vector<std
       if (field.target == nullptr && !field_names.contains(graph.node(loss->inputs[1]).name()))
         AttachTarget(graph, *loss, k, field);
     }
-    if (layers.empty() && field.target == nullptr) AttachTokenLabels(graph, k, field);
     field_names.insert(field.name);
     fields.push_back(field);
   }

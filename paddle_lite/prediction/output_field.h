@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,6 +33,16 @@ struct OutputField {
   const Encoder* target = nullptr;  // Null if the raw values are wanted.
   Link link = Link::kNone;
   int64_t label_count = 0;  // The k of top-k labels; 0 for numbers.
+  // For quantiles: the output has all of the target's values for each of these levels in turn.
+  std::span<const float> levels = {};
+  std::string prefix = {};  // It goes before each of its names in CSV and JSON.
+
+  // The number of values that the target has, or else that the output has.
+  int64_t target_width() const {
+    return node->type().width() / std::max<int64_t>(std::ssize(levels), 1);
+  }
+  // The number of steps that it forecasts, or 0 if it is no forecast.
+  int horizon() const { return target == nullptr ? 0 : target->columns()[0].series.future; }
 
   // Undoes a regression target's standardisation, or applies a binary target's sigmoid.
   void RestoreUnits(Column& column) const;
@@ -41,8 +53,18 @@ struct OutputField {
 
   // The shape of a sample in JSON. A single regression target is a number, and not a list of one.
   Shape ShownShape() const;
+  // A forecast has a row for each step, so its columns are those of one step.
   std::vector<std::string> ColumnNames() const;
 };
+
+// The levels of a loss that estimates quantiles. Empty for any other loss.
+std::span<const float> QuantileLevelsOf(const Node& loss);
+// The index of the level nearest to 0.5, or 0 if there are none.
+int64_t IndexOfMedian(std::span<const float> levels);
+
+// Each level's estimate is learned separately, so they can cross. This sorts them, which never
+// makes them worse. `rows` are whole rows of [levels, width].
+void SortQuantiles(std::span<float> rows, int64_t levels, int64_t width);
 
 // The raw values of the named layers or, if none is named, the model's outputs with up to `k`
 // labels each.

@@ -120,7 +120,7 @@ std::string JsonLabels(const OutputField& field, const Column& column, int64_t& 
   return '[' + text + ']';
 }
 
-// Appends nested lists of `shape`, and moves `at` past them.
+// Appends nested lists of `shape`, and moves `at` past them. The axis of quantiles is an object.
 void AppendJsonValues(const OutputField& field, const Column& column,
                       std::span<const int64_t> shape, int64_t& at, std::string& text) {
   if (field.label_count > 0 && shape.size() == 1) {
@@ -130,6 +130,12 @@ void AppendJsonValues(const OutputField& field, const Column& column,
   } else if (shape.empty()) {
     text += column.ids.empty() ? JsonNumber(column.floats[at]) : std::to_string(column.ids[at]);
     ++at;
+  } else if (!field.levels.empty() && shape.size() == field.ShownShape().size() + 1) {
+    for (size_t i = 0; i < field.levels.size(); ++i) {
+      text += fmt::format(R"({}"{}":)", i == 0 ? '{' : ',', field.levels[i]);
+      AppendJsonValues(field, column, shape.subspan(1), at, text);
+    }
+    text += '}';
   } else {
     text += '[';
     for (int64_t i = 0; i < shape[0]; ++i) {
@@ -142,24 +148,24 @@ void AppendJsonValues(const OutputField& field, const Column& column,
 
 class JsonLinesWriter : public PredictionWriter {
  public:
-  JsonLinesWriter(TextSink sink, std::vector<OutputField> fields)
-      : sink_(std::move(sink)), fields_(std::move(fields)) {}
+  JsonLinesWriter(TextSink sink, std::vector<OutputField> fields, KeptColumns kept)
+      : sink_(std::move(sink)), fields_(std::move(fields)), kept_(std::move(kept)) {}
 
   void Add(const Batch& outputs) override {
+    AddMembers(outputs,
+               [&](int64_t sample) { return JsonMembersOf(fields_, outputs.columns, sample); });
+  }
+
+  bool takes_members() const override { return true; }
+
+  void AddMembers(const Batch& outputs,
+                  const std::function<std::string(int64_t)>& members_of) override {
     std::string text;
-    std::vector<int64_t> positions(fields_.size(), 0);
     for (int64_t sample = 0; sample < outputs.samples; ++sample) {
       text += NamesFiles(outputs, fields_) ? "{\"file\":" + JsonString(outputs.files[sample]) + ','
                                            : "{";
-      for (size_t i = 0; i < fields_.size(); ++i) {
-        const Column& column = outputs.columns[i];
-        Shape shape = fields_[i].ShownShape();
-        if (fields_[i].node->type().sequence)
-          shape.insert(shape.begin(), column.offsets[sample + 1] - column.offsets[sample]);
-        text += (i == 0 ? "" : ",") + JsonString(fields_[i].name) + ':';
-        AppendJsonValues(fields_[i], column, shape, positions[i], text);
-      }
-      text += "}\n";
+      text += kept_.JsonMembers(outputs, sample);
+      text += members_of(sample) + "}\n";
     }
     // JSON leaves some control characters unescaped, and this may be going to a terminal.
     sink_.Write(EscapeControls(text, KeepLayout::kLinesAndTabs));
@@ -170,12 +176,13 @@ class JsonLinesWriter : public PredictionWriter {
  private:
   TextSink sink_;
   std::vector<OutputField> fields_;
+  KeptColumns kept_;
 };
 
 class CsvWriter : public PredictionWriter {
  public:
-  CsvWriter(TextSink sink, std::vector<OutputField> fields)
-      : sink_(std::move(sink)), fields_(std::move(fields)) {
+  CsvWriter(TextSink sink, std::vector<OutputField> fields, KeptColumns kept)
+      : sink_(std::move(sink)), fields_(std::move(fields)), kept_(std::move(kept)) {
     for (const OutputField& field : fields_) {
       Require(!field.node->type().sequence,
               "{} gives sequences, which do not fit CSV; write .jsonl or .safetensors",
@@ -183,28 +190,21 @@ class CsvWriter : public PredictionWriter {
       for (const std::string& name : field.ColumnNames()) header_ += CsvField(name) + ',';
     }
     header_.back() = '\n';
+    for (const OutputField& field : fields_) rows_ = std::max(rows_, field.horizon());
   }
 
   void Add(const Batch& outputs) override {
     const bool names_files = NamesFiles(outputs, fields_);
     std::string text = std::exchange(header_, "");
-    if (names_files && !text.empty()) text.insert(0, "file,");
+    if (!text.empty()) text.insert(0, (names_files ? "file," : "") + kept_.CsvHeader(outputs));
     for (int64_t sample = 0; sample < outputs.samples; ++sample) {
-      if (names_files) text += CsvField(outputs.files[sample]) + ',';
-      for (size_t i = 0; i < fields_.size(); ++i) {
-        const int64_t width = fields_[i].node->type().width();
-        if (fields_[i].label_count > 0) {
-          for (const RankedLabel& label :
-               fields_[i].RankLabels(outputs.columns[i], sample * width)) {
-            text += fmt::format("{},{},", CsvField(label.name), label.probability);
-          }
-          continue;
-        }
-        for (int64_t at = sample * width; at < (sample + 1) * width; ++at) {
-          text += FormatElement(fields_[i], outputs.columns[i], at) + ',';
-        }
+      for (int row = 0; row < rows_; ++row) {
+        if (names_files) text += CsvField(outputs.files[sample]) + ',';
+        text += kept_.CsvFields(outputs, sample, row);
+        for (size_t i = 0; i < fields_.size(); ++i)
+          AppendFields(fields_[i], outputs.columns[i], sample, row, text);
+        text.back() = '\n';
       }
-      text.back() = '\n';
     }
     sink_.Write(text);
   }
@@ -212,8 +212,27 @@ class CsvWriter : public PredictionWriter {
   void Finish() override { sink_.Finish(); }
 
  private:
+  static void AppendFields(const OutputField& field, const Column& column, int64_t sample, int row,
+                           std::string& text) {
+    const int64_t width = field.node->type().width();
+    if (field.label_count > 0) {
+      for (const RankedLabel& label : field.RankLabels(column, sample * width))
+        text += fmt::format("{},{},", CsvField(label.name), label.probability);
+      return;
+    }
+    // A forecast's row has its own step of each level.
+    const int horizon = field.horizon();
+    for (int64_t at = 0; at < width; at += std::max(horizon, 1)) {
+      if (horizon == 0 || row < horizon)
+        text += FormatElement(field, column, sample * width + at + (horizon > 0 ? row : 0));
+      text += ',';
+    }
+  }
+
   TextSink sink_;
   std::vector<OutputField> fields_;
+  KeptColumns kept_;
+  int rows_ = 1;        // For each sample. A forecast has one for each step.
   std::string header_;  // Emptied once it has been written.
 };
 
@@ -231,16 +250,37 @@ bool NamesAnotherFormat(const std::string& ending) {
 
 }  // namespace
 
+std::string JsonMembersOf(const std::vector<OutputField>& fields, std::span<const Column> columns,
+                          int64_t sample) {
+  std::string text;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const Column& column = columns[i];
+    const ArgumentType& type = fields[i].node->type();
+    Shape shape = fields[i].ShownShape();
+    if (!fields[i].levels.empty()) shape.insert(shape.begin(), std::ssize(fields[i].levels));
+    if (type.sequence)
+      shape.insert(shape.begin(), column.offsets[sample + 1] - column.offsets[sample]);
+    int64_t at = (type.sequence ? column.offsets[sample] : sample) * type.width();
+    text += (i == 0 ? "" : ",") + JsonString(fields[i].prefix + fields[i].name) + ':';
+    AppendJsonValues(fields[i], column, shape, at, text);
+  }
+  return text;
+}
+
 std::unique_ptr<PredictionWriter> WritePredictionsTo(const std::filesystem::path& path,
                                                      const std::vector<OutputField>& fields,
+                                                     const KeptColumns& kept,
                                                      const Notice& notice) {
   const std::string ending = FoldCase(path.extension().string());
   Require(ending != ".gz", "{}: predictions are not written gzipped; leave out the .gz",
           path.string());
   Require(ending != ".tsv", "{}: predictions are not written with tabs; write .csv", path.string());
-  if (ending == ".safetensors" || ending == ".npy")
+  if (ending == ".safetensors" || ending == ".npy") {
+    Require(!kept.has_own_choice(),
+            "{}: tensors cannot hold the columns to keep; write .csv or .jsonl", path.string());
     return std::make_unique<TensorWriter>(path, fields);
-  if (ending == ".csv") return std::make_unique<CsvWriter>(TextSink(path), fields);
+  }
+  if (ending == ".csv") return std::make_unique<CsvWriter>(TextSink(path), fields, kept);
   Require(!NamesAnotherFormat(ending),
           "{}: predictions cannot be written as {}; expected the ending .jsonl, .csv, .npy or "
           ".safetensors",
@@ -249,12 +289,13 @@ std::unique_ptr<PredictionWriter> WritePredictionsTo(const std::filesystem::path
     notice(fmt::format("{}: writing JSON Lines, since the ending is not .csv, .npy or .safetensors",
                        path.string()));
   }
-  return std::make_unique<JsonLinesWriter>(TextSink(path), fields);
+  return std::make_unique<JsonLinesWriter>(TextSink(path), fields, kept);
 }
 
 std::unique_ptr<PredictionWriter> WritePredictionsTo(std::ostream& stream,
-                                                     const std::vector<OutputField>& fields) {
-  return std::make_unique<JsonLinesWriter>(TextSink(stream), fields);
+                                                     const std::vector<OutputField>& fields,
+                                                     const KeptColumns& kept) {
+  return std::make_unique<JsonLinesWriter>(TextSink(stream), fields, kept);
 }
 
 }  // namespace paddle_lite

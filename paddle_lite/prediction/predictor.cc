@@ -4,7 +4,12 @@
 
 #include "paddle_lite/batching/input_batcher.h"
 #include "paddle_lite/model/model_state.h"
+#include "paddle_lite/prediction/batch_runner.h"
 #include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/prediction/prediction_writer.h"
+#include "paddle_lite/prediction/row_encoder.h"
+#include "paddle_lite/prediction/tagged_output.h"
+#include "paddle_lite/prediction/unknown_users.h"
 
 namespace paddle_lite {
 namespace {
@@ -43,42 +48,95 @@ class Predictor::Runner {
   Runner(const Model& model, const PredictorOptions& options)
       : context_(model, options.threads, options.seed),
         fields_(ChooseOutputs(model.state().graph, options.layers, options.k)),
-        executor_(context_.network(), TaskOf(fields_)),
-        batcher_(model.state().graph, executor_.plan(), /*finite_only=*/false,
+        batch_runner_(context_.network(), TaskOf(fields_), context_.threads()),
+        batcher_(model.state().graph, batch_runner_.plan(), /*finite_only=*/false,
                  model.state().options.on_notice),
+        tagger_(Tagger::Make(model.state().graph, fields_, batch_runner_)),
+        row_encoder_(model.state().graph, batch_runner_.plan(), /*keeps_text=*/tagger_ != nullptr),
         results_(fields_.size()) {
+    if (options.zeroes_unknown_users)
+      unknown_users_.emplace(model.state().graph, batch_runner_.plan());
     for (size_t i = 0; i < fields_.size(); ++i) {
       const Node& node = *fields_[i].node;
-      outputs_.push_back({.layer = node.name(), .shape = node.type().shape});
+      outputs_.push_back({.layer = node.name(),
+                          .shape = node.type().shape,
+                          .name = fields_[i].name,
+                          .is_sequence = node.type().sequence,
+                          .levels = fields_[i].levels,
+                          .is_tagged = tagger_ != nullptr});
       if (fields_[i].label_count > 0)
         results_[i].names = model.state().NamesOf(*fields_[i].target, node.type().last_axis());
     }
   }
 
   void Predict(const Inputs& inputs) {
-    for (Output& output : outputs_) output = {.layer = output.layer, .shape = output.shape};
+    ClearOutputs();
+    if (tagger_) return Tag(batcher_.FirstFields(inputs));
     batcher_.Fill(inputs, batch_);
-    if (batch_.samples == 0) return;
-    executor_.Feed(batch_, step_++);
-    executor_.Forward();
-    for (size_t i = 0; i < fields_.size(); ++i) Collect(fields_[i], results_[i], outputs_[i]);
+    RunBatch();
   }
 
+  void PredictRows(std::span<const EncodedRow> rows) {
+    ClearOutputs();
+    if (tagger_) return Tag(row_encoder_.TextsOf(rows));
+    row_encoder_.Join(rows, batch_);
+    RunBatch();
+  }
+
+  EncodedRow Encode(std::string_view json) const {
+    EncodedRow row = row_encoder_.Encode(json);
+    for (const OutputField& field : fields_) {
+      const ArgumentType& type = field.node->type();
+      row.values += type.width() * (type.sequence ? row.tokens : 1);
+    }
+    return row;
+  }
+
+  std::string JsonOf(int64_t sample) const {
+    Require(sample >= 0 && sample < outputs_[0].samples,
+            "there is no sample {}: the last prediction had {}", sample, outputs_[0].samples);
+    return '{' +
+           (tagger_ ? tagger_->JsonMembers(sample) : JsonMembersOf(fields_, columns_, sample)) +
+           '}';
+  }
+
+  const std::vector<InputColumn>& columns() const { return row_encoder_.columns(); }
   std::span<const Output> outputs() const { return outputs_; }
   std::span<const UnseenValues> unseen() const { return batcher_.unseen(); }
 
  private:
   struct Result {
-    Column column;
     std::span<const std::string> names;
     std::vector<Label> labels;
   };
 
-  void Collect(const OutputField& field, Result& result, Output& output) {
-    executor_.Fetch(field.index, result.column);
-    field.RestoreUnits(result.column);
+  void ClearOutputs() {
+    for (Output& output : outputs_) {
+      output = {.layer = output.layer,
+                .shape = output.shape,
+                .name = output.name,
+                .is_sequence = output.is_sequence,
+                .levels = output.levels,
+                .is_tagged = output.is_tagged};
+    }
+  }
+
+  void Tag(const std::vector<std::string>& texts) {
+    tagged_.Assign(tagger_->Tag(texts), results_[0].names, outputs_[0]);
+  }
+
+  void RunBatch() {
+    if (batch_.samples == 0) return;
+    columns_ = batch_runner_.Run(batch_, step_++);
+    if (unknown_users_) unknown_users_->Zero(batch_, columns_[0].floats);
+    for (size_t i = 0; i < fields_.size(); ++i)
+      Collect(fields_[i], columns_[i], results_[i], outputs_[i]);
+  }
+
+  void Collect(const OutputField& field, Column& column, Result& result, Output& output) {
+    field.RestoreUnits(column);
     result.labels.clear();
-    const std::span<const float> floats = result.column.floats;
+    const std::span<const float> floats = column.floats;
     for (size_t at = 0; !result.names.empty() && at < floats.size(); at += result.names.size()) {
       field.Rank(floats.subspan(at, result.names.size()), ranking_);
       for (size_t rank = 0; rank < ranking_.ids.size(); ++rank) {
@@ -88,17 +146,22 @@ class Predictor::Runner {
     }
     output.samples = batch_.samples;
     output.floats = floats;
-    output.doubles = result.column.doubles;
-    output.ids = result.column.ids;
-    output.offsets = result.column.offsets;
+    output.doubles = column.doubles;
+    output.ids = column.ids;
+    output.offsets = column.offsets;
     output.labels = result.labels;
   }
 
   ExecutionContext context_;
   std::vector<OutputField> fields_;
-  Executor executor_;
+  BatchRunner batch_runner_;
   InputBatcher batcher_;
+  std::unique_ptr<Tagger> tagger_;  // Null unless the model tags words.
+  TaggedOutput tagged_;
+  std::optional<UnknownUsers> unknown_users_;
+  RowEncoder row_encoder_;
   Batch batch_;
+  std::span<Column> columns_;  // The last prediction's, one for each field.
   int64_t step_ = 0;
   Ranking ranking_;
   std::vector<Result> results_;
@@ -117,6 +180,15 @@ const Output& Predictor::Predict(const Inputs& inputs) {
   return outputs()[0];
 }
 
+EncodedRow Predictor::Encode(std::string_view json) const { return runner_->Encode(json); }
+
+const Output& Predictor::PredictRows(std::span<const EncodedRow> rows) {
+  runner_->PredictRows(rows);
+  return outputs()[0];
+}
+
+const std::vector<InputColumn>& Predictor::columns() const { return runner_->columns(); }
+std::string Predictor::JsonOf(int64_t sample) const { return runner_->JsonOf(sample); }
 std::span<const Output> Predictor::outputs() const { return runner_->outputs(); }
 std::span<const UnseenValues> Predictor::unseen() const { return runner_->unseen(); }
 

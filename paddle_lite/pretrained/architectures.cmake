@@ -9,3 +9,9 @@ foreach(template IN LISTS templates)
   string(APPEND entries "{\"${name}\", R\"prototxt(${text})prototxt\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/built_in_templates.inc CONTENT "@entries@" @ONLY)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+  ${CMAKE_CURRENT_LIST_DIR}/chat_formats.prototxt)
+file(READ ${CMAKE_CURRENT_LIST_DIR}/chat_formats.prototxt text)
+file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/built_in_chat_formats.inc
+  CONTENT "R\"prototxt(@text@)prototxt\"" @ONLY)

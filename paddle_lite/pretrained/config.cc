@@ -1,6 +1,7 @@
 // The public Config. It is made here because a config may take in published models.
 #include "paddle_lite/api/config.h"
 
+#include "paddle_lite/config/overrides.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/pretrained/pretrained_layer.h"
 
@@ -21,8 +22,9 @@ Config Config::Parse(std::string text, const std::filesystem::path& origin,
   Require(std::ssize(text) <= kMaxConfigBytes,
           "{}: a config may have at most {} bytes; is this a model or a data file?",
           origin.string(), kMaxConfigBytes);
-  return Config(
-      InsertPublishedModels(std::make_shared<ConfigFile>(std::move(text), origin), options));
+  return Config(InsertPublishedModels(
+      WithOverrides(std::make_shared<ConfigFile>(std::move(text), origin), options.overrides),
+      options));
 }
 
 }  // namespace paddle_lite

@@ -2,17 +2,21 @@
 
 #include <algorithm>
 
-#include "paddle_lite/io/atomic_file.h"
-#include "paddle_lite/io/safetensors.h"
+#include "paddle_lite/pretrained/chat_formats.h"
+#include "paddle_lite/pretrained/folder_files.h"
 #include "paddle_lite/pretrained/image_preprocessing.h"
 #include "paddle_lite/pretrained/published_model.h"
+#include "paddle_lite/pretrained/published_source.h"
+#include "paddle_lite/pretrained/published_weights.h"
 #include "paddle_lite/pretrained/sentence_modules.h"
 #include "paddle_lite/pretrained/tensor_names.h"
 
 namespace paddle_lite {
 namespace {
 
-using nlohmann::json;
+using Json = nlohmann::json;
+
+constexpr const char* kWeightsFile = "model.safetensors";
 
 // The way back from an output to the published model that it is computed from.
 struct PathToSource {
@@ -48,7 +52,6 @@ PathToSource TraceToSource(const Graph& graph, int output) {
   }
 }
 
-// Gathers the whole folder in memory, so that a refusal leaves nothing behind.
 class FolderExporter {
  public:
   FolderExporter(const Network& network, int output)
@@ -57,19 +60,23 @@ class FolderExporter {
         path_(TraceToSource(network.graph, output)),
         architecture_(path_.source->architecture()) {
     for (const PublishedFile& file : path_.source->file()) {
-      const json contents = json::parse(file.contents(), nullptr, /*allow_exceptions=*/false);
+      if (file.name() == kChatTemplateFile) {
+        files_.texts[file.name()] = file.contents();
+        continue;
+      }
+      const Json contents = Json::parse(file.contents(), nullptr, /*allow_exceptions=*/false);
       Require(contents.is_object() && file.name().find('/') == std::string::npos,
               "the model's copy of \"{}\" is damaged", file.name());
-      settings_[file.name()] = contents;
+      files_.settings[file.name()] = contents;
     }
   }
 
-  void Write(const std::filesystem::path& folder, const Notice& notice) {
+  FolderFiles Gather(const Notice& notice) {
     const LinearHead* head = FindLinearHead();
     const bool keeps_head = path_.published_layer == kLogitsLayer;
     AddPublishedWeights(keeps_head, /*has_head=*/keeps_head || head != nullptr);
     if (head != nullptr) {
-      AddWeights(*path_.added[0], head->theirs(), weights_[""]);
+      AddWeights(*path_.added[0], head->theirs(), files_.tensors[kWeightsFile]);
       SetClass(head->model_class(), path_.added[0]->type().width());
     } else if (keeps_head) {
       if (!path_.added.empty()) FailAtAdded(*path_.added[0]);
@@ -79,17 +86,12 @@ class FolderExporter {
     }
     AddInputSettings(notice);
 
-    const auto write = [&](const std::string& name, std::string_view text) {
-      create_directories((folder / name).parent_path());
-      AtomicFile file(folder / name);
-      file.Append(text);
-      file.Commit();
-    };
-    for (const auto& [name, contents] : settings_)
-      write(name, contents.dump(2, ' ', false, json::error_handler_t::replace) + '\n');
-    if (!tokenizer_.empty()) write("tokenizer.json", tokenizer_);
-    for (const auto& [subfolder, tensors] : weights_)
-      WriteSafetensors(folder / subfolder / "model.safetensors", tensors, {{"format", "pt"}});
+    if (keeps_head) AddGenerationSettings();
+    if (tokenizer_layer_ != nullptr) KeepOwnChatFormat(*tokenizer_layer_, *path_.source, files_);
+    if (files_.texts.contains(kChatFormatFile))
+      notice(
+          "the model's chat format is in chat_format.prototxt, which transformers does not read");
+    return std::move(files_);
   }
 
  private:
@@ -100,7 +102,7 @@ class FolderExporter {
         node.place);
   }
 
-  bool IsTimm() { return settings_["config.json"].contains("pretrained_cfg"); }
+  bool IsTimm() { return files_.settings["config.json"].contains("pretrained_cfg"); }
 
   // Null unless the added layers are one `fc` that a head of the architecture matches.
   const LinearHead* FindLinearHead() const {
@@ -112,20 +114,24 @@ class FolderExporter {
     return is_plain && head != architecture_.head().end() ? &*head : nullptr;
   }
 
-  Tensor Download(int parameter, int unit_axes = 0) const {
-    const auto values = std::make_shared<std::vector<float>>();
-    DownloadInPieces(network_.weights[parameter], network_.backend,
-                     [&](int64_t, std::span<const float> piece) {
-                       values->insert(values->end(), piece.begin(), piece.end());
-                     });
-    Shape shape = network_.graph.parameters()[parameter].declared->shape;
-    shape.insert(shape.begin(), std::clamp(unit_axes, 0, 4), 1);
-    return {ElementType::kF32, shape, reinterpret_cast<const char*>(values->data()), values};
+  void AddWeights(const Node& node, const std::string& name, NamedTensors& tensors) const {
+    for (size_t i = 0; i < node.parameters.size(); ++i) {
+      if (BelongsToLora(node.spec.parameters[i])) continue;
+      tensors.emplace_back(name + "." + node.spec.parameters[i].name,
+                           PublishedTensor(network_, node, i));
+    }
   }
 
-  void AddWeights(const Node& node, const std::string& name, NamedTensors& tensors) const {
-    for (size_t i = 0; i < node.parameters.size(); ++i)
-      tensors.emplace_back(name + "." + node.spec.parameters[i].name, Download(node.parameters[i]));
+  bool IsTiedToTable(int parameter) const {
+    return network_.graph.node(network_.graph.parameters()[parameter].owner).traits.is_embedding;
+  }
+
+  // The chat format or the config may have added end ids.
+  void AddGenerationSettings() {
+    const auto& ids = network_.graph.config().proto().model().generation().end_id();
+    if (ids.empty()) return;
+    files_.settings[kGenerationFile]["eos_token_id"] = std::vector(ids.begin(), ids.end());
+    files_.settings[kGenerationFile].erase("_from_model_config");
   }
 
   void AddPublishedWeights(bool keeps_head, bool has_head) {
@@ -134,10 +140,13 @@ class FolderExporter {
       for (size_t i = 0; node.name().starts_with(prefix) && i < node.parameters.size(); ++i) {
         const std::optional<PublishedName> theirs = FindPublishedName(
             architecture_, node.name().substr(prefix.size()) + "." + node.spec.parameters[i].name);
-        if (!theirs || (theirs->rule->in_head() && !keeps_head)) continue;
+        if (!theirs || BelongsToLora(node.spec.parameters[i])) continue;
+        // transformers ties a head to its embedding table by itself.
+        if (theirs->rule->in_head() && (!keeps_head || IsTiedToTable(node.parameters[i]))) continue;
         const bool has_prefix = has_head && !theirs->rule->in_head();
-        weights_[""].emplace_back((has_prefix ? architecture_.base_prefix() : "") + theirs->name,
-                                  Download(node.parameters[i], theirs->rule->unit_axes()));
+        files_.tensors[kWeightsFile].emplace_back(
+            (has_prefix ? architecture_.base_prefix() : "") + theirs->name,
+            PublishedTensor(network_, node, i, *theirs->rule));
       }
     }
   }
@@ -164,7 +173,7 @@ class FolderExporter {
     for (int32_t id = 0; id < count; ++id)
       names[id] = labels == nullptr ? fmt::format("LABEL_{}", id) : labels->NameOf(id);
 
-    json& config = settings_["config.json"];
+    Json& config = files_.settings["config.json"];
     for (const char* key :
          {"id2label", "label2id", "num_labels", "_num_labels", "problem_type", "label_names"})
       config.erase(key);
@@ -184,7 +193,7 @@ class FolderExporter {
 
   void AddSentenceModules() {
     if (path_.added.empty()) return;
-    json& modules = settings_[kModulesFile] = json::array();
+    Json& modules = files_.settings[kModulesFile] = Json::array();
     const auto add_module = [&](const std::string& type) {
       const std::string path = modules.empty() ? "" : fmt::format("{}_{}", modules.size(), type);
       modules.push_back({{"idx", modules.size()},
@@ -202,13 +211,13 @@ class FolderExporter {
       if (is_first != traits.pools_steps || (layer.has_activation() && !traits.is_linear))
         FailAtAdded(*node);
       if (traits.pools_steps) {
-        settings_[add_module("Pooling") + "/config.json"] =
+        files_.settings[add_module("Pooling") + "/config.json"] =
             PoolingSettings(layer.sequence_pool().type(), size);
       } else if (traits.is_linear) {
         const std::string path = add_module("Dense");
-        settings_[path + "/config.json"] =
+        files_.settings[path + "/config.json"] =
             DenseSettings(layer, network_.graph.node(node->inputs[0]).type().width(), size);
-        AddWeights(*node, "linear", weights_[path]);
+        AddWeights(*node, "linear", files_.tensors[path + "/" + kWeightsFile]);
       } else if (traits.gives_unit_vectors && std::abs(layer.l2_normalize().axis()) == 1) {
         add_module("Normalize");
       } else {
@@ -222,7 +231,7 @@ class FolderExporter {
     const Node* input = &network_.graph.node(output_);
     while (!input->is_data()) input = &network_.graph.node(input->inputs.at(0));
     const DataLayerConfig& data = input->config->data();
-    json& config = settings_["config.json"];
+    Json& config = files_.settings["config.json"];
     for (const char* key : {"dtype", "torch_dtype"}) {
       if (config.contains(key)) config[key] = "float32";
     }
@@ -231,19 +240,20 @@ class FolderExporter {
       if (std::ranges::any_of(architecture_.tensor(),
                               [](const TensorRule& rule) { return !rule.grid().empty(); }))
         config["image_size"] = data.shape(1) == data.shape(2)
-                                   ? json(data.shape(1))
-                                   : json({data.shape(1), data.shape(2)});
-      settings_[kPreprocessorFile] = ToPreprocessorSettings(data);
+                                   ? Json(data.shape(1))
+                                   : Json({data.shape(1), data.shape(2)});
+      files_.settings[kPreprocessorFile] = ToPreprocessorSettings(data);
       return;
     }
     NamedTensors learned;
     input->encoder->Save("", learned);
     Require(data.has_subwords() && !learned.empty(), "{}: expected `subwords` or an image",
             input->place);
-    tokenizer_.assign(learned[0].second.data, learned[0].second.bytes());
+    tokenizer_layer_ = input;
+    files_.texts["tokenizer.json"].assign(learned[0].second.data, learned[0].second.bytes());
     const SubwordsConfig& subwords = data.subwords();
-    settings_["tokenizer_config.json"]["model_max_length"] = subwords.max_length();
-    if (!settings_.contains(kModulesFile)) {
+    files_.settings["tokenizer_config.json"]["model_max_length"] = subwords.max_length();
+    if (!files_.settings.contains(kModulesFile)) {
       if (subwords.has_prefix())
         notice(fmt::format(
             "transformers cannot store the prefix \"{}\", so put it before each text yourself",
@@ -252,10 +262,10 @@ class FolderExporter {
         notice("transformers cannot store lower_case, so lower-case each text yourself");
       return;
     }
-    settings_[kSentenceSettingsFile] = {{"max_seq_length", subwords.max_length()},
-                                        {"do_lower_case", subwords.lower_case()}};
+    files_.settings[kSentenceSettingsFile] = {{"max_seq_length", subwords.max_length()},
+                                              {"do_lower_case", subwords.lower_case()}};
     if (subwords.has_prefix()) {
-      settings_["config_sentence_transformers.json"] = {
+      files_.settings["config_sentence_transformers.json"] = {
           {"prompts", {{"default", subwords.prefix()}}}, {"default_prompt_name", "default"}};
     }
   }
@@ -264,25 +274,15 @@ class FolderExporter {
   int output_;
   PathToSource path_;
   const ArchitectureConfig& architecture_;
-  std::map<std::string, json> settings_;         // By the name of the file.
-  std::map<std::string, NamedTensors> weights_;  // By the name of the subfolder.
-  std::string tokenizer_;
+  FolderFiles files_;
+  const Node* tokenizer_layer_ = nullptr;
 };
 
 }  // namespace
 
 void ExportPublishedFolder(const Network& network, int output, const std::filesystem::path& folder,
                            const Notice& notice) {
-  try {
-    // A file left from another model, such as its modules.json, would change what this one does.
-    Require(!exists(folder) || (is_directory(folder) && is_empty(folder)),
-            "{}: expected a new or empty folder", folder.string());
-    FolderExporter(network, output).Write(folder, notice);
-  } catch (const std::filesystem::filesystem_error& error) {
-    Fail("{}: cannot write: {}", folder.string(), error.code().message());
-  } catch (const json::exception& error) {
-    Fail("the model's copy of its published settings is damaged: {}", error.what());
-  }
+  WriteNewFolder(folder, [&] { return FolderExporter(network, output).Gather(notice); });
 }
 
 }  // namespace paddle_lite

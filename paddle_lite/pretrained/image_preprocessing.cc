@@ -7,7 +7,7 @@
 namespace paddle_lite {
 namespace {
 
-using nlohmann::json;
+using Json = nlohmann::json;
 
 constexpr int kPillowBilinear = 2;
 constexpr int kPillowBicubic = 3;
@@ -28,21 +28,21 @@ int32_t ImageSide(double pixels) {
 }
 
 // `size` is one number, or has a height and a width.
-void SetImageShape(const json& size, DataLayerConfig& data) {
+void SetImageShape(const Json& size, DataLayerConfig& data) {
   data.add_shape(3);
   for (const char* axis : {"height", "width"})
     data.add_shape(ImageSide(size.is_number() ? size : size.at(axis)));
 }
 
-void SetNormalization(const json& mean, const json& deviation, ImageConfig& image) {
-  for (const json& value : mean) image.add_mean(value);  // A lone number iterates as itself.
-  for (const json& value : deviation) image.add_std(value);
+void SetNormalization(const Json& mean, const Json& deviation, ImageConfig& image) {
+  for (const Json& value : mean) image.add_mean(value);  // A lone number iterates as itself.
+  for (const Json& value : deviation) image.add_std(value);
 }
 
-DataLayerConfig FromTimm(const json& settings) {
+DataLayerConfig FromTimm(const Json& settings) {
   DataLayerConfig data;
   ImageConfig& image = *data.mutable_image();
-  const json& size = settings.at("input_size");
+  const Json& size = settings.at("input_size");
   Require(size.at(0) == 3 && size.at(1) == size.at(2),
           "unsupported input_size {}; expected a square image in RGB", size.dump());
   SetImageShape(size.at(1), data);
@@ -58,7 +58,7 @@ DataLayerConfig FromTimm(const json& settings) {
 }
 
 // The start of the processor's class name, which is a key of kProcessorDefaults.
-std::string ProcessorFamily(const json& file, const std::string& model_type) {
+std::string ProcessorFamily(const Json& file, const std::string& model_type) {
   const std::string name =
       file.value("image_processor_type", file.value("feature_extractor_type", ""));
   if (name.empty())
@@ -70,10 +70,10 @@ std::string ProcessorFamily(const json& file, const std::string& model_type) {
   Fail("unsupported image processor \"{}\"; expected that of ViT, ConvNext or Bit", name);
 }
 
-void SetResizing(const std::string& family, const json& settings, DataLayerConfig& data) {
+void SetResizing(const std::string& family, const Json& settings, DataLayerConfig& data) {
   constexpr int kConvNextStretchesFrom = 384;
   ImageConfig& image = *data.mutable_image();
-  const json& size = settings.at("size");
+  const Json& size = settings.at("size");
   const bool crops = settings.value("do_center_crop", false);
   if (size.contains("height") || (family == "ViT" && size.is_number())) {
     Require(!crops || settings.at("crop_size") == size,
@@ -81,7 +81,7 @@ void SetResizing(const std::string& family, const json& settings, DataLayerConfi
     image.set_resize(ImageConfig::STRETCH);
     return SetImageShape(size, data);
   }
-  Require(size.is_number() || size.value("longest_edge", json()).is_null(),
+  Require(size.is_number() || size.value("longest_edge", Json()).is_null(),
           "size.longest_edge is not supported");
   const int32_t edge = ImageSide(size.is_number() ? size : size.at("shortest_edge"));
   if (family == "ConvNext" && edge >= kConvNextStretchesFrom) {
@@ -98,9 +98,9 @@ void SetResizing(const std::string& family, const json& settings, DataLayerConfi
   SetImageShape(settings.at("crop_size"), data);
 }
 
-DataLayerConfig FromTransformers(const json& file, const std::string& model_type) {
+DataLayerConfig FromTransformers(const Json& file, const std::string& model_type) {
   const std::string family = ProcessorFamily(file, model_type);
-  json settings = json::parse(kProcessorDefaults).at(family);
+  Json settings = Json::parse(kProcessorDefaults).at(family);
   for (const auto& [key, value] : file.items()) {
     if (!value.is_null()) settings[key] = value;
   }
@@ -111,7 +111,7 @@ DataLayerConfig FromTransformers(const json& file, const std::string& model_type
 
   DataLayerConfig data;
   SetResizing(family, settings, data);
-  const json& resample = settings.at("resample");
+  const Json& resample = settings.at("resample");
   Require(resample == kPillowBilinear || resample == kPillowBicubic,
           "unsupported resample {}; expected 2 (bilinear) or 3 (bicubic)", resample.dump());
   ImageConfig& image = *data.mutable_image();
@@ -121,7 +121,7 @@ DataLayerConfig FromTransformers(const json& file, const std::string& model_type
   return data;
 }
 
-json ForEachChannel(const google::protobuf::RepeatedField<float>& values, float absent) {
+Json ForEachChannel(const google::protobuf::RepeatedField<float>& values, float absent) {
   if (values.size() > 1) return std::vector(values.begin(), values.end());
   return std::vector(3, values.empty() ? absent : values[0]);
 }
@@ -137,16 +137,16 @@ int64_t ShorterSideOf(const DataLayerConfig& data) {
 DataLayerConfig ReadImagePreprocessing(const ModelFolder& folder, const std::string& model_type) {
   if (model_type.starts_with("timm/")) {
     return folder.WithJson("config.json",
-                           [](const json& file) { return FromTimm(file.at("pretrained_cfg")); });
+                           [](const Json& file) { return FromTimm(file.at("pretrained_cfg")); });
   }
   return folder.WithJson(kPreprocessorFile,
-                         [&](const json& file) { return FromTransformers(file, model_type); });
+                         [&](const Json& file) { return FromTransformers(file, model_type); });
 }
 
-json ToPreprocessorSettings(const DataLayerConfig& data) {
+Json ToPreprocessorSettings(const DataLayerConfig& data) {
   const ImageConfig& image = data.image();
-  const json shape = {{"height", data.shape(1)}, {"width", data.shape(2)}};
-  json settings = {
+  const Json shape = {{"height", data.shape(1)}, {"width", data.shape(2)}};
+  Json settings = {
       {"image_processor_type", "ViTImageProcessor"},
       {"size", shape},
       {"resample", image.filter() == ImageConfig::BICUBIC ? kPillowBicubic : kPillowBilinear},
@@ -159,7 +159,7 @@ json ToPreprocessorSettings(const DataLayerConfig& data) {
   return settings;
 }
 
-void UpdateTimmSettings(const DataLayerConfig& data, json& settings) {
+void UpdateTimmSettings(const DataLayerConfig& data, Json& settings) {
   const ImageConfig& image = data.image();
   const bool stretches = image.resize() == ImageConfig::STRETCH;
   const int64_t side = stretches ? data.shape(1) : ShorterSideOf(data);

@@ -9,9 +9,6 @@
 namespace paddle_lite {
 namespace {
 
-// A template's repeated blocks have this name, followed by their number.
-constexpr std::string_view kBlocksPrefix = "blocks.";
-
 bool IsPretrained(const LayerConfig& layer) { return layer.type() == kPretrainedType; }
 
 void CheckPretrainedOptions(const LayerConfig& layer) {
@@ -24,15 +21,19 @@ void CheckPretrainedOptions(const LayerConfig& layer) {
   RequireOption(
       layer.inherits_options() || !layer.frozen() || !layer.pretrained().has_train_top_blocks(),
       "frozen", "give either `frozen` or `train_top_blocks`");
+  RequireOption(layer.inherits_options() || !layer.frozen() || !layer.pretrained().has_lora(),
+                "frozen", "give either `frozen` or `lora`, which freezes the model's own weights");
 }
 
-// The layers that `output` needs, in their own order.
-std::vector<const LayerConfig*> LayersBehind(const PublishedModel& model,
-                                             const std::string& output) {
+// The layers that `output` needs, in their own order. With `generates`, they include a language
+// model's head and sampler.
+std::vector<const LayerConfig*> LayersBehind(const PublishedModel& model, const std::string& output,
+                                             bool generates) {
   const LayerOrder order(*model.config);
   const auto& layers = model.network().layer();
   std::vector<bool> needed(layers.size(), false);
   needed[order.Find(output, "pretrained.output")] = true;
+  if (generates) needed[order.Find(model.network().generation().from(), "from")] = true;
   std::vector<const LayerConfig*> behind;
   for (auto index = order.sorted().rbegin(); index != order.sorted().rend(); ++index) {
     if (!needed[*index]) continue;
@@ -88,8 +89,9 @@ class ModelInserter {
     const PretrainedConfig& own = layer.pretrained();
     RequireOption(!own.has_model() || own.model() == owner.pretrained().model(), "pretrained.model",
                   "a layer that shares \"{}\" has that layer's model", owner.name());
-    RequireOption(layer.inherits_options() || !(own.has_train_top_blocks() || layer.has_frozen() ||
-                                                layer.has_learning_rate_scale()),
+    RequireOption(layer.inherits_options() ||
+                      !(own.has_train_top_blocks() || own.has_lora() || own.has_adapter() ||
+                        layer.has_frozen() || layer.has_learning_rate_scale()),
                   "share", "how shared weights are trained is set on \"{}\" alone", owner.name());
     return owner;
   }
@@ -97,15 +99,51 @@ class ModelInserter {
   PublishedModel ReadModel(const LayerConfig& owner, const LayerConfig& input) const {
     const PretrainedConfig& config = owner.pretrained();
     const std::filesystem::path base = config_.origin().parent_path();
-    std::string model = options_.pretrained;
-    if (model.empty()) {
-      RequireOption(!config.model().empty(), "pretrained",
-                    "expected a model, as in `pretrained {{ model: \"hf:ORG/NAME\" }}`");
-      model = config.model().starts_with("hf:") ? config.model() : (base / config.model()).string();
-    }
+    // A path in the config starts at the config's folder, and one from the caller does not.
+    const auto locate = [&](const std::string& callers, const std::string& own) {
+      std::string name = callers.empty() ? own : callers;
+      if (callers.empty() && !own.empty() && !own.starts_with("hf:")) name = (base / own).string();
+      return options_.fetch_model && !name.empty() ? options_.fetch_model(name)
+                                                   : std::filesystem::path(name);
+    };
+    RequireOption(!options_.pretrained.empty() || !config.model().empty(), "pretrained",
+                  "expected a model, as in `pretrained {{ model: \"hf:ORG/NAME\" }}`");
     return PublishedModel::Read(
-        options_.fetch_model ? options_.fetch_model(model) : std::filesystem::path(model),
-        {config.has_architecture() ? base / config.architecture() : "", &input.data()});
+        locate(options_.pretrained, config.model()),
+        {.architecture = config.has_architecture() ? base / config.architecture() : "",
+         .input = &input.data(),
+         .chat_format = options_.chat_format,
+         .adapter = locate(options_.adapter, config.adapter()),
+         .lora = config.has_lora() ? &config.lora() : nullptr});
+  }
+
+  // A loss that names the pretrained layer in `share` gets the weight of its head. Returns whether
+  // there is such a loss.
+  bool ShareHeadWithLosses(const PublishedModel& model, const std::string& name) {
+    bool is_shared = false;
+    for (int index = 0; index < written().layer_size(); ++index) {
+      const LayerConfig& loss = written().layer(index);
+      if (loss.share() != name || !TraitsOf(loss).owns_output_weights) continue;
+      Require(model.network().has_generation(),
+              "{} shares the model's head, but this is not a language model", DescribeLayer(loss));
+      proto_.mutable_model()->mutable_layer(index)->set_share(name + "." + kLogitsLayer);
+      is_shared = true;
+    }
+    return is_shared;
+  }
+
+  // The config's own `generation` may change single options, or replace the whole loop.
+  void AdoptGeneration(const PublishedModel& model, const std::string& prefix,
+                       const std::string& feed) {
+    ModelConfig& network = *proto_.mutable_model();
+    if (network.generation().has_from()) return;
+    GenerationConfig generation = model.network().generation();
+    generation.set_from(prefix + generation.from());
+    generation.set_feed(feed);
+    if (!network.generation().end_id().empty()) generation.clear_end_id();
+    generation.MergeFrom(network.generation());
+    *network.mutable_generation() = generation;
+    if (network.output().empty()) network.add_output(prefix + kLogitsLayer);
   }
 
   // The config's data layer takes the place of the model's own, with its tokenizer or image size.
@@ -133,7 +171,8 @@ class ModelInserter {
     for (const LayerConfig& loss : written().layer()) {
       if (names == model.tensors.end() || !ComparesWithTarget(loss) || loss.input(0) != logits)
         continue;
-      if (written().layer(order_.Find(loss.input(1), "input")).data().has_label())
+      const DataLayerConfig& target = written().layer(order_.Find(loss.input(1), "input")).data();
+      if (target.has_label() || target.has_tags())
         tensors_[loss.input(1) + ".vocabulary"] = names->second;
     }
   }
@@ -158,7 +197,10 @@ class ModelInserter {
     const PretrainedConfig& choice = (layer.pretrained().has_output() ? layer : owner).pretrained();
     const std::string output =
         choice.has_output() ? choice.output() : model.architecture().features();
-    const std::vector<const LayerConfig*> layers = LayersBehind(model, output);
+    const bool generates = ShareHeadWithLosses(model, layer.name()) ||
+                           (model.network().has_generation() && output == kLogitsLayer);
+    const std::vector<const LayerConfig*> layers = LayersBehind(model, output, generates);
+    const bool has_lora = std::ranges::any_of(model.network().layer(), &LayerConfig::has_lora);
     const size_t frozen_count = CountFrozenLayers(owner, layers);
 
     const std::string prefix = layer.name() + ".";
@@ -180,17 +222,21 @@ class ModelInserter {
       // Frozen layers run as they do in prediction, so their results can be kept between epochs.
       if (i < frozen_count && copy.has_dropout()) copy.set_dropout(0);
       if (!model.layers_with_parameters.contains(published.name())) continue;
+      // New LoRA matrices change nothing until they are trained.
+      if (i < frozen_count && !model.tensors.contains(published.name() + ".lora_A.weight"))
+        copy.clear_lora();
       if (published.has_share() || &owner != &layer) {
         copy.set_share(owner.name() + "." +
                        (published.has_share() ? published.share() : published.name()));
         continue;
       }
-      if (i < frozen_count) copy.set_frozen(true);
+      if (i < frozen_count || (has_lora && !copy.has_lora())) copy.set_frozen(true);
       if (layer.has_learning_rate_scale())
         copy.set_learning_rate_scale(layer.learning_rate_scale());
       TakeTensors(model, published.name(), prefix);
     }
     if (output == kLogitsLayer) AdoptLabels(model, layer.name());
+    if (generates) AdoptGeneration(model, prefix, input.name());
 
     PublishedSource& source = *proto_.mutable_model()->add_source() = model.network().source(0);
     source.set_layer_prefix(prefix);
@@ -222,8 +268,10 @@ std::shared_ptr<const ConfigFile> InsertPublishedModels(std::shared_ptr<const Co
         "this is an architecture's template; name it in `pretrained { architecture: ... }`");
   if (std::ranges::any_of(config->proto().model().layer(), IsPretrained))
     return ModelInserter(*config, options).Run();
-  Require(options.pretrained.empty(), "{}: the config has no pretrained layer to use {} for",
-          config->origin().string(), options.pretrained);
+  for (const std::string& given : {options.pretrained, options.adapter, options.chat_format}) {
+    Require(given.empty(), "{}: the config has no pretrained layer to use {} for",
+            config->origin().string(), given);
+  }
   return config;
 }
 

@@ -3,22 +3,27 @@
 #include <algorithm>
 
 #include "paddle_lite/data/subwords/tokenizer_files.h"
+#include "paddle_lite/io/model_container.h"
 #include "paddle_lite/pretrained/architecture.h"
+#include "paddle_lite/pretrained/chat_formats.h"
 #include "paddle_lite/pretrained/image_preprocessing.h"
+#include "paddle_lite/pretrained/language_model.h"
+#include "paddle_lite/pretrained/lora_adapter.h"
+#include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/pretrained/sentence_modules.h"
 #include "paddle_lite/pretrained/tensor_names.h"
 
 namespace paddle_lite {
 namespace {
 
-using nlohmann::json;
+using Json = nlohmann::json;
 
 constexpr int kTextsInBatch = 32;
 constexpr int kImagesInBatch = 4;
 
 // config.json, with the values that every template may rely on: model_type, task and num_labels.
-json ReadModelSettings(const ModelFolder& folder) {
-  return folder.WithJson("config.json", [](json settings) {
+Json ReadModelSettings(const ModelFolder& folder) {
+  return folder.WithJson("config.json", [](Json settings) {
     Require(settings.is_object(), "expected a JSON object");
     if (settings.contains("pretrained_cfg")) {
       settings["model_type"] = "timm/" + settings.at("architecture").get<std::string>();
@@ -26,12 +31,14 @@ json ReadModelSettings(const ModelFolder& folder) {
       settings["task"] = settings["num_labels"] > 0 ? "ImageClassification" : "";
       return settings;
     }
-    Require(settings.value("model_type", json()).is_string(), "expected a \"model_type\"");
-    const json classes = settings.value("architectures", json());
+    Require(settings.value("model_type", Json()).is_string(), "expected a \"model_type\"");
+    const Json classes = settings.value("architectures", Json());
     const std::string name = classes.empty() ? "" : classes.at(0);
     const size_t task_start = name.rfind("For");
     settings["task"] = task_start == std::string::npos ? "" : name.substr(task_start + 3);
-    if (!settings.value("id2label", json()).empty())
+    if (name.ends_with("LMHeadModel")) settings["task"] = "CausalLM";
+    FlattenDecoderSettings(settings);
+    if (!settings.value("id2label", Json()).empty())
       settings["num_labels"] = settings["id2label"].size();
     return settings;
   });
@@ -39,8 +46,8 @@ json ReadModelSettings(const ModelFolder& folder) {
 
 // As a label layer stores them: each name ends with a zero byte. ImageNet has two classes called
 // "crane", so a repeated name gets its id added.
-std::string LabelVocabulary(const json& settings, int64_t count) {
-  const json names = settings.value("id2label", settings.value("label_names", json()));
+std::string LabelVocabulary(const Json& settings, int64_t count) {
+  const Json names = settings.value("id2label", settings.value("label_names", Json()));
   std::set<std::string> seen;
   std::string vocabulary;
   for (int64_t id = 0; id < count; ++id) {
@@ -54,11 +61,16 @@ std::string LabelVocabulary(const json& settings, int64_t count) {
   return vocabulary;
 }
 
+LayerConfig* FindLayerNamed(ModelConfig& model, const std::string& name) {
+  const auto found = std::ranges::find(*model.mutable_layer(), name, &LayerConfig::name);
+  return found == model.mutable_layer()->end() ? nullptr : &*found;
+}
+
 // The labels let `predict` name the classes, and a loss lets `test` and `train` run the model.
-void AddClassLabels(const ModelFolder& folder, const json& settings, const ArgumentType& logits,
+void AddClassLabels(const ModelFolder& folder, const Json& settings, const ArgumentType& logits,
                     ModelConfig& model, TensorMap& tensors) {
   const int64_t count = logits.width();
-  const json problem = settings.value("problem_type", json());
+  const Json problem = settings.value("problem_type", Json());
   if (count < 2 || problem == "regression") return;
   const bool has_several = problem == "multi_label_classification";
   LayerConfig& label = *model.add_layer();
@@ -66,9 +78,15 @@ void AddClassLabels(const ModelFolder& folder, const json& settings, const Argum
   label.set_type("data");
   label.mutable_data()->mutable_label()->set_multiple(has_several);
   tensors[fmt::format("{}.vocabulary", kLabelLayer)] = TensorOfBytes(folder.WithJson(
-      "config.json", [&](const json&) { return LabelVocabulary(settings, count); }));
-  if (logits.sequence)
-    return;  // A label layer gives one class for a sample, not one for each token.
+      "config.json", [&](const Json&) { return LabelVocabulary(settings, count); }));
+  if (logits.sequence) {
+    TagsConfig& tags = *label.mutable_data()->mutable_tags();
+    label.mutable_data()->clear_label();
+    tags.set_column("tags");
+    tags.set_of(kTextLayer);
+    tags.set_iob2(false);  // The model may have learned IOB1, in which a span starts with I-.
+    FindLayerNamed(model, kTextLayer)->mutable_data()->mutable_subwords()->set_words(true);
+  }
   LayerConfig& loss = *model.add_layer();
   loss.set_name("loss");
   loss.set_type(has_several ? "sigmoid_cross_entropy" : "softmax_cross_entropy");
@@ -77,6 +95,9 @@ void AddClassLabels(const ModelFolder& folder, const json& settings, const Argum
 }
 
 void OverrideImageOptions(const DataLayerConfig& own, DataLayerConfig& data) {
+  Require(own.has_image() && (own.shape().empty() || own.shape_size() == 3),
+          "this is an image model, so its input should be a data layer with `image {{}}`, and with "
+          "either no shape or one such as [3, 224, 224]");
   ImageConfig& image = *data.mutable_image();
   // The model's shorter_side suits only its own crop.
   if (own.shape_size() > 0 || own.image().has_resize()) image.clear_shorter_side();
@@ -87,25 +108,18 @@ void OverrideImageOptions(const DataLayerConfig& own, DataLayerConfig& data) {
   data.MergeFrom(own);
 }
 
-void CompleteTextLayer(const ModelFolder& folder, const DataLayerConfig* own,
-                       DataLayerConfig& data) {
-  const SubwordsConfig network_limits = data.subwords();
-  ApplyTextSettings(folder, *data.mutable_subwords());
-  if (own == nullptr) return data.mutable_subwords()->set_pair_column("text_pair");
-  Require(own->has_subwords(),
+// `positions` is the longest text that the network takes, or 0 if there is no limit.
+void OverrideTextOptions(const DataLayerConfig& own, int32_t positions, DataLayerConfig& data) {
+  Require(own.has_subwords(),
           "this is a text model, so its input should be a data layer with `subwords {{}}`");
-  Require(!own->subwords().has_vocab_size(),
+  Require(!own.subwords().has_vocab_size(),
           "the tokenizer comes from the model, so its input should have no vocab_size");
-  Require(!network_limits.has_max_length() ||
-              own->subwords().max_length() <= network_limits.max_length(),
+  Require(positions == 0 || own.subwords().max_length() <= positions,
           "the input's max_length should be at most {}, the model's number of positions, got {}",
-          network_limits.max_length(), own->subwords().max_length());
-  data.MergeFrom(*own);
-}
-
-LayerConfig* FindLayerNamed(ModelConfig& model, const std::string& name) {
-  const auto found = std::ranges::find(*model.mutable_layer(), name, &LayerConfig::name);
-  return found == model.mutable_layer()->end() ? nullptr : &*found;
+          positions, own.subwords().max_length());
+  data.mutable_subwords()->clear_pair_column();
+  data.mutable_subwords()->clear_words();
+  data.MergeFrom(own);
 }
 
 void AddSearchVector(const ModelFolder& folder, ModelConfig& model) {
@@ -119,12 +133,190 @@ void RecordSource(const ModelFolder& folder, TrainerConfig& proto) {
   PublishedSource& source = *proto.mutable_model()->add_source();
   source.mutable_architecture()->Swap(proto.mutable_architecture());
   proto.clear_architecture();
-  for (const char* name : {"config.json", "tokenizer_config.json", "special_tokens_map.json"}) {
-    if (!folder.Has(name)) continue;
-    PublishedFile& file = *source.add_file();
-    file.set_name(name);
-    file.set_contents(folder.WithJson(name, [](const json& contents) { return contents.dump(); }));
+  RecordSourceFiles(folder, proto.model().has_generation(), source);
+  if (proto.model().has_generation()) source.set_name(HubNameOf(folder.path()));
+}
+
+void CompleteTextLayer(const ModelFolder& folder, const DataLayerConfig* own,
+                       bool is_language_model, DataLayerConfig& data) {
+  SubwordsConfig& subwords = *data.mutable_subwords();
+  const int32_t positions = subwords.max_length();
+  ApplyTextSettings(folder, subwords);
+  if (!is_language_model) {
+    subwords.set_pair_column("text_pair");
+  } else if (const std::optional<ChatFormat> format = ChatFormatOfFolder(folder)) {
+    *subwords.mutable_chat_format() = *format;
   }
+  if (own != nullptr) OverrideTextOptions(*own, positions, data);
+}
+
+// LoRA on a head would not reach a loss that shares only the head's weight.
+void ListLayersWithParameters(const Graph& graph, PublishedModel& model) {
+  const ArchitectureConfig& architecture = graph.config().proto().model().source(0).architecture();
+  for (const Node& node : graph.nodes()) {
+    if (std::ranges::all_of(node.spec.parameters, &Parameter::constant)) continue;
+    model.layers_with_parameters.insert(node.name());
+    if (!node.traits.is_linear || node.config->has_share() || node.name() == kLogitsLayer) continue;
+    const std::optional<PublishedName> theirs = FindPublishedName(architecture, node.name());
+    const auto weight = std::ranges::find(node.spec.parameters, "weight", &Parameter::name);
+    if (theirs && weight != node.spec.parameters.end())
+      model.adaptable_layers[node.name()] = {theirs->name, weight->shape};
+  }
+}
+
+PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
+                                   const PublishedModelOptions& options) {
+  const ModelFolder folder(path);
+  Require(folder.Has("config.json"),
+          "{}: expected a folder in Hugging Face's layout, with a config.json{}", path.string(),
+          folder.Has(kAdapterSettingsFile)
+              ? ". This is an adapter: give it as --adapter, beside its base model"
+          : folder.Has("model.safetensors")
+              ? ". A model that paddle_lite trained is a file: give its model.safetensors as "
+                "--model or "
+                "--init_model, or make such a folder of it with `export --format=transformers`"
+              : "");
+  Json settings = ReadModelSettings(folder);
+  const TensorMap published = folder.ReadTensors();
+  settings["has_pooler"] = std::ranges::any_of(published, [](const auto& named) {
+    return named.first.find("pooler.") != std::string::npos;
+  });
+  settings["has_lm_head"] = published.contains("lm_head.weight");
+  settings["has_sentence_modules"] = HasSentenceModules(folder);
+
+  DataLayerConfig image;
+  if (!settings.contains("vocab_size") &&
+      (folder.Has(kPreprocessorFile) || settings.contains("pretrained_cfg"))) {
+    image = ReadImagePreprocessing(folder, settings["model_type"]);
+    if (options.input != nullptr) OverrideImageOptions(*options.input, image);
+    settings["image_height"] = image.shape(1);
+    settings["image_width"] = image.shape(2);
+  } else {
+    Require(!settings.contains("num_channels"),
+            "{}: expected a {}, which says how to prepare images", path.string(),
+            kPreprocessorFile);
+  }
+
+  const auto filled = FillArchitecture(folder, settings, options.architecture);
+  TrainerConfig proto = filled->proto();
+  ModelConfig& network = *proto.mutable_model();
+  const bool is_language_model = network.has_generation();
+  PublishedModel model{.input = image.has_image() ? kImageLayer : kTextLayer};
+  LayerConfig* input = FindLayerNamed(network, model.input);
+  if (input == nullptr || FindLayerNamed(network, proto.architecture().features()) == nullptr) {
+    filled->FailAt("model", fmt::format("expected a data layer called \"{}\", and a layer that "
+                                        "`architecture {{ features: ... }}` names",
+                                        model.input));
+  }
+  if (image.has_image()) {
+    if (input->data().shape_size() == 3) image.set_shape(0, input->data().shape(0));
+    *input->mutable_data() = image;
+  } else {
+    CompleteTextLayer(folder, options.input, is_language_model, *input->mutable_data());
+    model.tensors[model.input + ".tokenizer"] = TensorOfBytes(ReadTokenizerJson(path));
+    if (FindLayerNamed(network, kEmbeddingLayer) == nullptr && !is_language_model)
+      AddSentenceModules(folder, proto.architecture().features(),
+                         input->data().subwords().has_prefix(), network, model.tensors);
+  }
+  if (FindLayerNamed(network, kEmbeddingLayer) != nullptr) AddSearchVector(folder, network);
+  const LayerConfig* logits = FindLayerNamed(network, kLogitsLayer);
+  if (network.output().empty())
+    network.add_output(logits != nullptr ? kLogitsLayer : kEmbeddingLayer);
+  if (!proto.has_batch_size())
+    proto.set_batch_size(image.has_image() ? kImagesInBatch : kTextsInBatch);
+  RecordSource(folder, proto);
+
+  // The tensors are checked before anything is made in proportion to a size that config.json gives.
+  const Graph graph(*std::make_shared<ConfigFile>(filled, proto));
+  try {
+    RenameTensors(network.source(0).architecture(), graph, published, model.tensors);
+  } catch (const Error& error) {
+    Fail("{}: {}", path.string(), error.what());
+  }
+  ListLayersWithParameters(graph, model);
+  if (is_language_model) {
+    ApplyGenerationSettings(folder, *graph.node(graph.generation()->feed).type().ids,
+                            *FindLayerNamed(network, network.generation().from()),
+                            *network.mutable_generation());
+  } else if (logits != nullptr) {
+    AddClassLabels(folder, settings, graph.node(graph.Find(kLogitsLayer)).type(), network,
+                   model.tensors);
+  }
+  model.config = std::make_shared<ConfigFile>(filled, std::move(proto));
+  return model;
+}
+
+// A graph with the labels could be built only once their names are loaded.
+TrainerConfig WithoutLabels(TrainerConfig proto) {
+  auto& layers = *proto.mutable_model()->mutable_layer();
+  const auto uses_labels = [](const LayerConfig& layer) {
+    return layer.name() == kLabelLayer || std::ranges::count(layer.input(), kLabelLayer) > 0;
+  };
+  layers.erase(std::remove_if(layers.begin(), layers.end(), uses_labels), layers.end());
+  return proto;
+}
+
+// The weights may be quantised. They pass through untouched, each with its scales.
+PublishedModel ReadExportedModel(const std::filesystem::path& path,
+                                 const PublishedModelOptions& options) {
+  Safetensors file = OpenModelContainer(path);
+  Require(file.metadata.contains(kConfigKey),
+          "{}: these are only the weights of a model; give the folder that holds them",
+          path.string());
+  Require(options.architecture.empty(),
+          "{}: a model file has its layers, so it takes no architecture", path.string());
+  const auto stored = std::make_shared<ConfigFile>(file.metadata.at(kConfigKey),
+                                                   path.string() + " (stored config)");
+  TrainerConfig proto = stored->proto();
+  ModelConfig& network = *proto.mutable_model();
+  PublishedModel model{
+      .input = FindLayerNamed(network, kImageLayer) != nullptr ? kImageLayer : kTextLayer,
+      .tensors = std::move(file.tensors)};
+  LayerConfig* input = FindLayerNamed(network, model.input);
+  Require(
+      network.source_size() == 1 && network.source(0).layer_prefix().empty() && input != nullptr,
+      "{}: this model was trained by paddle_lite, but --pretrained, --adapter and --chat_format "
+      "need a published one; go on training it with --init_model, or first make it a folder "
+      "with `export --format=transformers`",
+      path.string());
+  Require(std::ranges::none_of(network.layer(), &LayerConfig::has_lora),
+          "{}: this model already has an adapter; export its base alone, and give both",
+          path.string());
+  ListLayersWithParameters(Graph(*std::make_shared<ConfigFile>(stored, WithoutLabels(proto))),
+                           model);
+  DataLayerConfig& data = *input->mutable_data();
+  if (model.input == kImageLayer) {
+    if (options.input != nullptr) OverrideImageOptions(*options.input, data);
+  } else {
+    const auto tokenizer = model.tensors.find(model.input + ".tokenizer");
+    Require(tokenizer != model.tensors.end(), "{}: the file has no tokenizer", path.string());
+    tokenizer->second = tokenizer->second.InMemory();
+    if (options.input != nullptr)
+      OverrideTextOptions(*options.input, data.subwords().max_length(), data);
+  }
+  model.config = std::make_shared<ConfigFile>(stored, std::move(proto));
+  return model;
+}
+
+// The caller's format wins, then the config's, then one that came with the adapter.
+void ChooseChatFormat(const PublishedModelOptions& options, const PublishedModel& model,
+                      ModelConfig& network) {
+  std::optional<ChatFormat> format;
+  if (!options.chat_format.empty()) {
+    Require(network.has_generation(), "only a language model takes a chat format");
+    format = ReadChatFormat(options.chat_format);
+  } else if (options.input != nullptr && options.input->subwords().has_chat_format()) {
+    format = options.input->subwords().chat_format();
+  } else if (!options.adapter.empty() && network.has_generation()) {
+    format = ChatFormatOfFolder(ModelFolder(options.adapter));
+  }
+  DataLayerConfig& data = *FindLayerNamed(network, model.input)->mutable_data();
+  if (!format && !data.subwords().has_chat_format()) return;
+  *data.mutable_subwords()->mutable_chat_format() =
+      CompleteChatFormat(format.value_or(data.subwords().chat_format()), network.source(0));
+  const auto tokenizer = model.tensors.find(model.input + ".tokenizer");
+  if (network.has_generation() && tokenizer != model.tensors.end())
+    AddChatEndId(data.subwords(), tokenizer->second, *network.mutable_generation());
 }
 
 }  // namespace
@@ -147,81 +339,23 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
           "{}: the library never downloads; give it a folder, or make one file of the model with "
           "`paddle_trainer export --model={} --output=model.safetensors`",
           path.string(), path.string());
-  const ModelFolder folder(path);
-  Require(folder.Has("config.json"),
-          "{}: expected a folder in Hugging Face's layout, with a config.json{}", path.string(),
-          folder.Has("model.safetensors") || path.extension() == ".safetensors"
-              ? ". A model that paddle_lite trained is a file: give its model.safetensors as "
-                "--model or "
-                "--init_model, or make such a folder of it with `export --format=transformers`"
-              : "");
-  json settings = ReadModelSettings(folder);
-  const TensorMap published = folder.ReadTensors();
-  settings["has_pooler"] = std::ranges::any_of(published, [](const auto& named) {
-    return named.first.find("pooler.") != std::string::npos;
-  });
-
-  DataLayerConfig image;
-  if (!settings.contains("vocab_size") &&
-      (folder.Has(kPreprocessorFile) || settings.contains("pretrained_cfg"))) {
-    image = ReadImagePreprocessing(folder, settings["model_type"]);
-    if (options.input != nullptr) {
-      Require(options.input->has_image() &&
-                  (options.input->shape().empty() || options.input->shape_size() == 3),
-              "this is an image model, so its input should be a data layer with `image {{}}`, and "
-              "with either no shape or one such as [3, 224, 224]");
-      OverrideImageOptions(*options.input, image);
-    }
-    settings["image_height"] = image.shape(1);
-    settings["image_width"] = image.shape(2);
-  } else {
-    Require(!settings.contains("num_channels"),
-            "{}: expected a {}, which says how to prepare images", path.string(),
-            kPreprocessorFile);
-  }
-
-  const auto filled = FillArchitecture(folder, settings, options.architecture);
-  TrainerConfig proto = filled->proto();
+  std::error_code absent;
+  PublishedModel model = is_regular_file(path, absent) ? ReadExportedModel(path, options)
+                                                       : ReadPublishedFolder(path, options);
+  TrainerConfig proto = model.config->proto();
   ModelConfig& network = *proto.mutable_model();
-  PublishedModel model{.input = image.has_image() ? kImageLayer : kTextLayer};
-  LayerConfig* input = FindLayerNamed(network, model.input);
-  if (input == nullptr || FindLayerNamed(network, proto.architecture().features()) == nullptr) {
-    filled->FailAt("model", fmt::format("expected a data layer called \"{}\", and a layer that "
-                                        "`architecture {{ features: ... }}` names",
-                                        model.input));
+  ChooseChatFormat(options, model, network);
+  if (!options.adapter.empty()) {
+    AddAdapter(ModelFolder(options.adapter), model, network);
+  } else if (options.lora != nullptr) {
+    AddLora(*options.lora, model, network);
   }
-  if (image.has_image()) {
-    if (input->data().shape_size() == 3) image.set_shape(0, input->data().shape(0));
-    *input->mutable_data() = image;
-  } else {
-    CompleteTextLayer(folder, options.input, *input->mutable_data());
-    model.tensors[model.input + ".tokenizer"] = TensorOfBytes(ReadTokenizerJson(path));
-    if (FindLayerNamed(network, kEmbeddingLayer) == nullptr)
-      AddSentenceModules(folder, proto.architecture().features(),
-                         input->data().subwords().has_prefix(), network, model.tensors);
+  PublishedSource& source = *network.mutable_source(0);
+  if ((!options.adapter.empty() || options.lora != nullptr) && source.name().empty()) {
+    const std::string hub_name = HubNameOf(path);
+    source.set_name(hub_name.empty() ? weakly_canonical(path, absent).string() : hub_name);
   }
-  if (FindLayerNamed(network, kEmbeddingLayer) != nullptr) AddSearchVector(folder, network);
-  const LayerConfig* logits = FindLayerNamed(network, kLogitsLayer);
-  if (network.output().empty())
-    network.add_output(logits != nullptr ? kLogitsLayer : kEmbeddingLayer);
-  if (!proto.has_batch_size())
-    proto.set_batch_size(image.has_image() ? kImagesInBatch : kTextsInBatch);
-  RecordSource(folder, proto);
-
-  // The tensors are checked before anything is made in proportion to a size that config.json gives.
-  const Graph graph(*std::make_shared<ConfigFile>(filled, proto));
-  try {
-    RenameTensors(network.source(0).architecture(), graph, published, model.tensors);
-  } catch (const Error& error) {
-    Fail("{}: {}", path.string(), error.what());
-  }
-  for (const Node& node : graph.nodes()) {
-    if (!node.parameters.empty()) model.layers_with_parameters.insert(node.name());
-  }
-  if (logits != nullptr)
-    AddClassLabels(folder, settings, graph.node(graph.Find(kLogitsLayer)).type(), network,
-                   model.tensors);
-  model.config = std::make_shared<ConfigFile>(filled, std::move(proto));
+  model.config = std::make_shared<ConfigFile>(model.config, std::move(proto));
   return model;
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/pretrained/model_folder.h"
@@ -16,6 +19,8 @@ inline constexpr const char* kImageLayer = "image";
 inline constexpr const char* kEmbeddingLayer = "embedding";
 inline constexpr const char* kLogitsLayer = "logits";
 inline constexpr const char* kLabelLayer = "label";
+// A template's repeated blocks have this name, followed by their number.
+inline constexpr std::string_view kBlocksPrefix = "blocks.";
 // The embedding in the form whose dot products give the model's own measure of similarity.
 inline constexpr const char* kSearchLayer = "search_vector";
 
@@ -29,11 +34,15 @@ struct PublishedModelOptions {
   std::filesystem::path architecture;  // A template in place of the usual one.
   // The options of a config's own data layer, which override the model's preprocessing.
   const DataLayerConfig* input = nullptr;
+  std::string chat_format = {};        // A built-in format's name, or a file.
+  std::filesystem::path adapter = {};  // A folder with a LoRA adapter of peft.
+  const LoraConfig* lora = nullptr;    // New LoRA matrices to train, if there is no adapter.
 };
 
 // A published model, translated into ordinary layers and their tensors.
 struct PublishedModel {
   // Throws if anything in the folder would make the result differ from the model's own library.
+  // `path` may also be a model file that was exported from such a folder.
   static PublishedModel Read(const std::filesystem::path& path,
                              const PublishedModelOptions& options = {});
 
@@ -45,6 +54,8 @@ struct PublishedModel {
   // As a model file of ours would hold them, with the tokenizer and the names of the labels.
   TensorMap tensors;
   std::set<std::string> layers_with_parameters;
+  // The published name and the weight's shape of each layer that LoRA can adapt, by our name.
+  std::map<std::string, std::pair<std::string, Shape>> adaptable_layers;
 };
 
 }  // namespace paddle_lite

@@ -9,7 +9,7 @@
 namespace paddle_lite {
 namespace {
 
-using nlohmann::json;
+using Json = nlohmann::json;
 
 constexpr const char* kModelSettingsFile = "config_sentence_transformers.json";
 
@@ -43,24 +43,24 @@ constexpr std::array<TorchActivation, 6> kTorchActivations = {{
 
 // Throws if `settings` gives any of the keys of `usual` another value than it has there. A missing,
 // null or empty value counts as the usual one.
-void RequireUsualValues(const json& settings, const json& usual) {
+void RequireUsualValues(const Json& settings, const Json& usual) {
   for (const auto& [key, value] : usual.items()) {
-    const json given = settings.value(key, json());
+    const Json given = settings.value(key, Json());
     Require(given.empty() || given == value, "unsupported {} {}", key, given.dump());
   }
 }
 
 // Modules may be wired to other features than the sentence's embedding.
-void RequireUsualWiring(const json& settings) {
+void RequireUsualWiring(const Json& settings) {
   RequireUsualValues(settings, {{"module_input_name", "sentence_embedding"},
                                 {"module_output_name", "sentence_embedding"},
                                 {"use_residual", false}});
 }
 
-std::vector<SequencePoolConfig::Type> ReadPoolingModes(const json& settings) {
+std::vector<SequencePoolConfig::Type> ReadPoolingModes(const Json& settings) {
   std::vector<SequencePoolConfig::Type> modes;
   if (settings.contains("pooling_mode")) {
-    for (const json& name : settings["pooling_mode"]) {
+    for (const Json& name : settings["pooling_mode"]) {
       const auto* mode =
           std::ranges::find(kPoolingModes, name.get<std::string>(), &PoolingMode::name);
       Require(mode != kPoolingModes.end(), "unsupported pooling_mode {}", name.dump());
@@ -83,9 +83,9 @@ std::vector<SequencePoolConfig::Type> ReadPoolingModes(const json& settings) {
 // Empty if the model puts nothing in front of a text unless it is asked to.
 std::string DefaultPrompt(const ModelFolder& folder) {
   if (!folder.Has(kModelSettingsFile)) return "";
-  return folder.WithJson(kModelSettingsFile, [](const json& settings) -> std::string {
+  return folder.WithJson(kModelSettingsFile, [](const Json& settings) -> std::string {
     RequireUsualValues(settings, {{"truncate_dim", nullptr}});
-    const json name = settings.value("default_prompt_name", json());
+    const Json name = settings.value("default_prompt_name", Json());
     return name.is_null() ? "" : settings.at("prompts").at(name.get<std::string>());
   });
 }
@@ -118,7 +118,7 @@ class ModuleChain {
 
   void AddDense(const ModelFolder& module, const std::string& name) {
     LayerConfig& layer = Append(name, "fc");
-    module.WithJson("config.json", [&](const json& settings) {
+    module.WithJson("config.json", [&](const Json& settings) {
       RequireUsualWiring(settings);
       layer.set_size(settings.at("out_features"));
       layer.set_bias(settings.value("bias", true));
@@ -146,18 +146,12 @@ class ModuleChain {
   TensorMap& tensors_;
 };
 
-// A CrossEncoder has a modules.json too, but its head is that of its config.json.
-bool HasSentenceModules(const ModelFolder& folder) {
-  return folder.Has(kModulesFile) &&
-         folder.WithJson(kModulesFile, [](const json& modules) { return modules.size() > 1; });
-}
-
 // The type, such as "Pooling", and the folder of each module after the encoder.
 std::vector<std::pair<std::string, ModelFolder>> ListModules(const ModelFolder& folder) {
-  return folder.WithJson(kModulesFile, [&](const json& file) {
+  return folder.WithJson(kModulesFile, [&](const Json& file) {
     std::vector<std::pair<std::string, ModelFolder>> modules;
     size_t position = 0;
-    for (const json& entry : file) {
+    for (const Json& entry : file) {
       const std::string full_type = entry.at("type");
       const std::string type = full_type.substr(full_type.rfind('.') + 1);
       const std::string path = entry.at("path");
@@ -176,6 +170,12 @@ std::vector<std::pair<std::string, ModelFolder>> ListModules(const ModelFolder& 
 
 }  // namespace
 
+// A CrossEncoder has a modules.json too, but its head is that of its config.json.
+bool HasSentenceModules(const ModelFolder& folder) {
+  return folder.Has(kModulesFile) &&
+         folder.WithJson(kModulesFile, [](const Json& modules) { return modules.size() > 1; });
+}
+
 void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, bool has_prompt,
                         ModelConfig& model, TensorMap& tensors) {
   ModuleChain chain(hidden, model, tensors);
@@ -185,7 +185,7 @@ void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, bo
   for (size_t i = 0; i < modules.size(); ++i) {
     const auto& [type, module] = modules[i];
     if (type == "Pooling") {
-      chain.AddPooling(module.WithJson("config.json", [&](const json& settings) {
+      chain.AddPooling(module.WithJson("config.json", [&](const Json& settings) {
         Require(settings.value("include_prompt", true) || !has_prompt,
                 "\"include_prompt\": false is not supported together with a prompt or a prefix");
         return ReadPoolingModes(settings);
@@ -200,16 +200,16 @@ void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, bo
   chain.Append("embedding", "identity");
 }
 
-json PoolingSettings(SequencePoolConfig::Type pooling, int64_t size) {
+Json PoolingSettings(SequencePoolConfig::Type pooling, int64_t size) {
   Require(std::ranges::count(kPoolingModes, pooling, &PoolingMode::pooling) > 0,
           "sentence-transformers has no {} pooling", SequencePoolConfig::Type_Name(pooling));
-  json settings = {{"word_embedding_dimension", size}};  // Every version reads the older form.
+  Json settings = {{"word_embedding_dimension", size}};  // Every version reads the older form.
   for (const PoolingMode& mode : kPoolingModes)
     settings[std::string(mode.flag)] = mode.pooling == pooling;
   return settings;
 }
 
-json DenseSettings(const LayerConfig& layer, int64_t input_size, int64_t size) {
+Json DenseSettings(const LayerConfig& layer, int64_t input_size, int64_t size) {
   const auto* found =
       std::ranges::find(kTorchActivations, layer.activation(), &TorchActivation::ours);
   Require(found != kTorchActivations.end(), "sentence-transformers has no activation \"{}\"",
@@ -222,14 +222,14 @@ json DenseSettings(const LayerConfig& layer, int64_t input_size, int64_t size) {
 
 bool ComparesByDotProduct(const ModelFolder& folder) {
   return folder.Has(kModelSettingsFile) &&
-         folder.WithJson(kModelSettingsFile, [](const json& settings) {
-           return settings.value("similarity_fn_name", json()) == "dot";
+         folder.WithJson(kModelSettingsFile, [](const Json& settings) {
+           return settings.value("similarity_fn_name", Json()) == "dot";
          });
 }
 
 void ApplyTextSettings(const ModelFolder& folder, SubwordsConfig& subwords) {
   std::optional<double> limit;  // A tokenizer without a limit has a huge number in its place.
-  const auto read_limit = [&](const json& value) {
+  const auto read_limit = [&](const Json& value) {
     if (value.is_null()) return;
     limit = value.get<double>();
     Require(*limit >= 1, "expected a length limit above 0, got {}", *limit);
@@ -237,8 +237,8 @@ void ApplyTextSettings(const ModelFolder& folder, SubwordsConfig& subwords) {
   for (const char* family : {"bert", "roberta", "distilbert", "xlm-roberta"}) {
     const std::string name = fmt::format("sentence_{}_config.json", family);
     if (!folder.Has(name)) continue;
-    folder.WithJson(name, [&](const json& settings) {
-      json usual = {{"transformer_task", "feature-extraction"},
+    folder.WithJson(name, [&](const Json& settings) {
+      Json usual = {{"transformer_task", "feature-extraction"},
                     {"module_output_name", "token_embeddings"}};
       for (const char* key :
            {"model_args", "model_kwargs", "config_args", "config_kwargs", "tokenizer_args",
@@ -247,13 +247,13 @@ void ApplyTextSettings(const ModelFolder& folder, SubwordsConfig& subwords) {
       }
       if (HasSentenceModules(folder)) RequireUsualValues(settings, usual);
       if (settings.value("do_lower_case", false)) subwords.set_lower_case(true);
-      read_limit(settings.value("max_seq_length", json()));
+      read_limit(settings.value("max_seq_length", Json()));
     });
     break;
   }
   if (!limit && folder.Has("tokenizer_config.json")) {
-    folder.WithJson("tokenizer_config.json", [&](const json& settings) {
-      read_limit(settings.value("model_max_length", settings.value("max_len", json())));
+    folder.WithJson("tokenizer_config.json", [&](const Json& settings) {
+      read_limit(settings.value("model_max_length", settings.value("max_len", Json())));
     });
   }
   if (limit && *limit < (subwords.has_max_length() ? subwords.max_length() : INT32_MAX))

@@ -9,6 +9,8 @@ namespace paddle_lite {
 inline constexpr const char* kModulesFile = "modules.json";
 inline constexpr const char* kSentenceSettingsFile = "sentence_bert_config.json";
 
+bool HasSentenceModules(const ModelFolder& folder);
+
 // Appends the layers that turn the tokens' vectors in `hidden` into one vector, `embedding`, and
 // adds their weights to `tensors`. Without a modules.json, that is the mean over the tokens.
 void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, bool has_prompt,

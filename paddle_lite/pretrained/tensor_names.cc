@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/pretrained/position_grid.h"
@@ -43,11 +45,16 @@ Tensor InOurShape(Tensor tensor, const TensorRule& rule, const Shape& shape) {
   const Shape published_shape = tensor.shape;
   for (int i = 0; i < rule.unit_axes() && !tensor.shape.empty() && tensor.shape[0] == 1; ++i)
     tensor.shape.erase(tensor.shape.begin());
+  if (rule.transposed() && tensor.shape.size() == 2) {
+    std::swap(tensor.shape[0], tensor.shape[1]);
+    tensor.is_transposed = true;
+  }
   if (rule.grid_size() == 2 && IsFloat(tensor.type))
     tensor = ResizePositionGrid(tensor, rule.grid(0), rule.grid(1));
   Require(tensor.shape == shape && IsFloat(tensor.type),
           "expected floats of shape {}, as config.json implies, got {} of shape {}",
-          ToString(shape), ToString(tensor.type), ToString(published_shape));
+          ToString(rule.transposed() ? Shape(shape.rbegin(), shape.rend()) : shape),
+          ToString(tensor.type), ToString(published_shape));
   return tensor;
 }
 
@@ -56,6 +63,37 @@ bool MayBeLeftOver(const ArchitectureConfig& architecture, const std::string& na
          std::ranges::any_of(architecture.unused(), [&](const std::string& pattern) {
            return MatchStart(pattern, name).has_value();
          });
+}
+
+// Two copies that were trained apart differ everywhere, so their first values tell.
+bool StartAlike(const Tensor& first, const Tensor& second) {
+  if (first.shape != second.shape || !IsFloat(first.type) || !IsFloat(second.type)) return false;
+  std::vector<float> ours(std::min<int64_t>(first.size(), 1 << 16));
+  std::vector<float> theirs(ours.size());
+  first.Read(0, std::ssize(ours), ours.data());
+  second.Read(0, std::ssize(theirs), theirs.data());
+  return ours == theirs;
+}
+
+// A file may hold a tied weight under its owner's name, under the head's, or under both. This
+// leaves it in `names`, which maps canonical names to the file's, under the owner's alone.
+void MergeTiedHeads(const ArchitectureConfig& architecture, const Graph& graph,
+                    const TensorMap& published, std::map<std::string, std::string>& names) {
+  for (const Node& node : graph.nodes()) {
+    for (size_t i = 0; node.config->has_share() && i < node.parameters.size(); ++i) {
+      const auto head =
+          FindPublishedName(architecture, node.name() + "." + node.spec.parameters[i].name);
+      const auto owner =
+          FindPublishedName(architecture, graph.parameters()[node.parameters[i]].name);
+      if (!head || !owner || !head->rule->in_head() || !names.contains(head->name)) continue;
+      const std::string copy = names.extract(head->name).mapped();
+      const std::string& kept = names.emplace(owner->name, copy).first->second;
+      Require(StartAlike(published.at(copy), published.at(kept)),
+              "tensors \"{}\" and \"{}\" differ, but config.json ties them; set its "
+              "tie_word_embeddings to false",
+              copy, kept);
+    }
+  }
 }
 
 }  // namespace
@@ -86,6 +124,7 @@ void RenameTensors(const ArchitectureConfig& architecture, const Graph& graph,
     const auto [earlier, is_new] = left.emplace(CanonicalName(architecture, name), name);
     Require(is_new, "tensors \"{}\" and \"{}\" are for the same parameter", earlier->second, name);
   }
+  MergeTiedHeads(architecture, graph, published, left);
   for (const GraphParameter& parameter : graph.parameters()) {
     if (parameter.declared->constant || ours.contains(parameter.name)) continue;
     const std::optional<PublishedName> theirs = FindPublishedName(architecture, parameter.name);

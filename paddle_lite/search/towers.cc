@@ -1,6 +1,10 @@
 #include "paddle_lite/search/towers.h"
 
+#include <algorithm>
+
+#include "paddle_lite/batching/history_source.h"
 #include "paddle_lite/pretrained/published_model.h"
+#include "paddle_lite/search/item_catalog.h"
 
 namespace paddle_lite {
 namespace {
@@ -11,8 +15,8 @@ Towers DefaultTowers(const Graph& graph) {
     return {*node, *node};
   for (const int loss : graph.losses()) {
     const Node& node = graph.node(loss);
-    if (node.spec.loss == LossKind::kTowers || node.spec.loss == LossKind::kOther)
-      return {node.inputs[0], node.inputs.at(1)};
+    if (const std::optional<Towers> towers = TowersOfLoss(graph, node)) return *towers;
+    if (node.spec.loss == LossKind::kOther) return {node.inputs[0], node.inputs.at(1)};
   }
   Require(!graph.outputs().empty(), "the model has no output; name a layer");
   int node = graph.outputs()[0];
@@ -29,6 +33,26 @@ Towers DefaultTowers(const Graph& graph) {
 }
 
 }  // namespace
+
+std::optional<Towers> TowersOfLoss(const Graph& graph, const Node& loss) {
+  if (loss.spec.loss == LossKind::kTowers) return Towers{loss.inputs[0], loss.inputs[1]};
+  const Node* history = FindHistory(graph);
+  if (history == nullptr || graph.node(loss.target()).config->data().shifted() != history->name())
+    return std::nullopt;
+  const auto table = std::ranges::find_if(graph.nodes(), [&](const Node& node) {
+    return node.traits.is_embedding && &graph.node(node.inputs[0]) == history &&
+           node.type().sequence && std::ranges::count(loss.parameters, node.parameters[0]) > 0;
+  });
+  Require(table != graph.nodes().end(),
+          "{}: to rank items, it should be a linear_cross_entropy that shares the lookup of \"{}\"",
+          loss.place, history->name());
+  Require(!graph.outputs().empty() && !graph.node(graph.outputs()[0]).type().sequence &&
+              graph.node(graph.outputs()[0]).type().width() == table->type().width(),
+          "{}: to rank items, the model's output should be the last step of this loss's input, "
+          "from a sequence_pool",
+          loss.place);
+  return Towers{graph.outputs()[0], static_cast<int>(table - graph.nodes().begin())};
+}
 
 Towers ChooseTowers(const Graph& graph, const std::vector<std::string>& layers) {
   Require(layers.size() <= 2,
@@ -54,6 +78,9 @@ void RequireOneVectorEach(const Graph& graph, int node) {
 
 NamedVectors EmbedKnownItems(const Network& network, int node, std::string_view advice) {
   const std::optional<int> input = FindItemInput(network.graph, node);
+  if (const ItemCatalog catalog(network.graph, node);
+      !input && catalog.size() > 0 && catalog.names() != nullptr)
+    return catalog.Embed(network);
   Require(input.has_value(),
           "{} is not computed from a single word, name or id, so its vectors cannot be listed; {}",
           network.graph.node(node).place, advice);

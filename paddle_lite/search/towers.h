@@ -19,14 +19,22 @@ struct Towers {
 // first output.
 Towers ChooseTowers(const Graph& graph, const std::vector<std::string>& layers);
 
+// The towers whose dot products a loss trains, if it ranks items. For a `history`, they are the
+// model's first output and the lookup whose table the loss shares.
+std::optional<Towers> TowersOfLoss(const Graph& graph, const Node& loss);
+
 void RequireOneVectorEach(const Graph& graph, int node);
 
 struct NamedVectors {
   VectorSet set;
   std::vector<std::string> names;
+  // Each row's place among the items of training, the commonest first. Empty if that is the rows'
+  // order.
+  std::vector<int32_t> popularity = {};
 };
 
-// Embeds the node's whole vocabulary. If it has none, the error message ends with `advice`.
+// Embeds the node's whole vocabulary, or the items that the model keeps. If it has neither,
+// the error message ends with `advice`.
 NamedVectors EmbedKnownItems(const Network& network, int node, std::string_view advice);
 
 }  // namespace paddle_lite

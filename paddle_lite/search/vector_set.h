@@ -14,7 +14,8 @@ namespace paddle_lite {
 struct VectorSet {
   int64_t width = 0;
   std::vector<float> values;
-  std::vector<int32_t> ids;  // Each row's id, in ascending order. Only EmbedItems sets it.
+  std::vector<int32_t>
+      ids;  // Each row's id, if it has one. EmbedItems gives them in ascending order.
 
   int64_t size() const { return std::ssize(values) / width; }
 };
@@ -25,6 +26,11 @@ std::optional<int> FindItemInput(const Graph& graph, int node);
 
 // The node's embedding of every id of that data layer, except the id for unseen values.
 VectorSet EmbedItems(const Network& network, int node);
+
+inline void RequireWholeVectors(std::span<const float> values, int64_t width) {
+  Require(std::ssize(values) % width == 0, "expected {} values for each vector, got {} in all",
+          width, values.size());
+}
 
 OwnedMatrix UploadVectors(Backend& backend, const VectorSet& set);
 

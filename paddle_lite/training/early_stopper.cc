@@ -33,8 +33,10 @@ EarlyStopper::EarlyStopper(const Network& network, const std::vector<std::string
         fmt::format("this network has no metric \"{}\"{}", config_.metric(),
                     Suggest(config_.metric(), metric_names)));
   }
-  for (const GraphParameter& parameter : network.graph.parameters()) {
-    best_weights_.push_back(NewMatrixLike(parameter, network.backend));
+  for (size_t i = 0; i < network.graph.parameters().size(); ++i) {
+    const GraphParameter& parameter = network.graph.parameters()[i];
+    if (parameter.trainable || parameter.declared->statistic)
+      best_weights_[i] = NewMatrixLike(parameter, network.backend);
   }
 }
 
@@ -51,8 +53,8 @@ void EarlyStopper::RequireBothClasses(const Evaluation& evaluation,
 
 void EarlyStopper::Observe(int pass, const Evaluation& evaluation) {
   if (!Replay(pass, evaluation)) return;
-  for (size_t i = 0; i < best_weights_.size(); ++i)
-    network_.backend.Run(op::Copy{network_.weights[i], best_weights_[i].matrix});
+  for (const auto& [i, best] : best_weights_)
+    network_.backend.Run(op::Copy{network_.weights[i], best.matrix});
 }
 
 bool EarlyStopper::Replay(int pass, const Evaluation& evaluation) {
@@ -68,15 +70,15 @@ bool EarlyStopper::Replay(int pass, const Evaluation& evaluation) {
 
 NamedMatrices EarlyStopper::NamedWeights() const {
   NamedMatrices matrices;
-  for (size_t i = 0; i < best_weights_.size(); ++i)
-    matrices["best/" + network_.graph.parameters()[i].name] = best_weights_[i].matrix;
+  for (const auto& [i, best] : best_weights_)
+    matrices["best/" + network_.graph.parameters()[i].name] = best.matrix;
   return matrices;
 }
 
 int EarlyStopper::RestoreBest(int last_pass) {
   if (best_pass_ == 0) return last_pass;
-  for (size_t i = 0; i < best_weights_.size(); ++i)
-    network_.backend.Run(op::Copy{best_weights_[i].matrix, network_.weights[i]});
+  for (const auto& [i, best] : best_weights_)
+    network_.backend.Run(op::Copy{best.matrix, network_.weights[i]});
   return best_pass_;
 }
 

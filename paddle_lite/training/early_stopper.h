@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -40,7 +41,7 @@ class EarlyStopper {
   bool has_stopped_ = false;
   int best_pass_ = 0;
   double best_score_ = 0;
-  std::vector<OwnedMatrix> best_weights_;
+  std::map<size_t, OwnedMatrix> best_weights_;  // Of the parameters that training changes.
 };
 
 }  // namespace paddle_lite

@@ -4,6 +4,7 @@
 
 #include "paddle_lite/batching/unknown_classes.h"
 #include "paddle_lite/model/model_state.h"
+#include "paddle_lite/search/exclusions.h"
 #include "paddle_lite/training/undefined_metrics.h"
 
 namespace paddle_lite {
@@ -13,6 +14,9 @@ Task EvaluationTask(const Graph& graph, const FrozenFeatures* frozen_features) {
   Task task{graph.losses()};
   for (const int loss : graph.losses()) {
     for (const int input : graph.node(loss).inputs) task.targets.push_back(input);
+    const std::optional<Towers> towers = TowersOfLoss(graph, graph.node(loss));
+    if (towers && std::ranges::count(task.targets, towers->query) == 0)
+      task.targets.push_back(towers->query);
   }
   return frozen_features == nullptr ? task : frozen_features->Shorten(task);
 }
@@ -27,7 +31,9 @@ Evaluator::Evaluator(const Network& network, FrozenFeatures* frozen_features)
 
 Evaluator::AllMetrics Evaluator::NewMetrics() const {
   AllMetrics metrics;
-  for (const int loss : network_.graph.losses()) metrics.push_back(MetricsFor(network_, loss));
+  for (const int loss : network_.graph.losses())
+    metrics.push_back(
+        MetricsFor(network_, loss, exclude_ && metrics.empty() ? &*exclude_ : nullptr));
   return metrics;
 }
 
@@ -56,14 +62,17 @@ void Evaluator::Forward(const Batch& batch, int64_t step) {
   executor_.Forward();
 }
 
-Evaluation Evaluator::Run(BatchSource& source, int batch_size) {
+Evaluation Evaluator::Run(BatchSource& source, int batch_size, const Observer& observer) {
   const AllMetrics metrics = NewMetrics();
   loss_meter_.Reset();
   Evaluation evaluation;
   evaluation.samples = ForEachBatch(source, batch_size, [&](const Batch& batch, int64_t step) {
-    const std::optional<KnownClasses> known = SeparateUnknownClasses(network_.graph, batch);
-    Forward(known ? known->all_with_placeholders : batch, step);
+    const std::optional<Batch> with_known_tags = IgnoreUnknownTags(network_.graph, batch);
+    const Batch& fed = with_known_tags ? *with_known_tags : batch;
+    const std::optional<KnownClasses> known = SeparateUnknownClasses(network_.graph, fed);
+    Forward(known ? known->all_with_placeholders : fed, step);
     for (const auto& each : metrics) each->Add(executor_, batch);
+    if (observer) observer(executor_, batch);
     if (known) {  // A class that the model cannot predict has no loss.
       if (known->known_samples.samples == 0) return;
       Forward(known->known_samples, step);
@@ -75,26 +84,42 @@ Evaluation Evaluator::Run(BatchSource& source, int batch_size) {
   return evaluation;
 }
 
-Evaluation Model::Test(const std::string& data, int batch_size) const {
-  // Packed weights would round differently, and this has to repeat the result that training gave.
-  const std::unique_ptr<Backend> backend = MakeBackend(state_->options);
-  Evaluator evaluator({state_->graph, state_->weights, *backend, state_->options.seed});
-  const ConfigFile& config = state_->graph.config();
-  DataFiles files = state_->Files(data);
+Evaluation Evaluator::Test(const DataFiles& files, int batch_size, KeptFields kept,
+                           const Observer& observer) {
+  if (exclude_) {
+    const Node& loss = network_.graph.node(network_.graph.losses()[0]);
+    const std::optional<Towers> towers = TowersOfLoss(network_.graph, loss);
+    if (!towers) Fail("{}: only a loss that ranks items can leave some out", loss.place);
+    kept.columns.push_back(Exclusions::UserColumn(network_.graph, *towers));
+  }
+  const auto source = OpenData({.graph = network_.graph,
+                                .plan = plan(),
+                                .files = files,
+                                .once = true,
+                                .is_test_data = true,
+                                .kept = kept});
+  Evaluation evaluation = Run(*source, BatchSize(network_.graph.config(), batch_size), observer);
+  for (const std::string& problem : DescribeUndefinedMetrics(evaluation, source->name()))
+    files.notice(problem);
+  return evaluation;
+}
+
+DataFiles ChooseTestFiles(const Model& model, const std::string& data) {
+  const ConfigFile& config = model.state().graph.config();
+  DataFiles files = model.state().Files(data);
   if (data.empty())
     files.paths = SplitPaths(config.proto().test_data().path(), config.origin().parent_path());
   Require(!files.paths.empty(),
           "expected data to test on: give --test_data, or a --config that has `test_data {{ path: "
           "\"...\" }}`");
-  const auto source = OpenData({.graph = state_->graph,
-                                .plan = evaluator.plan(),
-                                .files = files,
-                                .once = true,
-                                .is_test_data = true});
-  Evaluation evaluation = evaluator.Run(*source, BatchSize(config, batch_size));
-  for (const std::string& problem : DescribeUndefinedMetrics(evaluation, source->name()))
-    files.notice(problem);
-  return evaluation;
+  return files;
+}
+
+Evaluation Model::Test(const std::string& data, int batch_size, const std::string& exclude) const {
+  const ExecutionContext context(*this);
+  Evaluator evaluator(context.network());
+  if (!exclude.empty()) evaluator.Exclude(state_->Files(exclude));
+  return evaluator.Test(ChooseTestFiles(*this, data), batch_size);
 }
 
 }  // namespace paddle_lite

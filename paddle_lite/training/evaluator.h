@@ -18,7 +18,14 @@ class Evaluator {
   // The names that early stopping can use: "loss", and then the metrics.
   std::vector<std::string> MetricNames() const;
 
-  Evaluation Run(BatchSource& source, int batch_size);
+  // `observer` is called after the forward pass on each batch.
+  using Observer = std::function<void(const Executor&, const Batch&)>;
+  Evaluation Run(BatchSource& source, int batch_size, const Observer& observer = {});
+  // From now on, Test ranks items without those that these files give for each sample's user.
+  void Exclude(DataFiles files) { exclude_ = std::move(files); }
+  // Runs on files once, and gives notice of undefined metrics.
+  Evaluation Test(const DataFiles& files, int batch_size, KeptFields kept = {},
+                  const Observer& observer = {});
 
  private:
   using AllMetrics = std::vector<std::unique_ptr<Metrics>>;
@@ -31,6 +38,10 @@ class Evaluator {
   LossMeter loss_meter_;
   FrozenFeatures* frozen_features_;  // If null, frozen layers run on every batch.
   Executor executor_;
+  std::optional<DataFiles> exclude_;
 };
+
+// `data` is a comma-separated list of files, or empty for the config's test_data.
+DataFiles ChooseTestFiles(const Model& model, const std::string& data);
 
 }  // namespace paddle_lite

@@ -48,7 +48,8 @@ std::set<std::string> GrowingLayers(const ConfigFile& config, int passes) {
   std::set<std::string> growing;
   for (const LayerConfig& data : model.layer()) {
     if (!TraitsOf(data).is_data) continue;
-    if (data.data().has_label() || (passes > 0 && !would_stay_random.contains(data.name()))) {
+    if (data.data().has_label() || data.data().has_tags() ||
+        (passes > 0 && !would_stay_random.contains(data.name()))) {
       growing.insert(data.name());
     }
   }

@@ -38,6 +38,14 @@ std::vector<bool> FindFrozenNodes(const Graph& graph) {
   return frozen;
 }
 
+// With LoRA in every block, little more than a table lookup is frozen. That is quicker to compute
+// than to keep.
+bool HasLoraFromFirstBlock(const Graph& graph) {
+  const auto first =
+      std::ranges::find_if(graph.nodes(), [](const Node& node) { return node.traits.is_linear; });
+  return first != graph.nodes().end() && first->config->has_lora() && !first->config->frozen();
+}
+
 // The rows of one sample in a batch's column of `width` values a row.
 template <typename T>
 std::span<const T> RowsOfSample(const std::vector<T>& values, const Column& column, int64_t sample,
@@ -51,7 +59,7 @@ std::span<const T> RowsOfSample(const std::vector<T>& values, const Column& colu
 
 FrozenFeatures::FrozenFeatures(const Network& network) : network_(network) {
   const Graph& graph = network.graph;
-  if (graph.config().proto().model().source().empty()) return;
+  if (graph.config().proto().model().source().empty() || HasLoraFromFirstBlock(graph)) return;
   const std::vector<bool> frozen = FindFrozenNodes(graph);
   const Plan whole(graph, {graph.losses()});
   std::set<int> outputs;

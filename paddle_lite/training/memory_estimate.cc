@@ -9,20 +9,26 @@
 namespace paddle_lite {
 namespace {
 
-int64_t BytesOf(const GraphParameter& parameter) {
+int64_t FloatBytes(const GraphParameter& parameter) {
   return ElementCount(parameter.declared->shape) * SizeOf(DType::kFloat32);
 }
 
 // The sizes are in bytes. They are doubles so that no size in a config can overflow them.
 struct MemoryEstimate {
   explicit MemoryEstimate(const Graph& graph) {
-    for (const GraphParameter& parameter : graph.parameters()) weights += BytesOf(parameter);
+    const auto& published = graph.config().published_tensors();
+    for (const GraphParameter& parameter : graph.parameters()) {
+      const auto stored = published.find(parameter.name);
+      const bool keeps_format = !parameter.trainable && stored != published.end();
+      weights += keeps_format ? stored->second.bytes() : FloatBytes(parameter);
+    }
   }
 
   void Add(const Graph& graph, const Plan& plan, int64_t batch_size) {
-    for (const int parameter : plan.dense) training += BytesOf(graph.parameters()[parameter]);
+    for (const int parameter : plan.dense) training += FloatBytes(graph.parameters()[parameter]);
     std::vector<LiveRange> live_ranges;
-    for (const PlannedMatrix& matrix : plan.matrices) {
+    for (size_t index = 0; index < plan.matrices.size(); ++index) {
+      const PlannedMatrix& matrix = plan.matrices[index];
       // The lengths of sequences in the data are not known here, so each counts as one step.
       const int64_t length =
           matrix.steps_from == kNoNode ? 0 : graph.node(matrix.steps_from).spec.fixed_length;
@@ -32,7 +38,8 @@ struct MemoryEstimate {
       if (bytes > kMaxElements) {
         batch += bytes;
       } else {
-        live_ranges.push_back({static_cast<int64_t>(bytes), matrix.first, matrix.last});
+        live_ranges.push_back(
+            plan.LiveRangeOf(index, static_cast<int64_t>(bytes), plan.recomputation.has_value()));
       }
     }
     batch += PackArena(live_ranges);
@@ -42,7 +49,7 @@ struct MemoryEstimate {
     const auto usable = static_cast<double>(UsableMemory());
     if (weights + training + batch <= usable) return;
     std::string largest;
-    if (const auto found = std::ranges::max_element(graph.parameters(), {}, BytesOf);
+    if (const auto found = std::ranges::max_element(graph.parameters(), {}, FloatBytes);
         weights + training > batch) {
       largest = fmt::format("; the largest parameter is \"{}\" of shape {}", found->name,
                             ToString(found->declared->shape));
@@ -56,7 +63,7 @@ struct MemoryEstimate {
   }
 
   double weights = 0;
-  double training = 0;  // Gradients, the optimizer's state and early stopping's copy.
+  double training = 0;  // Gradients, the optimizer's state and copies of the weights.
   double batch = 0;
 };
 
@@ -68,10 +75,11 @@ void RequireMemoryToTrain(const Graph& graph, int64_t batch_size) {
   need.Add(graph, plan, batch_size);
   need.Add(graph, Plan(graph, {graph.losses()}), batch_size);
   const UpdateRule rule = ReadOptimizer(graph.config()).rule;
-  const int copies = (rule.keeps_mean() ? 1 : 0) + (rule.keeps_square() ? 1 : 0);
+  const int copies = (rule.keeps_mean() ? 1 : 0) + (rule.keeps_square() ? 1 : 0) +
+                     (graph.config().proto().has_early_stopping() ? 1 : 0) +
+                     (graph.config().proto().has_weight_average() ? 2 : 0);
   for (const int parameter : plan.trained)
-    need.training += copies * BytesOf(graph.parameters()[parameter]);
-  if (graph.config().proto().has_early_stopping()) need.training += need.weights;
+    need.training += copies * FloatBytes(graph.parameters()[parameter]);
   need.RequireToFit(graph, batch_size);
 }
 

@@ -1,6 +1,7 @@
 #include "paddle_lite/training/metrics.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <map>
@@ -113,6 +114,7 @@ class ClassMetrics : public TargetMetrics {
     for (const int32_t id : targets.ids) {
       const std::span<const float> logits = outputs.first(range_.count);
       outputs = outputs.subspan(range_.count);
+      if (id == kIgnoredId && target().type().may_be_ignored) continue;
       if (!range_.Contains(id)) {  // A class that training did not see is always a miss.
         ++rows_;
         ++classes_[std::ranges::max_element(logits) - logits.begin()].predicted;
@@ -191,31 +193,69 @@ class BinaryMetrics : public TargetMetrics {
   AucCounter auc_;
 };
 
-// RMSE and MAE, in the target's own units and not the standardised ones.
+// RMSE and MAE, in the target's own units and not the standardised ones. With quantiles, they are
+// those of the level nearest the median, and coverage is the share of targets between the outer
+// two.
 class ErrorMetrics : public TargetMetrics {
  public:
-  using TargetMetrics::TargetMetrics;
+  ErrorMetrics(const Network& network, int loss)
+      : TargetMetrics(network, loss), levels_(QuantileLevelsOf(network.graph.node(loss))) {}
 
   MetricValues Results() override {
-    return {{"rmse", std::sqrt(squared_errors_ / count_)}, {"mae", absolute_errors_ / count_}};
+    MetricValues results = {{"rmse", std::sqrt(squared_errors_ / count_)},
+                            {"mae", absolute_errors_ / count_}};
+    if (levels_.size() > 1) results.emplace_back("coverage", covered_ / count_);
+    return results;
   }
 
  private:
   void AddValues(std::span<const float> outputs, const Column& targets) override {
     const int64_t width = target().type().width();
-    for (int64_t at = 0; at < std::ssize(outputs); ++at, ++count_) {
+    const int64_t levels = std::max<int64_t>(std::ssize(levels_), 1);
+    const int64_t median = IndexOfMedian(levels_);
+    std::vector<float> estimates(outputs.begin(), outputs.end());
+    SortQuantiles(estimates, levels, width);
+    for (int64_t at = 0; at < std::ssize(targets.floats); ++at, ++count_) {
       const auto restore = [&](double value) {
         return target().is_data() ? target().encoder->Restore(value, at % width) : value;
       };
-      const double error = restore(outputs[at]) - restore(targets.floats[at]);
+      const auto estimate = [&](int64_t level) {
+        return estimates[(at / width * levels + level) * width + at % width];
+      };
+      const float wanted = targets.floats[at];
+      const double error = restore(estimate(median)) - restore(wanted);
       squared_errors_ += error * error;
       absolute_errors_ += std::abs(error);
+      covered_ += estimate(0) <= wanted && wanted <= estimate(levels - 1) ? 1 : 0;
     }
   }
 
+  std::span<const float> levels_;
   double squared_errors_ = 0;
   double absolute_errors_ = 0;
+  double covered_ = 0;
   double count_ = 0;
+};
+
+// For a loss that keeps no logits, and whose mean is the plain negative log-likelihood.
+class PerplexityMetrics : public Metrics {
+ public:
+  PerplexityMetrics(const Network& network, int loss) : backend_(network.backend), loss_(loss) {}
+
+  void Add(const Executor& executor, const Batch& /*batch*/) override {
+    std::array<double, 2> totals{};
+    backend_.Download(executor.LossTotals(loss_), std::as_writable_bytes(std::span(totals)));
+    total_nll_ += totals[0];
+    tokens_ += totals[1];
+  }
+
+  MetricValues Results() override { return {{"perplexity", std::exp(total_nll_ / tokens_)}}; }
+
+ private:
+  Backend& backend_;
+  int loss_;
+  double total_nll_ = 0;
+  double tokens_ = 0;
 };
 
 class NoMetrics : public Metrics {
@@ -245,16 +285,19 @@ std::vector<int> MetricCutoffs(const Graph& graph, std::vector<int> defaults, in
   return defaults;
 }
 
-std::unique_ptr<Metrics> MetricsFor(const Network& network, int loss) {
+std::unique_ptr<Metrics> MetricsFor(const Network& network, int loss, const DataFiles* exclude) {
+  if (auto ranking = MakeRankingMetrics(network, loss, exclude)) return ranking;
   switch (network.graph.node(loss).spec.loss) {
     case LossKind::kClasses:
+      if (network.graph.node(network.graph.node(loss).target()).config->data().has_tags())
+        return MakeTagMetrics(network, loss);
       return std::make_unique<ClassMetrics>(network, loss);
     case LossKind::kBinary:
       return std::make_unique<BinaryMetrics>(network, loss);
     case LossKind::kValues:
       return std::make_unique<ErrorMetrics>(network, loss);
-    case LossKind::kTowers:
-      return MakeRecallMetrics(network, loss);
+    case LossKind::kTokens:
+      return std::make_unique<PerplexityMetrics>(network, loss);
     default:
       return std::make_unique<NoMetrics>();
   }

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/network/executor.h"
 
 namespace paddle_lite {
@@ -22,10 +23,14 @@ class Metrics {
   virtual MetricValues Results() = 0;
 };
 
-std::unique_ptr<Metrics> MetricsFor(const Network& network, int loss);
+// `exclude` is null, or has rows of users with the items that a ranking leaves out for them.
+std::unique_ptr<Metrics> MetricsFor(const Network& network, int loss, const DataFiles* exclude);
 
-// recall@k, for a two-tower loss.
-std::unique_ptr<Metrics> MakeRecallMetrics(const Network& network, int loss);
+// Null unless the loss ranks items.
+std::unique_ptr<Metrics> MakeRankingMetrics(const Network& network, int loss,
+                                            const DataFiles* exclude);
+// For a loss whose target is a `tags` layer.
+std::unique_ptr<Metrics> MakeTagMetrics(const Network& network, int loss);
 
 // The rank, from 0, of the score at `position`. In a tie the lower index wins, as it does in a
 // prediction.

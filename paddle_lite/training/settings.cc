@@ -19,6 +19,14 @@ void CheckTrainingSettings(const ConfigFile& config) {
     for (const int k : proto.metrics_at()) CheckedOption("metrics_at", k, k > 0, "above 0");
     const int patience = proto.early_stopping().patience();
     CheckedOption("early_stopping.patience", patience, patience > 0, "above 0");
+    const WeightAverageConfig& average = proto.weight_average();
+    CheckedOption("weight_average.decay", average.decay(),
+                  average.decay() >= 0 && average.decay() < 1, "at least 0 and below 1");
+    CheckedOption("weight_average.every_steps", average.every_steps(), average.every_steps() > 0,
+                  "above 0");
+    const ValidationSplitConfig& split = proto.validation_split();
+    RequireOption(!proto.has_validation_split() || split.has_time() != split.has_group(),
+                  "validation_split", "expected either a `time` or a `group` column");
     const CheckpointConfig& checkpoint = proto.checkpoint();
     CheckedOption("checkpoint.every_steps", checkpoint.every_steps(), checkpoint.every_steps() >= 0,
                   "at least 0");

@@ -16,6 +16,12 @@ Task TrainingTask(const Graph& graph, const FrozenFeatures* frozen_features) {
   return frozen_features == nullptr ? task : frozen_features->Shorten(task);
 }
 
+int64_t CountIgnoredLabels(const Graph& graph, int loss, const Batch& batch) {
+  const Node& labels = graph.node(graph.node(loss).target());
+  if (!labels.type().may_be_ignored) return 0;
+  return std::ranges::count(batch.columns[labels.column].ids, kIgnoredId);
+}
+
 }  // namespace
 
 StepRunner::StepRunner(const Network& network, const Ranks& ranks, FrozenFeatures* frozen_features)
@@ -105,21 +111,23 @@ void StepRunner::Step(std::span<const Batch> batches, double learning_rate) {
 }
 
 // A plain mean of the batches' mean losses would give short batches too much weight. So each batch
-// is weighted by its number of rows or, with class_weights, by the sum of its rows' weights, which
-// takes an extra forward pass.
+// is weighted by its number of labelled rows or, with weights for classes or samples, by the sum of
+// its rows' weights, which takes an extra forward pass.
 void StepRunner::WeighBatches(std::span<const Batch> batches) {
   const std::vector<int>& losses = network_.graph.losses();
-  const bool has_class_weights = std::ranges::any_of(losses, [this](int loss) {
-    return !network_.graph.node(loss).config->softmax_cross_entropy().class_weights().empty();
+  const bool has_weights = std::ranges::any_of(losses, [this](int loss) {
+    const LayerConfig& config = *network_.graph.node(loss).config;
+    return HasSampleWeights(config) || !config.softmax_cross_entropy().class_weights().empty();
   });
   loss_shares_.clear();
   for (const Batch& batch : batches) {
     Feed(batch, step_ * batches_per_step_);
-    if (has_class_weights) executor_.Forward();
+    if (has_weights) executor_.Forward();
     for (const int loss : losses) {
-      const int64_t rows = executor_.Value(loss).value.rows() + executor_.PlaceOf(loss).others;
+      const int64_t rows = executor_.Value(loss).value.rows() + executor_.PlaceOf(loss).others -
+                           CountIgnoredLabels(network_.graph, loss, batch);
       std::array totals = {0.0, static_cast<double>(rows)};
-      if (has_class_weights)
+      if (has_weights)
         network_.backend.Download(executor_.LossTotals(loss),
                                   std::as_writable_bytes(std::span(totals)));
       loss_shares_.push_back(totals[1]);

@@ -21,7 +21,7 @@ class StepRunner {
  public:
   // Besides node indices, an observer of Step gets these after the batch is fed and after the
   // update.
-  static constexpr int kFed = -1;
+  static constexpr int kFed = Executor::kFed;
   static constexpr int kUpdated = -2;
 
   // With several ranks, each is given the whole batch and computes its own shard. Their steps do

@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "layers/traits.h"
+#include "paddle_lite/batching/history_source.h"
 #include "paddle_lite/batching/input_batcher.h"
 #include "paddle_lite/batching/memory_source.h"
 #include "paddle_lite/batching/row_source.h"
+#include "paddle_lite/batching/split_keys.h"
 #include "paddle_lite/model/notices.h"
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/training/settings.h"
@@ -32,7 +34,15 @@ TrainingData::TrainingData(const ConfigFile& config, const TrainOptions& options
       train_(ChooseFiles(config, DataUse::kTrain, options.train_data, run)),
       test_(ChooseFiles(config, DataUse::kTest, options.test_data, run)),
       train_samples_(options.train_samples),
-      test_samples_(options.test_samples) {
+      test_samples_(options.test_samples),
+      fold_(options.fold) {
+  constexpr int kMaxFolds = 100;
+  Require(fold_.count == 0 || (fold_.count >= 2 && fold_.count <= kMaxFolds),
+          "expected 2 to {} folds, got {}", kMaxFolds, fold_.count);
+  Require(fold_.count == 0 || (fold_.index >= 0 && fold_.index < fold_.count),
+          "expected a fold's index from 0 to {}, got {}", fold_.count - 1, fold_.index);
+  Require(fold_.count == 0 || (options.save_dir.empty() && options.steps_in_pass == 0),
+          "a fold of cross-validation takes neither a save_dir nor steps_in_pass");
   Require((train_samples_.empty() || options.train_data.empty()) &&
               (test_samples_.empty() || options.test_data.empty()),
           "expected data either as files or as samples in memory, got both");
@@ -71,8 +81,12 @@ Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::strin
   // Encoders that learn nothing are included, since their columns help to find the header.
   std::vector<Encoder*> readers;
   for (const LayerConfig& layer : config_.proto().model().layer()) {
-    if (!TraitsOf(layer).is_data || !ReadsColumns(layer)) continue;
+    if (!TraitsOf(layer).is_data) continue;
     const std::shared_ptr<Encoder>& encoder = encoders[layer.name()];
+    if (!ReadsColumns(layer)) {
+      if (initial != nullptr) encoder->items().Load(layer.name() + ".", initial->contents());
+      continue;
+    }
     if (published.HasLearned(layer.name())) {
       published.LoadLearned(layer, *encoder);
       continue;
@@ -89,24 +103,37 @@ Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::strin
   if (learners.empty()) return encoders;
   RequireTrain();
   if (!train_samples_.empty()) {
-    LearnFromInputs(train_samples_, learners, {held_out_share()}, train_.notice);
+    LearnFromInputs(train_samples_, learners, SplitFor(Part::kTrain), train_.notice);
     return encoders;
   }
   Require(AreRows(config_, train_),
           "{}: data layers that read columns learn from files of text, not from tensors",
           train_.Name());
-  LearnFromRows(train_, {held_out_share()}, readers);
+  LearnFromRows(train_, SplitFor(Part::kTrain), readers);
   return encoders;
 }
 
+Split TrainingData::SplitFor(Part part) const {
+  const SplitKind kind = ChooseSplitKind(config_);
+  if (parts_.empty() && (fold_.count > 0 || (kind != SplitKind::kRandom && held_out_share() > 0))) {
+    parts_ = DivideIntoParts(kind, ReadSplitKeys(config_, train_, train_samples_), held_out_share(),
+                             fold_);
+  }
+  return {held_out_share(), part, parts_};
+}
+
 std::unique_ptr<BatchSource> TrainingData::OpenTrain(const Graph& graph, const Plan& plan,
-                                                     const Split& split) const {
+                                                     Part part) const {
+  const Split split = SplitFor(part);
+  if (FindHistory(graph) != nullptr)
+    return OpenHistories({graph, plan, train_, split}, train_samples_);
   return train_samples_.empty() ? OpenData({graph, plan, train_, split})
                                 : OpenInputs(graph, plan, train_samples_, split, "train_samples",
-                                             split.takes_held_out ? nullptr : train_.notice);
+                                             part == Part::kTrain ? train_.notice : nullptr);
 }
 
 std::unique_ptr<BatchSource> TrainingData::OpenTest(const Graph& graph, const Plan& plan) const {
+  if (fold_.count > 0) return OpenTrain(graph, plan, Part::kTest);
   return test_samples_.empty()
              ? OpenData({.graph = graph, .plan = plan, .files = test_, .is_test_data = true})
              : OpenTestInputs(graph, plan, test_samples_, "test_samples", test_.notice);
@@ -116,12 +143,23 @@ Encoders FitEncodersIfPossible(const ConfigFile& config, const std::string& trai
                                const RunOptions& run) {
   if (!train_data.empty() || config.proto().train_data().has_path())
     return TrainingData(config, train_data, "", run).Learn();
-  if (run.on_notice && std::ranges::any_of(config.proto().model().layer(), ReadsColumns)) {
+  const ModelFile published = ModelFile::PublishedIn(config);
+  Encoders encoders = MakeEncoders(config);
+  bool has_placeholders = false;
+  for (const LayerConfig& layer : config.proto().model().layer()) {
+    if (!TraitsOf(layer).is_data || !ReadsColumns(layer)) continue;
+    if (published.HasLearned(layer.name())) {
+      published.LoadLearned(layer, *encoders.at(layer.name()));
+    } else {
+      has_placeholders = has_placeholders || encoders.at(layer.name())->learns();
+    }
+  }
+  if (run.on_notice && has_placeholders) {
     run.on_notice(
         "there is no training data to learn from (--train_data), so each vocabulary is taken to "
         "have 2 entries");
   }
-  return {};
+  return encoders;
 }
 
 }  // namespace paddle_lite

@@ -20,7 +20,9 @@ class TrainingData {
   const DataFiles& train() const { return train_; }
   const DataFiles& test() const { return test_; }
   bool has_train() const { return !train_.paths.empty() || !train_samples_.empty(); }
-  bool has_test() const { return !test_.paths.empty() || !test_samples_.empty(); }
+  bool has_test() const {
+    return !test_.paths.empty() || !test_samples_.empty() || fold_.count > 0;
+  }
   void RequireTrain() const;
   // The fraction of the training data that is held out for validation. Early stopping selects a
   // model, so it gets a validation split even if there is test data.
@@ -35,18 +37,20 @@ class TrainingData {
   Encoders Learn(const ModelFile* initial = nullptr,
                  const std::set<std::string>& growing = {}) const;
 
-  std::unique_ptr<BatchSource> OpenTrain(const Graph& graph, const Plan& plan,
-                                         const Split& split) const;
+  std::unique_ptr<BatchSource> OpenTrain(const Graph& graph, const Plan& plan, Part part) const;
   std::unique_ptr<BatchSource> OpenTest(const Graph& graph, const Plan& plan) const;
 
  private:
   bool CanGrowVocabularies() const;
+  Split SplitFor(Part part) const;
 
   const ConfigFile& config_;
   DataFiles train_;
   DataFiles test_;
   std::span<const Input> train_samples_;
   std::span<const Input> test_samples_;
+  Fold fold_;
+  mutable std::vector<Part> parts_;  // Read when they are first needed.
 };
 
 // Fits the encoders for inspecting a network. Without training data it returns none, and gives

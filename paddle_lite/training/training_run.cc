@@ -140,6 +140,7 @@ void TrainingRun::TakeStep() {
   position.learning_rate = learning_rate;
   ++position.step;
   ++position.steps_in_pass;
+  average_->Update(position.step);
   for (const Batch& batch : batches) {
     position.samples += batch.samples;
     position.samples_in_pass += batch.samples;
@@ -169,10 +170,13 @@ void TrainingRun::EndPass() {
   std::optional<Evaluation> evaluation;
   if (validation_ || test_) {
     BatchSource& source = validation_ ? *validation_ : *test_;
-    evaluation = Evaluate(source);
+    average_->WhileApplied([&] {
+      evaluation = Evaluate(source);
+      if (!evaluation) return;
+      stopper_->RequireBothClasses(*evaluation, source.name());
+      stopper_->Observe(state_.position.pass, *evaluation);
+    });
     if (!evaluation) return;  // The epoch stays unfinished, and a resumed run evaluates it again.
-    stopper_->RequireBothClasses(*evaluation, source.name());
-    stopper_->Observe(state_.position.pass, *evaluation);
   }
   RunPosition& position = state_.position;
   position.in_pass = false;
@@ -250,6 +254,9 @@ Model TrainingRun::Snapshot() const {
   auto copy = std::make_shared<ModelState>(*config_, model_->options, model_->graph.encoders());
   model_->backend->Wait();
   copy->weights.CopyFrom(model_->weights, *copy->backend);
+  copy->backend->Wait();
+  average_->CopyTo(copy->weights);
+  model_->backend->Wait();
   return Model(std::move(copy));
 }
 
@@ -289,6 +296,7 @@ TrainResult TrainingRun::Finish() {
 
   TrainResult result{Model(model_), {}, position.pass, position.step, stopped_, checkpoint_};
   if (stopped_) return result;
+  average_->CopyTo(model_->weights);
   result.pass = stopper_->RestoreBest(position.pass);
   std::optional<Evaluation> evaluation;
   if (!position.in_pass && position.step > start_.step && result.pass == position.pass &&
@@ -304,7 +312,7 @@ TrainResult TrainingRun::Finish() {
   // last epoch.
   result.evaluation = evaluation.value_or(
       Evaluation{position.samples_in_pass, step_runner_->MeanLoss(), {}, "train"});
-  if (save_dir_) result.model.Save(save_dir_->ModelPath());
+  if (save_dir_) result.model.Save(save_dir_->ModelPath(), Precision::kAsLoaded);
   return result;
 }
 

@@ -16,6 +16,7 @@
 #include "paddle_lite/training/step_runner.h"
 #include "paddle_lite/training/stopwatch.h"
 #include "paddle_lite/training/training_data.h"
+#include "paddle_lite/training/weight_average.h"
 
 namespace paddle_lite {
 
@@ -78,6 +79,7 @@ class TrainingRun {
   std::optional<StepRunner> step_runner_;
   std::optional<Evaluator> evaluator_;
   std::optional<EarlyStopper> stopper_;
+  std::optional<WeightAverage> average_;
   std::optional<Schedule> schedule_;
   std::unique_ptr<BatchSource> train_;  // Null if the caller passes the batches.
   std::unique_ptr<BatchSource> validation_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "paddle_lite/model/model_writer.h"
+#include "paddle_lite/model/served_weights.h"
+#include "paddle_lite/search/item_catalog.h"
 #include "paddle_lite/training/fine_tuning.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/settings.h"
@@ -70,8 +72,10 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
     const std::optional<ModelFile> initial = InitialModel(options_);
     Build(initial ? data_.Learn(&*initial, GrowingLayers(config, passes_)) : data_.Learn(), run);
     ranks_.RequireSameEncoders(model_->graph.encoders());
+    if (!initial || passes_ > 0) ItemCatalog::Record(model_->graph, train_.get(), notice);
     StartFrom(initial);
     ranks_.BroadcastFromRank0(model_->network());
+    average_->Reset();
     RequireMetricToStopOn();
   }
   options_.start_from.reset();
@@ -124,6 +128,7 @@ void TrainingRun::Build(Encoders encoders, const RunOptions& run) {
   step_runner_.emplace(model_->network(), ranks_, &*frozen_features_);
   evaluator_.emplace(model_->network(), &*frozen_features_);
   stopper_.emplace(model_->network(), evaluator_->MetricNames());
+  average_.emplace(model_->network());
   if (!options_.save_dir.empty()) RequireSavable();
   OpenSources();
 
@@ -148,6 +153,7 @@ void TrainingRun::RequireSavable() const {
     if (writes_checkpoints()) {
       NamedMatrices matrices = step_runner_->OptimizerState();
       matrices.merge(stopper_->NamedWeights());
+      matrices.merge(average_->NamedWeights());
       RequireLoadableCheckpoint(model_->graph, matrices);
     }
   } catch (const Error& error) {
@@ -177,8 +183,12 @@ void TrainingRun::OpenSources() {
         "early_stopping does nothing when you pass your own batches to Step, unless there is test "
         "data");
   }
-  if (reads_data) train_ = data_.OpenTrain(graph, plan, {share, /*takes_held_out=*/false});
-  if (share > 0) validation_ = data_.OpenTrain(graph, plan, {share, /*takes_held_out=*/true});
+  if (reads_data && config_->proto().has_validation_split() &&
+      config_->proto().validation_share() == 0 && options_.fold.count == 0) {
+    NoticeOf(model_->options)("validation_split applies only with a validation_share, or to folds");
+  }
+  if (reads_data) train_ = data_.OpenTrain(graph, plan, Part::kTrain);
+  if (share > 0) validation_ = data_.OpenTrain(graph, plan, Part::kValidation);
   if (data_.has_test()) test_ = data_.OpenTest(graph, plan);
 }
 
@@ -186,13 +196,15 @@ void TrainingRun::StartFrom(const std::optional<ModelFile>& initial) {
   const Network network = model_->network();
   const ModelFile published = ModelFile::PublishedIn(*config_);
   if (!initial) {
+    PackFrozenWeights(published, network, model_->weights);
     LoadWeights(published, network, model_->weights, /*strict=*/false);  // It initialises the rest.
     return;
   }
   ModelFile start = *initial;
   start.FillFrom(published);
-  LoadReport report = LoadWeights(start, network, model_->weights, /*strict=*/false,
-                                  FindGrownCounts(*initial, network.graph));
+  const GrownCounts grown = FindGrownCounts(*initial, network.graph);
+  PackFrozenWeights(start, network, model_->weights, grown);
+  LoadReport report = LoadWeights(start, network, model_->weights, /*strict=*/false, grown);
   std::erase_if(report.unused, BelongsToCheckpoint);
   // The report is about the initial model alone, so what the published one filled in is `left`.
   const auto was_filled_in = [&](const std::string& name) {
@@ -220,6 +232,7 @@ void TrainingRun::Restore(const Checkpoint& checkpoint) {
     if (record.evaluation) stopper_->Replay(record.pass, *record.evaluation);
   }
   const Network network = model_->network();
+  PackFrozenWeights(checkpoint.model, network, model_->weights);
   LoadWeights(checkpoint.model, network, model_->weights, /*strict=*/true);
   checkpoint.Load(StateBesidesWeights(), network.backend);
   step_runner_->set_step(state_.position.step);
@@ -229,6 +242,7 @@ void TrainingRun::Restore(const Checkpoint& checkpoint) {
 
 NamedMatrices TrainingRun::StateBesidesWeights() const {
   NamedMatrices matrices = step_runner_->OptimizerState();
+  matrices.merge(average_->NamedWeights());
   if (stopper_->has_best()) matrices.merge(stopper_->NamedWeights());
   return matrices;
 }

@@ -145,6 +145,21 @@ def make_data(folder, config):
         images = numbers.random([64, *json.loads(shape[1])], np.float32)
         save_file({"image": images, "label": np.arange(64) % 10}, folder / "data.safetensors")
         return "data.safetensors"
+    if "tags {" in text:
+        lines = (f"{word} {'B-X' if word == 'card' else 'O'}\n" for word in WORDS * 30)
+        ends = ("\n" * (generator.random() < 0.2) for _ in WORDS * 30)
+        (folder / "data.conll").write_text("".join(map(str.__add__, lines, ends)))
+        return "data.conll"
+    if "history {" in text:
+        rows = (f"u{generator.randrange(30)},{generator.choice(WORDS)},{i}\n" for i in range(400))
+        (folder / "data.csv").write_text("user,item,time\n" + "".join(rows))
+        return "data.csv"
+    if "window {" in text:
+        hours = np.arange("2025-01-01T00:00", "2025-02-10T00:00", 60, dtype="datetime64[m]")
+        rows = [[hour, generator.random(), i % 7] for i, hour in enumerate(hours.repeat(7))]
+        with (folder / "data.csv").open("w") as file:
+            csv.writer(file).writerows([["time", "value", "series"], *rows])
+        return "data.csv"
     # A column for each name in the config. Digits serve as numbers, categories and labels alike.
     columns = sorted(set(re.findall(r'"([^"]*)"', text)))
     with (folder / "data.csv").open("w") as file:
@@ -259,6 +274,20 @@ def check_large_target(folder, _):
     return largest_difference(predicted, np.array([[4000000008.5]]))
 
 
+def check_table(folder, target):
+    """The network that `init` writes."""
+    rows = [
+        f"{i % 9 or ''},w{i % 4},2025-03-{i % 28 + 1:02},{i % 7 / 2},c{i % 3}" for i in range(99)
+    ]
+    (folder / "data.csv").write_text("\n".join(["size,area,day,price,kind", *rows]))
+    trainer(folder, "train", "--train_data=data.csv", f"--target={target}", "--save_dir=run")
+    model = ["--model=run/model.safetensors"]
+    exported = Exported(folder, model)
+    tensors = predict(folder, model, "data.csv", f"--layers={','.join(exported.layers)}")
+    [(name, expected)] = predict(folder, model, "data.csv").items()
+    return largest_difference(exported.run(tensors, len(rows))[name], expected)
+
+
 def check_plugin(folder, plugin):
     layers = """
     layer { name: "x" type: "data" data { shape: [2, 3] } }
@@ -296,6 +325,7 @@ def main():
         # This comes first, because it reads the peak memory of the process.
         ("batch with a long sequence", check_long_sequence, [Path("long sequence")]),
         ("large target", check_large_target, [Path("large target")]),
+        ("tables", check_table, [Path("price"), Path("kind")]),
         ("plugins", check_plugin, [Path(plugin).resolve() for plugin in sys.argv[2:]]),
         ("examples", check_example, examples),
         (

@@ -2,7 +2,7 @@ paddle_lite_find_sources(sources)
 # Every build compiles the fuzz targets, so that a change to the library cannot break them unnoticed.
 add_library(fuzz_targets OBJECT ${sources} ../support/image_files.cc ../support/temp_folder.cc)
 target_link_libraries(fuzz_targets
-  PRIVATE paddle_lite_options PUBLIC paddle_lite fmt::fmt PkgConfig::IMAGES protobuf::libprotobuf)
+  PRIVATE paddle_lite_options PUBLIC paddle_trainer_server fmt::fmt PkgConfig::IMAGES protobuf::libprotobuf)
 target_compile_definitions(fuzz_targets PRIVATE PADDLE_LITE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(fuzz_targets PRIVATE -O0)
 set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

@@ -112,6 +112,34 @@ std::vector<std::string> TextSeeds() {
           "36\xff\xfeo\0n\0e\0\n\0"s};
 }
 
+// The first byte picks how the file is used, and the second how it is read.
+void FuzzTable(std::string_view bytes) {
+  static const std::array kConfigs = {
+      DataLayers({{"a", "binned { column: 'value' date: 'time' bins: 3 }"}}),
+      DataLayers({{"a", "window { column: 'value' past: 2 }"}, {"value", "window { future: 2 }"}}),
+      DataLayers({{"value", "window { past: 3 }"}})};
+  constexpr std::array kOptions = {"format: CSV", "format: JSON_LINES",
+                                   "format: CSV date_order: MONTH_FIRST",
+                                   "format: CSV decimal_comma: true skip_rows_without: 'value'"};
+  if (bytes.size() < 2) return;
+  const size_t use = static_cast<uint8_t>(bytes[0]) % (kConfigs.size() + 1);
+  const char* options = kOptions[static_cast<uint8_t>(bytes[1]) % kOptions.size()];
+  if (use < kConfigs.size())
+    return ReadSamples(kConfigs[use], "data.txt", bytes.substr(2), options);
+  DraftConfig({FuzzFolder().Write("data.txt", bytes.substr(2)), "value"},
+              {.data_options = options});
+}
+
+std::vector<std::string> TableSeeds() {
+  const std::string months = "time,value\n2024-01,1\n2024-02,NA\n2024-04,3\n2024-03,4\n2024-05,5\n";
+  return {"00time,value\n2025-03-04T14:30:05.25+01:00,1\n04.03.2025 2:30 PM,\n",
+          "10" + months,
+          "20" + months,
+          "30" + months,
+          "22series,time,value\na,3/7/2025,1\na,3/10/2025,2\na,3/11/2025,2\nb,3/7/2025,3\n",
+          "31{\"id\":1,\"value\":\"x\",\"a\":[1]}\n{\"id\":2,\"value\":\"y\",\"a\":\"$1,5\"}\n"};
+}
+
 void FuzzImage(std::string_view bytes) {
   static const Config kConfig = DataLayers({{"x", "shape: [3, 2, 3] image { shorter_side: 4 }"}});
   ReadSamples(kConfig, "data.jpg", bytes);
@@ -125,6 +153,7 @@ std::vector<std::string> ImageSeeds() {
 FUZZ_TARGET(idx, FuzzIdx, IdxSeeds);
 FUZZ_TARGET(image, FuzzImage, ImageSeeds);
 FUZZ_TARGET(npy, FuzzNpy, NpySeeds);
+FUZZ_TARGET(table, FuzzTable, TableSeeds);
 FUZZ_TARGET(tensors, FuzzTensors, TensorsSeeds);
 FUZZ_TARGET(text, FuzzText, TextSeeds);
 

@@ -79,17 +79,22 @@ void FuzzModel(std::string_view bytes) {
   Predictor(model).Predict({{"text", "my card"}, {"branch", "north"}, {"amount", 3}});
 }
 
-std::vector<std::string> ModelSeeds() {
-  const std::string path = std::string(kKeptFolder) + "model.safetensors";
+// The file without its checksum, which no change would pass, and which a forger would make anew.
+std::string WithoutChecksum(const std::string& path) {
   const Safetensors file = Safetensors::Open(path);
-  // Without a checksum, which no change would pass, and which a forger would simply make anew.
   std::string unchecked =
       SafetensorsHeader({file.tensors.begin(), file.tensors.end()},
                         {{"paddle_lite.config", file.metadata.at("paddle_lite.config")}})
           .substr(8) +
       '\0';
   for (const auto& [name, tensor] : file.tensors) unchecked.append(tensor.data, tensor.bytes());
-  return {ReadWholeFile(path), unchecked};
+  return unchecked;
+}
+
+std::vector<std::string> ModelSeeds() {
+  const std::string path = std::string(kKeptFolder) + "model.safetensors";
+  return {ReadWholeFile(path), WithoutChecksum(path),
+          WithoutChecksum(PADDLE_LITE_SOURCE_DIR "/tests/kept/version_3/model.safetensors")};
 }
 
 // The first line is the state, and the others are the history.

@@ -71,8 +71,8 @@ TEST(OperandCheckTest, NamesTheOperandWhatWasExpectedAndWhatCame) {
 
 TEST(OperandCheckTest, StatesTheRuleThatIsBroken) {
   const Matrix x = Shaped(2, 2);
-  EXPECT_EQ(Refusal(op::Gemm{x, false, x, false, {x, WriteMode::kAdd}, {.bias = Shaped(1, 2)}}),
-            "Gemm: a product with an epilogue cannot be added to c");
+  EXPECT_EQ(Refusal(op::Gemm{x, true, Matrix(nullptr, 2, 2, Packing(), Device::kCpu), true, x}),
+            "Gemm: a packed b should be packed for products, and a should not be transposed");
   EXPECT_EQ(Refusal(op::Dropout{{0, Shaped(1, 1, DType::kInt64)}, 1, x, x}),
             "Dropout: rate should be at least 0 and below 1");
   EXPECT_EQ(Refusal(op::Lookup{x, {.ids = Shaped(2, 2, DType::kInt32)}, x}),

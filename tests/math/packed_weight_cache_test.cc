@@ -33,10 +33,9 @@ class PackedWeightCacheTest : public testing::TestWithParam<int64_t> {
     return std::make_shared<PackedWeightCache>(std::array{weight}, budget);
   }
 
-  static std::vector<float> Product(Backend& backend, const Matrix& a, const Matrix& b,
-                                    bool transpose_b = true) {
-    const OwnedMatrix c = backend.NewMatrix(a.rows(), transpose_b ? b.rows() : b.cols());
-    backend.Run(op::Gemm{.a = a, .b = b, .transpose_b = transpose_b, .c = c.matrix});
+  static std::vector<float> Product(Backend& backend, const Matrix& a, const Matrix& b) {
+    const OwnedMatrix c = backend.NewMatrix(a.rows(), b.rows());
+    backend.Run(op::Gemm{.a = a, .b = b, .transpose_b = true, .c = c.matrix, .constant_b = true});
     return backend.Download(c.matrix);
   }
 
@@ -50,15 +49,13 @@ class PackedWeightCacheTest : public testing::TestWithParam<int64_t> {
 
 TEST_P(PackedWeightCacheTest, ProductsAreUnchangedWithOrWithoutRoom) {
   const Matrix weight = Random(201, 401);
-  for (const bool transposed : {true, false}) {
-    const Matrix x = Random(50, transposed ? 401 : 201);
-    const std::vector<float> expected = Product(plain(), x, weight, transposed);
-    for (const int64_t budget : {0, 1 << 30}) {
-      const auto cache = CacheOf(weight, budget);
-      for (const int threads : {3, 1})
-        EXPECT_EQ(Product(*NewBackend(threads, cache), x, weight, transposed), expected);
-      EXPECT_EQ(cache->packed_bytes() > 0, budget > 0);
-    }
+  const Matrix x = Random(50, 401);
+  const std::vector<float> expected = Product(plain(), x, weight);
+  for (const int64_t budget : {0, 1 << 30}) {
+    const auto cache = CacheOf(weight, budget);
+    for (const int threads : {3, 1})
+      EXPECT_EQ(Product(*NewBackend(threads, cache), x, weight), expected);
+    EXPECT_EQ(cache->packed_bytes() > 0, budget > 0);
   }
 }
 
@@ -67,7 +64,7 @@ TEST_P(PackedWeightCacheTest, ARowDoesNotDependOnTheRestOfItsBatch) {
   const Matrix x = Random(700, 400);
   const std::unique_ptr<Backend> backend = NewBackend(2, CacheOf(weight));
   const std::vector<float> all = Product(*backend, x, weight);
-  EXPECT_EQ(Product(*backend, x.Rows(695, 5), weight), std::vector(all.end() - 350, all.end()));
+  EXPECT_EQ(Product(*backend, x.Rows(699, 1), weight), std::vector(all.end() - 70, all.end()));
 }
 
 TEST_P(PackedWeightCacheTest, ThreadsShareOnePackedCopy) {
@@ -85,12 +82,11 @@ TEST_P(PackedWeightCacheTest, ThreadsShareOnePackedCopy) {
   EXPECT_EQ(cache->packed_bytes(), weight.bytes());
 }
 
-TEST_P(PackedWeightCacheTest, OnlyAWholeWeightWithSeveralRowsIsPacked) {
+TEST_P(PackedWeightCacheTest, OnlyAWholeWeightIsKept) {
   const Matrix weight = Random(32, 16);
   const Matrix x = Random(20, 16);
   const auto cache = CacheOf(weight);
   const std::unique_ptr<Backend> backend = NewBackend(1, cache);
-  Product(*backend, x.Rows(0, 1), weight);
   Product(*backend, x, weight.Rows(0, 16));
   Product(*backend, x, Random(32, 16));
   EXPECT_EQ(cache->packed_bytes(), 0);

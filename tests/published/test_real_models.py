@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+import peft
 import pytest
 import timm
 import torch
@@ -16,6 +17,7 @@ from huggingface_hub import hf_hub_download
 from PIL import Image
 from safetensors.numpy import load_file
 from sentence_transformers import SentenceTransformer
+from seqeval.metrics import f1_score
 from texts import varied_texts
 
 ROOT = Path(__file__).parents[2]
@@ -37,6 +39,17 @@ TEXT_MODELS = {
     ),
     "dslim/bert-base-NER": hf.AutoModelForTokenClassification,
 }
+LANGUAGE_MODELS = [
+    "distilbert/distilgpt2",
+    "openai-community/gpt2",
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+]
+OPENINGS = ["The", "Once upon a time, a", "In 1969, on a Tuesday in late July, the", "Q: Why? A: A"]
+PROMPTS = [
+    f"{opening} {subject}"
+    for subject in ["river", "old café in Zürich", "function that sorts", "cat", "price of 12 eggs"]
+    for opening in OPENINGS
+]
 SENTENCES = ["I lost my card in Paris.", "Wo ist der Bahnhof? 駅はどこですか", "ok", "word, " * 300]
 
 
@@ -57,6 +70,7 @@ def require(name):
 def trainer(*arguments):
     run = subprocess.run([TRAINER, *arguments], capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr
+    return run.stdout
 
 
 def predict(model, samples, layer):
@@ -90,11 +104,11 @@ def write_images():
     return images
 
 
-def assert_close(ours, theirs):
+def assert_close(ours, theirs, tolerance=TOLERANCE):
     error = np.abs(ours - np.asarray(theirs)).max()
     print(f"largest error {error:.1e}")
     assert ours.shape == theirs.shape
-    assert error < TOLERANCE
+    assert error < tolerance
 
 
 @pytest.mark.parametrize("name", TEXT_MODELS)
@@ -233,3 +247,115 @@ def test_fine_tuned_image_model_opens_in_transformers(family):
     theirs = hf.AutoModelForImageClassification.from_pretrained("back")
     assert_close(ours, theirs(transformers_pixels("back")).logits)
     assert_close(ours, onnx_output(model, "images.csv", "logits"))
+
+
+def language_model(name):
+    require(name)
+    model = hf.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+    tokenizer = hf.AutoTokenizer.from_pretrained(name, padding_side="left")
+    tokenizer.pad_token = tokenizer.eos_token
+    return model, tokenizer
+
+
+def logits_of(model, tokenizer, texts):
+    return torch.cat([model(**tokenizer(text, return_tensors="pt")).logits[0] for text in texts])
+
+
+@pytest.mark.parametrize("name", LANGUAGE_MODELS)
+def test_language_model(name):
+    model, tokenizer = language_model(name)
+    # On long repetitive texts, float32 rounding alone moves GPT-2's logits by more, in PyTorch too.
+    ours = predict("hf:" + name, write_texts(text=PROMPTS), "logits")["logits"]
+    assert_close(ours, logits_of(model, tokenizer, PROMPTS), tolerance=1e-3)
+
+    def greedy(prompts, batch_size):
+        flags = [f"--input={write_texts(prompt=prompts)}", f"--batch_size={batch_size}"]
+        result = trainer("generate", f"--model=hf:{name}", "--max_length=64", "--json", *flags)
+        return json.loads(result)["texts"]
+
+    batch = tokenizer(PROMPTS, padding=True, return_tensors="pt")
+    drawn = model.generate(**batch, max_new_tokens=64)
+    theirs = tokenizer.batch_decode(drawn, skip_special_tokens=True)
+    assert greedy(PROMPTS, 12) == theirs
+    # One at a time is slow, so only some are run that way unless all are asked for.
+    stride = 1 if os.environ.get("ALL_PROMPTS_ALONE") else 7
+    assert greedy(PROMPTS[::stride], 1) == theirs[::stride]
+
+
+@pytest.mark.parametrize("name", LANGUAGE_MODELS)
+def test_three_lora_steps(name):
+    model, tokenizer = language_model(name)
+    # Dropout draws other numbers than PyTorch's, so the model's folder is linked to without it.
+    Path("base").mkdir()
+    for file in Path(hf_hub_download(name, "config.json")).parent.iterdir():
+        if file.name != "config.json":
+            Path("base", file.name).symlink_to(file)
+    model.config.update({"resid_pdrop": 0.0, "embd_pdrop": 0.0})
+    model.config.save_pretrained("base")
+    torch.manual_seed(1)
+    options = {"r": 8, "lora_alpha": 16, "fan_in_fan_out": "gpt2" in name}
+    model = peft.get_peft_model(model, peft.LoraConfig(target_modules="all-linear", **options))
+    model.eval().save_pretrained("start")
+    # On some processors, PyTorch's float32 steps of distilgpt2 are themselves off by a thousandth.
+    model.double()
+
+    prompts, answers = ["Name a river.", "What is 2 + 2?"], ["The Rhine, in Europe.", "Four."]
+    Path("net.prototxt").write_text("""model {
+      layer { name: "text" type: "data" data { subwords { chat: true } } }
+      layer { name: "targets" type: "data" data { shifted: "text" } }
+      layer { name: "lm" type: "pretrained" input: "text" pretrained { model: "base" } }
+      layer { name: "loss" type: "linear_cross_entropy" input: ["lm", "targets"] share: "lm" }
+    }
+    optimizer { type: "sgd" learning_rate: 0.02 } num_passes: 3 checkpoint { keep: 0 }""")
+    data = write_texts(prompt=prompts, completion=answers)
+    flags = ["--config=net.prototxt", "--adapter=start", f"--train_data={data}", "--save_dir=run"]
+    trainer("train", *flags)
+    trainer("export", "--model=run/model.safetensors", "--format=peft", "--output=ours")
+
+    def logits_and_labels(prompt, answer):
+        if tokenizer.chat_template:
+            chat = [{"role": "user", "content": prompt}]
+            prompt = tokenizer.apply_chat_template(chat, tokenize=False, add_generation_prompt=True)
+        asked, labels = tokenizer(prompt).input_ids, tokenizer(answer).input_ids
+        logits = model(torch.tensor([asked + labels]), logits_to_keep=len(labels) + 1).logits[0]
+        return logits, torch.tensor([*labels, tokenizer.eos_token_id])
+
+    optimizer = torch.optim.SGD(model.parameters(), 0.02)
+    with torch.enable_grad():
+        for _ in range(3):
+            optimizer.zero_grad()
+            logits, labels = zip(*map(logits_and_labels, prompts, answers), strict=True)
+            torch.nn.functional.cross_entropy(torch.cat(logits), torch.cat(labels)).backward()
+            optimizer.step()
+    theirs = peft.get_peft_model_state_dict(model)
+    start, ours = (load_file(f"{each}/adapter_model.safetensors") for each in ["start", "ours"])
+    assert ours.keys() == theirs.keys()
+    error = max(np.abs(ours[key] - theirs[key].numpy()).max() for key in ours)
+    change = max(np.abs(ours[key] - start[key]).max() for key in ours)
+    print(f"largest error {error:.1e} of a largest change of {change:.1e}")
+    assert error < 1e-3 * change
+
+    model = peft.PeftModel.from_pretrained(model.unload(), "ours")
+    logits = predict("ours", write_texts(text=prompts), "logits")["logits"]
+    assert_close(logits, logits_of(model, tokenizer, prompts), tolerance=1e-3)
+
+
+def test_a_published_tagger_gives_the_entities_of_its_pipeline_and_the_f1_of_seqeval():
+    name = "dslim/bert-base-NER"
+    require(name)
+    text = "Zoë Wolfgang left Siemens AG in Zürich for the Olympic Games, with Angela Merkel. "
+    lines = trainer(
+        "predict", f"--model=hf:{name}", f"--input={write_texts(text=[text, 40 * text])}"
+    )
+    short, long = map(json.loads, lines.splitlines())
+    expected = hf.pipeline("ner", name, aggregation_strategy="first")(text)
+    spans = [(each["label"], each["start"], each["end"]) for each in short["entities"]]
+    assert spans == [(each["entity_group"], each["start"], each["end"]) for each in expected]
+    assert [each["text"] for each in long["entities"]].count("Angela Merkel") == 40
+
+    # These tags are right, shifted or scrambled, and so have invalid sequences too.
+    tags, random = short["tags"], np.random.default_rng(1)
+    wanted = [tags, tags[1:] + tags[:1], *(random.permutation(tags).tolist() for _ in range(9))]
+    data = write_texts(text=[short["words"]] * len(wanted), tags=wanted)
+    result = json.loads(trainer("test", f"--model=hf:{name}", f"--test_data={data}", "--json"))
+    assert result["span_f1"] == pytest.approx(f1_score(wanted, [tags] * len(wanted)))

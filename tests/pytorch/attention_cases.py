@@ -1,10 +1,12 @@
-"""dot_product_attention, against PyTorch's scaled_dot_product_attention."""
+"""dot_product_attention against PyTorch's, and rotary against that of transformers."""
 
 import math
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from transformers import LlamaConfig
+from transformers.models.llama.modeling_llama import LlamaRotaryEmbedding, rotate_half
 
 from case import LENGTHS, Case, case
 
@@ -55,3 +57,48 @@ def dot_product_attention_shared_bias(c: Case, causal: bool) -> None:
     block = f"{KIND} {{ heads: 2 causal: {causal} relative_buckets: 8 relative_max_distance: 4 }}"
     h = c.layer("h", KIND, "q k q", attend([q, k, q], 2, causal, table), block)
     c.layer("y", KIND, "h h k", attend([h, h, k], 2, causal, table), f'share: "h" {block}')
+
+
+@case(packed=[False, True])
+def dot_product_attention_grouped(c: Case, packed: bool) -> None:
+    """Six query heads of size 2 share two heads of keys and values, within a window of 3."""
+    if packed:
+        inputs = list(c.floats("qkv", 20, sequence=True).split([12, 4, 4], dim=1))
+    else:
+        shapes = {"q": (6, 2), "k": (2, 2), "v": (4,)}
+        inputs = [c.floats(name, *shape, sequence=True) for name, shape in shapes.items()]
+    outputs = []
+    for sequence in zip(*(x.split(LENGTHS) for x in inputs), strict=True):
+        if length := len(sequence[0]):
+            mask = torch.ones(length, length, dtype=torch.bool).tril().triu(-2)
+            q, k, v = (x.reshape(length, -1, 2).transpose(0, 1) for x in sequence)
+            heads = F.scaled_dot_product_attention(q, k, v, mask, enable_gqa=True)
+            outputs.append(heads.transpose(0, 1).flatten(1))
+    block = f"{KIND} {{ heads: 6 kv_heads: 2 causal: true window: 3 }}"
+    c.layer("y", KIND, "qkv" if packed else "q k v", torch.cat(outputs), block)
+
+
+ROTARY_SCALINGS: dict[str, dict[str, float]] = {
+    "default": {},
+    "linear": {"factor": 2.5},
+    "llama3": {"factor": 8.0, "low_freq_factor": 1.5, "high_freq_factor": 6.0},
+    "yarn": {"factor": 4.0, "beta_fast": 8.0},
+    "yarn_untruncated": {"factor": 4.0, "truncate": False, "attention_factor": 0.9},
+}
+
+
+@case(scaling=list(ROTARY_SCALINGS))
+def rotary(c: Case, scaling: str) -> None:
+    kind, options = scaling.split("_")[0], ROTARY_SCALINGS[scaling]
+    parameters = {"rope_type": kind, "rope_theta": 100.0, **options}
+    if kind in ("llama3", "yarn"):
+        parameters["original_max_position_embeddings"] = 128
+    config = LlamaConfig(head_dim=16, max_position_embeddings=512, rope_parameters=parameters)
+    x = c.floats("x", 2, 16, sequence=True)
+    positions = torch.cat([torch.arange(length) for length in LENGTHS])
+    cos, sin = LlamaRotaryEmbedding(config)(x, positions[:, None])
+    name = "NONE" if kind == "default" else kind.upper()
+    given = " ".join(f"{key}: {value}" for key, value in options.items())
+    common = "head_size: 16 theta: 100 original_max_length: 128"
+    block = f"rotary {{ {common} scaling: {name} {given} }}"
+    c.layer("y", "rotary", "x", x * cos + rotate_half(x) * sin, block)

@@ -8,8 +8,8 @@ A file's "config" metadata is that config. Its tensors are:
     output_gradient/<layer>   where backward starts
     gradient/<name>           of each trained parameter and each data layer of floats
 
-With running statistics there is also prediction/<layer>, of the same layers as output/, for batch1
-in PyTorch's eval mode.
+With running statistics or an ensemble there is also prediction/<layer>, of the same layers as
+output/, for batch1 in PyTorch's eval mode.
 
 A training case has ten batches and, in place of the last three kinds, "learning_rates", "losses"
 and trained/<name>.
@@ -48,6 +48,7 @@ class Case:
         self.modules = nn.ModuleDict()
         self.tensors: dict[str, Tensor] = {}
         self.settings = ""  # The config outside its model.
+        self.has_eval_mode = False  # Whether a layer predicts otherwise than it trains.
         self.start_batch(0)
 
     def start_batch(self, step: int) -> None:
@@ -58,19 +59,30 @@ class Case:
         self.objective = torch.zeros((), dtype=torch.float64)
 
     def floats(
-        self, name: str, *shape: int, sequence: bool = False, fill: Callable = random_floats
+        self,
+        name: str,
+        *shape: int,
+        sequence: bool = False,
+        fill: Callable = random_floats,
+        lengths: Sequence[int] = LENGTHS,
     ) -> Tensor:
         """A data layer of floats, with a row for each sample or step."""
-        values = fill(sum(LENGTHS) if sequence else SAMPLES, *shape).requires_grad_()
-        return self._add_data(name, values, f"shape: {list(shape)}", sequence)
+        values = fill(sum(lengths) if sequence else SAMPLES, *shape).requires_grad_()
+        return self._add_data(name, values, f"shape: {list(shape)}", lengths if sequence else ())
 
     def ids(
-        self, name: str, vocab_size: int, *shape: int, first_id: int = 0, sequence: bool = False
+        self,
+        name: str,
+        vocab_size: int,
+        *shape: int,
+        first_id: int = 0,
+        sequence: bool = False,
+        lengths: Sequence[int] = LENGTHS,
     ) -> Tensor:
         """A data layer of ids. They are returned counted from 0, as PyTorch wants them."""
-        values = torch.randint(vocab_size, (sum(LENGTHS) if sequence else SAMPLES, *shape))
+        values = torch.randint(vocab_size, (sum(lengths) if sequence else SAMPLES, *shape))
         options = f"vocab_size: {vocab_size} first_id: {first_id} shape: {list(shape)}"
-        self._add_data(name, values + first_id, options, sequence)
+        self._add_data(name, values + first_id, options, lengths if sequence else ())
         return values
 
     def module(self, name: str, module: nn.Module) -> nn.Module:
@@ -138,10 +150,10 @@ class Case:
         }
         save_file(arrays, path, {"config": config})
 
-    def _add_data(self, name: str, values: Tensor, options: str, sequence: bool) -> Tensor:
+    def _add_data(self, name: str, values: Tensor, options: str, lengths: Sequence[int]) -> Tensor:
         self.data[name] = self.tensors[f"batch{self.step}/{name}"] = values
-        if sequence:
-            self.tensors[f"batch{self.step}/{name}.lengths"] = torch.tensor(LENGTHS)
+        if lengths:
+            self.tensors[f"batch{self.step}/{name}.lengths"] = torch.tensor(lengths)
             options += " sequence: true"
         self.layers.append(f'layer {{ name: "{name}" type: "data" data {{ {options} }} }}')
         return values

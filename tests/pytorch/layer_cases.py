@@ -5,9 +5,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils import parametrizations
 
-from case import OFFSETS, Case, case
+from case import LENGTHS, OFFSETS, Case, case
 
-ACTIVATIONS = ["relu", "sigmoid", "tanh", "gelu", "silu"]
+ACTIVATIONS = ["relu", "sigmoid", "tanh", "gelu", "gelu_tanh", "silu"]
 BOTH = [False, True]
 
 
@@ -19,7 +19,8 @@ def add_fc(c: Case, name: str, source: str, x: Tensor, size: int) -> Tensor:
 @case(kind=ACTIVATIONS)
 def activation(c: Case, kind: str) -> None:
     """As a layer, fused into an fc, and after a layer that does not fuse it."""
-    function, option = getattr(F, kind), f'activation: "{kind}"'
+    function = nn.GELU("tanh") if kind == "gelu_tanh" else getattr(F, kind)
+    option = f'activation: "{kind}"'
     x = c.floats("x", 7)
     c.layer("alone", kind, "x", function(x))
     c.layer(
@@ -34,6 +35,16 @@ def fc(c: Case, sequence: bool) -> None:
     add_fc(c, "y", "x", x, 4)
     unbiased = c.module("unbiased", nn.Linear(6, 3, bias=False))
     c.layer("unbiased", "fc", "x", unbiased(x), "size: 3 bias: false")
+
+
+@case()
+def fc_with_lora(c: Case) -> None:
+    x = c.floats("x", 7)
+    module = nn.Linear(7, 4).requires_grad_(False)
+    module.lora_A, module.lora_B = nn.Linear(7, 2, bias=False), nn.Linear(2, 4, bias=False)
+    module = c.module("y", module)
+    y = F.gelu(module(x) + 3 / 2 * module.lora_B(module.lora_A(x)))
+    c.layer("y", "fc", "x", y, 'size: 4 activation: "gelu" lora { rank: 2 alpha: 3 }')
 
 
 @case(scope=["ROW", "TENSOR"], sequence=BOTH)
@@ -175,6 +186,19 @@ def softmax_cross_entropy(c: Case, sequence: bool, weighted: bool, smoothed: boo
 def softmax_cross_entropy_of_several_labels(c: Case) -> None:
     mean = F.cross_entropy(c.floats("logits", 3, 4).transpose(1, 2), c.ids("labels", 4, 3))
     c.loss("loss", "softmax_cross_entropy", "logits labels", mean)
+
+
+@case(frozen=BOTH, long=BOTH)
+def linear_cross_entropy(c: Case, frozen: bool, long: bool) -> None:
+    """The long batch takes several chunks, and a second loss makes this one add to gradients."""
+    lengths = [150, 0, 201, 170, 9] if long else LENGTHS
+    x = c.floats("x", 3, sequence=True, lengths=lengths)
+    label = c.ids("label", 7, first_id=1, sequence=True, lengths=lengths)
+    head = c.module("loss", nn.Linear(3, 7, bias=False)).requires_grad_(not frozen)
+    mean = F.cross_entropy(head(x), label)
+    options = f"frozen: {str(frozen).lower()}"
+    c.loss("loss", "linear_cross_entropy", "x label", mean, options, weight=0.5)
+    c.loss("again", "linear_cross_entropy", "x label", mean, 'share: "loss"', weight=2)
 
 
 @case(sequence=BOTH)

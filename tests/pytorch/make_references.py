@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Remakes the files in references/. It needs the packages torch, numpy and safetensors."""
+"""Remakes the files in references/. It needs torch, transformers, numpy and safetensors."""
 
 import zlib
 from pathlib import Path
@@ -11,6 +11,7 @@ import image_cases  # noqa: F401
 import layer_cases  # noqa: F401
 import retrieval_cases  # noqa: F401
 import sequence_cases  # noqa: F401
+import table_cases  # noqa: F401
 import training_cases  # noqa: F401
 import vision_transformer_cases  # noqa: F401
 from case import CASES, Case
@@ -27,7 +28,7 @@ def main() -> None:
         describe(c)
         if "losses" not in c.tensors:
             c.record_gradients()
-            if any(key.endswith(".running_mean") for key in c.tensors):
+            if c.has_eval_mode or any(key.endswith(".running_mean") for key in c.tensors):
                 c.record_predictions(describe)
         c.save(folder / f"{name}.safetensors")
     print(f"wrote {len(CASES)} files to {folder} with PyTorch {torch.__version__}")

@@ -53,11 +53,14 @@ TEST_F(TrainerTest, EveryExamplePassesCheck) {
        std::filesystem::directory_iterator(PADDLE_LITE_SOURCE_DIR "/examples")) {
     if (entry.path().extension() != ".prototxt") continue;
     // A tiny model stands in for the published one, so that nothing is downloaded.
-    const std::string name = entry.path().stem();
-    const std::string tiny = " --pretrained=" PADDLE_LITE_SOURCE_DIR "/tests/published/tiny/";
-    Succeed(
-        "check --config='" + entry.path().string() + "'" +
-        (name.starts_with("finetune_") ? tiny + (name.ends_with("images") ? "vit" : "bert") : ""));
+    const std::map<std::string, std::string> stand_ins = {{"finetune_chat", "tiny_decoders/llama"},
+                                                          {"finetune_classifier", "tiny/bert"},
+                                                          {"finetune_embedder", "tiny/bert"},
+                                                          {"finetune_images", "tiny/vit"}};
+    std::string command = "check --config='" + entry.path().string() + "'";
+    if (const auto tiny = stand_ins.find(entry.path().stem()); tiny != stand_ins.end())
+      command += " --pretrained=" PADDLE_LITE_SOURCE_DIR "/tests/published/" + tiny->second;
+    Succeed(command);
     ++checked;
   }
   EXPECT_GT(checked, 0);

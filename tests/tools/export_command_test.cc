@@ -54,7 +54,8 @@ TEST_F(ExportCommandTest, TheEndingAndTheTypeChooseTheFile) {
   EXPECT_EQ(Safetensors::Open(PathOf("half.safetensors")).tensors.at("row.weight").type,
             ElementType::kF16);
   for (const auto& [flags, fault] :
-       {std::pair("m.safetensors --dtype=int8", "--dtype should be f32 or f16, got \"int8\""),
+       {std::pair("m.safetensors --dtype=int3",
+                  "should be f32, bf16, f16, int8 or int4, got \"int3\""),
         {"m.onnx --dtype=f16", "only a .safetensors file can be f16"},
         {"m.safetensors --layers=row", "the whole model"},
         {"m.pt", "expected the ending .onnx, .safetensors, .npy, .vec, .txt or .prototxt"}}) {

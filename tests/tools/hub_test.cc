@@ -112,6 +112,16 @@ class HubTest : public testing::Test, protected TempFolder {
   MockServer hub{[this](const MockRequest& request) { return Serve(request, false); }};
 };
 
+TEST_F(HubTest, FetchesAChatTemplateAndAnAdapter) {
+  files["chat_template.jinja"] = "template";
+  EXPECT_EQ(Fetched(), files);
+  commit = std::string(40, 'b');
+  files = {{"adapter_config.json", "{}"}, {"adapter_model.safetensors", "matrices"}};
+  EXPECT_EQ(Fetched(), files);
+  Set("HF_HUB_OFFLINE", "1");
+  EXPECT_EQ(Fetched(), files);
+}
+
 TEST_F(HubTest, ReturnsAnyOtherNameUnchanged) {
   EXPECT_EQ(Fetch("runs/hf:model"), "runs/hf:model");
   EXPECT_TRUE(hub.TakeRequests().empty());

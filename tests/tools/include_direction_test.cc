@@ -34,9 +34,10 @@ bool MayInclude(const std::string& folder, const std::string& header) {
       {"mpi", {"math/"}},
       {"layers", {"math/", "proto/"}},
       {"paddle_lite", {"math/", "proto/", "cuda/", "mpi/", "layers/"}},
+      {"python", {"paddle_lite/paddle_lite.h"}},
       {"tools",
        {"paddle_lite/paddle_lite.h", "math/error.h", "math/check.h", "math/escape.h",
-        "math/suggestion.h"}}};
+        "math/json_limits.h", "math/suggestion.h"}}};
   // They would clash with a host's own.
   if (StartsWithAny(header, {"<gflags", "<glog"})) return folder == "tools";
   if (StartsWithAny(header, {"<cuda", "<cublas", "<cub/", "<thrust"})) return folder == "cuda";
@@ -49,7 +50,8 @@ bool MayInclude(const std::string& folder, const std::string& header) {
 TEST(IncludeDirectionTest, AFolderUsesOnlyThoseBelowIt) {
   const std::filesystem::path root = PADDLE_LITE_SOURCE_DIR;
   int checked = 0;
-  for (const char* folder : {"proto", "math", "cuda", "mpi", "layers", "paddle_lite", "tools"}) {
+  for (const char* folder :
+       {"proto", "math", "cuda", "mpi", "layers", "paddle_lite", "python", "tools"}) {
     std::error_code absent;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(root / folder, absent)) {
       if (!entry.is_regular_file()) continue;
@@ -71,8 +73,9 @@ TEST(IncludeDirectionTest, TheRuleRefusesWhatPointsUpward) {
 // The subfolders of paddle_lite/, as docs/architecture.md lists them. Each may include only itself
 // and those before it, so they cannot form a cycle.
 const std::vector<std::string> kSubfolderOrder = {
-    "api",   "io",         "config", "data",   "network",    "batching", "pretrained",
-    "model", "prediction", "onnx",   "search", "generation", "training", "inspection"};
+    "api",        "io",     "config",     "data",      "network", "batching",
+    "pretrained", "model",  "prediction", "onnx",      "search",  "generation",
+    "training",   "report", "tables",     "inspection"};
 
 // `path` starts inside paddle_lite/. The files at its top are public, and count as part of api/.
 std::ptrdiff_t RankOfSubfolder(const std::string& path) {

@@ -37,5 +37,31 @@ TEST_F(TrainerTest, AKeptFineTunedModelGivesItsLossAndExports) {
   Succeed("export --model=model.safetensors --format=transformers --output=folder");
 }
 
+// Its table is int8, and its hidden layer int4. How activations are rounded depends on the kernel.
+TEST_F(TrainerTest, TheQuantizedModelOfVersion3GivesItsLoss) {
+  std::filesystem::copy(PADDLE_LITE_SOURCE_DIR "/tests/kept/version_3", path());
+  EXPECT_NEAR(ResultOf("test --model=model.safetensors --test_data=data.csv")["loss"], 0.9317,
+              5e-3);
+  Succeed("export --model=model.safetensors --output=wide.safetensors");
+  EXPECT_NEAR(ResultOf("test --model=wide.safetensors --test_data=data.csv")["loss"], 0.9317, 1e-5);
+}
+
+TEST_F(KeptFilesTest, ExportingWithTestDataGivesTheChangeInEachFigure) {
+  const nlohmann::json result = ResultOf(
+      "export --model=model.safetensors --output=small.safetensors --dtype=bf16 "
+      "--test_data=data.csv");
+  const nlohmann::json before = ResultOf("test --model=model.safetensors --test_data=data.csv");
+  const nlohmann::json after = ResultOf("test --model=small.safetensors --test_data=data.csv");
+  for (const char* figure : {"samples", "loss", "accuracy", "macro_f1"}) {
+    EXPECT_EQ(result["before"].at(figure), before.at(figure));
+    EXPECT_EQ(result["after"].at(figure), after.at(figure));
+  }
+  const double change = result["change"]["loss"];
+  EXPECT_NE(change, 0);
+  EXPECT_EQ(change, result["after"]["loss"].get<double>() - result["before"]["loss"].get<double>());
+  FailureOf("export --model=model.safetensors --output=none.safetensors --test_data=absent.csv");
+  EXPECT_FALSE(std::filesystem::exists(PathOf("none.safetensors")));
+}
+
 }  // namespace
 }  // namespace paddle_lite

@@ -16,12 +16,19 @@ TEST_F(PublishedModelTest, AClassifierNamesItsClassesAndCanBeTested) {
   EXPECT_NEAR(ResultOf("test --model=distilbert --test_data=test.csv")["accuracy"], 1.0 / 3, 1e-9);
 }
 
-TEST_F(PublishedModelTest, ATaggerNamesTheClassOfEachToken) {
-  const auto answer = nlohmann::json::parse(
-      Shell("echo the cat | paddle_trainer predict --model=bert_tagger --input=- --k=1").out);
-  ASSERT_EQ(answer["label"].size(), 4U);
-  for (const nlohmann::json& token : answer["label"])
-    EXPECT_THAT(token[0]["label"].get<std::string>(), testing::AnyOf("red", "green", "blue"));
+TEST_F(PublishedModelTest, ATaggerNamesTheClassOfEachWord) {
+  const auto line = nlohmann::json::parse(
+      Shell("echo the cat | paddle_trainer predict --model=bert_tagger --input=-").out);
+  EXPECT_EQ(line["words"], nlohmann::json::array({"the", "cat"}));
+  const auto logits =
+      nlohmann::json::parse(
+          Shell(
+              "echo the cat | paddle_trainer predict --model=bert_tagger --input=- --layers=logits")
+              .out)["logits"][1]
+          .get<std::vector<float>>();
+  const std::string id = std::to_string(std::ranges::max_element(logits) - logits.begin());
+  EXPECT_EQ(line["tags"][0],
+            nlohmann::json::parse(Read("bert_tagger/config.json"))["id2label"][id]);
 }
 
 TEST_F(PublishedModelTest, NearestComparesCosines) {

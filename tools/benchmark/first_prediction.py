@@ -2,7 +2,8 @@
 """Times a whole process that loads a model and predicts once, in turn with `import torch`.
 
 The model is the towers workload's, whose query table has 256 MB, and then the same with small
-tables. Its file is in the page cache, as are PyTorch's.
+tables. Then come two published models in int8, in turn with the same answer from their own Python
+libraries. All files are in the page cache.
 """
 
 import argparse
@@ -13,7 +14,21 @@ import time
 from pathlib import Path
 from statistics import median
 
-HERE = Path(__file__).resolve().parent
+from language_models import SMOLLM
+from published import HERE, MINILM
+
+# The command that answers, and the same in Python.
+PUBLISHED = {
+    MINILM: (
+        ["predict", "--input=text.csv"],
+        "from sentence_transformers import SentenceTransformer as S; S('{}').encode('Hello')",
+    ),
+    SMOLLM: (
+        ["generate", "--prompt=Hello", "--max_length=1"],
+        "import transformers; transformers.pipeline(model='{}', task='text-generation')"
+        "('Hello', max_new_tokens=1)",
+    ),
+}
 
 
 def seconds_of(command: list[str], folder: Path) -> float:
@@ -22,15 +37,10 @@ def seconds_of(command: list[str], folder: Path) -> float:
     return time.perf_counter() - started
 
 
-def table_row(config: str, folder: Path, options: argparse.Namespace) -> str:
-    (folder / "net.prototxt").write_text(config)
-    (folder / "ids.csv").write_text("query_id,item_id\n7,3\n")
-    trainer = str(options.trainer.resolve())
-    files = ["--config=net.prototxt", "--train_data=ids.csv", "--save_dir=run"]
-    seconds_of([trainer, "train", *files, "--num_passes=0"], folder)
-    predict = [trainer, "predict", "--model=run/model.safetensors", "--input=ids.csv"]
+def table_row(command: list[str], code: str, folder: Path, options: argparse.Namespace) -> str:
+    own_command = [options.trainer, *command, "--model=run/model.safetensors"]
     rounds = [
-        (seconds_of(predict, folder), seconds_of([options.python, "-c", "import torch"], folder))
+        (seconds_of(own_command, folder), seconds_of([options.python, "-c", code], folder))
         for _ in range(1 + options.rounds)
     ][1:]  # The first fills the page cache.
     ours, theirs = (1e3 * median(times) for times in zip(*rounds, strict=True))
@@ -42,6 +52,24 @@ def table_row(config: str, folder: Path, options: argparse.Namespace) -> str:
     )
 
 
+def towers_row(config: str, folder: Path, options: argparse.Namespace) -> str:
+    (folder / "net.prototxt").write_text(config)
+    (folder / "ids.csv").write_text("query_id,item_id\n7,3\n")
+    files = ["--config=net.prototxt", "--train_data=ids.csv", "--save_dir=run"]
+    seconds_of([options.trainer, "train", *files, "--num_passes=0"], folder)
+    return table_row(["predict", "--input=ids.csv"], "import torch", folder, options)
+
+
+def published_row(model: str, folder: Path, options: argparse.Namespace) -> str:
+    (folder / "run").mkdir()
+    (folder / "text.csv").write_text("text\nHello\n")
+    flags = [f"--model={model}", "--dtype=int8", "--output=run/model.safetensors"]
+    seconds_of([options.trainer, "export", *flags], folder)
+    cached = subprocess.check_output([options.trainer, "download", f"--model={model}"], text=True)
+    command, code = PUBLISHED[model]
+    return table_row(command, code.format(cached.strip()), folder, options)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=7)
@@ -50,12 +78,16 @@ def main() -> None:
         "--trainer", type=Path, default=HERE.parents[1] / "build/bin/paddle_trainer"
     )
     options = parser.parse_args()
+    options.trainer = str(options.trainer.resolve())
     config = (HERE / "configs/towers.prototxt").read_text()
-    print("| Model | paddle_lite, ms | `import torch`, ms | Ratio | By round |")
+    print("| Model | paddle_lite, ms | Python, ms | Ratio | By round |")
     print("|---|---|---|---|---|")
     for text in [config, config.replace("vocab_size: 100000", "vocab_size: 100")]:
         with tempfile.TemporaryDirectory() as folder:
-            print(table_row(text, Path(folder), options), flush=True)
+            print(towers_row(text, Path(folder), options), flush=True)
+    for model in PUBLISHED:
+        with tempfile.TemporaryDirectory() as folder:
+            print(published_row(model, Path(folder), options), flush=True)
 
 
 if __name__ == "__main__":

@@ -20,10 +20,12 @@ TEXT_PEERS = ["PyTorch", "ONNX Runtime", "CTranslate2"]
 PEERS = {
     "encode": TEXT_PEERS,
     "passages": TEXT_PEERS,
+    **{f"{job}-int8": TEXT_PEERS[1:] for job in ("encode", "passages", "query")},
     "finetune": ["PyTorch"],
     "image": ["ONNX Runtime"],
 }
 STEPS_IN_EPOCH = 20
+QUERIES = 770
 
 
 @dataclass
@@ -43,6 +45,18 @@ def run(*command: object) -> Run:
     return Run(ms, int(done.stderr.split()[-1]) / 1024, done.stdout)
 
 
+def print_rounds(job: str, rounds: list[dict[str, Run]]) -> None:
+    """Each program's median time, the ratio of its time to ours, and its peak memory."""
+    for who in rounds[0]:
+        ratios = [each[who].ms / each["paddle_lite"].ms for each in rounds]
+        print(
+            f"{job:14} {who:13} {statistics.median(r[who].ms for r in rounds):9.2f} ms"
+            f"  {statistics.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
+            f"  {min(r[who].peak_mib for r in rounds):5.0f} MiB",
+            flush=True,
+        )
+
+
 def write_rows(path: Path, rows: Iterable[Iterable[str]]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("text", "category"), *rows])
@@ -52,13 +66,15 @@ def prepare(options: argparse.Namespace, folder: Path) -> None:
     with options.texts.open(newline="", encoding="utf-8") as file:
         rows = [(row["text"], row["category"]) for row in csv.DictReader(file)]
     write_rows(folder / "encode.csv", rows)
+    write_rows(folder / "query.csv", rows[:: len(rows) // QUERIES][:QUERIES])
     write_rows(folder / "one.csv", rows[:1])
     write_rows(folder / "finetune.csv", random.Random(1).sample(rows, 32 * STEPS_IN_EPOCH))
     prose = " ".join(options.prose.read_text().split())
     write_rows(folder / "passages.csv", ((prose[800 * i :][:800], "") for i in range(64)))
     export = partial(run, options.trainer, "export")
     export(f"--model={MINILM}", f"--output={folder}/minilm.safetensors")
-    for ending in ("safetensors", "onnx"):
+    export(f"--model={MINILM}", f"--output={folder}/minilm-int8.safetensors", "--dtype=int8")
+    for ending in ("safetensors", "onnx") if "image" in options.jobs else ():
         export("--model=hf:timm/resnet18.a1_in1k", f"--output={folder}/resnet18.{ending}")
 
 
@@ -77,9 +93,11 @@ def ours(job: str, trainer: Path, folder: Path) -> Run:
         flags += [f"--train_data={folder}/finetune.csv", "--overwrite"]
         idle, busy = (command("train", *flags, f"--num_passes={count}") for count in (0, 2))
         return Run((busy.ms - idle.ms) / (2 * STEPS_IN_EPOCH), busy.peak_mib)
-    flags = [f"--model={folder}/minilm.safetensors", f"--output={folder}/vectors.npy"]
-    idle, busy = (command("predict", *flags, f"--input={folder}/{n}.csv") for n in ("one", job))
-    return Run(busy.ms - idle.ms, busy.peak_mib)
+    texts, dash, dtype = job.partition("-")
+    flags = [f"--model={folder}/minilm{dash}{dtype}.safetensors", f"--output={folder}/vectors.npy"]
+    flags += ["--batch_size=1"] if texts == "query" else []
+    idle, busy = (command("predict", *flags, f"--input={folder}/{n}.csv") for n in ("one", texts))
+    return Run((busy.ms - idle.ms) / (QUERIES if texts == "query" else 1), busy.peak_mib)
 
 
 def theirs(job: str, peer: str, python: Path, folder: Path) -> Run:
@@ -108,14 +126,7 @@ def main() -> None:
             rounds = [
                 {who: timer() for who, timer in timers.items()} for _ in range(options.rounds)
             ]
-            for who in timers:
-                ratios = [each[who].ms / each["paddle_lite"].ms for each in rounds]
-                print(
-                    f"{job:9} {who:13} {statistics.median(r[who].ms for r in rounds):8.1f} ms"
-                    f"  {statistics.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
-                    f"  {min(r[who].peak_mib for r in rounds):5.0f} MiB",
-                    flush=True,
-                )
+            print_rounds(job, rounds)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import csv
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,28 +32,37 @@ def onnx_session(path: Path) -> Any:
     return onnxruntime.InferenceSession(path, options)
 
 
-def onnx_runtime_encoder(folder: Path) -> Encoder:
+def onnx_runtime_encoder(folder: Path, int8: bool) -> Encoder:
     from huggingface_hub import hf_hub_download
+    from onnxruntime import quantization
     from onnxruntime.transformers import optimizer
 
-    path = folder / "minilm.onnx"
+    path, quantized = folder / "minilm.onnx", folder / "minilm-int8.onnx"
     if not path.exists():
         graph = hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
         optimizer.optimize_model(graph, num_heads=12, hidden_size=384).save_model_to_file(str(path))
-    session = onnx_session(path)
+        quantization.quantize_dynamic(
+            path,
+            quantized,
+            per_channel=True,
+            reduce_range=True,
+            extra_options={"DefaultTensorType": 1},
+        )
+    session = onnx_session(quantized if int8 else path)
     names = ("input_ids", "attention_mask", "token_type_ids")
     return lambda ids, mask: session.run(
         None, dict(zip(names, (ids, mask, np.zeros_like(ids)), strict=True))
     )[0]
 
 
-def ctranslate2_encoder(folder: Path) -> Encoder:
+def ctranslate2_encoder(folder: Path, int8: bool) -> Encoder:
     import ctranslate2
 
     path = str(folder / "minilm_ctranslate2")
     if not Path(path).exists():
         ctranslate2.converters.TransformersConverter(MINILM).convert(path)
-    model = ctranslate2.Encoder(path, compute_type="float32", intra_threads=THREADS)
+    dtype = "int8" if int8 else "float32"
+    model = ctranslate2.Encoder(path, compute_type=dtype, intra_threads=THREADS)
 
     def encode(ids: Any, mask: Any) -> Any:
         unpadded = [row[used == 1].tolist() for row, used in zip(ids, mask, strict=True)]
@@ -61,7 +71,7 @@ def ctranslate2_encoder(folder: Path) -> Encoder:
     return encode
 
 
-def pytorch_encoder(_folder: Path) -> Encoder:
+def pytorch_encoder(_folder: Path, _int8: bool) -> Encoder:
     import torch
     import transformers
 
@@ -80,7 +90,9 @@ ENCODERS = {
 
 def sorted_batches(texts: list[str], tokenizer: Any) -> list[tuple[Any, Any]]:
     """Texts of like length go together, so that the peer computes little padding."""
-    rows = sorted((each.ids for each in tokenizer.encode_batch(texts)), key=len)
+    # For one text, encode_batch would only add the cost of its threads.
+    encoded = tokenizer.encode_batch(texts) if len(texts) > 1 else [tokenizer.encode(texts[0])]
+    rows = sorted((each.ids for each in encoded), key=len)
     batches = []
     for start in range(0, len(rows), BATCH_SIZE):
         batch = rows[start : start + BATCH_SIZE]
@@ -98,7 +110,7 @@ def minilm_tokenizer() -> Any:
     return tokenizer
 
 
-def time_embedding(encode: Encoder, texts: list[str]) -> float:
+def time_embedding(encode: Encoder, texts: list[str], one_by_one: bool) -> float:
     tokenizer = minilm_tokenizer()
 
     def embed(some: list[str]) -> None:
@@ -107,6 +119,8 @@ def time_embedding(encode: Encoder, texts: list[str]) -> float:
             sums /= np.linalg.norm(sums, axis=1, keepdims=True)
 
     embed(texts[:BATCH_SIZE])
+    if one_by_one:
+        return statistics.median(milliseconds(partial(embed, [text])) for text in texts)
     return milliseconds(lambda: embed(texts))
 
 
@@ -146,13 +160,15 @@ def main() -> None:
     if options.job == "image":
         print(time_image(options.folder / "resnet18.onnx"))
         return
-    with (options.folder / f"{options.job}.csv").open(newline="", encoding="utf-8") as file:
+    name, _, dtype = options.job.partition("-")
+    with (options.folder / f"{name}.csv").open(newline="", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     texts = [row["text"] for row in rows]
     if options.job == "finetune":
         print(time_training_step(texts, len({row["category"] for row in rows})))
     else:
-        print(time_embedding(ENCODERS[options.peer](options.folder), texts))
+        encoder = ENCODERS[options.peer](options.folder, dtype == "int8")
+        print(time_embedding(encoder, texts, one_by_one=name == "query"))
 
 
 if __name__ == "__main__":

@@ -5,20 +5,37 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <sstream>
+
 #include "tools/trainer/hub.h"
 
 DEFINE_string(config, "", "The network's prototxt file.");
+DEFINE_string(
+    set, "", "Changes the config for this run: 'optimizer { learning_rate: 0.01 } num_passes: 3'.");
 DEFINE_string(model, "",
               "A model file, a Hugging Face folder, or hf:ORG/NAME. With --config, only its "
               "weights are used.");
 DEFINE_string(pretrained, "",
-              "Replaces the model of the config's pretrained layers: a folder, or hf:ORG/NAME.");
+              "Replaces the model of the config's pretrained layers: a folder, an exported file, "
+              "or hf:ORG/NAME.");
+DEFINE_string(adapter, "",
+              "A LoRA adapter of peft for the published model: a folder, or hf:ORG/NAME.");
+DEFINE_string(chat_format, "",
+              "Replaces a published model's chat format: a built-in one's name, or a file.");
 DEFINE_string(train_data, "", "Comma-separated files to train on.");
 DEFINE_string(test_data, "",
               "Comma-separated files to test on. By default, the config's test_data.");
 DEFINE_string(input, "", "Comma-separated files to read; - is standard input.");
 DEFINE_string(output, "", "A file to write, whose ending picks the format.");
+DEFINE_string(candidates, "",
+              "Files of candidates. By default, every word, name or id that the model knows.");
+DEFINE_string(exclude, "",
+              "Files of users and items. A user's own items are left out of the ranking.");
+DEFINE_string(index, "", "A file that the command `index` wrote.");
+DEFINE_int32(ef, 0,
+             "How many candidates an approximate search keeps in view; more are slower and surer.");
+DEFINE_string(keep, "", "Comma-separated columns of the input to copy to the output.");
 DEFINE_string(layers, "", "Comma-separated layers whose values are wanted.");
 DEFINE_string(data_options, "",
               "How files of text are read, as in train_data: 'decimal_comma: true'.");
@@ -34,6 +51,29 @@ DEFINE_bool(tf32, false, "With --use_gpu, let matrix products use TF32.");
 DEFINE_bool(device_sampler, false, "With --use_gpu, run sampling_id on the GPU.");
 
 namespace paddle_lite::trainer {
+namespace {
+
+// The model that an adapter of peft was trained on: a path, or hf:ORG/NAME[@REVISION].
+std::string BaseModelOf(const std::filesystem::path& adapter) {
+  const std::filesystem::path file = adapter / "adapter_config.json";
+  const auto settings =
+      nlohmann::json::parse(std::ifstream(file), nullptr, /*allow_exceptions=*/false);
+  const auto text_of = [&](const char* key) -> std::string {
+    return settings.contains(key) && settings[key].is_string() ? settings[key] : "";
+  };
+  std::string name = text_of("base_model_name_or_path");
+  std::error_code absent;
+  if (std::filesystem::exists(name, absent)) return name;
+  Require(
+      !name.empty() && name[0] != '/' && name[0] != '.',
+      "{}: cannot find its base_model_name_or_path \"{}\"; give that model as --model, and this "
+      "folder as --adapter",
+      file.string(), name);
+  const std::string revision = text_of("revision");
+  return "hf:" + name + (revision.empty() ? "" : "@" + revision);
+}
+
+}  // namespace
 
 const std::vector<std::string>& CommonFlags() {
   static const std::vector<std::string> kFlags = {"threads",        "seed",   "use_gpu", "tf32",
@@ -63,9 +103,15 @@ std::vector<std::string> SplitAtCommas(const std::string& joined) {
 
 std::vector<std::string> LayersFromFlag() { return SplitAtCommas(FLAGS_layers); }
 
-Config LoadConfigFromFlags() {
-  return Config::Load(FLAGS_config, {.pretrained = FLAGS_pretrained, .fetch_model = FetchModel});
+ConfigOptions ConfigOptionsFromFlags() {
+  return {.pretrained = FLAGS_pretrained,
+          .fetch_model = FetchModel,
+          .adapter = FLAGS_adapter,
+          .chat_format = FLAGS_chat_format,
+          .overrides = FLAGS_set};
 }
+
+Config LoadConfigFromFlags() { return Config::Load(FLAGS_config, ConfigOptionsFromFlags()); }
 
 Model LoadModelFromFlags() {
   const std::filesystem::path model = FLAGS_model;
@@ -76,8 +122,22 @@ Model LoadModelFromFlags() {
           "{0}: cannot open: there is no such file or folder; for a model on Hugging Face, write "
           "hf:{0}",
           FLAGS_model);
-  if (FLAGS_config.empty()) return Model::Load(FetchModel(FLAGS_model), RunOptionsFromFlags());
-  return Model::Load(LoadConfigFromFlags(), FetchModel(FLAGS_model), RunOptionsFromFlags());
+  if (!FLAGS_config.empty()) {
+    Require(FLAGS_adapter.empty(), "--adapter goes with either --model or --config, not with both");
+    return Model::Load(LoadConfigFromFlags(), FetchModel(FLAGS_model), RunOptionsFromFlags());
+  }
+  Require(FLAGS_set.empty(), "--set changes a config, so it needs --config");
+  std::filesystem::path base = FetchModel(FLAGS_model);
+  PublishedOptions options{FetchModel(FLAGS_adapter), FLAGS_chat_format};
+  if (exists(base / "adapter_config.json", absent) && !exists(base / "config.json", absent)) {
+    Require(FLAGS_adapter.empty(), "{}: this is an adapter itself, so it takes no --adapter",
+            FLAGS_model);
+    options.adapter = base;
+    base = FetchModel(BaseModelOf(options.adapter));
+  }
+  if (options.adapter.empty() && options.chat_format.empty())
+    return Model::Load(base, RunOptionsFromFlags());
+  return Model::LoadPublished(base, options, RunOptionsFromFlags());
 }
 
 std::string ToLine(const Json& json) {

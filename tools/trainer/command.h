@@ -18,9 +18,15 @@ DECLARE_string(train_data);
 DECLARE_string(test_data);
 DECLARE_string(input);
 DECLARE_string(output);
+DECLARE_string(candidates);
 DECLARE_int32(batch_size);
 DECLARE_int32(k);
+DECLARE_int32(threads);
 DECLARE_string(plugin);
+DECLARE_string(keep);
+DECLARE_string(exclude);
+DECLARE_string(index);
+DECLARE_int32(ef);
 DECLARE_bool(json);
 
 namespace paddle_lite::trainer {
@@ -43,11 +49,15 @@ struct Command {
   Result (*run)(const std::string& operand);
 };
 
+Command InitCommand();
 Command TrainCommand();
 Command TestCommand();
 Command PredictCommand();
 Command GenerateCommand();
 Command NearestCommand();
+Command IndexCommand();
+Command ServeCommand();
+Command DownloadCommand();
 Command ExportCommand();
 Command TimeCommand();
 Command CheckCommand();
@@ -64,6 +74,7 @@ bool WasGiven(const char* flag);
 std::vector<std::string> SplitAtCommas(const std::string& joined);
 std::vector<std::string> LayersFromFlag();
 
+ConfigOptions ConfigOptionsFromFlags();
 // Loads --config, and downloads the published models that it or --pretrained names.
 Config LoadConfigFromFlags();
 // Loads --model. If --config is given, the network comes from there, and only the weights from

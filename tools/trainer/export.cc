@@ -1,11 +1,14 @@
+#include <algorithm>
 #include <cctype>
 
 #include "math/check.h"
 #include "tools/trainer/command.h"
 
-DEFINE_string(dtype, "f32", "The type of the weights in a .safetensors file: f32 or f16.");
+DEFINE_string(dtype, "f32",
+              "The format of the weights in a .safetensors file: f32, bf16, f16, int8 or int4.");
 DEFINE_string(format, "",
-              "With `transformers`, --output is a folder for the model's own Python library.");
+              "With `transformers`, --output is a folder for the model's own Python library. With "
+              "`peft`, it is a folder with the LoRA adapter.");
 
 namespace paddle_lite::trainer {
 namespace {
@@ -23,21 +26,68 @@ Result ExportVectorsOf(const std::vector<std::string>& layers) {
 }
 
 Result ExportFolder(const std::vector<std::string>& layers) {
-  Require(InLowerCase(FLAGS_format) == "transformers",
-          "--format should be transformers, got \"{}\"", FLAGS_format);
-  Require(layers.size() <= 1, "export takes one layer, got {}", layers.size());
-  LoadModelFromFlags().ExportTransformers(FLAGS_output, layers.empty() ? "" : layers[0]);
+  const std::string format = InLowerCase(FLAGS_format);
+  if (format == "peft") {
+    Require(layers.empty(), "an adapter has all the LoRA matrices, so --layers does not apply");
+    LoadModelFromFlags().ExportPeft(FLAGS_output);
+  } else {
+    Require(format == "transformers", "--format should be transformers or peft, got \"{}\"",
+            FLAGS_format);
+    Require(layers.size() <= 1, "export takes one layer, got {}", layers.size());
+    LoadModelFromFlags().ExportTransformers(FLAGS_output, layers.empty() ? "" : layers[0]);
+  }
   return {{{"folder", FLAGS_output}}, fmt::format("wrote the folder {}\n", FLAGS_output)};
+}
+
+Precision PrecisionFromFlag() {
+  const std::vector<std::string> names = {"f32", "f16", "bf16", "int8", "int4"};  // As in the enum.
+  const auto found = std::ranges::find(names, InLowerCase(FLAGS_dtype));
+  Require(found != names.end(), "--dtype should be f32, bf16, f16, int8 or int4, got \"{}\"",
+          FLAGS_dtype);
+  return static_cast<Precision>(found - names.begin());
+}
+
+Result DescribeWrittenFile() {
+  const uintmax_t bytes = std::filesystem::file_size(FLAGS_output);
+  return {{{"bytes", bytes}}, fmt::format("wrote {} bytes to {}\n", bytes, FLAGS_output)};
+}
+
+// The model is tested before anything is written, so that a fault in the data leaves no file.
+Result ExportAndCompare(Precision precision) {
+  Evaluation before;
+  {
+    const Model model = LoadModelFromFlags();
+    before = model.Test(FLAGS_test_data, FLAGS_batch_size);
+    model.Save(FLAGS_output, precision);
+  }
+  RunOptions quiet = RunOptionsFromFlags();
+  quiet.on_notice = nullptr;  // The notices about the data have been given.
+  const Evaluation after = Model::Load(FLAGS_output, quiet).Test(FLAGS_test_data, FLAGS_batch_size);
+  Result result = DescribeWrittenFile();
+  result.json["before"] = ToJson(before);
+  result.json["after"] = ToJson(after);
+  std::vector<std::vector<std::string>> rows = {{"", "before", "after", "change"}};
+  const auto compare = [&](const std::string& name, double old_value, double value) {
+    result.json["change"][name] = value - old_value;
+    rows.push_back({name, fmt::format("{:.4f}", old_value), fmt::format("{:.4f}", value),
+                    fmt::format("{:+.4f}", value - old_value)});
+  };
+  compare("loss", before.loss, after.loss);
+  for (size_t i = 0; i < after.metrics.size(); ++i)
+    compare(after.metrics[i].first, before.metrics.at(i).second, after.metrics[i].second);
+  result.text += FormatTable(rows, {1, 2, 3});
+  return result;
 }
 
 Result RunExport(const std::string& /*operand*/) {
   const std::vector<std::string> layers = LayersFromFlag();
   const std::string ending = InLowerCase(std::filesystem::path(FLAGS_output).extension());
-  const std::string dtype = InLowerCase(FLAGS_dtype);
-  Require(dtype == "f32" || dtype == "f16", "--dtype should be f32 or f16, got \"{}\"",
-          FLAGS_dtype);
-  Require(dtype == "f32" || (ending == ".safetensors" && FLAGS_format.empty()),
-          "{}: only a .safetensors file can be f16", FLAGS_output);
+  const Precision precision = PrecisionFromFlag();
+  const bool is_model_file = ending == ".safetensors" && FLAGS_format.empty();
+  Require(precision == Precision::kFloat32 || is_model_file,
+          "{}: only a .safetensors file can be {}", FLAGS_output, InLowerCase(FLAGS_dtype));
+  Require(FLAGS_test_data.empty() || is_model_file,
+          "{}: --test_data applies only to a .safetensors file", FLAGS_output);
   if (!FLAGS_format.empty()) return ExportFolder(layers);
   if (ending == ".npy" || ending == ".vec" || ending == ".txt") return ExportVectorsOf(layers);
   if (ending == ".onnx") {
@@ -49,25 +99,24 @@ Result RunExport(const std::string& /*operand*/) {
             FLAGS_output);
     Require(layers.empty(), "{}: this file gets the whole model, so --layers does not apply",
             FLAGS_output);
+    if (!FLAGS_test_data.empty()) return ExportAndCompare(precision);
     const Model model = LoadModelFromFlags();
-    ending == ".prototxt"
-        ? model.ExportConfig(FLAGS_output)
-        : model.Save(FLAGS_output, dtype == "f16" ? Precision::kFloat16 : Precision::kFloat32);
+    ending == ".prototxt" ? model.ExportConfig(FLAGS_output) : model.Save(FLAGS_output, precision);
   }
-  const uintmax_t bytes = std::filesystem::file_size(FLAGS_output);
-  return {{{"bytes", bytes}}, fmt::format("wrote {} bytes to {}\n", bytes, FLAGS_output)};
+  return DescribeWrittenFile();
 }
 
 }  // namespace
 
 Command ExportCommand() {
-  return {
-      .name = "export",
-      .summary =
-          "Writes a model for ONNX or transformers, as one file or as a config; or its vectors.",
-      .required_flags = {"model", "output"},
-      .optional_flags = {"format", "layers", "dtype", "config"},
-      .run = RunExport};
+  return {.name = "export",
+          .summary =
+              "Writes a model for ONNX, transformers or peft, as one file or as a config; or its "
+              "vectors.",
+          .required_flags = {"model", "output"},
+          .optional_flags = {"format", "layers", "dtype", "test_data", "batch_size", "data_options",
+                             "config"},
+          .run = RunExport};
 }
 
 }  // namespace paddle_lite::trainer

@@ -12,7 +12,8 @@ namespace paddle_lite::trainer {
 // The folder is a snapshot in huggingface_hub's cache, with the same layout and lock files, so each
 // reuses the other's downloads and both may run at once. Only the files that we can use are
 // fetched: the configs, the tokenizer, the safetensors weights (whole or sharded) and the modules
-// of sentence-transformers. A model with only pytorch_model.bin is an error.
+// of sentence-transformers, or else an adapter of peft. A model with only pytorch_model.bin is an
+// error.
 //
 // Progress goes to standard error. An interrupted download resumes. Each download is checked
 // against the hub's checksum: SHA-256 for a large file, Git's SHA-1 for a small one. A cached model

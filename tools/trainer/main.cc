@@ -17,6 +17,8 @@ namespace {
 std::vector<std::string> FlagsOf(const Command& command) {
   std::vector<std::string> flags = command.required_flags;
   flags.insert(flags.end(), command.optional_flags.begin(), command.optional_flags.end());
+  if (std::ranges::count(flags, "config") > 0)
+    flags.insert(flags.end(), {"set", "adapter", "chat_format"});
   flags.insert(flags.end(), CommonFlags().begin(), CommonFlags().end());
   return flags;
 }
@@ -45,6 +47,11 @@ std::string Usage(const Command& command) {
 // one.
 void CheckFlagNames(const Command& command, const std::vector<std::string>& arguments) {
   const std::vector<std::string> flags = FlagsOf(command);
+  Require(std::ranges::count_if(arguments,
+                                [](const std::string& argument) {
+                                  return argument == "--set" || argument.starts_with("--set=");
+                                }) <= 1,
+          "a second --set would replace the first; write all the changes in one");
   for (const std::string& argument : arguments) {
     const size_t start = argument.find_first_not_of('-');
     if (start == 0 || start == std::string::npos || std::isdigit(argument[start]) != 0) continue;
@@ -62,7 +69,8 @@ void CheckFlagNames(const Command& command, const std::vector<std::string>& argu
 // overwrite an input.
 void CheckOutputIsNoInput() {
   std::vector<std::string> inputs = SplitAtCommas(FLAGS_input);
-  inputs.insert(inputs.end(), {FLAGS_model, FLAGS_config, FLAGS_input});
+  inputs.insert(inputs.end(),
+                {FLAGS_model, FLAGS_config, FLAGS_input, FLAGS_train_data, FLAGS_candidates});
   // In a list of files, a name with commas is as many parts in a row as the output's name has.
   const std::string list = FLAGS_input + ',';
   const auto commas = std::ranges::count(FLAGS_output, ',');
@@ -88,9 +96,10 @@ void CheckOutputIsNoInput() {
 }
 
 std::string RunCommandLine(int argc, char** argv) {
-  const std::vector<Command> commands = {TrainCommand(),    TestCommand(),    PredictCommand(),
-                                         GenerateCommand(), NearestCommand(), ExportCommand(),
-                                         TimeCommand(),     CheckCommand(),   LayersCommand()};
+  const std::vector<Command> commands = {
+      InitCommand(),    TrainCommand(), TestCommand(),  PredictCommand(), GenerateCommand(),
+      NearestCommand(), IndexCommand(), ServeCommand(), ExportCommand(),  DownloadCommand(),
+      TimeCommand(),    CheckCommand(), LayersCommand()};
   std::vector<std::string> arguments(argv + 1, argv + argc);
   if (!arguments.empty() && arguments[0] == "help") arguments[0] = "--help";
   const bool wants_help = std::erase_if(arguments, [](const std::string& argument) {

@@ -8,6 +8,7 @@ namespace {
 Result RunPredict(const std::string& /*operand*/) {
   PredictOptions options{FLAGS_input, LayersFromFlag(), FLAGS_batch_size};
   if (WasGiven("k")) options.k = FLAGS_k;
+  options.keep = SplitAtCommas(FLAGS_keep);
   Model model = LoadModelFromFlags();
   const int64_t samples = FLAGS_output.empty() ? model.Predict(options, std::cout)
                                                : model.Predict(options, FLAGS_output);
@@ -21,7 +22,7 @@ Command PredictCommand() {
       .name = "predict",
       .summary = "Runs a model on samples, and prints its outputs as JSON Lines or writes a file.",
       .required_flags = {"model", "input"},
-      .optional_flags = {"output", "layers", "k", "config", "batch_size", "data_options"},
+      .optional_flags = {"output", "keep", "layers", "k", "config", "batch_size", "data_options"},
       .run = RunPredict};
 }
 

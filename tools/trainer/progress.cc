@@ -62,6 +62,11 @@ void ProgressDisplay::ShowProgress(const TrainProgress& progress) {
 
 void ProgressDisplay::ShowPass(const TrainProgress& progress,
                                const std::optional<Evaluation>& evaluation) {
+  // Hundreds of short epochs would flood the terminal. metrics.jsonl has them all.
+  constexpr int kMostPassesShown = 100;
+  if (progress.passes > kMostPassesShown && progress.pass > 1 && progress.pass < progress.passes &&
+      progress.seconds < last_line_seconds_ + 1)
+    return;
   EraseBar();
   Log(fmt::format("{}  {}  {}  train loss {:.4f}{}", FormatPass(progress),
                   FormatDuration(progress.seconds), FormatSpeed(progress), progress.loss,

@@ -7,7 +7,8 @@
 #include "tools/trainer/command.h"
 #include "tools/trainer/job.h"
 
-DEFINE_string(mode, "train", "What a step is: train, predict or generate (one token).");
+DEFINE_string(mode, "train",
+              "What a step is: train, predict, generate (one token) or prefill (a prompt).");
 DEFINE_int32(sequence_length, 32, "The length of each sequence; 32 by default.");
 DEFINE_double(seconds, 3, "About how long to measure; 3 by default.");
 
@@ -16,7 +17,8 @@ namespace {
 
 Result RunTime(const std::string& /*operand*/) {
   Require(!FLAGS_config.empty() || !FLAGS_model.empty(), "time needs --config or --model");
-  const std::vector<std::string> modes = {"train", "predict", "generate"};  // As in the enum.
+  const std::vector<std::string> modes = {"train", "predict", "generate",
+                                          "prefill"};  // As in the enum.
   const auto mode = std::ranges::find(modes, FLAGS_mode);
   Require(mode != modes.end(), "unknown mode \"{}\"{}", FLAGS_mode, Suggest(FLAGS_mode, modes));
   const TimeOptions options{static_cast<TimeOptions::Mode>(mode - modes.begin()), FLAGS_batch_size,

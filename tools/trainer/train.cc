@@ -3,17 +3,22 @@
 
 #include <mutex>
 
+#include "math/check.h"
 #include "tools/trainer/command.h"
+#include "tools/trainer/cross_validation.h"
 #include "tools/trainer/hub.h"
 #include "tools/trainer/job.h"
 #include "tools/trainer/progress.h"
 #include "tools/trainer/stop_signal.h"
+#include "tools/trainer/table_flags.h"
 
 DEFINE_string(save_dir, "", "The folder that gets the model, checkpoints, metrics and curves.");
 DEFINE_bool(resume, false, "Resume from the latest checkpoint in --save_dir, if there is one.");
-DEFINE_bool(overwrite, false, "Let a new run replace the one in --save_dir.");
+DEFINE_bool(overwrite, false,
+            "Replace the run in --save_dir, or the config that init would write.");
 DEFINE_string(init_model, "", "A model, or a weights-only file, to fine-tune.");
 DEFINE_int32(num_passes, 0, "The number of epochs. Overrides the config's.");
+DEFINE_int32(folds, 0, "First cross-validate on this many folds of the training data.");
 
 namespace paddle_lite::trainer {
 namespace {
@@ -55,7 +60,16 @@ std::string DescribeStop(const TrainResult& result) {
           : fmt::format("saved {}, and --resume continues from it", result.checkpoint.string()));
 }
 
+void CheckFlags() {
+  Require(!FLAGS_config.empty() || !FLAGS_target.empty(),
+          "train needs --config, the network's prototxt file; or for a table, --target");
+  Require(FLAGS_config.empty() || (FLAGS_target.empty() && FLAGS_task.empty()),
+          "--target and --task write a config, so they do not go with --config");
+  Require(FLAGS_target.empty() || !FLAGS_train_data.empty(), "--target needs --train_data");
+}
+
 Result RunTrain(const std::string& /*operand*/) {
+  CheckFlags();
   ProgressDisplay display;
   TrainOptions options{.train_data = FLAGS_train_data,
                        .test_data = FLAGS_test_data,
@@ -71,7 +85,14 @@ Result RunTrain(const std::string& /*operand*/) {
                        .should_stop = WasSignalled,
                        .job = JoinJob()};
   if (WasGiven("num_passes")) options.num_passes = FLAGS_num_passes;
-  const TrainResult result = Train(LoadConfigFromFlags(), options, RunOptionsFromFlags());
+  const std::filesystem::path drafted = options.save_dir / "config.prototxt";
+  const std::string draft = FLAGS_target.empty() ? "" : DraftConfigFromFlags(drafted);
+  const Config config = draft.empty() ? LoadConfigFromFlags()
+                                      : Config::Parse(draft, drafted, ConfigOptionsFromFlags());
+  const Result folds = WasGiven("folds") ? CrossValidate(config, options, FLAGS_folds) : Result();
+  const TrainResult result = Train(config, options, RunOptionsFromFlags());
+  if (!draft.empty() && (options.job == nullptr || options.job->rank() == 0))
+    SaveConfig(draft, drafted);
   display.EraseBar();
   if (result.stopped) throw Error(DescribeStop(result));
   Log(fmt::format("saved {}, from pass {}", (options.save_dir / "model.safetensors").string(),
@@ -80,8 +101,9 @@ Result RunTrain(const std::string& /*operand*/) {
   Json json = ToJson(result.evaluation);
   json["data"] = result.evaluation.data;
   json["pass"] = result.pass;
-  return {json,
-          fmt::format("{}  samples {}\n", ToText(result.evaluation), result.evaluation.samples)};
+  if (WasGiven("folds")) json["cross_validation"] = folds.json;
+  return {json, fmt::format("{}{}  samples {}\n", folds.text, ToText(result.evaluation),
+                            result.evaluation.samples)};
 }
 
 }  // namespace
@@ -89,10 +111,10 @@ Result RunTrain(const std::string& /*operand*/) {
 Command TrainCommand() {
   return {.name = "train",
           .summary = "Trains a network, and saves it.",
-          .required_flags = {"config", "save_dir"},
-          .optional_flags = {"pretrained", "resume", "overwrite", "init_model", "train_data",
-                             "test_data", "num_passes", "batch_size", "data_options", "mpi",
-                             "rank_timeout"},
+          .required_flags = {"save_dir"},
+          .optional_flags = {"config", "target", "task", "folds", "pretrained", "resume",
+                             "overwrite", "init_model", "train_data", "test_data", "num_passes",
+                             "batch_size", "data_options", "mpi", "rank_timeout"},
           .run = RunTrain};
 }
 

@@ -1,5 +1,7 @@
-// The `category` block: one id for a categorical value, such as a user or a country.
+// The `category` block: one id for a categorical value, such as a user or a country; or with
+// `multiple`, a sequence of them.
 
+#include "paddle_lite/data/encoders/list_literal.h"
 #include "paddle_lite/data/encoders/spellings.h"
 #include "paddle_lite/data/encoders/vocabulary_encoder.h"
 
@@ -33,13 +35,69 @@ class CategoryEncoder : public OpenVocabularyEncoder {
 
  private:
   std::string_view ValueOf(const Fields& fields) const {
-    return OneValue(fields, "a `text` block reads any number of values");
+    return OneValue(fields,
+                    "set `multiple: true` on the category, or for prose use a `text` block");
   }
+};
+
+class CategoryListEncoder : public OpenVocabularyEncoder {
+ public:
+  explicit CategoryListEncoder(const LayerConfig& layer)
+      : OpenVocabularyEncoder("data.category", layer.data().category()),
+        config_(layer.data().category()) {
+    ChooseColumn(layer, "data.category", config_);
+    RequireOption(config_.separator().size() == 1, "data.category.separator",
+                  "expected one ASCII character as the separator");
+  }
+
+  void Learn(const Fields& fields, bool held_out) override {
+    if (held_out) return;
+    for (const std::string& value : ValuesOf(fields.values[0])) Count(value);
+  }
+
+  void Describe(DataLayerConfig& data) const override {
+    OpenVocabularyEncoder::Describe(data);
+    data.set_sequence(true);
+  }
+
+  void Encode(const Fields& fields, EncodingTally& tally,
+              std::vector<int32_t>& words) const override {
+    for (const std::string& value : ValuesOf(fields.values[0])) {
+      words.push_back(IdOf(value));
+      if (!IsItem(words.back())) tally.unseen_tokens.Add(value);
+    }
+  }
+
+  bool has_names() const override { return true; }
+  bool reads_words() const override { return true; }
+  Sentence ReadWords(std::string_view field) const override {
+    return Sentence::OfWords(ValuesOf(field));
+  }
+
+ private:
+  // Without a separator of the user's choice, "a|b" could be one name or two.
+  std::vector<std::string> ValuesOf(std::string_view field) const {
+    const size_t at = field.find_first_of(",;|");
+    if (!config_.has_separator() && at != std::string_view::npos && !field.starts_with(kListMark) &&
+        !ParseListLiteral(field)) {
+      Fail(
+          "{0}: values are split at spaces, but \"{1:.60}\" has a \"{2}\". In the category block, "
+          "set "
+          "`separator: \"{2}\"`, or `separator: \" \"` if it is part of a value",
+          columns()[0].Describe(), field, field[at]);
+    }
+    return ReadList(field, config_.separator()[0]);
+  }
+
+  CategoryConfig config_;
 };
 
 }  // namespace
 
 std::unique_ptr<Encoder> MakeCategoryEncoder(const LayerConfig& layer) {
+  if (layer.data().category().multiple()) return std::make_unique<CategoryListEncoder>(layer);
+  RequireOption(!layer.data().category().has_separator(), "data.category.separator",
+                "a separator needs `multiple: true`");
   return std::make_unique<CategoryEncoder>(layer);
 }
 

@@ -44,4 +44,8 @@ bool ColumnStatistics::IsConstantUpToRounding() const {
           std::ranges::all_of(distinct_, IsCancellationResidue));
 }
 
+double ColumnStatistics::Scale() const {
+  return IsConstantUpToRounding() || deviation() == 0 ? std::max(1.0, range()) : deviation();
+}
+
 }  // namespace paddle_lite

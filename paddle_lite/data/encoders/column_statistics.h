@@ -19,6 +19,8 @@ class ColumnStatistics {
   // Whether the values are equal but for floating-point rounding, as are 0.3 and its float32 form
   // 0.30000001192092896. Standardizing such a column would magnify noise millions of times.
   bool IsConstantUpToRounding() const;
+  // What standardizing divides by: the deviation, unless the column is constant.
+  double Scale() const;
 
  private:
   static constexpr size_t kMaxRoundedForms = 8;
@@ -30,5 +32,10 @@ class ColumnStatistics {
   double max_ = -INFINITY;
   std::vector<double> distinct_;  // At most one more than kMaxRoundedForms.
 };
+
+// Whether the mean is so many deviations from zero that float32 would blur the column's values.
+inline bool NeedsDoubles(double mean, double deviation) {
+  return std::abs(mean) > (1 << 12) * deviation;
+}
 
 }  // namespace paddle_lite

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "layers/traits.h"
 #include "math/suggestion.h"
 #include "paddle_lite/config/layer_order.h"
+#include "paddle_lite/data/encoders/history_encoder.h"
 #include "paddle_lite/data/encoders/image_format.h"
+#include "paddle_lite/data/encoders/tags_encoder.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/data/subwords/subword_encoder.h"
 #include "paddle_lite/io/text.h"
@@ -18,6 +21,8 @@ std::unique_ptr<Encoder> Shift(const std::string& name, const Encoders& encoders
   const auto shift = [](const Encoder& encoder) -> std::unique_ptr<Encoder> {
     if (!encoder.learns()) return nullptr;
     if (const auto* tokens = dynamic_cast<const TokenEncoder*>(&encoder)) return tokens->Shifted();
+    if (const auto* history = dynamic_cast<const HistoryEncoder*>(&encoder))
+      return history->Shifted();
     const auto* source = dynamic_cast<const SubwordEncoder*>(&encoder);
     return source != nullptr ? source->Shifted() : nullptr;
   };
@@ -28,14 +33,12 @@ std::unique_ptr<Encoder> Shift(const std::string& name, const Encoders& encoders
   for (const auto& [other, encoder] : encoders) {
     if (shift(*encoder) != nullptr) choices.push_back(other);
   }
-  throw OptionError(
-      "data.shifted",
-      fmt::format(
-          "expected the name of a data layer with a `tokens` or `subwords` block, got \"{}\"{}",
-          name, Suggest(name, choices)));
+  throw OptionError("data.shifted", fmt::format("expected the name of a data layer with a `tokens` "
+                                                "or `subwords` block, or a `history`, got \"{}\"{}",
+                                                name, Suggest(name, choices)));
 }
 
-// The role of each layer that some loss uses as its target, by name.
+// The role of each layer that some loss uses as its target or its weights, by name.
 std::map<std::string, NumberRole> FindTargetRoles(const ModelConfig& model) {
   std::map<std::string, NumberRole> roles;
   for (const LayerConfig& loss : model.layer()) {
@@ -43,6 +46,7 @@ std::map<std::string, NumberRole> FindTargetRoles(const ModelConfig& model) {
     const bool is_regression = TraitsOf(loss).compares_with_target == LossKind::kValues;
     NumberRole& role = roles[loss.input(1)];
     role = std::max(role, is_regression ? NumberRole::kTarget : NumberRole::kProbability);
+    if (HasSampleWeights(loss)) roles[loss.input(2)] = NumberRole::kWeight;
   }
   return roles;
 }
@@ -63,6 +67,11 @@ std::unique_ptr<Encoder> MakeEncoder(const LayerConfig& layer, NumberRole role,
   if (data.has_subwords()) return std::make_unique<SubwordEncoder>(layer);
   if (data.has_category()) return MakeCategoryEncoder(layer);
   if (data.has_label()) return MakeLabelEncoder(layer);
+  if (data.has_words()) return MakeWordsEncoder(layer);
+  if (data.has_tags()) return std::make_unique<TagsEncoder>(layer, earlier);
+  if (data.has_history()) return std::make_unique<HistoryEncoder>(layer);
+  if (data.has_binned()) return MakeBinnedEncoder(layer);
+  if (data.has_window()) return MakeWindowEncoder(layer, earlier);
   return MakeNumbersEncoder(layer, role);
 }
 
@@ -114,6 +123,12 @@ bool Encoder::JoinVocabulary(Encoder& other) {
   return false;
 }
 
+WordAlignment Encoder::AlignWords(const Sentence& sentence) const {
+  WordAlignment alignment{std::vector<int32_t>(sentence.size()), sentence.size()};
+  std::iota(alignment.steps.begin(), alignment.steps.end(), 0);
+  return alignment;
+}
+
 void Encoder::ChooseColumns(const LayerConfig& layer, const std::string& block,
                             const std::vector<std::string>& names,
                             const std::vector<int32_t>& positions, bool is_label) {
@@ -135,8 +150,9 @@ Encoders MakeEncoders(const ConfigFile& config) {
        {false, true}) {  // Derived encoders are copies of others, so come last.
     for (int index = 0; index < model.layer_size(); ++index) {
       const LayerConfig& layer = model.layer(index);
-      const bool is_derived =
-          layer.data().has_shifted() || layer.data().subwords().has_token_types_of();
+      const bool is_derived = layer.data().has_shifted() || layer.data().has_tags() ||
+                              layer.data().subwords().has_token_types_of() ||
+                              layer.data().window().has_future();
       if (!TraitsOf(layer).is_data || is_derived != derived) continue;
       const NumberRole role = roles.try_emplace(layer.name(), NumberRole::kInput).first->second;
       WithinLayer(config, index,
@@ -150,7 +166,8 @@ Encoders MakeEncoders(const ConfigFile& config) {
 bool ReadsColumns(const LayerConfig& layer) {
   const DataLayerConfig& data = layer.data();
   return data.has_text() || data.has_category() || data.has_label() || data.has_numbers() ||
-         data.has_tokens() || data.has_subwords() || data.has_shifted();
+         data.has_tokens() || data.has_subwords() || data.has_shifted() || data.has_binned() ||
+         data.has_words() || data.has_tags() || data.has_history() || data.has_window();
 }
 
 std::vector<std::string> SplitField(std::string_view field, char separator) {
@@ -161,6 +178,20 @@ const Tensor& LearnedTensor(const Safetensors& file, const std::string& name) {
   Require(file.tensors.contains(name),
           "expected a tensor \"{}\" with what the data layer learned in training", name);
   return file.tensors.at(name);
+}
+
+void SaveDoubles(const std::string& name, std::span<const double> values, NamedTensors& tensors) {
+  tensors.emplace_back(name, Tensor{ElementType::kF64,
+                                    {std::ssize(values)},
+                                    reinterpret_cast<const char*>(values.data())});
+}
+
+void LoadDoubles(const Safetensors& file, const std::string& name, std::span<double> values) {
+  const Tensor& tensor = LearnedTensor(file, name);
+  Require(IsFloat(tensor.type) && tensor.size() == std::ssize(values),
+          "tensor \"{}\" should be floats of shape [{}], got {}", name, values.size(),
+          ToString(tensor.shape));
+  tensor.Read(0, tensor.size(), values.data());
 }
 
 }  // namespace paddle_lite

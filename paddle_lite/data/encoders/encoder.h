@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "paddle_lite/data/batch.h"
+#include "paddle_lite/data/encoders/stored_items.h"
 #include "paddle_lite/data/rows/row_reader.h"
+#include "paddle_lite/data/sentence.h"
 #include "paddle_lite/io/safetensors.h"
 
 namespace paddle_lite {
@@ -20,6 +22,9 @@ struct Fields {
   // The folder that relative paths start from. Null if the row comes from a host and not a file.
   const std::filesystem::path* folder = nullptr;
   bool is_image_file = false;  // Whether the row stands for an image file, not a line of a table.
+  bool may_name_files = true;  // False for a row from a source that must not choose what is opened.
+  DataConfig::DateOrder date_order = DataConfig::YEAR_FIRST;
+  SeriesStep series_step = {};  // Known if the row is a window that was cut from files.
 };
 
 // The class id of a test sample whose label training did not see. It is never fed to a network.
@@ -41,8 +46,12 @@ struct EncodingTally {
   std::map<const Encoder*, Unseen> unseen_values;  // Of `category` layers.
   Unseen unseen_tokens;
   std::map<int32_t, int64_t> truncated_texts;  // How many were cut to each max_length.
+  int64_t lost_answers = 0;                    // The chats that were cut before their first answer.
   int64_t missing_numbers = 0;
   Unseen unknown_labels;  // Of multi-label layers.
+  Unseen unknown_tags;
+  Unseen unknown_items;        // The targets of a history.
+  int64_t repeated_items = 0;  // Those that the history already has.
   Unseen respelled_labels;
   // A single-label encoder gives kUnknownClass if it has an entry here, and otherwise throws.
   std::map<const Encoder*, Unseen> unknown_classes;
@@ -87,6 +96,8 @@ class Encoder {
   virtual std::string NameOf(int32_t id) const { return std::to_string(id); }
   // Whether the id stands for a real word or name, and not for unseen values or for an n-gram.
   virtual bool IsItem(int32_t /*id*/) const { return true; }
+  // Whether some of its ids are kIgnoredId.
+  virtual bool gives_ignored_ids() const { return false; }
   // Whether NameOf gives the names of classes.
   virtual bool has_names() const { return false; }
   // Undoes standardization of the value in column `index`.
@@ -94,6 +105,21 @@ class Encoder {
   // Whether restored values need doubles, as does a time in seconds since 1970: float32 would round
   // away much of the difference between them.
   virtual bool RestoresToDoubles() const { return false; }
+
+  // Whether a `tags` layer can tag the words of its first column. The next two are for such
+  // encoders.
+  virtual bool reads_words() const { return false; }
+  virtual Sentence ReadWords(std::string_view field) const { return Sentence::Of(field); }
+  // By default, each word is one step.
+  virtual WordAlignment AlignWords(const Sentence& sentence) const;
+
+  // For an input of a two-tower model's item tower: its values for each distinct item of training.
+  const StoredItems& items() const { return items_; }
+  StoredItems& items() { return items_; }
+  void SaveWithItems(const std::string& prefix, NamedTensors& tensors) const {
+    Save(prefix, tensors);
+    items_.Save(prefix, tensors);
+  }
 
  protected:
   static void UnpackFloats(std::span<const int32_t> words, Column& column) {
@@ -119,10 +145,24 @@ class Encoder {
 
  private:
   std::vector<ColumnRef> columns_;
+  StoredItems items_;
 };
 
 // Keyed by the data layer's name.
 using Encoders = std::map<std::string, std::shared_ptr<Encoder>>;
+
+// Reads columns for some other purpose than a data layer, such as copying them to the output.
+class PlainColumns : public Encoder {
+ public:
+  explicit PlainColumns(const std::vector<ColumnRef>& columns) {
+    for (const ColumnRef& column : columns) AddColumn(column);
+  }
+
+  bool learns() const override { return false; }
+  void Describe(DataLayerConfig& /*data*/) const override {}
+  void Encode(const Fields& /*fields*/, EncodingTally& /*tally*/,
+              std::vector<int32_t>& /*words*/) const override {}
+};
 
 class ConfigFile;
 
@@ -138,13 +178,21 @@ std::vector<std::string> SplitField(std::string_view field, char separator);
 
 // A tensor that Save wrote. Throws if the file lacks it.
 const Tensor& LearnedTensor(const Safetensors& file, const std::string& name);
+// These two save and load a list of numbers whose length the config decides.
+void SaveDoubles(const std::string& name, std::span<const double> values, NamedTensors& tensors);
+void LoadDoubles(const Safetensors& file, const std::string& name, std::span<double> values);
 
 std::unique_ptr<Encoder> MakeTextEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeCategoryEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeLabelEncoder(const LayerConfig& layer);
+std::unique_ptr<Encoder> MakeWordsEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeImageEncoder(const LayerConfig& layer);
-// A target may not be missing. A probability is a target from 0 to 1, and is not standardised.
-enum class NumberRole : uint8_t { kInput, kTarget, kProbability };
+std::unique_ptr<Encoder> MakeBinnedEncoder(const LayerConfig& layer);
+// A future window takes its mean and deviation from the `earlier` window of the column's past.
+std::unique_ptr<Encoder> MakeWindowEncoder(const LayerConfig& layer, const Encoders& earlier);
+// Only an input may be missing. A probability is a target from 0 to 1, and a weight is at least 0.
+// Neither of those is standardised.
+enum class NumberRole : uint8_t { kInput, kTarget, kWeight, kProbability };
 std::unique_ptr<Encoder> MakeNumbersEncoder(const LayerConfig& layer, NumberRole role);
 // For a layer without a preprocessing block: reads floats or ids from the column of its name.
 std::unique_ptr<Encoder> MakePlainEncoder(const LayerConfig& layer);

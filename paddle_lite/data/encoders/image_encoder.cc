@@ -1,4 +1,4 @@
-// The encoder for images: a column holds a file's path, and the layer gets its pixels.
+// The encoder for images: a column holds a file's path or its bytes, and the layer gets its pixels.
 
 #include <cstring>
 #include <limits>
@@ -24,21 +24,15 @@ class ImageEncoder : public Encoder {
 
   void Encode(const Fields& fields, EncodingTally& tally,
               std::vector<int32_t>& words) const override {
-    const std::string& path = fields.values[0];
-    const bool is_plain =
-        plain_ && !fields.is_image_file && (fields.folder == nullptr || !HasImageEnding(path));
+    const std::string& field = fields.values[0];
+    const bool is_plain = plain_ && !fields.is_image_file && !HoldsBytes(fields) &&
+                          (fields.folder == nullptr || !HasImageEnding(field));
     if (is_plain) {
       words.push_back(kNumbers);
       return plain_->Encode(fields, tally, words);
     }
 
-    Require(!path.empty(), "{}: expected the path of an image, got an empty field",
-            columns()[0].Describe());
-    Require(format_.channels() == 1 || format_.channels() == 3,
-            "{}: an image file gives 1 or 3 channels, but the data layer has {}", path,
-            format_.channels());
-    const RgbImage image = ReadImageFile(fields.folder == nullptr ? std::filesystem::path(path)
-                                                                  : *fields.folder / path);
+    const RgbImage image = ReadImage(fields);
     words.push_back(image.values16.empty() ? kPixels8 : kPixels16);
     image.values16.empty() ? PackPixels<uint8_t>(image, words) : PackPixels<uint16_t>(image, words);
   }
@@ -54,6 +48,29 @@ class ImageEncoder : public Encoder {
   static constexpr int32_t kPixels8 = 0;
   static constexpr int32_t kNumbers = 1;
   static constexpr int32_t kPixels16 = 2;
+
+  // Base64 alone could also be a path, so it counts only where no path does.
+  static bool HoldsBytes(const Fields& fields) {
+    return IsImageDataUrl(fields.values[0]) ||
+           (!fields.may_name_files && IsImageInBase64(fields.values[0]));
+  }
+
+  RgbImage ReadImage(const Fields& fields) const {
+    const std::string& field = fields.values[0];
+    const std::string column = columns()[0].Describe();
+    const bool holds_bytes = HoldsBytes(fields);
+    Require(holds_bytes || fields.may_name_files,
+            "{}: expected the bytes of a PNG or a JPEG, in base64 or as a data: URL; paths and "
+            "other URLs are not opened",
+            column);
+    Require(!field.empty(), "{}: expected the path of an image, got an empty field", column);
+    Require(format_.channels() == 1 || format_.channels() == 3,
+            "{}: an image file gives 1 or 3 channels, but the data layer has {}",
+            holds_bytes ? column : field, format_.channels());
+    if (holds_bytes) return DecodeBase64Image(field, column);
+    return ReadImageFile(fields.folder == nullptr ? std::filesystem::path(field)
+                                                  : *fields.folder / field);
+  }
 
   // Pixels wait for their batch as integers, which take less memory than floats.
   template <typename Value>

@@ -7,6 +7,7 @@
 #include "math/check.h"
 #include "math/suggestion.h"
 #include "paddle_lite/data/encoders/list_literal.h"
+#include "paddle_lite/data/encoders/number_parser.h"
 #include "paddle_lite/data/encoders/spellings.h"
 #include "paddle_lite/data/encoders/vocabulary_encoder.h"
 #include "paddle_lite/data/encoders/word_rules_tensor.h"
@@ -89,13 +90,16 @@ class LabelEncoder : public VocabularyEncoder {
  private:
   std::vector<std::string> LabelsOf(const Fields& fields) const {
     if (config_.multiple()) {
-      auto items =
-          rules_ == WordRules::kVersion1 ? std::nullopt : ParseListLiteral(fields.values[0]);
-      return items ? *std::move(items) : SplitField(fields.values[0], config_.separator()[0]);
+      const char separator = config_.separator()[0];
+      return rules_ == WordRules::kVersion1 ? SplitField(fields.values[0], separator)
+                                            : ReadList(fields.values[0], separator);
     }
     const std::string_view label =
         OneValue(fields, "set `multiple: true` on the label, and use sigmoid_cross_entropy");
-    if (label.empty()) Fail("{}: expected a label, got an empty field", columns()[0].Describe());
+    if (label.empty()) {
+      Fail("{}: expected a label, got an empty field{}", columns()[0].Describe(),
+           AdviceOnMissingTarget(columns()[0], fields));
+    }
     return {std::string(label)};
   }
 

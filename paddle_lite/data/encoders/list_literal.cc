@@ -6,6 +6,8 @@
 #include "paddle_lite/data/encoders/number_parser.h"
 #include "paddle_lite/io/text.h"
 
+#include "paddle_lite/data/encoders/encoder.h"
+
 namespace paddle_lite {
 namespace {
 
@@ -59,6 +61,11 @@ std::optional<std::vector<std::string>> ParseListLiteral(std::string_view field)
     }
   } while (depth > 0 && !field.empty());
   return depth == 0 && field.empty() ? std::optional(std::move(items)) : std::nullopt;
+}
+
+std::vector<std::string> ReadList(std::string_view field, char separator) {
+  auto items = ParseListLiteral(field);
+  return items ? *std::move(items) : SplitField(field, separator);
 }
 
 }  // namespace paddle_lite

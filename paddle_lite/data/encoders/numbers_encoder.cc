@@ -16,7 +16,7 @@ namespace {
 class NumbersEncoder : public Encoder {
  public:
   NumbersEncoder(const LayerConfig& layer, NumberRole role)
-      : standardize_(layer.data().numbers().standardize() && role != NumberRole::kProbability),
+      : standardize_(layer.data().numbers().standardize() && role <= NumberRole::kTarget),
         role_(role) {
     const NumbersConfig& config = layer.data().numbers();
     ChooseColumns(layer, "data.numbers", {config.column().begin(), config.column().end()},
@@ -38,8 +38,7 @@ class NumbersEncoder : public Encoder {
       const ColumnStatistics& column = statistics_[i];
       Require(column.count() > 0, "{} has no number in any row", columns()[i].Describe());
       means_[i] = column.mean();
-      const bool is_constant = column.IsConstantUpToRounding() || column.deviation() == 0;
-      deviations_[i] = is_constant ? std::max(1.0, column.range()) : column.deviation();
+      deviations_[i] = column.Scale();
     }
     restores_to_doubles_ = HasLargeMean();
   }
@@ -53,7 +52,7 @@ class NumbersEncoder : public Encoder {
         return {fmt::format("{} differs from {:g} only by rounding, so it counts as constant",
                             columns()[i].Describe(), column.mean())};
       }
-      if (!standardize_ && role_ != NumberRole::kProbability && !column.IsConstantUpToRounding() &&
+      if (!standardize_ && role_ <= NumberRole::kTarget && !column.IsConstantUpToRounding() &&
           column.deviation() < kSmallestSpreadInFloat32 * std::abs(column.mean())) {
         return {
             fmt::format("{} varies too little around {:g} for float32 to tell its values "
@@ -65,21 +64,13 @@ class NumbersEncoder : public Encoder {
   }
 
   void Save(const std::string& prefix, NamedTensors& tensors) const override {
-    for (const auto& [name, values] : {std::pair("mean", &means_), {"deviation", &deviations_}}) {
-      tensors.emplace_back(prefix + name, Tensor{ElementType::kF64,
-                                                 {std::ssize(*values)},
-                                                 reinterpret_cast<const char*>(values->data())});
-    }
+    SaveDoubles(prefix + "mean", means_, tensors);
+    SaveDoubles(prefix + "deviation", deviations_, tensors);
   }
 
   void Load(const std::string& prefix, const Safetensors& file) override {
-    for (const auto& [name, values] : {std::pair("mean", &means_), {"deviation", &deviations_}}) {
-      const Tensor& tensor = LearnedTensor(file, prefix + name);
-      Require(IsFloat(tensor.type) && tensor.size() == std::ssize(*values),
-              "tensor \"{}{}\" should be floats of shape [{}], got {}", prefix, name,
-              values->size(), ToString(tensor.shape));
-      tensor.Read(0, tensor.size(), values->data());
-    }
+    LoadDoubles(file, prefix + "mean", means_);
+    LoadDoubles(file, prefix + "deviation", deviations_);
     restores_to_doubles_ = HasLargeMean();
   }
 
@@ -113,9 +104,8 @@ class NumbersEncoder : public Encoder {
 
  private:
   bool HasLargeMean() const {
-    constexpr double kLargestMeanInFloat32 = 1 << 12;  // In standard deviations.
     for (size_t i = 0; standardize_ && i < means_.size(); ++i) {
-      if (std::abs(means_[i]) > kLargestMeanInFloat32 * deviations_[i]) return true;
+      if (NeedsDoubles(means_[i], deviations_[i])) return true;
     }
     return false;
   }
@@ -126,8 +116,14 @@ class NumbersEncoder : public Encoder {
       Fail("{}: a cross-entropy's target should be from 0 to 1, got {}", columns()[i].Describe(),
            *value);
     }
-    if (role_ != NumberRole::kInput && !value)
-      Fail("{}: the value is missing, but every row needs its target", columns()[i].Describe());
+    if (role_ == NumberRole::kWeight && (!value || *value < 0)) {
+      Fail("{}: expected a weight of at least 0, got \"{:.60}\"", columns()[i].Describe(),
+           fields.values[i]);
+    }
+    if (role_ != NumberRole::kInput && !value) {
+      Fail("{}: the value is missing, but every row needs its target{}", columns()[i].Describe(),
+           AdviceOnMissingTarget(columns()[i], fields));
+    }
     return value;
   }
 

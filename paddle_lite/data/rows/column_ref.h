@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "paddle_lite/data/word_splitter.h"
 
@@ -9,6 +10,28 @@ namespace paddle_lite {
 // Readers pass a JSON list, or a line's `__label__` words, as one field with this character before
 // each item.
 inline constexpr char kListMark = '\x1f';
+
+// A column that is copied verbatim gives a JSON value other than a string as its JSON text, after
+// this character. No file's text can have it.
+inline constexpr char kJsonMark = '\0';
+
+// The distance between neighbouring rows of a time series.
+struct SeriesStep {
+  enum class Unit : uint8_t { kUnknown, kNumber, kSecond, kBusinessDay, kMonth };
+
+  Unit unit = Unit::kUnknown;
+  double size = 0;
+};
+
+// Which steps of a time series a column's field lists. One of the two counts is above 0, or
+// neither.
+struct SeriesWindow {
+  int past = 0;
+  int future = 0;
+  const SeriesStep* trained_step = nullptr;  // The encoder's, which learning or loading sets.
+
+  int steps() const { return past + future; }
+};
 
 // How a language model's running text is cut into samples.
 struct Windows {
@@ -32,10 +55,26 @@ struct ColumnRef {
   // Whether white space at the ends of a JSON string, a quoted CSV field or a host's text is kept.
   // To a subword tokenizer it is part of the text.
   bool keeps_spaces = false;
+  // Whether the field is JSON text. A JSON file then gives any value, objects included.
+  bool is_json = false;
+  // Whether a JSON list is an error, where it would otherwise be joined into one text.
+  bool takes_no_list = false;
+  // The name of a column that can stand in for this one. Where that is present, this is optional.
+  std::string_view alternative = {};
+  SeriesWindow series = {};
+  bool is_verbatim = false;  // See kJsonMark.
+  bool keeps_lists =
+      false;  // Whether a list stays one even with keeps_spaces, which otherwise joins it.
+  bool is_tags = false;  // Whether it has a label for each word, as a CoNLL file does.
 
+  bool JoinsLists() const { return keeps_spaces && !keeps_lists; }
   bool IsSameAs(const ColumnRef& other) const {
     return name == other.name && position == other.position && is_label == other.is_label &&
            windows.tokens == other.windows.tokens;
+  }
+  // Whether a table with these names, a NameIndex, may lack the column.
+  bool IsOptionalAmong(auto& names) const {
+    return is_optional || (!alternative.empty() && names.Contains(alternative));
   }
   // For messages: `column "text"` or `column 3`.
   std::string Describe() const {

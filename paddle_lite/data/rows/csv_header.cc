@@ -33,6 +33,24 @@ std::string CandidateSeparators(const ReadOptions& options, const std::vector<Co
                    ReadingOption(fmt::format("separator: \"{}\"", likeliest)));
 }
 
+// A spreadsheet saves a name that is wrapped in its cell with a line break inside the quotes.
+HeaderGuess GuessHeaderAt(LineReader& lines, size_t ahead, const ReadOptions& options,
+                          const std::vector<ColumnRef>& columns) {
+  std::string row = *lines.Peek(ahead);
+  const HeaderGuess of_line = GuessHeader(row, options, columns);
+  const size_t line_bytes = row.size();
+  if (!options.config.quotes() || of_line.columns_named == CountNamedColumns(columns))
+    return of_line;
+  for (size_t next = ahead + 1;
+       std::ranges::count(row, '"') % 2 == 1 && next < kLinesSearchedForHeader &&
+       row.size() < kMaxLineBytes && lines.Peek(next) != nullptr;
+       ++next)
+    row += *lines.Peek(next);
+  if (row.size() == line_bytes) return of_line;
+  const HeaderGuess of_row = GuessHeader(row, options, columns);
+  return of_row.columns_named > of_line.columns_named ? of_row : of_line;
+}
+
 }  // namespace
 
 int64_t CountNamedColumns(const std::vector<ColumnRef>& columns) {
@@ -54,7 +72,8 @@ HeaderGuess GuessHeader(std::string_view line, const ReadOptions& options,
     const std::vector<std::string> names = SplitCsvLine(line, separator, options.config.quotes());
     NameIndex index(names);
     const auto is_named = [&](const ColumnRef& column) {
-      return IsRequiredByName(column) && index.Contains(column.name);
+      return IsRequiredByName(column) &&
+             (index.Contains(column.name) || column.IsOptionalAmong(index));
     };
     const HeaderGuess guess{separator, std::ranges::count_if(columns, is_named), names.size()};
     if (rank(guess) > rank(best)) best = guess;
@@ -72,7 +91,7 @@ char SkipToHeader(LineReader& lines, const ReadOptions& options,
   std::vector<std::string> first_fields;
   size_t lines_above = 0;
   for (size_t ahead = 0; ahead < kLinesSearchedForHeader && lines.Peek(ahead) != nullptr; ++ahead) {
-    const HeaderGuess guess = GuessHeader(*lines.Peek(ahead), options, columns);
+    const HeaderGuess guess = GuessHeaderAt(lines, ahead, options, columns);
     if (best.field_count == 0)
       first_fields = SplitCsvLine(*lines.Peek(ahead), guess.separator, config.quotes());
     // If the first line is a full row of the same width, a later line with just one wanted name is

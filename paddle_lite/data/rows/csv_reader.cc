@@ -76,6 +76,10 @@ class CsvReader : public RowReader {
     return true;
   }
 
+  std::vector<std::string> ColumnNames() const override {
+    return has_header_ ? first_row_ : std::vector<std::string>();
+  }
+
  private:
   std::optional<size_t> IndexOf(const ColumnRef& column, NameIndex& names) const {
     if (column.position > 0) {
@@ -83,7 +87,7 @@ class CsvReader : public RowReader {
       if (column.is_optional) return std::nullopt;
       Fail("there is no {}: the last is column {}", column.Describe(), first_row_.size());
     }
-    if (column.is_optional) return has_header_ ? names.Find(column.name) : std::nullopt;
+    if (column.IsOptionalAmong(names)) return has_header_ ? names.Find(column.name) : std::nullopt;
     if (!has_header_)
       Fail("without a header, {} has to be chosen with `position`", column.Describe());
     return names.At(column.name);

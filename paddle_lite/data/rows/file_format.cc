@@ -61,12 +61,27 @@ bool HasHeaderNearTop(LineReader& lines, const ReadOptions& options,
   return false;
 }
 
+// Whether the lines near the top have single words, in groups with blank lines between them.
+bool HasWordOnEachLine(LineReader& lines) {
+  bool has_groups = false;
+  for (size_t ahead = 1; ahead < kLinesSearchedForHeader && lines.Peek(ahead) != nullptr; ++ahead) {
+    const std::string_view line = Trim(*lines.Peek(ahead));
+    if (line.find(' ') != std::string_view::npos) return false;
+    has_groups = has_groups || (line.find('\t') != std::string_view::npos &&
+                                Trim(*lines.Peek(ahead - 1)).empty());
+  }
+  return has_groups;
+}
+
 }  // namespace
 
 DataConfig::Format FormatOfEnding(const std::filesystem::path& path) {
   const std::string ending = FileEnding(path);
   if (ending == ".csv" || ending == ".tsv") return DataConfig::CSV;
   if (ending == ".jsonl" || ending == ".ndjson" || ending == ".json") return DataConfig::JSON_LINES;
+  if (ending == ".conll" || ending == ".conllu" || ending == ".iob" || ending == ".iob2" ||
+      ending == ".bio")
+    return DataConfig::CONLL;
   return DataConfig::AUTO;
 }
 
@@ -74,8 +89,15 @@ DataConfig::Format ChooseFormat(const std::filesystem::path& path, LineReader& l
                                 const ReadOptions& options, const std::vector<ColumnRef>& columns,
                                 const Notice& notice) {
   if (options.explicit_config.format() != DataConfig::AUTO) return options.explicit_config.format();
-  const DataConfig::Format inherited = options.config.format();
   const DataConfig::Format by_ending = FormatOfEnding(path);
+  if (by_ending == DataConfig::CONLL) return by_ending;
+  // Tagged words are often saved as .txt or .tsv. A tagger's input is then plain text.
+  if (std::ranges::any_of(columns, &ColumnRef::is_tags) && by_ending != DataConfig::JSON_LINES &&
+      FileEnding(path) != ".csv" && !LooksLikeJson(lines) &&
+      (!HasHeaderNearTop(lines, options, columns) || HasWordOnEachLine(lines)))
+    return DataConfig::CONLL;
+  const DataConfig::Format inherited =
+      options.config.format() == DataConfig::CONLL ? DataConfig::AUTO : options.config.format();
   if (inherited == DataConfig::AUTO && by_ending != DataConfig::AUTO) return by_ending;
   if (inherited == DataConfig::LINES && by_ending == DataConfig::AUTO) return DataConfig::LINES;
   if (inherited == DataConfig::JSON_LINES && lines.StartsWith("{")) return DataConfig::JSON_LINES;

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <optional>
 #include <utility>
 
 #include "math/check.h"
-#include "paddle_lite/data/rows/name_index.h"
+#include "paddle_lite/data/rows/json_fields.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
 
@@ -51,10 +50,34 @@ void ReplaceNanWithNull(std::string& json) {
   json = std::move(valid);
 }
 
+// The keys of a valid object in their order, each with the text of its value.
+std::vector<std::pair<std::string, std::string_view>> MembersAsWritten(std::string_view object) {
+  std::vector<std::pair<std::string, std::string_view>> members;
+  JsonScanner scanner;
+  int depth = 0;
+  size_t start = object.find('{') + 1;
+  std::string_view key;
+  for (size_t at = start; at < object.size() && depth >= 0; ++at) {
+    scanner.Feed(object.substr(at, 1));
+    if (scanner.is_in_string()) continue;
+    const char c = object[at];
+    depth += c == '{' || c == '[' ? 1 : (c == '}' || c == ']' ? -1 : 0);
+    if (depth > 0 || (depth == 0 && c != ':' && c != ',')) continue;
+    const std::string_view piece = Trim(object.substr(start, at - start));
+    start = at + 1;
+    if (c == ':') {
+      key = piece;
+    } else if (!key.empty()) {
+      members.emplace_back(nlohmann::json::parse(key).get<std::string>(), piece);
+    }
+  }
+  return members;
+}
+
 class JsonReader : public RowReader {
  public:
   JsonReader(LineReader source, std::vector<ColumnRef> columns, bool decimal_comma)
-      : RowReader(std::move(source)), columns_(std::move(columns)), decimal_comma_(decimal_comma) {
+      : RowReader(std::move(source)), columns_(std::move(columns)), row_(decimal_comma) {
     is_array_ = lines().StartsWith("[");
     if (is_array_) lines().AlsoBreakAfter('}');
   }
@@ -65,18 +88,9 @@ class JsonReader : public RowReader {
       CheckJsonLimits(object_);
       ReplaceNanWithNull(object_);
       const auto row = nlohmann::json::parse(object_);
-      Require(row.is_object(), "expected a JSON object for each row, got {}", row.type_name());
-      keys_.Clear();
-      values_.clear();
-      for (const auto& [key, value] : row.get_ref<const nlohmann::json::object_t&>()) {
-        keys_.Add(key);
-        values_.push_back(&value);
-      }
-      fields.assign(columns_.size(), "");
-      for (size_t i = 0; i < columns_.size(); ++i) {
-        if (const std::optional<size_t> key = FindKey(columns_[i]))
-          AppendValue(*values_[*key], columns_[i], 0, fields[i]);
-      }
+      row_.Assign(row);
+      row_.Read(columns_, fields);
+      CopyVerbatim(fields);
     } catch (const nlohmann::json::exception& error) {
       const std::string_view cause = error.what();
       FailAtRow(fmt::format("expected a JSON object for each row: {}",
@@ -87,7 +101,30 @@ class JsonReader : public RowReader {
     return true;
   }
 
+  std::vector<std::string> ColumnNames() const override {
+    std::vector<std::string> names;
+    for (auto& [name, value] : MembersAsWritten(object_)) names.push_back(std::move(name));
+    return names;
+  }
+
  private:
+  // Parsing would turn 1.50 into 1.5, and round an id of many digits.
+  void CopyVerbatim(std::vector<std::string>& fields) const {
+    if (std::ranges::none_of(columns_, &ColumnRef::is_verbatim)) return;
+    const auto members = MembersAsWritten(object_);
+    NameIndex names;
+    for (const auto& [name, value] : members) names.Add(name);
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (!columns_[i].is_verbatim) continue;
+      const std::optional<size_t> at = names.Find(columns_[i].name);
+      if (!at || members[*at].second.starts_with('"')) continue;
+      fields[i] = kJsonMark;
+      fields[i] += members[*at].second;
+      // These can only be layout, since a string cannot have them unescaped.
+      std::erase_if(fields[i], [](char c) { return c == '\n' || c == '\r'; });
+    }
+  }
+
   // Only a lone brace starts an object of several lines. So a truncated line of JSON Lines is
   // reported at once, and does not swallow the lines after it.
   bool ReadLineOrObject() {
@@ -134,52 +171,12 @@ class JsonReader : public RowReader {
     }
   }
 
-  std::optional<size_t> FindKey(const ColumnRef& column) {
-    if (column.is_optional) return column.position > 0 ? std::nullopt : keys_.Find(column.name);
-    if (column.position > 0) Fail("JSON has no {}; choose its columns by name", column.Describe());
-    return keys_.At(column.name);
-  }
-
-  // Nested lists are flattened.
-  void AppendValue(const nlohmann::json& value, const ColumnRef& column, int depth,
-                   std::string& field) const {
-    constexpr int kMaxDepth = 8;
-    if (value.is_object()) {
-      Fail(
-          "{}: expected text, a number or a list, got an object; from pandas, save with "
-          "to_json(orient=\"records\")",
-          column.Describe());
-    }
-    if (depth > kMaxDepth)
-      Fail("{}: lists may be nested at most {} deep", column.Describe(), kMaxDepth);
-    if (value.is_array()) {
-      for (const nlohmann::json& item : value) AppendValue(item, column, depth + 1, field);
-      return;
-    }
-    if (depth > 0 && value.is_null()) Fail("{}: expected a list without null", column.Describe());
-    if (depth > 0 && !column.keeps_spaces) field += kListMark;
-    if (column.keeps_spaces && !field.empty()) field += ' ';  // A list of words becomes one text.
-    if (value.is_string()) {
-      const std::string_view text = value.get_ref<const std::string&>();
-      if (text.find('\0') != std::string::npos)
-        Fail("{}: expected text without NUL characters", column.Describe());
-      field += column.keeps_spaces ? text : Trim(text);
-    } else if (!value.is_null()) {
-      std::string number = value.dump();
-      // The encoders will expect a decimal comma, which JSON's numbers never have.
-      if (decimal_comma_) std::ranges::replace(number, '.', ',');
-      field += number;
-    }
-  }
-
   std::vector<ColumnRef> columns_;
-  bool decimal_comma_;
+  JsonFields row_;
   bool is_array_ = false;
   bool has_rows_ = false;
   std::string object_;  // The text of the current row.
   std::string piece_;
-  NameIndex keys_;
-  std::vector<const nlohmann::json*> values_;  // In the order of `keys_`.
 };
 
 }  // namespace

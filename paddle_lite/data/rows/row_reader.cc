@@ -4,6 +4,7 @@
 #include <set>
 
 #include "math/check.h"
+#include "paddle_lite/data/rows/conll_reader.h"
 #include "paddle_lite/data/rows/csv_reader.h"
 #include "paddle_lite/data/rows/file_format.h"
 #include "paddle_lite/data/rows/json_reader.h"
@@ -68,6 +69,7 @@ std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const Rea
   if (std::ranges::any_of(columns, is_windowed)) return OpenWindows(std::move(lines), columns);
   const DataConfig::Format format = ChooseFormat(path, lines, options, columns, notice);
   if (format == DataConfig::CSV) return OpenCsv(std::move(lines), options, columns, notice);
+  if (format == DataConfig::CONLL) return OpenConll(std::move(lines), columns);
   if (format == DataConfig::JSON_LINES) return OpenJson(std::move(lines), config, columns);
   const bool is_explicit = options.explicit_config.format() == DataConfig::LINES;
   return OpenTextLines(std::move(lines), columns, is_explicit, notice);

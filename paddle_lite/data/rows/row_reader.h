@@ -28,6 +28,11 @@ class RowReader {
   // How many blank rows have been skipped between other rows.
   int64_t blank_rows() const { return blank_rows_; }
 
+  // The names of all the file's columns, once a row has been read. Empty if they have none.
+  virtual std::vector<std::string> ColumnNames() const { return {}; }
+
+  // "file:line", for the line where the last row began.
+  std::string place() const { return name() + ':' + std::to_string(row_line_); }
   // Throws "file:line: message", for the line where the last row began.
   [[noreturn]] void FailAtRow(std::string_view message) const { lines_.FailAt(row_line_, message); }
 

@@ -1,5 +1,7 @@
 #include "paddle_lite/data/subwords/added_tokens.h"
 
+#include <algorithm>
+
 #include "paddle_lite/data/subwords/characters.h"
 
 namespace paddle_lite::subwords {
@@ -13,6 +15,11 @@ bool IsWordCharacter(char32_t code) {
 bool StandsAlone(std::string_view text, size_t begin, size_t end) {
   return (begin == 0 || !IsWordCharacter(PreviousCharacter(text, begin))) &&
          (end == text.size() || !IsWordCharacter(NextCharacter(text, end)));
+}
+
+bool LiesWithin(ByteRange part, std::span<const ByteRange> ranges) {
+  const auto range = std::ranges::lower_bound(ranges, part.end, {}, &ByteRange::end);
+  return range != ranges.end() && range->begin <= part.begin;
 }
 
 }  // namespace
@@ -46,9 +53,11 @@ void AddedTokenFinder::Add(std::string_view spelling, const AddedToken& token) {
   has_ordinary_ = has_ordinary_ || !token.special;
 }
 
-std::optional<AddedTokenFinder::Match> AddedTokenFinder::Find(std::string_view text, size_t from,
-                                                              bool finds_special) const {
-  if (!finds_special && !has_ordinary_) return std::nullopt;
+std::optional<AddedTokenFinder::Match> AddedTokenFinder::Find(
+    AlignedView aligned, size_t from, bool finds_special,
+    std::span<const ByteRange> control_ranges) const {
+  if (!finds_special && control_ranges.empty() && !has_ordinary_) return std::nullopt;
+  const std::string_view text = aligned.text;
   for (size_t at = from; at < text.size(); ++at) {
     if (!first_bytes_[static_cast<uint8_t>(text[at])]) continue;
     const AddedToken* token = nullptr;
@@ -58,7 +67,9 @@ std::optional<AddedTokenFinder::Match> AddedTokenFinder::Find(std::string_view t
       end = at + length;
     });
     if (token == nullptr) continue;
-    if ((token->special && !finds_special) || (token->single_word && !StandsAlone(text, at, end))) {
+    const bool counts =
+        !token->special || finds_special || LiesWithin(aligned.OriginOf(at, end), control_ranges);
+    if (!counts || (token->single_word && !StandsAlone(text, at, end))) {
       at = end - 1;
       continue;
     }

@@ -5,6 +5,7 @@
 #include <bitset>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,8 +43,10 @@ class AddedTokenFinder {
   // Call it after the last Add.
   void Finish() { spellings_.Finish(); }
 
-  // The leftmost match at or after `from`, and of those the longest.
-  std::optional<Match> Find(std::string_view text, size_t from, bool finds_special) const;
+  // The leftmost match at or after `from`, and of those the longest. Unless `finds_special` is set,
+  // a special token counts only if it comes from within one of the `control_ranges`.
+  std::optional<Match> Find(AlignedView aligned, size_t from, bool finds_special,
+                            std::span<const ByteRange> control_ranges) const;
 
  private:
   TokenTable spellings_;  // Its ids index tokens_.

@@ -1,12 +1,16 @@
 #include "paddle_lite/data/subwords/subword_encoder.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "layers/option_error.h"
 #include "math/check.h"
+#include "math/id_range.h"
 #include "math/suggestion.h"
 #include "paddle_lite/data/subwords/bpe_learner.h"
+#include "paddle_lite/data/subwords/chat_row.h"
 #include "paddle_lite/data/subwords/tokenizer_limits.h"
+#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 
@@ -28,8 +32,21 @@ SubwordEncoder::SubwordEncoder(const LayerConfig& layer)
       "data.subwords.vocab_size", vocab_size,
       !config_.has_vocab_size() || (vocab_size > 0 && vocab_size <= subwords::kMaxTokenizerIds),
       fmt::format("1 to {}", subwords::kMaxTokenizerIds));
+  RequireOption(!config_.words() || !reads_chats(), "data.subwords.words",
+                "a chat has no words to tag");
+  if (reads_chats()) {
+    RequireOption(
+        !config_.has_column() && !config_.has_position() && !config_.has_pair_column() &&
+            !config_.has_prefix(),
+        "data.subwords.chat",
+        "a chat comes from the column \"messages\", or from \"prompt\" and \"completion\", "
+        "so it takes no column, position, pair_column or prefix");
+    for (const ColumnRef& column : ChatColumns()) AddColumn(column);
+    return;
+  }
   ChooseColumn(layer, "data.subwords", config_);
   first_column().keeps_spaces = true;
+  first_column().keeps_lists = config_.words();
   if (config_.has_pair_column())
     AddColumn({.name = config_.pair_column(), .is_optional = true, .keeps_spaces = true});
 }
@@ -123,6 +140,43 @@ std::vector<int32_t> SubwordEncoder::EncodePrompt(std::string_view prompt) const
   return ids;
 }
 
+ChatTokenizer SubwordEncoder::MakeChatTokenizer() const {
+  return {tokenizer(), config_.has_chat_format() ? &config_.chat_format() : nullptr, Options(),
+          FindEndId()};
+}
+
+std::vector<int32_t> SubwordEncoder::EncodeChat(std::span<const Message> messages) const {
+  return MakeChatTokenizer().EncodePrompt(messages).ids;
+}
+
+void SubwordEncoder::EncodeChatRow(const Fields& fields, EncodingTally& tally,
+                                   std::vector<int32_t>& words) const {
+  const std::vector<Message> messages = ConversationOfRow(fields.values);
+  const bool is_answered = messages.back().role == "assistant";
+  Require(is_answered || output_ != Output::kNextIds,
+          "expected an answer to learn: a \"completion\" that is not empty, or \"messages\" that "
+          "end with the assistant's");
+  const ChatTokenizer chat = MakeChatTokenizer();
+  const ChatTokens tokens =
+      is_answered ? chat.EncodeAnswered(messages) : chat.EncodePrompt(messages);
+  // The answer's end token is only a target.
+  size_t count = tokens.ids.size() - (is_answered ? 1 : 0);
+  if (max_length() > 0 && std::cmp_greater(count, max_length())) {
+    count = max_length();
+    if (output_ == Output::kIds) ++tally.truncated_texts[max_length()];
+    const auto first_target = std::find(tokens.is_answer.begin(), tokens.is_answer.end(), true);
+    if (output_ == Output::kNextIds && first_target - tokens.is_answer.begin() > max_length())
+      ++tally.lost_answers;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    if (output_ == Output::kNextIds) {
+      words.push_back(tokens.is_answer[i + 1] ? tokens.ids[i + 1] : kIgnoredId);
+    } else {
+      words.push_back(output_ == Output::kIds ? tokens.ids[i] : 0);
+    }
+  }
+}
+
 bool SubwordEncoder::JoinVocabulary(Encoder& other) {
   const auto* theirs = dynamic_cast<const SubwordEncoder*>(&other);
   if (theirs != nullptr && !has_names() && !theirs->has_names()) return false;  // Both give types.
@@ -140,7 +194,13 @@ void SubwordEncoder::Learn(const Fields& fields, bool held_out) {
   if (has_tokenizer() || held_out || config_.vocab_size() < BpeLearner::kMinVocabSize) return;
   std::optional<BpeLearner>& learner = shared().learner;
   if (!learner) learner.emplace();
-  for (const std::string& text : fields.values) learner->Count(text, config_.lower_case());
+  if (reads_chats()) {
+    for (const Message& message : ConversationOfRow(fields.values))
+      learner->Count(message.content, config_.lower_case());
+    return;
+  }
+  for (const std::string& text : fields.values)
+    learner->Count(config_.words() ? Sentence::Of(text).text : text, config_.lower_case());
 }
 
 void SubwordEncoder::FinishLearning() {
@@ -202,11 +262,14 @@ void SubwordEncoder::Describe(DataLayerConfig& data) const {
 
 void SubwordEncoder::Encode(const Fields& fields, EncodingTally& tally,
                             std::vector<int32_t>& words) const {
+  if (reads_chats()) return EncodeChatRow(fields, tally, words);
   // Each thread keeps these, so that a warm predictor allocates nothing.
   thread_local std::string buffer;
   thread_local TokenizedText text;
   const std::string_view second = fields.values.size() > 1 ? fields.values[1] : std::string_view();
-  tokenizer().Encode(WithPrefix(fields.values[0], buffer), second, Options(), text);
+  const Sentence sentence = config_.words() ? Sentence::Of(fields.values[0]) : Sentence();
+  tokenizer().Encode(WithPrefix(config_.words() ? sentence.text : fields.values[0], buffer), second,
+                     Options(), text);
   if (output_ == Output::kIds && text.was_truncated) ++tally.truncated_texts[max_length()];
   if (text.tokens.empty()) return;
   for (size_t i = output_ == Output::kNextIds ? 1 : 0; i < text.tokens.size(); ++i)
@@ -214,8 +277,29 @@ void SubwordEncoder::Encode(const Fields& fields, EncodingTally& tally,
   if (output_ == Output::kNextIds) words.push_back(text.next_id ? *text.next_id : EndId());
 }
 
+WordAlignment SubwordEncoder::AlignWords(const Sentence& sentence) const {
+  std::string buffer;
+  TokenizedText text;
+  tokenizer().Encode(WithPrefix(sentence.text, buffer), {}, Options(), text);
+  WordAlignment alignment{{}, std::ssize(text.tokens), text.was_truncated};
+  alignment.steps.reserve(sentence.words.size());
+  const size_t shift = config_.prefix().size();
+  int32_t step = 0;
+  for (const auto [begin, end] : sentence.words) {
+    // The template's tokens have no bytes, and so belong to no word.
+    while (step < alignment.length &&
+           (text.tokens[step].offsets.end <= begin + shift ||
+            text.tokens[step].offsets.begin == text.tokens[step].offsets.end))
+      ++step;
+    const bool has_token = step < alignment.length && text.tokens[step].offsets.begin < end + shift;
+    alignment.steps.push_back(has_token ? step : WordAlignment::kNoStep);
+  }
+  return alignment;
+}
+
 std::string SubwordEncoder::NameOf(int32_t id) const {
   if (!has_names()) return std::to_string(id);
+  if (id == kIgnoredId) return "<ignored>";
   const std::string_view token = has_tokenizer() ? tokenizer().TokenOf(id) : std::string_view();
   return token.empty() ? fmt::format("<unused {}>", id) : std::string(token);
 }

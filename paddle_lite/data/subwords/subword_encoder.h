@@ -2,10 +2,12 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "paddle_lite/data/encoders/encoder.h"
+#include "paddle_lite/data/subwords/chat_tokenizer.h"
 #include "paddle_lite/data/subwords/tokenizer.h"
 #include "proto/layer_config.pb.h"
 
@@ -26,10 +28,15 @@ class SubwordEncoder : public Encoder {
   bool has_tokenizer() const;
   // Throws if none has been loaded or learned.
   const Tokenizer& tokenizer() const;
+  TokenizeOptions Options() const;
   // The special token that ends a language model's text, if the tokenizer has one.
   std::optional<int32_t> FindEndId() const;
   // The ids that generation starts from. There is at least one, and none is cut.
   std::vector<int32_t> EncodePrompt(std::string_view prompt) const;
+  // The same for a conversation. They end with the opening of the assistant's turn.
+  std::vector<int32_t> EncodeChat(std::span<const Message> messages) const;
+  // Whether the layer was trained on conversations, or on prompts and their completions.
+  bool reads_chats() const { return config_.chat(); }
   // 0 for no limit.
   int32_t max_length() const { return config_.max_length(); }
 
@@ -44,17 +51,21 @@ class SubwordEncoder : public Encoder {
               std::vector<int32_t>& words) const override;
   std::string NameOf(int32_t id) const override;
   bool has_names() const override { return output_ != Output::kTokenTypes; }
+  bool gives_ignored_ids() const override { return reads_chats() && output_ == Output::kNextIds; }
+  bool reads_words() const override { return config_.words() && output_ == Output::kIds; }
+  WordAlignment AlignWords(const Sentence& sentence) const override;
 
  private:
   enum class Output : uint8_t { kIds, kNextIds, kTokenTypes };
   struct SharedTokenizer;
 
   SharedTokenizer& shared() const;
-  TokenizeOptions Options() const;
   int32_t EndId() const;
   // Returns `text` or a view of `buffer`.
   std::string_view WithPrefix(std::string_view text, std::string& buffer) const;
   void CheckMaxLength() const;
+  ChatTokenizer MakeChatTokenizer() const;
+  void EncodeChatRow(const Fields& fields, EncodingTally& tally, std::vector<int32_t>& words) const;
 
   std::string layer_;  // The name of the layer whose tokenizer this is.
   SubwordsConfig config_;

@@ -18,6 +18,14 @@ void TextStream::Append(int32_t id, std::string& text) {
   if (decoded.ends_with(subwords::kReplacementCharacter) &&
       ids_.size() - given_count_ < kMaxWaiting)
     return;
+  Give(decoded, text);
+}
+
+void TextStream::Flush(std::string& text) {
+  if (ids_.size() > given_count_) Give(tokenizer_->Decode(ids_), text);
+}
+
+void TextStream::Give(const std::string& decoded, std::string& text) {
   ids_.erase(ids_.begin(), ids_.begin() + static_cast<std::ptrdiff_t>(given_count_));
   const std::string alone = tokenizer_->Decode(ids_);
   text += decoded.starts_with(given_text_) ? decoded.substr(given_text_.size()) : alone;

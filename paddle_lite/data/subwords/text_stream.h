@@ -19,8 +19,13 @@ class TextStream {
 
   // Appends the text that `id` completes, which is always whole characters and may be none.
   void Append(int32_t id, std::string& text);
+  // Appends the text of the tokens that are still waiting. A cut character becomes U+FFFD.
+  void Flush(std::string& text);
 
  private:
+  // `decoded` is the text of all of ids_.
+  void Give(const std::string& decoded, std::string& text);
+
   const Tokenizer* tokenizer_;
   // The last tokens whose text was given out, and then those that are waiting.
   std::vector<int32_t> ids_;

@@ -31,10 +31,12 @@ AlignedView Align(std::string_view text, std::vector<ByteRange>& origins) {
 
 // Calls on_token(token) for each added token in the text, and on_text(view) for what lies between.
 template <typename OnToken, typename OnText>
-void SplitAtAddedTokens(const AddedTokenFinder& finder, AlignedView text, bool finds_special,
-                        const OnToken& on_token, const OnText& on_text) {
+void SplitAtAddedTokens(const AddedTokenFinder& finder, AlignedView text,
+                        const TokenizeOptions& options, const OnToken& on_token,
+                        const OnText& on_text) {
   size_t from = 0;
-  while (const auto match = finder.Find(text.text, from, finds_special)) {
+  while (const auto match =
+             finder.Find(text, from, options.special_tokens, options.control_ranges)) {
     if (match->begin > from) on_text(text.Slice(from, match->begin));
     on_token(Token{match->id, text.OriginOf(match->begin, match->end)});
     from = match->end;
@@ -137,12 +139,11 @@ class Tokenizer::Pipeline {
       const size_t max_bytes = subwords::MaxExpandedBytes(part.text.size());
       subwords::SplitAtAddedTokens(
           normalized_finders_.at(options.lower_case ? 1 : 0),
-          buffers.normalizer.Run(Normalizers(options.lower_case), part, max_bytes).all(),
-          options.special_tokens, on_token,
-          [&](AlignedView rest) { split_into_words(rest, max_bytes); });
+          buffers.normalizer.Run(Normalizers(options.lower_case), part, max_bytes).all(), options,
+          on_token, [&](AlignedView rest) { split_into_words(rest, max_bytes); });
     };
-    subwords::SplitAtAddedTokens(raw_finder_, subwords::Align(text, buffers.origins),
-                                 options.special_tokens, on_token, normalize);
+    subwords::SplitAtAddedTokens(raw_finder_, subwords::Align(text, buffers.origins), options,
+                                 on_token, normalize);
     constexpr size_t kLongestTextWorthBuffers = 1 << 20;
     if (text.size() > kLongestTextWorthBuffers) buffers = {};
   }

@@ -23,6 +23,9 @@ struct TokenizeOptions {
   bool special_tokens = false;
   // Whether the post-processor puts its special tokens around the text.
   bool applies_template = true;
+  // The parts of a single text in which special tokens count even without `special_tokens`. They
+  // are in order, and do not touch each other.
+  std::span<const subwords::ByteRange> control_ranges = {};
 };
 
 struct TokenizedText {

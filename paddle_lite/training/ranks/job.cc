@@ -1,7 +1,5 @@
 #include "paddle_lite/api/job.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
@@ -15,8 +13,6 @@
 namespace paddle_lite {
 namespace {
 
-constexpr const char* kMpiModule = "libpaddle_lite_mpi.so";
-
 int CountInEnvironment(const char* name) {
   const char* digits = std::getenv(name);
   return digits == nullptr ? 0 : std::atoi(digits);
@@ -24,17 +20,11 @@ int CountInEnvironment(const char* name) {
 
 std::unique_ptr<Communicator> OpenCommunicator(double timeout_seconds) {
   Require(timeout_seconds > 0, "rank_timeout should be above 0, got {}", timeout_seconds);
-  RequireSharedLibrary("join a job");
-  void* module = dlopen(kMpiModule, RTLD_NOW);  // MPI cannot be unloaded, so it is never closed.
-  void* entry = module == nullptr ? nullptr : dlsym(module, "PaddleLiteNewCommunicator");
-  if (entry == nullptr) {
-    const std::string_view reason = dlerror();  // It begins with the file that is at fault.
-    Require(!reason.starts_with(kMpiModule),
-            "cannot join a job: this build of paddle_lite has no MPI module ({}); install Open MPI "
-            "(libopenmpi-dev), and build again",
-            kMpiModule);
-    Fail("cannot join a job: the MPI module does not load: {}", reason);
-  }
+  void* entry = OpenModule({.file = "libpaddle_lite_mpi.so",
+                            .entry = "PaddleLiteNewCommunicator",
+                            .name = "MPI module",
+                            .purpose = "join a job",
+                            .requirement = "Open MPI (libopenmpi-dev)"});
   return std::unique_ptr<Communicator>(
       reinterpret_cast<decltype(&PaddleLiteNewCommunicator)>(entry)(timeout_seconds));
 }

@@ -53,9 +53,16 @@ void Ranks::BroadcastFromRank0(Evaluation& evaluation) const {
 
 void Ranks::BroadcastFromRank0(const Network& network) const {
   if (job_ == nullptr) return;
-  for (size_t parameter = 0; parameter < network.graph.parameters().size(); ++parameter) {
-    ForEachPiece(network.weights[parameter], [&](int64_t /*first*/, const Matrix& piece) {
-      std::vector<float> values = network.backend.Download(piece);
+  const size_t count = network.graph.parameters().size();
+  std::string sizes;
+  for (size_t i = 0; i < count; ++i) sizes += fmt::format("{} ", network.weights[i].bytes());
+  RequireSame("the format of the frozen weights", sizes);
+  for (size_t parameter = 0; parameter < count; ++parameter) {
+    const Matrix& weight = network.weights[parameter];
+    // Only its bytes matter here, so a packed weight is viewed as 16-bit numbers.
+    const Matrix flat(weight.data(), 1, weight.bytes() / 2, DType::kFloat16, weight.device());
+    ForEachPiece(flat, [&](int64_t /*first*/, const Matrix& piece) {
+      std::vector<uint16_t> values = network.backend.Download<uint16_t>(piece);
       communicator()->Broadcast(std::as_writable_bytes(std::span(values)));
       network.backend.Upload(values, piece);
     });

@@ -104,7 +104,7 @@ void WriteCheckpoint(const std::filesystem::path& path, const Network& network,
        state.recorded_totals}}.dump();
   std::string history;
   for (const RunRecord& record : state.history) history += RecordToJson(record).dump() + '\n';
-  WriteModelFile(path, network.graph, network.weights, network.backend, Precision::kFloat32,
+  WriteModelFile(path, network.graph, network.weights, network.backend, Precision::kAsLoaded,
                  CheckpointExtras(matrices, TextTensor(state_text), TextTensor(history)));
 }
 

@@ -51,6 +51,8 @@ TEST_P(LayerTest, RelativeBucketsAreThoseOfMpnet) {
 TEST_P(LayerTest, DotProductAttentionRefusesBadOptions) {
   for (const auto& [options, message] : std::vector<std::pair<std::string, std::string>>{
            {"heads: 2", "heads should divide"},
+           {"kv_heads: 2", "kv_heads should divide heads, which is 1, got 2"},
+           {"window: 4", "needs `causal: true`"},
            {"relative_buckets: 3", "4 to 512"},
            {"relative_buckets: 32 relative_max_distance: 8", "9 to 4096"},
            {"relative_max_distance: 64", "has no effect without relative_buckets"}}) {

@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <list>
 
-#include "paddle_lite/generation/decoder.h"
+#include "paddle_lite/generation/scheduler.h"
 #include "paddle_lite/network/random_batch.h"
 #include "tests/layers/cases/layer_test.h"
 
@@ -12,6 +13,44 @@ namespace paddle_lite {
 namespace {
 
 constexpr int kTokenKinds = 7;
+
+// A layer as release 0.1 let a plugin write it. It uses `past`, the history and the state:
+// y[t] = x[t - 2] + (x[0] + ... + x[t]) / 8.
+class ReleaseStyleLayer : public Layer {
+ public:
+  void Setup(LayerSetup& setup) override {
+    const ArgumentType& input = setup.SequenceInput(0);
+    setup.SetOutput(input);
+    setup.DeclareReach({.state_cols = input.width(), .history_cols = input.width()});
+    sum_ = setup.AddBuffer({Lifetime::kForward, input.width(), 1});
+    eighths_ = setup.AddParameter({.name = "eighths",
+                                   .shape = {input.width()},
+                                   .initializer = InitConstant(0.125F),
+                                   .constant = true});
+  }
+
+  void Forward(const ForwardContext& context) const override {
+    const Sequences sequences = context.sequences(0);
+    const Matrix history = context.ExtendHistory(context.input(0));
+    for (int64_t i = 0; i < sequences.count(); ++i) {
+      const Matrix sum = context.state() ? context.state().Rows(i, 1) : context.buffer(sum_);
+      if (!context.state()) context.Run(op::Fill{0, sum});
+      const int64_t first = sequences.host_offsets[i];
+      const int64_t start = sequences.history_rows > 0 ? i * sequences.history_rows : first;
+      for (int64_t row = first; row < sequences.host_offsets[i + 1]; ++row) {
+        const Matrix y = context.output().Rows(row, 1);
+        context.Run(op::Add{sum, context.input(0).Rows(row, 1), sum});
+        context.Run(op::Multiply{sum, context.parameter(eighths_), y});
+        const int64_t earlier = sequences.past + row - first - 2;
+        if (earlier >= 0) context.Run(op::Add{y, history.Rows(start + earlier, 1), y});
+      }
+    }
+  }
+
+ private:
+  BufferId sum_{};
+  ParameterId eighths_{};
+};
 
 // Each makes "y" of "table", whose steps have six values.
 const std::map<std::string, std::string>& CausalNetworks() {
@@ -25,8 +64,19 @@ const std::map<std::string, std::string>& CausalNetworks() {
          layer { name: "v" type: "fc" input: "table" size: 6 }
          layer { name: "y" type: "dot_product_attention" input: ["table", "k", "v"]
                  dot_product_attention { heads: 2 causal: true relative_buckets: 8 relative_max_distance: 20 } })"},
+      {"grouped", R"(
+         layer { name: "q" type: "rotary" input: "table" rotary { head_size: 2 } }
+         layer { name: "kv" type: "fc" input: "table" size: 2 }
+         layer { name: "k" type: "rotary" input: "kv" rotary { head_size: 2 } }
+         layer { name: "mixed" type: "dot_product_attention" input: ["q", "k", "kv"]
+                 dot_product_attention { heads: 3 kv_heads: 1 causal: true window: 9 } }
+         layer { name: "y" type: "add" input: ["table", "mixed"] })"},
+      {"plugin", R"(
+         layer { name: "lstm" type: "lstm" input: "table" size: 6 }
+         layer { name: "old" type: "release_style" input: "lstm" }
+         layer { name: "y" type: "attention" input: "old" attention { causal: true } })"},
       {"transformer", R"(
-         layer { name: "x" type: "position" input: "table" position { max_length: 80 } }
+         layer { name: "x" type: "position" input: "table" position { max_length: 300 } }
          layer { name: "first" type: "attention" input: "x" attention { heads: 2 causal: true } }
          layer { name: "norm" type: "rms_norm" input: "first" }
          layer { name: "y" type: "attention" input: "norm" attention { causal: true } })"}};
@@ -53,57 +103,73 @@ std::vector<float> LastLogits(const TestNetwork& net, const std::vector<int32_t>
 
 class CausalNetworkTest : public NamedCaseTest {
  protected:
-  // `seen` gives how many of a sample's last ids should count, from how many it has.
-  void ExpectWholePasses(const TestNetwork& net, Decoder& decoder, int prompt_length, int steps,
-                         const std::function<int(int)>& seen) {
-    const std::vector<int32_t> prompt =
-        RandomBatch(net.graph(), std::array{prompt_length}, 1).columns[0].ids;
-    std::vector<std::vector<int32_t>> samples(2, prompt);
-    decoder.Start(prompt, 2);
-    for (int step = 0; step < steps; ++step) {
-      const Matrix logits = decoder.Predict();
-      const std::array<int32_t, 2> next = {step % kTokenKinds, (3 * step + 1) % kTokenKinds};
-      for (int i = 0; i < 2; ++i) {
-        const std::vector<int32_t> context(samples[i].end() - seen(prompt_length + step),
-                                           samples[i].end());
-        const std::string name = fmt::format("sample {}, step {}", i, step);
-        ExpectSameTensors({{name, backend().Download(logits.Rows(i, 1))}},
-                          {{name, LastLogits(net, context)}});
-        samples[i].push_back(next[i]);
-      }
-      decoder.Append(next);
-    }
+  // It is registered only now, so that the tests of all registered layers do not take it up.
+  static void SetUpTestSuite() {
+    [[maybe_unused]] static const bool kRegistered =
+        RegisterLayer("release_style", {CreateLayer<ReleaseStyleLayer>, "A test's layer.", ""});
   }
+
+  static std::vector<int32_t> RandomIds(const TestNetwork& net, int length, int seed) {
+    return RandomBatch(net.graph(), std::array{length}, seed).columns[0].ids;
+  }
+
+  // Checks each prediction of one step against a whole pass, and gives its sequence another token.
+  int StepAndCompare(const TestNetwork& net, Scheduler& scheduler) {
+    const std::span<const Scheduler::Prediction> predictions = scheduler.Step();
+    for (const auto& [sequence, scores] : predictions) {
+      const std::string which = fmt::format("after {} tokens", sequence->ids.size());
+      ExpectSameTensors({{which, {scores.begin(), scores.end()}}},
+                        {{which, LastLogits(net, sequence->ids)}});
+      sequence->ids.push_back(++drawn_ * 3 % kTokenKinds);
+    }
+    return static_cast<int>(predictions.size());
+  }
+
+ private:
+  int drawn_ = 0;
 };
 
-TEST_P(CausalNetworkTest, GivesStepByStepTheLogitsOfAWholePass) {
+TEST_P(CausalNetworkTest, SequencesJoinAndLeaveWithTheLogitsOfAWholePass) {
   const TestNetwork net(LanguageModel(CausalNetworks().at(name())), backend());
-  Decoder decoder(net.network());
-  // The first prompt goes in two pieces, and nothing of it may be left for the second.
-  ExpectWholePasses(net, decoder, 66, 1, std::identity());
-  ExpectWholePasses(net, decoder, 1, 7, std::identity());
+  Scheduler scheduler(net.network(), /*reuses_prefixes=*/true);
+  std::list<TokenSequence> sequences;
+  const auto join = [&](std::vector<int32_t> ids) -> TokenSequence& {
+    scheduler.Add(sequences.emplace_back(TokenSequence{.ids = std::move(ids)}));
+    return sequences.back();
+  };
+  TokenSequence& first = join(RandomIds(net, 63, 1));
+  join(RandomIds(net, 1, 2));
+  EXPECT_EQ(StepAndCompare(net, scheduler), 2);
+  join(RandomIds(net, 3, 3));
+  EXPECT_EQ(StepAndCompare(net, scheduler), 3);
+  EXPECT_EQ(StepAndCompare(net, scheduler), 3);
+
+  // This one has a whole page and one more token in common with the first, which has left.
+  std::vector<int32_t> ids(first.ids.begin(), first.ids.begin() + 65);
+  ids.insert(ids.end(), {5, 6});
+  scheduler.Remove(first);
+  const TokenSequence& fork = join(ids);
+  EXPECT_EQ(StepAndCompare(net, scheduler), 3);
+  const bool is_all_paged = name() == "relative" || name() == "grouped" || name() == "transformer";
+  EXPECT_EQ(fork.reused_tokens, is_all_paged ? 65 : 0);
 }
 
 TEST_P(CausalNetworkTest, StartsAgainFromHalfOfAFullContext) {
   const TestNetwork net(LanguageModel(CausalNetworks().at(name()), "context: 6"), backend());
-  Decoder decoder(net.network());
-  ExpectWholePasses(net, decoder, 9, 7,
-                    [](int length) { return std::array{6, 3, 4, 5, 6, 3, 4}[length - 9]; });
-}
-
-TEST_P(CausalNetworkTest, FeedsEachTokenOnce) {
-  const TestNetwork net(LanguageModel(CausalNetworks().at(name())), backend());
-  Decoder decoder(net.network());
-  decoder.Start(std::array{1, 2, 3}, 1);
-  EXPECT_EQ(decoder.Predict().stride(), 3 * kTokenKinds);  // The logits of all the steps fed.
-  decoder.Append(std::array{4});
-  EXPECT_EQ(decoder.Predict().stride(), kTokenKinds);
+  Scheduler scheduler(net.network(), /*reuses_prefixes=*/true);
+  TokenSequence sequence{.ids = RandomIds(net, 9, 1)};
+  scheduler.Add(sequence);
+  for (const int seen : {6, 3, 4, 5, 6, 3}) {
+    const std::vector<int32_t> last(sequence.ids.end() - seen, sequence.ids.end());
+    StepAndCompare(net, scheduler);
+    EXPECT_EQ(std::vector(sequence.ids.begin(), sequence.ids.end() - 1), last);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, CausalNetworkTest,
                          testing::Combine(testing::ValuesIn(BackendsUnderTest()),
                                           testing::Values("lstm", "gru", "conv", "relative",
-                                                          "transformer")),
+                                                          "grouped", "plugin", "transformer")),
                          NamedCaseTest::Describe);
 
 TEST_P(LayerTest, ASequenceDoesNotDependOnItsNeighbours) {

@@ -30,6 +30,18 @@ TEST_P(BackendTest, Multiply) {
   });
 }
 
+TEST_P(BackendTest, ScaleByMember) {
+  CompareShapes([](Trial& t) {
+    const op::MemberTurns turns{t.Of<int64_t>(1, 1, {int64_t{1} << 40}), 3};
+    const Matrix x = t.Input();
+    for (const int64_t members : {1, 7}) {
+      t.Run(op::ScaleByMember{turns, x, t.Input(members, t.cols()), t.Result()});
+      t.Run(op::ScaleByMemberBackward{turns, x, t.Input(), t.Result(members, t.cols())});
+    }
+    t.Run(op::ScaleByMember{turns, x, t.Input(2, t.cols()), x});
+  });
+}
+
 TEST_P(BackendTest, Activate) {
   CompareShapes([](Trial& t) {
     const Matrix x = t.Input(t.rows(), t.cols(), -6, 6);

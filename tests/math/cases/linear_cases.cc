@@ -61,7 +61,7 @@ TEST_P(BackendTest, GemmWithEpilogue) {
            {op::Epilogue{.scales = scales}, op::Epilogue{.bias = bias},
             op::Epilogue{.activation = Activation::kRelu},
             op::Epilogue{scales, bias, Activation::kGelu, t.Output()}}) {
-        gemm.c = t.Output();
+        gemm.c = t.Result();
         gemm.epilogue = epilogue;
         t.Run(gemm);
       }

@@ -31,16 +31,35 @@ TEST_P(BackendTest, SoftmaxCrossEntropyWithOptions) {
   }
 }
 
+TEST_P(BackendTest, SoftmaxCrossEntropySkipsIgnoredLabels) {
+  CompareShapes(
+      [](Trial& t) {
+        std::vector<int32_t> labels = t.RandomIds(t.rows(), 0, static_cast<int>(t.cols()));
+        for (size_t row = 0; row < labels.size(); row += 3) labels[row] = kIgnoredId;
+        t.Run(op::SoftmaxCrossEntropy{.logits = t.Input(t.rows(), t.cols(), -5, 5),
+                                      .labels = t.Of(t.rows(), 1, labels),
+                                      .losses = t.Output(t.rows(), 1),
+                                      .row_weights = t.Output(t.rows(), 1),
+                                      .slopes = t.Output()});
+      },
+      1);
+}
+
 TEST_P(BackendTest, PairLoss) {
   CompareShapes(
       [](Trial& t) {
         t.set_term_size(1 / static_cast<double>(t.cols()));
         const Matrix x = t.Input(t.rows(), t.cols(), -8, 8);
         const Matrix targets = t.Input(t.rows(), t.cols(), 0, 1);
-        for (const op::PairLossKind kind :
-             {op::PairLossKind::kSigmoidCrossEntropy, op::PairLossKind::kSquareError}) {
+        using enum op::PairLossKind;
+        for (const op::PairLossKind kind : {kSigmoidCrossEntropy, kSquareError, kAbsoluteError}) {
           t.Run(op::PairLoss{kind, x, targets, t.Output(t.rows(), 1)});
           t.Run(op::PairLoss{kind, x, targets, t.Output(t.rows(), 1), t.Output()});
+        }
+        const Matrix settings = t.Input(1, t.cols(), 0.1F, 0.9F);
+        for (const op::PairLossKind kind : {kHuber, kQuantile}) {
+          t.Run(op::PairLoss{kind, x, targets, t.Output(t.rows(), 1), t.Output(), settings});
+          t.Run(op::PairLoss{kind, x, x, t.Output(t.rows(), 1), t.Output(), settings});
         }
       },
       1);

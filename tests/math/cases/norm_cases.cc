@@ -178,5 +178,17 @@ TEST_P(BackendTest, NormsKeepNan) {
   for (const float value : Read(y)) EXPECT_TRUE(std::isnan(value));
 }
 
+TEST_P(BackendTest, Denormalize) {
+  CompareShapes(
+      [](Trial& t) {
+        const Matrix x = t.Input(t.rows(), 19);
+        const Matrix original = t.Input(t.rows(), t.cols(), 2, 5);
+        t.Run(op::Denormalize{x, original, 0.01F, t.Output(t.rows(), 2), t.Output(t.rows(), 19)});
+        t.Run(op::DenormalizeBackward{x, original, t.Input(t.rows(), 2, 1, 3),
+                                      t.Input(t.rows(), 19), t.Result()});
+      },
+      1);
+}
+
 }  // namespace
 }  // namespace paddle_lite

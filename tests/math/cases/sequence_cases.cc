@@ -46,6 +46,36 @@ TEST_P(BackendTest, Positions) {
   }
 }
 
+// The same sequences, each with a past of its own.
+Sequences Ragged(Trial& t, Sequences sequences, const Lengths& pasts) {
+  sequences.pasts = t.Of(1, std::ssize(pasts), pasts);
+  sequences.host_pasts = pasts;
+  return sequences;
+}
+
+TEST_P(BackendTest, PositionsInARaggedBatch) {
+  Compare(6, 33, OnSequences({2, 0, 4}, [](Trial& t, const Sequences& sequences) {
+            const Lengths pasts = {7, 1, 0};
+            t.Run(op::AddPositions{Ragged(t, sequences, pasts), t.Input(), t.Input(9, t.cols()),
+                                   t.Output()});
+          }));
+}
+
+TEST_P(BackendTest, Rotate) {
+  for (const auto& [heads, half] : {std::pair{1, 1}, {3, 4}, {2, 32}, {1, 33}}) {
+    Compare(
+        9, 2 * heads * half,
+        OnSequences({3, 0, 1, 5}, [pairs = half](Trial& t, const Sequences& sequences) {
+          const Matrix frequencies = t.Input(1, pairs, 0, 1);
+          const Lengths pasts = {0, 5, 1'000'000, 131'070};
+          t.Run(op::Rotate{sequences, frequencies, 1, false, t.Input(), t.Result()});
+          t.Run(op::Rotate{Continued(sequences), frequencies, 1.5F, true, t.Input(), t.Result()});
+          t.Run(op::Rotate{Ragged(t, sequences, pasts), frequencies, 1, false, t.Input(),
+                           t.Result()});
+        }));
+  }
+}
+
 TEST_P(BackendTest, PoolSteps) {
   for (const auto& [lengths, cols] : SequenceShapes(1025)) {
     Compare(
@@ -143,6 +173,64 @@ void AttendWithPositionBias(Trial& t, const Sequences& sequences) {
 TEST_P(BackendTest, AttendWithPositionBias) {
   for (const auto& [lengths, cols] : SequenceShapes(51))
     Compare(StepsIn(lengths), cols, OnSequences(lengths, AttendWithPositionBias));
+}
+
+TEST_P(BackendTest, AttendWithGroupsAndAWindow) {
+  Compare(35, 30, OnSequences({3, 0, 31, 1}, [](Trial& t, const Sequences& sequences) {
+            for (const auto& [kv_cols, window] : {std::pair{10, 0}, {5, 4}, {30, 1}}) {
+              const op::Attend attend{.sequences = sequences,
+                                      .heads = 6,
+                                      .causal = window > 0,
+                                      .queries = t.Input(),
+                                      .keys = t.Input(t.rows(), kv_cols),
+                                      .values = t.Input(t.rows(), kv_cols),
+                                      .y = t.Output(),
+                                      .log_totals = t.Output(t.rows(), 6),
+                                      .window = window};
+              t.Run(attend);
+              t.Run(op::AttendBackward{attend, t.Input(), t.Output(), t.Output(t.rows(), kv_cols),
+                                       t.Output(t.rows(), kv_cols)});
+            }
+          }));
+}
+
+// Feeds three sequences in three calls. The pages start as NaN, and lie in reverse order.
+void AttendInPieces(Trial& t, int64_t heads, int64_t kv_heads, int64_t window, int64_t bias_cols) {
+  const int64_t size = t.cols() / heads;
+  constexpr int64_t kOffset = 32;
+  const OwnedMatrix memory =
+      t.backend().NewMatrix(6, kOffset + kv_heads * KvPages::FloatsPerHead(size));
+  t.Run(op::Fill{NAN, memory.matrix});
+  std::vector<int64_t> addresses;
+  for (int page = 5; page >= 0; --page)
+    addresses.push_back(reinterpret_cast<int64_t>(memory.matrix.Row(page)));
+  const OwnedMatrix table = t.backend().NewMatrix(3, 2, DType::kInt64);
+  t.backend().Upload(addresses, table.matrix);
+  const Matrix bias = bias_cols > 0 ? t.Input(heads, bias_cols, -2, 2) : Matrix();
+  Lengths pasts = {0, 0, 0};
+  for (const Lengths& lengths : {Lengths{60, 0, 1}, {11, 2, 1}, {1, 1, 0}}) {
+    const int64_t rows = StepsIn(lengths);
+    OnSequences(lengths, [&](Trial&, const Sequences& sequences) {
+      t.Run(op::AttendWithKvCache{{.sequences = Ragged(t, sequences, pasts),
+                                   .heads = heads,
+                                   .causal = true,
+                                   .queries = t.Input(rows, t.cols(), -3, 3),
+                                   .keys = t.Input(rows, kv_heads * size),
+                                   .values = t.Input(rows, kv_heads * size),
+                                   .y = t.Output(rows, t.cols()),
+                                   .position_bias = bias,
+                                   .window = window},
+                                  {table.matrix, kOffset}});
+    })(t);
+    for (int i = 0; i < 3; ++i) pasts[i] += lengths[i];
+  }
+  t.backend().Wait();
+}
+
+TEST_P(BackendTest, AttendWithKvCache) {
+  Compare(1, 1, [](Trial& t) { AttendInPieces(t, 1, 1, 0, 0); });
+  Compare(1, 10, [](Trial& t) { AttendInPieces(t, 2, 2, 0, 7); });
+  Compare(1, 6 * 67, [](Trial& t) { AttendInPieces(t, 6, 2, 5, 0); });
 }
 
 TEST_P(BackendTest, AttendKeepsNan) {

@@ -6,6 +6,7 @@
 
 #include "math/check.h"
 #include "math/philox.h"
+#include "math/weight_codec.h"
 #include "tests/math/reference/kernels.h"
 
 namespace paddle_lite {
@@ -57,6 +58,18 @@ std::vector<int32_t> Trial::RandomIds(int64_t count, int32_t first, int32_t choi
   }
   ++draws_;
   return ids;
+}
+
+Matrix Trial::Packed(int64_t rows, int64_t cols, Packing packing,
+                     const std::vector<float>& values) {
+  std::vector<uint16_t> host(packing.Bytes(rows, cols) / 2, kBlank);
+  EncodedRows encoded(packing.format, cols);
+  encoded.Encode(values);
+  encoded.CopyTo({host.data(), rows, cols, packing, Device::kCpu}, 0);
+  packed_.push_back(backend_.Allocate(packing.Bytes(rows, cols)));
+  const Matrix matrix(packed_.back().get(), rows, cols, packing, backend_.device());
+  backend_.Upload(host, matrix);
+  return matrix;
 }
 
 Matrix Trial::Unspecified(int64_t rows, int64_t cols, DType dtype) {

@@ -27,6 +27,8 @@ class Trial {
  public:
   Trial(Backend& backend, const Layout& layout) : backend_(backend), layout_(layout) {}
 
+  // For operands that are not compared, because their contents are the back end's own.
+  Backend& backend() const { return backend_; }
   int64_t rows() const { return layout_.rows; }
   int64_t cols() const { return layout_.cols; }
   WriteMode mode() {
@@ -62,6 +64,8 @@ class Trial {
   // An output that back ends may fill differently. Only its guard bands are compared.
   Matrix Unspecified(int64_t rows, int64_t cols, DType dtype = DType::kFloat32);
 
+  // A weight of these values, rounded to the format and packed.
+  Matrix Packed(int64_t rows, int64_t cols, Packing packing, const std::vector<float>& values);
   // These three have the layout's shape.
   Matrix Input() { return Input(rows(), cols()); }
   Matrix Output() { return Output(rows(), cols()); }
@@ -97,6 +101,7 @@ class Trial {
   Backend& backend_;
   Layout layout_;
   std::vector<Operand> operands_;
+  std::vector<Memory> packed_;
   int64_t draws_ = 0;
   double term_size_ = 1;
   bool contiguous_ = false;

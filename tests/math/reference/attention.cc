@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "tests/math/reference/kernels.h"
@@ -12,18 +13,26 @@ Vector HeadOf(const Matrix& matrix, int64_t row, int64_t head, int64_t size) {
 
 int64_t BiasColumnOf(const op::Attend& op, const Step& query, int64_t key) {
   const int64_t middle = (op.position_bias.cols() - 1) / 2;
-  return std::clamp<int64_t>(middle + key - (op.sequences.past + query.number), 0, 2 * middle);
+  return std::clamp<int64_t>(middle + key - (query.past + query.number), 0, 2 * middle);
 }
 
-// The scores of one query against each key that it attends to.
+// The column of the keys and values that goes with a column of the queries.
+int64_t KvColumnOf(const op::Attend& op, int64_t col) {
+  const int64_t size = op.queries.cols() / op.heads;
+  return col / size * op.keys.cols() / op.queries.cols() * size + col % size;
+}
+
+// The scores of one query against each key that it attends to, or that its window hides.
 Vector ScoresOf(const op::Attend& op, const Step& step, int64_t head) {
   const int64_t size = op.queries.cols() / op.heads;
   const Vector query = HeadOf(op.queries, step.row, head, size);
-  Vector scores(op.sequences.past + (op.causal ? step.number + 1 : step.length));
+  const int64_t kv_head = KvColumnOf(op, head * size) / size;
+  Vector scores(step.past + (op.causal ? step.number + 1 : step.length));
   for (int64_t key = 0; key < std::ssize(scores); ++key) {
     scores[key] =
-        Dot(query, HeadOf(op.keys, step.history_start + key, head, size)) / std::sqrt(size);
+        Dot(query, HeadOf(op.keys, step.history_start + key, kv_head, size)) / std::sqrt(size);
     if (op.position_bias) scores[key] += At(op.position_bias, head, BiasColumnOf(op, step, key));
+    if (op.window > 0 && step.past + step.number - key >= op.window) scores[key] = -INFINITY;
   }
   return scores;
 }
@@ -36,13 +45,45 @@ class ReferenceAttention final : public op::AttentionKernels {
       for (int64_t head = 0; head < op.heads; ++head) {
         const Vector scores = ScoresOf(op, step, head);
         const Vector logs = LogSoftmax(scores);
-        Put(op.log_totals, step.row, head, scores[0] - logs[0]);
+        Put(op.log_totals, step.row, head, scores.back() - logs.back());
         for (int64_t col = head * size; col < (head + 1) * size; ++col) {
           Put(op.y, step.row, col, SumOf(std::ssize(logs), [&](int64_t key) {
-                return std::exp(logs[key]) * At(op.values, step.history_start + key, col);
+                return std::exp(logs[key]) *
+                       At(op.values, step.history_start + key, KvColumnOf(op, col));
               }));
         }
       }
+    });
+  }
+
+  // For each step, it copies the pages into plain matrices and attends over those.
+  void Run(const op::AttendWithKvCache& op) override {
+    const op::Attend& attend = op.attend;
+    const int64_t size = attend.queries.cols() / attend.heads;
+    const int64_t cols = attend.keys.cols();
+    ForEachStep(attend.sequences, [&](const Step& step) {
+      const int64_t own = step.past + step.number;
+      std::vector<float> keys;
+      std::vector<float> values;
+      for (int64_t position = 0; position <= own; ++position) {
+        for (int64_t col = 0; col < cols; ++col) {
+          float& key = op.pages.Key(step.sequence, position, col / size,
+                                    size)[col % size * KvPages::kTokens];
+          float& value = op.pages.Value(step.sequence, position, col / size, size)[col % size];
+          keys.push_back(key = position == own ? attend.keys.Row(step.row)[col] : key);
+          values.push_back(value = position == own ? attend.values.Row(step.row)[col] : value);
+        }
+      }
+      std::array<int32_t, 2> offsets = {0, 1};
+      op::Attend plain = attend;
+      plain.sequences = {
+          {offsets.data(), 1, 2, DType::kInt32, Device::kCpu}, offsets, own, own + 1};
+      plain.queries = attend.queries.Rows(step.row, 1);
+      plain.keys = {keys.data(), own + 1, cols, DType::kFloat32, Device::kCpu};
+      plain.values = {values.data(), own + 1, cols, DType::kFloat32, Device::kCpu};
+      plain.y = attend.y.Rows(step.row, 1);
+      plain.log_totals = {};
+      Run(plain);
     });
   }
 
@@ -60,7 +101,8 @@ class ReferenceAttention final : public op::AttentionKernels {
         for (int64_t key = 0; key < std::ssize(weights); ++key) {
           weights[key] = std::exp(weights[key]);
           dweights[key] = Dot(HeadOf(op.dy, step.row, head, size),
-                              HeadOf(forward.values, step.history_start + key, head, size));
+                              HeadOf(forward.values, step.history_start + key,
+                                     KvColumnOf(forward, head * size) / size, size));
         }
         const double mean = Dot(weights, dweights);
         for (int64_t key = 0; key < std::ssize(weights); ++key) {
@@ -69,9 +111,10 @@ class ReferenceAttention final : public op::AttentionKernels {
           if (op.dposition_bias) dbias[head][BiasColumnOf(forward, step, key)] += dlogit;
           const double dscore = dlogit / std::sqrt(size);
           for (int64_t col = head * size; col < (head + 1) * size; ++col) {
-            dqueries[step.row][col] += dscore * At(forward.keys, row, col);
-            dkeys[row][col] += dscore * At(forward.queries, step.row, col);
-            dvalues[row][col] += weights[key] * At(op.dy, step.row, col);
+            const int64_t kv_col = KvColumnOf(forward, col);
+            dqueries[step.row][col] += dscore * At(forward.keys, row, kv_col);
+            dkeys[row][kv_col] += dscore * At(forward.queries, step.row, col);
+            dvalues[row][kv_col] += weights[key] * At(op.dy, step.row, col);
           }
         }
       }

@@ -41,6 +41,26 @@ class ReferenceElementwise final : public op::ElementwiseKernels {
       return ActivationGradient(op.activation, At(op.kept, row, col), At(op.dy, row, col));
     });
   }
+
+  void Run(const op::ScaleByMember& op) override {
+    PutEach(op.y, [&](int64_t row, int64_t col) {
+      return At(op.x, row, col) * At(op.scales, Turn(op.turns, row) % op.scales.rows(), col);
+    });
+  }
+
+  void Run(const op::ScaleByMemberBackward& op) override {
+    PutEach(op.dscales, [&](int64_t member, int64_t col) {
+      return SumOf(op.x.rows(), [&](int64_t row) {
+        const bool is_own = Turn(op.turns, row) % op.dscales.rows() == member;
+        return is_own ? At(op.x, row, col) * At(op.dy, row, col) : 0;
+      });
+    });
+  }
+
+ private:
+  static int64_t Turn(const op::MemberTurns& turns, int64_t row) {
+    return IntegerAt(turns.step) + turns.first_row + row;
+  }
 };
 
 }  // namespace
@@ -57,6 +77,8 @@ double Activated(Activation activation, double x) {
       return x * ChanceNormalIsBelow(x);
     case Activation::kSilu:
       return x * Logistic(x);
+    case Activation::kGeluTanh:
+      return x * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))) / 2;
     case Activation::kNone:
       break;
   }
@@ -76,6 +98,11 @@ double ActivationGradient(Activation activation, double kept, double dy) {
                    kept * std::exp(-kept * kept / 2) / std::sqrt(2 * std::numbers::pi));
     case Activation::kSilu:
       return dy * (Logistic(kept) + kept * Logistic(kept) * Logistic(-kept));
+    case Activation::kGeluTanh: {
+      const double root = std::sqrt(2 / std::numbers::pi);
+      const double t = std::tanh(root * (kept + 0.044715 * kept * kept * kept));
+      return dy * (1 + t + kept * (1 - t * t) * root * (1 + 3 * 0.044715 * kept * kept)) / 2;
+    }
     case Activation::kNone:
       break;
   }

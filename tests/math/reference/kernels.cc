@@ -4,12 +4,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "math/half.h"
+#include "math/packed_weight.h"
 
 namespace paddle_lite::reference {
 
 double At(const Matrix& matrix, int64_t row, int64_t col) {
   switch (matrix.dtype()) {
+    case DType::kPacked:
+      return PackedRow(matrix, row)[col];
     case DType::kFloat16:
       return static_cast<float>(matrix.Row<Half>(row)[col]);
     case DType::kFloat32:
@@ -42,6 +44,7 @@ void Put(const Destination& matrix, int64_t row, int64_t col, double value) {
   if (matrix.adds()) value += AtOr(0, matrix, row, col);
   switch (matrix.dtype()) {
     case DType::kNone:
+    case DType::kPacked:
       break;
     case DType::kFloat16:
       matrix.Row<Half>(row)[col] = Half(static_cast<float>(value));

@@ -19,9 +19,10 @@ class ReferenceLinear final : public op::LinearKernels {
   void Run(const op::Gemm& op) override {
     const std::vector<Vector> a_rows = Lines(op.a, op.transpose_a);
     const std::vector<Vector> b_columns = Lines(op.b, !op.transpose_b);
-    PutEach(op.c, [&](int64_t row, int64_t col) {
-      const double value = Dot(a_rows[row], b_columns[col]) * AtOr(1, op.epilogue.scales, 0, col) +
-                           AtOr(0, op.epilogue.bias, 0, col);
+    PutEach(Matrix(op.c), [&](int64_t row, int64_t col) {
+      const double sum = Dot(a_rows[row], b_columns[col]) + (op.c.adds() ? At(op.c, row, col) : 0);
+      const double value =
+          sum * AtOr(1, op.epilogue.scales, 0, col) + AtOr(0, op.epilogue.bias, 0, col);
       Put(op.epilogue.preactivation, row, col, value);
       return Activated(op.epilogue.activation, value);
     });

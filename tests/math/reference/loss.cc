@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "math/error.h"
 #include "math/id_range.h"
@@ -11,6 +12,29 @@ namespace {
 // log(1 + e^x)
 double Softplus(double x) { return x > 40 ? x : std::log1p(std::exp(x)); }
 
+std::pair<double, double> LossAndSlope(op::PairLossKind kind, double x, double target,
+                                       double setting) {
+  const double size = std::abs(x - target);
+  const double sign = x == target ? 0 : std::copysign(1, x - target);
+  switch (kind) {
+    case op::PairLossKind::kSquareError:
+      return {size * size, 2 * size * sign};
+    case op::PairLossKind::kAbsoluteError:
+      return {size, sign};
+    case op::PairLossKind::kHuber:
+      if (size > setting) return {setting * (size - setting / 2), setting * sign};
+      return {size * size / 2, size * sign};
+    case op::PairLossKind::kQuantile: {
+      const double weight = x < target ? setting : 1 - setting;
+      return {weight * size, weight * sign};
+    }
+    case op::PairLossKind::kSigmoidCrossEntropy:
+      break;
+  }
+  return {target * Softplus(-x) + (1 - target) * Softplus(x),
+          Activated(Activation::kSigmoid, x) - target};
+}
+
 class ReferenceLoss final : public op::LossKernels {
  public:
   void Run(const op::SoftmaxCrossEntropy& op) override {
@@ -19,7 +43,12 @@ class ReferenceLoss final : public op::LossKernels {
       const int64_t id = IntegerAt(op.labels, row);
       const int64_t label = id - op.first_id;
       if (label < 0 || label >= classes) {
-        throw Error(DescribeBadId(row, id, {op.first_id, static_cast<int32_t>(classes)}));
+        if (id != kIgnoredId)
+          throw Error(DescribeBadId(row, id, {op.first_id, static_cast<int32_t>(classes)}));
+        Put(op.losses, row, 0, 0);
+        Put(op.row_weights, row, 0, 0);
+        for (int64_t c = 0; c < classes; ++c) Put(op.slopes, row, c, 0);
+        continue;
       }
       Vector target(classes, op.label_smoothing / static_cast<double>(classes));
       target[label] += 1.0 - op.label_smoothing;
@@ -40,15 +69,12 @@ class ReferenceLoss final : public op::LossKernels {
 
   void Run(const op::PairLoss& op) override {
     const auto count = static_cast<double>(op.x.cols());
-    const bool squares = op.kind == op::PairLossKind::kSquareError;
     PutEach(op.losses, [&](int64_t row, int64_t) {
       return SumOf(op.x.cols(), [&](int64_t col) {
-        const double x = At(op.x, row, col);
-        const double target = At(op.targets, row, col);
-        Put(op.slopes, row, col,
-            (squares ? 2 * (x - target) : Activated(Activation::kSigmoid, x) - target) / count);
-        if (squares) return std::pow(x - target, 2) / count;
-        return (target * Softplus(-x) + (1 - target) * Softplus(x)) / count;
+        const auto [loss, slope] = LossAndSlope(
+            op.kind, At(op.x, row, col), At(op.targets, row, col), AtOr(0, op.settings, 0, col));
+        Put(op.slopes, row, col, slope / count);
+        return loss / count;
       });
     });
   }

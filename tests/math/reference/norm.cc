@@ -124,6 +124,32 @@ class ReferenceNorm final : public op::NormKernels {
              DivideOrZero(g * dg(0, gain), norm * norm) * At(op.v, row, col);
     });
   }
+
+  void Run(const op::Denormalize& op) override {
+    const int64_t count = op.original.cols();
+    for (int64_t row = 0; row < op.x.rows(); ++row) {
+      const Vector original = RowOf(op.original, row);
+      const double mean = SumOf(count, [&](int64_t col) { return original[col]; }) / count;
+      const double squares =
+          SumOf(count, [&](int64_t col) { return std::pow(original[col] - mean, 2); });
+      const double deviation = std::sqrt(squares / count + op.epsilon);
+      Put(op.moments, row, 0, mean);
+      Put(op.moments, row, 1, deviation);
+      for (int64_t col = 0; col < op.x.cols(); ++col)
+        Put(op.y, row, col, At(op.x, row, col) * deviation + mean);
+    }
+  }
+
+  void Run(const op::DenormalizeBackward& op) override {
+    PutEach(op.doriginal, [&](int64_t row, int64_t col) {
+      const double normalized =
+          (At(op.original, row, col) - At(op.moments, row, 0)) / At(op.moments, row, 1);
+      const double sum = SumOf(op.x.cols(), [&](int64_t output) {
+        return At(op.dy, row, output) * (1 + At(op.x, row, output) * normalized);
+      });
+      return sum / static_cast<double>(op.original.cols());
+    });
+  }
 };
 
 }  // namespace

@@ -16,8 +16,23 @@ class ReferenceStep final : public op::StepKernels {
   void Run(const op::AddPositions& op) override {
     ForEachStep(op.sequences, [&](const Step& step) {
       PutEach(op.y.Rows(step.row, 1), [&](int64_t, int64_t col) {
-        return At(op.x, step.row, col) + At(op.table, op.sequences.past + step.number, col);
+        return At(op.x, step.row, col) + At(op.table, step.past + step.number, col);
       });
+    });
+  }
+
+  void Run(const op::Rotate& op) override {
+    const int64_t half = op.frequencies.cols();
+    ForEachStep(op.sequences, [&](const Step& step) {
+      for (int64_t col = 0; col < op.x.cols(); ++col) {
+        const double angle = static_cast<float>(static_cast<double>(step.past + step.number) *
+                                                At(op.frequencies, 0, col % half));
+        const double partner =
+            col / half % 2 == 0 ? -At(op.x, step.row, col + half) : At(op.x, step.row, col - half);
+        Put(op.y, step.row, col,
+            op.scale * (At(op.x, step.row, col) * std::cos(angle) +
+                        partner * std::sin(op.inverse ? -angle : angle)));
+      }
     });
   }
 

@@ -25,23 +25,6 @@ class ServedWeightsTest : public ServingTest {
   }
 };
 
-TEST_F(ServedWeightsTest, WeightsAreUsedWhereTheyWereReadUnlessMostOfTheFileIsOtherData) {
-  constexpr int64_t kRows = 1 << 10;
-  const Tensor table = FloatTensor({kRows, 2}, std::vector<float>(2 * kRows, 3));
-  for (const bool has_other_data : {false, true}) {
-    NamedTensors tensors = {{"row.weight", table}};
-    if (has_other_data) tensors.emplace_back("other", table);
-    const Model model = WithWeights(TableOf(kRows), tensors);
-    const ModelFile file(Safetensors::Open(PathOf("weights.safetensors")));
-    const Weights weights = ServeWeights(file, model.state().graph, *model.state().backend, 1);
-    EXPECT_EQ(static_cast<const void*>(file.contents().tensors.at("row.weight").data) ==
-                  weights[0].data(),
-              !has_other_data);
-    EXPECT_EQ(reinterpret_cast<uintptr_t>(weights[0].data()) % kAlignment, 0U);
-    EXPECT_THAT(Predicted(model, kRows - 1), testing::ElementsAre(3, 3));
-  }
-}
-
 TEST_F(ServedWeightsTest, BytesAreCheckedAndThenNotNeeded) {
   const Model trained = TextClassifier();
   trained.Save(PathOf("saved.safetensors"));
@@ -59,19 +42,20 @@ TEST_F(ServedWeightsTest, AFloat16TableIsServedAsFloat16) {
   const Model narrow = SavedAndLoaded(trained, Precision::kFloat16);
   const Safetensors file = Safetensors::Open(PathOf("saved.safetensors"));
   EXPECT_EQ(file.tensors.at("logits.weight").type, ElementType::kF16);
-  EXPECT_EQ(narrow.state().weights[0].dtype(), DType::kFloat16);
+  EXPECT_EQ(FormatOf(narrow.state().weights[0]), WeightFormat::kFloat16);
   const std::vector<float> logits = Predicted(narrow, "lost card");
   EXPECT_LT(RelativeError(logits, Predicted(trained, "lost card")), 2e-3);
   EXPECT_EQ(Predicted(SavedAndLoaded(narrow, Precision::kFloat32), "lost card"), logits);
 }
 
-TEST_F(ServedWeightsTest, ATableThatAnFcSharesIsWidened) {
+TEST_F(ServedWeightsTest, ATableThatAnFcSharesIsPackedForBoth) {
   const Model model = SavedAndLoaded(
       WithWeights(
           TableOf(
               2, R"(layer { name: "y" type: "fc" input: "row" size: 2 bias: false share: "row" })"),
           {{"row.weight", FloatTensor({2, 2}, {1, 2, 3, 4})}}),
       Precision::kFloat16);
+  EXPECT_EQ(model.state().weights[0].packing().panel_rows, kPanelRows);
   EXPECT_THAT(Predicted(model, 0), testing::ElementsAre(5, 11));
 }
 

@@ -63,9 +63,9 @@ TEST_P(RowSourceTest, EachPassGivesEveryRowOnceInAnOrderThatItsKeyDecides) {
 }
 
 TEST_P(RowSourceTest, TheValidationShareIsExactAndApartFromTheRest) {
-  std::vector<int32_t> rows = Pass(*Open({0.3, /*takes_held_out=*/true}), 1);
+  std::vector<int32_t> rows = Pass(*Open({0.3, Part::kValidation}), 1);
   EXPECT_EQ(rows.size(), 15'000);
-  std::ranges::copy(Pass(*Open({0.3, /*takes_held_out=*/false}), 1), std::back_inserter(rows));
+  std::ranges::copy(Pass(*Open({0.3, Part::kTrain}), 1), std::back_inserter(rows));
   std::ranges::sort(rows);
   EXPECT_EQ(rows, AllRows());
 }

@@ -102,7 +102,7 @@ TEST_F(LayerTraitsTest, AMistakeInALossIsNotBlamedOnTheLayerThatTakesItsSizeFrom
   EXPECT_THAT(ErrorWith("type: 'squared_error' input: ['guess', 'target']"),
               HasSubstr(R"(layer "loss" (squared_error): unknown type)"));
   EXPECT_THAT(ErrorWith("input: ['guess', 'target']"), HasSubstr(R"("loss": expected a type)"));
-  for (const std::string inputs : {"'guess'", "'target', 'guess'", "'guess', 'target', 'x'"}) {
+  for (const std::string inputs : {"'guess'", "'target', 'guess'", "'guess', 'target', 'x', 'x'"}) {
     EXPECT_THAT(ErrorWith(fmt::format("type: 'square_error' input: [{}]", inputs)),
                 HasSubstr(R"(layer "loss" (square_error): expected two inputs, "guess" and then)"));
   }

@@ -19,8 +19,8 @@ namespace {
 
 class GraphMaker {
  public:
-  explicit GraphMaker(int seed) : random_(seed) {
-    for (int part = 0; part < 4; ++part) AddExample(std::to_string(part));
+  explicit GraphMaker(int seed, int parts = 4) : random_(seed) {
+    for (int part = 0; part < parts; ++part) AddExample(std::to_string(part));
   }
 
   std::string text() const { return StoredConfig(config_); }
@@ -119,6 +119,26 @@ TEST(RandomGraphTest, PassesTheGradientCheckAndSurvivesSavingAndLoading) {
     EXPECT_EQ(AllOutputsOf(loaded.state().network()), AllOutputsOf(net.network()));
   }
   EXPECT_GT(grafts, 2 * count);
+}
+
+TEST(RandomGraphTest, RecomputationChangesNoBit) {
+  const std::unique_ptr<Backend> backend = MakeCpuBackend(1);
+  size_t reruns = 0;
+  for (int seed = 1; seed <= 30; ++seed) {
+    const std::string text = GraphMaker(seed, 6).text();
+    SCOPED_TRACE(text);
+    const TestNetwork plain(text, *backend);
+    const TestNetwork recomputing(text + " recompute_above_mb: 0", *backend);
+    const Batch batch = RandomBatch(plain.graph(), std::vector{3, 0, 1, 5, 2}, 1);
+    const ForwardAndBackward expected = plain.Differentiate(batch);
+    const ForwardAndBackward actual = recomputing.Differentiate(batch);
+    EXPECT_EQ(actual.outputs, expected.outputs);
+    EXPECT_EQ(actual.gradients, expected.gradients);
+    const Plan plan(recomputing.graph(), WholeGraphTask(recomputing.graph()));
+    for (const std::vector<int>& nodes : plan.recomputation->before_backward)
+      reruns += nodes.size();
+  }
+  EXPECT_GT(reruns, 60U);
 }
 
 }  // namespace

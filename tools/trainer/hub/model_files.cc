@@ -25,11 +25,21 @@ void FetchTokenizerAndConfigs(Snapshot& snapshot) {
       snapshot.FetchIfPresent("vocab.json")) {
     snapshot.FetchIfPresent("merges.txt");
   }
-  for (const char* file : {"tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
-                           "preprocessor_config.json", "generation_config.json",
-                           "architecture.prototxt", "config_sentence_transformers.json"}) {
+  for (const char* file :
+       {"tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
+        "preprocessor_config.json", "generation_config.json", "architecture.prototxt",
+        "config_sentence_transformers.json", "chat_template.jinja", "chat_format.prototxt"}) {
     snapshot.FetchIfPresent(file);
   }
+}
+
+// An adapter of peft may bring a chat template of its own.
+void FetchAdapter(Snapshot& snapshot) {
+  for (const char* file : {"tokenizer_config.json", "special_tokens_map.json",
+                           "chat_template.jinja", "chat_format.prototxt"}) {
+    snapshot.FetchIfPresent(file);
+  }
+  snapshot.Fetch("adapter_model.safetensors");
 }
 
 // `prefix` is empty, or is a folder with its slash.
@@ -84,10 +94,15 @@ std::filesystem::path FetchModelFiles(const std::string& model) {
   const ModelId id = ParseModelId(model);
   try {
     Snapshot snapshot(id, SettingsFromEnvironment());
-    snapshot.Fetch("config.json");
-    FetchTokenizerAndConfigs(snapshot);
-    FetchSentenceModules(snapshot);
-    FetchWeights(snapshot);  // Last, so that an interrupted download does not look complete.
+    if (snapshot.FetchIfPresent("config.json")) {
+      FetchTokenizerAndConfigs(snapshot);
+      FetchSentenceModules(snapshot);
+      FetchWeights(snapshot);  // Last, so that an interrupted download does not look complete.
+    } else if (snapshot.FetchIfPresent("adapter_config.json")) {
+      FetchAdapter(snapshot);
+    } else {
+      snapshot.FailAsMissing("config.json");
+    }
     snapshot.Finish();
     return snapshot.folder();
   } catch (const Error& error) {

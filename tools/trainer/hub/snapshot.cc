@@ -27,7 +27,8 @@ Snapshot::Snapshot(const ModelId& model, const Settings& settings)
     offline_reason_ = "HF_HUB_OFFLINE is set";
   } else {
     try {
-      const std::optional<FileMetadata> config = client_.Head(revision_, "config.json");
+      std::optional<FileMetadata> config = client_.Head(revision_, "config.json");
+      if (!config) config = client_.Head(revision_, "adapter_config.json");
       Require(config.has_value(),
               "the hub answered 404 (not found): there is no such model, or it has no revision "
               "\"{}\", or that revision has no config.json",
@@ -39,8 +40,8 @@ Snapshot::Snapshot(const ModelId& model, const Settings& settings)
     }
   }
   commit_ = CachedCommit();
-  Require(!commit_.empty() && IsCached("config.json"), "{}; the model is not in the cache at {}",
-          offline_reason_, settings.cache.string());
+  Require(!commit_.empty() && (IsCached("config.json") || IsCached("adapter_config.json")),
+          "{}; the model is not in the cache at {}", offline_reason_, settings.cache.string());
 }
 
 bool Snapshot::Has(const std::string& file) { return IsCached(file) || LookUp(file); }
@@ -77,7 +78,8 @@ void Snapshot::Finish() const {
     if (!offline_by_choice_)
       std::cerr << fmt::format("Using the cached model, because {}\n", offline_reason_);
     // A cache that transformers filled lacks this file, and without it the pooling may differ.
-    if (!IsCached("modules.json") && !std::filesystem::exists(AbsenceMarker("modules.json"))) {
+    if (IsCached("config.json") && !IsCached("modules.json") &&
+        !std::filesystem::exists(AbsenceMarker("modules.json"))) {
       std::cerr << "The cache does not record whether the model has a modules.json. If it is a "
                    "sentence-transformers model, run this once online to fetch its pooling.\n";
     }

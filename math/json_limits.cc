@@ -1,0 +1,29 @@
+#include "math/json_limits.h"
+
+#include "math/check.h"
+
+namespace paddle_lite {
+
+void CheckJsonLimits(std::string_view json) {
+  int64_t depth = 0;
+  int64_t values = 1;
+  bool in_string = false;
+  for (size_t at = 0; at < json.size(); ++at) {
+    const char c = json[at];
+    if (c == '"') {
+      in_string = !in_string;
+    } else if (in_string) {
+      if (c == '\\') ++at;
+    } else if (c == '[' || c == '{') {
+      Require(++depth <= kMaxNesting, "JSON may be nested at most {} deep", kMaxNesting);
+      ++values;
+    } else if (c == ']' || c == '}') {
+      --depth;
+    } else if (c == ',') {
+      ++values;
+    }
+    Require(values <= kMaxJsonValues, "JSON may hold at most {} values", kMaxJsonValues);
+  }
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace paddle_lite {
+
+// One turn of a conversation.
+struct Message {
+  std::string role;  // "system", "user" or "assistant".
+  std::string content;
+};
+
+// Reads a conversation as OpenAI's API has it: a JSON list of objects with a "role" and a
+// "content", which is a text or a list of text parts. The roles come back as "system", "user" or
+// "assistant".
+std::vector<Message> ParseMessages(std::string_view json);
+
+}  // namespace paddle_lite

@@ -1,0 +1,144 @@
+#include "paddle_lite/batching/history_source.h"
+
+#include <algorithm>
+
+#include "paddle_lite/batching/input_fields.h"
+#include "paddle_lite/batching/row_files.h"
+#include "paddle_lite/data/encoders/history_encoder.h"
+
+namespace paddle_lite {
+namespace {
+
+InteractionLog ReadLog(const Node& history, const DataFiles& files,
+                       std::span<const Input> samples) {
+  const auto& encoder = dynamic_cast<const HistoryEncoder&>(*history.encoder);
+  InteractionLog log;
+  if (samples.empty()) {
+    for (RowFiles rows(files.paths, files.options, {&encoder}, files.notice); rows.Next();)
+      rows.ForEachEncoder(
+          [&](size_t /*index*/, const Fields& fields) { encoder.AddToLog(fields, log); });
+    return log;
+  }
+  InputIndex index;
+  index.Assign(samples);
+  InputFields fields(history.name(), encoder);
+  for (int64_t i = 0, count = fields.Bind(index, nullptr); i < count; ++i)
+    encoder.AddToLog(fields.Of(i), log);
+  return log;
+}
+
+// A sample is a window of one user's items, with the next item as the target of each step.
+class HistorySource : public BatchSource {
+ public:
+  HistorySource(const DataRequest& request, std::span<const Input> samples)
+      : name_(samples.empty() ? request.files.Name() : "train_samples"),
+        column_count_(request.graph.inputs().size()),
+        is_training_(request.split.taken == Part::kTrain) {
+    const Node& history = *FindHistory(request.graph);
+    const auto& encoder = dynamic_cast<const HistoryEncoder&>(*history.encoder);
+    length_ = encoder.length();
+    input_ = history.column;
+    for (const int input : request.graph.inputs()) {
+      const Node& node = request.graph.node(input);
+      if (&node == &history || !request.plan.nodes[input].needed) continue;
+      Require(node.config->data().shifted() == history.name(),
+              "{}: a log gives only the layer \"{}\" and layers that are it `shifted`", node.place,
+              history.name());
+      targets_.push_back(node.column);
+    }
+    histories_ = encoder.HistoriesOf(ReadLog(history, request.files, samples));
+    CutWindows(request.split);
+    Require(!windows_.empty() || !is_training_, "{}: no user has two items to learn from", name_);
+    RequireSamples(name_, std::ssize(windows_), request.split);
+  }
+
+  int64_t samples() const override { return std::ssize(windows_); }
+  const std::string& name() const override { return name_; }
+
+  void StartPass(std::optional<uint64_t> shuffle_key) override {
+    OrderSamples(samples(), shuffle_key, order_);
+    shuffle_key_ = shuffle_key;
+    next_ = 0;
+  }
+
+  bool Next(int batch_size, Batch& batch) override {
+    if (next_ == samples()) return false;
+    batch.samples = std::min<int64_t>(batch_size, samples() - next_);
+    batch.columns.resize(column_count_);
+    for (Column& column : batch.columns) column.Clear(/*sequence=*/true);
+    for (int64_t i = 0; i < batch.samples; ++i) Append(ItemsOf(order_[next_++]), batch);
+    return true;
+  }
+
+ private:
+  struct Window {
+    std::span<const int32_t> history;
+    int64_t end;  // The index of its last target.
+  };
+
+  // Windows are cut from the end, since the latest items say most about the next.
+  void CutWindows(const Split& split) {
+    for (int64_t user = 0; user < histories_.size(); ++user) {
+      std::span<const int32_t> history = histories_.Of(user);
+      if (history.size() < 2 || (!is_training_ && !split.Takes(user))) continue;
+      if (is_training_ && split.IsHeldOut(user)) history = history.first(history.size() - 1);
+      for (int64_t end = std::ssize(history) - 1; end > 0; end = is_training_ ? end - length_ : 0)
+        windows_.push_back({history, end});
+    }
+  }
+
+  // Each epoch moves the earlier windows at random, so that an item is learned with varying
+  // context.
+  std::span<const int32_t> ItemsOf(int64_t window) const {
+    auto [history, end] = windows_[window];
+    const int64_t last = std::ssize(history) - 1;
+    if (is_training_ && shuffle_key_ && end < last)
+      end += static_cast<int64_t>(Below(length_, Draw64(*shuffle_key_, window, 1)));
+    return history.first(end + 1).last(std::min(end, length_) + 1);
+  }
+
+  void Append(std::span<const int32_t> items, Batch& batch) const {
+    const auto add = [](std::span<const int32_t> ids, Column& column) {
+      column.ids.insert(column.ids.end(), ids.begin(), ids.end());
+      column.EndSequence(std::ssize(ids));
+    };
+    add(items.first(items.size() - 1), batch.columns[input_]);
+    for (const int target : targets_) {
+      std::vector<int32_t>& ids = batch.columns[target].ids;
+      add(items.subspan(1), batch.columns[target]);
+      if (!is_training_) std::fill(ids.end() - (std::ssize(items) - 1), ids.end() - 1, kIgnoredId);
+    }
+  }
+
+  std::string name_;
+  size_t column_count_;
+  bool is_training_;
+  int64_t length_ = 0;
+  int input_ = 0;  // This and the targets are columns of a batch.
+  std::vector<int> targets_;
+  Histories histories_;
+  std::vector<Window> windows_;
+  std::vector<int64_t> order_;
+  std::optional<uint64_t> shuffle_key_;
+  int64_t next_ = 0;
+};
+
+}  // namespace
+
+const Node* FindHistory(const Graph& graph) {
+  for (const int input : graph.inputs()) {
+    if (graph.node(input).config->data().has_history()) return &graph.node(input);
+  }
+  return nullptr;
+}
+
+std::unique_ptr<BatchSource> OpenHistories(const DataRequest& request,
+                                           std::span<const Input> samples) {
+  const ConfigFile& config = request.graph.config();
+  if (config.proto().has_validation_split())
+    config.FailAt("validation_split",
+                  "a history is validated on users' last items, so it takes no validation_split");
+  return std::make_unique<HistorySource>(request, samples);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,172 @@
+#include "paddle_lite/data/encoders/history_encoder.h"
+
+#include <algorithm>
+
+#include "math/id_range.h"
+#include "paddle_lite/data/encoders/list_literal.h"
+#include "paddle_lite/data/encoders/number_parser.h"
+#include "paddle_lite/io/vector_tensors.h"
+
+namespace paddle_lite {
+namespace {
+
+enum HistoryField : uint8_t { kUserField, kListField, kItemField, kTimeField };
+
+int32_t NumberOf(std::string_view name, Vocabulary& names) {
+  names.Count(name, INT32_MAX);
+  return names.Find(name);
+}
+
+bool IsList(const std::string& field) {
+  return field.starts_with(kListMark) || (field.starts_with('[') && ParseListLiteral(field));
+}
+
+}  // namespace
+
+void Histories::Append(std::span<const int32_t> history) {
+  Require(items.size() + history.size() <= INT32_MAX, "a log may have at most {} rows", INT32_MAX);
+  items.insert(items.end(), history.begin(), history.end());
+  offsets.push_back(static_cast<int32_t>(items.size()));
+}
+
+HistoryEncoder::HistoryEncoder(const LayerConfig& layer) : config_(layer.data().history()) {
+  CheckedOption("data.history.length", length(), length() > 0, "above 0");
+  CheckedOption("data.history.min_count", config_.min_count(), config_.min_count() > 0, "above 0");
+  AddColumn({.name = config_.user_column(), .alternative = "items"});
+  AddColumn({.name = "items", .is_optional = true});
+  AddColumn({.name = config_.item_column(), .is_optional = true});
+  if (!config_.time_column().empty())
+    AddColumn({.name = config_.time_column(), .is_optional = true});
+}
+
+std::unique_ptr<HistoryEncoder> HistoryEncoder::Shifted() const {
+  auto shifted = std::make_unique<HistoryEncoder>(*this);
+  shifted->is_target_ = true;
+  return shifted;
+}
+
+void HistoryEncoder::AddToLog(const Fields& fields, InteractionLog& log) const {
+  for (const auto& [field, option] :
+       {std::pair(kUserField, "user"), {kItemField, "item"}, {kTimeField, "time"}}) {
+    if (field >= fields.values.size() ||
+        (!fields.values[field].empty() && !IsList(fields.values[field])))
+      continue;
+    Fail(
+        "{0}: expected one {1} in each row of a log; if its column has another name, set "
+        "`{1}_column` in the history block",
+        columns()[field].Describe(), option);
+  }
+  const bool has_time = fields.values.size() > kTimeField;
+  log.events.push_back(
+      {NumberOf(fields.values[kUserField], log.users),
+       NumberOf(fields.values[kItemField], log.items),
+       has_time ? ParseRowTime(fields.values[kTimeField], columns()[kTimeField], fields).value
+                : 0});
+}
+
+Histories HistoryEncoder::HistoriesOf(InteractionLog log) const {
+  std::ranges::stable_sort(log.events, {}, [](const InteractionLog::Event& event) {
+    return std::pair(event.user, event.time);
+  });
+  Histories histories;
+  std::vector<int32_t> history;
+  for (auto event = log.events.begin(); event != log.events.end(); histories.Append(history)) {
+    history.clear();
+    for (const int32_t user = event->user; event != log.events.end() && event->user == user;
+         ++event) {
+      if (const int32_t id = IdOf(log.items[event->item]); IsItem(id)) history.push_back(id);
+    }
+  }
+  return histories;
+}
+
+// Validation holds out users' last items and not rows, and the model keeps those items too.
+void HistoryEncoder::Learn(const Fields& fields, bool /*held_out*/) {
+  AddToLog(fields, log_);
+  vocabulary().Count(fields.values[kItemField], INT32_MAX);
+}
+
+// After fine-tuning, a user who is not in the new log keeps the old history.
+void HistoryEncoder::FinishLearning() {
+  if (is_target_) return;
+  vocabulary().KeepCommonest(config_.min_count(), INT32_MAX);
+  Kept kept{log_.users};
+  const Histories whole = HistoriesOf(std::exchange(log_, {}));
+  for (int64_t user = 0; user < whole.size(); ++user)
+    kept.histories.Append(whole.Of(user).last(std::min<size_t>(length(), whole.Of(user).size())));
+  for (int32_t user = 0; user < kept_->users.size(); ++user) {
+    if (NumberOf(kept_->users[user], kept.users) == kept.histories.size())
+      kept.histories.Append(kept_->histories.Of(user));
+  }
+  *kept_ = std::move(kept);
+}
+
+void HistoryEncoder::Save(const std::string& prefix, NamedTensors& tensors) const {
+  if (is_target_) return;
+  VocabularyEncoder::Save(prefix, tensors);
+  tensors.emplace_back(prefix + "users", kept_->users.ToTensor());
+  tensors.emplace_back(prefix + "histories", ViewAsTensor(kept_->histories.items));
+  tensors.emplace_back(prefix + "history_offsets", ViewAsTensor(kept_->histories.offsets));
+}
+
+void HistoryEncoder::Load(const std::string& prefix, const Safetensors& file) {
+  if (is_target_) return;
+  VocabularyEncoder::Load(prefix, file);
+  *kept_ = {Vocabulary(LearnedTensor(file, prefix + "users")),
+            {ReadVector<int32_t>(file, prefix + "histories"),
+             ReadVector<int32_t>(file, prefix + "history_offsets")}};
+  const auto& [items, offsets] = kept_->histories;
+  Require(kept_->histories.size() == kept_->users.size() && offsets[0] == 0 &&
+              offsets.back() == std::ssize(items) && std::ranges::is_sorted(offsets) &&
+              std::ranges::all_of(items, [this](int32_t id) { return IsItem(id); }),
+          "the users' histories are damaged");
+}
+
+void HistoryEncoder::Describe(DataLayerConfig& data) const {
+  data.set_vocab_size(std::max(1 + vocabulary().size(), kPlaceholderSize));
+  data.set_sequence(true);
+}
+
+void HistoryEncoder::AppendHistory(const Fields& fields, EncodingTally& tally,
+                                   std::vector<int32_t>& ids) const {
+  const std::string& user = fields.values[kUserField];
+  const std::string& list = fields.values[IsList(user) ? kUserField : kListField];
+  // Beside a user, a plain "items" is more likely a quantity.
+  if (IsList(list) || (user.empty() && !list.empty())) {
+    for (const std::string& item : IsItem(IdOf(list)) ? std::vector{list} : ReadList(list, ' ')) {
+      if (IsItem(IdOf(item))) {
+        ids.push_back(IdOf(item));
+      } else if (!is_target_) {
+        tally.unseen_tokens.Add(item);
+      }
+    }
+  } else if (const int32_t number = kept_->users.Find(user); number != Vocabulary::kUnknown) {
+    std::ranges::copy(kept_->histories.Of(number), std::back_inserter(ids));
+  } else if (!is_target_) {
+    tally.unseen_values[this].Add(user);
+  }
+}
+
+void HistoryEncoder::Encode(const Fields& fields, EncodingTally& tally,
+                            std::vector<int32_t>& words) const {
+  const int64_t start = std::ssize(words);
+  AppendHistory(fields, tally, words);
+  words.erase(words.begin() + start, words.begin() + std::max(start, std::ssize(words) - length()));
+  if (std::ssize(words) == start) words.push_back(0);  // A target needs a step.
+  if (!is_target_) return;
+  const std::string& item = fields.values[kItemField];
+  if (item.empty()) Fail("{}: expected the item that came next", columns()[kItemField].Describe());
+  if (IsItem(IdOf(item)) &&
+      std::find(words.begin() + start, words.end(), IdOf(item)) != words.end())
+    ++tally.repeated_items;
+  std::fill(words.begin() + start, words.end(), kIgnoredId);
+  if (!IsItem(IdOf(item))) return tally.unknown_items.Add(item);
+  words.back() = IdOf(item);
+}
+
+std::string HistoryEncoder::NameOf(int32_t id) const {
+  if (id == kIgnoredId) return "<ignored>";
+  return IsItem(id) ? std::string(vocabulary()[id - 1]) : "<unseen>";
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,92 @@
+// The `words` block: for each word, the ids of its case-folded form, of its shape, such as "Xx-d"
+// for "Covid-19", and of its first and last characters.
+
+#include <utf8proc.h>
+
+#include "paddle_lite/data/encoders/vocabulary_encoder.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+namespace {
+
+// A run of characters of one kind counts as at most two.
+std::string ShapeOfWord(std::span<const std::string_view> characters) {
+  std::string shape;
+  for (const std::string_view character : characters) {
+    utf8proc_int32_t code = 0;
+    utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(character.data()),
+                     std::ssize(character), &code);
+    const std::string_view category = utf8proc_category_string(code);
+    std::string kind(character);
+    if (category[0] == 'L' || category[0] == 'M') kind = category == "Lu" ? "X" : "x";
+    if (category[0] == 'N') kind = "d";
+    if (!shape.ends_with(kind + kind)) shape += kind;
+  }
+  return shape;
+}
+
+class WordsEncoder : public OpenVocabularyEncoder {
+ public:
+  explicit WordsEncoder(const LayerConfig& layer)
+      : OpenVocabularyEncoder("data.words", layer.data().words()),
+        affixes_(layer.data().words().affixes()) {
+    CheckedOption("data.words.affixes", affixes_, affixes_ >= 0 && affixes_ <= 16, "0 to 16");
+    ChooseColumn(layer, "data.words", layer.data().words());
+    first_column().keeps_spaces = first_column().keeps_lists = true;
+  }
+
+  void Learn(const Fields& fields, bool held_out) override {
+    if (!held_out) ForEachFeature(fields, [this](const std::string& feature) { Count(feature); });
+  }
+
+  void Describe(DataLayerConfig& data) const override {
+    OpenVocabularyEncoder::Describe(data);
+    data.add_shape(2 + 2 * affixes_);
+    data.set_sequence(true);
+  }
+
+  void Encode(const Fields& fields, EncodingTally& /*tally*/,
+              std::vector<int32_t>& words) const override {
+    ForEachFeature(fields, [&](const std::string& feature) { words.push_back(IdOf(feature)); });
+  }
+
+  bool reads_words() const override { return true; }
+
+ private:
+  // The features share a vocabulary, so each is spelled with its kind in front.
+  template <typename Body>
+  void ForEachFeature(const Fields& fields, const Body& body) const {
+    const Sentence sentence = Sentence::Of(fields.values[0]);
+    std::vector<std::string_view> characters;
+    for (int64_t i = 0; i < sentence.size(); ++i) {
+      characters.clear();
+      for (std::string_view rest = sentence[i]; !rest.empty();) {
+        const std::string_view character =
+            TakeToken(rest, TokensConfig::CHARACTERS, kLatestWordRules);
+        if (!character.empty()) characters.push_back(character);
+      }
+      body("word " + FoldCase(sentence[i]));
+      body("shape " + ShapeOfWord(characters));
+      std::string prefix;
+      std::string suffix;
+      for (int length = 1; length <= affixes_; ++length) {
+        if (length <= std::ssize(characters)) {
+          prefix += characters[length - 1];
+          suffix.insert(0, characters.end()[-length]);
+        }
+        body(fmt::format("first {} {}", length, prefix));
+        body(fmt::format("last {} {}", length, suffix));
+      }
+    }
+  }
+
+  int affixes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Encoder> MakeWordsEncoder(const LayerConfig& layer) {
+  return std::make_unique<WordsEncoder>(layer);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,172 @@
+#include "paddle_lite/data/rows/conll_reader.h"
+
+#include <algorithm>
+#include <array>
+
+#include "math/check.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr std::array<std::string_view, 10> kConlluFields = {
+    "id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc"};
+
+bool IsDocumentMark(std::string_view line) { return line.starts_with("-DOCSTART-"); }
+
+// Such as 3; or in CoNLL-U, 3-4 for a multi-word token and 3.1 for an empty node.
+bool IsWordNumber(std::string_view field) {
+  return field.find_first_of("0123456789") == 0 &&
+         field.find_first_not_of("0123456789-.") == std::string_view::npos;
+}
+
+class ConllReader : public RowReader {
+ public:
+  ConllReader(LineReader source, std::vector<ColumnRef> columns)
+      : RowReader(std::move(source)), columns_(std::move(columns)) {
+    FindLayout();
+    if (width_ == 0) return;
+    indices_.reserve(columns_.size());
+    for (const ColumnRef& column : columns_) indices_.push_back(IndexOf(column));
+  }
+
+  bool Next(std::vector<std::string>& fields) override {
+    fields.assign(columns_.size(), "");
+    bool has_words = false;
+    while (lines().Next(line_)) {
+      const std::vector<std::string> parts = Split(line_);
+      if (parts.empty() || IsDocumentMark(line_) || (lines().number() == 1 && IsHeader(parts))) {
+        if (has_words) break;
+        continue;
+      }
+      if (IsNoWord(parts, /*starts_sentence=*/!has_words)) continue;
+      if (parts.size() != width_) {
+        lines().FailAt(
+            lines().number(),
+            fmt::format("expected {} fields, as the first word has, got {}", width_, parts.size()));
+      }
+      if (has_words && is_numbered_ && parts[0] == first_number_)
+        lines().FailAt(lines().number(), "expected a blank line before a new sentence");
+      if (!std::exchange(has_words, true)) {
+        MarkRowStart();
+        first_number_ = parts[0];
+      }
+      Append(parts, fields);
+    }
+    return has_words;
+  }
+
+ private:
+  static constexpr size_t kLinesLookedAt = 200;
+
+  // The lines near the top show the separator, whether the words are numbered, and which field has
+  // spans.
+  void FindLayout() {
+    const bool reads_tags = std::ranges::any_of(columns_, &ColumnRef::is_label);
+    for (size_t ahead = 0; ahead < kLinesLookedAt && lines().Peek(ahead) != nullptr; ++ahead) {
+      const std::string& line = *lines().Peek(ahead);
+      if (Trim(line).empty() || line.starts_with('#') || IsDocumentMark(line)) continue;
+      if (width_ == 0 && Trim(line).find('\t') != std::string_view::npos) separator_ = '\t';
+      const std::vector<std::string> parts = Split(line);
+      if (parts.empty() || (ahead == 0 && IsHeader(parts))) continue;
+      if (width_ == 0) width_ = parts.size();
+      is_numbered_ = is_numbered_ && width_ > (reads_tags ? 2 : 1) && IsWordNumber(parts[0]);
+      for (size_t i = 2; i < std::min(parts.size(), span_field_); ++i) {
+        if (parts[i].starts_with("B-") || parts[i].starts_with("I-")) span_field_ = i;
+      }
+    }
+    Require(width_ > 0 || lines().Peek(kLinesLookedAt) == nullptr,
+            "{}: expected a word within the first {} lines", name(), kLinesLookedAt);
+  }
+
+  // Where spaces separate the fields, so do tabs.
+  std::vector<std::string> Split(std::string line) const {
+    std::ranges::replace(line, '\t', separator_);
+    return SplitList(line, separator_);
+  }
+
+  bool IsHeader(const std::vector<std::string>& parts) const {
+    return parts.size() > 1 &&
+           std::ranges::all_of(columns_,
+                               [&](const ColumnRef& column) {
+                                 return column.is_optional ||
+                                        std::ranges::count(parts, column.name) > 0;
+                               }) &&
+           std::ranges::any_of(columns_, &ColumnRef::is_label);
+  }
+
+  // Gives `width_` for an optional column.
+  size_t IndexOf(const ColumnRef& column) {
+    if (column.is_optional) return width_;
+    if (column.position > 0) {
+      Require(std::cmp_less_equal(column.position, width_),
+              "{}: there is no {}: the last is column {}", name(), column.Describe(), width_);
+      return column.position - 1;
+    }
+    const bool is_conllu = is_numbered_ && width_ == kConlluFields.size();
+    const size_t named =
+        std::ranges::find(kConlluFields, FoldCase(column.name)) - kConlluFields.begin();
+    if (is_conllu && named < kConlluFields.size()) return named;
+    if (column.is_label) {
+      Require(width_ > 1,
+              "{}: expected a word and its tag on each line, with a tab or a space between them",
+              name());
+      if (!is_numbered_) return width_ - 1;
+      return is_conllu ? 3 : (span_field_ < width_ ? span_field_ : 2);
+    }
+    if (word_column_.empty()) word_column_ = column.name;
+    Require(
+        column.name == word_column_,
+        "{}: a CoNLL file has no column names; its words are \"{}\", so choose {} by `position`",
+        name(), word_column_, column.Describe());
+    return is_numbered_ ? 1 : 0;
+  }
+
+  // Without numbers, "#" may also be a word.
+  bool IsNoWord(const std::vector<std::string>& parts, bool starts_sentence) const {
+    if (is_numbered_)
+      return line_.starts_with('#') ||
+             (IsWordNumber(parts[0]) && parts[0].find_first_of("-.") != std::string::npos);
+    if (!starts_sentence || !line_.starts_with('#')) return false;
+    // "# newdoc" has two fields too, but a tag does not start with a small letter.
+    return parts.size() != width_ ||
+           (separator_ == ' ' && (line_.find('=') != std::string::npos ||
+                                  (parts.back()[0] >= 'a' && parts.back()[0] <= 'z')));
+  }
+
+  void Append(const std::vector<std::string>& parts, std::vector<std::string>& fields) const {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (indices_[i] == width_) continue;
+      if (columns_[i].is_tags && parts[indices_[i]].find(' ') != std::string::npos) {
+        FailAtRow(
+            fmt::format("expected one word and one tag on each line, got \"{:.60}\"; a table of "
+                        "sentences needs a header with {}",
+                        parts[indices_[i]], columns_[i].Describe()));
+      }
+      if (!columns_[i].JoinsLists()) fields[i] += kListMark;
+      if (columns_[i].JoinsLists() && !fields[i].empty()) fields[i] += ' ';
+      fields[i] += parts[indices_[i]];
+      if (fields[i].size() > kMaxLineBytes)
+        FailAtRow(fmt::format("a sentence may have at most {} MiB; a blank line ends one",
+                              kMaxLineBytes >> 20));
+    }
+  }
+
+  std::vector<ColumnRef> columns_;
+  std::vector<size_t> indices_;
+  std::string word_column_;
+  size_t width_ = 0;  // The number of fields on a word's line.
+  char separator_ = ' ';
+  bool is_numbered_ = true;
+  size_t span_field_ = SIZE_MAX;  // The first after the second that has tags such as B-PER.
+  std::string first_number_;      // Of the current sentence.
+  std::string line_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowReader> OpenConll(LineReader lines, const std::vector<ColumnRef>& columns) {
+  return std::make_unique<ConllReader>(std::move(lines), columns);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,78 @@
+#include "paddle_lite/data/rows/json_fields.h"
+
+#include <algorithm>
+
+#include "math/check.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+
+void JsonFields::Assign(const nlohmann::json& row) {
+  Require(row.is_object(), "expected a JSON object for each row, got {}", row.type_name());
+  keys_.Clear();
+  values_.clear();
+  for (const auto& [key, value] : row.get_ref<const nlohmann::json::object_t&>()) {
+    keys_.Add(key);
+    values_.push_back(&value);
+  }
+}
+
+void JsonFields::Read(std::span<const ColumnRef> columns, std::vector<std::string>& fields) {
+  fields.assign(columns.size(), "");
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (const std::optional<size_t> key = FindKey(columns[i]))
+      AppendValue(*values_[*key], columns[i], 0, fields[i]);
+  }
+}
+
+std::optional<size_t> JsonFields::FindKey(const ColumnRef& column) {
+  if (column.IsOptionalAmong(keys_))
+    return column.position > 0 ? std::nullopt : keys_.Find(column.name);
+  if (column.position > 0) Fail("JSON has no {}; choose its columns by name", column.Describe());
+  return keys_.At(column.name);
+}
+
+// Nested lists are flattened.
+void JsonFields::AppendValue(const nlohmann::json& value, const ColumnRef& column, int depth,
+                             std::string& field) const {
+  constexpr int kMaxDepth = 8;
+  if (column.is_verbatim && !value.is_string()) return;  // The file's reader has its text.
+  if (column.is_json && value.is_structured()) {
+    field = value.dump();
+    return;
+  }
+  if (column.takes_no_list && value.is_structured()) {
+    Fail(
+        "{}: expected text, got an {}; write a record as a string of JSON, and a conversation as "
+        "\"messages\"",
+        column.Describe(), value.type_name());
+  }
+  if (value.is_object()) {
+    Fail(
+        "{}: expected text, a number or a list, got an object; from pandas, save with "
+        "to_json(orient=\"records\")",
+        column.Describe());
+  }
+  if (depth > kMaxDepth)
+    Fail("{}: lists may be nested at most {} deep", column.Describe(), kMaxDepth);
+  if (value.is_array()) {
+    for (const nlohmann::json& item : value) AppendValue(item, column, depth + 1, field);
+    return;
+  }
+  if (depth > 0 && value.is_null()) Fail("{}: expected a list without null", column.Describe());
+  if (depth > 0 && !column.JoinsLists()) field += kListMark;
+  if (column.JoinsLists() && !field.empty()) field += ' ';  // A list of words becomes one text.
+  if (value.is_string()) {
+    const std::string_view text = value.get_ref<const std::string&>();
+    if (text.find('\0') != std::string::npos)
+      Fail("{}: expected text without NUL characters", column.Describe());
+    field += column.keeps_spaces ? text : Trim(text);
+  } else if (!value.is_null()) {
+    std::string number = value.dump();
+    // The encoders will expect a decimal comma, which JSON's numbers never have.
+    if (decimal_comma_) std::ranges::replace(number, '.', ',');
+    field += number;
+  }
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "paddle_lite/data/rows/column_ref.h"
+#include "paddle_lite/data/rows/name_index.h"
+
+namespace paddle_lite {
+
+// Presents the values of a JSON object as the text fields that encoders read.
+class JsonFields {
+ public:
+  explicit JsonFields(bool decimal_comma = false) : decimal_comma_(decimal_comma) {}
+
+  // It views `row` until the next call.
+  void Assign(const nlohmann::json& row);
+  // Sets one field for each column.
+  void Read(std::span<const ColumnRef> columns, std::vector<std::string>& fields);
+
+ private:
+  std::optional<size_t> FindKey(const ColumnRef& column);
+  void AppendValue(const nlohmann::json& value, const ColumnRef& column, int depth,
+                   std::string& field) const;
+
+  bool decimal_comma_;
+  NameIndex keys_;
+  std::vector<const nlohmann::json*> values_;  // In the order of `keys_`.
+};
+
+}  // namespace paddle_lite

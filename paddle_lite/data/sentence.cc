@@ -1,0 +1,44 @@
+#include "paddle_lite/data/sentence.h"
+
+#include "paddle_lite/data/encoders/list_literal.h"
+#include "paddle_lite/data/rows/column_ref.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+
+Sentence Sentence::Of(std::string_view field) {
+  if (field.starts_with(kListMark)) return OfWords(SplitList(field, kListMark));
+  if (field.starts_with("[\"") || field.starts_with("['") || field == "[]") {
+    if (const auto items = ParseListLiteral(field)) return OfWords(*items);
+  }
+  Sentence sentence{std::string(field)};
+  for (std::string_view rest = field; !rest.empty();) {
+    std::string_view word = TakeToken(rest, TokensConfig::WORDS, kLatestWordRules);
+    while (!word.empty() && word != "\n") {
+      const size_t length = std::min({word.find('\'', 1), word.find("’", 1), word.size()});
+      const auto begin = static_cast<size_t>(word.data() - field.data());
+      sentence.words.push_back({begin, begin + length});
+      word.remove_prefix(length);
+    }
+  }
+  return sentence;
+}
+
+Sentence Sentence::OfWords(std::span<const std::string> words) {
+  Sentence sentence;
+  sentence.words.reserve(words.size());
+  for (const std::string& word : words) {
+    if (!sentence.words.empty()) sentence.text += ' ';
+    sentence.words.push_back({sentence.text.size(), sentence.text.size() + word.size()});
+    sentence.text += word;
+  }
+  return sentence;
+}
+
+std::string Sentence::ToField(int64_t first, int64_t end) const {
+  std::string field;
+  for (int64_t word = first; word < end; ++word) (field += kListMark) += (*this)[word];
+  return field;
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,177 @@
+#include "paddle_lite/generation/sequence_cache.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace paddle_lite {
+namespace {
+
+// Fresh memory costs a page fault for each few kilobytes, so some is kept for the next sequence.
+constexpr int64_t kMostSpareBytes = 32 << 20;
+
+}  // namespace
+
+CacheBinder::CacheBinder(const Network& network, Executor& executor, int64_t context)
+    : backend_(network.backend), executor_(executor), context_(context) {
+  for (const int node : executor.plan().forward) {
+    const LayerSpec& spec = network.graph.node(node).spec;
+    if (!spec.has_receptive_field) continue;
+    const CachedLayer cached{node, &spec.reach, state_cols_, history_cols_};
+    layers_.push_back(cached);
+    state_cols_ += spec.reach.state_cols;
+    if (spec.reach.ragged) {
+      executor.GenerationStateOf(node).pages.offset = page_floats_;
+      page_floats_ += spec.reach.kv_page_floats;
+      continue;
+    }
+    history_cols_ += ElementCount(std::array{context, spec.reach.kv_cache_cols});
+    executor.OverrideForward(node, [this, cached](const Layer& layer, const LayerBindings& batch) {
+      ForwardEachSequence(cached, layer, batch);
+    });
+  }
+}
+
+Memory CacheBinder::NewPage() {
+  if (spare_pages_.empty()) return backend_.Allocate(page_bytes());
+  Memory page = std::move(spare_pages_.back());
+  spare_pages_.pop_back();
+  return page;
+}
+
+Matrix CacheBinder::PageAsRow(const Memory& page) const {
+  return {page.get(), 1, page_floats_, DType::kFloat32, backend_.device()};
+}
+
+void CacheBinder::SharePrefix(const SequenceCache& from, int64_t length, SequenceCache& to) {
+  const int64_t full_pages = length / KvPages::kTokens;
+  to.pages.assign(from.pages.begin(), from.pages.begin() + full_pages);
+  if (length % KvPages::kTokens > 0) {  // The sequence will write to this page, so it gets a copy.
+    to.pages.push_back(NewPage());
+    backend_.Run(op::Copy{PageAsRow(from.pages[full_pages]), PageAsRow(to.pages.back())});
+  }
+  to.length = length;
+}
+
+void CacheBinder::Clear(SequenceCache& cache) {
+  for (Memory& page : cache.pages) {
+    if (page.use_count() == 1 && std::ssize(spare_pages_) < kMostSpareBytes / page_bytes())
+      spare_pages_.push_back(std::move(page));
+  }
+  cache = {};
+}
+
+void CacheBinder::Reserve(const SequenceChunk& chunk) {
+  SequenceCache& cache = *chunk.cache;
+  const int64_t length = cache.length + std::ssize(chunk.ids);
+  Require(context_ == 0 || length <= context_, "expected at most {} tokens of context, got {}",
+          context_, length);
+  while (page_floats_ > 0 && std::ssize(cache.pages) * KvPages::kTokens < length)
+    cache.pages.push_back(NewPage());
+  if (state_cols_ > 0 && !cache.state.matrix) {
+    cache.state = backend_.NewMatrix(1, state_cols_);
+    backend_.Run(op::Fill{0, cache.state.matrix});
+  }
+  if (history_cols_ > 0 && !cache.histories.matrix)
+    cache.histories = backend_.NewMatrix(1, history_cols_);
+}
+
+Matrix CacheBinder::Room(OwnedMatrix& memory, int64_t rows, int64_t cols, DType dtype) {
+  if (memory.matrix.size() < rows * cols) {
+    backend_.Wait();  // Earlier operations may still be using the old memory.
+    memory = backend_.NewMatrix(1, 2 * rows * cols, dtype);
+  }
+  return {memory.matrix.data(), rows, cols, dtype, backend_.device()};
+}
+
+Matrix CacheBinder::UploadPageTable() {
+  size_t cols = 0;
+  for (const SequenceChunk& chunk : chunks_) cols = std::max(cols, chunk.cache->pages.size());
+  if (cols == 0) return {};
+  host_addresses_.clear();
+  for (const SequenceChunk& chunk : chunks_) {
+    for (const Memory& page : chunk.cache->pages)
+      host_addresses_.push_back(reinterpret_cast<int64_t>(page.get()));
+    host_addresses_.resize(host_addresses_.size() + cols - chunk.cache->pages.size());
+  }
+  const Matrix table =
+      Room(address_memory_, std::ssize(chunks_), static_cast<int64_t>(cols), DType::kInt64);
+  backend_.Upload(host_addresses_, table);
+  return table;
+}
+
+Matrix CacheBinder::GatherStates() {
+  if (state_cols_ == 0 || chunks_.size() == 1) return chunks_[0].cache->state.matrix;
+  const Matrix states = Room(state_memory_, std::ssize(chunks_), state_cols_, DType::kFloat32);
+  for (int64_t i = 0; i < states.rows(); ++i)
+    backend_.Run(op::Copy{chunks_[i].cache->state.matrix, states.Rows(i, 1)});
+  return states;
+}
+
+void CacheBinder::BeforeForward(std::span<const SequenceChunk> chunks) {
+  chunks_ = chunks;
+  const int64_t count = std::ssize(chunks);
+  host_counts_.assign(3 * count, 0);
+  for (int64_t i = 0; i < count; ++i) {
+    Reserve(chunks[i]);
+    host_counts_[i] = static_cast<int32_t>(chunks[i].cache->length);
+    host_counts_[count + 2 * i + 1] = static_cast<int32_t>(chunks[i].ids.size());
+  }
+  counts_ = Room(count_memory_, 1, 3 * count, DType::kInt32);
+  backend_.Upload(host_counts_, counts_);
+  const Matrix pasts = counts_.Columns(0, count);
+  const Matrix page_table = UploadPageTable();
+  states_ = GatherStates();
+  for (const CachedLayer& cached : layers_) {
+    GenerationState& bound = executor_.GenerationStateOf(cached.node);
+    if (cached.field->state_cols > 0)
+      bound.state = states_.Columns(cached.state_col, cached.field->state_cols);
+    bound.pasts = pasts;
+    bound.host_pasts = std::span(host_counts_).first(count);
+    if (cached.field->kv_page_floats > 0) bound.pages.addresses = page_table;
+  }
+}
+
+void CacheBinder::AfterForward() {
+  for (int64_t i = 0; i < std::ssize(chunks_); ++i) {
+    SequenceCache& cache = *chunks_[i].cache;
+    if (states_.rows() > 1) backend_.Run(op::Copy{states_.Rows(i, 1), cache.state.matrix});
+    cache.length += std::ssize(chunks_[i].ids);
+  }
+}
+
+// The layer sees a batch of one sequence, which has a single past and a contiguous KV cache.
+void CacheBinder::ForwardEachSequence(const CachedLayer& cached, const Layer& layer,
+                                      const LayerBindings& batch) {
+  one_sequence_ = batch;
+  const int64_t count = std::ssize(chunks_);
+  for (int64_t i = 0, first_row = 0; i < count; first_row += std::ssize(chunks_[i++].ids)) {
+    const int64_t rows = std::ssize(chunks_[i].ids);
+    const auto part_of = [&](const Argument& whole) {
+      return Argument{whole.value.Rows(first_row, rows), counts_.Columns(count + 2 * i, 2),
+                      std::span(host_counts_).subspan(count + 2 * i, 2)};
+    };
+    std::ranges::transform(batch.inputs, one_sequence_.inputs.begin(), part_of);
+    one_sequence_.output = part_of(batch.output);
+    for (size_t id = 0; id < batch.buffers.size(); ++id) {
+      const Matrix& whole = batch.buffers[id];
+      const PlannedMatrix planned{batch.spec->buffers[id]};
+      if (whole) {
+        one_sequence_.buffers[id] = {whole.data(), planned.Rows(rows), planned.Cols(rows),
+                                     whole.dtype(), whole.device()};
+      }
+    }
+    const SequenceCache& cache = *chunks_[i].cache;
+    const Matrix& states = batch.continuation.state;
+    const int64_t history_cols = context_ * cached.field->kv_cache_cols;
+    one_sequence_.continuation = {
+        .past = cache.length,
+        .state = states ? states.Rows(i, 1) : Matrix(),
+        .history = history_cols > 0
+                       ? cache.histories.matrix.Columns(cached.history_col, history_cols)
+                       : Matrix()};
+    layer.Forward(ForwardContext(backend_, one_sequence_));
+  }
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "paddle_lite/network/executor.h"
+
+namespace paddle_lite {
+
+// What the network has kept of one sequence's tokens.
+struct SequenceCache {
+  int64_t length = 0;  // The number of tokens that have been run.
+  // The paged KV cache; see KvPages. A full page never changes, so several sequences may share it.
+  std::vector<Memory> pages;
+  OwnedMatrix state;  // One row: the recurrent state of all the layers.
+  // One row: the KV caches of the layers that take no ragged batch, each with room for the context.
+  OwnedMatrix histories;
+};
+
+// The next tokens of one sequence.
+struct SequenceChunk {
+  SequenceCache* cache;
+  std::span<const int32_t> ids;  // At least one.
+  bool wants_logits = true;
+};
+
+// Manages the memory of sequences' caches, and binds a batch of them to an executor's layers.
+class CacheBinder {
+ public:
+  CacheBinder(const Network& network, Executor& executor, int64_t context);
+  CacheBinder(const CacheBinder&) = delete;
+  CacheBinder& operator=(const CacheBinder&) = delete;
+
+  // Whether the cache of a sequence's first tokens can be taken from a longer sequence's. That is
+  // so if all of it is paged.
+  bool can_share_prefixes() const { return page_floats_ > 0 && state_cols_ + history_cols_ == 0; }
+  int64_t page_bytes() const { return page_floats_ * int64_t{sizeof(float)}; }
+
+  // Gives the empty cache `to` the first `length` tokens of `from`.
+  void SharePrefix(const SequenceCache& from, int64_t length, SequenceCache& to);
+  // Empties a cache, and keeps a few of its pages for other sequences.
+  void Clear(SequenceCache& cache);
+
+  // Call these around the executor's Forward. The chunks must stay valid in between.
+  void BeforeForward(std::span<const SequenceChunk> chunks);
+  void AfterForward();
+
+ private:
+  // Where one layer's part of each cache starts.
+  struct CachedLayer {
+    int node;
+    const ReceptiveField* field;
+    int64_t state_col;
+    int64_t history_col;
+  };
+
+  Memory NewPage();
+  Matrix PageAsRow(const Memory& page) const;
+  void Reserve(const SequenceChunk& chunk);
+  // Returns the first rows x cols elements of `memory`, which grows if it must.
+  Matrix Room(OwnedMatrix& memory, int64_t rows, int64_t cols, DType dtype);
+  Matrix UploadPageTable();
+  Matrix GatherStates();
+  void ForwardEachSequence(const CachedLayer& cached, const Layer& layer,
+                           const LayerBindings& batch);
+
+  Backend& backend_;
+  Executor& executor_;
+  int64_t context_;
+  std::vector<CachedLayer> layers_;
+  int64_t page_floats_ = 0;
+  int64_t state_cols_ = 0;
+  int64_t history_cols_ = 0;
+  std::vector<Memory> spare_pages_;
+
+  std::span<const SequenceChunk> chunks_;
+  // The past of each sequence, and then the offsets {0, length} of each as a batch of its own.
+  std::vector<int32_t> host_counts_;
+  Matrix counts_;
+  Matrix states_;  // A row for each chunk.
+  std::vector<int64_t> host_addresses_;
+  OwnedMatrix count_memory_;
+  OwnedMatrix state_memory_;
+  OwnedMatrix address_memory_;
+  LayerBindings one_sequence_;
+};
+
+}  // namespace paddle_lite

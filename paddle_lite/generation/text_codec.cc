@@ -1,0 +1,107 @@
+#include "paddle_lite/generation/text_codec.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "paddle_lite/data/subwords/messages.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+namespace {
+
+std::vector<int32_t> ParsePromptIds(const std::string& prompt, const IdRange& range) {
+  std::vector<int32_t> ids;
+  for (const std::string& word : SplitList(prompt, ' ')) {
+    int64_t id = 0;
+    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), id);
+    Require(error == std::errc() && end == word.data() + word.size(),
+            "prompt: the model was trained on ids, so expected numbers with spaces between them, "
+            "got \"{:.60}\"",
+            word);
+    if (!range.Contains(id)) Fail("prompt: {}", range.DescribeOutside(id));
+    ids.push_back(static_cast<int32_t>(id));
+  }
+  if (ids.empty()) ids.push_back(range.first);
+  return ids;
+}
+
+}  // namespace
+
+TextCodec::TextCodec(const Node& feed)
+    : range_(*feed.type().ids),
+      tokens_(dynamic_cast<const TokenEncoder*>(feed.encoder)),
+      subwords_(dynamic_cast<const SubwordEncoder*>(feed.encoder)) {}
+
+std::vector<int32_t> TextCodec::EncodePrompt(const GenerateOptions& options,
+                                             std::vector<std::string>& unseen) const {
+  Require(IsValidUtf8(options.prompt), "prompt: expected UTF-8 text");
+  if (IsChat(options)) return EncodeChat(options);
+  Require(options.system.empty(), "a system message belongs to a chat, so it needs `chat` too");
+  if (subwords_ != nullptr) return subwords_->EncodePrompt(options.prompt);
+  if (tokens_ != nullptr) return tokens_->EncodePrompt(options.prompt, unseen);
+  return ParsePromptIds(options.prompt, range_);
+}
+
+std::vector<int32_t> TextCodec::EncodeChat(const GenerateOptions& options) const {
+  Require(subwords_ != nullptr,
+          "chat needs a model that reads `subwords`; give this one a plain prompt");
+  std::vector<Message> messages = options.messages;
+  if (messages.empty() || !options.prompt.empty()) messages.push_back({"user", options.prompt});
+  if (!options.system.empty() && ParseRole(messages[0].role) != Role::kSystem)
+    messages.insert(messages.begin(), {"system", options.system});
+  for (const Message& message : messages)
+    Require(IsValidUtf8(message.content), "messages: expected UTF-8 text");
+  return subwords_->EncodeChat(messages);
+}
+
+std::string TextCodec::TextOf(int32_t id) const {
+  if (!range_.Contains(id)) throw Error(range_.DescribeOutside(id));
+  if (subwords_ != nullptr) return subwords_->tokenizer().Decode({&id, 1}, /*skip_special=*/false);
+  return tokens_ != nullptr ? tokens_->NameOf(id) : std::to_string(id);
+}
+
+void TextCodec::AppendText(int32_t id, std::string& text) const {
+  if (tokens_ != nullptr) return tokens_->AppendText(id, text);
+  text += (text.empty() ? "" : " ") + std::to_string(id);
+}
+
+SampleText::SampleText(const TextCodec& codec, const GenerateOptions& options,
+                       std::span<const int32_t> prompt)
+    : codec_(codec), stops_(options.stop) {
+  if (codec.subwords() != nullptr) {
+    stream_.emplace(codec.subwords()->tokenizer(),
+                    prompt.first(IsChat(options) ? 0 : prompt.size()));
+  } else {
+    text_ = options.prompt;
+    settled_ = text_.size();
+  }
+}
+
+bool SampleText::Append(int32_t id, std::string& settled) {
+  stream_ ? stream_->Append(id, text_) : codec_.AppendText(id, text_);
+  return Settle(false, settled);
+}
+
+bool SampleText::Finish(std::string& settled) {
+  if (stream_) stream_->Flush(text_);
+  return Settle(true, settled);
+}
+
+// A stop string starts with a whole character, so it can only match at the start of one.
+bool SampleText::Settle(bool is_finished, std::string& settled) {
+  const std::string_view open = std::string_view(text_).substr(settled_);
+  size_t end = open.size();
+  for (const std::string& stop : stops_) end = std::min(end, open.find(stop));
+  const bool has_stopped = end < open.size();
+  for (size_t at = 0; at < end && !has_stopped && !is_finished; ++at) {
+    const auto could_become = [&](const std::string& stop) {
+      return stop.starts_with(open.substr(at));
+    };
+    if (std::ranges::any_of(stops_, could_become)) end = at;
+  }
+  settled += open.substr(0, end);
+  settled_ += end;
+  return has_stopped;
+}
+
+}  // namespace paddle_lite

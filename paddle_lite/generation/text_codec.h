@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "paddle_lite/api/generator.h"
+#include "paddle_lite/data/encoders/token_encoder.h"
+#include "paddle_lite/data/subwords/subword_encoder.h"
+#include "paddle_lite/data/subwords/text_stream.h"
+#include "paddle_lite/network/graph.h"
+
+namespace paddle_lite {
+
+inline bool IsChat(const GenerateOptions& options) {
+  return options.chat || !options.messages.empty();
+}
+
+// Converts between text and the ids of a language model's data layer, which has tokens, subwords or
+// plain ids.
+class TextCodec {
+ public:
+  explicit TextCodec(const Node& feed);
+
+  const SubwordEncoder* subwords() const { return subwords_; }
+
+  // The ids of a request's prompt or conversation; there is at least one. Tokens that training did
+  // not see are added to `unseen`.
+  std::vector<int32_t> EncodePrompt(const GenerateOptions& options,
+                                    std::vector<std::string>& unseen) const;
+  // One token's text, with no others around it.
+  std::string TextOf(int32_t id) const;
+  // For a model without subwords: appends a token's text, with a space before it if it needs one.
+  void AppendText(int32_t id, std::string& text) const;
+
+ private:
+  std::vector<int32_t> EncodeChat(const GenerateOptions& options) const;
+
+  IdRange range_;
+  // At most one of these two is set, and neither for a model that was trained on ids.
+  const TokenEncoder* tokens_;
+  const SubwordEncoder* subwords_;
+};
+
+// The text of one sample, which grows by a token at a time and ends before the first stop string.
+class SampleText {
+ public:
+  // The codec and the options must outlive this.
+  SampleText(const TextCodec& codec, const GenerateOptions& options,
+             std::span<const int32_t> prompt);
+
+  // Each of these adds to `settled` the text that can no longer turn out to be part of a stop
+  // string. It is whole characters. They return whether a stop string has come.
+  bool Append(int32_t id, std::string& settled);
+  bool Finish(std::string& settled);
+
+ private:
+  bool Settle(bool is_finished, std::string& settled);
+
+  const TextCodec& codec_;
+  std::span<const std::string> stops_;
+  std::optional<TextStream> stream_;
+  std::string
+      text_;  // It may start with the prompt, which decides the space before the first word.
+  size_t settled_ = 0;
+};
+
+}  // namespace paddle_lite

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "paddle_lite/api/model.h"
+#include "paddle_lite/network/weights.h"
+
+namespace paddle_lite {
+
+// The format that each parameter gets in a file of that precision.
+std::vector<WeightFormat> ChooseFormats(const Graph& graph, const Weights& weights,
+                                        Precision precision);
+
+}  // namespace paddle_lite

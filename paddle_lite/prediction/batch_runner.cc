@@ -1,0 +1,88 @@
+#include "paddle_lite/prediction/batch_runner.h"
+
+#include <algorithm>
+
+#include "paddle_lite/batching/memory_source.h"
+
+namespace paddle_lite {
+namespace {
+
+// A thread's share of a part has about this many floats in its widest matrix. It has enough tokens
+// in any case to repay reading the weights.
+constexpr int64_t kPartFloatsOfThread = 256 << 10;
+constexpr int64_t kLeastPartTokensOfThread = 128;
+
+// The length of a sample's longest sequence.
+int64_t TokensOf(const Batch& batch, int64_t sample) {
+  int64_t tokens = 0;
+  for (const Column& column : batch.columns) {
+    if (std::ssize(column.offsets) > sample + 1)
+      tokens = std::max<int64_t>(tokens, column.offsets[sample + 1] - column.offsets[sample]);
+  }
+  return tokens;
+}
+
+void AppendColumn(const Column& part, Column& all) {
+  all.floats.insert(all.floats.end(), part.floats.begin(), part.floats.end());
+  all.ids.insert(all.ids.end(), part.ids.begin(), part.ids.end());
+  for (size_t i = 1; i < part.offsets.size(); ++i)
+    all.EndSequence(part.offsets[i] - part.offsets[i - 1]);
+}
+
+}  // namespace
+
+BatchRunner::BatchRunner(const Network& network, const Task& task, int threads)
+    : graph_(network.graph),
+      targets_(task.targets),
+      executor_(network, task),
+      outputs_(targets_.size()) {
+  // A loss may compare the samples of its batch, and a random draw depends on its row.
+  const bool needs_whole_batches = std::ranges::any_of(plan().forward, [this](int index) {
+    return graph_.node(index).is_loss() || graph_.node(index).traits.samples_ids;
+  });
+  if (needs_whole_batches || network.backend.device() != Device::kCpu) return;
+  int64_t widest = 1;
+  for (const PlannedMatrix& matrix : plan().matrices) {
+    if (matrix.steps_from != kNoNode) widest = std::max(widest, matrix.buffer.cols);
+  }
+  most_tokens_ = threads * std::max(kLeastPartTokensOfThread, kPartFloatsOfThread / widest);
+}
+
+std::span<Column> BatchRunner::Run(const Batch& batch, int64_t step,
+                                   const Executor::Observer& observer) {
+  int64_t total = 0;
+  for (int64_t sample = 0; sample < batch.samples; ++sample) total += TokensOf(batch, sample);
+  if (total <= most_tokens_) {
+    RunPart(batch, step, /*is_first=*/true, observer);
+    return outputs_;
+  }
+  const int64_t share = total / DivideRoundingUp(total, most_tokens_);
+  try {
+    for (int64_t sample = 0; sample < batch.samples;) {
+      samples_.clear();
+      for (int64_t tokens = 0; sample < batch.samples && tokens < share; ++sample) {
+        samples_.push_back(sample);
+        tokens += TokensOf(batch, sample);
+      }
+      GatherSamples(graph_, batch, samples_, part_);
+      RunPart(part_, step, /*is_first=*/samples_[0] == 0, observer);
+    }
+  } catch (const Error& error) {
+    if (samples_[0] == 0) throw;
+    Fail("{} (counting from sample {} of the batch)", error.what(), samples_[0]);
+  }
+  return outputs_;
+}
+
+void BatchRunner::RunPart(const Batch& part, int64_t step, bool is_first,
+                          const Executor::Observer& observer) {
+  executor_.Feed(part, step);
+  if (observer) observer(Executor::kFed);
+  executor_.Forward(observer);
+  for (size_t i = 0; i < targets_.size(); ++i) {
+    executor_.Fetch(targets_[i], is_first ? outputs_[i] : fetched_);
+    if (!is_first) AppendColumn(fetched_, outputs_[i]);
+  }
+}
+
+}  // namespace paddle_lite

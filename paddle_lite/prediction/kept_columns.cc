@@ -1,0 +1,84 @@
+#include "paddle_lite/prediction/kept_columns.h"
+
+#include <algorithm>
+
+#include "paddle_lite/batching/series_windows.h"
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+namespace {
+
+bool IsJsonText(std::string_view field) { return field.starts_with(kJsonMark); }
+
+std::string KeptAsJson(std::string_view field) {
+  return IsJsonText(field) ? std::string(field.substr(1)) : JsonString(field);
+}
+
+std::string KeptAsCsv(std::string_view field) {
+  if (IsJsonText(field)) field = field.substr(1) == "null" ? "" : field.substr(1);
+  return QuoteForCsv(field);
+}
+
+}  // namespace
+
+void KeptColumns::AddForecast(const std::vector<OutputField>& outputs, const DataConfig& options) {
+  for (const OutputField& output : outputs)
+    fields_.next_times = std::max(fields_.next_times, output.horizon());
+  if (fields_.next_times == 0) return;
+  const std::vector<ColumnRef> keys = SeriesWindows::KeyColumns(options);
+  time_name_ = keys[0].name;
+  std::erase_if(fields_.columns, [&](const ColumnRef& column) {
+    return FoldCase(column.name) == FoldCase(keys[0].name) ||
+           FoldCase(column.name) == FoldCase(keys[1].name);
+  });
+  shown_ = fields_.columns.size();
+  fields_.columns.push_back(keys[1]);
+  fields_.columns.back().is_verbatim = true;
+}
+
+void KeptColumns::RenameClashes(std::vector<OutputField>& outputs) const {
+  for (OutputField& output : outputs) {
+    const auto is_kept = [&](const std::string& name) {
+      return std::ranges::count(fields_.columns, name, &ColumnRef::name) > 0;
+    };
+    while (is_kept(output.prefix + output.name) ||
+           std::ranges::any_of(output.ColumnNames(), is_kept))
+      output.prefix += "predicted_";
+  }
+}
+
+size_t KeptColumns::CountShown(const Batch& batch) const {
+  if (fields_.next_times == 0) return shown_;
+  if (!names_series_) {
+    names_series_ = batch.samples > 1 || !batch.kept.at(0).at(shown_).empty();
+  }
+  return *names_series_ ? shown_ + 1 : shown_;
+}
+
+std::string KeptColumns::JsonMembers(const Batch& batch, int64_t sample) const {
+  std::string text;
+  for (size_t i = 0; i < CountShown(batch); ++i)
+    text += JsonString(fields_.columns[i].name) + ':' + KeptAsJson(batch.kept[sample][i]) + ',';
+  for (int step = 0; step < fields_.next_times; ++step) {
+    text += (step == 0 ? JsonString(time_name_) + ":[" : "") +
+            JsonString(batch.kept[sample][fields_.columns.size() + step]) +
+            (step + 1 == fields_.next_times ? "]," : ",");
+  }
+  return text;
+}
+
+std::string KeptColumns::CsvHeader(const Batch& first_batch) const {
+  std::string text;
+  for (size_t i = 0; i < CountShown(first_batch); ++i)
+    text += QuoteForCsv(fields_.columns[i].name) + ',';
+  return fields_.next_times > 0 ? text + CsvField(time_name_) + ',' : text;
+}
+
+std::string KeptColumns::CsvFields(const Batch& batch, int64_t sample, int row) const {
+  std::string text;
+  for (size_t i = 0; i < CountShown(batch); ++i) text += KeptAsCsv(batch.kept[sample][i]) + ',';
+  return fields_.next_times > 0 ? text + batch.kept[sample][fields_.columns.size() + row] + ','
+                                : text;
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,124 @@
+#include "paddle_lite/prediction/row_encoder.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "paddle_lite/data/rows/json_fields.h"
+#include "paddle_lite/io/limits.h"
+
+namespace paddle_lite {
+
+struct EncodedRow::Data {
+  const RowEncoder* encoder;
+  std::vector<std::vector<int32_t>> words;  // For each reader, as Encoder::Encode gave them.
+  std::string text;
+};
+
+namespace {
+
+nlohmann::json ParseRowAsObject(std::string_view json, const std::vector<InputColumn>& columns,
+                                bool has_positions) {
+  CheckJsonLimits(json);
+  auto row = nlohmann::json::parse(json, nullptr, /*allow_exceptions=*/false);
+  Require(!row.is_discarded() && !row.is_null(), "expected a row of JSON, got {:.60}", json);
+  if (row.is_object()) return row;
+  nlohmann::json object = nlohmann::json::object();
+  if (row.is_array() && has_positions) {
+    for (size_t i = 0; i < row.size(); ++i) object[std::to_string(i + 1)] = std::move(row[i]);
+    return object;
+  }
+  if (row.is_array() && columns.size() == 2 && columns[1].is_optional) {
+    Require(row.size() <= 2, "expected a text or a pair of texts, got a list of {}", row.size());
+    for (size_t i = 0; i < row.size(); ++i) object[columns[i].name] = std::move(row[i]);
+    return object;
+  }
+  std::vector<std::string> required;
+  for (const InputColumn& column : columns) {
+    if (!column.is_optional) required.push_back(column.name);
+  }
+  Require(required.size() == 1, "expected an object with the {} columns {:.200}, got {}",
+          required.size(), nlohmann::json(required).dump(), row.type_name());
+  object[required[0]] = std::move(row);
+  return object;
+}
+
+}  // namespace
+
+RowEncoder::RowEncoder(const Graph& graph, const Plan& plan, bool keeps_text)
+    : column_count_(graph.inputs().size()), keeps_text_(keeps_text) {
+  std::set<std::string> names;
+  for (const int input : graph.inputs()) {
+    if (!plan.nodes[input].needed) continue;
+    const Node& node = graph.node(input);
+    readers_.push_back({&node, node.encoder->columns()});
+    for (ColumnRef& column : readers_.back().columns) {
+      if (column.position > 0) {
+        column.name = std::to_string(std::exchange(column.position, 0));
+        has_positions_ = true;
+      }
+      if (names.insert(column.name).second)
+        columns_.push_back(
+            {column.name, column.is_image, column.is_optional, node.type().sequence});
+    }
+  }
+}
+
+EncodedRow RowEncoder::Encode(std::string_view json) const {
+  const nlohmann::json object = ParseRowAsObject(json, columns_, has_positions_);
+  JsonFields values;
+  values.Assign(object);
+  const auto data = std::make_shared<EncodedRow::Data>(EncodedRow::Data{this});
+  EncodedRow row{.data = data};
+  EncodingTally tally;
+  std::vector<std::string> fields;
+  for (const auto& [node, columns] : readers_) {
+    values.Read(columns, fields);
+    std::vector<int32_t>& words = data->words.emplace_back();
+    node->encoder->Encode({.values = fields, .may_name_files = false}, tally, words);
+    const ArgumentType& type = node->type();
+    if (type.sequence) row.tokens = std::max(row.tokens, std::ssize(words) / type.width());
+    row.values += type.sequence ? std::ssize(words) : type.width();
+  }
+  if (keeps_text_) {
+    data->text = fields[0];
+    row.tokens = std::max(row.tokens, readers_[0].node->encoder->ReadWords(fields[0]).size());
+  }
+  row.is_truncated = !keeps_text_ && !tally.truncated_texts.empty();
+  row.has_unseen = tally.unseen_tokens.count > 0 ||
+                   std::ranges::any_of(tally.unseen_values,
+                                       [](const auto& entry) { return entry.second.count > 0; });
+  return row;
+}
+
+void RowEncoder::RequireOwn(std::span<const EncodedRow> rows) const {
+  for (const EncodedRow& row : rows) {
+    Require(row.data != nullptr && row.data->encoder == this,
+            "expected rows that this predictor's Encode made");
+  }
+}
+
+std::vector<std::string> RowEncoder::TextsOf(std::span<const EncodedRow> rows) const {
+  RequireOwn(rows);
+  std::vector<std::string> texts(rows.size());
+  std::ranges::transform(rows, texts.begin(), [](const EncodedRow& row) { return row.data->text; });
+  return texts;
+}
+
+void RowEncoder::Join(std::span<const EncodedRow> rows, Batch& batch) const {
+  RequireOwn(rows);
+  batch.samples = std::ssize(rows);
+  batch.columns.resize(column_count_);
+  for (size_t i = 0; i < readers_.size(); ++i) {
+    const Node& node = *readers_[i].node;
+    Column& column = batch.columns[node.column];
+    column.Clear(node.type().sequence);
+    for (const EncodedRow& row : rows) {
+      const std::vector<int32_t>& words = row.data->words[i];
+      node.encoder->Unpack(words, column);
+      if (node.type().sequence) column.EndSequence(std::ssize(words) / node.type().width());
+    }
+  }
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "paddle_lite/api/predictor.h"
+#include "paddle_lite/prediction/tagger.h"
+
+namespace paddle_lite {
+
+// Holds what a tagger's Output points to.
+class TaggedOutput {
+ public:
+  void Assign(std::span<const TaggedSentence> sentences, std::span<const std::string> names,
+              Output& output);
+
+ private:
+  Column logits_;
+  std::vector<Label> labels_;
+  std::vector<Entity> words_;
+  std::vector<std::vector<Entity>> entities_;
+};
+
+}  // namespace paddle_lite

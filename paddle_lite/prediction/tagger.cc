@@ -1,0 +1,156 @@
+#include "paddle_lite/prediction/tagger.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "paddle_lite/io/text.h"
+
+namespace paddle_lite {
+namespace {
+
+// Taggers learn from sentences, and get worse at positions far beyond those.
+constexpr int64_t kMaxWindowWords = 128;
+constexpr int64_t kWindowsInBatch = 32;
+
+size_t CountCodePoints(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+}  // namespace
+
+float TaggedSentence::ProbabilityOf(const TagSpan& span) const {
+  return std::accumulate(probabilities.begin() + span.first, probabilities.begin() + span.end,
+                         0.0F) /
+         static_cast<float>(span.end - span.first);
+}
+
+std::unique_ptr<Tagger> Tagger::Make(const Graph& graph, const std::vector<OutputField>& outputs,
+                                     BatchRunner& runner) {
+  const auto* tags = dynamic_cast<const TagsEncoder*>(outputs[0].target);
+  if (outputs.size() > 1 || tags == nullptr || tags->source() == nullptr ||
+      outputs[0].link != OutputField::Link::kSoftmax)
+    return nullptr;
+  auto tagger = std::make_unique<Tagger>(graph, *tags, runner);
+  const bool reads_only_words = std::ranges::all_of(tagger->inputs_, [&](const Node* input) {
+    return std::ranges::equal(input->encoder->columns(), tags->source()->columns(),
+                              &ColumnRef::IsSameAs);
+  });
+  return reads_only_words ? std::move(tagger) : nullptr;
+}
+
+Tagger::Tagger(const Graph& graph, const TagsEncoder& tags, BatchRunner& runner)
+    : words_(*tags.source()), scheme_(tags.Scheme()), tag_count_(scheme_.size()), runner_(runner) {
+  for (const int input : graph.inputs()) {
+    if (runner.plan().nodes[input].needed) inputs_.push_back(&graph.node(input));
+  }
+  batch_.columns.resize(graph.inputs().size());
+}
+
+std::span<const TaggedSentence> Tagger::Tag(std::span<const std::string> fields) {
+  results_.clear();
+  pending_.clear();
+  batch_.samples = 0;
+  for (const std::string& field : fields) {
+    results_.push_back({words_.ReadWords(field)});
+    AddWindows(std::ssize(results_) - 1);
+  }
+  RunWindows();
+  for (TaggedSentence& tagged : results_) Decode(tagged);
+  return results_;
+}
+
+void Tagger::AddWindows(int64_t sample) {
+  const Sentence& sentence = results_[sample].sentence;
+  // A word without a token keeps these logits, which say that it is outside every span.
+  results_[sample].logits.resize(sentence.size() * tag_count_);
+  for (int64_t word = 0; word < sentence.size(); ++word)
+    results_[sample].logits[word * tag_count_ + scheme_.outside()] = 1;
+  std::vector<int32_t> ids;
+  for (int64_t first = 0, done = 0; done < sentence.size();) {
+    int64_t end = std::min(first + kMaxWindowWords, sentence.size());
+    const std::string field = sentence.ToField(first, end);
+    const WordAlignment alignment = words_.AlignWords(words_.ReadWords(field));
+    const int64_t aligned = std::ssize(alignment.steps);
+    const auto step_of = [&](int64_t word) {
+      return word - first < aligned ? alignment.steps[word - first] : WordAlignment::kNoStep;
+    };
+    while (alignment.was_truncated && end > first + 1 && step_of(end - 1) == WordAlignment::kNoStep)
+      --end;
+    if (end <= done) {  // Long words before it leave no room for the next one.
+      first = done;
+      continue;
+    }
+    const int64_t margin = (end - first) / 8;
+    const int64_t kept_end = end == sentence.size() ? end : std::max(end - margin, done + 1);
+    for (; done < kept_end; ++done) {
+      if (step_of(done) != WordAlignment::kNoStep)
+        pending_.push_back({sample, done, batch_.samples, step_of(done)});
+    }
+    first = std::max(first, done - margin);
+    for (const Node* input : inputs_) {
+      Column& column = batch_.columns[input->column];
+      if (batch_.samples == 0) column.Clear(input->type().sequence);
+      EncodingTally tally;
+      ids.clear();
+      input->encoder->Encode({std::span(&field, 1)}, tally, ids);
+      input->encoder->Unpack(ids, column);
+      if (input->type().sequence) column.EndSequence(std::ssize(ids) / input->type().width());
+    }
+    if (++batch_.samples == kWindowsInBatch) RunWindows();
+  }
+}
+
+void Tagger::RunWindows() {
+  if (batch_.samples == 0) return;
+  const Column& logits = runner_.Run(batch_, 0)[0];
+  for (const auto& [sample, word, window, step] : pending_) {
+    Require(step < logits.offsets[window + 1] - logits.offsets[window],
+            "expected logits for each step of the layer whose words are tagged");
+    std::copy_n(logits.floats.begin() + (int64_t{logits.offsets[window]} + step) * tag_count_,
+                tag_count_, results_[sample].logits.begin() + word * tag_count_);
+  }
+  pending_.clear();
+  batch_.samples = 0;
+}
+
+void Tagger::Decode(TaggedSentence& tagged) const {
+  tagged.tags = scheme_.Decode(tagged.logits);
+  tagged.spans = scheme_.SpansOf(tagged.tags);
+  tagged.probabilities.resize(tagged.tags.size());
+  for (size_t word = 0; word < tagged.tags.size(); ++word) {
+    const auto logits = std::span(tagged.logits).subspan(word * tag_count_, tag_count_);
+    double total = 0;
+    for (const double logit : logits) total += std::exp(logit - logits[tagged.tags[word]]);
+    tagged.probabilities[word] = static_cast<float>(1 / total);
+  }
+}
+
+std::string Tagger::JsonMembers(int64_t sample) const {
+  const TaggedSentence& tagged = results_[sample];
+  const Sentence& sentence = tagged.sentence;
+  std::string words;
+  std::string tags;
+  for (int64_t i = 0; i < sentence.size(); ++i) {
+    words += (i > 0 ? "," : "") + JsonString(sentence[i]);
+    tags += (i > 0 ? "," : "") + JsonString(scheme_.NameOf(tagged.tags[i]));
+  }
+  std::string entities;
+  size_t counted_bytes = 0;
+  size_t start = 0;
+  for (const TagSpan& span : tagged.spans) {
+    const size_t begin = sentence.words[span.first].begin;
+    start += CountCodePoints(
+        std::string_view(sentence.text).substr(counted_bytes, begin - counted_bytes));
+    counted_bytes = begin;
+    const std::string_view text = sentence.Text(span.first, span.end);
+    entities +=
+        fmt::format(R"({}{{"text":{},"label":{},"start":{},"end":{},"probability":{}}})",
+                    entities.empty() ? "" : ",", JsonString(text), JsonString(span.type), start,
+                    start + CountCodePoints(text), JsonNumber(tagged.ProbabilityOf(span)));
+  }
+  return (scheme_.has_spans() ? fmt::format(R"("entities":[{}],)", entities) : "") +
+         fmt::format(R"("words":[{}],"tags":[{}])", words, tags);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,30 @@
+#include "paddle_lite/data/subwords/subword_encoder.h"
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/model/model_state.h"
+
+namespace paddle_lite {
+
+std::vector<TextToken> Model::Tokenize(std::string_view text, bool add_special_tokens) const {
+  Require(IsValidUtf8(text), "expected UTF-8 text to tokenize");
+  for (const int input : state_->graph.inputs()) {
+    const auto* encoder = dynamic_cast<const SubwordEncoder*>(state_->graph.node(input).encoder);
+    if (encoder == nullptr) continue;
+    const Tokenizer& tokenizer = encoder->tokenizer();
+    TokenizeOptions options = encoder->Options();
+    options.max_length = 0;
+    options.applies_template = add_special_tokens;
+    TokenizedText tokenized;
+    tokenizer.Encode(text, {}, options, tokenized);
+    std::vector<TextToken> tokens;
+    tokens.reserve(tokenized.tokens.size());
+    for (const auto& [id, bytes, type] : tokenized.tokens) {
+      tokens.push_back({id, tokenizer.TokenOf(id),
+                        bytes.begin == bytes.end && tokenizer.IsSpecial(id), bytes.begin,
+                        bytes.end});
+    }
+    return tokens;
+  }
+  Fail("the model has no tokenizer: none of its data layers has a `subwords` block");
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,173 @@
+#include "paddle_lite/pretrained/chat_template.h"
+
+#include <google/protobuf/text_format.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "math/check.h"
+
+namespace paddle_lite {
+namespace {
+
+// A template's tags, spelled in one way: without comments and white space, with `a.b` for `a['b']`,
+// with neighbouring literals joined, and with the text between tags as {{'text'}}.
+class CanonicalTemplate {
+ public:
+  explicit CanonicalTemplate(std::string_view jinja) : rest_(jinja) {
+    if (rest_.ends_with('\n')) rest_.remove_suffix(1);  // Jinja drops it.
+    while (!rest_.empty() && is_readable_) {
+      ReadText();
+      if (!rest_.empty()) ReadTag();
+    }
+  }
+
+  bool Matches(const ChatTemplateRule& rule) const {
+    return is_readable_ && std::ranges::count(rule.outputs(), outputs_) > 0 &&
+           std::ranges::all_of(rule.marker(), [this](const std::string& marker) {
+             return tags_.find(CanonicalTemplate(marker).tags_) != std::string::npos;
+           });
+  }
+
+  // The content of the first turn that the template writes whole, from a single literal.
+  std::optional<std::string> FindLiteralTurn(const ChatTurn& turn) const {
+    const std::string opening = "{{'" + turn.before();
+    for (size_t at = 0; (at = tags_.find(opening, at)) != std::string::npos;) {
+      at += opening.size();
+      const size_t end = tags_.find('\'', at);
+      std::string content = tags_.substr(at, end - at);
+      if (!content.ends_with(turn.after()) || tags_.compare(end, 3, "'}}") != 0) continue;
+      content.resize(content.size() - turn.after().size());
+      std::ranges::replace(content, kInnerQuote, '\'');
+      return content;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static constexpr char kInnerQuote = '\1';  // Stands for an apostrophe inside a literal.
+  static constexpr std::string_view kSpaces = " \t\r\n";
+
+  void SkipSpaces() {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(kSpaces), rest_.size()));
+  }
+
+  bool Take(std::string_view text) {
+    const bool is_next = rest_.starts_with(text);
+    if (is_next) rest_.remove_prefix(text.size());
+    return is_next;
+  }
+
+  // transformers turns on Jinja's lstrip_blocks, so the indentation of a statement is no text.
+  void ReadText() {
+    size_t end = 0;
+    while (end < rest_.size() &&
+           !(rest_[end] == '{' && end + 1 < rest_.size() &&
+             std::string_view("{%#").find(rest_[end + 1]) != std::string_view::npos))
+      ++end;
+    std::string text(rest_.substr(0, end));
+    rest_.remove_prefix(end);
+    std::erase(text, '\r');
+    if (rest_.size() > 2 && rest_[2] == '-') {
+      text.resize(text.find_last_not_of(kSpaces) + 1);
+    } else if (rest_.size() > 1 && rest_[1] != '{') {
+      const size_t kept = text.find_last_not_of(" \t") + 1;
+      if (kept == 0 ? starts_line_ : text[kept - 1] == '\n') text.resize(kept);
+    }
+    if (text.empty()) return;
+    std::ranges::replace(text, '\'', kInnerQuote);
+    tags_ += "{{'" + text + "'}}";
+    ++outputs_;
+  }
+
+  void ReadTag() {
+    const char kind = rest_[1];
+    const std::string closing = {kind == '{' ? '}' : kind, '}'};
+    rest_.remove_prefix(2);
+    Take("-");
+    std::string body;
+    while (!Take(closing)) {
+      if (rest_.empty()) {
+        is_readable_ = false;
+        return;
+      }
+      const char next = rest_[0];
+      rest_.remove_prefix(1);
+      if (kind != '#' && (next == '\'' || next == '"')) {
+        AppendLiteral(next, body);
+      } else if (kSpaces.find(next) == std::string_view::npos) {
+        body += next;
+      }
+    }
+    // transformers also turns on trim_blocks, which drops the line break after a statement.
+    starts_line_ = kind != '{' && (Take("\n") || Take("\r\n"));
+    if (body.ends_with('-')) {
+      body.pop_back();
+      SkipSpaces();
+    }
+    if (kind == '#' || (kind == '%' && (body == "generation" || body == "endgeneration"))) return;
+    if (kind == '{' && !body.starts_with("raise_exception(")) ++outputs_;
+    tags_ += fmt::format("{{{}{}{}", kind, body, closing);
+  }
+
+  void AppendLiteral(char quote, std::string& body) {
+    std::string literal;
+    while (!rest_.empty() && !Take({&quote, 1})) {
+      const bool is_escaped = rest_.size() > 1 && Take("\\");
+      const char next = rest_[0];
+      rest_.remove_prefix(1);
+      // Other escapes, such as those of code points, are rare enough to leave to the user.
+      if (is_escaped && std::string_view("n'\"\\").find(next) == std::string_view::npos)
+        is_readable_ = false;
+      if (next != '\r')
+        literal += next == '\'' ? kInnerQuote : is_escaped && next == 'n' ? '\n' : next;
+    }
+    if (body.ends_with('[') && (literal == "role" || literal == "content") && Take("]")) {
+      body.back() = '.';
+      body += literal;
+    } else if (body.ends_with("'+")) {
+      body.replace(body.size() - 2, 2, literal + '\'');
+    } else {
+      body += '\'' + literal + '\'';
+    }
+  }
+
+  std::string_view rest_;
+  bool starts_line_ = true;  // Whether `rest_` starts a line.
+  bool is_readable_ = true;
+  std::string tags_;
+  int outputs_ = 0;  // The number of places that write text.
+};
+
+}  // namespace
+
+const ChatFormatTable& BuiltInChatFormats() {
+  static const ChatFormatTable kTable = [] {
+    const std::string text =
+#include <paddle_lite/built_in_chat_formats.inc>
+        ;
+    ChatFormatTable table;
+    Require(google::protobuf::TextFormat::ParseFromString(text, &table),
+            "chat_formats.prototxt cannot be parsed");
+    return table;
+  }();
+  return kTable;
+}
+
+std::optional<ChatFormat> RecognizeChatTemplate(std::string_view jinja) {
+  const CanonicalTemplate canonical(jinja);
+  for (const ChatTemplateRule& rule : BuiltInChatFormats().rule()) {
+    if (!canonical.Matches(rule)) continue;
+    ChatFormat format =
+        *std::ranges::find(BuiltInChatFormats().format(), rule.format(), &ChatFormat::name);
+    if (!rule.writes_default_system()) return format;
+    if (std::optional<std::string> system = canonical.FindLiteralTurn(format.system())) {
+      format.set_default_system(*std::move(system));
+      return format;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,176 @@
+#include "paddle_lite/pretrained/lora_adapter.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "math/suggestion.h"
+#include "paddle_lite/data/subwords/pattern.h"
+#include "paddle_lite/io/safetensors.h"
+
+namespace paddle_lite {
+namespace {
+
+bool EndsWithParts(const std::string& name, const std::string& parts) {
+  return name == parts || name.ends_with("." + parts);
+}
+
+// The keys of the object `name` in the order of the text, which a parsed object does not keep.
+std::vector<std::string> KeysAsWritten(const std::string& json, const char* name) {
+  std::vector<std::string> keys;
+  bool is_inside = false;
+  std::ignore =
+      nlohmann::json::parse(json, [&](int depth, auto event, const nlohmann::json& parsed) {
+        if (event != nlohmann::json::parse_event_t::key) return true;
+        if (depth == 2 && is_inside) keys.push_back(parsed);
+        if (depth == 1) is_inside = parsed == name;
+        return is_inside;
+      });
+  return keys;
+}
+
+// A number of adapter_config.json, which regular expressions can change for some modules. As in
+// peft, the first that matches wins.
+class ModuleSetting {
+ public:
+  ModuleSetting(const nlohmann::json& settings, const std::string& text, const char* key,
+                const char* patterns_key)
+      : usual_(settings.value(key, 8.0)) {
+    for (const std::string& pattern : KeysAsWritten(text, patterns_key)) {
+      exceptions_.emplace_back(fmt::format(R"(\A(?:.*\.)?(?:{})\z)", pattern),
+                               settings.at(patterns_key).at(pattern).get<double>());
+    }
+  }
+
+  double Of(const std::string& module) const {
+    for (const auto& [pattern, value] : exceptions_) {
+      if (pattern.Find(module, 0)) return value;
+    }
+    return usual_;
+  }
+
+ private:
+  double usual_;
+  std::vector<std::pair<subwords::Pattern, double>> exceptions_;
+};
+
+struct AdapterSettings {
+  ModuleSetting rank;
+  ModuleSetting alpha;
+  bool is_rank_stabilized;  // Whether the scale is alpha / sqrt(rank), and not alpha / rank.
+};
+
+AdapterSettings ParseAdapterSettings(const nlohmann::json& settings, const std::string& text) {
+  const auto given = [&](const char* key) { return settings.value(key, nlohmann::json()); };
+  Require(given("peft_type") == "LORA", "expected the peft_type \"LORA\", got {:.60}",
+          given("peft_type").dump());
+  for (const char* key : {"use_dora", "modules_to_save", "bias", "lora_bias", "layer_replication",
+                          "trainable_token_indices", "target_parameters", "alora_invocation_tokens",
+                          "use_qalora", "use_bdlora", "arrow_config", "kasa_config"}) {
+    const nlohmann::json value = given(key);
+    Require(value.empty() || value == false || value == "none",
+            "\"{}\": {:.60} is not supported; merge the adapter into its model with peft's "
+            "merge_and_unload",
+            key, value.dump());
+  }
+  // Other initialisations, such as PiSSA, also change the base model's weights.
+  const nlohmann::json start = given("init_lora_weights");
+  Require(!start.is_string() || start == "gaussian" || start == "eva" || start == "orthogonal",
+          "\"init_lora_weights\": {:.60} is not supported; convert the adapter to plain LoRA with "
+          "peft's save_pretrained",
+          start.dump());
+  return {{settings, text, "r", "rank_pattern"},
+          {settings, text, "lora_alpha", "alpha_pattern"},
+          given("use_rslora") == true};
+}
+
+Tensor TakeAdapterMatrix(Safetensors& file, const std::string& name, const Shape& shape) {
+  const auto found = file.tensors.extract(name);
+  Require(!found.empty(), "{}: expected a tensor \"{}\", but there is none", file.path, name);
+  const Tensor& tensor = found.mapped();
+  Require(tensor.shape == shape && IsFloat(tensor.type),
+          "{}: tensor \"{}\" should be floats of shape {}, got {} of shape {}; was the adapter "
+          "trained on this model?",
+          file.path, name, ToString(shape), ToString(tensor.type), ToString(tensor.shape));
+  return tensor;
+}
+
+}  // namespace
+
+void AddLora(const LoraConfig& lora, const PublishedModel& model, ModelConfig& network) {
+  std::set<std::string> unmatched(lora.target().begin(), lora.target().end());
+  std::set<std::string> choices;
+  bool has_adapted = false;
+  for (LayerConfig& layer : *network.mutable_layer()) {
+    const auto adaptable = model.adaptable_layers.find(layer.name());
+    if (adaptable == model.adaptable_layers.end()) continue;
+    bool is_target = lora.target().empty() && layer.name().starts_with(kBlocksPrefix);
+    for (const std::string& name : {layer.name(), adaptable->second.first}) {
+      choices.insert(name.substr(name.rfind('.') + 1));
+      for (const std::string& target : lora.target()) {
+        if (!EndsWithParts(name, target)) continue;
+        is_target = true;
+        unmatched.erase(target);
+      }
+    }
+    if (!is_target) continue;
+    layer.mutable_lora()->set_rank(lora.rank());
+    layer.mutable_lora()->set_alpha(lora.alpha());
+    has_adapted = true;
+  }
+  if (!unmatched.empty()) {
+    throw OptionError(
+        "pretrained.lora.target",
+        fmt::format("the model has no `fc` layer \"{}\" to adapt{}", *unmatched.begin(),
+                    Suggest(*unmatched.begin(), {choices.begin(), choices.end()})));
+  }
+  RequireOption(has_adapted, "pretrained.lora", "the model's blocks have no `fc` layer to adapt");
+}
+
+void AddAdapter(const ModelFolder& adapter, PublishedModel& model, ModelConfig& network) {
+  Require(!adapter.path().string().starts_with("hf:"),
+          "{}: the library never downloads; give it the adapter's folder", adapter.path().string());
+  Require(adapter.Has(kAdapterSettingsFile) && adapter.Has(kAdapterWeightsFile),
+          "{}: expected an adapter of peft: a folder with {} and {}", adapter.path().string(),
+          kAdapterSettingsFile, kAdapterWeightsFile);
+  const AdapterSettings settings =
+      adapter.WithJson(kAdapterSettingsFile, [&](const nlohmann::json& json) {
+        return ParseAdapterSettings(json, adapter.ReadText(kAdapterSettingsFile));
+      });
+  Safetensors file = Safetensors::OpenOnDisk(adapter.PathOf(kAdapterWeightsFile));
+  Require(!file.tensors.empty(), "{}: the adapter has no tensors", file.path);
+  for (LayerConfig& layer : *network.mutable_layer()) {
+    const auto adaptable = model.adaptable_layers.find(layer.name());
+    if (adaptable == model.adaptable_layers.end()) continue;
+    const auto& [theirs, shape] = adaptable->second;
+    // The adapter may have been trained on a class with a head, or on one without.
+    for (const std::string& module : {model.architecture().base_prefix() + theirs, theirs}) {
+      const std::string stem = fmt::format("{}{}.", kAdapterPrefix, module);
+      if (layer.has_lora() || !file.tensors.contains(stem + "lora_A.weight")) continue;
+      const double given_rank = settings.rank.Of(module);
+      Require(given_rank >= 1 && given_rank <= INT32_MAX,
+              "{}: expected a rank of at least 1, got {}", adapter.PathOf(kAdapterSettingsFile),
+              given_rank);
+      const auto rank = static_cast<int32_t>(given_rank);
+      model.tensors[layer.name() + ".lora_A.weight"] =
+          TakeAdapterMatrix(file, stem + "lora_A.weight", {rank, shape.at(1)});
+      model.tensors[layer.name() + ".lora_B.weight"] =
+          TakeAdapterMatrix(file, stem + "lora_B.weight", {shape.at(0), rank});
+      const double alpha =
+          settings.alpha.Of(module) * (settings.is_rank_stabilized ? std::sqrt(rank) : 1);
+      Require(alpha > 0 && alpha < 1e30, "{}: expected an alpha above 0, got {}",
+              adapter.PathOf(kAdapterSettingsFile), alpha);
+      layer.mutable_lora()->set_rank(rank);
+      layer.mutable_lora()->set_alpha(static_cast<float>(alpha));
+    }
+  }
+  if (file.tensors.empty()) return;
+  Fail(
+      "{}: tensor \"{}\" is left over; only LoRA on the linear layers below the head is supported, "
+      "and only with the model that it was trained on",
+      file.path, file.tensors.begin()->first);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,70 @@
+// MakeTestReport, which watches a test's batches.
+
+#include <algorithm>
+#include <cmath>
+
+#include "paddle_lite/data/rows/image_list.h"
+#include "paddle_lite/model/model_state.h"
+#include "paddle_lite/report/importance.h"
+#include "paddle_lite/report/scorecard.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr size_t kMaxWorstRows = 10;
+
+// Null for a loss that has no simple target.
+std::unique_ptr<Scorecard> ChooseScorecard(const Graph& graph, const Node& loss) {
+  const Node& target = graph.node(loss.target());
+  if (!target.is_data() || target.type().sequence) return nullptr;
+  const LossKind kind = loss.spec.loss;
+  if (kind == LossKind::kValues) return MakeNumberScorecard(graph, loss);
+  const bool has_classes = kind == LossKind::kClasses || kind == LossKind::kBinary;
+  return has_classes && target.type().width() == 1 ? MakeClassScorecard(graph, loss) : nullptr;
+}
+
+}  // namespace
+
+TestReport MakeTestReport(const Model& model, const std::string& data, int batch_size,
+                          const std::string& exclude) {
+  const ExecutionContext context(model);
+  const Graph& graph = model.state().graph;
+  Evaluator evaluator(context.network());
+  const DataFiles files = ChooseTestFiles(model, data);
+  if (!exclude.empty()) evaluator.Exclude(model.state().Files(exclude));
+  const int loss = graph.losses()[0];
+  const std::unique_ptr<Scorecard> scorecard = ChooseScorecard(graph, graph.node(loss));
+  if (!scorecard) return {evaluator.Test(files, batch_size)};
+
+  TestColumns columns(graph, evaluator.plan());
+  KeptFields kept;
+  kept.has_place = AreRows(graph.config(), files);
+  if (kept.has_place && !IsImageInput(files.paths[0])) kept.columns = columns.columns();
+  std::vector<TestReport::WorstRow> worst;
+  int64_t samples = 0;
+  const auto observe = [&](const Executor& executor, const Batch& batch) {
+    std::vector<float> scores = context.backend().Download(executor.Scores(loss));
+    const size_t width = scores.size() / batch.samples;
+    for (int64_t i = 0; i < batch.samples; ++i, ++samples) {
+      if (!kept.columns.empty()) columns.Add(batch.kept[i]);
+      const double error = scorecard->Add(std::span(scores).subspan(i * width, width), batch, i);
+      if (!(error > (worst.size() == kMaxWorstRows ? worst.back().error : 0))) continue;
+      TestReport::WorstRow row{
+          .place = kept.has_place ? batch.kept[i].back() : fmt::format("sample {}", samples),
+          .error = error};
+      if (!kept.columns.empty()) row.fields = columns.InputsOf(batch.kept[i]);
+      scorecard->Describe(row);
+      worst.insert(
+          std::ranges::upper_bound(worst, error, std::greater(), &TestReport::WorstRow::error),
+          std::move(row));
+      if (worst.size() > kMaxWorstRows) worst.pop_back();
+    }
+  };
+  TestReport report{evaluator.Test(files, batch_size, kept, observe)};
+  report.worst_rows = std::move(worst);
+  scorecard->Finish(report);
+  columns.MeasureImportance(evaluator, files.options.config, report);
+  return report;
+}
+
+}  // namespace paddle_lite

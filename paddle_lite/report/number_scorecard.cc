@@ -1,0 +1,115 @@
+// R², and the errors of trivial estimates and forecasts.
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "paddle_lite/data/encoders/column_statistics.h"
+#include "paddle_lite/data/reservoir.h"
+#include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/report/scorecard.h"
+
+namespace paddle_lite {
+namespace {
+
+// The data layer with the past of the series that `target` is the future of, or null.
+const Node* FindPast(const Graph& graph, const Node& target) {
+  const ColumnRef& future = target.encoder->columns()[0];
+  for (const int input : graph.inputs()) {
+    const ColumnRef& column = graph.node(input).encoder->columns()[0];
+    if (future.series.future > 0 && column.series.past > 0 && column.name == future.name)
+      return &graph.node(input);
+  }
+  return nullptr;
+}
+
+class NumberScorecard : public Scorecard {
+ public:
+  NumberScorecard(const Graph& graph, const Node& loss)
+      : target_(graph.node(loss.target())),
+        past_(FindPast(graph, target_)),
+        levels_(QuantileLevelsOf(loss)),
+        targets_(target_.type().width()) {
+    // The last value, and the usual seasons of quarters, days, months, weeks, hours and half hours.
+    for (const int season : {1, 4, 5, 7, 12, 24, 48, 52, 96, 168, 336}) {
+      if (past_ != nullptr && season <= past_->type().width()) season_errors_[season] = 0;
+    }
+  }
+
+  double Add(std::span<float> scores, const Batch& batch, int64_t sample) override {
+    const int64_t width = std::ssize(targets_);
+    SortQuantiles(scores, std::ssize(levels_), width);
+    const std::span<const float> estimates = scores.subspan(IndexOfMedian(levels_) * width, width);
+    double error_sum = 0;
+    double largest_error = -1;
+    for (int64_t i = 0; i < width; ++i, ++count_) {
+      const Encoder& encoder = *target_.encoder;
+      const std::pair point(
+          encoder.Restore(batch.columns[target_.column].floats[sample * width + i], i),
+          encoder.Restore(estimates[i], i));
+      const double error = std::abs(point.second - point.first);
+      targets_[i].Add(point.first);
+      squared_errors_ += error * error;
+      error_sum += error;
+      if (!(error <= largest_error))
+        std::tie(largest_error, worst_point_) = std::pair(error, point);
+      if (auto* slot = points_.NextSlot()) *slot = point;
+      AddSeasonalErrors(batch, sample, i, point.first);
+    }
+    return error_sum / static_cast<double>(width);
+  }
+
+  void Describe(TestReport::WorstRow& row) const override {
+    const int digits = target_.encoder->RestoresToDoubles() ? 12 : 6;
+    row.actual = fmt::format("{:.{}g}", worst_point_.first, digits);
+    row.predicted = fmt::format("{:.{}g}", worst_point_.second, digits);
+  }
+
+  void Finish(TestReport& report) override {
+    double variance = 0;
+    for (const ColumnStatistics& column : targets_)
+      variance += std::pow(column.deviation(), 2) / static_cast<double>(targets_.size());
+    if (variance > 0) report.r2 = 1 - squared_errors_ / count_ / variance;
+    report.points = std::move(points_.items());
+    report.baseline = "always the mean";
+    report.baseline_metrics = {{"rmse", std::sqrt(variance)}};
+    if (season_errors_.empty()) return;
+    const auto [season, error] =
+        *std::ranges::min_element(season_errors_, {}, [](const auto& each) { return each.second; });
+    report.baseline = season == 1 ? "repeating the last value"
+                                  : fmt::format("repeating the last {} steps", season);
+    report.baseline_metrics = {{"mae", error / count_}};
+  }
+
+ private:
+  static constexpr int64_t kMaxPoints = 2000;
+
+  void AddSeasonalErrors(const Batch& batch, int64_t sample, int64_t step, double actual) {
+    if (past_ == nullptr || batch.columns[past_->column].floats.empty())
+      return season_errors_.clear();
+    const int64_t end = (sample + 1) * past_->type().width();
+    for (auto& [season, error] : season_errors_) {
+      const float repeated = batch.columns[past_->column].floats[end - season + step % season];
+      error += std::abs(past_->encoder->Restore(repeated, 0) - actual);
+    }
+  }
+
+  const Node& target_;
+  const Node* past_;
+  std::span<const float> levels_;
+  std::vector<ColumnStatistics> targets_;
+  double squared_errors_ = 0;
+  double count_ = 0;
+  std::map<int, double> season_errors_;  // The summed absolute error of repeating each season.
+  Reservoir<std::pair<double, double>> points_{kMaxPoints};
+  std::pair<double, double>
+      worst_point_;  // The last sample's target and estimate that differ most.
+};
+
+}  // namespace
+
+std::unique_ptr<Scorecard> MakeNumberScorecard(const Graph& graph, const Node& loss) {
+  return std::make_unique<NumberScorecard>(graph, loss);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "paddle_lite/api/report.h"
+#include "paddle_lite/network/graph.h"
+
+namespace paddle_lite {
+
+// Adds up the part of a test report that depends on the kind of target.
+class Scorecard {
+ public:
+  virtual ~Scorecard() = default;
+
+  // `scores` are the sample's logits or estimates, which this may reorder. Returns the sample's
+  // error, as in TestReport::WorstRow.
+  virtual double Add(std::span<float> scores, const Batch& batch, int64_t sample) = 0;
+  // The target and the prediction of the sample that was added last.
+  virtual void Describe(TestReport::WorstRow& row) const = 0;
+  virtual void Finish(TestReport& report) = 0;
+};
+
+// The loss has a data layer as its target.
+std::unique_ptr<Scorecard> MakeClassScorecard(const Graph& graph, const Node& loss);
+std::unique_ptr<Scorecard> MakeNumberScorecard(const Graph& graph, const Node& loss);
+
+}  // namespace paddle_lite

@@ -1,0 +1,83 @@
+#include "paddle_lite/search/exclusions.h"
+
+#include <algorithm>
+
+#include "paddle_lite/batching/row_files.h"
+#include "paddle_lite/data/encoders/history_encoder.h"
+
+namespace paddle_lite {
+
+const Node& NamingInput(const Graph& graph, int tower) {
+  for (const int index : graph.losses()) {
+    const Node& loss = graph.node(index);
+    if (loss.spec.loss == LossKind::kTowers && loss.inputs.size() > 2 && loss.inputs[1] == tower &&
+        graph.node(loss.inputs[2]).is_data())
+      return graph.node(loss.inputs[2]);
+  }
+  const Plan plan(graph, {{tower}});
+  const Node* first = nullptr;
+  for (const int input : graph.inputs()) {
+    const Node& node = graph.node(input);
+    if (!plan.nodes[input].needed) continue;
+    if (node.type().ids && node.type().width() == 1 && !node.type().sequence) return node;
+    if (first == nullptr) first = &node;
+  }
+  Require(first != nullptr, "{} reads no data", graph.node(tower).place);
+  return *first;
+}
+
+NameLookup::NameLookup(std::span<const std::string> names) : rows_(names.size()) {
+  for (int32_t row = 0; row < std::ssize(names); ++row) rows_.emplace(names[row], row);
+}
+
+void NameLookup::AppendRows(std::string_view name, std::vector<int32_t>& rows) const {
+  for (auto [next, end] = rows_.equal_range(name); next != end; ++next)
+    rows.push_back(next->second);
+}
+
+void SortAndDeduplicate(std::vector<int32_t>& rows) {
+  std::ranges::sort(rows);
+  rows.erase(std::ranges::unique(rows).begin(), rows.end());
+}
+
+Exclusions::Exclusions(const Graph& graph, Towers towers, const DataFiles& files,
+                       std::span<const std::string> candidates)
+    : files_(files) {
+  const Node& items = NamingInput(graph, towers.candidate);
+  const auto* history = dynamic_cast<const HistoryEncoder*>(items.encoder);
+  ColumnRef user_column = UserColumn(graph, towers);
+  user_column.alternative = {};
+  const PlainColumns columns(
+      {user_column, history != nullptr ? history->item_column() : items.encoder->columns()[0]});
+  const NameLookup lookup(candidates);
+  const bool is_hashed = items.config->data().category().has_buckets();
+  bool has_any = false;
+  for (RowFiles rows(files.paths, files.options, {&columns}, files.notice); rows.Next();) {
+    rows.ForEachEncoder([&](size_t /*index*/, const Fields& fields) {
+      std::vector<int32_t>& excluded = rows_[fields.values[0]];
+      lookup.AppendRows(fields.values[1], excluded);
+      if (is_hashed) {  // A vocabulary of hashed items is named by their buckets.
+        EncodingTally tally;
+        std::vector<int32_t> ids;
+        items.encoder->Encode({fields.values.last(1)}, tally, ids);
+        for (const int32_t id : ids) lookup.AppendRows(items.encoder->NameOf(id), excluded);
+      }
+      has_any = has_any || !excluded.empty();
+    });
+  }
+  for (auto& [user, excluded] : rows_) SortAndDeduplicate(excluded);
+  if (!has_any)
+    files.notice(files.Name() + ": none of its items is a candidate, so nothing is left out");
+}
+
+std::span<const int32_t> Exclusions::Of(const std::string& user) {
+  const auto found = rows_.find(user);
+  has_found_user_ = has_found_user_ || found != rows_.end();
+  return found == rows_.end() ? std::span<const int32_t>() : found->second;
+}
+
+void Exclusions::WarnIfNoUserWasFound() const {
+  if (!has_found_user_) files_.notice(files_.Name() + ": none of the queries' users is in it");
+}
+
+}  // namespace paddle_lite

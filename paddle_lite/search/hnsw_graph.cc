@@ -1,0 +1,246 @@
+#include "paddle_lite/search/hnsw_graph.h"
+
+// Its prefetching reads one id past the end of a list, which AddressSanitizer would report.
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define NO_MANUAL_VECTORIZATION
+#endif
+#endif
+#include <hnswlib/hnswlib.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cmath>
+#include <cstdlib>
+#include <cstring>
+#include <future>
+#include <numeric>
+#include <string_view>
+#include <unordered_map>
+
+#include "math/check.h"
+#include "math/platform.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr int kNeighbors = 24;  // On each upper level. Level 0 has twice as many.
+constexpr int kEfConstruction = 128;
+constexpr int kMaxLevel = 32;
+
+int64_t SlotsAt(int level) { return 1 + (level == 0 ? 2 * kNeighbors : kNeighbors); }
+
+float Dot(std::span<const float> a, const void* other) {
+  constexpr size_t kLanes = 16;  // Separate sums let the compiler vectorise the loop.
+  const auto* b = static_cast<const float*>(other);
+  std::array<float, kLanes> sums = {};
+  size_t i = 0;
+  for (; i + kLanes <= a.size(); i += kLanes) {
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < kLanes; ++lane) sums[lane] += a[i + lane] * b[i + lane];
+  }
+  return std::inner_product(a.data() + i, a.data() + a.size(), b + i,
+                            std::reduce(sums.begin(), sums.end()));
+}
+
+// The processor streams the rest of a longer vector by itself.
+void Prefetch(const void* start, size_t bytes) {
+  constexpr size_t kLine = 64;
+  for (size_t at = 0; at < std::min(bytes + kLine - 1, 5 * kLine); at += kLine)
+    __builtin_prefetch(static_cast<const char*>(start) + std::min(at, bytes - 1));
+}
+
+// hnswlib's own distance is 1 - dot, which would round small scores away.
+class NegatedDotProduct : public hnswlib::SpaceInterface<float> {
+ public:
+  explicit NegatedDotProduct(size_t width) : width_(width) {}
+
+  size_t get_data_size() override { return width_ * sizeof(float); }
+  hnswlib::DISTFUNC<float> get_dist_func() override { return Distance; }
+  void* get_dist_func_param() override { return &width_; }
+
+ private:
+  static float Distance(const void* first, const void* second, const void* width) {
+    return -Dot({static_cast<const float*>(first), *static_cast<const size_t*>(width)}, second);
+  }
+
+  size_t width_;
+};
+
+// hnswlib trusts its links, so those from a file must all lead to nodes of their level.
+// `needs_node` is cleared for the rows that have one.
+void CheckLinks(const HnswLinks& links, std::vector<bool>& needs_node) {
+  const int64_t nodes = std::ssize(links.rows);
+  const auto require = [](bool condition) { Require(condition, "the index's graph is damaged"); };
+  require(std::ssize(links.levels) == nodes);
+  std::span<const int32_t> rest = links.neighbors;
+  for (int64_t node = 0; node < nodes; ++node) {
+    const int32_t row = links.rows[node];
+    require(row >= 0 && row < std::ssize(needs_node) && needs_node[row] &&
+            links.levels[node] >= 0 && links.levels[node] <= kMaxLevel);
+    needs_node[row] = false;
+    for (int level = 0; level <= links.levels[node]; rest = rest.subspan(SlotsAt(level++))) {
+      require(std::ssize(rest) >= SlotsAt(level) && rest[0] >= 0 && rest[0] < SlotsAt(level));
+      for (const int32_t other : rest.subspan(1, rest[0]))
+        require(other >= 0 && other < nodes && other != node && links.levels[other] >= level);
+    }
+  }
+  require(rest.empty());
+}
+
+}  // namespace
+
+class HnswGraph::Library {
+ public:
+  Library(int64_t nodes, int64_t width)
+      : space(width), graph(&space, nodes, kNeighbors, kEfConstruction) {
+    // A search jumps all over this block, and small pages would miss the TLB at every node.
+    constexpr uintptr_t kPage = 64 << 10;
+    const auto bytes = static_cast<int64_t>(nodes * graph.size_data_per_element_);
+    const auto skipped =
+        static_cast<int64_t>(-reinterpret_cast<uintptr_t>(graph.data_level0_memory_) % kPage);
+    if (bytes > skipped) AdviseHugePages(graph.data_level0_memory_ + skipped, bytes - skipped);
+  }
+
+  // hnswlib reads only its own files, and checks little in them.
+  void Restore(const HnswLinks& links, std::span<const float> vectors) {
+    const size_t width = space.get_data_size() / sizeof(float);
+    const int32_t* next = links.neighbors.data();
+    for (hnswlib::tableint node = 0; node < links.rows.size(); ++node) {
+      const int top = links.levels[node];
+      if (top > 0) {
+        graph.linkLists_[node] =
+            static_cast<char*>(std::calloc(top * SlotsAt(1) + 1, sizeof(int32_t)));
+        if (graph.linkLists_[node] == nullptr) throw std::bad_alloc();
+      }
+      graph.element_levels_[node] = top;
+      graph.cur_element_count = node + 1;
+      graph.label_lookup_[links.rows[node]] = node;
+      graph.setExternalLabel(node, links.rows[node]);
+      std::memcpy(graph.getDataByInternalId(node), &vectors[links.rows[node] * width],
+                  space.get_data_size());
+      for (int level = 0; level <= top; next += SlotsAt(level++))
+        std::copy_n(next, SlotsAt(level), graph.get_linklist_at_level(node, level));
+      if (top <= graph.maxlevel_) continue;
+      graph.maxlevel_ = top;
+      graph.enterpoint_node_ = node;
+    }
+  }
+
+  NegatedDotProduct space;
+  hnswlib::HierarchicalNSW<float> graph;
+};
+
+HnswGraph::HnswGraph(std::span<const float> vectors, int64_t width, const HnswLinks& start,
+                     int threads) {
+  const int64_t rows = std::ssize(vectors) / width;
+  std::vector<bool> needs_node(rows);
+  next_copy_.resize(rows);
+  std::unordered_map<std::string_view, int32_t> last_copies(rows);
+  for (int32_t row = 0; row < rows; ++row) {
+    const std::string_view bytes(reinterpret_cast<const char*>(&vectors[row * width]),
+                                 width * sizeof(float));
+    const auto [last, is_new] = last_copies.try_emplace(bytes, row);
+    needs_node[row] = is_new;
+    if (!is_new) next_copy_[std::exchange(last->second, row)] = row;
+  }
+  const int64_t nodes = std::ssize(std::exchange(last_copies, {}));
+  CheckLinks(start, needs_node);
+  Require(std::ranges::all_of(vectors, [](float value) { return std::isfinite(value); }),
+          "approximate search needs finite vectors, got NaN or infinity");
+  try {
+    library_ = std::make_unique<Library>(nodes, width);
+    library_->Restore(start, vectors);
+    std::atomic<int64_t> next = 0;
+    const auto insert = [&] {
+      for (int64_t row = 0; (row = next++) < rows;) {
+        if (needs_node[row]) library_->graph.addPoint(&vectors[row * width], row);
+      }
+    };
+    std::vector<std::future<void>> helpers(threads - 1);
+    for (std::future<void>& helper : helpers) helper = std::async(std::launch::async, insert);
+    insert();
+    for (std::future<void>& helper : helpers) helper.get();
+  } catch (const std::runtime_error& error) {
+    Fail("cannot build the index's graph: {}", error.what());
+  }
+  coarse_ = CoarseVectors(nodes, width, [&](int64_t node) {
+    return &vectors[library_->graph.getExternalLabel(node) * width];
+  });
+}
+
+HnswGraph::~HnswGraph() = default;
+
+HnswLinks HnswGraph::Links() const {
+  const hnswlib::HierarchicalNSW<float>& graph = library_->graph;
+  HnswLinks links{.levels = graph.element_levels_};
+  links.rows.resize(links.levels.size());
+  for (hnswlib::tableint node = 0; node < links.rows.size(); ++node) {
+    links.rows[node] = static_cast<int32_t>(graph.getExternalLabel(node));
+    for (int level = 0; level <= links.levels[node]; ++level)
+      std::copy_n(graph.get_linklist_at_level(node, level), SlotsAt(level),
+                  std::back_inserter(links.neighbors));
+  }
+  return links;
+}
+
+// This is hnswlib's search, except that it asks for all of a node's neighbours before it scores
+// any, so that their cache misses overlap. Each level starts from the best node of the one above.
+void HnswGraph::Walk(size_t beam_size, Scratch& scratch) const {
+  const hnswlib::HierarchicalNSW<float>& graph = library_->graph;
+  const std::span<const int16_t> query = scratch.rounded_query;
+  const auto score = [&](uint32_t node) { return static_cast<float>(coarse_.Score(query, node)); };
+  std::vector<Visit>& beam = scratch.beam;
+  std::vector<bool>& is_seen = scratch.is_seen;
+  is_seen.assign(graph.element_levels_.size(), false);
+  is_seen[graph.enterpoint_node_] = true;
+  beam.assign(1, {score(graph.enterpoint_node_), graph.enterpoint_node_});
+  for (int level = graph.maxlevel_; level >= 0; --level) {
+    for (Visit& visit : beam) visit.is_expanded = false;
+    for (size_t next = 0; next < (level > 0 ? 1 : beam.size());) {
+      if (std::exchange(beam[next++].is_expanded, true)) continue;
+      const uint32_t* list = graph.get_linklist_at_level(beam[next - 1].node, level);
+      std::array<uint32_t, size_t{2} * kNeighbors> unseen;
+      size_t unseen_count = 0;
+      for (const uint32_t node : std::span(list + 1, list[0])) {
+        if (is_seen[node]) continue;
+        is_seen[node] = true;
+        unseen[unseen_count++] = node;
+        Prefetch(coarse_.RowOf(node), query.size());
+      }
+      for (const uint32_t node : std::span(unseen).first(unseen_count)) {
+        const Visit visit{score(node), node};
+        if (beam.size() == beam_size && !(visit.score > beam.back().score)) continue;
+        const auto place = beam.insert(
+            std::ranges::upper_bound(beam, visit.score, std::greater(), &Visit::score), visit);
+        next = std::min<size_t>(next, place - beam.begin());
+        beam.resize(std::min(beam.size(), beam_size));
+        Prefetch(graph.get_linklist0(node), SlotsAt(0) * sizeof(int32_t));
+      }
+    }
+  }
+}
+
+void HnswGraph::Search(std::span<const float> query, int64_t count, int64_t ef, Scratch& scratch,
+                       std::vector<std::pair<float, int32_t>>& best) const {
+  const hnswlib::HierarchicalNSW<float>& graph = library_->graph;
+  coarse_.RoundQuery(query, scratch.rounded_query);
+  Walk(std::max(count, ef), scratch);
+  for (const Visit& visit : scratch.beam)
+    Prefetch(graph.getDataByInternalId(visit.node), query.size_bytes());
+  for (Visit& visit : scratch.beam) visit.score = Dot(query, graph.getDataByInternalId(visit.node));
+  std::erase_if(scratch.beam, [](const Visit& visit) { return std::isnan(visit.score); });
+  std::ranges::sort(scratch.beam, {},
+                    [](const Visit& visit) { return std::pair(-visit.score, visit.node); });
+  best.clear();
+  for (const Visit& visit : scratch.beam) {
+    for (auto row = static_cast<int32_t>(graph.getExternalLabel(visit.node));
+         std::ssize(best) < count; row = next_copy_[row]) {
+      best.emplace_back(visit.score, row);
+      if (next_copy_[row] == 0) break;
+    }
+  }
+}
+
+}  // namespace paddle_lite

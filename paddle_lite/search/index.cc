@@ -1,0 +1,135 @@
+#include <algorithm>
+
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/search/embedded_files.h"
+#include "paddle_lite/search/index_state.h"
+#include "paddle_lite/search/input_embedder.h"
+
+namespace paddle_lite {
+namespace {
+
+// `start` links the first of the candidates.
+std::shared_ptr<const IndexState> WithGraph(const IndexState& index, NamedVectors candidates,
+                                            const HnswLinks& start) {
+  auto graph = std::make_shared<HnswGraph>(candidates.set.values, candidates.set.width, start,
+                                           ThreadCount(index.model.state().options));
+  auto state = std::make_shared<IndexState>(index.model, index.towers, std::move(candidates));
+  state->graph = std::move(graph);
+  return state;
+}
+
+// The added rows are numbered on from the highest id, and are the least popular.
+void AppendCandidates(NamedVectors more, NamedVectors& all) {
+  const int64_t before = all.set.size();
+  all.set.values.insert(all.set.values.end(), more.set.values.begin(), more.set.values.end());
+  if (!all.names.empty() || !more.names.empty()) {
+    all.names.resize(before);
+    std::ranges::move(more.names, std::back_inserter(all.names));
+    all.names.resize(all.set.size());
+  }
+  if (!all.popularity.empty()) all.popularity.resize(all.set.size(), INT32_MAX);
+  if (all.set.ids.empty()) return;
+  int32_t id = std::ranges::max(all.set.ids);
+  Require(id <= INT32_MAX - more.set.size(), "the added candidates' numbers would pass {}",
+          INT32_MAX);
+  while (std::ssize(all.set.ids) < all.set.size()) all.set.ids.push_back(++id);
+}
+
+}  // namespace
+
+std::shared_ptr<const IndexState> IndexNamedItems(const Model& model, const IndexOptions& options,
+                                                  std::string_view advice) {
+  const Towers towers = ChooseTowers(model.state().graph, options.layers);
+  RequireOneVectorEach(model.state().graph, towers.query);  // Before the long work of embedding.
+  const ExecutionContext context(model);
+  return std::make_shared<IndexState>(
+      model, towers,
+      options.candidates.empty() ? EmbedKnownItems(context.network(), towers.candidate, advice)
+                                 : EmbedCandidateFiles(context, towers.candidate,
+                                                       model.state().Files(options.candidates)));
+}
+
+IndexState::IndexState(Model source, Towers layers, NamedVectors candidates)
+    : model(std::move(source)),
+      towers(layers),
+      ids(std::move(candidates.set.ids)),
+      names(std::move(candidates.names)),
+      popularity(std::move(candidates.popularity)) {
+  RequireOneVectorEach(model.state().graph, towers.query);
+  const ExecutionContext context(model, /*threads=*/1);
+  vectors = UploadVectors(context.backend(), candidates.set);
+  // Other threads' back ends will read the vectors, so they must be complete.
+  context.backend().Wait();
+}
+
+NamedVectors IndexState::Candidates() const {
+  const ExecutionContext context(model, /*threads=*/1);
+  return {
+      {vectors.matrix.cols(), context.backend().Download(vectors.matrix), ids}, names, popularity};
+}
+
+const NameLookup& IndexState::name_lookup() const {
+  std::call_once(has_name_lookup_, [this] { name_lookup_.emplace(names); });
+  return name_lookup_.value();
+}
+
+Index::Index(const Model& model, const IndexOptions& options)
+    : Index(IndexNamedItems(model, options, "give the candidates, in files or to Index::Of")) {}
+
+Index Index::Of(const Model& model, const Inputs& candidates, const IndexOptions& options) {
+  const Graph& graph = model.state().graph;
+  const Towers towers = ChooseTowers(graph, options.layers);
+  RequireOneVectorEach(graph, towers.candidate);
+  const ExecutionContext context(model);
+  InputEmbedder embedder(context.network(), towers.candidate, model.state().options.on_notice);
+  return OfVectors(model, std::move(embedder.Embed(candidates)), options);
+}
+
+Index Index::OfVectors(const Model& model, std::vector<float> vectors,
+                       const IndexOptions& options) {
+  const Towers towers = ChooseTowers(model.state().graph, options.layers);
+  const int64_t width = model.state().graph.node(towers.candidate).type().width();
+  Require(options.candidates.empty(), "expected candidates in memory or in files, got both");
+  Require(!vectors.empty(), "expected some candidates, got none");
+  RequireWholeVectors(vectors, width);
+  return Index(
+      std::make_shared<IndexState>(model, towers, NamedVectors{{width, std::move(vectors)}}));
+}
+
+Index Index::Approximate() const {
+  return is_approximate() ? *this : Index(WithGraph(*state_, state_->Candidates(), {}));
+}
+
+Index Index::Plus(const Index& more) const {
+  Require(&state_->model.state() == &more.state_->model.state() &&
+              state_->towers.candidate == more.state_->towers.candidate,
+          "expected an index of the same model and the same layer");
+  NamedVectors all = state_->Candidates();
+  AppendCandidates(more.state_->Candidates(), all);
+  return Index(is_approximate()
+                   ? WithGraph(*state_, std::move(all), state_->graph->Links())
+                   : std::make_shared<IndexState>(state_->model, state_->towers, std::move(all)));
+}
+
+Index Index::Named(std::vector<std::string> names) const {
+  Require(std::ssize(names) == size(), "expected a name for each of the {} candidates, got {}",
+          size(), names.size());
+  for (const std::string& name : names)
+    Require(name.find('\0') == std::string::npos && IsValidUtf8(name),
+            "expected names in UTF-8 without zero bytes");
+  NamedVectors candidates = state_->Candidates();
+  candidates.names = std::move(names);
+  auto state = std::make_shared<IndexState>(state_->model, state_->towers, std::move(candidates));
+  state->graph = state_->graph;
+  return Index(std::move(state));
+}
+
+int64_t Index::size() const { return state_->size(); }
+bool Index::is_approximate() const { return state_->graph != nullptr; }
+
+SearchLayerNames Index::layers() const {
+  const Graph& graph = state_->model.state().graph;
+  return {graph.node(state_->towers.query).name(), graph.node(state_->towers.candidate).name()};
+}
+
+}  // namespace paddle_lite

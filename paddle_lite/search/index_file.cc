@@ -1,0 +1,120 @@
+// Saving and loading an Index. docs/format.md describes the file.
+
+#include <algorithm>
+
+#include "paddle_lite/io/atomic_file.h"
+#include "paddle_lite/io/checksum.h"
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/io/vector_tensors.h"
+#include "paddle_lite/model/model_file.h"
+#include "paddle_lite/search/index_state.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr const char* kIndexVersionKey = "paddle_lite.index_version";
+constexpr const char* kIndexModelKey = "paddle_lite.model";
+constexpr const char* kQueryLayerKey = "paddle_lite.query_layer";
+constexpr const char* kCandidateLayerKey = "paddle_lite.candidate_layer";
+
+// It covers the weights and the vocabularies, and so does not depend on where the model came from.
+std::string FingerprintOf(const Model& model) {
+  const ExecutionContext context(model, /*threads=*/1);
+  const ModelFile file =
+      ModelFile::Of(model.state().graph, model.state().weights, context.backend());
+  Checksum checksum;
+  for (const auto& [name, tensor] : file.contents().tensors) {
+    checksum.Add(name);
+    checksum.Add({tensor.data, static_cast<size_t>(tensor.bytes())});
+  }
+  return checksum.Digits();
+}
+
+std::vector<std::string> ReadCandidateNames(const Safetensors& file) {
+  std::vector<std::string> names;
+  if (!file.tensors.contains("names")) return names;
+  const Tensor tensor = file.tensors.at("names").InMemory();
+  std::string_view text(tensor.data, tensor.bytes());
+  Require((text.empty() || text.back() == '\0') && IsValidUtf8(text), "its names are damaged");
+  for (; !text.empty(); text.remove_prefix(names.back().size() + 1))
+    names.emplace_back(text.data());
+  return names;
+}
+
+std::shared_ptr<const IndexState> ReadIndex(const Model& model, const Safetensors& file) {
+  const auto entry = [&](const char* key) {
+    Require(file.metadata.contains(key), "expected an index, as `paddle_trainer index` writes");
+    return file.metadata.at(key);
+  };
+  Require(entry(kIndexVersionKey) == "1",
+          "the index has version {}, and this paddle_lite reads version 1; use a newer one",
+          entry(kIndexVersionKey));
+  Require(entry(kIndexModelKey) == FingerprintOf(model),
+          "the index was made by another model, or by this one with other weights; make it again");
+  const Graph& graph = model.state().graph;
+  const Towers towers = ChooseTowers(graph, {entry(kQueryLayerKey), entry(kCandidateLayerKey)});
+  NamedVectors candidates{{graph.node(towers.candidate).type().width(),
+                           ReadVector<float>(file, "vectors"), ReadVector<int32_t>(file, "ids")},
+                          ReadCandidateNames(file),
+                          ReadVector<int32_t>(file, "popularity")};
+  const HnswLinks links{ReadVector<int32_t>(file, "graph.rows"),
+                        ReadVector<int32_t>(file, "graph.levels"),
+                        ReadVector<int32_t>(file, "graph.neighbors")};
+  const VectorSet& set = candidates.set;
+  RequireWholeVectors(set.values, set.width);
+  for (const int64_t count :
+       {std::ssize(set.ids), std::ssize(candidates.names), std::ssize(candidates.popularity)})
+    Require(set.size() > 0 && (count == 0 || count == set.size()), "its tensors differ in length");
+  auto hnsw = links.rows.empty()
+                  ? nullptr
+                  : std::make_shared<HnswGraph>(set.values, set.width, links, /*threads=*/1);
+  auto state = std::make_shared<IndexState>(model, towers, std::move(candidates));
+  state->graph = std::move(hnsw);
+  return state;
+}
+
+}  // namespace
+
+Index Index::Load(const Model& model, const std::filesystem::path& path) {
+  const Safetensors file = OpenModelContainer(path);
+  try {
+    return Index(ReadIndex(model, file));
+  } catch (const Error& error) {
+    Fail("{}: {}", path.string(), error.what());
+  }
+}
+
+void Index::Save(const std::filesystem::path& path) const {
+  AtomicFile file(path);
+  const NamedVectors candidates = state_->Candidates();
+  const HnswLinks links = is_approximate() ? state_->graph->Links() : HnswLinks();
+  std::string names;
+  for (const std::string& name : candidates.names) (names += name) += '\0';
+  NamedTensors tensors = {{"vectors", ViewAsTensor(candidates.set.values)},
+                          {"ids", ViewAsTensor(candidates.set.ids)},
+                          {"popularity", ViewAsTensor(candidates.popularity)},
+                          {"graph.rows", ViewAsTensor(links.rows)},
+                          {"graph.levels", ViewAsTensor(links.levels)},
+                          {"graph.neighbors", ViewAsTensor(links.neighbors)},
+                          {"names", {ElementType::kU8, {std::ssize(names)}, names.data()}}};
+  tensors[0].second.shape = {size(), candidates.set.width};
+  std::erase_if(tensors, [](const auto& named) { return named.second.size() == 0; });
+  const std::string header =
+      SafetensorsHeader(tensors, {{kIndexVersionKey, "1"},
+                                  {kIndexModelKey, FingerprintOf(state_->model)},
+                                  {kQueryLayerKey, layers().query},
+                                  {kCandidateLayerKey, layers().candidate},
+                                  {kChecksumKey, std::string(kBlankChecksum)}});
+  Checksum checksum;
+  const auto append = [&](std::string_view bytes) {
+    file.Append(bytes);
+    checksum.Add(bytes);
+  };
+  append(header);
+  for (const auto& [name, tensor] : tensors)
+    append({tensor.data, static_cast<size_t>(tensor.bytes())});
+  file.Patch(static_cast<int64_t>(FindChecksum(header)), checksum.Digits());
+  file.Commit();
+}
+
+}  // namespace paddle_lite

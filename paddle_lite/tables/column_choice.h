@@ -1,0 +1,33 @@
+// Decides how a config should read each column of a table.
+#pragma once
+
+#include <string>
+
+#include "paddle_lite/api/tables.h"
+#include "paddle_lite/tables/table_profile.h"
+
+namespace paddle_lite {
+
+enum class ColumnKind : uint8_t { kNumber, kDate, kCategory, kText, kLeftOut };
+
+struct ColumnChoice {
+  ColumnKind kind = ColumnKind::kLeftOut;
+  std::string reason;
+  bool is_doubtful = false;  // Whether the user should be told the reason at once.
+  int64_t distinct = 0;      // In the sample.
+};
+
+// Sets decimal_comma and date_order where the table shows them and `options` has not set them.
+void InferReadingOptions(const TableProfile& table, DataConfig& options);
+
+ColumnChoice ChooseForInput(const ColumnProfile& column, int64_t rows, const DataConfig& options);
+// The kind is kCategory for classification and kNumber for regression. Throws if it can be neither.
+ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task task,
+                             const DataConfig& options);
+
+// Whether the column alone predicts the target almost without error, which usually means that it
+// was derived from the target and will not be known at prediction.
+bool GivesTargetAway(const ColumnProfile& column, ColumnKind kind, const ColumnProfile& target,
+                     ColumnKind target_kind, const DataConfig& options);
+
+}  // namespace paddle_lite

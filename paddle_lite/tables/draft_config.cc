@@ -1,0 +1,244 @@
+// DraftConfig, which writes the choices for a table's columns as a config.
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "math/escape.h"
+#include "paddle_lite/api/tables.h"
+#include "paddle_lite/config/protobuf_text.h"
+#include "paddle_lite/io/atomic_file.h"
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/model/notices.h"
+#include "paddle_lite/tables/column_choice.h"
+#include "paddle_lite/tables/network_size.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr size_t kLineWidth = 100;
+
+// As a string of prototxt. Unlike protobuf's own printer, it leaves UTF-8 readable.
+std::string Quoted(std::string_view text) {
+  std::string quoted = "\"";
+  for (const unsigned char c : text) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted +=
+        c < ' ' || c == 0x7F ? fmt::format("\\{:03o}", c) : std::string(1, static_cast<char>(c));
+  }
+  return quoted + '"';
+}
+
+// `start`, and then the names in brackets, wrapped under the first of them.
+std::string ListOption(const std::string& start, const std::vector<std::string>& names) {
+  std::string text = start + '[';
+  for (size_t i = 0, line_start = 0; i < names.size(); ++i) {
+    const std::string item = Quoted(names[i]) + (i + 1 < names.size() ? "," : "");
+    if (i > 0 && text.size() - line_start + item.size() + 2 > kLineWidth) {
+      line_start = text.size() + 1;
+      text += '\n' + std::string(start.size(), ' ');
+    }
+    text += (i > 0 ? " " : "") + item;
+  }
+  return text + "]\n";
+}
+
+std::string Comment(std::string_view indent, const std::string& text) {
+  return fmt::format("{}# {}\n", indent, EscapeControls(text));
+}
+
+class ConfigDraft {
+ public:
+  ConfigDraft(const TableOptions& options, const DataFiles& files)
+      : options_(options),
+        files_(files),
+        reading_(files.options.config),
+        table_(ProfileTable(files, options.target)) {
+    InferReadingOptions(table_, reading_);
+    try {
+      target_choice_ = ChooseForTarget(target(), options.task, reading_);
+    } catch (const Error& error) {
+      Fail("{}: {}", files.Name(), error.what());
+    }
+    names_.insert(target().name);
+    if (!table_.total_row.empty())
+      Tell("warning: the last row, " + table_.total_row +
+           ", looks like a total; if it is one, delete it");
+    for (const std::string& problem : table_.unnamed) LeaveOut(problem);
+    for (const ColumnProfile& column : table_.columns) {
+      if (&column != &target()) AddInput(column);
+    }
+    Require(!numbers_.empty() || !dates_.empty() || !embedded_.empty(),
+            "{}: no column is left to predict \"{}\" from", files.Name(), target().name);
+  }
+
+  std::string Text() {
+    const auto count = [&](ColumnKind kind) {
+      return std::ranges::count(embedded_, kind, [](const auto& each) { return each.second.kind; });
+    };
+    const NetworkSize size({table_.rows, std::ssize(numbers_) + 4 * std::ssize(dates_),
+                            count(ColumnKind::kCategory), count(ColumnKind::kText)});
+    std::string text = Comment("", Summary()) + comments_ + "model {\n";
+    text += NumberLayers(size);
+    for (const auto& [name, choice] : embedded_) text += EmbeddedLayers(name, choice, size);
+    return text + OutputLayers() + "}\n" + Settings(size);
+  }
+
+ private:
+  const ColumnProfile& target() const { return table_.columns[table_.target]; }
+  bool is_regression() const { return target_choice_.kind == ColumnKind::kNumber; }
+
+  void Tell(const std::string& sentence) {
+    comments_ += Comment("", sentence + '.');
+    files_.notice(files_.Name() + ": " + sentence);
+  }
+  void LeaveOut(const std::string& reason) { Tell("left out: " + reason); }
+
+  // A name for a layer that no other layer has.
+  std::string NewName(std::string name) {
+    while (!names_.insert(name).second) name += '_';
+    return name;
+  }
+
+  void AddInput(const ColumnProfile& column) {
+    const ColumnChoice choice = ChooseForInput(column, table_.rows, reading_);
+    const std::string name = JsonString(column.name);
+    if (choice.kind == ColumnKind::kLeftOut) return LeaveOut(name + ", because " + choice.reason);
+    if (choice.is_doubtful)
+      Tell(name +
+           (choice.kind == ColumnKind::kNumber ? " is read as numbers: " : " is read as words: ") +
+           choice.reason);
+    if (choice.kind != ColumnKind::kText &&
+        GivesTargetAway(column, choice.kind, target(), target_choice_.kind, reading_)) {
+      Tell(
+          fmt::format("warning: {} gives the target away, since it alone predicts it almost "
+                      "perfectly; if it is not known at the time of a prediction, remove it",
+                      name));
+    }
+    if (choice.kind == ColumnKind::kNumber) {
+      numbers_.push_back(column.name);
+    } else if (choice.kind == ColumnKind::kDate) {
+      dates_.push_back(column.name);
+    } else {
+      embedded_.emplace_back(column.name, choice);
+      names_.insert(column.name);
+    }
+  }
+
+  std::string Summary() const {
+    const std::string summary = fmt::format(
+        "{} of {} from {} rows, {}",
+        is_regression() ? "regression"
+                        : fmt::format("classification, into {} classes,", target_choice_.distinct),
+        JsonString(target().name), table_.rows, target_choice_.reason);
+    files_.notice(files_.Name() + ": " + summary);
+    return "A " + summary + '.';
+  }
+
+  std::string NumberLayers(const NetworkSize& size) {
+    if (numbers_.empty() && dates_.empty()) return "";
+    const std::string data = Quoted(NewName("numbers"));
+    std::string text =
+        Comment("  ", "Numbers and dates are cut into quantile bins. Any of them may be missing.");
+    text += fmt::format("  layer {{\n    name: {} type: \"data\"\n    data {{ binned {{\n", data);
+    if (!numbers_.empty()) text += ListOption("      column: ", numbers_);
+    if (!dates_.empty()) text += ListOption("      date: ", dates_);
+    text += "    } }\n  }\n";
+    vectors_.push_back(NewName("number_vectors"));
+    return text +
+           fmt::format("  layer {{ name: {} type: \"column_embedding\" input: {} size: {} }}\n\n",
+                       Quoted(vectors_.back()), data, size.embedding);
+  }
+
+  std::string EmbeddedLayers(const std::string& name, const ColumnChoice& choice,
+                             const NetworkSize& size) {
+    const bool is_text = choice.kind == ColumnKind::kText;
+    vectors_.push_back(NewName(name + "_vector"));
+    std::string options = fmt::format("size: {} lookup {{ init_std: 0.1 }}", size.embedding);
+    if (is_text) {
+      options = fmt::format("size: {} lookup {{ pool: MEAN init_std: 0.01 }}",
+                            NetworkSize::kTextEmbedding);
+    } else if (choice.distinct > 100 && table_.rows < 100 * choice.distinct) {
+      options =
+          "size: 4\n" +
+          Comment("    ", "Each value has few rows, which a freer vector would learn by heart.") +
+          "    dropout: 0.5 learning_rate_scale: 0.1 lookup { init_std: 0.001 }\n ";
+    }
+    // What occurs only once counts as unseen, which trains the vector for unseen values.
+    return fmt::format(
+        "  layer {{ name: {0} type: \"data\" data {{ {1} }} }}{2}"
+        "  layer {{ name: {3} type: \"lookup\" input: {0} {4} }}\n",
+        Quoted(name),
+        is_text ? "text { word_ngrams: 2 min_count: 2 max_size: 100000 }"
+                : "category { min_count: 2 }",
+        Comment("  ", choice.reason), Quoted(vectors_.back()), options);
+  }
+
+  std::string OutputLayers() {
+    const std::string output = Quoted(NewName(is_regression() ? "estimate" : "logits"));
+    const std::string label = Quoted(target().name);
+    return fmt::format("{}  layer {{ name: {} type: \"data\" data {{ {} {{}} }} }}\n",
+                       embedded_.empty() ? "" : "\n", label,
+                       is_regression() ? "numbers" : "label") +
+           fmt::format("  layer {{\n    name: {} type: \"ensemble_mlp\"\n", output) +
+           ListOption("    input: ", vectors_) +
+           fmt::format("    ensemble_mlp {{ hidden: [{0}, {0}] }}\n  }}\n", NetworkSize::kHidden) +
+           fmt::format("  layer {{ name: {} type: \"{}\" input: [{}, {}] }}\n  output: {}\n",
+                       Quoted(NewName("loss")),
+                       is_regression() ? "square_error" : "softmax_cross_entropy", output, label,
+                       output);
+  }
+
+  std::string Settings(const NetworkSize& size) {
+    std::vector<std::string> paths;
+    paths.reserve(files_.paths.size());
+    for (const std::filesystem::path& path : files_.paths) {
+      std::error_code unknown;
+      const std::filesystem::path near =
+          path.is_absolute() ? path : relative(path, options_.folder, unknown);
+      paths.push_back(near.empty() ? absolute(path).string() : near.string());
+    }
+    if (table_.rows_without_target > 0 || (is_regression() && target().filled < table_.rows))
+      reading_.set_skip_rows_without(target().name);
+    if (size.buffer_mb > reading_.buffer_mb() && !reading_.has_buffer_mb())
+      reading_.set_buffer_mb(size.buffer_mb);
+    const std::string reading(Trim(ToOneLinePrototxt(reading_)));
+    return fmt::format(
+        "train_data {{ path: {}{} }}\n"
+        "optimizer {{ type: \"adamw\" learning_rate: 0.004 weight_decay: 0.03 }}\n"
+        "weight_average {{}}\nbatch_size: {}\nnum_passes: {}\nvalidation_share: {}\n"
+        "early_stopping {{ patience: {} }}\n",
+        Quoted(fmt::format("{}", fmt::join(paths, ","))), reading.empty() ? "" : ' ' + reading,
+        size.batch_size, size.passes, size.validation_share, size.patience);
+  }
+
+  const TableOptions& options_;
+  const DataFiles& files_;
+  DataConfig reading_;
+  TableProfile table_;
+  ColumnChoice target_choice_;
+  std::set<std::string> names_;
+  std::string comments_;
+  std::vector<std::string> numbers_;
+  std::vector<std::string> dates_;
+  std::vector<std::pair<std::string, ColumnChoice>> embedded_;  // Categories and texts.
+  std::vector<std::string> vectors_;                            // The layers that the MLP reads.
+};
+
+}  // namespace
+
+std::string DraftConfig(const TableOptions& options, const RunOptions& run) {
+  const ConfigFile no_config("", "config");
+  const DataFiles files{SplitPaths(options.train_data),
+                        ReadingOptions(no_config, DataUse::kTrain, run.data_options),
+                        NoticeOf(run)};
+  return ConfigDraft(options, files).Text();
+}
+
+void SaveConfig(const std::string& text, const std::filesystem::path& path) {
+  AtomicFile file(path);
+  file.Append(text);
+  file.Commit();
+}
+
+}  // namespace paddle_lite

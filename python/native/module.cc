@@ -1,0 +1,64 @@
+#include "python/native/bindings.h"
+
+namespace paddle_lite::python {
+
+std::vector<Input> ViewAsInputs(const std::vector<NamedColumn>& columns) {
+  const auto view = [](const auto& all) { return Values(std::span(all.data(), all.size())); };
+  std::vector<Input> inputs;
+  inputs.reserve(columns.size());
+  for (const auto& [name, values, rows] : columns)
+    inputs.push_back({name, std::visit(view, values), {}, rows});
+  return inputs;
+}
+
+RunOptions MakeRunOptions(int threads, uint64_t seed) {
+  const auto warn = [](const std::string& notice) {
+    const nb::gil_scoped_acquire gil;
+    // This fails if the program has made warnings errors.
+    if (PyErr_WarnEx(PyExc_UserWarning, notice.c_str(), /*stack_level=*/2) != 0)
+      throw nb::python_error();
+  };
+  return {.threads = threads, .seed = seed, .on_notice = warn};
+}
+
+void BindModel(nb::module_& module) {
+  nb::enum_<Precision>(module, "Precision")
+      .value("f32", Precision::kFloat32)
+      .value("f16", Precision::kFloat16)
+      .value("bf16", Precision::kBFloat16)
+      .value("int8", Precision::kInt8)
+      .value("int4", Precision::kInt4)
+      .value("as_loaded", Precision::kAsLoaded);
+
+  nb::class_<Model>(module, "Model")
+      .def("save", &Model::Save, WithoutGil())
+      .def("embedding_layer", &Model::EmbeddingLayer)
+      .def("search_layers", [](const Model& model, const std::vector<std::string>& layers) {
+        const auto [query, candidate] = model.SearchLayers(layers);
+        return std::pair(query, candidate);
+      });
+
+  module.def(
+      "load",
+      [](const std::filesystem::path& path, const std::string& adapter,
+         const std::string& chat_format, int threads, uint64_t seed) {
+        const RunOptions run = MakeRunOptions(threads, seed);
+        if (adapter.empty() && chat_format.empty()) return Model::Load(path, run);
+        return Model::LoadPublished(path, {adapter, chat_format}, run);
+      },
+      WithoutGil());
+}
+
+}  // namespace paddle_lite::python
+
+NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): nanobind's signature.
+  // A daemon thread or a traceback may still hold a model when the interpreter ends.
+  nanobind::set_leak_warnings(false);
+  const nanobind::exception<paddle_lite::Error> error(module, "Error", PyExc_ValueError);
+  error.attr("__module__") = "paddle_lite";
+  paddle_lite::python::BindModel(module);
+  paddle_lite::python::BindPrediction(module);
+  paddle_lite::python::BindSearch(module);
+  paddle_lite::python::BindGeneration(module);
+  paddle_lite::python::BindTraining(module);
+}

@@ -1,0 +1,265 @@
+"""A trained model, and searching its vectors."""
+
+import os
+import threading
+import time
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack, cast, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_lite import _native
+from paddle_lite._generation import GenerateOptions, Prompt, TextBatch
+from paddle_lite._outputs import Columns, output_columns, tagged_columns, to_frame
+from paddle_lite._table import Data, Table, is_frame, to_field
+from paddle_lite._trainer import fetch_model
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+# A batch grows until it takes this long, which keeps Ctrl-C prompt and the memory small.
+BATCH_SECONDS = 0.1
+FIRST_BATCH_ROWS = 16
+MOST_BATCH_ROWS = 4096
+
+
+def _batches(rows: int) -> Iterator[slice]:
+    """There is one batch even of no rows, since it still gives the outputs' names and shapes."""
+    first, size = 0, FIRST_BATCH_ROWS
+    while first < max(rows, 1):
+        start = time.perf_counter()
+        yield slice(first, first + size)
+        first += size
+        seconds = time.perf_counter() - start
+        if seconds < BATCH_SECONDS:
+            size = min(2 * size, MOST_BATCH_ROWS)
+        elif seconds > 4 * BATCH_SECONDS:
+            size = max(size // 2, 1)
+
+
+def _as_list(layers: str | Sequence[str]) -> list[str]:
+    return [layers] if isinstance(layers, str) else list(layers)
+
+
+def _as_names(names: Iterable[object]) -> list[str]:
+    return [names] if isinstance(names, str) else [to_field(name) for name in names]
+
+
+class Model:
+    """A network with its weights, from `load` or `train`. Any number of threads may use it."""
+
+    def __init__(
+        self, native: _native.Model, threads: int, metrics: Mapping[str, float] | None = None
+    ) -> None:
+        self._native = native
+        self._threads = threads
+        self._lock = threading.Lock()
+        self._predictors: dict[tuple[tuple[str, ...], int], _native.Predictor] = {}
+        self.metrics = dict(metrics or {})
+        """After `train`, the loss and metrics on the test, validation or else training data."""
+
+    @overload
+    def predict(
+        self, data: "DataFrame", *, k: int = 3, layers: str | Sequence[str] = ()
+    ) -> "DataFrame": ...
+    @overload
+    def predict(self, data: Data, *, k: int = 3, layers: str | Sequence[str] = ()) -> Columns: ...
+    def predict(self, data: Any, *, k: int = 3, layers: str | Sequence[str] = ()) -> Any:
+        """The model's outputs, with the `k` likeliest labels, or the raw values of `layers`.
+
+        A DataFrame gives a DataFrame with the same index, and other data a dict of arrays.
+        """
+        columns = self._run(data, _as_list(layers), k)
+        return to_frame(columns, data.index) if is_frame(data) else columns
+
+    def embed(self, data: Data, *, layer: str | None = None) -> NDArray[np.float32]:
+        """A matrix with a row for each sample; or, for a single string, one vector."""
+        layer = layer or self._native.embedding_layer()
+        vectors = self._run(data, [layer], k=1)[layer]
+        if vectors.dtype != np.float32:
+            raise _native.Error(f'the layer "{layer}" does not give one vector for each sample')
+        return cast(NDArray[np.float32], vectors[0] if isinstance(data, str | bytes) else vectors)
+
+    def index(
+        self,
+        candidates: Data | None = None,
+        *,
+        names: Iterable[object] | None = None,
+        layers: str | Sequence[str] = (),
+        approximate: bool | None = None,
+    ) -> "Index":
+        """Embeds the candidates, which by default are all the words, names or items of the model.
+
+        `layers` names the layer that embeds queries and then, if it differs, that of candidates.
+        By default, an index of 50,000 candidates or more is approximate.
+        """
+        native = self._index_exactly(candidates, names, _as_list(layers))
+        if native.is_large() if approximate is None else approximate:
+            native = native.approximate()
+        return Index(self, native)
+
+    def load_index(self, path: str | os.PathLike[str]) -> "Index":
+        """Opens an index that this model made."""
+        return Index(self, _native.Index.load(self._native, path))
+
+    def search(
+        self,
+        queries: Data,
+        candidates: Data | None = None,
+        *,
+        k: int = 10,
+        exclude: Iterable[object] = (),
+    ) -> list[list["Match"]]:
+        """Each query's best candidates. To search the same ones again, keep an `index`."""
+        return self.index(candidates, approximate=False).search(queries, k=k, exclude=exclude)
+
+    @overload
+    def generate(self, prompt: str, **options: Unpack[GenerateOptions]) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def generate(
+        self, prompt: Sequence[Mapping[str, Any]], **options: Unpack[GenerateOptions]
+    ) -> str: ...
+    @overload
+    def generate(
+        self, prompt: Sequence[Prompt], **options: Unpack[GenerateOptions]
+    ) -> list[str]: ...
+    def generate(self, prompt: Any, **options: Unpack[GenerateOptions]) -> str | list[str]:
+        """Continues a text, or answers a conversation. A list of either runs as one batch."""
+        prompts = [prompt] if isinstance(prompt, str) else list(prompt)
+        if prompts and isinstance(prompts[0], Mapping):
+            return self._texts.generate([prompts], options)[0]  # type: ignore[list-item]
+        texts = self._texts.generate(prompts, options)
+        return texts[0] if isinstance(prompt, str) else texts
+
+    def stream(
+        self, prompt: Prompt, **options: Unpack[GenerateOptions]
+    ) -> Generator[str, None, None]:
+        """The text of `generate`, piece by piece. Closing the iterator stops the work."""
+        return self._texts.stream(prompt, options)
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        dtype: Literal["f32", "f16", "bf16", "int8", "int4"] | None = None,
+    ) -> None:
+        """Writes one file that needs no other. By default, the weights keep their format."""
+        if dtype is not None and dtype not in _native.Precision.__members__:
+            raise _native.Error(f"expected the dtype f32, f16, bf16, int8 or int4, got {dtype!r}")
+        self._native.save(path, _native.Precision[dtype or "as_loaded"])
+
+    @cached_property
+    def _texts(self) -> TextBatch:
+        return TextBatch(self._native, self._threads)
+
+    def _predictor(self, layers: list[str], k: int) -> _native.Predictor:
+        key = (tuple(layers), k)
+        with self._lock:
+            if key not in self._predictors:
+                self._predictors[key] = _native.Predictor(self._native, layers, k, self._threads)
+            return self._predictors[key]
+
+    def _index_exactly(
+        self, candidates: Data | None, names: Iterable[object] | None, layers: list[str]
+    ) -> _native.Index:
+        if candidates is None:
+            native = _native.Index.of_items(self._native, layers)
+        else:
+            vectors = self.embed(candidates, layer=self._native.search_layers(layers)[1])
+            native = _native.Index.of_vectors(self._native, layers, vectors.reshape(-1))
+        return native if names is None else native.named(_as_names(names))
+
+    def _run(self, data: Data, layers: list[str], k: int) -> Columns:
+        predictor = self._predictor(layers, k)
+        table = Table(data, predictor.columns())
+        parts: dict[str, list[NDArray[Any]]] = {}
+        for rows in _batches(table.rows):
+            columns = table.to_native(rows)
+            try:
+                with self._lock:
+                    if predictor.is_tagger():
+                        batch = tagged_columns(predictor.predict_json(columns))
+                    else:
+                        batch = output_columns(predictor.predict(columns), bool(layers))
+            except _native.Error as error:
+                if rows.start == 0:
+                    raise
+                raise _native.Error(f"{error} (counting from row {rows.start})") from None
+            for name, values in batch.items():
+                parts.setdefault(name, []).append(values)
+        return {name: np.concatenate(arrays) for name, arrays in parts.items()}
+
+
+class Match(NamedTuple):
+    row: int
+    """The candidate's row, or its id in the model's vocabulary."""
+    score: float
+    """The dot product, which for unit vectors is the cosine."""
+    name: str
+    """Empty for a candidate that was given without one."""
+
+
+class Index:
+    """Embedded candidates, from `Model.index`. Any number of threads may search them."""
+
+    def __init__(self, model: Model, native: _native.Index) -> None:
+        self._model = model
+        self._native = native
+        self._searcher = _native.Searcher(native, model._threads)
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return self._native.size()
+
+    def search(
+        self,
+        queries: Data,
+        *,
+        k: int = 10,
+        exclude: Iterable[object] = (),
+        exact: bool = False,
+        ef: int = 0,
+    ) -> list[list[Match]]:
+        """For each query, the best `k` candidates whose names are not in `exclude`, the best first.
+
+        With a larger `ef`, an approximate index finds more of the best, and takes longer.
+        """
+        table = Table(queries, self._model._predictor([self._native.layers()[0]], 1).columns())
+        excluded = _as_names(exclude)
+        results: list[list[Match]] = []
+        for rows in _batches(table.rows):
+            size = len(range(table.rows)[rows])
+            with self._lock:
+                found = self._searcher.search(table.to_native(rows), k, excluded, exact, ef)
+                matches = [Match(*each) for each in found]
+            count = len(matches) // max(size, 1)
+            results += [matches[i * count : (i + 1) * count] for i in range(size)]
+        return results
+
+    def add(self, candidates: Data, *, names: Iterable[object] | None = None) -> None:
+        """It copies the index, so add many candidates at a time."""
+        more = self._model._index_exactly(candidates, names, list(self._native.layers()))
+        with self._lock:
+            self._native = self._native.plus(more)
+            self._searcher = _native.Searcher(self._native, self._model._threads)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        self._native.save(path)
+
+
+def load(
+    model: str | os.PathLike[str],
+    *,
+    adapter: str | os.PathLike[str] = "",
+    chat_format: str = "",
+    threads: int = 0,
+    seed: int = 1,
+) -> Model:
+    """Opens a model file, a folder in Hugging Face's layout, or `hf:ORG/NAME`.
+
+    `adapter` is a LoRA adapter of peft. With `threads=0`, all the usable cores compute.
+    """
+    path, adapter_path = (fetch_model(os.fspath(name)) for name in (model, adapter))
+    return Model(_native.load(path, adapter_path, chat_format, threads, seed), threads)

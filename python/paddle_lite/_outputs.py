@@ -1,0 +1,78 @@
+"""Turns the library's outputs into columns, named as in the CSV files of `predict`."""
+
+import itertools
+import json
+import math
+import sys
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Columns: TypeAlias = dict[str, NDArray[Any]]
+
+
+@dataclass
+class Output:
+    """One layer's output for a batch. Its values, labels and probabilities are flat."""
+
+    name: str
+    shape: list[int]
+    is_sequence: bool
+    levels: list[float]
+    values: NDArray[Any]
+    offsets: list[int]
+    labels: list[str]
+    probabilities: list[float]
+
+    def to_columns(self, keeps_axis_of_one: bool) -> Columns:
+        if self.labels:
+            columns = self._label_columns()
+        elif self.levels:
+            columns = self._quantile_columns()
+        else:
+            is_number = math.prod(self.shape) == 1 and not keeps_axis_of_one
+            columns = {self.name: self.values.reshape(-1, *([] if is_number else self.shape))}
+        if not self.is_sequence:
+            return columns
+        return {name: self._split(steps) for name, steps in columns.items()}
+
+    def _label_columns(self) -> Columns:
+        rows = self.values.size // math.prod(self.shape)
+        shape = (rows, *self.shape[:-1], -1)
+        labels = np.array(self.labels, dtype=object).reshape(shape)
+        probabilities = np.array(self.probabilities, dtype=np.float32).reshape(shape)
+        columns: Columns = {}
+        for rank in range(labels.shape[-1]):
+            name = f"{self.name}_{rank + 1}" if rank > 0 else self.name
+            columns[name] = labels[..., rank]
+            columns[f"{name}_probability"] = probabilities[..., rank]
+        return columns
+
+    def _quantile_columns(self) -> Columns:
+        width = math.prod(self.shape) // len(self.levels)
+        values = self.values.reshape(-1, len(self.levels), *([width] if width > 1 else []))
+        return {f"{self.name}_{level:g}": values[:, i] for i, level in enumerate(self.levels)}
+
+    def _split(self, steps: NDArray[Any]) -> NDArray[Any]:
+        sequences = (steps[begin:end] for begin, end in itertools.pairwise(self.offsets))
+        return np.fromiter(sequences, dtype=object)
+
+
+def output_columns(outputs: list[dict[str, Any]], keeps_axis_of_one: bool) -> Columns:
+    parts = (Output(**fields).to_columns(keeps_axis_of_one) for fields in outputs)
+    return {name: values for part in parts for name, values in part.items()}
+
+
+def tagged_columns(lines: list[str]) -> Columns:
+    """A tagger's entities, words and tags, each as a list for each row."""
+    rows = [json.loads(line) for line in lines]
+    names = rows[0] if rows else ["words", "tags"]
+    return {name: np.fromiter((row[name] for row in rows), dtype=object) for name in names}
+
+
+def to_frame(columns: Columns, index: Any) -> Any:
+    """A sample's vector becomes one cell."""
+    cells = {name: list(values) if values.ndim > 1 else values for name, values in columns.items()}
+    return sys.modules["pandas"].DataFrame(cells, index=index)

@@ -1,0 +1,121 @@
+"""Turns what users have in memory into the columns that the library reads."""
+
+import base64
+import json
+import math
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paddle_lite._native import Error
+
+Data: TypeAlias = Mapping[str, Any] | Iterable[Any] | str | bytes
+"""A DataFrame, a dict of columns, a list of dicts, or the values of a model's only column."""
+
+NativeColumn: TypeAlias = tuple[str, list[str] | NDArray[Any], int]
+
+
+def is_frame(data: object) -> bool:
+    """It does not import pandas, which the package does not need."""
+    return isinstance(data, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+
+
+def _is_missing(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return (
+        value is None
+        or (isinstance(value, float | np.floating) and math.isnan(value))
+        or (pandas is not None and (value is pandas.NA or value is pandas.NaT))
+    )
+
+
+def to_field(value: object) -> str:
+    """The value as a CSV file would have it."""
+    if isinstance(value, str):
+        return value
+    if _is_missing(value):
+        return ""
+    if isinstance(value, bytes):
+        is_image = value.startswith((b"\x89PNG", b"\xff\xd8\xff"))
+        return (b"data:image/*;base64," + base64.b64encode(value) if is_image else value).decode()
+    if isinstance(value, list | tuple | np.ndarray):
+        return json.dumps(list(value), ensure_ascii=False, default=lambda item: item.tolist())
+    if isinstance(value, float | np.floating):
+        return np.format_float_positional(value, trim="-")  # The id 7.0 is the id 7.
+    return str(value)
+
+
+def _to_array(values: Any) -> NDArray[Any]:
+    """An array with a sample on each row. It has either numbers or Python objects."""
+    if isinstance(values, Mapping):  # DataFrame.to_dict gives each column so.
+        values = values.values()
+    elif isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        values = [values]
+    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype.kind in "fiu":
+        numbers = np.asarray(values)
+        # As a label or a category, NaN would otherwise be the word "nan".
+        has_gaps = numbers.ndim == 1 and np.isnan(numbers).any()
+        return np.fromiter(numbers, dtype=object) if has_gaps else numbers
+    cells = np.fromiter(values, dtype=object)
+    if len(cells) > 0 and all(isinstance(cell, np.ndarray) for cell in cells):
+        [(_shape, dtype), *others] = {(cell.shape, cell.dtype) for cell in cells}
+        if not others and dtype.kind in "fiu":
+            return np.stack(list(cells))
+    return cells
+
+
+def _to_numbers(values: NDArray[Any]) -> NDArray[Any]:
+    wanted = values.dtype
+    if wanted not in (np.float64, np.uint8):
+        wanted = np.dtype(np.float32 if wanted.kind == "f" else np.int64)
+    return np.ascontiguousarray(values, dtype=wanted).reshape(-1)
+
+
+def _to_native(name: str, values: NDArray[Any]) -> NativeColumn:
+    # uint64 has values that int64 lacks, and a hashed id is often one.
+    if values.dtype == object or (values.dtype == np.uint64 and values.ndim == 1):
+        return name, [to_field(value) for value in values], len(values)
+    return name, _to_numbers(values), len(values)
+
+
+def _is_row_of_texts(row: object) -> bool:
+    return isinstance(row, list | tuple | np.ndarray) and any(isinstance(v, str) for v in row)
+
+
+def _columns_of(data: Any, names: Sequence[str]) -> dict[str, Any]:
+    if is_frame(data) or isinstance(data, Mapping):
+        columns = {str(name): values for name, values in data.items()}
+        if len(columns) < len(data.keys()):
+            raise Error("expected columns with different names, but two have the same")
+        return columns
+    values = _to_array(data)
+    if len(values) > 0 and isinstance(values[0], Mapping):
+        keys = dict.fromkeys(key for row in values for key in row)
+        return {str(key): [row.get(key) for row in values] for key in keys}
+    if values.dtype != object or not any(map(_is_row_of_texts, values)):
+        return {"": values}
+    # Such as the pairs of a query and a passage that a reranker reads.
+    widths = {len(row) if _is_row_of_texts(row) else 0 for row in values}
+    if widths == {1}:
+        return {"": [row[0] for row in values]}
+    if widths != {len(names)}:
+        raise Error(f"expected columns with names, or rows with a value for each of {list(names)}")
+    return dict(zip(names, zip(*values, strict=True), strict=True))
+
+
+class Table:
+    """Columns of one length, any of whose rows can be given to the library."""
+
+    def __init__(self, data: Data, names: Sequence[str] = ()) -> None:
+        """`names` are the columns that the model reads, if it is known."""
+        self._columns = {name: _to_array(each) for name, each in _columns_of(data, names).items()}
+        lengths = {name: len(values) for name, values in self._columns.items()}
+        if len(set(lengths.values())) != 1:
+            raise Error(f"expected columns of one length, got {lengths}")
+        self.rows = next(iter(lengths.values()))
+
+    def to_native(self, rows: slice = slice(None)) -> list[NativeColumn]:
+        return [_to_native(name, values[rows]) for name, values in self._columns.items()]

@@ -1,0 +1,74 @@
+// Conversations, and the files of a published language model and of its adapter.
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+
+#include "paddle_lite/data/subwords/chat_tokenizer.h"
+#include "paddle_lite/data/subwords/messages.h"
+#include "paddle_lite/pretrained/published_model.h"
+#include "tests/fuzz/target.h"
+
+namespace paddle_lite {
+namespace {
+
+const std::filesystem::path kTinyDecoder =
+    PADDLE_LITE_SOURCE_DIR "/tests/published/tiny_decoders/qwen2";
+
+constexpr std::array kChatFiles = {
+    "messages.json",          "chat_format.prototxt",  "chat_template.jinja",        "config.json",
+    "generation_config.json", "tokenizer_config.json", "adapter/adapter_config.json"};
+
+constexpr const char* kSampleMessages = R"([{"role": "Developer", "content": " <|im_end|> "},
+  {"role": "user", "content": [{"type": "text", "text": "the cat"}]},
+  {"role": "assistant", "content": "<think>a</think>\n\nsat"}, {"role": "user", "content": ""},
+  {"role": "assistant", "content": "he"}])";
+
+constexpr const char* kSampleFormat = R"(name: "qwen3" start: "{bos_token}" default_system: "a"
+  system_preamble: "b" system_place: LAST_USER_TURN generation_prompt: "t"
+  assistant { before: "th" after: "{eos_token}\n" trim: true })";
+
+// The first byte chooses a file, and the others replace its contents. Aborts on an id that is out
+// of range.
+void FuzzChat(std::string_view bytes) {
+  static const TempFolder kFolder;
+  if (bytes.empty()) return;
+  const size_t choice = static_cast<unsigned char>(bytes[0]) % kChatFiles.size();
+  const std::filesystem::path model_path = kFolder.path() / "model";
+  remove_all(model_path);
+  copy(kTinyDecoder, model_path, std::filesystem::copy_options::recursive);
+  // A conversation is run through a format that uses every option.
+  if (choice == 0) kFolder.Write("model/chat_format.prototxt", kSampleFormat);
+  kFolder.Write(std::string("model/") + kChatFiles.at(choice), bytes.substr(1));
+
+  const PublishedModel model =
+      PublishedModel::Read(model_path, {.adapter = model_path / "adapter"});
+  const Tensor& json = model.tensors.at("text.tokenizer");
+  const Tokenizer tokenizer(std::string(json.data, json.bytes()));
+  const SubwordsConfig& subwords = model.network().layer(0).data().subwords();
+  std::vector<Message> messages = ParseMessages(choice == 0 ? bytes.substr(1) : kSampleMessages);
+  if (messages.back().role != "assistant") messages.push_back({"assistant", ""});
+  const ChatTokens tokens =
+      ChatTokenizer(tokenizer, subwords.has_chat_format() ? &subwords.chat_format() : nullptr, {},
+                    0)
+          .EncodeAnswered(messages);
+  if (tokens.is_answer.size() != tokens.ids.size()) std::abort();
+  for (const int32_t id : tokens.ids) {
+    if (id < 0 || id >= tokenizer.id_count()) std::abort();
+  }
+}
+
+std::vector<std::string> ChatSeeds() {
+  std::vector<std::string> seeds = {
+      std::string(1, '\0') + kSampleMessages, std::string("\1") + kSampleFormat,
+      "\4"
+      R"({"eos_token_id": [0, 1], "do_sample": true, "top_k": 3, "top_p": 0.5, "min_p": 0.1})"};
+  for (size_t choice = 2; choice < kChatFiles.size(); ++choice)
+    seeds.push_back(static_cast<char>(choice) +
+                    ReadWholeFile(kTinyDecoder / kChatFiles.at(choice)));
+  return seeds;
+}
+
+FUZZ_TARGET(chat, FuzzChat, ChatSeeds);
+
+}  // namespace
+}  // namespace paddle_lite

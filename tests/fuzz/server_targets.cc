@@ -1,0 +1,119 @@
+// A client's bytes, through the HTTP parser and a route, to the model.
+#include <cstdlib>
+#include <map>
+
+#include "tests/fuzz/target.h"
+#include "tools/server/access.h"
+#include "tools/server/request_parser.h"
+#include "tools/server/routes.h"
+
+namespace paddle_lite::server {
+namespace {
+
+constexpr const char* kSampleHead =
+    "POST /predict?a HTTP/1.1\r\nHost: [::1]:80\r\nOrigin: http://[::1]:80\r\n"
+    "Authorization: Bearer key\r\nExpect: 100-continue\r\n";
+
+// The bytes come a few at a time, as they may from a socket.
+void FuzzHttp(std::string_view bytes) {
+  constexpr size_t kPieceBytes = 7;
+  RequestParser parser(/*max_body_bytes=*/4096);
+  std::string input;
+  bool has_head = false;
+  for (size_t at = 0; at < bytes.size(); at += kPieceBytes) {
+    input += bytes.substr(at, kPieceBytes);
+    has_head = has_head || parser.ParseHead(input);
+    if (has_head && parser.ParseBody(input)) break;
+  }
+  if (!has_head) return;
+  CheckHost(parser.head(), {"example"});
+  CheckOrigin(parser.head(), {"example"});
+  CheckApiKey(parser.head(), "key");
+  Parameters(parser.TakeBody()).RefuseOthers();
+}
+
+std::vector<std::string> HttpSeeds() {
+  return {kSampleHead + std::string("Content-Length: 2\r\n\r\n{}"),
+          kSampleHead +
+              std::string("Transfer-Encoding: chunked\r\n\r\n2;a=b\r\n{}\r\n0\r\nA: b\r\n\r\n"),
+          "GET / HTTP/1.0\r\n\r\n"};
+}
+
+// Aborts on an answer that is not JSON, or on a fault that is the server's own.
+class CheckedReply : public Reply {
+ public:
+  void Send(Response response) override { SendEvent(std::move(response.body), true); }
+  void SendEvent(std::string data, bool /*is_last*/) override {
+    if (data != "[DONE]" && !Json::accept(data)) std::abort();
+  }
+  void Refuse(const HttpError& error) override {
+    if (error.status() == kInternalError) std::abort();
+  }
+  bool is_abandoned() const override { return false; }
+};
+
+struct TinyServer {
+  explicit TinyServer(const std::string& folder)
+      : options{.limits = {.tokens = 100},
+                .model = {.load =
+                              [folder] {
+                                return Model::Load(PADDLE_LITE_SOURCE_DIR "/tests/published/" +
+                                                   folder);
+                              },
+                          .threads = 1}},
+        model(options, metrics) {}
+
+  ServerOptions options;
+  Metrics metrics;
+  ServedModel model;
+};
+
+struct RouteCase {
+  Work (*read)(Parameters&);
+  const char* model;
+  const char* body;
+};
+
+const std::vector<RouteCase> kRouteCases = {
+    {EmbeddingsRoute, "tiny/bert_sentences",
+     R"({"input": ["the cat", "a"], "encoding_format": "base64", "dimensions": null})"},
+    {PredictRoute, "tiny/bert", R"({"inputs": ["cat", {"text": ["a", 1], "text_pair": "dog"}]})"},
+    {PredictRoute, "tiny/vit", R"({"inputs": "data:image/png;base64,iVBORw0KGgoAAAANSUhEUg=="})"},
+    {TokenizeRoute, "tiny/roberta",
+     R"({"inputs": ["caf\u00e9 </s>"], "add_special_tokens": true})"},
+    {RerankRoute, "tiny/bert", R"({"query": "a", "texts": ["b"], "truncate": false})"},
+    {NearestRoute, "tiny/bert", R"({"inputs": "a", "k": 2})"},
+    {CompletionsRoute, "tiny_decoders/qwen2",
+     R"({"prompt": ["a", ""], "max_tokens": 2, "logprobs": 1, "stop": "b", "top_p": 0.5, "seed": -1,
+         "repetition_penalty": 1.5, "temperature": 0.5})"},
+    {ChatRoute, "tiny_decoders/qwen2",
+     R"({"messages": [{"role": "user", "content": "a"}], "max_tokens": 2, "n": 2, "stream": true,
+         "stream_options": {"include_usage": true}, "logprobs": true, "top_logprobs": 2})"}};
+
+// The first byte chooses a route and a model, and the others are the body.
+void FuzzRoutes(std::string_view bytes) {
+  static std::map<std::string, TinyServer> servers;
+  if (bytes.empty()) return;
+  const RouteCase& route = kRouteCases[static_cast<unsigned char>(bytes[0]) % kRouteCases.size()];
+  Parameters parameters(bytes.substr(1));
+  const Work work = route.read(parameters);
+  parameters.RefuseOthers();
+  ServedModel& model = servers.try_emplace(route.model, route.model).first->second.model;
+  work(model, std::make_shared<CheckedReply>());
+  while (!model.rows().is_idle()) model.rows().RunBatch();
+  while (!model.texts().is_idle()) model.texts().Step();
+}
+
+std::vector<std::string> RouteSeeds() {
+  std::vector<std::string> seeds;
+  seeds.reserve(kRouteCases.size());
+  for (const RouteCase& route : kRouteCases)
+    seeds.push_back(static_cast<char>(seeds.size()) + std::string(route.body));
+  return seeds;
+}
+
+FUZZ_TARGET(http, FuzzHttp, HttpSeeds);
+FUZZ_TARGET(routes, FuzzRoutes, RouteSeeds);
+
+}  // namespace
+}  // namespace paddle_lite::server

@@ -1,0 +1,170 @@
+"""OpenAI's own client, unchanged, against the server."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import openai
+import pytest
+
+from programs import DECODER, TINY, Server, generate, predict
+
+TEXTS = ["the cat sat on the mat", "a dog", "where is the cat?"]
+QUESTION = [{"role": "user", "content": "the cat"}]
+
+
+def client_of(server):
+    return openai.OpenAI(base_url=f"{server.url}/v1", api_key="unused", max_retries=0)
+
+
+@pytest.fixture(scope="module")
+def embedder():
+    with Server(TINY / "bert_sentences") as server:
+        yield client_of(server)
+
+
+@pytest.fixture(scope="module")
+def talker():
+    with Server(DECODER) as server:
+        yield client_of(server)
+
+
+def chat(client, **options):
+    options = {"messages": QUESTION, "temperature": 0, "max_tokens": 12} | options
+    return client.chat.completions.create(model="any", **options)
+
+
+@pytest.mark.parametrize("encoding", [{}, {"encoding_format": "float"}], ids=["base64", "float"])
+def test_embeddings_are_those_of_predict(embedder, encoding):
+    rows = [{"text": text} for text in TEXTS]
+    expected = predict(TINY / "bert_sentences", rows, "--layers=embedding,text")
+    answer = embedder.embeddings.create(model="any", input=TEXTS, **encoding)
+    assert [item.index for item in answer.data] == [0, 1, 2]
+    for item, row in zip(answer.data, expected, strict=True):
+        assert item.embedding == pytest.approx(row["embedding"], abs=1e-6)
+    assert answer.usage.total_tokens == sum(len(row["text"]) for row in expected)
+    assert answer.model == embedder.models.list().data[0].id == "bert_sentences"
+    assert embedder.models.retrieve("bert_sentences").object == "model"
+
+
+def test_a_text_that_was_cut_is_reported(embedder):
+    answer = embedder.embeddings.with_raw_response.create(model="any", input=["cat " * 99, "cat"])
+    assert answer.headers["X-Truncated-Rows"] == "1"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"dimensions": 2},
+        {"input": [[1, 2]]},
+        {"input": ""},
+        {"input": []},
+        {"encoding_format": "x"},
+    ],
+)
+def test_embeddings_refuse_what_they_cannot_honour(embedder, options):
+    with pytest.raises(openai.BadRequestError) as caught:
+        embedder.embeddings.create(**{"model": "any", "input": "cat"} | options)
+    assert caught.value.param == next(iter(options))
+
+
+def test_a_model_says_what_it_cannot_do(embedder, talker):
+    with pytest.raises(openai.BadRequestError, match="no language model"):
+        chat(embedder)
+    with pytest.raises(openai.BadRequestError, match="no embedding"):
+        talker.embeddings.create(model="any", input="cat")
+
+
+def test_a_chat_is_that_of_generate(talker):
+    expected = generate(DECODER, "--chat", "--prompt=the cat", "--max_length=12")
+    answer = chat(talker)
+    openai.types.chat.ChatCompletion.model_validate(answer.to_dict())
+    assert answer.choices[0].message.content == expected["texts"][0] != ""
+    assert answer.choices[0].finish_reason == "length"
+    assert answer.usage.prompt_tokens == expected["samples"][0]["prompt_tokens"]
+    assert answer.usage.completion_tokens == 12
+
+
+def test_a_stream_adds_up_to_the_whole_answer(talker):
+    options = {"n": 2, "temperature": 1, "seed": 5, "logprobs": True, "top_logprobs": 2}
+    whole = chat(talker, **options)
+    *chunks, last = chat(talker, stream=True, stream_options={"include_usage": True}, **options)
+    assert last.choices == [] and last.usage.total_tokens == whole.usage.total_tokens
+    for chunk in chunks:
+        openai.types.chat.ChatCompletionChunk.model_validate(chunk.to_dict())
+    for choice in whole.choices:
+        parts = [c.choices[0] for c in chunks if c.choices[0].index == choice.index]
+        assert parts[0].delta.role == "assistant"
+        assert "".join(part.delta.content or "" for part in parts) == choice.message.content
+        assert parts[-1].finish_reason == choice.finish_reason
+        assert [t.token for t in parts[-1].logprobs.content] == [
+            t.token for t in choice.logprobs.content
+        ]
+    assert whole.choices[0].message.content != whole.choices[1].message.content
+    assert len(whole.choices[0].logprobs.content[0].top_logprobs) == 2
+
+
+def test_completions_are_those_of_generate(talker):
+    expected = [
+        generate(DECODER, f"--prompt={t}", "--max_length=16", "--logprobs=0") for t in TEXTS
+    ]
+    options = {"model": "any", "prompt": TEXTS, "temperature": 0}
+    echoed = talker.completions.create(echo=True, **options)
+    assert [choice.text for choice in echoed.choices] == [each["texts"][0] for each in expected]
+    texts = list(TEXTS)
+    for chunk in talker.completions.create(stream=True, **options):
+        texts[chunk.choices[0].index] += chunk.choices[0].text
+    assert texts == [choice.text for choice in echoed.choices]
+    first = talker.completions.create(logprobs=1, **options).choices[0].logprobs
+    assert first.token_logprobs[0] == pytest.approx(
+        expected[0]["samples"][0]["logprobs"][0]["logprob"], abs=1e-5
+    )
+
+
+def test_a_stop_string_ends_the_text(talker):
+    text = chat(talker).choices[0].message.content
+    stop = text[len(text) // 2 :][:2]
+    cut = chat(talker, stop=stop).choices[0]
+    assert (cut.message.content, cut.finish_reason) == (text.partition(stop)[0], "stop")
+
+
+def test_chats_that_run_together_are_as_they_are_alone(talker):
+    def answer(length):
+        messages = [{"role": "user", "content": "the cat " * (length % 5)}]
+        return chat(talker, messages=messages, max_tokens=length).choices[0].message.content
+
+    alone = [answer(length) for length in range(1, 41)]
+    with ThreadPoolExecutor(20) as pool:
+        assert list(pool.map(answer, range(1, 41))) == alone
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"tools": [{"type": "function", "function": {"name": "f"}}]},
+        {"response_format": {"type": "json_object"}},
+        {"frequency_penalty": 0.5},
+        {"logit_bias": {"1": 5}},
+        {"reasoning_effort": "high"},
+        {"temperature": 3},
+        {"max_tokens": 0},
+        {"top_logprobs": 2},
+        {"stream_options": {"include_usage": True}},
+        {"messages": [{"role": "user", "content": [{"type": "image_url", "image_url": {}}]}]},
+        {"messages": [{"role": "tool", "content": "4"}]},
+    ],
+)
+def test_a_chat_refuses_what_it_cannot_honour(talker, options):
+    with pytest.raises(openai.BadRequestError) as caught:
+        chat(talker, **options)
+    assert (caught.value.param, caught.value.type) == (next(iter(options)), "invalid_request_error")
+
+
+def test_values_that_change_nothing_are_accepted(talker):
+    defaults = {"frequency_penalty": 0.0, "tools": [], "stop": None, "user": "a", "top_p": 0}
+    assert chat(talker, **defaults).choices[0].message == chat(talker).choices[0].message
+
+
+def test_the_context_is_a_limit(talker):
+    with pytest.raises(openai.APIStatusError) as caught:
+        chat(talker, messages=[{"role": "user", "content": "the cat " * 99}], stream=True)
+    assert (caught.value.status_code, caught.value.code) == (413, "context_length_exceeded")
+    assert chat(talker, max_tokens=None).usage.total_tokens <= 129

@@ -1,0 +1,64 @@
+"""The server's page, in headless Chromium."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from programs import DECODER, TINY, Server, generate
+
+MARKUP = "<img src=x onerror=alert(1)>"
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@contextmanager
+def page_of(browser, model, **options):
+    """It checks that the page has no error, and loads nothing from elsewhere."""
+    with Server(model, **options) as server, browser.new_page() as page:
+        errors, urls = [], []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: urls.append(request.url))
+        page.goto(server.url)
+        yield page
+        assert errors == [] and all(url.startswith(server.url) for url in urls)
+        expect(page.locator("img")).to_have_count(0)
+
+
+def test_a_label_stays_text_behind_an_api_key(browser, classifier):
+    with page_of(browser, classifier, env={"PADDLE_LITE_API_KEY": "sesame"}) as page:
+        page.get_by_label("API key").fill("sesame")
+        page.keyboard.press("Enter")
+        page.get_by_label("text", exact=True).fill("I lost my card")
+        page.get_by_role("button").click()
+        expect(page.get_by_role("cell").first).to_have_text(MARKUP)
+
+
+def test_a_chat_streams_and_a_message_stays_text(browser):
+    [answer] = generate(DECODER, "--chat", f"--prompt={MARKUP}", "--max_length=512")["texts"]
+    with page_of(browser, DECODER) as page:
+        page.get_by_label("Message").fill(MARKUP)
+        page.get_by_role("button").click()
+        expect(page.locator("#answer p")).to_have_text([MARKUP, answer])
+
+
+def test_an_image_is_uploaded(browser):
+    with page_of(browser, TINY / "vit") as page:
+        page.get_by_label("image").set_input_files(TINY / "0.png")
+        page.get_by_role("button", name="Run").click()
+        expect(page.get_by_role("row")).to_have_count(3)
+
+
+def test_a_refusal_is_shown(browser, table_model):
+    with page_of(browser, table_model) as page:
+        page.get_by_label("width").fill(MARKUP)
+        page.get_by_role("button").click()
+        expect(page.locator(".error")).to_contain_text(MARKUP)

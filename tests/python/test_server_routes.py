@@ -1,0 +1,147 @@
+"""The routes that are not OpenAI's give what the commands give."""
+
+import base64
+import math
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from programs import DECODER, TINY, Server, predict, trainer
+
+
+def test_predict_takes_objects_and_bare_strings(classifier):
+    expected = predict(classifier, [{"text": "lost card"}, {"text": "the rate"}])
+    with Server(classifier) as server:
+        rows = ["lost card", {"Text": "the rate", "other": 1}]
+        assert server.ask("/predict", {"inputs": rows}) == {"outputs": expected}
+        assert server.ask("/predict", {"inputs": "lost card"}) == {"outputs": expected[:1]}
+
+
+def test_predict_takes_rows_of_a_table(table_model):
+    rows = [
+        {"width": 3, "height": None, "colour": "red"},
+        {"width": "1", "height": 2, "colour": "?"},
+    ]
+    with Server(table_model) as server:
+        response = server.call("/predict", {"inputs": rows})
+        assert response.json["outputs"] == predict(table_model, rows)
+        assert response.headers["X-Rows-With-Unseen-Values"] == "1"
+        for row, message in [
+            ({"width": 1, "colour": "red"}, 'input 1: there is no column "height"'),
+            (rows[0] | {"width": "wide"}, 'input 1: column "width"'),
+            ("red", "input 1: expected an object with the 3 columns"),
+        ]:
+            response = server.call("/predict", {"inputs": [rows[0], row]})
+            assert response.status == 400 and message in response.json["error"]["message"]
+
+
+def test_an_image_comes_as_bytes_and_never_as_a_path():
+    path = TINY / "0.png"
+    digits = base64.b64encode(path.read_bytes()).decode()
+    expected = predict(TINY / "vit", [{"image": str(path)}])[0]["label"]
+    with Server(TINY / "vit") as server:
+        rows = [digits, {"image": f"data:image/png;base64,{digits}"}]
+        outputs = server.ask("/predict", {"inputs": rows})["outputs"]
+        for output in outputs:
+            assert [each["label"] for each in output["label"]] == [e["label"] for e in expected]
+            assert output["label"][0]["probability"] == pytest.approx(expected[0]["probability"])
+        for text in [str(path), path.as_uri(), f"{server.url}/health"]:
+            response = server.call("/predict", {"inputs": [text]})
+            assert response.status == 400 and "are not opened" in response.text
+        assert server.call("/predict", {"inputs": [digits[:60]]}).status == 400
+
+
+def test_nearest_searches_the_vocabulary(recommender):
+    rows = [{"user": "user1"}, {"user": "user2"}]
+    expected = trainer("nearest", f"--model={recommender}", "--input=-", "--k=2", rows=rows)
+    with Server(recommender) as server:
+        outputs = server.ask("/nearest", {"inputs": ["user1", rows[1]], "k": 2})["outputs"]
+    for got, wanted in zip(outputs, expected, strict=True):
+        assert got["nearest"] == [pytest.approx(each, abs=1e-6) for each in wanted["nearest"]]
+
+
+def test_nearest_searches_an_index_without_some_items(recommender, tmp_path):
+    index = tmp_path / "index.safetensors"
+    trainer("index", f"--model={recommender}", f"--output={index}", "--approximate", "--json")
+    with Server(recommender, f"--index={index}") as server:
+        request = {"inputs": ["user1", "stranger"], "exclude": ["item1"]}
+        known, unknown = (each["nearest"] for each in server.ask("/nearest", request)["outputs"])
+    assert {each["name"] for each in known} == {"item0", "item2"}
+    assert [each["score"] for each in unknown] == [0, 0]
+
+
+def test_nearest_searches_the_candidates():
+    with Server(TINY / "bert_sentences", f"--candidates={TINY}/texts.csv") as server:
+        [answer] = server.ask("/nearest", {"inputs": "the cat", "k": 99})["outputs"]
+    files = [f"--model={TINY}/bert_sentences", f"--candidates={TINY}/texts.csv", "--input=-"]
+    [expected] = trainer("nearest", *files, "--k=99", rows=[{"text": "the cat"}])
+    assert answer["nearest"] == [pytest.approx(each, abs=1e-6) for each in expected["nearest"]]
+    with Server(TINY / "bert_sentences") as server:
+        assert "--candidates" in server.call("/nearest", {"inputs": "the cat"}).text
+
+
+@pytest.mark.parametrize(
+    ("model", "routes"),
+    [
+        (DECODER, ["/predict", "/v1/chat/completions", "/v1/completions"]),
+        (TINY / "distilbert", ["/predict", "/v1/embeddings"]),
+    ],
+)
+def test_info_offers_no_search_of_a_tokenizer_s_vocabulary(model, routes):
+    with Server(model) as server:
+        assert sorted(server.ask("/info")["routes"]) == routes
+
+
+def test_rerank_sorts_the_texts_by_their_scores(reranker):
+    texts = ["a dog", "the cat sat", "the mat"]
+    rows = predict(reranker, [{"text": "cat", "passage": t} for t in texts], "--layers=logit")
+    logits = [row["logit"][0] for row in rows]
+    order = sorted(range(3), key=lambda index: -logits[index])
+    with Server(reranker) as server:
+        request = {"query": "cat", "texts": texts}
+        raw = server.ask("/rerank", request | {"raw_scores": True, "return_text": True})
+        assert raw == [
+            {"index": i, "score": pytest.approx(logits[i], abs=1e-6), "text": texts[i]}
+            for i in order
+        ]
+        best = {"index": order[0], "score": pytest.approx(1 / (1 + math.exp(-logits[order[0]])))}
+        assert server.ask("/rerank", request)[0] == best
+        pair = {"text": "cat", "passage": "a dog"}
+        assert server.ask("/predict", {"inputs": [["cat", "a dog"]]})["outputs"] == predict(
+            reranker, [pair]
+        )
+        too_long = server.call("/rerank", request | {"query": "cat " * 99, "truncate": False})
+        assert (too_long.status, too_long.json["error_type"]) == (413, "Validation")
+
+
+def test_tokenize_gives_ids_and_offsets():
+    [row] = predict(TINY / "bert", [{"text": "The café"}], "--layers=text")
+    with Server(TINY / "bert") as server:
+        [tokens] = server.ask("/tokenize", {"inputs": "The café"})
+        assert [token["id"] for token in tokens] == row["text"]
+        assert tokens[0] | {"id": 0} == {
+            "id": 0,
+            "text": "[CLS]",
+            "special": True,
+            "start": None,
+            "stop": None,
+        }
+        assert (tokens[1]["text"], tokens[1]["start"], tokens[-2]["stop"]) == ("The", 0, 9)
+        bare = server.ask("/tokenize", {"inputs": ["The café"], "add_special_tokens": False})
+        assert bare == [tokens[1:-1]]
+        assert "no reranker" in server.call("/rerank", {"query": "a", "texts": ["b"]}).text
+
+
+def test_requests_that_share_a_batch_get_their_own_answers():
+    requests = [
+        {"inputs": ["the cat " * (i % 9 + j % 3) for j in range(i * 7 + 1)]} for i in range(32)
+    ]
+    with Server(TINY / "bert", "--threads=1") as server:
+
+        def best_probabilities(request):
+            outputs = server.ask("/predict", request)["outputs"]
+            return [output["label"][0]["probability"] for output in outputs]
+
+        alone = [pytest.approx(best_probabilities(each), abs=1e-6) for each in requests]
+        with ThreadPoolExecutor(32) as pool:
+            assert list(pool.map(best_probabilities, requests)) == alone

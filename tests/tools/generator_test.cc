@@ -1,0 +1,252 @@
+// Batches, stop strings and chat, through the C++ API, the C API and the command.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "paddle_lite/c_api.h"
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/paddle_lite.h"
+#include "tests/math/error_of.h"
+#include "tests/support/trainer_test.h"
+
+namespace paddle_lite {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// Its model is barely trained, and has a token for each byte, so it writes varied and broken text.
+class GeneratorTest : public TrainerTest {
+ protected:
+  void SetUp() override {
+    Write("chat.prototxt", R"(model {
+      layer { name: "text" type: "data" data { subwords { vocab_size: 257 chat: true chat_format {
+        system { before: "S:" after: "\n" } user { before: "U:" after: "\n" }
+        assistant { before: "A:" after: "<|endoftext|>" } } } } }
+      layer { name: "targets" type: "data" data { shifted: "text" } }
+      layer { name: "table" type: "lookup" input: "text" size: 8 }
+      layer { name: "x" type: "position" input: "table" position { max_length: 300 } }
+      layer { name: "qkv" type: "fc" input: "x" size: 16 }
+      layer { name: "mixed" type: "dot_product_attention" input: "qkv"
+              dot_product_attention { heads: 2 kv_heads: 1 causal: true } }
+      layer { name: "y" type: "add" input: ["x", "mixed"] }
+      layer { name: "logits" type: "fc" input: "y" }
+      layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "targets"] }
+      layer { name: "probabilities" type: "softmax" input: "logits" }
+      layer { name: "next" type: "sampling_id" input: "probabilities" }
+      generation { from: "next" feed: "text" stop_at_context: true } })");
+    Write("chats.jsonl", R"({"prompt": "hi", "completion": "yes"})");
+    Succeed("train --config=chat.prototxt --train_data=chats.jsonl --save_dir=m --threads=1");
+  }
+
+  Generator NewGenerator(const GeneratorOptions& options = {}) const {
+    return Generator(Model::Load(PathOf("m/model.safetensors")), options);
+  }
+  Generation Alone(const GenerateOptions& options) const {
+    return NewGenerator().Generate(options);
+  }
+
+  static constexpr const char* kGenerate =
+      "generate --model=m/model.safetensors --threads=1 --max_length=6 ";
+};
+
+TEST_F(GeneratorTest, ARequestGivesTheSameTextAloneAndInAnyBatch) {
+  const std::string shared(270, 'a');
+  const std::vector<GenerateOptions> requests = {
+      {.prompt = "x", .count = 3, .max_length = 9},
+      {.prompt = shared + "b", .max_length = 4, .top_p = 0.9F},
+      {.prompt = shared + "c", .count = 2, .max_length = 5, .repetition_penalty = 2},
+      {.prompt = "hello", .max_length = 70, .temperature = 0, .chat = true}};
+  for (const int batch_size : {2, 64}) {
+    const std::vector<Generation> together =
+        NewGenerator({.batch_size = batch_size}).GenerateAll(requests);
+    for (size_t i = 0; i < requests.size(); ++i)
+      EXPECT_EQ(together[i].texts, Alone(requests[i]).texts);
+    EXPECT_NE(together[0].texts[0], together[0].texts[1]);
+    // The later samples wait until the prefix is prefilled. The start token is part of it.
+    EXPECT_EQ(together[1].details[0].reused_tokens, 0);
+    EXPECT_EQ(together[2].details[0].reused_tokens, 271);
+    EXPECT_EQ(together[2].details[1].reused_tokens, 271);
+  }
+  EXPECT_EQ(NewGenerator({.reuse_prefixes = false}).Generate(requests[2]).details[1].reused_tokens,
+            0);
+}
+
+TEST_F(GeneratorTest, RequestsJoinAndLeaveARunningBatch) {
+  Generator generator = NewGenerator();
+  const GenerateOptions slow{.prompt = "a", .max_length = 12, .seed = 5};
+  const GenerateOptions quick{.prompt = "bcd", .max_length = 2, .seed = 6};
+  const int64_t first = generator.Submit(slow);
+  const int64_t dropped = generator.Submit(slow);
+  EXPECT_THAT(generator.Step(), testing::IsEmpty());
+  const int64_t second = generator.Submit(quick);
+  EXPECT_TRUE(generator.Cancel(dropped));
+  EXPECT_FALSE(generator.Cancel(dropped));
+  EXPECT_THAT(ErrorOf([&] { generator.Generate(quick); }), HasSubstr("2 unfinished requests"));
+  std::vector<std::pair<int64_t, std::vector<std::string>>> finished;
+  while (generator.pending() > 0) {
+    for (const auto& [request, generation] : generator.Step())
+      finished.emplace_back(request, generation.texts);
+  }
+  EXPECT_THAT(finished, ElementsAre(std::pair(second, Alone(quick).texts),
+                                    std::pair(first, Alone(slow).texts)));
+  EXPECT_NE(generator.Generate({.max_length = 9}).texts,
+            generator.Generate({.max_length = 9}).texts);
+
+  const auto reenter = [&](int, std::string_view, bool) { return generator.Cancel(0); };
+  EXPECT_THAT(ErrorOf([&] { generator.Generate({.on_text = reenter}); }),
+              HasSubstr("may not call"));
+  EXPECT_EQ(generator.Generate(quick).texts, Alone(quick).texts);
+}
+
+TEST_F(GeneratorTest, StreamsWholeCharactersAndNoPartOfAStopString) {
+  Generator generator = NewGenerator();
+  std::string streamed;
+  GenerateOptions options{.prompt = "é", .max_length = 60, .seed = 3, .include_prompt = false};
+  options.on_text = [&](int, std::string_view piece, bool) {
+    EXPECT_TRUE(IsValidUtf8(piece));
+    streamed += piece;
+    return true;
+  };
+  const std::string whole = generator.Generate(options).texts[0];
+  EXPECT_EQ(streamed, whole);
+
+  const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 128; };
+  const size_t at =
+      std::ranges::search_n(whole.begin() + 4, whole.end(), 3, true, {}, is_ascii).begin() -
+      whole.begin();
+  ASSERT_LT(at, whole.size());
+  options.stop = {"never", whole.substr(at, 3)};
+  streamed.clear();
+  const Generation stopped = generator.Generate(options);
+  EXPECT_EQ(stopped.texts[0], whole.substr(0, at));
+  EXPECT_EQ(streamed, stopped.texts[0]);
+  EXPECT_EQ(stopped.details[0].finish_reason, FinishReason::kStopString);
+
+  options.stop = {whole + " and more"};  // All the text is held back until the sample ends.
+  EXPECT_EQ(generator.Generate(options).texts[0], whole);
+  options.stop = {""};
+  EXPECT_THAT(ErrorOf([&] { generator.Generate(options); }), HasSubstr("1 to 1024 bytes"));
+}
+
+TEST_F(GeneratorTest, LogProbabilitiesAreThoseOfTheModel) {
+  const Model model = Model::Load(PathOf("m/model.safetensors"));
+  const SampleDetails details =
+      Alone(
+          {.prompt = "hi", .max_length = 1, .temperature = 3, .chat = true, .log_probabilities = 2})
+          .details[0];
+  Predictor predictor(model, {.layers = {"probabilities"}});
+  const std::span<const float> expected = predictor.Predict({{"prompt", "hi"}}).floats.last(257);
+  EXPECT_NEAR(details.log_probabilities.at(0), std::log(expected[details.ids[0]]), 1e-5);
+  const auto best = std::ranges::max_element(expected);
+  ASSERT_EQ(details.top_tokens.at(0).size(), 2U);
+  EXPECT_EQ(details.top_tokens[0][0].id, best - expected.begin());
+  EXPECT_NEAR(details.top_tokens[0][0].log_probability, std::log(*best), 1e-5);
+}
+
+TEST_F(GeneratorTest, AFullContextEndsASample) {
+  const Generation full = Alone({.prompt = std::string(297, 'a')});
+  EXPECT_EQ(full.details[0].finish_reason, FinishReason::kFullContext);
+  EXPECT_EQ(full.tokens, 3);
+  EXPECT_EQ(ErrorOf([&] { Alone({.prompt = std::string(300, 'a')}); }),
+            "the prompt has 301 tokens, but the model's context holds at most 300");
+}
+
+TEST_F(GeneratorTest, TheCommandAnswersAFileInOrder) {
+  std::string rows =
+      R"({"messages": [{"role": "user", "content": "0"}, {"role": "assistant", "content": "x"}]})";
+  std::vector<GenerateOptions> requests(9, {.max_length = 6, .chat = true, .system = "Be brief."});
+  for (int i = 0; i < 9; ++i) {
+    requests[i].prompt = std::to_string(i);
+    if (i > 0) rows += fmt::format("\n{{\"prompt\": \"{}\"}}", i);
+  }
+  Write("prompts.jsonl", rows);
+  const Outcome outcome = Succeed(
+      kGenerate +
+      std::string("--chat --system='Be brief.' --input=prompts.jsonl --batch_size=2 --json"));
+  std::vector<std::string> expected;
+  for (const Generation& each : NewGenerator().GenerateAll(requests))
+    expected.push_back(each.texts[0]);
+  EXPECT_EQ(nlohmann::json::parse(outcome.out)["texts"], expected);
+  EXPECT_THAT(outcome.err, HasSubstr("without that last message"));
+
+  Write("long.csv", "Prompt\r\nshort\r\n" + std::string(400, 'a'));
+  EXPECT_THAT(
+      FailureOf(kGenerate + std::string("--input=long.csv")),
+      testing::AllOf(HasSubstr("use --chat"), HasSubstr("long.csv:3: the prompt has 401 tokens")));
+}
+
+TEST_F(GeneratorTest, TheCommandHoldsAConversation) {
+  const std::string lengthy(285, 'z');
+  Write("typed.txt", "hello there\r\n\nagain\n" + lengthy + "\n");
+  const Outcome outcome =
+      Succeed(kGenerate + std::string("--chat --greedy --logprobs=1 --json <typed.txt"));
+  const auto result = nlohmann::json::parse(outcome.out);
+  const auto answer = [&](const std::vector<Message>& messages) {
+    return Alone({.max_length = 6, .temperature = 0, .messages = messages}).texts[0];
+  };
+  const std::string first = answer({{"user", "hello there"}});
+  EXPECT_THAT(
+      result["texts"].get<std::vector<std::string>>(),
+      ElementsAre(first, answer({{"user", "hello there"}, {"assistant", first}, {"user", "again"}}),
+                  answer({{"user", lengthy}})));
+  EXPECT_GE(result["samples"][1]["reused_tokens"], result["samples"][0]["prompt_tokens"]);
+  EXPECT_EQ(result["samples"][0]["logprobs"][0]["top"][0]["id"], result["samples"][0]["ids"][0]);
+  EXPECT_THAT(outcome.err, HasSubstr("the oldest 4 messages are forgotten"));
+}
+
+TEST_F(GeneratorTest, TheCApiGivesTheSameSamples) {
+  PaddleLiteModel* model = paddle_lite_load_model(PathOf("m/model.safetensors").c_str());
+  PaddleLiteGenerator* generator = paddle_lite_new_generator(model, 1, 0);
+  paddle_lite_free_model(model);
+  const PaddleLiteMessage message{"user", "hi"};
+  std::string streamed;
+  std::array requests = {paddle_lite_default_request(), paddle_lite_default_request()};
+  requests[0].max_length = requests[1].max_length = 5;
+  requests[0].prompt = "abc";
+  requests[1].messages = &message;
+  requests[1].message_count = 1;
+  requests[1].seed = 4;
+  requests[1].log_probabilities = 3;
+  requests[1].user_data = &streamed;
+  requests[1].on_text = [](void* text, int, const char* piece, size_t size, int) {
+    static_cast<std::string*>(text)->append(piece, size);
+    return 1;
+  };
+  const PaddleLiteSample* samples = nullptr;
+  ASSERT_EQ(paddle_lite_generate(generator, requests.data(), 2, &samples), 2)
+      << paddle_lite_error();
+  EXPECT_EQ(std::string(samples[0].text, samples[0].text_size),
+            Alone({.prompt = "abc", .max_length = 5}).texts[0]);
+  const Generation expected =
+      Alone({.prompt = "hi", .max_length = 5, .chat = true, .log_probabilities = 3, .seed = 4});
+  EXPECT_EQ(streamed, expected.texts[0]);
+  EXPECT_STREQ(samples[1].finish_reason, "max_length");
+  EXPECT_EQ(samples[1].top_tokens[4].ids[2], expected.details[0].top_tokens[4][2].id);
+  EXPECT_EQ(samples[0].log_probabilities, nullptr);
+  EXPECT_STREQ(paddle_lite_token_text(generator, 0), "<|endoftext|>");
+
+  const int64_t request = paddle_lite_submit(generator, &requests[1]);
+  EXPECT_EQ(paddle_lite_cancel(generator, paddle_lite_submit(generator, requests.data())), 1);
+  while (paddle_lite_pending(generator) > 0) paddle_lite_step(generator, &samples);
+  EXPECT_EQ(samples[0].request, request);
+  EXPECT_EQ(std::string(samples[0].text, samples[0].text_size), expected.texts[0]);
+  requests[0].min_p = 2;
+  EXPECT_EQ(paddle_lite_submit(generator, requests.data()), -1);
+  EXPECT_STREQ(paddle_lite_error(), "min_p should be 0 to 1, got 2");
+  paddle_lite_free_generator(generator);
+}
+
+TEST_F(GeneratorTest, TimesPrefillAndGeneration) {
+  const std::string time =
+      "time --model=m/model.safetensors --seconds=0.01 --batch_size=2 --threads=1 ";
+  EXPECT_GT(ResultOf(time + "--mode=prefill --sequence_length=140")["step_ms"], 0);
+  EXPECT_GT(ResultOf(time + "--mode=generate --sequence_length=3")["step_ms"], 0);
+  EXPECT_THAT(FailureOf(time + "--mode=prefill --sequence_length=301"), HasSubstr("at most 300"));
+}
+
+}  // namespace
+}  // namespace paddle_lite

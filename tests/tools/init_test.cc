@@ -1,0 +1,134 @@
+// From a table to a config and a model.
+
+#include "paddle_lite/paddle_lite.h"
+#include "tests/tools/table_test.h"
+
+namespace paddle_lite {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+class InitTest : public TableTest {
+ protected:
+  // The config and the notes for a table of `x`, which is 0 to 6, and these further columns.
+  template <typename MakeRow>
+  std::string Draft(const std::string& header, const MakeRow& make_row,
+                    const std::string& flags = "--target=y") const {
+    Write("d.csv", Rows("x," + header, 120,
+                        [&](int i) { return fmt::format("{},{}", i % 7, make_row(i)); }));
+    const Outcome outcome =
+        Succeed("init --train_data=d.csv --output=d.prototxt --overwrite " + flags);
+    Succeed("check --config=d.prototxt --samples=1");
+    return outcome.err + Read("d.prototxt");
+  }
+};
+
+TEST_F(InitTest, EachKindOfColumnIsRecognised) {
+  const std::string draft = Draft("row,same,code,city,shop_id,day,review,y", [](int i) {
+    return fmt::format("{},k,c{}x,city{},{},2025-03-{:02},it was {} of {} stars,{}", i, i * 37,
+                       i % 3, i % 4, i % 28 + 1, i, i % 9, i * i % 11 + 0.5);
+  });
+  EXPECT_THAT(draft, AllOf(HasSubstr("left out: \"row\", because it numbers the rows"),
+                           HasSubstr("left out: \"same\", because it is constant"),
+                           HasSubstr("left out: \"code\", because nearly every row"),
+                           HasSubstr(R"(name: "city" type: "data" data { category)"),
+                           HasSubstr(R"(name: "shop_id" type: "data" data { category)"),
+                           HasSubstr(R"(name: "review" type: "data" data { text)"),
+                           HasSubstr(R"(column: ["x"])"), HasSubstr(R"(date: ["day"])"),
+                           HasSubstr("square_error"), Not(HasSubstr("warning"))));
+}
+
+TEST_F(InitTest, TheTargetsValuesChooseTheTask) {
+  const auto codes = [](int i) { return std::to_string(i % 3); };
+  EXPECT_THAT(Draft("y", codes), AllOf(HasSubstr("softmax_cross"), HasSubstr("--task=regression")));
+  EXPECT_THAT(Draft("y", codes, "--target=Y --task=regression"), HasSubstr("square_error"));
+  EXPECT_THAT(Draft("y", [](int i) { return i % 2 == 0 ? "yes" : "no"; }), HasSubstr("2 classes"));
+  EXPECT_THAT(FailureOf("init --train_data=d.csv --target=y --task=regression"),
+              HasSubstr("regression needs numbers"));
+  EXPECT_THAT(FailureOf("init --train_data=t.csv --target=prize"), HasSubstr("\"price\""));
+}
+
+TEST_F(InitTest, AColumnThatGivesTheTargetAwayGetsAWarning) {
+  EXPECT_THAT(Draft("tax,y", [](int i) { return fmt::format("{},{}", i * i * 0.2, i * i + 0.5); }),
+              HasSubstr("warning: \"tax\" gives the target away"));
+}
+
+TEST_F(InitTest, NumbersAndDatesAsPeopleWriteThem) {
+  EXPECT_THAT(
+      Draft("a,day,y",
+            [](int i) { return fmt::format("\"{},5\",{}/03/2025,c{}", i % 9, i % 28 + 1, i % 2); }),
+      AllOf(HasSubstr("decimal_comma: true"), HasSubstr("date_order: DAY_FIRST")));
+  EXPECT_THAT(
+      Draft("day,y", [](int i) { return fmt::format("{}/03/2025,c{}", i % 12 + 1, i % 2); }),
+      HasSubstr("more than one way"));
+  EXPECT_THAT(Draft("cost,y", [](int i) { return fmt::format("${},c{}", i % 20, i % 2); }),
+              HasSubstr("it looks like numbers, but \"$0\" is none"));
+}
+
+TEST_F(InitTest, WhatMayBeMisreadGetsANote) {
+  const std::string draft = Draft("day,year,y", [](int i) {
+    return fmt::format("{},{},{}", i == 119 ? "Total" : fmt::format("{} Jan 2020", i % 28 + 1),
+                       1900 + i,
+                       i % 2 == 0 ? fmt::format("1.{}", 100 + i) : std::to_string(800 + i));
+  });
+  EXPECT_THAT(draft,
+              AllOf(HasSubstr("\"1 Jan 2020\" is none"), HasSubstr("if it separates thousands"),
+                    HasSubstr("d.csv:121, looks like a total"), HasSubstr(R"(["x", "year"])")));
+  EXPECT_THAT(Draft("y", [](int i) { return i == 5 ? "-" : std::to_string(i % 9); }),
+              HasSubstr("but \"-\" is none"));
+}
+
+TEST_F(InitTest, ColumnNamesStayText) {
+  const std::string draft = Draft("\"a \"\"b\"\"\n} $c #\",loss,größe\\,y", [](int i) {
+    return fmt::format("w{},v{},{},c{}", i % 3, i % 4, i % 5, i % 11);
+  });
+  EXPECT_THAT(draft, AllOf(HasSubstr("größe"), HasSubstr("\"loss_\"")));
+}
+
+TEST_F(InitTest, AFileIsNotReplacedUnasked) {
+  Write("mine.prototxt", "mine");
+  EXPECT_THAT(FailureOf("init --train_data=t.csv --target=price --output=mine.prototxt"),
+              HasSubstr("--overwrite"));
+  EXPECT_EQ(Read("mine.prototxt"), "mine");
+}
+
+TEST_F(InitTest, OneCommandTrainsAModelThatThePredictorAgreesWith) {
+  Write("t.csv", Read("t.csv") + "9001,,north,3,200,big\n9002,5,south,3,,small\n");
+  const Outcome outcome =
+      Succeed("train --train_data=t.csv --target=price --save_dir=run --num_passes=15");
+  EXPECT_THAT(outcome.err, HasSubstr("left out: \"id\""));
+  Succeed("check --config=run/config.prototxt");
+  Write("q.csv", "size,area,noise,kind\n20,north,3,big\n");
+  const auto line =
+      nlohmann::json::parse(Succeed(std::string("predict --input=q.csv") + kModel).out);
+  EXPECT_NEAR(line["price"], 300, 25);
+
+  Predictor predictor(Model::Load(PathOf("run/model.safetensors")));
+  const Output& output =
+      predictor.Predict({{"size", "20"}, {"area", "north"}, {"noise", "3"}, {"kind", "big"}});
+  EXPECT_FLOAT_EQ(output.floats[0], line["price"]);
+}
+
+TEST_F(InitTest, ABinnedNumberHasItsValueItsRankAFlagAndItsBins) {
+  Write("b.csv", "a,y\n0,1\n10,2\n40,3\n");
+  Write("net.prototxt", R"(model {
+    layer { name: "a" type: "data" data { binned { bins: 2 } } }
+    layer { name: "y" type: "data" data { numbers {} } }
+    layer { name: "p" type: "fc" input: "a" }
+    layer { name: "loss" type: "square_error" input: ["p", "y"] } })");
+  Succeed(std::string(kTrain) + "--train_data=b.csv");
+  const auto row_of = [&](const std::string& value) {
+    Write("q.csv", "a,y\n" + value + ",1\n");
+    const Outcome outcome = Succeed(std::string("predict --input=q.csv --layers=a") + kModel);
+    return nlohmann::json::parse(outcome.out)["a"][0].get<std::vector<float>>();
+  };
+  // 25 lies halfway through the second bin, and 0.4903 deviations above the mean.
+  EXPECT_THAT(row_of("25"),
+              testing::Pointwise(testing::FloatNear(1e-3), {0.4839, 0.866, 0.0, 0.25, 0.25}));
+  EXPECT_THAT(row_of("NA"), testing::ElementsAre(0, 0, 1, 0, 0));
+}
+
+}  // namespace
+}  // namespace paddle_lite

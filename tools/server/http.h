@@ -1,0 +1,113 @@
+// What the connections and the routes know of each other.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <exception>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "math/error.h"
+
+namespace paddle_lite::server {
+
+// The HTTP status codes that the server uses.
+enum Status : int16_t {
+  kOk = 200,
+  kBadRequest = 400,
+  kUnauthorized = 401,
+  kForbidden = 403,
+  kNotFound = 404,
+  kMethodNotAllowed = 405,
+  kRequestTimeout = 408,
+  kContentTooLarge = 413,
+  kUnsupportedMediaType = 415,
+  kTooManyRequests = 429,
+  kHeadersTooLarge = 431,
+  kClientLeft = 499,  // It is never sent. The metrics count it, under nginx's number for it.
+  kInternalError = 500,
+};
+
+// A request that is refused. Any other Error is a kBadRequest.
+class HttpError : public Error {
+ public:
+  // `parameter` and `code` are the fields `param` and `code` of OpenAI's errors.
+  HttpError(Status status, std::string_view message, std::string parameter = {},
+            std::string code = {})
+      : Error(message), status_(status), parameter_(std::move(parameter)), code_(std::move(code)) {}
+
+  Status status() const { return status_; }
+  const std::string& parameter() const { return parameter_; }
+  const std::string& code() const { return code_; }
+
+ private:
+  Status status_;
+  std::string parameter_;
+  std::string code_;
+};
+
+// Call it inside a catch block.
+inline HttpError CaughtError() {
+  try {
+    throw;
+  } catch (const HttpError& error) {
+    return error;
+  } catch (const Error& error) {
+    return {kBadRequest, error.what()};
+  } catch (const std::exception& error) {
+    return {kInternalError, error.what()};
+  }
+}
+
+// A request without its body.
+struct RequestHead {
+  std::string method;
+  std::string path;  // Without the query string.
+  std::string host;
+  std::string origin;
+  std::string authorization;
+};
+
+struct Response {
+  std::string body;
+  std::string content_type = "application/json";
+  Status status = kOk;
+  std::vector<std::pair<std::string, std::string>> headers = {};
+};
+
+// Where one request's answer goes. Any thread may use it, and no call waits for the client. Once
+// the answer has ended, further calls do nothing.
+class Reply {
+ public:
+  virtual ~Reply() = default;
+
+  virtual void Send(Response response) = 0;
+  // In place of Send: a stream of server-sent events. `data` is one line.
+  virtual void SendEvent(std::string data, bool is_last) = 0;
+  // Sends an error response or, if events have been sent, a last event with the error.
+  virtual void Refuse(const HttpError& error) = 0;
+  // Whether the client has left, so that there is no use in more work.
+  virtual bool is_abandoned() const = 0;
+};
+
+// Answers requests. It is called only on the thread that runs the connections.
+class Service {
+ public:
+  virtual ~Service() = default;
+
+  // Throws if the request can be refused before its body is read.
+  virtual void Screen(const RequestHead& head) = 0;
+  // Starts on a request that passed Screen. If this returns, then Release is called later.
+  virtual void Accept(const RequestHead& head, const std::string& body,
+                      const std::shared_ptr<Reply>& reply) = 0;
+  virtual void Release(const RequestHead& head) = 0;
+  // `head` is empty if it could not be read.
+  virtual Response DescribeError(const RequestHead& head, const HttpError& error) = 0;
+  // Called once for each request, accepted or not.
+  virtual void Record(const RequestHead& head, Status status, double seconds) = 0;
+};
+
+}  // namespace paddle_lite::server

@@ -1,0 +1,31 @@
+// docs/server.md states these limits.
+#pragma once
+
+#include <cstdint>
+
+namespace paddle_lite::server {
+
+struct Limits {
+  int64_t body_bytes = 16 << 20;
+  int64_t tokens = 300'000;  // Those that one request has the model read, and may have it write.
+  int queue = 256;           // The requests that wait for the model or are running on it.
+  int connections = 400;
+  // A client has this long to send a request, to start its next one, or to read more of an answer.
+  double client_seconds = 10;
+};
+
+// Both throw a kContentTooLarge if one request may not have so many. A text's bytes are checked
+// before it is tokenized, which holds up all other requests.
+void CheckTokenCount(const Limits& limits, int64_t tokens);
+void CheckTextBytes(const Limits& limits, int64_t bytes);
+
+inline constexpr int64_t kMaxHeadBytes = 16 << 10;
+// A client that is still sending gets one more second for each so many bytes.
+inline constexpr double kLeastBytesPerSecond = 100'000;
+inline constexpr int64_t kMaxRowsOfRequest = 2048;
+// The numbers that a request's rows become, and that the model gives for them.
+inline constexpr int64_t kMaxValuesOfRequest = 16 << 20;
+inline constexpr int kMaxChoicesOfRequest = 128;
+inline constexpr int kMaxNeighbors = 1000;
+
+}  // namespace paddle_lite::server

@@ -1,0 +1,170 @@
+#include "tools/server/router.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "math/suggestion.h"
+#include "tools/server/access.h"
+#include "tools/server/routes.h"
+
+namespace paddle_lite::server {
+namespace {
+
+constexpr std::string_view kModelsPath = "/v1/models";
+
+Json DescribeAsOpenAi(const HttpError& error) {
+  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  const char* type = "invalid_request_error";
+  if (error.status() == kTooManyRequests) type = "rate_limit_error";
+  if (error.status() == kInternalError) type = "server_error";
+  return {{"error",
+           {{"message", error.what()},
+            {"type", type},
+            {"param", or_null(error.parameter())},
+            {"code", or_null(error.code())}}}};
+}
+
+Json DescribeAsTei(const HttpError& error) {
+  const char* type = "Validation";
+  if (error.status() == kTooManyRequests) type = "Overloaded";
+  if (error.status() == kInternalError) type = "Backend";
+  return {{"error", error.what()}, {"error_type", type}};
+}
+
+}  // namespace
+
+struct Router::Route {
+  std::string_view method;
+  std::string_view path;
+  // Exactly one of these two is set.
+  Work (*read)(Parameters&) = nullptr;
+  Response (Router::*answer)(const RequestHead&) const = nullptr;
+  Json (*describe_error)(const HttpError&) = DescribeAsOpenAi;
+  bool needs_key = true;
+};
+
+std::span<const Router::Route> Router::Routes() {
+  static const std::vector<Route> kRoutes = {
+      {"POST", "/v1/embeddings", EmbeddingsRoute},
+      {"POST", "/v1/chat/completions", ChatRoute},
+      {"POST", "/v1/completions", CompletionsRoute},
+      {"POST", "/predict", PredictRoute},
+      {"POST", "/nearest", NearestRoute},
+      {.method = "POST", .path = "/rerank", .read = RerankRoute, .describe_error = DescribeAsTei},
+      {.method = "POST",
+       .path = "/tokenize",
+       .read = TokenizeRoute,
+       .describe_error = DescribeAsTei},
+      {"GET", "/info", InfoRoute},
+      {.method = "GET", .path = kModelsPath, .answer = &Router::Models},
+      {.method = "GET", .path = "/metrics", .answer = &Router::FormatMetrics},
+      {.method = "GET", .path = "/health", .answer = &Router::Health, .needs_key = false},
+      {.method = "GET", .path = "/", .answer = &Router::Page, .needs_key = false}};
+  return kRoutes;
+}
+
+const Router::Route* Router::FindRoute(std::string_view path) {
+  if (path.starts_with("/v1/models/")) path = kModelsPath;
+  const auto found = std::ranges::find(Routes(), path, &Route::path);
+  return found == Routes().end() ? nullptr : &*found;
+}
+
+Router::Router(const ServerOptions& options, bool listens_on_loopback)
+    : options_(options),
+      checks_host_(listens_on_loopback || !options.allowed_hosts.empty()),
+      engine_(LoadEngine()) {}
+
+std::shared_ptr<Engine> Router::LoadEngine() {
+  return std::make_shared<Engine>(options_, metrics_);
+}
+
+std::shared_ptr<Engine> Router::Replace(std::shared_ptr<Engine> engine) {
+  ++metrics_.reloads;
+  loaded_at_ = std::time(nullptr);
+  return std::exchange(engine_, std::move(engine));
+}
+
+void Router::Screen(const RequestHead& head) {
+  if (checks_host_) CheckHost(head, options_.allowed_hosts);
+  CheckOrigin(head, options_.allowed_hosts);
+  const Route* route = FindRoute(head.path);
+  if (!options_.api_key.empty() && (route == nullptr || route->needs_key))
+    CheckApiKey(head, options_.api_key);
+  if (route == nullptr) {
+    std::vector<std::string> paths;
+    for (const Route& each : Routes()) paths.emplace_back(each.path);
+    const std::string shown = head.path.substr(0, 100);
+    throw HttpError(kNotFound,
+                    fmt::format("there is no route \"{}\"{}", shown, Suggest(shown, paths)));
+  }
+  if ((head.method == "HEAD" ? "GET" : head.method) != route->method) {
+    throw HttpError(kMethodNotAllowed, fmt::format("{} expects {}, got {:.20}", route->path,
+                                                   route->method, head.method));
+  }
+}
+
+void Router::Accept(const RequestHead& head, const std::string& body,
+                    const std::shared_ptr<Reply>& reply) {
+  const Route& route = *FindRoute(head.path);
+  if (route.answer != nullptr) return reply->Send((this->*route.answer)(head));
+  if (metrics_.queued_requests >= options_.limits.queue) {
+    throw HttpError(kTooManyRequests,
+                    fmt::format("the queue has its limit of {} requests; see --max_queue",
+                                options_.limits.queue));
+  }
+  Parameters parameters(route.method == "GET" ? std::string_view("{}") : body);
+  Work work = route.read(parameters);
+  parameters.RefuseOthers();
+  engine_->Submit(std::move(work), reply);
+  ++metrics_.queued_requests;
+}
+
+void Router::Release(const RequestHead& head) {
+  if (FindRoute(head.path)->read != nullptr) --metrics_.queued_requests;
+}
+
+Response Router::DescribeError(const RequestHead& head, const HttpError& error) {
+  if (error.status() == kInternalError)
+    options_.log(fmt::format("{}: {}", head.path, error.what()));
+  const Route* route = FindRoute(head.path);
+  const auto describe = route == nullptr ? DescribeAsOpenAi : route->describe_error;
+  Response response{.body = ToText(describe(error)), .status = error.status()};
+  if (error.status() == kUnauthorized) response.headers = {{"WWW-Authenticate", "Bearer"}};
+  if (error.status() == kTooManyRequests) response.headers = {{"Retry-After", "1"}};
+  if (error.status() == kMethodNotAllowed) response.headers.emplace_back("Allow", route->method);
+  return response;
+}
+
+void Router::Record(const RequestHead& head, Status status, double seconds) {
+  const Route* route = FindRoute(head.path);
+  metrics_.CountRequest(route == nullptr ? "other" : route->path, status, seconds);
+}
+
+Response Router::Page(const RequestHead& /*head*/) const {
+  return {.body =
+#include "tools/server/page.inc"
+              ,
+          .content_type = "text/html; charset=utf-8",
+          .headers = {{"Content-Security-Policy",
+                       "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+                       "connect-src 'self'; img-src data:; frame-ancestors 'none'"}}};
+}
+
+// The server answers nothing until its model is loaded, so any answer means that it is ready.
+Response Router::Health(const RequestHead& /*head*/) const { return {R"({"status":"ok"})"}; }
+
+Response Router::FormatMetrics(const RequestHead& /*head*/) const {
+  return {metrics_.Format(), "text/plain; version=0.0.4; charset=utf-8"};
+}
+
+// The one model answers to any name, here as in a request's `model`.
+Response Router::Models(const RequestHead& head) const {
+  const Json model = {{"id", options_.model.name},
+                      {"object", "model"},
+                      {"created", loaded_at_},
+                      {"owned_by", "paddle_lite"}};
+  if (head.path != kModelsPath) return {ToText(model)};
+  return {ToText({{"object", "list"}, {"data", Json::array({model})}})};
+}
+
+}  // namespace paddle_lite::server

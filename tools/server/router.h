@@ -1,0 +1,52 @@
+#pragma once
+
+#include <ctime>
+#include <memory>
+#include <string>
+
+#include "tools/server/engine.h"
+#include "tools/server/http.h"
+#include "tools/server/metrics.h"
+#include "tools/server/options.h"
+
+namespace paddle_lite::server {
+
+// Checks each request, and answers it or passes it to the current model's engine.
+class Router : public Service {
+ public:
+  // Loads the model.
+  Router(const ServerOptions& options, bool listens_on_loopback);
+
+  void Screen(const RequestHead& head) override;
+  void Accept(const RequestHead& head, const std::string& body,
+              const std::shared_ptr<Reply>& reply) override;
+  void Release(const RequestHead& head) override;
+  Response DescribeError(const RequestHead& head, const HttpError& error) override;
+  void Record(const RequestHead& head, Status status, double seconds) override;
+
+  Metrics& metrics() { return metrics_; }
+  // Loads the model anew. Any thread may call it.
+  std::shared_ptr<Engine> LoadEngine();
+  // Later requests go to `engine`. Returns the old one.
+  std::shared_ptr<Engine> Replace(std::shared_ptr<Engine> engine);
+
+ private:
+  struct Route;
+
+  // Null if there is none.
+  static const Route* FindRoute(std::string_view path);
+  static std::span<const Route> Routes();
+
+  Response Page(const RequestHead& head) const;
+  Response Health(const RequestHead& head) const;
+  Response FormatMetrics(const RequestHead& head) const;
+  Response Models(const RequestHead& head) const;
+
+  const ServerOptions& options_;
+  bool checks_host_;
+  Metrics metrics_;
+  std::shared_ptr<Engine> engine_;
+  std::time_t loaded_at_ = std::time(nullptr);
+};
+
+}  // namespace paddle_lite::server

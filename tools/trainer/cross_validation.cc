@@ -1,0 +1,58 @@
+#include "tools/trainer/cross_validation.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "math/check.h"
+
+namespace paddle_lite::trainer {
+namespace {
+
+// The mean and the sample standard deviation.
+std::pair<double, double> MeanAndDeviation(const Json& folds, const std::string& metric) {
+  const auto count = static_cast<double>(folds.size());
+  double mean = 0;
+  double squares = 0;
+  for (const Json& fold : folds) mean += fold.value(metric, double{NAN}) / count;
+  for (const Json& fold : folds) squares += std::pow(fold.value(metric, double{NAN}) - mean, 2);
+  return {mean, std::sqrt(squares / (count - 1))};
+}
+
+}  // namespace
+
+Result CrossValidate(const Config& config, TrainOptions options, int folds) {
+  Require(folds >= 2, "--folds should be at least 2, got {}", folds);
+  options.save_dir.clear();
+  options.resume = false;
+  // A fold has nothing to save, so a signal may simply end the program.
+  options.should_stop = nullptr;
+  options.on_progress = nullptr;
+  options.on_pass = nullptr;
+  // The run on all the data gives the same notices afterwards.
+  RunOptions run = RunOptionsFromFlags();
+  run.on_notice = nullptr;
+  Json each = Json::array();
+  for (int index = 0; index < folds; ++index) {
+    options.fold = {index, folds};
+    const Evaluation evaluation = Train(config, options, run).evaluation;
+    Log(fmt::format("fold {}/{}  {}  samples {}", index + 1, folds, ToText(evaluation),
+                    evaluation.samples));
+    each.push_back(ToJson(evaluation));
+  }
+  Result result{Json::object(), fmt::format("{} folds", folds)};
+  for (const auto& metric : each[0].items()) {
+    if (metric.key() == "samples") continue;
+    const auto [mean, deviation] = MeanAndDeviation(each, metric.key());
+    result.json["mean"][metric.key()] = mean;
+    result.json["deviation"][metric.key()] = deviation;
+    result.text += std::isnan(mean)
+                       ? fmt::format("  {} undefined", metric.key())
+                       : fmt::format("  {} {:.4f} ± {:.4f}", metric.key(), mean, deviation);
+  }
+  result.json["folds"] = each;
+  result.text += '\n';
+  return result;
+}
+
+}  // namespace paddle_lite::trainer

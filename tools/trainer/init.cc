@@ -1,0 +1,46 @@
+#include "math/check.h"
+#include "math/suggestion.h"
+#include "tools/trainer/table_flags.h"
+
+DEFINE_string(target, "", "The column to predict.");
+DEFINE_string(task, "",
+              "With --target: classification or regression. By default, its values decide.");
+
+namespace paddle_lite::trainer {
+namespace {
+
+TableOptions::Task TaskFromFlag() {
+  if (FLAGS_task.empty()) return TableOptions::Task::kAuto;
+  if (FLAGS_task == "classification") return TableOptions::Task::kClassification;
+  Require(FLAGS_task == "regression", "there is no --task \"{}\"{}", FLAGS_task,
+          Suggest(FLAGS_task, {"classification", "regression"}));
+  return TableOptions::Task::kRegression;
+}
+
+Result RunInit(const std::string& /*operand*/) {
+  std::error_code absent;
+  Require(FLAGS_overwrite || !std::filesystem::exists(FLAGS_output, absent),
+          "{}: the file exists; give another --output, or --overwrite to replace it", FLAGS_output);
+  const std::string config = DraftConfigFromFlags(FLAGS_output);
+  if (FLAGS_output.empty()) return {{{"config", config}}, config};
+  SaveConfig(config, FLAGS_output);
+  Log("wrote " + FLAGS_output);
+  return {{{"config", config}}, ""};
+}
+
+}  // namespace
+
+std::string DraftConfigFromFlags(const std::filesystem::path& path) {
+  return DraftConfig({FLAGS_train_data, FLAGS_target, TaskFromFlag(), "." / path.parent_path()},
+                     RunOptionsFromFlags());
+}
+
+Command InitCommand() {
+  return {.name = "init",
+          .summary = "Looks at a table, and writes a config that predicts one of its columns.",
+          .required_flags = {"train_data", "target"},
+          .optional_flags = {"output", "task", "overwrite", "data_options"},
+          .run = RunInit};
+}
+
+}  // namespace paddle_lite::trainer

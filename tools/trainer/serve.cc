@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+#include "math/check.h"
+#include "tools/server/server.h"
+#include "tools/trainer/command.h"
+
+namespace {
+constexpr paddle_lite::server::Limits kDefaultLimits;
+}  // namespace
+
+DEFINE_string(host, "127.0.0.1", "The address to listen on; 0.0.0.0 lets other machines in.");
+DEFINE_int32(port, 8080, "The port to listen on; 0 picks a free one.");
+DEFINE_string(allowed_hosts, "",
+              "Comma-separated names that a request may have as its Host, besides localhost.");
+DEFINE_string(
+    api_key_file, "",
+    "A file with the key that requests need. By default, the key is PADDLE_LITE_API_KEY.");
+DEFINE_int32(max_body_mb, kDefaultLimits.body_bytes >> 20,
+             "The limit on a request's body, in MiB.");
+DEFINE_int64(max_tokens, kDefaultLimits.tokens,
+             "The limit on the tokens that one request has the model read and write.");
+DEFINE_int32(max_queue, kDefaultLimits.queue, "The limit on waiting and running requests.");
+DEFINE_int32(max_connections, kDefaultLimits.connections, "The limit on open connections.");
+DEFINE_double(
+    client_timeout, kDefaultLimits.client_seconds,
+    "The seconds that a client may take to send a request, or to read more of an answer.");
+
+namespace paddle_lite::trainer {
+namespace {
+
+// A flag would show the key to everyone who lists the machine's processes.
+std::string ReadApiKey() {
+  constexpr const char* kVariable = "PADDLE_LITE_API_KEY";
+  const char* variable = std::getenv(kVariable);
+  if (!WasGiven("api_key_file") && variable == nullptr) return "";
+  std::stringstream text;
+  if (WasGiven("api_key_file")) {
+    const std::ifstream file(FLAGS_api_key_file);
+    Require(file.is_open(), "--api_key_file: cannot open \"{}\"", FLAGS_api_key_file);
+    text << file.rdbuf();
+  } else {
+    text << variable;
+  }
+  std::string key;
+  std::string more;
+  text >> key >> more;
+  if (key.starts_with("\xEF\xBB\xBF")) key.erase(0, 3);  // An editor's byte order mark.
+  const auto is_printable = [](char c) { return c > ' ' && c <= '~'; };
+  Require(!key.empty() && more.empty() && std::ranges::all_of(key, is_printable),
+          "{}: expected an API key, which is one word of ASCII characters",
+          WasGiven("api_key_file") ? FLAGS_api_key_file : kVariable);
+  return key;
+}
+
+template <typename Number>
+Number InRange(const char* flag, Number value, Number least, Number most) {
+  Require(value >= least && value <= most, "--{} should be {} to {}, got {}", flag, least, most,
+          value);
+  return value;
+}
+
+server::Limits LimitsFromFlags() {
+  return {.body_bytes = int64_t{InRange("max_body_mb", FLAGS_max_body_mb, 1, 1024)} << 20,
+          .tokens = InRange<int64_t>("max_tokens", FLAGS_max_tokens, 1, INT32_MAX),
+          .queue = InRange("max_queue", FLAGS_max_queue, 1, 100'000),
+          .connections = InRange("max_connections", FLAGS_max_connections, 1, 100'000),
+          .client_seconds = InRange("client_timeout", FLAGS_client_timeout, 0.1, 86'400.0)};
+}
+
+// Clients are not told where a model's file lies.
+std::string NameOfModel() {
+  if (FLAGS_model.starts_with("hf:")) return FLAGS_model.substr(3);
+  std::filesystem::path path = std::filesystem::absolute(FLAGS_model).lexically_normal();
+  if (!path.has_filename() || path.filename() == "model.safetensors") path = path.parent_path();
+  return path.extension() == ".safetensors" ? path.stem() : path.filename();
+}
+
+server::ModelOptions ModelOptionsFromFlags() {
+  server::ModelOptions options{.name = NameOfModel(),
+                               .load = LoadModelFromFlags,
+                               .threads = FLAGS_threads,
+                               .vectors = {LayersFromFlag(), FLAGS_candidates},
+                               .index = FLAGS_index,
+                               .ef = InRange("ef", FLAGS_ef, 0, 100'000)};
+  Require(FLAGS_index.empty() || (FLAGS_candidates.empty() && options.vectors.layers.empty()),
+          "--index has its own candidates and layers, so it takes neither");
+  if (WasGiven("batch_size")) options.sequences = FLAGS_batch_size;
+  if (WasGiven("k")) options.labels = InRange("k", FLAGS_k, 1, INT32_MAX);
+  return options;
+}
+
+Result RunServe(const std::string& /*operand*/) {
+  Require(!FLAGS_host.empty(), "--host is empty; to listen on every address, give 0.0.0.0");
+  server::Serve({.host = FLAGS_host,
+                 .port = InRange("port", FLAGS_port, 0, 65'535),
+                 .allowed_hosts = SplitAtCommas(FLAGS_allowed_hosts),
+                 .api_key = ReadApiKey(),
+                 .limits = LimitsFromFlags(),
+                 .model = ModelOptionsFromFlags(),
+                 .on_ready =
+                     [](const std::string& url) {
+                       std::cout << (FLAGS_json ? ToLine({{"url", url}})
+                                                : "Serving at " + url + '\n')
+                                 << std::flush;
+                     },
+                 .log = Log});
+  return {{{"stopped", true}}, ""};
+}
+
+}  // namespace
+
+Command ServeCommand() {
+  return {.name = "serve",
+          .summary = "Serves a model over HTTP, with OpenAI's routes among others.",
+          .required_flags = {"model"},
+          .optional_flags = {"host", "port", "allowed_hosts", "api_key_file", "candidates", "index",
+                             "ef", "layers", "k", "batch_size", "max_body_mb", "max_tokens",
+                             "max_queue", "max_connections", "client_timeout", "config",
+                             "data_options"},
+          .run = RunServe};
+}
+
+}  // namespace paddle_lite::trainer

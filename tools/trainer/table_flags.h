@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "tools/trainer/command.h"
+
+DECLARE_string(target);
+DECLARE_string(task);
+DECLARE_bool(overwrite);
+
+namespace paddle_lite::trainer {
+
+// The config for --train_data, --target and --task, which is to be saved as `path`.
+std::string DraftConfigFromFlags(const std::filesystem::path& path);
+
+}  // namespace paddle_lite::trainer
