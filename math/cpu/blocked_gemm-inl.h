@@ -49,14 +49,15 @@ Matrix PartOf(const Matrix& matrix, bool transposed, Range rows, Range cols) {
 inline constexpr int64_t kBandCols = 48;
 
 void CopyIntoBands(const Matrix a, float* HWY_RESTRICT bands) {
-  constexpr int64_t kRowsAhead = 8;
-  for (int64_t col = 0; col < a.cols(); col += kBandCols) {
-    const int64_t count = std::min(kBandCols, a.cols() - col);
-    float* to = bands + col * a.rows();
-    for (int64_t k = 0; k < a.rows(); ++k, to += kBandCols) {
-      if (k + kRowsAhead < a.rows()) PrefetchRow(a.Row(k + kRowsAhead) + col, count);
-      ForChunks(count, [to, from = a.Row(k) + col](auto chunk)
-                           HWY_ATTR { Chunk<true>{chunk.start}.Store(chunk.Load(from), to); });
+  constexpr int64_t kRowsAhead = 2;
+  for (int64_t k = 0; k < a.rows(); ++k) {
+    const float* ahead = a.Row(std::min(k + kRowsAhead, a.rows() - 1));
+    for (int64_t col = 0; col < a.cols(); col += kBandCols) {
+      const int64_t count = std::min(kBandCols, a.cols() - col);
+      PrefetchRow(ahead + col, count);
+      ForChunks(count,
+                [to = bands + col * a.rows() + k * kBandCols, from = a.Row(k) + col](auto chunk)
+                    HWY_ATTR { Chunk<true>{chunk.start}.Store(chunk.Load(from), to); });
     }
   }
 }

@@ -36,11 +36,11 @@ int64_t CostOf(const op::ConvShape& shape, const Matrix& y) {
   return y.size() * (2 + shape.fan_in() / 16);
 }
 
-// Calls body(id, row, col) for each filter, in the order in which `filters` stores them. `row` and
-// `col` locate the filter's taps in the weight.
+// Calls body(run) for all the filters of `weight`, in the order in which `filters` stores them. In
+// the backward pass's order, the filters of a run have the same output channel.
 template <typename Body>
-void ForFilters(Context& context, const op::ConvShape& shape, const Filters& filters,
-                const Body& body) {
+void ForFilters(Context& context, const op::ConvShape& shape, const Matrix& weight,
+                const Filters& filters, const Body& body) {
   const bool by_input = filters.output_step == 1;
   const int64_t outputs = shape.group_outputs();
   const int64_t lines = by_input ? shape.group_inputs() : outputs;
@@ -49,18 +49,22 @@ void ForFilters(Context& context, const op::ConvShape& shape, const Filters& fil
   context.Split(shape.groups * lines, 1, 4 * filters.size, [&](Range part, int) HWY_ATTR {
     for (int64_t line = part.begin; line < part.end; ++line) {
       FilterId id{line / lines, line % lines, line % lines};
-      for (int64_t i = 0; i < length; ++i) {
+      for (int64_t i = 0; i < length; i += kLanes) {
         (by_input ? id.output : id.input) = i;
-        body(id, id.group * outputs + id.output, id.input * taps);
+        body(FilterRun{id, std::min(kLanes, length - i),
+                       weight.Row(id.group * outputs + id.output) + id.input * taps,
+                       by_input ? weight.stride() : taps});
       }
     }
   });
 }
 
+// Only filters in the backward pass's order may have `scales`.
 void PackFilters(Context& context, const ConvMethod& method, const op::ConvShape& shape,
                  const Matrix& weight, const Matrix& scales, const Filters& filters) {
-  ForFilters(context, shape, filters, [&](FilterId id, int64_t row, int64_t col) HWY_ATTR {
-    method.PackFilter(id, weight.Row(row) + col, scales ? scales.Row(0)[row] : 1, filters);
+  ForFilters(context, shape, weight, filters, [&](const FilterRun& run) HWY_ATTR {
+    const int64_t output = run.first.group * shape.group_outputs() + run.first.output;
+    method.Pack(run, scales ? scales.Row(0)[output] : 1, filters);
   });
 }
 
@@ -144,13 +148,9 @@ class BackwardPass {
     SumBlock({0, tasks_}, {0, op_.shape.out_channels}, op_.dbias.Row(0), op_.dbias.adds(),
              [this](int64_t task, auto chunk) HWY_ATTR { return chunk.Load(BiasSums(task)); });
     if (!op_.dweight) return;
-    ForFilters(context_, op_.shape, dfilters_,
-               [this](FilterId id, int64_t row, int64_t col) HWY_ATTR {
-                 float* taps = op_.dweight.Row(row) + col;
-                 if (!op_.dweight.adds()) std::fill_n(taps, op_.shape.window.taps(), 0.0F);
-                 for (int task = 0; task < tasks_; ++task)
-                   method_.AddUnpackedFilter(id, FilterSums(task), taps);
-               });
+    ForFilters(context_, op_.shape, op_.dweight, dfilters_, [this](const FilterRun& run) HWY_ATTR {
+      method_.Unpack(FilterSums(0), tasks_, sums_size_, run, op_.dweight.adds());
+    });
   }
 
  private:

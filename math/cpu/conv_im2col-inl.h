@@ -11,26 +11,29 @@ class Im2colMethod : public ConvMethod {
 
   PackedWeightCache::Format format() const override { return PackedWeightCache::Format::kIm2col; }
 
-  void PackFilter(FilterId id, const float* taps, float scale, const Filters& to) const override {
-    for (int64_t tap = 0; tap < shape().window.taps(); ++tap)
-      *Packed(id, tap, to) = scale * taps[tap];
+  void Pack(const FilterRun& run, float scale, const Filters& to) const override {
+    for (int64_t tap = 0; tap < shape().window.taps(); ++tap) {
+      float* packed = Packed(run.first, tap, to);
+      for (int64_t i = 0; i < run.count; ++i) packed[i] = scale * run.taps[i * run.step + tap];
+    }
   }
 
-  void AddUnpackedFilter(FilterId id, const Filters& from, float* taps) const override {
-    for (int64_t tap = 0; tap < shape().window.taps(); ++tap) taps[tap] += *Packed(id, tap, from);
+  void Unpack(const Filters& from, int64_t count, int64_t step, const FilterRun& run,
+              bool add) const override {
+    for (int64_t tap = 0; tap < shape().window.taps(); ++tap) {
+      const float* packed = Packed(run.first, tap, from);
+      for (int64_t i = 0; i < run.count; ++i) {
+        float sum = add ? run.taps[i * run.step + tap] : 0;
+        for (int64_t set = 0; set < count; ++set) sum += packed[set * step + i];
+        run.taps[i * run.step + tap] = sum;
+      }
+    }
   }
 
   void Gather(const Matrix& x, Range positions, const BandRows& inputs) const override {
-    constexpr int64_t kQuad = 4;
-    const float* end = x.Row(x.rows());
-    ForRuns(x, positions, inputs, [end](const float* pixels, float* patch, int64_t count) HWY_ATTR {
-      // For the few channels of an RGB image, copying a little too much is faster than a masked
-      // load.
-      if (pixels != nullptr && count < kLanes && end - pixels >= count + kQuad) {
-        for (int64_t at = 0; at < count; at += kQuad)
-          hwy::CopyBytes<kQuad * sizeof(float)>(pixels + at, patch + at);
-        return;
-      }
+    if (shape().groups == 1 && shape().window.across.dilation == 1 && group_inputs_ < kLanes)
+      return GatherLines(x, positions, inputs);
+    ForRuns(x, positions, inputs, [](const float* pixels, float* patch, int64_t count) HWY_ATTR {
       ForChunks(count, [=](auto chunk) HWY_ATTR {
         Widened(chunk).Store(pixels == nullptr ? 0.0F : chunk.Load(pixels), patch);
       });
@@ -67,6 +70,42 @@ class Im2colMethod : public ConvMethod {
  private:
   virtual float* Packed(FilterId id, int64_t tap, const Filters& filters) const {
     return filters.At(id.group, tap * group_inputs_ + id.input, id.output);
+  }
+
+  // Gather for images of few channels, where finding a run would take longer than copying it. So
+  // each line of the kernel is copied for all the positions in a line of the output.
+  void GatherLines(const Matrix x, Range positions, const BandRows band) const {
+    const op::WindowAxis down = shape().window.down;
+    const op::WindowAxis across = shape().window.across;
+    const int64_t channels = group_inputs_;
+    const int64_t run = across.kernel * channels;
+    const int64_t line_size = across.size * channels;
+    const Sizes grid = sizes();
+    for (int64_t position = positions.begin, count = 0; position < positions.end;
+         position += count) {
+      const int64_t line = position / grid.across;
+      const int64_t col = position % grid.across;
+      count = std::min(grid.across - col, positions.end - position);
+      for (int64_t i = 0; i < down.kernel; ++i) {
+        const int64_t row = down.Source(line % grid.down, i);
+        const int64_t width = down.Holds(row) ? line_size : 0;
+        const int64_t start = (line / grid.down * down.size + row) * line_size;
+        // Whole vectors are copied up to here, though they may run on into the next line.
+        const int64_t last_whole = std::min(width - run, x.size() - start - RoundUp(run, kLanes));
+        float* patch = band.At(position - positions.begin) + i * run;
+        int64_t left = across.Source(col, 0) * channels;
+        for (int64_t n = 0; n < count;
+             ++n, left += across.stride * channels, patch += band.stride) {
+          if (left >= 0 && left <= last_whole) {
+            for (int64_t at = 0; at < run; at += kLanes)
+              Chunk<true>{at}.Store(Chunk<true>{start + left + at}.Load(x.Row(0)), patch);
+            continue;
+          }
+          for (int64_t at = left; at < left + run; ++at)
+            patch[at - left] = at >= 0 && at < width ? x.Row(0)[start + at] : 0;
+        }
+      }
+    }
   }
 
   // Calls body(pixels, patch, count) for each run of values that is contiguous in both the image

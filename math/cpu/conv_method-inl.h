@@ -68,6 +68,14 @@ struct FilterId {
   int64_t output;
 };
 
+// Up to kLanes filters that lie side by side once they are packed.
+struct FilterRun {
+  FilterId first;
+  int64_t count;
+  float* taps;   // The first filter's, in the weight or its gradient.
+  int64_t step;  // From one filter's taps to the next one's.
+};
+
 struct Position {
   int64_t image;
   int64_t row;
@@ -186,8 +194,10 @@ class ConvMethod {
     const int64_t part = InOddLines(rows * stride);
     return {part, backward ? 1 : stride, backward ? stride : 1, sizes_.parts * part};
   }
-  virtual void PackFilter(FilterId id, const float* taps, float scale, const Filters& to) const = 0;
-  virtual void AddUnpackedFilter(FilterId id, const Filters& from, float* taps) const = 0;
+  virtual void Pack(const FilterRun& run, float scale, const Filters& to) const = 0;
+  // Unpacks the sum of `count` sets of filters, each `step` floats after the one before.
+  virtual void Unpack(const Filters& from, int64_t count, int64_t step, const FilterRun& run,
+                      bool add) const = 0;
 
   virtual void Gather(const Matrix& x, Range positions, const BandRows& inputs) const = 0;
   // The reverse of Gather (col2im). It adds to dx.
@@ -230,7 +240,10 @@ class ConvMethod {
   }
 
   // The usual size of a band: a whole number of tiles, and enough to repay reading the filters.
-  virtual int64_t band_positions() const { return 48; }
+  // Filters of many channels come from memory for each band, so their bands are larger.
+  virtual int64_t band_positions() const {
+    return 48 * std::clamp<int64_t>(std::min(sizes_.depth, sizes_.width) / 64, 1, 4);
+  }
 
  protected:
   const op::ConvShape& shape() const { return shape_; }

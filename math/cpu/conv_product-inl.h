@@ -1,8 +1,10 @@
 // The matrix product used by convolutions. Included by conv.cc, for each instruction set.
 
-// The tile that stays in registers: 24 of AVX-512's 32, or 12 of 16.
-inline constexpr int64_t kPaddedTileRows = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64 ? 8 : 4;
-inline constexpr int64_t kPaddedTileVectors = 3;
+inline constexpr bool kHasWideTiles = HWY_TARGET <= HWY_AVX3 || HWY_ARCH_ARM_A64;
+// The tile that stays in registers has 24 of AVX-512's 32, or 12 of 16. With 32 registers, a strip
+// of four vectors has tiles of six rows instead.
+inline constexpr int64_t kPaddedTileRows = kHasWideTiles ? 8 : 4;
+inline constexpr int64_t kPaddedTileVectors = kHasWideTiles ? 4 : 3;
 inline constexpr int64_t kPaddedTileDepth = 128;  // This many rows of b fit in the L1 cache.
 
 // Prefetches the images of the next band, a few lines before each tile of a product. Memory traffic
@@ -84,39 +86,57 @@ struct LinePrefetcher {
   int64_t lines = 0;
 };
 
+// Computes the first `kVectors` vectors of `kRows` rows of c, from `row` on.
+template <int64_t kRows, int64_t kVectors>
+HWY_INLINE void MultiplyPaddedTile(const PaddedProduct& p, int64_t row, LinePrefetcher& next_b) {
+  Real sums[kRows][kVectors];
+  HWY_UNROLL(8) for (auto& line : sums) { HWY_UNROLL(4) for (Real& sum : line) sum = 0.0F; }
+  const float* a = p.a + row * p.a_row_step;
+  const float* b = p.b;
+  for (int64_t k = 0; k < p.depth;) {
+    int64_t end = p.depth;
+    if (next_b.next < next_b.end) {
+      end = std::min(end, k + LinePrefetcher::kDepthPerFetch);
+      next_b.FetchSome();
+    }
+    HWY_UNROLL(1) for (; k < end; ++k, a += p.a_depth_step, b += p.b_stride) {
+      Real across[kVectors];
+      HWY_UNROLL(4)
+      for (int64_t v = 0; v < kVectors; ++v) across[v] = Chunk<true>{v * kLanes}.Load(b);
+      HWY_UNROLL(8) for (int64_t r = 0; r < kRows; ++r) {
+        const Real down = a[r * p.a_row_step];
+        HWY_UNROLL(4)
+        for (int64_t v = 0; v < kVectors; ++v) sums[r][v] = MulAdd(down, across[v], sums[r][v]);
+      }
+    }
+  }
+  float* c = p.c + row * p.c_stride;
+  const auto write = [&](bool add) HWY_ATTR __attribute__((always_inline)) {
+    HWY_UNROLL(8) for (int64_t r = 0; r < kRows; ++r, c += p.c_stride) {
+      HWY_UNROLL(4)
+      for (int64_t v = 0; v < kVectors; ++v) Chunk<true>{v * kLanes}.Write(sums[r][v], c, add);
+    }
+  };
+  p.add ? write(true) : write(false);  // One branch for the tile, and not one for each vector.
+}
+
 // Computes the first `kVectors` vectors of each row of c.
 template <int64_t kVectors>
 HWY_NOINLINE void MultiplyStrip(const PaddedProduct& product, Prefetcher& prefetcher,
                                 LinePrefetcher& next_b) {
   const PaddedProduct p = product;
-  for (int64_t row = 0; row < p.rows; row += kPaddedTileRows) {
+  constexpr int64_t kRows = kVectors == 4 ? 4 : kPaddedTileRows;
+  int64_t row = 0;
+  if constexpr (kVectors == 4) {
+    // Tiles of six rows, until what is left is one or two tiles of four.
+    for (int64_t left = RoundUp(p.rows, 2); left == 6 || left > 8; left -= 6, row += 6) {
+      prefetcher.FetchSome();
+      MultiplyPaddedTile<6, kVectors>(p, row, next_b);
+    }
+  }
+  for (; row < p.rows; row += kRows) {
     prefetcher.FetchSome();
-    Real sums[kPaddedTileRows][kVectors];
-    HWY_UNROLL(8) for (auto& line : sums) { HWY_UNROLL(4) for (Real& sum : line) sum = 0.0F; }
-    const float* a = p.a + row * p.a_row_step;
-    const float* b = p.b;
-    for (int64_t k = 0; k < p.depth;) {
-      int64_t end = p.depth;
-      if (next_b.next < next_b.end) {
-        end = std::min(end, k + LinePrefetcher::kDepthPerFetch);
-        next_b.FetchSome();
-      }
-      HWY_UNROLL(1) for (; k < end; ++k, a += p.a_depth_step, b += p.b_stride) {
-        Real across[kVectors];
-        HWY_UNROLL(4)
-        for (int64_t v = 0; v < kVectors; ++v) across[v] = Chunk<true>{v * kLanes}.Load(b);
-        HWY_UNROLL(8) for (int64_t r = 0; r < kPaddedTileRows; ++r) {
-          const Real down = a[r * p.a_row_step];
-          HWY_UNROLL(4)
-          for (int64_t v = 0; v < kVectors; ++v) sums[r][v] = MulAdd(down, across[v], sums[r][v]);
-        }
-      }
-    }
-    float* c = p.c + row * p.c_stride;
-    HWY_UNROLL(8) for (int64_t r = 0; r < kPaddedTileRows; ++r, c += p.c_stride) {
-      HWY_UNROLL(4)
-      for (int64_t v = 0; v < kVectors; ++v) Chunk<true>{v * kLanes}.Write(sums[r][v], c, p.add);
-    }
+    MultiplyPaddedTile<kRows, kVectors>(p, row, next_b);
   }
 }
 
@@ -141,11 +161,15 @@ void MultiplyPadded(const PaddedProduct& whole, Prefetcher& prefetcher) {
     strip.add = whole.add || k > 0;
     LinePrefetcher next_b = PrefetcherOfNextRows(strip);
     for (int64_t left = DivideRoundingUp(whole.cols, kLanes); left > 0;) {
-      // Two strips of two vectors are faster than one of three and one of one.
-      const int64_t vectors = left == 4 ? 2 : std::min(left, kPaddedTileVectors);
-      (vectors == 3   ? MultiplyStrip<3>
-       : vectors == 2 ? MultiplyStrip<2>
-                      : MultiplyStrip<1>)(strip, prefetcher, next_b);
+      // The last two strips share their vectors evenly, since a narrow one is slow.
+      const int64_t vectors =
+          left > 2 * kPaddedTileVectors
+              ? kPaddedTileVectors
+              : DivideRoundingUp(left, DivideRoundingUp(left, kPaddedTileVectors));
+      (vectors == kPaddedTileVectors ? MultiplyStrip<kPaddedTileVectors>
+       : vectors == 3                ? MultiplyStrip<3>
+       : vectors == 2                ? MultiplyStrip<2>
+                                     : MultiplyStrip<1>)(strip, prefetcher, next_b);
       strip.b += vectors * kLanes;
       strip.c += vectors * kLanes;
       left -= vectors;

@@ -32,31 +32,51 @@ class WinogradMethod final : public ConvMethod {
 
   PackedWeightCache::Format format() const override { return PackedWeightCache::Format::kWinograd; }
 
-  void PackFilter(FilterId id, const float* taps, float scale, const Filters& to) const override {
-    float filter[9];
-    float parts[kParts];
-    for (int tap = 0; tap < 9; ++tap) filter[tap] = scale * taps[tap];
-    TransformSquare<3, 4>(filter, parts, [](const float* g, float* u, size_t n) HWY_ATTR {
+  // The run is packed as a whole vector, for which the filters' padding has room.
+  void Pack(const FilterRun& run, float scale, const Filters& to) const override {
+    HWY_ALIGN float by_tap[kTaps][kLanes] = {};
+    for (int64_t i = 0; i < run.count; ++i) {
+      HWY_UNROLL(9)
+      for (int tap = 0; tap < kTaps; ++tap) by_tap[tap][i] = run.taps[i * run.step + tap];
+    }
+    Real filter[kTaps];
+    Real parts[kParts];
+    HWY_UNROLL(9)
+    for (int tap = 0; tap < kTaps; ++tap) filter[tap] = scale * Chunk<true>().Load(by_tap[tap]);
+    TransformSquare<3, 4>(filter, parts, [](const Real* g, Real* u, size_t n) HWY_ATTR {
       u[0] = g[0];
       u[n] = 0.5F * (g[0] + g[2 * n] + g[n]);
       u[2 * n] = 0.5F * (g[0] + g[2 * n] - g[n]);
       u[3 * n] = g[2 * n];
     });
-    HWY_UNROLL(16)
-    for (int part = 0; part < kParts; ++part) *to.At(part, id.input, id.output) = parts[part];
+    HWY_UNROLL(16) for (int part = 0; part < kParts; ++part) {
+      Chunk<true>().Store(parts[part], to.At(part, run.first.input, run.first.output));
+    }
   }
 
-  void AddUnpackedFilter(FilterId id, const Filters& from, float* taps) const override {
-    float parts[kParts];
-    float filter[9];
-    HWY_UNROLL(16)
-    for (int part = 0; part < kParts; ++part) parts[part] = *from.At(part, id.input, id.output);
-    TransformSquare<4, 3>(parts, filter, [](const float* u, float* g, size_t n) HWY_ATTR {
+  void Unpack(const Filters& from, int64_t count, int64_t step, const FilterRun& run,
+              bool add) const override {
+    Real parts[kParts];
+    Real filter[kTaps];
+    HWY_UNROLL(16) for (int part = 0; part < kParts; ++part) {
+      const float* first = from.At(part, run.first.input, run.first.output);
+      parts[part] = Chunk<true>().Load(first);
+      for (int64_t i = 1; i < count; ++i)
+        parts[part] = parts[part] + Chunk<true>{i * step}.Load(first);
+    }
+    TransformSquare<4, 3>(parts, filter, [](const Real* u, Real* g, size_t n) HWY_ATTR {
       g[0] = u[0] + 0.5F * (u[n] + u[2 * n]);
       g[n] = 0.5F * (u[n] - u[2 * n]);
       g[2 * n] = u[3 * n] + 0.5F * (u[n] + u[2 * n]);
     });
-    HWY_UNROLL(9) for (int tap = 0; tap < 9; ++tap) taps[tap] += filter[tap];
+    HWY_ALIGN float by_tap[kTaps][kLanes];
+    HWY_UNROLL(9)
+    for (int tap = 0; tap < kTaps; ++tap) Chunk<true>().Store(filter[tap], by_tap[tap]);
+    for (int64_t i = 0; i < run.count; ++i) {
+      float* taps = run.taps + i * run.step;
+      HWY_UNROLL(9)
+      for (int tap = 0; tap < kTaps; ++tap) taps[tap] = by_tap[tap][i] + (add ? taps[tap] : 0);
+    }
   }
 
   void Gather(const Matrix& x, Range positions, const BandRows& inputs) const override {
@@ -131,6 +151,7 @@ class WinogradMethod final : public ConvMethod {
   }
 
  private:
+  static constexpr int kTaps = 9;
   static constexpr int kParts = 16;
   static constexpr int kPartOfAllFour = 5;  // After Spread, this part is the sum of the 2 x 2 tile.
   static constexpr int64_t kOutside = -1;

@@ -1,12 +1,27 @@
 #include "math/cpu/cpu_backend.h"
 
+#include <hwy/targets.h>
+
+#include <cstdlib>
 #include <cstring>
+#include <mutex>
+#include <string_view>
 #include <utility>
 
+#include "math/check.h"
 #include "math/cpu/context.h"
 
 namespace paddle_lite {
 namespace {
+
+// Highway numbers its x86 targets from the widest vectors down, one bit each.
+void LimitInstructionSet() {
+  const char* limit = std::getenv("PADDLE_LITE_MAX_ISA");
+  if (limit == nullptr || *limit == '\0') return;
+  Require(std::string_view(limit) == "avx2", "PADDLE_LITE_MAX_ISA should be avx2, got \"{}\"",
+          limit);
+  hwy::DisableTargets(HWY_AVX2 - 1);
+}
 
 class CpuBackend final : public Backend {
  public:
@@ -43,6 +58,8 @@ class CpuBackend final : public Backend {
 
 std::unique_ptr<Backend> MakeCpuBackend(int threads,
                                         std::shared_ptr<cpu::PackedWeightCache> packed_weights) {
+  static std::once_flag once;
+  std::call_once(once, LimitInstructionSet);
   return std::make_unique<CpuBackend>(threads, std::move(packed_weights));
 }
 

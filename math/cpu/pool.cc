@@ -33,6 +33,13 @@ class PooledPixels {
   // Calls body(tap, the offset of its pixel in the image).
   template <typename Body>
   HWY_INLINE void ForEach(const Body& body) const {
+    if (kernel_cols_ == 2 && rows_.begin == 0 && rows_.end == 2 && cols_.size() == 2) {
+      // For the commonest window, the loops would cost more than the work.
+      HWY_UNROLL(4) for (int tap = 0; tap < 4; ++tap) {
+        body(static_cast<float>(tap), corner_ + tap / 2 * line_ + tap % 2 * channels_);
+      }
+      return;
+    }
     for (int64_t i = rows_.begin; i < rows_.end; ++i) {
       for (int64_t j = cols_.begin; j < cols_.end; ++j)
         body(static_cast<float>(i * kernel_cols_ + j), corner_ + i * line_ + j * channels_);
@@ -86,7 +93,7 @@ void PoolRow(const op::Pool& op, int64_t image, int64_t row) {
   });
 }
 
-void AddPooledRowBack(const op::PoolBackward& op, int64_t image, int64_t row) {
+void PoolRowBack(const op::PoolBackward& op, int64_t image, int64_t row, bool add) {
   const float* winners = op.shape.kind == op::PoolKind::kMax ? op.winners.Row(image) : nullptr;
   const float* dy = op.dy.Row(image);
   float* dx = op.dx.Row(image);
@@ -96,24 +103,30 @@ void AddPooledRowBack(const op::PoolBackward& op, int64_t image, int64_t row) {
     const Real winner = winners != nullptr ? chunk.Load(winners + at) : 0.0F;
     pixels.ForEach([&](float tap, int64_t pixel) HWY_ATTR {
       const Condition won = hn::Eq(winner.lanes, Real(tap).lanes);
-      chunk.Write(winners != nullptr ? Select(won, gradient, 0.0F) : gradient, dx + pixel,
-                  /*add=*/true);
+      chunk.Write(winners != nullptr ? Select(won, gradient, 0.0F) : gradient, dx + pixel, add);
     });
   });
 }
 
-// Zeroes each part of dx just before adding to it, so that it is still in the L1 cache.
+// Whether each pixel along an axis lies in exactly one window.
+bool WindowsTile(const op::WindowAxis& axis) {
+  return axis.stride == axis.kernel && axis.padding == 0 && axis.size % axis.kernel == 0;
+}
+
+// Where windows overlap or leave gaps, it zeroes each part of dx just before adding to it, so that
+// the part is still in the L1 cache.
 void PoolImageBack(const op::PoolBackward& op, int64_t image) {
   const op::WindowAxis& down = op.shape.window.down;
   const int64_t rows = down.outputs();
   const int64_t line = op.dx.cols() / down.size;
+  const bool clears = !op.dx.adds() && !(WindowsTile(down) && WindowsTile(op.shape.window.across));
   float* dx = op.dx.Row(image);
   for (int64_t row = 0, cleared = 0; row < rows; ++row) {
     const int64_t end =
         row + 1 == rows ? down.size : std::min(down.size, down.Source(row, down.kernel));
-    if (!op.dx.adds()) std::fill(dx + cleared * line, dx + end * line, 0.0F);
+    if (clears) std::fill(dx + cleared * line, dx + end * line, 0.0F);
     cleared = end;
-    AddPooledRowBack(op, image, row);
+    PoolRowBack(op, image, row, clears || op.dx.adds());
   }
 }
 

@@ -85,7 +85,9 @@ HWY_INLINE Real ExpOfNonPositive(Real x) { return Exp2(x * 1.44269504F); }
 HWY_INLINE Real Tanh(Real x) {
   // Near 0 the closed form loses digits to cancellation, so the Taylor series is used there.
   const Real series = x * Polynomial(x * x, 1.0F, -1.0F / 3, 2.0F / 15, -17.0F / 315, 62.0F / 2835);
-  return Select(Abs(x) < 0.25F, series, 1.0F - 2.0F / (Exp(2.0F * x) + 1.0F));
+  const Real small = Exp2(Abs(x) * -2.88539008F);  // e^(-2 |x|)
+  const Real size = (1.0F - small) / (1.0F + small);
+  return Select(Abs(x) < 0.25F, series, hn::CopySignToAbs(size.lanes, x.lanes));
 }
 
 // The polynomial is a minimax fit of log2(erfc(x)), weighted for the absolute error of erfc, which

@@ -1,6 +1,9 @@
 // The activations and their derivatives. See all-inl.h.
 
-PADDLE_LITE_FORMULA Real Sigmoid(Real x) { return 1.0F / (1.0F + Exp(-x)); }
+PADDLE_LITE_FORMULA Real Sigmoid(Real x) {
+  const Real small = ExpOfNonPositive(-Abs(x));
+  return Select(x < 0.0F, small, 1.0F) / (1.0F + small);
+}
 
 PADDLE_LITE_FORMULA Real NormalCdf(Real x) { return 0.5F * Erfc(x * -0.70710678F); }
 
