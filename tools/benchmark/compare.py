@@ -6,6 +6,8 @@ fastest setting. Run this with a Python that has torch, or name one with --pytho
 """
 
 import argparse
+import json
+import os
 import sys
 import tempfile
 from functools import partial
@@ -13,14 +15,22 @@ from pathlib import Path
 from statistics import median
 
 from contenders import HERE, Contenders, Timer, output_of, peak_gflops
-from workloads import WORKLOADS, Sizes
+from workloads import MODEL_WORKLOADS, STANDARD_WORKLOADS, WORKLOADS, Sizes
 
 OURS, ALONE, BUSY = "paddle_lite", "one thread", "beside a busy process"
+# What holds paddle_lite, OpenBLAS, PyTorch, oneDNN and MKL to AVX2.
+ONLY_AVX2 = {
+    "PADDLE_LITE_MAX_ISA": "avx2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", help=f"by default, all: {', '.join(WORKLOADS)}")
+    parser.add_argument("workloads", nargs="*", help=f"by default, {', '.join(STANDARD_WORKLOADS)}")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=3, help="of each measurement")
     parser.add_argument("--threads", type=int, default=2, help="peers are also tried on one")
@@ -28,6 +38,8 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--hidden", type=int, default=0, help="replaces each hidden layer's size")
     parser.add_argument("--widen", type=int, default=1, help="multiplies each hidden layer's size")
     parser.add_argument("--compile", action="store_true", help="also try torch.compile")
+    parser.add_argument("--avx2", action="store_true", help="hold both sides to AVX2")
+    parser.add_argument("--json", action="store_true", help="print the table's rows as JSON")
     parser.add_argument(
         "--scaling", action="store_true", help=f"also time ours on {ALONE}, and {BUSY}"
     )
@@ -44,6 +56,8 @@ def parse_options() -> argparse.Namespace:
     for name in options.workloads:
         if name not in WORKLOADS:
             parser.error(f"unknown workload {name}; expected one of: {', '.join(WORKLOADS)}")
+        if name in MODEL_WORKLOADS and (options.hidden or options.widen != 1):
+            parser.error(f"{name} has a published model's shape, so it takes no other width")
     for name, least in {"rounds": 1, "widen": 1, "hidden": 0, "batch_size": 0}.items():
         if getattr(options, name) < least:
             parser.error(f"--{name} should be at least {least}, got {getattr(options, name)}")
@@ -80,6 +94,9 @@ def table_row(contenders: Contenders, version: str, peak: float) -> dict[str, st
         "Ratio": f"{ms[best] / ms[OURS]:.2f}",
         "By round": f"{min(ratios):.2f} to {max(ratios):.2f}",
     }
+    if options.compile or options.json:
+        eager = min(ms[setting] for setting in pytorch if setting.startswith("eager"))
+        row["Ratio to eager"] = f"{eager / ms[OURS]:.2f}"
     if peak:
         gflops = contenders.workload.flops(contenders.sizes) / (1e6 * ms[OURS])
         row["Of the peak"] = f"{gflops / peak:.0%}"
@@ -92,14 +109,19 @@ def table_row(contenders: Contenders, version: str, peak: float) -> dict[str, st
 
 def main() -> None:
     options = parse_options()
+    os.environ.update(ONLY_AVX2 if options.avx2 else {})
     sizes = Sizes(options.batch_size, options.hidden, options.widen)
     version = output_of(options.python, "-c", "import torch; print(torch.__version__)").strip()
     with tempfile.TemporaryDirectory() as folder:
-        peak = options.threads * peak_gflops(Path(folder)) if options.device == "cpu" else 0
+        has_peak = options.device == "cpu" and not options.json
+        peak = options.threads * peak_gflops(Path(folder), options.avx2) if has_peak else 0
         rows = [
             table_row(Contenders(name, sizes, options, Path(folder)), version, peak)
-            for name in options.workloads or WORKLOADS
+            for name in options.workloads or STANDARD_WORKLOADS
         ]
+    if options.json:
+        print(json.dumps(rows))
+        return
     if peak:
         print(f"The peak of {options.threads} cores is {peak:.0f} GFLOP/s.\n")
     print("|", " | ".join(rows[0]), "|\n" + "|---" * len(rows[0]) + "|")

@@ -35,9 +35,10 @@ def compiled(source: str, folder: Path, *flags: object) -> Path:
     return program
 
 
-def peak_gflops(folder: Path) -> float:
+def peak_gflops(folder: Path, only_avx2: bool) -> float:
     """Measures the peak GFLOP/s of one core."""
-    return float(output_of(compiled("peak.cc", folder, "-march=native", "-ffp-contract=fast")))
+    processor = "-march=haswell" if only_avx2 else "-march=native"
+    return float(output_of(compiled("peak.cc", folder, processor, "-ffp-contract=fast")))
 
 
 class Contenders:
@@ -88,7 +89,12 @@ class Contenders:
                 print(mode, threads, file=peer.stdin, flush=True)
                 return step_ms(peer.stdout.readline() or sys.exit("error: PyTorch's side failed"))
 
-            modes = {"eager": True, "frozen": self.workload.sample, "compiled": options.compile}
+            modes = {
+                "eager": True,
+                "frozen": self.workload.sample and not self.on_gpu,
+                "compiled": options.compile,
+                "graphed": self.on_gpu and not self.workload.is_sparse,
+            }
             yield {
                 f"{mode}, threads={threads}": partial(ask, mode, threads)
                 for mode, is_tried in modes.items()

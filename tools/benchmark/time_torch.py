@@ -14,25 +14,49 @@ import time
 import torch
 
 import torch_jobs
-from workloads import WORKLOADS, Sizes
+import torch_models
+from workloads import MODEL_WORKLOADS, WORKLOADS, Sizes
 
 RUNS = 9
 COMPILERS: dict[str, torch_jobs.Compiler] = {
     "eager": lambda function: function,
     "compiled": torch.compile,
     "frozen": torch.jit.freeze,
+    "graphed": lambda function: function,  # The whole step is captured; see `graphed`.
 }
+
+
+def graphed(step: torch_jobs.Step) -> torch_jobs.Step:
+    """Captures one step as a CUDA graph. Each replay has the same batch, and so copies no input."""
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        for _ in range(3):
+            step()
+    torch.cuda.current_stream().wait_stream(side)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = step()
+
+    def replay(_keeps_its_tensors: torch_jobs.Step = step) -> torch.Tensor | None:
+        graph.replay()
+        return result
+
+    return replay
 
 
 def median_step_seconds(step: torch_jobs.Step, seconds: float, device: str) -> float:
     def mean_of(steps: int) -> float:
         started = time.perf_counter()
         for _ in range(steps):
-            step()
+            if (result := step()) is not None:
+                result.cpu()
         torch.get_device_module(device).synchronize()
         return (time.perf_counter() - started) / steps
 
-    mean_of(3)  # Compiles, and makes the optimizer's state.
+    mean_of(1)  # Compiles, and makes the optimizer's state.
+    if mean_of(1) > seconds / RUNS:  # Long steps get fewer runs, as ours do.
+        return statistics.median([mean_of(1) for _ in range(3)])
     steps = 1
     while (estimate := mean_of(steps)) * steps < seconds / 40:
         steps *= 2
@@ -51,6 +75,7 @@ def main() -> None:
     workload = WORKLOADS[options.workload]
 
     torch.manual_seed(1)
+    torch.backends.cudnn.allow_tf32 = False  # Both sides compute in float32.
     torch.set_flush_denormal(True)  # Denormals in the optimizer's state would slow it down.
     torch.sparse.check_sparse_tensor_invariants.disable()
 
@@ -59,17 +84,19 @@ def main() -> None:
         """Builds the job once for each thread count, since compiled code depends on that."""
         # Only while the job is built: a default device makes every call slower.
         with torch.device(options.device):
-            build = getattr(torch_jobs, options.workload)
+            module = torch_models if options.workload in MODEL_WORKLOADS else torch_jobs
+            build = getattr(module, options.workload)
             step: torch_jobs.Step = build(
                 COMPILERS[mode], sizes.batch(workload.batch_size), sizes.width
             )
-        return step
+        with torch.inference_mode(not workload.trains):
+            return graphed(step) if mode == "graphed" else step
 
     print("ready", flush=True)
     for mode, threads in map(str.split, sys.stdin):
         torch.set_num_threads(int(threads))
         step = job(mode, int(threads))
-        with torch.inference_mode(bool(workload.sample)):
+        with torch.inference_mode(not workload.trains):
             seconds = median_step_seconds(step, options.seconds, options.device)
         time.sleep(0.25)  # Until its threads have stopped spinning.
         print(json.dumps({"step_ms": 1e3 * seconds}), flush=True)

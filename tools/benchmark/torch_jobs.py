@@ -14,7 +14,7 @@ from torch.nn.utils.parametrizations import weight_norm
 
 from workloads import LENGTH, TOKEN_KINDS, Width
 
-Step = Callable[[], None]
+Step = Callable[[], Tensor | None]  # It returns what the host has to read, if anything.
 Compiler = Callable[[Callable[..., Tensor]], Callable[..., Tensor]]
 
 BATCHES = 64  # As many as `paddle_trainer time` goes through.
@@ -37,6 +37,11 @@ def training_step(
     return step
 
 
+def adam(network: nn.Module, rate: float = 1e-3) -> optim.Optimizer:
+    on_gpu = next(network.parameters()).is_cuda
+    return optim.Adam(network.parameters(), rate, fused=True, capturable=on_gpu)
+
+
 def classifier_loss(network: nn.Module) -> Callable[..., Tensor]:
     return lambda inputs, classes: functional.cross_entropy(network(inputs), classes)
 
@@ -52,7 +57,7 @@ def mlp(compiler: Compiler, batch: int, width: Width) -> Step:
     network = mlp_network(width)
     return training_step(
         compiler(classifier_loss(network)),
-        lambda: optim.Adam(network.parameters(), fused=True),
+        lambda: adam(network),
         lambda: [2 * torch.rand(batch, 784) - 1, torch.randint(0, 10, [batch])],
     )
 
@@ -102,7 +107,7 @@ def cnn(compiler: Compiler, batch: int, width: Width) -> Step:
     network.append(nn.Linear(width(128), 10)).to(memory_format=torch.channels_last)
     return training_step(
         compiler(classifier_loss(network)),
-        lambda: optim.Adam(network.parameters(), fused=True),
+        lambda: adam(network),
         lambda: [
             2 * torch.rand(batch, 28, 28, 1).permute(0, 3, 1, 2) - 1,
             torch.randint(0, 10, [batch]),
@@ -118,7 +123,7 @@ def language_model_step(
 
     return training_step(
         compiler(loss),
-        lambda: optim.Adam(network.parameters(), fused=True),
+        lambda: adam(network),
         lambda: list(torch.randint(0, TOKEN_KINDS, [2, *shape])),
     )
 
@@ -180,10 +185,7 @@ def embed(compiler: Compiler, batch: int, width: Width) -> Step:
     tower = for_serving(Tower(10**6, width), queries[:1], compiler)
     turns = itertools.cycle(queries)
 
-    def step() -> None:
-        tower(next(turns)).cpu()
-
-    return step
+    return lambda: tower(next(turns))
 
 
 class TokenDrawer(nn.Module):
@@ -202,8 +204,8 @@ def generate(compiler: Compiler, batch: int, width: Width) -> Step:
     carried = [torch.zeros(batch, dtype=torch.int64), *torch.zeros(2, batch, width(256))]
     draw = for_serving(TokenDrawer(width), carried, compiler)
 
-    def step() -> None:
+    def step() -> Tensor:
         carried[:] = draw(*carried)
-        carried[0].tolist()
+        return carried[0]
 
     return step

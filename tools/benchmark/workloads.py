@@ -1,4 +1,4 @@
-"""The jobs that are timed. Each also has a function of its name in torch_jobs.py."""
+"""The jobs that are timed. Each is also a function in torch_jobs.py or torch_models.py."""
 
 import re
 from collections.abc import Callable
@@ -38,6 +38,11 @@ class Workload:
     # For a workload that only predicts: a row of data, from which a model is made to export.
     sample: str = ""
     pairs: Callable[[Width], float] = lambda _: 0  # Multiplications for each pair of samples.
+    is_sparse: bool = False  # Whether PyTorch's gradients are, which no CUDA graph can capture.
+
+    @property
+    def trains(self) -> bool:
+        return not any(flag.startswith("--mode") for flag in self.flags)
 
     def flops(self, sizes: Sizes) -> float:
         batch = sizes.batch(self.batch_size)
@@ -75,10 +80,14 @@ def gpt(width: Width) -> float:
 
 SEQUENCES = (f"--sequence_length={LENGTH}",)
 
-WORKLOADS = {
+STANDARD_WORKLOADS = {
     "mlp": Workload("mlp.prototxt", 64, mlp),
-    "text": Workload("text.prototxt", 64, lambda w: 3 * 77 * w(64), ("--sequence_length=32",)),
-    "towers": Workload("towers.prototxt", 256, lambda w: 6 * tower(w), pairs=lambda w: 3 * w(64)),
+    "text": Workload(
+        "text.prototxt", 64, lambda w: 3 * 77 * w(64), ("--sequence_length=32",), is_sparse=True
+    ),
+    "towers": Workload(
+        "towers.prototxt", 256, lambda w: 6 * tower(w), pairs=lambda w: 3 * w(64), is_sparse=True
+    ),
     "lstm": Workload("lstm.prototxt", 32, lambda w: 3 * LENGTH * lstm_step(w), SEQUENCES),
     "cnn": Workload("cnn.prototxt", 64, cnn),
     "gpt": Workload("gpt.prototxt", 12, gpt, SEQUENCES),
@@ -89,3 +98,12 @@ WORKLOADS = {
         "lstm.prototxt", 1, lstm_step, ("--mode=generate",), '{"tokens": [0], "targets": [0]}'
     ),
 }
+
+# These have the shapes of published models, so only their batch size can be changed.
+MODEL_WORKLOADS = {
+    "resnet": Workload("resnet.prototxt", 16, lambda _: 3 * 1.814e9 - 1.18e8),
+    "minilm": Workload("minilm.prototxt", 32, lambda _: 3 * LENGTH * 1.09e7, SEQUENCES),
+    "smollm2": Workload("smollm2.prototxt", 1, lambda _: 1.345e8, ("--mode=generate", *SEQUENCES)),
+}
+
+WORKLOADS = STANDARD_WORKLOADS | MODEL_WORKLOADS
