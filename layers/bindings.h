@@ -57,6 +57,8 @@ struct LayerBindings {
   float loss_weight = 1;
   bool updates_statistics = false;
   std::function<op::Epilogue(const op::Epilogue&)> fold_next;  // Empty if no layer is folded in.
+  // For a table that is divided among ranks: gives the same lookup in a copy of the rows it reads.
+  std::function<op::Lookup(const op::Lookup&)> fetch_rows;
   Matrix output_gradient;
   std::vector<GradientSlot*> input_gradients;
   std::vector<GradientSlot*> parameter_gradients;

@@ -77,6 +77,10 @@ class ForwardContext : public LayerContext {
     const KvPages& pages = bindings().continuation.pages;
     pages.addresses ? Run(op::AttendWithKvCache{attend, pages}) : Run(attend);
   }
+  // Runs a lookup in a table whose rows may lie on other ranks; see TableUse::divisible.
+  void LookUp(const op::Lookup& lookup) const {
+    Run(bindings().fetch_rows ? bindings().fetch_rows(lookup) : lookup);
+  }
   // The layer's own epilogue, combined with the next layer if that is folded into this one.
   op::Epilogue WithNextFolded(const op::Epilogue& own) const {
     return bindings().fold_next ? bindings().fold_next(own) : own;

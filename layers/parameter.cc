@@ -16,7 +16,8 @@ Initializer InitValues(std::vector<float> values) {
 
 Initializer InitNormal(float deviation) {
   return [deviation](const InitContext& init) {
-    init.backend.Run(op::FillNormal{init.random_key, deviation, init.value});
+    init.backend.Run(
+        op::FillNormal{init.random_key, deviation, init.value, init.first_row, init.row_step});
   };
 }
 

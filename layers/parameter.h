@@ -20,6 +20,9 @@ struct InitContext {
   uint64_t random_key;
   Matrix value;                     // The parameter to initialise.
   std::span<const Matrix> earlier;  // The layer's earlier parameters, by ParameterId.
+  // For a table that is divided among ranks: row i of `value` is its row first_row + i * row_step.
+  int64_t first_row = 0;
+  int64_t row_step = 1;
 };
 
 using Initializer = std::function<void(const InitContext&)>;
@@ -38,6 +41,9 @@ struct TableUse {
   int ids_input = 0;         // The input whose ids select the rows.
   int64_t extra_ids = 0;     // How many rows a training step may read besides those.
   bool whole_batch = false;  // Whether other ranks' ids select rows too; see peers.h.
+  // Whether its rows may be divided among ranks. The layer must then read it only through
+  // ForwardContext::LookUp, and its initializer must follow InitContext's rows.
+  bool divisible = false;
 };
 
 // How a layer reads a parameter, which decides the formats that it may have (see weight_format.h).

@@ -26,6 +26,7 @@
 #include "math/ops/steps.h"
 #include "math/ops/table.h"
 #include "math/ops/update.h"
+#include "math/thread_pool.h"
 
 namespace paddle_lite {
 
@@ -72,6 +73,10 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual Device device() const = 0;
+  // The index of its GPU, or -1.
+  virtual int card() const { return -1; }
+  // Whether its matrix products round their operands to bfloat16.
+  virtual bool multiplies_in_bf16() const { return false; }
 
   // Allocates uninitialised device memory. Throws, with the size asked for, if there is not enough.
   virtual Memory Allocate(int64_t bytes) = 0;
@@ -103,6 +108,13 @@ class Backend {
   // cannot throw from Run on bad data, so the next Wait or Download throws a PlacedError that
   // begins with `place`.
   virtual void SetPlace(const std::string& /*place*/) {}
+
+  // Runs work on host memory, such as gathering a batch, on any threads that this back end has.
+  // `body` gets ranges that cover `count` items. See ThreadPool::TasksFor for `cost`.
+  virtual void SplitHostWork(int64_t count, int64_t /*cost*/,
+                             const std::function<void(Range)>& body) {
+    body({0, count});
+  }
 
   // The result must not outlive this back end.
   virtual std::unique_ptr<Replayable> NewReplayable() { return std::make_unique<Replayable>(); }

@@ -57,7 +57,7 @@ class BFloat16 {
   BFloat16() = default;
 
   // Rounds to the nearest value, ties to even.
-  explicit BFloat16(float value) {
+  PADDLE_LITE_HOST_DEVICE explicit BFloat16(float value) {
     const auto bits = std::bit_cast<uint32_t>(value);
     const bool is_nan = (bits & 0x7fffffffU) > 0x7f800000U;
     bits_ = is_nan ? 0x7fc0 : static_cast<uint16_t>((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);

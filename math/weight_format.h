@@ -61,6 +61,10 @@ struct Packing {
   WeightFormat format = WeightFormat::kFloat32;
   uint8_t panel_rows = kPanelRows;
 
+  // Whether it is an ordinary row-major matrix of bfloat16, which cuBLAS can read.
+  PADDLE_LITE_HOST_DEVICE constexpr bool IsPlainBf16() const {
+    return format == WeightFormat::kBFloat16 && panel_rows == 1;
+  }
   PADDLE_LITE_HOST_DEVICE constexpr int64_t WordsInRow(int64_t cols) const {
     return DivideRoundingUp(InfoOf(format).RowBytes(cols), InfoOf(format).word_bytes);
   }

@@ -14,9 +14,13 @@ namespace paddle_lite::mpi {
 class AllReduce {
  public:
   // Concurrent all-reduces need different values of `number`, the same on every rank.
-  AllReduce(int rank, int ranks, int number) : rank_(rank), ranks_(ranks), tag_(2 * number) {}
+  AllReduce(int rank, int ranks, int number)
+      : rank_(rank), ranks_(ranks), tag_(kFirstSumTag + 2 * number) {}
 
   void Start(const Matrix& values);
+  // Each of these does only one half; see Communicator.
+  void StartReduceScatter(const Matrix& values, std::span<const int64_t> starts);
+  void StartAllGather(const Matrix& values, std::span<const int64_t> starts);
   // Makes progress, and returns whether the all-reduce is done.
   bool Poll();
   bool is_running() const { return !requests_.empty(); }
@@ -27,6 +31,8 @@ class AllReduce {
   Matrix SliceOf(int rank) const;
   // The receive buffer for `rank`'s contribution to this rank's slice.
   Matrix TermFrom(int rank);
+  void SetSlices(const Matrix& values, std::span<const int64_t> starts);
+  void SendOwnSlice();
   void SendAndReceive(const Matrix& sent, const Matrix& received, int rank, int tag);
 
   int rank_;
@@ -34,7 +40,10 @@ class AllReduce {
   int tag_;
   Matrix values_;
   std::vector<std::byte> terms_;
+  std::span<const int64_t> starts_;
+  std::vector<int64_t> even_starts_;
   bool awaits_terms_ = false;
+  bool gathers_sums_ = false;
   Requests requests_;
 };
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mpi/all_reduce.h"
+#include "mpi/all_to_all.h"
 #include "mpi/communicator.h"
 
 namespace paddle_lite {
@@ -51,25 +52,39 @@ class MpiCommunicator final : public Communicator {
   int rank() const override { return rank_; }
   int ranks() const override { return ranks_; }
   int machine() const override { return machine_; }
-  int64_t bytes_sent() const override { return bytes_exchanged_ * (ranks_ - 1) / ranks_; }
+  int64_t bytes_sent() const override {
+    return bytes_addressed_ + bytes_exchanged_ * (ranks_ - 1) / ranks_;
+  }
 
   void Sum(const Matrix& values) override {
-    StartSum(values);
-    Finish([this] { return sums_[sums_started_ - 1].Poll(); });
+    NextSum().Start(values);
+    bytes_exchanged_ += 2 * values.bytes();  // The reduce-scatter and the all-gather.
+    PollUntil([this] { return sums_[sums_started_ - 1].Poll(); });
     --sums_started_;
   }
 
-  void StartSum(const Matrix& values) override {
-    if (sums_started_ == std::ssize(sums_)) sums_.emplace_back(rank_, ranks_, sums_started_);
-    sums_[sums_started_++].Start(values);
-    bytes_exchanged_ += 2 * values.bytes();  // The reduce-scatter and the all-gather.
+  void StartReduceScatter(const Matrix& values, std::span<const int64_t> starts) override {
+    NextSum().StartReduceScatter(values, starts);
+    bytes_exchanged_ += values.bytes();
   }
 
-  void AdvanceSums() override { PollSums(); }
+  void StartAllGather(const Matrix& values, std::span<const int64_t> starts) override {
+    NextSum().StartAllGather(values, starts);
+    bytes_exchanged_ += values.bytes();
+  }
 
-  void FinishSums() override {
-    Finish([this] { return PollSums(); });
+  void Advance() override { PollSums(); }
+
+  void Finish() override {
+    PollUntil([this] { return PollSums(); });
     sums_started_ = 0;
+  }
+
+  std::span<const Bytes> Exchange(std::span<const Bytes> messages) override {
+    all_to_all_.Start(rank_, messages);
+    for (int i = 0; i < ranks_; ++i) bytes_addressed_ += i == rank_ ? 0 : std::ssize(messages[i]);
+    PollUntil([this] { return all_to_all_.Poll(); });
+    return all_to_all_.received();
   }
 
   std::span<const Bytes> Gather(Bytes own) override {
@@ -114,7 +129,9 @@ class MpiCommunicator final : public Communicator {
 
   bool Leave(double seconds) override {
     // An operation interrupted by an error would keep writing to memory that has been freed.
-    if (!awaited_.empty() || std::ranges::any_of(sums_, &AllReduce::is_running)) return false;
+    if (!awaited_.empty() || all_to_all_.is_running() ||
+        std::ranges::any_of(sums_, &AllReduce::is_running))
+      return false;
     try {
       Check(MPI_Ibarrier(exit_, awaited_.Add()), "leave");
       return Await(Seconds(seconds), [this] { return awaited_.Poll(); }) &&
@@ -125,6 +142,11 @@ class MpiCommunicator final : public Communicator {
   }
 
  private:
+  AllReduce& NextSum() {
+    if (sums_started_ == std::ssize(sums_)) sums_.emplace_back(rank_, ranks_, sums_started_);
+    return sums_[sums_started_++];
+  }
+
   bool PollSums() {
     bool all_done = true;
     for (AllReduce& sum : sums_) all_done = sum.Poll() && all_done;
@@ -132,11 +154,11 @@ class MpiCommunicator final : public Communicator {
   }
 
   void FinishAwaited() {
-    Finish([this] { return awaited_.Poll(); });
+    PollUntil([this] { return awaited_.Poll(); });
   }
 
   template <typename Poll>
-  void Finish(const Poll& poll) const {
+  void PollUntil(const Poll& poll) const {
     Require(Await(timeout_, poll),
             "waited {} seconds for the other ranks; one has hung or lost its network, or else "
             "needs a longer --rank_timeout",
@@ -152,7 +174,9 @@ class MpiCommunicator final : public Communicator {
   Requests awaited_;
   std::vector<AllReduce> sums_;  // Reused from step to step, with their buffers.
   int sums_started_ = 0;
-  int64_t bytes_exchanged_ = 0;
+  AllToAll all_to_all_;
+  int64_t bytes_exchanged_ = 0;  // In collectives, with each rank's own part counted too.
+  int64_t bytes_addressed_ = 0;  // In messages for other ranks.
 
   std::vector<int64_t> sizes_;
   std::vector<int> counts_;

@@ -10,6 +10,9 @@
 
 namespace paddle_lite::mpi {
 
+inline constexpr int kExchangeTag = 0;
+inline constexpr int kFirstSumTag = 1;
+
 // Throws unless `status` is success. `action` completes "MPI failed to ...".
 inline void Check(int status, const char* action) {
   if (status == MPI_SUCCESS) return;

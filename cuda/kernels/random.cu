@@ -25,7 +25,7 @@ class CudaRandom final : public op::RandomKernels {
 
   void Run(const op::FillNormal& op) override {
     ForElements(context_, op.y, [op] __device__(int64_t row, Chunk chunk) {
-      const RandomWords words = WordsOfChunk(op.key, 0, row, chunk);
+      const RandomWords words = WordsOfChunk(op.key, 0, op.first_row + row * op.row_step, chunk);
       Quad normal;
       for (int lane = 0; lane < kLanes; lane += 2) {
         const NormalPair pair = ToNormals(words.v[lane], words.v[lane + 1]);

@@ -106,7 +106,9 @@ class CudaUpdate final : public op::UpdateKernels {
     }
     ForTeams(context_, 1, Team::SizeFor(count), [op, sums, count] __device__(Team team, int64_t) {
       const double total = team.Sum(0, count, [&](int64_t part) { return sums[part]; });
-      if (team.leads()) *op.scale.Row(0) = op.ScaleFor(total);
+      if (!team.leads()) return;
+      *op.scale.Row(0) = op.ScaleFor(total);
+      if (op.squared_norm) *op.squared_norm.Row<double>(0) = total;
     });
   }
 

@@ -17,7 +17,8 @@ static_assert(static_cast<int>(Pooling::kSum) == LookupConfig::SUM &&
 Initializer InitTable(float deviation, int32_t padding_row) {
   return [=](const InitContext& init) {
     InitNormal(deviation)(init);
-    if (padding_row != kNoRow) init.backend.Run(op::Fill{0, init.value.Rows(padding_row, 1)});
+    if (padding_row != kNoRow && padding_row % init.row_step == init.first_row)
+      init.backend.Run(op::Fill{0, init.value.Rows(padding_row / init.row_step, 1)});
   };
 }
 
@@ -40,11 +41,13 @@ class LookupLayer : public Layer {
     const float deviation = config.init_std();
     CheckedOption("lookup.init_std", deviation, deviation >= 0 && std::isfinite(deviation),
                   "at least 0");
-    table_ = setup.AddParameter({.name = "weight",
-                                 .shape = {input.ids->count, size_},
-                                 .initializer = InitTable(deviation, bags_.padding_row),
-                                 .table = TableUse{config.lazy(), bags_.padding_row},
-                                 .use = WeightUse::kPackable});
+    table_ = setup.AddParameter(
+        {.name = "weight",
+         .shape = {input.ids->count, size_},
+         .initializer = InitTable(deviation, bags_.padding_row),
+         .table =
+             TableUse{.lazy = config.lazy(), .padding_row = bags_.padding_row, .divisible = true},
+         .use = WeightUse::kPackable});
 
     ArgumentType output =
         bags_.pooling == Pooling::kNone ? input.FloatsOf(input.shape) : ArgumentType();
@@ -57,10 +60,10 @@ class LookupLayer : public Layer {
   }
 
   void Forward(const ForwardContext& context) const override {
-    context.Run(op::Lookup{.table = context.parameter(table_),
-                           .bags = BagsOf(context.input(0), context.offsets(0)),
-                           .y = context.output().InRowsOf(size_),
-                           .winners = context.buffer(argmax_)});
+    context.LookUp({.table = context.parameter(table_),
+                    .bags = BagsOf(context.input(0), context.offsets(0)),
+                    .y = context.output().InRowsOf(size_),
+                    .winners = context.buffer(argmax_)});
   }
 
   void Backward(const BackwardContext& context) const override {

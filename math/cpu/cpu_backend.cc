@@ -39,6 +39,10 @@ class CpuBackend final : public Backend {
   Memory Allocate(int64_t bytes) override { return cpu::AllocateHostMemory(bytes); }
   void Wait() override {}
 
+  void SplitHostWork(int64_t count, int64_t cost, const std::function<void(Range)>& body) override {
+    context_.Split(count, 1, cost, [&](Range part, int) { body(part); });
+  }
+
  private:
   const Families& families() const override { return families_; }
 

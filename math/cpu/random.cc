@@ -19,14 +19,14 @@ constexpr int64_t kDrawCost = 16;  // The cost of one random word; see ThreadPoo
 // many Philox blocks at once lets the compiler vectorise the generator.
 template <typename Body>
 void ForRandomWords(Context& context, const Matrix& matrix, uint64_t key, int64_t step,
-                    int64_t first_row, const Body& body) {
+                    int64_t first_row, int64_t row_step, const Body& body) {
   ForRows(context, matrix, kDrawCost, [=, cols = matrix.cols()](int64_t row) HWY_ATTR {
     uint32_t words[kWordsAtOnce];
     for (int64_t col = 0; col < cols; col += kWordsAtOnce) {
       const Range run{col, std::min(cols, col + kWordsAtOnce)};
       for (int64_t block = 0; block < DivideRoundingUp(run.size(), kWordsInBlock); ++block) {
         const RandomWords drawn =
-            DrawWords(key, step, first_row + row, col / kWordsInBlock + block);
+            DrawWords(key, step, first_row + row * row_step, col / kWordsInBlock + block);
         for (int64_t i = 0; i < kWordsInBlock; ++i) words[block * kWordsInBlock + i] = drawn.v[i];
       }
       body(row, run, words);
@@ -39,7 +39,7 @@ class CpuRandom final : public op::RandomKernels {
   explicit CpuRandom(Context& context) : context_(context) {}
 
   void Run(const op::FillUniform& op) override {
-    ForRandomWords(context_, op.y, op.key, 0, 0,
+    ForRandomWords(context_, op.y, op.key, 0, 0, 1,
                    [op](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
                      float* y = op.y.Row(row) + cols.begin;
                      for (int64_t i = 0; i < cols.size(); ++i)
@@ -48,7 +48,7 @@ class CpuRandom final : public op::RandomKernels {
   }
 
   void Run(const op::FillNormal& op) override {
-    ForRandomWords(context_, op.y, op.key, 0, 0,
+    ForRandomWords(context_, op.y, op.key, 0, op.first_row, op.row_step,
                    [op](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
                      float* y = op.y.Row(row) + cols.begin;
                      for (int64_t i = 0; i < cols.size(); i += 2) {
@@ -62,7 +62,7 @@ class CpuRandom final : public op::RandomKernels {
   void Run(const op::Dropout& op) override {
     const float kept_scale = 1 / (1 - op.rate);
     ForRandomWords(context_, op.y, op.random.key, *op.random.step.Row<int64_t>(0),
-                   op.random.first_row,
+                   op.random.first_row, 1,
                    [op, kept_scale](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
                      const float* x = op.x.Row(row) + cols.begin;
                      float* y = op.y.Row(row) + cols.begin;

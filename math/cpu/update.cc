@@ -100,6 +100,7 @@ class CpuUpdate final : public op::UpdateKernels {
     double total = 0;
     for (int task = 0; task < tasks; ++task) total += sums[task];
     *op.scale.Row(0) = op.ScaleFor(total);
+    if (op.squared_norm) *op.squared_norm.Row<double>(0) = total;
   }
 
   void Run(const op::Update& op) override {

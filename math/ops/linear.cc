@@ -11,8 +11,10 @@ void Gemm::Check(Device device) const {
   check.Holds("a", a);
   check.Is("b", b, transpose_b ? cols : depth(), transpose_b ? depth() : cols,
            b.is_packed() ? DType::kPacked : DType::kFloat32);
-  check.That(!b.is_packed() || (b.packing().panel_rows == kPanelRows && !transpose_a),
-             "a packed b should be packed for products, and a should not be transposed");
+  const bool suits_cublas = device == Device::kGpu && b.packing().IsPlainBf16();
+  check.That(
+      !b.is_packed() || ((b.packing().panel_rows == kPanelRows || suits_cublas) && !transpose_a),
+      "a packed b should be packed for products, and a should not be transposed");
   check.Is("c", c, rows, cols);
   check.IsAbsentOr("scales", epilogue.scales, 1, cols);
   check.IsAbsentOr("bias", epilogue.bias, 1, cols);

@@ -37,6 +37,9 @@ struct FillNormal {
   uint64_t key = 0;
   float deviation = 1;
   Matrix y;
+  // Row i of y gets the values of row first_row + i * row_step of a larger matrix.
+  int64_t first_row = 0;
+  int64_t row_step = 1;
 
   void Check(Device device) const;
 };

@@ -25,6 +25,7 @@ void ClipByNorm::Check(Device device) const {
   const OperandCheck check("ClipByNorm", device);
   for (const UpdateTarget& target : targets) CheckTarget(check, target);
   check.Is("scale", scale, 1, 1);
+  check.IsAbsentOr("squared_norm", squared_norm, 1, 1, DType::kFloat64);
 }
 
 void Update::Check(Device device) const {

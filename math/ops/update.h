@@ -66,6 +66,8 @@ struct ClipByNorm {
   std::span<const UpdateTarget> targets;
   float max_norm = 0;
   Matrix scale;  // 1 x 1.
+  // Optional; 1 x 1 float64. Receives the squared norm, for ranks that each have some gradients.
+  Matrix squared_norm;
 
   // NaN stays NaN.
   PADDLE_LITE_HOST_DEVICE float ScaleFor(double sum_of_squares) const {

@@ -87,6 +87,10 @@ struct TrainOptions {
 
   // Tests on this fold in place of the test data. Such a run takes no save_dir.
   Fold fold = {};
+
+  // With a job: divides large embedding tables among the ranks. No rank then has the whole model,
+  // so Snapshot and the result's model cannot be used; load the file in save_dir.
+  bool divide_tables = false;
 };
 
 struct TrainResult {

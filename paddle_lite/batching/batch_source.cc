@@ -14,6 +14,12 @@
 
 namespace paddle_lite {
 
+int64_t BatchSource::NextDealt(int count, const Deal& deal, Batch& batch) {
+  if (!Next(count, undealt_)) return 0;
+  deal.Take(undealt_, batch);
+  return undealt_.samples;
+}
+
 std::string DataFiles::Name() const {
   std::string name;
   for (const auto& path : paths)
@@ -21,13 +27,16 @@ std::string DataFiles::Name() const {
   return name;
 }
 
-void DataFiles::RequireRereadable() const {
-  for (const auto& path : paths) {
+bool DataFiles::HasPipe() const {
+  return std::ranges::any_of(paths, [](const std::filesystem::path& path) {
     std::error_code unknown;  // Then reading it says why.
-    Require(path != "-" && !is_fifo(path, unknown),
-            "{}: training reads its data more than once, so it needs a file and not a pipe",
-            Name());
-  }
+    return path == "-" || is_fifo(path, unknown);
+  });
+}
+
+void DataFiles::RequireRereadable() const {
+  Require(!HasPipe(),
+          "{}: training reads its data more than once, so it needs a file and not a pipe", Name());
 }
 
 KeptFields KeptFields::Verbatim(const std::vector<std::string>& names) {
@@ -106,18 +115,22 @@ std::vector<std::filesystem::path> SplitPaths(const std::string& joined,
   return paths;
 }
 
+void RunOnBatchAt(const BatchSource& source, int64_t first, const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const Error& error) {
+    Fail("{}: {}{}", source.name(), error.what(),
+         first == 0 ? "" : fmt::format(" (in the batch that starts at sample {})", first));
+  }
+}
+
 int64_t ForEachBatch(BatchSource& source, int batch_size,
                      const std::function<void(const Batch&, int64_t)>& body) {
   source.StartPass(std::nullopt);
   Batch batch;
   int64_t samples = 0;
   for (int64_t number = 0; source.Next(batch_size, batch); ++number) {
-    try {
-      body(batch, number);
-    } catch (const Error& error) {
-      Fail("{}: {}{}", source.name(), error.what(),
-           samples == 0 ? "" : fmt::format(" (in the batch that starts at sample {})", samples));
-    }
+    RunOnBatchAt(source, samples, [&] { body(batch, number); });
     samples += batch.samples;
   }
   return samples;

@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "mpi/communicator.h"
 #include "paddle_lite/batching/change_detection.h"
+#include "paddle_lite/batching/deal.h"
 #include "paddle_lite/batching/split.h"
 #include "paddle_lite/data/batch.h"
 #include "paddle_lite/network/plan.h"
@@ -28,6 +30,12 @@ class BatchSource {
   // Refills `batch` with up to `batch_size` samples. At the end of an epoch, returns false and
   // leaves the batch as it is.
   virtual bool Next(int batch_size, Batch& batch) = 0;
+  // Like Next, but `batch` gets only the samples that are dealt to this rank, which may be none.
+  // Returns how many all ranks have taken together, which is 0 at the end of an epoch.
+  virtual int64_t NextDealt(int count, const Deal& deal, Batch& batch);
+
+ private:
+  Batch undealt_;
 };
 
 // Some data files, and how to read those that are text.
@@ -35,9 +43,11 @@ struct DataFiles {
   std::vector<std::filesystem::path> paths;
   ReadOptions options;
   Notice notice;
+  int threads = 1;           // For decoding images.
   FileStamps stamps{paths};  // Taken when the files are chosen, before any is read.
 
   std::string Name() const;
+  bool HasPipe() const;
   // Throws if a path is a pipe or standard input.
   void RequireRereadable() const;
 };
@@ -64,6 +74,10 @@ struct DataRequest {
   // are full even if a pipe is slow, so that results do not depend on timing.
   bool is_test_data = false;
   KeptFields kept = {};  // Only files of rows have any.
+  // If set, its threads gather the batches, so the source must be used on the back end's thread.
+  Backend* backend = nullptr;
+  // If set, the ranks share the work of encoding. All must then make the same calls to the source.
+  Communicator* ranks = nullptr;
 };
 
 // Throws, with advice on the validation split, unless there are some samples.
@@ -79,6 +93,9 @@ std::unique_ptr<BatchSource> OpenData(const DataRequest& request);
 // has commas. Relative paths start at `folder`.
 std::vector<std::filesystem::path> SplitPaths(const std::string& joined,
                                               const std::filesystem::path& folder = {});
+
+// Calls `body`, and says in any error that it concerns the batch that starts at sample `first`.
+void RunOnBatchAt(const BatchSource& source, int64_t first, const std::function<void()>& body);
 
 // Calls body(batch, its index) for one unshuffled epoch, and returns the number of samples.
 int64_t ForEachBatch(BatchSource& source, int batch_size,

@@ -1,5 +1,8 @@
 #include "paddle_lite/batching/encoding_notices.h"
 
+#include <array>
+#include <nlohmann/json.hpp>
+
 #include "math/check.h"
 #include "paddle_lite/io/text.h"
 
@@ -17,6 +20,38 @@ void AllowUnknownClasses(const Graph& graph, const Plan& plan, EncodingTally& ta
       if (reader.spec.loss != LossKind::kClasses || slot != 1)
         tally.unknown_classes.erase(graph.node(reader.inputs[slot]).encoder);
     }
+  }
+}
+
+void SumOverRanks(EncodingTally& tally, const std::vector<const Node*>& nodes,
+                  Communicator& ranks) {
+  std::vector<EncodingTally::Unseen*> unseen = {&tally.unseen_tokens, &tally.unknown_labels,
+                                                &tally.unknown_tags, &tally.unknown_items,
+                                                &tally.respelled_labels};
+  for (const Node* node : nodes) {
+    unseen.push_back(&tally.unseen_values[node->encoder]);
+    if (tally.unknown_classes.contains(node->encoder))
+      unseen.push_back(&tally.unknown_classes[node->encoder]);
+  }
+  const std::array counts = {&tally.lost_answers, &tally.missing_numbers, &tally.repeated_items};
+  nlohmann::json own = {{"truncated", tally.truncated_texts}};
+  for (const EncodingTally::Unseen* each : unseen)
+    own["unseen"].push_back({each->count, each->first});
+  for (const int64_t* count : counts) own["counts"].push_back(*count);
+
+  const std::vector<uint8_t> bytes = nlohmann::json::to_cbor(own);
+  const auto parts = ranks.Gather(std::as_bytes(std::span(bytes)));
+  for (int rank = 0; rank < ranks.ranks(); ++rank) {
+    if (rank == ranks.rank()) continue;
+    const std::span<const uint8_t> part = ValuesIn<uint8_t>(parts[rank]);
+    const nlohmann::json other = nlohmann::json::from_cbor(part.begin(), part.end());
+    for (size_t i = 0; i < unseen.size(); ++i) {
+      if (unseen[i]->count == 0) unseen[i]->first = other["unseen"][i][1];
+      unseen[i]->count += other["unseen"][i][0].get<int64_t>();
+    }
+    for (size_t i = 0; i < counts.size(); ++i) *counts[i] += other["counts"][i].get<int64_t>();
+    for (const nlohmann::json& cut : other["truncated"])
+      tally.truncated_texts[cut[0].get<int32_t>()] += cut[1].get<int64_t>();
   }
 }
 

@@ -7,6 +7,10 @@
 
 namespace paddle_lite {
 
+void FailAtPlace(const std::string& place, std::string_view message) {
+  Fail("{}{}", message.starts_with(place) ? "" : place + ": ", message);
+}
+
 RowFiles::RowFiles(std::vector<std::filesystem::path> paths, ReadOptions options,
                    const std::vector<const Encoder*>& encoders, Notice notice)
     : paths_(std::move(paths)),
@@ -53,7 +57,7 @@ Fields RowFiles::FieldsOf(std::span<const std::string> values) const {
 
 void RowFiles::FailAtRow(std::string_view message) const {
   if (!images_ && !series_) reader_->FailAtRow(message);
-  Fail("{}{}", message.starts_with(place()) ? "" : place() + ": ", message);
+  FailAtPlace(place(), message);
 }
 
 bool RowFiles::Next(const OnIdle& on_idle) {

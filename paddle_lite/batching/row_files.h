@@ -12,6 +12,9 @@
 
 namespace paddle_lite {
 
+// Throws `message`, with a row's place in front unless it starts with that.
+[[noreturn]] void FailAtPlace(const std::string& place, std::string_view message);
+
 // Iterates over the rows of several text files, or over image files, with the columns that some
 // encoders read. If some read windows of a time series, each window is one row.
 class RowFiles {

@@ -4,27 +4,12 @@
 #include <utility>
 
 #include "math/philox.h"
+#include "paddle_lite/batching/sample_exchange.h"
 #include "paddle_lite/batching/sample_reader.h"
 #include "paddle_lite/batching/sorted_data.h"
 
 namespace paddle_lite {
 namespace {
-
-int64_t BytesInBuffer(const Sample& sample) {
-  constexpr int64_t kOverhead = 48;  // The vector itself, and the allocator's bookkeeping.
-  return kOverhead + std::ssize(sample) * int64_t{sizeof(int32_t)};
-}
-
-// Calls body(data layer, its encoded values) for each part of a sample, and returns the rest.
-template <typename Body>
-std::span<const int32_t> ForEachPart(const std::vector<const Node*>& nodes,
-                                     std::span<const int32_t> sample, const Body& body) {
-  for (const Node* node : nodes) {
-    body(*node, sample.subspan(1, sample[0]));
-    sample = sample.subspan(1 + sample[0]);
-  }
-  return sample;
-}
 
 // The data layer with the first loss's classes or numbers. Null if there is none.
 const Node* FindTargetLayer(const Graph& graph) {
@@ -47,6 +32,7 @@ class RowSource : public BatchSource {
         notice_(request.files.notice) {
     if (reader_.images() != nullptr && request.once) image_files_ = reader_.images()->files();
     if (request.once) return;
+    if (request.ranks != nullptr) exchange_.emplace(reader_, *request.ranks);
     if (reader_.images() != nullptr) reader_.images()->MixClasses();
     ReadEverything(FindTargetLayer(request.graph));
     request.files.stamps.RequireUnchanged();
@@ -60,22 +46,19 @@ class RowSource : public BatchSource {
 
   void StartPass(std::optional<uint64_t> shuffle_key) override {
     shuffle_key_ = shuffle_key;
-    next_ = 0;
+    next_ = dealt_ = 0;
     if (is_in_memory_) return OrderSamples(samples_, shuffle_key, order_);
-    reader_.Start();
+    StartReading();
     if (!shuffle_key) return;
     if (notice_ && !sorted_warning_.empty()) notice_(std::exchange(sorted_warning_, ""));
     FillBuffer();
   }
 
   bool Next(int batch_size, Batch& batch) override {
+    if (exchange_) return NextDealt(batch_size, Deal::All(), batch) > 0;
     const Sample* sample = NextSample();
     if (sample == nullptr) return false;
-    batch.columns.resize(column_count_);
-    for (const Node* node : reader_.nodes())
-      batch.columns[node->column].Clear(node->type().sequence);
-    batch.samples = 0;
-    batch.kept.clear();
+    Clear(batch);
     do {
       Unpack(*sample, batch);
     } while (++batch.samples < batch_size &&
@@ -87,27 +70,92 @@ class RowSource : public BatchSource {
     return true;
   }
 
+  int64_t NextDealt(int count, const Deal& deal, Batch& batch) override {
+    if (!exchange_) return BatchSource::NextDealt(count, deal, batch);
+    const int64_t taken = std::min<int64_t>(count, samples_ - dealt_);
+    if (taken == 0) {
+      if (NextSample() != nullptr) FailOnChangedData(name());
+      return 0;
+    }
+    dealt_ += taken;
+    Clear(batch);
+    deal.Mark(taken, batch);
+    sizes_.assign(column_count_, {});
+    int64_t before_own = deal.Own(taken).begin;
+    const auto draw = [&]() -> const Sample& {
+      const Sample* sample = NextSample();
+      if (sample == nullptr) FailOnChangedData(name());
+      ForEachPart(reader_.nodes(), *sample, [&](const Node& node, int64_t size, auto /*values*/) {
+        sizes_[node.column].all += size;
+        if (before_own > 0) sizes_[node.column].before_own += size;
+      });
+      --before_own;
+      return *sample;
+    };
+    exchange_->Deliver(taken, deal, std::cref(draw),
+                       [&](std::span<const int32_t> sample) { Unpack(sample, batch); });
+    for (const Node* node : reader_.nodes()) {
+      if (!node->type().sequence) continue;
+      const ColumnSize size = sizes_[node->column];
+      const int64_t width = node->type().width();
+      deal.Mark(size.before_own / width, size.all / width, batch.columns[node->column]);
+    }
+    return taken;
+  }
+
  private:
+  // A column's number of values in a whole batch, and before this rank's samples.
+  struct ColumnSize {
+    int64_t all = 0;
+    int64_t before_own = 0;
+  };
+
+  void StartReading() {
+    reader_.Start();
+    if (exchange_) exchange_->Start();
+  }
+
+  bool Read(Sample& sample) { return exchange_ ? exchange_->Next(sample) : reader_.Next(sample); }
+
+  // An outline counts as its sample would, so that the buffer holds the same on any number of
+  // ranks.
+  int64_t BytesInBuffer(const Sample& sample) const {
+    constexpr int64_t kOverhead = 48;  // The vector itself, and the allocator's bookkeeping.
+    int64_t words = 0;
+    const auto count = [&](const Node&, int64_t size, auto /*values*/) { words += 1 + size; };
+    const int64_t kept_words = std::ssize(ForEachPart(reader_.nodes(), sample, count));
+    return kOverhead + (words + kept_words) * int64_t{sizeof(int32_t)};
+  }
+
+  void Clear(Batch& batch) const {
+    batch.columns.resize(column_count_);
+    for (const Node* node : reader_.nodes())
+      batch.columns[node->column].Clear(node->type().sequence);
+    batch.samples = 0;
+    batch.kept.clear();
+  }
+
   // This finds faults before training starts, and counts the samples, which schedules need.
   void ReadEverything(const Node* target) {
-    reader_.Start();
+    StartReading();
     FillBuffer();
     SortedDataDetector detector;
     int64_t bytes = 0;
     const auto observe = [&](const Sample& sample) {
-      ForEachPart(reader_.nodes(), sample, [&](const Node& node, std::span<const int32_t> values) {
-        if (&node != target || values.empty()) return;
-        node.type().ids || node.encoder->has_names()
-            ? detector.AddClass(values[0])
-            : detector.AddNumber(std::bit_cast<float>(values[0]));
-      });
+      ++samples_;
+      ForEachPart(reader_.nodes(), sample,
+                  [&](const Node& node, int64_t size, std::span<const int32_t> values) {
+                    if (&node != target || size == 0) return;
+                    node.type().ids || node.encoder->has_names()
+                        ? detector.AddClass(values[0])
+                        : detector.AddNumber(std::bit_cast<float>(values[0]));
+                  });
       const int64_t before = std::exchange(bytes, bytes + BytesInBuffer(sample));
       if (bytes / buffer_bytes_ > before / buffer_bytes_) detector.EndSegment();
     };
     for (const Sample& sample : buffer_) observe(sample);
-    while (reader_.Next(spare_)) observe(spare_);
+    while (Read(spare_)) observe(spare_);
     detector.EndSegment();
-    samples_ = reader_.count();
     is_in_memory_ = samples_ == static_cast<int64_t>(filled_);
     if (!detector.IsSorted()) return;
     sorted_warning_ = fmt::format(
@@ -119,7 +167,7 @@ class RowSource : public BatchSource {
 
   void FillBuffer() {
     filled_ = 0;
-    for (int64_t bytes = 0; bytes < buffer_bytes_ && reader_.Next(spare_); ++filled_) {
+    for (int64_t bytes = 0; bytes < buffer_bytes_ && Read(spare_); ++filled_) {
       if (filled_ == buffer_.size()) buffer_.emplace_back();
       CopySpareTo(buffer_[filled_]);
       bytes += BytesInBuffer(spare_);
@@ -132,26 +180,27 @@ class RowSource : public BatchSource {
 
   const Sample* NextSample() {
     if (is_in_memory_) return next_ < samples_ ? &buffer_[order_[next_++]] : nullptr;
-    if (!shuffle_key_) return reader_.Next(spare_) ? &spare_ : nullptr;
+    if (!shuffle_key_) return Read(spare_) ? &spare_ : nullptr;
     if (filled_ == 0) return nullptr;
     // A random sample leaves the shuffle buffer, and the next one from the files takes its place.
     Sample& slot = buffer_[Below(filled_, Draw64(*shuffle_key_, next_++, 0))];
     std::swap(slot, drawn_);
-    reader_.Next(spare_) ? CopySpareTo(slot) : std::swap(slot, buffer_[--filled_]);
+    Read(spare_) ? CopySpareTo(slot) : std::swap(slot, buffer_[--filled_]);
     return &drawn_;
   }
 
-  void Unpack(const Sample& sample, Batch& batch) const {
-    const auto unpack = [&](const Node& node, std::span<const int32_t> values) {
+  void Unpack(std::span<const int32_t> sample, Batch& batch) const {
+    const auto unpack = [&](const Node& node, int64_t size, std::span<const int32_t> values) {
       Column& column = batch.columns[node.column];
       node.encoder->Unpack(values, column);
-      if (node.type().sequence) column.EndSequence(std::ssize(values) / node.type().width());
+      if (node.type().sequence) column.EndSequence(size / node.type().width());
     };
     const std::span<const int32_t> kept = ForEachPart(reader_.nodes(), sample, unpack);
     if (!kept.empty()) SampleReader::ReadKept(kept, batch.kept.emplace_back());
   }
 
   SampleReader reader_;
+  std::optional<SampleExchange> exchange_;  // Set if several ranks share the encoding.
   size_t column_count_;
   int64_t buffer_bytes_;
   // Prediction answers what has come through a pipe, and does not wait for a full batch.
@@ -169,6 +218,8 @@ class RowSource : public BatchSource {
   std::optional<uint64_t> shuffle_key_;
   std::vector<int64_t> order_;
   int64_t next_ = 0;
+  int64_t dealt_ = 0;  // In this epoch.
+  std::vector<ColumnSize> sizes_;
 };
 
 }  // namespace

@@ -45,6 +45,7 @@ SampleReader::SampleReader(const DataRequest& request)
     : split_(request.split),
       name_(request.files.Name() + std::string(DescribePart(split_.taken))),
       is_read_once_(request.once),
+      ranks_(request.ranks),
       nodes_(NeededDataLayers(request)),
       kept_(request.kept),
       kept_columns_(kept_.columns),
@@ -57,12 +58,24 @@ SampleReader::SampleReader(const DataRequest& request)
               notices_.push_back(notice);
             }) {
   if (request.is_test_data) AllowUnknownClasses(request.graph, request.plan, tally_);
+  // A pipe's rows are not read ahead, so that each is answered as it comes.
+  if (request.files.threads > 1 && !request.files.HasPipe() &&
+      std::ranges::any_of(nodes_, [this](const Node* node) { return IsImage(*node); }))
+    decoder_.emplace(request.files.threads);
+}
+
+// In a table, a layer without an `image` block may be given numbers instead.
+bool SampleReader::IsImage(const Node& node) {
+  const std::vector<ColumnRef>& columns = node.encoder->columns();
+  return columns.size() == 1 && columns[0].is_image &&
+         (images() != nullptr || node.config->data().has_image());
 }
 
 void SampleReader::Start() {
   read_ahead_ = nullptr;
-  count_ = 0;
+  count_ = rows_taken_ = 0;
   rows_.Rewind();
+  if (decoder_) decoder_->Reset();
   checksums_.StartReading();
   ReadAhead::Check check;
   if (!is_read_once_) {
@@ -81,14 +94,19 @@ bool SampleReader::Next(Sample& sample) {
     return true;
   }
   read_ahead_ = nullptr;
-  RequireSamples(name_, count_, split_);
+  if (ranks_ == nullptr) FinishReading(count_);
+  return false;
+}
+
+void SampleReader::FinishReading(int64_t samples) {
+  RequireSamples(name_, samples, split_);
   if (!std::exchange(has_been_read_, true)) {
-    for (std::string& notice : DescribeTally(tally_, name_, count_))
+    if (ranks_ != nullptr) SumOverRanks(tally_, nodes_, *ranks_);
+    for (std::string& notice : DescribeTally(tally_, name_, samples))
       notices_.push_back(std::move(notice));
   }
   GiveNotices();
   notice_ = nullptr;  // Later epochs would only repeat the notices.
-  return false;
 }
 
 void SampleReader::GiveNotices() {
@@ -102,7 +120,8 @@ void SampleReader::GiveNotices() {
 
 bool SampleReader::ReadSample(Sample& sample, const OnIdle& on_idle) {
   try {
-    return EncodeNextRow(sample, on_idle);
+    if (!decoder_) return EncodeNextRow(sample, on_idle);
+    return decoder_->Next(sample, [&](Sample& row) { return EncodeNextRow(row, on_idle); });
   } catch (const Error& error) {
     // The first reading found no fault, so this one is new.
     if (checksums_.is_complete()) FailOnChangedData(name_, error.what());
@@ -110,16 +129,23 @@ bool SampleReader::ReadSample(Sample& sample, const OnIdle& on_idle) {
   }
 }
 
+bool SampleReader::IsOwnTurn() {
+  const int64_t turn = rows_taken_++;
+  return ranks_ == nullptr || turn % ranks_->ranks() == ranks_->rank();
+}
+
 bool SampleReader::EncodeNextRow(Sample& sample, const OnIdle& on_idle) {
   do {
     if (!rows_.Next(on_idle)) return false;
-  } while (!split_.Takes(rows_.row()));
+  } while (!split_.Takes(rows_.row()) || !IsOwnTurn());
   sample.clear();
   rows_.ForEachEncoder([&](size_t i, const Fields& fields) {
     if (i == nodes_.size()) return AppendKept(fields, sample);
     const size_t count_at = sample.size();
     sample.push_back(0);
-    nodes_[i]->encoder->Encode(fields, tally_, sample);
+    decoder_&& IsImage(*nodes_[i])
+        ? decoder_->Defer(*nodes_[i]->encoder, fields, count_at, rows_.place())
+        : nodes_[i]->encoder->Encode(fields, tally_, sample);
     sample[count_at] = static_cast<int32_t>(sample.size() - count_at - 1);
     if (!length_constraints_.empty())
       steps_[nodes_[i]->column] = sample[count_at] / nodes_[i]->type().width();

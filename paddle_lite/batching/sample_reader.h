@@ -3,19 +3,22 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/change_detection.h"
+#include "paddle_lite/batching/image_decoder.h"
 #include "paddle_lite/batching/read_ahead.h"
 #include "paddle_lite/batching/row_files.h"
 
 namespace paddle_lite {
 
 // Reads and encodes the rows of a request's files in order, on a background thread. Notices are
-// given on the caller's thread, and only during the first reading.
+// given on the caller's thread, and only during the first reading. With several ranks, it encodes
+// only this rank's turns: of N ranks, rank r has the samples r, r + N and so on.
 class SampleReader {
  public:
   explicit SampleReader(const DataRequest& request);
@@ -32,6 +35,9 @@ class SampleReader {
   void Start();
   // Returns false at the end.
   bool Next(Sample& sample);
+  // Checks and reports a whole reading of `samples` samples. Next calls it, unless there are
+  // several ranks; each must then call it once all have reached the end.
+  void FinishReading(int64_t samples);
   // Whether Next would have to wait for a pipe's writer.
   bool IsInputIdle() { return read_ahead_ && read_ahead_->IsInputIdle(); }
   // The texts of the request's KeptFields, which follow the data layers' values in a sample.
@@ -42,12 +48,15 @@ class SampleReader {
  private:
   bool ReadSample(Sample& sample, const OnIdle& on_idle);
   bool EncodeNextRow(Sample& sample, const OnIdle& on_idle);
+  bool IsOwnTurn();
+  bool IsImage(const Node& node);
   void CheckLengths() const;
   void AppendKept(const Fields& fields, Sample& sample) const;
 
   Split split_;
   std::string name_;
   bool is_read_once_;
+  Communicator* ranks_;
   std::vector<const Node*> nodes_;
   KeptFields kept_;
   PlainColumns kept_columns_;
@@ -63,6 +72,8 @@ class SampleReader {
   EncodingTally tally_;
   ChunkChecksums checksums_;
   RowFiles rows_;
+  int64_t rows_taken_ = 0;  // By all the ranks.
+  std::optional<ImageDecoder> decoder_;
 
   std::unique_ptr<ReadAhead> read_ahead_;  // Last, so that its thread ends first.
 };

@@ -107,25 +107,37 @@ void TensorColumn::PrefetchSample(int64_t sample) const {
   const int64_t row_bytes = node_->type().width() * SizeOf(place.part.values.type);
   const char* start = place.part.values.data + place.first_row * row_bytes;
   for (int64_t at = 0; at < std::min(kMostBytes, place.rows * row_bytes); at += kAlignment)
-    __builtin_prefetch(start + at);
+    __builtin_prefetch(start + at, /*rw=*/0, /*locality=*/2);
 }
 
-void TensorColumn::CopySample(int64_t sample, Column& to) const {
-  const Place place = Locate(sample);
+void TensorColumn::MakeRoom(std::span<const int64_t> samples, Column& to) const {
   const ArgumentType& type = node_->type();
-  if (type.sequence) to.EndSequence(place.rows);
+  to.offsets.assign(type.sequence ? 1 : 0, 0);
+  if (type.sequence) {
+    for (const int64_t sample : samples) to.EndSequence(StepsOf(sample));
+  }
+  const int64_t size = (type.sequence ? to.offsets.back() : std::ssize(samples)) * type.width();
+  to.ids.resize(type.ids ? size : 0);
+  to.floats.resize(type.ids ? 0 : size);
+}
+
+void TensorColumn::CopySamples(std::span<const int64_t> samples, Range part, Column& to) const {
+  constexpr int64_t kSamplesAhead = 2;
+  const ArgumentType& type = node_->type();
   const int64_t width = type.width();
-  const auto append = [&](auto& values) {
-    values.resize(values.size() + place.rows * width);
-    const auto added = std::span(values).last(place.rows * width);
-    place.part.values.Read(place.first_row * width, place.rows * width, added.data());
-    return added;
-  };
-  if (type.ids) {
-    append(to.ids);
-  } else if (const std::span<float> added = append(to.floats); place.part.divisor != 1) {
-    for (const float divisor = place.part.divisor; float& value : added) value /= divisor;
-    if (image_) image_->Normalize(added);
+  for (int64_t i = part.begin; i < part.end; ++i) {
+    if (i + kSamplesAhead < part.end) PrefetchSample(samples[i + kSamplesAhead]);
+    const Place place = Locate(samples[i]);
+    const int64_t start = (type.sequence ? to.offsets[i] : i) * width;
+    if (type.ids) {
+      place.part.values.Read(place.first_row * width, place.rows * width, to.ids.data() + start);
+      continue;
+    }
+    const std::span<float> values = std::span(to.floats).subspan(start, place.rows * width);
+    place.part.values.Read(place.first_row * width, std::ssize(values), values.data());
+    if (place.part.divisor == 1) continue;
+    for (const float divisor = place.part.divisor; float& value : values) value /= divisor;
+    if (image_) image_->Normalize(values);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,9 +37,10 @@ class TensorColumn {
   int64_t samples() const { return parts_.empty() ? 0 : parts_.back().end; }
 
   int64_t StepsOf(int64_t sample) const { return Locate(sample).rows; }
-  void CopySample(int64_t sample, Column& to) const;
-  // Prefetches the start of a sample that will be copied soon, since shuffling defeats the cache.
-  void PrefetchSample(int64_t sample) const;
+  // Sizes `to` for these samples.
+  void MakeRoom(std::span<const int64_t> samples, Column& to) const;
+  // Fills in a part of those samples. Threads may copy different parts at once.
+  void CopySamples(std::span<const int64_t> samples, Range part, Column& to) const;
 
  private:
   struct Stored {
@@ -54,6 +56,8 @@ class TensorColumn {
   };
 
   Place Locate(int64_t sample) const;
+  // Shuffling defeats the hardware prefetcher.
+  void PrefetchSample(int64_t sample) const;
   std::vector<int64_t> ReadOffsets(const Part& part) const;
   void CheckValues(const Stored& stored, bool finite_only) const;
 

@@ -15,8 +15,6 @@
 namespace paddle_lite {
 namespace {
 
-constexpr int64_t kPrefetchDistance = 4;
-
 // How many bytes of .safetensors data are read into memory. Tensors beyond that stay on disk, where
 // each sample costs a system call.
 int64_t MemoryForTensors(const DataRequest& request) {
@@ -29,7 +27,9 @@ int64_t MemoryForTensors(const DataRequest& request) {
 class TensorSource : public BatchSource {
  public:
   explicit TensorSource(const DataRequest& request)
-      : name_(request.files.Name()), memory_left_(MemoryForTensors(request)) {
+      : name_(request.files.Name()),
+        backend_(request.backend),
+        memory_left_(MemoryForTensors(request)) {
     for (const int input : request.graph.inputs()) {
       columns_.emplace_back(request.graph.node(input));
       needed_.push_back(request.plan.nodes[input].needed);
@@ -61,27 +61,45 @@ class TensorSource : public BatchSource {
 
   void StartPass(std::optional<uint64_t> shuffle_key) override {
     OrderSamples(samples_, shuffle_key, order_);
+    for (int64_t& sample : order_) sample = taken_[sample];
     next_ = 0;
   }
 
   bool Next(int batch_size, Batch& batch) override {
-    if (next_ == samples_) return false;
-    batch.samples = std::min<int64_t>(batch_size, samples_ - next_);
+    return NextDealt(batch_size, Deal::All(), batch) > 0;
+  }
+
+  int64_t NextDealt(int count, const Deal& deal, Batch& batch) override {
+    const auto all = std::span(order_).subspan(next_, std::min<int64_t>(count, samples_ - next_));
+    if (all.empty()) return 0;
+    next_ += std::ssize(all);
+    const Range own = deal.Own(std::ssize(all));
+    deal.Mark(std::ssize(all), batch);
     batch.columns.resize(columns_.size());
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (!needed_[i]) continue;
-      batch.columns[i].Clear(columns_[i].node().type().sequence);
-      for (int64_t at = next_; at < next_ + batch.samples; ++at) {
-        if (at + kPrefetchDistance < samples_)
-          columns_[i].PrefetchSample(taken_[order_[at + kPrefetchDistance]]);
-        columns_[i].CopySample(taken_[order_[at]], batch.columns[i]);
-      }
+      const TensorColumn& from = columns_[i];
+      Gather(from, all.subspan(own.begin, own.size()), batch.columns[i]);
+      if (!from.node().type().sequence) continue;
+      deal.Mark(CountSteps(from, all.first(own.begin)), CountSteps(from, all), batch.columns[i]);
     }
-    next_ += batch.samples;
-    return true;
+    return std::ssize(all);
   }
 
  private:
+  static int64_t CountSteps(const TensorColumn& column, std::span<const int64_t> samples) {
+    int64_t steps = 0;
+    for (const int64_t sample : samples) steps += column.StepsOf(sample);
+    return steps;
+  }
+
+  void Gather(const TensorColumn& from, std::span<const int64_t> samples, Column& to) const {
+    from.MakeRoom(samples, to);
+    const auto copy = [&](Range part) { from.CopySamples(samples, part, to); };
+    if (backend_ == nullptr) return copy({0, std::ssize(samples)});
+    backend_->SplitHostWork(std::ssize(samples), 2 * std::ssize(to.floats), std::cref(copy));
+  }
+
   Tensor InMemoryIfItFits(const Tensor& tensor) {
     if (tensor.bytes() > memory_left_) return tensor;
     memory_left_ -= tensor.bytes();
@@ -148,6 +166,7 @@ class TensorSource : public BatchSource {
   std::vector<TensorColumn> columns_;
   std::vector<bool> needed_;
   std::string name_;
+  Backend* backend_;
   int64_t memory_left_;
   std::vector<std::string> tensor_names_;
   size_t next_unnamed_ = 0;

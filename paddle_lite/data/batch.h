@@ -39,7 +39,8 @@ struct Batch {
   std::span<const std::string> files;  // Each sample's path, when predicting from image files.
   // Each sample's texts, if the request has any; see KeptFields.
   std::vector<std::vector<std::string>> kept;
-  RowPlace place;  // With several ranks: where this rank's samples lie in the whole batch.
+  RowPlace place;         // With several ranks: where this rank's samples lie in the whole batch.
+  bool is_shard = false;  // Whether it is one rank's part of a batch, and not the whole.
 };
 
 }  // namespace paddle_lite

@@ -46,6 +46,7 @@ Decoder::Decoder(const Network& network)
       body_(network, {{cut_}}),
       head_(network, {.targets = {target_}, .supplied = {cut_}}),
       caches_(network, body_, loop_.context),
+      step_(network.backend.NewReplayable()),
       body_batch_{.columns = std::vector<Column>(network.graph.inputs().size())},
       head_batch_(body_batch_) {}
 
@@ -61,33 +62,43 @@ Matrix Decoder::Run(std::span<const SequenceChunk> chunks, const Executor::Obser
     if (chunk.wants_logits) last_tokens.EndSequence(1);
   }
   body_batch_.samples = std::ssize(chunks);
-  body_.Feed(body_batch_, calls_);
-  caches_.BeforeForward(chunks);
-  body_.Forward(observer);
-  caches_.AfterForward();
-
   head_batch_.samples = std::ssize(last_tokens.offsets) - 1;
+  const bool body_has_moved = body_.Feed(body_batch_, calls_);
+  const bool caches_have_moved = caches_.BeforeForward(chunks);
+  const bool head_has_moved = head_batch_.samples > 0 && head_.Feed(head_batch_, calls_++);
+  const bool replays =
+      caches_.can_be_replayed() && !observer && head_batch_.samples == std::ssize(tokens.ids);
+  if (body_has_moved || caches_have_moved || head_has_moved) step_->Forget();
+  const auto run = [&] {
+    body_.Forward(observer);
+    if (head_batch_.samples > 0) RunHead(chunks, observer);
+  };
+  replays ? step_->Run(std::cref(run)) : run();
+  caches_.AfterForward();
   if (head_batch_.samples == 0) return {};
-  head_.Feed(head_batch_, calls_++);
-  Backend& backend = network_.backend;
-  const Matrix all_rows = body_.Value(cut_).value;
-  const Matrix last_rows = head_.Value(cut_).value;
-  if (all_rows.rows() == last_rows.rows()) {
-    backend.Run(op::Copy{all_rows, last_rows});
-  } else {
-    for (int64_t i = 0, row = 0; i < std::ssize(chunks); ++i) {
-      if (chunks[i].wants_logits)
-        backend.Run(
-            op::Copy{all_rows.Rows(tokens.offsets[i + 1] - 1, 1), last_rows.Rows(row++, 1)});
-    }
-  }
-  head_.Forward(observer);
 
+  Backend& backend = network_.backend;
   const Matrix logits = head_.Value(target_).value;
   if (backend.device() == Device::kCpu) return logits;
   downloaded_.resize(logits.size());
   backend.Download(logits, std::as_writable_bytes(std::span(downloaded_)));
   return {downloaded_.data(), logits.rows(), logits.cols(), DType::kFloat32, Device::kCpu};
+}
+
+void Decoder::RunHead(std::span<const SequenceChunk> chunks, const Executor::Observer& observer) {
+  Backend& backend = network_.backend;
+  const Argument all = body_.Value(cut_);
+  const Matrix last_rows = head_.Value(cut_).value;
+  if (all.value.rows() == last_rows.rows()) {
+    backend.Run(op::Copy{all.value, last_rows});
+  } else {
+    for (int64_t i = 0, row = 0; i < std::ssize(chunks); ++i) {
+      if (chunks[i].wants_logits)
+        backend.Run(
+            op::Copy{all.value.Rows(all.host_offsets[i + 1] - 1, 1), last_rows.Rows(row++, 1)});
+    }
+  }
+  head_.Forward(observer);
 }
 
 }  // namespace paddle_lite

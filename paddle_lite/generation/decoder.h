@@ -27,6 +27,8 @@ class Decoder {
   Matrix Run(std::span<const SequenceChunk> chunks, const Executor::Observer& observer = {});
 
  private:
+  void RunHead(std::span<const SequenceChunk> chunks, const Executor::Observer& observer);
+
   Network network_;
   GenerationLoop loop_;
   int target_;
@@ -34,6 +36,7 @@ class Decoder {
   Executor body_;
   Executor head_;
   CacheBinder caches_;
+  std::unique_ptr<Replayable> step_;  // The body and the head, for one token of each sequence.
   Batch body_batch_;
   Batch head_batch_;
   int64_t calls_ = 0;

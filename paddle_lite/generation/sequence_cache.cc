@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 
 namespace paddle_lite {
@@ -13,7 +14,11 @@ constexpr int64_t kMostSpareBytes = 32 << 20;
 }  // namespace
 
 CacheBinder::CacheBinder(const Network& network, Executor& executor, int64_t context)
-    : backend_(network.backend), executor_(executor), context_(context) {
+    : backend_(network.backend),
+      executor_(executor),
+      context_(context),
+      count_memory_(backend_, DType::kInt32),
+      address_memory_(backend_, DType::kInt64) {
   for (const int node : executor.plan().forward) {
     const LayerSpec& spec = network.graph.node(node).spec;
     if (!spec.has_receptive_field) continue;
@@ -25,6 +30,7 @@ CacheBinder::CacheBinder(const Network& network, Executor& executor, int64_t con
       page_floats_ += spec.reach.kv_page_floats;
       continue;
     }
+    can_be_replayed_ = false;
     history_cols_ += ElementCount(std::array{context, spec.reach.kv_cache_cols});
     executor.OverrideForward(node, [this, cached](const Layer& layer, const LayerBindings& batch) {
       ForwardEachSequence(cached, layer, batch);
@@ -76,39 +82,45 @@ void CacheBinder::Reserve(const SequenceChunk& chunk) {
     cache.histories = backend_.NewMatrix(1, history_cols_);
 }
 
-Matrix CacheBinder::Room(OwnedMatrix& memory, int64_t rows, int64_t cols, DType dtype) {
-  if (memory.matrix.size() < rows * cols) {
-    backend_.Wait();  // Earlier operations may still be using the old memory.
-    memory = backend_.NewMatrix(1, 2 * rows * cols, dtype);
-  }
-  return {memory.matrix.data(), rows, cols, dtype, backend_.device()};
-}
-
 Matrix CacheBinder::UploadPageTable() {
   size_t cols = 0;
   for (const SequenceChunk& chunk : chunks_) cols = std::max(cols, chunk.cache->pages.size());
   if (cols == 0) return {};
+  cols = std::bit_ceil(cols);  // A table that seldom changes its size lets a CUDA graph be reused.
   host_addresses_.clear();
   for (const SequenceChunk& chunk : chunks_) {
     for (const Memory& page : chunk.cache->pages)
       host_addresses_.push_back(reinterpret_cast<int64_t>(page.get()));
     host_addresses_.resize(host_addresses_.size() + cols - chunk.cache->pages.size());
   }
-  const Matrix table =
-      Room(address_memory_, std::ssize(chunks_), static_cast<int64_t>(cols), DType::kInt64);
+  const Matrix table = address_memory_.Get(std::ssize(chunks_), static_cast<int64_t>(cols));
   backend_.Upload(host_addresses_, table);
   return table;
 }
 
+// The states move to adjacent rows and stay there, so the same batch needs no copy in its next
+// step.
 Matrix CacheBinder::GatherStates() {
-  if (state_cols_ == 0 || chunks_.size() == 1) return chunks_[0].cache->state.matrix;
-  const Matrix states = Room(state_memory_, std::ssize(chunks_), state_cols_, DType::kFloat32);
-  for (int64_t i = 0; i < states.rows(); ++i)
-    backend_.Run(op::Copy{chunks_[i].cache->state.matrix, states.Rows(i, 1)});
-  return states;
+  if (state_cols_ == 0) return {};
+  const int64_t count = std::ssize(chunks_);
+  const OwnedMatrix& first = chunks_[0].cache->state;
+  bool are_adjacent = true;
+  for (int64_t i = 1; i < count && are_adjacent; ++i) {
+    const OwnedMatrix& state = chunks_[i].cache->state;
+    are_adjacent = state.memory == first.memory && state.matrix.data() == first.matrix.Row(i);
+  }
+  if (!are_adjacent) {
+    const OwnedMatrix all = backend_.NewMatrix(count, state_cols_);
+    for (int64_t i = 0; i < count; ++i) {
+      OwnedMatrix& state = chunks_[i].cache->state;
+      backend_.Run(op::Copy{state.matrix, all.matrix.Rows(i, 1)});
+      state = {all.memory, all.matrix.Rows(i, 1)};
+    }
+  }
+  return {first.matrix.data(), count, state_cols_, DType::kFloat32, backend_.device()};
 }
 
-void CacheBinder::BeforeForward(std::span<const SequenceChunk> chunks) {
+bool CacheBinder::BeforeForward(std::span<const SequenceChunk> chunks) {
   chunks_ = chunks;
   const int64_t count = std::ssize(chunks);
   host_counts_.assign(3 * count, 0);
@@ -117,27 +129,29 @@ void CacheBinder::BeforeForward(std::span<const SequenceChunk> chunks) {
     host_counts_[i] = static_cast<int32_t>(chunks[i].cache->length);
     host_counts_[count + 2 * i + 1] = static_cast<int32_t>(chunks[i].ids.size());
   }
-  counts_ = Room(count_memory_, 1, 3 * count, DType::kInt32);
+  bool has_changed = false;
+  const auto rebind = [&has_changed](Matrix& bound, const Matrix& now) {
+    has_changed = has_changed || bound.data() != now.data() || bound.size() != now.size();
+    bound = now;
+  };
+  rebind(counts_, count_memory_.Get(1, 3 * count));
   backend_.Upload(host_counts_, counts_);
   const Matrix pasts = counts_.Columns(0, count);
-  const Matrix page_table = UploadPageTable();
-  states_ = GatherStates();
+  rebind(page_table_, UploadPageTable());
+  rebind(states_, GatherStates());
   for (const CachedLayer& cached : layers_) {
     GenerationState& bound = executor_.GenerationStateOf(cached.node);
     if (cached.field->state_cols > 0)
       bound.state = states_.Columns(cached.state_col, cached.field->state_cols);
     bound.pasts = pasts;
     bound.host_pasts = std::span(host_counts_).first(count);
-    if (cached.field->kv_page_floats > 0) bound.pages.addresses = page_table;
+    if (cached.field->kv_page_floats > 0) bound.pages.addresses = page_table_;
   }
+  return has_changed;
 }
 
 void CacheBinder::AfterForward() {
-  for (int64_t i = 0; i < std::ssize(chunks_); ++i) {
-    SequenceCache& cache = *chunks_[i].cache;
-    if (states_.rows() > 1) backend_.Run(op::Copy{states_.Rows(i, 1), cache.state.matrix});
-    cache.length += std::ssize(chunks_[i].ids);
-  }
+  for (const SequenceChunk& chunk : chunks_) chunk.cache->length += std::ssize(chunk.ids);
 }
 
 // The layer sees a batch of one sequence, which has a single past and a contiguous KV cache.

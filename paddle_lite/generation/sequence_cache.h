@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/network/growing_matrix.h"
 
 namespace paddle_lite {
 
@@ -42,8 +43,12 @@ class CacheBinder {
   // Empties a cache, and keeps a few of its pages for other sequences.
   void Clear(SequenceCache& cache);
 
-  // Call these around the executor's Forward. The chunks must stay valid in between.
-  void BeforeForward(std::span<const SequenceChunk> chunks);
+  // Whether a Forward depends on the sequences only through device memory, as a CUDA graph must.
+  bool can_be_replayed() const { return can_be_replayed_; }
+
+  // Call these around the executor's Forward. The chunks must stay valid in between. The first
+  // returns whether any of the matrices that it binds has moved or changed its size.
+  bool BeforeForward(std::span<const SequenceChunk> chunks);
   void AfterForward();
 
  private:
@@ -58,8 +63,6 @@ class CacheBinder {
   Memory NewPage();
   Matrix PageAsRow(const Memory& page) const;
   void Reserve(const SequenceChunk& chunk);
-  // Returns the first rows x cols elements of `memory`, which grows if it must.
-  Matrix Room(OwnedMatrix& memory, int64_t rows, int64_t cols, DType dtype);
   Matrix UploadPageTable();
   Matrix GatherStates();
   void ForwardEachSequence(const CachedLayer& cached, const Layer& layer,
@@ -72,17 +75,18 @@ class CacheBinder {
   int64_t page_floats_ = 0;
   int64_t state_cols_ = 0;
   int64_t history_cols_ = 0;
+  bool can_be_replayed_ = true;
   std::vector<Memory> spare_pages_;
 
   std::span<const SequenceChunk> chunks_;
   // The past of each sequence, and then the offsets {0, length} of each as a batch of its own.
   std::vector<int32_t> host_counts_;
   Matrix counts_;
+  Matrix page_table_;
   Matrix states_;  // A row for each chunk.
   std::vector<int64_t> host_addresses_;
-  OwnedMatrix count_memory_;
-  OwnedMatrix state_memory_;
-  OwnedMatrix address_memory_;
+  GrowingMatrix count_memory_;
+  GrowingMatrix address_memory_;
   LayerBindings one_sequence_;
 };
 

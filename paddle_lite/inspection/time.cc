@@ -9,6 +9,7 @@
 #include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/prediction/batch_runner.h"
 #include "paddle_lite/training/memory_estimate.h"
+#include "paddle_lite/training/ranks/divided_tables.h"
 #include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/step_runner.h"
 #include "paddle_lite/training/stopwatch.h"
@@ -151,12 +152,16 @@ Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const Time
   const Graph graph(
       config, model != nullptr ? model->graph.encoders() : FitEncodersIfPossible(config, "", run));
   const int batch_size = BatchSize(config, options.batch_size);
+  const TableSlices slices = ChooseTablesToDivide(graph, ranks);
   if (!run.use_gpu) {
     options.mode == TimeOptions::Mode::kTrain
-        ? RequireMemoryToTrain(graph, DivideRoundingUp(batch_size, ranks.count()))
+        ? RequireMemoryToTrain(graph, DivideRoundingUp(batch_size, ranks.count()), ranks.count(),
+                               slices)
         : RequireMemoryToRun(graph, {graph.outputs()}, batch_size);
   }
-  ModelState state(config, run, graph.encoders());
+  ModelState state(config, run, graph.encoders(), slices);
+  std::optional<DividedTables> tables;
+  if (!slices.empty()) tables.emplace(state.weights, *state.backend, *ranks.communicator());
   LoadTimedWeights(model, options.mode == TimeOptions::Mode::kTrain, state);
   const auto measure = [&](TimedStep step) {
     StepTimer timer(state, ranks, MakeTimedBatches(state, batch_size, options.sequence_length),

@@ -28,6 +28,8 @@ std::shared_ptr<cpu::PackedWeightCache> ModelState::PackedWeights() const {
 ExecutionContext::ExecutionContext(Model model, std::optional<int> threads,
                                    std::optional<uint64_t> seed)
     : model_(std::move(model)) {
+  Require(!model_.state().weights.is_divided(),
+          "this model's tables are divided among the ranks, so load the file that training saved");
   const RunOptions& run = model_.state().options;
   threads_ = ThreadCount(WithThreads(run, threads.value_or(run.threads)));
   backend_ = MakeBackend(WithThreads(run, threads_), model_.state().PackedWeights());

@@ -17,11 +17,12 @@ namespace paddle_lite {
 // through an ExecutionContext of its own.
 struct ModelState {
   // Allocates the weights, whose values are undefined until they are initialised or loaded.
-  ModelState(const ConfigFile& config, const RunOptions& run, Encoders encoders = {})
+  ModelState(const ConfigFile& config, const RunOptions& run, Encoders encoders = {},
+             TableSlices slices = {})
       : graph(config, std::move(encoders)),
         backend(MakeBackend(run)),
-        weights(graph, *backend),
-        options(run) {}
+        weights(graph, *backend, std::move(slices)),
+        options(OnCardOf(*backend, run)) {}
 
   // For inference: it allocates no weights and starts no threads. The caller then assigns
   // `weights`.
@@ -29,7 +30,7 @@ struct ModelState {
       : graph(config, std::move(encoders)),
         backend(MakeBackend(WithThreads(run, 1))),
         weights(std::move(unloaded)),
-        options(run) {}
+        options(OnCardOf(*backend, run)) {}
 
   Network network() const { return {graph, weights, *backend, options.seed}; }
 
@@ -38,7 +39,7 @@ struct ModelState {
     return {SplitPaths(paths),
             ReadingOptions(graph.config(), paths == "-" ? DataUse::kStandardInput : DataUse::kTest,
                            options.data_options),
-            NoticeOf(options)};
+            NoticeOf(options), ThreadCount(options)};
   }
 
   // The names of an encoder's first `count` ids. They are cached, so that all predictors share
@@ -57,6 +58,12 @@ struct ModelState {
   mutable std::atomic<int64_t> batches_predicted = 0;
 
  private:
+  // Other back ends must use the weights' card, whichever is current on their threads.
+  static RunOptions OnCardOf(const Backend& holder, RunOptions run) {
+    if (run.use_gpu) run.gpu.card = holder.card();
+    return run;
+  }
+
   mutable std::mutex names_mutex_;
   mutable std::map<const Encoder*, std::vector<std::string>> names_;
   mutable std::once_flag packed_weights_made_;

@@ -31,7 +31,7 @@ NamedTensors ListTensors(const Graph& graph, std::span<const WeightFormat> forma
                          const ModelExtras& extras) {
   NamedTensors tensors = extras.tensors;
   for (const auto& [name, matrix] : extras.matrices)
-    tensors.emplace_back(name, Tensor{ElementType::kF32, {matrix.size()}});
+    tensors.emplace_back(name, Tensor{ElementType::kF32, {matrix.whole_size()}});
   for (const int input : graph.inputs())
     graph.node(input).encoder->SaveWithItems(graph.node(input).name() + ".", tensors);
   for (size_t i = 0; i < formats.size(); ++i) {
@@ -100,14 +100,24 @@ void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const
       append(BytesOf(rows.values()));
       if (!rows.scales().empty()) scales[name + kScalesSuffix] += BytesOf(rows.scales());
     };
-    EncodeWeight(weights[parameter], formats[parameter], backend, append_rows,
-                 guide.FeedbackFor(parameter));
+    if (!weights.SliceOf(parameter)) {
+      return EncodeWeight(weights[parameter], formats[parameter], backend, append_rows,
+                          guide.FeedbackFor(parameter));
+    }
+    EncodedRows rows(formats[parameter], weights[parameter].cols());
+    extras.gather(name, [&](std::span<const float> piece) {
+      rows.Encode(piece, {});
+      append_rows(rows);
+    });
   };
   for (const auto& [name, tensor] : layout.tensors) {
-    if (extras.matrices.contains(name)) {
+    if (const auto extra = extras.matrices.find(name); extra != extras.matrices.end()) {
       // Optimizer state need not be finite: a squared gradient may overflow and do no harm.
-      DownloadInPieces(extras.matrices.at(name), backend,
-                       [&](int64_t, std::span<const float> piece) { append(BytesOf(piece)); });
+      extra->second.slice
+          ? extras.gather(name, [&](std::span<const float> piece) { append(BytesOf(piece)); })
+          : DownloadInPieces(
+                extra->second.values, backend,
+                [&](int64_t, std::span<const float> piece) { append(BytesOf(piece)); });
     } else if (const auto found = scales.extract(name)) {
       append(found.mapped());
     } else if (!parameters.contains(name)) {

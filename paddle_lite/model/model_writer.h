@@ -9,10 +9,16 @@
 
 namespace paddle_lite {
 
+// Passes `body` the whole of a tensor that is divided among ranks, in pieces. A table's pieces are
+// whole rows.
+using GatherTensor = std::function<void(const std::string& name,
+                                        const std::function<void(std::span<const float>)>& body)>;
+
 // What a checkpoint holds besides its model.
 struct ModelExtras {
   NamedMatrices matrices;  // Floats on the model's device. Each is stored as a flat tensor.
   NamedTensors tensors;
+  GatherTensor gather = {};  // Needed if a weight or a matrix is only a slice.
 };
 
 // Throws, and leaves any earlier file as it was, if the file could not be loaded again or if a

@@ -28,14 +28,16 @@ struct WeightToLoad {
 };
 
 std::optional<Packing> ChoosePacking(const GraphParameter& parameter, const StoredWeight& stored,
-                                     Device device) {
+                                     const Backend& backend) {
   if (parameter.use != WeightUse::kPackable || !stored.can_be_packed()) return std::nullopt;
   if (parameter.only_looked_up) {
     if (stored.format() == WeightFormat::kFloat32) return std::nullopt;
     return Packing{stored.format(), /*panel_rows=*/1};
   }
-  // cuBLAS would need the weight unpacked for each product.
-  return device == Device::kCpu ? std::optional(Packing{stored.format()}) : std::nullopt;
+  if (backend.device() == Device::kCpu) return Packing{stored.format()};
+  // cuBLAS would need any other weight unpacked for each product.
+  const Packing rows{stored.format(), /*panel_rows=*/1};
+  return backend.multiplies_in_bf16() && rows.IsPlainBf16() ? std::optional(rows) : std::nullopt;
 }
 
 void LoadOneWeight(const WeightToLoad& weight, const Matrix& to, Backend& backend) {
@@ -80,7 +82,7 @@ Weights ServeWeights(const ModelFile& file, const Graph& graph, Backend& backend
     const GraphParameter& parameter = graph.parameters()[i];
     if (const auto stored = FindStoredWeight(file, graph, i, /*required=*/true)) {
       stored_weights.push_back(
-          {i, parameter.declared, *stored, ChoosePacking(parameter, *stored, backend.device())});
+          {i, parameter.declared, *stored, ChoosePacking(parameter, *stored, backend)});
       continue;
     }
     try {
@@ -106,7 +108,7 @@ void PackFrozenWeights(const ModelFile& file, const Network& network, Weights& w
     if (parameter.trainable) continue;
     const auto stored = FindStoredWeight(file, network.graph, i, /*required=*/false, grown);
     if (!stored || stored->shape() != parameter.declared->shape) continue;
-    if (const auto packing = ChoosePacking(parameter, *stored, network.backend.device()))
+    if (const auto packing = ChoosePacking(parameter, *stored, network.backend))
       frozen.push_back({i, parameter.declared, *stored, packing});
   }
   LoadIntoOneBlock(frozen, network.backend, /*threads=*/1, weights);

@@ -18,6 +18,17 @@ std::array<Tensor, 2> QuantizedTensors(WeightFormat format, int64_t rows, int64_
           Tensor{ElementType::kF16, {rows, info.GroupsInRow(cols)}}};
 }
 
+void CopySlice(const Tensor& tensor, const Slice& slice, const Matrix& to, Backend& backend) {
+  constexpr int64_t kValuesAtOnce = 1 << 16;
+  std::vector<float> piece;
+  for (int64_t first = 0; first < tensor.size(); first += kValuesAtOnce) {
+    piece.resize(std::min(kValuesAtOnce, tensor.size() - first));
+    if (slice.HeldAmong(first + std::ssize(piece)) == slice.HeldAmong(first)) continue;
+    tensor.Read(first, std::ssize(piece), piece.data());
+    slice.Keep(first, piece, to, backend);
+  }
+}
+
 }  // namespace
 
 NamedTensors DescribeStoredWeight(const GraphParameter& parameter, WeightFormat format) {
@@ -72,9 +83,10 @@ StoredWeight::StoredWeight(const Safetensors& file, std::string name, const Para
   shape_[0] = values_.shape[0];
 }
 
-void StoredWeight::CopyTo(const Matrix& to, Backend& backend) const {
+void StoredWeight::CopyTo(const Matrix& to, Backend& backend,
+                          const std::optional<Slice>& slice) const {
   const FormatInfo info = InfoOf(format_);
-  if (!to.is_packed() && !info.is_quantized()) return CopyTensor(values_, to, backend);
+  if (!to.is_packed() && !info.is_quantized()) return CopyTensor(values_, to, backend, slice);
   const Tensor values = values_.is_transposed ? values_.InMemory() : values_;
   const int64_t cols = to.cols();
   const int64_t row_count = ElementCount(shape_) / cols;
@@ -94,12 +106,15 @@ void StoredWeight::CopyTo(const Matrix& to, Backend& backend) const {
     }
     floats.resize(rows.rows() * cols);
     rows.Decode(floats.data());
-    backend.Upload(floats, to.Rows(first, rows.rows()));
+    slice ? slice->Keep(first * cols, floats, to, backend)
+          : backend.Upload(floats, to.Rows(first, rows.rows()));
   }
 }
 
-void CopyTensor(const Tensor& tensor, const Matrix& to, Backend& backend) {
-  if (tensor.is_transposed) return CopyTensor(tensor.InMemory(), to, backend);
+void CopyTensor(const Tensor& tensor, const Matrix& to, Backend& backend,
+                const std::optional<Slice>& slice) {
+  if (tensor.is_transposed) return CopyTensor(tensor.InMemory(), to, backend, slice);
+  if (slice) return CopySlice(tensor, *slice, to, backend);
   const Matrix flat = to.InRowsOf(to.size()).Columns(0, tensor.size());
   if (tensor.type == ElementType::kF32 && to.device() == Device::kCpu)
     return tensor.ReadBytes(0, {flat.Row<char>(0), static_cast<size_t>(flat.bytes())});

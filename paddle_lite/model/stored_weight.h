@@ -45,7 +45,8 @@ class StoredWeight {
   bool can_be_packed() const { return values_.type != ElementType::kF64; }
 
   // `to` is float32 with room for all the values, or is packed in this format and on the host.
-  void CopyTo(const Matrix& to, Backend& backend) const;
+  // With a slice, it is float32 and gets only those values.
+  void CopyTo(const Matrix& to, Backend& backend, const std::optional<Slice>& slice = {}) const;
 
  private:
   std::string name_;
@@ -55,7 +56,8 @@ class StoredWeight {
   WeightFormat format_ = WeightFormat::kFloat32;
 };
 
-// Converts a tensor of floats into the first values of `to`.
-void CopyTensor(const Tensor& tensor, const Matrix& to, Backend& backend);
+// Converts a tensor of floats into the first values of `to`. With a slice, it copies only that.
+void CopyTensor(const Tensor& tensor, const Matrix& to, Backend& backend,
+                const std::optional<Slice>& slice = {});
 
 }  // namespace paddle_lite

@@ -66,7 +66,7 @@ LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& w
         weights.Initialize(graph, i, network.backend, network.seed);
         report.grown.push_back({parameter.name, stored->shape()[0], parameter.declared->shape[0]});
       }
-      if (!weights[i].is_packed()) stored->CopyTo(weights[i], network.backend);
+      if (!weights[i].is_packed()) stored->CopyTo(weights[i], network.backend, weights.SliceOf(i));
       report.loaded.push_back(parameter.name);
       unused.erase(stored->name());
       unused.erase(stored->name() + kScalesSuffix);

@@ -41,6 +41,10 @@ void Executor::BindOnce() {
     }
     for (const int parameter : node.parameters) {
       bindings.parameter_gradients.push_back(&parameter_gradients_[parameter].slot);
+      if (!network_.weights.SliceOf(parameter)) continue;
+      bindings.fetch_rows = [this, parameter](const op::Lookup& lookup) {
+        return network_.weights.row_fetcher()(parameter, lookup);
+      };
     }
     reorderers_[index].BindOnce(plan_.nodes[index], bindings);
     if (!plan_.nodes[index].folded) continue;

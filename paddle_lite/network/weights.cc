@@ -15,8 +15,13 @@ constexpr int64_t kPieceSize = 1 << 16;
 int64_t RowsInPiece(int64_t cols) { return RoundUp(kPieceSize / (cols + 1) + 1, kPanelRows); }
 
 OwnedMatrix NewMatrixLike(const GraphParameter& parameter, Backend& backend) {
+  return NewMatrixFor(parameter, parameter.declared->rows(), parameter.declared->cols(), backend);
+}
+
+OwnedMatrix NewMatrixFor(const GraphParameter& parameter, int64_t rows, int64_t cols,
+                         Backend& backend) {
   try {
-    return backend.NewMatrix(parameter.declared->rows(), parameter.declared->cols());
+    return backend.NewMatrix(rows, cols);
   } catch (const Error& error) {
     Fail("parameter \"{}\" of shape {}: {}", parameter.name, ToString(parameter.declared->shape),
          error.what());
@@ -53,10 +58,24 @@ void DownloadInPieces(const Matrix& parameter, Backend& backend,
   }
 }
 
-Weights::Weights(const Graph& graph, Backend& backend) {
-  for (const GraphParameter& parameter : graph.parameters()) {
-    values_.push_back(NewMatrixLike(parameter, backend));
-  }
+Weights::Weights(const Graph& graph, Backend& backend, TableSlices slices)
+    : slices_(std::move(slices)) {
+  values_.reserve(graph.parameters().size());
+  for (size_t i = 0; i < graph.parameters().size(); ++i)
+    values_.push_back(NewLike(graph, i, backend));
+}
+
+std::optional<Slice> Weights::SliceOf(size_t parameter) const {
+  const auto found = slices_.find(parameter);
+  return found == slices_.end() ? std::nullopt : std::optional(found->second);
+}
+
+OwnedMatrix Weights::NewLike(const Graph& graph, size_t parameter, Backend& backend) const {
+  const GraphParameter& described = graph.parameters()[parameter];
+  const std::optional<Slice> slice = SliceOf(parameter);
+  const int64_t cols = described.declared->cols();
+  return slice ? NewMatrixFor(described, slice->held() / cols, cols, backend)
+               : NewMatrixLike(described, backend);
 }
 
 void Weights::CopyFrom(const Weights& other, Backend& backend) {
@@ -80,8 +99,12 @@ void Weights::Initialize(const Graph& graph, Backend& backend, uint64_t seed) {
 
 void Weights::Initialize(const Graph& graph, size_t parameter, Backend& backend, uint64_t seed) {
   const GraphParameter& described = graph.parameters()[parameter];
+  const std::optional<Slice> slice = SliceOf(parameter);
+  const int64_t cols = (*this)[parameter].cols();
   described.declared->initializer({backend, RandomKey(seed, "parameter " + described.name),
-                                   (*this)[parameter], Of(graph.node(described.owner))});
+                                   (*this)[parameter], Of(graph.node(described.owner)),
+                                   slice ? slice->own.begin / cols : 0,
+                                   slice ? slice->period / cols : 1});
 }
 
 std::vector<Matrix> Weights::Of(const Node& node) const {

@@ -36,7 +36,7 @@ EarlyStopper::EarlyStopper(const Network& network, const std::vector<std::string
   for (size_t i = 0; i < network.graph.parameters().size(); ++i) {
     const GraphParameter& parameter = network.graph.parameters()[i];
     if (parameter.trainable || parameter.declared->statistic)
-      best_weights_[i] = NewMatrixLike(parameter, network.backend);
+      best_weights_[i] = network.weights.NewLike(network.graph, i, network.backend);
   }
 }
 
@@ -71,7 +71,8 @@ bool EarlyStopper::Replay(int pass, const Evaluation& evaluation) {
 NamedMatrices EarlyStopper::NamedWeights() const {
   NamedMatrices matrices;
   for (const auto& [i, best] : best_weights_)
-    matrices["best/" + network_.graph.parameters()[i].name] = best.matrix;
+    matrices["best/" + network_.graph.parameters()[i].name] = {best.matrix,
+                                                               network_.weights.SliceOf(i)};
   return matrices;
 }
 

@@ -1,5 +1,6 @@
 #include "paddle_lite/training/evaluator.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "paddle_lite/batching/unknown_classes.h"
@@ -23,8 +24,11 @@ Task EvaluationTask(const Graph& graph, const FrozenFeatures* frozen_features) {
 
 }  // namespace
 
-Evaluator::Evaluator(const Network& network, FrozenFeatures* frozen_features)
+Evaluator::Evaluator(const Network& network, FrozenFeatures* frozen_features, const Ranks& ranks,
+                     DividedTables* tables)
     : network_(network),
+      ranks_(ranks),
+      tables_(tables),
       loss_meter_(network),
       frozen_features_(frozen_features),
       executor_(network, EvaluationTask(network.graph, frozen_features)) {}
@@ -62,11 +66,28 @@ void Evaluator::Forward(const Batch& batch, int64_t step) {
   executor_.Forward();
 }
 
+// Ranks take whole batches, so a loss that compares a batch's samples is what one process finds.
+int64_t Evaluator::ForOwnBatches(BatchSource& source, int batch_size,
+                                 const std::function<void(const Batch&, int64_t)>& body) {
+  const Deal deal = Deal::Batches(ranks_.rank(), batch_size);
+  const auto round_size =
+      static_cast<int>(std::min<int64_t>(int64_t{batch_size} * ranks_.count(), INT32_MAX));
+  source.StartPass(std::nullopt);
+  Batch batch;
+  int64_t samples = 0;
+  while (const int64_t taken = source.NextDealt(round_size, deal, batch)) {
+    const int64_t first = samples + deal.Own(taken).begin;
+    if (batch.samples > 0) RunOnBatchAt(source, first, [&] { body(batch, first / batch_size); });
+    if (tables_ != nullptr) tables_->ServeUntilAllAreDone();
+    samples += taken;
+  }
+  return samples;
+}
+
 Evaluation Evaluator::Run(BatchSource& source, int batch_size, const Observer& observer) {
   const AllMetrics metrics = NewMetrics();
   loss_meter_.Reset();
-  Evaluation evaluation;
-  evaluation.samples = ForEachBatch(source, batch_size, [&](const Batch& batch, int64_t step) {
+  const auto add = [&](const Batch& batch, int64_t step) {
     const std::optional<Batch> with_known_tags = IgnoreUnknownTags(network_.graph, batch);
     const Batch& fed = with_known_tags ? *with_known_tags : batch;
     const std::optional<KnownClasses> known = SeparateUnknownClasses(network_.graph, fed);
@@ -78,7 +99,17 @@ Evaluation Evaluator::Run(BatchSource& source, int batch_size, const Observer& o
       Forward(known->known_samples, step);
     }
     loss_meter_.Add(executor_);
-  });
+  };
+  Evaluation evaluation;
+  if (ranks_.count() > 1 && std::ranges::all_of(metrics, &Metrics::can_be_summed)) {
+    evaluation.samples = ForOwnBatches(source, batch_size, add);
+    std::vector<double> totals = loss_meter_.Totals();
+    ranks_.Sum(totals);
+    loss_meter_.SetTotals(totals);
+    for (const auto& each : metrics) each->SumOverRanks(ranks_);
+  } else {
+    evaluation.samples = ForEachBatch(source, batch_size, add);
+  }
   evaluation.loss = loss_meter_.Mean();
   evaluation.metrics = Results(metrics);
   return evaluation;
@@ -97,7 +128,8 @@ Evaluation Evaluator::Test(const DataFiles& files, int batch_size, KeptFields ke
                                 .files = files,
                                 .once = true,
                                 .is_test_data = true,
-                                .kept = kept});
+                                .kept = kept,
+                                .backend = &network_.backend});
   Evaluation evaluation = Run(*source, BatchSize(network_.graph.config(), batch_size), observer);
   for (const std::string& problem : DescribeUndefinedMetrics(evaluation, source->name()))
     files.notice(problem);

@@ -5,13 +5,17 @@
 #include "paddle_lite/training/frozen_features.h"
 #include "paddle_lite/training/loss_meter.h"
 #include "paddle_lite/training/metrics.h"
+#include "paddle_lite/training/ranks/divided_tables.h"
 
 namespace paddle_lite {
 
 // Computes a network's loss and metrics over a whole data set.
 class Evaluator {
  public:
-  explicit Evaluator(const Network& network, FrozenFeatures* frozen_features = nullptr);
+  // Several ranks take the batches in turn, and all get the result. `tables` is needed if the
+  // weights are divided.
+  explicit Evaluator(const Network& network, FrozenFeatures* frozen_features = nullptr,
+                     const Ranks& ranks = Ranks(), DividedTables* tables = nullptr);
 
   const Plan& plan() const { return executor_.plan(); }
 
@@ -31,10 +35,15 @@ class Evaluator {
   using AllMetrics = std::vector<std::unique_ptr<Metrics>>;
 
   void Forward(const Batch& batch, int64_t step);
+  // Like ForEachBatch, but `body` gets only this rank's turns.
+  int64_t ForOwnBatches(BatchSource& source, int batch_size,
+                        const std::function<void(const Batch&, int64_t)>& body);
   AllMetrics NewMetrics() const;
   MetricValues Results(const AllMetrics& metrics) const;
 
   Network network_;
+  Ranks ranks_;
+  DividedTables* tables_;
   LossMeter loss_meter_;
   FrozenFeatures* frozen_features_;  // If null, frozen layers run on every batch.
   Executor executor_;

@@ -69,17 +69,23 @@ struct MemoryEstimate {
 
 }  // namespace
 
-void RequireMemoryToTrain(const Graph& graph, int64_t batch_size) {
+void RequireMemoryToTrain(const Graph& graph, int64_t batch_size, int ranks,
+                          const TableSlices& slices) {
   MemoryEstimate need(graph);
   const Plan plan(graph, {.targets = graph.losses(), .training = true, .backward = true});
   need.Add(graph, plan, batch_size);
   need.Add(graph, Plan(graph, {graph.losses()}), batch_size);
   const UpdateRule rule = ReadOptimizer(graph.config()).rule;
-  const int copies = (rule.keeps_mean() ? 1 : 0) + (rule.keeps_square() ? 1 : 0) +
-                     (graph.config().proto().has_early_stopping() ? 1 : 0) +
-                     (graph.config().proto().has_weight_average() ? 2 : 0);
-  for (const int parameter : plan.trained)
-    need.training += copies * FloatBytes(graph.parameters()[parameter]);
+  const double states = (rule.keeps_mean() ? 1 : 0) + (rule.keeps_square() ? 1 : 0);
+  const double copies = (graph.config().proto().has_early_stopping() ? 1 : 0) +
+                        (graph.config().proto().has_weight_average() ? 2 : 0);
+  for (const int parameter : plan.trained) {
+    const auto whole = static_cast<double>(FloatBytes(graph.parameters()[parameter]));
+    const double held = slices.contains(parameter) ? whole / ranks : whole;
+    need.weights -= whole - held;
+    need.training +=
+        copies * held + states * (plan.dense.contains(parameter) ? whole / ranks : held);
+  }
   need.RequireToFit(graph, batch_size);
 }
 

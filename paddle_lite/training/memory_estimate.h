@@ -5,12 +5,15 @@
 #include <cstdint>
 
 #include "paddle_lite/network/plan.h"
+#include "paddle_lite/network/weights.h"
 
 namespace paddle_lite {
 
 // Both throw, giving the size needed, if that is more CPU memory than this process may use. Each
 // sequence is counted as one time step, so the estimate is a lower bound.
-void RequireMemoryToTrain(const Graph& graph, int64_t batch_size);
+// With several ranks, `batch_size` and `slices` are those of this one.
+void RequireMemoryToTrain(const Graph& graph, int64_t batch_size, int ranks = 1,
+                          const TableSlices& slices = {});
 void RequireMemoryToRun(const Graph& graph, const Task& task, int64_t batch_size);
 
 }  // namespace paddle_lite

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "paddle_lite/prediction/output_field.h"
 
@@ -21,6 +22,19 @@ class AucCounter {
     if (has_nan_) return;
     const auto bin = std::bit_cast<float>(std::bit_cast<uint32_t>(score) & ~0xffU);
     ++(positive ? bins_[bin].positives : bins_[bin].negatives);
+  }
+
+  void SumOverRanks(const Ranks& ranks) {
+    has_nan_ = ranks.Any(has_nan_);
+    std::vector<double> own;
+    for (const auto& [score, counts] : std::exchange(bins_, {}))
+      own.insert(own.end(), {score, counts.positives, counts.negatives});
+    const std::vector<double> all = ranks.Concatenate(std::move(own));
+    for (size_t at = 0; at < all.size(); at += 3) {
+      Counts& counts = bins_[static_cast<float>(all[at])];
+      counts.positives += all[at + 1];
+      counts.negatives += all[at + 2];
+    }
   }
 
   // NaN if a class has no samples, or a score was NaN.
@@ -83,6 +97,15 @@ class ClassMetrics : public TargetMetrics {
         cutoffs_(MetricCutoffs(network.graph, {5}, range_.count / 2)),
         hits_(cutoffs_.size()),
         classes_(range_.count) {}
+
+  void SumOverRanks(const Ranks& ranks) override {
+    std::vector<double*> sums = {&total_nll_, &rows_};
+    for (ClassCounts& counts : classes_)
+      sums.insert(sums.end(), {&counts.labelled, &counts.predicted, &counts.right});
+    ranks.SumEach(sums);
+    ranks.Sum(hits_);
+    auc_.SumOverRanks(ranks);
+  }
 
   MetricValues Results() override {
     double right = 0;
@@ -158,6 +181,12 @@ class BinaryMetrics : public TargetMetrics {
         cutoffs_(MetricCutoffs(network.graph, {1, 5}, width_)),
         hits_(cutoffs_.size()) {}
 
+  void SumOverRanks(const Ranks& ranks) override {
+    ranks.SumEach({&right_, &rows_});
+    ranks.Sum(hits_);
+    auc_.SumOverRanks(ranks);
+  }
+
   MetricValues Results() override {
     if (width_ == 1) return {{"accuracy", right_ / rows_}, {"auc", auc_.Result()}};
     MetricValues results;
@@ -200,6 +229,10 @@ class ErrorMetrics : public TargetMetrics {
  public:
   ErrorMetrics(const Network& network, int loss)
       : TargetMetrics(network, loss), levels_(QuantileLevelsOf(network.graph.node(loss))) {}
+
+  void SumOverRanks(const Ranks& ranks) override {
+    ranks.SumEach({&squared_errors_, &absolute_errors_, &covered_, &count_});
+  }
 
   MetricValues Results() override {
     MetricValues results = {{"rmse", std::sqrt(squared_errors_ / count_)},
@@ -249,6 +282,7 @@ class PerplexityMetrics : public Metrics {
     tokens_ += totals[1];
   }
 
+  void SumOverRanks(const Ranks& ranks) override { ranks.SumEach({&total_nll_, &tokens_}); }
   MetricValues Results() override { return {{"perplexity", std::exp(total_nll_ / tokens_)}}; }
 
  private:
@@ -261,6 +295,7 @@ class PerplexityMetrics : public Metrics {
 class NoMetrics : public Metrics {
  public:
   void Add(const Executor& /*executor*/, const Batch& /*batch*/) override {}
+  void SumOverRanks(const Ranks& /*ranks*/) override {}
   MetricValues Results() override { return {}; }
 };
 

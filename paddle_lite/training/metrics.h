@@ -7,6 +7,7 @@
 
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/training/ranks/ranks.h"
 
 namespace paddle_lite {
 
@@ -19,6 +20,9 @@ class Metrics {
 
   // Adds a batch. Call it after the executor's forward pass on `batch`.
   virtual void Add(const Executor& executor, const Batch& batch) = 0;
+  // Whether ranks may each add some of the batches, and then call SumOverRanks.
+  virtual bool can_be_summed() const { return true; }
+  virtual void SumOverRanks(const Ranks& ranks) = 0;
   // A metric that is undefined, for instance because nothing was added, is NaN.
   virtual MetricValues Results() = 0;
 };

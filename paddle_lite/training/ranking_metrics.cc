@@ -24,6 +24,11 @@ class RankingMetrics : public Metrics {
         ndcg_cutoffs_(MetricCutoffs(network.graph, {10}, INT32_MAX)),
         sums_(recall_cutoffs_.size() + ndcg_cutoffs_.size() + 1) {}
 
+  void SumOverRanks(const Ranks& ranks) override {
+    ranks.Sum(sums_);
+    samples_ = ranks.Sum(samples_);
+  }
+
   MetricValues Results() override {
     if (exclusions_) exclusions_->WarnIfNoUserWasFound();
     MetricValues results;
@@ -161,6 +166,9 @@ class RankingInCatalog : public RankingMetrics {
     waiting_queries_.insert(waiting_queries_.end(), queries.begin(), queries.end());
     waiting_items_.insert(waiting_items_.end(), items.begin(), items.end());
   }
+
+  // Without a catalog, each rank has to see all the data, to know the candidates.
+  bool can_be_summed() const override { return catalog_.size() > 0; }
 
   MetricValues Results() override {
     if (!waiting_items_.empty()) {

@@ -16,10 +16,13 @@ std::span<const Batch> StepBatches::Of(int64_t step) const {
   return std::span(one.batches).first(one.count);
 }
 
-bool StepBatches::Read(int64_t step, BatchSource& source, int batch_size) {
+bool StepBatches::Read(int64_t step, BatchSource& source, int batch_size,
+                       const std::optional<Deal>& deal) {
+  const auto read = [&](Batch& batch) {
+    return deal ? source.NextDealt(batch_size, *deal, batch) > 0 : source.Next(batch_size, batch);
+  };
   OneStep& one = steps_[step % steps_kept()];
-  for (one.count = 0; one.count < batches_per_step_ && source.Next(batch_size, one.Next());)
-    ++one.count;
+  for (one.count = 0; one.count < batches_per_step_ && read(one.Next());) ++one.count;
   return one.count > 0;
 }
 

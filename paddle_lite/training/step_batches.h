@@ -18,8 +18,8 @@ class StepBatches {
   std::span<const Batch> Of(int64_t step) const;
 
   // Reads one step's batches, and returns false at the end of an epoch. An epoch's last step may
-  // get fewer batches.
-  bool Read(int64_t step, BatchSource& source, int batch_size);
+  // get fewer batches. With a deal, they are this rank's shards.
+  bool Read(int64_t step, BatchSource& source, int batch_size, const std::optional<Deal>& deal);
   // Splits `samples` evenly into one step's batches. It may take over the contents of `samples`.
   void Divide(int64_t step, const Graph& graph, Batch& samples);
 

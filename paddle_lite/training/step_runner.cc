@@ -42,45 +42,65 @@ StepRunner::StepRunner(const Network& network, const Ranks& ranks, FrozenFeature
   }
   if (Communicator* communicator = ranks.communicator()) {
     executor_.SetPeers(shard_.emplace(network, *communicator));
-    all_reduce_.emplace(network, executor_, *communicator, batches_per_step_ > 1);
-    // An all-reduce cannot be captured in a CUDA graph, so steps are not replayed.
+    reducer_.emplace(network, executor_, *communicator, batches_per_step_ > 1);
+    squared_norm_ = network.backend.NewMatrix(1, 1, DType::kFloat64);
+    // An exchange cannot be captured in a CUDA graph, so steps are not replayed.
     replayable_ = std::make_unique<Replayable>();
   }
   if (settings_.clip_norm > 0) gradient_scale_ = network.backend.NewMatrix(1, 1);
-  for (const int parameter : executor_.plan().trained) {
-    const GraphParameter& described = network.graph.parameters()[parameter];
-    const int64_t cols =
-        described.padding_row ? described.declared->table_cols() : described.declared->cols();
-    targets_.push_back(
-        {.value = network.weights[parameter].InRowsOf(cols),
-         .mean =
-             settings_.rule.keeps_mean() ? NewState("mean", parameter).InRowsOf(cols) : Matrix(),
-         .square = settings_.rule.keeps_square() ? NewState("square", parameter).InRowsOf(cols)
-                                                 : Matrix(),
-         .padding_row = described.padding_row.value_or(kNoRow),
-         .rate_scale = network.graph.node(described.owner).config->learning_rate_scale()});
+  for (const int parameter : executor_.plan().trained) AddTarget(parameter);
+}
+
+void StepRunner::AddTarget(int parameter) {
+  const GraphParameter& described = network_.graph.parameters()[parameter];
+  const int64_t cols = ColsInUpdate(described);
+  HeldMatrix own{OwnPart(parameter, network_.weights[parameter]),
+                 network_.weights.SliceOf(parameter)};
+  // A divided table's update is lazy, so it never meets the padding row, which has no gradient.
+  int64_t padding_row = own.slice ? kNoRow : described.padding_row.value_or(kNoRow);
+  if (const std::optional<Range> rows = reducer_ ? reducer_->OwnRows(parameter) : std::nullopt) {
+    own.slice = Slice::OfRows(network_.weights[parameter].size() / cols, cols, *rows);
+    padding_row =
+        padding_row >= rows->begin && padding_row < rows->end ? padding_row - rows->begin : kNoRow;
   }
+  targets_.push_back(
+      {.value = own.values,
+       .mean = settings_.rule.keeps_mean() ? NewState("mean/", described, own) : Matrix(),
+       .square = settings_.rule.keeps_square() ? NewState("square/", described, own) : Matrix(),
+       .padding_row = static_cast<int32_t>(padding_row),
+       .rate_scale = network_.graph.node(described.owner).config->learning_rate_scale()});
 }
 
-Matrix StepRunner::NewState(const std::string& kind, int parameter) {
-  state_.push_back(NewMatrixLike(network_.graph.parameters()[parameter], network_.backend));
-  network_.backend.Run(op::Fill{0, state_.back().matrix});
-  return named_state_[kind + "/" + network_.graph.parameters()[parameter].name] =
-             state_.back().matrix;
+Matrix StepRunner::NewState(const std::string& prefix, const GraphParameter& parameter,
+                            const HeldMatrix& like) {
+  state_.push_back(
+      NewMatrixFor(parameter, like.values.rows(), like.values.cols(), network_.backend));
+  const Matrix& state = state_.back().matrix;
+  network_.backend.Run(op::Fill{0, state});
+  named_state_[prefix + parameter.name] = {state, like.slice};
+  return state;
 }
 
-void StepRunner::Feed(const Batch& whole, int64_t number) {
-  const Batch& batch = shard_ ? shard_->Take(whole) : whole;
+Matrix StepRunner::OwnPart(int parameter, const Matrix& whole) const {
+  const Matrix in_rows = whole.InRowsOf(ColsInUpdate(network_.graph.parameters()[parameter]));
+  const std::optional<Range> rows = reducer_ ? reducer_->OwnRows(parameter) : std::nullopt;
+  return rows ? in_rows.Rows(rows->begin, rows->size()) : in_rows;
+}
+
+const Batch& StepRunner::Feed(const Batch& given, int64_t number) {
+  const Batch& batch = shard_ ? shard_->Take(given) : given;
   const Batch& fed = augmenter_.has_work() ? augmenter_.Apply(batch, number) : batch;
   const bool resized = executor_.Feed(fed, number);
   if (frozen_features_ != nullptr) frozen_features_->Supply(fed, executor_);
-  if (!resized) return;
+  if (!resized) return batch;
   replayable_->Forget();
   for (size_t i = 0; i < targets_.size(); ++i) {
-    const GradientSlot& slot = executor_.ParameterGradient(executor_.plan().trained[i]);
-    targets_[i].gradient = slot.dense.InRowsOf(targets_[i].value.cols());
+    const int parameter = executor_.plan().trained[i];
+    const GradientSlot& slot = executor_.ParameterGradient(parameter);
+    targets_[i].gradient = OwnPart(parameter, slot.dense);
     targets_[i].sparse_gradient = slot.dense ? SparseRows() : slot.sparse;
   }
+  return batch;
 }
 
 void StepRunner::Step(const Batch& batch, double learning_rate,
@@ -121,12 +141,13 @@ void StepRunner::WeighBatches(std::span<const Batch> batches) {
   });
   loss_shares_.clear();
   for (const Batch& batch : batches) {
-    Feed(batch, step_ * batches_per_step_);
+    const Batch& own = Feed(batch, step_ * batches_per_step_);
     if (has_weights) executor_.Forward();
     for (const int loss : losses) {
-      const int64_t rows = executor_.Value(loss).value.rows() + executor_.PlaceOf(loss).others -
-                           CountIgnoredLabels(network_.graph, loss, batch);
-      std::array totals = {0.0, static_cast<double>(rows)};
+      const int64_t rows =
+          executor_.Value(loss).value.rows() - CountIgnoredLabels(network_.graph, loss, own);
+      std::array totals = {
+          0.0, ranks_.Sum(shard_ && shard_->stands_in() ? 0 : static_cast<double>(rows))};
       if (has_weights)
         network_.backend.Download(executor_.LossTotals(loss),
                                   std::as_writable_bytes(std::span(totals)));
@@ -154,19 +175,34 @@ void StepRunner::RunOperations(const Executor::Observer& observer) {
 }
 
 void StepRunner::FinishGradients(const Executor::Observer& observer, WriteMode mode) {
-  all_reduce_ ? all_reduce_->Backward(observer, mode, targets_)
-              : executor_.Backward(observer, mode);
+  reducer_ ? reducer_->Backward(observer, mode, targets_) : executor_.Backward(observer, mode);
+}
+
+void StepRunner::FindGradientScale() {
+  Backend& backend = network_.backend;
+  op::ClipByNorm clip{targets_, settings_.clip_norm, gradient_scale_.matrix, squared_norm_.matrix};
+  if (!reducer_) return backend.Run(clip);
+  counted_.clear();
+  for (size_t i = 0; i < targets_.size(); ++i) {
+    const int parameter = executor_.plan().trained[i];
+    const bool is_on_all_ranks =
+        !reducer_->OwnRows(parameter) && !network_.weights.SliceOf(parameter);
+    if (!is_on_all_ranks || ranks_.is_rank0()) counted_.push_back(targets_[i]);
+  }
+  clip.targets = counted_;
+  backend.Run(clip);
+  const float scale = clip.ScaleFor(ranks_.Sum(backend.Download<double>(clip.squared_norm)[0]));
+  backend.Upload(std::as_bytes(std::span(&scale, 1)), clip.scale);
 }
 
 void StepRunner::Update() {
-  if (gradient_scale_.matrix) {
-    network_.backend.Run(op::ClipByNorm{targets_, settings_.clip_norm, gradient_scale_.matrix});
-  }
+  if (gradient_scale_.matrix) FindGradientScale();
   network_.backend.Run(op::Update{.rule = settings_.rule,
                                   .rates = rates_.matrix,
                                   .gradient_scale = gradient_scale_.matrix,
                                   .first_bad_step = loss_meter_.first_bad_step(),
                                   .targets = targets_});
+  if (reducer_) reducer_->GatherWeights();
 }
 
 std::string StepRunner::FindNonFinite(const Batch& batch, int64_t number) {

@@ -10,7 +10,8 @@
 #include "paddle_lite/training/frozen_features.h"
 #include "paddle_lite/training/loss_meter.h"
 #include "paddle_lite/training/optimizer.h"
-#include "paddle_lite/training/ranks/gradient_all_reduce.h"
+#include "paddle_lite/training/ranks/batch_shard.h"
+#include "paddle_lite/training/ranks/gradient_reducer.h"
 #include "paddle_lite/training/ranks/ranks.h"
 
 namespace paddle_lite {
@@ -24,8 +25,8 @@ class StepRunner {
   static constexpr int kFed = Executor::kFed;
   static constexpr int kUpdated = -2;
 
-  // With several ranks, each is given the whole batch and computes its own shard. Their steps do
-  // synchronise with the device.
+  // With several ranks, each is given its shard of a batch, or the whole to take that from. Their
+  // steps do synchronise with the device.
   explicit StepRunner(const Network& network, const Ranks& ranks = Ranks(),
                       FrozenFeatures* frozen_features = nullptr);
 
@@ -48,12 +49,18 @@ class StepRunner {
   std::string FindNonFinite(const Batch& batch, int64_t number);
 
  private:
-  Matrix NewState(const std::string& kind, int parameter);
-  void Feed(const Batch& whole, int64_t number);
+  void AddTarget(int parameter);
+  Matrix NewState(const std::string& prefix, const GraphParameter& parameter,
+                  const HeldMatrix& like);
+  // The rows of a parameter, or of its dense gradient, that this rank updates.
+  Matrix OwnPart(int parameter, const Matrix& whole) const;
+  // Returns this rank's shard of the batch.
+  const Batch& Feed(const Batch& given, int64_t number);
   void WeighBatches(std::span<const Batch> batches);
   void UploadRates(double learning_rate);
   void RunOperations(const Executor::Observer& observer);
   void FinishGradients(const Executor::Observer& observer, WriteMode mode);
+  void FindGradientScale();
   void Update();
 
   Network network_;
@@ -74,7 +81,10 @@ class StepRunner {
   std::vector<double> loss_shares_;
   int64_t step_ = 0;
   std::optional<BatchShard> shard_;  // These two are set only if there are several ranks.
-  std::optional<GradientAllReduce> all_reduce_;
+  std::optional<GradientReducer> reducer_;
+  // For clipping on several ranks: the gradients that this rank adds to the norm, and their share.
+  std::vector<UpdateTarget> counted_;
+  OwnedMatrix squared_norm_;
 };
 
 }  // namespace paddle_lite

@@ -34,6 +34,10 @@ class TagMetrics : public Metrics {
     }
   }
 
+  void SumOverRanks(const Ranks& ranks) override {
+    ranks.SumEach({&words_, &right_words_, &wanted_spans_, &found_spans_, &right_spans_});
+  }
+
   MetricValues Results() override {
     if (!scheme_.has_spans()) return {{"accuracy", right_words_ / words_}};
     const auto share_of = [this](double spans) { return right_spans_ / std::max(spans, 1.0); };

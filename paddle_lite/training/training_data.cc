@@ -8,6 +8,7 @@
 #include "paddle_lite/batching/memory_source.h"
 #include "paddle_lite/batching/row_source.h"
 #include "paddle_lite/batching/split_keys.h"
+#include "paddle_lite/model/backends.h"
 #include "paddle_lite/model/notices.h"
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/training/settings.h"
@@ -23,7 +24,7 @@ DataFiles ChooseFiles(const ConfigFile& config, DataUse use, const std::string& 
       use == DataUse::kTrain ? config.proto().train_data() : config.proto().test_data();
   return {
       given.empty() ? SplitPaths(data.path(), config.origin().parent_path()) : SplitPaths(given),
-      ReadingOptions(config, use, run.data_options), NoticeOf(run)};
+      ReadingOptions(config, use, run.data_options), NoticeOf(run), ThreadCount(run)};
 }
 
 }  // namespace
@@ -64,12 +65,7 @@ void TrainingData::RequireTrain() const {
 
 // Tensor files hold ids and not words, and a pipe can be read only once, which training needs.
 bool TrainingData::CanGrowVocabularies() const {
-  const auto is_pipe = [](const std::filesystem::path& path) {
-    std::error_code unknown;
-    return path == "-" || is_fifo(path, unknown);
-  };
-  return !train_samples_.empty() ||
-         (AreRows(config_, train_) && std::ranges::none_of(train_.paths, is_pipe));
+  return !train_samples_.empty() || (AreRows(config_, train_) && !train_.HasPipe());
 }
 
 Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::string>& growing) const {
@@ -127,7 +123,12 @@ std::unique_ptr<BatchSource> TrainingData::OpenTrain(const Graph& graph, const P
   const Split split = SplitFor(part);
   if (FindHistory(graph) != nullptr)
     return OpenHistories({graph, plan, train_, split}, train_samples_);
-  return train_samples_.empty() ? OpenData({graph, plan, train_, split})
+  return train_samples_.empty() ? OpenData({.graph = graph,
+                                            .plan = plan,
+                                            .files = train_,
+                                            .split = split,
+                                            .backend = backend_,
+                                            .ranks = ranks_})
                                 : OpenInputs(graph, plan, train_samples_, split, "train_samples",
                                              part == Part::kTrain ? train_.notice : nullptr);
 }
@@ -135,7 +136,12 @@ std::unique_ptr<BatchSource> TrainingData::OpenTrain(const Graph& graph, const P
 std::unique_ptr<BatchSource> TrainingData::OpenTest(const Graph& graph, const Plan& plan) const {
   if (fold_.count > 0) return OpenTrain(graph, plan, Part::kTest);
   return test_samples_.empty()
-             ? OpenData({.graph = graph, .plan = plan, .files = test_, .is_test_data = true})
+             ? OpenData({.graph = graph,
+                         .plan = plan,
+                         .files = test_,
+                         .is_test_data = true,
+                         .backend = backend_,
+                         .ranks = ranks_})
              : OpenTestInputs(graph, plan, test_samples_, "test_samples", test_.notice);
 }
 

@@ -37,6 +37,11 @@ class TrainingData {
   Encoders Learn(const ModelFile* initial = nullptr,
                  const std::set<std::string>& growing = {}) const;
 
+  // The sources that are opened after this use these, as DataRequest's fields of the same names.
+  void ShareWork(Backend& backend, Communicator* ranks) {
+    backend_ = &backend;
+    ranks_ = ranks;
+  }
   std::unique_ptr<BatchSource> OpenTrain(const Graph& graph, const Plan& plan, Part part) const;
   std::unique_ptr<BatchSource> OpenTest(const Graph& graph, const Plan& plan) const;
 
@@ -50,6 +55,8 @@ class TrainingData {
   std::span<const Input> train_samples_;
   std::span<const Input> test_samples_;
   Fold fold_;
+  Backend* backend_ = nullptr;
+  Communicator* ranks_ = nullptr;
   mutable std::vector<Part> parts_;  // Read when they are first needed.
 };
 

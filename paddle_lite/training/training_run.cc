@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "math/philox.h"
+#include "paddle_lite/training/ranks/slice_gathering.h"
 
 namespace paddle_lite {
 namespace {
@@ -26,6 +27,9 @@ class StoppableSource : public BatchSource {
   void StartPass(std::optional<uint64_t> shuffle_key) override { source_.StartPass(shuffle_key); }
   bool Next(int batch_size, Batch& batch) override {
     return !should_stop_() && source_.Next(batch_size, batch);
+  }
+  int64_t NextDealt(int count, const Deal& deal, Batch& batch) override {
+    return should_stop_() ? 0 : source_.NextDealt(count, deal, batch);
   }
 
  private:
@@ -107,8 +111,10 @@ void TrainingRun::SeekInPass() {
   const uint64_t order = RandomKey(model_->options.seed, fmt::format("pass {}", position.pass));
   train_->StartPass(config_->proto().shuffle() ? std::optional(order) : std::nullopt);
   int64_t skipped = 0;
-  for (Batch batch; skipped < position.samples_in_pass && train_->Next(batch_size_, batch);) {
-    skipped += batch.samples;
+  for (Batch batch; skipped < position.samples_in_pass;) {
+    const int64_t taken = train_->NextDealt(batch_size_, Deal::None(), batch);
+    if (taken == 0) break;
+    skipped += taken;
     if (ShouldStop()) return;
   }
   Require(skipped == position.samples_in_pass,
@@ -119,7 +125,7 @@ void TrainingRun::SeekInPass() {
 // Reading one step ahead detects the end of an epoch right after its last step, so that step's
 // checkpoint includes the epoch's evaluation.
 void TrainingRun::ReadAheadOrEndPass() {
-  has_next_batches_ = batches_->Read(state_.position.step, *train_, batch_size_);
+  has_next_batches_ = batches_->Read(state_.position.step, *train_, batch_size_, shards_);
   if (!has_next_batches_) EndPass();
 }
 
@@ -142,8 +148,8 @@ void TrainingRun::TakeStep() {
   ++position.steps_in_pass;
   average_->Update(position.step);
   for (const Batch& batch : batches) {
-    position.samples += batch.samples;
-    position.samples_in_pass += batch.samples;
+    position.samples += batch.samples + batch.place.others;
+    position.samples_in_pass += batch.samples + batch.place.others;
   }
   if (position.step % batches_->steps_kept() == 0) CheckLoss();
   if (position.step % StepsBetweenRecords(steps_) == 0) RecordInterval();
@@ -251,6 +257,8 @@ TrainProgress TrainingRun::Progress() const {
 }
 
 Model TrainingRun::Snapshot() const {
+  Require(!tables_,
+          "no rank has the whole model, since divide_tables is set; save a checkpoint instead");
   auto copy = std::make_shared<ModelState>(*config_, model_->options, model_->graph.encoders());
   model_->backend->Wait();
   copy->weights.CopyFrom(model_->weights, *copy->backend);
@@ -264,20 +272,21 @@ std::filesystem::path TrainingRun::SaveCheckpoint() {
   Require(!options_.save_dir.empty(), "a checkpoint needs a save_dir");
   if (!checkpoint_.empty()) return checkpoint_;
   CheckLoss();
-  // The broadcast makes the other ranks wait. If one exited, the launcher could kill rank 0 while
-  // it writes.
-  checkpoint_ = ranks_.ValueOfRank0(save_dir_ ? WriteToSaveDir().string() : "");
+  std::filesystem::path written;
+  WriteOnRank0(ranks_, model_->network(), StateBesidesWeights(),
+               [&](const GatherTensor& gather) { written = WriteToSaveDir(gather); });
+  checkpoint_ = ranks_.ValueOfRank0(written.string());
   since_checkpoint_ = Stopwatch();
   return checkpoint_;
 }
 
-std::filesystem::path TrainingRun::WriteToSaveDir() {
+std::filesystem::path TrainingRun::WriteToSaveDir(const GatherTensor& gather) {
   const int64_t step = state_.position.step;
   std::filesystem::path path = save_dir_->CheckpointPath(step);
   state_.loss_totals = step_runner_->loss_meter().Totals();
   state_.recorded_totals.resize(state_.loss_totals.size());
   try {
-    WriteCheckpoint(path, model_->network(), StateBesidesWeights(), state_);
+    WriteCheckpoint(path, model_->network(), StateBesidesWeights(), state_, gather);
   } catch (const Error& error) {
     Fail("step {}: {}", step, error.what());
   }
@@ -312,7 +321,11 @@ TrainResult TrainingRun::Finish() {
   // last epoch.
   result.evaluation = evaluation.value_or(
       Evaluation{position.samples_in_pass, step_runner_->MeanLoss(), {}, "train"});
-  if (save_dir_) result.model.Save(save_dir_->ModelPath(), Precision::kAsLoaded);
+  WriteOnRank0(ranks_, model_->network(), {}, [this](const GatherTensor& gather) {
+    if (!save_dir_) return;
+    WriteModelFile(save_dir_->ModelPath(), model_->graph, model_->weights, *model_->backend,
+                   Precision::kAsLoaded, {.gather = gather});
+  });
   return result;
 }
 

@@ -57,7 +57,7 @@ class TrainingRun {
   void RecordInterval();
   void Record(const RunRecord& record);
   void CheckLoss();
-  std::filesystem::path WriteToSaveDir();
+  std::filesystem::path WriteToSaveDir(const GatherTensor& gather);
   bool ShouldStop();
   bool writes_checkpoints() const {
     return !options_.save_dir.empty() && config_->proto().checkpoint().keep() > 0;
@@ -75,6 +75,7 @@ class TrainingRun {
   std::optional<RunLog> log_;
 
   std::shared_ptr<ModelState> model_;
+  std::optional<DividedTables> tables_;
   std::optional<FrozenFeatures> frozen_features_;
   std::optional<StepRunner> step_runner_;
   std::optional<Evaluator> evaluator_;
@@ -84,6 +85,7 @@ class TrainingRun {
   std::unique_ptr<BatchSource> train_;  // Null if the caller passes the batches.
   std::unique_ptr<BatchSource> validation_;
   std::unique_ptr<BatchSource> test_;
+  std::optional<Deal> shards_;  // Set if there are several ranks.
   std::optional<StepBatches> batches_;
   std::optional<InputBatcher> batcher_;
   Batch host_batch_;

@@ -43,7 +43,7 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
       ranks_(options_.job),
       batch_size_(BatchSize(config, options_.batch_size)),
       passes_(options_.num_passes.value_or(config.proto().num_passes())),
-      data_(config, options_, given) {
+      data_(config, options_, ranks_.WithLocalDefaults(given)) {
   const RunOptions run = ranks_.WithLocalDefaults(given);
   Require(passes_ >= 0, "num_passes should be at least 0, got {}", passes_);
   Require(options_.steps_in_pass >= 0 && options_.steps_in_pass <= INT32_MAX,
@@ -74,7 +74,7 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
     ranks_.RequireSameEncoders(model_->graph.encoders());
     if (!initial || passes_ > 0) ItemCatalog::Record(model_->graph, train_.get(), notice);
     StartFrom(initial);
-    ranks_.BroadcastFromRank0(model_->network());
+    ranks_.AgreeOnWeights(model_->network());
     average_->Reset();
     RequireMetricToStopOn();
   }
@@ -119,14 +119,23 @@ void TrainingRun::RequireSameRunOnAllRanks(bool use_gpu) const {
   ranks_.RequireSame("the use of checkpoints",
                      fmt::format("{} {}", writes_checkpoints(), every.SerializeAsString()));
   ranks_.RequireSame("the use of a GPU", use_gpu ? "yes" : "no");
+  ranks_.RequireSame("divide_tables", options_.divide_tables ? "yes" : "no");
 }
 
 void TrainingRun::Build(Encoders encoders, const RunOptions& run) {
-  if (!run.use_gpu) RequireMemoryToTrain(Graph(*config_, encoders), 1);
-  model_ = std::make_shared<ModelState>(*config_, run, std::move(encoders));
+  TableSlices slices;
+  {
+    const Graph graph(*config_, encoders);
+    if (options_.divide_tables) slices = ChooseTablesToDivide(graph, ranks_);
+    if (!run.use_gpu) RequireMemoryToTrain(graph, 1, ranks_.count(), slices);
+  }
+  model_ = std::make_shared<ModelState>(*config_, run, std::move(encoders), slices);
+  if (!slices.empty()) tables_.emplace(model_->weights, *model_->backend, *ranks_.communicator());
+  if (ranks_.count() > 1) shards_ = Deal::Shards(ranks_.rank(), ranks_.count());
+  data_.ShareWork(*model_->backend, ranks_.communicator());
   frozen_features_.emplace(model_->network());
   step_runner_.emplace(model_->network(), ranks_, &*frozen_features_);
-  evaluator_.emplace(model_->network(), &*frozen_features_);
+  evaluator_.emplace(model_->network(), &*frozen_features_, ranks_, tables_ ? &*tables_ : nullptr);
   stopper_.emplace(model_->network(), evaluator_->MetricNames());
   average_.emplace(model_->network());
   if (!options_.save_dir.empty()) RequireSavable();
@@ -139,7 +148,8 @@ void TrainingRun::Build(Encoders encoders, const RunOptions& run) {
   if (train_) {
     const int64_t largest_batch = std::min<int64_t>(batch_size_, train_->samples());
     if (!run.use_gpu)
-      RequireMemoryToTrain(model_->graph, DivideRoundingUp(largest_batch, ranks_.count()));
+      RequireMemoryToTrain(model_->graph, DivideRoundingUp(largest_batch, ranks_.count()),
+                           ranks_.count(), slices);
     steps_in_pass = DivideRoundingUp(train_->samples(), int64_t{batch_size_} * batches_per_step);
   }
   steps_ = steps_in_pass * passes_;

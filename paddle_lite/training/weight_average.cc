@@ -13,8 +13,8 @@ WeightAverage::WeightAverage(const Network& network)
   for (size_t i = 0; i < network.graph.parameters().size(); ++i) {
     const GraphParameter& parameter = network.graph.parameters()[i];
     if (!parameter.trainable) continue;
-    copies_[i] = {NewMatrixLike(parameter, network.backend),
-                  NewMatrixLike(parameter, network.backend)};
+    copies_[i] = {network.weights.NewLike(network.graph, i, network.backend),
+                  network.weights.NewLike(network.graph, i, network.backend)};
   }
 }
 
@@ -44,7 +44,8 @@ void WeightAverage::Update(int64_t steps) {
 NamedMatrices WeightAverage::NamedWeights() const {
   NamedMatrices matrices;
   for (const auto& [i, copies] : copies_)
-    matrices["average/" + network_.graph.parameters()[i].name] = copies.average.matrix;
+    matrices["average/" + network_.graph.parameters()[i].name] = {copies.average.matrix,
+                                                                  network_.weights.SliceOf(i)};
   return matrices;
 }
 

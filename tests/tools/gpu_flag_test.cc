@@ -17,6 +17,13 @@ TEST_F(TrainerTest, ARunOnTheCpuLoadsNoCudaLibrary) {
   EXPECT_THAT(outcome.err, testing::Not(testing::ContainsRegex("file=lib(cu|paddle_lite_cuda)")));
 }
 
+TEST_F(TrainerTest, PrecisionIsNeverIgnoredInSilence) {
+  Write("net.prototxt", kOneLayer);
+  const std::string time = "time --config=net.prototxt --mode=predict --precision=";
+  EXPECT_THAT(FailureOf(time + "bf16"), testing::HasSubstr("--precision=bf16 needs --use_gpu"));
+  EXPECT_THAT(FailureOf(time + "f16"), testing::HasSubstr("should be f32 or bf16, got \"f16\""));
+}
+
 TEST_F(TrainerTest, UseGpuSaysWhenTheCudaBackendIsMissingOrBroken) {
   Write("net.prototxt", kOneLayer);
   // A copy of the library looks for the module beside itself.

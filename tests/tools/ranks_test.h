@@ -12,6 +12,18 @@
 
 namespace paddle_lite {
 
+inline constexpr double kSameWeights = 1e-5;
+
+inline std::string TextNetwork(int table_rows, const std::string& lookup_options = "") {
+  return fmt::format(R"(
+    layer {{ name: "words" type: "data" data {{ vocab_size: {} sequence: true }} }}
+    layer {{ name: "label" type: "data" data {{ vocab_size: 3 }} }}
+    layer {{ name: "table" type: "lookup" input: "words" size: 8 lookup {{ pool: MEAN {} }} }}
+    layer {{ name: "logits" type: "fc" input: "table" size: 3 }}
+    layer {{ name: "loss" type: "softmax_cross_entropy" input: ["logits", "label"] }})",
+                     table_rows, lookup_options);
+}
+
 // Runs ranks on this machine, over loopback.
 class RanksTest : public TrainerTest {
  protected:
@@ -51,6 +63,11 @@ class RanksTest : public TrainerTest {
         optimizer { type: "sgd" learning_rate: 0.05 momentum: 0.5 }
         num_passes: 4
         )" + settings);
+  }
+
+  void Edit(const std::string& before, const std::string& after) const {
+    std::string config = Read("net.prototxt");
+    Write("net.prototxt", config.replace(config.find(before), before.size(), after));
   }
 
   // Random values for the data layers of all these tests. Some sequences are empty.
@@ -95,6 +112,32 @@ class RanksTest : public TrainerTest {
       }
     }
     return largest;
+  }
+
+  // Expects the weights, the losses and the metrics of a single process.
+  void ExpectSameRunOn(std::initializer_list<int> counts, const std::string& prefix = "",
+                       const std::string& flags = "") const {
+    const auto last_pass = [this](const std::string& folder) {
+      const std::string lines = Read(folder + "/metrics.jsonl");
+      return nlohmann::json::parse(lines.substr(lines.rfind('{')));
+    };
+    SucceedOn(1, TrainInto("untrained --num_passes=0"));
+    const auto expected = nlohmann::json::parse(SucceedOn(1, TrainInto("1")).out);
+    EXPECT_GT(LargestGap("1", "untrained"), 1000 * kSameWeights);
+    for (const int ranks : counts) {
+      const std::string folder = std::to_string(ranks);
+      const auto result = nlohmann::json::parse(  // There must be just one line.
+          SucceedOn(ranks, fmt::format("{}{}{}", prefix, TrainInto(folder), flags)).out);
+      for (const auto& [name, value] : expected.items()) {
+        if (!value.is_number()) continue;
+        EXPECT_NEAR(result.at(name), value, 1e-5 * std::max(1.0, value.get<double>())) << name;
+      }
+      const double gap = LargestGap("1", folder);
+      EXPECT_LE(gap, kSameWeights) << ranks << " ranks";
+      RecordProperty("gap_on_" + folder, fmt::format("{:.2g}", gap));
+      EXPECT_EQ(last_pass(folder)["step"], last_pass("1")["step"]);
+      EXPECT_NEAR(last_pass(folder)["train_loss"], last_pass("1")["train_loss"], 1e-5);
+    }
   }
 
   static constexpr const char* kMlp = R"(

@@ -6,18 +6,6 @@
 namespace paddle_lite {
 namespace {
 
-constexpr double kSameWeights = 1e-5;
-
-std::string TextNetwork(int table_rows, const std::string& lookup_options = "") {
-  return fmt::format(R"(
-    layer {{ name: "words" type: "data" data {{ vocab_size: {} sequence: true }} }}
-    layer {{ name: "label" type: "data" data {{ vocab_size: 3 }} }}
-    layer {{ name: "table" type: "lookup" input: "words" size: 8 lookup {{ pool: MEAN {} }} }}
-    layer {{ name: "logits" type: "fc" input: "table" size: 3 }}
-    layer {{ name: "loss" type: "softmax_cross_entropy" input: ["logits", "label"] }})",
-                     table_rows, lookup_options);
-}
-
 std::string TowersNetwork(const std::string& more_inputs) {
   return R"(
     layer { name: "user" type: "data" data { vocab_size: 20 } }
@@ -51,38 +39,12 @@ constexpr const char* kNormedNetwork = R"(
       softmax_cross_entropy { class_weights: [1, 3, 0.5] }
     })";
 
-class RanksWeightsTest : public RanksTest {
- protected:
-  void ExpectSameRunOn(std::initializer_list<int> counts, const std::string& prefix = "",
-                       const std::string& flags = "") const {
-    const auto loss_of = [](const Outcome& outcome) {
-      return nlohmann::json::parse(outcome.out).at("loss").get<double>();  // Of just one line.
-    };
-    const auto last_pass = [this](const std::string& folder) {
-      const std::string lines = Read(folder + "/metrics.jsonl");
-      return nlohmann::json::parse(lines.substr(lines.rfind('{')));
-    };
-    SucceedOn(1, TrainInto("untrained --num_passes=0"));
-    const double loss = loss_of(SucceedOn(1, TrainInto("1")));
-    EXPECT_GT(LargestGap("1", "untrained"), 1000 * kSameWeights);
-    for (const int ranks : counts) {
-      const std::string folder = std::to_string(ranks);
-      EXPECT_NEAR(
-          loss_of(SucceedOn(ranks, fmt::format("{}{}{}", prefix, TrainInto(folder), flags))), loss,
-          1e-5);
-      const double gap = LargestGap("1", folder);
-      EXPECT_LE(gap, kSameWeights) << ranks << " ranks";
-      RecordProperty("gap_on_" + folder, fmt::format("{:.2g}", gap));
-      EXPECT_EQ(last_pass(folder)["step"], 20);
-      EXPECT_NEAR(last_pass(folder)["train_loss"], last_pass("1")["train_loss"], 1e-5);
-    }
-  }
-};
+class RanksWeightsTest : public RanksTest {};
 
 TEST_F(RanksWeightsTest, MlpWhoseLastBatchHasOneSample) {
   WriteSamples(33);
   WriteNetwork(kMlp);
-  ExpectSameRunOn({2, 3});
+  ExpectSameRunOn({2, 3, 4});
 }
 
 TEST_F(RanksWeightsTest, Text) {
@@ -178,7 +140,7 @@ TEST_F(RanksWeightsTest, VocabulariesAndMeansLearnedFromATable) {
     layer { name: "both" type: "concat" input: ["words", "size"] }
     layer { name: "logits" type: "fc" input: "both" }
     layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "topic"] })");
-  ASSERT_EQ(Shell("sed -i s/data.safetensors/rows.csv/ net.prototxt").exit_code, 0);
+  Edit("data.safetensors", "rows.csv");
   ExpectSameRunOn({2});
 }
 
@@ -190,7 +152,7 @@ TEST_F(RanksWeightsTest, ImagesThatAreCroppedAtRandom) {
     layer { name: "label" type: "data" data { label {} } }
     layer { name: "logits" type: "fc" input: "image" }
     layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "label"] })");
-  ASSERT_EQ(Shell("sed -i s/data.safetensors/images/ net.prototxt").exit_code, 0);
+  Edit("data.safetensors", "images");
   ExpectSameRunOn({2});
 }
 
@@ -201,7 +163,10 @@ TEST_F(RanksWeightsTest, OnEmulatedGpus) {
   WriteSamples(34);
   WriteNetwork(TowersNetwork(R"(, "item")") + R"(
     layer { name: "label" type: "data" data { vocab_size: 3 } }
-    layer { name: "logits" type: "fc" input: "user_out" size: 3 dropout: 0.2 }
+    layer { name: "words" type: "data" data { vocab_size: 140000 sequence: true } }
+    layer { name: "divided" type: "lookup" input: "words" size: 8 lookup { pool: MEAN } }
+    layer { name: "both" type: "add" input: ["user_out", "divided"] }
+    layer { name: "logits" type: "fc" input: "both" size: 3 dropout: 0.2 }
     layer { name: "other_loss" type: "softmax_cross_entropy" input: ["logits", "label"] })");
   // The emulation is built with AddressSanitizer, which has to be loaded first.
   ExpectSameRunOn(
@@ -235,7 +200,9 @@ TEST_F(RanksTest, TheBytesOfAStepDoNotGrowWithATable) {
   constexpr int64_t kRowBytes = 16 * (8 * 4 + 4);
   const int64_t bytes = bytes_with(TextNetwork(10'000));
   EXPECT_THAT(bytes, testing::AllOf(testing::Ge(kRowBytes), testing::Le(kRowBytes + 256)));
-  EXPECT_NEAR(bytes_with(TextNetwork(1'000'000)), bytes, 4);  // A few ids repeat in the small one.
+  EXPECT_NEAR(bytes_with(TextNetwork(100'000)), bytes, 4);  // A few ids repeat in the small one.
+  // Of a divided table, half the rows are fetched, and their gradients are sent back.
+  EXPECT_NEAR(bytes_with(TextNetwork(1'000'000)), bytes, kRowBytes / 10);
   EXPECT_EQ(bytes_with(TextNetwork(10'000, "lazy: false")), bytes);
 }
 

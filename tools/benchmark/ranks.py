@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the cnn workload on one rank and on several, beside PyTorch's DistributedDataParallel.
+"""Times a workload on one rank and on several, beside PyTorch's DistributedDataParallel.
 
 Each rank has one thread, and all are on this machine, joined by TCP over loopback. The whole batch
 is the same for any number of them. Timings drift, so each round runs all four in turn.
@@ -21,6 +21,7 @@ MPIRUN = (
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workload", nargs="?", default="cnn", choices=["cnn", "gpt"])
     parser.add_argument("--ranks", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=2, help="of each measurement")
@@ -30,10 +31,11 @@ def main() -> None:
     if options.ranks < 2 or options.rounds < 1:
         parser.error("expected at least 2 ranks and 1 round")
 
-    config = f"--config={CONFIGS / WORKLOADS['cnn'].config}"
+    workload = WORKLOADS[options.workload]
+    flags = ["--json", "--threads=1", f"--config={CONFIGS / workload.config}", *workload.flags]
     programs = {
-        "paddle_lite": [options.trainer, "time", "--json", "--threads=1", config],
-        "DistributedDataParallel": [options.python, str(HERE / "time_torch_ranks.py")],
+        "paddle_lite": [options.trainer, "time", *flags],
+        "DistributedDataParallel": [options.python, HERE / "time_torch_ranks.py", options.workload],
     }
     times: dict[tuple[str, int], list[float]] = {
         (name, ranks): [] for name in programs for ranks in (1, options.ranks)

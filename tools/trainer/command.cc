@@ -48,6 +48,7 @@ DEFINE_int32(threads, 0,
 DEFINE_uint64(seed, 1, "Seeds weight initialisation, shuffling, dropout and sampling.");
 DEFINE_bool(use_gpu, false, "Compute on a CUDA GPU.");
 DEFINE_bool(tf32, false, "With --use_gpu, let matrix products use TF32.");
+DEFINE_string(precision, "f32", "With --use_gpu, the inputs of matrix products: f32 or bf16.");
 DEFINE_bool(device_sampler, false, "With --use_gpu, run sampling_id on the GPU.");
 
 namespace paddle_lite::trainer {
@@ -76,16 +77,22 @@ std::string BaseModelOf(const std::filesystem::path& adapter) {
 }  // namespace
 
 const std::vector<std::string>& CommonFlags() {
-  static const std::vector<std::string> kFlags = {"threads",        "seed",   "use_gpu", "tf32",
-                                                  "device_sampler", "plugin", "json"};
+  static const std::vector<std::string> kFlags = {"threads",   "seed",           "use_gpu", "tf32",
+                                                  "precision", "device_sampler", "plugin",  "json"};
   return kFlags;
 }
 
 RunOptions RunOptionsFromFlags() {
+  const bool bf16 = FLAGS_precision == "bf16";
+  Require(bf16 || FLAGS_precision == "f32", "--precision should be f32 or bf16, got \"{}\"",
+          FLAGS_precision);
+  Require(!bf16 || FLAGS_use_gpu,
+          "--precision=bf16 needs --use_gpu; for a model file of bf16 weights, use export "
+          "--dtype=bf16");
   return {.threads = FLAGS_threads,
           .seed = FLAGS_seed,
           .use_gpu = FLAGS_use_gpu,
-          .gpu = {.tf32 = FLAGS_tf32, .device_sampler = FLAGS_device_sampler},
+          .gpu = {.tf32 = FLAGS_tf32, .device_sampler = FLAGS_device_sampler, .bf16 = bf16},
           .data_options = FLAGS_data_options,
           .on_notice = [](const std::string& notice) { Log("note: " + notice); }};
 }

@@ -83,7 +83,8 @@ Result RunTrain(const std::string& /*operand*/) {
                        .on_progress = std::bind_front(&ProgressDisplay::ShowProgress, &display),
                        .on_pass = std::bind_front(&ProgressDisplay::ShowPass, &display),
                        .should_stop = WasSignalled,
-                       .job = JoinJob()};
+                       .job = JoinJob(),
+                       .divide_tables = true};
   if (WasGiven("num_passes")) options.num_passes = FLAGS_num_passes;
   const std::filesystem::path drafted = options.save_dir / "config.prototxt";
   const std::string draft = FLAGS_target.empty() ? "" : DraftConfigFromFlags(drafted);

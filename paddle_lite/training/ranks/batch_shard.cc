@@ -1,9 +1,6 @@
 #include "paddle_lite/training/ranks/batch_shard.h"
 
 #include <algorithm>
-#include <numeric>
-
-#include "paddle_lite/batching/memory_source.h"
 
 namespace paddle_lite {
 
@@ -15,23 +12,11 @@ std::span<std::byte> HostBuffer::Get(int64_t bytes) {
   return {memory_.get(), static_cast<size_t>(bytes)};
 }
 
-const Batch& BatchShard::Take(const Batch& whole) {
-  const auto start_of = [&](int rank) { return whole.samples * rank / communicator_.ranks(); };
-  const int64_t first = start_of(communicator_.rank());
-  const int64_t count = start_of(communicator_.rank() + 1) - first;
-  // A rank with no sample computes on a copy of the next rank's first one, which is left out of all
-  // sums.
-  stands_in_ = count == 0;
-  numbers_.resize(std::max<int64_t>(count, 1));
-  std::iota(numbers_.begin(), numbers_.end(), first);
-  GatherSamples(network_.graph, whole, numbers_, shard_);
-
-  shard_.place = {first, whole.samples - shard_.samples};
-  for (size_t i = 0; i < whole.columns.size(); ++i) {
-    const std::vector<int32_t>& offsets = whole.columns[i].offsets;
-    Column& column = shard_.columns[i];
-    if (!offsets.empty()) column.place = {offsets[first], offsets.back() - column.offsets.back()};
-  }
+const Batch& BatchShard::Take(const Batch& batch) {
+  const int64_t samples = batch.samples + batch.place.others;
+  stands_in_ = Share(samples, communicator_.rank(), communicator_.ranks()).size() == 0;
+  if (batch.is_shard) return batch;
+  deal_.Take(batch, shard_);
   return shard_;
 }
 

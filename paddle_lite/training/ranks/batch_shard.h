@@ -1,10 +1,10 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "layers/peers.h"
 #include "mpi/communicator.h"
+#include "paddle_lite/batching/deal.h"
 #include "paddle_lite/network/executor.h"
 
 namespace paddle_lite {
@@ -29,10 +29,13 @@ class HostBuffer {
 class BatchShard final : public Peers {
  public:
   BatchShard(const Network& network, Communicator& communicator)
-      : network_(network), communicator_(communicator), host_(network.backend) {}
+      : network_(network),
+        communicator_(communicator),
+        deal_(Deal::Shards(communicator.rank(), communicator.ranks())),
+        host_(network.backend) {}
 
-  // This rank's consecutive samples of the batch. They are valid until the next call.
-  const Batch& Take(const Batch& whole);
+  // This rank's shard of a batch that may be one already. It is valid until the next call.
+  const Batch& Take(const Batch& batch);
 
   bool stands_in() const override { return stands_in_; }
   void Sum(const Matrix& values) override { SumOnHost(values, /*receives=*/true); }
@@ -46,8 +49,8 @@ class BatchShard final : public Peers {
 
   Network network_;
   Communicator& communicator_;
+  Deal deal_;
   HostBuffer host_;
-  std::vector<int64_t> numbers_;
   Batch shard_;
   bool stands_in_ = false;
 };

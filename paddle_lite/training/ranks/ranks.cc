@@ -17,13 +17,36 @@ std::string_view AsText(Communicator::Bytes bytes) {
 RunOptions Ranks::WithLocalDefaults(RunOptions run) const {
   if (job_ == nullptr) return run;
   if (run.threads == 0) run.threads = job_->cores();
-  if (run.gpu.card < 0) run.gpu.card = job_->local_rank();
+  if (run.gpu.card < 0) {
+    run.gpu.card = job_->local_rank();
+    run.gpu.stays_current = true;
+  }
   return run;
 }
 
 double Ranks::Sum(double value) const {
-  if (job_ != nullptr) communicator()->Sum({&value, 1, 1, DType::kFloat64, Device::kCpu});
+  Sum(std::span(&value, 1));
   return value;
+}
+
+void Ranks::Sum(std::span<double> values) const {
+  if (job_ != nullptr && !values.empty())
+    communicator()->Sum({values.data(), 1, std::ssize(values), DType::kFloat64, Device::kCpu});
+}
+
+void Ranks::SumEach(const std::vector<double*>& values) const {
+  std::vector<double> sums(values.size());
+  for (size_t i = 0; i < values.size(); ++i) sums[i] = *values[i];
+  Sum(sums);
+  for (size_t i = 0; i < values.size(); ++i) *values[i] = sums[i];
+}
+
+std::vector<double> Ranks::Concatenate(std::vector<double> own) const {
+  if (job_ == nullptr) return own;
+  std::vector<double> all;
+  for (const Communicator::Bytes part : communicator()->Gather(std::as_bytes(std::span(own))))
+    std::ranges::copy(ValuesIn<double>(part), std::back_inserter(all));
+  return all;
 }
 
 size_t Ranks::Min(size_t value) const {
@@ -51,22 +74,25 @@ void Ranks::BroadcastFromRank0(Evaluation& evaluation) const {
   for (auto& [name, value] : evaluation.metrics) take(value);
 }
 
-void Ranks::BroadcastFromRank0(const Network& network) const {
+void Ranks::AgreeOnWeights(const Network& network) const {
   if (job_ == nullptr) return;
-  const size_t count = network.graph.parameters().size();
-  std::string sizes;
-  for (size_t i = 0; i < count; ++i) sizes += fmt::format("{} ", network.weights[i].bytes());
-  RequireSame("the format of the frozen weights", sizes);
-  for (size_t parameter = 0; parameter < count; ++parameter) {
-    const Matrix& weight = network.weights[parameter];
-    // Only its bytes matter here, so a packed weight is viewed as 16-bit numbers.
-    const Matrix flat(weight.data(), 1, weight.bytes() / 2, DType::kFloat16, weight.device());
-    ForEachPiece(flat, [&](int64_t /*first*/, const Matrix& piece) {
-      std::vector<uint16_t> values = network.backend.Download<uint16_t>(piece);
+  Checksum frozen;
+  for (size_t i = 0; i < network.graph.parameters().size(); ++i) {
+    const GraphParameter& parameter = network.graph.parameters()[i];
+    if (parameter.declared->constant || network.weights.SliceOf(i)) continue;
+    if (!parameter.trainable) {
+      DownloadInPieces(
+          network.weights[i], network.backend,
+          [&](int64_t, std::span<const float> piece) { frozen.Add(AsText(std::as_bytes(piece))); });
+      continue;
+    }
+    ForEachPiece(network.weights[i], [&](int64_t /*first*/, const Matrix& piece) {
+      std::vector<float> values = network.backend.Download(piece);
       communicator()->Broadcast(std::as_writable_bytes(std::span(values)));
       network.backend.Upload(values, piece);
     });
   }
+  RequireSame("a frozen weight", frozen.Digits());
 }
 
 void Ranks::RequireSame(std::string_view what, const std::string& value) const {

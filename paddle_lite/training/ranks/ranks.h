@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <vector>
 
 #include "mpi/communicator.h"
 #include "paddle_lite/api/job.h"
@@ -18,7 +20,8 @@ class Ranks {
       : job_(job != nullptr && job->ranks() > 1 ? job : nullptr) {}
 
   int count() const { return job_ == nullptr ? 1 : job_->ranks(); }
-  bool is_rank0() const { return job_ == nullptr || job_->rank() == 0; }
+  int rank() const { return job_ == nullptr ? 0 : job_->rank(); }
+  bool is_rank0() const { return rank() == 0; }
   // Null if there is one rank.
   Communicator* communicator() const { return job_ == nullptr ? nullptr : &job_->communicator(); }
 
@@ -29,11 +32,17 @@ class Ranks {
   bool Any(bool value) const { return Sum(value ? 1 : 0) > 0; }
   double Sum(double value) const;
   size_t Min(size_t value) const;
+  // All-reduces of several, in place.
+  void Sum(std::span<double> values) const;
+  void SumEach(const std::vector<double*>& values) const;
+  // An all-gather: every rank's values, end to end.
+  std::vector<double> Concatenate(std::vector<double> own) const;
 
   // These give every rank the value of rank 0.
   std::string ValueOfRank0(const std::string& text) const;
   void BroadcastFromRank0(Evaluation& evaluation) const;
-  void BroadcastFromRank0(const Network& network) const;
+  // Gives every rank the trainable weights of rank 0, and checks that the frozen ones are the same.
+  void AgreeOnWeights(const Network& network) const;
 
   // Throws on all ranks if their values differ. `what` names the value in the message, such as "the
   // seed".

@@ -5,7 +5,6 @@
 
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/model/weight_loading.h"
 
 namespace paddle_lite {
@@ -95,7 +94,8 @@ RunState ReadRunState(const Safetensors& file) {
 }  // namespace
 
 void WriteCheckpoint(const std::filesystem::path& path, const Network& network,
-                     const NamedMatrices& matrices, const RunState& state) {
+                     const NamedMatrices& matrices, const RunState& state,
+                     const GatherTensor& gather) {
   const std::string state_text = nlohmann::json{
       {"identity", state.identity},
       {"position", state.position},
@@ -104,8 +104,10 @@ void WriteCheckpoint(const std::filesystem::path& path, const Network& network,
        state.recorded_totals}}.dump();
   std::string history;
   for (const RunRecord& record : state.history) history += RecordToJson(record).dump() + '\n';
+  ModelExtras extras = CheckpointExtras(matrices, TextTensor(state_text), TextTensor(history));
+  extras.gather = gather;
   WriteModelFile(path, network.graph, network.weights, network.backend, Precision::kAsLoaded,
-                 CheckpointExtras(matrices, TextTensor(state_text), TextTensor(history)));
+                 extras);
 }
 
 void RequireLoadableCheckpoint(const Graph& graph, const NamedMatrices& matrices) {
@@ -128,10 +130,10 @@ void Checkpoint::Load(const NamedMatrices& matrices, Backend& backend) const {
   for (const auto& [name, matrix] : matrices) {
     const auto found = tensors.find(std::string(kCheckpointPrefix) + name);
     Require(found != tensors.end() && found->second.type == ElementType::kF32 &&
-                found->second.size() == matrix.size(),
+                found->second.size() == matrix.whole_size(),
             "{}: expected a tensor \"{}{}\" of {} floats", path(), kCheckpointPrefix, name,
-            matrix.size());
-    CopyTensor(found->second, matrix, backend);
+            matrix.whole_size());
+    CopyTensor(found->second, matrix.values, backend, matrix.slice);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "paddle_lite/model/model_file.h"
+#include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/network/executor.h"
 #include "paddle_lite/training/save_dir/run_identity.h"
 #include "paddle_lite/training/save_dir/run_record.h"
@@ -35,7 +36,8 @@ struct RunState {
 };
 
 void WriteCheckpoint(const std::filesystem::path& path, const Network& network,
-                     const NamedMatrices& matrices, const RunState& state);
+                     const NamedMatrices& matrices, const RunState& state,
+                     const GatherTensor& gather);
 
 // Throws if a checkpoint with these matrices would pass a limit of the file format.
 void RequireLoadableCheckpoint(const Graph& graph, const NamedMatrices& matrices);

@@ -111,9 +111,10 @@ std::string Fingerprint(const DataFiles& files, std::span<const Input> samples) 
 }
 
 std::string DescribeDevice(const RunOptions& run, int ranks) {
-  const std::string device = run.use_gpu
-                                 ? fmt::format("a GPU{}", run.gpu.tf32 ? " with TF32" : "")
-                                 : fmt::format("the CPU with --threads={}", ThreadCount(run));
+  const std::string device =
+      run.use_gpu
+          ? fmt::format("a GPU{}", run.gpu.bf16 ? " with bf16" : (run.gpu.tf32 ? " with TF32" : ""))
+          : fmt::format("the CPU with --threads={}", ThreadCount(run));
   return ranks == 1 ? device : fmt::format("{} in each of {} ranks", device, ranks);
 }
 

@@ -37,6 +37,7 @@ TEST_P(BackendTest, FillUniform) {
 
 TEST_P(BackendTest, FillNormal) {
   CompareShapes([](Trial& t) { t.Run(op::FillNormal{kStreamKey, 0.5F, t.Output()}); });
+  Compare(5, 7, [](Trial& t) { t.Run(op::FillNormal{kStreamKey, 0.5F, t.Output(), 2, 3}); });
 }
 
 TEST_P(BackendTest, Dropout) {

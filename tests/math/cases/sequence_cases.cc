@@ -141,6 +141,7 @@ TEST_P(BackendTest, Attend) {
   for (const auto& [lengths, cols] : SequenceShapes(51))
     Compare(StepsIn(lengths), cols, OnSequences(lengths, AttendEachWay));
   Compare(70, 2, OnSequences({70}, AttendEachWay));  // Several bands, and more than one panel.
+  Compare(106, 70, OnSequences({5, 40, 0, 1, 60}, AttendEachWay));  // Tiles that span sequences.
 }
 
 void AttendWithPositionBias(Trial& t, const Sequences& sequences) {
@@ -284,6 +285,7 @@ TEST_P(BackendTest, Recur) {
   auto shapes = SequenceShapes(97);
   // Enough for threads to divide the sequences and not the units.
   shapes.push_back({{0, 4, 1, 0, 2, 3, 1, 5, 2, 1, 1, 3, 0}, 81});
+  shapes.push_back({{2, 1}, 420});  // A weight that a GPU multiplies by with cuBLAS.
   for (const auto& [lengths, cols] : shapes) {
     for (const Cell cell : {Cell::kLstm, Cell::kGru}) {
       Compare(StepsIn(lengths), cols,

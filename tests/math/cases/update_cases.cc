@@ -75,7 +75,7 @@ TEST_P(BackendTest, ClipByNorm) {
     t.set_term_size(0);
     const std::vector<UpdateTarget> targets = MixedTargets(t, {});
     for (const float max_norm : {0.5F, 1e4F})
-      t.Run(op::ClipByNorm{targets, max_norm, t.Output(1, 1)});
+      t.Run(op::ClipByNorm{targets, max_norm, t.Output(1, 1), t.Output(1, 1, DType::kFloat64)});
     t.Run(op::ClipByNorm{{}, 1, t.Output(1, 1)});
   });
 }

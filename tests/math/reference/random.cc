@@ -58,6 +58,7 @@ class ReferenceRandom final : public op::RandomKernels {
   void Run(const op::FillNormal& op) override {
     PutEach(op.y, [&](int64_t row, int64_t col) {
       const int64_t pair = col - col % 2;
+      row = op.first_row + row * op.row_step;
       const double radius = std::sqrt(-2 * std::log(UniformAt(op.key, 0, row, pair)));
       const double angle = 2 * std::numbers::pi * UniformAt(op.key, 0, row, pair + 1);
       return op.deviation * radius * (col == pair ? std::cos(angle) : std::sin(angle));

@@ -69,6 +69,7 @@ class ReferenceUpdate final : public op::UpdateKernels {
     }
     const double scale = op.max_norm / (std::sqrt(squares) + 1e-6);
     Put(op.scale, 0, 0, scale > 1 ? 1 : scale);
+    if (op.squared_norm) Put(op.squared_norm, 0, 0, squares);
   }
 
   void Run(const op::Update& op) override {
