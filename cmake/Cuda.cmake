@@ -15,7 +15,7 @@ set(CMAKE_CUDA_EXTENSIONS OFF)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows this only from 3.25.2.
 
 # Subnormals are flushed to zero, as on the CPU, so that tiny weights act alike on both.
-set(cuda_options --extended-lambda --expt-relaxed-constexpr -ftz=true
+set(cuda_options --extended-lambda --expt-relaxed-constexpr -ftz=true -Xptxas=--warn-on-spills
   -Xcompiler=-Wall,-Wextra,-Wshadow,-Wno-missing-field-initializers)
 if(PADDLE_LITE_WERROR)
   list(APPEND cuda_options -Werror=all-warnings -Xcompiler=-Werror)

@@ -1,5 +1,8 @@
+// cuBLAS is column-major and sees each of our matrices transposed, so it computes c^T = b^T a^T.
+
 #include "cuda/blas.h"
 
+#include <cublasLt.h>
 #include <cublas_v2.h>
 
 #include "math/check.h"
@@ -12,37 +15,109 @@ void CheckBlas(cublasStatus_t status, const char* action) {
   Fail("cuBLAS failed to {}: {}", action, cublasGetStatusString(status));
 }
 
-void DestroyHandle(cublasHandle_t handle) {
+void DestroyHandle(int card, cublasHandle_t handle) {
+  const CardScope scope(card);
+  if (!scope.runtime_is_alive())
+    return;  // cuBLAS has been unloaded too, and the process is ending.
   const std::lock_guard lock(recording_mutex);  // cublasDestroy synchronises the device.
   cublasDestroy(handle);
 }
 
+cublasOperation_t OperationOn(const Operand& operand) {
+  return operand.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+}
+
+cudaDataType InputType(const Product& product) {
+  return product.is_bf16 ? CUDA_R_16BF : CUDA_R_32F;
+}
+
+// `rows` and `cols` are those of our matrix after any transposing.
+cublasLtMatrixLayoutOpaque_t LayoutOf(const Operand& operand, int64_t rows, int64_t cols,
+                                      cudaDataType type) {
+  cublasLtMatrixLayoutOpaque_t layout{};
+  CheckBlas(cublasLtMatrixLayoutInit(&layout, type, operand.transposed ? rows : cols,
+                                     operand.transposed ? cols : rows, operand.stride),
+            "describe a matrix");
+  return layout;
+}
+
+// cuBLASLt chooses its kernel on the assumption that every matrix is aligned for vector access.
+bool IsAligned(const Operand& operand, int64_t element_bytes) {
+  constexpr int64_t kVectorBytes = 16;
+  return reinterpret_cast<uintptr_t>(operand.data) % kVectorBytes == 0 &&
+         operand.stride * element_bytes % kVectorBytes == 0;
+}
+
 }  // namespace
 
-Blas::Blas(const Stream& stream, const GpuOptions& options) {
+Blas::Blas(const Stream& stream, const GpuOptions& options)
+    : stream_(stream), allows_tf32_(options.tf32) {
+  const int generation = CardAttribute(stream.card(), cudaDevAttrComputeCapabilityMajor);
+  Require(!options.bf16 || generation >= 8,
+          "bf16 needs a GPU of compute capability 8.0 or later, but this one has {}.x", generation);
+  const CardScope scope(stream.card());
   cublasHandle_t handle = nullptr;
   CheckBlas(cublasCreate(&handle), "start");
-  handle_.reset(handle, DestroyHandle);
-  CheckBlas(
-      cublasSetMathMode(handle, options.tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_DEFAULT_MATH),
-      "set its precision");
+  handle_.reset(handle, std::bind_front(DestroyHandle, stream.card()));
   CheckBlas(cublasSetStream(handle, stream.get()), "set its stream");
   // Unless it is given a workspace, cuBLAS allocates one inside each CUDA graph. cublasSetStream
   // resets the workspace, so this comes after it. The sizes are those that NVIDIA recommends.
-  const int64_t bytes = (CardAttribute(cudaDevAttrComputeCapabilityMajor) >= 9 ? 32 : 4) << 20;
-  workspace_ = stream.AllocateOnDevice(bytes);
-  CheckBlas(cublasSetWorkspace(handle, workspace_.get(), bytes), "set its workspace");
+  workspace_bytes_ = (generation >= 9 ? 32 : 4) << 20;
+  workspace_ = stream.AllocateOnDevice(workspace_bytes_);
+  CheckBlas(cublasSetWorkspace(handle, workspace_.get(), workspace_bytes_), "set its workspace");
 }
 
-// cuBLAS is column-major and sees each of our matrices transposed, so it computes c^T = b^T a^T.
-void Blas::Multiply(const op::Gemm& op) const {
+void Blas::Multiply(const Product& product) const {
+  const CardScope scope(stream_.card());
+  const auto& [a, b, c, depth, is_bf16] = product;
   const float one = 1;
-  const float beta = op.c.adds() ? 1 : 0;  // With beta = 0, c is not read.
-  CheckBlas(cublasSgemm_64(handle_.get(), op.transpose_b ? CUBLAS_OP_T : CUBLAS_OP_N,
-                           op.transpose_a ? CUBLAS_OP_T : CUBLAS_OP_N, op.c.cols(), op.c.rows(),
-                           op.depth(), &one, op.b.Row(0), op.b.stride(), op.a.Row(0), op.a.stride(),
-                           &beta, op.c.Row(0), op.c.stride()),
-            "multiply");
+  const float beta = c.adds() ? 1 : 0;  // With beta = 0, c is not read.
+  CheckBlas(
+      cublasGemmEx_64(handle_.get(), OperationOn(b), OperationOn(a), c.cols(), c.rows(), depth,
+                      &one, b.data, InputType(product), b.stride, a.data, InputType(product),
+                      a.stride, &beta, c.data(), CUDA_R_32F, c.stride(),
+                      allows_tf32_ && !is_bf16 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
+                      CUBLAS_GEMM_DEFAULT),
+      "multiply");
+}
+
+bool Blas::MultiplyWithBias(const Product& product, const Matrix& bias) const {
+  const auto& [a, b, c, depth, is_bf16] = product;
+  const Operand result = Operand::Of(c, false);
+  const int64_t input_bytes = is_bf16 ? 2 : 4;
+  if (!IsAligned(a, input_bytes) || !IsAligned(b, input_bytes) ||
+      !IsAligned(result, sizeof(float)) || !IsAligned({bias.data(), 0, false}, sizeof(float)))
+    return false;
+
+  const CardScope scope(stream_.card());
+  cublasLtMatmulDescOpaque_t description{};
+  CheckBlas(
+      cublasLtMatmulDescInit(
+          &description,
+          allows_tf32_ && !is_bf16 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F),
+      "describe a product");
+  const auto set = [&description](cublasLtMatmulDescAttributes_t attribute, auto value) {
+    CheckBlas(cublasLtMatmulDescSetAttribute(&description, attribute,
+                                             static_cast<const void*>(&value), sizeof value),
+              "describe a product");
+  };
+  set(CUBLASLT_MATMUL_DESC_TRANSA, OperationOn(b));
+  set(CUBLASLT_MATMUL_DESC_TRANSB, OperationOn(a));
+  set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_BIAS);
+  set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias.data());
+  cublasLtMatrixLayoutOpaque_t b_layout = LayoutOf(b, depth, c.cols(), InputType(product));
+  cublasLtMatrixLayoutOpaque_t a_layout = LayoutOf(a, c.rows(), depth, InputType(product));
+  cublasLtMatrixLayoutOpaque_t c_layout = LayoutOf(result, c.rows(), c.cols(), CUDA_R_32F);
+  const float one = 1;
+  const float beta = c.adds() ? 1 : 0;
+  // A cuBLAS handle contains a cuBLASLt one, and its manual allows this cast.
+  const cublasStatus_t status =
+      cublasLtMatmul(reinterpret_cast<cublasLtHandle_t>(handle_.get()), &description, &one, b.data,
+                     &b_layout, a.data, &a_layout, &beta, c.data(), &c_layout, c.data(), &c_layout,
+                     /*algo=*/nullptr, workspace_.get(), workspace_bytes_, stream_.get());
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;
+  CheckBlas(status, "multiply");
+  return true;
 }
 
 }  // namespace paddle_lite::gpu

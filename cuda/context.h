@@ -24,15 +24,27 @@ class Context {
   // grid-stride loops for the rest.
   int64_t most_blocks() const { return most_blocks_; }
 
+  int64_t card_bytes() const { return card_bytes_; }
+
+  // Zeroed counters, with which the blocks of a kernel find out which of them is the last to
+  // finish. The kernel leaves them zero.
+  static constexpr int64_t kCounters = 1024;
+  unsigned* counters() const { return reinterpret_cast<unsigned*>(counters_.get()); }
+
   // Temporary device memory for one operation. It never shrinks, so once it has grown a step
   // allocates nothing. Each call invalidates the result of the previous one.
   template <typename T>
   T* Scratch(int64_t count) {
-    ReserveScratch(count * int64_t{sizeof(T)});
-    return reinterpret_cast<T*>(scratch_.get());
+    return reinterpret_cast<T*>(Reserve(scratch_, count * int64_t{sizeof(T)}));
+  }
+  // A second such block, for a part of an operation that is using the first. Matrix products take
+  // their converted operands from it.
+  template <typename T>
+  T* SecondScratch(int64_t count) {
+    return reinterpret_cast<T*>(Reserve(second_scratch_, count * int64_t{sizeof(T)}));
   }
   // When this changes, the scratch memory has moved, so CUDA graphs that use it are stale.
-  int64_t scratch_bytes() const { return scratch_bytes_; }
+  int64_t scratch_bytes() const { return scratch_.bytes + second_scratch_.bytes; }
 
   // An operation that does some of its work on the host calls this, because it cannot be captured
   // in a CUDA graph.
@@ -42,15 +54,22 @@ class Context {
   void set_recording(bool recording) { recording_ = recording; }
 
  private:
-  void ReserveScratch(int64_t bytes);
+  struct Room {
+    Memory memory;
+    int64_t bytes = 0;
+  };
+
+  std::byte* Reserve(Room& room, int64_t bytes);
 
   GpuOptions options_;
   Stream stream_;
   FaultLog faults_;
   Blas blas_;
   int64_t most_blocks_;
-  Memory scratch_;
-  int64_t scratch_bytes_ = 0;
+  int64_t card_bytes_;
+  Memory counters_;
+  Room scratch_;
+  Room second_scratch_;
   int64_t host_operations_ = 0;
   bool recording_ = false;
 };

@@ -24,6 +24,8 @@ class CudaBackend final : public Backend {
   ~CudaBackend() override { context_.stream().FinishQuietly(); }
 
   Device device() const override { return Device::kGpu; }
+  int card() const override { return context_.stream().card(); }
+  bool multiplies_in_bf16() const override { return context_.options().bf16; }
   Memory Allocate(int64_t bytes) override { return context_.stream().AllocateOnDevice(bytes); }
   Memory AllocateOnHost(int64_t bytes) override { return context_.stream().AllocatePinned(bytes); }
   void Wait() override { context_.faults().WaitAndThrow(); }
@@ -51,7 +53,8 @@ class CudaBackend final : public Backend {
 
 Backend* PaddleLiteNewCudaBackend(const GpuOptions& options) {
   gpu::RequireDriverAndCard();
-  if (options.card >= 0) gpu::UseCard(options.card);
+  if (options.stays_current)
+    gpu::Check(cudaSetDevice(gpu::ResolveCard(options.card)), "choose a card");
   return new CudaBackend(options);
 }
 

@@ -49,8 +49,6 @@ void FaultLog::WaitAndThrow() const {
   throw PlacedError(place + (place.empty() ? "" : ": ") + DescribeFault(fault));
 }
 
-void FaultLog::Clear() const {
-  Check(cudaMemsetAsync(record(), 0xff, sizeof(FaultRecord), stream_.get()), "clear memory");
-}
+void FaultLog::Clear() const { stream_.Fill(record(), 0xff, sizeof(FaultRecord)); }
 
 }  // namespace paddle_lite::gpu

@@ -12,6 +12,7 @@ class Graph final : public Replayable {
 
   void Run(const std::function<void()>& operations) override {
     if (!can_record_) return WarmUp(operations);
+    const CardScope scope(context_.stream().card());
     if (scratch_bytes_ != context_.scratch_bytes()) Discard();
     if (!executable_) Capture(operations);
     Check(cudaGraphLaunch(executable_.get(), context_.stream().get()), "launch a graph");

@@ -5,7 +5,11 @@
 
 namespace paddle_lite::gpu {
 
-HostSampler::HostSampler(Context& context) : context_(context), cpu_(MakeCpuBackend(1)) {}
+HostSampler::HostSampler(Context& context)
+    : context_(context),
+      transfer_(context.stream().card()),
+      weights_ready_(context.stream().card()),
+      cpu_(MakeCpuBackend(1)) {}
 
 void HostSampler::Run(const op::SampleIds& op) {
   if (op.weights.rows() == 0) return;

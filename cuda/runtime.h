@@ -18,11 +18,30 @@ void Check(cudaError_t status, const char* action);
 // Throws if there is no usable NVIDIA driver or no GPU, saying which.
 void RequireDriverAndCard();
 
-// Sets the calling thread's GPU to `number`, modulo the number of GPUs.
-void UseCard(int number);
+// The GPU that `number` stands for: that modulo the number of GPUs or, if it is negative, the
+// calling thread's current one.
+int ResolveCard(int number);
 
-// An attribute of the current GPU.
-int CardAttribute(cudaDeviceAttr attribute);
+// Makes a GPU the calling thread's current device, and then restores the one before. Every call
+// that depends on the current device has one, since a back end may be used from any thread, beside
+// a host's own CUDA code. If it fails, the call that it guards reports the error.
+class CardScope {
+ public:
+  explicit CardScope(int card) noexcept;
+  CardScope(const CardScope&) = delete;
+  CardScope& operator=(const CardScope&) = delete;
+  ~CardScope();
+
+  // False in the destructor of a static object that has outlived the CUDA runtime.
+  bool runtime_is_alive() const { return runtime_is_alive_; }
+
+ private:
+  int restored_ = -1;
+  bool runtime_is_alive_;
+};
+
+int CardAttribute(int card, cudaDeviceAttr attribute);
+int64_t MemoryOfCard(int card);
 
 // A device-wide synchronisation invalidates any thread's graph capture, whatever the capture mode.
 // So code that captures and code that synchronises the device both hold this mutex.
@@ -35,7 +54,7 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Status (*)(Handle)>
 // A CUDA event. One that was never recorded counts as complete.
 class Event {
  public:
-  Event();
+  explicit Event(int card);
 
   cudaEvent_t get() const { return handle_.get(); }
   // Blocks the host until the event is complete.
@@ -48,8 +67,9 @@ class Event {
 // A CUDA stream. Copies of a Stream refer to the same stream.
 class Stream {
  public:
-  Stream();
+  explicit Stream(int card);
 
+  int card() const { return card_; }
   cudaStream_t get() const { return handle_.get(); }
 
   // Freeing either kind of memory first waits for this stream, whose work may still use it.
@@ -60,6 +80,8 @@ class Stream {
   // Copies between host and device matrices of the same shape and type, with any strides.
   void Copy(const Matrix& from, const Matrix& to) const;
 
+  void Fill(void* to, int byte, int64_t bytes) const;
+
   // Records `event` after the work queued so far.
   void Mark(const Event& event) const;
   // Makes later work on this stream wait for the work queued so far on `other`. It uses `event` for
@@ -69,9 +91,10 @@ class Stream {
   // Blocks the host until all work is done.
   void Finish() const;
   // Like Finish, but ignores errors. It is for destructors.
-  void FinishQuietly() const noexcept { cudaStreamSynchronize(get()); }
+  void FinishQuietly() const noexcept;
 
  private:
+  int card_;
   std::shared_ptr<std::remove_pointer_t<cudaStream_t>> handle_;
 };
 

@@ -7,8 +7,13 @@ namespace paddle_lite::gpu {
 
 Uploader::Uploader(const Stream& compute)
     : compute_(compute),
+      transfer_(compute.card()),
       pinned_(compute.AllocatePinned(kSlots * kSlotBytes)),
-      staging_(compute.AllocateOnDevice(kSlots * kSlotBytes)) {}
+      staging_(compute.AllocateOnDevice(kSlots * kSlotBytes)),
+      staged_(compute.card()) {
+  emptied_.reserve(kSlots);
+  for (int64_t slot = 0; slot < kSlots; ++slot) emptied_.emplace_back(compute.card());
+}
 
 void Uploader::Upload(std::span<const std::byte> from, std::byte* to) {
   for (int64_t done = 0; done < std::ssize(from); done += kSlotBytes) {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "cuda/runtime.h"
 
@@ -29,7 +29,7 @@ class Uploader {
   Memory pinned_;
   Memory staging_;
   Event staged_;
-  std::array<Event, kSlots> emptied_;
+  std::vector<Event> emptied_;  // One for each slot.
   int64_t slot_ = 0;
 };
 

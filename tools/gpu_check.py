@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -19,13 +20,19 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 RECORD = ROOT / "docs/gpu-record.json"
 PROGRAMS = ROOT / "build/bin"
+EMULATION = ROOT / "build/tests/cuda"
 CUDA_SOURCES = ("cuda/**/*.*", "math/*.h", "math/formulas/*.h", "math/ops/*.h")
 
 # The sanitizer is slow. It gets our own kernels, without cuBLAS's, and the bad ids.
 SANITIZED_TESTS = {
     "memcheck": "BackendTest.*:OnDevice*.SampleIds*:GpuFaultTest.*:GpuGraphTest.*-*Gemm*",
-    "racecheck": "*.Softmax/*:*.LayerNormBackward/*:*.ClipByNorm/*:*.EpilogueBackward/*",
+    "racecheck": "*.Softmax/*:*.LayerNormBackward/*:*.ClipByNorm/*:*.EpilogueBackward/*:*.Attend/*",
 }
+# The first three should be 3 times as fast as eager PyTorch, and the others as fast as its best.
+LAUNCH_BOUND = ("mlp", "text", "towers")
+WORKLOADS = (*LAUNCH_BOUND, "lstm", "cnn", "gpt", "embed", "generate", "minilm", "smollm2")
+# Each part's time limit. Together, they are under ten minutes.
+SECONDS = {"tests": 120, "memcheck": 60, "racecheck": 60, "bandwidth": 10, "workloads": 320}
 
 Result = dict[str, Any]
 
@@ -41,9 +48,10 @@ def hash_sources() -> str:
     return digest.hexdigest()
 
 
-def output_of(*command: str | Path, seconds: int) -> str:
+def output_of(*command: str | Path, seconds: int, first_libraries: Path | None = None) -> str:
     # The programs may have been built elsewhere, so they are told where their files are now.
-    libraries = filter(None, (str(ROOT / "build/lib"), os.environ.get("LD_LIBRARY_PATH")))
+    folders = (first_libraries, ROOT / "build/lib", os.environ.get("LD_LIBRARY_PATH"))
+    libraries = [str(folder) for folder in folders if folder]
     environment = {"LD_LIBRARY_PATH": ":".join(libraries), "PADDLE_LITE_SOURCE_DIR": str(ROOT)}
     return subprocess.run(
         command,
@@ -55,14 +63,16 @@ def output_of(*command: str | Path, seconds: int) -> str:
     ).stdout
 
 
-def run_tests(*launcher: str, tests: str = "*", seconds: int) -> Result:
+def run_tests(*launcher: str, tests: str = "*", seconds: int, emulated: bool = False) -> Result:
     with tempfile.NamedTemporaryFile() as report:
         options = (
             "--gtest_brief=1",
             f"--gtest_filter={tests}",
             f"--gtest_output=json:{report.name}",
         )
-        output = output_of(*launcher, PROGRAMS / "gpu_test", *options, seconds=seconds)
+        program = PROGRAMS / ("cuda_emulated_test" if emulated else "gpu_test")
+        libraries = EMULATION if emulated else None
+        output = output_of(*launcher, program, *options, seconds=seconds, first_libraries=libraries)
         suites = json.loads(Path(report.name).read_text())["testsuites"]
     results = [test["result"] for suite in suites for test in suite["testsuite"]]
     # GoogleTest counts a skip as a success, and every test skips if the back end does not start.
@@ -78,22 +88,30 @@ def run_sanitizer(tool: str) -> Result:
     if sanitizer is None:
         raise UnavailableError(f"{name} is not installed")
     launcher = (sanitizer, f"--tool={tool}", "--error-exitcode=1")
-    return run_tests(*launcher, tests=SANITIZED_TESTS[tool], seconds=50)
+    return run_tests(*launcher, tests=SANITIZED_TESTS[tool], seconds=SECONDS[tool])
 
 
 def measure_bandwidth() -> Result:
-    return dict(json.loads(output_of(PROGRAMS / "gpu_bandwidth", seconds=10)))
+    return dict(json.loads(output_of(PROGRAMS / "gpu_bandwidth", seconds=SECONDS["bandwidth"])))
 
 
-def compare_workloads() -> Result:
+def compare_workloads(device: str) -> Result:
     if importlib.util.find_spec("torch") is None:
         raise UnavailableError("PyTorch is not installed")
-    compare = (sys.executable, ROOT / "tools/benchmark/compare.py", "mlp", "text", "towers")
-    table = output_of(*compare, "--use_gpu", "--rounds=1", "--seconds=2", seconds=80)
-    return {"table": table.splitlines()}
+    compare = (sys.executable, ROOT / "tools/benchmark/compare.py", *WORKLOADS, "--json")
+    length = (
+        ("--rounds=3", "--seconds=0.5") if device == "cuda" else ("--rounds=1", "--seconds=0.1")
+    )
+    output = output_of(*compare, f"--device={device}", *length, seconds=SECONDS["workloads"])
+    rows = json.loads(output)
+    for row in rows:
+        ratio, target = ("Ratio to eager", 3) if row["Workload"] in LAUNCH_BOUND else ("Ratio", 1)
+        row["Meets its target"] = float(row[ratio]) >= target
+    return {"rows": rows}
 
 
 def run_part(name: str, part: Callable[[], Result]) -> Result:
+    started = time.monotonic()
     try:
         result = {"status": "passed", **part()}
     except UnavailableError as error:
@@ -103,6 +121,7 @@ def run_part(name: str, part: Callable[[], Result]) -> Result:
         result = {"status": "failed", "last_lines": error.stdout.splitlines()[-20:]}
     except (OSError, subprocess.TimeoutExpired) as error:
         result = {"status": "failed", "reason": str(error)}
+    result["seconds"] = round(time.monotonic() - started)
     print(f"{name}: {json.dumps(result)}", flush=True)
     return result
 
@@ -114,10 +133,10 @@ def check_gpu() -> bool:
     except (OSError, subprocess.SubprocessError) as error:
         sys.exit(f"error: the check needs a GPU, and nvidia-smi finds none: {error}")
     parts: dict[str, Callable[[], Result]] = {
-        "tests": partial(run_tests, seconds=90),
+        "tests": partial(run_tests, seconds=SECONDS["tests"]),
         **{tool: partial(run_sanitizer, tool) for tool in SANITIZED_TESTS},
         "bandwidth": measure_bandwidth,
-        "workloads": compare_workloads,
+        "workloads": partial(compare_workloads, "cuda"),
     }
     results = {name: run_part(name, part) for name, part in parts.items()}
     passed = all(result["status"] != "failed" for result in results.values())
@@ -132,6 +151,16 @@ def check_gpu() -> bool:
     RECORD.parent.mkdir(exist_ok=True)
     RECORD.write_text(json.dumps(record, indent=2) + "\n")
     return passed
+
+
+def rehearse() -> bool:
+    """Runs what needs no GPU: some tests under emulation, and the workloads on the CPU."""
+    tests = SANITIZED_TESTS["racecheck"] + ":GpuLanguageModelTest.*"
+    parts: dict[str, Callable[[], Result]] = {
+        "tests": partial(run_tests, tests=tests, seconds=SECONDS["tests"], emulated=True),
+        "workloads": partial(compare_workloads, "cpu"),
+    }
+    return all(run_part(name, part)["status"] == "passed" for name, part in parts.items())
 
 
 def describe_record() -> str:
@@ -151,8 +180,15 @@ def main() -> None:
     parser.add_argument(
         "--status", action="store_true", help="only say whether the record is of these sources"
     )
-    if parser.parse_args().status:
+    parser.add_argument(
+        "--rehearse", action="store_true", help="try the check on the CPU, and record nothing"
+    )
+    options = parser.parse_args()
+    if options.status:
         print(describe_record())
+    elif options.rehearse:
+        if not rehearse():
+            sys.exit("error: the rehearsal failed")
     elif not check_gpu():
         sys.exit(f"error: the GPU check failed; see {RECORD}")
 

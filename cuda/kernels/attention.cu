@@ -1,129 +1,293 @@
 // The CUDA kernels of math/ops/attention.h.
 //
-// A team of threads handles one head of one query, and visits its keys one at a time (online
-// softmax). Each thread accumulates its own columns of the result, so no score matrix is stored and
-// no atomics are needed.
+// As in FlashAttention, a block takes a tile of queries of one head, and passes over tiles of keys
+// with an online softmax, so no score matrix is stored and no atomics are needed. A tile is any 32
+// consecutive rows of the batch, and pairs from different sequences are masked. So short sequences
+// share a tile, and the grid does not depend on the lengths. Attention over a KV cache has too few
+// queries for tiles, and gives each a warp.
 
 #include "cuda/kernels/formulas.cuh"
-#include "cuda/kernels/team.cuh"
+#include "cuda/kernels/tiles.cuh"
 
 namespace paddle_lite::gpu {
 namespace {
 
-// The head and the time step that a team works on.
-struct HeadStep {
-  __device__ HeadStep(const op::Attend& op, int64_t item)
-      : row(item / op.heads),
-        head(item % op.heads),
-        first_col(head * op.head_size()),
-        first_kv_col(head / op.group_size() * op.head_size()),
-        place(op.sequences.Locate(row)) {}
+struct Plus {
+  __device__ float operator()(float a, float b) const { return a + b; }
+};
 
-  // This head's part of a row.
-  __device__ float* In(const Matrix& matrix, int64_t other_row) const {
-    return matrix.Row(other_row) + first_col;
+struct Larger {
+  __device__ float operator()(float a, float b) const { return fmaxf(a, b); }
+};
+
+// The score of a key that lies `offset` steps after the query.
+__device__ float ScoreOf(const op::Attend& op, float dot, int64_t head, int64_t offset) {
+  return dot * op.scale() +
+         (op.position_bias ? op.position_bias.Row(head)[op.BiasColumn(offset)] : 0);
+}
+
+// One query's softmax over the scores so far. A masked score is minus infinity.
+class OnlineSoftmax {
+ public:
+  // Takes the largest of some new scores, and returns the factor that rescales the earlier sums.
+  __device__ float Raise(float score) {
+    const float before = largest_;
+    largest_ = fmaxf(largest_, score);
+    const float kept = WeightOf(before);
+    total_ *= kept;
+    return kept;
   }
-  __device__ float* In(const Matrix& matrix) const { return In(matrix, row); }
-  // The same in a matrix that has the keys' number of heads.
-  __device__ float* InKv(const Matrix& matrix, int64_t other_row) const {
-    return matrix.Row(other_row) + first_kv_col;
+  __device__ float WeightOf(float score) const {
+    return score == -INFINITY ? 0 : Exp(score - largest_);
+  }
+  __device__ void AddWeights(float sum) { total_ += sum; }
+
+  __device__ float total() const { return total_; }
+  __device__ float logsumexp() const { return largest_ + logf(total_); }
+
+ private:
+  float largest_ = -INFINITY;
+  float total_ = 0;
+};
+
+// Consecutive rows of the batch.
+struct RowRange {
+  __device__ bool Holds(int64_t row) const { return row >= begin && row < end; }
+
+  int64_t begin;
+  int64_t end;
+};
+
+// The keys that a query attends to. Both ends grow with the query's row.
+__device__ RowRange KeysOf(const op::Attend& op, int64_t query) {
+  const Sequences::Place place = op.sequences.Locate(query);
+  const int64_t start = query - place.step;
+  return {start + op.FirstSeen(place), start + op.Seen(place)};
+}
+
+// The queries that attend to a key.
+__device__ RowRange QueriesOf(const op::Attend& op, int64_t key) {
+  const Sequences::Place place = op.sequences.Locate(key);
+  const int64_t end = op.sequences.Start(place.sequence + 1);
+  return {op.causal ? key : key - place.step, op.window > 0 ? std::min(end, key + op.window) : end};
+}
+
+// A block's rows, and the rows of the other kind that they meet.
+struct HeadTile {
+  __device__ HeadTile(const op::Attend& op, int64_t tile, int64_t heads, bool of_queries)
+      : head(tile % heads),
+        first_row(tile / heads * kTileSide),
+        row(first_row + RowInTile()),
+        has_row(row < op.y.rows()) {
+    const auto met_by = [&](int64_t at) { return of_queries ? KeysOf(op, at) : QueriesOf(op, at); };
+    met = has_row ? met_by(row) : RowRange{0, 0};
+    all_met = {met_by(first_row).begin,
+               met_by(std::min(op.y.rows(), first_row + kTileSide) - 1).end};
   }
 
-  int64_t row;
   int64_t head;
-  int64_t first_col;
-  int64_t first_kv_col;
-  Sequences::Place place;
+  int64_t first_row;
+  int64_t row;  // This thread's.
+  bool has_row;
+  RowRange met;
+  RowRange all_met;
 };
 
-__device__ void ClearHead(Team team, int64_t size, float* sum) {
-  team.ForChunks(size, [&](Chunk chunk) { chunk.Store(0.0F, sum); });
+__device__ TileRows HeadRows(const op::Attend& op, const Matrix& matrix, int64_t first_row,
+                             int64_t head) {
+  return {matrix, first_row, head * op.head_size(), op.head_size()};
 }
 
-// sum = kept * sum + weight * term
-__device__ void Blend(Team team, int64_t size, float kept, float* sum, float weight,
-                      const float* term) {
-  team.ForChunks(size, [&](Chunk chunk) {
-    chunk.Store(chunk.Load(sum) * kept + chunk.Load(term) * weight, sum);
+__device__ void AttendTile(const op::Attend& op, Team team, const HeadTile& tile) {
+  const int64_t kv_head = tile.head / op.group_size();
+  const TileRows y = HeadRows(op, op.y, tile.first_row, tile.head);
+  OnlineSoftmax softmax;
+  for (int64_t first = tile.all_met.begin; first < tile.all_met.end; first += kTileSide) {
+    const Quad dots = TileDots(HeadRows(op, op.queries, tile.first_row, tile.head),
+                               HeadRows(op, op.keys, first, kv_head));
+    const Quad scores = EachLane([&](int lane) {
+      const int64_t key = first + ColInTile(lane);
+      return tile.met.Holds(key) ? ScoreOf(op, dots[lane], tile.head, key - tile.row) : -INFINITY;
+    });
+    const float largest = fmaxf(fmaxf(scores[0], scores[1]), fmaxf(scores[2], scores[3]));
+    const float kept = softmax.Raise(team.Reduce(largest, Larger()));
+    const Quad weights = EachLane([&](int lane) { return softmax.WeightOf(scores[lane]); });
+    softmax.AddWeights(team.Reduce(SumOfLanes(weights), Plus()));
+    AddWeightedRows(weights, HeadRows(op, op.values, first, kv_head), kept,
+                    first == tile.all_met.begin, y);
+  }
+  if (!tile.has_row) return;
+  // Each thread scales the chunks that it wrote itself.
+  team.ForChunks(y.cols, [&](Chunk chunk) {
+    chunk.Store(chunk.Load(y.own_row()) * (1 / softmax.total()), y.own_row());
   });
+  if (team.leads()) op.log_totals.Row(tile.row)[tile.head] = softmax.logsumexp();
 }
 
-// The bias of a key that lies `offset` steps after the query, or 0 if there is no position bias.
-__device__ float PositionBias(const op::Attend& op, int64_t head, int64_t offset) {
-  return op.position_bias ? op.position_bias.Row(head)[op.BiasColumn(offset)] : 0;
-}
-
-// The running sums are rescaled whenever a larger score turns up.
-__device__ void AttendStep(const op::Attend& op, Team team, const HeadStep& step) {
-  const int64_t size = op.head_size();
-  const int64_t start = op.sequences.HistoryStart(step.place.sequence);
-  const int64_t own_key = start + op.sequences.past + step.place.step;
-  float* y = step.In(op.y);
-  float largest = -INFINITY;
-  float total = 0;
-  ClearHead(team, size, y);
-  for (int64_t key = start + op.FirstSeen(step.place), end = start + op.Seen(step.place); key < end;
-       ++key) {
-    const float score = team.Dot(step.In(op.queries), step.InKv(op.keys, key), size) * op.scale() +
-                        PositionBias(op, step.head, key - own_key);
-    const float kept = score > largest ? Exp(largest - score) : 1;
-    largest = fmaxf(largest, score);
-    const float weight = Exp(score - largest);
-    total = total * kept + weight;
-    Blend(team, size, kept, y, weight, step.InKv(op.values, key));
-  }
-  team.ForChunks(size, [&](Chunk chunk) { chunk.Store(chunk.Load(y) * (1 / total), y); });
-  if (team.leads()) op.log_totals.Row(step.row)[step.head] = largest + logf(total);
-}
-
-// Like AttendStep, with the keys and values in pages.
-__device__ void AttendStepInPages(const op::Attend& op, const KvPages& pages, Team team,
-                                  const HeadStep& step) {
-  const int64_t size = op.head_size();
-  const int64_t sequence = step.place.sequence;
-  const int64_t kv_head = step.head / op.group_size();
-  const int64_t end = op.Seen(step.place);
-  const float* query = step.In(op.queries);
-  float* y = step.In(op.y);
-  float largest = -INFINITY;
-  float total = 0;
-  ClearHead(team, size, y);
-  for (int64_t position = op.FirstSeen(step.place); position < end; ++position) {
-    const float* key = pages.Key(sequence, position, kv_head, size);
-    const float dot =
-        team.Sum(0, size, [&](int64_t i) { return query[i] * key[i * KvPages::kTokens]; });
-    const float score = dot * op.scale() + PositionBias(op, step.head, position + 1 - end);
-    const float kept = score > largest ? Exp(largest - score) : 1;
-    largest = fmaxf(largest, score);
-    const float weight = Exp(score - largest);
-    total = total * kept + weight;
-    Blend(team, size, kept, y, weight, pages.Value(sequence, position, kv_head, size));
-  }
-  team.ForChunks(size, [&](Chunk chunk) { chunk.Store(chunk.Load(y) * (1 / total), y); });
-}
-
-struct PairGradient {
-  float weight;  // The key's attention weight.
-  float dscore;  // The gradient of the softmax's input.
-  float ddot;    // The gradient of query . key.
+// What the backward pass keeps for each head of each query.
+struct QuerySums {
+  Matrix dy_dot_y;  // Shaped like log_totals.
+  // A row for each query and head: its share of the position bias's gradient.
+  Matrix dbiases;
 };
 
-__device__ PairGradient GradientOfPair(const op::AttendBackward& op, Team team,
-                                       const HeadStep& step, int64_t query, int64_t key,
-                                       float dy_dot_y) {
-  const op::Attend& forward = op.forward;
-  const int64_t size = forward.head_size();
-  const float dot = team.Dot(step.In(forward.queries, query), step.InKv(forward.keys, key), size);
-  const float score = dot * forward.scale() + PositionBias(forward, step.head, key - query);
-  const float weight = Exp(score - forward.log_totals.Row(query)[step.head]);
-  const float dweight = team.Dot(step.In(op.dy, query), step.InKv(forward.values, key), size);
-  const float dscore = weight * (dweight - dy_dot_y);
-  return {weight, dscore, dscore * forward.scale()};
+struct PairGradients {
+  Quad weights = 0.0F;  // The attention weights.
+  Quad dscores = 0.0F;  // The gradients of the softmax's inputs.
+
+  __device__ void Set(int lane, const op::Attend& op, int64_t head, int64_t query, int64_t key,
+                      float dot, float dweight, float dy_dot_y) {
+    weights[lane] = Exp(ScoreOf(op, dot, head, key - query) - op.log_totals.Row(query)[head]);
+    dscores[lane] = weights[lane] * (dweight - dy_dot_y);
+  }
+};
+
+// The threads of a query take turns, because far keys share a column of the bias.
+__device__ void AddBiasGradients(const op::Attend& op, Team team, int64_t first_offset,
+                                 Quad dscores, float* dbias) {
+  for (int turn = 0; turn < kThreadsInTileRow; ++turn) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      if (turn == team.rank())
+        dbias[op.BiasColumn(first_offset + ColInTile(lane))] += dscores[lane];
+    }
+    team.Sync();
+  }
 }
 
-template <typename Body>
-void ForHeadSteps(const Context& context, const op::Attend& op, const Body& body) {
-  ForTeams(context, op.y.rows() * op.heads, Team::SizeFor(ChunksIn(op.head_size())), body);
+__device__ void FindQueryGradients(const op::AttendBackward& op, const QuerySums& sums, Team team,
+                                   const HeadTile& tile) {
+  const op::Attend& forward = op.forward;
+  const int64_t kv_head = tile.head / forward.group_size();
+  const auto own = [&](const Matrix& matrix) {
+    return HeadRows(forward, matrix, tile.first_row, tile.head);
+  };
+  float dy_dot_y = 0;
+  if (tile.has_row) {
+    dy_dot_y = team.Dot(own(op.dy).own_row(), own(forward.y).own_row(), forward.head_size());
+    if (team.leads()) sums.dy_dot_y.Row(tile.row)[tile.head] = dy_dot_y;
+  }
+  for (int64_t first = tile.all_met.begin; first < tile.all_met.end; first += kTileSide) {
+    const TileRows keys = HeadRows(forward, forward.keys, first, kv_head);
+    const Quad dots = TileDots(own(forward.queries), keys);
+    const Quad dweights = TileDots(own(op.dy), HeadRows(forward, forward.values, first, kv_head));
+    PairGradients pairs;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const int64_t key = first + ColInTile(lane);
+      if (tile.met.Holds(key))
+        pairs.Set(lane, forward, tile.head, tile.row, key, dots[lane], dweights[lane], dy_dot_y);
+    }
+    AddWeightedRows(pairs.dscores * forward.scale(), keys, 1, first == tile.all_met.begin,
+                    own(op.dqueries));
+    if (op.dposition_bias && tile.has_row) {
+      AddBiasGradients(forward, team, first - tile.row, pairs.dscores,
+                       sums.dbiases.Row(tile.row * forward.heads + tile.head));
+    }
+  }
+}
+
+// The tile is of keys, of one key-value head. It sums over the query heads of that head's group.
+__device__ void FindKeyGradients(const op::AttendBackward& op, const QuerySums& sums,
+                                 const HeadTile& tile) {
+  const op::Attend& forward = op.forward;
+  const auto own = [&](const Matrix& matrix) {
+    return HeadRows(forward, matrix, tile.first_row, tile.head);
+  };
+  bool is_first = true;
+  for (int64_t head = tile.head * forward.group_size();
+       head < (tile.head + 1) * forward.group_size(); ++head) {
+    for (int64_t first = tile.all_met.begin; first < tile.all_met.end; first += kTileSide) {
+      const TileRows queries = HeadRows(forward, forward.queries, first, head);
+      const TileRows dy = HeadRows(forward, op.dy, first, head);
+      const Quad dots = TileDots(own(forward.keys), queries);
+      const Quad dweights = TileDots(own(forward.values), dy);
+      PairGradients pairs;
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const int64_t query = first + ColInTile(lane);
+        if (!tile.met.Holds(query)) continue;
+        pairs.Set(lane, forward, head, query, tile.row, dots[lane], dweights[lane],
+                  sums.dy_dot_y.Row(query)[head]);
+      }
+      AddWeightedRows(pairs.dscores * forward.scale(), queries, 1, is_first, own(op.dkeys));
+      AddWeightedRows(pairs.weights, dy, 1, is_first, own(op.dvalues));
+      is_first = false;
+    }
+  }
+}
+
+// The keys and values of one head of one sequence, in pages or, without those, in a history.
+class CachedHead {
+ public:
+  __device__ CachedHead(const op::AttendWithKvCache& op, int64_t sequence, int64_t kv_head)
+      : op_(op), sequence_(sequence), head_(kv_head), size_(op.attend.head_size()) {}
+
+  __device__ float DotWithKey(const float* query, int64_t position) const {
+    const bool is_paged = static_cast<bool>(op_.pages.addresses);
+    const float* key = is_paged ? op_.pages.Key(sequence_, position, head_, size_)
+                                : InHistory(op_.attend.keys, position);
+    const int64_t step = is_paged ? KvPages::kTokens : 1;
+    float dot = 0;
+    for (int64_t i = 0; i < size_; ++i) dot += query[i] * key[i * step];
+    return dot;
+  }
+
+  __device__ const float* Value(int64_t position) const {
+    return op_.pages.addresses ? op_.pages.Value(sequence_, position, head_, size_)
+                               : InHistory(op_.attend.values, position);
+  }
+
+ private:
+  __device__ const float* InHistory(const Matrix& history, int64_t position) const {
+    return history.Row(op_.attend.sequences.HistoryStart(sequence_) + position) + head_ * size_;
+  }
+
+  const op::AttendWithKvCache& op_;
+  int64_t sequence_;
+  int64_t head_;
+  int64_t size_;
+};
+
+// Each thread of a warp scores one of 32 keys, and then sums its own columns of their values.
+__device__ void AttendOverCache(const op::AttendWithKvCache& cached, Team warp, int64_t row,
+                                int64_t head) {
+  const op::Attend& op = cached.attend;
+  const Sequences::Place place = op.sequences.Locate(row);
+  const CachedHead cache(cached, place.sequence, head / op.group_size());
+  const int64_t size = op.head_size();
+  const int64_t own_position = op.sequences.Past(place.sequence) + place.step;
+  const RowRange seen{op.FirstSeen(place), op.Seen(place)};
+  const float* query = op.queries.Row(row) + head * size;
+  float* y = op.y.Row(row) + head * size;
+  OnlineSoftmax softmax;
+  for (int64_t first = seen.begin; first < seen.end; first += kWarpThreads) {
+    const int64_t position = first + warp.rank();
+    const float score = seen.Holds(position) ? ScoreOf(op, cache.DotWithKey(query, position), head,
+                                                       position - own_position)
+                                             : -INFINITY;
+    const float kept = softmax.Raise(warp.Reduce(score, Larger()));
+    const float weight = softmax.WeightOf(score);
+    softmax.AddWeights(warp.Reduce(weight, Plus()));
+    for (int64_t col = warp.rank(); col - warp.rank() < size; col += kWarpThreads) {
+      float sum = first > seen.begin && col < size ? y[col] * kept : 0;
+      for (int key = 0; key < kWarpThreads && first + key < seen.end; ++key) {
+        const float its_weight = __shfl_sync(~0U, weight, key);
+        if (col < size) sum += its_weight * cache.Value(first + key)[col];
+      }
+      if (col < size) y[col] = sum;
+    }
+  }
+  warp.ForEach(0, size, [&](int64_t col) { y[col] /= softmax.total(); });
+  if (warp.leads() && !cached.pages.addresses) op.log_totals.Row(row)[head] = softmax.logsumexp();
+}
+
+void AttendEachOverCache(const Context& context, const op::AttendWithKvCache& op) {
+  ForTeams(context, op.attend.y.rows() * op.attend.heads, kWarpThreads,
+           [op] __device__(Team warp, int64_t item) {
+             AttendOverCache(op, warp, item / op.attend.heads, item % op.attend.heads);
+           });
+}
+
+int64_t TilesOf(const op::Attend& op, int64_t heads) {
+  return DivideRoundingUp(op.y.rows(), kTileSide) * heads;
 }
 
 class CudaAttention final : public op::AttentionKernels {
@@ -131,8 +295,9 @@ class CudaAttention final : public op::AttentionKernels {
   explicit CudaAttention(Context& context) : context_(context) {}
 
   void Run(const op::Attend& op) override {
-    ForHeadSteps(context_, op, [op] __device__(Team team, int64_t item) {
-      AttendStep(op, team, HeadStep(op, item));
+    if (op.sequences.history_rows > 0) return AttendEachOverCache(context_, {op, {}});
+    ForTiles(context_, TilesOf(op, op.heads), [op] __device__(Team team, int64_t tile) {
+      AttendTile(op, team, HeadTile(op, tile, op.heads, /*of_queries=*/true));
     });
   }
 
@@ -149,67 +314,35 @@ class CudaAttention final : public op::AttentionKernels {
       op.pages.Value(place.sequence, position, col / size, size)[col % size] =
           attend.values.Row(row)[col];
     });
-    ForHeadSteps(context_, op.attend, [op] __device__(Team team, int64_t item) {
-      AttendStepInPages(op.attend, op.pages, team, HeadStep(op.attend, item));
-    });
+    AttendEachOverCache(context_, op);
   }
 
   void Run(const op::AttendBackward& op) override {
-    const int64_t size = op.forward.head_size();
-    const int64_t items = op.forward.log_totals.size();
+    const op::Attend& forward = op.forward;
+    const int64_t items = forward.log_totals.size();
     const int64_t bias_cols = op.dposition_bias.cols();
-    auto* dots = context_.Scratch<float>(items * (1 + bias_cols));  // dy . y, for each item.
-    // Each item sums its own share of the bias's gradient, so that no atomics are needed.
-    const Matrix dbiases(dots + items, items, bias_cols, DType::kFloat32, Device::kGpu);
-    FillMatrix(context_, dbiases, 0);
-    ForHeadSteps(
-        context_, op.forward, [op, size, dots, dbiases] __device__(Team team, int64_t item) {
-          const HeadStep step(op.forward, item);
-          const float dot = team.Dot(step.In(op.dy), step.In(op.forward.y), size);
-          if (team.leads()) dots[item] = dot;
-          ClearHead(team, size, step.In(op.dqueries));
-          const int64_t start = step.row - step.place.step;
-          for (int64_t key = start + op.forward.FirstSeen(step.place),
-                       end = start + op.forward.Seen(step.place);
-               key < end; ++key) {
-            const PairGradient pair = GradientOfPair(op, team, step, step.row, key, dot);
-            Blend(team, size, 1, step.In(op.dqueries), pair.ddot, step.InKv(op.forward.keys, key));
-            if (op.dposition_bias && team.leads())
-              dbiases.Row(item)[op.forward.BiasColumn(key - step.row)] += pair.dscore;
-          }
+    auto* memory = context_.Scratch<float>(items * (1 + bias_cols));
+    const QuerySums sums{{memory, op.dy.rows(), forward.heads, DType::kFloat32, Device::kGpu},
+                         {memory + items, items, bias_cols, DType::kFloat32, Device::kGpu}};
+    FillMatrix(context_, sums.dbiases, 0);
+    ForTiles(
+        context_, TilesOf(forward, forward.heads), [op, sums] __device__(Team team, int64_t tile) {
+          FindQueryGradients(op, sums, team,
+                             HeadTile(op.forward, tile, op.forward.heads, /*of_queries=*/true));
+        });
+    ForTiles(
+        context_, TilesOf(forward, forward.kv_heads()), [op, sums] __device__(Team, int64_t tile) {
+          FindKeyGradients(op, sums,
+                           HeadTile(op.forward, tile, op.forward.kv_heads(), /*of_queries=*/false));
         });
     ForTeams(context_, op.dposition_bias.size(), Team::SizeFor(op.dy.rows() + 1),
-             [op, dbiases] __device__(Team team, int64_t element) {
-               const int64_t head = element / dbiases.cols();
-               const int64_t col = element % dbiases.cols();
+             [op, sums] __device__(Team team, int64_t element) {
+               const int64_t head = element / sums.dbiases.cols();
+               const int64_t col = element % sums.dbiases.cols();
                const float sum = team.Sum(0, op.dy.rows(), [&](int64_t row) {
-                 return dbiases.Row(row * op.forward.heads + head)[col];
+                 return sums.dbiases.Row(row * op.forward.heads + head)[col];
                });
                if (team.leads()) op.dposition_bias.Row(head)[col] = sum;
-             });
-    // A team takes one head of one key, and sums over the query heads of its group.
-    ForTeams(context_, op.dy.rows() * op.forward.kv_heads(), Team::SizeFor(ChunksIn(size)),
-             [op, size, dots] __device__(Team team, int64_t item) {
-               const op::Attend& forward = op.forward;
-               const int64_t group = forward.group_size();
-               const HeadStep key(forward, item * group);
-               float* dkey = key.InKv(op.dkeys, key.row);
-               float* dvalue = key.InKv(op.dvalues, key.row);
-               ClearHead(team, size, dkey);
-               ClearHead(team, size, dvalue);
-               int64_t end = forward.sequences.Start(key.place.sequence + 1);
-               if (forward.window > 0 && key.row + forward.window < end)
-                 end = key.row + forward.window;
-               for (int64_t member = 0; member < group; ++member) {
-                 const HeadStep step(forward, item * group + member);
-                 for (int64_t query = key.row - (forward.causal ? 0 : key.place.step); query < end;
-                      ++query) {
-                   const PairGradient pair = GradientOfPair(
-                       op, team, step, query, key.row, dots[query * forward.heads + step.head]);
-                   Blend(team, size, 1, dkey, pair.ddot, step.In(forward.queries, query));
-                   Blend(team, size, 1, dvalue, pair.weight, step.In(op.dy, query));
-                 }
-               }
              });
   }
 

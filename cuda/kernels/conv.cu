@@ -1,6 +1,6 @@
 // The CUDA kernels of math/ops/conv.h. An ungrouped convolution is im2col followed by a cuBLAS
-// product, a few images at a time. Groups would make those products too small, so a grouped
-// convolution is computed directly.
+// product, for the whole batch if its patches fit. Groups would make those products too small, so a
+// grouped convolution is computed directly.
 
 #include <algorithm>
 
@@ -11,33 +11,44 @@
 namespace paddle_lite::gpu {
 namespace {
 
-// The size of the im2col buffer per block of the grid: 66 MiB in all on 132 multiprocessors. It
-// grows if a single image needs more.
-constexpr int64_t kPatchValuesInBlock = 4096;
+// The im2col buffer may take this fraction of the card's memory, or more if a single image needs
+// it.
+constexpr int64_t kCardBytesPerPatchByte = 64;
 
 __device__ inline void WriteElement(float value, const Destination& to, int64_t row, int64_t col) {
   to.Row(row)[col] = value + (to.adds() ? to.Row(row)[col] : 0);
 }
 
-// Each row of `patches` is ordered like a row of the weight. x has one row per pixel.
+// A patch has each tap's channels side by side, as the image has, so threads copy whole quads. x
+// has one row per pixel.
 void Im2Col(const Context& context, const op::Window& window, const Matrix& x,
             const Matrix& patches) {
-  ForItems(context, patches.size(), [window, x, patches] __device__(int64_t item) {
-    const int64_t at = item % patches.cols();
-    const int64_t pixel = PixelUnder(window, item / patches.cols(), at % window.taps());
-    patches.Row(0)[item] = pixel == kNoPixel ? 0 : x.Row(pixel)[at / window.taps()];
+  const Matrix by_tap = patches.InRowsOf(x.cols());
+  ForElements(context, by_tap, [window, x, by_tap] __device__(int64_t row, Chunk chunk) {
+    const int64_t pixel = PixelUnder(window, row / window.taps(), row % window.taps());
+    chunk.Store(pixel == kNoPixel ? Quad(0) : chunk.Load(x.Row(pixel)), by_tap.Row(row));
   });
 }
 
 void Col2Im(const Context& context, const op::Window& window, const Matrix& dpatches,
             const Destination& dx) {
-  ForItems(context, dx.size(), [window, dpatches, dx] __device__(int64_t item) {
-    const int64_t channel = item % dx.cols();
-    float sum = 0;
-    ForReaders(window, item / dx.cols(), [&](int64_t tap, int64_t output) {
-      sum += dpatches.Row(output)[channel * window.taps() + tap];
+  ForElements(context, dx, [window, dpatches, dx] __device__(int64_t pixel, Chunk chunk) {
+    Quad sum = 0.0F;
+    ForReaders(window, pixel, [&](int64_t tap, int64_t output) {
+      sum = sum + chunk.Load(dpatches.Row(output) + tap * dx.cols());
     });
-    WriteElement(sum, dx, item / dx.cols(), channel);
+    chunk.Write(sum, dx, pixel);
+  });
+}
+
+// Transposes each row of x, which is a matrix of `inner` columns. That turns a weight's order of
+// (channel, tap) into a patch's, or back.
+void TransposeRows(const Context& context, const Matrix& x, int64_t inner, const Destination& y) {
+  ForItems(context, y.size(), [x, inner, y] __device__(int64_t item) {
+    const int64_t row = item / y.cols();
+    const int64_t col = item % y.cols();
+    const int64_t outer = y.cols() / inner;
+    WriteElement(x.Row(row)[col % outer * inner + col / outer], y, row, col);
   });
 }
 
@@ -107,6 +118,41 @@ struct ImageRun {
   }
 };
 
+// The scratch memory of an ungrouped convolution: a weight in the order of a patch, and the
+// patches.
+class PatchBuffer {
+ public:
+  PatchBuffer(Context& context, const op::ConvShape& shape, int64_t images)
+      : images_(images), outputs_(shape.window.outputs()) {
+    const int64_t room = context.card_bytes() / kCardBytesPerPatchByte / SizeOf(DType::kFloat32);
+    images_at_once_ = std::min(images, std::max<int64_t>(1, room / (outputs_ * shape.fan_in())));
+    const int64_t weight_rows = RoundUp(shape.out_channels, kLanes);  // The patches stay aligned.
+    const int64_t rows = weight_rows + images_at_once_ * outputs_;
+    const Matrix all(context.Scratch<float>(rows * shape.fan_in()), rows, shape.fan_in(),
+                     DType::kFloat32, Device::kGpu);
+    weight_ = all.Rows(0, shape.out_channels);
+    patches_ = all.Rows(weight_rows, rows - weight_rows);
+  }
+
+  const Matrix& weight() const { return weight_; }
+
+  // Calls body(run) for runs that cover the batch.
+  template <typename Body>
+  void ForRuns(const Body& body) const {
+    for (int64_t first = 0; first < images_; first += images_at_once_) {
+      const int64_t count = std::min(images_at_once_, images_ - first);
+      body(ImageRun{first, count, patches_.Rows(0, count * outputs_)});
+    }
+  }
+
+ private:
+  int64_t images_;
+  int64_t outputs_;
+  int64_t images_at_once_ = 0;
+  Matrix weight_;
+  Matrix patches_;
+};
+
 class CudaConv final : public op::ConvKernels {
  public:
   CudaConv(Context& context, Backend& backend) : context_(context), backend_(backend) {}
@@ -114,12 +160,14 @@ class CudaConv final : public op::ConvKernels {
   void Run(const op::Conv& op) override {
     const op::ConvShape& shape = op.shape;
     if (shape.groups > 1) return ConvolveGroups(context_, op);
-    ForRuns(shape, op.x.rows(), [&](const ImageRun& run) {
+    const PatchBuffer buffer(context_, shape, op.x.rows());
+    TransposeRows(context_, op.weight, shape.window.taps(), buffer.weight());
+    buffer.ForRuns([&](const ImageRun& run) {
       Im2Col(context_, shape.window, run.Of(op.x, shape.in_channels), run.patches);
       op::Epilogue epilogue = op.epilogue;
       epilogue.preactivation = run.Of(epilogue.preactivation, shape.out_channels);
       backend_.Run(op::Gemm{.a = run.patches,
-                            .b = op.weight,
+                            .b = buffer.weight(),
                             .transpose_b = true,
                             .c = run.Of(op.y, shape.out_channels),
                             .epilogue = epilogue});
@@ -134,41 +182,27 @@ class CudaConv final : public op::ConvKernels {
     if (!op.dx) return;
     if (op.scales) backend_.Run(op::Multiply{dy, op.scales, dy});
     if (shape.groups > 1) return FindGroupsInputGradient(context_, op, dy);
-    ForRuns(shape, op.x.rows(), [&](const ImageRun& run) {
-      backend_.Run(op::Gemm{.a = run.Of(op.dy, dy.cols()), .b = op.weight, .c = run.patches});
-      Col2Im(context_, shape.window, run.patches,
-             {run.Of(op.dx, shape.in_channels),
-              op.dx.adds() ? WriteMode::kAdd : WriteMode::kOverwrite});
+    const PatchBuffer buffer(context_, shape, op.x.rows());
+    TransposeRows(context_, op.weight, shape.window.taps(), buffer.weight());
+    buffer.ForRuns([&](const ImageRun& run) {
+      backend_.Run(op::Gemm{.a = run.Of(op.dy, dy.cols()), .b = buffer.weight(), .c = run.patches});
+      Col2Im(context_, shape.window, run.patches, {run.Of(op.dx, shape.in_channels), op.dx.mode()});
     });
   }
 
  private:
   void FindWeightGradient(const op::ConvBackward& op, const Matrix& dy) {
     if (op.shape.groups > 1 || dy.rows() == 0) return FindGroupsWeightGradient(context_, op, dy);
-    ForRuns(op.shape, op.x.rows(), [&](const ImageRun& run) {
+    const PatchBuffer buffer(context_, op.shape, op.x.rows());
+    buffer.ForRuns([&](const ImageRun& run) {
       Im2Col(context_, op.shape.window, run.Of(op.x, op.shape.in_channels), run.patches);
-      backend_.Run(
-          op::Gemm{.a = run.Of(op.dy, dy.cols()),
-                   .transpose_a = true,
-                   .b = run.patches,
-                   .c = run.first == 0 ? op.dweight : Destination(op.dweight, WriteMode::kAdd)});
+      backend_.Run(op::Gemm{
+          .a = run.Of(op.dy, dy.cols()),
+          .transpose_a = true,
+          .b = run.patches,
+          .c = {buffer.weight(), run.first == 0 ? WriteMode::kOverwrite : WriteMode::kAdd}});
     });
-  }
-
-  // Calls body(run) for runs that cover the batch. The im2col buffer is in the scratch memory,
-  // which Gemm does not use.
-  template <typename Body>
-  void ForRuns(const op::ConvShape& shape, int64_t images, const Body& body) {
-    const int64_t most = std::max<int64_t>(1, kPatchValuesInBlock * context_.most_blocks() /
-                                                  (shape.window.outputs() * shape.fan_in()));
-    for (int64_t first = 0; first < images; first += most) {
-      const int64_t count = std::min(most, images - first);
-      const int64_t rows = count * shape.window.outputs();
-      body(ImageRun{first,
-                    count,
-                    {context_.Scratch<float>(rows * shape.fan_in()), rows, shape.fan_in(),
-                     DType::kFloat32, Device::kGpu}});
-    }
+    TransposeRows(context_, buffer.weight(), op.shape.in_channels, op.dweight);
   }
 
   Context& context_;

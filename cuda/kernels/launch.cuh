@@ -12,6 +12,9 @@ namespace paddle_lite::gpu {
 
 inline constexpr int kWarpThreads = 32;
 inline constexpr int kBlockThreads = 256;
+// A multiprocessor has to hold this many blocks. Without the bound, ptxas spills registers to make
+// room for more.
+inline constexpr int kLeastResidentBlocks = 2;
 
 // A block's shared memory: as many bytes as its launch asked for.
 extern __shared__ Quad shared_memory[];
@@ -28,6 +31,7 @@ void Launch(const Context& context, int64_t blocks, size_t shared_bytes,
   config.gridDim.y = config.gridDim.z = config.blockDim.y = config.blockDim.z = 1;
   config.dynamicSmemBytes = shared_bytes;
   config.stream = context.stream().get();
+  const CardScope scope(context.stream().card());
   Check(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 
@@ -38,7 +42,7 @@ __device__ inline int64_t ThreadsInGrid() { return int64_t{gridDim.x} * kBlockTh
 
 // Without __grid_constant__, each thread would copy a body whose captures it indexes.
 template <typename Body>
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, kLeastResidentBlocks)
     ItemsKernel(int64_t count, const __grid_constant__ Body body) {
   for (int64_t item = ThreadInGrid(); item < count; item += ThreadsInGrid()) body(item);
 }

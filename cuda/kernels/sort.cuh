@@ -26,12 +26,14 @@ __device__ inline int64_t CountBelow(const uint64_t* keys, int64_t count, uint64
 // Returns whichever of `keys` and `spare` will hold the result.
 //
 // This is a merge sort in which each key finds its output position by counting the smaller keys in
-// the runs being merged. A batch has few ids, so many runs are merged at once to save launches.
+// the runs being merged. Each pass merges about the cube root of `count` runs, so that any batch
+// takes three launches.
 inline const uint64_t* SortKeys(const Context& context, uint64_t* keys, uint64_t* spare,
                                 int64_t count) {
-  constexpr int64_t kRunsAtOnce = 16;
-  for (int64_t run = 1; run < count; run *= kRunsAtOnce) {
-    const int64_t merged = run * kRunsAtOnce;
+  int64_t runs_at_once = 1;
+  while (runs_at_once * runs_at_once * runs_at_once < count) ++runs_at_once;
+  for (int64_t pass = 0, run = 1; pass < 3; ++pass, run *= runs_at_once) {
+    const int64_t merged = run * runs_at_once;
     ForItems(context, count, [keys, spare, count, run, merged] __device__(int64_t i) {
       const uint64_t key = keys[i];
       const int64_t begin = i - i % merged;

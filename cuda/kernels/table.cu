@@ -81,6 +81,39 @@ __device__ Quad GradientOfUse(const op::LookupBackward& op, RowGroups::Use use, 
   });
 }
 
+// The sum of the gradients of the ids in the sorted entries from `begin` to `end`, added to `sum`.
+__device__ Quad AddUses(const op::LookupBackward& op, const RowGroups& groups, int64_t begin,
+                        int64_t end, Chunk chunk, Quad sum) {
+  for (int64_t entry = begin; entry < end; ++entry) {
+    const int64_t position = groups.Source(entry) - RowGroups::kFirstId;
+    sum = sum + GradientOfUse(op, groups.uses[position], position, chunk);
+  }
+  return sum;
+}
+
+// A frequent id would leave one thread to add all its gradients. So the sorted entries are cut into
+// segments of about the square root of their number, and those of a single row are summed first.
+struct Segments {
+  int64_t length;
+  Matrix sums;
+};
+
+Segments SumSegments(Context& context, const op::LookupBackward& op, const RowGroups& groups) {
+  const int64_t length = std::max<int64_t>(1, std::llround(std::sqrt(groups.entries)));
+  const int64_t count = groups.entries / length;
+  const Matrix sums(context.SecondScratch<float>(count * op.dy.cols()), count, op.dy.cols(),
+                    DType::kFloat32, Device::kGpu);
+  ForElements(context, sums, [op, groups, length, sums] __device__(int64_t segment, Chunk chunk) {
+    const int64_t begin = segment * length;
+    const uint32_t row = groups.TableRow(begin);
+    if (row == RowGroups::kLeftOut || row != groups.TableRow(begin + length - 1) ||
+        groups.Source(begin) < RowGroups::kFirstId)
+      return;
+    chunk.Store(AddUses(op, groups, begin, begin + length, chunk, 0), sums.Row(segment));
+  });
+  return {length, sums};
+}
+
 class CudaTable final : public op::TableKernels {
  public:
   explicit CudaTable(Context& context) : context_(context) {}
@@ -94,19 +127,21 @@ class CudaTable final : public op::TableKernels {
 
   void Run(const op::LookupBackward& op) override {
     const RowGroups groups = GroupByRow(context_, op);
+    const Segments segments = SumSegments(context_, op, groups);
     ForElements(context_, groups.entries, op.dy.cols(),
-                [op, groups] __device__(int64_t first, Chunk chunk) {
+                [op, groups, segments] __device__(int64_t first, Chunk chunk) {
                   if (!groups.StartsGroup(first)) return;
                   const bool is_new = groups.Source(first) >= RowGroups::kFirstId;
                   float* values =
                       op.dtable.values.Row(is_new ? groups.places[first] : groups.Source(first));
                   Quad sum = is_new ? Quad(0) : chunk.Load(values);
                   const int64_t end = groups.EndOfGroup(first);
-                  for (int64_t entry = is_new ? first : first + 1; entry < end; ++entry) {
-                    const int64_t position = groups.Source(entry) - RowGroups::kFirstId;
-                    sum = sum + GradientOfUse(op, groups.uses[position], position, chunk);
-                  }
-                  chunk.Store(sum, values);
+                  const int64_t begin = is_new ? first : first + 1;
+                  int64_t entry = std::min(end, RoundUp(begin, segments.length));
+                  sum = AddUses(op, groups, begin, entry, chunk, sum);
+                  for (; entry + segments.length <= end; entry += segments.length)
+                    sum = sum + chunk.Load(segments.sums.Row(entry / segments.length));
+                  chunk.Store(AddUses(op, groups, entry, end, chunk, sum), values);
                 });
   }
 

@@ -121,7 +121,7 @@ class Team {
 };
 
 template <typename Body>
-__global__ void __launch_bounds__(kBlockThreads)
+__global__ void __launch_bounds__(kBlockThreads, kLeastResidentBlocks)
     TeamsKernel(int64_t count, int team_size, const __grid_constant__ Body body) {
   const Team team(team_size);
   const int64_t teams = ThreadsInGrid() / team_size;

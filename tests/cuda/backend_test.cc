@@ -78,6 +78,41 @@ TEST_F(GpuTest, ProductsAreFloat32UnlessTf32IsAskedFor) {
   EXPECT_NEAR(product({.tf32 = true}), kSide * kValue, kSide * 1e-3);
 }
 
+TEST_F(GpuTest, Bf16ProductsRoundTheirInputsAndSumInFloat32) {
+  const std::unique_ptr<Backend> gpu = MakeGpuBackend({.bf16 = true});
+  Trial t(*gpu, {5, 12});
+  constexpr int kDepth = 301;  // The sum needs more bits than a bfloat16 has.
+  constexpr float kValue = 1 + 0x1p-7F + 0x1p-10F;
+  for (const bool transposed : {false, true}) {
+    for (const Matrix& bias : {Matrix(), t.Input(1, 12, 2, 2)}) {
+      const op::Gemm gemm{
+          .a = transposed ? t.Input(kDepth, 5, kValue, kValue) : t.Input(5, kDepth, kValue, kValue),
+          .transpose_a = transposed,
+          .b = transposed ? t.Input(kDepth, 12, 1, 1) : t.Input(12, kDepth, 1, 1),
+          .transpose_b = !transposed,
+          .c = t.Output(),
+          .epilogue = {.bias = bias}};
+      t.Run(gemm);
+      EXPECT_THAT(gpu->Download(gemm.c), testing::Each(kDepth * (1 + 0x1p-7F) + (bias ? 2 : 0)));
+    }
+  }
+}
+
+TEST_F(GpuTest, AFrequentIdGetsTheSumOfAllItsGradients) {
+  std::vector<int32_t> ids(1000, 7);
+  for (size_t i = 0; i < ids.size(); i += 10) ids[i] = i % 20 == 0 ? 3 : 9;
+  const SparseRows dtable{Blank(1, 1, DType::kInt32), Blank(1003, 1, DType::kInt32),
+                          Blank(1003, 1)};
+  op::LookupBackward backward{.bags = {.ids = Make(1000, 1, ids)},
+                              .dy = Make(1000, 1, std::vector<float>(1000, 1)),
+                              .dtable = dtable};
+  Run(backward);
+  backward.mode = WriteMode::kAdd;
+  Run(backward);
+  EXPECT_THAT(Read<int32_t>(dtable.rows.Rows(0, 3)), testing::ElementsAre(3, 7, 9));
+  EXPECT_THAT(Read(dtable.values.Rows(0, 3)), testing::ElementsAre(100, 1800, 100));
+}
+
 TEST_F(GpuTest, ASparseGradientHasTheSameBitsEachRun) {
   const auto gradient = [&] {
     Trial t(backend(), {2000, 5});

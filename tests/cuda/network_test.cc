@@ -68,6 +68,14 @@ TEST_F(GpuNetworkTest, TenTrainingStepsGiveTheLossesAndWeightsOfTheCpu) {
   }
 }
 
+TEST_F(GpuNetworkTest, TrainingInBf16StaysNearFloat32) {
+  const std::unique_ptr<Backend> rounding = MakeGpuBackend({.bf16 = true});
+  const std::vector<double> exact = LossesOfTenSteps(TestNetwork(kSignatureNetwork, backend()));
+  const std::vector<double> rounded = LossesOfTenSteps(TestNetwork(kSignatureNetwork, *rounding));
+  EXPECT_NE(rounded, exact);
+  EXPECT_THAT(rounded, testing::Pointwise(testing::DoubleNear(0.03), exact));
+}
+
 TEST_F(GpuNetworkTest, AModelTrainedOnOneDeviceTestsAndSamplesAlikeOnTheOther) {
   const TempFolder folder;
   const std::string data = WriteSignatureData(folder);

@@ -29,7 +29,7 @@ TEST(EmulationTest, AMissingBarrierReadsPoison) {
 }
 
 TEST(EmulationTest, ACopyCompletesOnlyWhenWaitedFor) {
-  const Stream stream;
+  const Stream stream(0);
   const Memory fresh = stream.AllocateOnDevice(sizeof(float));
   float value = 1;
   stream.Copy(fresh.get(), &value, sizeof value, cudaMemcpyDeviceToHost);
@@ -41,9 +41,18 @@ TEST(EmulationTest, ACopyCompletesOnlyWhenWaitedFor) {
 TEST(EmulationTest, CublasRefusesALeadingDimensionBelowTheRows) {
   cublasContext handle;
   const float one = 1;
-  EXPECT_EQ(cublasSgemm_64(&handle, CUBLAS_OP_N, CUBLAS_OP_N, 3, 1, 2, &one, nullptr, 2, nullptr, 2,
-                           &one, nullptr, 3),
+  EXPECT_EQ(cublasGemmEx_64(&handle, CUBLAS_OP_N, CUBLAS_OP_N, 3, 1, 2, &one, nullptr, CUDA_R_32F,
+                            2, nullptr, CUDA_R_32F, 2, &one, nullptr, CUDA_R_32F, 3,
+                            CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
             CUBLAS_STATUS_INVALID_VALUE);
+}
+
+TEST(EmulationDeathTest, WorkForACardThatIsNotCurrentIsCaught) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const Stream stream(1);
+  const Event event(1);
+  EXPECT_DEATH(cudaStreamWaitEvent(stream.get(), event.get(), cudaEventWaitDefault),
+               "another card was current");
 }
 
 TEST(EmulationDeathTest, ThreadsThatPartWaysAreCaught) {

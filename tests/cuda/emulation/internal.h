@@ -23,13 +23,22 @@ inline void Demand(bool condition, const char* violation) {
 // Every call that uses the emulated machine holds this mutex.
 inline std::recursive_mutex machine_mutex;
 
+// Each thread has its own current device, as in CUDA.
+inline thread_local int current_card = 0;
+
+inline void DemandCurrentCard(int card) {
+  Demand(card == current_card || machine.is_unloading,
+         "a call was made while another card was current");
+}
+
 // streams.cc
+void Launch(cudaStream_t stream, const std::function<void()>& kernel);
 void Enqueue(cudaStream_t stream, const std::function<void()>& work);
 void DemandNotRecording();
 void DemandNoThreadRecording();
 
 // memory.cc
-// Whether the bytes lie within one live allocation.
+// Whether the bytes lie within one live allocation on the current card.
 bool IsOnDevice(const void* start, size_t bytes);
 // Device memory is accessible only while queued work runs. Host code that touches it gets a
 // SIGSEGV.

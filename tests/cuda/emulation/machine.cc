@@ -4,6 +4,8 @@
 
 #include <cuda_runtime.h>
 
+#include "tests/cuda/emulation/internal.h"
+
 namespace paddle_lite::emulation {
 
 Machine machine;
@@ -26,17 +28,22 @@ cudaError_t cudaGetDeviceCount(int* count) {
 }
 
 cudaError_t cudaGetDevice(int* card) {
-  *card = machine.card_in_use;
-  return cudaSuccess;
+  *card = paddle_lite::emulation::current_card;
+  return machine.is_unloading ? cudaErrorCudartUnloading : cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int card) {
-  machine.card_in_use = card;
+  paddle_lite::emulation::current_card = card;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  *free = *total = machine.memory_bytes;
   return cudaSuccess;
 }
 
 // One multiprocessor, so that the tests' small matrices already make kernels loop over the grid.
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*card*/) {
-  *value = attribute == cudaDevAttrMultiProcessorCount ? 1 : 8;
+  *value = attribute == cudaDevAttrMultiProcessorCount ? 1 : machine.generation;
   return cudaSuccess;
 }

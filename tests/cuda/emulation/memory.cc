@@ -31,18 +31,19 @@ class Arena {
     const std::lock_guard lock(machine_mutex);
     const size_t span = SpanOf(bytes);
     char* start = base_;
-    for (const auto& [taken, taken_bytes] : blocks_) {
+    for (const auto& [taken, other] : blocks_) {
       if (static_cast<size_t>(taken - start) >= span) break;
-      start = taken + SpanOf(taken_bytes);
+      start = taken + SpanOf(other.bytes);
     }
     if (span > kBytes - (start - base_)) return cudaErrorMemoryAllocation;
 
     SetOpen(true);
     ASAN_UNPOISON_MEMORY_REGION(start, span);
-    std::fill_n(reinterpret_cast<uint32_t*>(start), span / sizeof kPoison, kPoison);
+    if (machine.computes)
+      std::fill_n(reinterpret_cast<uint32_t*>(start), span / sizeof kPoison, kPoison);
     ASAN_POISON_MEMORY_REGION(start + bytes, span - bytes);
     SetOpen(false);
-    blocks_[start] = bytes;
+    blocks_[start] = {bytes, current_card};
     ++machine.allocations;
     *block = start;
     return cudaSuccess;
@@ -54,7 +55,7 @@ class Arena {
     const std::lock_guard lock(machine_mutex);
     const auto found = blocks_.find(static_cast<char*>(block));
     Demand(found != blocks_.end(), "freed memory that was not allocated");
-    ASAN_POISON_MEMORY_REGION(block, found->second);
+    ASAN_POISON_MEMORY_REGION(block, found->second.bytes);
     blocks_.erase(found);
     return cudaSuccess;
   }
@@ -65,7 +66,8 @@ class Arena {
     auto block = blocks_.upper_bound(first);
     if (block == blocks_.begin()) return false;
     --block;
-    return first + bytes <= block->first + block->second;
+    return first + bytes <= block->first + block->second.bytes &&
+           block->second.card == current_card;
   }
 
   void SetOpen(bool open) const {
@@ -74,6 +76,11 @@ class Arena {
   }
 
  private:
+  struct Block {
+    size_t bytes;
+    int card;
+  };
+
   static constexpr size_t kBytes = size_t{4} << 30;
   static constexpr int64_t kGap = 256;  // Also the alignment that CUDA promises.
 
@@ -81,7 +88,7 @@ class Arena {
 
   char* base_;
   int protection_;
-  std::map<char*, size_t, std::less<>> blocks_;
+  std::map<char*, Block, std::less<>> blocks_;
 };
 
 Arena device_memory(PROT_NONE);

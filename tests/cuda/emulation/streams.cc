@@ -19,6 +19,7 @@ struct Queue {
 struct Event {
   std::shared_ptr<Queue> queue = std::make_shared<Queue>();
   size_t position = 0;
+  int card = current_card;
 };
 
 struct Graph {
@@ -28,6 +29,7 @@ struct Graph {
 struct Stream {
   std::shared_ptr<Queue> queue = std::make_shared<Queue>();
   std::unique_ptr<Graph> recording;
+  int card = current_card;
 };
 
 namespace {
@@ -38,7 +40,7 @@ int threads_recording = 0;
 Event EndOf(cudaStream_t stream) {
   const std::lock_guard lock(machine_mutex);
   Demand(!stream->recording, "a stream was waited for while it was being recorded");
-  return {stream->queue, stream->queue->done + stream->queue->waiting.size()};
+  return {stream->queue, stream->queue->done + stream->queue->waiting.size(), stream->card};
 }
 
 void WorkUpTo(const Event& event) {
@@ -72,6 +74,7 @@ void DemandNoThreadRecording() {
 
 void Enqueue(cudaStream_t stream, const std::function<void()>& work) {
   Demand(stream != nullptr, "work was given to the default stream");
+  DemandCurrentCard(stream->card);
   const std::lock_guard lock(machine_mutex);
   if (stream->recording) {
     stream->recording->nodes.push_back(work);
@@ -80,10 +83,14 @@ void Enqueue(cudaStream_t stream, const std::function<void()>& work) {
   }
 }
 
-void LaunchKernel(const cudaLaunchConfig_t& config, const std::function<void()>& thread) {
+void Launch(cudaStream_t stream, const std::function<void()>& kernel) {
   const std::lock_guard lock(machine_mutex);
   ++machine.kernel_launches;
-  Enqueue(config.stream, [=] { RunGrid(config, thread); });
+  Enqueue(stream, machine.computes ? kernel : [] {});
+}
+
+void LaunchKernel(const cudaLaunchConfig_t& config, const std::function<void()>& thread) {
+  Launch(config.stream, [=] { RunGrid(config, thread); });
 }
 
 }  // namespace paddle_lite::emulation
@@ -121,6 +128,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  emulation::Demand(event->card == stream->card, "an event was recorded on another card's stream");
   *event = emulation::EndOf(stream);
   return cudaSuccess;
 }

@@ -185,3 +185,14 @@ void __syncthreads() {
   ThisWarp().at_barrier |= paddle_lite::emulation::ThisLaneBit();
   paddle_lite::emulation::Suspend();
 }
+
+int __syncthreads_or(int vote) {
+  static bool any = false;
+  any = any || vote != 0;
+  __syncthreads();
+  const bool result = any;
+  __syncthreads();
+  any = false;
+  __syncthreads();
+  return result ? 1 : 0;
+}

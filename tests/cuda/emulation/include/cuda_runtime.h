@@ -30,6 +30,7 @@ enum cudaError_t {
   cudaErrorMemoryAllocation,
   cudaErrorInsufficientDriver,
   cudaErrorNoDevice,
+  cudaErrorCudartUnloading,
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount, cudaDevAttrComputeCapabilityMajor };
@@ -59,6 +60,7 @@ cudaError_t cudaGetDevice(int* card);
 cudaError_t cudaSetDevice(int card);
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int card);
 
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total);
 cudaError_t cudaMalloc(void** block, size_t bytes);
 cudaError_t cudaFree(void* block);
 cudaError_t cudaMallocHost(void** block, size_t bytes);
@@ -105,11 +107,13 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*kernel)(
 #define __host__
 #define __shared__  // Only `extern __shared__` works; threads.cc defines the array.
 #define __grid_constant__
-#define __launch_bounds__(threads)
+#define __launch_bounds__(threads, blocks)
 
 extern dim3 threadIdx, blockIdx, gridDim;
 
 void __syncthreads();
+int __syncthreads_or(int vote);
+inline void __threadfence() {}
 
 inline unsigned __ballot_sync(unsigned mask, int vote) {
   return paddle_lite::emulation::MeetInWarp(mask, vote, paddle_lite::emulation::kAllLanes);
@@ -118,12 +122,23 @@ inline unsigned __ballot_sync(unsigned mask, int vote) {
 inline void __syncwarp(unsigned mask) { __ballot_sync(mask, 0); }
 
 template <typename T>
-T __shfl_xor_sync(unsigned mask, T value, int distance) {
+T __shfl_sync(unsigned mask, T value, int source) {
   uint64_t bits = 0;
   std::memcpy(&bits, &value, sizeof value);
-  bits = paddle_lite::emulation::MeetInWarp(mask, bits, (threadIdx.x % 32) ^ distance);
+  bits = paddle_lite::emulation::MeetInWarp(mask, bits, source);
   std::memcpy(&value, &bits, sizeof value);
   return value;
+}
+
+template <typename T>
+T __shfl_xor_sync(unsigned mask, T value, int distance) {
+  return __shfl_sync(mask, value, (threadIdx.x % 32) ^ distance);
+}
+
+inline unsigned atomicInc(unsigned* at, unsigned last) {
+  const unsigned old = *at;
+  *at = old >= last ? 0 : old + 1;
+  return old;
 }
 
 inline unsigned long long atomicCAS(unsigned long long* at, unsigned long long expected,
