@@ -1,5 +1,36 @@
 // The im2col and depthwise methods, whose positions are single output pixels. Included by conv.cc.
 
+// One line of an image, with zeros on both sides.
+struct ImageLine {
+  // Copies `count` runs, which start at `left` and are `step` apart, to column `col` of the
+  // patches. It copies whole pieces where it can, so it may write a little past each run.
+  template <int64_t kPiece>
+  HWY_INLINE void CopyRuns(int64_t left, int64_t step, int64_t run, const BandRows& patches,
+                           int64_t col, int64_t count) const {
+    const int64_t last_whole = std::min(width - run, readable - RoundUp(run, kPiece));
+    const int64_t end = left + count * step;
+    const int64_t stride = patches.stride;
+    const float* line = values;
+    float* patch = patches.At(0) + col;
+    for (; left < std::min<int64_t>(0, end); left += step, patch += stride)
+      CopyPadded(left, run, patch);
+    for (; left < std::min(last_whole + 1, end); left += step, patch += stride) {
+      for (int64_t at = 0; at < run; at += kPiece)
+        hwy::CopyBytes<kPiece * sizeof(float)>(line + left + at, patch + at);
+    }
+    for (; left < end; left += step, patch += stride) CopyPadded(left, run, patch);
+  }
+
+  HWY_NOINLINE void CopyPadded(int64_t left, int64_t run, float* patch) const {
+    for (int64_t at = left; at < left + run; ++at)
+      patch[at - left] = at >= 0 && at < width ? values[at] : 0;
+  }
+
+  const float* values;
+  int64_t width;     // 0 for a line in the padding.
+  int64_t readable;  // The number of floats up to the end of the batch.
+};
+
 // im2col, which handles any convolution. A part is a group, and its inputs are the patch of pixels
 // under the kernel.
 class Im2colMethod : public ConvMethod {
@@ -32,7 +63,9 @@ class Im2colMethod : public ConvMethod {
 
   void Gather(const Matrix& x, Range positions, const BandRows& inputs) const override {
     if (shape().groups == 1 && shape().window.across.dilation == 1 && group_inputs_ < kLanes)
-      return GatherLines(x, positions, inputs);
+      return shape().window.across.kernel * group_inputs_ <= 4
+                 ? GatherLines<4>(x, positions, inputs)
+                 : GatherLines<kFloatsInLine>(x, positions, inputs);
     ForRuns(x, positions, inputs, [](const float* pixels, float* patch, int64_t count) HWY_ATTR {
       ForChunks(count, [=](auto chunk) HWY_ATTR {
         Widened(chunk).Store(pixels == nullptr ? 0.0F : chunk.Load(pixels), patch);
@@ -73,7 +106,9 @@ class Im2colMethod : public ConvMethod {
   }
 
   // Gather for images of few channels, where finding a run would take longer than copying it. So
-  // each line of the kernel is copied for all the positions in a line of the output.
+  // each line of the kernel is copied for all the positions in a line of the output, kPiece floats
+  // at a time.
+  template <int64_t kPiece>
   void GatherLines(const Matrix x, Range positions, const BandRows band) const {
     const op::WindowAxis down = shape().window.down;
     const op::WindowAxis across = shape().window.across;
@@ -90,20 +125,9 @@ class Im2colMethod : public ConvMethod {
         const int64_t row = down.Source(line % grid.down, i);
         const int64_t width = down.Holds(row) ? line_size : 0;
         const int64_t start = (line / grid.down * down.size + row) * line_size;
-        // Whole vectors are copied up to here, though they may run on into the next line.
-        const int64_t last_whole = std::min(width - run, x.size() - start - RoundUp(run, kLanes));
-        float* patch = band.At(position - positions.begin) + i * run;
-        int64_t left = across.Source(col, 0) * channels;
-        for (int64_t n = 0; n < count;
-             ++n, left += across.stride * channels, patch += band.stride) {
-          if (left >= 0 && left <= last_whole) {
-            for (int64_t at = 0; at < run; at += kLanes)
-              Chunk<true>{at}.Store(Chunk<true>{start + left + at}.Load(x.Row(0)), patch);
-            continue;
-          }
-          for (int64_t at = left; at < left + run; ++at)
-            patch[at - left] = at >= 0 && at < width ? x.Row(0)[start + at] : 0;
-        }
+        const ImageLine pixels{x.Row(0) + (width > 0 ? start : 0), width, x.size() - start};
+        pixels.CopyRuns<kPiece>(across.Source(col, 0) * channels, across.stride * channels, run,
+                                band.From(position - positions.begin), i * run, count);
       }
     }
   }

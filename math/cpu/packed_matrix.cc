@@ -21,28 +21,41 @@ int64_t BestCols(int64_t depth) {
   return RoundUp(kFloatsInCache / std::clamp<int64_t>(depth, 64, kBestDepth), 4 * kFloatsInLine);
 }
 
-// Writes the transpose of four rows of kLanes values to kLanes rows of four.
-HWY_INLINE void TransposeStrip(const float* from, int64_t from_stride, float* to,
-                               int64_t to_stride) {
-#if HWY_TARGET == HWY_SCALAR
-  for (int64_t i = 0; i < 4; ++i) to[i] = from[i * from_stride];
-  (void)to_stride;
-#else
-  const hn::FixedTag<float, 4> four;
-  for (int64_t at = 0; at < kLanes; at += 4) {
-    const auto row = [&](int64_t i)
-                         HWY_ATTR { return hn::LoadU(four, from + i * from_stride + at); };
-    const auto low02 = hn::InterleaveLower(four, row(0), row(2));
-    const auto low13 = hn::InterleaveLower(four, row(1), row(3));
-    const auto high02 = hn::InterleaveUpper(four, row(0), row(2));
-    const auto high13 = hn::InterleaveUpper(four, row(1), row(3));
-    hn::Store(hn::InterleaveLower(four, low02, low13), four, to + at * to_stride);
-    hn::Store(hn::InterleaveUpper(four, low02, low13), four, to + (at + 1) * to_stride);
-    hn::Store(hn::InterleaveLower(four, high02, high13), four, to + (at + 2) * to_stride);
-    hn::Store(hn::InterleaveUpper(four, high02, high13), four, to + (at + 3) * to_stride);
+#if HWY_TARGET != HWY_SCALAR
+// Loads four values from every fourth row, as many as fill a vector. Inserting them straight from
+// memory takes no shuffle.
+template <typename Lanes>
+HWY_INLINE hn::Vec<Lanes> LoadFromEveryFourthRow(Lanes lanes, const float* from, int64_t stride) {
+  if constexpr (hn::MaxLanes(Lanes()) == 4) {
+    return hn::LoadU(lanes, from);
+  } else {
+    const hn::Half<Lanes> half;
+    const auto upper_rows = static_cast<int64_t>(hn::MaxLanes(half));
+    return hn::Combine(lanes, LoadFromEveryFourthRow(half, from + upper_rows * stride, stride),
+                       LoadFromEveryFourthRow(half, from, stride));
   }
-#endif
 }
+
+// Transposes as many rows of b as a vector has lanes, from `row` on, four columns at a time.
+template <typename Lanes>
+HWY_INLINE void TransposeRows(Lanes lanes, const Matrix b, int64_t row, float* HWY_RESTRICT panel,
+                              int64_t width) {
+  for (int64_t k = 0; k + 4 <= b.cols(); k += 4) {
+    const auto load = [&](int64_t i) HWY_ATTR {
+      return LoadFromEveryFourthRow(lanes, b.Row(row + i) + k, b.stride());
+    };
+    const auto low02 = hn::InterleaveLower(lanes, load(0), load(2));
+    const auto low13 = hn::InterleaveLower(lanes, load(1), load(3));
+    const auto high02 = hn::InterleaveUpper(lanes, load(0), load(2));
+    const auto high13 = hn::InterleaveUpper(lanes, load(1), load(3));
+    float* to = panel + k * width + row;
+    hn::Store(hn::InterleaveLower(lanes, low02, low13), lanes, to);
+    hn::Store(hn::InterleaveUpper(lanes, low02, low13), lanes, to + width);
+    hn::Store(hn::InterleaveLower(lanes, high02, high13), lanes, to + 2 * width);
+    hn::Store(hn::InterleaveUpper(lanes, high02, high13), lanes, to + 3 * width);
+  }
+}
+#endif
 
 void PackPlainPanel(const Matrix b, float* HWY_RESTRICT panel) {
   const int64_t width = RoundUp(b.cols(), kLanes);
@@ -60,15 +73,15 @@ void PackTransposedPanel(const Matrix b, float* HWY_RESTRICT panel) {
   for (int64_t k = 0; k < depth && width > cols; ++k) {
     Chunk<true>{width - kLanes}.Store(0.0F, panel + k * width);
   }
-  const int64_t strip_cols = cols / 4 * 4;
-  const int64_t strip_depth = depth / kLanes * kLanes;
-  for (int64_t k = 0; k < strip_depth; k += kLanes) {
-    for (int64_t col = 0; col < strip_cols; col += 4)
-      TransposeStrip(b.Row(col) + k, b.stride(), panel + k * width + col, width);
-  }
+  int64_t done = 0;
+#if HWY_TARGET != HWY_SCALAR
+  for (; done + kLanes <= cols; done += kLanes) TransposeRows(Tag(), b, done, panel, width);
+  for (; done + 4 <= cols; done += 4)
+    TransposeRows(hn::FixedTag<float, 4>(), b, done, panel, width);
+#endif
   for (int64_t col = 0; col < cols; ++col) {
     const float* from = b.Row(col);
-    for (int64_t k = col < strip_cols ? strip_depth : 0; k < depth; ++k) {
+    for (int64_t k = col < done ? depth / 4 * 4 : 0; k < depth; ++k) {
       panel[k * width + col] = from[k];
     }
   }

@@ -66,7 +66,16 @@ HWY_INLINE void ForPooledRow(const op::PoolShape shape, int64_t row, const Body&
   }
 }
 
+// How far ahead the pixels of the next row of outputs lie, or 0 after the last. They are
+// prefetched, because a line of an image is too short a run for the hardware prefetcher.
+int64_t StepToNextRow(const op::PoolShape& shape, int64_t row) {
+  const op::WindowAxis& down = shape.window.down;
+  const bool has_next = down.Source(row + 1, down.kernel) <= down.size;
+  return has_next ? down.stride * shape.window.across.size * shape.channels : 0;
+}
+
 void PoolRow(const op::Pool& op, int64_t image, int64_t row) {
+  const int64_t ahead = StepToNextRow(op.shape, row);
   const float* x = op.x.Row(image);
   float* y = op.y.Row(image);
   float* winners = op.winners.Row(image);
@@ -84,6 +93,7 @@ void PoolRow(const op::Pool& op, int64_t image, int64_t row) {
     Real winner = pixels.first_tap();
     pixels.ForEach([&](float tap, int64_t pixel) HWY_ATTR {
       const Real value = chunk.Load(x + pixel);
+      PrefetchRow(x + pixel + ahead + chunk.start, 1);
       const Condition wins = hn::Or(largest < value, hn::IsNaN(value.lanes));
       largest = Select(wins, value, largest);
       winner = Select(wins, tap, winner);
@@ -97,11 +107,13 @@ void PoolRowBack(const op::PoolBackward& op, int64_t image, int64_t row, bool ad
   const float* winners = op.shape.kind == op::PoolKind::kMax ? op.winners.Row(image) : nullptr;
   const float* dy = op.dy.Row(image);
   float* dx = op.dx.Row(image);
+  const int64_t ahead = StepToNextRow(op.shape, row);
   const float share = winners != nullptr ? 1 : 1 / static_cast<float>(op.shape.window.taps());
   ForPooledRow(op.shape, row, [=](auto chunk, const PooledPixels& pixels, int64_t at) HWY_ATTR {
     const Real gradient = chunk.Load(dy + at) * share;
     const Real winner = winners != nullptr ? chunk.Load(winners + at) : 0.0F;
     pixels.ForEach([&](float tap, int64_t pixel) HWY_ATTR {
+      PrefetchRow(dx + pixel + ahead + chunk.start, 1);
       const Condition won = hn::Eq(winner.lanes, Real(tap).lanes);
       chunk.Write(winners != nullptr ? Select(won, gradient, 0.0F) : gradient, dx + pixel, add);
     });
