@@ -41,11 +41,31 @@ cublasLtMatrixLayoutOpaque_t LayoutOf(const Operand& operand, int64_t rows, int6
   return layout;
 }
 
-// cuBLASLt chooses its kernel on the assumption that every matrix is aligned for vector access.
+// cuBLASLt chooses its kernel without seeing the matrices, so it is promised this alignment.
+constexpr uint32_t kVectorBytes = 16;
+
 bool IsAligned(const Operand& operand, int64_t element_bytes) {
-  constexpr int64_t kVectorBytes = 16;
   return reinterpret_cast<uintptr_t>(operand.data) % kVectorBytes == 0 &&
          operand.stride * element_bytes % kVectorBytes == 0;
+}
+
+cublasLtMatmulPreferenceOpaque_t LimitsOfKernels(uint64_t workspace_bytes) {
+  cublasLtMatmulPreferenceOpaque_t limits{};
+  CheckBlas(cublasLtMatmulPreferenceInit(&limits), "choose a kernel");
+  const auto set = [&limits](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
+    CheckBlas(cublasLtMatmulPreferenceSetAttribute(&limits, attribute, &value, sizeof value),
+              "choose a kernel");
+  };
+  set(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, workspace_bytes);
+  for (const auto matrix :
+       {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+        CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES})
+    set(matrix, kVectorBytes);
+  return limits;
+}
+
+cublasComputeType_t ComputeType(const Product& product, bool allows_tf32) {
+  return allows_tf32 && !product.is_bf16 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
 }
 
 }  // namespace
@@ -72,13 +92,11 @@ void Blas::Multiply(const Product& product) const {
   const auto& [a, b, c, depth, is_bf16] = product;
   const float one = 1;
   const float beta = c.adds() ? 1 : 0;  // With beta = 0, c is not read.
-  CheckBlas(
-      cublasGemmEx_64(handle_.get(), OperationOn(b), OperationOn(a), c.cols(), c.rows(), depth,
-                      &one, b.data, InputType(product), b.stride, a.data, InputType(product),
-                      a.stride, &beta, c.data(), CUDA_R_32F, c.stride(),
-                      allows_tf32_ && !is_bf16 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
-                      CUBLAS_GEMM_DEFAULT),
-      "multiply");
+  CheckBlas(cublasGemmEx_64(handle_.get(), OperationOn(b), OperationOn(a), c.cols(), c.rows(),
+                            depth, &one, b.data, InputType(product), b.stride, a.data,
+                            InputType(product), a.stride, &beta, c.data(), CUDA_R_32F, c.stride(),
+                            ComputeType(product, allows_tf32_), CUBLAS_GEMM_DEFAULT),
+            "multiply");
 }
 
 bool Blas::MultiplyWithBias(const Product& product, const Matrix& bias) const {
@@ -91,11 +109,8 @@ bool Blas::MultiplyWithBias(const Product& product, const Matrix& bias) const {
 
   const CardScope scope(stream_.card());
   cublasLtMatmulDescOpaque_t description{};
-  CheckBlas(
-      cublasLtMatmulDescInit(
-          &description,
-          allows_tf32_ && !is_bf16 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F),
-      "describe a product");
+  CheckBlas(cublasLtMatmulDescInit(&description, ComputeType(product, allows_tf32_), CUDA_R_32F),
+            "describe a product");
   const auto set = [&description](cublasLtMatmulDescAttributes_t attribute, auto value) {
     CheckBlas(cublasLtMatmulDescSetAttribute(&description, attribute,
                                              static_cast<const void*>(&value), sizeof value),
@@ -108,15 +123,21 @@ bool Blas::MultiplyWithBias(const Product& product, const Matrix& bias) const {
   cublasLtMatrixLayoutOpaque_t b_layout = LayoutOf(b, depth, c.cols(), InputType(product));
   cublasLtMatrixLayoutOpaque_t a_layout = LayoutOf(a, c.rows(), depth, InputType(product));
   cublasLtMatrixLayoutOpaque_t c_layout = LayoutOf(result, c.rows(), c.cols(), CUDA_R_32F);
+  // A cuBLAS handle contains a cuBLASLt one, and its manual allows this cast.
+  auto* handle = reinterpret_cast<cublasLtHandle_t>(handle_.get());
+  cublasLtMatmulPreferenceOpaque_t limits = LimitsOfKernels(workspace_bytes_);
+  cublasLtMatmulHeuristicResult_t kernel{};
+  int found = 0;
+  const cublasStatus_t status =
+      cublasLtMatmulAlgoGetHeuristic(handle, &description, &b_layout, &a_layout, &c_layout,
+                                     &c_layout, &limits, 1, &kernel, &found);
+  if (status != CUBLAS_STATUS_SUCCESS || found == 0) return false;
   const float one = 1;
   const float beta = c.adds() ? 1 : 0;
-  // A cuBLAS handle contains a cuBLASLt one, and its manual allows this cast.
-  const cublasStatus_t status =
-      cublasLtMatmul(reinterpret_cast<cublasLtHandle_t>(handle_.get()), &description, &one, b.data,
-                     &b_layout, a.data, &a_layout, &beta, c.data(), &c_layout, c.data(), &c_layout,
-                     /*algo=*/nullptr, workspace_.get(), workspace_bytes_, stream_.get());
-  if (status == CUBLAS_STATUS_NOT_SUPPORTED) return false;
-  CheckBlas(status, "multiply");
+  CheckBlas(cublasLtMatmul(handle, &description, &one, b.data, &b_layout, a.data, &a_layout, &beta,
+                           c.data(), &c_layout, c.data(), &c_layout, &kernel.algo, workspace_.get(),
+                           workspace_bytes_, stream_.get()),
+            "multiply");
   return true;
 }
 

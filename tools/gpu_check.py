@@ -8,6 +8,7 @@ import importlib.util
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -23,9 +24,9 @@ PROGRAMS = ROOT / "build/bin"
 EMULATION = ROOT / "build/tests/cuda"
 CUDA_SOURCES = ("cuda/**/*.*", "math/*.h", "math/formulas/*.h", "math/ops/*.h")
 
-# The sanitizer is slow. It gets our own kernels, without cuBLAS's, and the bad ids.
+# The sanitizer is slow. It gets our own kernels and the bad ids, and few of cuBLAS's products.
 SANITIZED_TESTS = {
-    "memcheck": "BackendTest.*:OnDevice*.SampleIds*:GpuFaultTest.*:GpuGraphTest.*-*Gemm*",
+    "memcheck": "BackendTest.*:OnDevice*.SampleIds*:GpuFaultTest.*:GpuGraphTest.*-*Gemm*:*Conv*",
     "racecheck": "*.Softmax/*:*.LayerNormBackward/*:*.ClipByNorm/*:*.EpilogueBackward/*:*.Attend/*",
 }
 # The first three should be 3 times as fast as eager PyTorch, and the others as fast as its best.
@@ -48,19 +49,27 @@ def hash_sources() -> str:
     return digest.hexdigest()
 
 
-def output_of(*command: str | Path, seconds: int, first_libraries: Path | None = None) -> str:
+def output_of(*command: str | Path, seconds: float, first_libraries: Path | None = None) -> str:
     # The programs may have been built elsewhere, so they are told where their files are now.
     folders = (first_libraries, ROOT / "build/lib", os.environ.get("LD_LIBRARY_PATH"))
     libraries = [str(folder) for folder in folders if folder]
     environment = {"LD_LIBRARY_PATH": ":".join(libraries), "PADDLE_LITE_SOURCE_DIR": str(ROOT)}
-    return subprocess.run(
+    with subprocess.Popen(
         command,
         env=os.environ | environment,
         stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         text=True,
-        timeout=seconds,
-        check=True,
-    ).stdout
+        start_new_session=True,
+    ) as process:
+        try:
+            output, errors = process.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)  # Its children would disturb the later parts.
+            raise
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command, output + errors)
+    return output
 
 
 def run_tests(*launcher: str, tests: str = "*", seconds: int, emulated: bool = False) -> Result:
@@ -95,19 +104,27 @@ def measure_bandwidth() -> Result:
     return dict(json.loads(output_of(PROGRAMS / "gpu_bandwidth", seconds=SECONDS["bandwidth"])))
 
 
-def compare_workloads(device: str) -> Result:
-    if importlib.util.find_spec("torch") is None:
-        raise UnavailableError("PyTorch is not installed")
-    compare = (sys.executable, ROOT / "tools/benchmark/compare.py", *WORKLOADS, "--json")
+def compare_workload(name: str, device: str, seconds: float) -> Result:
+    compare = (sys.executable, ROOT / "tools/benchmark/compare.py", name, f"--device={device}")
     length = (
         ("--rounds=3", "--seconds=0.5") if device == "cuda" else ("--rounds=1", "--seconds=0.1")
     )
-    output = output_of(*compare, f"--device={device}", *length, seconds=SECONDS["workloads"])
-    rows = json.loads(output)
-    for row in rows:
-        ratio, target = ("Ratio to eager", 3) if row["Workload"] in LAUNCH_BOUND else ("Ratio", 1)
-        row["Meets its target"] = float(row[ratio]) >= target
-    return {"rows": rows}
+    row: Result = json.loads(output_of(*compare, *length, "--json", seconds=seconds))[0]
+    ratio, target = ("Ratio to eager", 3) if name in LAUNCH_BOUND else ("Ratio", 1)
+    return row | {"Meets its target": float(row[ratio]) >= target}
+
+
+def compare_workloads(device: str) -> Result:
+    """Each workload has its own process, so that one that fails loses no other's figures."""
+    if importlib.util.find_spec("torch") is None:
+        raise UnavailableError("PyTorch is not installed")
+    deadline = time.monotonic() + SECONDS["workloads"]
+    rows = {
+        name: run_part(name, partial(compare_workload, name, device, deadline - time.monotonic()))
+        for name in WORKLOADS
+    }
+    all_passed = all(row["status"] == "passed" for row in rows.values())
+    return {"status": "passed" if all_passed else "failed", **rows}
 
 
 def run_part(name: str, part: Callable[[], Result]) -> Result:
@@ -122,7 +139,8 @@ def run_part(name: str, part: Callable[[], Result]) -> Result:
     except (OSError, subprocess.TimeoutExpired) as error:
         result = {"status": "failed", "reason": str(error)}
     result["seconds"] = round(time.monotonic() - started)
-    print(f"{name}: {json.dumps(result)}", flush=True)
+    shown = {key: value for key, value in result.items() if not isinstance(value, dict)}
+    print(f"{name}: {json.dumps(shown)}", flush=True)
     return result
 
 

@@ -4,7 +4,7 @@
 // with an online softmax, so no score matrix is stored and no atomics are needed. A tile is any 32
 // consecutive rows of the batch, and pairs from different sequences are masked. So short sequences
 // share a tile, and the grid does not depend on the lengths. Attention over a KV cache has too few
-// queries for tiles, and gives each a warp.
+// queries for tiles, and gives each a block.
 
 #include "cuda/kernels/formulas.cuh"
 #include "cuda/kernels/tiles.cuh"
@@ -246,10 +246,30 @@ class CachedHead {
   int64_t size_;
 };
 
-// Each thread of a warp scores one of 32 keys, and then sums its own columns of their values.
-__device__ void AttendOverCache(const op::AttendWithKvCache& cached, Team warp, int64_t row,
-                                int64_t head) {
+// The weighted sum of one column of the values that a block has scored, from `first` on. Each warp
+// sums over its own keys. Only the first warp gets the result.
+__device__ float SumValues(const CachedHead& cache, float own_weight, int64_t first, int64_t end,
+                           int64_t col, bool has_col) {
+  const int lane = threadIdx.x % kWarpThreads;
+  const int64_t first_of_warp = first + threadIdx.x - lane;
+  float sum = 0;
+  for (int key = 0; key < kWarpThreads && first_of_warp + key < end; ++key) {
+    const float weight = __shfl_sync(~0U, own_weight, key);
+    if (has_col) sum += weight * cache.Value(first_of_warp + key)[col];
+  }
+  auto* of_threads = reinterpret_cast<float*>(shared_memory);
+  of_threads[threadIdx.x] = sum;
+  __syncthreads();
+  for (int warp = 1; warp < Team::kWarps && threadIdx.x < kWarpThreads; ++warp)
+    sum += of_threads[warp * kWarpThreads + lane];
+  __syncthreads();
+  return sum;
+}
+
+// Each thread of a block scores one key at a time.
+__device__ void AttendOverCache(const op::AttendWithKvCache& cached, int64_t row, int64_t head) {
   const op::Attend& op = cached.attend;
+  const Team block(kBlockThreads);
   const Sequences::Place place = op.sequences.Locate(row);
   const CachedHead cache(cached, place.sequence, head / op.group_size());
   const int64_t size = op.head_size();
@@ -258,32 +278,29 @@ __device__ void AttendOverCache(const op::AttendWithKvCache& cached, Team warp, 
   const float* query = op.queries.Row(row) + head * size;
   float* y = op.y.Row(row) + head * size;
   OnlineSoftmax softmax;
-  for (int64_t first = seen.begin; first < seen.end; first += kWarpThreads) {
-    const int64_t position = first + warp.rank();
+  for (int64_t first = seen.begin; first < seen.end; first += kBlockThreads) {
+    const int64_t position = first + block.rank();
     const float score = seen.Holds(position) ? ScoreOf(op, cache.DotWithKey(query, position), head,
                                                        position - own_position)
                                              : -INFINITY;
-    const float kept = softmax.Raise(warp.Reduce(score, Larger()));
+    const float kept = softmax.Raise(block.Reduce(score, Larger()));
     const float weight = softmax.WeightOf(score);
-    softmax.AddWeights(warp.Reduce(weight, Plus()));
-    for (int64_t col = warp.rank(); col - warp.rank() < size; col += kWarpThreads) {
-      float sum = first > seen.begin && col < size ? y[col] * kept : 0;
-      for (int key = 0; key < kWarpThreads && first + key < seen.end; ++key) {
-        const float its_weight = __shfl_sync(~0U, weight, key);
-        if (col < size) sum += its_weight * cache.Value(first + key)[col];
-      }
-      if (col < size) y[col] = sum;
+    softmax.AddWeights(block.Reduce(weight, Plus()));
+    const float scale = first + kBlockThreads < seen.end ? 1 : 1 / softmax.total();
+    for (int64_t first_col = 0; first_col < size; first_col += kWarpThreads) {
+      const int64_t col = first_col + block.rank() % kWarpThreads;
+      const float sum = SumValues(cache, weight, first, seen.end, col, col < size);
+      if (block.rank() < kWarpThreads && col < size)
+        y[col] = (sum + (first > seen.begin ? y[col] * kept : 0)) * scale;
     }
   }
-  warp.ForEach(0, size, [&](int64_t col) { y[col] /= softmax.total(); });
-  if (warp.leads() && !cached.pages.addresses) op.log_totals.Row(row)[head] = softmax.logsumexp();
+  if (block.leads() && !cached.pages.addresses) op.log_totals.Row(row)[head] = softmax.logsumexp();
 }
 
 void AttendEachOverCache(const Context& context, const op::AttendWithKvCache& op) {
-  ForTeams(context, op.attend.y.rows() * op.attend.heads, kWarpThreads,
-           [op] __device__(Team warp, int64_t item) {
-             AttendOverCache(op, warp, item / op.attend.heads, item % op.attend.heads);
-           });
+  ForTiles(context, op.attend.y.rows() * op.attend.heads, [op] __device__(Team, int64_t item) {
+    AttendOverCache(op, item / op.attend.heads, item % op.attend.heads);
+  });
 }
 
 int64_t TilesOf(const op::Attend& op, int64_t heads) {

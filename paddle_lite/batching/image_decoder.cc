@@ -8,8 +8,8 @@
 namespace paddle_lite {
 
 bool ImageDecoder::Next(Sample& sample, const std::function<bool(Sample&)>& read) {
-  if (next_ == count_) ReadGroup(read);
-  if (count_ == 0) return false;
+  if (next_ == count_ && !is_at_end_) ReadGroup(read);
+  if (next_ == count_) return false;
   Row& row = rows_[next_++];
   if (row.error) std::rethrow_exception(row.error);
   std::swap(sample, row.sample);
@@ -26,16 +26,17 @@ void ImageDecoder::ReadGroup(const std::function<bool(Sample&)>& read) {
   constexpr size_t kRowsOfThread = 8;  // Enough to even out images of different sizes.
   rows_.resize(kRowsOfThread * pool_.threads());
   Reset();
-  for (bool has_failed = false; count_ < rows_.size() && !has_failed; ++count_) {
+  while (count_ < rows_.size() && !is_at_end_) {
     Row& row = rows_[count_];
     row.images.clear();
     row.error = nullptr;
     try {
-      if (!read(row.sample)) break;
+      is_at_end_ = !read(row.sample);
     } catch (const Error&) {
       row.error = std::current_exception();
-      has_failed = true;
+      is_at_end_ = true;
     }
+    if (!is_at_end_ || row.error) ++count_;
   }
   std::atomic<size_t> untaken = 0;
   pool_.Run(pool_.threads(), [&](int /*task*/) {

@@ -19,7 +19,10 @@ class ImageDecoder {
   explicit ImageDecoder(int threads) : pool_(threads) {}
 
   // Drops the rows that have been read ahead.
-  void Reset() { next_ = count_ = 0; }
+  void Reset() {
+    next_ = count_ = 0;
+    is_at_end_ = false;
+  }
 
   // `read` refills a sample, or returns false at the end. It calls Defer for each of its images.
   bool Next(Sample& sample, const std::function<bool(Sample&)>& read);
@@ -50,6 +53,7 @@ class ImageDecoder {
   std::vector<Row> rows_;
   size_t count_ = 0;  // How many of the rows are in use.
   size_t next_ = 0;
+  bool is_at_end_ = false;
 };
 
 }  // namespace paddle_lite

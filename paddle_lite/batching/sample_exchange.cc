@@ -72,7 +72,8 @@ void SampleExchange::ReadGroup() {
     const std::span<const char> message = ValuesIn<char>(bytes);
     if (!message.empty()) throw Error(std::string(message.begin(), message.end()));
   }
-  if (total != group_size_) FailOnChangedData(reader_.name());
+  // A rank that has filled its part of the group has yet to see its reader end.
+  if (Sample extra; total != group_size_ || reader_.Next(extra)) FailOnChangedData(reader_.name());
   reader_.FinishReading(count_);
 }
 

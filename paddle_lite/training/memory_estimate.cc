@@ -83,8 +83,8 @@ void RequireMemoryToTrain(const Graph& graph, int64_t batch_size, int ranks,
     const auto whole = static_cast<double>(FloatBytes(graph.parameters()[parameter]));
     const double held = slices.contains(parameter) ? whole / ranks : whole;
     need.weights -= whole - held;
-    need.training +=
-        copies * held + states * (plan.dense.contains(parameter) ? whole / ranks : held);
+    need.training += copies * held +
+                     states * (graph.parameters()[parameter].only_looked_up ? held : whole / ranks);
   }
   need.RequireToFit(graph, batch_size);
 }

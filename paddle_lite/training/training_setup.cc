@@ -74,6 +74,12 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
     ranks_.RequireSameEncoders(model_->graph.encoders());
     if (!initial || passes_ > 0) ItemCatalog::Record(model_->graph, train_.get(), notice);
     StartFrom(initial);
+    // No other rank has a copy of a divided table's rows to compare them with.
+    if (tables_) {
+      ranks_.RequireSame("the initial model", options_.init_model.empty()
+                                                  ? ""
+                                                  : Fingerprint({{options_.init_model}}, {}));
+    }
     ranks_.AgreeOnWeights(model_->network());
     average_->Reset();
     RequireMetricToStopOn();

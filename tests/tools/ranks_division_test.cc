@@ -79,6 +79,10 @@ TEST_F(RanksDivisionTest, SlicesOfEveryKindResumeOnAnotherNumberOfRanks) {
 
   SucceedOn(2, TrainInto("copy --num_passes=0 --init_model=whole/model.safetensors"));
   EXPECT_EQ(LargestGap("whole", "copy"), 0);
+  SucceedOn(1, TrainInto("0 --num_passes=0"));
+  SucceedOn(1, TrainInto("1 --num_passes=1"));
+  Write("rank.sh", TrainInto("mixed --init_model=$OMPI_COMM_WORLD_RANK/model.safetensors"));
+  EXPECT_THAT(Shell(Mpirun(2) + "sh rank.sh").err, HasSubstr("the initial model differs"));
 }
 
 TEST_F(RanksDivisionTest, NoRankHoldsATableWholeEvenToSaveIt) {

@@ -111,7 +111,12 @@ def main() -> None:
     options = parse_options()
     os.environ.update(ONLY_AVX2 if options.avx2 else {})
     sizes = Sizes(options.batch_size, options.hidden, options.widen)
-    version = output_of(options.python, "-c", "import torch; print(torch.__version__)").strip()
+    ask_version = (
+        options.python,
+        "-c",
+        "from importlib.metadata import version; print(version('torch'))",
+    )
+    version = output_of(*ask_version).strip()
     with tempfile.TemporaryDirectory() as folder:
         has_peak = options.device == "cpu" and not options.json
         peak = options.threads * peak_gflops(Path(folder), options.avx2) if has_peak else 0

@@ -5,7 +5,7 @@ Each job makes its tensors on the default device, and returns a function that ta
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import torch
 from torch import Tensor, nn, optim
@@ -188,6 +188,12 @@ def embed(compiler: Compiler, batch: int, width: Width) -> Step:
     return lambda: tower(next(turns))
 
 
+def carry(carried: list[Tensor], results: Iterable[Tensor]) -> None:
+    """Makes a step's results the next one's inputs. A CUDA graph needs them in the same memory."""
+    for place, result in enumerate(results):
+        carried[place] = carried[place].copy_(result) if result.is_cuda else result
+
+
 class TokenDrawer(nn.Module):
     def __init__(self, width: Width) -> None:
         super().__init__()
@@ -205,7 +211,7 @@ def generate(compiler: Compiler, batch: int, width: Width) -> Step:
     draw = for_serving(TokenDrawer(width), carried, compiler)
 
     def step() -> Tensor:
-        carried[:] = draw(*carried)
+        carry(carried, draw(*carried))
         return carried[0]
 
     return step

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn, optim
 from torch.nn import functional
 
-from torch_jobs import Compiler, Step, adam, classifier_loss, training_step
+from torch_jobs import Compiler, Step, adam, carry, classifier_loss, training_step
 from workloads import LENGTH, Width
 
 
@@ -126,7 +126,7 @@ def smollm2(compiler: Compiler, batch: int, _width: Width) -> Step:
     compiled = compiler(draw)
 
     def step() -> Tensor:
-        drawn[0] = compiled(drawn[0], next(positions))
+        carry(drawn, [compiled(drawn[0], next(positions))])
         return drawn[0]
 
     return step

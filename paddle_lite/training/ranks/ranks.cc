@@ -76,23 +76,24 @@ void Ranks::BroadcastFromRank0(Evaluation& evaluation) const {
 
 void Ranks::AgreeOnWeights(const Network& network) const {
   if (job_ == nullptr) return;
-  Checksum frozen;
   for (size_t i = 0; i < network.graph.parameters().size(); ++i) {
-    const GraphParameter& parameter = network.graph.parameters()[i];
-    if (parameter.declared->constant || network.weights.SliceOf(i)) continue;
-    if (!parameter.trainable) {
-      DownloadInPieces(
-          network.weights[i], network.backend,
-          [&](int64_t, std::span<const float> piece) { frozen.Add(AsText(std::as_bytes(piece))); });
-      continue;
-    }
-    ForEachPiece(network.weights[i], [&](int64_t /*first*/, const Matrix& piece) {
-      std::vector<float> values = network.backend.Download(piece);
-      communicator()->Broadcast(std::as_writable_bytes(std::span(values)));
-      network.backend.Upload(values, piece);
+    if (network.weights.SliceOf(i)) continue;
+    const Matrix& weight = network.weights[i];
+    Checksum checksum;
+    DownloadInPieces(weight, network.backend, [&](int64_t, std::span<const float> piece) {
+      checksum.Add(AsText(std::as_bytes(piece)));
     });
+    if (Any(weight.is_packed())) {
+      RequireSame(fmt::format("the frozen weight \"{}\"", network.graph.parameters()[i].name),
+                  checksum.Digits());
+    } else if (Any(checksum.Digits() != ValueOfRank0(checksum.Digits()))) {
+      ForEachPiece(weight, [&](int64_t /*first*/, const Matrix& piece) {
+        std::vector<float> values = network.backend.Download(piece);
+        communicator()->Broadcast(std::as_writable_bytes(std::span(values)));
+        network.backend.Upload(values, piece);
+      });
+    }
   }
-  RequireSame("a frozen weight", frozen.Digits());
 }
 
 void Ranks::RequireSame(std::string_view what, const std::string& value) const {

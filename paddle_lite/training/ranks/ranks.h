@@ -41,7 +41,8 @@ class Ranks {
   // These give every rank the value of rank 0.
   std::string ValueOfRank0(const std::string& text) const;
   void BroadcastFromRank0(Evaluation& evaluation) const;
-  // Gives every rank the trainable weights of rank 0, and checks that the frozen ones are the same.
+  // Compares the weights by checksum. One that differs, as an initializer's may on unlike
+  // processors, is replaced by rank 0's or, if it is packed, is an error.
   void AgreeOnWeights(const Network& network) const;
 
   // Throws on all ranks if their values differ. `what` names the value in the message, such as "the

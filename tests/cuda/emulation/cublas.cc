@@ -165,13 +165,44 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDescOpaque_
                               cublasLtMatrixLayoutOpaque_t* b_layout, const void* beta,
                               const void* c, cublasLtMatrixLayoutOpaque_t* /*c_layout*/, void* d,
                               cublasLtMatrixLayoutOpaque_t* d_layout,
-                              const cublasLtMatmulAlgo_t* /*algo*/, void* workspace,
+                              const cublasLtMatmulAlgo_t* algo, void* workspace,
                               size_t workspace_bytes, cudaStream_t stream) {
   emulation::Demand(c == d, "only products in place are emulated");
   emulation::Demand(emulation::IsOnDevice(workspace, workspace_bytes),
                     "cuBLAS's workspace is outside device memory");
-  if (!emulation::machine.fuses_bias) return CUBLAS_STATUS_NOT_SUPPORTED;
+  const uint32_t* alignment = algo->alignments;
+  for (const void* matrix : {a, b, c, c})
+    emulation::Demand(reinterpret_cast<uintptr_t>(matrix) % *alignment++ == 0,
+                      "a matrix is misaligned");
   return emulation::Multiply(*reinterpret_cast<cublasContext*>(handle), stream,
                              /*has_workspace=*/true, *description, alpha, {a, *a_layout},
                              {b, *b_layout}, beta, d, *d_layout);
+}
+
+cublasStatus_t cublasLtMatmulPreferenceInit(cublasLtMatmulPreferenceOpaque_t* limits) {
+  std::ranges::fill(limits->alignments, 256);
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreferenceOpaque_t* limits,
+                                                    cublasLtMatmulPreferenceAttributes_t attribute,
+                                                    const void* value, size_t bytes) {
+  const bool is_workspace = attribute == CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES;
+  if (bytes != (is_workspace ? sizeof(uint64_t) : sizeof(uint32_t)))
+    return CUBLAS_STATUS_INVALID_VALUE;
+  if (!is_workspace)
+    std::memcpy(&limits->alignments[attribute - CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES], value,
+                bytes);
+  return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
+    cublasLtHandle_t /*handle*/, cublasLtMatmulDescOpaque_t* /*description*/,
+    cublasLtMatrixLayoutOpaque_t* /*a*/, cublasLtMatrixLayoutOpaque_t* /*b*/,
+    cublasLtMatrixLayoutOpaque_t* /*c*/, cublasLtMatrixLayoutOpaque_t* /*d*/,
+    cublasLtMatmulPreferenceOpaque_t* limits, int /*wanted*/,
+    cublasLtMatmulHeuristicResult_t* results, int* found) {
+  results->algo = *limits;
+  *found = emulation::machine.fuses_bias ? 1 : 0;
+  return emulation::machine.fuses_bias ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_NOT_SUPPORTED;
 }

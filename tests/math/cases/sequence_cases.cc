@@ -234,6 +234,15 @@ TEST_P(BackendTest, AttendWithKvCache) {
   Compare(1, 6 * 67, [](Trial& t) { AttendInPieces(t, 6, 2, 5, 0); });
 }
 
+TEST_P(BackendTest, AttendOverALongHistory) {
+  Compare(2, 6, OnSequences({2}, [](Trial& t, Sequences sequences) {
+            sequences.past = 255;  // Only the second query has more keys than a GPU takes at once.
+            sequences.history_rows = 260;
+            t.Run(op::Attend{sequences, 2, true, t.Input(), t.Input(260, 6), t.Input(260, 6),
+                             t.Output(), t.Output(2, 2)});
+          }));
+}
+
 TEST_P(BackendTest, AttendKeepsNan) {
   const std::vector<int32_t> offsets = {0, 2};
   const Matrix ones = Make<float>(2, 1, {1, 1});

@@ -12,7 +12,24 @@ enum cublasLtMatmulDescAttributes_t {
 };
 
 using cublasLtHandle_t = struct cublasLtContext*;
-struct cublasLtMatmulAlgo_t;
+
+enum cublasLtMatmulPreferenceAttributes_t {
+  CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES,
+  CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES,
+  CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
+  CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES,
+  CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES,
+};
+
+// The emulated kernel needs all the alignment that it was promised.
+struct cublasLtMatmulAlgo_t {
+  uint32_t alignments[4];
+};
+using cublasLtMatmulPreferenceOpaque_t = cublasLtMatmulAlgo_t;
+
+struct cublasLtMatmulHeuristicResult_t {
+  cublasLtMatmulAlgo_t algo;
+};
 
 struct cublasLtMatrixLayoutOpaque_t {
   cudaDataType type;
@@ -44,3 +61,15 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDescOpaque_
                               cublasLtMatrixLayoutOpaque_t* d_layout,
                               const cublasLtMatmulAlgo_t* algo, void* workspace,
                               size_t workspace_bytes, cudaStream_t stream);
+cublasStatus_t cublasLtMatmulPreferenceInit(cublasLtMatmulPreferenceOpaque_t* limits);
+cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreferenceOpaque_t* limits,
+                                                    cublasLtMatmulPreferenceAttributes_t attribute,
+                                                    const void* value, size_t bytes);
+cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle,
+                                              cublasLtMatmulDescOpaque_t* description,
+                                              cublasLtMatrixLayoutOpaque_t* a,
+                                              cublasLtMatrixLayoutOpaque_t* b,
+                                              cublasLtMatrixLayoutOpaque_t* c,
+                                              cublasLtMatrixLayoutOpaque_t* d,
+                                              cublasLtMatmulPreferenceOpaque_t* limits, int wanted,
+                                              cublasLtMatmulHeuristicResult_t* results, int* found);
