@@ -202,7 +202,7 @@ TEST_F(RanksTest, TheBytesOfAStepDoNotGrowWithATable) {
   EXPECT_THAT(bytes, testing::AllOf(testing::Ge(kRowBytes), testing::Le(kRowBytes + 256)));
   EXPECT_NEAR(bytes_with(TextNetwork(100'000)), bytes, 4);  // A few ids repeat in the small one.
   // Of a divided table, half the rows are fetched, and their gradients are sent back.
-  EXPECT_NEAR(bytes_with(TextNetwork(1'000'000)), bytes, kRowBytes / 10);
+  EXPECT_NEAR(bytes_with(TextNetwork(1'000'000)), bytes, kRowBytes / 10.0);
   EXPECT_EQ(bytes_with(TextNetwork(10'000, "lazy: false")), bytes);
 }
 

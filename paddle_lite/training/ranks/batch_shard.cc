@@ -15,6 +15,7 @@ std::span<std::byte> HostBuffer::Get(int64_t bytes) {
 const Batch& BatchShard::Take(const Batch& batch) {
   const int64_t samples = batch.samples + batch.place.others;
   stands_in_ = Share(samples, communicator_.rank(), communicator_.ranks()).size() == 0;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the batch outlives its step.
   if (batch.is_shard) return batch;
   deal_.Take(batch, shard_);
   return shard_;
