@@ -98,13 +98,18 @@ struct Segments {
   Matrix sums;
 };
 
+// Fewer uses than this are quick to add one by one, in exactly the order that the CPU adds them.
+constexpr int64_t kShortestSegment = 32;
+
 Segments SumSegments(Context& context, const op::LookupBackward& op, const RowGroups& groups) {
-  const int64_t length = std::max<int64_t>(1, std::llround(std::sqrt(groups.entries)));
-  const int64_t count = groups.entries / length;
+  const int64_t length =
+      std::max<int64_t>(kShortestSegment, std::llround(std::sqrt(groups.entries)));
+  const int64_t count = DivideRoundingUp(groups.entries, length);
   const Matrix sums(context.SecondScratch<float>(count * op.dy.cols()), count, op.dy.cols(),
                     DType::kFloat32, Device::kGpu);
   ForElements(context, sums, [op, groups, length, sums] __device__(int64_t segment, Chunk chunk) {
     const int64_t begin = segment * length;
+    if (begin + length > groups.entries) return;
     const uint32_t row = groups.TableRow(begin);
     if (row == RowGroups::kLeftOut || row != groups.TableRow(begin + length - 1) ||
         groups.Source(begin) < RowGroups::kFirstId)

@@ -63,8 +63,8 @@ struct Lookup {
   void Check(Device device) const;
 };
 
-// Sums each row's gradient in the order of the ids, so the result is deterministic. The ids must be
-// ones that Lookup accepted.
+// Sums each row's gradient in the order of the ids, so the result is deterministic. A GPU first
+// sums a frequent id's gradients in fixed segments. The ids must be ones that Lookup accepted.
 struct LookupBackward {
   Bags bags;
   Matrix winners;

@@ -84,6 +84,11 @@ TEST_P(BackendTest, LookupGradientOfManyIdsThatSeldomRepeat) {
   Compare(3001, 2, [](Trial& t) { RunLookupBackward(t, kBagForms[1], 70'000); });
 }
 
+TEST_P(BackendTest, LookupGradientOfIdsThatAreEachUsedHundredsOfTimes) {
+  for (const BagForm& form : {kBagForms[1], kBagForms[2]})
+    Compare(301, 5, [&](Trial& t) { RunLookupBackward(t, form, /*table_rows=*/4); });
+}
+
 TEST_P(BackendTest, RepeatedIdsGiveOneRowSummedInTheirOrder) {
   const SparseRows dtable{Blank(1, 1, DType::kInt32), Blank(4, 1, DType::kInt32), Blank(4, 1)};
   // If these were summed pairwise or in reverse, the 3 would be lost to rounding.
