@@ -1,0 +1,20 @@
+// Decides when two spellings of a category, label, tag, series or id are the same name.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace paddle_lite {
+
+// The key that all spellings of a name share. It is for comparing, and not for showing to users.
+// - Text is put in Unicode's NFKC form, without invisible characters and with straight apostrophes.
+// - White space is trimmed, and each run of it becomes one space.
+// - Case is folded, unless the name is a single letter or `keep_case` is set.
+// - A whole number loses its fraction, so "7.0" and "7.0e+00" are "7". This works on the digits, so
+//   long ids stay exact. "007" is not "7", and "3.10" is not "3.1".
+// It takes linear time. Saved models depend on it, so a change needs a new NameRules version.
+std::string NameKey(std::string_view name, bool keep_case = false);
+// The same, reusing the memory of `key`, which `name` must not view.
+void NameKey(std::string_view name, bool keep_case, std::string& key);
+
+}  // namespace paddle_lite
