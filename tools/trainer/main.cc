@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <iostream>
+#include <set>
 
 #include "math/check.h"
 #include "math/suggestion.h"
@@ -43,25 +44,26 @@ std::string Usage(const Command& command) {
   return text + " [FLAGS]\n" + command.summary + "\n\n" + FormatTable(rows);
 }
 
-// gflags would accept every command's flags for every command, and has no suggestion for a misspelt
-// one.
+// gflags would accept every command's flags for every command, has no suggestion for a misspelt
+// one, and keeps only the last value of one that is repeated.
 void CheckFlagNames(const Command& command, const std::vector<std::string>& arguments) {
   const std::vector<std::string> flags = FlagsOf(command);
-  Require(std::ranges::count_if(arguments,
-                                [](const std::string& argument) {
-                                  return argument == "--set" || argument.starts_with("--set=");
-                                }) <= 1,
-          "a second --set would replace the first; write all the changes in one");
-  for (const std::string& argument : arguments) {
+  std::set<std::string> given;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const std::string& argument = arguments[i];
     const size_t start = argument.find_first_not_of('-');
     if (start == 0 || start == std::string::npos || std::isdigit(argument[start]) != 0) continue;
     std::string name = argument.substr(start, argument.find('=') - start);
     std::ranges::replace(name, '-', '_');
-    const auto is_known = [&](const std::string& flag) {
-      return name == flag || name == "no" + flag;
-    };
-    Require(std::ranges::any_of(flags, is_known), "{} has no flag --{}{}", command.name, name,
-            Suggest(name, flags));
+    const auto flag = std::ranges::find_if(
+        flags, [&](const std::string& known) { return name == known || name == "no" + known; });
+    Require(flag != flags.end(), "{} has no flag --{}{}", command.name, name, Suggest(name, flags));
+    const auto info = gflags::GetCommandLineFlagInfoOrDie(flag->c_str());
+    Require(given.insert(*flag).second,
+            "--{} is given twice, and the second would replace the first; give it once. {}", *flag,
+            info.description);
+    // The next argument is then this flag's value, even if it looks like a flag.
+    if (info.type != "bool" && argument.find('=') == std::string::npos) ++i;
   }
 }
 
