@@ -31,6 +31,13 @@ void RotateGroup(GroupValues& group) {
 // The value that the low half of an int4 byte holds. The high half holds the fourth after it.
 int64_t LowValueOfByte(int64_t byte) { return byte / 4 * 8 + byte % 4; }
 
+// Half has few digits below 2^-14. A scale that was rounded towards zero there would clip the
+// group's values, or erase them.
+Half RoundScale(float scale) {
+  if (std::abs(scale) >= 0x1p-14F) return Half(scale);
+  return Half(std::copysign(std::ceil(std::abs(scale) * 0x1p24F) * 0x1p-24F, scale));
+}
+
 }  // namespace
 
 // This factors the rotated moments as (I + S) D (I + S)^T, with S strictly upper triangular.
@@ -59,7 +66,8 @@ Half QuantizeWeights(WeightFormat format, std::span<const float> floats,
   RotateGroup(exact);
   const float largest = std::ranges::max(exact, {}, [](float value) { return std::abs(value); });
   const bool is_int8 = format == WeightFormat::kInt8;
-  const Half stored_scale(is_int8 ? std::abs(largest) / 127 : largest / -kInt4StepsToLargest);
+  const Half stored_scale =
+      RoundScale(is_int8 ? std::abs(largest) / 127 : largest / -kInt4StepsToLargest);
   const auto scale = static_cast<float>(stored_scale);
   if (!std::isfinite(scale)) return stored_scale;
 

@@ -1,6 +1,7 @@
 #include "paddle_lite/model/format_choice.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "paddle_lite/model/stored_weight.h"
 
@@ -42,16 +43,41 @@ WeightFormat ChooseFormat(const Graph& graph, const GraphParameter& parameter,
   return row_bytes(format) < row_bytes(WeightFormat::kFloat16) ? format : WeightFormat::kFloat16;
 }
 
+// Whether float16, which also holds the scales of int8 and int4, would lose rows of the weight that
+// matter. A few dead rows are common in hidden layers, but each row of a head is a result.
+bool IsTooSmallForFloat16(const Matrix& weight, bool is_head, Backend& backend) {
+  // Float16's finest step is 2^-24, which is an error of about 1% in a row with this largest value.
+  constexpr float kSmallest = 5e-6F;
+  int64_t small_rows = 0;
+  DownloadInPieces(weight, backend, [&](int64_t /*first*/, std::span<const float> piece) {
+    for (; !piece.empty(); piece = piece.subspan(weight.cols())) {
+      const std::span<const float> row = piece.first(weight.cols());
+      if (std::ranges::all_of(row, [](float value) { return std::abs(value) < kSmallest; }) &&
+          std::ranges::any_of(row, [](float value) { return value != 0; }))
+        ++small_rows;
+    }
+  });
+  return small_rows > (is_head ? 0 : weight.rows() / 10);
+}
+
 }  // namespace
 
 std::vector<WeightFormat> ChooseFormats(const Graph& graph, const Weights& weights,
-                                        Precision precision) {
+                                        Backend& backend, Precision precision) {
   std::vector<WeightFormat> formats;
   formats.reserve(graph.parameters().size());
   for (const GraphParameter& parameter : graph.parameters()) {
-    formats.push_back(precision == Precision::kAsLoaded
-                          ? FormatOf(weights[formats.size()])
-                          : ChooseFormat(graph, parameter, static_cast<WeightFormat>(precision)));
+    const Matrix& weight = weights[formats.size()];
+    WeightFormat format =
+        precision == Precision::kAsLoaded
+            ? FormatOf(weight)
+            : ChooseFormat(graph, parameter, static_cast<WeightFormat>(precision));
+    const bool has_range_of_float16 =
+        format == WeightFormat::kFloat16 || InfoOf(format).is_quantized();
+    if (has_range_of_float16 && format != FormatOf(weight) &&
+        IsTooSmallForFloat16(weight, IsOutputHead(graph, parameter), backend))
+      format = WeightFormat::kBFloat16;
+    formats.push_back(format);
   }
   return formats;
 }

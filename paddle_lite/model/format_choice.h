@@ -9,6 +9,6 @@ namespace paddle_lite {
 
 // The format that each parameter gets in a file of that precision.
 std::vector<WeightFormat> ChooseFormats(const Graph& graph, const Weights& weights,
-                                        Precision precision);
+                                        Backend& backend, Precision precision);
 
 }  // namespace paddle_lite

@@ -76,7 +76,7 @@ void RequireLoadableOnceSaved(const Graph& graph, const ModelExtras& extras) {
 
 void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const Weights& weights,
                     Backend& backend, Precision precision, const ModelExtras& extras) {
-  const std::vector<WeightFormat> formats = ChooseFormats(graph, weights, precision);
+  const std::vector<WeightFormat> formats = ChooseFormats(graph, weights, backend, precision);
   FileLayout layout;
   try {
     layout = LayOutFile(graph, formats, extras);

@@ -1,5 +1,7 @@
 // Models whose weights are saved in a narrow format.
 
+#include <cmath>
+
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/model/stored_weight.h"
 #include "tests/paddle_lite/api/served_model.h"
@@ -44,6 +46,33 @@ class QuantizedModelTest : public ServingTest {
     return CopyOf(Predictor(model, {.threads = threads}).Predict({{"ids", ids, lengths}}).floats);
   }
 };
+
+TEST_F(QuantizedModelTest, SmallWeightsSurviveEveryFormat) {
+  using enum Precision;
+  constexpr int64_t kRows = 64;
+  constexpr int64_t kCols = 128;
+  std::vector<float> x(8 * kCols);
+  for (size_t i = 0; i < x.size(); ++i) x[i] = std::cos(static_cast<float>(i * i));
+  for (const float size : {1e-4F, 1e-5F, 6e-6F, 1e-6F, 1e-12F}) {
+    // Only the last row is small, and it is judged alone.
+    std::vector<float> weight(kRows * kCols);
+    for (int64_t i = 0; i < std::ssize(weight); ++i)
+      weight[i] = std::sin(static_cast<float>(i * i)) * (i / kCols == kRows - 1 ? size : 1);
+    const Model model = WithWeights(R"(layer { name: "x" type: "data" data { shape: 128 } }
+        layer { name: "y" type: "fc" input: "x" size: 64 bias: false })",
+                                    {{"y.weight", FloatTensor({kRows, kCols}, weight)}});
+    const auto last_outputs = [&](const Model& each) {
+      const Output output = Predictor(each).Predict(x);
+      std::vector<float> last(output.samples);
+      for (int64_t i = 0; i < output.samples; ++i) last[i] = output.FloatsOf(i).back() / size;
+      return last;
+    };
+    for (const Precision precision : {kFloat16, kInt8, kInt4}) {
+      EXPECT_LT(RelativeError(last_outputs(SavedAs(model, precision)), last_outputs(model)), 0.05)
+          << size;
+    }
+  }
+}
 
 TEST_F(QuantizedModelTest, EachPrecisionIsCloseAndSmallerThanTheOneBefore) {
   using enum Precision;
