@@ -23,7 +23,7 @@ def fetch_model(name: str) -> str:
     """
     if not name.startswith("hf:"):
         return name
-    command = [str(PROGRAM), "download", f"--model={name}", "--json"]
+    command = [str(PROGRAM), "download", f"--model={name}", "--noverify", "--json"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as download:

@@ -4,9 +4,11 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <future>
 #include <optional>
+#include <utility>
 
 #include "math/error.h"
 #include "tests/support/temp_folder.h"
@@ -21,7 +23,9 @@ class HubTest : public testing::Test, protected TempFolder {
   using Files = std::map<std::string, std::string>;
 
   HubTest() {
-    for (const char* name : {"HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN", "HF_TOKEN_PATH"})
+    for (const char* name :
+         {"HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN", "HF_TOKEN_PATH", "HUGGINGFACE_HUB_CACHE",
+          "HUGGING_FACE_HUB_TOKEN", "TRANSFORMERS_OFFLINE", "HF_HUB_DISABLE_IMPLICIT_TOKEN"})
       Set(name, "");
     Set("HF_ENDPOINT", hub.url() + "/");
     Set("HF_HOME", PathOf("home"));
@@ -43,7 +47,7 @@ class HubTest : public testing::Test, protected TempFolder {
   MockReply Serve(const MockRequest& request, bool from_cdn) const {
     const std::string prefix = "/org/name/resolve/";
     const std::string name = request.path.substr(request.path.find('/', prefix.size()) + 1);
-    MockReply reply{.status = 404};
+    MockReply reply{404, {{"x-error-code", "EntryNotFound"}}};
     if (request.path.starts_with(prefix) && files.contains(name)) {
       const std::string& content = files.at(name);
       const std::string etag = '"' + HubChecksum(name, content) + '"';
@@ -70,7 +74,7 @@ class HubTest : public testing::Test, protected TempFolder {
     std::filesystem::path folder;
     error.clear();
     try {
-      folder = trainer::FetchModel(model);
+      folder = trainer::FetchAndCheckModel(model, check);
     } catch (const Error& thrown) {
       error = thrown.what();
     }
@@ -105,6 +109,7 @@ class HubTest : public testing::Test, protected TempFolder {
   Files files = {{"config.json", "hello\n"}, {"model.safetensors", "0123456789"}};
   std::function<void(const MockRequest&, MockReply&)> change_hub_reply;
   std::function<void(const MockRequest&, MockReply&)> change_cdn_reply;
+  trainer::CacheCheck check = trainer::CacheCheck::kQuick;
   std::string error;
   std::string notes;
   std::map<std::string, std::optional<std::string>> saved_variables;
@@ -209,11 +214,121 @@ TEST_F(HubTest, OfflineItUsesTheCacheAndMakesNoRequest) {
 TEST_F(HubTest, ACachedModelWorksWhenTheHubIsDown) {
   Fetch();
   for (const int status : {0, 503}) {
-    change_hub_reply = [=](const MockRequest&, MockReply& reply) { reply = {status}; };
+    change_hub_reply = [=](const MockRequest&, MockReply& reply) {
+      reply = {status, {{"retry-after", "0"}}};
+    };
     EXPECT_EQ(Fetched(), files);
     EXPECT_THAT(notes, testing::MatchesRegex("Using the cached model, because [^\n]*\n"));
     ExpectFailure("the model is not in the cache", "hf:org/name@v2");
   }
+}
+
+TEST_F(HubTest, OutlastsABusyHubButNotForEver) {
+  int busy_replies = 0;
+  change_hub_reply = change_cdn_reply = [&](const MockRequest&, MockReply& reply) {
+    if (++busy_replies % 3 != 0)
+      reply = {busy_replies % 2 == 0 ? 429 : 503, {{"retry-after", "0"}}};
+  };
+  EXPECT_EQ(Fetched(), files);
+
+  change_hub_reply = [](const MockRequest&, MockReply& reply) {
+    reply = {503, {{"retry-after", "0"}}};
+  };
+  hub.TakeRequests();
+  ExpectFailure("the hub answered 503", "hf:org/name@v2");
+  EXPECT_EQ(hub.TakeRequests().size(), 6);
+}
+
+TEST_F(HubTest, WaitsAsLongAsTheHubAsksUnlessThatIsTooLong) {
+  bool is_busy = true;
+  change_cdn_reply = [&](const MockRequest&, MockReply& reply) {
+    if (std::exchange(is_busy, false)) reply = {429, {{"ratelimit", R"("resolvers";r=0;t=0)"}}};
+  };
+  EXPECT_EQ(Fetched(), files);
+  EXPECT_THAT(notes, testing::HasSubstr("Waiting 1 s, because the hub answered 429"));
+  for (const auto& header : Files{{"ratelimit", R"("api";r=0;t=9000)"}, {"retry-after", "9000"}}) {
+    change_hub_reply = [&](const MockRequest&, MockReply& reply) { reply = {429, {header}}; };
+    hub.TakeRequests();
+    ExpectFailure("the hub answered 429", "hf:org/name@v2");
+    EXPECT_EQ(hub.TakeRequests().size(), 1);
+  }
+}
+
+TEST_F(HubTest, RemembersOnlyAnAbsenceThatTheHubConfirms) {
+  files["tokenizer.json"] = "t";
+  bool is_mirror = false;
+  change_hub_reply = [&](const MockRequest& request, MockReply& reply) {
+    if (request.path.ends_with("tokenizer.json") || (is_mirror && reply.status == 404))
+      reply = {404};
+  };
+  ExpectFailure("the 404 for tokenizer.json came from a proxy");
+  ExpectFailure("the 404 for tokenizer.json came from a proxy");
+  is_mirror = true;
+  EXPECT_EQ(Fetched().size(), 2);
+  change_hub_reply = nullptr;
+  EXPECT_EQ(Fetched(), files);
+
+  files["chat_template.jinja"] = "c";
+  EXPECT_EQ(Fetched().size(), 3);
+  check = trainer::CacheCheck::kFull;
+  EXPECT_EQ(Fetched(), files);
+}
+
+TEST_F(HubTest, FallsBackOnACompleteCommitButNotOnOneThatLacksAFile) {
+  const Files first = Fetched();
+  const auto fail_downloads = [](const MockRequest& request, MockReply& reply) {
+    if (request.method == "GET") reply = {503, {{"retry-after", "0"}}};
+  };
+  change_cdn_reply = fail_downloads;
+  commit = std::string(40, 'b');
+  files = {{"config.json", "newer"}, {"model.safetensors", "newer weights"}};
+  EXPECT_EQ(Fetched(), first);
+  EXPECT_THAT(notes, testing::HasSubstr("Using the cached model, because model.safetensors"));
+
+  change_cdn_reply = nullptr;
+  files["tokenizer_config.json"] = "t";
+  check = trainer::CacheCheck::kFull;
+  EXPECT_EQ(Fetched(), files);
+  std::filesystem::remove(
+      PathOf(repository + "/blobs/" + HubChecksum("tokenizer_config.json", "t")));
+  change_hub_reply = fail_downloads;
+  ExpectFailure("tokenizer_config.json: the hub answered 503");
+}
+
+TEST_F(HubTest, RepairsADamagedCacheOrNamesTheFile) {
+  files["model.safetensors"].resize(2'000'000);
+  const std::filesystem::path folder = Fetch();
+  std::filesystem::resize_file(PathOf(WeightsBlob()), 1'500'000);
+  std::filesystem::resize_file(folder / "config.json", 0);
+  EXPECT_TRUE(Fetched() == files);
+  EXPECT_THAT(notes, testing::HasSubstr("The cached model.safetensors is damaged"));
+
+  // A fault of the disk leaves the file's time as it was.
+  const auto time = last_write_time(folder / "model.safetensors");
+  Write(WeightsBlob(), std::string(2'000'000, 'x'));
+  last_write_time(folder / "model.safetensors", time - std::chrono::seconds(1));
+  check = trainer::CacheCheck::kFull;
+  Set("HF_HUB_OFFLINE", "1");
+  ExpectFailure("model.safetensors is damaged in the cache");
+  Set("HF_HUB_OFFLINE", "");
+  EXPECT_TRUE(Fetched() == files);
+}
+
+TEST_F(HubTest, TakesOlderNamesOfModelsAndVariables) {
+  change_hub_reply = [](const MockRequest& request, MockReply& reply) {
+    if (request.path.starts_with("/name/")) reply = {307, {{"location", "/org" + request.path}}};
+  };
+  Set("HUGGINGFACE_HUB_CACHE", PathOf("older"));
+  Set("HUGGING_FACE_HUB_TOKEN", "made_up");
+  EXPECT_EQ(Fetched("hf:name"), files);
+  EXPECT_EQ(Read("older/models--name/refs/main"), commit);
+  EXPECT_EQ(hub.TakeRequests().at(0).authorization, "Bearer made_up");
+  Set("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1");
+  Fetch("hf:name");
+  EXPECT_EQ(hub.TakeRequests().at(0).authorization, "");
+  Set("TRANSFORMERS_OFFLINE", "1");
+  EXPECT_EQ(Fetched("hf:name"), files);
+  EXPECT_TRUE(hub.TakeRequests().empty());
 }
 
 TEST_F(HubTest, ExplainsRefusals) {
@@ -309,7 +424,7 @@ TEST_F(HubTest, ADamagedFileNeverEntersTheCache) {
 }
 
 TEST_F(HubTest, NoNameLeadsOutOfTheCache) {
-  for (const char* model : {"hf:", "hf:name", "hf:../name", "hf:org/..", "hf:a/b/c", "hf:a--b/c",
+  for (const char* model : {"hf:", "hf:org/", "hf:../name", "hf:org/..", "hf:a/b/c", "hf:a--b/c",
                             "hf:org/name@", "hf:org/name@../../x", "hf:org/name@/x", "hf:o/n?x"}) {
     ExpectFailure("expected hf:ORG/NAME", model);
   }

@@ -10,14 +10,18 @@ namespace paddle_lite::trainer {
 
 // The downloader is a module that is loaded on demand, because loading libcurl and the libraries
 // under it would add about 7 ms and 6 MB to every command.
-std::filesystem::path FetchModel(const std::string& model) {
+std::filesystem::path FetchAndCheckModel(const std::string& model, CacheCheck check) {
   if (!model.starts_with(hub::kModelPrefix)) return model;
   void* module = dlopen("libpaddle_trainer_hub.so", RTLD_NOW);
   void* entry = module == nullptr ? nullptr : dlsym(module, "PaddleTrainerFetchModel");
   if (entry == nullptr) Fail("cannot load the downloader: {}", dlerror());
   std::filesystem::path folder;
-  reinterpret_cast<decltype(&PaddleTrainerFetchModel)>(entry)(model, folder);
+  reinterpret_cast<decltype(&PaddleTrainerFetchModel)>(entry)(model, check, folder);
   return folder;
+}
+
+std::filesystem::path FetchModel(const std::string& model) {
+  return FetchAndCheckModel(model, CacheCheck::kQuick);
 }
 
 }  // namespace paddle_lite::trainer

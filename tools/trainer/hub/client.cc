@@ -42,9 +42,9 @@ std::string UnquoteEtag(std::string etag) {
   return etag;
 }
 
-std::optional<int64_t> ParseByteCount(const std::string& text) {
-  int64_t bytes = 0;
-  if (std::istringstream(text) >> bytes && bytes >= 0) return bytes;
+std::optional<int64_t> ParseCount(const std::string& text) {
+  int64_t count = 0;
+  if (std::istringstream(text) >> count && count >= 0) return count;
   return std::nullopt;
 }
 
@@ -58,6 +58,16 @@ Client::Client(ModelId model, Settings settings)
 }
 
 std::optional<FileMetadata> Client::Head(const std::string& revision, const std::string& file) {
+  for (Backoff backoff(patience_seconds_);;) {
+    try {
+      return HeadOnce(revision, file);
+    } catch (const TransientError& error) {
+      if (!backoff.Wait(error)) throw;
+    }
+  }
+}
+
+std::optional<FileMetadata> Client::HeadOnce(const std::string& revision, const std::string& file) {
   FileMetadata metadata;
   std::string url = UrlOf(revision, file);
   // The hub describes a large file in its redirect to a CDN, whose own ETag is not a checksum.
@@ -67,7 +77,7 @@ std::optional<FileMetadata> Client::Head(const std::string& revision, const std:
     Send(url, 0, nullptr);
     if (metadata.commit.empty()) metadata.commit = Header("X-Repo-Commit");
     metadata.checksum = UnquoteEtag(Header("X-Linked-Etag"));
-    metadata.bytes = ParseByteCount(Header("X-Linked-Size"));
+    metadata.bytes = ParseCount(Header("X-Linked-Size"));
     url = RedirectUrl();
     if (url.empty() || !metadata.checksum.empty()) break;
   }
@@ -75,7 +85,7 @@ std::optional<FileMetadata> Client::Head(const std::string& revision, const std:
     if (Status() == 404) return std::nullopt;
     if (Status() != 200) FailWithStatus(file);
     if (metadata.checksum.empty()) metadata.checksum = UnquoteEtag(Header("ETag"));
-    if (!metadata.bytes) metadata.bytes = ParseByteCount(Header("Content-Length"));
+    if (!metadata.bytes) metadata.bytes = ParseCount(Header("Content-Length"));
   }
   Require(
       IsHexDigest(metadata.commit, kSha1Digits),
@@ -102,8 +112,8 @@ void Client::Get(const std::string& revision, const std::string& file, int64_t o
 }
 
 std::string Client::UrlOf(const std::string& revision, const std::string& file) const {
-  std::string url = fmt::format("{}/{}/{}/resolve/{}", settings_.endpoint, model_.organization,
-                                model_.name, PercentEncode(revision));
+  std::string url = fmt::format("{}/{}/resolve/{}", settings_.endpoint, model_.repository,
+                                PercentEncode(revision));
   for (const std::filesystem::path& part : std::filesystem::path(file))
     url += '/' + PercentEncode(part);
   return url;
@@ -173,7 +183,8 @@ void Client::FailWithStatus(const std::string& file) const {
           "page, and set HF_TOKEN to a token that may read it",
           file);
   const std::string message = fmt::format("the hub answered {} for {}", status, file);
-  if (status == 429 || status >= 500) throw TransientError(message + "; try again later");
+  if (status == 408 || status == 429 || status >= 500)
+    throw TransientError(message, SecondsToWait());
   throw Error(message);
 }
 
@@ -187,6 +198,20 @@ std::string Client::Header(const char* name) const {
   curl_header* header = nullptr;
   const CURLHcode result = curl_easy_header(curl_.get(), name, 0, CURLH_HEADER, -1, &header);
   return result == CURLHE_OK ? header->value : "";
+}
+
+double Client::SecondsToWait() const {
+  // The hub writes `"resolvers";r=0;t=55` when no request is left for 55 seconds.
+  const std::string limit = Header("RateLimit");
+  if (const size_t at = limit.find("t=", limit.find(';'));
+      Status() == 429 && at != std::string::npos) {
+    if (const auto seconds = ParseCount(limit.substr(at + 2)))
+      return static_cast<double>(*seconds) + 1;
+  }
+  if (Header("Retry-After").empty()) return 1;
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(curl_.get(), CURLINFO_RETRY_AFTER, &seconds);
+  return static_cast<double>(std::max<curl_off_t>(seconds, 0));
 }
 
 std::string Client::RedirectUrl() const {

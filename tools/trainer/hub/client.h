@@ -8,17 +8,11 @@
 #include <string>
 #include <string_view>
 
-#include "math/error.h"
+#include "tools/trainer/hub/backoff.h"
 #include "tools/trainer/hub/names.h"
 #include "tools/trainer/hub/settings.h"
 
 namespace paddle_lite::trainer::hub {
-
-// A failure that another attempt may not meet: a lost connection, a timeout or a busy server.
-class TransientError : public Error {
- public:
-  using Error::Error;
-};
 
 struct FileMetadata {
   std::string commit;
@@ -34,13 +28,22 @@ class Client {
 
   Client(ModelId model, Settings settings);
 
-  // Empty if the hub answers 404. The commit and the checksum are checked to be hexadecimal.
+  // How long to keep trying one request. With 0, each is sent once.
+  double patience_seconds() const { return patience_seconds_; }
+  void set_patience_seconds(double seconds) { patience_seconds_ = seconds; }
+
+  // Empty if the answer is 404. The commit and the checksum are checked to be hexadecimal.
   std::optional<FileMetadata> Head(const std::string& revision, const std::string& file);
+  // Whether the latest 404 is the hub's own word that the file does not exist. A proxy or a mirror
+  // may also answer 404 for a file that it has failed to get.
+  bool HubConfirmedAbsence() const { return Header("X-Error-Code") == "EntryNotFound"; }
 
   // Asks for the file from `offset` on. A server that ignores ranges sends it from position 0.
+  // It makes one attempt, since the caller knows where to resume.
   void Get(const std::string& revision, const std::string& file, int64_t offset, const Sink& sink);
 
  private:
+  std::optional<FileMetadata> HeadOnce(const std::string& revision, const std::string& file);
   std::string UrlOf(const std::string& revision, const std::string& file) const;
   // One request, which follows no redirect. It is a HEAD request if `sink` is null.
   void Send(const std::string& url, int64_t offset, const Sink* sink);
@@ -51,10 +54,12 @@ class Client {
   int Status() const;
   std::string Header(const char* name) const;
   std::string RedirectUrl() const;
+  double SecondsToWait() const;
 
   ModelId model_;
   Settings settings_;
   std::unique_ptr<void, void (*)(void*)> curl_;
+  double patience_seconds_ = 0;
 
   // These belong to the request in progress.
   const Sink* sink_ = nullptr;

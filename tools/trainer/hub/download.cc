@@ -75,11 +75,10 @@ std::string ChecksumOf(const std::filesystem::path& path, bool git_sha1) {
   return fmt::format("{:02x}", fmt::join(digest.begin(), digest.begin() + length, ""));
 }
 
-// Appends the rest of the file to `partial`. It gives up after three attempts in a row that bring
-// the download no further.
+// Appends the rest of the file to `partial`. An attempt that brings the download further does not
+// count as a failure.
 void DownloadRemainder(Client& client, const std::string& file, const FileMetadata& metadata,
                        const std::filesystem::path& partial) {
-  constexpr int kMaxFruitlessAttempts = 3;
   const OpenFile output = OpenToAppend(partial);
   auto size = static_cast<int64_t>(std::filesystem::file_size(partial));
   ProgressBar progress(file, metadata.bytes);
@@ -94,15 +93,17 @@ void DownloadRemainder(Client& client, const std::string& file, const FileMetada
     progress.Update(size);
   };
   int64_t furthest = size;
-  for (int fruitless = 0; !metadata.bytes || size < *metadata.bytes;) {
+  for (Backoff backoff(client.patience_seconds()); !metadata.bytes || size < *metadata.bytes;) {
     try {
       client.Get(metadata.commit, file, size, append);
       break;
     } catch (const TransientError& error) {
-      fruitless = size > furthest ? 0 : fruitless + 1;
-      furthest = std::max(furthest, size);
-      Require(fruitless < kMaxFruitlessAttempts, "{}: {}; run the command again to resume", file,
-              error.what());
+      if (size > furthest) {
+        furthest = size;
+        backoff = Backoff(client.patience_seconds());
+      } else if (!backoff.Wait(error)) {
+        Fail("{}: {}; run the command again to resume", file, error.what());
+      }
     }
   }
   RequireWritten(fsync(fileno(output.get())) == 0, partial);
@@ -110,11 +111,17 @@ void DownloadRemainder(Client& client, const std::string& file, const FileMetada
 
 }  // namespace
 
+bool HasChecksum(const std::filesystem::path& path, const std::string& checksum) {
+  return std::filesystem::is_regular_file(path) &&
+         ChecksumOf(path, checksum.size() == kSha1Digits) == checksum;
+}
+
 void DownloadBlob(Client& client, const std::string& file, const FileMetadata& metadata,
                   const std::filesystem::path& blob, const std::filesystem::path& lock_file) {
-  if (std::filesystem::exists(blob)) return;
   const OpenFile lock = AcquireLock(lock_file, file);
-  if (std::filesystem::exists(blob)) return;  // The process that held the lock downloaded it.
+  if (HasChecksum(blob, metadata.checksum)) return;
+  if (std::filesystem::exists(blob))
+    std::cerr << fmt::format("The cached {} is damaged, and is downloaded again\n", file);
 
   const std::filesystem::path partial = blob.string() + ".incomplete";
   // If a resumed file is wrong, the older part may be to blame, so it gets one fresh start.

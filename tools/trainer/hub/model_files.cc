@@ -90,20 +90,32 @@ void FetchWeights(Snapshot& snapshot) {
   for (const std::string& shard : shards) snapshot.Fetch(shard);
 }
 
-std::filesystem::path FetchModelFiles(const std::string& model) {
+void FetchAllFiles(Snapshot& snapshot) {
+  if (snapshot.FetchIfPresent("config.json")) {
+    FetchTokenizerAndConfigs(snapshot);
+    FetchSentenceModules(snapshot);
+    FetchWeights(snapshot);  // Last, so that an interrupted download does not look complete.
+  } else if (snapshot.FetchIfPresent("adapter_config.json")) {
+    FetchAdapter(snapshot);
+  } else {
+    snapshot.FailAsMissing("config.json");
+  }
+  snapshot.Finish();
+}
+
+std::filesystem::path FetchModelFiles(const std::string& model, CacheCheck check) {
   const ModelId id = ParseModelId(model);
   try {
-    Snapshot snapshot(id, SettingsFromEnvironment());
-    if (snapshot.FetchIfPresent("config.json")) {
-      FetchTokenizerAndConfigs(snapshot);
-      FetchSentenceModules(snapshot);
-      FetchWeights(snapshot);  // Last, so that an interrupted download does not look complete.
-    } else if (snapshot.FetchIfPresent("adapter_config.json")) {
-      FetchAdapter(snapshot);
-    } else {
-      snapshot.FailAsMissing("config.json");
+    const Settings settings = SettingsFromEnvironment();
+    Snapshot snapshot(id, settings, check);
+    try {
+      Require(!settings.offline, "HF_HUB_OFFLINE is set");
+      snapshot.UseHub();
+      FetchAllFiles(snapshot);
+    } catch (const Error& error) {
+      snapshot.UseCache(error.what());
+      FetchAllFiles(snapshot);
     }
-    snapshot.Finish();
     return snapshot.folder();
   } catch (const Error& error) {
     Fail("{}: {}", model, error.what());
@@ -116,6 +128,7 @@ std::filesystem::path FetchModelFiles(const std::string& model) {
 }  // namespace
 }  // namespace paddle_lite::trainer::hub
 
-void PaddleTrainerFetchModel(const std::string& model, std::filesystem::path& folder) {
-  folder = paddle_lite::trainer::hub::FetchModelFiles(model);
+void PaddleTrainerFetchModel(const std::string& model, paddle_lite::trainer::CacheCheck check,
+                             std::filesystem::path& folder) {
+  folder = paddle_lite::trainer::hub::FetchModelFiles(model, check);
 }

@@ -25,10 +25,10 @@ ModelId ParseModelId(const std::string& text) {
   const size_t at = text.find('@');
   const std::string repository = text.substr(0, at).substr(kModelPrefix.size());
   const size_t slash = repository.find('/');
-  ModelId id{.organization = repository.substr(0, slash),
-             .name = slash == std::string::npos ? "" : repository.substr(slash + 1),
+  ModelId id{.repository = repository,
              .revision = at == std::string::npos ? "main" : text.substr(at + 1)};
-  Require(IsRepositoryWord(id.organization) && IsRepositoryWord(id.name) &&
+  Require(IsRepositoryWord(repository.substr(0, slash)) &&
+              (slash == std::string::npos || IsRepositoryWord(repository.substr(slash + 1))) &&
               IsSafeRelativePath(id.revision),
           "expected hf:ORG/NAME or hf:ORG/NAME@REVISION, such as "
           "hf:sentence-transformers/all-MiniLM-L6-v2, got {}",

@@ -12,12 +12,11 @@ inline constexpr size_t kSha1Digits = 40;
 inline constexpr size_t kSha256Digits = 64;
 
 struct ModelId {
-  std::string organization;
-  std::string name;
+  std::string repository;  // ORG/NAME, or NAME alone for an old model such as gpt2.
   std::string revision;
 };
 
-// `text` is hf:ORG/NAME[@REVISION].
+// `text` is hf:[ORG/]NAME[@REVISION].
 ModelId ParseModelId(const std::string& text);
 
 // Whether it is a relative path with no control character, backslash, or empty, "." or ".." part.

@@ -18,8 +18,7 @@ std::string Variable(const char* name, const std::string& fallback = "") {
   return value == nullptr || *value == '\0' ? fallback : value;
 }
 
-bool IsTrueVariable(const char* name) {
-  std::string value = Variable(name);
+bool IsTrue(std::string value) {
   for (char& c : value) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return value == "1" || value == "true" || value == "yes" || value == "on";
 }
@@ -40,8 +39,10 @@ std::string ExpandHome(const std::string& path) {
 }
 
 std::string ReadToken(const std::string& hf_home) {
+  // In huggingface_hub, this holds back the token of the environment as well as the saved one.
+  if (IsTrue(Variable("HF_HUB_DISABLE_IMPLICIT_TOKEN"))) return "";
   std::string token;  // Reading one word keeps a line end out of the HTTP header.
-  if (!(std::istringstream(Variable("HF_TOKEN")) >> token))
+  if (!(std::istringstream(Variable("HF_TOKEN", Variable("HUGGING_FACE_HUB_TOKEN"))) >> token))
     std::ifstream(ExpandHome(Variable("HF_TOKEN_PATH", hf_home + "/token"))) >> token;
   return token;
 }
@@ -51,7 +52,8 @@ std::string ReadToken(const std::string& hf_home) {
 Settings SettingsFromEnvironment() {
   const std::string hf_home =
       Variable("HF_HOME", Variable("XDG_CACHE_HOME", "~/.cache") + "/huggingface");
-  const std::string cache = ExpandHome(Variable("HF_HUB_CACHE", hf_home + "/hub"));
+  const std::string cache =
+      ExpandHome(Variable("HF_HUB_CACHE", Variable("HUGGINGFACE_HUB_CACHE", hf_home + "/hub")));
   Require(!cache.starts_with("~/"), "HOME is not set; set HF_HOME to a folder for downloads");
   std::string endpoint = Variable("HF_ENDPOINT", "https://huggingface.co");
   endpoint.erase(endpoint.find_last_not_of('/') + 1);
@@ -59,7 +61,7 @@ Settings SettingsFromEnvironment() {
           "HF_ENDPOINT should start with https:// or http://, got {}", QuoteUntrusted(endpoint));
   return {.endpoint = endpoint,
           .cache = cache,
-          .offline = IsTrueVariable("HF_HUB_OFFLINE"),
+          .offline = IsTrue(Variable("HF_HUB_OFFLINE", Variable("TRANSFORMERS_OFFLINE"))),
           .token = ReadToken(hf_home),
           .ca_file = Variable("SSL_CERT_FILE"),
           .metadata_timeout_seconds = SecondsVariable("HF_HUB_ETAG_TIMEOUT", 10),
