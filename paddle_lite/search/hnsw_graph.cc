@@ -89,6 +89,26 @@ void CheckLinks(const HnswLinks& links, std::vector<bool>& needs_node) {
   require(rest.empty());
 }
 
+// The rows, among those that are marked, that are over four times as long as nine in ten of them.
+std::vector<int32_t> FindLongRows(std::span<const float> vectors, int64_t width,
+                                  const std::vector<bool>& is_marked) {
+  std::vector<std::pair<double, int32_t>> squares;
+  for (int32_t row = 0; row < std::ssize(is_marked); ++row) {
+    if (!is_marked[row]) continue;
+    double square = 0;
+    for (const double value : vectors.subspan(row * width, width)) square += value * value;
+    squares.emplace_back(square, row);
+  }
+  const auto usual = squares.begin() + std::ssize(squares) * 9 / 10;
+  std::ranges::nth_element(squares, usual);
+  std::vector<int32_t> rows;
+  for (const auto& [square, row] : std::span(usual, squares.end())) {
+    if (square > 4 * 4 * usual->first) rows.push_back(row);
+  }
+  std::ranges::sort(rows);
+  return rows;
+}
+
 }  // namespace
 
 class HnswGraph::Library {
@@ -145,10 +165,17 @@ HnswGraph::HnswGraph(std::span<const float> vectors, int64_t width, const HnswLi
     needs_node[row] = is_new;
     if (!is_new) next_copy_[std::exchange(last->second, row)] = row;
   }
-  const int64_t nodes = std::ssize(std::exchange(last_copies, {}));
-  CheckLinks(start, needs_node);
+  last_copies = decltype(last_copies)();
   Require(std::ranges::all_of(vectors, [](float value) { return std::isfinite(value); }),
           "approximate search needs finite vectors, got NaN or infinity");
+  long_rows_ = FindLongRows(vectors, width, needs_node);
+  CheckLinks(start, needs_node);
+  for (const int32_t row : long_rows_) {
+    needs_node[row] = false;
+    std::copy_n(&vectors[row * width], width, std::back_inserter(long_vectors_));
+  }
+  const int64_t nodes =
+      std::ssize(start.rows) + std::count(needs_node.begin(), needs_node.end(), true);
   try {
     library_ = std::make_unique<Library>(nodes, width);
     library_->Restore(start, vectors);
@@ -165,8 +192,11 @@ HnswGraph::HnswGraph(std::span<const float> vectors, int64_t width, const HnswLi
   } catch (const std::runtime_error& error) {
     Fail("cannot build the index's graph: {}", error.what());
   }
+  // A long row has a node if it did not count as long when that part of the graph was built.
+  const std::vector<float> zeros(width);
   coarse_ = CoarseVectors(nodes, width, [&](int64_t node) {
-    return &vectors[library_->graph.getExternalLabel(node) * width];
+    const auto row = static_cast<int32_t>(library_->graph.getExternalLabel(node));
+    return std::ranges::binary_search(long_rows_, row) ? zeros.data() : &vectors[row * width];
   });
 }
 
@@ -229,15 +259,24 @@ void HnswGraph::Search(std::span<const float> query, int64_t count, int64_t ef, 
   Walk(std::max(count, ef), scratch);
   for (const Visit& visit : scratch.beam)
     Prefetch(graph.getDataByInternalId(visit.node), query.size_bytes());
-  for (Visit& visit : scratch.beam) visit.score = Dot(query, graph.getDataByInternalId(visit.node));
-  std::erase_if(scratch.beam, [](const Visit& visit) { return std::isnan(visit.score); });
-  std::ranges::sort(scratch.beam, {},
-                    [](const Visit& visit) { return std::pair(-visit.score, visit.node); });
-  best.clear();
+  std::vector<std::pair<float, int32_t>>& found = scratch.found;
+  found.clear();
   for (const Visit& visit : scratch.beam) {
-    for (auto row = static_cast<int32_t>(graph.getExternalLabel(visit.node));
-         std::ssize(best) < count; row = next_copy_[row]) {
-      best.emplace_back(visit.score, row);
+    const auto row = static_cast<int32_t>(graph.getExternalLabel(visit.node));
+    if (!std::ranges::binary_search(long_rows_, row))
+      found.emplace_back(Dot(query, graph.getDataByInternalId(visit.node)), row);
+  }
+  for (size_t i = 0; i < long_rows_.size(); ++i)
+    found.emplace_back(Dot(query, &long_vectors_[i * query.size()]), long_rows_[i]);
+  std::erase_if(found, [](const auto& scored) { return std::isnan(scored.first); });
+  const auto top_end = found.begin() + std::min(count, std::ssize(found));
+  std::ranges::partial_sort(found, top_end, {}, [](const auto& scored) {
+    return std::pair(-scored.first, scored.second);
+  });
+  best.clear();
+  for (const auto& [score, first_row] : std::span(found.begin(), top_end)) {
+    for (int32_t row = first_row; std::ssize(best) < count; row = next_copy_[row]) {
+      best.emplace_back(score, row);
       if (next_copy_[row] == 0) break;
     }
   }

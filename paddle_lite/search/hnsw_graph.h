@@ -34,6 +34,7 @@ class HnswGraph {
     std::vector<Visit> beam;  // The best nodes so far, the best first.
     std::vector<bool> is_seen;
     std::vector<int16_t> rounded_query;
+    std::vector<std::pair<float, int32_t>> found;  // Exact scores, with their rows.
   };
 
   // `start`, which is checked, links the first vectors. The others are inserted.
@@ -56,6 +57,11 @@ class HnswGraph {
   // Equal vectors would fill each other's lists of neighbours and trap a search, so they share the
   // node of the first. This has the next row with the same vector, or 0 for the last.
   std::vector<int32_t> next_copy_;
+  // Vectors that are far longer than most have the largest dot product with half of all others, so
+  // they would crowd out real neighbours and coarsen the rounding. They get no node, and every
+  // search scores them all. These are their rows, in ascending order, and their values.
+  std::vector<int32_t> long_rows_;
+  std::vector<float> long_vectors_;
 };
 
 }  // namespace paddle_lite
