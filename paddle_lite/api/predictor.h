@@ -31,8 +31,9 @@ struct Entity {
   float probability = 0;  // The mean of its words'.
 };
 
-// One layer's output for a batch. It points into its predictor's memory, and is valid until the
-// next prediction.
+// One layer's output for a batch. It owns its values, which never change, and its copies share
+// them. So its spans are valid as long as it or a copy lives, and at least until the next
+// prediction.
 struct Output {
   std::string_view layer;
   int64_t samples = 0;
@@ -60,6 +61,7 @@ struct Output {
   bool is_tagged = false;
   std::span<const Entity> words = {};
   std::span<const std::vector<Entity>> entities = {};  // For each sample.
+  std::shared_ptr<const void> owner = {};              // Keeps what the views above point to.
 
   // The values of one sample.
   std::span<const float> FloatsOf(int64_t sample) const;
@@ -109,7 +111,7 @@ struct PredictorOptions {
 
 // Runs inference. Only one thread may use it at a time, but any number of predictors can share a
 // model's weights, which they keep alive. A prediction allocates nothing unless its batch is the
-// largest so far, or it reads lists or tags words.
+// largest so far, it reads lists or tags words, or the caller still has an output of the last one.
 class Predictor {
  public:
   explicit Predictor(const Model& model, const PredictorOptions& options = {});
@@ -119,7 +121,10 @@ class Predictor {
 
   // Runs all the samples as one batch, and returns the first output. The predictor stays usable
   // after an error.
-  const Output& Predict(const Inputs& inputs);
+  Output Predict(const Inputs& inputs);
+  // The same, but it writes the first output's floats to the start of `buffer`, and returns that
+  // part. It throws if they do not fit.
+  std::span<float> PredictInto(const Inputs& inputs, std::span<float> buffer);
 
   // These two are Predict in two halves, for a server: it checks each request's rows alone, and
   // then runs those of many requests together.
@@ -128,14 +133,14 @@ class Predictor {
   // column, or a list of a pair of texts or of the columns that are chosen by position. An image is
   // given in base64, and no file is ever opened.
   EncodedRow Encode(std::string_view json) const;
-  const Output& PredictRows(std::span<const EncodedRow> rows);
+  Output PredictRows(std::span<const EncodedRow> rows);
   const std::vector<InputColumn>& columns() const;
 
   // One sample of the last prediction, as a line of Model::Predict's JSON Lines without its end.
   std::string JsonOf(int64_t sample) const;
   // The outputs of the last prediction.
-  std::span<const Output> outputs() const;
-  const Output& output(std::string_view layer) const;
+  const std::vector<Output>& outputs() const;
+  Output output(std::string_view layer) const;
   // An entry for each data layer that met unseen values in the last prediction. The first time that
   // a layer does so, the model's RunOptions::on_notice is told too.
   std::span<const UnseenValues> unseen() const;

@@ -1,12 +1,14 @@
 #include "paddle_lite/api/predictor.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "paddle_lite/batching/input_batcher.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/prediction/batch_runner.h"
 #include "paddle_lite/prediction/output_field.h"
 #include "paddle_lite/prediction/prediction_writer.h"
+#include "paddle_lite/prediction/result_memory.h"
 #include "paddle_lite/prediction/row_encoder.h"
 #include "paddle_lite/prediction/tagged_output.h"
 #include "paddle_lite/prediction/unknown_users.h"
@@ -47,13 +49,16 @@ class Predictor::Runner {
  public:
   Runner(const Model& model, const PredictorOptions& options)
       : context_(model, options.threads, options.seed),
-        fields_(ChooseOutputs(model.state().graph, options.layers, options.k)),
+        layout_(std::make_shared<const Layout>(
+            Layout{model, ChooseOutputs(model.state().graph, options.layers, options.k)})),
+        fields_(layout_->fields),
         batch_runner_(context_.network(), TaskOf(fields_), context_.threads()),
         batcher_(model.state().graph, batch_runner_.plan(), /*finite_only=*/false,
                  model.state().options.on_notice),
         tagger_(Tagger::Make(model.state().graph, fields_, batch_runner_)),
         row_encoder_(model.state().graph, batch_runner_.plan(), /*keeps_text=*/tagger_ != nullptr),
-        results_(fields_.size()) {
+        names_(fields_.size()),
+        values_(std::make_shared<Values>(layout_)) {
     if (options.zeroes_unknown_users)
       unknown_users_.emplace(model.state().graph, batch_runner_.plan());
     for (size_t i = 0; i < fields_.size(); ++i) {
@@ -63,9 +68,10 @@ class Predictor::Runner {
                           .name = fields_[i].name,
                           .is_sequence = node.type().sequence,
                           .levels = fields_[i].levels,
-                          .is_tagged = tagger_ != nullptr});
+                          .is_tagged = tagger_ != nullptr,
+                          .owner = layout_});
       if (fields_[i].label_count > 0)
-        results_[i].names = model.state().NamesOf(*fields_[i].target, node.type().last_axis());
+        names_[i] = model.state().NamesOf(*fields_[i].target, node.type().last_axis());
     }
   }
 
@@ -96,18 +102,31 @@ class Predictor::Runner {
     Require(sample >= 0 && sample < outputs_[0].samples,
             "there is no sample {}: the last prediction had {}", sample, outputs_[0].samples);
     return '{' +
-           (tagger_ ? tagger_->JsonMembers(sample) : JsonMembersOf(fields_, columns_, sample)) +
+           (tagger_ ? tagger_->JsonMembers(sample)
+                    : JsonMembersOf(fields_, values_->columns, sample)) +
            '}';
   }
 
   const std::vector<InputColumn>& columns() const { return row_encoder_.columns(); }
-  std::span<const Output> outputs() const { return outputs_; }
+  const std::vector<Output>& outputs() const { return outputs_; }
   std::span<const UnseenValues> unseen() const { return batcher_.unseen(); }
 
  private:
-  struct Result {
-    std::span<const std::string> names;
-    std::vector<Label> labels;
+  // What the outputs' names and shapes point to.
+  struct Layout {
+    Model model;
+    std::vector<OutputField> fields;
+  };
+
+  // What the outputs of one prediction point to. It has a column and labels for each field.
+  struct Values {
+    explicit Values(std::shared_ptr<const Layout> shared)
+        : layout(std::move(shared)), columns(layout->fields.size()), labels(columns.size()) {}
+
+    std::shared_ptr<const Layout> layout;
+    std::vector<Column> columns;
+    std::vector<std::vector<Label>> labels;
+    TaggedOutput tagged;
   };
 
   void ClearOutputs() {
@@ -117,31 +136,38 @@ class Predictor::Runner {
                 .name = output.name,
                 .is_sequence = output.is_sequence,
                 .levels = output.levels,
-                .is_tagged = output.is_tagged};
+                .is_tagged = output.is_tagged,
+                .owner = layout_};
     }
+    ReuseOrReplace(values_, layout_);
+    // The runner gets its buffers back, so that one set of them serves every prediction.
+    std::ranges::swap_ranges(std::exchange(lent_columns_, {}), values_->columns);
   }
 
   void Tag(const std::vector<std::string>& texts) {
-    tagged_.Assign(tagger_->Tag(texts), results_[0].names, outputs_[0]);
+    values_->tagged.Assign(tagger_->Tag(texts), names_[0], outputs_[0]);
+    outputs_[0].owner = values_;
   }
 
   void RunBatch() {
     if (batch_.samples == 0) return;
-    columns_ = batch_runner_.Run(batch_, step_++);
-    if (unknown_users_) unknown_users_->Zero(batch_, columns_[0].floats);
+    lent_columns_ = batch_runner_.Run(batch_, step_++);
+    std::ranges::swap_ranges(lent_columns_, values_->columns);
+    if (unknown_users_) unknown_users_->Zero(batch_, values_->columns[0].floats);
     for (size_t i = 0; i < fields_.size(); ++i)
-      Collect(fields_[i], columns_[i], results_[i], outputs_[i]);
+      Collect(fields_[i], names_[i], values_->columns[i], values_->labels[i], outputs_[i]);
   }
 
-  void Collect(const OutputField& field, Column& column, Result& result, Output& output) {
+  void Collect(const OutputField& field, std::span<const std::string> names, Column& column,
+               std::vector<Label>& labels, Output& output) {
     field.RestoreUnits(column);
-    result.labels.clear();
+    labels.clear();
     const std::span<const float> floats = column.floats;
-    for (size_t at = 0; !result.names.empty() && at < floats.size(); at += result.names.size()) {
-      field.Rank(floats.subspan(at, result.names.size()), ranking_);
+    for (size_t at = 0; !names.empty() && at < floats.size(); at += names.size()) {
+      field.Rank(floats.subspan(at, names.size()), ranking_);
       for (size_t rank = 0; rank < ranking_.ids.size(); ++rank) {
         const int32_t id = ranking_.ids[rank];
-        result.labels.push_back({result.names[id], id, ranking_.probabilities[rank]});
+        labels.push_back({names[id], id, ranking_.probabilities[rank]});
       }
     }
     output.samples = batch_.samples;
@@ -149,22 +175,24 @@ class Predictor::Runner {
     output.doubles = column.doubles;
     output.ids = column.ids;
     output.offsets = column.offsets;
-    output.labels = result.labels;
+    output.labels = labels;
+    output.owner = values_;
   }
 
   ExecutionContext context_;
-  std::vector<OutputField> fields_;
+  std::shared_ptr<const Layout> layout_;
+  const std::vector<OutputField>& fields_;
   BatchRunner batch_runner_;
   InputBatcher batcher_;
   std::unique_ptr<Tagger> tagger_;  // Null unless the model tags words.
-  TaggedOutput tagged_;
   std::optional<UnknownUsers> unknown_users_;
   RowEncoder row_encoder_;
   Batch batch_;
-  std::span<Column> columns_;  // The last prediction's, one for each field.
+  std::span<Column> lent_columns_;  // The runner's columns, whose buffers `values_` has.
   int64_t step_ = 0;
   Ranking ranking_;
-  std::vector<Result> results_;
+  std::vector<std::span<const std::string>> names_;  // Each field's classes, if it has any.
+  std::shared_ptr<Values> values_;
   std::vector<Output> outputs_;
 };
 
@@ -175,24 +203,33 @@ Predictor::Predictor(Predictor&&) noexcept = default;
 Predictor& Predictor::operator=(Predictor&&) noexcept = default;
 Predictor::~Predictor() = default;
 
-const Output& Predictor::Predict(const Inputs& inputs) {
+Output Predictor::Predict(const Inputs& inputs) {
   runner_->Predict(inputs);
   return outputs()[0];
 }
 
+std::span<float> Predictor::PredictInto(const Inputs& inputs, std::span<float> buffer) {
+  const Output first = Predict(inputs);
+  Require(first.ids.empty(), "expected an output of floats, but \"{}\" gives ids", first.layer);
+  Require(first.floats.size() <= buffer.size(), "expected room for the {} floats of \"{}\", got {}",
+          first.floats.size(), first.layer, buffer.size());
+  std::ranges::copy(first.floats, buffer.begin());
+  return buffer.first(first.floats.size());
+}
+
 EncodedRow Predictor::Encode(std::string_view json) const { return runner_->Encode(json); }
 
-const Output& Predictor::PredictRows(std::span<const EncodedRow> rows) {
+Output Predictor::PredictRows(std::span<const EncodedRow> rows) {
   runner_->PredictRows(rows);
   return outputs()[0];
 }
 
 const std::vector<InputColumn>& Predictor::columns() const { return runner_->columns(); }
 std::string Predictor::JsonOf(int64_t sample) const { return runner_->JsonOf(sample); }
-std::span<const Output> Predictor::outputs() const { return runner_->outputs(); }
+const std::vector<Output>& Predictor::outputs() const { return runner_->outputs(); }
 std::span<const UnseenValues> Predictor::unseen() const { return runner_->unseen(); }
 
-const Output& Predictor::output(std::string_view layer) const {
+Output Predictor::output(std::string_view layer) const {
   const std::span<const Output> all = outputs();
   if (const auto found = std::ranges::find(all, layer, &Output::layer); found != all.end())
     return *found;

@@ -4,11 +4,14 @@ namespace paddle_lite {
 
 void TaggedOutput::Assign(std::span<const TaggedSentence> sentences,
                           std::span<const std::string> names, Output& output) {
+  sentences_.assign(sentences.begin(), sentences.end());
   logits_.Clear(/*sequence=*/true);
   labels_.clear();
   words_.clear();
   entities_.clear();
-  for (const TaggedSentence& tagged : sentences) {
+  for (TaggedSentence& tagged : sentences_) {
+    // The tagger has the types' names, and the output may outlive it.
+    for (TagSpan& span : tagged.spans) span.type = *span_types_.emplace(span.type).first;
     const auto to_entity = [&tagged](const TagSpan& span) {
       const Sentence& sentence = tagged.sentence;
       return Entity{sentence.Text(span.first, span.end), span.type,

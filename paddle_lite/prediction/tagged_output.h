@@ -1,5 +1,9 @@
 #pragma once
 
+#include <set>
+#include <string>
+#include <vector>
+
 #include "paddle_lite/api/predictor.h"
 #include "paddle_lite/prediction/tagger.h"
 
@@ -12,6 +16,8 @@ class TaggedOutput {
               Output& output);
 
  private:
+  std::vector<TaggedSentence> sentences_;
+  std::set<std::string> span_types_;
   Column logits_;
   std::vector<Label> labels_;
   std::vector<Entity> words_;
