@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "paddle_lite/api/pimpl_pointer.h"
@@ -18,6 +20,17 @@ struct Match {
   int64_t index = 0;      // The candidate's id in the vocabulary, or else its row.
   std::string_view name;  // Empty for a candidate given in memory. It lives as long as the index.
   float score = 0;        // The dot product, which for unit vectors is the cosine.
+};
+
+// The results of a search. It owns them and their names, and its copies share them.
+class Matches : public std::span<const Match> {
+ public:
+  Matches() = default;
+  Matches(std::span<const Match> matches, std::shared_ptr<const void> owner)
+      : std::span<const Match>(matches), owner_(std::move(owner)) {}
+
+ private:
+  std::shared_ptr<const void> owner_;
 };
 
 struct IndexOptions {
@@ -54,6 +67,11 @@ class Index {
   // Throws unless `model` has the weights of the one that made the index.
   static Index Load(const Model& model, const std::filesystem::path& path);
 
+  // Loads the index, and saves what `change` makes of it in its place. Other writers of that file
+  // wait meanwhile, so none loses its work.
+  static Index Update(const Model& model, const std::filesystem::path& path,
+                      const std::function<Index(const Index&)>& change);
+
   // The same candidates with an HNSW graph, which searches approximately. Building it takes far
   // longer than a search, and on several threads does not give the same graph twice.
   Index Approximate() const;
@@ -62,6 +80,11 @@ class Index {
   Index Plus(const Index& more) const;
   // The same candidates, with a name for each.
   Index Named(std::vector<std::string> names) const;
+  // The same candidates, with the texts that a reranker reads. `samples` are those whose vectors
+  // were given to OfVectors; any other index has its texts already.
+  Index WithTextsOf(const Inputs& samples) const;
+  // Throws if another writer has changed the file since this index, or one that it was made from,
+  // loaded or saved it.
   void Save(const std::filesystem::path& path) const;
 
   int64_t size() const;
@@ -80,8 +103,8 @@ class Index {
 };
 
 // Searches by dot product. Only one thread may use it at a time. Like a Predictor, it is cheap to
-// make, and allocates nothing unless a batch is the largest so far. A user that
-// training did not see gets the most popular items, with scores of 0.
+// make, and allocates nothing unless a batch is the largest so far or the caller still has the last
+// result. A user that training did not see gets the most popular items, with scores of 0.
 class Searcher {
  public:
   explicit Searcher(const Index& index, int threads = 1);
@@ -90,14 +113,12 @@ class Searcher {
   ~Searcher();
 
   // Returns the top `k` candidates of the first query, the best first, then those of the second,
-  // and so on. If the index has fewer than `k`, each query gets them all. The result is valid until
-  // the next search.
-  std::span<const Match> Search(const Inputs& queries, int k = 10);
+  // and so on. If the index has fewer than `k`, each query gets them all.
+  Matches Search(const Inputs& queries, int k = 10);
   // The same for queries that are already embedded, one after another.
-  std::span<const Match> SearchVectors(std::span<const float> queries, int k = 10);
-  std::span<const Match> Search(const Inputs& queries, const SearchOptions& options);
-  std::span<const Match> SearchVectors(std::span<const float> queries,
-                                       const SearchOptions& options);
+  Matches SearchVectors(std::span<const float> queries, int k = 10);
+  Matches Search(const Inputs& queries, const SearchOptions& options);
+  Matches SearchVectors(std::span<const float> queries, const SearchOptions& options);
   // The values in the last search's queries that training did not see. See Predictor::unseen.
   std::span<const UnseenValues> unseen() const;
 

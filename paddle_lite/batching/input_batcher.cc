@@ -143,9 +143,13 @@ void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
 }
 
 std::vector<std::string> InputBatcher::FirstFields(const Inputs& inputs) {
+  return TextsFor(*readers_[0].node, inputs);
+}
+
+std::vector<std::string> InputBatcher::TextsFor(const Node& layer, const Inputs& inputs) {
   inputs_.Assign(inputs.list());
   const Input* unnamed = FindUnnamed();
-  InputFields& fields = readers_[0].fields;
+  InputFields& fields = std::ranges::find(readers_, &layer, &Reader::node)->fields;
   std::vector<std::string> texts;
   try {
     const int64_t samples =
@@ -153,7 +157,7 @@ std::vector<std::string> InputBatcher::FirstFields(const Inputs& inputs) {
     Require(!fields.HasNumbers(), "expected text, got numbers");
     ForEachSample(fields, samples, [&](const Fields& row) { texts.push_back(row.values[0]); });
   } catch (const Error& error) {
-    Fail("{}: {}", readers_[0].node->place, error.what());
+    Fail("{}: {}", layer.place, error.what());
   }
   return texts;
 }

@@ -22,6 +22,8 @@ class InputBatcher {
   void Fill(const Inputs& inputs, Batch& batch);
   // In place of Fill: each sample's text in the first column, not encoded.
   std::vector<std::string> FirstFields(const Inputs& inputs);
+  // The same for any of the plan's data layers.
+  std::vector<std::string> TextsFor(const Node& layer, const Inputs& inputs);
   // The values in the last batch that training did not see.
   std::span<const UnseenValues> unseen() const { return unseen_; }
   // What the encoders have counted in all batches so far.

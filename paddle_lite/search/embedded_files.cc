@@ -1,12 +1,11 @@
 #include "paddle_lite/search/embedded_files.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "paddle_lite/batching/row_files.h"
 #include "paddle_lite/data/encoders/history_encoder.h"
 #include "paddle_lite/prediction/batch_runner.h"
+#include "paddle_lite/search/candidate_texts.h"
 #include "paddle_lite/search/exclusions.h"
 
 namespace paddle_lite {
@@ -31,6 +30,7 @@ NamedVectors ChooseKnownItems(const NamedVectors& all, const ColumnRef& column,
     items.set.ids.push_back(all.set.ids[row]);
     items.names.push_back(all.names[row]);
   }
+  items.texts = items.names;
   return items;
 }
 
@@ -76,11 +76,12 @@ NamedVectors EmbedCandidateFiles(const ExecutionContext& context, int node,
     for (const int input : graph.inputs()) {
       if (plan.nodes[input].needed) encoders.push_back(graph.node(input).encoder);
     }
+    const Node* text_input = TextInput(graph, node);
+    const Encoder* text_encoder = text_input != nullptr ? text_input->encoder : encoders[0];
     for (RowFiles rows(files.paths, files.options, encoders, nullptr); rows.Next();) {
       rows.ForEachEncoder([&](size_t i, const Fields& fields) {
-        if (i == 0)
-          candidates.names.push_back(
-              fmt::format("{}", fmt::join(SplitField(fields.values[0], kListMark), " ")));
+        if (i == 0) candidates.names.push_back(FieldAsText(fields.values[0]));
+        if (encoders[i] == text_encoder) candidates.texts.push_back(FieldAsText(fields.values[0]));
       });
     }
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/search/candidate_texts.h"
 #include "paddle_lite/search/embedded_files.h"
 #include "paddle_lite/search/index_state.h"
 #include "paddle_lite/search/input_embedder.h"
@@ -8,24 +9,32 @@
 namespace paddle_lite {
 namespace {
 
+// An index of the same model and files as `index`.
+std::shared_ptr<IndexState> WithCandidates(const IndexState& index, NamedVectors candidates,
+                                           std::shared_ptr<const HnswGraph> graph) {
+  auto state = std::make_shared<IndexState>(index.model, index.towers, std::move(candidates));
+  state->graph = std::move(graph);
+  state->files = index.files;
+  return state;
+}
+
 // `start` links the first of the candidates.
 std::shared_ptr<const IndexState> WithGraph(const IndexState& index, NamedVectors candidates,
                                             const HnswLinks& start) {
   auto graph = std::make_shared<HnswGraph>(candidates.set.values, candidates.set.width, start,
                                            ThreadCount(index.model.state().options));
-  auto state = std::make_shared<IndexState>(index.model, index.towers, std::move(candidates));
-  state->graph = std::move(graph);
-  return state;
+  return WithCandidates(index, std::move(candidates), std::move(graph));
 }
 
 // The added rows are numbered on from the highest id, and are the least popular.
 void AppendCandidates(NamedVectors more, NamedVectors& all) {
   const int64_t before = all.set.size();
   all.set.values.insert(all.set.values.end(), more.set.values.begin(), more.set.values.end());
-  if (!all.names.empty() || !more.names.empty()) {
-    all.names.resize(before);
-    std::ranges::move(more.names, std::back_inserter(all.names));
-    all.names.resize(all.set.size());
+  for (const auto strings : {&NamedVectors::names, &NamedVectors::texts}) {
+    if ((all.*strings).empty() && (more.*strings).empty()) continue;
+    (all.*strings).resize(before);
+    std::ranges::move(more.*strings, std::back_inserter(all.*strings));
+    (all.*strings).resize(all.set.size());
   }
   if (!all.popularity.empty()) all.popularity.resize(all.set.size(), INT32_MAX);
   if (all.set.ids.empty()) return;
@@ -54,7 +63,8 @@ IndexState::IndexState(Model source, Towers layers, NamedVectors candidates)
       towers(layers),
       ids(std::move(candidates.set.ids)),
       names(std::move(candidates.names)),
-      popularity(std::move(candidates.popularity)) {
+      popularity(std::move(candidates.popularity)),
+      texts(std::move(candidates.texts)) {
   RequireOneVectorEach(model.state().graph, towers.query);
   const ExecutionContext context(model, /*threads=*/1);
   vectors = UploadVectors(context.backend(), candidates.set);
@@ -64,8 +74,10 @@ IndexState::IndexState(Model source, Towers layers, NamedVectors candidates)
 
 NamedVectors IndexState::Candidates() const {
   const ExecutionContext context(model, /*threads=*/1);
-  return {
-      {vectors.matrix.cols(), context.backend().Download(vectors.matrix), ids}, names, popularity};
+  return {{vectors.matrix.cols(), context.backend().Download(vectors.matrix), ids},
+          names,
+          popularity,
+          texts};
 }
 
 const NameLookup& IndexState::name_lookup() const {
@@ -82,7 +94,7 @@ Index Index::Of(const Model& model, const Inputs& candidates, const IndexOptions
   RequireOneVectorEach(graph, towers.candidate);
   const ExecutionContext context(model);
   InputEmbedder embedder(context.network(), towers.candidate, model.state().options.on_notice);
-  return OfVectors(model, std::move(embedder.Embed(candidates)), options);
+  return OfVectors(model, std::move(embedder.Embed(candidates)), options).WithTextsOf(candidates);
 }
 
 Index Index::OfVectors(const Model& model, std::vector<float> vectors,
@@ -106,9 +118,8 @@ Index Index::Plus(const Index& more) const {
           "expected an index of the same model and the same layer");
   NamedVectors all = state_->Candidates();
   AppendCandidates(more.state_->Candidates(), all);
-  return Index(is_approximate()
-                   ? WithGraph(*state_, std::move(all), state_->graph->Links())
-                   : std::make_shared<IndexState>(state_->model, state_->towers, std::move(all)));
+  return Index(is_approximate() ? WithGraph(*state_, std::move(all), state_->graph->Links())
+                                : WithCandidates(*state_, std::move(all), nullptr));
 }
 
 Index Index::Named(std::vector<std::string> names) const {
@@ -119,9 +130,17 @@ Index Index::Named(std::vector<std::string> names) const {
             "expected names in UTF-8 without zero bytes");
   NamedVectors candidates = state_->Candidates();
   candidates.names = std::move(names);
-  auto state = std::make_shared<IndexState>(state_->model, state_->towers, std::move(candidates));
-  state->graph = state_->graph;
-  return Index(std::move(state));
+  return Index(WithCandidates(*state_, std::move(candidates), state_->graph));
+}
+
+Index Index::WithTextsOf(const Inputs& samples) const {
+  std::vector<std::string> texts = TextsOfSamples(state_->model, state_->towers.candidate, samples);
+  if (texts.empty()) return *this;
+  Require(std::ssize(texts) == size(), "expected a text for each of the {} candidates, got {}",
+          size(), texts.size());
+  NamedVectors candidates = state_->Candidates();
+  candidates.texts = std::move(texts);
+  return Index(WithCandidates(*state_, std::move(candidates), state_->graph));
 }
 
 int64_t Index::size() const { return state_->size(); }

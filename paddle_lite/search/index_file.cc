@@ -4,9 +4,11 @@
 
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/checksum.h"
+#include "paddle_lite/io/file_lock.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/io/vector_tensors.h"
 #include "paddle_lite/model/model_file.h"
+#include "paddle_lite/search/candidate_texts.h"
 #include "paddle_lite/search/index_state.h"
 
 namespace paddle_lite {
@@ -16,6 +18,7 @@ constexpr const char* kIndexVersionKey = "paddle_lite.index_version";
 constexpr const char* kIndexModelKey = "paddle_lite.model";
 constexpr const char* kQueryLayerKey = "paddle_lite.query_layer";
 constexpr const char* kCandidateLayerKey = "paddle_lite.candidate_layer";
+constexpr const char* kTextsKey = "paddle_lite.texts";  // The tensor that has them.
 
 // It covers the weights and the vocabularies, and so does not depend on where the model came from.
 std::string FingerprintOf(const Model& model) {
@@ -30,18 +33,24 @@ std::string FingerprintOf(const Model& model) {
   return checksum.Digits();
 }
 
-std::vector<std::string> ReadCandidateNames(const Safetensors& file) {
-  std::vector<std::string> names;
-  if (!file.tensors.contains("names")) return names;
-  const Tensor tensor = file.tensors.at("names").InMemory();
+std::vector<std::string> ReadCandidateStrings(const Safetensors& file, const std::string& name) {
+  std::vector<std::string> strings;
+  if (!file.tensors.contains(name)) return strings;
+  const Tensor tensor = file.tensors.at(name).InMemory();
   std::string_view text(tensor.data, tensor.bytes());
-  Require((text.empty() || text.back() == '\0') && IsValidUtf8(text), "its names are damaged");
-  for (; !text.empty(); text.remove_prefix(names.back().size() + 1))
-    names.emplace_back(text.data());
-  return names;
+  Require((text.empty() || text.back() == '\0') && IsValidUtf8(text), "its {} are damaged", name);
+  for (; !text.empty(); text.remove_prefix(strings.back().size() + 1))
+    strings.emplace_back(text.data());
+  return strings;
 }
 
-std::shared_ptr<const IndexState> ReadIndex(const Model& model, const Safetensors& file) {
+std::string JoinCandidateStrings(const std::vector<std::string>& strings) {
+  std::string joined;
+  for (const std::string& text : strings) (joined += text) += '\0';
+  return joined;
+}
+
+std::shared_ptr<IndexState> ReadIndex(const Model& model, const Safetensors& file) {
   const auto entry = [&](const char* key) {
     Require(file.metadata.contains(key), "expected an index, as `paddle_trainer index` writes");
     return file.metadata.at(key);
@@ -55,16 +64,20 @@ std::shared_ptr<const IndexState> ReadIndex(const Model& model, const Safetensor
   const Towers towers = ChooseTowers(graph, {entry(kQueryLayerKey), entry(kCandidateLayerKey)});
   NamedVectors candidates{{graph.node(towers.candidate).type().width(),
                            ReadVector<float>(file, "vectors"), ReadVector<int32_t>(file, "ids")},
-                          ReadCandidateNames(file),
+                          ReadCandidateStrings(file, "names"),
                           ReadVector<int32_t>(file, "popularity")};
   const HnswLinks links{ReadVector<int32_t>(file, "graph.rows"),
                         ReadVector<int32_t>(file, "graph.levels"),
                         ReadVector<int32_t>(file, "graph.neighbors")};
   const VectorSet& set = candidates.set;
   RequireWholeVectors(set.values, set.width);
-  for (const int64_t count :
-       {std::ssize(set.ids), std::ssize(candidates.names), std::ssize(candidates.popularity)})
+  const bool names_its_texts = file.metadata.contains(kTextsKey);
+  if (names_its_texts) candidates.texts = ReadCandidateStrings(file, entry(kTextsKey));
+  for (const int64_t count : {std::ssize(set.ids), std::ssize(candidates.names),
+                              std::ssize(candidates.popularity), std::ssize(candidates.texts)})
     Require(set.size() > 0 && (count == 0 || count == set.size()), "its tensors differ in length");
+  if (!names_its_texts && NamesAreTexts(model, towers.candidate, candidates))
+    candidates.texts = candidates.names;
   auto hnsw = links.rows.empty()
                   ? nullptr
                   : std::make_shared<HnswGraph>(set.values, set.width, links, /*threads=*/1);
@@ -73,37 +86,30 @@ std::shared_ptr<const IndexState> ReadIndex(const Model& model, const Safetensor
   return state;
 }
 
-}  // namespace
-
-Index Index::Load(const Model& model, const std::filesystem::path& path) {
-  const Safetensors file = OpenModelContainer(path);
-  try {
-    return Index(ReadIndex(model, file));
-  } catch (const Error& error) {
-    Fail("{}: {}", path.string(), error.what());
-  }
-}
-
-void Index::Save(const std::filesystem::path& path) const {
+void WriteIndex(const IndexState& index, const std::filesystem::path& path) {
   AtomicFile file(path);
-  const NamedVectors candidates = state_->Candidates();
-  const HnswLinks links = is_approximate() ? state_->graph->Links() : HnswLinks();
-  std::string names;
-  for (const std::string& name : candidates.names) (names += name) += '\0';
+  const NamedVectors candidates = index.Candidates();
+  const HnswLinks links = index.graph ? index.graph->Links() : HnswLinks();
+  const Graph& graph = index.model.state().graph;
+  const bool names_are_texts = candidates.texts == candidates.names;
+  const std::string names = JoinCandidateStrings(candidates.names);
+  const std::string texts = names_are_texts ? "" : JoinCandidateStrings(candidates.texts);
   NamedTensors tensors = {{"vectors", ViewAsTensor(candidates.set.values)},
                           {"ids", ViewAsTensor(candidates.set.ids)},
                           {"popularity", ViewAsTensor(candidates.popularity)},
                           {"graph.rows", ViewAsTensor(links.rows)},
                           {"graph.levels", ViewAsTensor(links.levels)},
                           {"graph.neighbors", ViewAsTensor(links.neighbors)},
-                          {"names", {ElementType::kU8, {std::ssize(names)}, names.data()}}};
-  tensors[0].second.shape = {size(), candidates.set.width};
+                          {"names", {ElementType::kU8, {std::ssize(names)}, names.data()}},
+                          {"texts", {ElementType::kU8, {std::ssize(texts)}, texts.data()}}};
+  tensors[0].second.shape = {index.size(), candidates.set.width};
   std::erase_if(tensors, [](const auto& named) { return named.second.size() == 0; });
   const std::string header =
       SafetensorsHeader(tensors, {{kIndexVersionKey, "1"},
-                                  {kIndexModelKey, FingerprintOf(state_->model)},
-                                  {kQueryLayerKey, layers().query},
-                                  {kCandidateLayerKey, layers().candidate},
+                                  {kIndexModelKey, FingerprintOf(index.model)},
+                                  {kQueryLayerKey, graph.node(index.towers.query).name()},
+                                  {kCandidateLayerKey, graph.node(index.towers.candidate).name()},
+                                  {kTextsKey, names_are_texts ? "names" : "texts"},
                                   {kChecksumKey, std::string(kBlankChecksum)}});
   Checksum checksum;
   const auto append = [&](std::string_view bytes) {
@@ -115,6 +121,37 @@ void Index::Save(const std::filesystem::path& path) const {
     append({tensor.data, static_cast<size_t>(tensor.bytes())});
   file.Patch(static_cast<int64_t>(FindChecksum(header)), checksum.Digits());
   file.Commit();
+  index.files->Record(path);
+}
+
+}  // namespace
+
+Index Index::Load(const Model& model, const std::filesystem::path& path) {
+  // The version is taken first, so that a change during the reading counts as a change.
+  auto files = std::make_shared<FileVersions>();
+  files->Record(path);
+  const Safetensors file = OpenModelContainer(path);
+  try {
+    std::shared_ptr<IndexState> state = ReadIndex(model, file);
+    state->files = std::move(files);
+    return Index(std::move(state));
+  } catch (const Error& error) {
+    Fail("{}: {}", path.string(), error.what());
+  }
+}
+
+void Index::Save(const std::filesystem::path& path) const {
+  const FileLock lock(path);
+  state_->files->RequireUnchanged(path);
+  WriteIndex(*state_, path);
+}
+
+Index Index::Update(const Model& model, const std::filesystem::path& path,
+                    const std::function<Index(const Index&)>& change) {
+  const FileLock lock(path);
+  Index changed = change(Load(model, path));
+  WriteIndex(*changed.state_, path);
+  return changed;
 }
 
 }  // namespace paddle_lite

@@ -6,6 +6,7 @@
 #include "paddle_lite/api/search.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/search/exclusions.h"
+#include "paddle_lite/search/file_versions.h"
 #include "paddle_lite/search/hnsw_graph.h"
 
 namespace paddle_lite {
@@ -25,7 +26,9 @@ struct IndexState {
   std::vector<int32_t> ids;                // Empty unless the candidates are the model's own items.
   std::vector<std::string> names;          // Empty if they were given in memory.
   std::vector<int32_t> popularity;         // As in NamedVectors.
+  std::vector<std::string> texts;          // As in NamedVectors.
   std::shared_ptr<const HnswGraph> graph;  // Null for an exact index.
+  std::shared_ptr<FileVersions> files = std::make_shared<FileVersions>();
 
  private:
   mutable std::once_flag has_name_lookup_;
@@ -49,6 +52,8 @@ class TopSearch {
   // Ignores the options' `exclude`. Returns each query's matches, one query after another.
   std::span<const Match> Run(std::span<const float> queries, const SearchOptions& options,
                              const Excluded& excluded);
+  // The row of a match of the last run.
+  int32_t RowOf(const Match& match) const { return rows_[&match - matches_.data()]; }
   // Those of one query of the last run.
   std::span<const Match> MatchesOf(int64_t query) const {
     return std::span(matches_).subspan(offsets_[query], offsets_[query + 1] - offsets_[query]);
@@ -71,6 +76,7 @@ class TopSearch {
   std::vector<float> ranks_;
   std::vector<std::pair<float, int32_t>> best_;  // The current query's scores and rows.
   std::vector<Match> matches_;
+  std::vector<int32_t> rows_;  // Of those matches.
   std::vector<size_t> offsets_;
 };
 

@@ -6,6 +6,7 @@
 #include "paddle_lite/batching/history_source.h"
 #include "paddle_lite/prediction/kept_columns.h"
 #include "paddle_lite/prediction/unknown_users.h"
+#include "paddle_lite/search/candidate_texts.h"
 #include "paddle_lite/search/embedded_files.h"
 #include "paddle_lite/search/index_state.h"
 
@@ -22,11 +23,10 @@ class Reranker {
     predictor_ = Predictor(model, {.layers = {std::string(output.layer)}, .threads = threads});
   }
 
-  void Rerank(const std::string& query, std::vector<Neighbor>& best) {
+  void Rerank(const std::string& query, const std::vector<std::string>& texts,
+              std::vector<Neighbor>& best) {
     if (best.empty()) return;
     const std::vector<std::string> queries(best.size(), query);
-    std::vector<std::string> texts(best.size());
-    std::ranges::transform(best, texts.begin(), &Neighbor::name);
     const std::vector<InputColumn>& columns = predictor_.columns();
     const Output& logits =
         predictor_.Predict({{columns[0].name, queries}, {columns[1].name, texts}});
@@ -39,6 +39,17 @@ class Reranker {
  private:
   Predictor predictor_;
 };
+
+void RequireTexts(const IndexState& index) {
+  const char* advice = "make the index again from the texts";
+  Require(!index.texts.empty(), "reranking needs the candidates' texts, but the index has none; {}",
+          advice);
+  for (size_t row = 0; row < index.names.size(); ++row) {
+    Require(!index.texts[row].empty() || index.names[row].empty(),
+            "reranking needs the candidates' texts, but the index has none for \"{}\"; {}",
+            index.names[row], advice);
+  }
+}
 
 // A query that lists its items has no user to look up.
 void FindRowsOfHistory(const IndexState& index, const Batch& batch, int64_t query,
@@ -70,14 +81,21 @@ int64_t Model::Nearest(const NearestOptions& options,
   Require(&index->model.state() == &state(), "expected an index of this model");
   const Graph& graph = state_->graph;
   const Towers towers = index->towers;
-  Require(!index->names.empty() || (!reranker && options.exclude.empty()),
-          "reranking and leaving items out need the candidates' names, but the index has none");
+  Require(!index->names.empty() || options.exclude.empty(),
+          "leaving items out needs the candidates' names, but the index has none");
+  if (reranker) RequireTexts(*index);
 
   KeptColumns kept(options.keep);
   std::optional<Exclusions> exclusions;
   if (!options.exclude.empty())
     exclusions.emplace(graph, towers, state_->Files(options.exclude), index->names);
-  if (exclusions || reranker) kept.AddHidden(Exclusions::UserColumn(graph, towers));
+  size_t query_field = 0;
+  if (reranker) {
+    const Node* text = TextInput(graph, towers.query);
+    query_field = kept.AddHidden(
+        (text != nullptr ? *text : NamingInput(graph, towers.query)).encoder->columns()[0]);
+  }
+  if (exclusions) kept.AddHidden(Exclusions::UserColumn(graph, towers));
   const UnknownUsers unknown_users(graph, Plan(graph, {{towers.query}}));
   const DataFiles files = state_->Files(options.input);
   bool has_met_unknown = false;
@@ -107,10 +125,12 @@ int64_t Model::Nearest(const NearestOptions& options,
             options.on_kept(members.substr(0, members.size() - 1));
           }
           std::vector<Neighbor> best;
-          best.reserve(search.MatchesOf(query).size());
-          for (const auto& [number, name, score] : search.MatchesOf(query))
-            best.push_back({number, std::string(name), score});
-          if (reranker) reranker->Rerank(batch.kept[query].back(), best);
+          std::vector<std::string> texts;
+          for (const Match& match : search.MatchesOf(query)) {
+            best.push_back({match.index, std::string(match.name), match.score});
+            if (reranker) texts.push_back(index->texts[search.RowOf(match)]);
+          }
+          if (reranker) reranker->Rerank(batch.kept[query][query_field], texts, best);
           best.resize(std::min<size_t>(best.size(), options.k));
           on_query(best);
         }

@@ -26,6 +26,7 @@ std::span<const Match> TopSearch::Run(std::span<const float> queries, const Sear
   k_ = options.k;
   excluded_ = &excluded;
   matches_.clear();
+  rows_.clear();
   offsets_.assign(1, 0);
   if (!index_.graph || options.exact) {
     SearchExactly(queries);
@@ -72,6 +73,7 @@ void TopSearch::EndQuery() {
   for (const auto& [score, row] : best_) {
     if (matches_.size() == offsets_.back() + k_) break;
     if (std::ranges::binary_search(excluded, row)) continue;
+    rows_.push_back(row);
     matches_.push_back({index_.ids.empty() ? row : index_.ids[row],
                         index_.names.empty() ? "" : std::string_view(index_.names[row]), score});
   }

@@ -87,6 +87,7 @@ NamedVectors EmbedKnownItems(const Network& network, int node, std::string_view 
   NamedVectors items{EmbedItems(network, node)};
   for (const int32_t id : items.set.ids)
     items.names.push_back(network.graph.node(*input).encoder->NameOf(id));
+  items.texts = items.names;
   return items;
 }
 

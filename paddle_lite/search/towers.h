@@ -31,6 +31,8 @@ struct NamedVectors {
   // Each row's place among the items of training, the commonest first. Empty if that is the rows'
   // order.
   std::vector<int32_t> popularity = {};
+  // What a reranker reads of each row. Empty if no row's text is known.
+  std::vector<std::string> texts = {};
 };
 
 // Embeds the node's whole vocabulary, or the items that the model keeps. If it has neither,

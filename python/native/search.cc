@@ -22,6 +22,12 @@ void BindSearch(nb::module_& module) {
       .def("approximate", &Index::Approximate, WithoutGil())
       .def("plus", &Index::Plus, WithoutGil())
       .def("named", &Index::Named, WithoutGil())
+      .def(
+          "with_texts_of",
+          [](const Index& index, const std::vector<NamedColumn>& columns) {
+            return index.WithTextsOf(ViewAsInputs(columns));
+          },
+          WithoutGil())
       .def("save", &Index::Save, WithoutGil())
       .def("size", &Index::size)
       .def("is_large", [](const Index& index) { return index.size() >= Index::kLargeSize; })

@@ -167,8 +167,13 @@ class Model:
         if candidates is None:
             native = _native.Index.of_items(self._native, layers)
         else:
-            vectors = self.embed(candidates, layer=self._native.search_layers(layers)[1])
+            layer = self._native.search_layers(layers)[1]
+            if isinstance(candidates, Iterator):
+                candidates = list(candidates)  # They are read twice.
+            vectors = self.embed(candidates, layer=layer)
             native = _native.Index.of_vectors(self._native, layers, vectors.reshape(-1))
+            table = Table(candidates, self._predictor([layer], 1).columns())
+            native = native.with_texts_of(table.to_native())
         return native if names is None else native.named(_as_names(names))
 
     def _run(self, data: Data, layers: list[str], k: int) -> Columns:
@@ -246,6 +251,7 @@ class Index:
             self._searcher = _native.Searcher(self._native, self._model._threads)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """It refuses to replace a file that another writer has changed since it was loaded."""
         self._native.save(path)
 
 

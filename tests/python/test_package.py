@@ -241,6 +241,14 @@ def test_an_index_is_saved_extended_and_searched_without_some_names(tmp_path):
     assert loaded.search("a dog", k=1) == [[(3, pytest.approx(1), "dog")]]
     [matches] = loaded.search("a dog", exclude=["dog", 11])
     assert {match.name for match in matches} == {"10", "12"}
+    assert (
+        b"a dog\0" in (tmp_path / "index.safetensors").read_bytes()
+    )  # A reranker needs the texts.
+
+    index.add(iter(["the mat"]))
+    index.save(tmp_path / "index.safetensors")
+    with pytest.raises(paddle_lite.Error, match="another writer has changed it"):
+        loaded.save(tmp_path / "index.safetensors")
 
 
 def test_a_tagger_trains_on_lists_and_gives_entities():

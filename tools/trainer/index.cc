@@ -7,24 +7,38 @@ DEFINE_bool(approximate, false,
 namespace paddle_lite::trainer {
 namespace {
 
+Index WithGraphIfWanted(const Index& index) {
+  if (index.is_approximate() ||
+      !(WasGiven("approximate") ? FLAGS_approximate : index.size() >= Index::kLargeSize))
+    return index;
+  Log(fmt::format("building a graph of {} candidates", index.size()));
+  return index.Approximate();
+}
+
+Index SaveToOutput(const Index& index) {
+  index.Save(FLAGS_output);
+  return index;
+}
+
 Index AddToIndex(const Model& model) {
   Require(!FLAGS_candidates.empty() && LayersFromFlag().empty(),
           "to add to --index, give --candidates and no --layers");
-  const Index index = Index::Load(model, FLAGS_index);
-  return index.Plus(
-      Index(model, {{index.layers().query, index.layers().candidate}, FLAGS_candidates}));
+  // The embedding takes long, so it is done before other writers are made to wait.
+  const SearchLayerNames layers = Index::Load(model, FLAGS_index).layers();
+  const Index more(model, {{layers.query, layers.candidate}, FLAGS_candidates});
+  const auto add = [&](const Index& index) { return WithGraphIfWanted(index.Plus(more)); };
+  std::error_code absent;
+  return std::filesystem::equivalent(FLAGS_index, FLAGS_output, absent)
+             ? Index::Update(model, FLAGS_output, add)
+             : SaveToOutput(add(Index::Load(model, FLAGS_index)));
 }
 
 Result RunIndex(const std::string& /*operand*/) {
   const Model model = LoadModelFromFlags();
-  Index index =
-      FLAGS_index.empty() ? Index(model, {LayersFromFlag(), FLAGS_candidates}) : AddToIndex(model);
-  if (!index.is_approximate() &&
-      (WasGiven("approximate") ? FLAGS_approximate : index.size() >= Index::kLargeSize)) {
-    Log(fmt::format("building a graph of {} candidates", index.size()));
-    index = index.Approximate();
-  }
-  index.Save(FLAGS_output);
+  const Index index =
+      FLAGS_index.empty()
+          ? SaveToOutput(WithGraphIfWanted(Index(model, {LayersFromFlag(), FLAGS_candidates})))
+          : AddToIndex(model);
   return {{{"candidates", index.size()}, {"approximate", index.is_approximate()}},
           fmt::format("wrote {}: {} candidates, for {} search\n", FLAGS_output, index.size(),
                       index.is_approximate() ? "approximate" : "exact")};

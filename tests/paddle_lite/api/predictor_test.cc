@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <sstream>
 
 #include "tests/paddle_lite/allocation_count.h"
@@ -31,6 +32,41 @@ TEST_F(PredictorTest, RawTextGivesWhatItsFileGives) {
     EXPECT_EQ(output.labels[rank].name, expected[rank]["label"].get<std::string>());
     EXPECT_EQ(output.labels[rank].probability, expected[rank]["probability"].get<float>());
   }
+}
+
+TEST_F(PredictorTest, AnOutputOutlivesLaterPredictionsAndItsModel) {
+  std::optional<Predictor> predictor(TextClassifier());
+  const Output card = predictor->Predict("I lost my card");
+  const std::vector<float> logits = CopyOf(card.floats);
+  const Output& rate = predictor->Predict("what is the rate");
+  const auto all = predictor->outputs();
+  predictor->Predict("send money abroad");
+  predictor.reset();
+  EXPECT_EQ(card.name, "topic");
+  EXPECT_EQ(CopyOf(card.floats), logits);
+  EXPECT_EQ(card.labels[0].name, "a card that has gone missing");
+  EXPECT_EQ(rate.labels[0].name, "rates");
+  EXPECT_EQ(all[0].labels[0].name, "rates");
+}
+
+TEST_F(PredictorTest, MatchesOutliveLaterSearchesAndTheirIndex) {
+  const Model model = WithWeights("output: 'x' layer { name: 'x' type: 'data' data { shape: 2 } }");
+  std::optional<Searcher> searcher(
+      Index::OfVectors(model, {1, 0, 0, 1}, {.layers = {"x"}}).Named({"east", "north"}));
+  const auto east = searcher->SearchVectors(std::vector<float>{1, 0}, 1);
+  const auto north = searcher->SearchVectors(std::vector<float>{0, 1}, 1);
+  searcher.reset();
+  EXPECT_EQ(east[0].name, "east");
+  EXPECT_EQ(north[0].name, "north");
+}
+
+TEST_F(PredictorTest, FillsTheCallersBuffer) {
+  Predictor predictor(WithWeights(kPlainInputs), {.layers = {"x"}});
+  std::vector<float> buffer(3, -1);
+  EXPECT_EQ(predictor.PredictInto({{"x", {1, 2}}}, buffer).size(), 2U);
+  EXPECT_THAT(buffer, ElementsAre(1, 2, -1));
+  EXPECT_THAT(ErrorOf([&] { predictor.PredictInto({{"x", {1, 2, 3, 4}}}, buffer); }),
+              HasSubstr("expected room for the 4 floats of \"x\", got 3"));
 }
 
 TEST_F(PredictorTest, AnImageIsAPathOrItsFloats) {

@@ -1,0 +1,62 @@
+#include "paddle_lite/search/candidate_texts.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "paddle_lite/batching/input_batcher.h"
+#include "paddle_lite/model/model_state.h"
+#include "paddle_lite/search/input_embedder.h"
+
+namespace paddle_lite {
+
+const Node* TextInput(const Graph& graph, int tower) {
+  const Plan plan(graph, {{tower}});
+  for (const int input : graph.inputs()) {
+    const DataLayerConfig& data = graph.node(input).config->data();
+    if (plan.nodes[input].needed && (data.has_text() || data.has_tokens() || data.has_subwords()))
+      return &graph.node(input);
+  }
+  return nullptr;
+}
+
+std::string FieldAsText(std::string_view field) {
+  return fmt::format("{}", fmt::join(SplitField(field, kListMark), " "));
+}
+
+std::vector<std::string> TextsOfSamples(const Model& model, int tower, const Inputs& samples) {
+  const Graph& graph = model.state().graph;
+  const Node* input = TextInput(graph, tower);
+  if (input == nullptr) return {};
+  const Plan plan(graph, {{tower}});
+  std::vector<std::string> texts =
+      InputBatcher(graph, plan, /*finite_only=*/false, nullptr).TextsFor(*input, samples);
+  for (std::string& text : texts) text = FieldAsText(text);
+  return texts;
+}
+
+bool NamesAreTexts(const Model& model, int tower, const NamedVectors& candidates) {
+  constexpr size_t kLongestId = 200;
+  const std::vector<std::string>& names = candidates.names;
+  if (names.empty()) return false;
+  // An empty name belongs to a candidate that was added without one.
+  const auto shortest = std::ranges::min_element(
+      names, {}, [](const std::string& name) { return name.empty() ? SIZE_MAX : name.size(); });
+  if (!candidates.set.ids.empty() || shortest->size() > kLongestId) return true;
+  const ExecutionContext context(model, /*threads=*/1);
+  std::vector<float> again;
+  try {
+    again = InputEmbedder(context.network(), tower, nullptr).Embed(*shortest);
+  } catch (const Error&) {
+    return false;  // The tower reads more than one column, or no text.
+  }
+  if (std::ssize(again) != candidates.set.width) return false;
+  const float* stored = &candidates.set.values[(shortest - names.begin()) * again.size()];
+  const auto squared_difference = [](float a, float b) { return (a - b) * (a - b); };
+  return std::inner_product(again.begin(), again.end(), stored, 0.0, std::plus(),
+                            squared_difference) <=
+         1e-4 * std::inner_product(again.begin(), again.end(), again.begin(), 0.0);
+}
+
+}  // namespace paddle_lite
