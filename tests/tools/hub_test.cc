@@ -224,11 +224,14 @@ TEST_F(HubTest, ACachedModelWorksWhenTheHubIsDown) {
 }
 
 TEST_F(HubTest, OutlastsABusyHubButNotForEver) {
-  int busy_replies = 0;
-  change_hub_reply = change_cdn_reply = [&](const MockRequest&, MockReply& reply) {
-    if (++busy_replies % 3 != 0)
-      reply = {busy_replies % 2 == 0 ? 429 : 503, {{"retry-after", "0"}}};
+  const auto busy_twice = [replies = 0](const MockRequest&, MockReply& reply) mutable {
+    if (++replies % 3 != 0) reply = {replies % 3 == 1 ? 429 : 503, {{"retry-after", "0"}}};
   };
+  change_hub_reply = busy_twice;
+  EXPECT_EQ(Fetched(), files);
+  std::filesystem::remove(PathOf(WeightsBlob()));
+  change_hub_reply = nullptr;
+  change_cdn_reply = busy_twice;
   EXPECT_EQ(Fetched(), files);
 
   change_hub_reply = [](const MockRequest&, MockReply& reply) {
