@@ -46,6 +46,8 @@ struct LayerTraits {
   bool takes_sample_weights = false;
   // Its output has the size of its first input, so that input too may take its size from a target.
   bool passes_size_on = false;
+  // It is a loss whose inputs stand for queries, such as users, and for their items.
+  bool compares_towers = false;
 };
 
 // The traits of the layer's type, or the defaults if no such type is registered.

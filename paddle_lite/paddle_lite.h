@@ -13,6 +13,7 @@
 #include "paddle_lite/api/process.h"
 #include "paddle_lite/api/report.h"
 #include "paddle_lite/api/run_options.h"
+#include "paddle_lite/api/saved_work.h"
 #include "paddle_lite/api/search.h"
 #include "paddle_lite/api/tables.h"
 #include "paddle_lite/api/training.h"

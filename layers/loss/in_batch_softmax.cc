@@ -13,6 +13,8 @@ namespace {
 
 class InBatchSoftmaxLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.compares_towers = true};
+
   void Setup(LayerSetup& setup) override {
     has_ids_ = setup.input_count() > 2;
     setup.ExpectInputs(has_ids_ ? 3 : 2);

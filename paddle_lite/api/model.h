@@ -31,7 +31,8 @@ struct PredictOptions {
   std::vector<std::string> layers = {};  // By default, the model's outputs.
   int batch_size = 0;                    // By default, the config's.
   int k = 3;  // How many of the top labels a classifier gives for each sample.
-  // Columns of the input that are copied to a CSV or JSON output, exactly as they were written.
+  // Columns of the input that are copied to a CSV or JSON output as they were written. In CSV, a
+  // text that a spreadsheet would run as a formula gets an apostrophe in front.
   std::vector<std::string> keep = {};
 };
 
@@ -116,11 +117,14 @@ class Model {
   const ModelState& state() const { return *state_; }
 
   void Save(const std::filesystem::path& path, Precision precision = Precision::kFloat32) const;
+  // The same, but the file says that it is a copy, which `paddle_trainer export` may replace.
+  void ExportCopy(const std::filesystem::path& path, Precision precision) const;
   // Writes an ONNX graph whose outputs are the named layers or, by default, the model's outputs.
   void ExportOnnx(const std::filesystem::path& path,
                   const std::vector<std::string>& layers = {}) const;
-  // Writes the network as a config, with one line for each layer.
-  void ExportConfig(const std::filesystem::path& path) const;
+  // Writes the network as a config, with one line for each layer. Unless told to overwrite, it
+  // refuses to replace a file with another text, which may hold someone's edits.
+  void ExportConfig(const std::filesystem::path& path, bool overwrite = false) const;
   // Writes a published or fine-tuned model as a folder that transformers, sentence-transformers or
   // timm opens. It ends at `layer`, or by default at the first output.
   void ExportTransformers(const std::filesystem::path& folder, const std::string& layer = "") const;
@@ -134,7 +138,8 @@ class Model {
                   const std::string& exclude = "") const;
 
   // Both return the number of samples. The file's ending picks its format: .jsonl, .csv, .npy or
-  // .safetensors. A stream gets JSON Lines.
+  // .safetensors. It never replaces a model, a checkpoint, an index or a config. A stream gets JSON
+  // Lines.
   int64_t Predict(const PredictOptions& options, const std::filesystem::path& output) const;
   int64_t Predict(const PredictOptions& options, std::ostream& output) const;
 

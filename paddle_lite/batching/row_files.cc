@@ -80,9 +80,15 @@ bool RowFiles::Next(const OnIdle& on_idle) {
   return false;
 }
 
+bool RowFiles::NextInReader() {
+  if (!options_.keeps_blank_rows) return reader_->Next(fields_);
+  fields_.resize(columns_.size());
+  return reader_->NextOrBlank(fields_);
+}
+
 bool RowFiles::NextInFiles(const OnIdle& on_idle) {
-  while (!reader_ || !reader_->Next(fields_)) {
-    if (reader_ && reader_->blank_rows() > 0) {
+  while (!reader_ || !NextInReader()) {
+    if (reader_ && reader_->blank_rows() > 0 && !options_.keeps_blank_rows) {
       notice_(fmt::format("{}: blank rows between the others are left out: {}", reader_->name(),
                           reader_->blank_rows()));
     }

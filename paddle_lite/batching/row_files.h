@@ -33,6 +33,8 @@ class RowFiles {
   bool Next(const OnIdle& on_idle = {});
   // The current row's index over all the files, from 0.
   int64_t row() const { return row_; }
+  // Only with ReadOptions::keeps_blank_rows can a row be blank.
+  bool is_blank() const { return reader_ && reader_->is_at_blank_row(); }
   // "file:line", or an image's path.
   std::string place() const;
 
@@ -51,6 +53,7 @@ class RowFiles {
  private:
   Fields FieldsOf(std::span<const std::string> values) const;
   bool NextInFiles(const OnIdle& on_idle);
+  bool NextInReader();
   bool LacksTarget() const;
   void ReadSeries();
   [[noreturn]] void FailAtRow(std::string_view message) const;

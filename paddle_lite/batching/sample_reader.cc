@@ -143,9 +143,13 @@ bool SampleReader::EncodeNextRow(Sample& sample, const OnIdle& on_idle) {
     if (i == nodes_.size()) return AppendKept(fields, sample);
     const size_t count_at = sample.size();
     sample.push_back(0);
-    decoder_&& IsImage(*nodes_[i])
-        ? decoder_->Defer(*nodes_[i]->encoder, fields, count_at, rows_.place())
-        : nodes_[i]->encoder->Encode(fields, tally_, sample);
+    if (rows_.is_blank()) {
+      nodes_[i]->encoder->EncodeBlank(fields, sample);
+    } else if (decoder_ && IsImage(*nodes_[i])) {
+      decoder_->Defer(*nodes_[i]->encoder, fields, count_at, rows_.place());
+    } else {
+      nodes_[i]->encoder->Encode(fields, tally_, sample);
+    }
     sample[count_at] = static_cast<int32_t>(sample.size() - count_at - 1);
     if (!length_constraints_.empty())
       steps_[nodes_[i]->column] = sample[count_at] / nodes_[i]->type().width();

@@ -13,6 +13,8 @@ struct ReadOptions {
   // The part of `config` that was set for these very files. The rest is inherited from other data,
   // and gives way if a file plainly has another format or separator.
   DataConfig explicit_config;
+  // Whether a blank row among the others is a sample, so that answers line up with their inputs.
+  bool keeps_blank_rows = false;
 };
 
 // Merges train_data's options, then test_data's unless the data is trained on, then `overrides`.

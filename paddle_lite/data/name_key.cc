@@ -130,4 +130,11 @@ std::string NameKey(std::string_view name, bool keep_case) {
   return key;
 }
 
+std::string_view KeyUnder(NameRules rules, std::string_view name) {
+  if (rules == NameRules::kExact) return name;
+  thread_local std::string key;  // Reused, so that a warm predictor allocates nothing.
+  NameKey(name, rules == NameRules::kKeepCase, key);
+  return key;
+}
+
 }  // namespace paddle_lite

@@ -1,6 +1,7 @@
 // Decides when two spellings of a category, label, tag, series or id are the same name.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -16,5 +17,16 @@ namespace paddle_lite {
 std::string NameKey(std::string_view name, bool keep_case = false);
 // The same, reusing the memory of `key`, which `name` must not view.
 void NameKey(std::string_view name, bool keep_case, std::string& key);
+
+// How a model compares names. Its file records this, and it keeps the rules that it was trained
+// with. A later value takes more spellings for the same name.
+enum class NameRules : uint8_t {
+  kExact = 1,     // As they are written. A model that records no rules has these.
+  kKeepCase = 2,  // By NameKey, with keep_case.
+  kFoldCase = 3,  // By NameKey.
+};
+
+// The name's key under these rules. It views `name`, or memory that the thread's next call reuses.
+std::string_view KeyUnder(NameRules rules, std::string_view name);
 
 }  // namespace paddle_lite

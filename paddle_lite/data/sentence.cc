@@ -5,12 +5,24 @@
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
+namespace {
+
+// "[1]" and "(2)" are more likely text than lists.
+std::optional<std::vector<std::string>> ParseListOfWords(std::string_view field) {
+  field = Trim(field);
+  if (!field.starts_with("[\"") && !field.starts_with("['") && field != "[]") return std::nullopt;
+  return ParseListLiteral(field);
+}
+
+}  // namespace
+
+bool Sentence::IsList(std::string_view field) {
+  return field.starts_with(kListMark) || ParseListOfWords(field).has_value();
+}
 
 Sentence Sentence::Of(std::string_view field) {
   if (field.starts_with(kListMark)) return OfWords(SplitList(field, kListMark));
-  if (field.starts_with("[\"") || field.starts_with("['") || field == "[]") {
-    if (const auto items = ParseListLiteral(field)) return OfWords(*items);
-  }
+  if (const auto items = ParseListOfWords(field)) return OfWords(*items);
   Sentence sentence{std::string(field)};
   for (std::string_view rest = field; !rest.empty();) {
     std::string_view word = TakeToken(rest, TokensConfig::WORDS, kLatestWordRules);
@@ -31,6 +43,18 @@ Sentence Sentence::OfWords(std::span<const std::string> words) {
     if (!sentence.words.empty()) sentence.text += ' ';
     sentence.words.push_back({sentence.text.size(), sentence.text.size() + word.size()});
     sentence.text += word;
+  }
+  return sentence;
+}
+
+Sentence Sentence::Locate(std::span<const std::string> words, std::string_view text) {
+  Sentence sentence{std::string(text)};
+  size_t end = 0;
+  for (const std::string& word : words) {
+    const size_t begin = text.find(word, end);
+    if (begin == std::string_view::npos) return OfWords(words);  // It was written with escapes.
+    end = begin + word.size();
+    sentence.words.push_back({begin, end});
   }
   return sentence;
 }

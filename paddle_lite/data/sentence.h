@@ -18,6 +18,10 @@ struct Sentence {
   // and punctuation marks. An apostrophe starts a word, as in the "'s" of CoNLL's data.
   static Sentence Of(std::string_view field);
   static Sentence OfWords(std::span<const std::string> words);
+  // `words` are parts of `text`, in their order.
+  static Sentence Locate(std::span<const std::string> words, std::string_view text);
+  // Whether the field lists its words, and so needs no cutting.
+  static bool IsList(std::string_view field);
 
   int64_t size() const { return std::ssize(words); }
   // The text from the word `first` up to, but not including, the word `end`.

@@ -68,6 +68,12 @@ void InputFile::RequireRoomFor(int64_t bytes) const {
           name_, FormatBytes(held), FormatBytes(UsableMemory()));
 }
 
+bool InputFile::IsIdle() const {
+  constexpr int kGraceMilliseconds = 20;  // A writer that has finished is about to close the pipe.
+  pollfd request{fileno(file_.get()), POLLIN, 0};
+  return raw_used_ == raw_.size() && !is_raw_at_end_ && poll(&request, 1, kGraceMilliseconds) == 0;
+}
+
 size_t InputFile::Append(size_t count, std::string& to) {
   size_t total = 0;
   for (size_t got = 1; total < count && got > 0; total += got)

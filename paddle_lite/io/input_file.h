@@ -30,6 +30,8 @@ class InputFile {
   // Appends up to `count` bytes without waiting for more than the first. Returns 0 only at the end
   // of the file.
   size_t AppendAvailable(size_t count, std::string& to);
+  // Whether reading would have to wait for a pipe's writer.
+  bool IsIdle() const;
   // Throws if `bytes` of content would exceed the limits on gzip data or on memory. Call it after
   // reading the file's header.
   void RequireRoomFor(int64_t bytes) const;

@@ -10,14 +10,16 @@
 
 namespace paddle_lite {
 
-// Version 2 adds the `word_rules` tensors, and version 3 quantised weights. A file is written with
-// the lowest version that has all that it needs.
-inline constexpr int kFormatVersion = 3;
+// Version 2 adds the `word_rules` tensors, version 3 quantised weights, and version 4 the
+// `name_rules` tensors. A file is written with the lowest version that has all that it needs.
+inline constexpr int kFormatVersion = 4;
 
 // The keys in the safetensors metadata.
 inline constexpr const char* kVersionKey = "paddle_lite.format_version";
 inline constexpr const char* kConfigKey = "paddle_lite.config";
 inline constexpr const char* kChecksumKey = "paddle_lite.checksum";
+inline constexpr const char* kExportedKey = "paddle_lite.exported";
+inline constexpr const char* kIndexVersionKey = "paddle_lite.index_version";  // Only in an index.
 
 // The checksum covers the whole file, and is computed with these zeros in place of its own digits.
 inline constexpr std::string_view kBlankChecksum = "0000000000000000";

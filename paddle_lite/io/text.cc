@@ -31,6 +31,15 @@ void DropInvisible(std::string_view text, Invisible rule, std::string& visible) 
   visible.append(text);
 }
 
+// Such as -1.5e-3, -1,234.5, +5% and -$5, which a spreadsheet reads as numbers.
+bool IsSignedAmount(std::string_view text) {
+  if (text.find_first_of("+-") != 0) return false;
+  size_t end = std::min(text.find_first_not_of("0123456789.,%$€£¥\u00A0\u202F", 1), text.size());
+  if (text.substr(0, end).find_first_of("0123456789") == std::string_view::npos) return false;
+  if (text.find_first_of("eE") == end) end += text.find_first_of("+-", end) == end + 1 ? 2 : 1;
+  return text.find_first_not_of("0123456789", end) == std::string_view::npos;
+}
+
 }  // namespace
 
 bool IsValidUtf8(std::string_view text) {
@@ -104,16 +113,12 @@ std::string JsonString(std::string_view text) {
 }
 
 std::string CsvField(std::string_view text) {
-  const bool is_number = text.size() > 1 && text.find_first_not_of("0123456789.", 1) == text.npos;
-  const bool is_formula =
-      text.starts_with('=') || (text.find_first_of("+-@\t\r") == 0 && !is_number);
-  return QuoteForCsv((is_formula ? "'" : "") + std::string(text));
-}
-
-std::string QuoteForCsv(std::string_view text) {
-  std::string field;
+  // Some spreadsheets skip spaces before a formula, and some split unquoted fields at ; and tabs.
+  const std::string_view start = Trim(text);
+  const bool is_formula = start.find_first_of("=+-@") == 0 && !IsSignedAmount(start);
+  std::string field = is_formula ? "'" : "";
   for (const char c : text) field.append(c == '"' ? 2 : 1, c);
-  const bool needs_quotes = field.find_first_of(",\"\r\n") != field.npos || Trim(field) != field;
+  const bool needs_quotes = field.find_first_of(",;\t\"\r\n") != field.npos || Trim(field) != field;
   return needs_quotes ? '"' + field + '"' : field;
 }
 

@@ -52,9 +52,7 @@ std::string JsonNumber(Number value) {
 }
 
 // The text as a CSV field. It gets an apostrophe in front if a spreadsheet would run it as a
-// formula.
+// formula. A number with a sign stays as it is.
 std::string CsvField(std::string_view text);
-// The same without that apostrophe, for a text that has to read back exactly.
-std::string QuoteForCsv(std::string_view text);
 
 }  // namespace paddle_lite

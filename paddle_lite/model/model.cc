@@ -71,14 +71,24 @@ void Model::Save(const std::filesystem::path& path, Precision precision) const {
                  precision);
 }
 
-void Model::ExportConfig(const std::filesystem::path& path) const {
+void Model::ExportCopy(const std::filesystem::path& path, Precision precision) const {
+  WriteModelFile(path, state_->graph, state_->weights, ExecutionContext(*this, 1).backend(),
+                 precision, {.metadata = {{kExportedKey, "true"}}});
+}
+
+void Model::ExportConfig(const std::filesystem::path& path, bool overwrite) const {
   TrainerConfig config = state_->graph.config().proto();
   config.mutable_model()->clear_source();  // It is long, and no part of the network.
-  AtomicFile file(path);
-  file.Append(
+  const std::string text =
       "# The network alone. Its weights and what its data layers learned stay in the model,\n# "
-      "which `train` takes as --init_model, and the other commands as --model.\n");
-  file.Append(ToReadablePrototxt(std::move(config)));
+      "which `train` takes as --init_model, and the other commands as --model.\n" +
+      ToReadablePrototxt(std::move(config));
+  Require(overwrite || !HoldsOtherText(path, text),
+          "{}: the file holds another config, or an edited one; write to another path, or give "
+          "--overwrite",
+          path.string());
+  AtomicFile file(path);
+  file.Append(text);
   file.Commit();
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "paddle_lite/config/config_file.h"
+#include "paddle_lite/data/encoders/name_vocabulary.h"
 #include "paddle_lite/data/encoders/word_rules_tensor.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/checksum.h"
@@ -44,6 +45,18 @@ NamedTensors ListTensors(const Graph& graph, std::span<const WeightFormat> forma
   return tensors;
 }
 
+// A release that reads only earlier versions would misread the file.
+int LowestFormatVersion(const NamedTensors& tensors, std::span<const WeightFormat> formats) {
+  const auto has_tensor = [&](bool (*is_wanted)(std::string_view)) {
+    return std::ranges::any_of(tensors, is_wanted, &NamedTensors::value_type::first);
+  };
+  if (has_tensor(IsNameRulesTensor)) return 4;
+  if (std::ranges::any_of(formats,
+                          [](WeightFormat format) { return InfoOf(format).is_quantized(); }))
+    return 3;
+  return has_tensor(IsWordRulesTensor) ? 2 : 1;
+}
+
 // Throws if loading would refuse the file.
 FileLayout LayOutFile(const Graph& graph, std::span<const WeightFormat> formats,
                       const ModelExtras& extras) {
@@ -51,14 +64,11 @@ FileLayout LayOutFile(const Graph& graph, std::span<const WeightFormat> formats,
   // The stored form has more lines and tokens than the user's, so it can pass a limit on its own.
   [[maybe_unused]] const ConfigFile parses_again(config, "the stored config");
   FileLayout layout{ListTensors(graph, formats, extras)};
-  const bool has_word_rules =
-      std::ranges::any_of(layout.tensors, IsWordRulesTensor, &NamedTensors::value_type::first);
-  const bool is_quantized = std::ranges::any_of(
-      formats, [](WeightFormat format) { return InfoOf(format).is_quantized(); });
-  layout.header = SafetensorsHeader(
-      layout.tensors, {{kVersionKey, std::to_string(is_quantized ? 3 : (has_word_rules ? 2 : 1))},
-                       {kConfigKey, config},
-                       {kChecksumKey, std::string(kBlankChecksum)}});
+  Metadata metadata = extras.metadata;
+  metadata[kVersionKey] = std::to_string(LowestFormatVersion(layout.tensors, formats));
+  metadata[kConfigKey] = config;
+  metadata[kChecksumKey] = kBlankChecksum;
+  layout.header = SafetensorsHeader(layout.tensors, metadata);
   int64_t file_bytes = std::ssize(layout.header);
   for (const auto& [name, tensor] : layout.tensors) file_bytes += tensor.bytes();
   ComputedTensorBudget budget(file_bytes);

@@ -14,11 +14,12 @@ namespace paddle_lite {
 using GatherTensor = std::function<void(const std::string& name,
                                         const std::function<void(std::span<const float>)>& body)>;
 
-// What a checkpoint holds besides its model.
+// What a checkpoint or an export holds besides its model.
 struct ModelExtras {
   NamedMatrices matrices;  // Floats on the model's device. Each is stored as a flat tensor.
   NamedTensors tensors;
   GatherTensor gather = {};  // Needed if a weight or a matrix is only a slice.
+  Metadata metadata = {};
 };
 
 // Throws, and leaves any earlier file as it was, if the file could not be loaded again or if a

@@ -79,8 +79,8 @@ LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& w
     const std::string prefix = graph.node(input).name() + ".";
     for (const char* part : {"item_ids", "item_floats", "item_offsets"})
       unused.erase(prefix + part);
-    if (!graph.node(input).encoder->learns() && !graph.node(input).config->data().has_text())
-      continue;
+    const DataLayerConfig& data = graph.node(input).config->data();
+    if (!graph.node(input).encoder->learns() && !data.has_text() && !data.has_category()) continue;
     for (auto name = unused.lower_bound(prefix); name != unused.end() && name->starts_with(prefix);
          name = unused.erase(name)) {
       report.loaded.push_back(*name);

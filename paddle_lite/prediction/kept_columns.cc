@@ -16,7 +16,7 @@ std::string KeptAsJson(std::string_view field) {
 
 std::string KeptAsCsv(std::string_view field) {
   if (IsJsonText(field)) field = field.substr(1) == "null" ? "" : field.substr(1);
-  return QuoteForCsv(field);
+  return CsvField(field);
 }
 
 }  // namespace
@@ -70,15 +70,16 @@ std::string KeptColumns::JsonMembers(const Batch& batch, int64_t sample) const {
 std::string KeptColumns::CsvHeader(const Batch& first_batch) const {
   std::string text;
   for (size_t i = 0; i < CountShown(first_batch); ++i)
-    text += QuoteForCsv(fields_.columns[i].name) + ',';
+    text += CsvField(fields_.columns[i].name) + ',';
   return fields_.next_times > 0 ? text + CsvField(time_name_) + ',' : text;
 }
 
 std::string KeptColumns::CsvFields(const Batch& batch, int64_t sample, int row) const {
   std::string text;
   for (size_t i = 0; i < CountShown(batch); ++i) text += KeptAsCsv(batch.kept[sample][i]) + ',';
-  return fields_.next_times > 0 ? text + batch.kept[sample][fields_.columns.size() + row] + ','
-                                : text;
+  return fields_.next_times > 0
+             ? text + CsvField(batch.kept[sample][fields_.columns.size() + row]) + ','
+             : text;
 }
 
 }  // namespace paddle_lite

@@ -1,4 +1,5 @@
 // Model::Predict, which reads files of samples and writes the outputs.
+#include "paddle_lite/api/saved_work.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/prediction/batch_runner.h"
 #include "paddle_lite/prediction/prediction_writer.h"
@@ -23,7 +24,9 @@ int64_t TagFiles(const Graph& graph, const DataFiles& files, int batch_size, Kep
     Require(column.name != "words" && column.name != "tags" && column.name != "entities",
             "a tagger's output has its own \"{}\", so that column cannot be kept", column.name);
   }
-  const size_t text_at = kept.AddHidden(tagger.words().columns()[0]);
+  ColumnRef text = tagger.words().columns()[0];
+  text.takes_whole_line = true;
+  const size_t text_at = kept.AddHidden(text);
   const Plan no_layers(graph, {});
   const auto source = OpenData(
       {.graph = graph, .plan = no_layers, .files = files, .once = true, .kept = kept.fields()});
@@ -44,7 +47,9 @@ int64_t PredictInto(const Model& model, const PredictOptions& options,
   std::vector<OutputField> fields = ChooseOutputs(state.graph, options.layers, options.k);
   const ExecutionContext context(model);
   BatchRunner runner(context.network(), TaskOf(fields), context.threads());
-  const DataFiles files = state.Files(options.input);
+  DataFiles files = state.Files(options.input);
+  // The samples of a forecast are its series, and not the file's rows.
+  files.options.keeps_blank_rows = !ReadsWindows(state.graph, runner.plan());
   KeptColumns kept(options.keep);
   if (ReadsWindows(state.graph, runner.plan()) && AreRows(state.graph.config(), files))
     kept.AddForecast(fields, files.options.config);
@@ -80,6 +85,7 @@ int64_t PredictInto(const Model& model, const PredictOptions& options,
 }  // namespace
 
 int64_t Model::Predict(const PredictOptions& options, const std::filesystem::path& output) const {
+  RequireNoOtherWork(output, SavedWork::kNone);
   return PredictInto(*this, options, [&](const auto& fields, const KeptColumns& kept) {
     return WritePredictionsTo(output, fields, kept, NoticeOf(state_->options));
   });

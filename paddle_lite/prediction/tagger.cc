@@ -40,7 +40,11 @@ std::unique_ptr<Tagger> Tagger::Make(const Graph& graph, const std::vector<Outpu
 }
 
 Tagger::Tagger(const Graph& graph, const TagsEncoder& tags, BatchRunner& runner)
-    : words_(*tags.source()), scheme_(tags.Scheme()), tag_count_(scheme_.size()), runner_(runner) {
+    : tags_(tags),
+      words_(*tags.source()),
+      scheme_(tags.Scheme()),
+      tag_count_(scheme_.size()),
+      runner_(runner) {
   for (const int input : graph.inputs()) {
     if (runner.plan().nodes[input].needed) inputs_.push_back(&graph.node(input));
   }
@@ -52,7 +56,7 @@ std::span<const TaggedSentence> Tagger::Tag(std::span<const std::string> fields)
   pending_.clear();
   batch_.samples = 0;
   for (const std::string& field : fields) {
-    results_.push_back({words_.ReadWords(field)});
+    results_.push_back({tags_.CutWords(field)});
     AddWindows(std::ssize(results_) - 1);
   }
   RunWindows();

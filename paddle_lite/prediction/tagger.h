@@ -52,6 +52,7 @@ class Tagger {
   void RunWindows();
   void Decode(TaggedSentence& tagged) const;
 
+  const TagsEncoder& tags_;
   const Encoder& words_;
   TagScheme scheme_;
   int64_t tag_count_;

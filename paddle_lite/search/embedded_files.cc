@@ -12,10 +12,10 @@ namespace paddle_lite {
 namespace {
 
 // A history's items have no features, so a file can only choose among those of training.
-NamedVectors ChooseKnownItems(const NamedVectors& all, const ColumnRef& column,
+NamedVectors ChooseKnownItems(const NamedVectors& all, const HistoryEncoder& history,
                               const DataFiles& files) {
-  const NameLookup lookup(all.names);
-  const PlainColumns item({column});
+  const NameLookup lookup(all.names, history.name_rules());
+  const PlainColumns item({history.item_column()});
   std::vector<int32_t> chosen;
   for (RowFiles rows(files.paths, files.options, {&item}, files.notice); rows.Next();)
     rows.ForEachEncoder([&](size_t /*index*/, const Fields& fields) {
@@ -57,8 +57,7 @@ NamedVectors EmbedCandidateFiles(const ExecutionContext& context, int node,
   const Node& naming = NamingInput(graph, node);
   if (const auto* history = dynamic_cast<const HistoryEncoder*>(naming.encoder);
       history != nullptr && graph.node(node).type().sequence)
-    return ChooseKnownItems(EmbedKnownItems(context.network(), node, ""), history->item_column(),
-                            files);
+    return ChooseKnownItems(EmbedKnownItems(context.network(), node, ""), *history, files);
   NamedVectors candidates{{graph.node(node).type().width()}};
   std::vector<float>& values = candidates.set.values;
   // A category's ids are in the order of their frequency in training.

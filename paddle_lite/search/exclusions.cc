@@ -26,12 +26,16 @@ const Node& NamingInput(const Graph& graph, int tower) {
   return *first;
 }
 
-NameLookup::NameLookup(std::span<const std::string> names) : rows_(names.size()) {
-  for (int32_t row = 0; row < std::ssize(names); ++row) rows_.emplace(names[row], row);
+NameLookup::NameLookup(std::span<const std::string> names, NameRules rules)
+    : rules_(rules), rows_(names.size()) {
+  for (int32_t row = 0; row < std::ssize(names); ++row) {
+    const std::string_view key = KeyUnder(rules, names[row]);
+    rows_.emplace(key == names[row] ? names[row] : keys_.emplace_back(key), row);
+  }
 }
 
 void NameLookup::AppendRows(std::string_view name, std::vector<int32_t>& rows) const {
-  for (auto [next, end] = rows_.equal_range(name); next != end; ++next)
+  for (auto [next, end] = rows_.equal_range(KeyUnder(rules_, name)); next != end; ++next)
     rows.push_back(next->second);
 }
 
@@ -42,19 +46,19 @@ void SortAndDeduplicate(std::vector<int32_t>& rows) {
 
 Exclusions::Exclusions(const Graph& graph, Towers towers, const DataFiles& files,
                        std::span<const std::string> candidates)
-    : files_(files) {
+    : user_rules_(NamingInput(graph, towers.query).encoder->name_rules()), files_(files) {
   const Node& items = NamingInput(graph, towers.candidate);
   const auto* history = dynamic_cast<const HistoryEncoder*>(items.encoder);
   ColumnRef user_column = UserColumn(graph, towers);
   user_column.alternative = {};
   const PlainColumns columns(
       {user_column, history != nullptr ? history->item_column() : items.encoder->columns()[0]});
-  const NameLookup lookup(candidates);
+  const NameLookup lookup(candidates, items.encoder->name_rules());
   const bool is_hashed = items.config->data().category().has_buckets();
   bool has_any = false;
   for (RowFiles rows(files.paths, files.options, {&columns}, files.notice); rows.Next();) {
     rows.ForEachEncoder([&](size_t /*index*/, const Fields& fields) {
-      std::vector<int32_t>& excluded = rows_[fields.values[0]];
+      std::vector<int32_t>& excluded = rows_[std::string(KeyUnder(user_rules_, fields.values[0]))];
       lookup.AppendRows(fields.values[1], excluded);
       if (is_hashed) {  // A vocabulary of hashed items is named by their buckets.
         EncodingTally tally;
@@ -71,7 +75,7 @@ Exclusions::Exclusions(const Graph& graph, Towers towers, const DataFiles& files
 }
 
 std::span<const int32_t> Exclusions::Of(const std::string& user) {
-  const auto found = rows_.find(user);
+  const auto found = rows_.find(std::string(KeyUnder(user_rules_, user)));
   has_found_user_ = has_found_user_ || found != rows_.end();
   return found == rows_.end() ? std::span<const int32_t>() : found->second;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -14,14 +15,16 @@ namespace paddle_lite {
 // first.
 const Node& NamingInput(const Graph& graph, int tower);
 
-// Finds the rows of candidates by their names. It views the names.
+// Finds the rows of candidates by any spelling of their names. It views the names.
 class NameLookup {
  public:
-  explicit NameLookup(std::span<const std::string> names);
+  NameLookup(std::span<const std::string> names, NameRules rules);
 
   void AppendRows(std::string_view name, std::vector<int32_t>& rows) const;
 
  private:
+  NameRules rules_;
+  std::deque<std::string> keys_;  // Those that differ from their names.
   std::unordered_multimap<std::string_view, int32_t> rows_;
 };
 
@@ -41,7 +44,8 @@ class Exclusions {
   void WarnIfNoUserWasFound() const;
 
  private:
-  std::unordered_map<std::string, std::vector<int32_t>> rows_;
+  NameRules user_rules_;
+  std::unordered_map<std::string, std::vector<int32_t>> rows_;  // By the user's key.
   DataFiles files_;
   bool has_found_user_ = false;
 };

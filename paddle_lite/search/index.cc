@@ -81,7 +81,10 @@ NamedVectors IndexState::Candidates() const {
 }
 
 const NameLookup& IndexState::name_lookup() const {
-  std::call_once(has_name_lookup_, [this] { name_lookup_.emplace(names); });
+  std::call_once(has_name_lookup_, [this] {
+    name_lookup_.emplace(names,
+                         NamingInput(model.state().graph, towers.candidate).encoder->name_rules());
+  });
   return name_lookup_.value();
 }
 

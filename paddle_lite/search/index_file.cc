@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "paddle_lite/api/saved_work.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/checksum.h"
 #include "paddle_lite/io/file_lock.h"
@@ -14,7 +15,6 @@
 namespace paddle_lite {
 namespace {
 
-constexpr const char* kIndexVersionKey = "paddle_lite.index_version";
 constexpr const char* kIndexModelKey = "paddle_lite.model";
 constexpr const char* kQueryLayerKey = "paddle_lite.query_layer";
 constexpr const char* kCandidateLayerKey = "paddle_lite.candidate_layer";
@@ -87,6 +87,7 @@ std::shared_ptr<IndexState> ReadIndex(const Model& model, const Safetensors& fil
 }
 
 void WriteIndex(const IndexState& index, const std::filesystem::path& path) {
+  RequireNoOtherWork(path, SavedWork::kIndex);
   AtomicFile file(path);
   const NamedVectors candidates = index.Candidates();
   const HnswLinks links = index.graph ? index.graph->Links() : HnswLinks();

@@ -123,6 +123,8 @@ Evaluation Evaluator::Test(const DataFiles& files, int batch_size, KeptFields ke
     if (!towers) Fail("{}: only a loss that ranks items can leave some out", loss.place);
     kept.columns.push_back(Exclusions::UserColumn(network_.graph, *towers));
   }
+  if (kept.empty() && AreRows(network_.graph.config(), files))
+    kept = SentencesToScore(network_.graph);
   const auto source = OpenData({.graph = network_.graph,
                                 .plan = plan(),
                                 .files = files,

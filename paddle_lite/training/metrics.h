@@ -35,6 +35,9 @@ std::unique_ptr<Metrics> MakeRankingMetrics(const Network& network, int loss,
                                             const DataFiles* exclude);
 // For a loss whose target is a `tags` layer.
 std::unique_ptr<Metrics> MakeTagMetrics(const Network& network, int loss);
+// The tags and the words that a tagger's batches need to keep, so that words past its max_length
+// are scored too. Empty for other models.
+KeptFields SentencesToScore(const Graph& graph);
 
 // The rank, from 0, of the score at `position`. In a tie the lower index wins, as it does in a
 // prediction.

@@ -11,6 +11,7 @@
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/model/notices.h"
 #include "paddle_lite/network/graph.h"
+#include "paddle_lite/training/metrics.h"
 #include "paddle_lite/training/settings.h"
 
 namespace paddle_lite {
@@ -25,6 +26,10 @@ DataFiles ChooseFiles(const ConfigFile& config, DataUse use, const std::string& 
   return {
       given.empty() ? SplitPaths(data.path(), config.origin().parent_path()) : SplitPaths(given),
       ReadingOptions(config, use, run.data_options), NoticeOf(run), ThreadCount(run)};
+}
+
+KeptFields KeptToEvaluate(const Graph& graph, const DataFiles& files) {
+  return AreRows(graph.config(), files) ? SentencesToScore(graph) : KeptFields();
 }
 
 }  // namespace
@@ -90,9 +95,12 @@ Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::strin
     if (initial != nullptr && initial->HasLearned(layer.name())) {
       initial->LoadLearned(layer, *encoder);
       if (!encoder->grows() || !growing.contains(layer.name()) || !CanGrowVocabularies()) continue;
-    } else if (initial != nullptr && !encoder->learns() && layer.data().has_text()) {
-      initial->LoadLearned(layer, *encoder);  // Hashed text has to be cut as it was in training.
+    } else if (initial != nullptr && !encoder->learns() &&
+               (layer.data().has_text() || layer.data().has_category())) {
+      initial->LoadLearned(layer, *encoder);  // Words and names have to be hashed as in training.
     }
+    if (const DataConfig& reading = train_.options.config; reading.has_keep_case())
+      encoder->SetKeepCase(reading.keep_case());
     readers.push_back(encoder.get());
     if (encoder->learns()) learners[layer.name()] = encoder;
   }
@@ -123,14 +131,17 @@ std::unique_ptr<BatchSource> TrainingData::OpenTrain(const Graph& graph, const P
   const Split split = SplitFor(part);
   if (FindHistory(graph) != nullptr)
     return OpenHistories({graph, plan, train_, split}, train_samples_);
-  return train_samples_.empty() ? OpenData({.graph = graph,
-                                            .plan = plan,
-                                            .files = train_,
-                                            .split = split,
-                                            .backend = backend_,
-                                            .ranks = ranks_})
-                                : OpenInputs(graph, plan, train_samples_, split, "train_samples",
-                                             part == Part::kTrain ? train_.notice : nullptr);
+  return train_samples_.empty()
+             ? OpenData(
+                   {.graph = graph,
+                    .plan = plan,
+                    .files = train_,
+                    .split = split,
+                    .kept = part == Part::kTrain ? KeptFields() : KeptToEvaluate(graph, train_),
+                    .backend = backend_,
+                    .ranks = ranks_})
+             : OpenInputs(graph, plan, train_samples_, split, "train_samples",
+                          part == Part::kTrain ? train_.notice : nullptr);
 }
 
 std::unique_ptr<BatchSource> TrainingData::OpenTest(const Graph& graph, const Plan& plan) const {
@@ -140,6 +151,7 @@ std::unique_ptr<BatchSource> TrainingData::OpenTest(const Graph& graph, const Pl
                          .plan = plan,
                          .files = test_,
                          .is_test_data = true,
+                         .kept = KeptToEvaluate(graph, test_),
                          .backend = backend_,
                          .ranks = ranks_})
              : OpenTestInputs(graph, plan, test_samples_, "test_samples", test_.notice);

@@ -49,7 +49,10 @@ TEST_F(ExportCommandTest, TheEndingAndTheTypeChooseTheFile) {
   SaveModelOf(kDraws);
   const std::string command = kExport;
   Succeed(command + "copy.safetensors");
-  EXPECT_EQ(Read("copy.safetensors"), Read("model.safetensors"));
+  const auto weights_of = [&](const std::string& name) {
+    return Read(name).substr(Safetensors::OpenOnDisk(PathOf(name)).bytes.size());
+  };
+  EXPECT_EQ(weights_of("copy.safetensors"), weights_of("model.safetensors"));
   Succeed(command + "half.safetensors --dtype=f16");
   EXPECT_EQ(Safetensors::Open(PathOf("half.safetensors")).tensors.at("row.weight").type,
             ElementType::kF16);

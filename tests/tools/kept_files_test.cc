@@ -30,6 +30,16 @@ TEST_F(KeptFilesTest, TheCheckpointOfVersion1GoesOnToThatModel) {
         << tensor;
 }
 
+TEST_F(KeptFilesTest, TheModelOfVersion1TakesNamesAsTheyAreWrittenEvenOnceFineTuned) {
+  Write("q.csv", "branch\nnorth\nNORTH\nsouth\nSOUTH\neast\nEAST\n");
+  Write("small.csv", "branch\nnorth\nnorth\nsouth\nsouth\neast\neast\n");
+  const std::string predict = "predict --layers=branch --input=";
+  const std::string ids = Succeed(predict + "q.csv --model=model.safetensors").out;
+  EXPECT_NE(ids, Succeed(predict + "small.csv --model=model.safetensors").out);
+  Succeed("train --config=net.prototxt --init_model=model.safetensors --save_dir=tuned");
+  EXPECT_EQ(Succeed(predict + "q.csv --model=tuned/model.safetensors").out, ids);
+}
+
 TEST_F(TrainerTest, AKeptFineTunedModelGivesItsLossAndExports) {
   std::filesystem::copy(PADDLE_LITE_SOURCE_DIR "/tests/kept/version_1_published", path());
   EXPECT_NEAR(ResultOf("test --model=model.safetensors --test_data=data.csv")["loss"], 0.65748,
@@ -44,6 +54,16 @@ TEST_F(TrainerTest, TheQuantizedModelOfVersion3GivesItsLoss) {
               5e-3);
   Succeed("export --model=model.safetensors --output=wide.safetensors");
   EXPECT_NEAR(ResultOf("test --model=wide.safetensors --test_data=data.csv")["loss"], 0.9317, 1e-5);
+}
+
+TEST_F(TrainerTest, TheModelOfVersion4KnowsOtherSpellingsAndCutsTextAsItLearnedTo) {
+  std::filesystem::copy(PADDLE_LITE_SOURCE_DIR "/tests/kept/version_4", path());
+  for (const std::string data : {"data.jsonl", "respelled.jsonl"})
+    EXPECT_NEAR(ResultOf("test --model=model.safetensors --test_data=" + data)["loss"], 1.4193329,
+                1e-5);
+  Write("q.txt", "XK-9 U.S.,now.\n");
+  EXPECT_THAT(Succeed("predict --model=model.safetensors --input=q.txt").out,
+              testing::HasSubstr(R"("words":["XK-9","U.S.",",","now","."])"));
 }
 
 TEST_F(KeptFilesTest, ExportingWithTestDataGivesTheChangeInEachFigure) {

@@ -49,7 +49,7 @@ TEST_F(KeptTextRulesTest, ANewModelKeepsTheNewRules) {
   EXPECT_EQ(ResultOf("test --test_data=data.csv --model=new/model.safetensors")["loss"],
             trained["loss"]);
   const Safetensors saved = Safetensors::Open(PathOf("new/model.safetensors"));
-  EXPECT_EQ(saved.metadata.at("paddle_lite.format_version"), "2");
+  EXPECT_EQ(saved.metadata.at("paddle_lite.format_version"), "4");
   EXPECT_THAT(Succeed("train --config=net.prototxt --save_dir=tuned --num_passes=0 "
                       "--init_model=new/model.safetensors")
                   .err,

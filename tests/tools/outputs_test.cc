@@ -84,11 +84,10 @@ TEST_F(OutputsTest, TheEndingOfAnotherFormatIsRefused) {
 }
 
 TEST_F(OutputsTest, EachExportedNameIsOneFieldAndDiffersFromTheOthers) {
-  // With equal counts, the names get their ids in the order of their bytes.
-  Write("rows.csv",
-        "city,liked\n\"a\nb\",yes\na b,no\na_b,yes\na_b_2,no\na\xc2\xa0"
-        "b,yes\nc\xe2\x80\xa8"
-        "d,no\n");
+  // With equal counts, the names get their ids in the order of their keys.
+  Write(
+      "rows.csv",
+      "city,liked\n\"a\nb c\",yes\na b_c,no\na_b_c,yes\na_b_c_2,no\na_b\u00A0c,yes\nc\u2028d,no\n");
   Succeed(kTrain);
   EXPECT_THAT(Succeed(WithModel("export --layers=vector --output=v.vec")).err,
               HasSubstr("3 names would be spelled like another"));
@@ -96,11 +95,10 @@ TEST_F(OutputsTest, EachExportedNameIsOneFieldAndDiffersFromTheOthers) {
   std::istringstream lines(Read("v.vec"));
   for (std::string line; std::getline(lines, line);)
     names.push_back(line.substr(0, line.find(' ')));
-  EXPECT_THAT(names, testing::ElementsAre("6", "a_b_3", "a_b_4", "a_b", "a_b_2", "a_b_5", "c_d"));
+  EXPECT_THAT(
+      names, testing::ElementsAre("6", "a_b_c_3", "a_b_c_4", "a_b_c_5", "a_b_c", "a_b_c_2", "c_d"));
   Succeed(WithModel("export --layers=vector --output=v.npy"));
-  EXPECT_EQ(Read("v.names.txt"),
-            "a b_2\na b\na_b\na_b_2\na\xc2\xa0"
-            "b\nc d\n");
+  EXPECT_EQ(Read("v.names.txt"), "a b c\na b_c\na_b\u00A0c\na_b_c\na_b_c_2\nc d\n");
 }
 
 TEST_F(OutputsTest, NoCommandPassesOnTheEscapeCodesOfItsInput) {

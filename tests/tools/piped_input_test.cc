@@ -47,7 +47,10 @@ class PipedInputTest : public TrainerTest {
 TEST_F(PipedInputTest, EachLineIsAnsweredBeforeTheNextIsSent) {
   Train();
   const auto glad_then_sad = testing::MatchesRegex("[^\n]*\"glad\"[^\n]*\n[^\n]*\"sad\"[^\n]*\n");
-  EXPECT_THAT(Converse("predict", "", {R"(good\n\n)", R"(bad\r\n)"}), glad_then_sad);
+  EXPECT_THAT(Converse("predict", "", {R"(good\n)", R"(bad\r\n)"}), glad_then_sad);
+  EXPECT_THAT(
+      Converse("predict", "", {R"(good\n)", R"(\n)", R"(bad\n)"}),
+      testing::MatchesRegex("[^\n]*\"glad\"[^\n]*\n[^\n]*mood[^\n]*\n[^\n]*\"sad\"[^\n]*\n"));
   EXPECT_THAT(Converse("predict", R"(id,text\n)", {R"(1,good\n2,b)", R"(ad\n)"}), glad_then_sad);
   EXPECT_THAT(Converse("predict", "", {R"({"text":"good"}\n)", R"({"text":"bad"}\n)"}),
               glad_then_sad);

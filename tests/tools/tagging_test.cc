@@ -75,6 +75,34 @@ TEST_F(TaggingTest, AFaultyFileIsNamedByItsLine) {
               HasSubstr("give the words as a list"));
 }
 
+TEST_F(TaggingTest, BmesAndOtherSpellingsOfTagsGiveTheSameSamples) {
+  EXPECT_EQ(Samples("a.conll", "a B-ORG\nb M-Org\nc e-org\nd o\ne S_ORG\n"),
+            Samples("b.conll", "a B-ORG\nb I-ORG\nc I-ORG\nd O\ne B-ORG\n"));
+}
+
+TEST_F(TaggingTest, AMistypedTagIsNamedByItsLine) {
+  Write("t.conll", "Ada B-PER\nran O\n\nBob B-PER\nran 0\n");
+  EXPECT_THAT(
+      FailureOf(
+          std::string("train --train_data=t.conll --save_dir=run --set='validation_share: 0'") +
+          kExample),
+      testing::AllOf(HasSubstr("t.conll:4"), HasSubstr("the tag \"0\""), HasSubstr("iob2: false")));
+}
+
+TEST_F(TaggingTest, RawTextIsCutAsInTrainingAndOffsetsCountItsIndent) {
+  std::string text;
+  for (int i = 0; i < 60; ++i) text += fmt::format("ship O\nAB-{} B-CODE\nnow O\n. O\n\n", 100 + i);
+  Write("t.conll", text);
+  Succeed(std::string("train --train_data=t.conll --save_dir=run --num_passes=8") + kExample);
+  Write("q.txt", " \t ship AB-999 now.\r\n");
+  const auto line =
+      nlohmann::json::parse(Succeed("predict --model=run/model.safetensors --input=q.txt").out);
+  EXPECT_EQ(line["words"].dump(), R"(["ship","AB-999","now","."])");
+  ASSERT_EQ(line["entities"].size(), 1U);
+  EXPECT_EQ(line["entities"][0]["start"], 8);
+  EXPECT_EQ(line["entities"][0]["end"], 14);
+}
+
 TEST_F(TaggingTest, SpansCountOnlyIfTheirTypeAndBothEndsAreRight) {
   TrainNames();
   // The model finds two spans in each sentence, of which one is right. There are five to find.
@@ -132,6 +160,23 @@ TEST_F(TaggingTest, AFineTunedEncoderTagsPastItsLimitAndGoesBackToItsLibrary) {
   for (int i = 0; i < 400; ++i) EXPECT_EQ(line["tags"][i], i * i % 7 < 2 ? "B-PET" : "O") << i;
   EXPECT_EQ(outcome.err, "");
 
+  // One sentence, whose last quarter has tags that the model cannot give.
+  std::string sentence;
+  for (int i = 0; i < 400; ++i)
+    sentence += fmt::format("{} {}\n", i * i % 7 < 2 ? "cat" : "the",
+                            i >= 300 ? "B-NEVER" : line["tags"][i].get<std::string>());
+  Write("long.conll", sentence);
+  EXPECT_DOUBLE_EQ(
+      ResultOf("test --model=run/model.safetensors --test_data=long.conll")["accuracy"], 0.75);
+  EXPECT_DOUBLE_EQ(
+      ResultOf("train --config=" PADDLE_LITE_SOURCE_DIR
+               "/examples/finetune_tagger.prototxt --pretrained=bert "
+               "--train_data=t.conll --test_data=long.conll --init_model=run/model.safetensors "
+               "--save_dir=again --num_passes=0 "
+               R"(--set='model { layer { name: "text" data { subwords { max_length: 12 } } } }')")
+          ["accuracy"],
+      0.75);
+
   Succeed("export --model=run/model.safetensors --format=transformers --output=back");
   EXPECT_THAT(Read("back/config.json"), HasSubstr("BertForTokenClassification"));
   EXPECT_DOUBLE_EQ(ResultOf("test --model=back --test_data=t.conll")["span_f1"], 1);
@@ -143,7 +188,7 @@ TEST_F(TaggingTest, ListsOfNamesAreInputsAndLabelsAsTheyAre) {
     layer { name: "acts" type: "data" data { tags {} } }
     layer { name: "logits" type: "lookup" input: "pages" size: 2 }
     layer { name: "loss" type: "softmax_cross_entropy" input: ["logits", "acts"] } }
-    optimizer { learning_rate: 0.5 } num_passes: 20)");
+    optimizer { learning_rate: 0.5 } num_passes: 20 train_data { keep_case: true })");
   Write("t.jsonl", R"({"pages":["New York","SKU-1","sku-1"],"acts":["look at","buy","look at"]})");
   EXPECT_EQ(ResultOf("train --config=net.prototxt --train_data=t.jsonl --save_dir=run")["accuracy"],
             1);

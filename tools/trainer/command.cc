@@ -28,6 +28,8 @@ DEFINE_string(test_data, "",
               "Comma-separated files to test on. By default, the config's test_data.");
 DEFINE_string(input, "", "Comma-separated files to read; - is standard input.");
 DEFINE_string(output, "", "A file to write, whose ending picks the format.");
+DEFINE_bool(overwrite, false,
+            "Replace the run in --save_dir, or the model or config that --output names.");
 DEFINE_string(candidates, "",
               "Files of candidates. By default, every word, name or id that the model knows.");
 DEFINE_string(exclude, "",

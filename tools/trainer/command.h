@@ -18,6 +18,7 @@ DECLARE_string(train_data);
 DECLARE_string(test_data);
 DECLARE_string(input);
 DECLARE_string(output);
+DECLARE_bool(overwrite);
 DECLARE_string(candidates);
 DECLARE_int32(batch_size);
 DECLARE_int32(k);

@@ -58,7 +58,7 @@ Result ExportAndCompare(Precision precision) {
   {
     const Model model = LoadModelFromFlags();
     before = model.Test(FLAGS_test_data, FLAGS_batch_size);
-    model.Save(FLAGS_output, precision);
+    model.ExportCopy(FLAGS_output, precision);
   }
   RunOptions quiet = RunOptionsFromFlags();
   quiet.on_notice = nullptr;  // The notices about the data have been given.
@@ -89,6 +89,11 @@ Result RunExport(const std::string& /*operand*/) {
   Require(FLAGS_test_data.empty() || is_model_file,
           "{}: --test_data applies only to a .safetensors file", FLAGS_output);
   if (!FLAGS_format.empty()) return ExportFolder(layers);
+  if (!FLAGS_overwrite) {
+    RequireNoOtherWork(FLAGS_output,
+                       ending == ".prototxt" ? SavedWork::kConfig : SavedWork::kExportedModel,
+                       "give another --output, or --overwrite");
+  }
   if (ending == ".npy" || ending == ".vec" || ending == ".txt") return ExportVectorsOf(layers);
   if (ending == ".onnx") {
     LoadModelFromFlags().ExportOnnx(FLAGS_output, layers);
@@ -101,7 +106,8 @@ Result RunExport(const std::string& /*operand*/) {
             FLAGS_output);
     if (!FLAGS_test_data.empty()) return ExportAndCompare(precision);
     const Model model = LoadModelFromFlags();
-    ending == ".prototxt" ? model.ExportConfig(FLAGS_output) : model.Save(FLAGS_output, precision);
+    ending == ".prototxt" ? model.ExportConfig(FLAGS_output, FLAGS_overwrite)
+                          : model.ExportCopy(FLAGS_output, precision);
   }
   return DescribeWrittenFile();
 }
@@ -115,7 +121,7 @@ Command ExportCommand() {
               "vectors.",
           .required_flags = {"model", "output"},
           .optional_flags = {"format", "layers", "dtype", "test_data", "batch_size", "data_options",
-                             "config"},
+                             "config", "overwrite"},
           .run = RunExport};
 }
 

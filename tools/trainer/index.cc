@@ -34,6 +34,7 @@ Index AddToIndex(const Model& model) {
 }
 
 Result RunIndex(const std::string& /*operand*/) {
+  RequireNoOtherWork(FLAGS_output, SavedWork::kIndex);  // Before the long work of embedding.
   const Model model = LoadModelFromFlags();
   const Index index =
       FLAGS_index.empty()

@@ -70,11 +70,13 @@ void CheckFlagNames(const Command& command, const std::vector<std::string>& argu
 // A model, its data and its predictions can all be .safetensors files, so a slip in --output could
 // overwrite an input.
 void CheckOutputIsNoInput() {
-  std::vector<std::string> inputs = SplitAtCommas(FLAGS_input);
-  inputs.insert(inputs.end(),
-                {FLAGS_model, FLAGS_config, FLAGS_input, FLAGS_train_data, FLAGS_candidates});
+  const std::string list = fmt::format("{},{},{},{},{},", FLAGS_input, FLAGS_train_data,
+                                       FLAGS_test_data, FLAGS_candidates, FLAGS_exclude);
+  std::vector<std::string> inputs = SplitAtCommas(list);
+  if (std::ranges::count(inputs, "-") > 0) inputs.emplace_back("/dev/stdin");
+  inputs.insert(inputs.end(), {FLAGS_model, FLAGS_config, FLAGS_input, FLAGS_train_data,
+                               FLAGS_test_data, FLAGS_candidates});
   // In a list of files, a name with commas is as many parts in a row as the output's name has.
-  const std::string list = FLAGS_input + ',';
   const auto commas = std::ranges::count(FLAGS_output, ',');
   for (size_t start = 0; commas > 0 && start < list.size(); start = list.find(',', start) + 1) {
     size_t end = start;
@@ -87,14 +89,18 @@ void CheckOutputIsNoInput() {
     Require(!std::filesystem::equivalent(input, FLAGS_output, missing),
             "{}: --output would replace a file that this command reads", FLAGS_output);
   }
-  // Even a new model.safetensors there would hide a published model's shards.
+  // Even a new model.safetensors there would hide a published model's shards. Its settings and its
+  // vocabulary are .json and .txt files.
   const std::filesystem::path output = std::filesystem::path(".") / FLAGS_output;
   std::error_code missing;
-  Require(output.extension() != ".safetensors" ||
-              !std::filesystem::equivalent(FLAGS_model, output.parent_path(), missing),
-          "{}: --output would lie among the weights of the model that this command reads; choose "
-          "another folder",
-          FLAGS_output);
+  const bool may_be_of_model =
+      output.extension() == ".safetensors" ||
+      ((output.extension() == ".json" || output.extension() == ".txt") && exists(output, missing));
+  Require(
+      !may_be_of_model || !std::filesystem::equivalent(FLAGS_model, output.parent_path(), missing),
+      "{}: --output would lie among the weights of the model that this command reads; choose "
+      "another folder",
+      FLAGS_output);
 }
 
 std::string RunCommandLine(int argc, char** argv) {

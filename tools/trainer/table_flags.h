@@ -7,7 +7,6 @@
 
 DECLARE_string(target);
 DECLARE_string(task);
-DECLARE_bool(overwrite);
 
 namespace paddle_lite::trainer {
 

@@ -14,8 +14,6 @@
 
 DEFINE_string(save_dir, "", "The folder that gets the model, checkpoints, metrics and curves.");
 DEFINE_bool(resume, false, "Resume from the latest checkpoint in --save_dir, if there is one.");
-DEFINE_bool(overwrite, false,
-            "Replace the run in --save_dir, or the config that init would write.");
 DEFINE_string(init_model, "", "A model, or a weights-only file, to fine-tune.");
 DEFINE_int32(num_passes, 0, "The number of epochs. Overrides the config's.");
 DEFINE_int32(folds, 0, "First cross-validate on this many folds of the training data.");
@@ -68,6 +66,19 @@ void CheckFlags() {
   Require(FLAGS_target.empty() || !FLAGS_train_data.empty(), "--target needs --train_data");
 }
 
+// A run that is told to overwrite replaces what the earlier one made, but a config may be the
+// user's own work.
+void SaveDraft(const std::string& draft, const std::filesystem::path& path) {
+  if (HoldsOtherText(path, draft)) {
+    std::filesystem::path aside = path;
+    for (int number = 1; exists(aside); ++number)
+      aside.replace_filename(fmt::format("{}.{}.prototxt", path.stem().string(), number));
+    copy_file(path, aside);
+    Log(fmt::format("kept the earlier config as {}", aside.string()));
+  }
+  SaveConfig(draft, path);
+}
+
 Result RunTrain(const std::string& /*operand*/) {
   CheckFlags();
   ProgressDisplay display;
@@ -88,12 +99,17 @@ Result RunTrain(const std::string& /*operand*/) {
   if (WasGiven("num_passes")) options.num_passes = FLAGS_num_passes;
   const std::filesystem::path drafted = options.save_dir / "config.prototxt";
   const std::string draft = FLAGS_target.empty() ? "" : DraftConfigFromFlags(drafted);
+  Require(draft.empty() || (FLAGS_overwrite && !FLAGS_resume) || !HoldsOtherText(drafted, draft),
+          "{0}: this config was edited, or is not the one that --target would write. To use it, "
+          "give --config={0} in place of --target; to start anew, give another --save_dir, or "
+          "--overwrite without --resume",
+          drafted.string());
   const Config config = draft.empty() ? LoadConfigFromFlags()
                                       : Config::Parse(draft, drafted, ConfigOptionsFromFlags());
   const Result folds = WasGiven("folds") ? CrossValidate(config, options, FLAGS_folds) : Result();
   const TrainResult result = Train(config, options, RunOptionsFromFlags());
   if (!draft.empty() && (options.job == nullptr || options.job->rank() == 0))
-    SaveConfig(draft, drafted);
+    SaveDraft(draft, drafted);
   display.EraseBar();
   if (result.stopped) throw Error(DescribeStop(result));
   Log(fmt::format("saved {}, from pass {}", (options.save_dir / "model.safetensors").string(),

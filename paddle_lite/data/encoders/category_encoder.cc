@@ -2,8 +2,8 @@
 // `multiple`, a sequence of them.
 
 #include "paddle_lite/data/encoders/list_literal.h"
-#include "paddle_lite/data/encoders/spellings.h"
 #include "paddle_lite/data/encoders/vocabulary_encoder.h"
+#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
@@ -13,17 +13,10 @@ class CategoryEncoder : public OpenVocabularyEncoder {
   explicit CategoryEncoder(const LayerConfig& layer)
       : OpenVocabularyEncoder("data.category", layer.data().category()) {
     ChooseColumn(layer, "data.category", layer.data().category());
+    CompareByKey();
   }
 
-  void Learn(const Fields& fields, bool held_out) override {
-    if (!held_out) Count(ValueOf(fields));
-  }
-
-  std::vector<std::string> Warnings() const override {
-    const auto duplicates = SpellingIndex(vocabulary()).DescribeDuplicates();
-    if (!duplicates) return {};
-    return {columns()[0].Describe() + ": " + *duplicates};
-  }
+  void Learn(const Fields& fields, bool held_out) override { CountName(ValueOf(fields), held_out); }
 
   void Encode(const Fields& fields, EncodingTally& tally,
               std::vector<int32_t>& words) const override {
@@ -46,13 +39,13 @@ class CategoryListEncoder : public OpenVocabularyEncoder {
       : OpenVocabularyEncoder("data.category", layer.data().category()),
         config_(layer.data().category()) {
     ChooseColumn(layer, "data.category", config_);
+    CompareByKey();
     RequireOption(config_.separator().size() == 1, "data.category.separator",
                   "expected one ASCII character as the separator");
   }
 
   void Learn(const Fields& fields, bool held_out) override {
-    if (held_out) return;
-    for (const std::string& value : ValuesOf(fields.values[0])) Count(value);
+    for (const std::string& value : ValuesOf(fields.values[0])) CountName(value, held_out);
   }
 
   void Describe(DataLayerConfig& data) const override {
@@ -71,7 +64,8 @@ class CategoryListEncoder : public OpenVocabularyEncoder {
   bool has_names() const override { return true; }
   bool reads_words() const override { return true; }
   Sentence ReadWords(std::string_view field) const override {
-    return Sentence::OfWords(ValuesOf(field));
+    const std::vector<std::string> values = ValuesOf(Trim(field));
+    return Sentence::IsList(field) ? Sentence::OfWords(values) : Sentence::Locate(values, field);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "layers/traits.h"
 #include "math/suggestion.h"
@@ -114,6 +115,33 @@ void JoinVocabularies(const ConfigFile& config, Encoders& encoders) {
   JoinConnectedGroups(std::move(joined));
 }
 
+// A tower embeds the user or the item that its first single category names.
+void MarkIdsOfTowers(const ModelConfig& model, Encoders& encoders) {
+  std::map<std::string_view, int> numbers;
+  for (int index = 0; index < model.layer_size(); ++index)
+    numbers.emplace(model.layer(index).name(), index);
+  std::set<int> visited;
+  const auto mark = [&](const std::string& tower) {
+    int first = model.layer_size();
+    for (std::vector<std::string_view> pending = {tower}; !pending.empty();) {
+      const auto found = numbers.find(pending.back());
+      pending.pop_back();
+      if (found == numbers.end() || !visited.insert(found->second).second) continue;
+      const LayerConfig& layer = model.layer(found->second);
+      pending.insert(pending.end(), layer.input().begin(), layer.input().end());
+      if (encoders.contains(layer.name()) && layer.data().has_category() &&
+          !layer.data().category().multiple())
+        first = std::min(first, found->second);
+    }
+    if (first < model.layer_size()) encoders.at(model.layer(first).name())->ExpectIds();
+  };
+  for (const LayerConfig& loss : model.layer()) {
+    if (!TraitsOf(loss).compares_towers || loss.input_size() < 2) continue;
+    mark(loss.input(loss.input_size() - 1));  // The items' ids, or else their tower.
+    mark(loss.input(0));
+  }
+}
+
 }  // namespace
 
 bool Encoder::JoinVocabulary(Encoder& other) {
@@ -159,6 +187,7 @@ Encoders MakeEncoders(const ConfigFile& config) {
                   [&] { encoders[layer.name()] = MakeEncoder(layer, role, encoders); });
     }
   }
+  MarkIdsOfTowers(model, encoders);
   JoinVocabularies(config, encoders);
   return encoders;
 }

@@ -9,6 +9,7 @@
 
 #include "paddle_lite/data/batch.h"
 #include "paddle_lite/data/encoders/stored_items.h"
+#include "paddle_lite/data/name_key.h"
 #include "paddle_lite/data/rows/row_reader.h"
 #include "paddle_lite/data/sentence.h"
 #include "paddle_lite/io/safetensors.h"
@@ -72,6 +73,12 @@ class Encoder {
   // Makes the two give the same ids to the same strings. Returns false if they already did, and
   // throws if they cannot.
   virtual bool JoinVocabulary(Encoder& other);
+  // How it compares the names in its column.
+  virtual NameRules name_rules() const { return NameRules::kExact; }
+  // Says that those names are ids of users or items, which may differ by case alone.
+  virtual void ExpectIds() {}
+  // Applies the option keep_case, if the user has set it. It comes before Learn.
+  virtual void SetKeepCase(bool /*keep_case*/) {}
   // From a row that is held out for validation, only the names of classes are learned.
   virtual void Learn(const Fields& /*fields*/, bool /*held_out*/) {}
   virtual void FinishLearning() {}
@@ -87,6 +94,11 @@ class Encoder {
   // Appends the row in a compact form of 32-bit words: its ids, or the bits of its floats.
   virtual void Encode(const Fields& fields, EncodingTally& tally,
                       std::vector<int32_t>& words) const = 0;
+  // The same for a blank row of a file to predict for, which needs an answer as the others do.
+  virtual void EncodeBlank(const Fields& fields, std::vector<int32_t>& words) const {
+    EncodingTally unreported;
+    Encode(fields, unreported, words);
+  }
   // Appends one row that Encode gave to a batch's column.
   virtual void Unpack(std::span<const int32_t> words, Column& column) const {
     column.ids.insert(column.ids.end(), words.begin(), words.end());

@@ -12,11 +12,6 @@ namespace {
 
 enum HistoryField : uint8_t { kUserField, kListField, kItemField, kTimeField };
 
-int32_t NumberOf(std::string_view name, Vocabulary& names) {
-  names.Count(name, INT32_MAX);
-  return names.Find(name);
-}
-
 bool IsList(const std::string& field) {
   return field.starts_with(kListMark) || (field.starts_with('[') && ParseListLiteral(field));
 }
@@ -37,6 +32,8 @@ HistoryEncoder::HistoryEncoder(const LayerConfig& layer) : config_(layer.data().
   AddColumn({.name = config_.item_column(), .is_optional = true});
   if (!config_.time_column().empty())
     AddColumn({.name = config_.time_column(), .is_optional = true});
+  names().set_rules(NameRules::kFoldCase);
+  names().set_holds_ids(true);
 }
 
 std::unique_ptr<HistoryEncoder> HistoryEncoder::Shifted() const {
@@ -58,13 +55,15 @@ void HistoryEncoder::AddToLog(const Fields& fields, InteractionLog& log) const {
   }
   const bool has_time = fields.values.size() > kTimeField;
   log.events.push_back(
-      {NumberOf(fields.values[kUserField], log.users),
-       NumberOf(fields.values[kItemField], log.items),
+      {log.users.Count(fields.values[kUserField], INT32_MAX),
+       log.items.Count(fields.values[kItemField], INT32_MAX),
        has_time ? ParseRowTime(fields.values[kTimeField], columns()[kTimeField], fields).value
                 : 0});
 }
 
 Histories HistoryEncoder::HistoriesOf(InteractionLog log) const {
+  const SpellingGroups users(log.users, name_rules());
+  for (InteractionLog::Event& event : log.events) event.user = users.key_of[event.user];
   std::ranges::stable_sort(log.events, {}, [](const InteractionLog::Event& event) {
     return std::pair(event.user, event.time);
   });
@@ -89,22 +88,28 @@ void HistoryEncoder::Learn(const Fields& fields, bool /*held_out*/) {
 // After fine-tuning, a user who is not in the new log keeps the old history.
 void HistoryEncoder::FinishLearning() {
   if (is_target_) return;
-  vocabulary().KeepCommonest(config_.min_count(), INT32_MAX);
-  Kept kept{log_.users};
+  names().KeepCommonest(config_.min_count(), INT32_MAX, columns()[kItemField]);
+  Vocabulary users = log_.users;
+  const Vocabulary& earlier = kept_->users.spellings();
+  for (int32_t user = 0; user < earlier.size(); ++user) users.Count(earlier[user], INT32_MAX);
   const Histories whole = HistoriesOf(std::exchange(log_, {}));
-  for (int64_t user = 0; user < whole.size(); ++user)
-    kept.histories.Append(whole.Of(user).last(std::min<size_t>(length(), whole.Of(user).size())));
-  for (int32_t user = 0; user < kept_->users.size(); ++user) {
-    if (NumberOf(kept_->users[user], kept.users) == kept.histories.size())
-      kept.histories.Append(kept_->histories.Of(user));
+  Kept kept;
+  const SpellingGroups groups = names().CheckAndGroup(users, columns()[kUserField]);
+  for (const int32_t first : groups.firsts) {
+    const int32_t user = kept.users.spellings().Count(users[first], INT32_MAX);
+    kept.histories.Append(
+        user < whole.size() ? whole.Of(user).last(std::min<size_t>(length(), whole.Of(user).size()))
+                            : kept_->histories.Of(earlier.Find(users[first])));
   }
+  kept.users.set_rules(name_rules());
+  kept.users.IndexKeys();
   *kept_ = std::move(kept);
 }
 
 void HistoryEncoder::Save(const std::string& prefix, NamedTensors& tensors) const {
   if (is_target_) return;
   VocabularyEncoder::Save(prefix, tensors);
-  tensors.emplace_back(prefix + "users", kept_->users.ToTensor());
+  tensors.emplace_back(prefix + "users", kept_->users.spellings().ToTensor());
   tensors.emplace_back(prefix + "histories", ViewAsTensor(kept_->histories.items));
   tensors.emplace_back(prefix + "history_offsets", ViewAsTensor(kept_->histories.offsets));
 }
@@ -112,11 +117,13 @@ void HistoryEncoder::Save(const std::string& prefix, NamedTensors& tensors) cons
 void HistoryEncoder::Load(const std::string& prefix, const Safetensors& file) {
   if (is_target_) return;
   VocabularyEncoder::Load(prefix, file);
-  *kept_ = {Vocabulary(LearnedTensor(file, prefix + "users")),
-            {ReadVector<int32_t>(file, prefix + "histories"),
-             ReadVector<int32_t>(file, prefix + "history_offsets")}};
+  kept_->users.spellings() = Vocabulary(LearnedTensor(file, prefix + "users"));
+  kept_->users.set_rules(name_rules());
+  kept_->users.IndexKeys();
+  kept_->histories = {ReadVector<int32_t>(file, prefix + "histories"),
+                      ReadVector<int32_t>(file, prefix + "history_offsets")};
   const auto& [items, offsets] = kept_->histories;
-  Require(kept_->histories.size() == kept_->users.size() && offsets[0] == 0 &&
+  Require(kept_->histories.size() == kept_->users.spellings().size() && offsets[0] == 0 &&
               offsets.back() == std::ssize(items) && std::ranges::is_sorted(offsets) &&
               std::ranges::all_of(items, [this](int32_t id) { return IsItem(id); }),
           "the users' histories are damaged");

@@ -21,7 +21,8 @@ struct Histories {
   std::vector<int32_t> offsets = {0};
 };
 
-// The rows of a log, in any order. Users and items are numbered as they first appear.
+// The rows of a log, in any order. The spellings of users and items are numbered as they first
+// appear.
 struct InteractionLog {
   struct Event {
     int32_t user;
@@ -66,12 +67,12 @@ class HistoryEncoder : public VocabularyEncoder {
 
  private:
   struct Kept {
-    Vocabulary users;
+    NameVocabulary users;
     Histories histories;
   };
 
   // 0 for an unseen item.
-  int32_t IdOf(std::string_view item) const { return 1 + vocabulary().Find(item); }
+  int32_t IdOf(std::string_view item) const { return 1 + names().Find(item); }
   void AppendHistory(const Fields& fields, EncodingTally& tally, std::vector<int32_t>& ids) const;
 
   HistoryConfig config_;

@@ -37,6 +37,12 @@ class ImageEncoder : public Encoder {
     image.values16.empty() ? PackPixels<uint8_t>(image, words) : PackPixels<uint16_t>(image, words);
   }
 
+  // A black image.
+  void EncodeBlank(const Fields& /*fields*/, std::vector<int32_t>& words) const override {
+    words.push_back(kPixels8);
+    words.resize(words.size() + DivideRoundingUp(format_.size(), sizeof(int32_t)));
+  }
+
   void Unpack(std::span<const int32_t> words, Column& column) const override {
     if (words[0] == kNumbers) return plain_->Unpack(words.subspan(1), column);
     words[0] == kPixels8 ? UnpackPixels<uint8_t>(words.subspan(1), column)

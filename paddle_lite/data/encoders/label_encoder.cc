@@ -21,6 +21,7 @@ class LabelEncoder : public VocabularyEncoder {
  public:
   explicit LabelEncoder(const LayerConfig& layer) : config_(layer.data().label()) {
     ChooseColumn(layer, "data.label", config_, /*is_label=*/true);
+    CompareByKey();
     RequireOption(config_.separator().size() == 1, "data.label.separator",
                   "expected one ASCII character as the separator");
     RequireOption(config_.multiple() || !config_.has_separator(), "data.label.separator",
@@ -33,16 +34,13 @@ class LabelEncoder : public VocabularyEncoder {
   }
 
   void FinishLearning() override {
-    vocabulary().KeepCommonest(1, INT32_MAX);
+    names().KeepCommonest(1, INT32_MAX, columns()[0]);
     Require(vocabulary().size() > 0, "{} has no label in any row", columns()[0].Describe());
   }
 
   std::vector<std::string> Warnings() const override {
-    std::vector<std::string> warnings;
-    if (!separator_warning_.empty()) warnings.push_back(separator_warning_);
-    if (const auto duplicates = SpellingIndex(vocabulary()).DescribeDuplicates())
-      warnings.push_back(columns()[0].Describe() + ": " + *duplicates);
-    return warnings;
+    if (separator_warning_.empty()) return {};
+    return {separator_warning_};
   }
 
   void Save(const std::string& prefix, NamedTensors& tensors) const override {
@@ -123,9 +121,11 @@ class LabelEncoder : public VocabularyEncoder {
     if (separator_warning_.empty()) separator_warning_ = problem;
   }
 
-  // A test file may have "1.0" where the training file had "1".
+  // Even under exact rules, a test file may have "1.0" where the training file had "1".
   int32_t IdOf(const std::string& label, EncodingTally& tally) const {
-    if (const int32_t id = vocabulary().Find(label); id != Vocabulary::kUnknown) return id;
+    if (const int32_t id = names().Find(label);
+        id != Vocabulary::kUnknown || name_rules() != NameRules::kExact)
+      return id;
     std::call_once(has_spellings_, [this] { spellings_.emplace(vocabulary()); });
     const int32_t id = spellings_->Find(label);
     if (id != Vocabulary::kUnknown)

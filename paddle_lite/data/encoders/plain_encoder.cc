@@ -19,6 +19,7 @@ class PlainEncoder : public Encoder {
   }
 
   bool learns() const override { return false; }
+  NameRules name_rules() const override { return NameRules::kKeepCase; }  // The id 7.0 is 7.
   void Describe(DataLayerConfig& /*data*/) const override {}
 
   void Encode(const Fields& fields, EncodingTally& /*tally*/,
@@ -26,8 +27,7 @@ class PlainEncoder : public Encoder {
     std::optional<std::vector<std::string>> items;
     if (!fields.decimal_comma) items = ParseListLiteral(fields.values[0]);
     if (!items) items = SplitField(fields.values[0], ' ');
-    const int64_t width =
-        ElementCount({config_.shape().data(), config_.shape().data() + config_.shape_size()});
+    const int64_t width = Width();
     if (config_.sequence() ? std::ssize(*items) % width != 0 : std::ssize(*items) != width) {
       Fail(
           "{}: expected {}{} values in a list or with spaces between them, got {}. To read other "
@@ -41,14 +41,23 @@ class PlainEncoder : public Encoder {
     }
   }
 
+  void EncodeBlank(const Fields& /*fields*/, std::vector<int32_t>& words) const override {
+    if (config_.sequence()) return;
+    words.insert(words.end(), Width(), config_.has_vocab_size() ? config_.first_id() : 0);
+  }
+
   void Unpack(std::span<const int32_t> words, Column& column) const override {
     config_.has_vocab_size() ? Encoder::Unpack(words, column) : UnpackFloats(words, column);
   }
 
  private:
+  int64_t Width() const {
+    return ElementCount({config_.shape().data(), config_.shape().data() + config_.shape_size()});
+  }
+
   int32_t ReadId(const std::string& item) const {
     const IdRange range{config_.first_id(), config_.vocab_size()};
-    const std::optional<int64_t> id = ParseExactly<int64_t>(item);
+    const std::optional<int64_t> id = ParseExactly<int64_t>(KeyUnder(name_rules(), item));
     if (!id) {
       Fail("{}: expected an integer id, got \"{:.60}\"; for names, use `category` or `label`",
            columns()[0].Describe(), item);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 #include "math/check.h"
 
@@ -40,27 +41,42 @@ void Vocabulary::Append(std::string_view word) {
   for (int32_t number = 0; number < size(); ++number) slots_[FindSlot((*this)[number])] = number;
 }
 
-void Vocabulary::Count(std::string_view word, int64_t max_size) {
+int32_t Vocabulary::Count(std::string_view word, int64_t max_size, int64_t times) {
   counts_.resize(size());
   if (const int32_t number = Find(word); number != kUnknown) {
-    ++counts_[number];
-    return;
+    counts_[number] += times;
+    return number;
   }
   constexpr int64_t kAlwaysCounted = 100'000;
   if (size() - loaded_ >= std::max(4 * max_size, kAlwaysCounted))
     KeepCommonest(1, (size() + loaded_) / 2);
   Append(word);
-  counts_.push_back(1);
+  counts_.push_back(times);
+  return size() - 1;
 }
 
-void Vocabulary::KeepCommonest(int64_t min_count, int64_t max_size) {
+void Vocabulary::MergeCounts(std::span<const int32_t> groups) {
+  counts_.resize(size());
+  std::vector<int32_t> heirs(size(), kUnknown);
+  for (int32_t number = 0; number < size(); ++number) {
+    int32_t& heir = heirs[groups[number]];
+    if (heir == kUnknown || (heir >= loaded_ && counts_[number] > counts_[heir])) heir = number;
+  }
+  for (int32_t number = 0; number < size(); ++number) {
+    if (const int32_t heir = heirs[groups[number]]; heir != number)
+      counts_[heir] += std::exchange(counts_[number], 0);
+  }
+}
+
+void Vocabulary::KeepCommonest(int64_t min_count, int64_t max_size,
+                               const std::function<std::string_view(int32_t)>& sort_key) {
   if (size() == loaded_) return;
   std::vector<int32_t> order;
   for (int32_t number = 0; number < size(); ++number) {
     if (number < loaded_ || counts_[number] >= min_count) order.push_back(number);
   }
-  std::ranges::sort(std::span(order).subspan(loaded_), {}, [this](int32_t number) {
-    return std::pair(-counts_[number], (*this)[number]);
+  std::ranges::sort(std::span(order).subspan(loaded_), {}, [&](int32_t number) {
+    return std::pair(-counts_[number], sort_key ? sort_key(number) : (*this)[number]);
   });
   order.resize(std::clamp<int64_t>(max_size, loaded_, std::ssize(order)));
   Vocabulary kept;

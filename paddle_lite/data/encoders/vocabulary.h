@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,11 +23,17 @@ class Vocabulary {
   // only adds strings after them.
   explicit Vocabulary(const Tensor& tensor);
 
-  // Counts one occurrence. To bound memory, the rarer half is dropped whenever there are four times
-  // `max_size` strings, so the counts of rare strings are approximate.
-  void Count(std::string_view word, int64_t max_size);
-  // Drops rare strings, and renumbers the rest by falling frequency, with ties in byte order.
-  void KeepCommonest(int64_t min_count, int64_t max_size);
+  // Counts occurrences, and returns the string's present number. To bound memory, the rarer half
+  // is dropped whenever there are four times `max_size` strings, so the counts of rare strings are
+  // approximate.
+  int32_t Count(std::string_view word, int64_t max_size, int64_t times = 1);
+  // Gives the counts of each group of strings to its commonest, or to the one that was loaded.
+  // `groups` has a number below size() for each string.
+  void MergeCounts(std::span<const int32_t> groups);
+  // Drops rare strings, and renumbers the rest by falling frequency. Ties are in the byte order of
+  // the strings, or of what `sort_key` gives for their numbers.
+  void KeepCommonest(int64_t min_count, int64_t max_size,
+                     const std::function<std::string_view(int32_t)>& sort_key = {});
 
   int32_t size() const { return static_cast<int32_t>(ends_.size()); }
   int32_t Find(std::string_view word) const { return slots_[FindSlot(word)]; }

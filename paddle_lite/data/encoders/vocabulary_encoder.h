@@ -8,13 +8,16 @@
 
 #include "layers/option_error.h"
 #include "paddle_lite/data/encoders/encoder.h"
-#include "paddle_lite/data/encoders/vocabulary.h"
+#include "paddle_lite/data/encoders/name_vocabulary.h"
 
 namespace paddle_lite {
 
 class VocabularyEncoder : public Encoder {
  public:
   bool grows() const override { return learns(); }
+  NameRules name_rules() const override { return names_->rules(); }
+  void ExpectIds() override;
+  void SetKeepCase(bool keep_case) override;
   void Save(const std::string& prefix, NamedTensors& tensors) const override;
   void Load(const std::string& prefix, const Safetensors& file) override;
 
@@ -22,8 +25,12 @@ class VocabularyEncoder : public Encoder {
   // The size that a vocabulary is assumed to have before it is learned.
   static constexpr int32_t kPlaceholderSize = 2;
 
-  Vocabulary& vocabulary() { return *vocabulary_; }
-  const Vocabulary& vocabulary() const { return *vocabulary_; }
+  // For the constructor of an encoder of names, once it has its column. Words are compared exactly.
+  void CompareByKey();
+  NameVocabulary& names() { return *names_; }
+  const NameVocabulary& names() const { return *names_; }
+  Vocabulary& vocabulary() { return names_->spellings(); }
+  const Vocabulary& vocabulary() const { return names_->spellings(); }
   // Returns false if the two already had the same vocabulary.
   bool ShareVocabulary(VocabularyEncoder& other);
   // The field's one value. A list of one item is accepted; for a longer one, the error has
@@ -31,7 +38,7 @@ class VocabularyEncoder : public Encoder {
   std::string_view OneValue(const Fields& fields, std::string_view advice) const;
 
  private:
-  std::shared_ptr<Vocabulary> vocabulary_ = std::make_shared<Vocabulary>();
+  std::shared_ptr<NameVocabulary> names_ = std::make_shared<NameVocabulary>();
 };
 
 // Accepts out-of-vocabulary strings, which get id 0. With `buckets` there is no vocabulary, and
@@ -56,7 +63,7 @@ class OpenVocabularyEncoder : public VocabularyEncoder {
 
   bool learns() const override { return buckets_ == 0; }
   bool JoinVocabulary(Encoder& other) override;
-  void FinishLearning() override { vocabulary().KeepCommonest(min_count_, max_size_); }
+  void FinishLearning() override { names().KeepCommonest(min_count_, max_size_, columns()[0]); }
   void Describe(DataLayerConfig& data) const override;
   std::string NameOf(int32_t id) const override;
   bool IsItem(int32_t id) const override {
@@ -65,6 +72,10 @@ class OpenVocabularyEncoder : public VocabularyEncoder {
 
  protected:
   void Count(std::string_view word) { vocabulary().Count(word, max_size_); }
+  // A held-out id does not count, but it too may differ from another by case alone.
+  void CountName(std::string_view name, bool held_out) {
+    if (!held_out || names().holds_ids()) vocabulary().Count(name, max_size_, held_out ? 0 : 1);
+  }
   int32_t IdOf(std::string_view word) const;
 
  private:

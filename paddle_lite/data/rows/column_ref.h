@@ -65,6 +65,8 @@ struct ColumnRef {
   bool is_verbatim = false;  // See kJsonMark.
   bool keeps_lists =
       false;  // Whether a list stays one even with keeps_spaces, which otherwise joins it.
+  // Whether a line of plain text is given as it stands, indent included, since offsets count in it.
+  bool takes_whole_line = false;
   bool is_tags = false;  // Whether it has a label for each word, as a CoNLL file does.
 
   bool JoinsLists() const { return keeps_spaces && !keeps_lists; }

@@ -29,6 +29,7 @@ class CsvReader : public RowReader {
     if (!ReadRow()) return;
     first_row_.assign(parser_.fields().begin(), parser_.fields().end());
     is_first_row_pending_ = !has_header_;
+    SetLeadingBlankRows(has_header_ ? 0 : row_line() - 1 - options.config.skip_lines());
     try {
       NameIndex names(first_row_);
       for (const ColumnRef& column : columns) indices_.push_back(IndexOf(column, names));

@@ -129,7 +129,9 @@ class JsonReader : public RowReader {
   // reported at once, and does not swallow the lines after it.
   bool ReadLineOrObject() {
     if (!StartRow(object_)) return false;
-    if (Trim(object_) == "{") ReadRestOfObject();
+    if (Trim(object_) != "{") return true;
+    IgnoreBlankLines();
+    ReadRestOfObject();
     return true;
   }
 

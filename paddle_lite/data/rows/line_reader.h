@@ -39,6 +39,9 @@ class LineReader {
   // one huge line, can then be read object by object.
   void AlsoBreakAfter(char mark) { extra_break_ = mark; }
 
+  // Whether all that a pipe's writer has sent so far has been given.
+  bool IsIdle() const { return peeked_.empty() && start_ == buffer_.size() && file_.IsIdle(); }
+
   // Throws "file:line: message".
   [[noreturn]] void FailAt(int64_t line, std::string_view message) const;
 

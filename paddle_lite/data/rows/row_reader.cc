@@ -31,12 +31,31 @@ void RequireReadableEnding(const std::filesystem::path& path) {
 }  // namespace
 
 bool RowReader::StartRow(std::string& line) {
-  for (; lines_.Next(line); CountBlankRow()) {
+  for (;; CountBlankRow()) {
+    is_paused_ = pauses_at_idle_input_ && blanks_to_give_ > 0 && lines_.IsIdle();
+    if (is_paused_ || !lines_.Next(line)) return false;
     if (Trim(line).empty()) continue;
     MarkRowStart();
     return true;
   }
-  return false;
+}
+
+bool RowReader::NextOrBlank(std::vector<std::string>& fields) {
+  pauses_at_idle_input_ = true;
+  if (!has_held_row_ && !(is_paused_ && blanks_to_give_ > 0)) {
+    is_paused_ = false;
+    has_held_row_ = Next(held_row_);
+    if (!has_held_row_ && !is_paused_) return false;
+  }
+  is_at_blank_row_ = blanks_to_give_ > 0;
+  if (is_at_blank_row_) {
+    --blanks_to_give_;
+    for (std::string& field : fields) field.clear();
+  } else {
+    fields.swap(held_row_);
+    has_held_row_ = false;
+  }
+  return true;
 }
 
 void RowReader::MarkRowStart() {

@@ -15,7 +15,7 @@ namespace paddle_lite {
 // Receives a warning for the user whenever input is skipped, filled in or guessed at.
 using Notice = std::function<void(const std::string&)>;
 
-// Reads the wanted columns of one text file, row by row. Blank rows are skipped.
+// Reads the wanted columns of one text file, row by row. Next skips blank rows.
 class RowReader {
  public:
   explicit RowReader(LineReader lines) : lines_(std::move(lines)) {}
@@ -23,6 +23,11 @@ class RowReader {
 
   // Sets one field for each wanted column. Returns false at the end of the file.
   virtual bool Next(std::vector<std::string>& fields) = 0;
+  // Like Next, but a blank row empties the fields, unless only blank rows follow it. In a pipe it
+  // does so too if no more has arrived, since the writer may be waiting for the row's answer.
+  bool NextOrBlank(std::vector<std::string>& fields);
+  // Whether that has last given a blank row.
+  bool is_at_blank_row() const { return is_at_blank_row_; }
 
   const std::string& name() const { return lines_.name(); }
   // How many blank rows have been skipped between other rows.
@@ -43,13 +48,32 @@ class RowReader {
   bool StartRow(std::string& line);
   // Records that a row starts on the line that was read last.
   void MarkRowStart();
-  void CountBlankRow() { ++blank_rows_pending_; }
+  void CountBlankRow() {
+    ++blank_rows_pending_;
+    if (are_blank_lines_rows_) ++blanks_to_give_;
+  }
+  // For a table: how many blank rows stand before its first row of data.
+  void SetLeadingBlankRows(int64_t count) { blanks_to_give_ = count; }
+  // For a file whose blank lines are only layout.
+  void IgnoreBlankLines() {
+    are_blank_lines_rows_ = false;
+    blanks_to_give_ = 0;
+  }
 
  private:
   LineReader lines_;
   int64_t row_line_ = 0;
   int64_t blank_rows_ = 0;
   int64_t blank_rows_pending_ = 0;
+
+  // The rest is for NextOrBlank.
+  bool are_blank_lines_rows_ = true;
+  bool pauses_at_idle_input_ = false;
+  bool is_paused_ = false;  // Whether StartRow has stopped for that, and not at the file's end.
+  bool is_at_blank_row_ = false;
+  int64_t blanks_to_give_ = 0;
+  bool has_held_row_ = false;  // Whether `held_row_` waits for the blank rows before it.
+  std::vector<std::string> held_row_;
 };
 
 // Whether the path is standard input, or has the extension of a text format.

@@ -39,6 +39,7 @@ class TextLineReader : public RowReader {
                               column.Describe()));
       }
       fields[i] = column.is_label ? labels_ : Trim(column.is_optional ? std::string_view() : text_);
+      if (column.takes_whole_line) fields[i] = line_.substr(0, line_.find_first_of("\r\n"));
     }
     return true;
   }

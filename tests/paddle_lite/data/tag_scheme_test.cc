@@ -20,7 +20,22 @@ TEST(TagSchemeTest, OtherSchemesBecomeIob2) {
   EXPECT_EQ(converted("I-A I-A B-A O I-A I-B"), SplitList("B-A I-A B-A O B-A B-B", ' '));
   EXPECT_EQ(converted("S-A B-A I-A E-A I-A U-A L-A"),
             SplitList("B-A B-A I-A I-A B-A B-A B-A", ' '));
+  EXPECT_EQ(converted("B-A M-A m-a E_A o S-A"), SplitList("B-A I-A I-a I-A O B-A", ' '));
   EXPECT_EQ(converted("NOUN S-V"), SplitList("NOUN S-V", ' '));
+}
+
+TEST(TagSchemeTest, BmesWithoutTypesMarksSpans) {
+  const TagScheme scheme({"B", "M", "E", "S"}, /*is_iob2=*/true);
+  EXPECT_THAT(scheme.SpansOf(std::vector<int32_t>{0, 1, 2, 3, 0, 2}),
+              ElementsAre(TagSpan{"", 0, 3}, TagSpan{"", 3, 4}, TagSpan{"", 4, 6}));
+  EXPECT_FALSE(TagScheme({"S", "M"}, /*is_iob2=*/true).has_spans());
+}
+
+TEST(TagSchemeTest, ExactRulesDoNotReadBmes) {
+  std::vector<std::string> tags = {"B-A", "M-A", "E-A"};
+  ConvertToIob2(tags, NameRules::kExact);
+  EXPECT_THAT(tags, ElementsAre("B-A", "M-A", "E-A"));
+  EXPECT_FALSE(TagScheme(tags, /*is_iob2=*/true, /*reads_bmes=*/false).has_spans());
 }
 
 TEST(TagSchemeTest, ViterbiFindsTheBestOfAllValidSequences) {

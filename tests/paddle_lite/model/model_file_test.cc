@@ -63,7 +63,7 @@ TEST_F(ModelFileTest, IsRefusedIfAnyBitIsFlipped) {
 
 TEST_F(ModelFileTest, ANewerVersionIsNamed) {
   EXPECT_THAT(ErrorOfLoading(SafetensorsHeader({}, {{"paddle_lite.format_version", "99"}})),
-              testing::HasSubstr("format version 99, and this paddle_lite reads up to version 3"));
+              testing::HasSubstr("format version 99, and this paddle_lite reads up to version 4"));
 }
 
 TEST_F(ModelFileTest, BareWeightsNeedAConfig) {
