@@ -14,9 +14,9 @@ void PoolStepsByMax(const Context& context, const op::PoolSteps& op) {
     const int64_t col = item % op.y.cols();
     float largest = 0;
     int32_t winner = 0;
-    for (int32_t step = 0; step < op.sequences.Length(sequence); ++step) {
+    for (int32_t step = op.skip; step < op.sequences.Length(sequence); ++step) {
       const float value = op.x.Row(op.sequences.Start(sequence) + step)[col];
-      if (step > 0 && (value <= largest || std::isnan(largest))) continue;
+      if (step > op.skip && (value <= largest || std::isnan(largest))) continue;
       largest = value;
       winner = step;
     }
@@ -68,7 +68,7 @@ class CudaStep final : public op::StepKernels {
   void Run(const op::PoolSteps& op) override {
     if (op.pooling == StepPooling::kMax) return PoolStepsByMax(context_, op);
     ForElements(context_, op.y, [op] __device__(int64_t sequence, Chunk chunk) {
-      const auto span = op::PoolSteps::SpanOf(op.pooling, op.sequences.Length(sequence));
+      const auto span = op::PoolSteps::SpanOf(op.pooling, op.skip, op.sequences.Length(sequence));
       Quad sum = 0.0F;
       for (int64_t step = span.begin; step < span.end; ++step) {
         sum = sum + chunk.Load(op.x.Row(op.sequences.Start(sequence) + step));
@@ -80,14 +80,15 @@ class CudaStep final : public op::StepKernels {
   void Run(const op::PoolStepsBackward& op) override {
     ForElements(context_, op.dx, [op] __device__(int64_t row, Chunk chunk) {
       const Sequences::Place place = op.sequences.Locate(row);
-      const auto span = op::PoolSteps::SpanOf(op.pooling, op.sequences.Length(place.sequence));
+      const auto span =
+          op::PoolSteps::SpanOf(op.pooling, op.skip, op.sequences.Length(place.sequence));
       const Quad dy = chunk.Load(op.dy.Row(place.sequence)) * span.weight;
       const Quad received = EachLane([&](int lane) {
         const int64_t col = chunk.start() + lane;
-        const bool receives =
-            op.pooling == StepPooling::kMax
-                ? col < op.dy.cols() && op.winners.Row<int32_t>(place.sequence)[col] == place.step
-                : place.step >= span.begin && place.step < span.end;
+        const bool receives = op.pooling == StepPooling::kMax
+                                  ? place.step >= op.skip && col < op.dy.cols() &&
+                                        op.winners.Row<int32_t>(place.sequence)[col] == place.step
+                                  : place.step >= span.begin && place.step < span.end;
         return receives ? dy[lane] : 0.0F;
       });
       chunk.Write(received, op.dx, row);

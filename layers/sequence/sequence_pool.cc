@@ -1,5 +1,5 @@
 // sequence_pool: y is the mean, sum or maximum of a sequence's steps, or its first or last step. An
-// empty sequence gives zeros.
+// empty sequence gives zeros. The first `skip` steps are left out.
 //
 // x: a sequence of any shape.  y: that shape, once for each sample.
 
@@ -22,6 +22,8 @@ class SequencePoolLayer : public Layer {
     setup.ExpectInputs(1);
     const ArgumentType& input = setup.SequenceInput(0);
     pooling_ = static_cast<StepPooling>(setup.config().sequence_pool().type());
+    skip_ = setup.config().sequence_pool().skip();
+    CheckedOption("sequence_pool.skip", skip_, skip_ >= 0, "at least 0");
     setup.SetOutput({input.shape});
     setup.DeclareReceptiveField({.later_steps = true});
     if (pooling_ == StepPooling::kMax)
@@ -30,12 +32,13 @@ class SequencePoolLayer : public Layer {
 
   void Forward(const ForwardContext& context) const override {
     context.Run(op::PoolSteps{context.sequences(0), pooling_, context.input(0), context.output(),
-                              context.buffer(argmax_)});
+                              context.buffer(argmax_), skip_});
   }
 
   void Backward(const BackwardContext& context) const override {
     context.Run(op::PoolStepsBackward{context.sequences(0), pooling_, context.buffer(argmax_),
-                                      context.output_gradient(), context.ClaimInputGradient(0)});
+                                      context.output_gradient(), context.ClaimInputGradient(0),
+                                      skip_});
   }
 
   onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
@@ -54,14 +57,17 @@ class SequencePoolLayer : public Layer {
  private:
   // [samples, longest]: true for the steps that are pooled.
   onnx::Value OnnxMask(onnx::GraphWriter& w, const onnx::PaddedGroup& group) const {
-    if (pooling_ != StepPooling::kFirst && pooling_ != StepPooling::kLast) return group.mask();
+    onnx::Value mask = group.mask();
+    if (skip_ > 0) mask = w.Op("And", {mask, w.Op("Greater", {group.times(), w.Int(skip_ - 1)})});
+    if (pooling_ != StepPooling::kFirst && pooling_ != StepPooling::kLast) return mask;
     const onnx::Value time = pooling_ == StepPooling::kFirst
-                                 ? w.Int(0)
+                                 ? w.Int(skip_)
                                  : w.Op("Sub", {w.Reshape(group.lengths(), {-1, 1}), w.Int(1)});
-    return w.Op("And", {group.mask(), w.Op("Equal", {group.times(), time})});
+    return w.Op("And", {mask, w.Op("Equal", {group.times(), time})});
   }
 
   StepPooling pooling_ = StepPooling::kMean;
+  int32_t skip_ = 0;
   BufferId argmax_ = BufferId::kAbsent;
 };
 

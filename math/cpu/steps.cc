@@ -17,10 +17,10 @@ void PoolByMax(const op::PoolSteps& op, int64_t sequence) {
   auto* winners = op.winners.Row<int32_t>(sequence);
   std::fill_n(y, cols, 0.0F);
   std::fill_n(winners, cols, 0);
-  for (int32_t step = 0; step < op.sequences.Length(sequence); ++step) {
+  for (int32_t step = op.skip; step < op.sequences.Length(sequence); ++step) {
     const float* x = op.x.Row(op.sequences.Start(sequence) + step);
     for (int64_t col = 0; col < cols; ++col) {
-      const bool wins = step == 0 || (!(x[col] <= y[col]) && !std::isnan(y[col]));
+      const bool wins = step == op.skip || (!(x[col] <= y[col]) && !std::isnan(y[col]));
       y[col] = wins ? x[col] : y[col];
       winners[col] = wins ? step : winners[col];
     }
@@ -28,7 +28,7 @@ void PoolByMax(const op::PoolSteps& op, int64_t sequence) {
 }
 
 void PoolBySum(const op::PoolSteps& op, int64_t sequence) {
-  const auto span = op::PoolSteps::SpanOf(op.pooling, op.sequences.Length(sequence));
+  const auto span = op::PoolSteps::SpanOf(op.pooling, op.skip, op.sequences.Length(sequence));
   SumBlock({span.begin, span.end}, {0, op.y.cols()}, op.y.Row(sequence), false,
            [x = op.x, start = op.sequences.Start(sequence), weight = span.weight](int64_t step,
                                                                                   auto chunk)
@@ -37,7 +37,7 @@ void PoolBySum(const op::PoolSteps& op, int64_t sequence) {
 
 void PoolBackwardRow(const op::PoolStepsBackward& op, int64_t row) {
   const auto [sequence, step] = op.sequences.Locate(row);
-  const auto span = op::PoolSteps::SpanOf(op.pooling, op.sequences.Length(sequence));
+  const auto span = op::PoolSteps::SpanOf(op.pooling, op.skip, op.sequences.Length(sequence));
   const bool counts = step >= span.begin && step < span.end;
   const float* dy = op.dy.Row(sequence);
   const int32_t* winners =
@@ -45,7 +45,7 @@ void PoolBackwardRow(const op::PoolStepsBackward& op, int64_t row) {
   float* dx = op.dx.Row(row);
   const bool adds = op.dx.adds();
   for (int64_t col = 0, cols = op.dx.cols(); col < cols; ++col) {
-    const bool receives = winners != nullptr ? winners[col] == step : counts;
+    const bool receives = counts && (winners == nullptr || winners[col] == step);
     dx[col] = (adds ? dx[col] : 0) + (receives ? dy[col] * span.weight : 0);
   }
 }

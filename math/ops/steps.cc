@@ -35,6 +35,7 @@ void PoolSteps::Check(Device device) const {
   const OperandCheck check("PoolSteps", device);
   check.Holds("x", x);
   CheckSequences(check, sequences, x);
+  check.That(skip >= 0, "skip should be at least 0");
   check.Is("y", y, sequences.count(), x.cols());
   if (pooling == StepPooling::kMax) check.Is("winners", winners, y.rows(), y.cols(), DType::kInt32);
 }

@@ -72,6 +72,7 @@ struct PoolSteps {
   Matrix y;
   // For kMax only; int32, shaped like y. The argmax: the first step that holds each maximum.
   Matrix winners;
+  int32_t skip = 0;  // The number of steps at the start of each sequence that are left out.
 
   // The range of steps that are pooled, and the weight that each gets. kMax picks one of them.
   struct Span {
@@ -79,11 +80,11 @@ struct PoolSteps {
     int64_t end;
     float weight;
   };
-  PADDLE_LITE_HOST_DEVICE static Span SpanOf(StepPooling pooling, int64_t length) {
-    if (length == 0) return {0, 0, 1};
-    return {pooling == StepPooling::kLast ? length - 1 : 0,
-            pooling == StepPooling::kFirst ? 1 : length,
-            pooling == StepPooling::kMean ? 1 / static_cast<float>(length) : 1};
+  PADDLE_LITE_HOST_DEVICE static Span SpanOf(StepPooling pooling, int64_t skip, int64_t length) {
+    if (length <= skip) return {0, 0, 1};
+    return {pooling == StepPooling::kLast ? length - 1 : skip,
+            pooling == StepPooling::kFirst ? skip + 1 : length,
+            pooling == StepPooling::kMean ? 1 / static_cast<float>(length - skip) : 1};
   }
 
   void Check(Device device) const;
@@ -95,6 +96,7 @@ struct PoolStepsBackward {
   Matrix winners;
   Matrix dy;
   Destination dx;
+  int32_t skip = 0;
 
   void Check(Device device) const;
 };

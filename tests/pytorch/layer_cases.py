@@ -125,6 +125,12 @@ def reshape(c: Case, sequence: bool) -> None:
     c.layer("y", "softmax", "rows", rows.softmax(-1))
 
 
+@case(size=[2, 7])
+def truncate(c: Case, size: int) -> None:
+    x = c.floats("x", 2, 5)
+    c.layer("y", "truncate", "x", x[..., :size], f"size: {size}")
+
+
 @case()
 def identity(c: Case) -> None:
     same = c.layer("same", "identity", "x", c.floats("x", 6))

@@ -86,6 +86,14 @@ def sequence_pool(c: Case, kind: str) -> None:
     c.layer("y", "sequence_pool", "x", torch.stack(rows), f"sequence_pool {{ type: {kind} }}")
 
 
+@case(kind=list(POOLS))
+def sequence_pool_after_skip(c: Case, kind: str) -> None:
+    x = c.floats("x", 3, sequence=True)
+    rests = [steps[2:] for steps in x.split(LENGTHS)]
+    y = torch.stack([POOLS[kind](rest) if len(rest) else x.new_zeros(3) for rest in rests])
+    c.layer("y", "sequence_pool", "x", y, f"sequence_pool {{ type: {kind} skip: 2 }}")
+
+
 @case(kernel=[1, 3, 4], dilation=[1, 3], causal=BOTH)
 def sequence_conv(c: Case, kernel: int, dilation: int, causal: bool) -> None:
     x = c.floats("x", 3, sequence=True)

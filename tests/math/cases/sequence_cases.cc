@@ -78,18 +78,20 @@ TEST_P(BackendTest, Rotate) {
 
 TEST_P(BackendTest, PoolSteps) {
   for (const auto& [lengths, cols] : SequenceShapes(1025)) {
-    Compare(
-        StepsIn(lengths), cols, OnSequences(lengths, [](Trial& t, const Sequences& sequences) {
-          using enum StepPooling;
-          const int64_t count = sequences.count();
-          for (const StepPooling pooling : {kMean, kSum, kMax, kFirst, kLast}) {
-            const Matrix winners =
-                pooling == kMax ? t.Output(count, t.cols(), DType::kInt32) : Matrix();
-            t.Run(op::PoolSteps{sequences, pooling, t.Input(), t.Output(count, t.cols()), winners});
-            t.Run(op::PoolStepsBackward{sequences, pooling, winners, t.Input(count, t.cols()),
-                                        t.Result()});
-          }
-        }));
+    Compare(StepsIn(lengths), cols, OnSequences(lengths, [](Trial& t, const Sequences& sequences) {
+              using enum StepPooling;
+              const int64_t count = sequences.count();
+              for (const StepPooling pooling : {kMean, kSum, kMax, kFirst, kLast}) {
+                for (const int32_t skip : {0, 2}) {
+                  const Matrix winners =
+                      pooling == kMax ? t.Output(count, t.cols(), DType::kInt32) : Matrix();
+                  t.Run(op::PoolSteps{sequences, pooling, t.Input(), t.Output(count, t.cols()),
+                                      winners, skip});
+                  t.Run(op::PoolStepsBackward{sequences, pooling, winners, t.Input(count, t.cols()),
+                                              t.Result(), skip});
+                }
+              }
+            }));
   }
 }
 

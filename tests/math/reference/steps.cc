@@ -48,9 +48,9 @@ class ReferenceStep final : public op::StepKernels {
 
   void Run(const op::PoolSteps& op) override {
     PutEach(op.y, [&](int64_t sequence, int64_t col) {
-      const int64_t length = op.sequences.Length(sequence);
+      const int64_t length = std::max<int64_t>(op.sequences.Length(sequence) - op.skip, 0);
       const auto value = [&](int64_t step) {
-        return At(op.x, op.sequences.Start(sequence) + step, col);
+        return At(op.x, op.sequences.Start(sequence) + op.skip + step, col);
       };
       if (op.pooling != StepPooling::kMax) {
         const double sum = SumOf(length, [&](int64_t step) {
@@ -63,7 +63,7 @@ class ReferenceStep final : public op::StepKernels {
       for (int64_t step = 1; step < length && !std::isnan(value(winner)); ++step) {
         if (value(step) > value(winner) || std::isnan(value(step))) winner = step;
       }
-      Put(op.winners, sequence, col, static_cast<double>(winner));
+      Put(op.winners, sequence, col, static_cast<double>(length > 0 ? op.skip + winner : 0));
       return length > 0 ? value(winner) : 0;
     });
   }
@@ -73,10 +73,11 @@ class ReferenceStep final : public op::StepKernels {
       for (int64_t col = 0; col < op.dx.cols(); ++col) {
         const bool taken = op.pooling == StepPooling::kMax
                                ? IntegerAt(op.winners, step.sequence, col) == step.number
-                               : IsPooled(op.pooling, step.number, step.length);
+                               : IsPooled(op.pooling, step.number - op.skip, step.length - op.skip);
         const auto divisor =
-            static_cast<double>(op.pooling == StepPooling::kMean ? step.length : 1);
-        Put(op.dx, step.row, col, taken ? At(op.dy, step.sequence, col) / divisor : 0);
+            static_cast<double>(op.pooling == StepPooling::kMean ? step.length - op.skip : 1);
+        Put(op.dx, step.row, col,
+            taken && step.number >= op.skip ? At(op.dy, step.sequence, col) / divisor : 0);
       }
     });
   }
