@@ -80,6 +80,14 @@ struct PublishedOptions {
   std::string chat_format = {};        // The name of a built-in chat format, or a file.
 };
 
+// What a published embedder expects in front of a query, and in front of a candidate.
+struct SearchPrompts {
+  bool operator==(const SearchPrompts&) const = default;
+
+  std::string query;
+  std::string document;
+};
+
 struct SearchLayerNames {
   std::string query;
   std::string candidate;
@@ -151,6 +159,12 @@ class Model {
   std::string EmbeddingLayer() const;
   // The layers that a search uses. `layers` is as in NearestOptions.
   SearchLayerNames SearchLayers(const std::vector<std::string>& layers = {}) const;
+
+  // The prompts that a search uses. Both are empty unless this is a published text model.
+  SearchPrompts Prompts() const;
+  // The same weights, with `prompt` in front of each text in place of the model's default prompt.
+  // Only a published text model takes one that is not empty.
+  Model WithPrompt(const std::string& prompt) const;
 
   // Whether a Generator can be made of it.
   bool can_generate() const;

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,7 +20,9 @@ namespace paddle_lite {
 struct Match {
   int64_t index = 0;      // The candidate's id in the vocabulary, or else its row.
   std::string_view name;  // Empty for a candidate given in memory. It lives as long as the index.
-  float score = 0;        // The dot product, which for unit vectors is the cosine.
+  // The dot product, which for unit vectors is the cosine; or the negated distance, if a published
+  // model asks for one.
+  float score = 0;
 };
 
 // The results of a search. It owns them and their names, and its copies share them.
@@ -39,6 +42,7 @@ struct IndexOptions {
   std::vector<std::string> layers = {};
   // For Index's constructor: a comma-separated list of files to index in place of the vocabulary.
   std::string candidates = {};
+  std::optional<SearchPrompts> prompts = {};  // By default, the model's own.
 };
 
 struct SearchOptions {
@@ -60,7 +64,8 @@ class Index {
   explicit Index(const Model& model, const IndexOptions& options = {});
   // Indexes the given samples.
   static Index Of(const Model& model, const Inputs& candidates, const IndexOptions& options = {});
-  // Indexes embeddings that the candidates' layer has given, one after another.
+  // Indexes embeddings that the candidates' layer has given, one after another. If there is a
+  // document prompt, they should come from Model::WithPrompt.
   static Index OfVectors(const Model& model, std::vector<float> vectors,
                          const IndexOptions& options = {});
 
@@ -73,7 +78,8 @@ class Index {
                       const std::function<Index(const Index&)>& change);
 
   // The same candidates with an HNSW graph, which searches approximately. Building it takes far
-  // longer than a search, and on several threads does not give the same graph twice.
+  // longer than a search, and on several threads does not give the same graph twice. An index that
+  // compares by distance stays exact.
   Index Approximate() const;
   // This index with the candidates of `more` after its own. A graph is extended, and not built
   // anew.
@@ -90,6 +96,8 @@ class Index {
   int64_t size() const;
   bool is_approximate() const;
   SearchLayerNames layers() const;
+  // Those that the index was made with. Candidates that are added need the same.
+  SearchPrompts prompts() const;
 
   // From this size on, `paddle_trainer index` and Python make an index approximate by default.
   static constexpr int64_t kLargeSize = 50'000;

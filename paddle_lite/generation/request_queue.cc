@@ -133,7 +133,8 @@ bool RequestQueue::Advance(Sample& sample, const Scheduler::Prediction& predicti
   SampleDetails& details = request.result.details[sample.number];
   std::string& text = request.result.texts[sample.number];
   const int32_t id = chooser_.Draw(prediction, request.sampling,
-                                   Draw64(request.random_key, sample.random_step++, sample.number));
+                                   Draw64(request.random_key, sample.random_step++, sample.number),
+                                   std::ssize(details.ids));
   if (options.log_probabilities)
     chooser_.RecordLogProbabilities(prediction.scores, id, *options.log_probabilities, details);
   if (details.ids.empty()) details.reused_tokens = sample.reused_tokens;

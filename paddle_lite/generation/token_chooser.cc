@@ -1,16 +1,20 @@
 #include "paddle_lite/generation/token_chooser.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "math/philox.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
+#include "paddle_lite/generation/token_rules.h"
 
 namespace paddle_lite {
 
 TokenChooser::TokenChooser(const Graph& graph, const Decoder& decoder)
     : config_(graph.config().proto().model().generation()),
       from_(graph.node(decoder.loop().from)),
+      end_ids_(decoder.loop().end_ids),
       gets_logits_(decoder.gives_logits()),
       first_id_(graph.node(decoder.loop().feed).type().ids->first) {
   static_assert(TokenEncoder::kUnseen == 0 && TokenEncoder::kMark == 1);
@@ -19,6 +23,10 @@ TokenChooser::TokenChooser(const Graph& graph, const Decoder& decoder)
 }
 
 TokenSampling TokenChooser::ChooseSampling(const GenerateOptions& options) const {
+  Require(config_.unsupported().empty() || options.temperature.has_value(),
+          "the model's generation settings ask for {}, which is not supported; to decode without "
+          "that, give a temperature, such as 0 for a greedy text",
+          fmt::format("{}", fmt::join(config_.unsupported(), " and ")));
   const SamplingIdConfig& layer = from_.config->sampling_id();
   const SamplingOptions basic{options.temperature.value_or(layer.temperature()),
                               options.top_k.value_or(layer.top_k()),
@@ -41,7 +49,7 @@ uint64_t TokenChooser::KeyOf(uint64_t seed) const {
 }
 
 int32_t TokenChooser::Draw(const Scheduler::Prediction& prediction, const TokenSampling& sampling,
-                           uint64_t draw) {
+                           uint64_t draw, int64_t number) {
   try {
     Require(std::ssize(prediction.scores) > special_ids_, "the vocabulary has no token to draw");
     if (!gets_logits_) {
@@ -49,6 +57,8 @@ int32_t TokenChooser::Draw(const Scheduler::Prediction& prediction, const TokenS
       WeightsToLogits(prediction.scores, 0);
     }
     std::ranges::fill(prediction.scores.first(special_ids_), -INFINITY);
+    ApplyTokenRules(config_, end_ids_,
+                    {prediction.sequence->ids, number, prediction.scores, first_id_});
     return first_id_ +
            sampler_.Sample(prediction.scores, sampling, draw, prediction.sequence->ids, first_id_);
   } catch (const Error& error) {

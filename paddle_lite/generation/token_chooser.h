@@ -18,9 +18,10 @@ class TokenChooser {
   TokenSampling ChooseSampling(const GenerateOptions& options) const;
   uint64_t KeyOf(uint64_t seed) const;
 
-  // Returns an id. Afterwards the prediction's scores are logits.
+  // Returns the id of the sample's token of that `number`. Afterwards the prediction's scores are
+  // logits.
   int32_t Draw(const Scheduler::Prediction& prediction, const TokenSampling& sampling,
-               uint64_t draw);
+               uint64_t draw, int64_t number);
   // Adds the log-probabilities of `id` and of the `top` likeliest tokens to a sample's details.
   void RecordLogProbabilities(std::span<const float> logits, int32_t id, int top,
                               SampleDetails& to);
@@ -28,6 +29,7 @@ class TokenChooser {
  private:
   const GenerationConfig& config_;
   const Node& from_;
+  std::span<const int32_t> end_ids_;
   bool gets_logits_;
   int32_t first_id_;
   // The number of special ids (unseen, start mark) that are never drawn. They come before the first

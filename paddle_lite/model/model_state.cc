@@ -16,6 +16,7 @@ std::span<const std::string> ModelState::NamesOf(const Encoder& encoder, int64_t
 }
 
 std::shared_ptr<cpu::PackedWeightCache> ModelState::PackedWeights() const {
+  if (weights_owner) return weights_owner->state().PackedWeights();
   std::call_once(packed_weights_made_, [this] {
     std::vector<Matrix> matrices;
     matrices.reserve(graph.parameters().size());

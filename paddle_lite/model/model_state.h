@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/config/data_settings.h"
@@ -54,6 +55,7 @@ struct ModelState {
   std::unique_ptr<Backend> backend;
   Weights weights;
   RunOptions options;
+  std::optional<Model> weights_owner;  // Present if the weights are those of another model.
   // Numbers the batches, so that each prediction samples with new random numbers.
   mutable std::atomic<int64_t> batches_predicted = 0;
 

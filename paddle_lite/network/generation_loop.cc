@@ -1,6 +1,7 @@
 #include "paddle_lite/network/generation_loop.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/data/subwords/subword_encoder.h"
@@ -89,6 +90,14 @@ GenerationLoop CloseLoop(const Graph& graph) {
   CheckedOption("min_p", config.min_p(), config.min_p() >= 0 && config.min_p() <= 1, "0 to 1");
   const float penalty = config.repetition_penalty();
   CheckedOption("repetition_penalty", penalty, penalty >= 0.01F && penalty <= 100, "0.01 to 100");
+
+  for (const TokenBias& rule : config.token_bias()) {
+    RequireOption(!rule.id().empty() && rule.bias() < INFINITY, "token_bias",
+                  "expected an id, and a bias below infinity");
+    for (const int32_t id : rule.id())
+      RequireOption(feed.type().ids->Contains(id), "token_bias", "{}",
+                    feed.type().ids->DescribeOutside(id));
+  }
 
   if (!config.end_id().empty()) {
     for (const int32_t id : config.end_id()) {

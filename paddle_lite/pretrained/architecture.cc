@@ -39,7 +39,8 @@ std::vector<std::string> ModelTypesServedBy(const SourceText& source) {
 
 std::shared_ptr<const SourceText> ChooseBuiltIn(const nlohmann::json& settings) {
   // Each of these makes the model's own library build another network than its type says.
-  for (const char* key : {"auto_map", "quantization_config", "model_args", "pruned_heads"})
+  for (const char* key :
+       {"auto_map", "quantization_config", "model_args", "pruned_heads", "transformers_weights"})
     Require(!settings.contains(key) || settings[key].empty(), "\"{}\" is not supported", key);
   const std::string type = settings.value("model_type", "");
   std::vector<std::string> supported;

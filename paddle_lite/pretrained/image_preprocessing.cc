@@ -77,13 +77,18 @@ void SetResizing(const std::string& family, const Json& settings, DataLayerConfi
   const bool crops = settings.value("do_center_crop", false);
   if (size.contains("height") || (family == "ViT" && size.is_number())) {
     Require(!crops || settings.at("crop_size") == size,
-            "do_center_crop is supported only after resizing by the shortest_edge");
+            "do_center_crop is supported only where the size is a shortest_edge");
     image.set_resize(ImageConfig::STRETCH);
     return SetImageShape(size, data);
   }
   Require(size.is_number() || size.value("longest_edge", Json()).is_null(),
           "size.longest_edge is not supported");
   const int32_t edge = ImageSide(size.is_number() ? size : size.at("shortest_edge"));
+  if (family == "ConvNext" && crops) {
+    const Json& crop = settings.at("crop_size");
+    Require(crop == edge || crop == Json{{"height", edge}, {"width", edge}},
+            "do_center_crop to another crop_size is not supported after ConvNext's own crop");
+  }
   if (family == "ConvNext" && edge >= kConvNextStretchesFrom) {
     image.set_resize(ImageConfig::STRETCH);
     return SetImageShape(edge, data);
@@ -108,6 +113,9 @@ DataLayerConfig FromTransformers(const Json& file, const std::string& model_type
     Require(settings.value(step, true), "\"{}\": false is not supported", step);
   Require(std::abs(255 * settings.value("rescale_factor", 1.0 / 255) - 1) < 1e-6,
           "unsupported rescale_factor; expected 1/255");
+
+  Require(!settings.value("do_pad", false) || !settings.contains("pad_size"),
+          "do_pad with a pad_size is not supported");
 
   DataLayerConfig data;
   SetResizing(family, settings, data);

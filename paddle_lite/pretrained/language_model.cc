@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "paddle_lite/data/subwords/json_options.h"
 #include "paddle_lite/pretrained/published_source.h"
@@ -23,6 +24,72 @@ double NumberOr(const nlohmann::json& settings, const char* key, double absent) 
   Require(value.is_number() && value >= 0 && value <= INT32_MAX,
           "expected a number of at least 0 for \"{}\", got {:.60}", key, value.dump());
   return value;
+}
+
+int32_t CountOr(const nlohmann::json& settings, const char* key, int32_t absent) {
+  return static_cast<int32_t>(NumberOr(settings, key, absent));
+}
+
+// `sequence` is a list of ids, or a single one. Null if it has an id that never comes.
+TokenBias* AddTokenBias(const char* key, const nlohmann::json& sequence, IdRange ids,
+                        GenerationConfig& generation) {
+  Require(!sequence.empty(), "expected ids for \"{}\", got {}", key, sequence.dump());
+  TokenBias bias;
+  for (const nlohmann::json& id : sequence) {
+    Require(id.is_number_integer(), "expected ids for \"{}\", got {:.60}", key, id.dump());
+    if (!ids.Contains(id.get<int64_t>())) return nullptr;
+    bias.add_id(id);
+  }
+  return &(*generation.add_token_bias() = std::move(bias));
+}
+
+void ReadTokenRules(const nlohmann::json& settings, IdRange ids, GenerationConfig& generation) {
+  if (const int32_t size = CountOr(settings, "no_repeat_ngram_size", 0); size > 0)
+    generation.set_no_repeat_ngram_size(size);
+  if (!settings.value("min_new_tokens", nlohmann::json()).is_null()) {
+    generation.set_min_new_tokens(CountOr(settings, "min_new_tokens", 0));
+  } else if (const int32_t length = CountOr(settings, "min_length", 0); length > 0) {
+    generation.set_min_length(length);
+  }
+  const auto each_of = [&](const char* key) { return settings.value(key, nlohmann::json()); };
+  for (const nlohmann::json& id : each_of("suppress_tokens"))
+    AddTokenBias("suppress_tokens", id, ids, generation);
+  for (const nlohmann::json& id : each_of("begin_suppress_tokens")) {
+    if (TokenBias* bias = AddTokenBias("begin_suppress_tokens", id, ids, generation))
+      bias->set_only_first(true);
+  }
+  for (const nlohmann::json& word : each_of("bad_words_ids")) {
+    const bool is_end = word.is_array() && word.size() == 1 && word[0].is_number_integer() &&
+                        std::ranges::count(generation.end_id(), word[0].get<int64_t>()) > 0;
+    if (!is_end) AddTokenBias("bad_words_ids", word, ids, generation);
+  }
+  for (const nlohmann::json& entry : each_of("sequence_bias")) {
+    Require(entry.is_array() && entry.size() == 2 && entry[1].is_number() && entry[1] > -1e30 &&
+                entry[1] < 1e30,
+            "expected ids and a number for \"sequence_bias\", got {:.60}", entry.dump());
+    if (TokenBias* bias = AddTokenBias("sequence_bias", entry[0], ids, generation))
+      bias->set_bias(entry[1]);
+  }
+}
+
+// Such a model still predicts and trains, so it is refused only when it is to generate.
+void ListUnsupportedSettings(const nlohmann::json& settings, bool samples,
+                             GenerationConfig& generation) {
+  // Each has the value at which it changes nothing.
+  nlohmann::json idle = nlohmann::json::parse(R"({
+    "num_beams": 1, "penalty_alpha": 0, "dola_layers": null, "constraints": null,
+    "force_words_ids": null, "guidance_scale": 1, "encoder_repetition_penalty": 1,
+    "encoder_no_repeat_ngram_size": 0, "forced_bos_token_id": null, "forced_eos_token_id": null,
+    "exponential_decay_length_penalty": null, "token_healing": false, "watermarking_config": null,
+    "stop_strings": null})");
+  if (samples) {
+    idle.erase("penalty_alpha");
+    idle.update({{"typical_p", 1}, {"epsilon_cutoff", 0}, {"eta_cutoff", 0}, {"top_h", nullptr}});
+  }
+  for (const auto& [key, value] : idle.items()) {
+    const nlohmann::json given = settings.value(key, nlohmann::json());
+    if (!given.empty() && given != value) generation.add_unsupported(key);
+  }
 }
 
 }  // namespace
@@ -53,9 +120,12 @@ void ApplyGenerationSettings(const ModelFolder& folder, IdRange ids, LayerConfig
     if (const double penalty = NumberOr(settings, "repetition_penalty", 1); penalty != 1)
       generation.set_repetition_penalty(static_cast<float>(penalty));
     SamplingIdConfig& sampling = *sampler.mutable_sampling_id();
-    if (settings.value("do_sample", nlohmann::json()) != true) return sampling.set_temperature(0);
+    ReadTokenRules(settings, ids, generation);
+    const bool samples = settings.value("do_sample", nlohmann::json()) == true;
+    ListUnsupportedSettings(settings, samples, generation);
+    if (!samples) return sampling.set_temperature(0);
     sampling.set_temperature(static_cast<float>(NumberOr(settings, "temperature", 1)));
-    sampling.set_top_k(static_cast<int32_t>(NumberOr(settings, "top_k", kTransformersTopK)));
+    sampling.set_top_k(CountOr(settings, "top_k", kTransformersTopK));
     sampling.set_top_p(static_cast<float>(NumberOr(settings, "top_p", 1)));
     generation.set_min_p(static_cast<float>(NumberOr(settings, "min_p", 0)));
   });

@@ -56,6 +56,48 @@ class ModuleSetting {
   std::vector<std::pair<subwords::Pattern, double>> exceptions_;
 };
 
+// Whether a list of the ends of names, or a regular expression for a whole name, names the module.
+bool NamesModule(const nlohmann::json& names, const std::string& module) {
+  if (names.is_string())
+    return subwords::Pattern(fmt::format(R"(\A(?:{})\z)", names.get<std::string>()))
+        .Find(module, 0)
+        .has_value();
+  return std::any_of(names.begin(), names.end(), [&](const nlohmann::json& name) {
+    return EndsWithParts(module, name.get<std::string>());
+  });
+}
+
+// peft would ignore the tensors of a module that these settings leave out.
+void RequireTargeted(const nlohmann::json& settings, const std::string& module) {
+  const auto given = [&](const char* key) { return settings.value(key, nlohmann::json()); };
+  const auto require = [&](bool is_targeted, const char* key) {
+    Require(is_targeted, "\"{}\" leaves out \"{}\", but the adapter has tensors for it", key,
+            module);
+  };
+  const nlohmann::json targets = given("target_modules");
+  require(targets.empty() || targets == "all-linear" || NamesModule(targets, module),
+          "target_modules");
+  require(!NamesModule(given("exclude_modules"), module), "exclude_modules");
+  const nlohmann::json blocks = given("layers_to_transform");
+  const auto has_module = [&](const nlohmann::json& block) {
+    return module.find(fmt::format(".{}.", block.dump())) != std::string::npos;
+  };
+  require(blocks.empty() || std::any_of(blocks.begin(), blocks.end(), has_module) ||
+              std::count(targets.begin(), targets.end(), module) > 0,
+          "layers_to_transform");
+}
+
+void RequireAllTargeted(const ModelFolder& adapter, const Safetensors& file) {
+  constexpr std::string_view kEnd = ".lora_A.weight";
+  adapter.WithJson(kAdapterSettingsFile, [&](const nlohmann::json& settings) {
+    for (const auto& [name, tensor] : file.tensors) {
+      if (!name.starts_with(kAdapterPrefix) || !name.ends_with(kEnd)) continue;
+      RequireTargeted(settings, name.substr(kAdapterPrefix.size(),
+                                            name.size() - kAdapterPrefix.size() - kEnd.size()));
+    }
+  });
+}
+
 struct AdapterSettings {
   ModuleSetting rank;
   ModuleSetting alpha;
@@ -70,7 +112,10 @@ AdapterSettings ParseAdapterSettings(const nlohmann::json& settings, const std::
                           "trainable_token_indices", "target_parameters", "alora_invocation_tokens",
                           "use_qalora", "use_bdlora", "arrow_config", "kasa_config"}) {
     const nlohmann::json value = given(key);
-    Require(value.empty() || value == false || value == "none",
+    // An empty object switches a variant on, with its default options.
+    const bool is_empty =
+        value.empty() && !(value.is_object() && key != std::string_view("trainable_token_indices"));
+    Require(is_empty || value == false || value == "none",
             "\"{}\": {:.60} is not supported; merge the adapter into its model with peft's "
             "merge_and_unload",
             key, value.dump());
@@ -141,6 +186,8 @@ void AddAdapter(const ModelFolder& adapter, PublishedModel& model, ModelConfig& 
       });
   Safetensors file = Safetensors::OpenOnDisk(adapter.PathOf(kAdapterWeightsFile));
   Require(!file.tensors.empty(), "{}: the adapter has no tensors", file.path);
+  // transformers renames the modules of image models, so their targets may have other names.
+  if (model.input == kTextLayer) RequireAllTargeted(adapter, file);
   for (LayerConfig& layer : *network.mutable_layer()) {
     const auto adaptable = model.adaptable_layers.find(layer.name());
     if (adaptable == model.adaptable_layers.end()) continue;

@@ -240,6 +240,7 @@ class ModelInserter {
 
     PublishedSource& source = *proto_.mutable_model()->add_source() = model.network().source(0);
     source.set_layer_prefix(prefix);
+    source.clear_search();  // The config's own data layers and loss say how it is searched.
     LayerConfig& alias = *proto_.mutable_model()->mutable_layer(index);
     alias.set_type("identity");
     alias.set_input(0, renamed(output));

@@ -9,6 +9,7 @@
 #include "paddle_lite/pretrained/image_preprocessing.h"
 #include "paddle_lite/pretrained/language_model.h"
 #include "paddle_lite/pretrained/lora_adapter.h"
+#include "paddle_lite/pretrained/prompts.h"
 #include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/pretrained/sentence_modules.h"
 #include "paddle_lite/pretrained/tensor_names.h"
@@ -20,6 +21,22 @@ using Json = nlohmann::json;
 
 constexpr int kTextsInBatch = 32;
 constexpr int kImagesInBatch = 4;
+
+// Where the settings around the network come from. An adapter's own come before those of its base.
+struct SettingsFolders {
+  SettingsFolders(const std::filesystem::path& base, const std::filesystem::path& adapter)
+      : modules(Has(adapter, kModulesFile) ? adapter : base),
+        tokenizer(!adapter.empty() && HasTokenizerFiles(adapter) ? adapter : base),
+        preprocessor(Has(adapter, kPreprocessorFile) ? adapter : base) {}
+
+  static bool Has(const std::filesystem::path& adapter, const char* file) {
+    return !adapter.empty() && ModelFolder(adapter).Has(file);
+  }
+
+  ModelFolder modules;
+  ModelFolder tokenizer;
+  ModelFolder preprocessor;
+};
 
 // config.json, with the values that every template may rely on: model_type, task and num_labels.
 Json ReadModelSettings(const ModelFolder& folder) {
@@ -137,17 +154,43 @@ void RecordSource(const ModelFolder& folder, TrainerConfig& proto) {
   if (proto.model().has_generation()) source.set_name(HubNameOf(folder.path()));
 }
 
-void CompleteTextLayer(const ModelFolder& folder, const DataLayerConfig* own,
-                       bool is_language_model, DataLayerConfig& data) {
+void CompleteTextLayer(const ModelFolder& folder, const SettingsFolders& folders,
+                       const DataLayerConfig* own, bool is_language_model, DataLayerConfig& data) {
   SubwordsConfig& subwords = *data.mutable_subwords();
   const int32_t positions = subwords.max_length();
-  ApplyTextSettings(folder, subwords);
+  ApplyTextSettings(folders.modules, folders.tokenizer, subwords);
   if (!is_language_model) {
     subwords.set_pair_column("text_pair");
   } else if (const std::optional<ChatFormat> format = ChatFormatOfFolder(folder)) {
     *subwords.mutable_chat_format() = *format;
   }
   if (own != nullptr) OverrideTextOptions(*own, positions, data);
+}
+
+void ChoosePairTypes(const ModelFolder& tokenizer, ModelConfig& network) {
+  SubwordsConfig& text = *FindLayerNamed(network, kTextLayer)->mutable_data()->mutable_subwords();
+  const bool reads_types = std::ranges::any_of(network.layer(), [](const LayerConfig& layer) {
+    return layer.data().subwords().has_token_types_of();
+  });
+  if (reads_types && text.has_pair_column() && !text.has_pair_types() &&
+      WithholdsTokenTypes(tokenizer.path()))
+    text.set_pair_types(false);
+  if (text.pair_types()) text.clear_pair_types();  // Asking for the default changes no config.
+}
+
+// RoBERTa's positions start after the padding id, and it gives a token with that id no position.
+// The tokenizer is slow to build, so it is asked only about an unusual id.
+void RequireUnusedPaddingId(const ModelFolder& folder, const ModelConfig& network,
+                            const Tensor& tokenizer) {
+  for (const LayerConfig& layer : network.layer()) {
+    const int32_t padding_id = layer.position().offset() - 1;
+    if (padding_id < 0 || padding_id == 1) continue;
+    const std::vector<int32_t> ids =
+        Tokenizer(std::string(tokenizer.data, tokenizer.bytes())).EncodeIds("a");
+    Require(std::ranges::count(ids, padding_id) == 0,
+            "{}: unsupported pad_token_id {}, which the tokenizer puts into texts",
+            folder.PathOf("config.json"), padding_id);
+  }
 }
 
 // LoRA on a head would not reach a loss that shares only the head's weight.
@@ -182,12 +225,16 @@ PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
     return named.first.find("pooler.") != std::string::npos;
   });
   settings["has_lm_head"] = published.contains("lm_head.weight");
-  settings["has_sentence_modules"] = HasSentenceModules(folder);
+  const SettingsFolders folders(path, options.adapter);
+  const bool has_modules = HasSentenceModules(folders.modules);
+  settings["has_sentence_modules"] = has_modules;
 
   DataLayerConfig image;
   if (!settings.contains("vocab_size") &&
-      (folder.Has(kPreprocessorFile) || settings.contains("pretrained_cfg"))) {
-    image = ReadImagePreprocessing(folder, settings["model_type"]);
+      (folders.preprocessor.Has(kPreprocessorFile) || settings.contains("pretrained_cfg"))) {
+    image =
+        ReadImagePreprocessing(settings.contains("pretrained_cfg") ? folder : folders.preprocessor,
+                               settings["model_type"]);
     if (options.input != nullptr) OverrideImageOptions(*options.input, image);
     settings["image_height"] = image.shape(1);
     settings["image_width"] = image.shape(2);
@@ -212,19 +259,25 @@ PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
     if (input->data().shape_size() == 3) image.set_shape(0, input->data().shape(0));
     *input->mutable_data() = image;
   } else {
-    CompleteTextLayer(folder, options.input, is_language_model, *input->mutable_data());
-    model.tensors[model.input + ".tokenizer"] = TensorOfBytes(ReadTokenizerJson(path));
-    if (FindLayerNamed(network, kEmbeddingLayer) == nullptr && !is_language_model)
-      AddSentenceModules(folder, proto.architecture().features(),
-                         input->data().subwords().has_prefix(), network, model.tensors);
+    CompleteTextLayer(folder, folders, options.input, is_language_model, *input->mutable_data());
+    model.tensors[model.input + ".tokenizer"] =
+        TensorOfBytes(ReadTokenizerJson(folders.tokenizer.path()));
+    ChoosePairTypes(folders.tokenizer, network);
+    if (settings.contains("pad_token_id"))
+      RequireUnusedPaddingId(folder, network, model.tensors.at(model.input + ".tokenizer"));
+    if (FindLayerNamed(network, kEmbeddingLayer) == nullptr && (has_modules || !is_language_model))
+      AddSentenceModules(folders.modules, proto.architecture().features(), network, model.tensors);
   }
-  if (FindLayerNamed(network, kEmbeddingLayer) != nullptr) AddSearchVector(folder, network);
+  if (FindLayerNamed(network, kEmbeddingLayer) != nullptr)
+    AddSearchVector(folders.modules, network);
   const LayerConfig* logits = FindLayerNamed(network, kLogitsLayer);
-  if (network.output().empty())
-    network.add_output(logits != nullptr ? kLogitsLayer : kEmbeddingLayer);
+  // An adapter with modules of its own makes an embedder of a base that has a head.
+  const bool gives_logits = logits != nullptr && !(has_modules && folders.modules.path() != path);
+  if (network.output().empty()) network.add_output(gives_logits ? kLogitsLayer : kEmbeddingLayer);
   if (!proto.has_batch_size())
     proto.set_batch_size(image.has_image() ? kImagesInBatch : kTextsInBatch);
   RecordSource(folder, proto);
+  if (!image.has_image()) ApplySearchSettings(folders.modules, *network.mutable_source(0));
 
   // The tensors are checked before anything is made in proportion to a size that config.json gives.
   const Graph graph(*std::make_shared<ConfigFile>(filled, proto));
@@ -256,6 +309,27 @@ TrainerConfig WithoutLabels(TrainerConfig proto) {
   return proto;
 }
 
+// A model file has the tokenizer and the pooling of its own folder built in.
+void AdoptTextSettingsOfAdapter(const ModelFolder& adapter, PublishedModel& model,
+                                ModelConfig& network) {
+  if (HasTokenizerFiles(adapter.path()))
+    model.tensors[model.input + ".tokenizer"] = TensorOfBytes(ReadTokenizerJson(adapter.path()));
+  if (!HasSentenceModules(adapter)) return;
+  SubwordsConfig& text = *FindLayerNamed(network, kTextLayer)->mutable_data()->mutable_subwords();
+  text.clear_prefix();
+  text.clear_lower_case();
+  for (const LayerConfig& layer : network.layer()) {
+    if (layer.has_position()) text.set_max_length(layer.position().max_length());
+  }
+  ApplyTextSettings(adapter, adapter, text);
+  RemoveSentenceModules(network, model.tensors);
+  AddSentenceModules(adapter, network.source(0).architecture().features(), network, model.tensors);
+  AddSearchVector(adapter, network);
+  ApplySearchSettings(adapter, *network.mutable_source(0));
+  network.clear_output();
+  network.add_output(kEmbeddingLayer);
+}
+
 // The weights may be quantised. They pass through untouched, each with its scales.
 PublishedModel ReadExportedModel(const std::filesystem::path& path,
                                  const PublishedModelOptions& options) {
@@ -282,6 +356,8 @@ PublishedModel ReadExportedModel(const std::filesystem::path& path,
   Require(std::ranges::none_of(network.layer(), &LayerConfig::has_lora),
           "{}: this model already has an adapter; export its base alone, and give both",
           path.string());
+  if (model.input == kTextLayer && !options.adapter.empty())
+    AdoptTextSettingsOfAdapter(ModelFolder(options.adapter), model, network);
   ListLayersWithParameters(Graph(*std::make_shared<ConfigFile>(stored, WithoutLabels(proto))),
                            model);
   DataLayerConfig& data = *input->mutable_data();
@@ -319,6 +395,19 @@ void ChooseChatFormat(const PublishedModelOptions& options, const PublishedModel
     AddChatEndId(data.subwords(), tokenizer->second, *network.mutable_generation());
 }
 
+// transformers applies an adapter that lies in the model's own folder.
+PublishedModelOptions WithAdapterInFolder(const std::filesystem::path& path,
+                                          PublishedModelOptions options) {
+  const ModelFolder folder(path);
+  if (!folder.Has(kAdapterSettingsFile) || !folder.Has("config.json")) return options;
+  std::error_code absent;
+  Require(options.adapter.empty() || equivalent(options.adapter, path, absent),
+          "{}: the folder has an adapter of its own, in {}, so it takes no other", path.string(),
+          kAdapterSettingsFile);
+  options.adapter = path;
+  return options;
+}
+
 }  // namespace
 
 std::optional<int> FindPublishedLayer(const Graph& graph, const std::string& name) {
@@ -334,17 +423,23 @@ bool IsPublishedModel(const std::filesystem::path& path) {
 }
 
 PublishedModel PublishedModel::Read(const std::filesystem::path& path,
-                                    const PublishedModelOptions& options) {
+                                    const PublishedModelOptions& given) {
   Require(!path.string().starts_with("hf:"),
           "{}: the library never downloads; give it a folder, or make one file of the model with "
           "`paddle_trainer export --model={} --output=model.safetensors`",
           path.string(), path.string());
+  const PublishedModelOptions options = WithAdapterInFolder(path, given);
   std::error_code absent;
   PublishedModel model = is_regular_file(path, absent) ? ReadExportedModel(path, options)
                                                        : ReadPublishedFolder(path, options);
   TrainerConfig proto = model.config->proto();
   ModelConfig& network = *proto.mutable_model();
   ChooseChatFormat(options, model, network);
+  if (model.input == kTextLayer && PoolsAfterPrompt(network)) {
+    const Tensor& json = model.tensors.at(model.input + ".tokenizer");
+    SkipPromptInPooling(*FindLayerNamed(network, kTextLayer),
+                        Tokenizer(std::string(json.data, json.bytes())), network);
+  }
   if (!options.adapter.empty()) {
     AddAdapter(ModelFolder(options.adapter), model, network);
   } else if (options.lora != nullptr) {

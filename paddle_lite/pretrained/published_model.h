@@ -44,7 +44,7 @@ struct PublishedModel {
   // Throws if anything in the folder would make the result differ from the model's own library.
   // `path` may also be a model file that was exported from such a folder.
   static PublishedModel Read(const std::filesystem::path& path,
-                             const PublishedModelOptions& options = {});
+                             const PublishedModelOptions& given = {});
 
   const ModelConfig& network() const { return config->proto().model(); }
   const ArchitectureConfig& architecture() const { return network().source(0).architecture(); }

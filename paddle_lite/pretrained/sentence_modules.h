@@ -13,15 +13,20 @@ bool HasSentenceModules(const ModelFolder& folder);
 
 // Appends the layers that turn the tokens' vectors in `hidden` into one vector, `embedding`, and
 // adds their weights to `tensors`. Without a modules.json, that is the mean over the tokens.
-void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, bool has_prompt,
-                        ModelConfig& model, TensorMap& tensors);
+void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, ModelConfig& model,
+                        TensorMap& tensors);
+// Removes those layers, and all after them, from a model that has them.
+void RemoveSentenceModules(ModelConfig& model, TensorMap& tensors);
 
 // Whether the model asks for its embeddings to be compared as they are, and not by their cosine.
 bool ComparesByDotProduct(const ModelFolder& folder);
+// Gives the source the prompts and the distance that the folder asks for, if any.
+void ApplySearchSettings(const ModelFolder& folder, PublishedSource& source);
 
 // Sets the length limit, lower-casing and the prompt, as the folder's settings give them. The
 // limit that `subwords` has already is that of the positions, and is never raised.
-void ApplyTextSettings(const ModelFolder& folder, SubwordsConfig& subwords);
+void ApplyTextSettings(const ModelFolder& folder, const ModelFolder& tokenizer,
+                       SubwordsConfig& subwords);
 
 // The settings of the Pooling module that pools in this way, or of the Dense module for this
 // `fc` layer. Each throws if sentence-transformers has no such module.

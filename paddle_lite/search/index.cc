@@ -12,7 +12,8 @@ namespace {
 // An index of the same model and files as `index`.
 std::shared_ptr<IndexState> WithCandidates(const IndexState& index, NamedVectors candidates,
                                            std::shared_ptr<const HnswGraph> graph) {
-  auto state = std::make_shared<IndexState>(index.model, index.towers, std::move(candidates));
+  auto state = std::make_shared<IndexState>(index.model, index.towers, index.comparison,
+                                            std::move(candidates));
   state->graph = std::move(graph);
   state->files = index.files;
   return state;
@@ -50,17 +51,20 @@ std::shared_ptr<const IndexState> IndexNamedItems(const Model& model, const Inde
                                                   std::string_view advice) {
   const Towers towers = ChooseTowers(model.state().graph, options.layers);
   RequireOneVectorEach(model.state().graph, towers.query);  // Before the long work of embedding.
-  const ExecutionContext context(model);
+  const Comparison comparison = ChooseComparison(model, towers, options.prompts);
+  const ExecutionContext context(model.WithPrompt(comparison.prompts.document));
   return std::make_shared<IndexState>(
-      model, towers,
+      model, towers, comparison,
       options.candidates.empty() ? EmbedKnownItems(context.network(), towers.candidate, advice)
                                  : EmbedCandidateFiles(context, towers.candidate,
                                                        model.state().Files(options.candidates)));
 }
 
-IndexState::IndexState(Model source, Towers layers, NamedVectors candidates)
+IndexState::IndexState(Model source, Towers layers, Comparison how, NamedVectors candidates)
     : model(std::move(source)),
       towers(layers),
+      comparison(std::move(how)),
+      query_model(model.WithPrompt(comparison.prompts.query)),
       ids(std::move(candidates.set.ids)),
       names(std::move(candidates.names)),
       popularity(std::move(candidates.popularity)),
@@ -70,6 +74,7 @@ IndexState::IndexState(Model source, Towers layers, NamedVectors candidates)
   vectors = UploadVectors(context.backend(), candidates.set);
   // Other threads' back ends will read the vectors, so they must be complete.
   context.backend().Wait();
+  if (comparison.is_by_distance()) host_vectors = std::move(candidates.set.values);
 }
 
 NamedVectors IndexState::Candidates() const {
@@ -95,7 +100,8 @@ Index Index::Of(const Model& model, const Inputs& candidates, const IndexOptions
   const Graph& graph = model.state().graph;
   const Towers towers = ChooseTowers(graph, options.layers);
   RequireOneVectorEach(graph, towers.candidate);
-  const ExecutionContext context(model);
+  const ExecutionContext context(
+      model.WithPrompt(options.prompts.value_or(model.Prompts()).document));
   InputEmbedder embedder(context.network(), towers.candidate, model.state().options.on_notice);
   return OfVectors(model, std::move(embedder.Embed(candidates)), options).WithTextsOf(candidates);
 }
@@ -107,18 +113,25 @@ Index Index::OfVectors(const Model& model, std::vector<float> vectors,
   Require(options.candidates.empty(), "expected candidates in memory or in files, got both");
   Require(!vectors.empty(), "expected some candidates, got none");
   RequireWholeVectors(vectors, width);
-  return Index(
-      std::make_shared<IndexState>(model, towers, NamedVectors{{width, std::move(vectors)}}));
+  return Index(std::make_shared<IndexState>(model, towers,
+                                            ChooseComparison(model, towers, options.prompts),
+                                            NamedVectors{{width, std::move(vectors)}}));
 }
 
 Index Index::Approximate() const {
-  return is_approximate() ? *this : Index(WithGraph(*state_, state_->Candidates(), {}));
+  return is_approximate() || state_->comparison.is_by_distance()
+             ? *this
+             : Index(WithGraph(*state_, state_->Candidates(), {}));
 }
 
 Index Index::Plus(const Index& more) const {
   Require(&state_->model.state() == &more.state_->model.state() &&
               state_->towers.candidate == more.state_->towers.candidate,
           "expected an index of the same model and the same layer");
+  Require(prompts().document == more.prompts().document,
+          "the index's candidates have the prompt \"{}\", and the added ones \"{}\"; give "
+          "index.prompts() in the IndexOptions of the added ones",
+          prompts().document, more.prompts().document);
   NamedVectors all = state_->Candidates();
   AppendCandidates(more.state_->Candidates(), all);
   return Index(is_approximate() ? WithGraph(*state_, std::move(all), state_->graph->Links())
@@ -148,6 +161,8 @@ Index Index::WithTextsOf(const Inputs& samples) const {
 
 int64_t Index::size() const { return state_->size(); }
 bool Index::is_approximate() const { return state_->graph != nullptr; }
+
+SearchPrompts Index::prompts() const { return state_->comparison.prompts; }
 
 SearchLayerNames Index::layers() const {
   const Graph& graph = state_->model.state().graph;

@@ -9,6 +9,7 @@
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/io/vector_tensors.h"
 #include "paddle_lite/model/model_file.h"
+#include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/search/candidate_texts.h"
 #include "paddle_lite/search/index_state.h"
 
@@ -19,6 +20,17 @@ constexpr const char* kIndexModelKey = "paddle_lite.model";
 constexpr const char* kQueryLayerKey = "paddle_lite.query_layer";
 constexpr const char* kCandidateLayerKey = "paddle_lite.candidate_layer";
 constexpr const char* kTextsKey = "paddle_lite.texts";  // The tensor that has them.
+constexpr const char* kQueryPromptKey = "paddle_lite.query_prompt";
+constexpr const char* kDocumentPromptKey = "paddle_lite.document_prompt";
+constexpr const char* kMeasureKey = "paddle_lite.measure";
+
+// An index of version 1 compares by dot product, and has the model's default prompt everywhere.
+Comparison ComparisonOfVersion1(const Model& model) {
+  const Graph& graph = model.state().graph;
+  const std::optional<int> text = FindPublishedLayer(graph, kTextLayer);
+  const std::string prompt = text ? graph.node(*text).config->data().subwords().prefix() : "";
+  return {{prompt, prompt}};
+}
 
 // It covers the weights and the vocabularies, and so does not depend on where the model came from.
 std::string FingerprintOf(const Model& model) {
@@ -55,13 +67,21 @@ std::shared_ptr<IndexState> ReadIndex(const Model& model, const Safetensors& fil
     Require(file.metadata.contains(key), "expected an index, as `paddle_trainer index` writes");
     return file.metadata.at(key);
   };
-  Require(entry(kIndexVersionKey) == "1",
-          "the index has version {}, and this paddle_lite reads version 1; use a newer one",
-          entry(kIndexVersionKey));
+  const std::string version = entry(kIndexVersionKey);
+  Require(version == "1" || version == "2",
+          "the index has version {}, and this paddle_lite reads up to version 2; use a newer one",
+          version);
   Require(entry(kIndexModelKey) == FingerprintOf(model),
           "the index was made by another model, or by this one with other weights; make it again");
   const Graph& graph = model.state().graph;
   const Towers towers = ChooseTowers(graph, {entry(kQueryLayerKey), entry(kCandidateLayerKey)});
+  Comparison comparison = ComparisonOfVersion1(model);
+  if (version == "2") {
+    comparison.prompts = {entry(kQueryPromptKey), entry(kDocumentPromptKey)};
+    Require(PublishedSearch::Measure_Parse(entry(kMeasureKey), &comparison.measure) &&
+                !(comparison.is_by_distance() && file.tensors.contains("graph.rows")),
+            "its measure is damaged");
+  }
   NamedVectors candidates{{graph.node(towers.candidate).type().width(),
                            ReadVector<float>(file, "vectors"), ReadVector<int32_t>(file, "ids")},
                           ReadCandidateStrings(file, "names"),
@@ -81,7 +101,8 @@ std::shared_ptr<IndexState> ReadIndex(const Model& model, const Safetensors& fil
   auto hnsw = links.rows.empty()
                   ? nullptr
                   : std::make_shared<HnswGraph>(set.values, set.width, links, /*threads=*/1);
-  auto state = std::make_shared<IndexState>(model, towers, std::move(candidates));
+  auto state =
+      std::make_shared<IndexState>(model, towers, std::move(comparison), std::move(candidates));
   state->graph = std::move(hnsw);
   return state;
 }
@@ -105,13 +126,19 @@ void WriteIndex(const IndexState& index, const std::filesystem::path& path) {
                           {"texts", {ElementType::kU8, {std::ssize(texts)}, texts.data()}}};
   tensors[0].second.shape = {index.size(), candidates.set.width};
   std::erase_if(tensors, [](const auto& named) { return named.second.size() == 0; });
-  const std::string header =
-      SafetensorsHeader(tensors, {{kIndexVersionKey, "1"},
-                                  {kIndexModelKey, FingerprintOf(index.model)},
-                                  {kQueryLayerKey, graph.node(index.towers.query).name()},
-                                  {kCandidateLayerKey, graph.node(index.towers.candidate).name()},
-                                  {kTextsKey, names_are_texts ? "names" : "texts"},
-                                  {kChecksumKey, std::string(kBlankChecksum)}});
+  Metadata metadata = {{kIndexVersionKey, "1"},
+                       {kIndexModelKey, FingerprintOf(index.model)},
+                       {kQueryLayerKey, graph.node(index.towers.query).name()},
+                       {kCandidateLayerKey, graph.node(index.towers.candidate).name()},
+                       {kTextsKey, names_are_texts ? "names" : "texts"},
+                       {kChecksumKey, std::string(kBlankChecksum)}};
+  if (const Comparison& how = index.comparison; how != ComparisonOfVersion1(index.model)) {
+    metadata[kIndexVersionKey] = "2";
+    metadata[kQueryPromptKey] = how.prompts.query;
+    metadata[kDocumentPromptKey] = how.prompts.document;
+    metadata[kMeasureKey] = PublishedSearch::Measure_Name(how.measure);
+  }
+  const std::string header = SafetensorsHeader(tensors, metadata);
   Checksum checksum;
   const auto append = [&](std::string_view bytes) {
     file.Append(bytes);

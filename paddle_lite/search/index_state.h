@@ -5,6 +5,7 @@
 
 #include "paddle_lite/api/search.h"
 #include "paddle_lite/model/model_state.h"
+#include "paddle_lite/search/comparison.h"
 #include "paddle_lite/search/exclusions.h"
 #include "paddle_lite/search/file_versions.h"
 #include "paddle_lite/search/hnsw_graph.h"
@@ -13,7 +14,7 @@ namespace paddle_lite {
 
 // The implementation of an Index. Once an Index holds it, it is only read.
 struct IndexState {
-  IndexState(Model source, Towers layers, NamedVectors candidates);
+  IndexState(Model source, Towers layers, Comparison how, NamedVectors candidates);
 
   int64_t size() const { return vectors.matrix.rows(); }
   // A copy on the host.
@@ -22,7 +23,10 @@ struct IndexState {
 
   Model model;
   Towers towers;
+  Comparison comparison;
+  Model query_model;  // `model` with the prompt for queries.
   OwnedMatrix vectors;
+  std::vector<float> host_vectors;         // A copy, only for a search by distance.
   std::vector<int32_t> ids;                // Empty unless the candidates are the model's own items.
   std::vector<std::string> names;          // Empty if they were given in memory.
   std::vector<int32_t> popularity;         // As in NamedVectors.
@@ -61,6 +65,7 @@ class TopSearch {
 
  private:
   void SearchExactly(std::span<const float> queries);
+  void TakeBest(std::span<const float> scores);
   // Returns false if the graph does not lead to enough candidates, or too many are wanted.
   bool SearchGraph(std::span<const float> query, int ef);
   std::span<const int32_t> NextExcluded() const { return (*excluded_)(std::ssize(offsets_) - 1); }
@@ -74,6 +79,7 @@ class TopSearch {
   const Excluded* excluded_ = nullptr;
   std::vector<int32_t> top_;
   std::vector<float> ranks_;
+  std::vector<float> distance_scores_;
   std::vector<std::pair<float, int32_t>> best_;  // The current query's scores and rows.
   std::vector<Match> matches_;
   std::vector<int32_t> rows_;  // Of those matches.

@@ -71,14 +71,15 @@ int64_t Model::Nearest(const NearestOptions& options,
   Require(options.rerank_top > 0, "rerank_top should be above 0, got {}", options.rerank_top);
   Require(options.index == nullptr || (options.candidates.empty() && options.layers.empty()),
           "an index has its own candidates and layers, so it takes neither");
-  const ExecutionContext context(*this);
   std::optional<Reranker> reranker;
-  if (options.reranker != nullptr) reranker.emplace(*options.reranker, context.threads());
+  if (options.reranker != nullptr)
+    reranker.emplace(*options.reranker, ThreadCount(state_->options));
   const auto index = options.index != nullptr
                          ? options.index->state_.checked()
                          : IndexNamedItems(*this, {options.layers, options.candidates},
                                            "give files of candidates");
   Require(&index->model.state() == &state(), "expected an index of this model");
+  const ExecutionContext context(index->query_model);
   const Graph& graph = state_->graph;
   const Towers towers = index->towers;
   Require(!index->names.empty() || options.exclude.empty(),

@@ -8,7 +8,7 @@ class Searcher::Runner {
  public:
   Runner(std::shared_ptr<const IndexState> index, int threads)
       : index_(std::move(index)),
-        context_(index_->model, threads),
+        context_(index_->query_model, threads),
         embedder_(context_.network(), index_->towers.query,
                   index_->model.state().options.on_notice),
         search_(*index_, context_.backend()) {}

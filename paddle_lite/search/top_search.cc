@@ -44,19 +44,31 @@ std::span<const Match> TopSearch::Run(std::span<const float> queries, const Sear
 }
 
 void TopSearch::SearchExactly(std::span<const float> queries) {
-  scorer_.Score(queries, [this](int64_t /*query*/, std::span<const float> scores) {
-    const bool goes_by_popularity = !index_.popularity.empty() && AreAllZero(scores);
-    if (goes_by_popularity) {
-      ranks_.resize(scores.size());
-      std::ranges::transform(index_.popularity, ranks_.begin(),
-                             [](int32_t place) { return -static_cast<float>(place); });
-    }
-    FindTopPositions(goes_by_popularity ? ranks_ : scores, k_ + std::ssize(NextExcluded()), top_);
-    best_.resize(top_.size());
-    std::ranges::transform(top_, best_.begin(),
-                           [&](int32_t row) { return std::pair(scores[row], row); });
-    EndQuery();
-  });
+  if (!index_.comparison.is_by_distance()) {
+    return scorer_.Score(
+        queries, [this](int64_t /*query*/, std::span<const float> scores) { TakeBest(scores); });
+  }
+  const int64_t width = index_.vectors.matrix.cols();
+  distance_scores_.resize(index_.size());
+  for (; !queries.empty(); queries = queries.subspan(width)) {
+    ScoreByDistance(index_.comparison.measure, queries.first(width), index_.host_vectors,
+                    distance_scores_);
+    TakeBest(distance_scores_);
+  }
+}
+
+void TopSearch::TakeBest(std::span<const float> scores) {
+  const bool goes_by_popularity = !index_.popularity.empty() && AreAllZero(scores);
+  if (goes_by_popularity) {
+    ranks_.resize(scores.size());
+    std::ranges::transform(index_.popularity, ranks_.begin(),
+                           [](int32_t place) { return -static_cast<float>(place); });
+  }
+  FindTopPositions(goes_by_popularity ? ranks_ : scores, k_ + std::ssize(NextExcluded()), top_);
+  best_.resize(top_.size());
+  std::ranges::transform(top_, best_.begin(),
+                         [&](int32_t row) { return std::pair(scores[row], row); });
+  EndQuery();
 }
 
 bool TopSearch::SearchGraph(std::span<const float> query, int ef) {

@@ -11,8 +11,12 @@ namespace {
 
 // A classifier's logits make poor embeddings, so the layer before them is preferred.
 Towers DefaultTowers(const Graph& graph) {
-  if (const std::optional<int> node = FindPublishedLayer(graph, kSearchLayer))
-    return {*node, *node};
+  if (const std::optional<int> vector = FindPublishedLayer(graph, kSearchLayer)) {
+    const PublishedSearch& search = graph.config().proto().model().source(0).search();
+    const int node =
+        search.measure() == PublishedSearch::DOT_PRODUCT ? *vector : graph.Find(kEmbeddingLayer);
+    return {node, node};
+  }
   for (const int loss : graph.losses()) {
     const Node& node = graph.node(loss);
     if (const std::optional<Towers> towers = TowersOfLoss(graph, node)) return *towers;

@@ -33,6 +33,11 @@ void BindModel(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def("save", &Model::Save, WithoutGil())
       .def("embedding_layer", &Model::EmbeddingLayer)
+      .def("with_prompt", &Model::WithPrompt)
+      .def("prompts",
+           [](const Model& model) {
+             return std::pair(model.Prompts().query, model.Prompts().document);
+           })
       .def("search_layers", [](const Model& model, const std::vector<std::string>& layers) {
         const auto [query, candidate] = model.SearchLayers(layers);
         return std::pair(query, candidate);

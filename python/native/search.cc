@@ -13,9 +13,10 @@ void BindSearch(nb::module_& module) {
       .def_static(
           "of_vectors",
           [](const Model& model, const std::vector<std::string>& layers,
-             const FlatArray<float>& vectors) {
-            return Index::OfVectors(model, {vectors.data(), vectors.data() + vectors.size()},
-                                    {layers});
+             const std::pair<std::string, std::string>& prompts, const FlatArray<float>& vectors) {
+            return Index::OfVectors(
+                model, {vectors.data(), vectors.data() + vectors.size()},
+                {.layers = layers, .prompts = SearchPrompts{prompts.first, prompts.second}});
           },
           WithoutGil())
       .def_static("load", &Index::Load, WithoutGil())
@@ -31,6 +32,10 @@ void BindSearch(nb::module_& module) {
       .def("save", &Index::Save, WithoutGil())
       .def("size", &Index::size)
       .def("is_large", [](const Index& index) { return index.size() >= Index::kLargeSize; })
+      .def("prompts",
+           [](const Index& index) {
+             return std::pair(index.prompts().query, index.prompts().document);
+           })
       .def("layers", [](const Index& index) {
         return std::pair(index.layers().query, index.layers().candidate);
       });

@@ -57,6 +57,7 @@ class Model:
         self._threads = threads
         self._lock = threading.Lock()
         self._predictors: dict[tuple[tuple[str, ...], int], _native.Predictor] = {}
+        self._prompted: dict[str, Model] = {}
         self.metrics = dict(metrics or {})
         """After `train`, the loss and metrics on the test, validation or else training data."""
 
@@ -82,6 +83,14 @@ class Model:
             raise _native.Error(f'the layer "{layer}" does not give one vector for each sample')
         return cast(NDArray[np.float32], vectors[0] if isinstance(data, str | bytes) else vectors)
 
+    def embed_query(self, data: Data) -> NDArray[np.float32]:
+        """Like `embed`, with the prompt that a published model has for queries."""
+        return self._with_prompt(self._native.prompts()[0]).embed(data)
+
+    def embed_document(self, data: Data) -> NDArray[np.float32]:
+        """Like `embed`, with the prompt that a published model has for documents."""
+        return self._with_prompt(self._native.prompts()[1]).embed(data)
+
     def index(
         self,
         candidates: Data | None = None,
@@ -95,7 +104,7 @@ class Model:
         `layers` names the layer that embeds queries and then, if it differs, that of candidates.
         By default, an index of 50,000 candidates or more is approximate.
         """
-        native = self._index_exactly(candidates, names, _as_list(layers))
+        native = self._index_exactly(candidates, names, _as_list(layers), self._native.prompts())
         if native.is_large() if approximate is None else approximate:
             native = native.approximate()
         return Index(self, native)
@@ -161,8 +170,18 @@ class Model:
                 self._predictors[key] = _native.Predictor(self._native, layers, k, self._threads)
             return self._predictors[key]
 
+    def _with_prompt(self, prompt: str) -> "Model":
+        with self._lock:
+            if prompt not in self._prompted:
+                self._prompted[prompt] = Model(self._native.with_prompt(prompt), self._threads)
+            return self._prompted[prompt]
+
     def _index_exactly(
-        self, candidates: Data | None, names: Iterable[object] | None, layers: list[str]
+        self,
+        candidates: Data | None,
+        names: Iterable[object] | None,
+        layers: list[str],
+        prompts: tuple[str, str],
     ) -> _native.Index:
         if candidates is None:
             native = _native.Index.of_items(self._native, layers)
@@ -170,8 +189,8 @@ class Model:
             layer = self._native.search_layers(layers)[1]
             if isinstance(candidates, Iterator):
                 candidates = list(candidates)  # They are read twice.
-            vectors = self.embed(candidates, layer=layer)
-            native = _native.Index.of_vectors(self._native, layers, vectors.reshape(-1))
+            vectors = self._with_prompt(prompts[1]).embed(candidates, layer=layer)
+            native = _native.Index.of_vectors(self._native, layers, prompts, vectors.reshape(-1))
             table = Table(candidates, self._predictor([layer], 1).columns())
             native = native.with_texts_of(table.to_native())
         return native if names is None else native.named(_as_names(names))
@@ -201,7 +220,7 @@ class Match(NamedTuple):
     row: int
     """The candidate's row, or its id in the model's vocabulary."""
     score: float
-    """The dot product, which for unit vectors is the cosine."""
+    """The dot product, which for unit vectors is the cosine; or else the negated distance."""
     name: str
     """Empty for a candidate that was given without one."""
 
@@ -245,7 +264,9 @@ class Index:
 
     def add(self, candidates: Data, *, names: Iterable[object] | None = None) -> None:
         """It copies the index, so add many candidates at a time."""
-        more = self._model._index_exactly(candidates, names, list(self._native.layers()))
+        more = self._model._index_exactly(
+            candidates, names, list(self._native.layers()), self._native.prompts()
+        )
         with self._lock:
             self._native = self._native.plus(more)
             self._searcher = _native.Searcher(self._native, self._model._threads)

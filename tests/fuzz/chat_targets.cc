@@ -61,7 +61,8 @@ std::vector<std::string> ChatSeeds() {
   std::vector<std::string> seeds = {
       std::string(1, '\0') + kSampleMessages, std::string("\1") + kSampleFormat,
       "\4"
-      R"({"eos_token_id": [0, 1], "do_sample": true, "top_k": 3, "top_p": 0.5, "min_p": 0.1})"};
+      R"({"eos_token_id": [0, 1], "do_sample": true, "top_k": 3, "top_p": 0.5, "min_p": 0.1,
+          "bad_words_ids": [[3, 4]], "sequence_bias": [[[5], 2]], "suppress_tokens": [6], "num_beams": 2})"};
   for (size_t choice = 2; choice < kChatFiles.size(); ++choice)
     seeds.push_back(static_cast<char>(choice) +
                     ReadWholeFile(kTinyDecoder / kChatFiles.at(choice)));

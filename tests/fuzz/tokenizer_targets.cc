@@ -46,15 +46,20 @@ void Exercise(const Tokenizer& tokenizer, std::string_view text) {
 }
 
 // A text, tokenizer_config.json, and tokenizer.json or else vocab.txt, with zero bytes between
-// them.
+// them. If there is one more part, the last two are vocab.json and merges.txt.
 void FuzzTokenizerFiles(std::string_view bytes) {
   const std::string_view text = TakePart(bytes);
   const std::string_view settings = TakePart(bytes);
   if (settings.empty()) return Exercise(Tokenizer(std::string(bytes)), text);
   std::filesystem::remove_all(FuzzFolder().path() / "tokenizer");
   FuzzFolder().Write("tokenizer/tokenizer_config.json", settings);
-  FuzzFolder().Write(bytes.starts_with('{') ? "tokenizer/tokenizer.json" : "tokenizer/vocab.txt",
-                     bytes);
+  if (bytes.find('\0') != std::string_view::npos) {
+    FuzzFolder().Write("tokenizer/vocab.json", TakePart(bytes));
+    FuzzFolder().Write("tokenizer/merges.txt", bytes);
+  } else {
+    FuzzFolder().Write(bytes.starts_with('{') ? "tokenizer/tokenizer.json" : "tokenizer/vocab.txt",
+                       bytes);
+  }
   Exercise(Tokenizer(ReadTokenizerJson(FuzzFolder().path() / "tokenizer")), text);
 }
 
@@ -63,6 +68,8 @@ std::vector<std::string> TokenizerFileSeeds() {
   const auto add = [&](const std::string& settings, const std::string& file) {
     seeds.push_back(std::string(kSampleText) + '\0' + settings + '\0' + file);
   };
+  add(R"({"tokenizer_class": "GPT2Tokenizer", "add_bos_token": true})",
+      std::string(R"({"a": 0, "t": 1, "at": 2})") + '\0' + "#version: 0.2\na t\n");
   for (const auto& [name, file] : {std::pair("MPNet", TinyBertTokenizer()),
                                    {"Qwen2", TinyGpt2Tokenizer()},
                                    {"Llama", TinyLlamaTokenizer()},

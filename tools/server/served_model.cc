@@ -76,9 +76,10 @@ Predictor& ServedModel::query_embedder() {
   if (!query_embedder_) {
     const SearchLayerNames layers = index().layers();
     query_embedder_.emplace(
-        model_, PredictorOptions{.layers = {layers.query},
-                                 .threads = options_.threads,
-                                 .zeroes_unknown_users = layers.query != layers.candidate});
+        model_.WithPrompt(index().prompts().query),
+        PredictorOptions{.layers = {layers.query},
+                         .threads = options_.threads,
+                         .zeroes_unknown_users = layers.query != layers.candidate});
   }
   return *query_embedder_;
 }

@@ -138,7 +138,11 @@ Model LoadModelFromFlags() {
   Require(FLAGS_set.empty(), "--set changes a config, so it needs --config");
   std::filesystem::path base = FetchModel(FLAGS_model);
   PublishedOptions options{FetchModel(FLAGS_adapter), FLAGS_chat_format};
-  if (exists(base / "adapter_config.json", absent) && !exists(base / "config.json", absent)) {
+  // Some trainers save their base's config.json with an adapter, but not its weights.
+  const bool has_model = exists(base / "config.json", absent) &&
+                         (exists(base / "model.safetensors", absent) ||
+                          exists(base / "model.safetensors.index.json", absent));
+  if (exists(base / "adapter_config.json", absent) && !has_model) {
     Require(FLAGS_adapter.empty(), "{}: this is an adapter itself, so it takes no --adapter",
             FLAGS_model);
     options.adapter = base;

@@ -20,12 +20,15 @@ Index SaveToOutput(const Index& index) {
   return index;
 }
 
+IndexOptions OptionsToAddTo(const Index& index) {
+  return {{index.layers().query, index.layers().candidate}, FLAGS_candidates, index.prompts()};
+}
+
 Index AddToIndex(const Model& model) {
   Require(!FLAGS_candidates.empty() && LayersFromFlag().empty(),
           "to add to --index, give --candidates and no --layers");
   // The embedding takes long, so it is done before other writers are made to wait.
-  const SearchLayerNames layers = Index::Load(model, FLAGS_index).layers();
-  const Index more(model, {{layers.query, layers.candidate}, FLAGS_candidates});
+  const Index more(model, OptionsToAddTo(Index::Load(model, FLAGS_index)));
   const auto add = [&](const Index& index) { return WithGraphIfWanted(index.Plus(more)); };
   std::error_code absent;
   return std::filesystem::equivalent(FLAGS_index, FLAGS_output, absent)

@@ -273,7 +273,9 @@ void SubwordEncoder::Encode(const Fields& fields, EncodingTally& tally,
   if (output_ == Output::kIds && text.was_truncated) ++tally.truncated_texts[max_length()];
   if (text.tokens.empty()) return;
   for (size_t i = output_ == Output::kNextIds ? 1 : 0; i < text.tokens.size(); ++i)
-    words.push_back(output_ == Output::kTokenTypes ? text.tokens[i].type : text.tokens[i].id);
+    words.push_back(output_ != Output::kTokenTypes ? text.tokens[i].id
+                    : config_.pair_types()         ? text.tokens[i].type
+                                                   : 0);
   if (output_ == Output::kNextIds) words.push_back(text.next_id ? *text.next_id : EndId());
 }
 

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <map>
+#include <set>
 #include <utility>
 
 namespace paddle_lite::subwords {
@@ -126,6 +127,18 @@ TokenizerClass FindTokenizerClass(const std::string& name) {
       {"GPT2Tokenizer", kGpt2},       {"LlamaTokenizer", kLlama},
       {"Qwen2Tokenizer", kQwen2}};
   return kClasses.contains(name) ? kClasses.at(name) : kOther;
+}
+
+bool IsByteLevel(TokenizerClass kind) {
+  using enum TokenizerClass;
+  return kind == kGpt2 || kind == kRoberta || kind == kQwen2;
+}
+
+bool ClassWithholdsTokenTypes(const std::string& name) {
+  static const std::set<std::string> kNames = {
+      "DistilBertTokenizer", "GPT2Tokenizer",  "LlamaTokenizer",   "PreTrainedTokenizer",
+      "PythonBackend",       "Qwen2Tokenizer", "TokenizersBackend"};
+  return kNames.contains(name);
 }
 
 Json DefaultSpecialTokens(TokenizerClass kind) {

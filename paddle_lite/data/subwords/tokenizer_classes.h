@@ -26,6 +26,10 @@ enum class TokenizerClass : uint8_t {
 // empty.
 std::string TokenizerClassName(const JsonOptions& settings, const JsonOptions& model_config);
 TokenizerClass FindTokenizerClass(const std::string& name);
+// Whether its vocabulary may come as vocab.json and merges.txt.
+bool IsByteLevel(TokenizerClass kind);
+// Whether the class has token types for a pair, but by default does not give them to the model.
+bool ClassWithholdsTokenTypes(const std::string& name);
 
 // An object with the class's defaults for "cls_token", "unk_token" and the like.
 Json DefaultSpecialTokens(TokenizerClass kind);

@@ -33,6 +33,24 @@ std::string VocabularyJsonOfLines(std::string_view text) {
   return json + "}";
 }
 
+// Each line is two tokens with a space between them.
+std::string MergesJsonOfLines(std::string_view text) {
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  Require(IsValidUtf8(text), "merges.txt: expected UTF-8 text");
+  std::string json = "[";
+  for (int64_t number = 1; !text.empty(); ++number) {
+    std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    if (line.empty() || line.starts_with("#version")) continue;
+    Require(std::ranges::count(line, ' ') == 1,
+            "merges.txt:{}: expected two tokens with a space between them, got {:.60}", number,
+            JsonString(line));
+    json.append(json.size() > 1 ? "," : "").append(JsonString(line));
+  }
+  return json + "]";
+}
+
 class TokenizerFolder {
  public:
   explicit TokenizerFolder(std::filesystem::path folder)
@@ -40,16 +58,27 @@ class TokenizerFolder {
         settings_json_(ReadObject("tokenizer_config.json")),
         settings_(settings_json_, "tokenizer_config.json") {}
 
+  bool WithholdsTokenTypes() const {
+    if (!settings_.Has("model_input_names")) return ClassWithholdsTokenTypes(ClassName());
+    const Json& names = settings_.List("model_input_names");
+    return std::find(names.begin(), names.end(), "token_type_ids") == names.end();
+  }
+
   std::string MakeTokenizerJson() {
-    const Json model_config = ReadObject("config.json");
-    const std::string class_name = TokenizerClassName(settings_, {model_config, "config.json"});
+    const std::string class_name = ClassName();
     TokenizerClass kind = FindTokenizerClass(class_name);
-    if (const std::optional<WholeFile> file = Open("tokenizer.json")) {
+    const std::optional<WholeFile> file = Open("tokenizer.json");
+    const bool reads_merges = !file && IsByteLevel(kind);
+    if (file) {
       ReadTokenizerFile(file->bytes());
-      // Some byte-level models name Llama's SentencePiece class by mistake.
-      if (kind == TokenizerClass::kLlama &&
-          tokenizer_["pre_tokenizer"].dump().find("\"ByteLevel\"") != std::string::npos)
+      // Some byte-level models name Llama's SentencePiece class by mistake. For a Mistral,
+      // transformers takes the file as it is, whichever class is named.
+      if ((kind == TokenizerClass::kLlama &&
+           tokenizer_["pre_tokenizer"].dump().find("\"ByteLevel\"") != std::string::npos) ||
+          ReadObject("config.json")["model_type"] == "mistral")
         kind = TokenizerClass::kOther;
+    } else if (reads_merges) {
+      ReadVocabularyAndMerges();
     } else {
       const std::optional<WholeFile> lines = Open("vocab.txt");
       Require(lines.has_value(),
@@ -66,11 +95,17 @@ class TokenizerFolder {
     ApplyTokenizerClass(
         kind, settings_, {special_tokens, "tokenizer_config.json"},
         [&](const std::string& content) { return added_.at(content).id; }, tokenizer_);
+    if (reads_merges && kind != TokenizerClass::kRoberta) AddStartAndEnd(special_tokens);
     KeepOnlyTruncationSide();
     return Serialize();
   }
 
  private:
+  std::string ClassName() const {
+    const Json model_config = ReadObject("config.json");
+    return TokenizerClassName(settings_, {model_config, "config.json"});
+  }
+
   std::optional<WholeFile> Open(const char* name) const {
     std::error_code error;
     const uintmax_t size = file_size(folder_ / name, error);
@@ -106,6 +141,41 @@ class TokenizerFolder {
       }
     }
     Require(!vocabulary_json_.empty(), "tokenizer.json: expected a \"model\" with a \"vocab\"");
+  }
+
+  void ReadVocabularyAndMerges() {
+    const std::optional<WholeFile> merges = Open("merges.txt");
+    const std::optional<WholeFile> vocabulary = Open("vocab.json");
+    Require(merges && vocabulary, "expected a tokenizer.json, or a vocab.json and a merges.txt");
+    std::string_view json = vocabulary->bytes();
+    if (json.starts_with(kByteOrderMark)) json.remove_prefix(kByteOrderMark.size());
+    // The text becomes part of a larger object, so it must be one whole value.
+    Require(Trim(json).starts_with('{') && Json::accept(json),
+            "vocab.json: expected a JSON object with the id of each token");
+    vocabulary_json_ = Trim(json);
+    merges_json_ = MergesJsonOfLines(merges->bytes());
+  }
+
+  // transformers heeds add_bos_token and add_eos_token only where there is no tokenizer.json.
+  void AddStartAndEnd(const Json& special_tokens) {
+    Json processor = {{"type", "TemplateProcessing"}};
+    const auto append_text = [&](const char* id, int type) {
+      const auto append_special = [&](const std::string& key) {
+        if (!settings_.Flag("add_" + key, false) || !special_tokens.contains(key)) return;
+        const std::string content = special_tokens[key];
+        processor["special_tokens"][content] = {{"id", content},
+                                                {"ids", Json::array({added_.at(content).id})},
+                                                {"tokens", Json::array({content})}};
+        processor["pair"].push_back({{"SpecialToken", {{"id", content}, {"type_id", type}}}});
+      };
+      append_special("bos_token");
+      processor["pair"].push_back({{"Sequence", {{"id", id}, {"type_id", type}}}});
+      append_special("eos_token");
+    };
+    append_text("A", 0);
+    processor["single"] = Json(processor["pair"]);
+    append_text("B", 1);
+    if (processor.contains("special_tokens")) tokenizer_["post_processor"] = std::move(processor);
   }
 
   void Put(const JsonOptions& options, int32_t id) {
@@ -170,7 +240,8 @@ class TokenizerFolder {
     for (const auto& [key, token] : given.items()) {
       if (key.ends_with("_token") && token.is_string()) AddSpecial(token, key, /*lstrip=*/false);
     }
-    for (const char* key : {"additional_special_tokens", "extra_special_tokens"}) {
+    for (const char* key :
+         {"additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens"}) {
       for (const Json& token : given[key]) AddSpecial(token, key, /*lstrip=*/false);
     }
     return named;
@@ -222,15 +293,30 @@ class TokenizerFolder {
   int32_t next_id_ = 0;                        // One more than the highest id in added_.
 };
 
+template <typename Method>
+auto AskTokenizerFolder(const std::filesystem::path& folder, Method method) {
+  try {
+    return (TokenizerFolder(folder).*method)();
+  } catch (const Error& error) {
+    Fail("{}: {}", folder.string(), error.what());
+  }
+}
+
 }  // namespace
 }  // namespace subwords
 
 std::string ReadTokenizerJson(const std::filesystem::path& folder) {
-  try {
-    return subwords::TokenizerFolder(folder).MakeTokenizerJson();
-  } catch (const Error& error) {
-    Fail("{}: {}", folder.string(), error.what());
-  }
+  return subwords::AskTokenizerFolder(folder, &subwords::TokenizerFolder::MakeTokenizerJson);
+}
+
+bool HasTokenizerFiles(const std::filesystem::path& folder) {
+  std::error_code absent;
+  return exists(folder / "tokenizer.json", absent) || exists(folder / "vocab.txt", absent) ||
+         exists(folder / "vocab.json", absent);
+}
+
+bool WithholdsTokenTypes(const std::filesystem::path& folder) {
+  return subwords::AskTokenizerFolder(folder, &subwords::TokenizerFolder::WithholdsTokenTypes);
 }
 
 }  // namespace paddle_lite

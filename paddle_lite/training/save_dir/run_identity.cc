@@ -69,6 +69,8 @@ std::string ConfigChanges(const std::string& before, const std::string& now,
   std::string report;
   {
     google::protobuf::util::MessageDifferencer differencer;
+    // How the model generates has no bearing on its training.
+    differencer.IgnoreField(ModelConfig::descriptor()->FindFieldByName("generation"));
     differencer.ReportDifferencesToString(&report);
     differencer.Compare(ConfigFile(before, checkpoint + " (stored config)").proto(),
                         ConfigFile(now, "config").proto());

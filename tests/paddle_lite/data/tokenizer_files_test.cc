@@ -73,6 +73,28 @@ TEST_F(TokenizerFilesTest, LlamaPutsASpaceOnlyBeforeTheFirstPartUnlessLegacy) {
   EXPECT_EQ(Tokens("a</s>a"), "<s> ▁a </s> ▁a");
 }
 
+TEST_F(TokenizerFilesTest, AMistralKeepsTheStepsOfItsFile) {
+  Write("tokenizer.json", TinyLlamaTokenizer().dump());
+  Write("tokenizer_config.json", R"({"tokenizer_class": "LlamaTokenizer"})");
+  EXPECT_THAT(ReadTokenizerJson(path()), testing::Not(testing::HasSubstr("Prepend")));
+  Write("config.json", R"({"model_type": "mistral"})");
+  EXPECT_THAT(ReadTokenizerJson(path()), testing::HasSubstr("Prepend"));
+}
+
+TEST_F(TokenizerFilesTest, VocabJsonAndMergesTxtAreEnough) {
+  Write("config.json", R"({"model_type": "gpt2"})");
+  Write("vocab.json", R"({"a": 0, "t": 1, "Ġ": 2, "at": 3, "Ġat": 4, "<|endoftext|>": 5})");
+  for (const char* merges :
+       {"#version: 0.2\na t\nĠ at\n", "\xEF\xBB\xBF#version: 0.2\r\na t\r\nĠ at"}) {
+    Write("merges.txt", merges);
+    EXPECT_EQ(Tokens("tat at"), "t at Ġat");
+  }
+  Write("tokenizer_config.json", R"({"add_bos_token": true})");
+  EXPECT_EQ(Tokens("at"), "<|endoftext|> at");
+  Write("merges.txt", "a t\nat\n");
+  EXPECT_THAT(Fault(), testing::HasSubstr("merges.txt:2: expected two tokens"));
+}
+
 TEST_F(TokenizerFilesTest, XlmRobertaKeepsItsCharsmap) {
   Write("tokenizer.json", TinyUnigramTokenizer().dump());
   Write("config.json", R"({"model_type": "xlm-roberta"})");

@@ -20,6 +20,7 @@ nlohmann::json ReadSnapshotJson(const Snapshot& snapshot, const std::string& fil
   return json;
 }
 
+// A model has these, and an adapter of peft may bring its own.
 void FetchTokenizerAndConfigs(Snapshot& snapshot) {
   if (!snapshot.FetchIfPresent("tokenizer.json") && !snapshot.FetchIfPresent("vocab.txt") &&
       snapshot.FetchIfPresent("vocab.json")) {
@@ -31,15 +32,6 @@ void FetchTokenizerAndConfigs(Snapshot& snapshot) {
         "config_sentence_transformers.json", "chat_template.jinja", "chat_format.prototxt"}) {
     snapshot.FetchIfPresent(file);
   }
-}
-
-// An adapter of peft may bring a chat template of its own.
-void FetchAdapter(Snapshot& snapshot) {
-  for (const char* file : {"tokenizer_config.json", "special_tokens_map.json",
-                           "chat_template.jinja", "chat_format.prototxt"}) {
-    snapshot.FetchIfPresent(file);
-  }
-  snapshot.Fetch("adapter_model.safetensors");
 }
 
 // `prefix` is empty, or is a folder with its slash.
@@ -55,7 +47,8 @@ void RefusePickledWeights(Snapshot& snapshot, const std::string& prefix) {
 // modules.json lists the stages of a sentence-transformers model, each with its folder.
 void FetchSentenceModules(Snapshot& snapshot) {
   if (!snapshot.FetchIfPresent("modules.json")) return;
-  for (const char* family : {"bert", "roberta", "distilbert", "xlm-roberta"}) {
+  for (const char* family :
+       {"bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet"}) {
     if (snapshot.FetchIfPresent(fmt::format("sentence_{}_config.json", family))) break;
   }
   const nlohmann::json modules = ReadSnapshotJson(snapshot, "modules.json");
@@ -91,15 +84,16 @@ void FetchWeights(Snapshot& snapshot) {
 }
 
 void FetchAllFiles(Snapshot& snapshot) {
-  if (snapshot.FetchIfPresent("config.json")) {
-    FetchTokenizerAndConfigs(snapshot);
-    FetchSentenceModules(snapshot);
-    FetchWeights(snapshot);  // Last, so that an interrupted download does not look complete.
-  } else if (snapshot.FetchIfPresent("adapter_config.json")) {
-    FetchAdapter(snapshot);
-  } else {
-    snapshot.FailAsMissing("config.json");
-  }
+  const bool has_config = snapshot.FetchIfPresent("config.json");
+  const bool has_adapter = snapshot.FetchIfPresent("adapter_config.json");
+  if (!has_config && !has_adapter) snapshot.FailAsMissing("config.json");
+  FetchTokenizerAndConfigs(snapshot);
+  FetchSentenceModules(snapshot);
+  // The weights come last, so that an interrupted download does not look complete.
+  if (has_adapter) snapshot.Fetch("adapter_model.safetensors");
+  if (!has_adapter || (has_config && (snapshot.Has("model.safetensors") ||
+                                      snapshot.Has("model.safetensors.index.json"))))
+    FetchWeights(snapshot);
   snapshot.Finish();
 }
 

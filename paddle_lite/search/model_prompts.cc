@@ -1,0 +1,62 @@
+// Model's methods for the prompts of a published embedder.
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "paddle_lite/data/subwords/subword_encoder.h"
+#include "paddle_lite/model/model_state.h"
+#include "paddle_lite/pretrained/prompts.h"
+#include "paddle_lite/pretrained/published_model.h"
+
+namespace paddle_lite {
+namespace {
+
+// Null unless the graph is a published text model.
+const Node* FindPublishedText(const Graph& graph) {
+  const std::optional<int> text = FindPublishedLayer(graph, kTextLayer);
+  return text && dynamic_cast<const SubwordEncoder*>(graph.node(*text).encoder) != nullptr
+             ? &graph.node(*text)
+             : nullptr;
+}
+
+}  // namespace
+
+SearchPrompts Model::Prompts() const {
+  const Node* text = FindPublishedText(state_->graph);
+  if (text == nullptr) return {};
+  const std::string& usual = text->config->data().subwords().prefix();
+  const PublishedSearch& search = state_->graph.config().proto().model().source(0).search();
+  return {search.has_query_prompt() ? search.query_prompt() : usual,
+          search.has_document_prompt() ? search.document_prompt() : usual};
+}
+
+Model Model::WithPrompt(const std::string& prompt) const {
+  const Graph& graph = state_->graph;
+  const Node* text = FindPublishedText(graph);
+  Require(text != nullptr || prompt.empty(),
+          "only a published text model takes a prompt; a config has `subwords {{ prefix }}`");
+  if (text == nullptr || prompt == text->config->data().subwords().prefix()) return *this;
+
+  TrainerConfig proto = graph.config().proto();
+  LayerConfig& layer = *proto.mutable_model()->mutable_layer(text->config_index);
+  layer.mutable_data()->mutable_subwords()->set_prefix(prompt);
+  SkipPromptInPooling(layer, dynamic_cast<const SubwordEncoder&>(*text->encoder).tokenizer(),
+                      *proto.mutable_model());
+  const auto config =
+      std::make_shared<ConfigFile>(graph.config().shared_from_this(), std::move(proto));
+
+  // The encoders that read the text are new, but they share the tokenizer that is already built.
+  Encoders encoders = MakeEncoders(*config);
+  encoders.at(kTextLayer)->JoinVocabulary(*graph.encoders().at(kTextLayer));
+  for (auto& [name, encoder] : encoders) {
+    if (dynamic_cast<const SubwordEncoder*>(encoder.get()) == nullptr)
+      encoder = graph.encoders().at(name);
+  }
+  auto state =
+      std::make_shared<ModelState>(*config, state_->options, std::move(encoders), state_->weights);
+  state->weights_owner = *this;
+  return Model(std::move(state));
+}
+
+}  // namespace paddle_lite
