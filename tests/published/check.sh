@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Downloads real published models, and compares them with their own libraries. A model that cannot
-# be had is a skipped test. Arguments go to pytest.
+# be had is a skipped test. It also tries every setting on tiny models. Arguments go to pytest.
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$(readlink -f "$0")")/../../tools/setup.sh"
@@ -19,4 +19,4 @@ libraries=$PWD/build/published
 
 install_packages tools/packages.txt
 build paddle_trainer
-"$libraries/bin/pytest" --quiet -rs -p no:cacheprovider tests/published/test_real_models.py "$@"
+"$libraries/bin/pytest" --quiet -rs -p no:cacheprovider tests/published "$@"
