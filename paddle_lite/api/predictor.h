@@ -96,6 +96,9 @@ struct EncodedRow {
   bool is_truncated = false;  // Whether a text was cut to the model's max_length.
   bool has_unseen = false;    // Whether it has a category or a token that training did not see.
   std::shared_ptr<const Data> data = {};
+  // These two let a server plan its memory.
+  int64_t json_bytes = 0;        // About the most that Predictor::JsonOf gives for it.
+  int64_t activation_bytes = 0;  // What running it takes, if it is longer than a usual batch.
 };
 
 struct PredictorOptions {

@@ -94,6 +94,7 @@ class Index {
   void Save(const std::filesystem::path& path) const;
 
   int64_t size() const;
+  std::span<const std::string> names() const;  // Empty if the candidates have none.
   bool is_approximate() const;
   SearchLayerNames layers() const;
   // Those that the index was made with. Candidates that are added need the same.

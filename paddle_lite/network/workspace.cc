@@ -27,7 +27,25 @@ void CheckColumn(const Node& node, const Column& column, int64_t samples) {
   Fail("{}: sample {}: {}", node.place, sample, type.ids->DescribeOutside(*bad));
 }
 
+int64_t BytesOfPlanned(const PlannedMatrix& matrix, int64_t rows, int64_t others) {
+  const std::array shape = {matrix.Rows(rows, others), matrix.Cols(rows, others)};
+  return ElementCount(shape) * SizeOf(matrix.buffer.dtype);
+}
+
+// Lengths that come from data vary from batch to batch, so they get room to spare.
+int64_t WithSpareSteps(int64_t steps) { return steps + steps / 2; }
+
 }  // namespace
+
+int64_t ArenaBytesOfSample(const Plan& plan, int64_t steps) {
+  std::vector<LiveRange> ranges;
+  ranges.reserve(plan.matrices.size());
+  for (const PlannedMatrix& matrix : plan.matrices) {
+    const int64_t rows = matrix.steps_from == kNoNode ? 1 : WithSpareSteps(steps);
+    ranges.push_back(plan.LiveRangeOf(ranges.size(), BytesOfPlanned(matrix, rows, 0), false));
+  }
+  return PackArena(ranges);
+}
 
 Workspace::Workspace(const Graph& graph, const Plan& plan, Backend& backend)
     : graph_(graph), plan_(plan), backend_(backend), extent_of_source_(graph.nodes().size()) {
@@ -86,8 +104,12 @@ bool Workspace::Resize(const Batch& batch) {
     for (const LengthConstraint& each : plan_.fixed_length_constraints) CheckLengthsAgree(each);
     if (ChooseLayout() || live_ranges_.empty() || !std::ranges::all_of(extents_, &Extent::fits))
       Allocate();
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     extents_[0].rows = -1;  // This makes the next batch count as resized, whatever its size.
+    // A batch that got no memory must not make the later ones ask for as much.
+    for (Extent& extent : extents_) {
+      if (live_ranges_.empty()) extent.capacity = extent.capacity_for_others = 0;
+    }
     throw;
   }
   return true;
@@ -147,9 +169,8 @@ void Workspace::Allocate() {
       std::max(extents_[0].capacity_for_others, extents_[0].place.others);
   for (const int source : sources_) {
     Extent& extent = extents_[ExtentOf(source)];
-    // Lengths that come from data vary from batch to batch, so they get room to spare.
     const auto with_spare = [&](int64_t rows) {
-      return graph_.node(source).is_data() ? rows + rows / 2 : rows;
+      return graph_.node(source).is_data() ? WithSpareSteps(rows) : rows;
     };
     if (extent.rows > extent.capacity) extent.capacity = with_spare(extent.rows);
     if (!extent.fits()) extent.capacity_for_others = with_spare(extent.place.others);
@@ -158,9 +179,7 @@ void Workspace::Allocate() {
   std::vector<LiveRange> ranges;
   for (const PlannedMatrix& matrix : plan_.matrices) {
     const Extent& extent = extents_[ExtentOf(matrix.steps_from)];
-    const std::array shape = {matrix.Rows(extent.capacity, extent.capacity_for_others),
-                              matrix.Cols(extent.capacity, extent.capacity_for_others)};
-    const int64_t size = ElementCount(shape) * SizeOf(matrix.buffer.dtype);
+    const int64_t size = BytesOfPlanned(matrix, extent.capacity, extent.capacity_for_others);
     ranges.push_back(plan_.LiveRangeOf(ranges.size(), size, recomputes_));
   }
   if (const int64_t needed = PackArena(ranges); !arena_ || needed > arena_bytes_) {

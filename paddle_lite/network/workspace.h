@@ -74,4 +74,7 @@ class Workspace {
   bool recomputes_ = false;
 };
 
+// The memory that a workspace takes for one sample whose sequences have so many steps.
+int64_t ArenaBytesOfSample(const Plan& plan, int64_t steps);
+
 }  // namespace paddle_lite

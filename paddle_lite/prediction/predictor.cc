@@ -9,6 +9,7 @@
 #include "paddle_lite/prediction/output_field.h"
 #include "paddle_lite/prediction/prediction_writer.h"
 #include "paddle_lite/prediction/result_memory.h"
+#include "paddle_lite/prediction/row_cost.h"
 #include "paddle_lite/prediction/row_encoder.h"
 #include "paddle_lite/prediction/tagged_output.h"
 #include "paddle_lite/prediction/unknown_users.h"
@@ -72,6 +73,8 @@ class Predictor::Runner {
                           .owner = layout_});
       if (fields_[i].label_count > 0)
         names_[i] = model.state().NamesOf(*fields_[i].target, node.type().last_axis());
+      (node.type().sequence ? json_bytes_of_step_ : json_bytes_of_row_) +=
+          JsonBytesOfStep(fields_[i], names_[i]);
     }
   }
 
@@ -95,6 +98,9 @@ class Predictor::Runner {
       const ArgumentType& type = field.node->type();
       row.values += type.width() * (type.sequence ? row.tokens : 1);
     }
+    row.json_bytes = json_bytes_of_row_ + row.tokens * json_bytes_of_step_;
+    // A tagger reads a long text in windows.
+    if (!tagger_) row.activation_bytes = ActivationBytes(batch_runner_.plan(), row.tokens);
     return row;
   }
 
@@ -187,6 +193,8 @@ class Predictor::Runner {
   std::unique_ptr<Tagger> tagger_;  // Null unless the model tags words.
   std::optional<UnknownUsers> unknown_users_;
   RowEncoder row_encoder_;
+  int64_t json_bytes_of_row_ = 128;  // It starts with room for the members' names.
+  int64_t json_bytes_of_step_ = 0;
   Batch batch_;
   std::span<Column> lent_columns_;  // The runner's columns, whose buffers `values_` has.
   int64_t step_ = 0;

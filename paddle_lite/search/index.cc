@@ -160,6 +160,7 @@ Index Index::WithTextsOf(const Inputs& samples) const {
 }
 
 int64_t Index::size() const { return state_->size(); }
+std::span<const std::string> Index::names() const { return state_->names; }
 bool Index::is_approximate() const { return state_->graph != nullptr; }
 
 SearchPrompts Index::prompts() const { return state_->comparison.prompts; }
