@@ -117,7 +117,7 @@ GenerateOptions OptionsOf(const PaddleLiteRequest& request) {
   const auto set_unless_negative = [](auto& option, auto value) {
     if (!(value < 0)) option = value;
   };
-  GenerateOptions options{text_of(request.prompt), request.count, request.max_length};
+  GenerateOptions options{text_of(request.prompt), request.count};
   options.chat = request.chat != 0;
   options.system = text_of(request.system);
   options.include_prompt = request.include_prompt != 0;
@@ -127,6 +127,7 @@ GenerateOptions OptionsOf(const PaddleLiteRequest& request) {
   const auto* stops = static_cast<const void*>(request.stop);
   for (const char* stop : ArrayOf<const char*>(stops, request.stop_count, "stop strings"))
     options.stop.emplace_back(NotNull(stop, "a stop string"));
+  set_unless_negative(options.max_length, request.max_length);
   set_unless_negative(options.temperature, request.temperature);
   set_unless_negative(options.top_k, request.top_k);
   set_unless_negative(options.top_p, request.top_p);
@@ -304,7 +305,7 @@ void paddle_lite_free_generator(PaddleLiteGenerator* generator) { delete generat
 PaddleLiteRequest paddle_lite_default_request() {
   const GenerateOptions defaults;
   return {.count = defaults.count,
-          .max_length = defaults.max_length,
+          .max_length = -1,
           .include_prompt = 1,
           .temperature = -1,
           .top_k = -1,

@@ -70,7 +70,7 @@ typedef struct PaddleLiteMessage {
 typedef struct PaddleLiteRequest {
   const char* prompt;
   int32_t count;
-  int32_t max_length;
+  int32_t max_length;  // If negative, a sample runs to the end token or the context.
   int32_t chat;
   const char* system;
   const PaddleLiteMessage* messages;

@@ -1,7 +1,9 @@
 // Autoregressive text generation, with a model whose config has a `generation` block.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -17,11 +19,16 @@
 namespace paddle_lite {
 
 struct GenerateOptions {
+  static constexpr size_t kMaxStops = 64;
+  static constexpr size_t kMaxStopBytes = 1024;
+
   // The text that each sample continues. For a model that was trained on plain ids, give the ids
   // separated by spaces.
   std::string prompt = {};
-  int count = 1;         // The number of samples to generate.
-  int max_length = 200;  // The limit on new tokens in each sample.
+  int count = 1;  // The number of samples to generate.
+  // The limit on new tokens in each sample. Without it, a sample runs to the model's end token or
+  // its context, and one of a model that has no end token gets 200 tokens.
+  std::optional<int> max_length = {};
   // These override the options of the model's sampling_id layer. A temperature of 0 is greedy
   // decoding.
   std::optional<float> temperature = {};
@@ -46,6 +53,16 @@ struct GenerateOptions {
   // If set, the samples depend on this and not on the generator's seed or its earlier calls.
   std::optional<uint64_t> seed = {};
   bool include_prompt = true;  // Whether each text begins with the prompt, unless it is a chat.
+
+  // The rest is for a server. Requests with different keys never share a cached prefix, so that one
+  // user cannot tell what another has sent.
+  std::string cache_key = {};
+  // The requests of different clients take turns in the batch. Those of one client wait for a free
+  // place.
+  int64_t client = 0;
+  // If it is set and the request fails in a step, as by a lack of memory, then only this request is
+  // dropped, and its exception comes here. It may not call the generator.
+  std::function<void(const std::exception_ptr&)> on_failure = {};
 };
 
 enum class FinishReason : uint8_t {
@@ -73,6 +90,9 @@ struct SampleDetails {
   // the model's own probabilities, before the penalty, the temperature and the filters.
   std::vector<float> log_probabilities = {};
   std::vector<std::vector<RankedToken>> top_tokens = {};  // The likeliest first.
+  // With those comes what each token adds to the text: its space too, or a part of a character, or
+  // nothing if it is a special token.
+  std::vector<std::string> token_bytes = {};
 };
 
 struct Generation {
@@ -95,6 +115,7 @@ struct GeneratorOptions {
   // Whether a prompt takes its beginning from the KV cache of a running or recently finished
   // sample.
   bool reuse_prefixes = true;
+  size_t kept_samples = 64;  // The most finished samples whose caches are kept for that.
 };
 
 // Generates text with continuous batching: samples of any lengths join and leave a running batch,
@@ -122,17 +143,28 @@ class Generator {
   // Checks and queues a request, and returns its number.
   int64_t Submit(GenerateOptions options);
   // Draws a token for each running sample, prefills some more of the new prompts, and calls
-  // on_text. Returns the requests that this finished. If it throws, all requests are dropped.
+  // on_text. Returns the requests that this finished. If it throws, all requests are dropped; see
+  // on_failure.
   std::vector<FinishedRequest> Step();
   // Drops a request, which Step then never returns. Returns false if it was not pending.
   bool Cancel(int64_t request);
   int64_t pending() const;  // The number of unfinished requests.
 
+  // Limits the memory of the KV caches, of running and finished samples together. At first the
+  // limit is half of SpareMemory(). Samples that do not fit wait, but one always runs.
+  void LimitCaches(int64_t bytes);
+  int64_t cache_bytes() const;                  // What they take now.
+  int64_t CacheBytesFor(int64_t tokens) const;  // What a sample of so many tokens takes.
+
   int64_t context_length() const;  // In tokens. 0 means that there is no limit.
+  bool stops_at_context() const;   // Otherwise a full context drops its oldest tokens.
   // The length of a request's prompt or conversation, as the model would read it.
   int64_t CountPromptTokens(const GenerateOptions& options) const;
   // One token's text. Bytes that are only part of a character become U+FFFD.
   std::string TokenText(int32_t id) const;
+  // The same as it stands in the middle of a text: a subword keeps its space, and a part of a
+  // character keeps its bytes.
+  std::string TokenBytes(int32_t id) const;
 
  private:
   class Runner;

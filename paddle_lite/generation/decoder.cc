@@ -85,6 +85,11 @@ Matrix Decoder::Run(std::span<const SequenceChunk> chunks, const Executor::Obser
   return {downloaded_.data(), logits.rows(), logits.cols(), DType::kFloat32, Device::kCpu};
 }
 
+void Decoder::Recover(std::span<const SequenceChunk> chunks) {
+  step_->Forget();
+  for (const SequenceChunk& chunk : chunks) caches_.RollBack(*chunk.cache);
+}
+
 void Decoder::RunHead(std::span<const SequenceChunk> chunks, const Executor::Observer& observer) {
   Backend& backend = network_.backend;
   const Argument all = body_.Value(cut_);

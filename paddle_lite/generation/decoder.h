@@ -18,6 +18,7 @@ class Decoder {
 
   const GenerationLoop& loop() const { return loop_; }
   CacheBinder& caches() { return caches_; }
+  const CacheBinder& caches() const { return caches_; }
   // Whether Run gives logits, which it does if the sampling_id layer reads a softmax. Otherwise it
   // gives that layer's input, which are weights.
   bool gives_logits() const { return target_ != network_.graph.node(loop_.from).inputs[0]; }
@@ -25,6 +26,8 @@ class Decoder {
   // Adds each chunk to its cache. Returns a row for each chunk that wants logits, in host memory
   // that the caller may change until the next call.
   Matrix Run(std::span<const SequenceChunk> chunks, const Executor::Observer& observer = {});
+  // Call this if Run has thrown. It leaves each chunk's cache as it was before, or else empty.
+  void Recover(std::span<const SequenceChunk> chunks);
 
  private:
   void RunHead(std::span<const SequenceChunk> chunks, const Executor::Observer& observer);

@@ -164,6 +164,14 @@ int64_t Generator::Submit(GenerateOptions options) { return runner_->Submit(std:
 std::vector<FinishedRequest> Generator::Step() { return runner_->queue().Step(); }
 bool Generator::Cancel(int64_t request) { return runner_->queue().Cancel(request); }
 int64_t Generator::pending() const { return runner_->queue().pending(); }
+void Generator::LimitCaches(int64_t bytes) { runner_->queue().LimitCaches(bytes); }
+int64_t Generator::cache_bytes() const { return runner_->queue().caches().used_bytes(); }
+
+int64_t Generator::CacheBytesFor(int64_t tokens) const {
+  return runner_->queue().caches().BytesFor(tokens);
+}
+
+bool Generator::stops_at_context() const { return runner_->queue().loop().stops_at_context; }
 int64_t Generator::context_length() const { return runner_->queue().loop().context; }
 
 int64_t Generator::CountPromptTokens(const GenerateOptions& options) const {
@@ -172,5 +180,6 @@ int64_t Generator::CountPromptTokens(const GenerateOptions& options) const {
 }
 
 std::string Generator::TokenText(int32_t id) const { return runner_->queue().codec().TextOf(id); }
+std::string Generator::TokenBytes(int32_t id) const { return runner_->queue().codec().BytesOf(id); }
 
 }  // namespace paddle_lite

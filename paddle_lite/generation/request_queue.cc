@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "math/philox.h"
+#include "paddle_lite/api/process.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
@@ -13,8 +14,20 @@ namespace {
 constexpr int kMaxSamples = 10'000'000;
 constexpr int kMaxSamplesAtOnce = 4096;
 constexpr int kMaxTopTokens = 100;
-constexpr size_t kMaxStops = 64;
-constexpr size_t kMaxStopBytes = 1024;
+constexpr size_t kMaxStops = GenerateOptions::kMaxStops;
+constexpr size_t kMaxStopBytes = GenerateOptions::kMaxStopBytes;
+
+// The limit on new tokens of a request that gives none.
+int DefaultMaxLength(const GenerationLoop& loop) {
+  constexpr int kWithoutEndToken = 200;
+  // Greedy decoding can repeat itself for ever, so a network without a context needs a bound too.
+  constexpr int kWithoutContext = 65'536;
+  if (loop.end_ids.empty()) return kWithoutEndToken;
+  if (loop.stops_at_context) return INT32_MAX;
+  if (loop.context == 0) return kWithoutContext;
+  // A context that slides never fills, so the sample may have one context of new tokens.
+  return static_cast<int>(std::clamp<int64_t>(loop.context, kWithoutEndToken, INT32_MAX));
+}
 
 // Release 0.1 read a prompt 64 tokens at a time, and counted each piece as a step of the random
 // numbers. Counting so keeps the samples that a seed gave.
@@ -23,7 +36,7 @@ int64_t StepsSkippedToRead(int64_t tokens) { return (tokens - 1) / 64; }
 }  // namespace
 
 RequestQueue::RequestQueue(const Network& network, const GeneratorOptions& options, Notice notice)
-    : scheduler_(network, options.reuse_prefixes),
+    : scheduler_(network, options.reuse_prefixes, options.batch_size, options.kept_samples),
       chooser_(network.graph, scheduler_.decoder()),
       codec_(network.graph.node(loop().feed)),
       notice_(std::move(notice)),
@@ -31,13 +44,28 @@ RequestQueue::RequestQueue(const Network& network, const GeneratorOptions& optio
       batch_size_(options.batch_size) {
   Require(batch_size_ > 0 && batch_size_ <= kMaxSamplesAtOnce,
           "batch_size should be 1 to {}, got {}", kMaxSamplesAtOnce, batch_size_);
+  LimitCaches(SpareMemory() / 2);
+}
+
+int64_t RequestQueue::pending() const {
+  int64_t count = 0;
+  for (const auto& [number, client] : clients_)
+    count += std::ssize(client.waiting) + std::ssize(client.started);
+  return count;
+}
+
+void RequestQueue::LimitCaches(int64_t bytes) {
+  RequireOutsideCallback();
+  scheduler_.LimitMemory(bytes);
 }
 
 RequestQueue::Sample::Sample(Request& of, const TextCodec& codec)
-    : TokenSequence{.ids = of.prompt},
+    : TokenSequence{.ids = of.prompt, .cache_key = of.options.cache_key, .request_id = of.id},
       request(of),
       number(static_cast<int>(of.ended.size())),
-      text(codec, of.options, of.prompt) {}
+      text(codec, of.options, of.prompt) {
+  if (IsChat(of.options)) message_ends.insert(std::ssize(ids));
+}
 
 void RequestQueue::RequireOutsideCallback() const {
   Require(!is_stepping_, "on_text may not call its own generator; it can return false to stop");
@@ -46,7 +74,8 @@ void RequestQueue::RequireOutsideCallback() const {
 void RequestQueue::Check(const GenerateOptions& options) const {
   Require(options.count > 0 && options.count <= kMaxSamples, "count should be 1 to {}, got {}",
           kMaxSamples, options.count);
-  Require(options.max_length > 0, "max_length should be above 0, got {}", options.max_length);
+  const int max_length = options.max_length.value_or(1);
+  Require(max_length > 0, "max_length should be above 0, got {}", max_length);
   const int top = options.log_probabilities.value_or(0);
   Require(top >= 0 && top <= kMaxTopTokens,
           "expected log-probabilities of 0 to {} of the likeliest tokens, got {}", kMaxTopTokens,
@@ -64,6 +93,7 @@ int64_t RequestQueue::Submit(GenerateOptions options, int64_t call) {
   RequireOutsideCallback();
   Check(options);
   const TokenSampling sampling = chooser_.ChooseSampling(options);
+  if (!options.max_length) options.max_length = DefaultMaxLength(loop());
   Request request{next_id_, std::move(options), sampling};
   request.prompt = codec_.EncodePrompt(request.options, request.result.unseen);
   Require(!loop().stops_at_context || std::ssize(request.prompt) <= loop().context,
@@ -77,7 +107,7 @@ int64_t RequestQueue::Submit(GenerateOptions options, int64_t call) {
     key = RandomKey(key, {reinterpret_cast<const char*>(request.prompt.data()),
                           request.prompt.size() * sizeof(int32_t)});
   }
-  waiting_.push_back(std::move(request));
+  clients_[request.options.client].waiting.push_back(std::move(request));
   return next_id_++;
 }
 
@@ -97,34 +127,56 @@ void RequestQueue::NoteOddPrompt(const Request& request) {
   }
 }
 
-RequestQueue::Request* RequestQueue::ChooseRequestToStart() {
-  Request* chosen = nullptr;
-  for (Request& request : started_) {
-    if (std::ssize(request.ended) == request.options.count) continue;
-    if (chosen == nullptr || request.running_samples < chosen->running_samples) chosen = &request;
+template <typename Body>
+void RequestQueue::Attempt(Request& request, const Body& body) {
+  try {
+    if (!request.failure) body();
+  } catch (const std::exception&) {
+    if (!request.options.on_failure) throw;
+    request.failure = std::current_exception();
   }
-  if (waiting_.empty() || (chosen != nullptr && chosen->running_samples == 0)) return chosen;
-  started_.splice(started_.end(), waiting_, waiting_.begin());
-  return &started_.back();
 }
 
-void RequestQueue::StartSamples() {
-  while (std::ssize(samples_) < batch_size_) {
-    Request* chosen = ChooseRequestToStart();
-    if (chosen == nullptr) return;
-    Request& request = *chosen;
-    ++request.running_samples;
-    const GenerateOptions& options = request.options;
-    Sample& sample = samples_.emplace_back(request, codec_);
-    const int64_t length = std::ssize(request.prompt);
-    sample.random_step =
-        StepsSkippedToRead(loop().context > 0 ? std::min(length, loop().context) : length);
-    scheduler_.Add(sample);
-    request.result.texts.push_back(options.include_prompt && !IsChat(options) ? options.prompt
-                                                                              : "");
-    request.result.details.push_back({.prompt_tokens = length});
-    request.ended.push_back(false);
+RequestQueue::Request* RequestQueue::ChooseRequestToStart(Client& client) {
+  Request* chosen = nullptr;
+  for (Request& request : client.started) {
+    if (request.failure || std::ssize(request.ended) == request.options.count) continue;
+    if (chosen == nullptr || request.running_samples < chosen->running_samples) chosen = &request;
   }
+  if (client.waiting.empty() || (chosen != nullptr && chosen->running_samples == 0)) return chosen;
+  return &client.waiting.front();
+}
+
+RequestQueue::Request* RequestQueue::ChooseRequestToStart() {
+  if (clients_.empty()) return nullptr;
+  const int64_t share = std::max<int64_t>(1, batch_size_ / std::ssize(clients_));
+  int64_t fewest = std::ssize(samples_) < batch_size_ ? batch_size_ : share;
+  Request* chosen = nullptr;
+  for (auto& [number, client] : clients_) {
+    if (client.running_samples >= fewest) continue;
+    if (Request* request = ChooseRequestToStart(client)) {
+      chosen = request;
+      fewest = client.running_samples;
+    }
+  }
+  return chosen;
+}
+
+void RequestQueue::StartSample(Request& request) {
+  const GenerateOptions& options = request.options;
+  Client& client = clients_.at(options.client);
+  if (request.ended.empty())
+    client.started.splice(client.started.end(), client.waiting, client.waiting.begin());
+  Sample& sample = samples_.emplace_back(request, codec_);
+  ++request.running_samples;
+  ++client.running_samples;
+  const int64_t length = std::ssize(request.prompt);
+  sample.random_step =
+      StepsSkippedToRead(loop().context > 0 ? std::min(length, loop().context) : length);
+  scheduler_.Add(sample);
+  request.result.texts.push_back(options.include_prompt && !IsChat(options) ? options.prompt : "");
+  request.result.details.push_back({.prompt_tokens = length});
+  request.ended.push_back(false);
 }
 
 bool RequestQueue::Advance(Sample& sample, const Scheduler::Prediction& prediction) {
@@ -135,8 +187,10 @@ bool RequestQueue::Advance(Sample& sample, const Scheduler::Prediction& predicti
   const int32_t id = chooser_.Draw(prediction, request.sampling,
                                    Draw64(request.random_key, sample.random_step++, sample.number),
                                    std::ssize(details.ids));
-  if (options.log_probabilities)
+  if (options.log_probabilities) {
     chooser_.RecordLogProbabilities(prediction.scores, id, *options.log_probabilities, details);
+    details.token_bytes.push_back(sample.text.BytesOfNext(id));
+  }
   if (details.ids.empty()) details.reused_tokens = sample.reused_tokens;
   details.ids.push_back(id);
   sample.ids.push_back(id);
@@ -174,14 +228,48 @@ bool RequestQueue::Stream(Request& request) {
 }
 
 void RequestQueue::StreamAndCollect(std::vector<FinishedRequest>& finished) {
-  for (auto request = started_.begin(); request != started_.end();) {
-    if (Stream(*request) && request->streamed_samples < request->options.count) {
-      ++request;
-      continue;
+  for (auto& [number, client] : clients_) {
+    for (auto each = client.started.begin(); each != client.started.end();) {
+      Request& request = *each;
+      bool has_ended = true;
+      Attempt(request, [&] {
+        has_ended = !Stream(request) || request.streamed_samples == request.options.count;
+        if (has_ended) finished.push_back({request.id, std::move(request.result)});
+      });
+      if (!has_ended) {
+        ++each;
+        continue;
+      }
+      DropSamples(request);
+      if (request.failure) request.options.on_failure(request.failure);
+      each = client.started.erase(each);
     }
-    DropSamples(*request);
-    finished.push_back({request->id, std::move(request->result)});
-    request = started_.erase(request);
+  }
+  std::erase_if(clients_, [](const auto& each) {
+    return each.second.waiting.empty() && each.second.started.empty();
+  });
+}
+
+void RequestQueue::RunBatch() {
+  if (samples_.empty()) return;
+  std::span<const Scheduler::Prediction> predictions;
+  try {
+    predictions = scheduler_.Step();
+  } catch (const std::exception&) {
+    // The longest sample needs the most memory, so the others go on without it.
+    const auto length = [](const Sample& sample) { return sample.ids.size(); };
+    Attempt(std::ranges::max_element(samples_, {}, length)->request, [] { throw; });
+  }
+  for (const Scheduler::Prediction& prediction : predictions) {
+    auto& sample = static_cast<Sample&>(*prediction.sequence);
+    Attempt(sample.request, [&] {
+      if (!Advance(sample, prediction)) return;
+      // An answer is a message too.
+      if (!sample.message_ends.empty()) sample.message_ends.insert(sample.cache.length);
+      sample.request.ended[sample.number] = true;
+      EndSample(sample);
+      samples_.remove_if([&](const Sample& each) { return &each == &sample; });
+    });
   }
 }
 
@@ -190,16 +278,10 @@ std::vector<FinishedRequest> RequestQueue::Step() {
   std::vector<FinishedRequest> finished;
   is_stepping_ = true;
   try {
-    StartSamples();
+    while (Request* request = ChooseRequestToStart())
+      Attempt(*request, [&] { StartSample(*request); });
     StreamAndCollect(finished);  // A prompt is shown before it is prefilled.
-    for (const Scheduler::Prediction& prediction : scheduler_.Step()) {
-      auto& sample = static_cast<Sample&>(*prediction.sequence);
-      if (!Advance(sample, prediction)) continue;
-      sample.request.ended[sample.number] = true;
-      --sample.request.running_samples;
-      scheduler_.Remove(sample);
-      samples_.remove_if([&](const Sample& each) { return &each == &sample; });
-    }
+    RunBatch();
     StreamAndCollect(finished);
   } catch (...) {
     is_stepping_ = false;
@@ -210,34 +292,38 @@ std::vector<FinishedRequest> RequestQueue::Step() {
   return finished;
 }
 
+void RequestQueue::EndSample(Sample& sample) {
+  --sample.request.running_samples;
+  --clients_.at(sample.request.options.client).running_samples;
+  scheduler_.Remove(sample);
+}
+
 void RequestQueue::DropSamples(const Request& request) {
   const auto belongs = [&](const Sample& sample) { return &sample.request == &request; };
   for (Sample& sample : samples_) {
-    if (belongs(sample)) scheduler_.Remove(sample);
+    if (belongs(sample)) EndSample(sample);
   }
   samples_.remove_if(belongs);
 }
 
 bool RequestQueue::Cancel(int64_t id) {
   RequireOutsideCallback();
-  for (std::list<Request>* requests : {&started_, &waiting_}) {
-    const auto request = std::ranges::find(*requests, id, &Request::id);
-    if (request == requests->end()) continue;
-    DropSamples(*request);
-    requests->erase(request);
-    return true;
+  for (auto& [number, client] : clients_) {
+    for (std::list<Request>* requests : {&client.started, &client.waiting}) {
+      const auto request = std::ranges::find(*requests, id, &Request::id);
+      if (request == requests->end()) continue;
+      DropSamples(*request);
+      requests->erase(request);
+      return true;
+    }
   }
   return false;
 }
 
 void RequestQueue::Clear() {
-  for (Sample& sample : samples_) {
-    sample.cache = {};  // A step that failed may have left it half written.
-    scheduler_.Remove(sample);
-  }
+  for (Sample& sample : samples_) scheduler_.Remove(sample);
   samples_.clear();
-  started_.clear();
-  waiting_.clear();
+  clients_.clear();
 }
 
 }  // namespace paddle_lite

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <list>
+#include <map>
 #include <vector>
 
 #include "paddle_lite/api/generator.h"
@@ -10,9 +12,10 @@
 
 namespace paddle_lite {
 
-// Turns requests into samples, and runs as many of those at once as the batch size allows. A sample
-// starts as soon as another has finished. It is one of the request that has the fewest running, and
-// among those the oldest, so a request for many samples does not hold up the others.
+// Turns requests into samples, and starts as many of those as the batch size allows. A client that
+// has less than its share of the batch starts more at once, and then all the samples take turns.
+// Among a client's requests, a free place goes to the one with the fewest running samples, and
+// among those to the oldest, so a request for many samples does not hold up the others.
 class RequestQueue {
  public:
   RequestQueue(const Network& network, const GeneratorOptions& options, Notice notice);
@@ -20,14 +23,16 @@ class RequestQueue {
   const TextCodec& codec() const { return codec_; }
   const GenerationLoop& loop() const { return scheduler_.decoder().loop(); }
   int batch_size() const { return batch_size_; }
-  int64_t pending() const { return std::ssize(waiting_) + std::ssize(started_); }
+  int64_t pending() const;
+  const CacheBinder& caches() const { return scheduler_.decoder().caches(); }
+  void LimitCaches(int64_t bytes);
 
   // Throws if an option other than the prompt is out of range.
   void Check(const GenerateOptions& options) const;
   // Requests of one `call` without a seed of their own draw the same random numbers as they would
   // alone.
   int64_t Submit(GenerateOptions options, int64_t call);
-  // If it throws, all the requests are dropped.
+  // It throws if a request without an on_failure fails, and then all the requests are dropped.
   std::vector<FinishedRequest> Step();
   bool Cancel(int64_t id);
   void Clear();
@@ -45,6 +50,13 @@ class RequestQueue {
     // Samples are streamed one after another, although they are generated together.
     int streamed_samples = 0;
     size_t streamed_bytes = 0;  // Of the next sample.
+    std::exception_ptr failure = {};
+  };
+
+  struct Client {
+    std::list<Request> waiting;  // Its requests of which no sample has started.
+    std::list<Request> started;
+    int running_samples = 0;
   };
 
   struct Sample : TokenSequence {
@@ -58,14 +70,22 @@ class RequestQueue {
 
   void RequireOutsideCallback() const;
   void NoteOddPrompt(const Request& request);
-  // Null if every sample has started.
+  // Runs a part of a request's work, unless the request has failed. A failure in it is recorded if
+  // the request has an on_failure, and is thrown otherwise.
+  template <typename Body>
+  static void Attempt(Request& request, const Body& body);
+  // Null if every sample of the client has started.
+  static Request* ChooseRequestToStart(Client& client);
+  // Null if no more samples may start.
   Request* ChooseRequestToStart();
-  void StartSamples();
+  void StartSample(Request& request);
+  void RunBatch();
   // Draws the sample's next token. Returns whether it has ended.
   bool Advance(Sample& sample, const Scheduler::Prediction& prediction);
   // Returns false if on_text asked to stop.
   static bool Stream(Request& request);
   void StreamAndCollect(std::vector<FinishedRequest>& finished);
+  void EndSample(Sample& sample);
   void DropSamples(const Request& request);
 
   Scheduler scheduler_;
@@ -74,8 +94,7 @@ class RequestQueue {
   Notice notice_;
   uint64_t seed_;
   int batch_size_;
-  std::list<Request> waiting_;  // Those of which no sample has started.
-  std::list<Request> started_;
+  std::map<int64_t, Client> clients_;  // Those that have requests.
   std::list<Sample> samples_;
   int64_t next_id_ = 0;
   bool is_stepping_ = false;

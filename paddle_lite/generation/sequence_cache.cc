@@ -3,13 +3,25 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <new>
 #include <utility>
+
+#include "math/portable.h"
 
 namespace paddle_lite {
 namespace {
 
 // Fresh memory costs a page fault for each few kilobytes, so some is kept for the next sequence.
 constexpr int64_t kMostSpareBytes = 32 << 20;
+constexpr int64_t kMostSparePages = 256;
+
+// The CPU's back end would round a page up to whole huge pages, which can take four times its size.
+Memory AllocateExactly(Backend& backend, int64_t bytes) {
+  if (backend.device() != Device::kCpu) return backend.Allocate(bytes);
+  static constexpr std::align_val_t kCacheLine{64};
+  return {static_cast<std::byte*>(::operator new(bytes, kCacheLine)),
+          [](std::byte* block) { ::operator delete(block, kCacheLine); }};
+}
 
 }  // namespace
 
@@ -36,10 +48,26 @@ CacheBinder::CacheBinder(const Network& network, Executor& executor, int64_t con
       ForwardEachSequence(cached, layer, batch);
     });
   }
+  if (page_floats_ > 0)
+    spare_pages_.reserve(std::min(kMostSparePages, kMostSpareBytes / page_bytes()));
+}
+
+int64_t CacheBinder::BytesFor(int64_t tokens) const {
+  if (tokens == 0) return 0;
+  if (context_ > 0) tokens = std::min(tokens, context_);
+  return DivideRoundingUp(tokens, KvPages::kTokens) * page_bytes() +
+         history_cols_ * int64_t{sizeof(float)};
+}
+
+Memory CacheBinder::AllocateCounted(int64_t bytes) {
+  const Memory block = AllocateExactly(backend_, bytes);
+  *allocated_bytes_ += bytes;
+  // The deleter owns the block, which is freed with it.
+  return {block.get(), [block, bytes, total = allocated_bytes_](std::byte*) { *total -= bytes; }};
 }
 
 Memory CacheBinder::NewPage() {
-  if (spare_pages_.empty()) return backend_.Allocate(page_bytes());
+  if (spare_pages_.empty()) return AllocateCounted(page_bytes());
   Memory page = std::move(spare_pages_.back());
   spare_pages_.pop_back();
   return page;
@@ -51,20 +79,38 @@ Matrix CacheBinder::PageAsRow(const Memory& page) const {
 
 void CacheBinder::SharePrefix(const SequenceCache& from, int64_t length, SequenceCache& to) {
   const int64_t full_pages = length / KvPages::kTokens;
-  to.pages.assign(from.pages.begin(), from.pages.begin() + full_pages);
+  std::vector<Memory> pages(from.pages.begin(), from.pages.begin() + full_pages);
   if (length % KvPages::kTokens > 0) {  // The sequence will write to this page, so it gets a copy.
-    to.pages.push_back(NewPage());
-    backend_.Run(op::Copy{PageAsRow(from.pages[full_pages]), PageAsRow(to.pages.back())});
+    pages.push_back(NewPage());
+    backend_.Run(op::Copy{PageAsRow(from.pages[full_pages]), PageAsRow(pages.back())});
   }
+  to.pages = std::move(pages);
   to.length = length;
 }
 
+void CacheBinder::PopPage(SequenceCache& cache) {
+  if (cache.pages.back().use_count() == 1 && spare_pages_.size() < spare_pages_.capacity())
+    spare_pages_.push_back(std::move(cache.pages.back()));
+  cache.pages.pop_back();
+  cache.length = std::min(cache.length, std::ssize(cache.pages) * KvPages::kTokens);
+}
+
 void CacheBinder::Clear(SequenceCache& cache) {
-  for (Memory& page : cache.pages) {
-    if (page.use_count() == 1 && std::ssize(spare_pages_) < kMostSpareBytes / page_bytes())
-      spare_pages_.push_back(std::move(page));
-  }
+  while (!cache.pages.empty()) PopPage(cache);
   cache = {};
+}
+
+void CacheBinder::DropLastPage(SequenceCache& cache) {
+  can_share_prefixes() && !cache.pages.empty() ? PopPage(cache) : Clear(cache);
+}
+
+void CacheBinder::RollBack(SequenceCache& cache) {
+  if (!can_share_prefixes()) return Clear(cache);
+  while (std::ssize(cache.pages) > DivideRoundingUp(cache.length, KvPages::kTokens)) PopPage(cache);
+}
+
+void CacheBinder::FreeSparePages(int64_t limit) {
+  while (*allocated_bytes_ > limit && !spare_pages_.empty()) spare_pages_.pop_back();
 }
 
 void CacheBinder::Reserve(const SequenceChunk& chunk) {
@@ -78,8 +124,11 @@ void CacheBinder::Reserve(const SequenceChunk& chunk) {
     cache.state = backend_.NewMatrix(1, state_cols_);
     backend_.Run(op::Fill{0, cache.state.matrix});
   }
-  if (history_cols_ > 0 && !cache.histories.matrix)
-    cache.histories = backend_.NewMatrix(1, history_cols_);
+  if (history_cols_ > 0 && !cache.histories.matrix) {
+    const Memory memory = AllocateCounted(history_cols_ * int64_t{sizeof(float)});
+    cache.histories = {memory,
+                       {memory.get(), 1, history_cols_, DType::kFloat32, backend_.device()}};
+  }
 }
 
 Matrix CacheBinder::UploadPageTable() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -37,11 +38,20 @@ class CacheBinder {
   // so if all of it is paged.
   bool can_share_prefixes() const { return page_floats_ > 0 && state_cols_ + history_cols_ == 0; }
   int64_t page_bytes() const { return page_floats_ * int64_t{sizeof(float)}; }
+  // The memory of the KV cache of so many tokens. Recurrent state is small, and is not counted.
+  int64_t BytesFor(int64_t tokens) const;
+  // The memory of all the KV caches that exist.
+  int64_t used_bytes() const { return *allocated_bytes_ - std::ssize(spare_pages_) * page_bytes(); }
 
   // Gives the empty cache `to` the first `length` tokens of `from`.
   void SharePrefix(const SequenceCache& from, int64_t length, SequenceCache& to);
-  // Empties a cache, and keeps a few of its pages for other sequences.
+  // The next four never throw. A few of the pages that they drop are kept as spares.
   void Clear(SequenceCache& cache);
+  // A cache that is not all paged cannot be shortened, so these two empty it.
+  void DropLastPage(SequenceCache& cache);
+  void RollBack(SequenceCache& cache);  // Undoes a Forward that failed.
+  // Frees spares until they and the caches take at most so many bytes.
+  void FreeSparePages(int64_t limit);
 
   // Whether a Forward depends on the sequences only through device memory, as a CUDA graph must.
   bool can_be_replayed() const { return can_be_replayed_; }
@@ -60,7 +70,9 @@ class CacheBinder {
     int64_t history_col;
   };
 
+  Memory AllocateCounted(int64_t bytes);
   Memory NewPage();
+  void PopPage(SequenceCache& cache);
   Matrix PageAsRow(const Memory& page) const;
   void Reserve(const SequenceChunk& chunk);
   Matrix UploadPageTable();
@@ -76,7 +88,9 @@ class CacheBinder {
   int64_t state_cols_ = 0;
   int64_t history_cols_ = 0;
   bool can_be_replayed_ = true;
-  std::vector<Memory> spare_pages_;
+  // A cache may outlive this, and still counts down when it is freed.
+  std::shared_ptr<int64_t> allocated_bytes_ = std::make_shared<int64_t>(0);
+  std::vector<Memory> spare_pages_;  // Its capacity is the most that are kept.
 
   std::span<const SequenceChunk> chunks_;
   // The past of each sequence, and then the offsets {0, length} of each as a batch of its own.

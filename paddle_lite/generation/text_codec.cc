@@ -1,9 +1,13 @@
 #include "paddle_lite/generation/text_codec.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <utility>
 
+#include "paddle_lite/data/subwords/characters.h"
 #include "paddle_lite/data/subwords/messages.h"
+#include "paddle_lite/data/subwords/token_decoders.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
@@ -60,6 +64,17 @@ std::string TextCodec::TextOf(int32_t id) const {
   return tokens_ != nullptr ? tokens_->NameOf(id) : std::to_string(id);
 }
 
+std::string TextCodec::BytesOf(int32_t id) const {
+  std::string alone = TextOf(id);
+  if (subwords_ == nullptr || subwords_->tokenizer().IsSpecial(id)) return alone;
+  const Tokenizer& tokenizer = subwords_->tokenizer();
+  if (alone.find(subwords::kReplacementCharacter) != std::string::npos)
+    return subwords::BytesOfToken(tokenizer.TokenOf(id));
+  // Decoders treat the first token of a text apart, so the token is decoded after itself.
+  const std::string twice = tokenizer.Decode(std::array{id, id});
+  return twice.starts_with(alone) ? twice.substr(alone.size()) : alone;
+}
+
 void TextCodec::AppendText(int32_t id, std::string& text) const {
   if (tokens_ != nullptr) return tokens_->AppendText(id, text);
   text += (text.empty() ? "" : " ") + std::to_string(id);
@@ -71,6 +86,8 @@ SampleText::SampleText(const TextCodec& codec, const GenerateOptions& options,
   if (codec.subwords() != nullptr) {
     stream_.emplace(codec.subwords()->tokenizer(),
                     prompt.first(IsChat(options) ? 0 : prompt.size()));
+    const auto is_special = [&](int32_t id) { return codec.subwords()->tokenizer().IsSpecial(id); };
+    follows_a_token_ = !IsChat(options) && !std::ranges::all_of(prompt, is_special);
   } else {
     text_ = options.prompt;
     settled_ = text_.size();
@@ -85,6 +102,19 @@ bool SampleText::Append(int32_t id, std::string& settled) {
 bool SampleText::Finish(std::string& settled) {
   if (stream_) stream_->Flush(text_);
   return Settle(true, settled);
+}
+
+std::string SampleText::BytesOfNext(int32_t id) {
+  if (!stream_) {
+    const size_t size = text_.size();
+    codec_.AppendText(id, text_);
+    std::string bytes = text_.substr(size);
+    text_.resize(size);
+    return bytes;
+  }
+  if (codec_.subwords()->tokenizer().IsSpecial(id)) return "";
+  const std::string bytes = codec_.BytesOf(id);
+  return std::exchange(follows_a_token_, true) || !IsValidUtf8(bytes) ? bytes : codec_.TextOf(id);
 }
 
 // A stop string starts with a whole character, so it can only match at the start of one.

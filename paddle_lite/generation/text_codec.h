@@ -33,6 +33,9 @@ class TextCodec {
                                     std::vector<std::string>& unseen) const;
   // One token's text, with no others around it.
   std::string TextOf(int32_t id) const;
+  // What a token adds in the middle of a text, or the spelling of a special one; see
+  // Generator::TokenBytes.
+  std::string BytesOf(int32_t id) const;
   // For a model without subwords: appends a token's text, with a space before it if it needs one.
   void AppendText(int32_t id, std::string& text) const;
 
@@ -56,6 +59,8 @@ class SampleText {
   // string. It is whole characters. They return whether a stop string has come.
   bool Append(int32_t id, std::string& settled);
   bool Finish(std::string& settled);
+  // What the token would add to the text. Call it before each Append, or never.
+  std::string BytesOfNext(int32_t id);
 
  private:
   bool Settle(bool is_finished, std::string& settled);
@@ -66,6 +71,7 @@ class SampleText {
   std::string
       text_;  // It may start with the prompt, which decides the space before the first word.
   size_t settled_ = 0;
+  bool follows_a_token_ = false;  // Of subwords. A text's first token may lose its space.
 };
 
 }  // namespace paddle_lite

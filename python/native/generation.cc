@@ -17,6 +17,8 @@ void BindGeneration(nb::module_& module) {
       .def_rw("chat", &GenerateOptions::chat)
       .def_rw("system", &GenerateOptions::system)
       .def_rw("include_prompt", &GenerateOptions::include_prompt)
+      .def_rw("cache_key", &GenerateOptions::cache_key)
+      .def_rw("client", &GenerateOptions::client)
       .def("set_messages", [](GenerateOptions& options, std::string_view json) {
         options.messages = ParseMessages(json);
       });

@@ -27,6 +27,7 @@ class GenerateOptions(TypedDict, total=False):
     chat: bool
     system: str
     include_prompt: bool
+    cache_key: str
 
 
 def _to_native(prompt: Prompt, options: GenerateOptions) -> _native.GenerateOptions:
@@ -77,6 +78,7 @@ class TextBatch:
             for prompt in prompts:
                 pieces: _Pieces = deque()
                 native = _to_native(prompt, options)
+                native.client = id(requests)  # Calls take turns, so a short one is not held up.
                 with self._lock:
                     requests[self._generator.submit(native, pieces.append)] = pieces
             yield list(requests.values())

@@ -64,7 +64,7 @@ class Searcher:
 
 class GenerateOptions:
     prompt: str
-    max_length: int
+    max_length: int | None
     temperature: float | None
     top_k: int | None
     top_p: float | None
@@ -75,6 +75,8 @@ class GenerateOptions:
     chat: bool
     system: str
     include_prompt: bool
+    cache_key: str
+    client: int
     def set_messages(self, json: str, /) -> None: ...
 
 class Generator:

@@ -49,7 +49,6 @@ class CheckedReply : public Reply {
   void Refuse(const HttpError& error) override {
     if (error.status() == kInternalError) std::abort();
   }
-  bool is_abandoned() const override { return false; }
 };
 
 struct TinyServer {
@@ -61,9 +60,12 @@ struct TinyServer {
                                                    folder);
                               },
                           .threads = 1}},
-        model(options, metrics) {}
+        model(options, memory, metrics) {
+    memory.SetTotal(int64_t{1} << 30);
+  }
 
   ServerOptions options;
+  MemoryBudget memory;
   Metrics metrics;
   ServedModel model;
 };

@@ -2,7 +2,7 @@
 
 import pytest
 
-from programs import EXAMPLES, TINY, trainer
+from programs import EXAMPLES, TINY, copy_model, trainer
 
 PAIR_SCORER = f"""model {{
   layer {{ name: "text" type: "data" data {{ subwords {{ pair_column: "passage" }} }} }}
@@ -76,6 +76,17 @@ def recommender(trained):
 @pytest.fixture(scope="session")
 def reranker(trained):
     return trained(PAIR_SCORER, "text,passage,score\ncat,the cat sat,1\ncat,a dog,-1\n")
+
+
+@pytest.fixture(scope="session")
+def long_decoder(tmp_path_factory):
+    """A tiny language model with a context of 8,192 tokens, each of which takes 128 bytes."""
+    return copy_model(
+        TINY.parent / "tiny_decoders/llama",
+        tmp_path_factory.mktemp("long") / "llama",
+        config={"max_position_embeddings": 8192},
+        tokenizer_config={"model_max_length": 8192},
+    )
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -11,12 +12,28 @@ import tempfile
 import time
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
 TINY = ROOT / "tests/published/tiny"
 DECODER = ROOT / "tests/published/tiny_decoders/qwen2"
 # Such as one with sanitizers.
 TRAINER = Path(os.environ.get("PADDLE_LITE_BIN_DIR", ROOT / "build/bin")) / "paddle_trainer"
+
+needs_address_space_limit = pytest.mark.skipif(
+    TRAINER.exists() and re.search(rb"__[at]san_init", TRAINER.read_bytes()) is not None,
+    reason="a sanitizer maps terabytes, so its address space cannot be limited",
+)
+
+
+def copy_model(source, folder, **files):
+    """A copy of a published model, with some keys of its JSON files replaced."""
+    shutil.copytree(source, folder)
+    for stem, keys in files.items():
+        path = folder / f"{stem}.json"
+        path.write_text(json.dumps(json.loads(path.read_text()) | keys))
+    return folder
 
 
 def trainer(*arguments, rows=()):
@@ -60,8 +77,10 @@ def read_response(connection):
 class Server:
     """A server on a free port of the loopback. Leaving it checks that it ends well."""
 
-    def __init__(self, model, *flags, env=None):
+    def __init__(self, model, *flags, env=None, address_space=None):
         command = [TRAINER, "serve", f"--model={model}", "--port=0", "--json", *flags]
+        if address_space:
+            command = ["prlimit", f"--as={address_space}", *command]
         self.process = subprocess.Popen(
             command, stdout=subprocess.PIPE, text=True, env=os.environ | (env or {})
         )
@@ -100,6 +119,11 @@ class Server:
         connection = socket.create_connection(("127.0.0.1", self.port), timeout=60)
         connection.sendall(sent)
         return connection
+
+    def status_bytes(self, field):
+        """One of the kernel's figures for the process's memory, such as VmRSS."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"{field}:\s+(\d+)", status)[1]) << 10
 
     def metric(self, name):
         text = self.call("/metrics").text

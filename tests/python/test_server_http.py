@@ -1,6 +1,7 @@
 """The server's limits, guards and signals, and clients that behave badly."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -13,7 +14,7 @@ from programs import TINY, TRAINER, Server, read_response, request_bytes, wait_u
 
 ROW = {"inputs": ["lost card"]}
 NO_LIMIT = f"--max_tokens={2**31 - 1}"
-FOREVER = request_bytes("/v1/completions", {"prompt": "0", "max_tokens": 10**9})
+FOREVER = request_bytes("/v1/completions", {"prompt": "0", "max_tokens": 10**6})
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +106,7 @@ def test_a_slow_client_is_timed_out(classifier):
 
 
 def test_a_client_that_does_not_read_is_dropped(endless):
-    stream = {"prompt": "0", "max_tokens": 10**9, "stream": True}
+    stream = {"prompt": "0", "max_tokens": 10**6, "stream": True}
     with (
         Server(endless, NO_LIMIT, "--client_timeout=0.3") as server,
         server.connect(request_bytes("/v1/completions", stream)),
@@ -239,3 +240,21 @@ def test_sighup_replaces_the_model_and_loses_no_request(classifier, tmp_path):
             is_over.set()
         for client in clients:
             assert client.result() == sorted(client.result())  # "category", and then "label".
+
+
+def test_sighup_while_the_model_loads_is_kept_for_later(classifier, tmp_path):
+    # The server cannot finish loading before someone writes the candidates into this pipe.
+    pipe = tmp_path / "candidates.txt"
+    os.mkfifo(pipe)
+    command = [TRAINER, "serve", f"--model={classifier}", "--port=0", f"--candidates={pipe}"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            with pipe.open("w") as candidates:
+                (tmp_path / "new.txt").write_text("the rate\n")
+                (tmp_path / "new.txt").rename(pipe)
+                process.send_signal(signal.SIGHUP)
+                candidates.write("lost card\n")
+            assert process.stdout.readline().startswith(b"Serving at")
+            assert any(b"reloaded the model" in line for line in process.stderr)
+        finally:
+            process.kill()

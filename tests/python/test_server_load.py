@@ -11,7 +11,6 @@ import re
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from programs import DECODER, TINY, Server, read_response, request_bytes
 
@@ -32,11 +31,6 @@ def answer(server, text):
     return server.ask("/v1/chat/completions", chat_request(text))["choices"][0]["message"][
         "content"
     ]
-
-
-def resident_mib(server):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
-    return int(re.search(r"VmRSS:\s+(\d+)", status)[1]) / 1024
 
 
 class Clients:
@@ -119,7 +113,7 @@ def test_mixed_load():
             memory = []
             for _ in range(10):
                 time.sleep(SECONDS / 10)
-                memory.append([resident_mib(server) for server in servers])
+                memory.append([server.status_bytes("VmRSS") / 2**20 for server in servers])
             print(f"{sum(counts)} requests; MiB at each tenth of the run: {memory}")
         if SECONDS >= 60:
             for samples in zip(*memory, strict=True):

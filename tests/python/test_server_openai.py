@@ -1,11 +1,13 @@
 """OpenAI's own client, unchanged, against the server."""
 
+import json
+import math
 from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
 
-from programs import DECODER, TINY, Server, generate, predict
+from programs import DECODER, TINY, Server, copy_model, generate, predict
 
 TEXTS = ["the cat sat on the mat", "a dog", "where is the cat?"]
 QUESTION = [{"role": "user", "content": "the cat"}]
@@ -119,6 +121,64 @@ def test_completions_are_those_of_generate(talker):
     )
 
 
+def test_tokens_add_up_to_the_text_with_their_spaces_and_bytes(tmp_path):
+    llama = DECODER.parent / "llama"
+    steps = json.loads((llama / "tokenizer.json").read_text())
+    names = {"Ġ": "▁", "Ġt": "▁t", "Ġthe": "▁the", "?": "<0xC3>", ",": "<0xA9>"}
+    vocab = {names.get(token, token): i for token, i in steps["model"]["vocab"].items()}
+    decoders = [
+        {"type": "Replace", "pattern": {"String": "▁"}, "content": " "},
+        {"type": "ByteFallback"},
+        {"type": "Fuse"},
+        {"type": "Strip", "content": " ", "start": 1, "stop": 0},
+    ]
+    pieces = {
+        "model": {"type": "BPE", "vocab": vocab, "merges": []},
+        "pre_tokenizer": None,
+        "decoder": {"type": "Sequence", "decoders": decoders},
+    }
+    classless = {"tokenizer_class": "PreTrainedTokenizerFast"}
+    model = copy_model(llama, tmp_path / "m", tokenizer=pieces, tokenizer_config=classless)
+    options = {"n": 64, "temperature": 2, "seed": 1, "max_tokens": 6, "stop": "a"}
+    with Server(model) as server:
+        chats = chat(client_of(server), logprobs=True, **options).choices
+        texts = client_of(server).completions.create(model="m", prompt="t", logprobs=0, **options)
+    spelled = [b"".join(bytes(token.bytes) for token in each.logprobs.content) for each in chats]
+    assert b" " in b"".join(spelled) and b"\xc3" in b"".join(spelled)
+    for choice, data in zip(chats, spelled, strict=True):
+        if data.isascii():  # The stop string may begin inside the last token.
+            assert data.decode().partition("a")[0] == choice.message.content
+    assert any("bytes:\\xc3" in choice.logprobs.tokens for choice in texts.choices)
+    for choice in texts.choices:
+        if choice.text.isascii():
+            assert "".join(choice.logprobs.tokens) == choice.text
+
+
+@pytest.mark.parametrize(("flags", "is_same"), [([], False), (["--seed=1"], True)])
+def test_only_servers_with_a_seed_repeat_their_samples(flags, is_same):
+    texts = []
+    for _ in range(2):
+        with Server(DECODER, *flags) as server:
+            choices = chat(client_of(server), n=4, temperature=2).choices
+            texts.append([choice.message.content for choice in choices])
+    assert (texts[0] == texts[1]) == is_same
+
+
+@pytest.mark.parametrize("similarity", ["cosine", "dot"])
+def test_embeddings_have_unit_length_if_they_are_compared_by_cosine(tmp_path, similarity):
+    settings = {"similarity_fn_name": similarity}
+    model = copy_model(
+        TINY / "bert_sentences", tmp_path / "m", config_sentence_transformers=settings
+    )
+    modules = json.loads((model / "modules.json").read_text())
+    (model / "modules.json").write_text(json.dumps(modules[:-1]))  # The last one normalises.
+    raw = predict(model, [{"text": "a cat"}], "--layers=embedding")[0]["embedding"]
+    scale = math.hypot(*raw) if similarity == "cosine" else 1
+    with Server(model) as server:
+        got = server.ask("/v1/embeddings", {"input": "a cat"})["data"][0]["embedding"]
+    assert got == pytest.approx([value / scale for value in raw], abs=1e-6)
+
+
 def test_a_stop_string_ends_the_text(talker):
     text = chat(talker).choices[0].message.content
     stop = text[len(text) // 2 :][:2]
@@ -146,6 +206,8 @@ def test_chats_that_run_together_are_as_they_are_alone(talker):
         {"reasoning_effort": "high"},
         {"temperature": 3},
         {"max_tokens": 0},
+        {"stop": "z" * 1025},
+        {"user": "u" * 1025},
         {"top_logprobs": 2},
         {"stream_options": {"include_usage": True}},
         {"messages": [{"role": "user", "content": [{"type": "image_url", "image_url": {}}]}]},
@@ -166,5 +228,5 @@ def test_values_that_change_nothing_are_accepted(talker):
 def test_the_context_is_a_limit(talker):
     with pytest.raises(openai.APIStatusError) as caught:
         chat(talker, messages=[{"role": "user", "content": "the cat " * 99}], stream=True)
-    assert (caught.value.status_code, caught.value.code) == (413, "context_length_exceeded")
+    assert (caught.value.status_code, caught.value.code) == (400, "context_length_exceeded")
     assert chat(talker, max_tokens=None).usage.total_tokens <= 129

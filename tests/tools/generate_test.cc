@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 #include <set>
 
 #include "paddle_lite/paddle_lite.h"
@@ -159,6 +160,37 @@ TEST_F(GenerateTest, ALoopThatCannotCloseIsAConfigError) {
   EXPECT_THAT(error(R"(layer { name: "y" type: "lookup" input: "targets" size: 4 })",
                     R"(from: "next" feed: "text")"),
               HasSubstr("also needs layer \"targets\""));
+}
+
+TEST_F(GenerateTest, OnlyAModelWithoutAnEndTokenStopsAt200Tokens) {
+  // It learns to count from 0 to 249, and then to stay there.
+  std::vector<int> ids(250);
+  std::iota(ids.begin(), ids.end(), 0);
+  Write("ids.jsonl", fmt::format(R"({{"ids": [{}], "targets": [{}, 249]}})", fmt::join(ids, ","),
+                                 fmt::join(ids.begin() + 1, ids.end(), ",")));
+  const auto sample = [&](const std::string& generation) {
+    Write("ids.prototxt", fmt::format(R"(model {{
+      layer {{ name: "ids" type: "data" data {{ vocab_size: 250 sequence: true }} }}
+      layer {{ name: "targets" type: "data" data {{ vocab_size: 250 sequence: true }} }}
+      layer {{ name: "logits" type: "lookup" input: "ids" size: 250 }}
+      layer {{ name: "loss" type: "softmax_cross_entropy" input: ["logits", "targets"] }}
+      layer {{ name: "probabilities" type: "softmax" input: "logits" }}
+      layer {{ name: "next" type: "sampling_id" input: "probabilities" }}
+      generation {{ from: "next" feed: "ids" {} }} }}
+      optimizer {{ learning_rate: 1 }} num_passes: 9)",
+                                      generation));
+    Succeed("train --config=ids.prototxt --train_data=ids.jsonl --save_dir=m --overwrite");
+    const auto result = ResultOf("generate --model=m/model.safetensors --greedy --threads=1");
+    EXPECT_EQ(
+        Generator(Model::Load(PathOf("m/model.safetensors"))).Generate({.temperature = 0}).tokens,
+        result["tokens"]);
+    return fmt::format("{} {}", result["tokens"].get<int>(),
+                       result["samples"][0]["finish_reason"].get<std::string>());
+  };
+  EXPECT_EQ(sample(""), "200 max_length");
+  EXPECT_EQ(sample("end_id: 249"), "249 end_token");
+  EXPECT_EQ(sample("end_id: 0 context: 220"), "220 max_length");
+  EXPECT_EQ(sample("end_id: 0"), "65536 max_length");
 }
 
 TEST_F(GenerateTest, AModelOfIdsTakesAndGivesNumbers) {

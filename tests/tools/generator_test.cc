@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "paddle_lite/c_api.h"
+#include "paddle_lite/data/subwords/characters.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/paddle_lite.h"
 #include "tests/math/error_of.h"
@@ -66,9 +67,10 @@ TEST_F(GeneratorTest, ARequestGivesTheSameTextAloneAndInAnyBatch) {
     for (size_t i = 0; i < requests.size(); ++i)
       EXPECT_EQ(together[i].texts, Alone(requests[i]).texts);
     EXPECT_NE(together[0].texts[0], together[0].texts[1]);
-    // The later samples wait until the prefix is prefilled. The start token is part of it.
+    // The later samples wait until the prefix is prefilled. Another request's comes in whole pages,
+    // and that of their own up to its last token. The start token is part of it.
     EXPECT_EQ(together[1].details[0].reused_tokens, 0);
-    EXPECT_EQ(together[2].details[0].reused_tokens, 271);
+    EXPECT_EQ(together[2].details[0].reused_tokens, 256);
     EXPECT_EQ(together[2].details[1].reused_tokens, 271);
   }
   EXPECT_EQ(NewGenerator({.reuse_prefixes = false}).Generate(requests[2]).details[1].reused_tokens,
@@ -100,6 +102,117 @@ TEST_F(GeneratorTest, RequestsJoinAndLeaveARunningBatch) {
   EXPECT_THAT(ErrorOf([&] { generator.Generate({.on_text = reenter}); }),
               HasSubstr("may not call"));
   EXPECT_EQ(generator.Generate(quick).texts, Alone(quick).texts);
+}
+
+TEST_F(GeneratorTest, ACachedPrefixDoesNotTellHowMuchOfAGuessIsRight) {
+  const std::string start = std::string(70, 'a') + "PIN ";
+  const auto reused = [&](bool chat, const std::string& guess, const std::string& key) {
+    const GenerateOptions secret{.prompt = start + "1234", .max_length = 1, .chat = chat};
+    const GenerateOptions probe{
+        .prompt = start + guess, .max_length = 1, .chat = chat, .cache_key = key};
+    Generator generator = NewGenerator();
+    generator.Generate(secret);
+    const int64_t count = generator.Generate(probe).details[0].reused_tokens;
+    EXPECT_EQ(NewGenerator().GenerateAll(std::array{secret, probe})[1].details[0].reused_tokens,
+              count);
+    return count;
+  };
+  for (const bool chat : {false, true}) {
+    for (const char* guess : {"9999", "1999", "1239", "123", "12345"})
+      EXPECT_EQ(reused(chat, guess, ""), 64) << guess;
+    EXPECT_EQ(reused(chat, "1234", "another"), 0);
+  }
+  EXPECT_EQ(reused(/*chat=*/true, "1234", ""), 82);  // "U:", the whole message, "\n" and "A".
+}
+
+TEST_F(GeneratorTest, KeptPrefixesAreEvictedByAgeWithinTheLimit) {
+  Generator generator = NewGenerator();
+  const int64_t limit = 2 * generator.CacheBytesFor(128);
+  generator.LimitCaches(limit);
+  const auto reused = [&](char letter) {
+    const Generation result = generator.Generate({std::string(127, letter), 1, 1});
+    EXPECT_LE(generator.cache_bytes(), limit);
+    return result.details[0].reused_tokens;
+  };
+  for (const char letter : {'a', 'b', 'c'}) EXPECT_EQ(reused(letter), 0);
+  EXPECT_EQ(reused('c'), 64);
+  EXPECT_EQ(reused('b'), 64);
+  EXPECT_EQ(reused('a'), 0);
+  generator.LimitCaches(0);
+  EXPECT_EQ(generator.cache_bytes(), 0);
+}
+
+TEST_F(GeneratorTest, AShortRequestPassesLongOnesAndNoTextChanges) {
+  std::vector<GenerateOptions> requests;
+  for (const char letter : {'a', 'b', 'c', 'd'})
+    requests.push_back(
+        {.prompt = std::string(185, letter), .count = 2, .max_length = 12, .seed = 1});
+  requests.push_back({.prompt = "short one", .max_length = 2, .seed = 2, .client = 1});
+  // The short one comes while the others prefill or decode, with or without memory to spare.
+  for (const auto& [pages, arrival] : {std::pair(99, 1), {99, 6}, {4, 1}, {4, 4}, {7, 5}}) {
+    Generator generator = NewGenerator({.batch_size = 2});
+    const int64_t limit = pages * generator.CacheBytesFor(1);
+    generator.LimitCaches(limit);
+    for (size_t i = 0; i < 4; ++i) generator.Submit(requests[i]);
+    std::vector<int64_t> order;
+    for (int step = 0; generator.pending() > 0; ++step) {
+      if (step == arrival) generator.Submit(requests[4]);
+      for (const auto& [id, generation] : generator.Step()) {
+        EXPECT_EQ(generation.texts, Alone(requests[id]).texts);
+        EXPECT_TRUE(id < 4 || step <= arrival + 3) << step;
+        order.push_back(id);
+      }
+      EXPECT_LE(generator.cache_bytes(), limit);
+    }
+    ASSERT_EQ(order.size(), 5U);
+    EXPECT_EQ(order[0], 4);
+  }
+}
+
+TEST_F(GeneratorTest, AFailureDropsOnlyTheRequestThatHandlesIt) {
+  Generator generator = NewGenerator();
+  std::exception_ptr failure;
+  const auto fail = [](int, std::string_view, bool) -> bool { throw std::bad_alloc(); };
+  const GenerateOptions good{.prompt = "a", .max_length = 5};
+  const GenerateOptions bad{
+      .count = 2, .on_text = fail, .on_failure = [&](const std::exception_ptr& error) {
+        failure = error;
+      }};
+  EXPECT_EQ(generator.GenerateAll(std::array{bad, good})[1].texts, Alone(good).texts);
+  ASSERT_TRUE(failure);
+  EXPECT_THROW(std::rethrow_exception(failure), std::bad_alloc);
+}
+
+TEST_F(GeneratorTest, TheTokensBytesAddUpToTheText) {
+  const Generation result =
+      Alone({.max_length = 40, .log_probabilities = 0, .seed = 3, .include_prompt = false});
+  std::string bytes;
+  for (const std::string& each : result.details[0].token_bytes) bytes += each;
+  EXPECT_FALSE(IsValidUtf8(bytes));
+  EXPECT_EQ(subwords::RepairUtf8(bytes), result.texts[0]);
+}
+
+TEST_F(GeneratorTest, WithoutAMaxLengthASampleRunsToItsEndTokenOrTheContext) {
+  int64_t longest = 0;
+  for (const SampleDetails& details : Alone({.count = 8}).details) {
+    EXPECT_THAT(details.finish_reason,
+                testing::AnyOf(FinishReason::kEndToken, FinishReason::kFullContext));
+    longest = std::max(longest, std::ssize(details.ids));
+  }
+  EXPECT_EQ(longest, 300);
+}
+
+TEST_F(GeneratorTest, AFullConversationStillFindsMostTurnsInTheCache) {
+  std::string typed;
+  for (int turn = 0; turn < 60; ++turn) typed += fmt::format("turn {}\n", turn);
+  Write("typed.txt", typed);
+  const auto turns = nlohmann::json::parse(
+      Succeed("generate --model=m/model.safetensors --threads=1 --max_length=1 --chat --json "
+              "<typed.txt")
+          .out)["samples"];
+  const auto is_read_again = [](const nlohmann::json& turn) { return turn["reused_tokens"] == 0; };
+  EXPECT_THAT(std::count_if(turns.begin(), turns.end(), is_read_again),
+              testing::AllOf(testing::Gt(2), testing::Lt(10)));
 }
 
 TEST_F(GeneratorTest, StreamsWholeCharactersAndNoPartOfAStopString) {

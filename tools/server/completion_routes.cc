@@ -9,9 +9,36 @@
 namespace paddle_lite::server {
 namespace {
 
-constexpr int kMaxStops = 64;
 constexpr int kMaxTopTokens = 20;
 constexpr int kDefaultCompletionTokens = 16;  // As in OpenAI's API.
+
+std::vector<std::string> ReadStops(Parameters& parameters) {
+  if (const Json& given = parameters.Find("stop");
+      given.is_null() || (given.is_array() && given.empty()))
+    return {};
+  std::vector<std::string> stops = parameters.Texts("stop", GenerateOptions::kMaxStops);
+  // Each prompt gets a copy of them, so they cannot be left for the generator to check.
+  for (const std::string& stop : stops) {
+    if (stop.empty() || stop.size() > GenerateOptions::kMaxStopBytes)
+      parameters.Refuse("stop",
+                        fmt::format("strings of 1 to {} bytes", GenerateOptions::kMaxStopBytes));
+  }
+  return stops;
+}
+
+// Requests share a cached prefix only if they agree in all of these. OpenAI is replacing the first
+// by the other two.
+std::string ReadCacheKey(Parameters& parameters) {
+  std::string key;
+  for (const char* name : {"user", "prompt_cache_key", "safety_identifier"}) {
+    const std::string part = ToText(parameters.Find(name));
+    if (part.size() > kMaxCacheKeyBytes)
+      parameters.Refuse(name, fmt::format("at most {} bytes", kMaxCacheKeyBytes));
+    key += part;
+    key += '\n';
+  }
+  return key;
+}
 
 // What is not given is left to the model's own settings.
 GenerateOptions ReadSampling(Parameters& parameters) {
@@ -21,8 +48,8 @@ GenerateOptions ReadSampling(Parameters& parameters) {
   options.top_p = parameters.Number("top_p", 0, 1);
   if (options.top_p == 0) options.top_p = std::numeric_limits<float>::min();  // It keeps one token.
   options.seed = parameters.Integer("seed", INT64_MIN, INT64_MAX);
-  if (const Json& stop = parameters.Find("stop"); !stop.is_null() && stop != Json::array())
-    options.stop = parameters.Texts("stop", kMaxStops);
+  options.stop = ReadStops(parameters);
+  options.cache_key = ReadCacheKey(parameters);
   // These three are not OpenAI's. They have the names that vLLM gives them.
   options.top_k = parameters.Integer("top_k", 0, INT32_MAX);
   options.min_p = parameters.Number("min_p", 0, 1);
@@ -32,7 +59,6 @@ GenerateOptions ReadSampling(Parameters& parameters) {
   parameters.AllowOnly("presence_penalty", {0});
   parameters.AllowOnly("logit_bias", {Json::object()});
   parameters.Find("model");
-  parameters.Find("user");
   return options;
 }
 
@@ -49,11 +75,18 @@ CompletionStyle ReadStyle(Parameters& parameters, bool is_chat) {
   return style;
 }
 
-Work Complete(const CompletionStyle& style, std::vector<GenerateOptions> prompts) {
-  return [style, prompts = std::move(prompts)](ServedModel& model, const auto& reply) {
+// A chat has one prompt, which is empty.
+Work Complete(CompletionStyle style, GenerateOptions options, std::vector<std::string> prompts) {
+  style.top_tokens = options.log_probabilities;
+  return [style, options = std::move(options), prompts = std::move(prompts)](ServedModel& model,
+                                                                             const auto& reply) {
     const auto writer =
         std::make_shared<CompletionWriter>(style, model.name(), model.texts().generator(), reply);
-    TextRequest request{reply, prompts, [writer](const auto& results) { writer->Finish(results); }};
+    TextRequest request{.reply = reply,
+                        .prompts = {},
+                        .bytes_of_token = writer->BytesOfToken(),
+                        .finish = [writer](const auto& results) { writer->Finish(results); }};
+    for (const std::string& text : prompts) request.prompts.emplace_back(options).prompt = text;
     int choices = 0;
     for (GenerateOptions& prompt : request.prompts) {
       if (!style.streams) break;
@@ -63,8 +96,7 @@ Work Complete(const CompletionStyle& style, std::vector<GenerateOptions> prompts
       };
       choices += prompt.count;
     }
-    model.texts().Add(std::move(request));
-    writer->Start(choices);
+    if (model.texts().Add(std::move(request))) writer->Start(choices);
   };
 }
 
@@ -80,23 +112,23 @@ Work CompletionsRoute(Parameters& parameters) {
   if (options.log_probabilities) parameters.AllowOnly("echo", {false});
   parameters.AllowOnly("best_of", {options.count});
   parameters.AllowOnly("suffix", {""});
-  std::vector<GenerateOptions> prompts;
-  for (std::string& prompt : parameters.Texts("prompt", kMaxChoicesOfRequest / options.count))
-    prompts.emplace_back(options).prompt = std::move(prompt);
-  return Complete(ReadStyle(parameters, /*is_chat=*/false), std::move(prompts));
+  std::vector<std::string> prompts =
+      parameters.Texts("prompt", kMaxChoicesOfRequest / options.count);
+  return Complete(ReadStyle(parameters, /*is_chat=*/false), std::move(options), std::move(prompts));
 }
 
 Work ChatRoute(Parameters& parameters) {
   GenerateOptions options = ReadSampling(parameters);
   const std::string messages = ToText(parameters.Get("messages"));
+  RequireMemoryToParse(messages);
   try {
     options.messages = ParseMessages(messages);
   } catch (const Error& error) {
     throw HttpError(kBadRequest, error.what(), "messages", "invalid_value");
   }
-  const int64_t by_old_name = parameters.Integer("max_tokens", 1, INT32_MAX).value_or(0);
-  options.max_length = static_cast<int>(
-      parameters.Integer("max_completion_tokens", 1, INT32_MAX).value_or(by_old_name));
+  for (const char* name : {"max_tokens", "max_completion_tokens"}) {  // The newer name wins.
+    if (const auto given = parameters.Integer(name, 1, INT32_MAX)) options.max_length = given;
+  }
   const std::optional<int64_t> top = parameters.Integer("top_logprobs", 0, kMaxTopTokens);
   if (parameters.Flag("logprobs")) {
     options.log_probabilities = top.value_or(0);
@@ -112,11 +144,10 @@ Work ChatRoute(Parameters& parameters) {
   parameters.AllowOnly("modalities", {Json::array({"text"})});
   parameters.AllowOnly("service_tier", {"auto", "default"});
   parameters.AllowOnly("store", {false});
-  // None of these could change an answer.
-  for (const char* name :
-       {"metadata", "parallel_tool_calls", "prompt_cache_key", "safety_identifier"})
-    parameters.Find(name);
-  return Complete(ReadStyle(parameters, /*is_chat=*/true), {std::move(options)});
+  // Neither of these could change an answer.
+  parameters.Find("metadata");
+  parameters.Find("parallel_tool_calls");
+  return Complete(ReadStyle(parameters, /*is_chat=*/true), std::move(options), {""});
 }
 
 }  // namespace paddle_lite::server

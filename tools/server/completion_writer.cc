@@ -1,17 +1,22 @@
 #include "tools/server/completion_writer.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <ctime>
+#include <iterator>
 #include <random>
 #include <utility>
+
+#include "tools/server/parameters.h"
 
 namespace paddle_lite::server {
 namespace {
 
-// OpenAI's API gives this for a token that is impossible, since JSON has no infinity.
-constexpr float kLeastLogProbability = -9999;
+// OpenAI's API gives -9999 for a token that is impossible, since JSON has no infinity.
+float FiniteLogProbability(float value) { return value > -9999 ? value : -9999; }
 
-Json CountUsage(const std::vector<Generation>& results) {
+std::string CountUsage(const std::vector<Generation>& results) {
   int64_t read = 0;
   int64_t cached = 0;
   int64_t written = 0;
@@ -20,15 +25,20 @@ Json CountUsage(const std::vector<Generation>& results) {
     cached += result.details[0].reused_tokens;
     written += result.tokens;
   }
-  return {{"prompt_tokens", read},
-          {"completion_tokens", written},
-          {"total_tokens", read + written},
-          {"prompt_tokens_details", {{"cached_tokens", cached}}}};
+  return fmt::format(R"({{"prompt_tokens":{},"completion_tokens":{},"total_tokens":{},)"
+                     R"("prompt_tokens_details":{{"cached_tokens":{}}}}})",
+                     read, written, read + written, cached);
 }
 
-// The end token is no part of the text, so it has no entry among the log-probabilities.
-size_t CountShownTokens(const SampleDetails& details) {
-  return details.ids.size() - (details.finish_reason == FinishReason::kEndToken ? 1 : 0);
+// The end token and the tokens of a stop string are no part of the text, so they have no entry
+// among the log-probabilities.
+size_t CountShownTokens(const SampleDetails& details, std::string_view text) {
+  if (details.finish_reason != FinishReason::kStopString)
+    return details.ids.size() - (details.finish_reason == FinishReason::kEndToken ? 1 : 0);
+  size_t count = 0;
+  for (size_t bytes = 0; count < details.ids.size() && bytes < text.size(); ++count)
+    bytes += details.token_bytes[count].size();
+  return count;
 }
 
 std::span<const RankedToken> TopTokensAt(const SampleDetails& details, size_t position) {
@@ -36,121 +46,171 @@ std::span<const RankedToken> TopTokensAt(const SampleDetails& details, size_t po
   return details.top_tokens[position];
 }
 
+// Starts the next item of the list or the object that `json` ends in.
+std::back_insert_iterator<std::string> NextItem(std::string& json) {
+  if (json.back() != '[' && json.back() != '{') json += ',';
+  return std::back_inserter(json);
+}
+
 }  // namespace
 
 CompletionWriter::CompletionWriter(const CompletionStyle& style, const std::string& model,
                                    const Generator& generator, std::shared_ptr<Reply> reply)
-    : style_(style), generator_(generator), reply_(std::move(reply)) {
+    : style_(style),
+      generator_(generator),
+      reply_(std::move(reply)),
+      closing_(style.streams_usage ? R"(],"usage":null})" : "]}") {
   std::random_device random;
   const char* chat_object = style.streams ? "chat.completion.chunk" : "chat.completion";
-  shared_fields_ = {{"id", fmt::format("{}cmpl-{:08x}{:08x}{:08x}", style.is_chat ? "chat" : "",
-                                       random(), random(), random())},
-                    {"object", style.is_chat ? chat_object : "text_completion"},
-                    {"created", std::time(nullptr)},
-                    {"model", model}};
-  if (style.streams_usage) shared_fields_["usage"] = nullptr;
+  opening_ = fmt::format(
+      R"({{"id":"{}cmpl-{:08x}{:08x}{:08x}","object":"{}","created":{},"model":{},"choices":[)",
+      style.is_chat ? "chat" : "", random(), random(), random(),
+      style.is_chat ? chat_object : "text_completion", std::time(nullptr), ToText(model));
 }
 
-Json CompletionWriter::Envelope(Json choices) const {
-  Json envelope = shared_fields_;
-  envelope["choices"] = std::move(choices);
-  return envelope;
+// It is the size in the answer, for tokens of up to about ten bytes.
+int64_t CompletionWriter::BytesOfLogProbabilities() const {
+  return style_.top_tokens ? (*style_.top_tokens + 2) * (style_.is_chat ? 96 : 32) : 0;
 }
 
-Json CompletionWriter::Choice(int index, std::string_view text) const {
-  Json choice = {{"index", index}, {"logprobs", nullptr}, {"finish_reason", nullptr}};
-  if (!style_.is_chat) {
-    choice["text"] = text;
-  } else if (style_.streams) {
-    choice["delta"] = text.empty() ? Json::object() : Json{{"content", text}};
-  } else {
-    choice["message"] = {{"role", "assistant"}, {"content", text}, {"refusal", nullptr}};
-  }
-  return choice;
+int64_t CompletionWriter::BytesOfToken() const {
+  constexpr int64_t kIdsAndText = 64;
+  constexpr int64_t kEvent = 128;  // Besides its opening. A slow client leaves all of them waiting.
+  const int64_t recorded = style_.top_tokens ? 128 + 16 * *style_.top_tokens : 0;
+  return kIdsAndText + recorded + BytesOfLogProbabilities() +
+         (style_.streams ? kEvent + std::ssize(opening_) : 0);
 }
 
-void CompletionWriter::SendChunk(Json choice) {
-  reply_->SendEvent(ToText(Envelope(Json::array({std::move(choice)}))), /*is_last=*/false);
+std::string CompletionWriter::TextMember(std::string_view text) const {
+  const std::string quoted = ToText(text);
+  if (!style_.is_chat) return R"("text":)" + quoted;
+  if (!style_.streams)
+    return fmt::format(R"("message":{{"role":"assistant","content":{},"refusal":null}})", quoted);
+  return text.empty() ? R"("delta":{})" : fmt::format(R"("delta":{{"content":{}}})", quoted);
+}
+
+void CompletionWriter::SendChunk(int choice, std::string_view text_member) {
+  reply_->SendEvent(fmt::format(R"({}{{"index":{},{},"logprobs":null,"finish_reason":null}}{})",
+                                opening_, choice, text_member, closing_),
+                    /*is_last=*/false);
 }
 
 void CompletionWriter::Start(int choices) {
-  for (int index = 0; style_.is_chat && index < choices; ++index) {
-    Json choice = Choice(index, "");
-    choice["delta"] = {{"role", "assistant"}, {"content", ""}};
-    SendChunk(std::move(choice));
-  }
+  for (int index = 0; style_.is_chat && index < choices; ++index)
+    SendChunk(index, R"("delta":{"role":"assistant","content":""})");
 }
 
 void CompletionWriter::SendPiece(int choice, std::string_view piece) {
-  if (!piece.empty()) SendChunk(Choice(choice, piece));
+  if (!piece.empty()) SendChunk(choice, TextMember(piece));
 }
 
-Json CompletionWriter::DescribeToken(int32_t id, float log_probability) const {
-  const std::string text = generator_.TokenText(id);
-  const bool is_part_of_character = text.find("\uFFFD") != std::string::npos;
-  return {{"token", text},
-          {"logprob", std::max(log_probability, kLeastLogProbability)},
-          {"bytes",
-           is_part_of_character ? Json() : Json(std::vector<uint8_t>(text.begin(), text.end()))}};
+CompletionWriter::Spelling CompletionWriter::Spell(const std::string& bytes) const {
+  const std::vector<unsigned> numbers(
+      reinterpret_cast<const uint8_t*>(bytes.data()),
+      reinterpret_cast<const uint8_t*>(bytes.data()) + bytes.size());
+  Spelling spelling{ToText(bytes), fmt::format("[{}]", fmt::join(numbers, ","))};
+  // A completion has no field for the bytes, so OpenAI writes a part of a character like this.
+  if (!style_.is_chat && Json::parse(spelling.token).get<std::string>() != bytes)
+    spelling.token = fmt::format(R"("bytes:\\x{:02x}")", fmt::join(numbers, R"(\\x)"));
+  return spelling;
 }
 
-Json CompletionWriter::ChatLogProbabilities(const SampleDetails& details) const {
-  Json content = Json::array();
-  for (size_t i = 0; i < CountShownTokens(details); ++i) {
-    Json token = DescribeToken(details.ids[i], details.log_probabilities[i]);
-    Json& top = token["top_logprobs"] = Json::array();
-    for (const auto& [id, log_probability] : TopTokensAt(details, i))
-      top.push_back(DescribeToken(id, log_probability));
-    content.push_back(std::move(token));
+const CompletionWriter::Spelling& CompletionWriter::SpellingOf(int32_t id) {
+  const auto known = spellings_.find(id);
+  if (known != spellings_.end()) return known->second;
+  return spellings_.emplace(id, Spell(generator_.TokenBytes(id))).first->second;
+}
+
+void CompletionWriter::AppendChatLogProbabilities(const SampleDetails& details, size_t count,
+                                                  std::string& json) {
+  const auto open_token = [&json](const Spelling& spelling, float log_probability) {
+    fmt::format_to(NextItem(json), R"({{"token":{},"logprob":{},"bytes":{})", spelling.token,
+                   FiniteLogProbability(log_probability), spelling.bytes);
+  };
+  json += R"({"content":[)";
+  for (size_t i = 0; i < count; ++i) {
+    const Spelling drawn = Spell(details.token_bytes[i]);
+    open_token(drawn, details.log_probabilities[i]);
+    json += R"(,"top_logprobs":[)";
+    for (const auto& [id, log_probability] : TopTokensAt(details, i)) {
+      open_token(id == details.ids[i] ? drawn : SpellingOf(id), log_probability);
+      json += '}';
+    }
+    json += "]}";
   }
-  return {{"content", std::move(content)}, {"refusal", nullptr}};
+  json += R"(],"refusal":null})";
 }
 
-Json CompletionWriter::TextLogProbabilities(const SampleDetails& details) const {
-  Json columns;
-  for (const char* name : {"tokens", "token_logprobs", "top_logprobs", "text_offset"})
-    columns[name] = Json::array();
+void CompletionWriter::AppendTextLogProbabilities(const SampleDetails& details, size_t count,
+                                                  std::string& json) {
+  std::vector<std::string> tokens;
+  std::vector<float> values;
+  std::vector<int64_t> offsets;
   int64_t characters = 0;
-  for (size_t i = 0; i < CountShownTokens(details); ++i) {
-    const std::string text = generator_.TokenText(details.ids[i]);
-    const float log_probability = std::max(details.log_probabilities[i], kLeastLogProbability);
-    Json top = {{text, log_probability}};
-    for (const auto& [id, value] : TopTokensAt(details, i))
-      top.emplace(generator_.TokenText(id), std::max(value, kLeastLogProbability));
-    columns["tokens"].push_back(text);
-    columns["token_logprobs"].push_back(log_probability);
-    columns["top_logprobs"].push_back(std::move(top));
-    columns["text_offset"].push_back(characters);
+  json += R"({"top_logprobs":[)";
+  for (size_t i = 0; i < count; ++i) {
+    const std::string& bytes = details.token_bytes[i];
+    std::vector<std::string_view> keys = {tokens.emplace_back(Spell(bytes).token)};
+    values.push_back(FiniteLogProbability(details.log_probabilities[i]));
+    offsets.push_back(characters);
     // Each UTF-8 character has one byte that is no continuation byte.
-    characters += std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+    characters += std::ranges::count_if(bytes, [](char byte) { return (byte & 0xC0) != 0x80; });
+    fmt::format_to(NextItem(json), "{{{}:{}", tokens.back(), values.back());
+    for (const auto& [id, value] : TopTokensAt(details, i)) {
+      const std::string& key = SpellingOf(id).token;
+      if (id == details.ids[i] || std::ranges::count(keys, key) > 0) continue;
+      keys.emplace_back(key);
+      fmt::format_to(NextItem(json), "{}:{}", key, FiniteLogProbability(value));
+    }
+    json += '}';
   }
-  return columns;
+  fmt::format_to(std::back_inserter(json),
+                 R"(],"tokens":[{}],"token_logprobs":[{}],"text_offset":[{}]}})",
+                 fmt::join(tokens, ","), fmt::join(values, ","), fmt::join(offsets, ","));
+}
+
+void CompletionWriter::AppendLastChoice(int index, std::string_view text,
+                                        const SampleDetails& details, std::string& json) {
+  const bool was_cut = details.finish_reason == FinishReason::kMaxLength ||
+                       details.finish_reason == FinishReason::kFullContext;
+  fmt::format_to(NextItem(json), R"({{"index":{},{},"finish_reason":"{}","logprobs":)", index,
+                 TextMember(style_.streams ? "" : text), was_cut ? "length" : "stop");
+  if (!style_.top_tokens) {
+    json += "null";
+  } else if (style_.is_chat) {
+    AppendChatLogProbabilities(details, CountShownTokens(details, text), json);
+  } else {
+    AppendTextLogProbabilities(details, CountShownTokens(details, text), json);
+  }
+  json += '}';
 }
 
 void CompletionWriter::Finish(const std::vector<Generation>& results) {
-  Json choices = Json::array();
+  std::string whole = opening_;
+  if (!style_.streams) {
+    // A string that grows by doubling would take up to three times its size for a moment.
+    constexpr size_t kRoomForFields = 256;
+    size_t bytes = whole.size() + kRoomForFields;
+    for (const Generation& result : results) {
+      bytes += result.tokens * BytesOfLogProbabilities();
+      for (const std::string& text : result.texts) bytes += ToText(text).size() + kRoomForFields;
+    }
+    whole.reserve(bytes);
+  }
+  int index = 0;
   for (const Generation& result : results) {
     for (size_t i = 0; i < result.texts.size(); ++i) {
-      const SampleDetails& details = result.details[i];
-      Json choice = Choice(static_cast<int>(choices.size()), style_.streams ? "" : result.texts[i]);
-      const bool was_cut = details.finish_reason == FinishReason::kMaxLength ||
-                           details.finish_reason == FinishReason::kFullContext;
-      choice["finish_reason"] = was_cut ? "length" : "stop";
-      if (!details.log_probabilities.empty()) {
-        choice["logprobs"] =
-            style_.is_chat ? ChatLogProbabilities(details) : TextLogProbabilities(details);
-      }
-      choices.push_back(std::move(choice));
+      std::string chunk = opening_;
+      AppendLastChoice(index++, result.texts[i], result.details[i], style_.streams ? chunk : whole);
+      if (!style_.streams) continue;
+      chunk += closing_;
+      chunk.shrink_to_fit();
+      reply_->SendEvent(std::move(chunk), /*is_last=*/false);
     }
   }
-  if (style_.streams) {
-    for (Json& choice : choices) SendChunk(std::move(choice));
-    choices.clear();
-  }
-  Json whole = Envelope(std::move(choices));
-  whole["usage"] = CountUsage(results);
-  if (!style_.streams) return reply_->Send({ToText(whole)});
-  if (style_.streams_usage) reply_->SendEvent(ToText(whole), /*is_last=*/false);
+  whole += fmt::format(R"(],"usage":{}}})", CountUsage(results));
+  if (!style_.streams) return reply_->Send({std::move(whole)});
+  if (style_.streams_usage) reply_->SendEvent(std::move(whole), /*is_last=*/false);
   reply_->SendEvent("[DONE]", /*is_last=*/true);
 }
 

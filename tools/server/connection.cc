@@ -1,10 +1,31 @@
 #include "tools/server/connection.h"
 
-#include <atomic>
+#include <algorithm>
 #include <boost/asio/post.hpp>
 #include <utility>
 
 namespace paddle_lite::server {
+namespace {
+
+// Output of up to this size is joined to what waits before it, which saves a system call.
+constexpr size_t kJoinedOutputBytes = 16 << 10;
+
+double SecondsSince(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
+template <typename Handler>
+auto Connection::Guarded(Handler handler) {
+  return [self = shared_from_this(), handler = std::move(handler)](auto... arguments) mutable {
+    try {
+      handler(arguments...);
+    } catch (const std::exception&) {
+      self->Close();
+    }
+  };
+}
 
 // Hands each call to the connection's thread.
 class Connection::PostedReply : public Reply, public std::enable_shared_from_this<PostedReply> {
@@ -13,49 +34,54 @@ class Connection::PostedReply : public Reply, public std::enable_shared_from_thi
       : io_(connection.io_), connection_(connection.weak_from_this()) {}
 
   void Send(Response response) override {
-    Post([response = std::move(response)](Connection& to) { to.Send(response); });
+    Post(
+        [response = std::move(response)](Connection& to) mutable { to.Send(std::move(response)); });
   }
   void SendEvent(std::string data, bool is_last) override {
-    Post([data = std::move(data), is_last](Connection& to) { to.SendEvent(data, is_last); });
+    Post([data = std::move(data), is_last](Connection& to) mutable {
+      to.SendEvent(std::move(data), is_last);
+    });
   }
   void Refuse(const HttpError& error) override {
     Post([error](Connection& to) { to.Refuse(error); });
   }
-  bool is_abandoned() const override { return is_abandoned_; }
-  void Abandon() { is_abandoned_ = true; }
 
  private:
   void Post(std::function<void(Connection&)> call) {
     boost::asio::post(io_, [self = shared_from_this(), call = std::move(call)] {
       const std::shared_ptr<Connection> connection = self->connection_.lock();
-      if (connection && connection->reply_ == self) call(*connection);
+      if (connection && connection->reply_ == self)
+        connection->Guarded([&] { call(*connection); })();
     });
   }
 
   boost::asio::io_context& io_;
   std::weak_ptr<Connection> connection_;
-  std::atomic<bool> is_abandoned_ = false;
 };
 
 Connection::Connection(boost::asio::io_context& io, boost::asio::ip::tcp::socket socket,
-                       Service& service, const Limits& limits, OnClosed on_closed)
+                       Service& service, const Limits& limits, MemoryBudget& memory,
+                       OnClosed on_closed)
     : io_(io),
       socket_(std::move(socket)),
       deadline_(io),
       service_(service),
       limits_(limits),
+      memory_(memory),
       on_closed_(std::move(on_closed)) {}
 
 void Connection::Start() {
   boost::system::error_code ignored;  // The next read fails too.
   std::ignore = socket_.set_option(boost::asio::ip::tcp::no_delay(true), ignored);
-  AwaitRequest();
+  Guarded([this] { AwaitRequest(); })();
 }
 
 void Connection::TurnAway(const HttpError& error) {
   started_ = Clock::now();
-  Refuse(error);
-  Read();
+  Guarded([&] {
+    Refuse(error);
+    Read();
+  })();
 }
 
 void Connection::CloseWhenIdle() {
@@ -66,13 +92,19 @@ void Connection::CloseWhenIdle() {
 
 void Connection::Close() {
   if (phase_ == Phase::kClosed) return;
-  if (reply_) reply_->Abandon();
-  if (is_answering()) EndRequest(kClientLeft);
+  const bool was_answering = is_answering();
   phase_ = Phase::kClosed;
+  if (const std::shared_ptr<Reply> reply = std::exchange(reply_, nullptr)) {
+    reply->Abandon();
+    service_.Release(head_);
+  }
   boost::system::error_code ignored;
   std::ignore = socket_.close(ignored);
   deadline_.cancel();
-  on_closed_(shared_from_this());
+  const std::shared_ptr<Connection> self = shared_from_this();
+  on_closed_(self);
+  // This comes last, since it allocates.
+  if (was_answering) service_.Record(head_, kClientLeft, SecondsSince(started_));
 }
 
 void Connection::AwaitRequest() {
@@ -91,27 +123,25 @@ void Connection::Read() {
   const bool is_far_ahead = !is_reading_request() && std::ssize(input_) > kMaxHeadBytes;
   if (is_reading_ || is_far_ahead || phase_ == Phase::kClosed) return;
   is_reading_ = true;
-  const auto on_read = [this, self = shared_from_this()](auto error, size_t count) {
+  const auto on_read = [this](auto error, size_t count) {
     is_reading_ = false;
     if (error) return OnInputEnded();
     if (phase_ != Phase::kDraining) input_.append(read_buffer_.data(), count);
-    if (is_reading_request()) {
-      if (bytes_received_ == 0) started_ = Clock::now();
-      bytes_received_ += static_cast<int64_t>(count);
-      Parse();
-    }
+    if (phase_ == Phase::kHead && bytes_received_ == 0) started_ = Clock::now();
+    bytes_received_ += static_cast<int64_t>(count);
+    if (is_reading_request()) Parse();
     Read();
   };
-  socket_.async_read_some(boost::asio::buffer(read_buffer_), on_read);
+  socket_.async_read_some(boost::asio::buffer(read_buffer_), Guarded(on_read));
 }
 
 // TCP does not tell a client that has left from one that has only closed its sending side. So the
 // latter gets an answer that is ready by now, but no work is done for it.
 void Connection::OnInputEnded() {
   has_input_ended_ = true;
-  boost::asio::post(io_, [this, self = shared_from_this()] {
-    if (phase_ != Phase::kFlushing) Close();
-  });
+  boost::asio::post(io_, Guarded([this] {
+                      if (phase_ != Phase::kFlushing) Close();
+                    }));
 }
 
 void Connection::Parse() {
@@ -121,17 +151,38 @@ void Connection::Parse() {
       head_ = parser_->head();
       keeps_alive_ = keeps_alive_ && parser_->keeps_alive();
       service_.Screen(head_);
-      if (parser_->expects_continue()) Write("HTTP/1.1 100 Continue\r\n\r\n");
+      if (parser_->expects_continue()) {
+        Queue("HTTP/1.1 100 Continue\r\n\r\n");
+        Flush();
+      }
     }
-    if (phase_ == Phase::kBody && parser_->ParseBody(input_)) Dispatch();
+    if (phase_ == Phase::kBody && ClaimBody() && parser_->ParseBody(input_)) Dispatch();
   } catch (const std::exception&) {
     Refuse(CaughtError());
   }
 }
 
+bool Connection::ClaimBody() {
+  const std::optional<int64_t> known = parser_->body_bytes();
+  if (known.value_or(bytes_received_) <= kSmallBodyBytes) return true;
+  // A body in chunks claims the most that it could have, and is refused once it outgrows the pool.
+  const int64_t most = memory_.bodies.largest_claim();
+  const bool has_outgrown = !known && bytes_received_ > most;
+  if (!body_memory_ || has_outgrown) {
+    const int64_t bytes = has_outgrown ? bytes_received_ : std::min(limits_.body_bytes, most);
+    body_memory_ = std::make_unique<MemoryClaim>(memory_.bodies, known.value_or(bytes));
+  }
+  if (body_memory_->is_granted()) return true;
+  phase_ = Phase::kAwaitingMemory;
+  paused_ = Clock::now();
+  SetDeadline(std::chrono::duration<double>(kMemoryPollInterval).count());
+  return false;
+}
+
 void Connection::Dispatch() {
   phase_ = Phase::kAnswering;
   auto reply = std::make_shared<PostedReply>(*this);
+  reply->memory.body = std::move(body_memory_);
   service_.Accept(head_, parser_->TakeBody(), reply);
   reply_ = std::move(reply);
 }
@@ -146,63 +197,97 @@ std::string Connection::FormatHead(const Response& response, std::string_view fr
   return text + "\r\n";
 }
 
-void Connection::Send(const Response& response) {
-  output_ += FormatHead(response, fmt::format("Content-Length: {}\r\n", response.body.size()));
+void Connection::Send(Response response) {
+  Queue(FormatHead(response, fmt::format("Content-Length: {}\r\n", response.body.size())));
+  if (head_.method != "HEAD") Queue(std::move(response.body));
   EndRequest(response.status);
-  Write(head_.method == "HEAD" ? std::string_view() : response.body);
+  Flush();
 }
 
-void Connection::SendEvent(const std::string& data, bool is_last) {
+void Connection::SendEvent(std::string data, bool is_last) {
   const bool is_chunked = !parser_->is_http_1_0();  // Otherwise, closing ends the stream.
   if (std::exchange(phase_, Phase::kStreaming) == Phase::kAnswering) {
     // Without the header, nginx would hold the events back.
-    output_ +=
+    Queue(
         FormatHead({.content_type = "text/event-stream", .headers = {{"X-Accel-Buffering", "no"}}},
-                   is_chunked ? "Transfer-Encoding: chunked\r\n" : "");
+                   is_chunked ? "Transfer-Encoding: chunked\r\n" : ""));
   }
-  const std::string event = fmt::format("data: {}\n\n", data);
+  constexpr std::string_view kBefore = "data: ";
+  constexpr std::string_view kAfter = "\n\n";
+  if (is_chunked) Queue(fmt::format("{:x}\r\n", kBefore.size() + data.size() + kAfter.size()));
+  Queue(std::string(kBefore));
+  Queue(std::move(data));
+  Queue(std::string(kAfter));
+  if (is_chunked) Queue(is_last ? "\r\n0\r\n\r\n" : "\r\n");
   if (is_last) EndRequest(kOk);
-  Write(is_chunked
-            ? fmt::format("{:x}\r\n{}\r\n{}", event.size(), event, is_last ? "0\r\n\r\n" : "")
-            : event);
+  Flush();
 }
 
 void Connection::Refuse(const HttpError& error) {
   // The rest of a request that was not read to its end would be taken for the next one.
   if (is_reading_request()) keeps_alive_ = false;
-  const Response response = service_.DescribeError(head_, error);
-  phase_ == Phase::kStreaming ? SendEvent(response.body, /*is_last=*/true) : Send(response);
+  Response response = service_.DescribeError(head_, error);
+  if (phase_ != Phase::kStreaming) return Send(std::move(response));
+  SendEvent(std::move(response.body), /*is_last=*/true);
 }
 
 void Connection::EndRequest(Status status) {
-  if (std::exchange(reply_, nullptr)) service_.Release(head_);
-  service_.Record(head_, status, std::chrono::duration<double>(Clock::now() - started_).count());
   phase_ = Phase::kFlushing;
   has_answered_ = true;
+  answered_ = Clock::now();
+  bytes_flushed_ = 0;
+  parser_.reset();  // It may have a part of a body.
+  body_memory_ = nullptr;
+  flushing_ = std::exchange(reply_, nullptr);
+  if (flushing_) {
+    flushing_->Abandon();  // If it ended in an error, some of its work may still be running.
+    service_.Release(head_);
+    size_t unsent = 0;
+    for (const std::string& bytes : output_) unsent += bytes.capacity();
+    flushing_->memory.Settle(static_cast<int64_t>(unsent));
+  }
+  service_.Record(head_, status, SecondsSince(started_));
 }
 
-void Connection::Write(std::string_view bytes) {
-  output_ += bytes;
-  if (!writing_.empty()) return;
-  writing_ = std::exchange(output_, {});
-  written_ = 0;
-  WriteSome();
+void Connection::Queue(std::string bytes) {
+  const bool can_join = output_.size() > (is_writing_ ? 1U : 0U) &&
+                        output_.back().size() + bytes.size() <= kJoinedOutputBytes;
+  if (can_join) {
+    output_.back() += bytes;
+  } else {
+    output_.push_back(std::move(bytes));
+  }
 }
 
-void Connection::WriteSome() {
-  if (!is_reading_request()) SetDeadline(limits_.client_seconds);
-  const auto on_written = [this, self = shared_from_this()](auto error, size_t count) {
-    if (error || phase_ == Phase::kClosed) return Close();
+void Connection::Flush() {
+  if (is_writing_) return;
+  if (output_.empty()) return OnFlushed();
+  is_writing_ = true;
+  if (!is_reading_request() && phase_ != Phase::kAwaitingMemory)
+    SetDeadline(limits_.client_seconds);
+  const auto on_written = [this](auto error, size_t count) {
+    is_writing_ = false;
     written_ += count;
-    if (written_ < writing_.size()) return WriteSome();
-    std::string().swap(writing_);  // A large answer's memory is given back.
-    output_.empty() ? OnFlushed() : Write({});
+    bytes_flushed_ += static_cast<int64_t>(count);
+    if (error || phase_ == Phase::kClosed || HoldsUpOthers()) return Close();
+    if (written_ == output_.front().size()) {
+      output_.pop_front();
+      written_ = 0;
+    }
+    Flush();
   };
-  socket_.async_write_some(boost::asio::buffer(writing_) + written_, on_written);
+  socket_.async_write_some(boost::asio::buffer(output_.front()) + written_, Guarded(on_written));
+}
+
+bool Connection::HoldsUpOthers() const {
+  return flushing_ && memory_.work.waiting_claims() > 0 &&
+         SecondsSince(answered_) >
+             limits_.client_seconds + static_cast<double>(bytes_flushed_) / kLeastBytesPerSecond;
 }
 
 void Connection::OnFlushed() {
   if (phase_ != Phase::kFlushing) return;
+  flushing_ = nullptr;
   if (keeps_alive_) return AwaitRequest();
   if (has_input_ended_) return Close();
   phase_ = Phase::kDraining;
@@ -216,18 +301,26 @@ void Connection::OnFlushed() {
 void Connection::SetDeadline(double seconds) {
   deadline_.expires_after(
       std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds)));
-  deadline_.async_wait([this, self = shared_from_this()](auto error) {
+  deadline_.async_wait(Guarded([this](auto error) {
     // A wait that has already ended cannot be cancelled, so the deadline may have moved since.
     if (!error && deadline_.expiry() <= Clock::now()) OnDeadline();
-  });
+  }));
 }
 
 void Connection::OnDeadline() {
-  if (is_answering() && writing_.empty()) return;  // It is the client that waits for us.
+  if (phase_ == Phase::kAwaitingMemory) {
+    started_ += Clock::now() - paused_;  // The wait is not the client's fault.
+    phase_ = Phase::kBody;
+    SetDeadline(limits_.client_seconds);
+    Parse();
+    return Read();
+  }
+  // It is the client that waits for us, unless there was no memory for its answer.
+  if (reply_ && !reply_->is_abandoned() && !is_writing_) return SetDeadline(limits_.client_seconds);
   if (!is_reading_request() || (bytes_received_ == 0 && has_answered_)) return Close();
   const double seconds_left = limits_.client_seconds +
                               static_cast<double>(bytes_received_) / kLeastBytesPerSecond -
-                              std::chrono::duration<double>(Clock::now() - started_).count();
+                              SecondsSince(started_);
   if (seconds_left > 0) return SetDeadline(seconds_left);
   Refuse({kRequestTimeout,
           fmt::format("expected a whole request within {} seconds; see --client_timeout",

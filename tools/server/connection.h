@@ -4,6 +4,7 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <chrono>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -22,7 +23,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   using OnClosed = std::function<void(const std::shared_ptr<Connection>&)>;
 
   Connection(boost::asio::io_context& io, boost::asio::ip::tcp::socket socket, Service& service,
-             const Limits& limits, OnClosed on_closed);
+             const Limits& limits, MemoryBudget& memory, OnClosed on_closed);
 
   void Start();
   // In place of Start: sends the error without waiting for a request, and closes.
@@ -40,6 +41,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   enum class Phase : uint8_t {
     kHead,
     kBody,
+    kAwaitingMemory,  // For the body, which is not read meanwhile.
     kAnswering,
     kStreaming,
     kFlushing,  // The answer is complete, but the client has not read it all.
@@ -49,19 +51,29 @@ class Connection : public std::enable_shared_from_this<Connection> {
     kClosed,
   };
 
+  // Wraps a handler: it keeps the connection alive, and closes it if the handler throws, as it does
+  // when an allocation fails.
+  template <typename Handler>
+  auto Guarded(Handler handler);
+
   void AwaitRequest();
   void Read();
   void OnInputEnded();
   void Parse();
+  // Returns false if the body has to wait for memory.
+  bool ClaimBody();
   void Dispatch();
 
-  void Send(const Response& response);
-  void SendEvent(const std::string& data, bool is_last);
+  void Send(Response response);
+  void SendEvent(std::string data, bool is_last);
   void Refuse(const HttpError& error);
   std::string FormatHead(const Response& response, std::string_view framing) const;
   void EndRequest(Status status);
-  void Write(std::string_view bytes);
-  void WriteSome();
+  void Queue(std::string bytes);
+  // Starts or goes on writing what is queued.
+  void Flush();
+  // Whether the client reads its answer so slowly that others go without memory.
+  bool HoldsUpOthers() const;
   void OnFlushed();
 
   void SetDeadline(double seconds);
@@ -74,6 +86,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   boost::asio::steady_timer deadline_;
   Service& service_;
   const Limits& limits_;
+  MemoryBudget& memory_;
   OnClosed on_closed_;
   Phase phase_ = Phase::kHead;
   bool keeps_alive_ = true;
@@ -82,17 +95,22 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::array<char, 16 << 10> read_buffer_;
   bool is_reading_ = false;
   bool has_input_ended_ = false;
-  std::string input_;    // Read, but not parsed.
-  std::string writing_;  // What the write in progress views.
-  size_t written_ = 0;
-  std::string output_;  // Waits for that write.
+  std::string input_;               // Read, but not parsed.
+  std::deque<std::string> output_;  // A large answer is moved here, and never copied.
+  bool is_writing_ = false;
+  size_t written_ = 0;  // Of the first of output_.
 
   // These describe the current request.
   std::optional<RequestParser> parser_;
   RequestHead head_;
   Clock::time_point started_;
   int64_t bytes_received_ = 0;
+  std::unique_ptr<MemoryClaim> body_memory_;
+  Clock::time_point paused_;            // When it began to wait for that.
   std::shared_ptr<PostedReply> reply_;  // Set while the service has the request.
+  std::shared_ptr<Reply> flushing_;     // The same afterwards, for the memory of its answer.
+  Clock::time_point answered_;
+  int64_t bytes_flushed_ = 0;  // Since then.
 };
 
 }  // namespace paddle_lite::server

@@ -3,14 +3,17 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <exception>
 #include <memory>
+#include <new>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "math/error.h"
+#include "tools/server/memory_budget.h"
 
 namespace paddle_lite::server {
 
@@ -29,6 +32,7 @@ enum Status : int16_t {
   kHeadersTooLarge = 431,
   kClientLeft = 499,  // It is never sent. The metrics count it, under nginx's number for it.
   kInternalError = 500,
+  kOutOfMemory = 503,
 };
 
 // A request that is refused. Any other Error is a kBadRequest.
@@ -49,14 +53,16 @@ class HttpError : public Error {
   std::string code_;
 };
 
-// Call it inside a catch block.
-inline HttpError CaughtError() {
+// Call it inside a catch block. `status` is that of a plain Error.
+inline HttpError CaughtError(Status status = kBadRequest) {
   try {
     throw;
   } catch (const HttpError& error) {
     return error;
   } catch (const Error& error) {
-    return {kBadRequest, error.what()};
+    return {status, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {kOutOfMemory, "the server ran out of memory for this request; see --memory_mb"};
   } catch (const std::exception& error) {
     return {kInternalError, error.what()};
   }
@@ -89,8 +95,24 @@ class Reply {
   virtual void SendEvent(std::string data, bool is_last) = 0;
   // Sends an error response or, if events have been sent, a last event with the error.
   virtual void Refuse(const HttpError& error) = 0;
-  // Whether the client has left, so that there is no use in more work.
-  virtual bool is_abandoned() const = 0;
+  // Call it inside a catch block; see CaughtError. If there is no memory even for the error, the
+  // request is abandoned.
+  void RefuseCaught(Status status = kBadRequest) {
+    try {
+      Refuse(CaughtError(status));
+    } catch (const std::bad_alloc&) {
+      Abandon();
+    }
+  }
+
+  // Whether the client has left or the request has ended, so that there is no use in more work.
+  bool is_abandoned() const { return is_abandoned_; }
+  void Abandon() { is_abandoned_ = true; }
+
+  RequestMemory memory;  // A reply lives until its client has read all of the answer.
+
+ private:
+  std::atomic<bool> is_abandoned_ = false;
 };
 
 // Answers requests. It is called only on the thread that runs the connections.

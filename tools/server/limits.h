@@ -12,6 +12,7 @@ struct Limits {
   int connections = 400;
   // A client has this long to send a request, to start its next one, or to read more of an answer.
   double client_seconds = 10;
+  int64_t memory_bytes = 0;  // 0 means half of what is spare once the model is loaded.
 };
 
 // Both throw a kContentTooLarge if one request may not have so many. A text's bytes are checked
@@ -20,6 +21,9 @@ void CheckTokenCount(const Limits& limits, int64_t tokens);
 void CheckTextBytes(const Limits& limits, int64_t bytes);
 
 inline constexpr int64_t kMaxHeadBytes = 16 << 10;
+// So small a body is quick to encode. It claims no memory, since the limit on connections bounds
+// all of them together.
+inline constexpr int64_t kSmallBodyBytes = 64 << 10;
 // A client that is still sending gets one more second for each so many bytes.
 inline constexpr double kLeastBytesPerSecond = 100'000;
 inline constexpr int64_t kMaxRowsOfRequest = 2048;
@@ -27,5 +31,6 @@ inline constexpr int64_t kMaxRowsOfRequest = 2048;
 inline constexpr int64_t kMaxValuesOfRequest = 16 << 20;
 inline constexpr int kMaxChoicesOfRequest = 128;
 inline constexpr int kMaxNeighbors = 1000;
+inline constexpr size_t kMaxCacheKeyBytes = 1024;
 
 }  // namespace paddle_lite::server

@@ -12,7 +12,7 @@ void Metrics::CountRequest(std::string_view route, Status status, double seconds
   }
 }
 
-std::string Metrics::Format() const {
+std::string Metrics::Format(const MemoryBudget& memory) const {
   std::string text;
   const auto declare = [&](std::string_view name, std::string_view type, std::string_view help) {
     text +=
@@ -25,6 +25,13 @@ std::string Metrics::Format() const {
   add("connections", connections, "Open connections.");
   add("queued_requests", queued_requests, "Requests that wait for the model or are running on it.");
   add("generating_requests", generating_requests, "Requests whose text is being generated.");
+  add("requests_waiting_for_memory", memory.bodies.waiting_claims() + memory.work.waiting_claims(),
+      "Requests that wait until others free memory.");
+  add("memory_budget_bytes", memory.bodies.capacity() + memory.work.capacity(),
+      "The memory for requests and KV caches.");
+  add("claimed_bytes", memory.bodies.granted_bytes() + memory.work.granted_bytes(),
+      "The part of it that is set aside for bodies, rows and answers.");
+  add("cache_bytes", cache_bytes, "The part of it that KV caches and kept prefixes take.");
   add("batches_total", batches, "Batches of rows that the model has run.");
   add("rows_total", rows, "Rows that the model has run.");
   add("input_tokens_total", input_tokens, "Tokens of rows and prompts.");

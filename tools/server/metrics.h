@@ -18,7 +18,7 @@ class Metrics {
   // `route` has to outlive this.
   void CountRequest(std::string_view route, Status status, double seconds);
   // In Prometheus's text format.
-  std::string Format() const;
+  std::string Format(const MemoryBudget& memory) const;
 
   int64_t connections = 0;
   int64_t queued_requests = 0;
@@ -29,6 +29,7 @@ class Metrics {
   std::atomic<int64_t> input_tokens = 0;
   std::atomic<int64_t> generated_tokens = 0;
   std::atomic<int64_t> generating_requests = 0;
+  std::atomic<int64_t> cache_bytes = 0;
 
  private:
   static constexpr std::array kBucketSeconds = {0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,7 @@ struct ModelOptions {
   IndexOptions vectors;  // Which layers embed, and what /nearest searches.
   std::string index;     // A file that /nearest searches instead.
   int ef = 0;
+  std::optional<uint64_t> seed = {};  // For sampling. Without it, each load draws its own.
 };
 
 struct ServerOptions {

@@ -15,8 +15,18 @@ std::string ToText(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
+void RequireMemoryToParse(std::string_view json) {
+  constexpr size_t kBytesOfValue = 192;
+  constexpr size_t kCopiesOfText = 6;  // In the parser's two growing buffers, and in the result.
+  const auto starts_value = [](char c) { return c == ',' || c == '[' || c == '{'; };
+  const size_t values =
+      std::min<int64_t>(std::ranges::count_if(json, starts_value), kMaxJsonValues);
+  ::operator delete(::operator new(values * kBytesOfValue + json.size() * kCopiesOfText));
+}
+
 Parameters::Parameters(std::string_view body) {
   CheckJsonLimits(body);
+  RequireMemoryToParse(body);
   try {
     object_ = Json::parse(body);
   } catch (const Json::exception& error) {

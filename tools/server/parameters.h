@@ -16,6 +16,10 @@ using Json = nlohmann::json;
 // Compact JSON on one line. Bytes that are not UTF-8 become U+FFFD.
 std::string ToText(const Json& json);
 
+// Throws std::bad_alloc unless there is memory to parse this text. Call it just before parsing: a
+// Json allocates in its destructor, so to run out of memory halfway would end the process.
+void RequireMemoryToParse(std::string_view json);
+
 // The JSON object of a request. A null value counts as absent, and each fault is an HttpError that
 // names the parameter.
 class Parameters {

@@ -93,6 +93,11 @@ bool RequestParser::expects_continue() const {
   return boost::beast::iequals(state_->Field(http::field::expect), "100-continue");
 }
 
+std::optional<int64_t> RequestParser::body_bytes() const {
+  if (state_->parser.chunked()) return std::nullopt;
+  return static_cast<int64_t>(state_->parser.content_length().value_or(0));
+}
+
 std::string RequestParser::TakeBody() { return std::move(state_->parser.get().body()); }
 
 std::string ReasonPhrase(Status status) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "tools/server/http.h"
@@ -24,6 +25,7 @@ class RequestParser {
   bool is_http_1_0() const;
   bool keeps_alive() const;
   bool expects_continue() const;
+  std::optional<int64_t> body_bytes() const;  // It is not known of a body that comes in chunks.
 
   std::string TakeBody();
 

@@ -12,23 +12,21 @@ namespace {
 
 constexpr std::string_view kModelsPath = "/v1/models";
 
-Json DescribeAsOpenAi(const HttpError& error) {
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+// These two build no Json object, whose destructor could fail when memory has run out.
+std::string DescribeAsOpenAi(const HttpError& error) {
+  const auto or_null = [](const std::string& text) { return text.empty() ? "null" : ToText(text); };
   const char* type = "invalid_request_error";
   if (error.status() == kTooManyRequests) type = "rate_limit_error";
-  if (error.status() == kInternalError) type = "server_error";
-  return {{"error",
-           {{"message", error.what()},
-            {"type", type},
-            {"param", or_null(error.parameter())},
-            {"code", or_null(error.code())}}}};
+  if (error.status() >= kInternalError) type = "server_error";
+  return fmt::format(R"({{"error":{{"message":{},"type":"{}","param":{},"code":{}}}}})",
+                     ToText(error.what()), type, or_null(error.parameter()), or_null(error.code()));
 }
 
-Json DescribeAsTei(const HttpError& error) {
+std::string DescribeAsTei(const HttpError& error) {
   const char* type = "Validation";
   if (error.status() == kTooManyRequests) type = "Overloaded";
-  if (error.status() == kInternalError) type = "Backend";
-  return {{"error", error.what()}, {"error_type", type}};
+  if (error.status() >= kInternalError) type = "Backend";
+  return fmt::format(R"({{"error":{},"error_type":"{}"}})", ToText(error.what()), type);
 }
 
 }  // namespace
@@ -39,7 +37,7 @@ struct Router::Route {
   // Exactly one of these two is set.
   Work (*read)(Parameters&) = nullptr;
   Response (Router::*answer)(const RequestHead&) const = nullptr;
-  Json (*describe_error)(const HttpError&) = DescribeAsOpenAi;
+  std::string (*describe_error)(const HttpError&) = DescribeAsOpenAi;
   bool needs_key = true;
 };
 
@@ -69,13 +67,18 @@ const Router::Route* Router::FindRoute(std::string_view path) {
   return found == Routes().end() ? nullptr : &*found;
 }
 
-Router::Router(const ServerOptions& options, bool listens_on_loopback)
+Router::Router(const ServerOptions& options, MemoryBudget& memory, bool listens_on_loopback)
     : options_(options),
+      memory_(memory),
       checks_host_(listens_on_loopback || !options.allowed_hosts.empty()),
-      engine_(LoadEngine()) {}
+      engine_(LoadEngine()) {
+  // The other half is for activations, threads, and the one request that is being parsed.
+  memory.SetTotal(options.limits.memory_bytes > 0 ? options.limits.memory_bytes
+                                                  : SpareMemory() / 2);
+}
 
 std::shared_ptr<Engine> Router::LoadEngine() {
-  return std::make_shared<Engine>(options_, metrics_);
+  return std::make_shared<Engine>(options_, memory_, metrics_);
 }
 
 std::shared_ptr<Engine> Router::Replace(std::shared_ptr<Engine> engine) {
@@ -115,7 +118,7 @@ void Router::Accept(const RequestHead& head, const std::string& body,
   Parameters parameters(route.method == "GET" ? std::string_view("{}") : body);
   Work work = route.read(parameters);
   parameters.RefuseOthers();
-  engine_->Submit(std::move(work), reply);
+  engine_->Submit(std::move(work), reply, /*is_large=*/std::ssize(body) > kSmallBodyBytes);
   ++metrics_.queued_requests;
 }
 
@@ -124,11 +127,11 @@ void Router::Release(const RequestHead& head) {
 }
 
 Response Router::DescribeError(const RequestHead& head, const HttpError& error) {
-  if (error.status() == kInternalError)
+  if (error.status() >= kInternalError)
     options_.log(fmt::format("{}: {}", head.path, error.what()));
   const Route* route = FindRoute(head.path);
   const auto describe = route == nullptr ? DescribeAsOpenAi : route->describe_error;
-  Response response{.body = ToText(describe(error)), .status = error.status()};
+  Response response{.body = describe(error), .status = error.status()};
   if (error.status() == kUnauthorized) response.headers = {{"WWW-Authenticate", "Bearer"}};
   if (error.status() == kTooManyRequests) response.headers = {{"Retry-After", "1"}};
   if (error.status() == kMethodNotAllowed) response.headers.emplace_back("Allow", route->method);
@@ -154,7 +157,7 @@ Response Router::Page(const RequestHead& /*head*/) const {
 Response Router::Health(const RequestHead& /*head*/) const { return {R"({"status":"ok"})"}; }
 
 Response Router::FormatMetrics(const RequestHead& /*head*/) const {
-  return {metrics_.Format(), "text/plain; version=0.0.4; charset=utf-8"};
+  return {metrics_.Format(memory_), "text/plain; version=0.0.4; charset=utf-8"};
 }
 
 // The one model answers to any name, here as in a request's `model`.

@@ -14,8 +14,8 @@ namespace paddle_lite::server {
 // Checks each request, and answers it or passes it to the current model's engine.
 class Router : public Service {
  public:
-  // Loads the model.
-  Router(const ServerOptions& options, bool listens_on_loopback);
+  // Loads the model, and then sets the size of the budget.
+  Router(const ServerOptions& options, MemoryBudget& memory, bool listens_on_loopback);
 
   void Screen(const RequestHead& head) override;
   void Accept(const RequestHead& head, const std::string& body,
@@ -43,6 +43,7 @@ class Router : public Service {
   Response Models(const RequestHead& head) const;
 
   const ServerOptions& options_;
+  MemoryBudget& memory_;
   bool checks_host_;
   Metrics metrics_;
   std::shared_ptr<Engine> engine_;

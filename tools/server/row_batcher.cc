@@ -1,17 +1,20 @@
 #include "tools/server/row_batcher.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "math/check.h"
+#include "tools/server/parameters.h"
 
 namespace paddle_lite::server {
 namespace {
 
-// A batch is full at either of these. Matrix products are at their full speed by then, and a larger
+// A batch is full at any of these. Matrix products are at their full speed by then, and a larger
 // batch would only delay the next.
 constexpr int64_t kBatchTokens = 1024;
 constexpr int64_t kBatchValues = 1 << 20;
+constexpr int64_t kBatchAnswerBytes = 4 << 20;
 
 // Images and tables of numbers take many bytes, and are bounded by their values instead.
 bool ReadsText(const Predictor& predictor) {
@@ -30,6 +33,7 @@ void RowBatcher::Add(RowRequest request) {
   Job job{std::move(request)};
   for (const std::string& text : std::exchange(job.request.rows, {})) {
     const size_t index = job.rows.size();
+    RequireMemoryToParse(text);
     try {
       job.rows.push_back(job.request.predictor->Encode(text));
     } catch (const Error& error) {
@@ -50,64 +54,76 @@ void RowBatcher::Add(RowRequest request) {
     }
     if (!excess.empty()) throw HttpError(kContentTooLarge, excess);
   }
+  if (!ClaimMemory(job)) return;
   metrics_.input_tokens += job.tokens;
   jobs_.push_back(std::move(job));
 }
 
-bool RowBatcher::has_room() const {
-  int64_t values = 0;
-  for (const Job& job : jobs_) values += job.values;
-  return values < 4 * kMaxValuesOfRequest;
+bool RowBatcher::ClaimMemory(const Job& job) {
+  constexpr int64_t kBytesOfRow = 256;
+  int64_t answer = 0;
+  int64_t activations = 0;  // A row that is longer than a batch runs almost alone.
+  for (const EncodedRow& row : job.rows) {
+    answer += job.request.bytes_of_answer(row);
+    activations = std::max(activations, row.activation_bytes);
+  }
+  const int64_t rows = job.values * int64_t{sizeof(float)} + std::ssize(job.rows) * kBytesOfRow;
+  if (!job.request.reply->memory.Claim(memory_, rows + activations + answer)) return false;
+  if (job.request.on_start) job.request.on_start(answer);
+  return true;
 }
 
 // A batch is for one predictor: that of the request that has waited longest.
-std::vector<RowBatcher::Job*> RowBatcher::ChooseBatch() {
-  std::vector<Job*> chosen;
+void RowBatcher::ChooseBatch() {
   int64_t tokens = 0;
   int64_t values = 0;
+  int64_t answer_bytes = 0;
   for (bool has_grown = true; std::exchange(has_grown, false);) {
     for (Job& job : jobs_) {
-      if (tokens >= kBatchTokens || values >= kBatchValues) return chosen;
+      if (tokens >= kBatchTokens || values >= kBatchValues || answer_bytes >= kBatchAnswerBytes)
+        return;
       const size_t next = job.answered + job.chosen;
       if (job.request.predictor != jobs_.front().request.predictor || next == job.rows.size())
         continue;
-      if (job.chosen == 0) chosen.push_back(&job);
       ++job.chosen;
       tokens += std::max<int64_t>(1, job.rows[next].tokens);
       values += job.rows[next].values;
+      answer_bytes += job.request.bytes_of_answer(job.rows[next]);
       has_grown = true;
     }
   }
-  return chosen;
 }
 
-void RowBatcher::Run(const std::vector<Job*>& jobs) {
-  std::vector<EncodedRow> batch;
-  for (const Job* job : jobs)
-    std::copy_n(job->rows.data() + job->answered, job->chosen, std::back_inserter(batch));
+void RowBatcher::Run(std::list<Job>::iterator first, std::list<Job>::iterator last) {
   const auto fail = [](Job& job) {
-    job.request.reply->Refuse(CaughtError());
+    job.request.reply->RefuseCaught();
     job.has_failed = true;
   };
+  std::vector<EncodedRow> batch;
   try {
-    jobs[0]->request.predictor->PredictRows(batch);
+    for (auto job = first; job != last; ++job)
+      std::copy_n(job->rows.data() + job->answered, job->chosen, std::back_inserter(batch));
+    if (batch.empty()) return;
+    first->request.predictor->PredictRows(batch);
   } catch (const std::exception&) {
-    if (jobs.size() == 1) return fail(*jobs[0]);
-    for (Job* job : jobs) Run({job});  // One request's fault must not fail the others.
+    if (std::next(first) == last) return fail(*first);
+    // One request's fault must not fail the others.
+    for (auto job = first; job != last; ++job) Run(job, std::next(job));
     return;
   }
   ++metrics_.batches;
   metrics_.rows += std::ssize(batch);
-  size_t first = 0;
-  for (Job* job : jobs) {
+  size_t sample = 0;
+  for (auto job = first; job != last; ++job) {
     try {
-      for (size_t i = 0; i < job->chosen; ++i) job->request.on_row(static_cast<int64_t>(first + i));
+      for (size_t i = 0; i < job->chosen; ++i)
+        job->request.on_row(static_cast<int64_t>(sample + i));
       job->answered += job->chosen;
       if (job->answered == job->rows.size()) Answer(*job);
     } catch (const std::exception&) {
       fail(*job);
     }
-    first += job->chosen;
+    sample += job->chosen;
   }
 }
 
@@ -125,7 +141,8 @@ void RowBatcher::Answer(const Job& job) {
 void RowBatcher::RunBatch() {
   jobs_.remove_if([](const Job& job) { return job.request.reply->is_abandoned(); });
   if (jobs_.empty()) return;
-  Run(ChooseBatch());
+  ChooseBatch();
+  Run(jobs_.begin(), jobs_.end());
   jobs_.remove_if([](const Job& job) { return job.has_failed || job.answered == job.rows.size(); });
   // Those that have had a turn go to the back. A list's sort is stable.
   jobs_.sort([](const Job& a, const Job& b) { return a.chosen == 0 && b.chosen > 0; });

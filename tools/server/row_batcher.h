@@ -19,6 +19,10 @@ struct RowRequest {
   Predictor* predictor = nullptr;
   std::vector<std::string> rows;  // Each is JSON, as Predictor::Encode takes it.
   bool may_truncate = true;
+  // The memory that a row's answer takes until it is sent.
+  std::function<int64_t(const EncodedRow&)> bytes_of_answer;
+  // If it is set, it is called with the sum of those, once that memory is the request's.
+  std::function<void(int64_t bytes)> on_start;
   // Called for each row in turn, with its place in the predictor's outputs.
   std::function<void(int64_t sample)> on_row;
   // Called after the last row, with the number of tokens in all of them. It gives the JSON answer.
@@ -29,15 +33,15 @@ struct RowRequest {
 // one does not hold up the small ones behind it.
 class RowBatcher {
  public:
-  RowBatcher(const Limits& limits, Metrics& metrics) : limits_(limits), metrics_(metrics) {}
+  RowBatcher(const Limits& limits, MemoryBudget& memory, Metrics& metrics)
+      : limits_(limits), memory_(memory), metrics_(metrics) {}
 
-  // Encodes all the rows, so it throws for a bad one before any is run.
+  // Encodes all the rows, so it throws for a bad one before any is run. If they or their answers
+  // have to wait for memory, it drops them again.
   void Add(RowRequest request);
   void RunBatch();
 
   bool is_idle() const { return jobs_.empty(); }
-  // Whether the encoded rows that wait leave memory for another request's.
-  bool has_room() const;
 
  private:
   struct Job {
@@ -50,11 +54,14 @@ class RowBatcher {
     bool has_failed = false;
   };
 
-  std::vector<Job*> ChooseBatch();
-  void Run(const std::vector<Job*>& jobs);
+  bool ClaimMemory(const Job& job);
+  void ChooseBatch();
+  // Runs the chosen rows of these jobs.
+  void Run(std::list<Job>::iterator first, std::list<Job>::iterator last);
   static void Answer(const Job& job);
 
   const Limits& limits_;
+  MemoryBudget& memory_;
   Metrics& metrics_;
   std::list<Job> jobs_;
 };

@@ -6,12 +6,17 @@
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 #include <cmath>
+#include <iterator>
+#include <numeric>
 
 #include "math/check.h"
 #include "tools/server/routes.h"
 
 namespace paddle_lite::server {
 namespace {
+
+// The most that the names and numbers take in one item of an answer, such as a neighbour.
+constexpr int64_t kBytesOfItem = 80;
 
 std::string Base64(std::span<const float> values) {
   namespace iterators = boost::archive::iterators;
@@ -33,22 +38,24 @@ std::vector<std::string> EachAsText(const Json& list) {
   return texts;
 }
 
-// Starts a request whose answer is a list of the rows' answers, within some other text.
-void AnswerEachRow(ServedModel& model, RowRequest request,
+// Starts a request whose answer is an object. Its member `list` has the rows' answers, and
+// `other_members` gives any that follow, each after a comma.
+void AnswerEachRow(ServedModel& model, RowRequest request, std::string_view list,
                    std::function<std::string(int64_t sample, size_t row)> answer,
-                   std::function<std::string(const std::string& list, int64_t tokens)> wrap) {
-  const auto answers = std::make_shared<std::vector<std::string>>();
-  request.on_row = [answers, answer = std::move(answer)](int64_t sample) {
-    answers->push_back(answer(sample, answers->size()));
+                   std::function<std::string(int64_t tokens)> other_members = {}) {
+  constexpr int64_t kRoomForMembers = 512;
+  const auto json = std::make_shared<std::string>(fmt::format(R"({{"{}":[)", list));
+  // A string that grows by doubling would take up to three times its size for a moment.
+  request.on_start = [json](int64_t bytes) { json->reserve(bytes + kRoomForMembers); };
+  request.on_row = [json, answer = std::move(answer), row = size_t{0}](int64_t sample) mutable {
+    if (row > 0) *json += ',';
+    *json += answer(sample, row++);
   };
-  request.finish = [answers, wrap = std::move(wrap)](int64_t tokens) {
-    return wrap(fmt::format("[{}]", fmt::join(*answers, ",")), tokens);
+  request.finish = [json, other_members = std::move(other_members)](int64_t tokens) {
+    *json += fmt::format("]{}}}", other_members ? other_members(tokens) : "");
+    return std::move(*json);
   };
   model.rows().Add(std::move(request));
-}
-
-std::string WrapOutputs(const std::string& list, int64_t /*tokens*/) {
-  return fmt::format(R"({{"outputs":{}}})", list);
 }
 
 // One row may stand in place of a list of them.
@@ -84,18 +91,22 @@ Work EmbeddingsRoute(Parameters& parameters) {
           fmt::format("dimensions: the model's embeddings have {}, not {}", width, *dimensions),
           "dimensions", "unsupported_parameter");
     }
+    RowRequest request{reply, &embedder, rows};
+    request.bytes_of_answer = [is_base64](const EncodedRow& row) {
+      return kBytesOfItem + row.json_bytes / (is_base64 ? 2 : 1);
+    };
     AnswerEachRow(
-        model, {reply, &embedder, rows},
+        model, std::move(request), "data",
         [&embedder, is_base64](int64_t sample, size_t row) {
           const auto values = RequireFinite(embedder.outputs()[0].FloatsOf(sample));
           return fmt::format(R"({{"object":"embedding","index":{},"embedding":{}}})", row,
                              is_base64 ? fmt::format("\"{}\"", Base64(values))
                                        : fmt::format("[{}]", fmt::join(values, ",")));
         },
-        [&model](const std::string& list, int64_t tokens) {
-          return fmt::format(R"({{"object":"list","model":{0},"data":{1},)"
-                             R"("usage":{{"prompt_tokens":{2},"total_tokens":{2}}}}})",
-                             ToText(model.name()), list, tokens);
+        [&model](int64_t tokens) {
+          return fmt::format(R"(,"object":"list","model":{0},)"
+                             R"("usage":{{"prompt_tokens":{1},"total_tokens":{1}}})",
+                             ToText(model.name()), tokens);
         });
   };
 }
@@ -104,7 +115,9 @@ Work PredictRoute(Parameters& parameters) {
   return [rows = ReadInputRows(parameters)](ServedModel& model, const auto& reply) {
     Predictor& predictor = model.predictor();
     const auto answer = [&predictor](int64_t sample, size_t) { return predictor.JsonOf(sample); };
-    AnswerEachRow(model, {reply, &predictor, rows}, answer, WrapOutputs);
+    RowRequest request{reply, &predictor, rows};
+    request.bytes_of_answer = &EncodedRow::json_bytes;
+    AnswerEachRow(model, std::move(request), "outputs", answer);
   };
 }
 
@@ -124,7 +137,14 @@ Work NearestRoute(Parameters& parameters) {
       }
       return fmt::format(R"({{"nearest":[{}]}})", fmt::join(best, ","));
     };
-    AnswerEachRow(model, {reply, &model.query_embedder(), rows}, answer, WrapOutputs);
+    RowRequest request{reply, &model.query_embedder(), rows};
+    const std::vector<int64_t>& names = model.longest_names();
+    const int64_t count = std::min<int64_t>(k, std::ssize(names));
+    int64_t bytes = std::reduce(names.begin(), names.begin() + count, (count + 1) * kBytesOfItem);
+    // The request keeps the names to leave out, so each row pays for its share of them.
+    for (const std::string& name : exclude) bytes += std::ssize(name) / std::ssize(rows);
+    request.bytes_of_answer = [bytes](const EncodedRow&) { return bytes; };
+    AnswerEachRow(model, std::move(request), "outputs", answer);
   };
 }
 
@@ -147,6 +167,13 @@ Work RerankRoute(Parameters& parameters) {
     RowRequest request{.reply = reply, .predictor = &reranker, .may_truncate = may_truncate};
     for (const std::string& text : texts)
       request.rows.push_back(ToText({{columns[0].name, query}, {columns[1].name, text}}));
+    // The request keeps a copy of the texts, and the answer is put together from pieces.
+    int64_t bytes = 0;
+    for (const std::string& text : texts)
+      bytes += std::ssize(text) + (gives_texts ? 3 * std::ssize(ToText(text)) : 0);
+    request.bytes_of_answer = [each = bytes / std::ssize(texts)](const EncodedRow&) {
+      return each + 3 * kBytesOfItem;
+    };
     const auto logits = std::make_shared<std::vector<std::pair<float, size_t>>>();
     request.on_row = [logits, &reranker](int64_t sample) {
       logits->emplace_back(RequireFinite(reranker.outputs()[0].FloatsOf(sample))[0],
@@ -171,26 +198,34 @@ Work TokenizeRoute(Parameters& parameters) {
   const bool adds_special_tokens = parameters.Flag("add_special_tokens", true);
   parameters.AllowOnly("prompt_name", {});
   return [=](ServedModel& model, const auto& reply) {
-    Json lists = Json::array();
+    std::vector<std::vector<TextToken>> lists;
     int64_t count = 0;
     int64_t bytes = 0;
+    int64_t answer_bytes = 0;
     for (const std::string& text : texts) {
       bytes += std::ssize(text);
       CheckTextBytes(model.limits(), bytes);
-      const std::vector<TextToken> tokens = model.model().Tokenize(text, adds_special_tokens);
-      count += std::ssize(tokens);
+      count += std::ssize(lists.emplace_back(model.model().Tokenize(text, adds_special_tokens)));
       CheckTokenCount(model.limits(), count);
-      Json& list = lists.emplace_back(Json::array());
-      for (const auto& [id, spelling, is_special, begin, end] : tokens) {
-        list.push_back(
-            {{"id", id},
-             {"text", is_special ? std::string(spelling) : text.substr(begin, end - begin)},
-             {"special", is_special},
-             {"start", is_special ? Json() : Json(begin)},
-             {"stop", is_special ? Json() : Json(end)}});
+      answer_bytes += std::ssize(ToText(text)) + (std::ssize(lists.back()) + 1) * kBytesOfItem;
+    }
+    if (!reply->memory.Claim(model.memory(), answer_bytes)) return;
+    std::string json;
+    json.reserve(answer_bytes);
+    for (size_t i = 0; i < texts.size(); ++i) {
+      json += i == 0 ? "[[" : "],[";
+      for (const auto& [id, spelling, is_special, begin, end] : lists[i]) {
+        fmt::format_to(
+            std::back_inserter(json),
+            R"({}{{"id":{},"text":{},"special":{},"start":{},"stop":{}}})",
+            json.back() == '[' ? "" : ",", id,
+            ToText(is_special ? spelling : std::string_view(texts[i]).substr(begin, end - begin)),
+            is_special, is_special ? "null" : std::to_string(begin),
+            is_special ? "null" : std::to_string(end));
       }
     }
-    reply->Send({ToText(lists)});
+    json += "]]";
+    reply->Send({std::move(json)});
   };
 }
 

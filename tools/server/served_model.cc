@@ -1,17 +1,31 @@
 #include "tools/server/served_model.h"
 
 #include <algorithm>
+#include <functional>
+#include <random>
+#include <utility>
 
 #include "math/check.h"
+#include "tools/server/parameters.h"
 
 namespace paddle_lite::server {
+namespace {
 
-ServedModel::ServedModel(const ServerOptions& options, Metrics& metrics)
+uint64_t DrawSeed() {
+  std::random_device device;
+  return std::uniform_int_distribution<uint64_t>()(device);
+}
+
+}  // namespace
+
+ServedModel::ServedModel(const ServerOptions& options, MemoryBudget& memory, Metrics& metrics)
     : options_(options.model),
       limits_(options.limits),
+      memory_(memory),
+      seed_(options_.seed.value_or(DrawSeed())),
       model_(options_.load()),
-      rows_(options.limits, metrics),
-      texts_(model_, options, metrics) {
+      rows_(options.limits, memory, metrics),
+      texts_(model_, options, seed_, memory, metrics) {
   // A fault in the flags shows now, and no request ever makes the server open a file.
   if (!options_.index.empty()) index_ = Index::Load(model_, options_.index);
   if (!options_.vectors.candidates.empty()) index();
@@ -23,15 +37,17 @@ Predictor ServedModel::MakePredictor(const std::string& layer) const {
 }
 
 Predictor& ServedModel::predictor() {
-  if (!predictor_)
-    predictor_.emplace(model_, PredictorOptions{.k = options_.labels, .threads = options_.threads});
+  if (!predictor_) {
+    predictor_.emplace(
+        model_, PredictorOptions{.k = options_.labels, .threads = options_.threads, .seed = seed_});
+  }
   return *predictor_;
 }
 
 Predictor& ServedModel::embedder() {
   if (!embedder_) {
     const std::vector<std::string>& layers = options_.vectors.layers;
-    embedder_ = MakePredictor(layers.empty() ? model_.EmbeddingLayer() : layers[0]);
+    embedder_ = MakePredictor(layers.empty() ? model_.VectorLayer() : layers[0]);
   }
   const Output& output = embedder_->outputs()[0];
   Require(!output.is_sequence,
@@ -82,6 +98,18 @@ Predictor& ServedModel::query_embedder() {
                          .zeroes_unknown_users = layers.query != layers.candidate});
   }
   return *query_embedder_;
+}
+
+const std::vector<int64_t>& ServedModel::longest_names() {
+  if (longest_names_.empty()) {
+    std::vector<int64_t> sizes(index().size());
+    std::ranges::transform(index().names(), sizes.begin(),
+                           [](const std::string& name) { return std::ssize(ToText(name)); });
+    std::vector<int64_t> longest(std::min<size_t>(sizes.size(), kMaxNeighbors));
+    std::ranges::partial_sort_copy(sizes, longest, std::greater());
+    longest_names_ = std::move(longest);
+  }
+  return longest_names_;
 }
 
 Searcher& ServedModel::searcher() {

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "paddle_lite/paddle_lite.h"
 #include "tools/server/row_batcher.h"
@@ -13,12 +14,13 @@ namespace paddle_lite::server {
 // first needs it, and throws if the model cannot do that job.
 class ServedModel {
  public:
-  ServedModel(const ServerOptions& options, Metrics& metrics);
+  ServedModel(const ServerOptions& options, MemoryBudget& memory, Metrics& metrics);
 
   const Model& model() const { return model_; }
   const std::string& name() const { return options_.name; }
   int ef() const { return options_.ef; }
   const Limits& limits() const { return limits_; }
+  MemoryBudget& memory() { return memory_; }
   RowBatcher& rows() { return rows_; }
   TextBatcher& texts() { return texts_; }
 
@@ -27,6 +29,9 @@ class ServedModel {
   Predictor& reranker();  // Gives a pair of texts one logit.
   Predictor& query_embedder();
   Searcher& searcher();
+  // The bytes in JSON of the candidates' longest names, the longest first. It has an entry for each
+  // neighbour that one query can get.
+  const std::vector<int64_t>& longest_names();
 
  private:
   Predictor MakePredictor(const std::string& layer) const;
@@ -34,6 +39,8 @@ class ServedModel {
 
   const ModelOptions& options_;
   const Limits& limits_;
+  MemoryBudget& memory_;
+  uint64_t seed_;
   Model model_;
   std::optional<Predictor> predictor_;
   std::optional<Predictor> embedder_;
@@ -41,6 +48,7 @@ class ServedModel {
   std::optional<Predictor> query_embedder_;
   std::optional<Index> index_;
   std::optional<Searcher> searcher_;
+  std::vector<int64_t> longest_names_;
   RowBatcher rows_;
   TextBatcher texts_;
 };

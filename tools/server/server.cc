@@ -5,6 +5,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <csignal>
+#include <new>
 #include <set>
 #include <sstream>
 
@@ -34,16 +35,25 @@ class Server {
   explicit Server(const ServerOptions& options)
       : options_(options),
         acceptor_(Listen(io_, options)),
-        router_(options, acceptor_.local_endpoint().address().is_loopback()) {}
+        router_(options, memory_, acceptor_.local_endpoint().address().is_loopback()) {}
 
   void Run() {
     const tcp::endpoint endpoint = acceptor_.local_endpoint();
     if (!endpoint.address().is_loopback() && options_.api_key.empty())
       options_.log("note: there is no API key, so whoever can reach this port can use the model");
+    // Until now these two ended the process, as they should while it only loads.
+    signals_.add(SIGINT);
+    signals_.add(SIGTERM);
     AwaitSignal();
     AwaitClient();
     options_.on_ready((std::ostringstream() << "http://" << endpoint).str());
-    io_.run();
+    while (!io_.stopped()) {
+      try {
+        io_.run();
+      } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+        // What failed was no part of a request, or its connection would have caught it.
+      }
+    }
   }
 
  private:
@@ -51,8 +61,8 @@ class Server {
     acceptor_.async_accept([this](auto error, tcp::socket socket) {
       if (!acceptor_.is_open()) return;
       if (!error) {
-        Admit(std::move(socket));
-        return AwaitClient();
+        AwaitClient();
+        return Admit(std::move(socket));
       }
       // The process is probably out of file descriptors, and retrying at once would spin.
       pause_.expires_after(std::chrono::milliseconds(100));
@@ -65,7 +75,7 @@ class Server {
     const bool has_room = std::ssize(connections_) < limit;
     if (!has_room && std::ssize(turned_away_) >= limit) return;  // Even refusals have a limit.
     const auto connection = std::make_shared<Connection>(
-        io_, std::move(socket), router_, options_.limits, [this](const auto& closed) {
+        io_, std::move(socket), router_, options_.limits, memory_, [this](const auto& closed) {
           connections_.erase(closed);
           turned_away_.erase(closed);
           UpdateConnections();
@@ -85,8 +95,8 @@ class Server {
 
   void AwaitSignal() {
     signals_.async_wait([this](auto /*error*/, int signal) {
-      signal == SIGHUP ? Reload() : Stop();
       AwaitSignal();
+      signal == SIGHUP ? Reload() : Stop();
     });
   }
 
@@ -117,10 +127,12 @@ class Server {
   }
 
   const ServerOptions& options_;
+  MemoryBudget memory_;  // It outlives the replies that wait in io_.
   asio::io_context io_;
+  asio::signal_set signals_{io_,
+                            SIGHUP};  // One that comes while the model loads is kept for later.
   tcp::acceptor acceptor_;
   Router router_;
-  asio::signal_set signals_{io_, SIGHUP, SIGINT, SIGTERM};
   asio::steady_timer pause_{io_};
   std::set<std::shared_ptr<Connection>> connections_;
   std::set<std::shared_ptr<Connection>> turned_away_;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <numeric>
 #include <utility>
 
 #include "math/check.h"
@@ -10,8 +11,9 @@
 
 DEFINE_string(prompt, "", "The text that each sample continues.");
 DEFINE_int32(count, 1, "How many samples to write; 1 by default.");
-DEFINE_int32(max_length, 200,
-             "The most tokens that a sample gets after the prompt; 200 by default.");
+DEFINE_int32(max_length, 0,
+             "The most tokens that a sample gets after the prompt. By default it runs to the "
+             "model's end token or its context; a model with no end token writes 200.");
 DEFINE_double(temperature, 1, "Below 1 favours likely tokens, and above 1 unlikely ones.");
 DEFINE_int32(top_k, 0, "Sample only from the k most likely tokens.");
 DEFINE_double(top_p, 1,
@@ -78,7 +80,7 @@ class GenerationReport {
 
  private:
   Json DescribeToken(int32_t id, float log_probability) const {
-    return {{"id", id}, {"token", generator_.TokenText(id)}, {"logprob", log_probability}};
+    return {{"id", id}, {"token", generator_.TokenBytes(id)}, {"logprob", log_probability}};
   }
 
   Json Describe(const SampleDetails& details) const {
@@ -88,6 +90,7 @@ class GenerationReport {
                    {"ids", details.ids}};
     for (size_t i = 0; i < details.log_probabilities.size(); ++i) {
       Json token = DescribeToken(details.ids[i], details.log_probabilities[i]);
+      if (!details.token_bytes[i].empty()) token["token"] = details.token_bytes[i];
       if (!details.top_tokens.empty()) {
         for (const auto& [id, log_probability] : details.top_tokens[i])
           token["top"].push_back(DescribeToken(id, log_probability));
@@ -114,7 +117,8 @@ std::vector<std::string> StopsFromFlag() {
 }
 
 GenerateOptions GenerateOptionsFromFlags() {
-  GenerateOptions options{FLAGS_prompt, FLAGS_count, FLAGS_max_length};
+  GenerateOptions options{FLAGS_prompt, FLAGS_count};
+  if (WasGiven("max_length")) options.max_length = FLAGS_max_length;
   if (WasGiven("temperature")) options.temperature = FLAGS_temperature;
   if (WasGiven("top_k")) options.top_k = FLAGS_top_k;
   if (WasGiven("top_p")) options.top_p = FLAGS_top_p;
@@ -128,23 +132,32 @@ GenerateOptions GenerateOptionsFromFlags() {
   return options;
 }
 
-// Drops the oldest exchanges until the answer has room. Returns false if the latest message does
-// not fit the context even alone.
+// Drops the oldest exchanges if the answer has no room. What remains is then read again, so they go
+// until half of the room is free, and the next turns find their past in the cache. Returns false if
+// the latest message does not fit the context even alone.
 bool MakeRoomForAnswer(const Generator& generator, GenerateOptions& options) {
   const int64_t context = generator.context_length();
   if (context == 0) return true;
-  GenerateOptions alone = options;
-  alone.messages = {options.messages.back()};
-  if (generator.CountPromptTokens(alone) > context) return false;
-  const int64_t room = context - std::min<int64_t>(options.max_length, context / 2);
   std::vector<Message>& messages = options.messages;
-  const size_t before = messages.size();
-  while (messages.size() > 1 && generator.CountPromptTokens(options) > room)
-    messages.erase(messages.begin(), messages.begin() + 2);
-  if (messages.size() < before) {
-    Log(fmt::format("the context of {} tokens is full, so the oldest {} messages are forgotten",
-                    context, before - messages.size()));
+  const auto length_without = [&](int64_t exchanges) {
+    return generator.CountPromptTokens(
+        {.system = options.system, .messages = {messages.begin() + 2 * exchanges, messages.end()}});
+  };
+  const int64_t exchanges = std::ssize(messages) / 2;
+  const int64_t alone = length_without(exchanges);
+  if (alone > context) return false;
+  const int64_t room =
+      context - std::min<int64_t>(options.max_length.value_or(context / 4), context / 2);
+  if (exchanges == 0 || length_without(0) <= room) return true;
+  int64_t too_few = 0;
+  int64_t enough = exchanges;
+  while (enough - too_few > 1) {
+    const int64_t middle = std::midpoint(too_few, enough);
+    (length_without(middle) <= std::midpoint(alone, room) ? enough : too_few) = middle;
   }
+  messages.erase(messages.begin(), messages.begin() + 2 * enough);
+  Log(fmt::format("the context of {} tokens is full, so the oldest {} messages are forgotten",
+                  context, 2 * enough));
   return true;
 }
 
@@ -174,8 +187,11 @@ void Converse(Generator& generator, GenerateOptions options, GenerationReport& r
     const Generation answer = generator.Generate(options);
     report.Add(answer);
     options.messages.push_back({"assistant", answer.texts[0]});
-    if (is_typed && answer.details[0].finish_reason == FinishReason::kMaxLength)
-      Log(fmt::format("the answer was cut at --max_length={}", options.max_length));
+    const FinishReason reason = answer.details[0].finish_reason;
+    if (is_typed && reason == FinishReason::kMaxLength)
+      Log(fmt::format("the answer was cut at {} tokens; see --max_length", answer.tokens));
+    if (is_typed && reason == FinishReason::kFullContext)
+      Log("the answer was cut, because the context is full");
   }
   if (is_typed) std::cerr << '\n';
 }

@@ -23,6 +23,9 @@ DEFINE_int32(max_body_mb, kDefaultLimits.body_bytes >> 20,
              "The limit on a request's body, in MiB.");
 DEFINE_int64(max_tokens, kDefaultLimits.tokens,
              "The limit on the tokens that one request has the model read and write.");
+DEFINE_int32(memory_mb, 0,
+             "The memory for requests, answers and KV caches, in MiB. By default, half of what the "
+             "machine or the container has left once the model is loaded.");
 DEFINE_int32(max_queue, kDefaultLimits.queue, "The limit on waiting and running requests.");
 DEFINE_int32(max_connections, kDefaultLimits.connections, "The limit on open connections.");
 DEFINE_double(
@@ -68,7 +71,10 @@ server::Limits LimitsFromFlags() {
           .tokens = InRange<int64_t>("max_tokens", FLAGS_max_tokens, 1, INT32_MAX),
           .queue = InRange("max_queue", FLAGS_max_queue, 1, 100'000),
           .connections = InRange("max_connections", FLAGS_max_connections, 1, 100'000),
-          .client_seconds = InRange("client_timeout", FLAGS_client_timeout, 0.1, 86'400.0)};
+          .client_seconds = InRange("client_timeout", FLAGS_client_timeout, 0.1, 86'400.0),
+          .memory_bytes = WasGiven("memory_mb")
+                              ? int64_t{InRange("memory_mb", FLAGS_memory_mb, 1, INT32_MAX)} << 20
+                              : 0};
 }
 
 // Clients are not told where a model's file lies.
@@ -89,6 +95,7 @@ server::ModelOptions ModelOptionsFromFlags() {
   Require(FLAGS_index.empty() || (FLAGS_candidates.empty() && options.vectors.layers.empty()),
           "--index has its own candidates and layers, so it takes neither");
   if (WasGiven("batch_size")) options.sequences = FLAGS_batch_size;
+  if (WasGiven("seed")) options.seed = FLAGS_seed;
   if (WasGiven("k")) options.labels = InRange("k", FLAGS_k, 1, INT32_MAX);
   return options;
 }
@@ -119,8 +126,8 @@ Command ServeCommand() {
           .required_flags = {"model"},
           .optional_flags = {"host", "port", "allowed_hosts", "api_key_file", "candidates", "index",
                              "ef", "layers", "k", "batch_size", "max_body_mb", "max_tokens",
-                             "max_queue", "max_connections", "client_timeout", "config",
-                             "data_options"},
+                             "memory_mb", "max_queue", "max_connections", "client_timeout",
+                             "config", "data_options"},
           .run = RunServe};
 }
 

@@ -59,19 +59,19 @@ DecoderStep MakeWordPieceDecoder(const JsonOptions& step) {
       };
 }
 
+std::string BytesOfByteLevelToken(std::string_view token) {
+  std::string bytes;
+  for (size_t at = 0; at < token.size();) {
+    const std::optional<uint8_t> byte = ByteOfCharacter(NextCharacter(token, at));
+    if (!byte) return std::string(token);  // Added tokens are plain text.
+    bytes += static_cast<char>(*byte);
+  }
+  return bytes;
+}
+
 void DecodeByteLevel(Pieces& pieces) {
   std::string bytes;
-  for (const std::string& piece : pieces) {
-    const size_t start = bytes.size();
-    for (size_t at = 0; at < piece.size();) {
-      const std::optional<uint8_t> byte = ByteOfCharacter(NextCharacter(piece, at));
-      if (!byte) {  // Added tokens are plain text.
-        bytes.replace(start, std::string::npos, piece);
-        break;
-      }
-      bytes += static_cast<char>(*byte);
-    }
-  }
+  for (const std::string& piece : pieces) bytes += BytesOfByteLevelToken(piece);
   pieces.assign(1, RepairUtf8(bytes));
 }
 
@@ -157,6 +157,11 @@ DecoderStep MakeDecoder(const JsonOptions& step) {
 }
 
 }  // namespace
+
+std::string BytesOfToken(std::string_view token) {
+  const std::optional<uint8_t> byte = ByteOfToken(token);
+  return byte ? std::string(1, static_cast<char>(*byte)) : BytesOfByteLevelToken(token);
+}
 
 std::string RunDecoders(const std::vector<DecoderStep>& steps, std::vector<std::string> tokens) {
   const size_t max_bytes = MaxExpandedBytes(TotalBytes(tokens));
