@@ -184,7 +184,8 @@ def test_a_server_that_cannot_start_says_why(server, classifier, tmp_path):
         ("--max_queue=0", "--max_queue should be 1 to"),
         ("--layers=none", '"none"'),
     ]:
-        command = [TRAINER, "serve", f"--model={classifier}", "--port=0", flag]
+        port = [] if flag.startswith("--port") else ["--port=0"]
+        command = [TRAINER, "serve", f"--model={classifier}", *port, flag]
         done = subprocess.run(command, capture_output=True, text=True, timeout=60)
         assert done.returncode == 1 and message in done.stderr
 
