@@ -27,12 +27,7 @@ std::string DataFiles::Name() const {
   return name;
 }
 
-bool DataFiles::HasPipe() const {
-  return std::ranges::any_of(paths, [](const std::filesystem::path& path) {
-    std::error_code unknown;  // Then reading it says why.
-    return path == "-" || is_fifo(path, unknown);
-  });
-}
+bool DataFiles::HasPipe() const { return std::ranges::any_of(paths, IsPipe); }
 
 void DataFiles::RequireRereadable() const {
   Require(!HasPipe(),

@@ -225,8 +225,11 @@ void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split
         fields.Bind(index, unnamed != nullptr ? unnamed : fields.FindWhole(index));
     Require(samples > 0, "there are no samples to learn from");
     int64_t sample = 0;
+    fields.cells().StartLearning();
     ForEachSample(fields, samples,
                   [&](const Fields& row) { encoder.Learn(row, split.IsHeldOut(sample++)); });
+    for (size_t i = 0; i < encoder.columns().size(); ++i)
+      encoder.mutable_columns()[i].trained = fields.cells().learned(i);
   });
   // This waits until all have learned, because two encoders may share a vocabulary.
   for_each_learner([&](const std::string&, Encoder& encoder) {

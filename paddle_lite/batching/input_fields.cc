@@ -45,7 +45,9 @@ InputFields::InputFields(std::string layer, const Encoder& encoder)
     : layer_(std::move(layer)),
       columns_(encoder.columns()),
       sources_(columns_.size()),
-      fields_(columns_.size()) {}
+      fields_(columns_.size()),
+      surveyed_fields_(columns_.size()),
+      cells_(columns_) {}
 
 const Input* InputFields::FindWhole(const InputIndex& inputs) const {
   const bool is_name_of_a_column =
@@ -89,7 +91,9 @@ int64_t InputFields::Bind(InputIndex& inputs, const Input* whole) {
     }
     samples = count / source.stride;
   }
-  return static_cast<int64_t>(samples);
+  cells_.Restart();
+  samples_ = static_cast<int64_t>(samples);
+  return samples_;
 }
 
 bool InputFields::HasNumbers() const {
@@ -100,9 +104,20 @@ bool InputFields::HasNumbers() const {
 }
 
 Fields InputFields::Of(int64_t sample) {
+  CopyAsGiven(sample, fields_);
+  cells_.Read(fields_, [this](const CellReader::RowVisitor& visit) {
+    for (int64_t other = 0; other < samples_; ++other) {
+      CopyAsGiven(other, surveyed_fields_);
+      if (!visit(surveyed_fields_)) return;
+    }
+  });
+  return {fields_};
+}
+
+void InputFields::CopyAsGiven(int64_t sample, std::vector<std::string>& fields) {
   for (size_t i = 0; i < sources_.size(); ++i) {
     const Source& source = sources_[i];
-    fields_[i].clear();
+    fields[i].clear();
     if (source.values == nullptr) continue;
     VisitValues(*source.values, [&]<typename All>(const All& all) {
       if constexpr (std::is_same_v<All, Rows>) {
@@ -112,20 +127,21 @@ Fields InputFields::Of(int64_t sample) {
         Require(row.size() == expected && source.first < expected,
                 "expected {} fields in the row, got {}", std::max(expected, source.first + 1),
                 row.size());
-        WriteField(row[source.first], fields_[i]);
+        WriteField(row[source.first], fields[i]);
       } else if (const int steps = columns_[i].series.steps(); steps > 0 && ListOfNumbers<All>) {
         for (int step = 0; step < steps; ++step) {
           WriteField(all[sample * steps + step], step_);
-          (fields_[i] += kListMark) += step_;
+          (fields[i] += kListMark) += step_;
         }
       } else {
-        WriteField(all[source.first + sample * source.stride], fields_[i]);
+        WriteField(all[source.first + sample * source.stride], fields[i]);
+        if (ListOfNumbers<All> && columns_[i].type != CellType::kText && MayHaveDotGroup(fields[i]))
+          MarkAsExact(fields[i]);
       }
     });
     // Running text is not trimmed, since its spaces and line breaks are tokens.
-    if (columns_[i].windows.tokens == 0 && !columns_[i].keeps_spaces) fields_[i] = Trim(fields_[i]);
+    if (columns_[i].windows.tokens == 0 && !columns_[i].keeps_spaces) fields[i] = Trim(fields[i]);
   }
-  return {fields_};
 }
 
 }  // namespace paddle_lite

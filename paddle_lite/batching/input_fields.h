@@ -5,6 +5,7 @@
 
 #include "paddle_lite/api/inputs.h"
 #include "paddle_lite/batching/input_index.h"
+#include "paddle_lite/data/cells/cell_reader.h"
 #include "paddle_lite/data/encoders/encoder.h"
 
 namespace paddle_lite {
@@ -26,6 +27,7 @@ class InputFields {
   bool HasNumbers() const;
   // One sample's fields, which are valid until the next call.
   Fields Of(int64_t sample);
+  CellReader& cells() { return cells_; }
 
  private:
   // Sample i is the value at `first + i * stride`. In Rows, it is field `first` of row i.
@@ -36,11 +38,15 @@ class InputFields {
   };
 
   Source FindColumn(InputIndex& inputs, const ColumnRef& column) const;
+  void CopyAsGiven(int64_t sample, std::vector<std::string>& fields);
 
   std::string layer_;
   std::span<const ColumnRef> columns_;
   std::vector<Source> sources_;
   std::vector<std::string> fields_;
+  std::vector<std::string> surveyed_fields_;
+  CellReader cells_;
+  int64_t samples_ = 0;
   std::string step_;  // One number of a window.
 };
 

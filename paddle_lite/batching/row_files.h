@@ -7,6 +7,7 @@
 
 #include "math/check.h"
 #include "paddle_lite/batching/series_windows.h"
+#include "paddle_lite/data/cells/cell_reader.h"
 #include "paddle_lite/data/encoders/encoder.h"
 #include "paddle_lite/data/rows/image_list.h"
 
@@ -28,6 +29,13 @@ class RowFiles {
   const SeriesWindows* series() const { return series_ ? &*series_ : nullptr; }
   // Goes back to before the first row.
   void Rewind();
+
+  // Notes how the numbers and dates of the rows to come are written, for TeachNotations.
+  void StartLearning() { cells_.StartLearning(); }
+  // `index` is the encoder's among those that the constructor got.
+  void TeachNotations(size_t index, Encoder& encoder) const;
+  // Whether a file so far had something else than commas between its fields.
+  bool may_be_european() const { return may_be_european_; }
 
   // Returns false after the last row of the last file.
   bool Next(const OnIdle& on_idle = {});
@@ -54,6 +62,9 @@ class RowFiles {
   Fields FieldsOf(std::span<const std::string> values) const;
   bool NextInFiles(const OnIdle& on_idle);
   bool NextInReader();
+  bool NextAsWritten(const OnIdle& on_idle);
+  bool IsAtTotal();
+  void ScanFiles(const CellReader::RowVisitor& visit) const;
   bool LacksTarget() const;
   void ReadSeries();
   [[noreturn]] void FailAtRow(std::string_view message) const;
@@ -62,6 +73,9 @@ class RowFiles {
   ReadOptions options_;
   Notice notice_;
   std::vector<ColumnRef> columns_;
+  CellReader cells_{std::span<const ColumnRef>()};
+  bool has_pipe_ = false;
+  bool may_be_european_ = false;
   std::vector<size_t> starts_ = {0};  // Where each encoder's columns start.
   size_t next_path_ = 0;
   std::unique_ptr<RowReader> reader_;

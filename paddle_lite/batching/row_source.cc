@@ -232,6 +232,7 @@ void LearnFromRows(const DataFiles& files, const Split& split,
                    const std::vector<Encoder*>& encoders) {
   files.RequireRereadable();
   RowFiles rows(files.paths, files.options, {encoders.begin(), encoders.end()}, nullptr);
+  rows.StartLearning();
   while (rows.Next()) {
     const bool held_out = split.IsHeldOut(rows.row());
     rows.ForEachEncoder([&](size_t i, const Fields& fields) {
@@ -239,6 +240,9 @@ void LearnFromRows(const DataFiles& files, const Split& split,
     });
   }
   RequireSamples(files.Name(), rows.row() + 1, {});
+  for (size_t i = 0; i < encoders.size(); ++i) {
+    if (encoders[i]->learns()) rows.TeachNotations(i, *encoders[i]);
+  }
   try {
     for (Encoder* encoder : encoders) encoder->FinishLearning();
   } catch (const Error& error) {

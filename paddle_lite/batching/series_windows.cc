@@ -14,7 +14,7 @@ constexpr double kStepTolerance = 1e-3;  // Times that are floats are not spaced
 }  // namespace
 
 std::vector<ColumnRef> SeriesWindows::KeyColumns(const DataConfig& options) {
-  return {{.name = options.time_column()},
+  return {{.name = options.time_column(), .type = CellType::kTime, .needs_value = true},
           {.name = options.has_series_column() ? options.series_column() : "series",
            .is_optional = !options.has_series_column()}};
 }

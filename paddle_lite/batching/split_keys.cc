@@ -91,8 +91,11 @@ std::vector<SplitKey> ReadSplitKeys(const ConfigFile& config, const DataFiles& f
                                     std::span<const Input> samples) {
   const ValidationSplitConfig& split = config.proto().validation_split();
   std::vector<ColumnRef> columns;
-  if (split.has_group() || split.has_time())
-    columns.push_back({split.has_group() ? split.group() : split.time()});
+  if (split.has_group()) {
+    columns.push_back({split.group()});
+  } else if (split.has_time()) {
+    columns.push_back({.name = split.time(), .type = CellType::kTime});
+  }
   const PlainColumns key_column(columns);
   if (samples.empty() && AreRows(config, files)) return KeysOfRows(config, files, key_column);
   if (columns.empty()) {

@@ -23,13 +23,18 @@ ReadOptions ReadingOptions(const ConfigFile& config, DataUse use, const std::str
   MergeReadingOptions(config, "train_data", config.proto().train_data(), options);
   if (use != DataUse::kTrain)
     MergeReadingOptions(config, "test_data", config.proto().test_data(), options);
-  if (use == DataUse::kStandardInput) {
-    options.clear_skip_lines();
-    options.clear_encoding();
-  }
+  if (use >= DataUse::kOther) options.clear_encoding();
+  if (use == DataUse::kStandardInput) options.clear_skip_lines();
   const ConfigFile extra("train_data { " + overrides + " }", "data_options");
   MergeReadingOptions(extra, "train_data", extra.proto().train_data(), options);
-  return {options, use == DataUse::kTrain ? options : extra.proto().train_data()};
+  if (use == DataUse::kTrain) return {options, options};
+  DataConfig given = extra.proto().train_data();
+  // What test_data says about its numbers and dates is not to be overruled.
+  const DataConfig& test = config.proto().test_data();
+  if (use == DataUse::kTest && test.has_decimal_comma())
+    given.set_decimal_comma(options.decimal_comma());
+  if (use == DataUse::kTest && test.has_date_order()) given.set_date_order(options.date_order());
+  return {options, given};
 }
 
 int BatchSize(const ConfigFile& config, int requested) {

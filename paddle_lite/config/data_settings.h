@@ -5,7 +5,8 @@
 
 namespace paddle_lite {
 
-enum class DataUse : uint8_t { kTrain, kTest, kStandardInput };
+// kTest is a config's own test data, and kOther any other file that a model is given.
+enum class DataUse : uint8_t { kTrain, kTest, kOther, kStandardInput };
 
 // How to read some text files.
 struct ReadOptions {
@@ -18,8 +19,8 @@ struct ReadOptions {
 };
 
 // Merges train_data's options, then test_data's unless the data is trained on, then `overrides`.
-// Standard input does not inherit skip_lines or encoding, which describe how the training files
-// were saved.
+// Other data does not inherit the encoding, nor standard input skip_lines: they describe how the
+// training files were saved.
 ReadOptions ReadingOptions(const ConfigFile& config, DataUse use, const std::string& overrides);
 
 // `requested`, or the config's batch size if that is 0.

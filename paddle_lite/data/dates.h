@@ -1,6 +1,7 @@
 // Dates and times of day, as tables have them.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -31,16 +32,32 @@ struct DateTime {
   DateTime Plus(double added_seconds) const;
 };
 
-// Reads 2025-03-04, 2025/03/04 and 2025-03, then any of 14:30, T14:30:05.25 and 2:30 PM, and then
-// Z, UTC or an offset such as +01:00. A date that ends in its year needs an `order`, but 04.03.2025
-// starts with the day by default. Gives nothing for any other text.
-std::optional<DateTime> ParseDateTime(std::string_view text, DataConfig::DateOrder order);
+// What one cell could mean.
+struct WrittenDate {
+  // Its reading under each DateOrder. They differ only if it has a `separator`.
+  std::array<std::optional<DateTime>, DataConfig::DateOrder_ARRAYSIZE> in_order = {};
+  char separator = 0;  // Set if it is three numbers whose order has to be known, as in 03/04/2025.
+  bool has_short_year = false;
+  bool is_compact = false;  // Whether it could be a number too, as 20240316 could.
 
-// What a message should add about a text that ParseDateTime refuses. `is_from_file` says whether
-// reading options apply to it.
-std::string AdviceOnDate(std::string_view text, bool is_from_file);
+  bool is_date() const { return in_order[0] || in_order[1] || in_order[2]; }
+};
+
+// Reads a day, a month or a quarter, then any of 14:30, T14:30:05.25 and 2:30 PM, and then Z, UTC
+// or an offset such as +01:00. docs/tables.md lists the spellings.
+WrittenDate ScanDate(std::string_view text);
+// A spreadsheet's count of days, such as 45367, for the years 1954 to 2091.
+inline bool IsSerialDate(double days) { return days >= 20'000 && days < 70'000; }
+WrittenDate ScanSerialDate(std::string_view text);
+// Whether the text is as many digits as 20240316 has, without or with a time.
+bool HasCompactDateLength(std::string_view text);
+
+// Gives nothing unless the text is a date whatever the order, as all are that a CellReader gives.
+std::optional<DateTime> ParseDateTime(std::string_view text);
 
 // As in ISO 8601, with a time and a zone only if it has them.
 std::string ToString(const DateTime& time);
+// The same, into the memory that `text` has.
+void WriteDateTime(const DateTime& time, std::string& text);
 
 }  // namespace paddle_lite

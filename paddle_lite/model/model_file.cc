@@ -96,6 +96,7 @@ void ModelFile::LoadLearned(const LayerConfig& layer, Encoder& encoder) const {
     }
     encoder.Load(layer.name() + ".", file_);
     encoder.items().Load(layer.name() + ".", file_);
+    LoadNotations(layer.name() + ".", file_, encoder.mutable_columns());
   } catch (const Error& error) {
     Fail("{}: layer \"{}\" (data): {}", file_.path, layer.name(), error.what());
   }

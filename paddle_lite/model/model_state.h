@@ -38,7 +38,7 @@ struct ModelState {
   // Turns a comma-separated list of files to test or predict on into paths and reading options.
   DataFiles Files(const std::string& paths) const {
     return {SplitPaths(paths),
-            ReadingOptions(graph.config(), paths == "-" ? DataUse::kStandardInput : DataUse::kTest,
+            ReadingOptions(graph.config(), paths == "-" ? DataUse::kStandardInput : DataUse::kOther,
                            options.data_options),
             NoticeOf(options), ThreadCount(options)};
   }

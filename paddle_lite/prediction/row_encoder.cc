@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "paddle_lite/data/cells/cell_reader.h"
 #include "paddle_lite/data/rows/json_fields.h"
 #include "paddle_lite/io/limits.h"
 
@@ -74,6 +75,7 @@ EncodedRow RowEncoder::Encode(std::string_view json) const {
   std::vector<std::string> fields;
   for (const auto& [node, columns] : readers_) {
     values.Read(columns, fields);
+    CellReader(columns).Read(fields, nullptr);
     std::vector<int32_t>& words = data->words.emplace_back();
     node->encoder->Encode({.values = fields, .may_name_files = false}, tally, words);
     const ArgumentType& type = node->type();

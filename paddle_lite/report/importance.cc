@@ -57,10 +57,8 @@ class TestColumns::ShuffledRows : public BatchSource {
     for (const Node* node : table_.nodes_) {
       const size_t count = node->encoder->columns().size();
       words_.clear();
-      node->encoder->Encode({.values = rest.first(count),
-                             .decimal_comma = options_.decimal_comma(),
-                             .date_order = options_.date_order()},
-                            tally_, words_);
+      node->encoder->Encode(
+          {.values = rest.first(count), .decimal_comma = options_.decimal_comma()}, tally_, words_);
       rest = rest.subspan(count);
       Column& column = batch.columns[node->column];
       node->encoder->Unpack(words_, column);

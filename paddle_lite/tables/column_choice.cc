@@ -1,26 +1,18 @@
 #include "paddle_lite/tables/column_choice.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
 
 #include "math/philox.h"
-#include "paddle_lite/data/encoders/number_parser.h"
+#include "paddle_lite/data/cells/missing_values.h"
+#include "paddle_lite/data/word_splitter.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
-
-int64_t CountNumbers(const ColumnProfile& column, const DataConfig& options) {
-  return options.decimal_comma() ? column.comma_numbers : column.numbers;
-}
-
-bool IsNumeric(const ColumnProfile& column, const DataConfig& options) {
-  return column.filled > 0 && CountNumbers(column, options) == column.filled;
-}
 
 std::map<std::string_view, int64_t> CountValues(const ColumnProfile& column) {
   std::map<std::string_view, int64_t> counts;
@@ -29,10 +21,10 @@ std::map<std::string_view, int64_t> CountValues(const ColumnProfile& column) {
 }
 
 // The sample's numbers in ascending order, or none unless all are whole.
-std::vector<double> WholeNumbersOf(const ColumnProfile& column, const DataConfig& options) {
+std::vector<double> WholeNumbersOf(const ColumnProfile& column) {
   std::vector<double> numbers;
   for (const std::string& value : column.sample) {
-    const std::optional<double> number = TryParseNumber(value, options.decimal_comma());
+    const std::optional<double> number = ParseExactly<double>(value);
     if (!number || std::isnan(*number)) continue;
     if (*number != std::trunc(*number)) return {};
     numbers.push_back(*number);
@@ -41,14 +33,17 @@ std::vector<double> WholeNumbersOf(const ColumnProfile& column, const DataConfig
   return numbers;
 }
 
-// The last word of "user_id", "User ID" and "userId" is "id".
 bool EndsInWord(std::string_view name, const std::set<std::string>& words) {
-  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
-  size_t start = name.find_last_of("_ .-") + 1;
-  for (size_t at = start + 1; at < name.size(); ++at) {
-    if (is_lower(name[at - 1]) && name[at] >= 'A' && name[at] <= 'Z') start = at;
-  }
-  return words.contains(FoldCase(name.substr(start)));
+  const std::vector<std::string> parts = WordsOfName(name);
+  return !parts.empty() && words.contains(parts.back());
+}
+
+bool IsNamedLikeClasses(std::string_view name) {
+  return EndsInWord(name, {"category", "categories", "class", "classes", "cluster", "code", "digit",
+                           "genre", "group", "id", "idx", "intent", "kind", "label", "labels",
+                           "segment", "species", "topic", "type"}) ||
+         (WordsOfName(name).size() == 2 && EndsInWord(name, {"index", "no", "num", "number"}) &&
+          EndsInWord(WordsOfName(name)[0], {"category", "class", "cluster", "label"}));
 }
 
 double MeanWordCount(const ColumnProfile& column) {
@@ -57,46 +52,58 @@ double MeanWordCount(const ColumnProfile& column) {
   for (const std::string& value : column.sample) {
     if (IsMissingValue(value)) continue;
     ++values;
-    // Chinese and Japanese have no spaces, and about two characters of three bytes in a word.
-    const auto is_ideograph = [](unsigned char c) { return c >= 0xE3 && c <= 0xE9; };
-    words += static_cast<double>(1 + std::ranges::count(value, ' ')) +
-             static_cast<double>(std::ranges::count_if(value, is_ideograph)) / 2;
+    words += static_cast<double>(1 + std::ranges::count(value, ' '));
+    for (size_t at = 0; at + 1 < value.size(); ++at) {
+      const auto lead = static_cast<unsigned char>(value[at]);
+      const int block = lead << 8 | static_cast<unsigned char>(value[at + 1]);
+      // Chinese and Japanese have no spaces, and about two characters in a word. Thai, Lao,
+      // Tibetan, Burmese and Khmer have about four. The first two bytes of a character tell its
+      // script.
+      if (lead >= 0xE3 && lead <= 0xE9) words += 0.5;
+      if ((block >= 0xE0B8 && block <= 0xE182) || block == 0xE19E || block == 0xE19F) words += 0.25;
+    }
   }
   return values == 0 ? 0 : words / values;
 }
 
-// Empty unless the column has whole numbers beside others such as 1.321, and no other kind.
-std::string DescribeThousandsDots(const ColumnProfile& column) {
-  std::string example;
-  bool has_whole = false;
+// Whether values that differ from each other are made of words that recur, as paths and short
+// phrases are. The pieces of an id are unique, or else the same in every row.
+bool SharesWords(const ColumnProfile& column) {
+  constexpr int64_t kLeastUses = 5;
+  const auto rows = std::ssize(column.sample);
+  TextConfig config;
+  config.set_punctuation(false);
+  std::map<std::string, int64_t, std::less<>> uses;
   for (const std::string& value : column.sample) {
-    const size_t dot = value.find('.');
-    has_whole = has_whole || (dot == std::string::npos && !IsMissingValue(value));
-    if (dot == std::string::npos) continue;
-    if (dot == 0 || dot > 3 || value.size() - dot != 4 || value[0] == '0') return "";
-    example = value;
+    if (!IsValidUtf8(value)) continue;  // The sample has cut it inside a character.
+    ForEachToken(value, config, kLatestWordRules, [&](std::string_view word) {
+      if (word.find_first_of("0123456789") == std::string_view::npos) ++uses[std::string(word)];
+    });
   }
-  if (!has_whole || example.empty()) return "";
-  return fmt::format(
-      "the dot in {} is read as a decimal point; if it separates thousands, save the numbers "
-      "without it",
-      example);
+  int64_t shared = 0;
+  for (const auto& [word, count] : uses)
+    shared += count >= kLeastUses && 10 * count < 9 * rows ? count : 0;
+  return 2 * shared >= 3 * rows;
 }
 
-ColumnChoice ChooseForNumbers(const ColumnProfile& column, int64_t rows, int64_t distinct,
-                              const DataConfig& options) {
-  const std::vector<double> whole = WholeNumbersOf(column, options);
-  if (const std::string dots = DescribeThousandsDots(column); !dots.empty())
-    return {ColumnKind::kNumber, dots, true};
+ColumnChoice ChooseForNumbers(const ColumnProfile& column, int64_t rows, int64_t distinct) {
+  const std::vector<double> whole = WholeNumbersOf(column);
   if (whole.empty() || EndsInWord(column.name, {"year"})) return {ColumnKind::kNumber, "numbers"};
-  const bool are_all_different = distinct == std::ssize(column.sample);
+  const bool are_all_different =
+      std::ranges::adjacent_find(whole) == whole.end() && 2 * whole.size() > column.sample.size();
   const bool is_named_id = EndsInWord(column.name, {"id", "key", "uuid"});
-  const double span = whole.back() - whole.front();
-  if (are_all_different && (is_named_id || (rows >= 50 && span < 1.5 * static_cast<double>(rows))))
+  // A measurement may fill a range without a repeat too, but not in the order of the rows.
+  const bool may_count_rows =
+      rows >= 50 && whole.back() - whole.front() < 1.5 * static_cast<double>(rows) &&
+      (column.is_sorted || column.name.starts_with("Unnamed") ||
+       EndsInWord(column.name, {"#", "idx", "index", "no", "nr", "number", "row"}));
+  if (are_all_different && (is_named_id || may_count_rows || column.has_codes()))
     return {ColumnKind::kLeftOut,
             "it numbers the rows, as an id does; to use it, add it to a `binned` block"};
   if (is_named_id)
     return {ColumnKind::kCategory, fmt::format("{} values, and named like an id", distinct)};
+  if (column.has_codes())
+    return {ColumnKind::kCategory, fmt::format("{} codes, some with leading zeros", distinct)};
   return {ColumnKind::kNumber, "numbers"};
 }
 
@@ -108,71 +115,30 @@ ColumnChoice ChooseForWords(const ColumnProfile& column, int64_t distinct) {
   const double words = MeanWordCount(column);
   if (words >= 2.5 && variety > 0.2)
     return {ColumnKind::kText, fmt::format("free text, of {:.0f} words on average", words)};
+  if (variety > 0.5 && SharesWords(column))
+    return {ColumnKind::kText, "varied values that have words in common"};
   if (variety > 0.9)
     return {ColumnKind::kLeftOut, "nearly every row has its own value, as an id has"};
   return {ColumnKind::kCategory, fmt::format("{} values", distinct)};
 }
 
-// Such as "$1,200" or "12%".
-bool LooksLikeAmount(std::string_view value) {
-  return value.find_first_of("0123456789") != std::string_view::npos &&
-         value.find_first_of(",$%€£") != std::string_view::npos &&
-         value.find_first_not_of("0123456789,.+- $%€£") == std::string_view::npos;
-}
-
-// Such as "01/04/20", "14:30" or "1 Jan 2020".
-bool LooksLikeDate(std::string_view value) {
-  const std::string text = FoldCase(value);
-  const auto digits = std::ranges::count_if(text, [](char c) { return c >= '0' && c <= '9'; });
-  if (digits < 3 || text.size() > 30) return false;
-  if (text.find_first_not_of("0123456789/: ") == std::string::npos)
-    return text.find_first_of("/:") != std::string::npos;
-  constexpr std::array kMonths = {"jan", "feb", "mar", "apr", "may", "jun",
-                                  "jul", "aug", "sep", "oct", "nov", "dec"};
-  return std::ranges::any_of(
-      kMonths, [&](const char* month) { return text.find(month) != std::string::npos; });
-}
-
 // Empty unless the column seems meant to hold numbers or dates.
-std::string DescribeNearMiss(const ColumnProfile& column, const DataConfig& options) {
-  const auto first_that_is_not = [&](const auto& is_right) {
-    const auto found = std::ranges::find_if(column.sample, [&](const std::string& value) {
-      return !IsMissingValue(value) && !is_right(value);
-    });
-    return JsonString(found == column.sample.end() ? column.first_word : *found);
-  };
-  const auto is_most = [&](int64_t count) { return count >= column.filled * 8 / 10 && count > 0; };
-  if (column.filled > 0 && column.comma_numbers == column.filled && !options.decimal_comma())
-    return fmt::format(
-        "if the comma in {:.60} is a decimal one, set {}; if not, save the numbers without it",
-        JsonString(column.first_word), ReadingOption("decimal_comma: true"));
-  if (is_most(CountNumbers(column, options)) || LooksLikeAmount(column.first_word)) {
-    const auto is_number = [&](const std::string& value) {
-      return TryParseNumber(value, options.decimal_comma()).has_value();
-    };
-    return fmt::format(
-        "it looks like numbers, but {:.60} is none; write plain numbers to use it as such",
-        first_that_is_not(is_number));
-  }
-  if (!is_most(std::ranges::max(column.dates))) {
-    if (!LooksLikeDate(column.first_word)) return "";
-    return fmt::format("it looks like dates, but {} is none", JsonString(column.first_word)) +
-           AdviceOnDate(column.first_word, true);
-  }
-  if (std::ranges::max(column.dates) == column.filled)
-    return "its dates can be read in more than one way" + AdviceOnDate(column.first_word, true);
-  const auto is_date = [&](const std::string& value) {
-    return ParseDateTime(value, options.date_order()).has_value();
-  };
-  return fmt::format("it looks like dates, but {:.60} is none", first_that_is_not(is_date));
+std::string DescribeNearMiss(const ColumnProfile& column) {
+  const int64_t readable = std::max(column.numbers.count, column.dates.count);
+  if (column.type != CellType::kText || readable == 0 || readable < column.filled * 8 / 10)
+    return "";
+  return fmt::format(
+      "it looks like {}, but {} cells are none, such as {:.60}; if they stand for no value, list "
+      "them in {}",
+      column.dates.count > column.numbers.count ? "dates" : "numbers", column.filled - readable,
+      JsonString(column.first_word), ReadingOption("missing: [...]"));
 }
 
 // The rank of each sampled value. Equal values have equal ranks.
-std::vector<double> RanksOf(const ColumnProfile& column, ColumnKind kind,
-                            const DataConfig& options) {
+std::vector<double> RanksOf(const ColumnProfile& column, ColumnKind kind) {
   std::vector<std::pair<double, std::string_view>> keys;
   for (const std::string& value : column.sample) {
-    const auto number = TryParseNumber(value, options.decimal_comma());
+    const auto number = ParseExactly<double>(value);
     const bool is_number = kind == ColumnKind::kNumber && number && !std::isnan(*number);
     keys.emplace_back(is_number ? *number : 0, is_number ? std::string_view() : value);
   }
@@ -186,42 +152,19 @@ std::vector<double> RanksOf(const ColumnProfile& column, ColumnKind kind,
 
 }  // namespace
 
-void InferReadingOptions(const TableProfile& table, DataConfig& options) {
-  const auto any = [&](const auto& condition) {
-    return std::ranges::any_of(table.columns, condition);
-  };
-  const bool has_commas = any([](const ColumnProfile& column) {
-    return column.has_decimal_comma && column.comma_numbers == column.filled;
-  });
-  const bool has_points = any([](const ColumnProfile& column) {
-    return column.numbers == column.filled && column.comma_numbers < column.filled;
-  });
-  if (!options.has_decimal_comma() && has_commas && !has_points) options.set_decimal_comma(true);
-
-  const auto fits_only = [&](DataConfig::DateOrder order) {
-    return any([&](const ColumnProfile& column) {
-      return column.dates[order] == column.filled &&
-             std::ranges::count(column.dates, column.filled) == 1;
-    });
-  };
-  const bool is_day_first = fits_only(DataConfig::DAY_FIRST);
-  if (!options.has_date_order() && is_day_first != fits_only(DataConfig::MONTH_FIRST))
-    options.set_date_order(is_day_first ? DataConfig::DAY_FIRST : DataConfig::MONTH_FIRST);
-}
-
-ColumnChoice ChooseForInput(const ColumnProfile& column, int64_t rows, const DataConfig& options) {
+ColumnChoice ChooseForInput(const ColumnProfile& column, int64_t rows) {
   const int64_t distinct = std::ssize(CountValues(column));
   if (column.filled == 0 && distinct == 1) return {ColumnKind::kLeftOut, "it has no values"};
   if (distinct == 1) return {ColumnKind::kLeftOut, "it is constant"};
   if (column.has_list) return {ColumnKind::kText, "lists, whose items are read as words"};
   ColumnChoice choice;
-  if (IsNumeric(column, options)) {
-    choice = ChooseForNumbers(column, rows, distinct, options);
-  } else if (column.filled > 0 && column.dates[options.date_order()] == column.filled) {
+  if (column.type == CellType::kNumber) {
+    choice = ChooseForNumbers(column, rows, distinct);
+  } else if (column.type == CellType::kDate) {
     choice = {ColumnKind::kDate, "dates"};
   } else {
     choice = ChooseForWords(column, distinct);
-    const std::string near_miss = DescribeNearMiss(column, options);
+    const std::string near_miss = DescribeNearMiss(column);
     choice.is_doubtful = !near_miss.empty() && distinct > 10;
     if (choice.is_doubtful) choice.reason += "; " + near_miss;
   }
@@ -229,8 +172,7 @@ ColumnChoice ChooseForInput(const ColumnProfile& column, int64_t rows, const Dat
   return choice;
 }
 
-ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task task,
-                             const DataConfig& options) {
+ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task task) {
   constexpr int64_t kMostNumberedClasses = 30;
   const std::map<std::string_view, int64_t> counts = CountValues(column);
   const int64_t distinct = std::ssize(counts);
@@ -245,11 +187,21 @@ ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task tas
           "examples/text_tagger.prototxt predicts several labels",
           column.name);
   if (task == TableOptions::Task::kClassification) return choose(ColumnKind::kCategory, "as asked");
-  if (!IsNumeric(column, options)) {
-    const std::string near_miss = DescribeNearMiss(column, options);
+  const bool has_many_placeholders =
+      column.type == CellType::kNumber && column.placeholders > 0 &&
+      !AreStrays(column.placeholders, column.filled + column.placeholders);
+  Require(
+      !has_many_placeholders,
+      "the target \"{}\" has {} cells such as {:.60} among its numbers; to leave their rows out, "
+      "list them in {}, or for classes, give --task=classification",
+      column.name, column.placeholders,
+      JsonString(column.words.empty() ? "" : column.words.begin()->first),
+      ReadingOption("missing: [...]"));
+  if (column.type != CellType::kNumber) {
+    const std::string near_miss = DescribeNearMiss(column);
     Require(task == TableOptions::Task::kAuto,
             "regression needs numbers, but the target \"{}\" has {:.60}", column.name,
-            JsonString(column.first_word));
+            JsonString(column.first_word.empty() ? column.sample[0] : column.first_word));
     Require(near_miss.empty() || distinct <= kMostNumberedClasses,
             "the target \"{}\": {}; or for classes, give --task=classification", column.name,
             near_miss);
@@ -266,17 +218,20 @@ ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task tas
           "the target \"{}\" has two numbers and \"None\"; leave a missing target empty, or to "
           "make it a class, give --task=classification",
           column.name);
-  if (const std::string dots = DescribeThousandsDots(column); !dots.empty())
-    return choose(ColumnKind::kNumber, "since it has numbers; " + dots);
   if (distinct == 2) return choose(ColumnKind::kCategory, "since it has two values");
-  if (distinct > kMostNumberedClasses || WholeNumbersOf(column, options).empty())
+  const bool are_whole = !WholeNumbersOf(column).empty();
+  if (are_whole && (column.has_codes() || IsNamedLikeClasses(column.name))) {
+    return choose(
+        ColumnKind::kCategory,
+        fmt::format("since its whole numbers {}; if they are amounts, give --task=regression",
+                    column.has_codes() ? "have leading zeros" : "are named like classes"));
+  }
+  if (distinct > kMostNumberedClasses || !are_whole)
     return choose(ColumnKind::kNumber, "since it has numbers");
   // Counts and ratings have rare values at their ends, and numbered classes seldom do.
   const auto [rarest, commonest] =
       std::ranges::minmax_element(counts, {}, [](const auto& count) { return count.second; });
-  const bool are_classes = EndsInWord(column.name, {"category", "class", "cluster", "digit",
-                                                    "label", "species", "type"}) ||
-                           (2 * rarest->second > commonest->second && rarest->second >= 5);
+  const bool are_classes = 2 * rarest->second > commonest->second && rarest->second >= 5;
   ColumnChoice choice = are_classes ? choose(ColumnKind::kCategory,
                                              "since its few whole numbers look like codes; if they "
                                              "are amounts, give --task=regression")
@@ -290,10 +245,10 @@ ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task tas
 // Sorts the rows by the column, and compares how much neighbours' targets then differ with how much
 // they do in a random order.
 bool GivesTargetAway(const ColumnProfile& column, ColumnKind kind, const ColumnProfile& target,
-                     ColumnKind target_kind, const DataConfig& options) {
+                     ColumnKind target_kind) {
   constexpr double kLeastErrorLeft = 0.02;
-  const std::vector<double> ranks = RanksOf(column, kind, options);
-  const std::vector<double> targets = RanksOf(target, target_kind, options);
+  const std::vector<double> ranks = RanksOf(column, kind);
+  const std::vector<double> targets = RanksOf(target, target_kind);
   std::vector<int64_t> order;
   OrderSamples(std::ssize(ranks), RandomKey(0, "rows"), order);
   const auto error = [&] {

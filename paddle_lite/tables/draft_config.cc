@@ -54,16 +54,13 @@ class ConfigDraft {
         files_(files),
         reading_(files.options.config),
         table_(ProfileTable(files, options.target)) {
-    InferReadingOptions(table_, reading_);
+    reading_.MergeFrom(table_.needed_options);
     try {
-      target_choice_ = ChooseForTarget(target(), options.task, reading_);
+      target_choice_ = ChooseForTarget(target(), options.task);
     } catch (const Error& error) {
       Fail("{}: {}", files.Name(), error.what());
     }
     names_.insert(target().name);
-    if (!table_.total_row.empty())
-      Tell("warning: the last row, " + table_.total_row +
-           ", looks like a total; if it is one, delete it");
     for (const std::string& problem : table_.unnamed) LeaveOut(problem);
     for (const ColumnProfile& column : table_.columns) {
       if (&column != &target()) AddInput(column);
@@ -101,7 +98,7 @@ class ConfigDraft {
   }
 
   void AddInput(const ColumnProfile& column) {
-    const ColumnChoice choice = ChooseForInput(column, table_.rows, reading_);
+    const ColumnChoice choice = ChooseForInput(column, table_.rows);
     const std::string name = JsonString(column.name);
     if (choice.kind == ColumnKind::kLeftOut) return LeaveOut(name + ", because " + choice.reason);
     if (choice.is_doubtful)
@@ -109,7 +106,7 @@ class ConfigDraft {
            (choice.kind == ColumnKind::kNumber ? " is read as numbers: " : " is read as words: ") +
            choice.reason);
     if (choice.kind != ColumnKind::kText &&
-        GivesTargetAway(column, choice.kind, target(), target_choice_.kind, reading_)) {
+        GivesTargetAway(column, choice.kind, target(), target_choice_.kind)) {
       Tell(
           fmt::format("warning: {} gives the target away, since it alone predicts it almost "
                       "perfectly; if it is not known at the time of a prediction, remove it",

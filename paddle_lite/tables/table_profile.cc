@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "paddle_lite/batching/row_files.h"
-#include "paddle_lite/data/encoders/number_parser.h"
+#include "paddle_lite/data/cells/cell_reader.h"
+#include "paddle_lite/data/cells/missing_values.h"
 #include "paddle_lite/data/reservoir.h"
 #include "paddle_lite/data/rows/name_index.h"
 #include "paddle_lite/io/text.h"
@@ -17,11 +19,13 @@ constexpr int64_t kMaxColumns = 10'000;
 constexpr int64_t kMaxSampledRows = 20'000;
 constexpr int64_t kMaxSampledFields = 2'000'000;
 constexpr size_t kMaxSampledBytes = 400;  // Of one field.
+constexpr size_t kMaxCountedWords = 20;
 
 std::vector<std::string> ReadColumnNames(const DataFiles& files, const std::string& target) {
   Require(files.options.config.header(),
           "{}: the columns need names, so the table needs a header row", files.Name());
-  const auto reader = OpenRows(files.paths[0], files.options, {{.name = target, .is_label = true}},
+  const auto reader = OpenRows(files.paths[0], files.options,
+                               {{.name = target, .is_label = true, .may_be_absent = true}},
                                [](const std::string&) {});
   std::vector<std::string> first_row;
   Require(reader->Next(first_row), "{}: there are no rows", reader->name());
@@ -51,37 +55,235 @@ void ListColumns(const std::vector<std::string>& names, const std::string& targe
   }
 }
 
-// "1,234" could be either, but "1,5" and "1234,567" could not.
-bool CouldHaveThousands(std::string_view number) {
-  if (number.find_first_of("+-") == 0) number.remove_prefix(1);
-  const size_t comma = number.find(',');
-  return comma <= 3 && number.size() - comma == 4 && !number.starts_with('0');
+void CountAmongFew(const std::string& word, std::map<std::string, int64_t>& counts) {
+  if (counts.size() <= kMaxCountedWords || counts.contains(word))
+    ++counts[word.substr(0, kMaxSampledBytes)];
 }
 
-bool IsWordForTotal(const std::string& field) {
-  return field == "Total" || field == "TOTAL" || field == "total" || field == "Grand Total" ||
-         field == "Sum";
-}
+// Adds the cells of one column to its profile.
+class ColumnObserver {
+ public:
+  ColumnObserver(ColumnProfile& column, const DataConfig& options)
+      : column_(column), options_(options) {}
 
-void Observe(const std::string& value, ColumnProfile& column) {
-  const auto is_number = [&](bool decimal_comma) {
-    const std::optional<double> number = TryParseNumber(value, decimal_comma);
-    return number && std::isfinite(static_cast<float>(*number));
+  void Add(const std::string& cell) {
+    if (std::ranges::count(options_.missing(), cell) > 0) return;
+    const WrittenNumber number = ScanNumber(cell);
+    const auto is_its_unit = [&](const std::string& unit) { return FoldCase(unit) == number.unit; };
+    const bool is_number =
+        number.is_number() &&
+        (number.unit.empty() || std::ranges::any_of(options_.units(), is_its_unit));
+    if (!is_number && IsMissingValue(cell)) return;
+    if (!is_number) CountAmongFew(cell, column_.words);
+    if (!is_number && IsPlaceholder(cell)) {
+      ++column_.placeholders;
+      return;
+    }
+    ++column_.filled;
+    if (is_number) AddNumber(cell, number);
+    if (is_number && !HasCompactDateLength(cell)) return;
+    const WrittenDate date = ScanDate(cell);
+    if (date.is_date()) column_.dates.Add(date);
+    if (is_number || date.is_date()) return;
+    if (number.is_number()) CountAmongFew(number.unit, column_.units);
+    column_.has_list = column_.has_list || cell.starts_with(kListMark);
+    if (column_.first_word.empty()) column_.first_word = cell.substr(0, kMaxSampledBytes);
+  }
+
+ private:
+  void AddNumber(const std::string& cell, const WrittenNumber& number) {
+    column_.numbers.Add(number);
+    if (cell.size() > 1 && cell[0] == '0' && cell.find_first_not_of("0123456789") == cell.npos)
+      ++column_.leading_zeros;
+    const double value = number.with_point.value_or(number.with_comma.value_or(0));
+    column_.serial_dates += IsSerialDate(value) ? 1 : 0;
+    has_risen_ = has_risen_ || value > last_;
+    has_fallen_ = has_fallen_ || value < last_;
+    column_.is_sorted = !has_risen_ || !has_fallen_;
+    last_ = value;
+  }
+
+  ColumnProfile& column_;
+  const DataConfig& options_;
+  double last_ = NAN;
+  bool has_risen_ = false;
+  bool has_fallen_ = false;
+};
+
+CellType TypeOfCells(const ColumnProfile& column) {
+  const auto are_all = [&](int64_t count) {
+    return count > 0 && AreStrays(column.filled - count, column.filled) && !column.has_list;
   };
-  const bool has_point_form = is_number(false);
-  if (!has_point_form && IsMissingValue(value)) return;
-  const bool has_comma_form = is_number(true);
-  ++column.filled;
-  column.numbers += has_point_form ? 1 : 0;
-  column.comma_numbers += has_comma_form ? 1 : 0;
-  if (has_point_form) return;
-  column.has_decimal_comma =
-      column.has_decimal_comma || (has_comma_form && !CouldHaveThousands(value));
-  column.has_list = column.has_list || value.starts_with(kListMark);
-  if (column.first_word.empty()) column.first_word = value;
-  for (size_t order = 0; order < column.dates.size(); ++order)
-    column.dates[order] += ParseDateTime(value, static_cast<DataConfig::DateOrder>(order)) ? 1 : 0;
+  const std::vector<std::string> name = WordsOfName(column.name);
+  const auto is_word_for_date = [](const std::string& word) {
+    return word == "date" || word == "day" || word == "datetime" || word == "timestamp";
+  };
+  const bool is_named_date = !name.empty() && (is_word_for_date(name.back()) || name[0] == "date");
+  if (are_all(column.dates.count) || (is_named_date && are_all(column.serial_dates)))
+    return CellType::kDate;
+  return are_all(column.numbers.count) ? CellType::kNumber : CellType::kText;
 }
+
+// One reading of a table.
+class TableReading {
+ public:
+  TableReading(const DataFiles& files, TableProfile& table) : files_(files), table_(table) {
+    const DataConfig& options = files.options.config;
+    std::vector<ColumnObserver> observers;
+    for (ColumnProfile& column : table.columns) {
+      columns_.push_back(
+          {.name = column.name, .is_label = &column == &target(), .may_be_absent = true});
+      observers.emplace_back(column, options);
+    }
+    // The rows without a target are counted here, and not skipped by the reader.
+    ReadOptions reading = files.options;
+    if (FoldCase(options.skip_rows_without()) == FoldCase(target().name))
+      reading.config.clear_skip_rows_without();
+    const PlainColumns all(columns_);
+    Reservoir<std::vector<std::string>> sample(
+        std::min(kMaxSampledRows, kMaxSampledFields / std::ssize(columns_)));
+    RowFiles rows(files.paths, reading, {&all}, nullptr);
+    while (rows.Next()) {
+      rows.ForEachEncoder([&](size_t /*encoder*/, const Fields& row) {
+        const std::string& label = row.values[table.target];
+        if (IsMissingTarget(label, /*is_label=*/true, options)) {
+          ++table.rows_without_target;
+          if (!label.empty() && IsMissingValue(label)) CountAmongFew(label, missing_labels_);
+          return;
+        }
+        ++table.rows;
+        for (size_t i = 0; i < observers.size(); ++i) observers[i].Add(row.values[i]);
+        if (std::vector<std::string>* slot = sample.NextSlot()) {
+          slot->clear();
+          for (const std::string& value : row.values)
+            slot->push_back(value.substr(0, kMaxSampledBytes));
+        }
+      });
+    }
+    may_be_european_ = rows.may_be_european();
+    for (std::vector<std::string>& row : sample.items()) {
+      for (size_t i = 0; i < row.size(); ++i) table.columns[i].sample.push_back(std::move(row[i]));
+    }
+    for (ColumnProfile& column : table.columns) column.type = TypeOfCells(column);
+  }
+
+  // The options under which another reading would make more of the table.
+  DataConfig SuggestOptions() const {
+    DataConfig options;
+    for (const ColumnProfile& column : table_.columns) {
+      if (files_.options.config.units().empty()) SuggestUnit(column, options);
+      if (files_.options.config.missing().empty()) SuggestMissingWords(column, options);
+    }
+    if (IsNaAClass()) options.set_na_is_missing(false);
+    return options;
+  }
+
+  void PutSamplesInPlainForm() {
+    std::vector<ColumnSurvey> surveys;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const ColumnProfile& column = table_.columns[i];
+      // Nothing depends on how a constant is read.
+      if (CountDistinct(column, 2) == 2 &&
+          !(column.type == CellType::kNumber && column.has_codes()))
+        columns_[i].type = column.type;
+      const ColumnSurvey survey{column.filled, column.numbers, column.dates};
+      surveys.push_back(columns_[i].type == CellType::kText ? ColumnSurvey() : survey);
+      if (column.type == CellType::kDate)
+        surveys.back().dates.count = std::max(survey.dates.count, column.serial_dates);
+    }
+    CellReader cells(columns_, &files_.options);
+    cells.set_may_be_european(may_be_european_);
+    cells.Adopt(surveys);
+    std::vector<std::string> row(columns_.size());
+    for (size_t at = 0; at < target().sample.size(); ++at) {
+      const auto exchange_row = [&] {
+        for (size_t i = 0; i < row.size(); ++i) std::swap(row[i], table_.columns[i].sample[at]);
+      };
+      exchange_row();
+      try {
+        cells.Read(row, nullptr);
+      } catch (const Error& error) {
+        Fail("{}: {}", files_.Name(), error.what());
+      }
+      exchange_row();
+    }
+  }
+
+ private:
+  static constexpr size_t kValuesOfAMeasurement = 12;
+
+  const ColumnProfile& target() const { return table_.columns[table_.target]; }
+
+  // Counts no further than `enough`.
+  static size_t CountDistinct(const ColumnProfile& column, size_t enough) {
+    std::set<std::string_view> values;
+    for (size_t i = 0; i < column.sample.size() && values.size() < enough; ++i)
+      values.insert(column.sample[i]);
+    return values.size();
+  }
+
+  static bool IsVaried(const ColumnProfile& column) {
+    return CountDistinct(column, kValuesOfAMeasurement) == kValuesOfAMeasurement;
+  }
+
+  static void SuggestUnit(const ColumnProfile& column, DataConfig& options) {
+    for (const auto& [unit, count] : column.units) {
+      if (AreStrays(column.filled - count, column.filled) && IsVaried(column) &&
+          std::ranges::count(options.units(), unit) == 0)
+        options.add_units(unit);
+    }
+  }
+
+  // A word or two that many of a measurement's cells have, such as "unknown", and a target's
+  // strays.
+  void SuggestMissingWords(const ColumnProfile& column, DataConfig& options) const {
+    constexpr size_t kMostWordsForNoValue = 3;
+    const bool is_target = &column == &target();
+    const bool are_missing =
+        is_target ? column.type == CellType::kNumber &&
+                        AreStrays(column.placeholders, column.filled + column.placeholders)
+                  : column.type == CellType::kText && 2 * column.numbers.count >= column.filled &&
+                        column.words.size() <= kMostWordsForNoValue && IsVaried(column);
+    for (const auto& [word, count] : column.words) {
+      // The list applies to the target too, and must not take away a class.
+      if (are_missing && (is_target || !target().words.contains(word)) &&
+          std::ranges::count(options.missing(), word) == 0)
+        options.add_missing(word);
+    }
+  }
+
+  // Among codes such as EU and APAC, NA is one too. Elsewhere a few such labels are missing ones.
+  bool IsNaAClass() const {
+    constexpr int64_t kRowsForEachMissingLabel = 10;
+    if (files_.options.config.has_na_is_missing() || target().type != CellType::kText) return false;
+    const auto is_upper_case = [](const std::string& word) {
+      return std::ranges::none_of(word, [](char c) { return c >= 'a' && c <= 'z'; });
+    };
+    const auto is_like_na = [](const std::string& word) {
+      return word.size() == 2 && word != "NO" && word != "OK" && word != "ON" && word != "UP" &&
+             std::ranges::all_of(word, [](char c) { return c >= 'A' && c <= 'Z'; });
+    };
+    if (missing_labels_.size() == 1 && missing_labels_.contains("NA") &&
+        std::ranges::all_of(target().sample, is_upper_case) &&
+        std::ranges::any_of(target().sample, is_like_na))
+      return true;
+    for (const auto& [word, count] : missing_labels_) {
+      Require(count * kRowsForEachMissingLabel <= table_.rows + count ||
+                  std::ranges::count(files_.options.config.missing(), word) > 0,
+              "{}: the target \"{}\" is {} in {} rows. If that is a class, set `na_is_missing: "
+              "false`; to leave those rows out, set {}",
+              files_.Name(), target().name, JsonString(word), count,
+              ReadingOption("na_is_missing: true"));
+    }
+    return false;
+  }
+
+  const DataFiles& files_;
+  TableProfile& table_;
+  std::vector<ColumnRef> columns_;
+  std::map<std::string, int64_t> missing_labels_;
+  bool may_be_european_ = false;
+};
 
 }  // namespace
 
@@ -89,36 +291,29 @@ TableProfile ProfileTable(const DataFiles& files, const std::string& target) {
   Require(!files.paths.empty(), "expected a data file, got none");
   Require(!target.empty(), "expected the name of the target's column");
   files.RequireRereadable();
-  TableProfile table;
-  ListColumns(ReadColumnNames(files, target), target, table);
-  std::vector<ColumnRef> columns;
-  columns.reserve(table.columns.size());
-  for (const ColumnProfile& column : table.columns) columns.push_back({column.name});
-  columns[table.target].is_label = true;
-  const PlainColumns all(columns);
+  TableProfile unread;
+  ListColumns(ReadColumnNames(files, target), target, unread);
+  TableProfile table = unread;
+  TableReading first(files, table);
+  unread.needed_options = first.SuggestOptions();
+  if (unread.needed_options.ByteSizeLong() == 0) {
+    first.PutSamplesInPlainForm();
+    return table;
+  }
+  DataFiles amended = files;
+  amended.options.config.MergeFrom(unread.needed_options);
+  TableReading(amended, unread).PutSamplesInPlainForm();
+  return unread;
+}
 
-  Reservoir<std::vector<std::string>> sample(
-      std::min(kMaxSampledRows, kMaxSampledFields / std::ssize(columns)));
-  for (RowFiles rows(files.paths, files.options, {&all}, nullptr); rows.Next();) {
-    rows.ForEachEncoder([&](size_t /*encoder*/, const Fields& row) {
-      if (IsMissingTarget(row.values[table.target], /*is_label=*/true)) {
-        ++table.rows_without_target;
-        return;
-      }
-      ++table.rows;
-      table.total_row = std::ranges::any_of(row.values, IsWordForTotal) ? rows.place() : "";
-      for (size_t i = 0; i < columns.size(); ++i) Observe(row.values[i], table.columns[i]);
-      if (std::vector<std::string>* slot = sample.NextSlot()) {
-        slot->clear();
-        for (const std::string& value : row.values)
-          slot->push_back(value.substr(0, kMaxSampledBytes));
-      }
-    });
+std::vector<std::string> WordsOfName(std::string_view name) {
+  std::string spaced;
+  for (size_t at = 0; at < name.size(); ++at) {
+    const char c = name[at];
+    if (at > 0 && name[at - 1] >= 'a' && name[at - 1] <= 'z' && c >= 'A' && c <= 'Z') spaced += ' ';
+    spaced += std::string_view("_.-:").find(c) == std::string_view::npos ? c : ' ';
   }
-  for (std::vector<std::string>& row : sample.items()) {
-    for (size_t i = 0; i < row.size(); ++i) table.columns[i].sample.push_back(std::move(row[i]));
-  }
-  return table;
+  return SplitList(FoldCase(spaced), ' ');
 }
 
 }  // namespace paddle_lite

@@ -1,26 +1,39 @@
-// What one reading of a table shows about its columns.
+// What reading a table shows about its columns.
 #pragma once
 
-#include <array>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "paddle_lite/batching/batch_source.h"
+#include "paddle_lite/data/cells/column_survey.h"
 
 namespace paddle_lite {
 
 // The counts are over all rows, and `sample` has the same random rows in every column.
 struct ColumnProfile {
   std::string name;
-  int64_t filled = 0;  // The values that are not missing.
-  int64_t numbers = 0;
-  int64_t comma_numbers = 0;  // Those that are numbers if a comma is the decimal mark.
-  // Whether one is a number only with a decimal comma, and cannot have thousands separators.
-  bool has_decimal_comma = false;
+  CellType type = CellType::kText;  // kNumber or kDate if all its cells but strays are that.
+  int64_t filled = 0;               // The cells that are neither missing nor placeholders.
+  int64_t placeholders = 0;
+  NumberSurvey numbers = {};
+  DateSurvey dates = {};
+  int64_t serial_dates = 0;   // The numbers that could be a spreadsheet's dates.
+  int64_t leading_zeros = 0;  // The cells such as 04490.
   bool has_list = false;
-  std::array<int64_t, DataConfig::DateOrder_ARRAYSIZE> dates = {};  // With each order.
-  std::string first_word = {};  // The first value that is no number.
+  bool is_sorted = true;  // Whether its numbers only rise or only fall, from row to row.
+  // The first few different cells that are no numbers, and units after numbers, with their counts.
+  std::map<std::string, int64_t> words = {};
+  std::map<std::string, int64_t> units = {};
+  std::string first_word = {};  // The first cell that is neither a number nor a date.
+  // Numbers and dates are in their plain form, and strays among them are empty.
   std::vector<std::string> sample = {};
+
+  // Whether it has whole numbers that are written as names are.
+  bool has_codes() const {
+    return leading_zeros > 0 && numbers.only_point + numbers.only_comma + numbers.ambiguous == 0 &&
+           (leading_zeros > 2 || !AreStrays(leading_zeros, filled));
+  }
 };
 
 struct TableProfile {
@@ -30,9 +43,14 @@ struct TableProfile {
   std::vector<ColumnProfile> columns = {};
   // A sentence for each column that cannot be chosen by its name.
   std::vector<std::string> unnamed = {};
-  std::string total_row = {};  // The place of the last row, if one of its fields is "Total".
+  // The options that the table needs beside those that were given.
+  DataConfig needed_options = {};
 };
 
+// Throws if a column's numbers or dates are ambiguous.
 TableProfile ProfileTable(const DataFiles& files, const std::string& target);
+
+// The words of a column's name, case folded: "user" and "id" for "user_id", "User ID" and "userId".
+std::vector<std::string> WordsOfName(std::string_view name);
 
 }  // namespace paddle_lite

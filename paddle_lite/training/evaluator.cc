@@ -141,8 +141,10 @@ Evaluation Evaluator::Test(const DataFiles& files, int batch_size, KeptFields ke
 DataFiles ChooseTestFiles(const Model& model, const std::string& data) {
   const ConfigFile& config = model.state().graph.config();
   DataFiles files = model.state().Files(data);
-  if (data.empty())
+  if (data.empty()) {
     files.paths = SplitPaths(config.proto().test_data().path(), config.origin().parent_path());
+    files.options = ReadingOptions(config, DataUse::kTest, model.state().options.data_options);
+  }
   Require(!files.paths.empty(),
           "expected data to test on: give --test_data, or a --config that has `test_data {{ path: "
           "\"...\" }}`");

@@ -133,6 +133,8 @@ void FuzzTable(std::string_view bytes) {
 std::vector<std::string> TableSeeds() {
   const std::string months = "time,value\n2024-01,1\n2024-02,NA\n2024-04,3\n2024-03,4\n2024-05,5\n";
   return {"00time,value\n2025-03-04T14:30:05.25+01:00,1\n04.03.2025 2:30 PM,\n",
+          "00time;value\nSun, 17-Mar-24 2:30 PM;(1.234,5 €)\n20240316T1430;2.400\nQ1 2024;-\n",
+          "30time,value\n\"March 17th, 2024\",\"$1,200\"\n17/03/24,12%\n45367,3 kg\nTotal,1212\n",
           "10" + months,
           "20" + months,
           "30" + months,

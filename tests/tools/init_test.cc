@@ -1,5 +1,7 @@
 // From a table to a config and a model.
 
+#include <array>
+
 #include "paddle_lite/paddle_lite.h"
 #include "tests/tools/table_test.h"
 
@@ -56,28 +58,83 @@ TEST_F(InitTest, AColumnThatGivesTheTargetAwayGetsAWarning) {
 }
 
 TEST_F(InitTest, NumbersAndDatesAsPeopleWriteThem) {
-  EXPECT_THAT(
-      Draft("a,day,y",
-            [](int i) { return fmt::format("\"{},5\",{}/03/2025,c{}", i % 9, i % 28 + 1, i % 2); }),
-      AllOf(HasSubstr("decimal_comma: true"), HasSubstr("date_order: DAY_FIRST")));
-  EXPECT_THAT(
-      Draft("day,y", [](int i) { return fmt::format("{}/03/2025,c{}", i % 12 + 1, i % 2); }),
-      HasSubstr("more than one way"));
-  EXPECT_THAT(Draft("cost,y", [](int i) { return fmt::format("${},c{}", i % 20, i % 2); }),
-              HasSubstr("it looks like numbers, but \"$0\" is none"));
+  const std::string draft = Draft("a,cost,weight,day,paid,packed,y", [](int i) {
+    const int day = i * 5 % 28 + 1;
+    return fmt::format("\"{},5\",{},{} kg,{}/03/2025,{}-Mar-25,202503{:02},c{}", i % 9,
+                       i == 7 ? "n.v.t." : fmt::format("${}", i % 20), i % 40, day, day, day,
+                       i * i % 11 % 2);
+  });
+  EXPECT_THAT(draft, AllOf(HasSubstr(R"(column: ["x", "a", "cost", "weight"])"),
+                           HasSubstr(R"(date: ["day", "paid", "packed"])")));
+  Write("d.csv",
+        Rows("day,y", 50, [](int i) { return fmt::format("{}/03/2025,c{}", i % 12 + 1, i % 5); }));
+  EXPECT_THAT(FailureOf("init --train_data=d.csv --target=y"),
+              AllOf(HasSubstr("more than one way"), HasSubstr("date_order")));
 }
 
-TEST_F(InitTest, WhatMayBeMisreadGetsANote) {
-  const std::string draft = Draft("day,year,y", [](int i) {
-    return fmt::format("{},{},{}", i == 119 ? "Total" : fmt::format("{} Jan 2020", i % 28 + 1),
-                       1900 + i,
-                       i % 2 == 0 ? fmt::format("1.{}", 100 + i) : std::to_string(800 + i));
+TEST_F(InitTest, MeasurementsAreKeptAndCodesAreNames) {
+  const std::string draft = Draft("area,year,zip,height,y", [](int i) {
+    return fmt::format("{},{},{:05},{},{}", 20 + i * 37 % 120, 1900 + i, i % 15 * 997,
+                       i % 5 == 0 ? "unknown" : std::to_string(i % 31), i * i % 11 + 0.5);
   });
-  EXPECT_THAT(draft,
-              AllOf(HasSubstr("\"1 Jan 2020\" is none"), HasSubstr("if it separates thousands"),
-                    HasSubstr("d.csv:121, looks like a total"), HasSubstr(R"(["x", "year"])")));
-  EXPECT_THAT(Draft("y", [](int i) { return i == 5 ? "-" : std::to_string(i % 9); }),
-              HasSubstr("but \"-\" is none"));
+  EXPECT_THAT(draft, AllOf(HasSubstr(R"(column: ["x", "area", "year", "height"])"),
+                           HasSubstr(R"(name: "zip" type: "data" data { category)")));
+}
+
+TEST_F(InitTest, TextWithoutSpacesIsText) {
+  const std::array words = {"ฉัน", "แมว", "ข้าว", "บ้าน", "วันนี้"};
+  const std::array parts = {"shop", "cart", "help", "news", "shoes"};
+  const std::string draft = Draft("review,path,y", [&](int i) {
+    return fmt::format("{}{}ชอบ{},/{}/{}/{},{}", words[i % 5], words[i / 5 % 5], words[i / 25],
+                       parts[i % 5], parts[i / 5 % 5], parts[i / 25], i * i % 11 + 0.5);
+  });
+  EXPECT_THAT(draft, AllOf(HasSubstr(R"(name: "review" type: "data" data { text)"),
+                           HasSubstr(R"(name: "path" type: "data" data { text)")));
+}
+
+TEST_F(InitTest, ATargetNamedLikeClassesHasThemHoweverMany) {
+  const auto numbered = [](int i) { return i == 5 ? "-" : std::to_string(i % 40); };
+  EXPECT_THAT(Draft("label", numbered, "--target=label"), HasSubstr("40 classes"));
+  EXPECT_THAT(Draft("y", numbered), HasSubstr("regression of \"y\" from 119 rows"));
+}
+
+TEST_F(InitTest, NaIsAClassAmongCodesAndOtherwiseNeedsAnOption) {
+  EXPECT_THAT(Draft("y", [](int i) { return std::array{"EU", "NA", "APAC"}[i % 3]; }),
+              HasSubstr("3 classes"));
+  EXPECT_THAT(Draft("y", [](int i) { return i < 4 ? "NA" : std::array{"M", "F"}[i % 2]; }),
+              HasSubstr("2 classes"));
+  const auto answers = [](int i) { return std::array{"yes", "NA", "no"}[i % 3]; };
+  EXPECT_THAT(Draft("y", answers, "--target=y --data_options='na_is_missing: false'"),
+              HasSubstr("3 classes"));
+  EXPECT_THAT(FailureOf("init --train_data=d.csv --target=y"), HasSubstr("na_is_missing"));
+}
+
+TEST_F(InitTest, AKeyThatTheFirstJsonRowLacksIsAColumn) {
+  Write("d.jsonl", Rows(R"({"x": 1, "y": 2})", 60, [](int i) {
+          return fmt::format(R"({{"late": {}, "x": {}, "y": {}}})", i % 5, i % 7, i * i % 11 + 0.5);
+        }));
+  Succeed("train --train_data=d.jsonl --target=y --save_dir=run --num_passes=1");
+  EXPECT_THAT(Read("run/config.prototxt"), HasSubstr(R"(column: ["x", "late"])"));
+}
+
+TEST_F(InitTest, AModelReadsOneRowAsItsTrainingDataWasWritten) {
+  Write("d.csv", Rows("day;cost;y", 60, [](int i) {
+          return fmt::format("{:02}/03/2025;{}.{:03},5;{}", i % 28 + 1, i % 7 + 1, i * 17 % 1000,
+                             i * i % 11);
+        }));
+  Succeed("train --train_data=d.csv --target=y --task=regression --save_dir=run --num_passes=1");
+  const auto answer = [&](const std::string& rows) {
+    Write("q.csv", rows);
+    return Succeed(std::string("predict --input=q.csv") + kModel).out;
+  };
+  const std::string expected = answer("day,cost\n2025-03-04,2400\n");
+  EXPECT_EQ(answer("day;cost\n04/03/2025;2.400\n"), expected);
+  EXPECT_EQ(answer("day,cost\n\"March 4, 2025\",\"2,400\"\n"), expected);
+  EXPECT_THAT(answer("day,cost\n03/04/2025,2400\n03/25/2025,1\n"), testing::StartsWith(expected));
+
+  Predictor predictor(Model::Load(PathOf("run/model.safetensors")));
+  EXPECT_FLOAT_EQ(predictor.Predict({{"day", "04/03/2025"}, {"cost", "2.400"}}).floats[0],
+                  nlohmann::json::parse(expected)["y"]);
 }
 
 TEST_F(InitTest, ColumnNamesStayText) {

@@ -123,9 +123,7 @@ TEST_F(OwnFilesTest, ARegressionWorksInTheTargetsOwnUnits) {
 
   Write("off.csv", "size;age;price\n0,5;7;1053\n1,5;7;1146\n");
   const std::string test = "test --model=m/model.safetensors --test_data=off.csv ";
-  EXPECT_THAT(FailureOf(test),
-              AllOf(HasSubstr("off.csv:2: column \"size\""), HasSubstr("`decimal_comma: true`")));
-  const auto result = ResultOf(test + "--data_options='decimal_comma: true'");
+  const auto result = ResultOf(test);
   EXPECT_NEAR(result["mae"].get<double>(), 3.5, 0.01);
   EXPECT_NEAR(result["rmse"].get<double>(), std::sqrt(12.5), 0.01);
 }
@@ -184,7 +182,8 @@ TEST_F(OwnFilesTest, NoNumberIsGuessed) {
         {"1,3 years,5", "column \"age\": expected a number, got \"3 years\""},
         {"1,1e99,5", "too large"},
         {"1,1,NA", "column \"price\": the value is missing"}}) {
-    Write("bad.csv", Read("prices.csv") + row);
+    // Two such cells in so few rows are too many to be strays.
+    Write("bad.csv", fmt::format("{0}{1}\n{1}", Read("prices.csv"), row));
     EXPECT_THAT(FailureOf("train --config=prices.prototxt --train_data=bad.csv --save_dir=m"),
                 AllOf(HasSubstr("bad.csv:42: "), HasSubstr(message)));
   }

@@ -43,6 +43,8 @@ class BinnedEncoder : public Encoder {
     names.insert(names.end(), config.date().begin(), config.date().end());
     ChooseColumns(layer, "data.binned", names, {});
     first_date_ = columns().size() - config.date_size();
+    for (size_t i = 0; i < columns().size(); ++i)
+      mutable_columns()[i].type = i < first_date_ ? CellType::kNumber : CellType::kDate;
     if (!config.date_part().empty())
       date_parts_.assign(config.date_part().begin(), config.date_part().end());
     count_ = static_cast<int64_t>(first_date_) + config.date_size() * std::ssize(date_parts_);

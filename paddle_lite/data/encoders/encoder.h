@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "paddle_lite/data/batch.h"
+#include "paddle_lite/data/encoders/notation_tensor.h"
 #include "paddle_lite/data/encoders/stored_items.h"
 #include "paddle_lite/data/name_key.h"
 #include "paddle_lite/data/rows/row_reader.h"
@@ -19,12 +20,11 @@ namespace paddle_lite {
 // One row's fields for one encoder, in the order of its columns.
 struct Fields {
   std::span<const std::string> values;
-  bool decimal_comma = false;
+  bool decimal_comma = false;  // For a field that lists several numbers.
   // The folder that relative paths start from. Null if the row comes from a host and not a file.
   const std::filesystem::path* folder = nullptr;
   bool is_image_file = false;  // Whether the row stands for an image file, not a line of a table.
   bool may_name_files = true;  // False for a row from a source that must not choose what is opened.
-  DataConfig::DateOrder date_order = DataConfig::YEAR_FIRST;
   SeriesStep series_step = {};  // Known if the row is a window that was cut from files.
 };
 
@@ -65,6 +65,8 @@ class Encoder {
   virtual ~Encoder() = default;
 
   const std::vector<ColumnRef>& columns() const { return columns_; }
+  // For those who learn or load how the columns are written.
+  std::span<ColumnRef> mutable_columns() { return columns_; }
 
   // Whether it has to be fitted to the training data.
   virtual bool learns() const { return true; }
@@ -131,6 +133,7 @@ class Encoder {
   void SaveWithItems(const std::string& prefix, NamedTensors& tensors) const {
     Save(prefix, tensors);
     items_.Save(prefix, tensors);
+    SaveNotations(prefix, columns_, tensors);
   }
 
  protected:

@@ -31,7 +31,10 @@ HistoryEncoder::HistoryEncoder(const LayerConfig& layer) : config_(layer.data().
   AddColumn({.name = "items", .is_optional = true});
   AddColumn({.name = config_.item_column(), .is_optional = true});
   if (!config_.time_column().empty())
-    AddColumn({.name = config_.time_column(), .is_optional = true});
+    AddColumn({.name = config_.time_column(),
+               .is_optional = true,
+               .type = CellType::kTime,
+               .needs_value = true});
   names().set_rules(NameRules::kFoldCase);
   names().set_holds_ids(true);
 }

@@ -21,6 +21,7 @@ class NumbersEncoder : public Encoder {
     const NumbersConfig& config = layer.data().numbers();
     ChooseColumns(layer, "data.numbers", {config.column().begin(), config.column().end()},
                   {config.position().begin(), config.position().end()});
+    for (ColumnRef& column : mutable_columns()) column.type = CellType::kNumber;
     means_.resize(columns().size());
     deviations_.resize(columns().size());
   }

@@ -33,6 +33,7 @@ class WindowEncoder : public Encoder {
       learned_ = other->learned_;
       is_learned_elsewhere_ = true;
     }
+    first_column().type = CellType::kNumber;
     first_column().series = {config.past(), config.future(), &learned_->step};
   }
 

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "paddle_lite/data/cells/notation.h"
 #include "paddle_lite/data/word_splitter.h"
 
 namespace paddle_lite {
@@ -68,6 +69,11 @@ struct ColumnRef {
   // Whether a line of plain text is given as it stands, indent included, since offsets count in it.
   bool takes_whole_line = false;
   bool is_tags = false;  // Whether it has a label for each word, as a CoNLL file does.
+  // Unless it is text, a CellReader puts each field in its plain form before an encoder sees it.
+  CellType type = CellType::kText;
+  bool needs_value = false;    // Whether a file's row is left out if its cell is a stray.
+  bool may_be_absent = false;  // Whether a JSON row may lack it, whatever the other columns are.
+  Notation trained = {};
 
   bool JoinsLists() const { return keeps_spaces && !keeps_lists; }
   bool IsSameAs(const ColumnRef& other) const {

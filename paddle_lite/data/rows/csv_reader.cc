@@ -9,6 +9,7 @@
 #include "paddle_lite/data/rows/csv_header.h"
 #include "paddle_lite/data/rows/csv_parser.h"
 #include "paddle_lite/data/rows/name_index.h"
+#include "paddle_lite/data/rows/total_row.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
@@ -79,6 +80,20 @@ class CsvReader : public RowReader {
 
   std::vector<std::string> ColumnNames() const override {
     return has_header_ ? first_row_ : std::vector<std::string>();
+  }
+
+  bool MayBeEuropean() const override {
+    return parser_.separator() != ',' && parser_.separator() != kListMark;
+  }
+
+  bool IsAtTotal() override {
+    if (first_row_.size() < 2 || !IsCalledTotal(parser_.fields())) return false;
+    for (size_t ahead = 0; ahead < kLinesSearchedForHeader; ++ahead) {
+      const std::string* line = lines().Peek(ahead);
+      if (line == nullptr) return true;
+      if (line->find_first_not_of(",;\t|\" \r\n") != std::string::npos) break;
+    }
+    return false;
   }
 
  private:

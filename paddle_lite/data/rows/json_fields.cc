@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "math/check.h"
+#include "paddle_lite/data/cells/written_number.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
@@ -69,8 +70,11 @@ void JsonFields::AppendValue(const nlohmann::json& value, const ColumnRef& colum
     field += column.keeps_spaces ? text : Trim(text);
   } else if (!value.is_null()) {
     std::string number = value.dump();
-    // The encoders will expect a decimal comma, which JSON's numbers never have.
-    if (decimal_comma_) std::ranges::replace(number, '.', ',');
+    if (column.type != CellType::kText) {
+      MarkAsExact(number);
+    } else if (decimal_comma_) {
+      std::ranges::replace(number, '.', ',');  // As the training data had it.
+    }
     field += number;
   }
 }

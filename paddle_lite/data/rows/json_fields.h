@@ -18,6 +18,7 @@ class JsonFields {
 
   // It views `row` until the next call.
   void Assign(const nlohmann::json& row);
+  bool Has(std::string_view key) { return keys_.Contains(key); }
   // Sets one field for each column.
   void Read(std::span<const ColumnRef> columns, std::vector<std::string>& fields);
 

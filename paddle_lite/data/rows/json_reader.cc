@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <set>
 #include <utility>
 
 #include "math/check.h"
@@ -76,8 +78,23 @@ std::vector<std::pair<std::string, std::string_view>> MembersAsWritten(std::stri
 
 class JsonReader : public RowReader {
  public:
-  JsonReader(LineReader source, std::vector<ColumnRef> columns, bool decimal_comma)
-      : RowReader(std::move(source)), columns_(std::move(columns)), row_(decimal_comma) {
+  JsonReader(LineReader source, std::vector<ColumnRef> columns, const DataConfig& options,
+             std::function<LineReader()> reopen)
+      : RowReader(std::move(source)),
+        columns_(std::move(columns)),
+        row_(options.decimal_comma()),
+        reopen_(std::move(reopen)) {
+    // Of a lone text, a prompt or a label, a row that has none is more likely a mistake.
+    const auto is_input = [](const ColumnRef& column) {
+      return !column.is_label && !column.is_optional && !column.keeps_spaces && !column.is_json;
+    };
+    const bool is_table = std::ranges::count_if(columns_, is_input) > 1;
+    for (const ColumnRef& column : columns_) {
+      may_be_absent_.push_back(column.position == 0 && column.alternative.empty() &&
+                               ((is_table && (is_input(column) || column.is_verbatim)) ||
+                                column.may_be_absent || column.type != CellType::kText ||
+                                FoldCase(column.name) == FoldCase(options.skip_rows_without())));
+    }
     is_array_ = lines().StartsWith("[");
     if (is_array_) lines().AlsoBreakAfter('}');
   }
@@ -89,6 +106,7 @@ class JsonReader : public RowReader {
       ReplaceNanWithNull(object_);
       const auto row = nlohmann::json::parse(object_);
       row_.Assign(row);
+      AllowAbsentKeys();
       row_.Read(columns_, fields);
       CopyVerbatim(fields);
     } catch (const nlohmann::json::exception& error) {
@@ -102,12 +120,36 @@ class JsonReader : public RowReader {
   }
 
   std::vector<std::string> ColumnNames() const override {
+    // One more than a table may have, which bounds the memory.
+    constexpr size_t kMostKeys = 10'001;
     std::vector<std::string> names;
-    for (auto& [name, value] : MembersAsWritten(object_)) names.push_back(std::move(name));
+    std::set<std::string> known;
+    const auto add_keys_of = [&](const std::string& object) {
+      for (auto& [name, value] : MembersAsWritten(object)) {
+        if (known.insert(name).second) names.push_back(std::move(name));
+      }
+    };
+    if (!reopen_) {
+      add_keys_of(object_);
+      return names;
+    }
+    JsonReader all(reopen_(), {}, {}, nullptr);
+    for (std::vector<std::string> none; names.size() < kMostKeys && all.Next(none);)
+      add_keys_of(all.object_);
     return names;
   }
 
  private:
+  // Makes each column optional that this row lacks and another row has.
+  void AllowAbsentKeys() {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      ColumnRef& column = columns_[i];
+      if (!may_be_absent_[i] || column.is_optional) continue;
+      if (!row_.Has(column.name) && !all_keys_) all_keys_ = ColumnNames();
+      column.is_optional = row_.Has(column.name) || NameIndex(*all_keys_).Contains(column.name);
+    }
+  }
+
   // Parsing would turn 1.50 into 1.5, and round an id of many digits.
   void CopyVerbatim(std::vector<std::string>& fields) const {
     if (std::ranges::none_of(columns_, &ColumnRef::is_verbatim)) return;
@@ -175,6 +217,9 @@ class JsonReader : public RowReader {
 
   std::vector<ColumnRef> columns_;
   JsonFields row_;
+  std::function<LineReader()> reopen_;
+  std::vector<bool> may_be_absent_;  // For each column.
+  std::optional<std::vector<std::string>> all_keys_;
   bool is_array_ = false;
   bool has_rows_ = false;
   std::string object_;  // The text of the current row.
@@ -184,8 +229,9 @@ class JsonReader : public RowReader {
 }  // namespace
 
 std::unique_ptr<RowReader> OpenJson(LineReader lines, const DataConfig& options,
-                                    const std::vector<ColumnRef>& columns) {
-  return std::make_unique<JsonReader>(std::move(lines), columns, options.decimal_comma());
+                                    const std::vector<ColumnRef>& columns,
+                                    std::function<LineReader()> reopen) {
+  return std::make_unique<JsonReader>(std::move(lines), columns, options, std::move(reopen));
 }
 
 }  // namespace paddle_lite

@@ -3,6 +3,7 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <utility>
 
@@ -14,23 +15,42 @@ namespace {
 
 bool HasLineEnding(std::string_view line) { return line.ends_with('\n') || line.ends_with('\r'); }
 
-// The encoding to suggest for a line that is not UTF-8 text. It is never applied unasked.
-std::string_view LikelyEncoding(std::string_view line) {
-  if (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF")) return "UTF-16";
-  if (line.find('\0') == std::string_view::npos) return "windows-1252";
-  return line[0] == '\0' ? "UTF-16BE" : "UTF-16LE";
-}
-
 }  // namespace
 
 LineReader::LineReader(const std::filesystem::path& path, const std::string& encoding,
                        OnIdle on_idle)
-    : file_(path, std::move(on_idle)), encoding_(encoding) {
+    : file_(path, std::move(on_idle)) {
+  SetEncoding(encoding);
+}
+
+void LineReader::SetEncoding(const std::string& encoding) {
+  encoding_ = encoding;
+  converter_ = nullptr;
   if (FoldCase(encoding) == "utf-8") return;
   iconv_t converter = iconv_open("UTF-8", encoding.c_str());
   Require(reinterpret_cast<intptr_t>(converter) != -1,
           "{}: unknown encoding \"{}\"; `iconv -l` lists them", name(), encoding);
   converter_ = {converter, iconv_close};
+}
+
+// It takes only bytes that a mark could start with, so that it never waits for a pipe's next line.
+void LineReader::ReadByteOrderMark() {
+  using namespace std::string_view_literals;
+  constexpr std::array<std::pair<std::string_view, const char*>, 5> kMarks = {
+      {{kByteOrderMark, "UTF-8"},
+       {"\xFF\xFE\0\0"sv, "UTF-32"},
+       {"\0\0\xFE\xFF"sv, "UTF-32"},
+       {"\xFF\xFE", "UTF-16"},
+       {"\xFE\xFF", "UTF-16"}}};
+  for (const auto& [mark, encoding] : kMarks) {
+    while (unconverted_.size() < mark.size() && mark.starts_with(unconverted_) &&
+           file_.AppendAvailable(1, unconverted_) > 0) {
+    }
+    if (!unconverted_.starts_with(mark)) continue;
+    SetEncoding(encoding);
+    break;
+  }
+  if (!converter_) buffer_ = std::exchange(unconverted_, "");
 }
 
 void LineReader::FailAt(int64_t line, std::string_view message) const {
@@ -97,8 +117,7 @@ bool LineReader::ReadLine(std::string& line) {
     FailAt(lines_ended_ + 1,
            fmt::format("expected {} text without zero bytes; if the file has another encoding, "
                        "name it, as with {}",
-                       encoding_,
-                       ReadingOption(fmt::format("encoding: \"{}\"", LikelyEncoding(line)))));
+                       encoding_, ReadingOption("encoding: \"windows-1252\"")));
   }
   if (HasLineEnding(line)) ++lines_ended_;
   return true;
@@ -106,6 +125,10 @@ bool LineReader::ReadLine(std::string& line) {
 
 bool LineReader::Refill() {
   constexpr size_t kBlockBytes = 1 << 16;
+  if (!std::exchange(is_started_, true)) {
+    ReadByteOrderMark();
+    if (!buffer_.empty()) return true;
+  }
   buffer_.erase(0, std::exchange(start_, 0));
   if (!converter_) return file_.AppendAvailable(kBlockBytes, buffer_) > 0;
 

@@ -18,8 +18,9 @@ inline std::string ReadingOption(std::string_view option) {
   return "`" + std::string(option) + "` in train_data or --data_options";
 }
 
-// Reads a text file's lines as UTF-8, without byte-order marks. LF, CRLF and CR each end a line. It
-// does not wait for input beyond the line that it is asked for, so it can sit behind a pipe.
+// Gives a text file's lines in UTF-8, without byte-order marks. A mark at its start declares its
+// encoding, and otherwise `encoding` does. LF, CRLF and CR each end a line. It does not wait for
+// input beyond the line that it is asked for, so it can sit behind a pipe.
 class LineReader {
  public:
   LineReader(const std::filesystem::path& path, const std::string& encoding, OnIdle on_idle = {});
@@ -46,12 +47,15 @@ class LineReader {
   [[noreturn]] void FailAt(int64_t line, std::string_view message) const;
 
  private:
+  void SetEncoding(const std::string& encoding);
+  void ReadByteOrderMark();
   bool ReadLine(std::string& line);
   bool Refill();
 
   InputFile file_;
   std::string encoding_;
   std::shared_ptr<void> converter_;  // An iconv descriptor, or null for UTF-8.
+  bool is_started_ = false;
   std::string unconverted_;
   std::string buffer_;
   size_t start_ = 0;  // Where the unread part of the buffer starts.

@@ -28,6 +28,14 @@ void RequireReadableEnding(const std::filesystem::path& path) {
           path.string(), ending);
 }
 
+LineReader OpenLinesBelowTop(const std::filesystem::path& path, const DataConfig& config,
+                             const OnIdle& on_idle) {
+  LineReader lines(path, config.encoding(), on_idle);
+  for (std::string skipped; lines.number() < config.skip_lines() && lines.Next(skipped);) {
+  }
+  return lines;
+}
+
 }  // namespace
 
 bool RowReader::StartRow(std::string& line) {
@@ -68,20 +76,23 @@ bool HasTextEnding(const std::filesystem::path& path) {
   return path == "-" || FileEnding(path) == ".txt" || FormatOfEnding(path) != DataConfig::AUTO;
 }
 
+bool IsPipe(const std::filesystem::path& path) {
+  std::error_code unknown;  // Then reading it says why.
+  return path == "-" || is_fifo(path, unknown);
+}
+
 std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const ReadOptions& options,
                                     const std::vector<ColumnRef>& columns, const Notice& notice,
                                     const OnIdle& on_idle) {
   RequireReadableEnding(path);
   const DataConfig& config = options.config;
-  LineReader lines(path, config.encoding(), on_idle);
-  for (std::string skipped; lines.number() < config.skip_lines() && lines.Next(skipped);) {
-  }
-  // A model keeps these two options from its training data, which its user may not expect.
+  LineReader lines = OpenLinesBelowTop(path, config, on_idle);
+  // A model keeps this option from its training data, which its user may not expect.
   if (lines.number() > 0) {
     notice(fmt::format("{}: reading starts at line {}, as skip_lines says", lines.name(),
                        lines.number() + 1));
   }
-  if (config.has_encoding())
+  if (config.has_encoding() && !options.explicit_config.has_encoding())
     notice(fmt::format("{}: its encoding is taken to be {}", lines.name(), config.encoding()));
 
   const auto is_windowed = [](const ColumnRef& column) { return column.windows.tokens > 0; };
@@ -89,7 +100,11 @@ std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const Rea
   const DataConfig::Format format = ChooseFormat(path, lines, options, columns, notice);
   if (format == DataConfig::CSV) return OpenCsv(std::move(lines), options, columns, notice);
   if (format == DataConfig::CONLL) return OpenConll(std::move(lines), columns);
-  if (format == DataConfig::JSON_LINES) return OpenJson(std::move(lines), config, columns);
+  if (format == DataConfig::JSON_LINES) {
+    std::function<LineReader()> reopen;
+    if (!IsPipe(path)) reopen = [path, config] { return OpenLinesBelowTop(path, config, {}); };
+    return OpenJson(std::move(lines), config, columns, std::move(reopen));
+  }
   const bool is_explicit = options.explicit_config.format() == DataConfig::LINES;
   return OpenTextLines(std::move(lines), columns, is_explicit, notice);
 }

@@ -35,6 +35,10 @@ class RowReader {
 
   // The names of all the file's columns, once a row has been read. Empty if they have none.
   virtual std::vector<std::string> ColumnNames() const { return {}; }
+  // Whether something else than a comma separates the fields, as where commas are decimal marks.
+  virtual bool MayBeEuropean() const { return false; }
+  // Whether the row that was just read is a table's last, and is called a total.
+  virtual bool IsAtTotal() { return false; }
 
   // "file:line", for the line where the last row began.
   std::string place() const { return name() + ':' + std::to_string(row_line_); }
@@ -78,6 +82,9 @@ class RowReader {
 
 // Whether the path is standard input, or has the extension of a text format.
 bool HasTextEnding(const std::filesystem::path& path);
+
+// Whether the path is standard input or a named pipe, which can be read only once.
+bool IsPipe(const std::filesystem::path& path);
 
 // Opens the reader for the file's format. `notice` must not be null.
 std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const ReadOptions& options,

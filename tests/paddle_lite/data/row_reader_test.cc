@@ -200,11 +200,41 @@ TEST_F(RowReaderTest, AnotherEncodingIsNamedOrRefused) {
 
   std::string wide = "\xFF\xFE";
   for (const char c : latin) wide += {c, '\0'};
-  EXPECT_THAT(FailureOf("t.csv", wide), HasSubstr(R"(`encoding: "UTF-16"`)"));
-  EXPECT_THAT(FailureOf("t.csv", wide.substr(2)), HasSubstr(R"(`encoding: "UTF-16LE"`)"));
+  EXPECT_THAT(FailureOf("t.csv", wide.substr(2)), HasSubstr("`encoding: "));
   EXPECT_EQ(Read("t.csv", wide, "encoding: 'UTF-16'"), (FieldRows{{"café", "a"}}));
   EXPECT_THAT(FailureOf("t.csv", wide + 'x', "encoding: 'UTF-16'"),
               HasSubstr("not in the encoding UTF-16"));
+}
+
+TEST_F(RowReaderTest, AByteOrderMarkDeclaresTheEncoding) {
+  std::string little = "\xFF\xFE";
+  std::string big = "\xFE\xFF";
+  std::string widest("\xFF\xFE\0\0", 4);
+  for (const char c : std::string_view("text\tkind\r\ncaf\xE9\ta\r\n")) {
+    little += {c, '\0'};
+    big += {'\0', c};
+    widest += {c, '\0', '\0', '\0'};
+  }
+  for (const std::string& text :
+       {little, big, widest, std::string("\xEF\xBB\xBFtext,kind\ncafé,a")}) {
+    EXPECT_EQ(Read("t.txt", text), (FieldRows{{"café", "a"}}));
+    EXPECT_EQ(Read("t.txt", text, "encoding: 'windows-1252'"), (FieldRows{{"café", "a"}}));
+  }
+}
+
+TEST_F(RowReaderTest, AModelDoesNotApplyItsTrainingFilesEncoding) {
+  const Config config = Config::Parse("train_data { encoding: 'windows-1252' }");
+  EXPECT_EQ(ReadWith("t.csv", "text\ncafé\n", ReadingOptions(config.file(), DataUse::kOther, ""),
+                     {{"text"}}),
+            (FieldRows{{"café"}}));
+}
+
+TEST_F(RowReaderTest, ARowOfATableMayLackAKeyThatAnotherHas) {
+  const std::string rows = "{\"b\": 1}\n{\"a\": 2, \"b\": 3}\n{\"a\": 4}\n";
+  EXPECT_EQ(Read("t.jsonl", rows, "", {{"a"}, {"b"}}),
+            (FieldRows{{"", "1"}, {"2", "3"}, {"4", ""}}));
+  EXPECT_THAT(ErrorOf([&] { Read("t.jsonl", rows, "", {{"b"}, {"c"}}); }),
+              HasSubstr("t.jsonl:1: there is no column \"c\""));
 }
 
 TEST_F(RowReaderTest, LinesAndRowsHaveALimit) {
