@@ -67,6 +67,12 @@ void CollapseWhiteSpace(std::string& text) {
   text.resize(size > 0 && text[size - 1] == ' ' ? size - 1 : size);
 }
 
+// People type "Acme Inc." and "yes." as well as "Acme Inc" and "yes".
+void DropFinalPeriod(std::string& key) {
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c & 0x80) != 0; };
+  if (key.size() > 2 && key.back() == '.' && is_letter(key.end()[-2])) key.pop_back();
+}
+
 std::string_view TakeDigitsOfName(std::string_view& text) {
   const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
   text.remove_prefix(digits.size());
@@ -121,6 +127,7 @@ void NameKey(std::string_view name, bool keep_case, std::string& key) {
       CollapseWhiteSpace(key);
     }
   }
+  if (!keep_case) DropFinalPeriod(key);
   DropZeroFraction(key);
 }
 

@@ -10,7 +10,8 @@ namespace paddle_lite {
 // The key that all spellings of a name share. It is for comparing, and not for showing to users.
 // - Text is put in Unicode's NFKC form, without invisible characters and with straight apostrophes.
 // - White space is trimmed, and each run of it becomes one space.
-// - Case is folded, unless the name is a single letter or `keep_case` is set.
+// - Unless `keep_case` is set, case is folded, except in a single letter, and a period after the
+//   last word is dropped.
 // - A whole number loses its fraction, so "7.0" and "7.0e+00" are "7". This works on the digits, so
 //   long ids stay exact. "007" is not "7", and "3.10" is not "3.1".
 // It takes linear time. Saved models depend on it, so a change needs a new NameRules version.

@@ -80,7 +80,9 @@ LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& w
     for (const char* part : {"item_ids", "item_floats", "item_offsets"})
       unused.erase(prefix + part);
     const DataLayerConfig& data = graph.node(input).config->data();
-    if (!graph.node(input).encoder->learns() && !data.has_text() && !data.has_category()) continue;
+    if (!graph.node(input).encoder->learns() && !data.has_text() && !data.has_category() &&
+        !data.has_words())
+      continue;
     for (auto name = unused.lower_bound(prefix); name != unused.end() && name->starts_with(prefix);
          name = unused.erase(name)) {
       report.loaded.push_back(*name);

@@ -96,7 +96,8 @@ Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::strin
       initial->LoadLearned(layer, *encoder);
       if (!encoder->grows() || !growing.contains(layer.name()) || !CanGrowVocabularies()) continue;
     } else if (initial != nullptr && !encoder->learns() &&
-               (layer.data().has_text() || layer.data().has_category())) {
+               (layer.data().has_text() || layer.data().has_category() ||
+                layer.data().has_words())) {
       initial->LoadLearned(layer, *encoder);  // Words and names have to be hashed as in training.
     }
     if (const DataConfig& reading = train_.options.config; reading.has_keep_case())

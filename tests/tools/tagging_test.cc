@@ -75,6 +75,16 @@ TEST_F(TaggingTest, AFaultyFileIsNamedByItsLine) {
               HasSubstr("give the words as a list"));
 }
 
+TEST_F(TaggingTest, WordsThatASpreadsheetSavedGiveTheSameSamples) {
+  const std::string plain = Samples("a.conll", "Zoë B-X\n, O\n\" O\n\nZoë B-X\n");
+  for (const auto& [name, text] :
+       {std::pair("b.tsv", "Word\tTag\nZoe\u0308\tB-X\n\",\"\tO\n\"\"\"\"\tO\n\t\nZoë\tB-X\n"),
+        {"c.tsv", "My tags\n\nTAGS\tTEXT\tnote\nB-X\tZoë\tx\nO\t,\tx\nO\t\"\tx\n\nB-X\tZoë\tx\n"},
+        {"d.csv", "text,tags\nZoë,B-X\n\",\",O\n\"\"\"\",O\n,\nZoë,B-X\n"},
+        {"e.csv", "text;tags\nZoë;B-X\n,;O\n\"\"\"\";O\n;\nZoë;B-X\n"}})
+    EXPECT_EQ(Samples(name, text), plain) << name;
+}
+
 TEST_F(TaggingTest, BmesAndOtherSpellingsOfTagsGiveTheSameSamples) {
   EXPECT_EQ(Samples("a.conll", "a B-ORG\nb M-Org\nc e-org\nd o\ne S_ORG\n"),
             Samples("b.conll", "a B-ORG\nb I-ORG\nc I-ORG\nd O\ne B-ORG\n"));

@@ -44,7 +44,8 @@ SpellingGroups NameVocabulary::CheckAndGroup(const Vocabulary& words,
     if (word == first || NameKey(word, /*keep_case=*/true) == NameKey(first, /*keep_case=*/true))
       continue;
     Fail(
-        "{}: the ids \"{:.60}\" and \"{:.60}\" differ only by case. If they are different, "
+        "{}: the ids \"{:.60}\" and \"{:.60}\" differ only by case or a final period. If they are "
+        "different, "
         "set {}; if they are the same, set `keep_case: false`",
         column.Describe(), first, word, ReadingOption("keep_case: true"));
   }

@@ -33,7 +33,11 @@ class WordsEncoder : public OpenVocabularyEncoder {
     CheckedOption("data.words.affixes", affixes_, affixes_ >= 0 && affixes_ <= 16, "0 to 16");
     ChooseColumn(layer, "data.words", layer.data().words());
     first_column().keeps_spaces = first_column().keeps_lists = true;
+    names().set_rules(NameRules::kKeepCase);
   }
+
+  // A word's case is one of its features, whatever the option says of names.
+  void SetKeepCase(bool /*keep_case*/) override {}
 
   void Learn(const Fields& fields, bool held_out) override {
     if (!held_out) ForEachFeature(fields, [this](const std::string& feature) { Count(feature); });
@@ -59,13 +63,14 @@ class WordsEncoder : public OpenVocabularyEncoder {
     const Sentence sentence = Sentence::Of(fields.values[0]);
     std::vector<std::string_view> characters;
     for (int64_t i = 0; i < sentence.size(); ++i) {
+      const std::string word(KeyUnder(name_rules(), sentence[i]));
       characters.clear();
-      for (std::string_view rest = sentence[i]; !rest.empty();) {
+      for (std::string_view rest = word; !rest.empty();) {
         const std::string_view character =
             TakeToken(rest, TokensConfig::CHARACTERS, kLatestWordRules);
         if (!character.empty()) characters.push_back(character);
       }
-      body("word " + FoldCase(sentence[i]));
+      body("word " + FoldCase(word));
       body("shape " + ShapeOfWord(characters));
       std::string prefix;
       std::string suffix;

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "math/check.h"
+#include "paddle_lite/data/rows/csv_header.h"
+#include "paddle_lite/data/rows/csv_parser.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
@@ -20,10 +22,33 @@ bool IsWordNumber(std::string_view field) {
          field.find_first_not_of("0123456789-.") == std::string_view::npos;
 }
 
+bool IsUsualFieldName(std::string_view name, bool of_tags) {
+  constexpr std::array kOfWords = {"word", "words", "token", "tokens", "text", "form"};
+  constexpr std::array kOfTags = {"tag", "tags", "label", "labels", "ner", "ner_tags"};
+  return std::ranges::count(of_tags ? kOfTags : kOfWords, name) > 0;
+}
+
+bool IsInQuotes(const std::string& field) {
+  return field.size() > 1 && field.starts_with('"') && field.ends_with('"');
+}
+
+// A spreadsheet quotes the words " and , or else all fields. In other files a quote is text.
+void RemoveSpreadsheetQuotes(std::vector<std::string>& parts) {
+  const bool are_all_quoted = std::ranges::all_of(parts, IsInQuotes);
+  for (std::string& part : parts) {
+    if (!IsInQuotes(part) || (!are_all_quoted && part.find_first_of(",\"", 1) + 1 == part.size()))
+      continue;
+    const std::vector<std::string> inner = SplitCsvLine(part, '\t', /*quotes=*/true);
+    if (inner.size() == 1 || part.size() == 2) part = inner.empty() ? "" : inner[0];
+  }
+  std::erase(parts, "");
+}
+
 class ConllReader : public RowReader {
  public:
   ConllReader(LineReader source, std::vector<ColumnRef> columns)
       : RowReader(std::move(source)), columns_(std::move(columns)) {
+    ReadHeader();
     FindLayout();
     if (width_ == 0) return;
     indices_.reserve(columns_.size());
@@ -35,7 +60,7 @@ class ConllReader : public RowReader {
     bool has_words = false;
     while (lines().Next(line_)) {
       const std::vector<std::string> parts = Split(line_);
-      if (parts.empty() || IsDocumentMark(line_) || (lines().number() == 1 && IsHeader(parts))) {
+      if (parts.empty() || IsDocumentMark(line_)) {
         if (has_words) break;
         continue;
       }
@@ -66,9 +91,10 @@ class ConllReader : public RowReader {
     for (size_t ahead = 0; ahead < kLinesLookedAt && lines().Peek(ahead) != nullptr; ++ahead) {
       const std::string& line = *lines().Peek(ahead);
       if (Trim(line).empty() || line.starts_with('#') || IsDocumentMark(line)) continue;
-      if (width_ == 0 && Trim(line).find('\t') != std::string_view::npos) separator_ = '\t';
+      if (width_ == 0 && separator_ == ' ' && Trim(line).find('\t') != std::string_view::npos)
+        separator_ = '\t';
       const std::vector<std::string> parts = Split(line);
-      if (parts.empty() || (ahead == 0 && IsHeader(parts))) continue;
+      if (parts.empty()) continue;
       if (width_ == 0) width_ = parts.size();
       is_numbered_ = is_numbered_ && width_ > (reads_tags ? 2 : 1) && IsWordNumber(parts[0]);
       for (size_t i = 2; i < std::min(parts.size(), span_field_); ++i) {
@@ -79,20 +105,52 @@ class ConllReader : public RowReader {
             "{}: expected a word within the first {} lines", name(), kLinesLookedAt);
   }
 
-  // Where spaces separate the fields, so do tabs.
+  // Where spaces separate the fields, so do tabs. Only a header shows commas or semicolons.
   std::vector<std::string> Split(std::string line) const {
+    if (separator_ != ' ' && separator_ != '\t')
+      return SplitCsvLine(line, separator_, /*quotes=*/true);
     std::ranges::replace(line, '\t', separator_);
-    return SplitList(line, separator_);
+    std::vector<std::string> parts = SplitList(line, separator_);
+    if (separator_ == '\t') RemoveSpreadsheetQuotes(parts);
+    return parts;
   }
 
-  bool IsHeader(const std::vector<std::string>& parts) const {
-    return parts.size() > 1 &&
-           std::ranges::all_of(columns_,
-                               [&](const ColumnRef& column) {
-                                 return column.is_optional ||
-                                        std::ranges::count(parts, column.name) > 0;
-                               }) &&
-           std::ranges::any_of(columns_, &ColumnRef::is_label);
+  // A header with the model's own names may stand below a title. One with usual names is line 1.
+  void ReadHeader() {
+    const auto is_named = [this](const ColumnRef& column) {
+      return column.is_optional || std::ranges::count(header_, FoldCase(column.name)) > 0;
+    };
+    const bool reads_tags = std::ranges::any_of(columns_, &ColumnRef::is_label);
+    for (size_t ahead = 0; ahead < (reads_tags ? kLinesSearchedForHeader : 1); ++ahead) {
+      const std::string* line = lines().Peek(ahead);
+      if (line == nullptr) break;
+      if (line->starts_with('#')) continue;
+      for (const char separator : {'\t', ',', ';', ' '}) {
+        separator_ = separator;
+        header_ = Split(FoldCase(*line));
+        const bool has_own_names = reads_tags && std::ranges::all_of(columns_, is_named);
+        const bool has_usual_names = ahead == 0 && FindInHeader({}) < header_.size() &&
+                                     FindInHeader({.is_label = true}) < header_.size();
+        if (header_.size() < 2 || !(has_own_names || has_usual_names)) continue;
+        for (size_t skipped = 0; skipped <= ahead; ++skipped) lines().Next(line_);
+        if (separator == '\t') separator_ = ' ';  // The words' lines decide between these two.
+        return;
+      }
+    }
+    separator_ = ' ';
+    header_.clear();
+  }
+
+  // Gives the header's size if it lacks the column.
+  size_t FindInHeader(const ColumnRef& column) const {
+    auto found = std::ranges::find(header_, FoldCase(column.name));
+    if (column.name.empty() ||
+        (found == header_.end() && IsUsualFieldName(column.name, column.is_label))) {
+      found = std::ranges::find_if(header_, [&](const std::string& field) {
+        return IsUsualFieldName(field, column.is_label);
+      });
+    }
+    return found - header_.begin();
   }
 
   // Gives `width_` for an optional column.
@@ -103,6 +161,9 @@ class ConllReader : public RowReader {
               "{}: there is no {}: the last is column {}", name(), column.Describe(), width_);
       return column.position - 1;
     }
+    if (const size_t in_header = FindInHeader(column);
+        in_header < header_.size() && header_.size() == width_)
+      return in_header;
     const bool is_conllu = is_numbered_ && width_ == kConlluFields.size();
     const size_t named =
         std::ranges::find(kConlluFields, FoldCase(column.name)) - kConlluFields.begin();
@@ -153,6 +214,7 @@ class ConllReader : public RowReader {
   }
 
   std::vector<ColumnRef> columns_;
+  std::vector<std::string> header_;  // Case folded. Empty if the file has none.
   std::vector<size_t> indices_;
   std::string word_column_;
   size_t width_ = 0;  // The number of fields on a word's line.

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "math/check.h"
 #include "paddle_lite/data/rows/csv_header.h"
+#include "paddle_lite/data/rows/csv_parser.h"
+#include "paddle_lite/data/rows/name_index.h"
 #include "paddle_lite/data/rows/text_line_reader.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"
@@ -51,24 +54,42 @@ bool StartsWithHeader(const std::filesystem::path& path, LineReader& lines,
          GuessHeader(PeekFilledLine(lines, 1), options, columns).field_count == guess.field_count;
 }
 
-bool HasHeaderNearTop(LineReader& lines, const ReadOptions& options,
-                      const std::vector<ColumnRef>& columns) {
+// How many lines stand above the header, if there is one near the top.
+std::optional<size_t> FindHeaderNearTop(LineReader& lines, const ReadOptions& options,
+                                        const std::vector<ColumnRef>& columns) {
   const int64_t named = CountNamedColumns(columns);
   for (size_t ahead = 0; named > 0 && ahead < kLinesSearchedForHeader && lines.Peek(ahead);
        ++ahead) {
-    if (GuessHeader(*lines.Peek(ahead), options, columns).columns_named == named) return true;
+    if (GuessHeader(*lines.Peek(ahead), options, columns).columns_named == named) return ahead;
   }
-  return false;
+  return std::nullopt;
 }
 
-// Whether the lines near the top have single words, in groups with blank lines between them.
-bool HasWordOnEachLine(LineReader& lines) {
+// Whether the rows below a header have one tag each, in groups with blank rows between them.
+bool HasWordOnEachLine(LineReader& lines, size_t header, const ReadOptions& options,
+                       const std::vector<ColumnRef>& columns) {
+  constexpr size_t kRowsLookedAt = 300;
+  const char separator = GuessHeader(*lines.Peek(header), options, columns).separator;
+  const std::vector<std::string> names =
+      SplitCsvLine(*lines.Peek(header), separator, /*quotes=*/true);
+  const auto tags =
+      NameIndex(names).Find(std::ranges::find(columns, true, &ColumnRef::is_tags)->name);
   bool has_groups = false;
-  for (size_t ahead = 1; ahead < kLinesSearchedForHeader && lines.Peek(ahead) != nullptr; ++ahead) {
-    const std::string_view line = Trim(*lines.Peek(ahead));
-    if (line.find(' ') != std::string_view::npos) return false;
-    has_groups = has_groups || (line.find('\t') != std::string_view::npos &&
-                                Trim(*lines.Peek(ahead - 1)).empty());
+  bool follows_blank = false;
+  for (size_t ahead = header + 1; tags && ahead < kRowsLookedAt && lines.Peek(ahead); ++ahead) {
+    // Between tabs, a quote is most likely a word.
+    const std::vector<std::string> row =
+        SplitCsvLine(*lines.Peek(ahead), separator, separator != '\t');
+    if (row.size() == names.size()) {
+      const std::string& tag = row[*tags];
+      // A comma alone is a part of speech, and a bar may join the features of one word.
+      const bool may_be_joined = tag.size() > 1 && tag.find_first_of(",;|") != std::string::npos;
+      if (tag.find(' ') != std::string::npos || (tag.size() > 1 && tag.starts_with('[')) ||
+          (may_be_joined && lines.Peek(ahead)->find(' ') != std::string::npos))
+        return false;
+    }
+    has_groups = has_groups || (follows_blank && !row.empty());
+    follows_blank = row.empty();
   }
   return has_groups;
 }
@@ -91,11 +112,13 @@ DataConfig::Format ChooseFormat(const std::filesystem::path& path, LineReader& l
   if (options.explicit_config.format() != DataConfig::AUTO) return options.explicit_config.format();
   const DataConfig::Format by_ending = FormatOfEnding(path);
   if (by_ending == DataConfig::CONLL) return by_ending;
-  // Tagged words are often saved as .txt or .tsv. A tagger's input is then plain text.
+  // Tagged words are often saved as .txt, .tsv or .csv. A tagger's input is then plain text.
   if (std::ranges::any_of(columns, &ColumnRef::is_tags) && by_ending != DataConfig::JSON_LINES &&
-      FileEnding(path) != ".csv" && !LooksLikeJson(lines) &&
-      (!HasHeaderNearTop(lines, options, columns) || HasWordOnEachLine(lines)))
-    return DataConfig::CONLL;
+      !LooksLikeJson(lines)) {
+    const std::optional<size_t> header = FindHeaderNearTop(lines, options, columns);
+    if (header ? HasWordOnEachLine(lines, *header, options, columns) : FileEnding(path) != ".csv")
+      return DataConfig::CONLL;
+  }
   const DataConfig::Format inherited =
       options.config.format() == DataConfig::CONLL ? DataConfig::AUTO : options.config.format();
   if (inherited == DataConfig::AUTO && by_ending != DataConfig::AUTO) return by_ending;
@@ -103,7 +126,7 @@ DataConfig::Format ChooseFormat(const std::filesystem::path& path, LineReader& l
   if (inherited == DataConfig::JSON_LINES && lines.StartsWith("{")) return DataConfig::JSON_LINES;
   if (LooksLikeJson(lines)) return DataConfig::JSON_LINES;
   if (inherited == DataConfig::LINES) {
-    if (HasHeaderNearTop(lines, options, columns)) return DataConfig::CSV;
+    if (FindHeaderNearTop(lines, options, columns)) return DataConfig::CSV;
     notice(
         fmt::format("{}: despite its name it is read as lines of text, as the training data "
                     "was; for a table, set {}",

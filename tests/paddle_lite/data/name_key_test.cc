@@ -14,6 +14,9 @@ TEST(NameKeyTest, IgnoresCaseSpacingAndUnicodeForm) {
     EXPECT_EQ(NameKey(name), "são paulo") << name;
   EXPECT_EQ(NameKey("Straße"), NameKey("STRASSE"));
   EXPECT_EQ(NameKey("O\u2019Brien"), "o'brien");
+  EXPECT_EQ(NameKey("Acme Inc."), "acme inc");
+  EXPECT_EQ(NameKey("Inc.", /*keep_case=*/true), "Inc.");
+  EXPECT_EQ(NameKey("..."), "...");
   EXPECT_NE(NameKey("a b"), NameKey("ab"));
   EXPECT_NE(NameKey("côte"), NameKey("cote"));
   EXPECT_EQ(NameKey(" \u200B"), "");
