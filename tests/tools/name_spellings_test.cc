@@ -87,7 +87,7 @@ TEST_F(NameSpellingsTest, IdsThatDifferOnlyByCaseNeedTheOption) {
       TrainExample("history_recommender") + "--data_options='keep_case: false'";
   Succeed(merging);
   EXPECT_EQ(Learned("history.users"), "aB1|");
-  Succeed(merging + " --resume --num_passes=2");
+  Succeed(merging + " --resume");
 
   Write("t.csv", "reader,book\nann,aB1\nann,Ab1\n");
   Write("net.prototxt", ReadWholeFile(PADDLE_LITE_SOURCE_DIR "/examples/recommender.prototxt"));
