@@ -45,16 +45,23 @@ AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
   Require(!replaces || S_ISREG(old.st_mode),
           "{}: cannot write: expected a file, got a folder, a pipe or a device", path_.string());
   target_ = FollowLinks(path_);
-  temporary_ = fmt::format("{}.{:08x}.tmp", target_.string(), std::random_device()());
+  Open(replaces ? 0600 : 0666);  // Private until it has the old file's permissions.
+  if (replaces) CopyOwnerAndMode(old, fileno(file_.get()));
+}
 
-  const mode_t mode = replaces ? 0600 : 0666;  // Private until it has the old file's permissions.
+AtomicFile::AtomicFile(std::filesystem::path path, const std::filesystem::path& place)
+    : path_(std::move(path)), target_(place / path_.filename()) {
+  Open(0666);
+}
+
+void AtomicFile::Open(unsigned mode) {
+  temporary_ = fmt::format("{}.{:08x}.tmp", target_.string(), std::random_device()());
   int descriptor = OpenUnnamedFile(FolderOf(target_), mode);
   if (descriptor < 0) {
     descriptor = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor < 0) FailOnFile(path_, "write");
     has_temporary_name_ = true;
   }
-  if (replaces) CopyOwnerAndMode(old, descriptor);
   file_.reset(fdopen(descriptor, "wb"));
   if (!file_) FailOnFile(path_, "write");
 }
@@ -75,20 +82,31 @@ void AtomicFile::Patch(int64_t offset, std::string_view bytes) {
   }
 }
 
-void AtomicFile::Commit() {
+void AtomicFile::Sync() {
   if (std::fflush(file_.get()) != 0 || fsync(fileno(file_.get())) != 0) FailOnFile(path_, "write");
+}
+
+void AtomicFile::Commit() {
+  CommitAs(target_);
+  SyncFolder(FolderOf(target_));
+}
+
+void AtomicFile::CommitAs(const std::filesystem::path& target) {
+  Sync();
   // Only a rename replaces a file atomically, so the file needs the temporary name for a moment.
   has_temporary_name_ = has_temporary_name_ || NameUnnamedFile(fileno(file_.get()), temporary_);
   if (!has_temporary_name_ || std::fclose(file_.release()) != 0 ||
-      std::rename(temporary_.c_str(), target_.c_str()) != 0) {
+      std::rename(temporary_.c_str(), target.c_str()) != 0) {
     FailOnFile(path_, "write");
   }
   has_temporary_name_ = false;
-  // Makes the rename survive a power cut, on file systems that can sync a folder.
-  const int folder = open(FolderOf(target_).c_str(), O_RDONLY | O_CLOEXEC);
-  if (folder < 0) return;
-  fsync(folder);
-  close(folder);
+}
+
+void SyncFolder(const std::filesystem::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
 }
 
 }  // namespace paddle_lite

@@ -19,19 +19,31 @@ namespace paddle_lite {
 class AtomicFile {
  public:
   explicit AtomicFile(std::filesystem::path path);
+  // For a new file whose folder does not exist yet. It waits in `place`, on the same file system,
+  // for CommitAs. `path` is only for messages.
+  AtomicFile(std::filesystem::path path, const std::filesystem::path& place);
   ~AtomicFile();
 
   void Append(std::string_view bytes);
   // Overwrites bytes that were appended earlier.
   void Patch(int64_t offset, std::string_view bytes);
+  // Puts all bytes on the disk. Files that belong together are all synced before any is committed,
+  // so that a full disk stops them all.
+  void Sync();
   void Commit();
+  void CommitAs(const std::filesystem::path& target);
 
  private:
+  void Open(unsigned mode);
+
   std::filesystem::path path_;    // As the user gave it, for messages.
   std::filesystem::path target_;  // With symbolic links followed.
   std::filesystem::path temporary_;
   bool has_temporary_name_ = false;
   std::unique_ptr<FILE, int (*)(FILE*)> file_{nullptr, std::fclose};
 };
+
+// Makes the renames in a folder survive a power cut, on file systems that can sync one.
+void SyncFolder(const std::filesystem::path& folder);
 
 }  // namespace paddle_lite

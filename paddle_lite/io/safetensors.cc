@@ -180,13 +180,17 @@ std::string SafetensorsHeader(const NamedTensors& tensors, const Metadata& metad
   return bytes;
 }
 
-void WriteSafetensors(const std::filesystem::path& path, const NamedTensors& tensors,
-                      const Metadata& metadata) {
-  AtomicFile file(path);
+void AppendSafetensors(AtomicFile& file, const NamedTensors& tensors, const Metadata& metadata) {
   file.Append(SafetensorsHeader(tensors, metadata));
   for (const auto& [name, tensor] : tensors) {
     file.Append({tensor.InMemory().data, static_cast<size_t>(tensor.bytes())});
   }
+}
+
+void WriteSafetensors(const std::filesystem::path& path, const NamedTensors& tensors,
+                      const Metadata& metadata) {
+  AtomicFile file(path);
+  AppendSafetensors(file, tensors, metadata);
   file.Commit();
 }
 

@@ -41,6 +41,9 @@ struct Safetensors {
 // that Safetensors::Open would refuse.
 std::string SafetensorsHeader(const NamedTensors& tensors, const Metadata& metadata);
 
+class AtomicFile;
+// Appends the whole of a safetensors file to an empty `file`, and leaves committing to the caller.
+void AppendSafetensors(AtomicFile& file, const NamedTensors& tensors, const Metadata& metadata);
 void WriteSafetensors(const std::filesystem::path& path, const NamedTensors& tensors,
                       const Metadata& metadata = {});
 

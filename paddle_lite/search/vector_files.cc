@@ -89,6 +89,7 @@ void WriteNpyWithNames(const std::filesystem::path& path, const NamedVectors& it
        DistinctFields(items.names, NameField::kEndsAtLineBreak, names_path, notice)) {
     names.Append(name + '\n');
   }
+  names.Sync();
   WriteNpy(path, {ElementType::kF32,
                   {items.set.size(), items.set.width},
                   reinterpret_cast<const char*>(items.set.values.data())});
