@@ -36,10 +36,12 @@ struct LayerTraits {
   bool owns_output_weights = false;
   // It turns the logits of this kind of loss into probabilities, as softmax and sigmoid do.
   LossKind gives_probabilities_for = LossKind::kNone;
-  // These three say which module of another library a fine-tuned head can be exported as.
+  // These five say which module of another library a fine-tuned head can be exported as.
   bool is_linear = false;           // It computes x weight^T + bias.
   bool pools_steps = false;         // It turns each sequence into one vector.
   bool gives_unit_vectors = false;  // It divides by the L2 norm.
+  bool is_layer_norm = false;       // It is nn.LayerNorm over the last axis.
+  bool keeps_first_values = false;  // It cuts the last axis short.
   // It is a loss that leaves out the labels that are kIgnoredId.
   bool skips_ignored_ids = false;
   // It is a loss with a target, whose optional third input is a weight for each row.

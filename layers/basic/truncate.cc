@@ -9,6 +9,8 @@ namespace {
 
 class TruncateLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.keeps_first_values = true};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     ArgumentType output = setup.FloatInput(0);

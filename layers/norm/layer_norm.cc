@@ -11,6 +11,8 @@ namespace {
 template <bool kCentered>
 class LayerNormLayer : public Layer {
  public:
+  static constexpr LayerTraits kLayerTraits = {.is_layer_norm = kCentered};
+
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(1);
     const ArgumentType& input = setup.FloatInput(0);

@@ -134,10 +134,12 @@ class Model {
   // refuses to replace a file with another text, which may hold someone's edits.
   void ExportConfig(const std::filesystem::path& path, bool overwrite = false) const;
   // Writes a published or fine-tuned model as a folder that transformers, sentence-transformers or
-  // timm opens. It ends at `layer`, or by default at the first output.
-  void ExportTransformers(const std::filesystem::path& folder, const std::string& layer = "") const;
-  // Writes the LoRA matrices of a `pretrained` layer as a folder that peft opens.
-  void ExportPeft(const std::filesystem::path& folder) const;
+  // timm opens. It ends at `layer`, or by default at the first output. Returns the Python lines
+  // that load it, which its README.md has too.
+  std::string ExportTransformers(const std::filesystem::path& folder,
+                                 const std::string& layer = "") const;
+  // The same for peft: the LoRA matrices of a `pretrained` layer, and the head that follows it.
+  std::string ExportPeft(const std::filesystem::path& folder, const std::string& layer = "") const;
 
   // Measures the loss and the metrics. `data` is a comma-separated list of files; if it is empty,
   // the config's test_data is used. A batch_size of 0 means the config's. `exclude` is as in

@@ -92,17 +92,17 @@ void Model::ExportConfig(const std::filesystem::path& path, bool overwrite) cons
   file.Commit();
 }
 
-void Model::ExportTransformers(const std::filesystem::path& folder,
-                               const std::string& layer) const {
-  const Graph& graph = state_->graph;
-  Require(!layer.empty() || !graph.outputs().empty(), "the model has no output; name a layer");
-  ExportPublishedFolder(ExecutionContext(*this, 1).network(),
-                        layer.empty() ? graph.outputs()[0] : graph.Find(layer), folder,
-                        NoticeOf(state_->options));
+std::string Model::ExportTransformers(const std::filesystem::path& folder,
+                                      const std::string& layer) const {
+  const ExecutionContext context(*this, 1);
+  return ExportPublishedFolder(ExportedModel::Of(context.network(), layer), folder,
+                               NoticeOf(state_->options));
 }
 
-void Model::ExportPeft(const std::filesystem::path& folder) const {
-  ExportAdapter(ExecutionContext(*this, 1).network(), folder, NoticeOf(state_->options));
+std::string Model::ExportPeft(const std::filesystem::path& folder, const std::string& layer) const {
+  const ExecutionContext context(*this, 1);
+  return ExportAdapter(ExportedModel::Of(context.network(), layer), folder,
+                       NoticeOf(state_->options));
 }
 
 }  // namespace paddle_lite

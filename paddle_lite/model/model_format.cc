@@ -8,6 +8,7 @@
 #include "math/check.h"
 #include "math/usable_memory.h"
 #include "paddle_lite/io/limits.h"
+#include "paddle_lite/pretrained/published_source.h"
 
 namespace paddle_lite {
 
@@ -16,6 +17,8 @@ std::string StoredConfig(TrainerConfig config) {
   if (config.has_train_data()) config.mutable_train_data()->clear_path();
   if (config.has_test_data()) config.mutable_test_data()->clear_path();
   config.clear_checkpoint();
+  for (int i = 0; i < config.model().source_size(); ++i)
+    RemoveLocalPaths(*config.mutable_model()->mutable_source(i));
   google::protobuf::TextFormat::Printer printer;
   printer.SetUseShortRepeatedPrimitives(true);  // A long list of numbers then takes one line.
   std::string text;

@@ -17,7 +17,7 @@ inline bool BelongsToCheckpoint(std::string_view name) {
   return name.starts_with(kCheckpointPrefix);
 }
 
-// The config as text, as a model file stores it: without data paths and checkpoint settings.
+// The config as text, as a model file stores it: without local paths and checkpoint settings.
 std::string StoredConfig(TrainerConfig config);
 
 // Some tensors, such as sinusoidal positions, are not stored but computed when a model is loaded.

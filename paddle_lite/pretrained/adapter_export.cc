@@ -1,66 +1,32 @@
 #include "paddle_lite/pretrained/adapter_export.h"
 
-#include <algorithm>
+#include <set>
 #include <utility>
 
-#include "paddle_lite/pretrained/folder_files.h"
+#include "paddle_lite/data/subwords/tokenizer_classes.h"
+#include "paddle_lite/pretrained/adapter_head.h"
+#include "paddle_lite/pretrained/head_export.h"
 #include "paddle_lite/pretrained/lora_adapter.h"
+#include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/pretrained/published_weights.h"
+#include "paddle_lite/pretrained/sentence_modules.h"
+#include "paddle_lite/pretrained/settings_export.h"
 #include "paddle_lite/pretrained/tensor_names.h"
 
 namespace paddle_lite {
 namespace {
 
-bool OwnsLoraIn(const PublishedSource& source, const LayerConfig& layer) {
-  return layer.has_lora() && !layer.has_share() && layer.name().starts_with(source.layer_prefix());
-}
-
-const PublishedSource& FindAdaptedSource(const ModelConfig& model) {
-  const PublishedSource* adapted = nullptr;
-  for (const PublishedSource& source : model.source()) {
-    const auto is_adapted = [&](const LayerConfig& layer) { return OwnsLoraIn(source, layer); };
-    if (std::ranges::none_of(model.layer(), is_adapted)) continue;
-    Require(adapted == nullptr,
-            "an adapter is for one model, but this has LoRA on several; export each merged, with "
-            "--format=transformers and --layers");
-    adapted = &source;
-  }
-  Require(
-      adapted != nullptr,
-      "only a model that was trained with `pretrained {{ lora {{}} }}` can be exported for peft; "
-      "for all of its weights, use --format=transformers");
-  return *adapted;
-}
-
-void WarnOfOtherTrainedLayers(const Graph& graph, const PublishedSource& source,
-                              const Notice& notice) {
-  for (const GraphParameter& parameter : graph.parameters()) {
-    if (!parameter.trainable || parameter.name.starts_with(source.layer_prefix())) continue;
-    return notice(fmt::format("the adapter holds only LoRA matrices, and not the weights of {}",
-                              graph.node(parameter.owner).place));
-  }
-}
-
-FolderFiles GatherAdapter(const Network& network, const Notice& notice) {
-  const ModelConfig& model = network.graph.config().proto().model();
-  const PublishedSource& source = FindAdaptedSource(model);
-  const std::string& prefix = source.layer_prefix();
-  const bool has_head =
-      std::ranges::count(model.layer(), prefix + kLogitsLayer, &LayerConfig::name) > 0;
-  FolderFiles files;
-  nlohmann::json& settings = files.settings[kAdapterSettingsFile] = {
-      {"peft_type", "LORA"}, {"base_model_name_or_path", source.name()}, {"inference_mode", true}};
-  if (has_head && network.graph.generation()) {
-    settings["task_type"] = "CAUSAL_LM";
-    KeepOwnChatFormat(network.graph.node(network.graph.generation()->feed), source, files);
-  }
-  for (const Node& node : network.graph.nodes()) {
-    if (node.parameters.empty() || !OwnsLoraIn(source, *node.config)) continue;
-    const auto theirs = FindPublishedName(source.architecture(), node.name().substr(prefix.size()));
+void AddLoraMatrices(const ExportedModel& model, nlohmann::json& settings, NamedTensors& tensors) {
+  const ArchitectureConfig& architecture = model.architecture();
+  for (const Node& node : model.network.graph.nodes()) {
+    if (node.parameters.empty() || !node.config->has_lora() ||
+        !node.name().starts_with(model.prefix()))
+      continue;
+    const auto theirs = FindPublishedName(architecture, node.name().substr(model.prefix().size()));
     Require(theirs.has_value(), "{}: the published model has no such layer", node.place);
-    const bool has_prefix = has_head && !theirs->rule->in_head();
+    const bool has_prefix = model.has_class_with_head() && !theirs->rule->in_head();
     const std::string module =
-        (has_prefix ? source.architecture().base_prefix() : "") + theirs->name;
+        (has_prefix ? architecture.base_prefix() : "") + ModuleNameOf(architecture, theirs->name);
     settings["target_modules"].push_back(module);
     settings["fan_in_fan_out"] = theirs->rule->transposed();
     // The first layer sets the usual value, and a pattern gives any other.
@@ -71,20 +37,79 @@ FolderFiles GatherAdapter(const Network& network, const Notice& notice) {
     set("lora_alpha", "alpha_pattern", node.config->lora().alpha());
     for (size_t id = 0; id < node.parameters.size(); ++id) {
       if (!BelongsToLora(node.spec.parameters[id]) || node.spec.parameters[id].constant) continue;
-      files.tensors[kAdapterWeightsFile].emplace_back(
+      tensors.emplace_back(
           fmt::format("{}{}.{}", kAdapterPrefix, module, node.spec.parameters[id].name),
-          PublishedTensor(network, node, id));
+          PublishedTensor(model.network, node, id));
     }
   }
-  WarnOfOtherTrainedLayers(network.graph, source, notice);
+  Require(
+      !tensors.empty(),
+      "only a model that was trained with `pretrained {{ lora {{}} }}` can be exported for peft; "
+      "for all of its weights, use --format=transformers");
+}
+
+// Whether the head or its labels are not those of the base model.
+bool HasOwnHead(const ExportedModel& model) {
+  if (model.kind != ExportedModel::Kind::kPublishedHead)
+    return model.new_head != nullptr || model.ends_in_module_head();
+  const LossKind loss = model.loss == nullptr ? LossKind::kNone : model.loss->spec.loss;
+  const bool is_multi_label = loss == LossKind::kBinary && model.output->type().width() > 1;
+  return loss == LossKind::kValues || is_multi_label ||
+         FindSourceFile(*model.path.source, kHeadSettingsFile) != nullptr;
+}
+
+void AddOwnHead(const ExportedModel& model, const nlohmann::json& config, FolderFiles& files) {
+  files.settings[kHeadSettingsFile] = HeadSettingsOf(config);
+  std::set<std::string> modules;
+  for (auto& [name, tensor] : HeadTensors(model)) {
+    modules.insert(name.substr(0, name.find('.')));
+    files.tensors[kAdapterWeightsFile].emplace_back(std::string(kAdapterPrefix) + name,
+                                                    std::move(tensor));
+  }
+  if (!modules.empty()) files.settings[kAdapterSettingsFile]["modules_to_save"] = modules;
+}
+
+// The folder has no config.json to imply the tokenizer's class, and its text settings have to
+// overrule those of a base that sentence-transformers saved.
+void CompleteTextSettings(const ExportedModel& model, const nlohmann::json& config,
+                          FolderFiles& files) {
+  nlohmann::json& tokenizer = files.settings["tokenizer_config.json"];
+  // For a Mistral, transformers ignores the class and takes tokenizer.json as it is.
+  const std::string name = config.value("model_type", "") == "mistral"
+                               ? "TokenizersBackend"
+                               : subwords::TokenizerClassName({tokenizer, "tokenizer_config.json"},
+                                                              {config, kConfigFile});
+  if (!name.empty()) tokenizer["tokenizer_class"] = name;
+  if (model.kind != ExportedModel::Kind::kLanguageModel)
+    files.settings[kSentenceSettingsFile]["max_seq_length"] = tokenizer["model_max_length"];
+}
+
+FolderFiles GatherAdapter(const ExportedModel& model, const Notice& notice) {
+  FolderFiles files = GatherSettings(model, notice);
+  // With a config.json, the folder would be taken for a whole model.
+  const nlohmann::json config = files.settings.extract(kConfigFile).mapped();
+  nlohmann::json& settings = files.settings[kAdapterSettingsFile] = {
+      {"peft_type", "LORA"},
+      {"base_model_name_or_path", WithoutLocalFolders(model.path.source->name())},
+      {"inference_mode", true}};
+  if (model.kind == ExportedModel::Kind::kLanguageModel) {
+    settings["task_type"] = "CAUSAL_LM";
+  } else if (const nlohmann::json classes = config.value("architectures", nlohmann::json());
+             !classes.empty()) {
+    settings["auto_mapping"] = {{"parent_library", "transformers"},
+                                {"base_model_class", classes.at(0)}};
+  }
+  if (!model.reads_images()) CompleteTextSettings(model, config, files);
+  AddLoraMatrices(model, settings, files.tensors[kAdapterWeightsFile]);
+  if (HasOwnHead(model)) AddOwnHead(model, config, files);
   return files;
 }
 
 }  // namespace
 
-void ExportAdapter(const Network& network, const std::filesystem::path& folder,
-                   const Notice& notice) {
-  WriteNewFolder(folder, [&] { return GatherAdapter(network, notice); });
+std::string ExportAdapter(const ExportedModel& model, const std::filesystem::path& folder,
+                          const Notice& notice) {
+  return WriteNewFolder(model, folder, [&] { return GatherAdapter(model, notice); });
 }
 
 }  // namespace paddle_lite

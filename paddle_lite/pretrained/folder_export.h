@@ -1,15 +1,16 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
-#include "paddle_lite/network/executor.h"
+#include "paddle_lite/pretrained/exported_model.h"
 
 namespace paddle_lite {
 
-// Writes the published model behind node `output`, with its present weights, as a folder that its
-// own library opens. The layers after it become that library's head, or sentence-transformers'
-// modules; any other layer is an error. The folder must be new or empty.
-void ExportPublishedFolder(const Network& network, int output, const std::filesystem::path& folder,
-                           const Notice& notice);
+// Writes the published model, with its present weights, as a folder that its own library opens.
+// The layers after it become that library's head, or sentence-transformers' modules; any other
+// layer is an error. The folder must be new or empty. Returns the Python lines that load it.
+std::string ExportPublishedFolder(const ExportedModel& model, const std::filesystem::path& folder,
+                                  const Notice& notice);
 
 }  // namespace paddle_lite

@@ -8,9 +8,11 @@
 #include <string>
 
 #include "paddle_lite/io/safetensors.h"
-#include "paddle_lite/network/graph.h"
+#include "paddle_lite/pretrained/exported_model.h"
 
 namespace paddle_lite {
+
+inline constexpr const char* kWeightsFile = "model.safetensors";
 
 // Each is by the file's path within the folder.
 struct FolderFiles {
@@ -19,11 +21,9 @@ struct FolderFiles {
   std::map<std::string, NamedTensors> tensors;
 };
 
-// Adds a chat_format.prototxt if the data layer has another format than the source's template.
-void KeepOwnChatFormat(const Node& input, const PublishedSource& source, FolderFiles& files);
-
-// Writes what `gather` returns. The folder must be new or empty.
-void WriteNewFolder(const std::filesystem::path& folder,
-                    const std::function<FolderFiles()>& gather);
+// Writes what `gather` returns and a README.md, all or nothing. The folder must be new or empty.
+// Returns the README's Python lines.
+std::string WriteNewFolder(const ExportedModel& model, const std::filesystem::path& folder,
+                           const std::function<FolderFiles()>& gather);
 
 }  // namespace paddle_lite

@@ -9,6 +9,9 @@
 #include "math/suggestion.h"
 #include "paddle_lite/data/subwords/pattern.h"
 #include "paddle_lite/io/safetensors.h"
+#include "paddle_lite/pretrained/adapter_head.h"
+#include "paddle_lite/pretrained/published_source.h"
+#include "paddle_lite/pretrained/tensor_names.h"
 
 namespace paddle_lite {
 namespace {
@@ -152,7 +155,9 @@ void AddLora(const LoraConfig& lora, const PublishedModel& model, ModelConfig& n
     const auto adaptable = model.adaptable_layers.find(layer.name());
     if (adaptable == model.adaptable_layers.end()) continue;
     bool is_target = lora.target().empty() && layer.name().starts_with(kBlocksPrefix);
-    for (const std::string& name : {layer.name(), adaptable->second.first}) {
+    const std::string& theirs = adaptable->second.first;
+    for (const std::string& name :
+         {layer.name(), theirs, ModuleNameOf(model.architecture(), theirs)}) {
       choices.insert(name.substr(name.rfind('.') + 1));
       for (const std::string& target : lora.target()) {
         if (!EndsWithParts(name, target)) continue;
@@ -180,11 +185,17 @@ void AddAdapter(const ModelFolder& adapter, PublishedModel& model, ModelConfig& 
   Require(adapter.Has(kAdapterSettingsFile) && adapter.Has(kAdapterWeightsFile),
           "{}: expected an adapter of peft: a folder with {} and {}", adapter.path().string(),
           kAdapterSettingsFile, kAdapterWeightsFile);
-  const AdapterSettings settings =
-      adapter.WithJson(kAdapterSettingsFile, [&](const nlohmann::json& json) {
-        return ParseAdapterSettings(json, adapter.ReadText(kAdapterSettingsFile));
-      });
+  const bool has_head = FindSourceFile(network.source(0), kHeadSettingsFile) != nullptr;
+  Require(has_head || !adapter.Has(kHeadSettingsFile),
+          "{}: this adapter brings a head, so its base should be a folder, and not a model file",
+          adapter.path().string());
+  const AdapterSettings settings = adapter.WithJson(kAdapterSettingsFile, [&](nlohmann::json json) {
+    if (has_head) json.erase("modules_to_save");
+    return ParseAdapterSettings(json, adapter.ReadText(kAdapterSettingsFile));
+  });
   Safetensors file = Safetensors::OpenOnDisk(adapter.PathOf(kAdapterWeightsFile));
+  std::erase_if(file.tensors,
+                [&](const auto& named) { return has_head && IsSavedHeadTensor(named.first); });
   Require(!file.tensors.empty(), "{}: the adapter has no tensors", file.path);
   // transformers renames the modules of image models, so their targets may have other names.
   if (model.input == kTextLayer) RequireAllTargeted(adapter, file);
@@ -192,8 +203,11 @@ void AddAdapter(const ModelFolder& adapter, PublishedModel& model, ModelConfig& 
     const auto adaptable = model.adaptable_layers.find(layer.name());
     if (adaptable == model.adaptable_layers.end()) continue;
     const auto& [theirs, shape] = adaptable->second;
-    // The adapter may have been trained on a class with a head, or on one without.
-    for (const std::string& module : {model.architecture().base_prefix() + theirs, theirs}) {
+    // The adapter may have been trained on a class with a head, or on one without, and with a
+    // transformers that names the layer as its file does.
+    const std::string& prefix = model.architecture().base_prefix();
+    const std::string renamed = ModuleNameOf(model.architecture(), theirs);
+    for (const std::string& module : {prefix + renamed, renamed, prefix + theirs, theirs}) {
       const std::string stem = fmt::format("{}{}.", kAdapterPrefix, module);
       if (layer.has_lora() || !file.tensors.contains(stem + "lora_A.weight")) continue;
       const double given_rank = settings.rank.Of(module);

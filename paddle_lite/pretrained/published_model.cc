@@ -4,6 +4,7 @@
 
 #include "paddle_lite/data/subwords/tokenizer_files.h"
 #include "paddle_lite/io/model_container.h"
+#include "paddle_lite/pretrained/adapter_head.h"
 #include "paddle_lite/pretrained/architecture.h"
 #include "paddle_lite/pretrained/chat_formats.h"
 #include "paddle_lite/pretrained/image_preprocessing.h"
@@ -26,6 +27,8 @@ constexpr int kImagesInBatch = 4;
 struct SettingsFolders {
   SettingsFolders(const std::filesystem::path& base, const std::filesystem::path& adapter)
       : modules(Has(adapter, kModulesFile) ? adapter : base),
+        text(Has(adapter, kSentenceSettingsFile) ? adapter : modules.path()),
+        generation(Has(adapter, kGenerationFile) ? adapter : base),
         tokenizer(!adapter.empty() && HasTokenizerFiles(adapter) ? adapter : base),
         preprocessor(Has(adapter, kPreprocessorFile) ? adapter : base) {}
 
@@ -34,14 +37,17 @@ struct SettingsFolders {
   }
 
   ModelFolder modules;
+  ModelFolder text;  // With the prefix, lower-casing and the length limit.
+  ModelFolder generation;
   ModelFolder tokenizer;
   ModelFolder preprocessor;
 };
 
 // config.json, with the values that every template may rely on: model_type, task and num_labels.
-Json ReadModelSettings(const ModelFolder& folder) {
-  return folder.WithJson("config.json", [](Json settings) {
+Json ReadModelSettings(const ModelFolder& folder, const Json& adapters_head) {
+  return folder.WithJson("config.json", [&](Json settings) {
     Require(settings.is_object(), "expected a JSON object");
+    settings.update(adapters_head);
     if (settings.contains("pretrained_cfg")) {
       settings["model_type"] = "timm/" + settings.at("architecture").get<std::string>();
       settings["num_labels"] = settings.at("num_classes");
@@ -101,7 +107,8 @@ void AddClassLabels(const ModelFolder& folder, const Json& settings, const Argum
     label.mutable_data()->clear_label();
     tags.set_column("tags");
     tags.set_of(kTextLayer);
-    tags.set_iob2(false);  // The model may have learned IOB1, in which a span starts with I-.
+    // Another's model may have learned IOB1, in which a span starts with I-.
+    tags.set_iob2(settings.value(kTagSchemeKey, Json()) == kIob2Scheme);
     FindLayerNamed(model, kTextLayer)->mutable_data()->mutable_subwords()->set_words(true);
   }
   LayerConfig& loss = *model.add_layer();
@@ -146,6 +153,24 @@ void AddSearchVector(const ModelFolder& folder, ModelConfig& model) {
   layer.add_input(kEmbeddingLayer);
 }
 
+// Returns whether there were any, which means that the sentence modules end in a head.
+bool RemoveEmptyHeads(TensorMap& tensors) {
+  return std::erase_if(tensors, [](const auto& named) {
+           return named.second.size() == 0 &&
+                  std::ranges::count(kEmptyHeadTensors, named.first) > 0;
+         }) > 0;
+}
+
+// Returns false if the model has logits already.
+bool NameEmbeddingAsLogits(ModelConfig& model) {
+  if (FindLayerNamed(model, kLogitsLayer) != nullptr) return false;
+  LayerConfig& layer = *model.add_layer();
+  layer.set_name(kLogitsLayer);
+  layer.set_type("identity");
+  layer.add_input(kEmbeddingLayer);
+  return true;
+}
+
 void RecordSource(const ModelFolder& folder, TrainerConfig& proto) {
   PublishedSource& source = *proto.mutable_model()->add_source();
   source.mutable_architecture()->Swap(proto.mutable_architecture());
@@ -158,7 +183,7 @@ void CompleteTextLayer(const ModelFolder& folder, const SettingsFolders& folders
                        const DataLayerConfig* own, bool is_language_model, DataLayerConfig& data) {
   SubwordsConfig& subwords = *data.mutable_subwords();
   const int32_t positions = subwords.max_length();
-  ApplyTextSettings(folders.modules, folders.tokenizer, subwords);
+  ApplyTextSettings(folders.text, folders.tokenizer, subwords);
   if (!is_language_model) {
     subwords.set_pair_column("text_pair");
   } else if (const std::optional<ChatFormat> format = ChatFormatOfFolder(folder)) {
@@ -219,8 +244,11 @@ PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
                 "--model or "
                 "--init_model, or make such a folder of it with `export --format=transformers`"
               : "");
-  Json settings = ReadModelSettings(folder);
-  const TensorMap published = folder.ReadTensors();
+  const Json adapters_head = ReadHeadSettings(options.adapter);
+  Json settings = ReadModelSettings(folder, adapters_head);
+  TensorMap published = folder.ReadTensors();
+  if (!adapters_head.empty()) ReplaceHeadTensors(ModelFolder(options.adapter), published);
+  const bool brings_head = RemoveEmptyHeads(published) || !adapters_head.empty();
   settings["has_pooler"] = std::ranges::any_of(published, [](const auto& named) {
     return named.first.find("pooler.") != std::string::npos;
   });
@@ -270,14 +298,18 @@ PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
   }
   if (FindLayerNamed(network, kEmbeddingLayer) != nullptr)
     AddSearchVector(folders.modules, network);
+  const bool has_module_head = brings_head && NameEmbeddingAsLogits(network);
   const LayerConfig* logits = FindLayerNamed(network, kLogitsLayer);
   // An adapter with modules of its own makes an embedder of a base that has a head.
-  const bool gives_logits = logits != nullptr && !(has_modules && folders.modules.path() != path);
+  const bool gives_logits =
+      has_module_head || (logits != nullptr && !(has_modules && folders.modules.path() != path));
   if (network.output().empty()) network.add_output(gives_logits ? kLogitsLayer : kEmbeddingLayer);
   if (!proto.has_batch_size())
     proto.set_batch_size(image.has_image() ? kImagesInBatch : kTextsInBatch);
   RecordSource(folder, proto);
-  if (!image.has_image()) ApplySearchSettings(folders.modules, *network.mutable_source(0));
+  if (!image.has_image()) ApplySearchSettings(folders.text, *network.mutable_source(0));
+  if (!adapters_head.empty())
+    RecordSourceFile(ModelFolder(options.adapter), kHeadSettingsFile, *network.mutable_source(0));
 
   // The tensors are checked before anything is made in proportion to a size that config.json gives.
   const Graph graph(*std::make_shared<ConfigFile>(filled, proto));
@@ -288,7 +320,7 @@ PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
   }
   ListLayersWithParameters(graph, model);
   if (is_language_model) {
-    ApplyGenerationSettings(folder, *graph.node(graph.generation()->feed).type().ids,
+    ApplyGenerationSettings(folders.generation, *graph.node(graph.generation()->feed).type().ids,
                             *FindLayerNamed(network, network.generation().from()),
                             *network.mutable_generation());
   } else if (logits != nullptr) {
@@ -314,7 +346,7 @@ void AdoptTextSettingsOfAdapter(const ModelFolder& adapter, PublishedModel& mode
                                 ModelConfig& network) {
   if (HasTokenizerFiles(adapter.path()))
     model.tensors[model.input + ".tokenizer"] = TensorOfBytes(ReadTokenizerJson(adapter.path()));
-  if (!HasSentenceModules(adapter)) return;
+  if (!HasSentenceModules(adapter) && !adapter.Has(kSentenceSettingsFile)) return;
   SubwordsConfig& text = *FindLayerNamed(network, kTextLayer)->mutable_data()->mutable_subwords();
   text.clear_prefix();
   text.clear_lower_case();
@@ -322,10 +354,11 @@ void AdoptTextSettingsOfAdapter(const ModelFolder& adapter, PublishedModel& mode
     if (layer.has_position()) text.set_max_length(layer.position().max_length());
   }
   ApplyTextSettings(adapter, adapter, text);
+  ApplySearchSettings(adapter, *network.mutable_source(0));
+  if (!HasSentenceModules(adapter)) return;
   RemoveSentenceModules(network, model.tensors);
   AddSentenceModules(adapter, network.source(0).architecture().features(), network, model.tensors);
   AddSearchVector(adapter, network);
-  ApplySearchSettings(adapter, *network.mutable_source(0));
   network.clear_output();
   network.add_output(kEmbeddingLayer);
 }
@@ -358,8 +391,16 @@ PublishedModel ReadExportedModel(const std::filesystem::path& path,
           path.string());
   if (model.input == kTextLayer && !options.adapter.empty())
     AdoptTextSettingsOfAdapter(ModelFolder(options.adapter), model, network);
-  ListLayersWithParameters(Graph(*std::make_shared<ConfigFile>(stored, WithoutLabels(proto))),
-                           model);
+  const Graph graph(*std::make_shared<ConfigFile>(stored, WithoutLabels(proto)));
+  ListLayersWithParameters(graph, model);
+  if (graph.generation() && SettingsFolders::Has(options.adapter, kGenerationFile)) {
+    GenerationConfig& generation = *network.mutable_generation();
+    generation.clear_end_id();
+    generation.clear_token_bias();
+    ApplyGenerationSettings(ModelFolder(options.adapter),
+                            *graph.node(graph.generation()->feed).type().ids,
+                            *FindLayerNamed(network, generation.from()), generation);
+  }
   DataLayerConfig& data = *input->mutable_data();
   if (model.input == kImageLayer) {
     if (options.input != nullptr) OverrideImageOptions(*options.input, data);
@@ -448,7 +489,7 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
   PublishedSource& source = *network.mutable_source(0);
   if ((!options.adapter.empty() || options.lora != nullptr) && source.name().empty()) {
     const std::string hub_name = HubNameOf(path);
-    source.set_name(hub_name.empty() ? weakly_canonical(path, absent).string() : hub_name);
+    source.set_name(hub_name.empty() ? WithoutLocalFolders(canonical(path, absent)) : hub_name);
   }
   model.config = std::make_shared<ConfigFile>(model.config, std::move(proto));
   return model;

@@ -2,25 +2,80 @@
 
 #include <algorithm>
 
+#include "paddle_lite/io/limits.h"
 #include "paddle_lite/pretrained/chat_formats.h"
 
 namespace paddle_lite {
+namespace {
+
+// Labels, prompts and tokens are users' text, which may look like anything.
+bool HoldsUsersText(std::string_view key) {
+  return key.find("label") != std::string_view::npos || key.starts_with("prompts") ||
+         key.ends_with("_token") || key.find("_tokens") != std::string_view::npos ||
+         key == "chat_template";
+}
+
+// The libraries note where they found a file under keys such as _name_or_path and vocab_file, and
+// fill these in anew whenever they load a folder.
+bool IsNoteOfPath(std::string_view key, const nlohmann::json& value) {
+  if (!value.is_string()) return false;
+  const auto& text = value.get_ref<const std::string&>();
+  const bool is_absolute = text.starts_with('/') || text.starts_with("~/") ||
+                           text.starts_with("\\\\") || text.find(":\\") == 1;
+  return key == "file" || key.ends_with("_path") || key.ends_with("_file") ||
+         key.ends_with("_dir") || (is_absolute && text.size() > 1 && !HoldsUsersText(key));
+}
+
+void RemoveNotesOfPaths(nlohmann::json& settings) {
+  for (auto entry = settings.begin(); entry != settings.end();) {
+    const std::string key = settings.is_object() ? entry.key() : "";
+    if (IsNoteOfPath(key, *entry)) {
+      entry = settings.erase(entry);
+      continue;
+    }
+    if (entry->is_structured() && !HoldsUsersText(key)) RemoveNotesOfPaths(*entry);
+    ++entry;
+  }
+}
+
+}  // namespace
+
+std::string WithoutLocalFolders(const std::string& model) {
+  if (!model.starts_with('/') && !model.starts_with('.')) return model;
+  return "./" + std::filesystem::path(model).filename().string();
+}
+
+void RemoveLocalPaths(PublishedSource& source) {
+  if (source.has_name()) source.set_name(WithoutLocalFolders(source.name()));
+  for (PublishedFile& file : *source.mutable_file()) {
+    if (!file.name().ends_with(".json")) continue;
+    CheckJsonLimits(file.contents());
+    auto settings = nlohmann::json::parse(file.contents(), nullptr, /*allow_exceptions=*/false);
+    if (!settings.is_object()) continue;  // An export will report the damage.
+    RemoveNotesOfPaths(settings);
+    file.set_contents(settings.dump());
+  }
+}
+
+void RecordSourceFile(const ModelFolder& folder, const std::string& name, PublishedSource& source) {
+  auto& files = *source.mutable_file();
+  const auto earlier = std::ranges::find(files, name, &PublishedFile::name);
+  if (earlier != files.end()) files.erase(earlier);
+  if (!folder.Has(name)) return;
+  PublishedFile& file = *source.add_file();
+  file.set_name(name);
+  file.set_contents(
+      name == kChatTemplateFile
+          ? folder.ReadText(name)
+          : folder.WithJson(name, [](const nlohmann::json& all) { return all.dump(); }));
+}
 
 void RecordSourceFiles(const ModelFolder& folder, bool is_language_model, PublishedSource& source) {
-  const auto record = [&](const std::string& name) {
-    if (!folder.Has(name)) return;
-    PublishedFile& file = *source.add_file();
-    file.set_name(name);
-    file.set_contents(
-        name == kChatTemplateFile
-            ? folder.ReadText(name)
-            : folder.WithJson(name, [](const nlohmann::json& all) { return all.dump(); }));
-  };
-  for (const char* name : {"config.json", "tokenizer_config.json", "special_tokens_map.json"})
-    record(name);
+  for (const char* name : {kConfigFile, "tokenizer_config.json", "special_tokens_map.json"})
+    RecordSourceFile(folder, name, source);
   if (!is_language_model) return;
-  record(kGenerationFile);
-  record(kChatTemplateFile);
+  RecordSourceFile(folder, kGenerationFile, source);
+  RecordSourceFile(folder, kChatTemplateFile, source);
 }
 
 const PublishedFile* FindSourceFile(const PublishedSource& source, std::string_view name) {

@@ -10,13 +10,28 @@
 
 namespace paddle_lite {
 
+inline constexpr const char* kConfigFile = "config.json";
 inline constexpr const char* kGenerationFile = "generation_config.json";
+// An export sets this key of config.json if the tags are decoded as the likeliest valid sequence.
+inline constexpr const char* kTagSchemeKey = "tag_scheme";
+inline constexpr const char* kIob2Scheme = "IOB2";
 
+inline bool IsTimmConfig(const nlohmann::json& config) { return config.contains("pretrained_cfg"); }
+
+// Puts the folder's file of that name, or its absence, in place of any that the source has.
+void RecordSourceFile(const ModelFolder& folder, const std::string& name, PublishedSource& source);
 // Copies the folder's files of settings.
 void RecordSourceFiles(const ModelFolder& folder, bool is_language_model, PublishedSource& source);
 
 // Null if the source has no such file.
 const PublishedFile* FindSourceFile(const PublishedSource& source, std::string_view name);
+
+// A name on the hub stays as it is. Of a path only the last part is left, as in "./base", which no
+// library takes for a name on the hub.
+std::string WithoutLocalFolders(const std::string& model);
+
+// Removes the paths of the machine that the model was read on, or that its files were saved on.
+void RemoveLocalPaths(PublishedSource& source);
 
 // ORG/NAME for a snapshot in huggingface_hub's cache. Empty for any other path.
 std::string HubNameOf(const std::filesystem::path& folder);

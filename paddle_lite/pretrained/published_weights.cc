@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "paddle_lite/pretrained/tensor_names.h"
+
 namespace paddle_lite {
 namespace {
 
@@ -42,21 +44,66 @@ std::vector<float> TransposedValues(const std::vector<float>& values, size_t row
   return transposed;
 }
 
+std::vector<float> WithZeroHalf(const std::vector<float>& values, int64_t cols) {
+  std::vector<float> wider;
+  for (auto row = values.begin(); row != values.end(); row += cols) {
+    wider.insert(wider.end(), row, row + cols);
+    wider.resize(wider.size() + cols);
+  }
+  return wider;
+}
+
 }  // namespace
+
+Tensor TensorOfFloats(std::vector<float> values, Shape shape) {
+  const auto owner = std::make_shared<const std::vector<float>>(std::move(values));
+  return {ElementType::kF32, std::move(shape), reinterpret_cast<const char*>(owner->data()), owner};
+}
 
 Tensor PublishedTensor(const Network& network, const Node& node, size_t id,
                        const TensorRule& rule) {
   const Parameter& parameter = node.spec.parameters.at(id);
-  const auto values =
-      std::make_shared<std::vector<float>>(DownloadParameter(network, node, parameter.name));
-  if (node.config->has_lora() && parameter.name == "weight") MergeLora(network, node, *values);
+  std::vector<float> values = DownloadParameter(network, node, parameter.name);
+  if (node.config->has_lora() && parameter.name == "weight") MergeLora(network, node, values);
   Shape shape = parameter.shape;
+  if (rule.zero_half() && shape.size() == 2) {
+    values = WithZeroHalf(values, shape[1]);
+    shape[1] *= 2;
+  }
   if (rule.transposed() && shape.size() == 2) {
-    *values = TransposedValues(*values, shape[0], shape[1]);
+    values = TransposedValues(values, shape[0], shape[1]);
     std::swap(shape[0], shape[1]);
   }
   shape.insert(shape.begin(), std::clamp(rule.unit_axes(), 0, 4), 1);
-  return {ElementType::kF32, shape, reinterpret_cast<const char*>(values->data()), values};
+  return TensorOfFloats(std::move(values), std::move(shape));
+}
+
+void AddLayerTensors(const Network& network, const Node& node, const std::string& name,
+                     NamedTensors& tensors, const TensorRule& rule) {
+  for (size_t i = 0; i < node.parameters.size(); ++i) {
+    if (BelongsToLora(node.spec.parameters[i])) continue;
+    tensors.emplace_back(name + "." + node.spec.parameters[i].name,
+                         PublishedTensor(network, node, i, rule));
+  }
+}
+
+NamedTensors PublishedTensors(const Network& network, const PublishedSource& source, bool of_head) {
+  const Graph& graph = network.graph;
+  const std::string& prefix = source.layer_prefix();
+  NamedTensors tensors;
+  for (const Node& node : graph.nodes()) {
+    for (size_t i = 0; node.name().starts_with(prefix) && i < node.parameters.size(); ++i) {
+      const Parameter& parameter = node.spec.parameters[i];
+      const std::optional<PublishedName> theirs = FindPublishedName(
+          source.architecture(), node.name().substr(prefix.size()) + "." + parameter.name);
+      if (!theirs || theirs->rule->in_head() != of_head || BelongsToLora(parameter)) continue;
+      // transformers ties a head to its embedding table by itself.
+      if (of_head && graph.node(graph.parameters()[node.parameters[i]].owner).traits.is_embedding)
+        continue;
+      tensors.emplace_back(theirs->name, PublishedTensor(network, node, i, *theirs->rule));
+    }
+  }
+  return tensors;
 }
 
 }  // namespace paddle_lite

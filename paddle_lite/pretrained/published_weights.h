@@ -2,8 +2,9 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "paddle_lite/io/tensor.h"
+#include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/network/executor.h"
 
 namespace paddle_lite {
@@ -17,5 +18,14 @@ inline bool BelongsToLora(const Parameter& parameter) {
 // weight comes with that merged in.
 Tensor PublishedTensor(const Network& network, const Node& node, size_t id,
                        const TensorRule& rule = {});
+
+// Appends all of the node's parameters, as `name`.weight and so on.
+void AddLayerTensors(const Network& network, const Node& node, const std::string& name,
+                     NamedTensors& tensors, const TensorRule& rule = {});
+
+// The tensors of the source's head, or all its others, without the base_prefix.
+NamedTensors PublishedTensors(const Network& network, const PublishedSource& source, bool of_head);
+
+Tensor TensorOfFloats(std::vector<float> values, Shape shape);
 
 }  // namespace paddle_lite

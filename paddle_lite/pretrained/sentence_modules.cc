@@ -5,13 +5,12 @@
 #include <optional>
 
 #include "paddle_lite/config/config_file.h"
+#include "paddle_lite/pretrained/published_source.h"
 
 namespace paddle_lite {
 namespace {
 
 using Json = nlohmann::json;
-
-constexpr const char* kModelSettingsFile = "config_sentence_transformers.json";
 
 struct PoolingMode {
   std::string_view name;
@@ -325,6 +324,7 @@ bool ComparesByDotProduct(const ModelFolder& folder) {
 
 void ApplySearchSettings(const ModelFolder& folder, PublishedSource& source) {
   source.clear_search();
+  RecordSourceFile(folder, kModelSettingsFile, source);
   WithModelSettings(folder, [&](const Json& settings) {
     const std::string usual = DefaultPrompt(settings);
     const std::string query = FindNamedPrompt(settings, {"query"}).value_or(usual);

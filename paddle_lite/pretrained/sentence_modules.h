@@ -1,6 +1,8 @@
 // What sentence-transformers adds to a text encoder: pooling, Dense modules and normalising.
 #pragma once
 
+#include <array>
+
 #include "paddle_lite/pretrained/model_folder.h"
 #include "proto/trainer_config.pb.h"
 
@@ -8,6 +10,11 @@ namespace paddle_lite {
 
 inline constexpr const char* kModulesFile = "modules.json";
 inline constexpr const char* kSentenceSettingsFile = "sentence_bert_config.json";
+inline constexpr const char* kModelSettingsFile = "config_sentence_transformers.json";
+// The heads of transformers' classes. An exported folder whose own head is among its modules has
+// empty tensors of these names.
+inline constexpr std::array<const char*, 3> kEmptyHeadTensors = {
+    "classifier.weight", "classifier.out_proj.weight", "score.weight"};
 
 bool HasSentenceModules(const ModelFolder& folder);
 

@@ -3,11 +3,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/pretrained/position_grid.h"
+#include "paddle_lite/pretrained/published_weights.h"
 
 namespace paddle_lite {
 namespace {
@@ -41,6 +43,41 @@ std::string CanonicalName(const ArchitectureConfig& architecture, std::string na
   return name.ends_with("LayerNorm.beta") ? stem + ".bias" : name;
 }
 
+struct ModuleRenaming {
+  std::string_view base_class;
+  std::string_view in_file;
+  std::string_view in_memory;
+};
+
+// transformers 5 renames these layers as it loads them, in this order. This is not part of the
+// templates, because a model file keeps the template that it was trained with.
+constexpr std::array<ModuleRenaming, 11> kModuleRenamings = {{
+    {"ViTModel", "encoder.layer.", "layers."},
+    {"ViTModel", "attention.query", "q_proj"},
+    {"ViTModel", "attention.key", "k_proj"},
+    {"ViTModel", "attention.value", "v_proj"},
+    {"ViTModel", "attention.output.dense", "attention.o_proj"},
+    {"ViTModel", "intermediate.dense", "mlp.fc1"},
+    {"ViTModel", "output.dense", "mlp.fc2"},
+    {"Dinov2Model", "attention.query", "q_proj"},
+    {"Dinov2Model", "attention.key", "k_proj"},
+    {"Dinov2Model", "attention.value", "v_proj"},
+    {"Dinov2Model", "output.dense", "o_proj"},
+}};
+
+Tensor WithoutZeroHalf(const Tensor& matrix) {
+  const int64_t cols = matrix.shape[1] / 2;
+  std::vector<float> kept;
+  std::vector<float> row(matrix.shape[1]);
+  for (int64_t first = 0; first < matrix.size(); first += std::ssize(row)) {
+    matrix.Read(first, std::ssize(row), row.data());
+    Require(std::count(row.begin() + cols, row.end(), 0.0F) == std::ssize(row) - cols,
+            "the second half of its columns is supported only as zeros, as `export` writes it");
+    kept.insert(kept.end(), row.begin(), row.begin() + cols);
+  }
+  return TensorOfFloats(std::move(kept), {matrix.shape[0], cols});
+}
+
 Tensor InOurShape(Tensor tensor, const TensorRule& rule, const Shape& shape) {
   const Shape published_shape = tensor.shape;
   for (int i = 0; i < rule.unit_axes() && !tensor.shape.empty() && tensor.shape[0] == 1; ++i)
@@ -48,6 +85,11 @@ Tensor InOurShape(Tensor tensor, const TensorRule& rule, const Shape& shape) {
   if (rule.transposed() && tensor.shape.size() == 2) {
     std::swap(tensor.shape[0], tensor.shape[1]);
     tensor.is_transposed = true;
+  }
+  if (rule.zero_half() && shape.size() == 2 && IsFloat(tensor.type)) {
+    Require(tensor.shape == Shape{shape[0], 2 * shape[1]}, "expected the shape {}, got {}",
+            ToString(Shape{shape[0], 2 * shape[1]}), ToString(published_shape));
+    tensor = WithoutZeroHalf(tensor);
   }
   if (rule.grid_size() == 2 && IsFloat(tensor.type))
     tensor = ResizePositionGrid(tensor, rule.grid(0), rule.grid(1));
@@ -115,6 +157,15 @@ std::optional<PublishedName> FindPublishedName(const ArchitectureConfig& archite
     return PublishedName{fmt::format("{}", fmt::join(parts, ".")), &rule};
   }
   return std::nullopt;
+}
+
+std::string ModuleNameOf(const ArchitectureConfig& architecture, std::string name) {
+  for (const ModuleRenaming& renaming : kModuleRenamings) {
+    const size_t at = name.find(renaming.in_file);
+    if (renaming.base_class == architecture.base_class() && at != std::string::npos)
+      name.replace(at, renaming.in_file.size(), renaming.in_memory);
+  }
+  return name;
 }
 
 void RenameTensors(const ArchitectureConfig& architecture, const Graph& graph,

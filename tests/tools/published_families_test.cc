@@ -60,6 +60,7 @@ TEST_P(PublishedTrainingTest, ThreeStepsGiveTheWeightsOfItsLibrary) {
   const Safetensors trained = Open("trained/model.safetensors");
   EXPECT_GT(trained.tensors.size(), 30U);
   for (const auto& [name, tensor] : trained.tensors) {
+    if (tensor.size() == 0) continue;  // It only keeps transformers from adding a head.
     ASSERT_TRUE(expected.tensors.contains("trained/" + name)) << name;
     const Tensor& wanted = expected.tensors.at("trained/" + name);
     EXPECT_EQ(tensor.shape, wanted.shape) << name;

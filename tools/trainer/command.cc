@@ -67,6 +67,8 @@ std::string BaseModelOf(const std::filesystem::path& adapter) {
   std::string name = text_of("base_model_name_or_path");
   std::error_code absent;
   if (std::filesystem::exists(name, absent)) return name;
+  // An exported adapter has only the name of a local base, which may also lie beside it.
+  if (name.starts_with("./") && exists(adapter / ".." / name, absent)) return adapter / ".." / name;
   Require(
       !name.empty() && name[0] != '/' && name[0] != '.',
       "{}: cannot find its base_model_name_or_path \"{}\"; give that model as --model, and this "

@@ -27,16 +27,16 @@ Result ExportVectorsOf(const std::vector<std::string>& layers) {
 
 Result ExportFolder(const std::vector<std::string>& layers) {
   const std::string format = InLowerCase(FLAGS_format);
-  if (format == "peft") {
-    Require(layers.empty(), "an adapter has all the LoRA matrices, so --layers does not apply");
-    LoadModelFromFlags().ExportPeft(FLAGS_output);
-  } else {
-    Require(format == "transformers", "--format should be transformers or peft, got \"{}\"",
-            FLAGS_format);
-    Require(layers.size() <= 1, "export takes one layer, got {}", layers.size());
-    LoadModelFromFlags().ExportTransformers(FLAGS_output, layers.empty() ? "" : layers[0]);
-  }
-  return {{{"folder", FLAGS_output}}, fmt::format("wrote the folder {}\n", FLAGS_output)};
+  Require(format == "transformers" || format == "peft",
+          "--format should be transformers or peft, got \"{}\"", FLAGS_format);
+  Require(layers.size() <= 1, "export takes one layer, got {}", layers.size());
+  const std::string layer = layers.empty() ? "" : layers[0];
+  const Model model = LoadModelFromFlags();
+  const std::string python = format == "peft" ? model.ExportPeft(FLAGS_output, layer)
+                                              : model.ExportTransformers(FLAGS_output, layer);
+  return {{{"folder", FLAGS_output}, {"python", python}},
+          fmt::format("wrote the folder {}; as its README.md says, these lines load it:\n\n{}",
+                      FLAGS_output, python)};
 }
 
 Precision PrecisionFromFlag() {

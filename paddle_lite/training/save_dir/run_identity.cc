@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <google/protobuf/util/message_differencer.h>
 
+#include <algorithm>
 #include <fstream>
 #include <set>
 
@@ -13,6 +14,7 @@
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/model/model_format.h"
+#include "paddle_lite/pretrained/published_source.h"
 
 namespace paddle_lite {
 namespace {
@@ -63,6 +65,19 @@ void HashValues(const T& values, Checksum& checksum) {
   checksum.Add({"\0", 1});
 }
 
+// A source's name and config.json say which model it is. The rest serves only exports, and each
+// release keeps more of it.
+TrainerConfig WithSourcesIdentified(TrainerConfig config) {
+  for (PublishedSource& source : *config.mutable_model()->mutable_source()) {
+    source.clear_architecture();
+    auto& files = *source.mutable_file();
+    const auto is_other = [](const PublishedFile& file) { return file.name() != kConfigFile; };
+    files.erase(std::remove_if(files.begin(), files.end(), is_other), files.end());
+    RemoveLocalPaths(source);
+  }
+  return config;
+}
+
 // "modified: optimizer.learning_rate: 0.1 -> 0.2"
 std::string ConfigChanges(const std::string& before, const std::string& now,
                           const std::string& checkpoint) {
@@ -72,8 +87,9 @@ std::string ConfigChanges(const std::string& before, const std::string& now,
     // How the model generates has no bearing on its training.
     differencer.IgnoreField(ModelConfig::descriptor()->FindFieldByName("generation"));
     differencer.ReportDifferencesToString(&report);
-    differencer.Compare(ConfigFile(before, checkpoint + " (stored config)").proto(),
-                        ConfigFile(now, "config").proto());
+    differencer.Compare(
+        WithSourcesIdentified(ConfigFile(before, checkpoint + " (stored config)").proto()),
+        WithSourcesIdentified(ConfigFile(now, "config").proto()));
   }
   constexpr size_t kMaxListed = 4;
   std::vector<std::string> changes = SplitList(report, '\n');

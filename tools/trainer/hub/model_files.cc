@@ -89,6 +89,9 @@ void FetchAllFiles(Snapshot& snapshot) {
   if (!has_config && !has_adapter) snapshot.FailAsMissing("config.json");
   FetchTokenizerAndConfigs(snapshot);
   FetchSentenceModules(snapshot);
+  for (const char* file : {"head_config.json", "sentence_bert_config.json"}) {
+    if (has_adapter) snapshot.FetchIfPresent(file);
+  }
   // The weights come last, so that an interrupted download does not look complete.
   if (has_adapter) snapshot.Fetch("adapter_model.safetensors");
   if (!has_adapter || (has_config && (snapshot.Has("model.safetensors") ||
