@@ -12,6 +12,8 @@ struct PaddleLiteModel {
 };
 
 struct PaddleLitePredictor {
+  paddle_lite::Model model;
+  paddle_lite::PredictorOptions options;
   paddle_lite::Predictor predictor;
   std::vector<paddle_lite::Input> inputs;
   std::vector<PaddleLiteOutput> outputs;
@@ -231,12 +233,14 @@ void paddle_lite_free_model(PaddleLiteModel* model) { delete model; }
 PaddleLitePredictor* paddle_lite_new_predictor(const PaddleLiteModel* model, const char* layers,
                                                int k, int threads) {
   return Guarded([&] {
-    Predictor predictor(NotNull(model, "a model")->model,
-                        {SplitList(layers == nullptr ? "" : layers), k, threads});
+    const PredictorOptions options{SplitList(layers == nullptr ? "" : layers), k, threads};
+    Predictor predictor(NotNull(model, "a model")->model, options);
     const size_t count = predictor.outputs().size();
     std::vector<PaddleLiteUnseenValues> unseen;
     unseen.reserve(model->model.state().graph.inputs().size());  // So predicting need not allocate.
-    return new PaddleLitePredictor{.predictor = std::move(predictor),
+    return new PaddleLitePredictor{.model = model->model,
+                                   .options = options,
+                                   .predictor = std::move(predictor),
                                    .outputs = std::vector<PaddleLiteOutput>(count),
                                    .labels = std::vector<std::vector<PaddleLiteLabel>>(count),
                                    .unseen = std::move(unseen)};
@@ -244,6 +248,18 @@ PaddleLitePredictor* paddle_lite_new_predictor(const PaddleLiteModel* model, con
 }
 
 void paddle_lite_free_predictor(PaddleLitePredictor* predictor) { delete predictor; }
+
+int paddle_lite_set_truncate(PaddleLitePredictor* predictor, int truncate) {
+  return Guarded(
+      [&] {
+        PaddleLitePredictor& self = *NotNull(predictor, "a predictor");
+        self.options.truncate = truncate != 0;
+        self.unseen.clear();
+        self.predictor = Predictor(self.model, self.options);
+        return 0;
+      },
+      -1);
+}
 
 const PaddleLiteOutput* paddle_lite_predict(PaddleLitePredictor* predictor,
                                             const PaddleLiteInput* inputs, size_t input_count) {
@@ -278,6 +294,16 @@ const double* paddle_lite_doubles(const PaddleLitePredictor* predictor, int inde
             "expected the index of an output that has predicted a `numbers` target, got {}", index);
     return outputs[index].doubles.data();
   });
+}
+
+int64_t paddle_lite_truncated(const PaddleLitePredictor* predictor, const int64_t** samples) {
+  return Guarded(
+      [&] {
+        const auto truncated = NotNull(predictor, "a predictor")->predictor.outputs()[0].truncated;
+        if (samples != nullptr) *samples = truncated.data();
+        return static_cast<int64_t>(truncated.size());
+      },
+      int64_t{-1});
 }
 
 int paddle_lite_unseen(const PaddleLitePredictor* predictor,

@@ -133,6 +133,9 @@ void paddle_lite_free_model(PaddleLiteModel* model);
 PaddleLitePredictor* paddle_lite_new_predictor(const PaddleLiteModel* model, const char* layers,
                                                int k, int threads);
 void paddle_lite_free_predictor(PaddleLitePredictor* predictor);
+// With a `truncate` other than 0, an embedding is of a long text's start alone, as in the model's
+// own library. The last prediction's outputs are no longer valid afterwards.
+int paddle_lite_set_truncate(PaddleLitePredictor* predictor, int truncate);
 
 // Returns an array of paddle_lite_output_count outputs, which is valid until the next prediction.
 const PaddleLiteOutput* paddle_lite_predict(PaddleLitePredictor* predictor,
@@ -144,6 +147,10 @@ const double* paddle_lite_doubles(const PaddleLitePredictor* predictor, int inde
 // Returns how many data layers met unseen values in the last prediction. Unless `unseen` is NULL,
 // it is pointed at that many entries, which are valid until the next prediction.
 int paddle_lite_unseen(const PaddleLitePredictor* predictor, const PaddleLiteUnseenValues** unseen);
+// Returns how many samples of the last prediction had a text that was cut to the model's
+// max_length. Unless `samples` is NULL, it is pointed at their indices, which are valid until the
+// next prediction.
+int64_t paddle_lite_truncated(const PaddleLitePredictor* predictor, const int64_t** samples);
 
 // A batch_size of 0 gives the default.
 PaddleLiteGenerator* paddle_lite_new_generator(const PaddleLiteModel* model, int threads,

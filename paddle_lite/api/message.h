@@ -10,11 +10,14 @@ namespace paddle_lite {
 struct Message {
   std::string role;  // "system", "user" or "assistant".
   std::string content;
+  // An answer's reasoning, if it is apart from the content. Only a format that has a place for
+  // reasoning, such as Qwen3's, writes it.
+  std::string reasoning = {};
 };
 
 // Reads a conversation as OpenAI's API has it: a JSON list of objects with a "role" and a
-// "content", which is a text or a list of text parts. The roles come back as "system", "user" or
-// "assistant".
+// "content", which is a text or a list of text parts, and perhaps a "reasoning_content". The roles
+// come back as "system", "user" or "assistant".
 std::vector<Message> ParseMessages(std::string_view json);
 
 }  // namespace paddle_lite

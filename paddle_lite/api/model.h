@@ -67,7 +67,8 @@ struct NearestOptions {
 struct Neighbor {
   int64_t index = 0;  // The candidate's row in its files, or its id in the vocabulary.
   std::string name;
-  float score = 0;  // The dot product, which for unit vectors is the cosine.
+  float score = 0;            // The dot product, which for unit vectors is the cosine.
+  bool is_truncated = false;  // Whether the reranker cut the pair to its max_length.
 };
 
 // The format of the weights in a saved file. With kInt8 and kInt4, small tensors stay floats.

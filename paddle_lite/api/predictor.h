@@ -61,13 +61,16 @@ struct Output {
   bool is_tagged = false;
   std::span<const Entity> words = {};
   std::span<const std::vector<Entity>> entities = {};  // For each sample.
-  std::shared_ptr<const void> owner = {};              // Keeps what the views above point to.
+  // The samples whose text was cut to the model's max_length, in ascending order.
+  std::span<const int64_t> truncated = {};
+  std::shared_ptr<const void> owner = {};  // Keeps what the views above point to.
 
   // The values of one sample.
   std::span<const float> FloatsOf(int64_t sample) const;
   std::span<const double> DoublesOf(int64_t sample) const;
   std::span<const int32_t> IdsOf(int64_t sample) const;
   std::span<const Label> LabelsOf(int64_t sample) const;
+  bool IsTruncated(int64_t sample) const;
 };
 
 // The categories or tokens that one data layer was given and that training did not see. The model
@@ -91,7 +94,7 @@ struct InputColumn {
 struct EncodedRow {
   struct Data;
 
-  int64_t tokens = 0;  // The length of its longest sequence; 0 if it has none.
+  int64_t tokens = 0;  // The length of its longest sequence, with all windows; 0 if it has none.
   int64_t values = 0;  // How many numbers its inputs and its outputs have, which bounds its memory.
   bool is_truncated = false;  // Whether a text was cut to the model's max_length.
   bool has_unseen = false;    // Whether it has a category or a token that training did not see.
@@ -99,6 +102,7 @@ struct EncodedRow {
   // These two let a server plan its memory.
   int64_t json_bytes = 0;        // About the most that Predictor::JsonOf gives for it.
   int64_t activation_bytes = 0;  // What running it takes, if it is longer than a usual batch.
+  int64_t unread_tokens = 0;     // Those of a long text that Predictor::ReadAhead can still read.
 };
 
 struct PredictorOptions {
@@ -110,11 +114,13 @@ struct PredictorOptions {
   std::optional<uint64_t> seed = {};  // The seed for sampling. By default, the model's.
   // Gives zeros for a user that training did not see, for which a Searcher finds the popular items.
   bool zeroes_unknown_users = false;
+  std::optional<bool> truncate = {};  // As in RunOptions, whose value is the default.
 };
 
 // Runs inference. Only one thread may use it at a time, but any number of predictors can share a
 // model's weights, which they keep alive. A prediction allocates nothing unless its batch is the
-// largest so far, it reads lists or tags words, or the caller still has an output of the last one.
+// largest so far, it reads lists or windows or tags words, or the caller still has an output of the
+// last one.
 class Predictor {
  public:
   explicit Predictor(const Model& model, const PredictorOptions& options = {});
@@ -134,10 +140,15 @@ class Predictor {
   //
   // `json` is an object, as on a line of JSON Lines. It may be a bare value if the model needs one
   // column, or a list of a pair of texts or of the columns that are chosen by position. An image is
-  // given in base64, and no file is ever opened.
-  EncodedRow Encode(std::string_view json) const;
+  // given in base64, and no file is ever opened. `truncate` overrides the predictor's option.
+  EncodedRow Encode(std::string_view json, std::optional<bool> truncate = {}) const;
+  // Embeds about `tokens` of the row's unread tokens, which PredictRows then need not. So one long
+  // text does not have to hold up a server's other requests.
+  void ReadAhead(EncodedRow& row, int64_t tokens);
   Output PredictRows(std::span<const EncodedRow> rows);
   const std::vector<InputColumn>& columns() const;
+  // Whether it cuts long texts for an output other than an embedding, as a classifier does.
+  bool cuts_texts() const;
 
   // One sample of the last prediction, as a line of Model::Predict's JSON Lines without its end.
   std::string JsonOf(int64_t sample) const;

@@ -21,6 +21,9 @@ struct RunOptions {
   // is undefined. Each is one line, with control characters escaped. It is called on the thread
   // that called into the library.
   std::function<void(const std::string&)> on_notice = {};
+  // Whether an embedding is of a long text's start alone, as in the model's own library. By default
+  // it is the mean over windows that cover all of the text.
+  bool truncate = false;
 };
 
 }  // namespace paddle_lite

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -78,6 +79,8 @@ struct DataRequest {
   Backend* backend = nullptr;
   // If set, the ranks share the work of encoding. All must then make the same calls to the source.
   Communicator* ranks = nullptr;
+  // If set, batches list their long texts, and those of these encoders keep all their tokens.
+  std::optional<std::span<const Encoder* const>> windowed = {};
 };
 
 // Throws, with advice on the validation split, unless there are some samples.

@@ -114,12 +114,10 @@ std::vector<std::string> DescribeTally(const EncodingTally& tally, const std::st
                                   count == 1 ? "text is" : "texts are", max_length));
   }
   if (tally.lost_answers > 0) {
-    Require(
-        tally.lost_answers < samples,
-        "{}: max_length cuts every conversation before its answer, so there is nothing to learn",
-        name);
+    Require(tally.lost_answers < samples,
+            "{}: no conversation's answer fits in max_length, so there is nothing to learn", name);
     notices.push_back(
-        fmt::format("{}: {} of {} conversations are cut before their answer, and so "
+        fmt::format("{}: {} of {} conversations have no answer that fits in max_length, and so "
                     "count for nothing",
                     name, tally.lost_answers, samples));
   }

@@ -121,9 +121,10 @@ void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
   inputs_.Assign(inputs.list());
   const Input* unnamed = FindUnnamed();
   batch.columns.resize(column_count_);
+  batch.long_texts.clear();
   for (Reader& reader : readers_) {
     try {
-      const int64_t samples = Read(reader, unnamed, batch.columns[reader.node->column]);
+      const int64_t samples = Read(reader, unnamed, batch);
       Require(&reader == readers_.data() || samples == batch.samples,
               "expected {} samples, as \"{}\" has, got {}", batch.samples, readers_[0].node->name(),
               samples);
@@ -162,8 +163,9 @@ std::vector<std::string> InputBatcher::TextsFor(const Node& layer, const Inputs&
   return texts;
 }
 
-int64_t InputBatcher::Read(Reader& reader, const Input* unnamed, Column& column) {
+int64_t InputBatcher::Read(Reader& reader, const Input* unnamed, Batch& batch) {
   const Node& node = *reader.node;
+  Column& column = batch.columns[node.column];
   const ArgumentType& type = node.type();
   column.Clear(type.sequence);
   reader.watch.StartBatch();
@@ -198,7 +200,7 @@ int64_t InputBatcher::Read(Reader& reader, const Input* unnamed, Column& column)
     node.encoder->Encode(fields, tally_, words_);
     if (count_unseen() > before)
       reader.watch.Add(sample, fields.values[0], count_unseen() - before);
-    ++sample;
+    tally_.TakeLongText(node.column, sample++, batch.long_texts);
     node.encoder->Unpack(words_, column);
     if (type.sequence) column.EndSequence(std::ssize(words_) / type.width());
   });

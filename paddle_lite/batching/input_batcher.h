@@ -37,7 +37,7 @@ class InputBatcher {
   };
 
   const Input* FindUnnamed() const;
-  int64_t Read(Reader& reader, const Input* unnamed, Column& column);
+  int64_t Read(Reader& reader, const Input* unnamed, Batch& batch);
 
   size_t column_count_;
   bool finite_only_;

@@ -138,6 +138,7 @@ void InputFields::CopyAsGiven(int64_t sample, std::vector<std::string>& fields) 
         if (ListOfNumbers<All> && columns_[i].type != CellType::kText && MayHaveDotGroup(fields[i]))
           MarkAsExact(fields[i]);
       }
+      if (columns_[i].marks_empty && fields[i].empty()) fields[i] = kEmptyMark;
     });
     // Running text is not trimmed, since its spaces and line breaks are tokens.
     if (columns_[i].windows.tokens == 0 && !columns_[i].keeps_spaces) fields[i] = Trim(fields[i]);

@@ -133,6 +133,7 @@ class RowSource : public BatchSource {
       batch.columns[node->column].Clear(node->type().sequence);
     batch.samples = 0;
     batch.kept.clear();
+    batch.long_texts.clear();
   }
 
   // This finds faults before training starts, and counts the samples, which schedules need.
@@ -195,7 +196,8 @@ class RowSource : public BatchSource {
       node.encoder->Unpack(values, column);
       if (node.type().sequence) column.EndSequence(size / node.type().width());
     };
-    const std::span<const int32_t> kept = ForEachPart(reader_.nodes(), sample, unpack);
+    const std::span<const int32_t> kept =
+        reader_.ReadLongTexts(ForEachPart(reader_.nodes(), sample, unpack), batch);
     if (!kept.empty()) SampleReader::ReadKept(kept, batch.kept.emplace_back());
   }
 

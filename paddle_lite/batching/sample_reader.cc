@@ -34,6 +34,15 @@ void AppendText(std::string_view text, Sample& sample) {
   std::ranges::copy(text, reinterpret_cast<char*>(sample.data() + start));
 }
 
+void AppendLongTexts(const std::vector<LongText>& texts, Sample& sample) {
+  sample.push_back(static_cast<int32_t>(texts.size()));
+  for (const LongText& text : texts) {
+    sample.insert(sample.end(), {text.column, text.opening, text.closing,
+                                 static_cast<int32_t>(text.rest.size())});
+    sample.insert(sample.end(), text.rest.begin(), text.rest.end());
+  }
+}
+
 std::string_view DescribePart(Part part) {
   if (part == Part::kValidation) return " (validation share)";
   return part == Part::kTest ? " (test fold)" : "";
@@ -45,6 +54,7 @@ SampleReader::SampleReader(const DataRequest& request)
     : split_(request.split),
       name_(request.files.Name() + std::string(DescribePart(split_.taken))),
       is_read_once_(request.once),
+      lists_long_texts_(request.windowed.has_value()),
       ranks_(request.ranks),
       nodes_(NeededDataLayers(request)),
       kept_(request.kept),
@@ -57,6 +67,7 @@ SampleReader::SampleReader(const DataRequest& request)
               const std::lock_guard lock(notices_mutex_);
               notices_.push_back(notice);
             }) {
+  if (request.windowed) tally_.windowed = *request.windowed;
   if (request.is_test_data) AllowUnknownClasses(request.graph, request.plan, tally_);
   // A pipe's rows are not read ahead, so that each is answered as it comes.
   if (request.files.threads > 1 && !request.files.HasPipe() &&
@@ -139,8 +150,12 @@ bool SampleReader::EncodeNextRow(Sample& sample, const OnIdle& on_idle) {
     if (!rows_.Next(on_idle)) return false;
   } while (!split_.Takes(rows_.row()) || !IsOwnTurn());
   sample.clear();
+  long_texts_.clear();
   rows_.ForEachEncoder([&](size_t i, const Fields& fields) {
-    if (i == nodes_.size()) return AppendKept(fields, sample);
+    if (i == nodes_.size()) {
+      if (lists_long_texts_) AppendLongTexts(long_texts_, sample);
+      return AppendKept(fields, sample);
+    }
     const size_t count_at = sample.size();
     sample.push_back(0);
     if (rows_.is_blank()) {
@@ -151,6 +166,7 @@ bool SampleReader::EncodeNextRow(Sample& sample, const OnIdle& on_idle) {
       nodes_[i]->encoder->Encode(fields, tally_, sample);
     }
     sample[count_at] = static_cast<int32_t>(sample.size() - count_at - 1);
+    tally_.TakeLongText(nodes_[i]->column, /*sample=*/0, long_texts_);
     if (!length_constraints_.empty())
       steps_[nodes_[i]->column] = sample[count_at] / nodes_[i]->type().width();
     if (i + 1 == nodes_.size()) CheckLengths();
@@ -163,6 +179,23 @@ void SampleReader::AppendKept(const Fields& fields, Sample& sample) const {
   for (int steps = 1; steps <= kept_.next_times; ++steps)
     AppendText(rows_.series()->TimeAfter(rows_.row(), steps), sample);
   if (kept_.has_place) AppendText(rows_.place(), sample);
+}
+
+std::span<const int32_t> SampleReader::ReadLongTexts(std::span<const int32_t> words,
+                                                     Batch& batch) const {
+  if (!lists_long_texts_) return words;
+  const int32_t count = words[0];
+  words = words.subspan(1);
+  for (int32_t i = 0; i < count; ++i) {
+    const std::span<const int32_t> rest = words.subspan(4, words[3]);
+    batch.long_texts.push_back({.column = words[0],
+                                .sample = batch.samples,
+                                .opening = words[1],
+                                .closing = words[2],
+                                .rest = {rest.begin(), rest.end()}});
+    words = words.subspan(4 + rest.size());
+  }
+  return words;
 }
 
 void SampleReader::ReadKept(std::span<const int32_t> words, std::vector<std::string>& texts) {

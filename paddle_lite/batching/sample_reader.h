@@ -40,7 +40,10 @@ class SampleReader {
   void FinishReading(int64_t samples);
   // Whether Next would have to wait for a pipe's writer.
   bool IsInputIdle() { return read_ahead_ && read_ahead_->IsInputIdle(); }
-  // The texts of the request's KeptFields, which follow the data layers' values in a sample.
+  // After the data layers' values, a sample has its long texts if the request lists them. This adds
+  // them to the batch, as those of its next sample, and returns the words that follow.
+  std::span<const int32_t> ReadLongTexts(std::span<const int32_t> words, Batch& batch) const;
+  // The texts of the request's KeptFields, which end a sample.
   static void ReadKept(std::span<const int32_t> words, std::vector<std::string>& texts);
   // Passes on the notices that the background thread has collected.
   void GiveNotices();
@@ -56,6 +59,7 @@ class SampleReader {
   Split split_;
   std::string name_;
   bool is_read_once_;
+  bool lists_long_texts_;
   Communicator* ranks_;
   std::vector<const Node*> nodes_;
   KeptFields kept_;
@@ -70,6 +74,7 @@ class SampleReader {
   // The background thread has these to itself while it runs.
   std::vector<int64_t> steps_;  // Each data layer's sequence length in the current row.
   EncodingTally tally_;
+  std::vector<LongText> long_texts_;  // Those of the current row.
   ChunkChecksums checksums_;
   RowFiles rows_;
   int64_t rows_taken_ = 0;  // By all the ranks.

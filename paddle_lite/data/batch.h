@@ -33,6 +33,24 @@ struct Column {
   }
 };
 
+// A text that is longer than its layer's max_length. The batch's column has its first window.
+struct LongText {
+  // How many of the text's own tokens a window of that length has room for.
+  int64_t RoomIn(int64_t length) const { return length - opening - closing; }
+
+  int column = 0;
+  int64_t sample = 0;
+  // How many tokens every window starts and ends with: the special ones, and the prefix.
+  int32_t opening = 0;
+  int32_t closing = 0;
+  // The ids for its further windows. It is empty if the text is simply truncated.
+  std::vector<int32_t> rest = {};
+  // How many of those have been read ahead, and for each embedding the weighted sum of their
+  // windows' vectors.
+  int64_t read = 0;
+  std::vector<std::vector<float>> sums = {};
+};
+
 struct Batch {
   int64_t samples = 0;
   std::vector<Column> columns;  // In the order of Graph::inputs(). Those not needed may be empty.
@@ -41,6 +59,9 @@ struct Batch {
   std::vector<std::vector<std::string>> kept;
   RowPlace place;         // With several ranks: where this rank's samples lie in the whole batch.
   bool is_shard = false;  // Whether it is one rank's part of a batch, and not the whole.
+  std::vector<LongText> long_texts = {};  // Only prediction needs them.
+  // In a batch of outputs: the samples whose text was truncated, in ascending order.
+  std::vector<int64_t> truncated = {};
 };
 
 }  // namespace paddle_lite

@@ -27,7 +27,9 @@ Sentence Sentence::Of(std::string_view field) {
   for (std::string_view rest = field; !rest.empty();) {
     std::string_view word = TakeToken(rest, TokensConfig::WORDS, kLatestWordRules);
     while (!word.empty() && word != "\n") {
-      const size_t length = std::min({word.find('\'', 1), word.find("’", 1), word.size()});
+      size_t length = 1;
+      while (length < word.size() && word[length] != '\'' && !word.substr(length).starts_with("’"))
+        ++length;
       const auto begin = static_cast<size_t>(word.data() - field.data());
       sentence.words.push_back({begin, begin + length});
       word.remove_prefix(length);

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 namespace paddle_lite {
@@ -40,6 +41,32 @@ bool IsSignedAmount(std::string_view text) {
   return text.find_first_not_of("0123456789", end) == std::string_view::npos;
 }
 
+// utf8proc_decompose gives the same code points, but takes quadratic time to order a run of marks.
+// Returns false if the text is not UTF-8.
+bool DecomposeText(std::string_view text, utf8proc_option_t options,
+                   std::vector<utf8proc_int32_t>& codes) {
+  std::array<utf8proc_int32_t, 32> parts{};  // The longest decomposition has 18.
+  codes.clear();
+  while (!text.empty()) {
+    utf8proc_int32_t code = 0;
+    const auto bytes = utf8proc_iterate(Utf8Bytes(text), std::ssize(text), &code);
+    if (bytes <= 0) return false;
+    const auto count = utf8proc_decompose_char(code, parts.data(), parts.size(), options, nullptr);
+    codes.insert(codes.end(), parts.begin(), parts.begin() + count);
+    text.remove_prefix(bytes);
+  }
+  const auto class_of = [](utf8proc_int32_t code) {
+    return utf8proc_get_property(code)->combining_class;
+  };
+  for (auto begin = codes.begin(); begin != codes.end();) {
+    const auto end = std::ranges::find(begin, codes.end(), 0, class_of);
+    if (!std::ranges::is_sorted(begin, end, {}, class_of))
+      std::ranges::stable_sort(begin, end, {}, class_of);
+    begin = end == codes.end() ? end : end + 1;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool IsValidUtf8(std::string_view text) {
@@ -63,12 +90,10 @@ void Normalize(std::string_view text, const Normalization& how, std::string& nor
   const auto options =
       static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE |
                                      (how.fold_case ? UTF8PROC_COMPAT | UTF8PROC_CASEFOLD : 0));
-  const utf8proc_ssize_t count =
-      utf8proc_decompose(Utf8Bytes(normal), std::ssize(normal), nullptr, 0, options);
-  if (count < 0) return;
   thread_local std::vector<utf8proc_int32_t> codes;
-  codes.resize(count + 1);  // They are turned into UTF-8 in place, with a final zero.
-  utf8proc_decompose(Utf8Bytes(normal), std::ssize(normal), codes.data(), count, options);
+  if (!DecomposeText(normal, options, codes)) return;
+  const auto count = std::ssize(codes);
+  codes.push_back(0);  // They are turned into UTF-8 in place, with a final zero.
   normal.assign(reinterpret_cast<const char*>(codes.data()),
                 utf8proc_reencode(codes.data(), count, options));
 }

@@ -82,6 +82,7 @@ class ExecutionContext {
 
   Backend& backend() const { return *backend_; }
   int threads() const { return threads_; }
+  const RunOptions& options() const { return model_.state().options; }
   Network network() const {
     return {model_.state().graph, model_.state().weights, *backend_, seed_};
   }

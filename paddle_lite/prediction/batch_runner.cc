@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "paddle_lite/batching/memory_source.h"
+#include "paddle_lite/data/subwords/subword_encoder.h"
 
 namespace paddle_lite {
 namespace {
@@ -29,13 +30,28 @@ void AppendColumn(const Column& part, Column& all) {
     all.EndSequence(part.offsets[i] - part.offsets[i - 1]);
 }
 
+Task WithAveragedNodes(Task task, const TextOutputs& outputs) {
+  for (const TextEmbedding& embedding : outputs.embeddings) {
+    if (embedding.averaged != task.targets[embedding.output])
+      task.targets.push_back(embedding.averaged);
+  }
+  return task;
+}
+
 }  // namespace
 
 BatchRunner::BatchRunner(const Network& network, const Task& task, int threads)
     : graph_(network.graph),
-      targets_(task.targets),
-      executor_(network, task),
+      output_count_(task.targets.size()),
+      text_outputs_(FindTextOutputs(graph_, task.targets)),
+      targets_(WithAveragedNodes(task, text_outputs_).targets),
+      executor_(network, WithAveragedNodes(task, text_outputs_)),
       outputs_(targets_.size()) {
+  for (const TextEmbedding& embedding : text_outputs_.embeddings) {
+    averagers_.emplace_back(network, threads, embedding, averagers_.size());
+    const Encoder* encoder = graph_.node(embedding.text).encoder;
+    if (dynamic_cast<const SubwordEncoder&>(*encoder).has_windows()) windowed_.push_back(encoder);
+  }
   // A loss may compare the samples of its batch, and a random draw depends on its row.
   const bool needs_whole_batches = std::ranges::any_of(plan().forward, [this](int index) {
     return graph_.node(index).is_loss() || graph_.node(index).traits.samples_ids;
@@ -50,12 +66,41 @@ BatchRunner::BatchRunner(const Network& network, const Task& task, int threads)
 
 std::span<Column> BatchRunner::Run(const Batch& batch, int64_t step,
                                    const Executor::Observer& observer) {
+  RunInParts(batch, step, observer);
+  size_t next_extra = output_count_;
+  for (WindowAverager& averager : averagers_) {
+    const size_t output = averager.embedding().output;
+    const bool is_own_node = averager.embedding().averaged == targets_[output];
+    averager.Finish(batch, outputs_[is_own_node ? output : next_extra++], outputs_[output]);
+  }
+  return std::span(outputs_).first(output_count_);
+}
+
+bool BatchRunner::Truncates(const LongText& text) const {
+  return text.rest.empty() || std::ranges::count(text_outputs_.cut_columns, text.column) > 0;
+}
+
+void BatchRunner::FindTruncated(const Batch& batch, std::vector<int64_t>& samples) const {
+  samples.clear();
+  for (const LongText& text : batch.long_texts) {
+    if (Truncates(text)) samples.push_back(text.sample);
+  }
+  std::ranges::sort(samples);
+  samples.erase(std::ranges::unique(samples).begin(), samples.end());
+}
+
+void BatchRunner::ReadAhead(const Batch& batch, int64_t tokens, LongText& text) {
+  const int64_t room = text.RoomIn(WindowLength(batch, text));
+  const int64_t count =
+      std::min(std::max<int64_t>(tokens / room, 1) * room, std::ssize(text.rest) - text.read);
+  for (WindowAverager& averager : averagers_) averager.ReadAhead(batch, count, text);
+  text.read += count;
+}
+
+void BatchRunner::RunInParts(const Batch& batch, int64_t step, const Executor::Observer& observer) {
   int64_t total = 0;
   for (int64_t sample = 0; sample < batch.samples; ++sample) total += TokensOf(batch, sample);
-  if (total <= most_tokens_) {
-    RunPart(batch, step, /*is_first=*/true, observer);
-    return outputs_;
-  }
+  if (total <= most_tokens_) return RunPart(batch, step, /*is_first=*/true, observer);
   const int64_t share = total / DivideRoundingUp(total, most_tokens_);
   try {
     for (int64_t sample = 0; sample < batch.samples;) {
@@ -71,7 +116,6 @@ std::span<Column> BatchRunner::Run(const Batch& batch, int64_t step,
     if (samples_[0] == 0) throw;
     Fail("{} (counting from sample {} of the batch)", error.what(), samples_[0]);
   }
-  return outputs_;
 }
 
 void BatchRunner::RunPart(const Batch& part, int64_t step, bool is_first,

@@ -47,6 +47,23 @@ void KeptColumns::RenameClashes(std::vector<OutputField>& outputs) const {
   }
 }
 
+void KeptColumns::AddTruncatedFlag(const std::vector<OutputField>& outputs, bool is_in_csv) {
+  has_csv_flag_ = is_in_csv;
+  while (std::ranges::count(fields_.columns, flag_name_, &ColumnRef::name) > 0 ||
+         std::ranges::count(outputs, flag_name_, &OutputField::name) > 0)
+    flag_name_.insert(0, "input_");
+}
+
+std::string KeptColumns::JsonFlag(std::span<const int64_t> truncated, int64_t sample) const {
+  if (!std::ranges::binary_search(truncated, sample)) return "";
+  return fmt::format(R"(,"{}":true)", flag_name_);
+}
+
+std::string_view KeptColumns::CsvFlag(std::span<const int64_t> truncated, int64_t sample) const {
+  if (!has_csv_flag_) return "";
+  return std::ranges::binary_search(truncated, sample) ? ",true" : ",false";
+}
+
 size_t KeptColumns::CountShown(const Batch& batch) const {
   if (fields_.next_times == 0) return shown_;
   if (!names_series_) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "paddle_lite/batching/batch_source.h"
@@ -25,6 +27,9 @@ class KeptColumns {
   }
   // Puts "predicted_" before the name of an output that a kept column has too.
   void RenameClashes(std::vector<OutputField>& outputs) const;
+  // Names the flag of a truncated text so that no other column has its name. JSON has the flag only
+  // where it is true. CSV has a column for it if `is_in_csv`.
+  void AddTruncatedFlag(const std::vector<OutputField>& outputs, bool is_in_csv);
 
   const KeptFields& fields() const { return fields_; }
   bool has_own_choice() const { return shown_ > 0; }
@@ -33,6 +38,10 @@ class KeptColumns {
   std::string JsonMembers(const Batch& batch, int64_t sample) const;
   std::string CsvHeader(const Batch& first_batch) const;
   std::string CsvFields(const Batch& batch, int64_t sample, int row) const;
+  // The flag follows the outputs, so each of these starts with a comma unless it is empty.
+  std::string JsonFlag(std::span<const int64_t> truncated, int64_t sample) const;
+  std::string CsvFlagHeader() const { return has_csv_flag_ ? ',' + flag_name_ : ""; }
+  std::string_view CsvFlag(std::span<const int64_t> truncated, int64_t sample) const;
 
  private:
   // The column of the series is left out if the data has none.
@@ -41,6 +50,8 @@ class KeptColumns {
   KeptFields fields_;
   size_t shown_ = 0;  // How many of the columns the user chose.
   std::string time_name_;
+  std::string flag_name_ = "truncated";
+  bool has_csv_flag_ = false;
   mutable std::optional<bool> names_series_;  // The first batch decides.
 };
 

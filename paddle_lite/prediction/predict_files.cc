@@ -54,6 +54,7 @@ int64_t PredictInto(const Model& model, const PredictOptions& options,
   if (ReadsWindows(state.graph, runner.plan()) && AreRows(state.graph.config(), files))
     kept.AddForecast(fields, files.options.config);
   kept.RenameClashes(fields);
+  kept.AddTruncatedFlag(fields, runner.cuts_texts());
   const std::unique_ptr<PredictionWriter> writer = make_writer(fields, kept);
   const int batch_size = BatchSize(state.graph.config(), options.batch_size);
   if (const auto tagger = Tagger::Make(state.graph, fields, runner);
@@ -64,13 +65,15 @@ int64_t PredictInto(const Model& model, const PredictOptions& options,
                                 .files = files,
                                 .once = true,
                                 .finite_only = false,
-                                .kept = kept.fields()});
+                                .kept = kept.fields(),
+                                .windowed = runner.WindowedEncoders(state.options.truncate)});
   Batch outputs{.columns = std::vector<Column>(fields.size())};
   const auto predict = [&](const Batch& batch, int64_t /*number*/) {
     const std::span<Column> columns = runner.Run(batch, state.batches_predicted++);
     outputs.samples = batch.samples;
     outputs.files = batch.files;
     outputs.kept = batch.kept;
+    runner.FindTruncated(batch, outputs.truncated);
     for (size_t i = 0; i < fields.size(); ++i) {
       std::swap(columns[i], outputs.columns[i]);
       fields[i].RestoreUnits(outputs.columns[i]);

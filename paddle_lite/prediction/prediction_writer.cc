@@ -165,7 +165,7 @@ class JsonLinesWriter : public PredictionWriter {
       text += NamesFiles(outputs, fields_) ? "{\"file\":" + JsonString(outputs.files[sample]) + ','
                                            : "{";
       text += kept_.JsonMembers(outputs, sample);
-      text += members_of(sample) + "}\n";
+      text += members_of(sample) + kept_.JsonFlag(outputs.truncated, sample) + "}\n";
     }
     // JSON leaves some control characters unescaped, and this may be going to a terminal.
     sink_.Write(EscapeControls(text, KeepLayout::kLinesAndTabs));
@@ -189,7 +189,8 @@ class CsvWriter : public PredictionWriter {
               field.node->place);
       for (const std::string& name : field.ColumnNames()) header_ += CsvField(name) + ',';
     }
-    header_.back() = '\n';
+    header_.pop_back();
+    header_ += kept_.CsvFlagHeader() + '\n';
     for (const OutputField& field : fields_) rows_ = std::max(rows_, field.horizon());
   }
 
@@ -203,7 +204,8 @@ class CsvWriter : public PredictionWriter {
         text += kept_.CsvFields(outputs, sample, row);
         for (size_t i = 0; i < fields_.size(); ++i)
           AppendFields(fields_[i], outputs.columns[i], sample, row, text);
-        text.back() = '\n';
+        text.pop_back();
+        text.append(kept_.CsvFlag(outputs.truncated, sample)) += '\n';
       }
     }
     sink_.Write(text);

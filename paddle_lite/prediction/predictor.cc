@@ -46,6 +46,10 @@ std::span<const Label> Output::LabelsOf(int64_t sample) const {
   return PartOfSample(*this, labels, sample);
 }
 
+bool Output::IsTruncated(int64_t sample) const {
+  return std::ranges::binary_search(truncated, sample);
+}
+
 class Predictor::Runner {
  public:
   Runner(const Model& model, const PredictorOptions& options)
@@ -57,9 +61,12 @@ class Predictor::Runner {
         batcher_(model.state().graph, batch_runner_.plan(), /*finite_only=*/false,
                  model.state().options.on_notice),
         tagger_(Tagger::Make(model.state().graph, fields_, batch_runner_)),
-        row_encoder_(model.state().graph, batch_runner_.plan(), /*keeps_text=*/tagger_ != nullptr),
+        row_encoder_(model.state().graph, batch_runner_, /*keeps_text=*/tagger_ != nullptr),
+        truncates_(options.truncate.value_or(model.state().options.truncate)),
         names_(fields_.size()),
         values_(std::make_shared<Values>(layout_)) {
+    batcher_.tally().windowed = batch_runner_.WindowedEncoders(truncates_);
+    added_columns_.AddTruncatedFlag(fields_, /*is_in_csv=*/false);
     if (options.zeroes_unknown_users)
       unknown_users_.emplace(model.state().graph, batch_runner_.plan());
     for (size_t i = 0; i < fields_.size(); ++i) {
@@ -92,17 +99,17 @@ class Predictor::Runner {
     RunBatch();
   }
 
-  EncodedRow Encode(std::string_view json) const {
-    EncodedRow row = row_encoder_.Encode(json);
+  EncodedRow Encode(std::string_view json, std::optional<bool> truncate) const {
+    EncodedRow row = row_encoder_.Encode(json, truncate.value_or(truncates_));
     for (const OutputField& field : fields_) {
       const ArgumentType& type = field.node->type();
       row.values += type.width() * (type.sequence ? row.tokens : 1);
     }
     row.json_bytes = json_bytes_of_row_ + row.tokens * json_bytes_of_step_;
-    // A tagger reads a long text in windows.
-    if (!tagger_) row.activation_bytes = ActivationBytes(batch_runner_.plan(), row.tokens);
     return row;
   }
+
+  void ReadAhead(EncodedRow& row, int64_t tokens) { row_encoder_.ReadAhead(row, tokens); }
 
   std::string JsonOf(int64_t sample) const {
     Require(sample >= 0 && sample < outputs_[0].samples,
@@ -110,10 +117,11 @@ class Predictor::Runner {
     return '{' +
            (tagger_ ? tagger_->JsonMembers(sample)
                     : JsonMembersOf(fields_, values_->columns, sample)) +
-           '}';
+           added_columns_.JsonFlag(outputs_[0].truncated, sample) + '}';
   }
 
   const std::vector<InputColumn>& columns() const { return row_encoder_.columns(); }
+  bool cuts_texts() const { return !tagger_ && batch_runner_.cuts_texts(); }
   const std::vector<Output>& outputs() const { return outputs_; }
   std::span<const UnseenValues> unseen() const { return batcher_.unseen(); }
 
@@ -133,6 +141,7 @@ class Predictor::Runner {
     std::vector<Column> columns;
     std::vector<std::vector<Label>> labels;
     TaggedOutput tagged;
+    std::vector<int64_t> truncated;
   };
 
   void ClearOutputs() {
@@ -159,6 +168,7 @@ class Predictor::Runner {
     if (batch_.samples == 0) return;
     lent_columns_ = batch_runner_.Run(batch_, step_++);
     std::ranges::swap_ranges(lent_columns_, values_->columns);
+    batch_runner_.FindTruncated(batch_, values_->truncated);
     if (unknown_users_) unknown_users_->Zero(batch_, values_->columns[0].floats);
     for (size_t i = 0; i < fields_.size(); ++i)
       Collect(fields_[i], names_[i], values_->columns[i], values_->labels[i], outputs_[i]);
@@ -182,6 +192,7 @@ class Predictor::Runner {
     output.ids = column.ids;
     output.offsets = column.offsets;
     output.labels = labels;
+    output.truncated = values_->truncated;
     output.owner = values_;
   }
 
@@ -193,6 +204,8 @@ class Predictor::Runner {
   std::unique_ptr<Tagger> tagger_;  // Null unless the model tags words.
   std::optional<UnknownUsers> unknown_users_;
   RowEncoder row_encoder_;
+  bool truncates_;
+  KeptColumns added_columns_;        // It has only the flag of a truncated text.
   int64_t json_bytes_of_row_ = 128;  // It starts with room for the members' names.
   int64_t json_bytes_of_step_ = 0;
   Batch batch_;
@@ -225,7 +238,11 @@ std::span<float> Predictor::PredictInto(const Inputs& inputs, std::span<float> b
   return buffer.first(first.floats.size());
 }
 
-EncodedRow Predictor::Encode(std::string_view json) const { return runner_->Encode(json); }
+EncodedRow Predictor::Encode(std::string_view json, std::optional<bool> truncate) const {
+  return runner_->Encode(json, truncate);
+}
+
+void Predictor::ReadAhead(EncodedRow& row, int64_t tokens) { runner_->ReadAhead(row, tokens); }
 
 Output Predictor::PredictRows(std::span<const EncodedRow> rows) {
   runner_->PredictRows(rows);
@@ -233,6 +250,7 @@ Output Predictor::PredictRows(std::span<const EncodedRow> rows) {
 }
 
 const std::vector<InputColumn>& Predictor::columns() const { return runner_->columns(); }
+bool Predictor::cuts_texts() const { return runner_->cuts_texts(); }
 std::string Predictor::JsonOf(int64_t sample) const { return runner_->JsonOf(sample); }
 const std::vector<Output>& Predictor::outputs() const { return runner_->outputs(); }
 std::span<const UnseenValues> Predictor::unseen() const { return runner_->unseen(); }

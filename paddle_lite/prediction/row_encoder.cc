@@ -7,6 +7,7 @@
 #include "paddle_lite/data/cells/cell_reader.h"
 #include "paddle_lite/data/rows/json_fields.h"
 #include "paddle_lite/io/limits.h"
+#include "paddle_lite/prediction/row_cost.h"
 
 namespace paddle_lite {
 
@@ -14,6 +15,7 @@ struct EncodedRow::Data {
   const RowEncoder* encoder;
   std::vector<std::vector<int32_t>> words;  // For each reader, as Encoder::Encode gave them.
   std::string text;
+  std::vector<LongText> long_texts;
 };
 
 namespace {
@@ -46,11 +48,11 @@ nlohmann::json ParseRowAsObject(std::string_view json, const std::vector<InputCo
 
 }  // namespace
 
-RowEncoder::RowEncoder(const Graph& graph, const Plan& plan, bool keeps_text)
-    : column_count_(graph.inputs().size()), keeps_text_(keeps_text) {
+RowEncoder::RowEncoder(const Graph& graph, BatchRunner& runner, bool keeps_text)
+    : runner_(runner), column_count_(graph.inputs().size()), keeps_text_(keeps_text) {
   std::set<std::string> names;
   for (const int input : graph.inputs()) {
-    if (!plan.nodes[input].needed) continue;
+    if (!runner.plan().nodes[input].needed) continue;
     const Node& node = graph.node(input);
     readers_.push_back({&node, node.encoder->columns()});
     for (ColumnRef& column : readers_.back().columns) {
@@ -65,32 +67,64 @@ RowEncoder::RowEncoder(const Graph& graph, const Plan& plan, bool keeps_text)
   }
 }
 
-EncodedRow RowEncoder::Encode(std::string_view json) const {
+EncodedRow RowEncoder::Encode(std::string_view json, bool truncate) const {
   const nlohmann::json object = ParseRowAsObject(json, columns_, has_positions_);
   JsonFields values;
   values.Assign(object);
   const auto data = std::make_shared<EncodedRow::Data>(EncodedRow::Data{this});
   EncodedRow row{.data = data};
   EncodingTally tally;
+  tally.windowed = runner_.WindowedEncoders(truncate);
   std::vector<std::string> fields;
+  int64_t steps_at_once = 0;
   for (const auto& [node, columns] : readers_) {
     values.Read(columns, fields);
     CellReader(columns).Read(fields, nullptr);
     std::vector<int32_t>& words = data->words.emplace_back();
     node->encoder->Encode({.values = fields, .may_name_files = false}, tally, words);
     const ArgumentType& type = node->type();
-    if (type.sequence) row.tokens = std::max(row.tokens, std::ssize(words) / type.width());
-    row.values += type.sequence ? std::ssize(words) : type.width();
+    int64_t length = std::ssize(words);
+    if (type.sequence) steps_at_once = std::max(steps_at_once, length / type.width());
+    if (const std::optional<LongText>& text = tally.long_text; text && !text->rest.empty()) {
+      const int64_t rest = std::ssize(text->rest);
+      length +=
+          rest + DivideRoundingUp(rest, text->RoomIn(length)) * (text->opening + text->closing);
+      row.unread_tokens += rest;
+    }
+    tally.TakeLongText(node->column, /*sample=*/0, data->long_texts);
+    if (type.sequence) row.tokens = std::max(row.tokens, length / type.width());
+    row.values += type.sequence ? length : type.width();
   }
   if (keeps_text_) {
     data->text = fields[0];
     row.tokens = std::max(row.tokens, readers_[0].node->encoder->ReadWords(fields[0]).size());
   }
-  row.is_truncated = !keeps_text_ && !tally.truncated_texts.empty();
+  // A tagger's windows are short, and an embedder's further ones have an arena of their own.
+  if (!keeps_text_)
+    row.activation_bytes =
+        ActivationBytes(runner_.plan(), steps_at_once) * (row.unread_tokens > 0 ? 2 : 1);
+  row.is_truncated =
+      !keeps_text_ && std::ranges::any_of(data->long_texts, [this](const LongText& text) {
+        return runner_.Truncates(text);
+      });
   row.has_unseen = tally.unseen_tokens.count > 0 ||
                    std::ranges::any_of(tally.unseen_values,
                                        [](const auto& entry) { return entry.second.count > 0; });
   return row;
+}
+
+void RowEncoder::ReadAhead(EncodedRow& row, int64_t tokens) const {
+  Batch batch;
+  Join({&row, 1}, batch);
+  const auto unread = std::ranges::find_if(
+      batch.long_texts, [](const LongText& text) { return text.read < std::ssize(text.rest); });
+  if (unread == batch.long_texts.end()) return;
+  const int64_t before = unread->read;
+  runner_.ReadAhead(batch, tokens, *unread);
+  row.unread_tokens -= unread->read - before;
+  // Copies of the row share its data, and stay as they are.
+  row.data = std::make_shared<EncodedRow::Data>(
+      EncodedRow::Data{this, row.data->words, row.data->text, std::move(batch.long_texts)});
 }
 
 void RowEncoder::RequireOwn(std::span<const EncodedRow> rows) const {
@@ -111,6 +145,11 @@ void RowEncoder::Join(std::span<const EncodedRow> rows, Batch& batch) const {
   RequireOwn(rows);
   batch.samples = std::ssize(rows);
   batch.columns.resize(column_count_);
+  batch.long_texts.clear();
+  for (int64_t sample = 0; sample < batch.samples; ++sample) {
+    for (const LongText& text : rows[sample].data->long_texts)
+      batch.long_texts.emplace_back(text).sample = sample;
+  }
   for (size_t i = 0; i < readers_.size(); ++i) {
     const Node& node = *readers_[i].node;
     Column& column = batch.columns[node.column];

@@ -6,20 +6,21 @@
 
 #include "paddle_lite/api/predictor.h"
 #include "paddle_lite/data/batch.h"
-#include "paddle_lite/network/plan.h"
+#include "paddle_lite/prediction/batch_runner.h"
 
 namespace paddle_lite {
 
 // Encodes rows of JSON one at a time, and joins encoded rows into batches. It opens no file.
 class RowEncoder {
  public:
-  // Only the data layers that the plan needs are read. With `keeps_text`, a row also keeps its
+  // Only the data layers that the runner needs are read. With `keeps_text`, a row also keeps its
   // first field, for a tagger, which cuts no text off.
-  RowEncoder(const Graph& graph, const Plan& plan, bool keeps_text);
+  RowEncoder(const Graph& graph, BatchRunner& runner, bool keeps_text);
 
   const std::vector<InputColumn>& columns() const { return columns_; }
   // The row's `values` are only those of its inputs.
-  EncodedRow Encode(std::string_view json) const;
+  EncodedRow Encode(std::string_view json, bool truncate) const;
+  void ReadAhead(EncodedRow& row, int64_t tokens) const;
   void Join(std::span<const EncodedRow> rows, Batch& batch) const;
   std::vector<std::string> TextsOf(std::span<const EncodedRow> rows) const;
 
@@ -31,6 +32,7 @@ class RowEncoder {
 
   void RequireOwn(std::span<const EncodedRow> rows) const;
 
+  BatchRunner& runner_;
   size_t column_count_;
   bool keeps_text_;
   std::vector<Reader> readers_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "math/check.h"
 
@@ -25,9 +26,12 @@ class CanonicalTemplate {
 
   bool Matches(const ChatTemplateRule& rule) const {
     return is_readable_ && std::ranges::count(rule.outputs(), outputs_) > 0 &&
-           std::ranges::all_of(rule.marker(), [this](const std::string& marker) {
-             return tags_.find(CanonicalTemplate(marker).tags_) != std::string::npos;
-           });
+           std::ranges::all_of(rule.marker(),
+                               [this](const std::string& marker) {
+                                 return tags_.find(CanonicalTemplate(marker).tags_) !=
+                                        std::string::npos;
+                               }) &&
+           HasOnlyStatementsOf(rule);
   }
 
   // The content of the first turn that the template writes whole, from a single literal.
@@ -48,6 +52,22 @@ class CanonicalTemplate {
  private:
   static constexpr char kInnerQuote = '\1';  // Stands for an apostrophe inside a literal.
   static constexpr std::string_view kSpaces = " \t\r\n";
+
+  // A statement writes nothing itself, but may change the messages or skip what others write.
+  bool HasOnlyStatementsOf(const ChatTemplateRule& rule) const {
+    std::string listed;
+    for (const std::string& marker : rule.marker()) listed += marker;
+    for (const auto* list : {&rule.statement(), &BuiltInChatFormats().statement()}) {
+      for (const std::string& statement : *list) listed += fmt::format("{{% {} %}}", statement);
+    }
+    const std::vector<std::string> allowed = CanonicalTemplate(listed).statements_;
+    return std::ranges::all_of(statements_, [&](std::string_view statement) {
+      return std::ranges::any_of(allowed, [&](std::string_view form) {
+        return form.ends_with("...") ? statement.starts_with(form.substr(0, form.size() - 3))
+                                     : statement == form;
+      });
+    });
+  }
 
   void SkipSpaces() {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(kSpaces), rest_.size()));
@@ -107,7 +127,12 @@ class CanonicalTemplate {
       SkipSpaces();
     }
     if (kind == '#' || (kind == '%' && (body == "generation" || body == "endgeneration"))) return;
-    if (kind == '{' && !body.starts_with("raise_exception(")) ++outputs_;
+    const bool raises = kind == '{' && body.starts_with("raise_exception(");
+    if (kind == '{' && !raises) ++outputs_;
+    // A condition that only raises an error leads to no text at all.
+    if (raises && tags_.ends_with("%}") && statements_.back().starts_with("if"))
+      statements_.pop_back();
+    if (kind == '%') statements_.push_back(body);
     tags_ += fmt::format("{{{}{}{}", kind, body, closing);
   }
 
@@ -137,6 +162,7 @@ class CanonicalTemplate {
   bool starts_line_ = true;  // Whether `rest_` starts a line.
   bool is_readable_ = true;
   std::string tags_;
+  std::vector<std::string> statements_;
   int outputs_ = 0;  // The number of places that write text.
 };
 

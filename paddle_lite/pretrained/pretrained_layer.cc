@@ -5,6 +5,7 @@
 #include "layers/traits.h"
 #include "paddle_lite/config/layer_order.h"
 #include "paddle_lite/pretrained/published_model.h"
+#include "paddle_lite/pretrained/text_rules.h"
 
 namespace paddle_lite {
 namespace {
@@ -71,6 +72,7 @@ class ModelInserter {
     for (int index = 0; index < written().layer_size(); ++index) {
       if (IsPretrained(written().layer(index))) WithinLayer(config_, index, [&] { Insert(index); });
     }
+    EndTextsWhereGenerationStops(written(), *proto_.mutable_model());
     return std::make_shared<ConfigFile>(config_.shared_from_this(), std::move(proto_),
                                         std::move(owners_), std::move(tensors_));
   }

@@ -14,6 +14,7 @@
 #include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/pretrained/sentence_modules.h"
 #include "paddle_lite/pretrained/tensor_names.h"
+#include "paddle_lite/pretrained/text_rules.h"
 
 namespace paddle_lite {
 namespace {
@@ -476,6 +477,8 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
   TrainerConfig proto = model.config->proto();
   ModelConfig& network = *proto.mutable_model();
   ChooseChatFormat(options, model, network);
+  // A model file that is only run keeps the rules that it was written with.
+  if (options.input != nullptr || is_directory(path, absent)) AddTextRules(options.input, network);
   if (model.input == kTextLayer && PoolsAfterPrompt(network)) {
     const Tensor& json = model.tensors.at(model.input + ".tokenizer");
     SkipPromptInPooling(*FindLayerNamed(network, kTextLayer),

@@ -47,7 +47,7 @@ bool NamesAreTexts(const Model& model, int tower, const NamedVectors& candidates
   const ExecutionContext context(model, /*threads=*/1);
   std::vector<float> again;
   try {
-    again = InputEmbedder(context.network(), tower, nullptr).Embed(*shortest);
+    again = InputEmbedder(context, tower, nullptr).Embed(*shortest);
   } catch (const Error&) {
     return false;  // The tower reads more than one column, or no text.
   }

@@ -42,8 +42,12 @@ int64_t EmbedFiles(const ExecutionContext& context, int node, const DataFiles& f
   const Network network = context.network();
   RequireOneVectorEach(network.graph, node);
   BatchRunner runner(network, {{node}}, context.threads());
-  const auto source = OpenData(
-      {.graph = network.graph, .plan = runner.plan(), .files = files, .once = true, .kept = kept});
+  const auto source = OpenData({.graph = network.graph,
+                                .plan = runner.plan(),
+                                .files = files,
+                                .once = true,
+                                .kept = kept,
+                                .windowed = runner.WindowedEncoders(context.options().truncate)});
   return ForEachBatch(*source, /*batch_size=*/256, [&](const Batch& batch, int64_t step) {
     body(runner.Run(batch, step)[0].floats, batch);
   });

@@ -102,7 +102,7 @@ Index Index::Of(const Model& model, const Inputs& candidates, const IndexOptions
   RequireOneVectorEach(graph, towers.candidate);
   const ExecutionContext context(
       model.WithPrompt(options.prompts.value_or(model.Prompts()).document));
-  InputEmbedder embedder(context.network(), towers.candidate, model.state().options.on_notice);
+  InputEmbedder embedder(context, towers.candidate, context.options().on_notice);
   return OfVectors(model, std::move(embedder.Embed(candidates)), options).WithTextsOf(candidates);
 }
 

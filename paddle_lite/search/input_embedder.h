@@ -1,7 +1,8 @@
 #pragma once
 
 #include "paddle_lite/batching/input_batcher.h"
-#include "paddle_lite/network/executor.h"
+#include "paddle_lite/model/model_state.h"
+#include "paddle_lite/prediction/batch_runner.h"
 #include "paddle_lite/prediction/unknown_users.h"
 
 namespace paddle_lite {
@@ -9,33 +10,28 @@ namespace paddle_lite {
 // Computes one layer's embeddings of inputs in memory.
 class InputEmbedder {
  public:
-  InputEmbedder(const Network& network, int node, const Notice& on_notice)
-      : node_(node),
-        executor_(network, {{node}}),
-        batcher_(network.graph, executor_.plan(), /*finite_only=*/true, on_notice),
-        unknown_users_(network.graph, executor_.plan()) {}
+  InputEmbedder(const ExecutionContext& context, int node, const Notice& on_notice)
+      : runner_(context.network(), {{node}}, context.threads()),
+        batcher_(context.network().graph, runner_.plan(), /*finite_only=*/true, on_notice),
+        unknown_users_(context.network().graph, runner_.plan()) {
+    batcher_.tally().windowed = runner_.WindowedEncoders(context.options().truncate);
+  }
 
   std::vector<float>& Embed(const Inputs& inputs, bool zeroes_unknown_users = false) {
     batcher_.Fill(inputs, batch_);
-    vectors_.floats.clear();
-    if (batch_.samples > 0) {
-      executor_.Feed(batch_, 0);
-      executor_.Forward();
-      executor_.Fetch(node_, vectors_);
-    }
-    if (zeroes_unknown_users) unknown_users_.Zero(batch_, vectors_.floats);
-    return vectors_.floats;
+    std::vector<float>& vectors = batch_.samples > 0 ? runner_.Run(batch_, 0)[0].floats : none_;
+    if (zeroes_unknown_users) unknown_users_.Zero(batch_, vectors);
+    return vectors;
   }
 
   std::span<const UnseenValues> unseen() const { return batcher_.unseen(); }
 
  private:
-  int node_;
-  Executor executor_;
+  BatchRunner runner_;
   InputBatcher batcher_;
   UnknownUsers unknown_users_;
   Batch batch_;
-  Column vectors_;
+  std::vector<float> none_;
 };
 
 }  // namespace paddle_lite

@@ -32,6 +32,7 @@ class Reranker {
         predictor_.Predict({{columns[0].name, queries}, {columns[1].name, texts}});
     for (size_t i = 0; i < best.size(); ++i)
       best[i].score = std::isnan(logits.floats[i]) ? -INFINITY : logits.floats[i];
+    for (const int64_t i : logits.truncated) best[i].is_truncated = true;
     std::ranges::stable_sort(best, std::greater(), &Neighbor::score);
     for (Neighbor& neighbor : best) neighbor.score = 1 / (1 + std::exp(-neighbor.score));
   }

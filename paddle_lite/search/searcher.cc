@@ -9,8 +9,7 @@ class Searcher::Runner {
   Runner(std::shared_ptr<const IndexState> index, int threads)
       : index_(std::move(index)),
         context_(index_->query_model, threads),
-        embedder_(context_.network(), index_->towers.query,
-                  index_->model.state().options.on_notice),
+        embedder_(context_, index_->towers.query, context_.options().on_notice),
         search_(*index_, context_.backend()) {}
 
   Matches Search(const Inputs& queries, const SearchOptions& options) {

@@ -46,8 +46,9 @@ void BindModel(nb::module_& module) {
   module.def(
       "load",
       [](const std::filesystem::path& path, const std::string& adapter,
-         const std::string& chat_format, int threads, uint64_t seed) {
-        const RunOptions run = MakeRunOptions(threads, seed);
+         const std::string& chat_format, int threads, uint64_t seed, bool truncate) {
+        RunOptions run = MakeRunOptions(threads, seed);
+        run.truncate = truncate;
         if (adapter.empty() && chat_format.empty()) return Model::Load(path, run);
         return Model::LoadPublished(path, {adapter, chat_format}, run);
       },

@@ -43,8 +43,11 @@ void BindPrediction(nb::module_& module) {
       .def(
           "__init__",
           [](Predictor* self, const Model& model, const std::vector<std::string>& layers, int k,
-             int threads) { new (self) Predictor(model, {layers, k, threads}); },
-          WithoutGil())
+             int threads, std::optional<bool> truncate) {
+            new (self) Predictor(
+                model, {.layers = layers, .k = k, .threads = threads, .truncate = truncate});
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil())
       .def("columns",
            [](const Predictor& predictor) {
              std::vector<std::string> names;
@@ -60,6 +63,12 @@ void BindPrediction(nb::module_& module) {
              nb::list outputs;
              for (const Output& output : predictor.outputs()) outputs.append(Describe(output));
              return outputs;
+           })
+      .def("cuts_texts", &Predictor::cuts_texts)
+      .def("truncated",
+           [](const Predictor& predictor) {
+             const std::span<const int64_t> samples = predictor.outputs()[0].truncated;
+             return std::vector(samples.begin(), samples.end());
            })
       .def("is_tagger", [](const Predictor& predictor) { return predictor.outputs()[0].is_tagged; })
       .def(

@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 
 from paddle_lite import _native
 from paddle_lite._generation import GenerateOptions, Prompt, TextBatch
-from paddle_lite._outputs import Columns, output_columns, tagged_columns, to_frame
+from paddle_lite._outputs import (
+    Columns,
+    add_truncated_column,
+    output_columns,
+    tagged_columns,
+    to_frame,
+)
 from paddle_lite._table import Data, Table, is_frame, to_field
 from paddle_lite._trainer import fetch_model
 
@@ -56,40 +62,66 @@ class Model:
         self._native = native
         self._threads = threads
         self._lock = threading.Lock()
-        self._predictors: dict[tuple[tuple[str, ...], int], _native.Predictor] = {}
+        self._predictors: dict[tuple[tuple[str, ...], int, bool | None], _native.Predictor] = {}
         self._prompted: dict[str, Model] = {}
         self.metrics = dict(metrics or {})
         """After `train`, the loss and metrics on the test, validation or else training data."""
 
     @overload
     def predict(
-        self, data: "DataFrame", *, k: int = 3, layers: str | Sequence[str] = ()
+        self,
+        data: "DataFrame",
+        *,
+        k: int = 3,
+        layers: str | Sequence[str] = (),
+        truncate: bool | None = None,
     ) -> "DataFrame": ...
     @overload
-    def predict(self, data: Data, *, k: int = 3, layers: str | Sequence[str] = ()) -> Columns: ...
-    def predict(self, data: Any, *, k: int = 3, layers: str | Sequence[str] = ()) -> Any:
+    def predict(
+        self,
+        data: Data,
+        *,
+        k: int = 3,
+        layers: str | Sequence[str] = (),
+        truncate: bool | None = None,
+    ) -> Columns: ...
+    def predict(
+        self,
+        data: Any,
+        *,
+        k: int = 3,
+        layers: str | Sequence[str] = (),
+        truncate: bool | None = None,
+    ) -> Any:
         """The model's outputs, with the `k` likeliest labels, or the raw values of `layers`.
 
-        A DataFrame gives a DataFrame with the same index, and other data a dict of arrays.
+        A DataFrame gives a DataFrame with the same index, and other data a dict of arrays. If the
+        model cuts long texts, the column `truncated` says which. `truncate` is as in `embed`.
         """
-        columns = self._run(data, _as_list(layers), k)
+        columns = self._run(data, _as_list(layers), k, truncate)
         return to_frame(columns, data.index) if is_frame(data) else columns
 
-    def embed(self, data: Data, *, layer: str | None = None) -> NDArray[np.float32]:
-        """A matrix with a row for each sample; or, for a single string, one vector."""
+    def embed(
+        self, data: Data, *, layer: str | None = None, truncate: bool | None = None
+    ) -> NDArray[np.float32]:
+        """A matrix with a row for each sample; or, for a single string, one vector.
+
+        A long text is read in windows, whose vectors are averaged. `truncate` is as in `load`, and
+        overrides it.
+        """
         layer = layer or self._native.embedding_layer()
-        vectors = self._run(data, [layer], k=1)[layer]
+        vectors = self._run(data, [layer], k=1, truncate=truncate)[layer]
         if vectors.dtype != np.float32:
             raise _native.Error(f'the layer "{layer}" does not give one vector for each sample')
         return cast(NDArray[np.float32], vectors[0] if isinstance(data, str | bytes) else vectors)
 
-    def embed_query(self, data: Data) -> NDArray[np.float32]:
+    def embed_query(self, data: Data, *, truncate: bool | None = None) -> NDArray[np.float32]:
         """Like `embed`, with the prompt that a published model has for queries."""
-        return self._with_prompt(self._native.prompts()[0]).embed(data)
+        return self._with_prompt(self._native.prompts()[0]).embed(data, truncate=truncate)
 
-    def embed_document(self, data: Data) -> NDArray[np.float32]:
+    def embed_document(self, data: Data, *, truncate: bool | None = None) -> NDArray[np.float32]:
         """Like `embed`, with the prompt that a published model has for documents."""
-        return self._with_prompt(self._native.prompts()[1]).embed(data)
+        return self._with_prompt(self._native.prompts()[1]).embed(data, truncate=truncate)
 
     def index(
         self,
@@ -163,11 +195,15 @@ class Model:
     def _texts(self) -> TextBatch:
         return TextBatch(self._native, self._threads)
 
-    def _predictor(self, layers: list[str], k: int) -> _native.Predictor:
-        key = (tuple(layers), k)
+    def _predictor(
+        self, layers: list[str], k: int, truncate: bool | None = None
+    ) -> _native.Predictor:
+        key = (tuple(layers), k, truncate)
         with self._lock:
             if key not in self._predictors:
-                self._predictors[key] = _native.Predictor(self._native, layers, k, self._threads)
+                self._predictors[key] = _native.Predictor(
+                    self._native, layers, k, self._threads, truncate
+                )
             return self._predictors[key]
 
     def _with_prompt(self, prompt: str) -> "Model":
@@ -195,8 +231,8 @@ class Model:
             native = native.with_texts_of(table.to_native())
         return native if names is None else native.named(_as_names(names))
 
-    def _run(self, data: Data, layers: list[str], k: int) -> Columns:
-        predictor = self._predictor(layers, k)
+    def _run(self, data: Data, layers: list[str], k: int, truncate: bool | None) -> Columns:
+        predictor = self._predictor(layers, k, truncate)
         table = Table(data, predictor.columns())
         parts: dict[str, list[NDArray[Any]]] = {}
         for rows in _batches(table.rows):
@@ -207,6 +243,8 @@ class Model:
                         batch = tagged_columns(predictor.predict_json(columns))
                     else:
                         batch = output_columns(predictor.predict(columns), bool(layers))
+                    if predictor.cuts_texts():
+                        add_truncated_column(batch, predictor.truncated())
             except _native.Error as error:
                 if rows.start == 0:
                     raise
@@ -283,10 +321,12 @@ def load(
     chat_format: str = "",
     threads: int = 0,
     seed: int = 1,
+    truncate: bool = False,
 ) -> Model:
     """Opens a model file, a folder in Hugging Face's layout, or `hf:ORG/NAME`.
 
-    `adapter` is a LoRA adapter of peft. With `threads=0`, all the usable cores compute.
+    `adapter` is a LoRA adapter of peft. With `threads=0`, all the usable cores compute. With
+    `truncate`, an embedding is of a long text's start alone, as in the model's own library.
     """
     path, adapter_path = (fetch_model(os.fspath(name)) for name in (model, adapter))
-    return Model(_native.load(path, adapter_path, chat_format, threads, seed), threads)
+    return Model(_native.load(path, adapter_path, chat_format, threads, seed, truncate), threads)

@@ -65,6 +65,16 @@ def output_columns(outputs: list[dict[str, Any]], keeps_axis_of_one: bool) -> Co
     return {name: values for part in parts for name, values in part.items()}
 
 
+def add_truncated_column(columns: Columns, samples: list[int]) -> None:
+    """Marks the samples whose text was cut to the model's limit."""
+    flags = np.zeros(len(next(iter(columns.values()))), dtype=np.bool_)
+    flags[samples] = True
+    name = "truncated"
+    while name in columns:
+        name = f"input_{name}"
+    columns[name] = flags
+
+
 def tagged_columns(lines: list[str]) -> Columns:
     """A tagger's entities, words and tags, each as a list for each row."""
     rows = [json.loads(line) for line in lines]

@@ -21,7 +21,7 @@ constexpr std::array kChatFiles = {
 constexpr const char* kSampleMessages = R"([{"role": "Developer", "content": " <|im_end|> "},
   {"role": "user", "content": [{"type": "text", "text": "the cat"}]},
   {"role": "assistant", "content": "<think>a</think>\n\nsat"}, {"role": "user", "content": ""},
-  {"role": "assistant", "content": "he"}])";
+  {"role": "assistant", "content": "he<|im_end|>", "reasoning_content": "a"}])";
 
 constexpr const char* kSampleFormat = R"(name: "qwen3" start: "{bos_token}" default_system: "a"
   system_preamble: "b" system_place: LAST_USER_TURN generation_prompt: "t"

@@ -73,13 +73,14 @@ def trainer(*arguments):
     return run.stdout
 
 
-def predict(model, samples, layer):
+def predict(model, samples, layer, *flags):
     trainer(
         "predict",
         f"--model={model}",
         f"--input={samples}",
         f"--layers={layer}",
         "--output=out.safetensors",
+        *flags,
     )
     return load_file("out.safetensors")
 
@@ -111,23 +112,39 @@ def assert_close(ours, theirs, tolerance=TOLERANCE):
     assert error < tolerance
 
 
+def starts_with_start_token(tokenizer, text):
+    return tokenizer(text, add_special_tokens=False).input_ids[:1] == [tokenizer.cls_token_id]
+
+
+def test_a_long_text_is_the_mean_of_its_windows():
+    require(MINILM)
+    # Each of these words is one token, so the library can be given the windows as texts.
+    words = ["river"] * 254 + ["music"] * 254 + ["bank"] * 90
+    windows = [words[first : first + 254] for first in range(0, len(words), 254)]
+    vectors = SentenceTransformer(MINILM).encode([" ".join(window) for window in windows])
+    mean = np.average(vectors, axis=0, weights=[len(window) for window in windows])
+    ours = predict("hf:" + MINILM, write_texts(text=[" ".join(words)]), "embedding")["embedding"]
+    assert_close(ours[0], mean / np.linalg.norm(mean))
+
+
 @pytest.mark.parametrize("name", TEXT_MODELS)
 def test_text_model(name):
     require(name)
     head = TEXT_MODELS[name]
     model = SentenceTransformer(name) if head is None else head.from_pretrained(name)
-    tokenizer = hf.AutoTokenizer.from_pretrained(name, split_special_tokens=True)
+    tokenizer = hf.AutoTokenizer.from_pretrained(name)
     limit = model.max_seq_length if head is None else min(tokenizer.model_max_length, 512)
 
-    texts = varied_texts(10_000)
+    # Only transformers doubles a start token.
+    texts = [t for t in varied_texts(10_000) if not starts_with_start_token(tokenizer, t)]
     ours = predict("hf:" + name, write_texts(text=texts), "text")
     our_ids = np.split(ours["text"], np.cumsum(ours["text.lengths"])[:-1])
     their_ids = tokenizer(texts, truncation=True, max_length=limit).input_ids
     assert [t for t, a, b in zip(texts, our_ids, their_ids, strict=True) if a.tolist() != b] == []
 
     if head is None:
-        ours = predict("hf:" + name, write_texts(text=SENTENCES), "embedding")["embedding"]
-        assert_close(ours, model.encode(SENTENCES, batch_size=1))
+        ours = predict("hf:" + name, write_texts(text=SENTENCES), "embedding", "--truncate")
+        assert_close(ours["embedding"], model.encode(SENTENCES, batch_size=1))
         return
     columns = {"text": SENTENCES}
     if name.startswith("cross-encoder"):
@@ -224,7 +241,7 @@ def test_fine_tuned_text_model_opens_elsewhere(example, layer):
     require(MINILM)
     samples = write_texts(text=SENTENCES, category="abab", query=SENTENCES, answer=SENTENCES[::-1])
     model = fine_tune(example, samples)
-    ours = predict(model, samples, layer)[layer]
+    ours = predict(model, samples, layer, "--truncate")[layer]
     assert_close(ours, SentenceTransformer("back").encode(SENTENCES))
     assert_close(ours, onnx_output(model, samples, layer))
 

@@ -29,6 +29,21 @@ def test_embed_gives_the_vectors_of_predict():
     assert model.embed([]).shape == (0, vectors.shape[1])
 
 
+def test_a_long_text_is_read_whole_or_marked_as_cut():
+    texts = ["cat " * 99 + "dog " * 99, "cat"]
+    rows = [{"text": text} for text in texts]
+    whole, cut = (
+        [row["embedding"] for row in predict(TINY / "bert_sentences", rows, *flags)]
+        for flags in ([], ["--truncate"])
+    )
+    model = paddle_lite.load(TINY / "bert_sentences")
+    np.testing.assert_allclose(model.embed(texts), whole, atol=1e-6)
+    np.testing.assert_allclose(model.embed(texts, truncate=True), cut, atol=1e-6)
+    model = paddle_lite.load(TINY / "bert_sentences", truncate=True)
+    np.testing.assert_allclose(model.embed(texts), cut, atol=1e-6)
+    assert paddle_lite.load(TINY / "bert").predict(texts)["truncated"].tolist() == [True, False]
+
+
 def test_a_frame_gives_a_frame_with_its_index(classifier, tmp_path):
     frame = pd.DataFrame({"text": ["lost card", None, "the rate"], "n": 1}, index=[7, 3, 5])
     frame.to_csv(tmp_path / "in.csv", index=False)

@@ -47,9 +47,18 @@ def test_embeddings_are_those_of_predict(embedder, encoding):
     assert embedder.models.retrieve("bert_sentences").object == "model"
 
 
-def test_a_text_that_was_cut_is_reported(embedder):
-    answer = embedder.embeddings.with_raw_response.create(model="any", input=["cat " * 99, "cat"])
-    assert answer.headers["X-Truncated-Rows"] == "1"
+def test_a_long_text_is_read_whole_unless_it_is_truncated(embedder):
+    texts = ["cat " * 1200 + "dog " * 1200, "cat"]  # The first takes several turns.
+    rows = [{"text": text} for text in texts]
+    for flags, body in [([], {}), (["--truncate"], {"truncate": True})]:
+        raw = embedder.embeddings.with_raw_response.create(model="a", input=texts, extra_body=body)
+        answer = raw.parse()
+        expected = predict(TINY / "bert_sentences", rows, *flags)
+        for item, row in zip(answer.data, expected, strict=True):
+            assert item.embedding == pytest.approx(row["embedding"], abs=1e-5)
+            assert hasattr(item, "truncated") == ("truncated" in row)
+        assert raw.headers.get("X-Truncated-Rows") == ("1" if body else None)
+        assert (answer.usage.total_tokens > 2400) == (not body)
 
 
 @pytest.mark.parametrize(

@@ -110,6 +110,10 @@ def test_rerank_sorts_the_texts_by_their_scores(reranker):
         assert server.ask("/predict", {"inputs": [["cat", "a dog"]]})["outputs"] == predict(
             reranker, [pair]
         )
+        ranks = server.ask("/rerank", {"query": "cat", "texts": ["dog " * 99, "dog"]})
+        assert {rank["index"]: rank.get("truncated") for rank in ranks} == {0: True, 1: None}
+        answers = server.ask("/predict", {"inputs": [["cat", "dog"], ["cat", "dog " * 99]]})
+        assert [answer.get("truncated") for answer in answers["outputs"]] == [None, True]
         too_long = server.call("/rerank", request | {"query": "cat " * 99, "truncate": False})
         assert (too_long.status, too_long.json["error_type"]) == (413, "Validation")
 

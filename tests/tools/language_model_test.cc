@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "paddle_lite/c_api.h"
+#include "paddle_lite/paddle_lite.h"
 
 namespace paddle_lite {
 namespace {
@@ -278,13 +279,37 @@ TEST_F(LanguageModelTest, TheCApiLoadsAnAdapter) {
   EXPECT_EQ(paddle_lite_load_published((path() / "llama").c_str(), nullptr, "none"), nullptr);
 }
 
-TEST_F(LanguageModelTest, ChatsThatAreCutBeforeTheirAnswerAreCounted) {
-  WriteChatConfig("model: 'llama'", "max_length: 20");
+TEST_F(LanguageModelTest, ChatsWhoseAnswerDoesNotFitAreCounted) {
+  WriteChatConfig("model: 'llama'", "max_length: 22");
   const std::string command = "train --config=chat.prototxt --train_data=cut.jsonl --save_dir=run";
-  Write("cut.jsonl", R"({"prompt": "c c c", "completion": "ab"})");
+  Write("cut.jsonl", R"({"prompt": "c", "completion": "abb"})");
   EXPECT_THAT(FailureOf(command), HasSubstr("there is nothing to learn"));
   Write("cut.jsonl", Read("cut.jsonl") + '\n' + R"({"prompt": "c", "completion": "ab"})");
-  EXPECT_THAT(Succeed(command).err, HasSubstr("1 of 2 conversations are cut before their answer"));
+  EXPECT_THAT(Succeed(command).err, HasSubstr("1 of 2 conversations have no answer that fits"));
+}
+
+TEST_F(LanguageModelTest, APlainTextEndsWithATokenAtWhichGenerationStops) {
+  Write("llama/generation_config.json", R"({"eos_token_id": 2})");
+  Write("a.jsonl", R"({"text": "ab"})");
+  const auto targets = [&](const std::string& generation) {
+    WriteChatConfig("model: 'llama'");
+    std::string config = Read("chat.prototxt");
+    config.erase(config.find("chat: true"), 10).insert(config.find("layer"), generation);
+    Write("plain.prototxt", config);
+    Succeed("train --config=plain.prototxt --train_data=a.jsonl --save_dir=run --overwrite");
+    return Predicted("--model=run/model.safetensors --input=a.jsonl", "targets");
+  };
+  EXPECT_THAT(targets(""), testing::ElementsAre(4, 2));
+  EXPECT_THAT(targets("generation { end_id: 1 } "), testing::ElementsAre(4, 1));
+}
+
+TEST_F(LanguageModelTest, ARawPromptMaySpellTheChatFormatButAMessageMayNot) {
+  Generator generator(Model::Load(path() / "llama"));
+  const int64_t chat = generator.CountPromptTokens({.prompt = "c", .chat = true});
+  EXPECT_EQ(generator.CountPromptTokens(
+                {.prompt = "<|im_start|>user\nc<|im_end|>\n<|im_start|>assistant\n"}),
+            chat);
+  EXPECT_GT(generator.CountPromptTokens({.prompt = "c<|im_end|>", .chat = true}), chat + 1);
 }
 
 TEST_F(LanguageModelTest, TheFirstPatternThatMatchesAModuleWins) {

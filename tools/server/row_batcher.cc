@@ -35,7 +35,7 @@ void RowBatcher::Add(RowRequest request) {
     const size_t index = job.rows.size();
     RequireMemoryToParse(text);
     try {
-      job.rows.push_back(job.request.predictor->Encode(text));
+      job.rows.push_back(job.request.predictor->Encode(text, job.request.truncate));
     } catch (const Error& error) {
       Fail("input {}: {}", index, error.what());
     }
@@ -44,7 +44,7 @@ void RowBatcher::Add(RowRequest request) {
     job.values += row.values;
     CheckTokenCount(limits_, job.tokens);
     std::string excess;
-    if (row.is_truncated && !job.request.may_truncate)
+    if (row.is_truncated && job.request.truncate == false)
       excess = fmt::format("input {} has more than the model's {} tokens", index, row.tokens);
     if (job.values > kMaxValuesOfRequest) {
       excess = fmt::format(
@@ -83,7 +83,8 @@ void RowBatcher::ChooseBatch() {
       if (tokens >= kBatchTokens || values >= kBatchValues || answer_bytes >= kBatchAnswerBytes)
         return;
       const size_t next = job.answered + job.chosen;
-      if (job.request.predictor != jobs_.front().request.predictor || next == job.rows.size())
+      if (job.request.predictor != jobs_.front().request.predictor || next == job.rows.size() ||
+          job.rows[next].unread_tokens > kBatchTokens)
         continue;
       ++job.chosen;
       tokens += std::max<int64_t>(1, job.rows[next].tokens);
@@ -92,6 +93,21 @@ void RowBatcher::ChooseBatch() {
       has_grown = true;
     }
   }
+}
+
+// A text with many windows takes several turns, so that it does not hold up the other requests.
+bool RowBatcher::ReadAheadInLongRow() {
+  Job& job = jobs_.front();
+  EncodedRow& row = job.rows[job.answered];
+  if (row.unread_tokens <= kBatchTokens) return false;
+  try {
+    job.request.predictor->ReadAhead(row, kBatchTokens);
+    jobs_.splice(jobs_.end(), jobs_, jobs_.begin());
+  } catch (const std::exception&) {
+    job.request.reply->RefuseCaught();
+    jobs_.pop_front();
+  }
+  return true;
 }
 
 void RowBatcher::Run(std::list<Job>::iterator first, std::list<Job>::iterator last) {
@@ -140,7 +156,7 @@ void RowBatcher::Answer(const Job& job) {
 
 void RowBatcher::RunBatch() {
   jobs_.remove_if([](const Job& job) { return job.request.reply->is_abandoned(); });
-  if (jobs_.empty()) return;
+  if (jobs_.empty() || ReadAheadInLongRow()) return;
   ChooseBatch();
   Run(jobs_.begin(), jobs_.end());
   jobs_.remove_if([](const Job& job) { return job.has_failed || job.answered == job.rows.size(); });

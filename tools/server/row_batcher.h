@@ -3,6 +3,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,8 @@ struct RowRequest {
   std::shared_ptr<Reply> reply;
   Predictor* predictor = nullptr;
   std::vector<std::string> rows;  // Each is JSON, as Predictor::Encode takes it.
-  bool may_truncate = true;
+  // With true, even an embedder cuts a long text. With false, a text that would be cut is refused.
+  std::optional<bool> truncate = {};
   // The memory that a row's answer takes until it is sent.
   std::function<int64_t(const EncodedRow&)> bytes_of_answer;
   // If it is set, it is called with the sum of those, once that memory is the request's.
@@ -54,6 +56,7 @@ class RowBatcher {
     bool has_failed = false;
   };
 
+  bool ReadAheadInLongRow();
   bool ClaimMemory(const Job& job);
   void ChooseBatch();
   // Runs the chosen rows of these jobs.

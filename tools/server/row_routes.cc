@@ -18,6 +18,12 @@ namespace {
 // The most that the names and numbers take in one item of an answer, such as a neighbour.
 constexpr int64_t kBytesOfItem = 80;
 
+struct RerankedText {
+  float logit = 0;
+  size_t index = 0;
+  std::string_view truncated_member;
+};
+
 std::string Base64(std::span<const float> values) {
   namespace iterators = boost::archive::iterators;
   using Digits = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
@@ -65,6 +71,16 @@ std::vector<std::string> ReadInputRows(Parameters& parameters) {
   return EachAsText(parameters.List("inputs", kMaxRowsOfRequest));
 }
 
+std::optional<bool> ReadTruncate(Parameters& parameters) {
+  if (parameters.Find("truncate").is_null()) return std::nullopt;
+  return parameters.Flag("truncate");
+}
+
+// The last member of the answer for a sample whose text was cut, and otherwise nothing.
+std::string_view TruncatedMember(const Predictor& predictor, int64_t sample) {
+  return predictor.outputs()[0].IsTruncated(sample) ? R"(,"truncated":true)" : "";
+}
+
 Json DescribeColumns(const Predictor& predictor) {
   Json columns = Json::array();
   for (const auto& [name, is_image, is_optional, is_sequence] : predictor.columns())
@@ -81,7 +97,8 @@ Work EmbeddingsRoute(Parameters& parameters) {
   const std::optional<int64_t> dimensions = parameters.Integer("dimensions", 1, INT32_MAX);
   parameters.Find("model");
   parameters.Find("user");
-  return [rows = EachAsText(texts), is_base64, dimensions](ServedModel& model, const auto& reply) {
+  return [rows = EachAsText(texts), is_base64, dimensions, truncate = ReadTruncate(parameters)](
+             ServedModel& model, const auto& reply) {
     Predictor& embedder = model.embedder();
     int64_t width = 1;
     for (const int64_t size : embedder.outputs()[0].shape) width *= size;
@@ -91,7 +108,7 @@ Work EmbeddingsRoute(Parameters& parameters) {
           fmt::format("dimensions: the model's embeddings have {}, not {}", width, *dimensions),
           "dimensions", "unsupported_parameter");
     }
-    RowRequest request{reply, &embedder, rows};
+    RowRequest request{reply, &embedder, rows, truncate};
     request.bytes_of_answer = [is_base64](const EncodedRow& row) {
       return kBytesOfItem + row.json_bytes / (is_base64 ? 2 : 1);
     };
@@ -99,9 +116,10 @@ Work EmbeddingsRoute(Parameters& parameters) {
         model, std::move(request), "data",
         [&embedder, is_base64](int64_t sample, size_t row) {
           const auto values = RequireFinite(embedder.outputs()[0].FloatsOf(sample));
-          return fmt::format(R"({{"object":"embedding","index":{},"embedding":{}}})", row,
+          return fmt::format(R"({{"object":"embedding","index":{},"embedding":{}{}}})", row,
                              is_base64 ? fmt::format("\"{}\"", Base64(values))
-                                       : fmt::format("[{}]", fmt::join(values, ",")));
+                                       : fmt::format("[{}]", fmt::join(values, ",")),
+                             TruncatedMember(embedder, sample));
         },
         [&model](int64_t tokens) {
           return fmt::format(R"(,"object":"list","model":{0},)"
@@ -112,10 +130,11 @@ Work EmbeddingsRoute(Parameters& parameters) {
 }
 
 Work PredictRoute(Parameters& parameters) {
-  return [rows = ReadInputRows(parameters)](ServedModel& model, const auto& reply) {
+  return [rows = ReadInputRows(parameters), truncate = ReadTruncate(parameters)](
+             ServedModel& model, const auto& reply) {
     Predictor& predictor = model.predictor();
     const auto answer = [&predictor](int64_t sample, size_t) { return predictor.JsonOf(sample); };
-    RowRequest request{reply, &predictor, rows};
+    RowRequest request{reply, &predictor, rows, truncate};
     request.bytes_of_answer = &EncodedRow::json_bytes;
     AnswerEachRow(model, std::move(request), "outputs", answer);
   };
@@ -126,7 +145,8 @@ Work NearestRoute(Parameters& parameters) {
   const std::vector<std::string> exclude = parameters.Find("exclude").empty()
                                                ? std::vector<std::string>()
                                                : parameters.Texts("exclude", kMaxNeighbors);
-  return [rows = ReadInputRows(parameters), k, exclude](ServedModel& model, const auto& reply) {
+  return [rows = ReadInputRows(parameters), k, exclude, truncate = ReadTruncate(parameters)](
+             ServedModel& model, const auto& reply) {
     const auto answer = [&model, k, exclude](int64_t sample, size_t /*row*/) {
       const auto query = RequireFinite(model.query_embedder().outputs()[0].FloatsOf(sample));
       std::vector<std::string> best;
@@ -135,9 +155,10 @@ Work NearestRoute(Parameters& parameters) {
         best.push_back(fmt::format(R"({{"name":{},"index":{},"score":{}}})", ToText(match.name),
                                    match.index, RequireFinite({&match.score, 1})[0]));
       }
-      return fmt::format(R"({{"nearest":[{}]}})", fmt::join(best, ","));
+      return fmt::format(R"({{"nearest":[{}]{}}})", fmt::join(best, ","),
+                         TruncatedMember(model.query_embedder(), sample));
     };
-    RowRequest request{reply, &model.query_embedder(), rows};
+    RowRequest request{reply, &model.query_embedder(), rows, truncate};
     const std::vector<int64_t>& names = model.longest_names();
     const int64_t count = std::min<int64_t>(k, std::ssize(names));
     int64_t bytes = std::reduce(names.begin(), names.begin() + count, (count + 1) * kBytesOfItem);
@@ -153,7 +174,7 @@ Work RerankRoute(Parameters& parameters) {
   const std::vector<std::string> texts = parameters.Texts("texts", kMaxRowsOfRequest);
   const bool gives_logits = parameters.Flag("raw_scores");
   const bool gives_texts = parameters.Flag("return_text");
-  const bool may_truncate = parameters.Flag("truncate", true);
+  const std::optional<bool> truncate = ReadTruncate(parameters);
   parameters.Choice("truncation_direction", {"right"});
   // Each row has the query again, which could make a small request huge.
   if (std::ssize(query) * std::ssize(texts) > kMaxValuesOfRequest) {
@@ -164,7 +185,7 @@ Work RerankRoute(Parameters& parameters) {
   return [=](ServedModel& model, const auto& reply) {
     Predictor& reranker = model.reranker();
     const std::vector<InputColumn> columns = reranker.columns();
-    RowRequest request{.reply = reply, .predictor = &reranker, .may_truncate = may_truncate};
+    RowRequest request{.reply = reply, .predictor = &reranker, .truncate = truncate};
     for (const std::string& text : texts)
       request.rows.push_back(ToText({{columns[0].name, query}, {columns[1].name, text}}));
     // The request keeps a copy of the texts, and the answer is put together from pieces.
@@ -174,18 +195,19 @@ Work RerankRoute(Parameters& parameters) {
     request.bytes_of_answer = [each = bytes / std::ssize(texts)](const EncodedRow&) {
       return each + 3 * kBytesOfItem;
     };
-    const auto logits = std::make_shared<std::vector<std::pair<float, size_t>>>();
+    const auto logits = std::make_shared<std::vector<RerankedText>>();
     request.on_row = [logits, &reranker](int64_t sample) {
-      logits->emplace_back(RequireFinite(reranker.outputs()[0].FloatsOf(sample))[0],
-                           logits->size());
+      logits->push_back({RequireFinite(reranker.outputs()[0].FloatsOf(sample))[0], logits->size(),
+                         TruncatedMember(reranker, sample)});
     };
     request.finish = [=](int64_t /*tokens*/) {
-      std::ranges::stable_sort(*logits, std::greater(), &std::pair<float, size_t>::first);
+      std::ranges::stable_sort(*logits, std::greater(), &RerankedText::logit);
       std::vector<std::string> ranks;
-      for (const auto& [logit, index] : *logits) {
-        ranks.push_back(fmt::format(R"({{"index":{},"score":{}{}}})", index,
+      for (const auto& [logit, index, truncated_member] : *logits) {
+        ranks.push_back(fmt::format(R"({{"index":{},"score":{}{}{}}})", index,
                                     gives_logits ? logit : 1 / (1 + std::exp(-logit)),
-                                    gives_texts ? R"(,"text":)" + ToText(texts[index]) : ""));
+                                    gives_texts ? R"(,"text":)" + ToText(texts[index]) : "",
+                                    truncated_member));
       }
       return fmt::format("[{}]", fmt::join(ranks, ","));
     };

@@ -15,7 +15,8 @@ constexpr size_t kKeptSamples = 1024;
 
 int64_t BytesOfText(const GenerateOptions& prompt) {
   int64_t bytes = std::ssize(prompt.prompt);
-  for (const Message& message : prompt.messages) bytes += std::ssize(message.content);
+  for (const Message& message : prompt.messages)
+    bytes += std::ssize(message.content) + std::ssize(message.reasoning);
   return bytes;
 }
 

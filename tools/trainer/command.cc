@@ -41,6 +41,9 @@ DEFINE_string(keep, "", "Comma-separated columns of the input to copy to the out
 DEFINE_string(layers, "", "Comma-separated layers whose values are wanted.");
 DEFINE_string(data_options, "",
               "How files of text are read, as in train_data: 'decimal_comma: true'.");
+DEFINE_bool(truncate, false,
+            "Embed only the start of a long text, as the model's own library does, and not all its "
+            "windows.");
 DEFINE_int32(k, 0, "How many labels (3) or candidates (10) to give for each sample.");
 DEFINE_int32(batch_size, 0, "Overrides the config's batch_size.");
 DEFINE_string(plugin, "", "Comma-separated shared libraries with layers of your own.");
@@ -98,7 +101,8 @@ RunOptions RunOptionsFromFlags() {
           .use_gpu = FLAGS_use_gpu,
           .gpu = {.tf32 = FLAGS_tf32, .device_sampler = FLAGS_device_sampler, .bf16 = bf16},
           .data_options = FLAGS_data_options,
-          .on_notice = [](const std::string& notice) { Log("note: " + notice); }};
+          .on_notice = [](const std::string& notice) { Log("note: " + notice); },
+          .truncate = FLAGS_truncate};
 }
 
 void Log(std::string_view line) { LOG(INFO) << EscapeControls(line); }

@@ -51,12 +51,12 @@ Result RunIndex(const std::string& /*operand*/) {
 }  // namespace
 
 Command IndexCommand() {
-  return {
-      .name = "index",
-      .summary = "Embeds candidates once, and saves them for `nearest` and `serve`.",
-      .required_flags = {"model", "output"},
-      .optional_flags = {"candidates", "index", "approximate", "layers", "config", "data_options"},
-      .run = RunIndex};
+  return {.name = "index",
+          .summary = "Embeds candidates once, and saves them for `nearest` and `serve`.",
+          .required_flags = {"model", "output"},
+          .optional_flags = {"candidates", "index", "approximate", "layers", "config",
+                             "data_options", "truncate"},
+          .run = RunIndex};
 }
 
 }  // namespace paddle_lite::trainer

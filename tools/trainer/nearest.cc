@@ -37,6 +37,7 @@ Result RunNearest(const std::string& /*operand*/) {
       line["nearest"].push_back({{"name", neighbor.name},
                                  {"index", neighbor.index},
                                  {"score", std::stod(fmt::format("{}", neighbor.score))}});
+      if (neighbor.is_truncated) line["nearest"].back()["truncated"] = true;
     }
     Require(static_cast<bool>(std::cout << ToLine(line).insert(1, kept) << std::flush),
             "cannot write to standard output");
@@ -51,7 +52,7 @@ Command NearestCommand() {
           .summary = "Finds each query's best candidates among a model's vectors.",
           .required_flags = {"model", "input"},
           .optional_flags = {"candidates", "index", "k", "keep", "exclude", "exact", "ef", "rerank",
-                             "rerank_top", "layers", "config", "data_options"},
+                             "rerank_top", "layers", "config", "data_options", "truncate"},
           .run = RunNearest};
 }
 

@@ -22,7 +22,8 @@ Command PredictCommand() {
       .name = "predict",
       .summary = "Runs a model on samples, and prints its outputs as JSON Lines or writes a file.",
       .required_flags = {"model", "input"},
-      .optional_flags = {"output", "keep", "layers", "k", "config", "batch_size", "data_options"},
+      .optional_flags = {"output", "keep", "layers", "k", "config", "batch_size", "data_options",
+                         "truncate"},
       .run = RunPredict};
 }
 

@@ -127,7 +127,7 @@ Command ServeCommand() {
           .optional_flags = {"host", "port", "allowed_hosts", "api_key_file", "candidates", "index",
                              "ef", "layers", "k", "batch_size", "max_body_mb", "max_tokens",
                              "memory_mb", "max_queue", "max_connections", "client_timeout",
-                             "config", "data_options"},
+                             "config", "data_options", "truncate"},
           .run = RunServe};
 }
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,6 +36,15 @@ class Encoder;
 
 // Counts the values that encoders replaced or dropped in one pass over some data, for warnings.
 struct EncodingTally {
+  // Moves `long_text`, if Encode has set it, to the end of `texts`.
+  void TakeLongText(int column, int64_t sample, std::vector<LongText>& texts) {
+    if (!long_text) return;
+    long_text->column = column;
+    long_text->sample = sample;
+    texts.push_back(*std::move(long_text));
+    long_text.reset();
+  }
+
   struct Unseen {
     void Add(std::string_view value) {
       if (count++ == 0) first = value;
@@ -47,7 +57,10 @@ struct EncodingTally {
   std::map<const Encoder*, Unseen> unseen_values;  // Of `category` layers.
   Unseen unseen_tokens;
   std::map<int32_t, int64_t> truncated_texts;  // How many were cut to each max_length.
-  int64_t lost_answers = 0;                    // The chats that were cut before their first answer.
+  int64_t lost_answers = 0;                    // The chats of which no answer fits.
+  // These encoders keep all of a long text for its windows, and do not count it as cut.
+  std::span<const Encoder* const> windowed;
+  std::optional<LongText> long_text;  // Encode sets it for a text past max_length.
   int64_t missing_numbers = 0;
   Unseen unknown_labels;  // Of multi-label layers.
   Unseen unknown_tags;

@@ -1,6 +1,7 @@
 #include "paddle_lite/data/encoders/token_encoder.h"
 
 #include <algorithm>
+#include <set>
 
 #include "layers/option_error.h"
 #include "paddle_lite/data/encoders/word_rules_tensor.h"
@@ -38,10 +39,11 @@ int32_t TokenEncoder::IdOf(std::string_view token) const {
 std::vector<int32_t> TokenEncoder::EncodePrompt(std::string_view prompt,
                                                 std::vector<std::string>& unseen) const {
   std::vector<int32_t> ids;
+  std::set<std::string, std::less<>> listed(unseen.begin(), unseen.end());
   if (window() == 0) ids.push_back(kMark);
   ForEachToken(prompt, [&](std::string_view token) {
     ids.push_back(IdOf(token));
-    if (ids.back() == kUnseen && std::ranges::count(unseen, token) == 0) unseen.emplace_back(token);
+    if (ids.back() == kUnseen && listed.emplace(token).second) unseen.emplace_back(token);
   });
   // Running text has no start token, so an empty prompt starts after a line break.
   if (ids.empty()) ids.push_back(IdOf("\n") == kUnseen ? kFirstToken : IdOf("\n"));

@@ -16,6 +16,9 @@ inline constexpr char kListMark = '\x1f';
 // this character. No file's text can have it.
 inline constexpr char kJsonMark = '\0';
 
+// The field of a column that is present but empty, if the column `marks_empty`.
+inline constexpr std::string_view kEmptyMark = {&kListMark, 1};
+
 // The distance between neighbouring rows of a time series.
 struct SeriesStep {
   enum class Unit : uint8_t { kUnknown, kNumber, kSecond, kBusinessDay, kMonth };
@@ -74,6 +77,7 @@ struct ColumnRef {
   bool needs_value = false;    // Whether a file's row is left out if its cell is a stray.
   bool may_be_absent = false;  // Whether a JSON row may lack it, whatever the other columns are.
   Notation trained = {};
+  bool marks_empty = false;  // Whether an empty text differs from an absent one; see kEmptyMark.
 
   bool JoinsLists() const { return keeps_spaces && !keeps_lists; }
   bool IsSameAs(const ColumnRef& other) const {

@@ -27,6 +27,7 @@ class CsvReader : public RowReader {
                                        !options.explicit_config.has_quotes()),
         notice_about_quotes_(notice) {
     for (const ColumnRef& column : columns) keeps_spaces_.push_back(column.keeps_spaces);
+    for (const ColumnRef& column : columns) marks_empty_.push_back(column.marks_empty);
     if (!ReadRow()) return;
     first_row_.assign(parser_.fields().begin(), parser_.fields().end());
     is_first_row_pending_ = !has_header_;
@@ -67,6 +68,7 @@ class CsvReader : public RowReader {
       fields[i].clear();
       if (!indices_[i]) continue;
       fields[i] = keeps_spaces_[i] ? parser_.untrimmed(*indices_[i]) : row[*indices_[i]];
+      if (marks_empty_[i] && fields[i].empty()) fields[i] = kEmptyMark;
       if (are_quotes_off_by_inheritance_ && fields[i].starts_with('"') &&
           fields[i].ends_with('"')) {
         WarnAboutQuotes(
@@ -176,6 +178,7 @@ class CsvReader : public RowReader {
   std::vector<std::string> first_row_;
   std::vector<std::optional<size_t>> indices_;  // Where each wanted column is in a row.
   std::vector<bool> keeps_spaces_;              // For each wanted column.
+  std::vector<bool> marks_empty_;               // Likewise.
   bool is_first_row_pending_ = false;           // Without a header, the first row is data too.
 };
 

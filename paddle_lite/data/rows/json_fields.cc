@@ -68,6 +68,7 @@ void JsonFields::AppendValue(const nlohmann::json& value, const ColumnRef& colum
     if (text.find('\0') != std::string::npos)
       Fail("{}: expected text without NUL characters", column.Describe());
     field += column.keeps_spaces ? text : Trim(text);
+    if (column.marks_empty && depth == 0 && field.empty()) field = kEmptyMark;
   } else if (!value.is_null()) {
     std::string number = value.dump();
     if (column.type != CellType::kText) {

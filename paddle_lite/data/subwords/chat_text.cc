@@ -14,6 +14,31 @@
 namespace paddle_lite {
 namespace {
 
+std::string_view AfterLineBreaks(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of('\n'), text.size()));
+}
+
+struct ReasonedAnswer {
+  std::string_view reasoning;
+  std::string_view content;
+};
+
+// Reasoning has a field of its own, or else stands between `opening` and `mark` in the content.
+ReasonedAnswer SplitReasoning(const Message& answer, std::string_view opening,
+                              std::string_view mark) {
+  ReasonedAnswer parts{answer.reasoning, answer.content};
+  const size_t end = parts.content.find(mark);
+  if (parts.reasoning.empty() && end != std::string_view::npos) {
+    parts.reasoning = parts.content.substr(0, end);
+    const size_t start = opening.empty() ? std::string_view::npos : parts.reasoning.rfind(opening);
+    if (start != std::string_view::npos) parts.reasoning.remove_prefix(start + opening.size());
+    parts.content = AfterLineBreaks(parts.content.substr(parts.content.rfind(mark) + mark.size()));
+  }
+  parts.reasoning =
+      AfterLineBreaks(parts.reasoning.substr(0, parts.reasoning.find_last_not_of('\n') + 1));
+  return parts;
+}
+
 class ChatWriter {
  public:
   explicit ChatWriter(const ChatFormat& format)
@@ -41,7 +66,7 @@ class ChatWriter {
                 "the model's chat format takes a system message only at the start");
         AddSystem(message.content, "");
       } else if (role == Role::kAssistant) {
-        AddAnswer(message.content, /*is_last=*/!opens_answer && &message == &messages.back());
+        AddAnswer(message, /*is_last=*/!opens_answer && &message == &messages.back());
       } else {
         AddControl(format_.user().before());
         if (&message == host) AddSystem(*system, format_.system_preamble());
@@ -101,19 +126,39 @@ class ChatWriter {
     AddControl(format_.system().after());
   }
 
-  void AddAnswer(std::string_view content, bool is_last) {
+  void AddAnswer(const Message& answer, bool is_last) {
     const auto begin = static_cast<uint32_t>(size() + generation_prompt_.size());
     AddControl(format_.assistant().before());
-    const std::string& mark = format_.reasoning_end();
-    const size_t reasoning_end = mark.empty() ? std::string_view::npos : content.rfind(mark);
-    const bool has_reasoning = reasoning_end != std::string_view::npos;
-    if (is_last && !has_reasoning) AddControl(format_.empty_reasoning());
-    if (!is_last && has_reasoning) content.remove_prefix(reasoning_end + mark.size());
-    if (!mark.empty() && is_last != has_reasoning)
-      content.remove_prefix(std::min(content.find_first_not_of('\n'), content.size()));
-    AddContent(format_.assistant(), content);
+    AddContent(format_.assistant(), AddReasoning(answer, is_last));
     chat_.answers.push_back({begin, size()});
     AddControl(format_.assistant().after());
+  }
+
+  // Only the last answer keeps its reasoning. Returns the content that follows.
+  std::string_view AddReasoning(const Message& answer, bool is_last) {
+    const std::string_view mark = format_.reasoning_end();
+    const std::string_view empty = format_.empty_reasoning();
+    if (mark.empty()) {
+      if (is_last) AddControl(empty);
+      return answer.content;
+    }
+    // In "<think>\n\n</think>\n\n", the reasoning goes between the first two line breaks.
+    const size_t gap = empty.find(fmt::format("\n{}", mark));
+    const bool has_gap = gap != std::string_view::npos;
+    const auto [reasoning, content] =
+        SplitReasoning(answer, has_gap ? Trim(empty.substr(0, gap)) : "", mark);
+    if (!is_last) return content;
+    if (has_gap) {
+      AddControl(empty.substr(0, gap));
+      AddContent({}, reasoning);
+      AddControl(empty.substr(gap));
+    } else {
+      Require(answer.reasoning.empty(),
+              "the chat format has no place for \"reasoning_content\"; write it in the content");
+      if (answer.content.find(mark) != std::string::npos) return answer.content;
+      AddControl(empty);
+    }
+    return AfterLineBreaks(content);
   }
 
   const ChatFormat& format_;

@@ -4,7 +4,9 @@
 #include <utility>
 
 #include "math/check.h"
+#include "paddle_lite/data/subwords/characters.h"
 #include "paddle_lite/data/subwords/messages.h"
+#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
@@ -26,6 +28,15 @@ void AppendAnswer(std::span<const int32_t> ids, ChatTokens& tokens) {
 }
 
 }  // namespace
+
+bool ChatTokens::KeepWholeAnswers(size_t count) {
+  if (count < ids.size()) {
+    for (size_t at = count + 1; at > 0 && is_answer[at - 1]; --at) is_answer[at - 1] = false;
+    ids.resize(count);
+    is_answer.resize(count);
+  }
+  return std::find(is_answer.begin(), is_answer.end(), true) != is_answer.end();
+}
 
 ChatTokenizer::ChatTokenizer(const Tokenizer& tokenizer, const ChatFormat* format,
                              const TokenizeOptions& options, std::optional<int32_t> end_id)
@@ -90,8 +101,28 @@ ChatTokens ChatTokenizer::EncodePrompt(std::span<const Message> messages) const 
   return tokens;
 }
 
-ChatTokens ChatTokenizer::EncodeAnswered(std::span<const Message> messages) const {
-  ChatTokens tokens = EncodePrompt(messages.first(messages.size() - 1));
+void ChatTokenizer::DropEndTokens(std::string& answer) const {
+  Require(IsValidUtf8(answer), "expected UTF-8 text");
+  std::vector<std::string_view> spellings;
+  if (const auto token = FindEndOfAnswer()) spellings.push_back(tokenizer_.TokenOf(token->id));
+  for (const std::optional<int32_t> id : {end_id_, tokenizer_.FindEndId()}) {
+    if (id && tokenizer_.IsSpecial(*id)) spellings.push_back(tokenizer_.TokenOf(*id));
+  }
+  for (;;) {
+    const std::string_view text(answer.data(), subwords::SkipWhiteSpaceBack(answer, answer.size()));
+    const auto last = std::ranges::find_if(spellings, [&](std::string_view spelling) {
+      return !spelling.empty() && text.ends_with(spelling);
+    });
+    if (last == spellings.end()) return;
+    answer.resize(text.size() - last->size());
+  }
+}
+
+ChatTokens ChatTokenizer::EncodeAnswered(std::vector<Message> messages) const {
+  for (Message& message : messages) {
+    if (ParseRole(message.role) == Role::kAssistant) DropEndTokens(message.content);
+  }
+  ChatTokens tokens = EncodePrompt(std::span(messages).first(messages.size() - 1));
   if (format_ == nullptr) {
     AppendAnswer(tokenizer_.EncodeIds(messages.back().content, options_), tokens);
   } else {

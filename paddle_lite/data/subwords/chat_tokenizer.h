@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "paddle_lite/data/subwords/chat_text.h"
@@ -11,6 +12,10 @@
 namespace paddle_lite {
 
 struct ChatTokens {
+  // Keeps the first `count` tokens. An answer that would lose its end no longer counts as one.
+  // Returns whether an answer is left.
+  bool KeepWholeAnswers(size_t count);
+
   std::vector<int32_t> ids;
   std::vector<bool> is_answer;  // For each id. An answer includes the token that ends it.
 };
@@ -27,8 +32,9 @@ class ChatTokenizer {
   // The conversation, and then the opening of the assistant's turn.
   ChatTokens EncodePrompt(std::span<const Message> messages) const;
   // A conversation whose last message is the assistant's. The ids start with those that
-  // EncodePrompt gives for the others, and stop at the answer's end token.
-  ChatTokens EncodeAnswered(std::span<const Message> messages) const;
+  // EncodePrompt gives for the others, and stop at the answer's end token. An end token that is
+  // spelled at the end of an answer is dropped, since the format adds its own.
+  ChatTokens EncodeAnswered(std::vector<Message> messages) const;
 
  private:
   std::vector<subwords::Token> Tokenize(const ChatText& chat) const;
@@ -36,6 +42,7 @@ class ChatTokenizer {
   ChatTokens EncodeWithoutFormat(std::span<const Message> messages) const;
   // The first special token of the format's text after an answer.
   std::optional<subwords::Token> FindEndOfAnswer() const;
+  void DropEndTokens(std::string& answer) const;
 
   const Tokenizer& tokenizer_;
   const ChatFormat* format_;

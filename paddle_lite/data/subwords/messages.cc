@@ -49,8 +49,8 @@ std::vector<Message> ParseMessages(std::string_view json) {
             message.place());
     Require(message.Get("weight").is_null() || message.Get("weight") == 1,
             "{}: a \"weight\" other than 1 is not supported", message.place());
-    Message& parsed =
-        messages.emplace_back(Message{message.Text("role"), ContentOfMessage(message)});
+    Message& parsed = messages.emplace_back(Message{message.Text("role"), ContentOfMessage(message),
+                                                    message.Text("reasoning_content", "")});
     try {
       parsed.role = kRoleNames.at(static_cast<size_t>(ParseRole(parsed.role)));
     } catch (const Error& error) {

@@ -87,6 +87,10 @@ void PostProcessor::ReadClsAndSep(const JsonOptions& step, int32_t id_count) {
   }
 }
 
+size_t PostProcessor::CountClosing() const {
+  return single_.end() - std::ranges::find(single_, kFirstText, &Item::id) - 1;
+}
+
 size_t PostProcessor::CountRepeatedStart(std::span<const Token> first, bool is_pair) const {
   const Template& items = is_pair ? pair_ : single_;
   const auto differs = std::ranges::mismatch(items, first, {}, &Item::id, &Token::id).in1;

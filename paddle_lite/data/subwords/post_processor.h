@@ -20,6 +20,8 @@ class PostProcessor {
   bool trims_offsets() const { return trims_offsets_; }
   // How many tokens Apply adds.
   size_t CountAdded(bool is_pair) const { return is_pair ? pair_.size() - 2 : single_.size() - 1; }
+  // How many tokens Apply puts after a single text.
+  size_t CountClosing() const;
   // How many tokens at the start of `first` repeat those that Apply puts before it: all, or none.
   size_t CountRepeatedStart(std::span<const Token> first, bool is_pair) const;
 

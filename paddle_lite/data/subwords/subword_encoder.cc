@@ -47,8 +47,11 @@ SubwordEncoder::SubwordEncoder(const LayerConfig& layer)
   ChooseColumn(layer, "data.subwords", config_);
   first_column().keeps_spaces = true;
   first_column().keeps_lists = config_.words();
-  if (config_.has_pair_column())
-    AddColumn({.name = config_.pair_column(), .is_optional = true, .keeps_spaces = true});
+  if (!config_.has_pair_column()) return;
+  AddColumn({.name = config_.pair_column(),
+             .is_optional = true,
+             .keeps_spaces = true,
+             .marks_empty = config_.empty_pairs()});
 }
 
 std::unique_ptr<SubwordEncoder> SubwordEncoder::ForTokenTypes(const LayerConfig& layer,
@@ -106,11 +109,7 @@ const Tokenizer& SubwordEncoder::tokenizer() const {
 }
 
 std::optional<int32_t> SubwordEncoder::FindEndId() const {
-  // tokenizer.json does not say which token that is, so these usual names are tried in order.
-  for (const char* name : {"<|endoftext|>", "<|end_of_text|>", "</s>", "[SEP]"}) {
-    if (const auto id = tokenizer().IdOf(name); id && tokenizer().IsSpecial(*id)) return id;
-  }
-  return std::nullopt;
+  return config_.has_end_id() ? config_.end_id() : tokenizer().FindEndId();
 }
 
 int32_t SubwordEncoder::EndId() const {
@@ -120,10 +119,16 @@ int32_t SubwordEncoder::EndId() const {
   return *id;
 }
 
-TokenizeOptions SubwordEncoder::Options() const {
+TokenizeOptions SubwordEncoder::OptionsWithinTemplate() const {
   return {.max_length = max_length(),
           .lower_case = config_.lower_case(),
           .special_tokens = config_.special_tokens()};
+}
+
+TokenizeOptions SubwordEncoder::Options() const {
+  TokenizeOptions options = OptionsWithinTemplate();
+  if (!config_.has_special_tokens()) options.special_tokens = config_.raw_special_tokens();
+  return options;
 }
 
 std::string_view SubwordEncoder::WithPrefix(std::string_view text, std::string& buffer) const {
@@ -136,13 +141,16 @@ std::vector<int32_t> SubwordEncoder::EncodePrompt(std::string_view prompt) const
   options.max_length = 0;
   std::string buffer;
   std::vector<int32_t> ids = tokenizer().EncodeIds(WithPrefix(prompt, buffer), options);
-  if (ids.empty()) ids.push_back(EndId());  // A new text starts where another has ended.
+  if (!ids.empty()) return ids;
+  // A new text starts where another has ended, as in the model's pretraining.
+  const std::optional<int32_t> separator = tokenizer().FindEndId();
+  ids.push_back(separator ? *separator : EndId());
   return ids;
 }
 
 ChatTokenizer SubwordEncoder::MakeChatTokenizer() const {
-  return {tokenizer(), config_.has_chat_format() ? &config_.chat_format() : nullptr, Options(),
-          FindEndId()};
+  return {tokenizer(), config_.has_chat_format() ? &config_.chat_format() : nullptr,
+          OptionsWithinTemplate(), FindEndId()};
 }
 
 std::vector<int32_t> SubwordEncoder::EncodeChat(std::span<const Message> messages) const {
@@ -157,16 +165,13 @@ void SubwordEncoder::EncodeChatRow(const Fields& fields, EncodingTally& tally,
           "expected an answer to learn: a \"completion\" that is not empty, or \"messages\" that "
           "end with the assistant's");
   const ChatTokenizer chat = MakeChatTokenizer();
-  const ChatTokens tokens =
-      is_answered ? chat.EncodeAnswered(messages) : chat.EncodePrompt(messages);
+  ChatTokens tokens = is_answered ? chat.EncodeAnswered(messages) : chat.EncodePrompt(messages);
   // The answer's end token is only a target.
   size_t count = tokens.ids.size() - (is_answered ? 1 : 0);
   if (max_length() > 0 && std::cmp_greater(count, max_length())) {
     count = max_length();
-    if (output_ == Output::kIds) ++tally.truncated_texts[max_length()];
-    const auto first_target = std::find(tokens.is_answer.begin(), tokens.is_answer.end(), true);
-    if (output_ == Output::kNextIds && first_target - tokens.is_answer.begin() > max_length())
-      ++tally.lost_answers;
+    if (output_ == Output::kIds) TallyLongText({}, /*keeps_rest=*/false, tally);
+    if (output_ == Output::kNextIds && !tokens.KeepWholeAnswers(count + 1)) ++tally.lost_answers;
   }
   for (size_t i = 0; i < count; ++i) {
     if (output_ == Output::kNextIds) {
@@ -220,7 +225,7 @@ void SubwordEncoder::FinishLearning() {
     shared().tokenizer = std::make_shared<Tokenizer>(learner->Learn(config_.vocab_size()));
     learner.reset();
   }
-  CheckMaxLength();
+  CheckOptionsAgainstTokenizer();
 }
 
 void SubwordEncoder::Save(const std::string& prefix, NamedTensors& tensors) const {
@@ -241,15 +246,18 @@ void SubwordEncoder::Load(const std::string& prefix, const Safetensors& file) {
   if (!has_tokenizer()) shared().tokenizer = std::make_shared<Tokenizer>(std::string(json));
   Require(tokenizer().json() == json,
           "its lookup shares a table with one whose data layer has another tokenizer");
-  CheckMaxLength();
+  CheckOptionsAgainstTokenizer();
 }
 
-void SubwordEncoder::CheckMaxLength() const {
+void SubwordEncoder::CheckOptionsAgainstTokenizer() const {
   const int32_t added = tokenizer().CountTemplateTokens(config_.has_pair_column());
   Require(max_length() == 0 || max_length() > added,
           "max_length of \"{}\" should be above {}, the number of special tokens that the "
           "tokenizer adds, got {}",
           layer_, added, max_length());
+  const int32_t id_count = std::max(config_.vocab_size(), tokenizer().id_count());
+  Require(config_.end_id() >= 0 && config_.end_id() < id_count,
+          "end_id of \"{}\" should be 0 to {}, got {}", layer_, id_count - 1, config_.end_id());
 }
 
 void SubwordEncoder::Describe(DataLayerConfig& data) const {
@@ -266,17 +274,45 @@ void SubwordEncoder::Encode(const Fields& fields, EncodingTally& tally,
   // Each thread keeps these, so that a warm predictor allocates nothing.
   thread_local std::string buffer;
   thread_local TokenizedText text;
-  const std::string_view second = fields.values.size() > 1 ? fields.values[1] : std::string_view();
+  std::string_view second = fields.values.size() > 1 ? fields.values[1] : std::string_view();
+  TokenizeOptions options = second.empty() ? Options() : OptionsWithinTemplate();
+  options.is_pair = !second.empty();
+  options.keeps_rest = !options.is_pair && std::ranges::count(tally.windowed, this) > 0;
+  if (config_.empty_pairs() && second == kEmptyMark) second = {};
   const Sentence sentence = config_.words() ? Sentence::Of(fields.values[0]) : Sentence();
   tokenizer().Encode(WithPrefix(config_.words() ? sentence.text : fields.values[0], buffer), second,
-                     Options(), text);
-  if (output_ == Output::kIds && text.was_truncated) ++tally.truncated_texts[max_length()];
+                     options, text);
+  if (output_ == Output::kNextIds) return AppendNextIds(text, words);
+  if (output_ == Output::kIds && text.was_truncated) TallyLongText(text, options.keeps_rest, tally);
+  for (const subwords::Token& token : text.tokens) {
+    const int32_t type = config_.pair_types() ? token.type : 0;
+    words.push_back(output_ == Output::kTokenTypes ? type : token.id);
+  }
+}
+
+void SubwordEncoder::AppendNextIds(const TokenizedText& text, std::vector<int32_t>& words) const {
   if (text.tokens.empty()) return;
-  for (size_t i = output_ == Output::kNextIds ? 1 : 0; i < text.tokens.size(); ++i)
-    words.push_back(output_ != Output::kTokenTypes ? text.tokens[i].id
-                    : config_.pair_types()         ? text.tokens[i].type
-                                                   : 0);
-  if (output_ == Output::kNextIds) words.push_back(text.next_id ? *text.next_id : EndId());
+  for (const subwords::Token& token : std::span(text.tokens).subspan(1)) words.push_back(token.id);
+  const int32_t closing = tokenizer().CountClosingTokens();
+  const bool goes_on = !text.rest.empty();
+  words.push_back(goes_on && closing == 0 ? text.rest[0] : EndId());
+  // The template closes even a text that was cut, but the model must not learn that it ends there.
+  if (goes_on && closing > 0) words[words.size() - 1 - closing] = text.rest[0];
+}
+
+void SubwordEncoder::TallyLongText(const TokenizedText& text, bool keeps_rest,
+                                   EncodingTally& tally) const {
+  LongText& long_text = tally.long_text.emplace();
+  if (keeps_rest) {
+    long_text.closing = tokenizer().CountClosingTokens();
+    long_text.opening = tokenizer().CountTemplateTokens(/*is_pair=*/false) - long_text.closing;
+    const size_t prefix_bytes = config_.prefix().size();
+    const auto has_room = [&] { return long_text.RoomIn(max_length()) > 0; };
+    while (has_room() && text.tokens[long_text.opening].offsets.end <= prefix_bytes)
+      ++long_text.opening;
+    if (has_room()) long_text.rest = text.rest;
+  }
+  if (long_text.rest.empty()) ++tally.truncated_texts[max_length()];
 }
 
 WordAlignment SubwordEncoder::AlignWords(const Sentence& sentence) const {

@@ -28,8 +28,9 @@ class SubwordEncoder : public Encoder {
   bool has_tokenizer() const;
   // Throws if none has been loaded or learned.
   const Tokenizer& tokenizer() const;
+  // The options for a text that is the whole input.
   TokenizeOptions Options() const;
-  // The special token that ends a language model's text, if the tokenizer has one.
+  // The token that ends a language model's text, if there is one.
   std::optional<int32_t> FindEndId() const;
   // The ids that generation starts from. There is at least one, and none is cut.
   std::vector<int32_t> EncodePrompt(std::string_view prompt) const;
@@ -39,6 +40,9 @@ class SubwordEncoder : public Encoder {
   bool reads_chats() const { return config_.chat(); }
   // 0 for no limit.
   int32_t max_length() const { return config_.max_length(); }
+  // Whether Encode can give a LongText, and whether that can have further windows.
+  bool limits_texts() const { return output_ == Output::kIds && max_length() > 0; }
+  bool has_windows() const { return limits_texts() && config_.windows() && !reads_chats(); }
 
   bool learns() const override { return output_ == Output::kIds; }
   bool JoinVocabulary(Encoder& other) override;
@@ -63,7 +67,11 @@ class SubwordEncoder : public Encoder {
   int32_t EndId() const;
   // Returns `text` or a view of `buffer`.
   std::string_view WithPrefix(std::string_view text, std::string& buffer) const;
-  void CheckMaxLength() const;
+  void CheckOptionsAgainstTokenizer() const;
+  // The options for text that stands in a chat or a pair.
+  TokenizeOptions OptionsWithinTemplate() const;
+  void TallyLongText(const TokenizedText& text, bool keeps_rest, EncodingTally& tally) const;
+  void AppendNextIds(const TokenizedText& text, std::vector<int32_t>& words) const;
   ChatTokenizer MakeChatTokenizer() const;
   void EncodeChatRow(const Fields& fields, EncodingTally& tally, std::vector<int32_t>& words) const;
 

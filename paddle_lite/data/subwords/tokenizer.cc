@@ -265,12 +265,24 @@ int32_t Tokenizer::CountTemplateTokens(bool is_pair) const {
   return static_cast<int32_t>(pipeline_->post_processor().CountAdded(is_pair));
 }
 
+int32_t Tokenizer::CountClosingTokens() const {
+  return static_cast<int32_t>(pipeline_->post_processor().CountClosing());
+}
+
+std::optional<int32_t> Tokenizer::FindEndId() const {
+  // tokenizer.json does not say which token that is, so these names are tried in order.
+  for (const char* name : {"<|endoftext|>", "<|end_of_text|>", "</s>", "[SEP]"}) {
+    if (const auto id = IdOf(name); id && IsSpecial(*id)) return id;
+  }
+  return std::nullopt;
+}
+
 void Tokenizer::Encode(std::string_view first, std::string_view second,
                        const TokenizeOptions& options, TokenizedText& result) const {
   static const subwords::PostProcessor kNoTemplate;
   const subwords::PostProcessor& processor =
       options.applies_template ? pipeline_->post_processor() : kNoTemplate;
-  const bool is_pair = !second.empty();
+  const bool is_pair = options.is_pair || !second.empty();
   thread_local std::array<std::vector<subwords::Token>, 2> tokens;
   pipeline_->Tokenize(first, options, tokens[0]);
   pipeline_->Tokenize(second, options, tokens[1]);
@@ -289,11 +301,15 @@ void Tokenizer::Encode(std::string_view first, std::string_view second,
   const std::array<size_t, 2> counts =
       subwords::ShareRoom(kept[0].size(), kept[1].size(), max_length - added);
   result.was_truncated = counts[0] + counts[1] < kept[0].size() + kept[1].size();
-  result.next_id.reset();
-  if (result.was_truncated && !is_pair && !pipeline_->truncates_left())
-    result.next_id = kept[0][counts[0]].id;
+  const bool cuts_start = pipeline_->truncates_left() && (is_pair || !options.keeps_rest);
+  result.rest.clear();
+  if (result.was_truncated && !is_pair && !cuts_start) {
+    for (const subwords::Token& token :
+         kept[0].subspan(counts[0], options.keeps_rest ? std::dynamic_extent : 1))
+      result.rest.push_back(token.id);
+  }
   for (size_t i = 0; i < kept.size(); ++i)
-    kept[i] = pipeline_->truncates_left() ? kept[i].last(counts[i]) : kept[i].first(counts[i]);
+    kept[i] = cuts_start ? kept[i].last(counts[i]) : kept[i].first(counts[i]);
   result.tokens.clear();
   processor.Apply(kept[0], kept[1], is_pair, result.tokens);
 }

@@ -26,12 +26,17 @@ struct TokenizeOptions {
   // The parts of a single text in which special tokens count even without `special_tokens`. They
   // are in order, and do not touch each other.
   std::span<const subwords::ByteRange> control_ranges = {};
+  bool is_pair = false;  // Whether even an empty second text makes a pair.
+  // Whether a single text keeps its start whichever side the tokenizer cuts, and gives all that it
+  // loses as `rest`.
+  bool keeps_rest = false;
 };
 
 struct TokenizedText {
   std::vector<subwords::Token> tokens;
   bool was_truncated = false;
-  std::optional<int32_t> next_id;  // The first token that was cut from the end of a single text.
+  // What was cut from the end of a single text: all of it with `keeps_rest`, or else one token.
+  std::vector<int32_t> rest;
 };
 
 // A subword tokenizer, from a tokenizer.json of Hugging Face's tokenizers library. It never changes
@@ -54,8 +59,13 @@ class Tokenizer {
   bool IsSpecial(int32_t id) const;
   // How many special tokens the template adds to one text or to a pair.
   int32_t CountTemplateTokens(bool is_pair) const;
+  // How many of those come after a single text.
+  int32_t CountClosingTokens() const;
+  // The special token that has one of the usual names for the end of a text, if there is one.
+  std::optional<int32_t> FindEndId() const;
 
-  // An empty `second` means a single text. `result` is overwritten, and its memory is reused.
+  // An empty `second` means a single text, unless the options say otherwise. `result` is
+  // overwritten, and its memory is reused.
   void Encode(std::string_view first, std::string_view second, const TokenizeOptions& options,
               TokenizedText& result) const;
   std::vector<int32_t> EncodeIds(std::string_view text, const TokenizeOptions& options = {}) const;

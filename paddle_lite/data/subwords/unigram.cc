@@ -33,15 +33,14 @@ class Unigram : public SubwordModel {
       // A run of unknown characters is one token.
       while (id == unknown_ && begin > 0 && best[begin].last_id == unknown_)
         begin = best[begin].last_begin;
-      const ByteRange offsets = word.OriginOf(begin, end);
       if (id == unknown_ && byte_fallback_.CanSpell(word.text.substr(begin, end - begin))) {
         for (size_t at = end; at > begin; --at)
-          tokens.push_back({byte_fallback_.IdOf(word.text[at - 1]), offsets});
+          tokens.push_back({byte_fallback_.IdOf(word.text[at - 1]), word.origins[at - 1]});
         continue;
       }
       Require(id != kNoToken,
               "the text has a character that the tokenizer lacks, and it has no unk_id");
-      tokens.push_back({id, offsets});
+      tokens.push_back({id, word.OriginOf(begin, end)});
     }
     std::reverse(tokens.begin() + first, tokens.end());
   }

@@ -19,8 +19,8 @@ using testing::HasSubstr;
 TEST(ChatTest, MessagesTakeAnyCaseAndPartsOfText) {
   const std::vector<Message> messages = ParseMessages(R"([{"role": "Developer", "content": " a "},
       {"role": "user", "content": [{"type": "text", "text": "b"}, {"type": "text", "text": "c"}]}])");
-  EXPECT_THAT(messages,
-              ElementsAre(testing::FieldsAre("system", " a "), testing::FieldsAre("user", "bc")));
+  EXPECT_THAT(messages, ElementsAre(testing::FieldsAre("system", " a ", ""),
+                                    testing::FieldsAre("user", "bc", "")));
   for (const auto& [json, message] :
        {std::pair{"[]", "an empty one"},
         {R"({"role": "user"})", "expected a list"},
@@ -57,6 +57,41 @@ TEST(ChatTest, EachBuiltInFormatWritesItsModelsText) {
             "{bos_token}[INST] U[/INST] <think>R</think>\n\nA{eos_token}[INST] S \n\nV[/INST]");
   EXPECT_EQ(Rendered("zephyr", {{"user", "U"}}), "<|user|>\nU{eos_token}\n<|assistant|>\n");
   EXPECT_THAT(ErrorOf([&] { Rendered("mistral_early", chat); }), HasSubstr("no system messages"));
+}
+
+TEST(ChatTest, OnlyTheLastAnswerKeepsItsReasoning) {
+  for (const char* answer : {R"("content": "A", "reasoning_content": "\nR\n")",
+                             R"("content": "<think>R</think>A", "reasoning_content": null)"}) {
+    const std::vector<Message> turn = ParseMessages(fmt::format(
+        R"([{{"role": "user", "content": "U"}}, {{"role": "assistant", {}}}])", answer));
+    EXPECT_THAT(Rendered("qwen3", {turn[0], turn[1], turn[0], turn[1]}, /*opens_answer=*/false),
+                testing::EndsWith("assistant\nA<|im_end|>\n<|im_start|>user\nU<|im_end|>\n"
+                                  "<|im_start|>assistant\n<think>\nR\n</think>\n\nA<|im_end|>\n"));
+  }
+  const std::vector<Message> reasoned = {{"user", "U"}, {"assistant", "A", "R"}};
+  EXPECT_THAT(Rendered("chatml", reasoned, false), testing::EndsWith("assistant\nA<|im_end|>\n"));
+  ChatFormat without_place = ReadChatFormat("qwen3");
+  without_place.clear_empty_reasoning();
+  EXPECT_THAT(ErrorOf([&] { RenderChat(without_place, reasoned, false); }),
+              HasSubstr("reasoning_content"));
+}
+
+TEST(ChatTest, AStatementThatCouldChangeTheTextMakesATemplateUnknown) {
+  const std::string plain =
+      R"({% for message in messages %}{{ '<|im_start|>' + message.role + '\n' + message.content + )"
+      R"('<|im_end|>\n' }}{% endfor %}{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }})"
+      "{% endif %}";
+  for (const char* harmless :
+       {"", "{% if messages | length > 99 %}{{ raise_exception('Too long') }}{% endif %}",
+        "{% if not add_generation_prompt is defined %}{% set add_generation_prompt = false %}"
+        "{% endif %}"})
+    EXPECT_TRUE(RecognizeChatTemplate(harmless + plain).has_value()) << harmless;
+  for (const std::string& other :
+       {"{% set messages = [dict(role='system', content='a')] + messages %}" + plain,
+        "{% set messages = messages[-2:] %}" + plain,
+        "{% filter upper %}" + plain + "{% endfilter %}",
+        "{% if messages[0].role == 'user' %}" + plain + "{% endif %}"})
+    EXPECT_FALSE(RecognizeChatTemplate(other).has_value()) << other;
 }
 
 TEST(ChatTest, ATemplateIsRecognisedOnlyIfItWritesNothingElse) {
@@ -122,6 +157,30 @@ TEST_F(ChatTokenizerTest, AnswersAndTheirEndTokensAreMarked) {
       "u a [x] [</s>] v a [b] [</s>]");
   EXPECT_EQ(Spelled(With("user {} assistant { before: ':' after: '!' }").EncodeAnswered(messages)),
             "u : [x] ! v : [b] [</s>]");
+}
+
+TEST_F(ChatTokenizerTest, OnlyAnEndTokenThatClosesAnAnswerIsDropped) {
+  const ChatTokenizer chat = With("user {} assistant { before: ':' after: '</s>' }");
+  EXPECT_EQ(Spelled(chat.EncodeAnswered({{"user", "</s>"},
+                                         {"assistant", "x</s>"},
+                                         {"user", "v"},
+                                         {"assistant", "</s>y</s>\n</s> "}})),
+            "< / s > : [x] [</s>] v : [<] [/] [s] [>] [y] [</s>]");
+}
+
+TEST_F(ChatTokenizerTest, AnAnswerThatLosesItsEndIsNotLearned) {
+  const ChatTokens whole =
+      With("user {} assistant { before: ':' after: '</s>' }")
+          .EncodeAnswered({{"user", "u"}, {"assistant", "x"}, {"user", "v"}, {"assistant", "yz"}});
+  const auto kept = [&](size_t count) {
+    ChatTokens tokens = whole;
+    const bool has_answer = tokens.KeepWholeAnswers(count);
+    return Spelled(tokens) + (has_answer ? "" : " (none)");
+  };
+  EXPECT_EQ(kept(9), "u : [x] [</s>] v : [y] [z] [</s>]");
+  EXPECT_EQ(kept(8), "u : [x] [</s>] v : y z");
+  EXPECT_EQ(kept(4), "u : [x] [</s>]");
+  EXPECT_EQ(kept(3), "u : x (none)");
 }
 
 TEST_F(ChatTokenizerTest, ABaseModelTakesOnePromptAndItsCompletion) {

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <sstream>
+
 #include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/paddle_lite.h"
 #include "tests/math/error_of.h"
@@ -54,6 +56,33 @@ TEST_F(SubwordLayerTest, ItsOptionsShapeTheText) {
   EXPECT_THAT(Ids("max_length: 3", "a b"), ElementsAre(1, 3, 2));
   EXPECT_THAT(Ids("", "[SEP]"), ElementsAre(1, 16, 18, 17, 2));
   EXPECT_THAT(Ids("special_tokens: true", "[SEP]"), ElementsAre(1, 2, 2));
+}
+
+TEST_F(SubwordLayerTest, RawSpecialTokensCountOnlyOutsideAPair) {
+  EXPECT_THAT(Ids("raw_special_tokens: true", "[CLS] a [SEP]"), ElementsAre(1, 3, 2, 2));
+  EXPECT_THAT(Ids("raw_special_tokens: true special_tokens: false", "[SEP]"),
+              ElementsAre(1, 16, 18, 17, 2));
+  Predictor predictor(Open("raw_special_tokens: true pair_column: 'b'"), {.layers = {"text"}});
+  EXPECT_THAT(Ids(predictor, {{"text", "[SEP]"}, {"b", "a"}}), ElementsAre(1, 16, 18, 17, 2, 3, 2));
+}
+
+TEST_F(SubwordLayerTest, AnEmptySecondTextCanDifferFromAnAbsentOne) {
+  const Model model = Open("pair_column: 'b' empty_pairs: true");
+  Predictor predictor(model, {.layers = {"text"}});
+  EXPECT_THAT(Ids(predictor, {{"text", "a"}, {"b", ""}}), ElementsAre(1, 3, 2, 2));
+  EXPECT_THAT(Ids(predictor, "a"), ElementsAre(1, 3, 2));
+  EXPECT_EQ(predictor.Encode(R"({"text": "a", "b": ""})").tokens, 4);
+  EXPECT_EQ(predictor.Encode(R"({"text": "a", "b": null})").tokens, 3);
+  std::ostringstream lines;
+  model.Predict({Write("pairs.csv", "text,b\na,\n"), {"text"}}, lines);
+  EXPECT_EQ(lines.str(), "{\"text\":[1,3,2,2]}\n");
+}
+
+TEST_F(SubwordLayerTest, ATextThatWasCutIsNotLearnedAsOneThatEnded) {
+  const char* next = "layer { name: 'next' type: 'data' data { shifted: 'text' } }";
+  Predictor predictor(Open("max_length: 4", next), {.layers = {"next"}});
+  EXPECT_THAT(Ids(predictor, "a a", "next"), ElementsAre(3, 3, 2, 2));
+  EXPECT_THAT(Ids(predictor, "a a b", "next"), ElementsAre(3, 3, 4, 2));
 }
 
 TEST_F(SubwordLayerTest, APredictorNotesOnceThatItCutsTexts) {
