@@ -107,7 +107,8 @@ int64_t RequestQueue::Submit(GenerateOptions options, int64_t call) {
     key = RandomKey(key, {reinterpret_cast<const char*>(request.prompt.data()),
                           request.prompt.size() * sizeof(int32_t)});
   }
-  clients_[request.options.client].waiting.push_back(std::move(request));
+  Client& client = clients_[request.options.client];
+  client.waiting.push_back(std::move(request));
   return next_id_++;
 }
 
