@@ -125,7 +125,10 @@ bool RowFiles::NextInFiles(const OnIdle& on_idle) {
   if (!has_pipe_) scan = [this](const CellReader::RowVisitor& visit) { ScanFiles(visit); };
   while (NextAsWritten(on_idle)) {
     try {
-      if (is_blank() || (!IsAtTotal() && cells_.Read(fields_, scan))) return true;
+      if (is_blank()) return true;
+      if (IsAtTotal()) continue;
+      const bool needs_answer = options_.keeps_blank_rows && !has_windows_;
+      if (cells_.Read(fields_, scan) || needs_answer) return true;
     } catch (const Error& error) {
       reader_->FailAtRow(error.what());
     }

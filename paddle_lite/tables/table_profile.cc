@@ -170,7 +170,10 @@ class TableReading {
   // The options under which another reading would make more of the table.
   DataConfig SuggestOptions() const {
     DataConfig options;
+    // Every cell is compared with each word, so the lists stay short.
+    constexpr int kEnoughWords = 50;
     for (const ColumnProfile& column : table_.columns) {
+      if (options.missing_size() + options.units_size() >= kEnoughWords) break;
       if (files_.options.config.units().empty()) SuggestUnit(column, options);
       if (files_.options.config.missing().empty()) SuggestMissingWords(column, options);
     }

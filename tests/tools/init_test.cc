@@ -137,6 +137,21 @@ TEST_F(InitTest, AModelReadsOneRowAsItsTrainingDataWasWritten) {
                   nlohmann::json::parse(expected)["y"]);
 }
 
+TEST_F(InitTest, AHostsTextsAreReadAsAFilesCellsAre) {
+  Write("d.csv", Rows("weight,cost,y", 60, [](int i) {
+          return fmt::format("{} kg,{},{}.5", i % 17,
+                             i % 4 == 0 ? "ask" : fmt::format("${}", 990 + i * 7 % 31), i % 9);
+        }));
+  Succeed("train --train_data=d.csv --target=y --save_dir=run --num_passes=1");
+  Predictor predictor(Model::Load(PathOf("run/model.safetensors")));
+  const auto answer = [&](const char* weight, const char* cost) {
+    return predictor.Predict({{"weight", weight}, {"cost", cost}}).floats[0];
+  };
+  EXPECT_EQ(answer("3 kg", "$1,005"), answer("3", "1005"));
+  EXPECT_EQ(answer("3", "ask"), answer("3", ""));
+  EXPECT_NE(answer("3", "1005"), answer("3", ""));
+}
+
 TEST_F(InitTest, ColumnNamesStayText) {
   const std::string draft = Draft("\"a \"\"b\"\"\n} $c #\",loss,größe\\,y", [](int i) {
     return fmt::format("w{},v{},{},c{}", i % 3, i % 4, i % 5, i % 11);

@@ -53,6 +53,8 @@ CellReader::CellReader(std::span<const ColumnRef> columns, const ReadOptions* op
   columns_.reserve(columns.size());
   for (const ColumnRef& column : columns) {
     columns_.push_back({column});
+    if (!is_from_file_ && !has_values_ && column.words_in_cells)
+      options_.config = *column.words_in_cells;
     has_values_ = has_values_ || HoldsValues(column, is_from_file_);
   }
 }

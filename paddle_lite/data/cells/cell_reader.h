@@ -25,7 +25,7 @@ class CellReader {
   // Shows a visitor all rows as they are written, from the first, until it returns false.
   using RowScan = std::function<void(const RowVisitor&)>;
 
-  // `options` is null for a host's inputs, to which reading options do not apply.
+  // `options` is null for a host's inputs, to which only a config's `missing` and `units` apply.
   explicit CellReader(std::span<const ColumnRef> columns, const ReadOptions* options = nullptr);
 
   // Whether the fields are separated by semicolons, tabs or bars, as where commas are decimal.

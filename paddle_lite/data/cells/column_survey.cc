@@ -46,9 +46,11 @@ void DateSurvey::Add(const WrittenDate& date) {
 bool DateSurvey::HasOneOrder() const { return AreStrays(ordered - std::ranges::max(valid), count); }
 
 bool DateSurvey::Allows(DataConfig::DateOrder order) const {
-  constexpr int64_t kMostTypingErrors = 2;
-  const int64_t fewer = std::ranges::max(valid) - valid[order];
-  return valid[order] > 0 && fewer <= kMostTypingErrors && AreStrays(fewer, ordered);
+  if (valid[order] == 0) return false;
+  if (order == DataConfig::YEAR_FIRST) return valid[order] == std::ranges::max(valid);
+  // A mistyped day, as in 31/02/24, makes a valid year.
+  return valid[order] == std::max(valid[DataConfig::DAY_FIRST], valid[DataConfig::MONTH_FIRST]) &&
+         AreStrays(valid[DataConfig::YEAR_FIRST] - valid[order], ordered);
 }
 
 bool DateSurvey::MayStartWithYear() const {

@@ -66,7 +66,7 @@ struct DateSurvey {
   void Add(const WrittenDate& date);
   // Whether some order suits all but strays.
   bool HasOneOrder() const;
-  // Whether no other order suits clearly more of the dates.
+  // Whether no other order suits more of the dates.
   bool Allows(DataConfig::DateOrder order) const;
   // The only order that it allows, where a year of two digits comes last unless that spreads the
   // dates over a longer time.

@@ -142,6 +142,16 @@ void MarkIdsOfTowers(const ModelConfig& model, Encoders& encoders) {
   }
 }
 
+void ShareWordsInCells(const DataConfig& options, const Encoders& encoders) {
+  if (options.missing().empty() && options.units().empty()) return;
+  const auto words = std::make_shared<DataConfig>();
+  *words->mutable_missing() = options.missing();
+  *words->mutable_units() = options.units();
+  for (const auto& [name, encoder] : encoders) {
+    for (ColumnRef& column : encoder->mutable_columns()) column.words_in_cells = words;
+  }
+}
+
 }  // namespace
 
 bool Encoder::JoinVocabulary(Encoder& other) {
@@ -189,6 +199,7 @@ Encoders MakeEncoders(const ConfigFile& config) {
   }
   MarkIdsOfTowers(model, encoders);
   JoinVocabularies(config, encoders);
+  ShareWordsInCells(config.proto().train_data(), encoders);
   return encoders;
 }
 

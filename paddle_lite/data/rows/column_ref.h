@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -78,6 +79,8 @@ struct ColumnRef {
   bool may_be_absent = false;  // Whether a JSON row may lack it, whatever the other columns are.
   Notation trained = {};
   bool marks_empty = false;  // Whether an empty text differs from an absent one; see kEmptyMark.
+  // The config's `missing` and `units`, for inputs that come without reading options. May be null.
+  std::shared_ptr<const DataConfig> words_in_cells = nullptr;
 
   bool JoinsLists() const { return keeps_spaces && !keeps_lists; }
   bool IsSameAs(const ColumnRef& other) const {

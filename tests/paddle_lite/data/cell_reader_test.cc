@@ -166,6 +166,9 @@ TEST_F(CellReaderTest, ADateWithOneReadingNeedsNoOtherCell) {
 
 TEST_F(CellReaderTest, TheRestOfTheColumnSettlesTheOrderOfADate) {
   EXPECT_THAT(Dates({"03/04/2025", "25/04/2025"}), ElementsAre("2025-04-03", "2025-04-25"));
+  PlainCells late(100, "03/04/2025");
+  late.emplace_back("03/13/2025");
+  EXPECT_EQ(Dates(late)[0], "2025-03-04");
   EXPECT_THAT(Dates({"03.04.2025"}), ElementsAre("2025-04-03"));
   EXPECT_THAT(Dates({"24/03/01"}, "date_order: YEAR_FIRST"), ElementsAre("2024-03-01"));
   EXPECT_THAT(ErrorOf([&] { Dates({"03/04/2025"}); }),
