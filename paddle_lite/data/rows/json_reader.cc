@@ -36,17 +36,18 @@ class JsonScanner {
   bool is_escaped_ = false;
 };
 
-// Python's json module writes a missing number as NaN, which is not valid JSON.
+// Python's json module writes NaN and Infinity, which are not valid JSON.
 void ReplaceNanWithNull(std::string& json) {
-  constexpr std::string_view kNan = "NaN";
-  if (json.find(kNan) == std::string::npos) return;
+  if (json.find("NaN") == std::string::npos && json.find("Infinity") == std::string::npos) return;
   JsonScanner scanner;
   std::string valid;
   for (std::string_view rest = json; !rest.empty();) {
-    const bool is_nan = !scanner.is_in_string() && rest.starts_with(kNan);
-    const std::string_view piece = rest.substr(0, is_nan ? kNan.size() : 1);
+    std::string_view piece = rest.substr(0, 1);
+    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+      if (!scanner.is_in_string() && rest.starts_with(word)) piece = word;
+    }
     scanner.Feed(piece);
-    valid += is_nan ? "null" : piece;
+    valid += piece.size() > 1 ? "null" : piece;
     rest.remove_prefix(piece.size());
   }
   json = std::move(valid);

@@ -266,6 +266,7 @@ TEST_F(RowReaderTest, JsonLinesGiveTextNumbersAndLists) {
 
 TEST_F(RowReaderTest, PythonsNanIsAMissingValue) {
   EXPECT_EQ(Read("t.jsonl", R"({"text": "\"NaN", "kind": NaN})"), (FieldRows{{"\"NaN", ""}}));
+  EXPECT_EQ(Read("t.jsonl", R"({"text": -Infinity, "kind": Infinity})"), (FieldRows{{"", ""}}));
 }
 
 TEST_F(RowReaderTest, OddCharactersAreNamedAsTheCause) {
