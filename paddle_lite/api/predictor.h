@@ -45,7 +45,7 @@ struct Output {
   // Set only for sequences: sample i has the time steps from offsets[i] up to offsets[i + 1].
   std::span<const int32_t> offsets;
   // Set only for a classifier with named classes: the top k labels of each sample or time step, the
-  // most likely first.
+  // most likely first, or the one that the model's decision threshold chooses.
   std::span<const Label> labels;
   // Set only for a `numbers` target: the same values as `floats`, without rounding to float32. A
   // target such as a time in seconds since 1970 needs these.

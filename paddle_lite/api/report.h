@@ -37,6 +37,22 @@ struct TestReport {
     double actual = 0;     // The share of them that have the class.
   };
 
+  // What flagging the samples whose probability is at least `threshold` achieves.
+  struct CurvePoint {
+    double threshold = 0;
+    double precision = 0;
+    double recall = 0;
+  };
+
+  // How well the probability of one class finds its samples: the second class if there are two,
+  // and otherwise the rarest.
+  struct PrecisionRecall {
+    std::string name;
+    double share = 0;  // Of the samples that have the class.
+    double average_precision = 0;
+    std::vector<CurvePoint> points = {};  // About a hundred, by rising recall.
+  };
+
   struct WorstRow {
     std::string place;  // "file:line", an image's path, or a sample's index.
     std::string actual;
@@ -64,6 +80,9 @@ struct TestReport {
   // among the rows. The most important column comes first.
   std::string importance_metric = {};
   std::vector<std::pair<std::string, double>> importance = {};
+
+  std::optional<PrecisionRecall> precision_recall = {};  // For up to 20 classes.
+  std::optional<double> threshold = {};                  // The model's decision threshold.
 };
 
 // Like Model::Test. It reads the data once, so that may be a pipe.

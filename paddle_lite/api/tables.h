@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "paddle_lite/api/run_options.h"
 
@@ -17,10 +18,14 @@ struct TableOptions {
   Task task = Task::kAuto;
   // The folder that the config will lie in, where its relative data paths start.
   std::filesystem::path folder = ".";
+  std::string group = {};  // A column whose groups of rows are held out whole. It is no input.
+  std::vector<std::string> drop = {};   // Columns to leave out.
+  std::vector<std::string> trust = {};  // Columns that are fair, though they give the target away.
 };
 
 // Looks at a table's columns, and returns a commented config that predicts the target from the
-// others. RunOptions::on_notice hears of columns that are left out or that give the target away.
+// others. RunOptions::on_notice hears of columns that are left out. Throws if one looks like a
+// leak of the target, and is neither dropped nor trusted.
 std::string DraftConfig(const TableOptions& options, const RunOptions& run = {});
 
 // Writes the text to a file, which appears whole or not at all.

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "paddle_lite/api/inputs.h"
@@ -47,6 +48,9 @@ struct LoadReport {
 struct Fold {
   int index = 0;  // From 0.
   int count = 0;  // 0 means no cross-validation.
+  // One of these may name a column that the folds follow, as the config's validation_split does.
+  std::string time = {};
+  std::string group = {};
 };
 
 struct TrainOptions {
@@ -91,6 +95,10 @@ struct TrainOptions {
   // With a job: divides large embedding tables among the ranks. No rank then has the whole model,
   // so Snapshot and the result's model cannot be used; load the file in save_dir.
   bool divide_tables = false;
+
+  // A column whose groups of rows are held out whole. It sets the config's validation_split, and a
+  // validation_share of 0.2 if the config has none.
+  std::string group = {};
 };
 
 struct TrainResult {
@@ -102,6 +110,14 @@ struct TrainResult {
   // Whether should_stop ended the run. Its model is then neither evaluated nor saved.
   bool stopped = false;
   std::filesystem::path checkpoint;  // The final checkpoint, if one was written.
+  // The threshold of a model whose config has a decision_threshold.
+  std::optional<double> threshold = {};
+
+  // The rest comes from the config's `trials`, which only Train runs. If this names a column, the
+  // evaluation is that of the trial on the latest rows by it.
+  std::string later_rows_by = {};
+  // For some columns: the evaluation on groups that training did not see.
+  std::vector<std::pair<std::string, Evaluation>> unseen = {};
 };
 
 class TrainingRun;

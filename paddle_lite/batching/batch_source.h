@@ -81,6 +81,8 @@ struct DataRequest {
   Communicator* ranks = nullptr;
   // If set, batches list their long texts, and those of these encoders keep all their tokens.
   std::optional<std::span<const Encoder* const>> windowed = {};
+  // Whether sorted rows that do not fit the buffer are shuffled through a temporary file.
+  bool mixes_sorted_rows = true;
 };
 
 // Throws, with advice on the validation split, unless there are some samples.

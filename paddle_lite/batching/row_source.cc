@@ -1,25 +1,23 @@
 #include "paddle_lite/batching/row_source.h"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "math/philox.h"
 #include "paddle_lite/batching/sample_exchange.h"
 #include "paddle_lite/batching/sample_reader.h"
+#include "paddle_lite/batching/shuffle_file.h"
 #include "paddle_lite/batching/sorted_data.h"
 
 namespace paddle_lite {
 namespace {
 
-// The data layer with the first loss's classes or numbers. Null if there is none.
-const Node* FindTargetLayer(const Graph& graph) {
-  for (const int loss : graph.losses()) {
-    const Node& target = graph.node(graph.node(loss).target());
-    if (graph.node(loss).spec.loss != LossKind::kTowers && target.is_data() &&
-        !target.type().sequence)
-      return &target;
-  }
-  return nullptr;
+// An uneven target does harm long before an uneven input does.
+double HarmfulEffectOf(const Graph& graph, const Node& layer) {
+  const bool is_target = std::ranges::any_of(
+      graph.losses(), [&](int loss) { return &graph.node(graph.node(loss).target()) == &layer; });
+  return is_target && !layer.type().sequence ? 0.001 : 0.05;
 }
 
 class RowSource : public BatchSource {
@@ -28,13 +26,13 @@ class RowSource : public BatchSource {
       : reader_(request),
         column_count_(request.graph.inputs().size()),
         buffer_bytes_(int64_t{request.files.options.config.buffer_mb()} << 20),
-        ends_batch_at_idle_input_(request.once && !request.is_test_data),
-        notice_(request.files.notice) {
+        ends_batch_at_idle_input_(request.once && !request.is_test_data) {
     if (reader_.images() != nullptr && request.once) image_files_ = reader_.images()->files();
     if (request.once) return;
     if (request.ranks != nullptr) exchange_.emplace(reader_, *request.ranks);
     if (reader_.images() != nullptr) reader_.images()->MixClasses();
-    ReadEverything(FindTargetLayer(request.graph));
+    ReadEverything(request.graph);
+    is_sorted_ = is_sorted_ && request.mixes_sorted_rows;
     request.files.stamps.RequireUnchanged();
     if (is_in_memory_) return;
     request.files.RequireRereadable();
@@ -48,10 +46,13 @@ class RowSource : public BatchSource {
     shuffle_key_ = shuffle_key;
     next_ = dealt_ = 0;
     if (is_in_memory_) return OrderSamples(samples_, shuffle_key, order_);
-    StartReading();
-    if (!shuffle_key) return;
-    if (notice_ && !sorted_warning_.empty()) notice_(std::exchange(sorted_warning_, ""));
-    FillBuffer();
+    if (shuffle_key && is_sorted_) {
+      if (!shuffle_file_) WriteShuffleFile();
+      shuffle_file_->Start(RandomKey(*shuffle_key, "blocks"));
+    } else {
+      StartReading();
+    }
+    if (shuffle_key) FillBuffer();
   }
 
   bool Next(int batch_size, Batch& batch) override {
@@ -115,7 +116,10 @@ class RowSource : public BatchSource {
     if (exchange_) exchange_->Start();
   }
 
-  bool Read(Sample& sample) { return exchange_ ? exchange_->Next(sample) : reader_.Next(sample); }
+  bool Read(Sample& sample) {
+    if (shuffle_key_ && shuffle_file_) return shuffle_file_->Next(sample);
+    return exchange_ ? exchange_->Next(sample) : reader_.Next(sample);
+  }
 
   // An outline counts as its sample would, so that the buffer holds the same on any number of
   // ranks.
@@ -137,33 +141,48 @@ class RowSource : public BatchSource {
   }
 
   // This finds faults before training starts, and counts the samples, which schedules need.
-  void ReadEverything(const Node* target) {
+  void ReadEverything(const Graph& graph) {
     StartReading();
     FillBuffer();
-    SortedDataDetector detector;
+    std::vector<SortedDataDetector> detectors(reader_.nodes().size());
     int64_t bytes = 0;
     const auto observe = [&](const Sample& sample) {
       ++samples_;
+      auto next = detectors.begin();
       ForEachPart(reader_.nodes(), sample,
                   [&](const Node& node, int64_t size, std::span<const int32_t> values) {
-                    if (&node != target || size == 0) return;
+                    SortedDataDetector& detector = *next++;
+                    if (size == 0) return;
                     node.type().ids || node.encoder->has_names()
                         ? detector.AddClass(values[0])
                         : detector.AddNumber(std::bit_cast<float>(values[0]));
                   });
       const int64_t before = std::exchange(bytes, bytes + BytesInBuffer(sample));
-      if (bytes / buffer_bytes_ > before / buffer_bytes_) detector.EndSegment();
+      if (bytes / buffer_bytes_ > before / buffer_bytes_)
+        std::ranges::for_each(detectors, &SortedDataDetector::EndSegment);
     };
     for (const Sample& sample : buffer_) observe(sample);
     while (Read(spare_)) observe(spare_);
-    detector.EndSegment();
+    std::ranges::for_each(detectors, &SortedDataDetector::EndSegment);
     is_in_memory_ = samples_ == static_cast<int64_t>(filled_);
-    if (!detector.IsSorted()) return;
-    sorted_warning_ = fmt::format(
-        "{}: the rows are sorted or grouped by \"{}\", and are shuffled only within a buffer of {} "
-        "MiB, so the model will favour the last ones. Shuffle the rows beforehand, or set {}",
-        name(), target->name(), buffer_bytes_ >> 20,
-        ReadingOption(fmt::format("buffer_mb: {}", (bytes >> 20) + 1)));
+    for (size_t i = 0; i < detectors.size(); ++i)
+      is_sorted_ = is_sorted_ || detectors[i].IsSorted(HarmfulEffectOf(graph, *reader_.nodes()[i]));
+  }
+
+  // Each rank writes its own samples and the outlines of the others, in the same blocks.
+  void WriteShuffleFile() {
+    constexpr int64_t kBlocksInBuffer = 1024;
+    ShuffleFile file(name());
+    StartReading();
+    for (int64_t bytes = 0; Read(spare_);) {
+      file.Append(spare_);
+      bytes += BytesInBuffer(spare_);
+      if (bytes < buffer_bytes_ / kBlocksInBuffer) continue;
+      file.EndBlock();
+      bytes = 0;
+    }
+    file.EndBlock();
+    shuffle_file_ = std::move(file);
   }
 
   void FillBuffer() {
@@ -207,12 +226,12 @@ class RowSource : public BatchSource {
   int64_t buffer_bytes_;
   // Prediction answers what has come through a pipe, and does not wait for a full batch.
   bool ends_batch_at_idle_input_;
-  Notice notice_;
-  std::string sorted_warning_;                // Given at the first shuffled epoch.
   std::span<const std::string> image_files_;  // Each sample's file, when images are read once.
 
   int64_t samples_ = 0;
   bool is_in_memory_ = false;  // Whether the buffer holds all the samples.
+  bool is_sorted_ = false;
+  std::optional<ShuffleFile> shuffle_file_;  // Written for the first shuffled epoch of sorted rows.
   std::vector<Sample> buffer_;
   size_t filled_ = 0;  // How many of the buffer's slots are in use.
   Sample spare_;       // Receives each sample that is read.

@@ -26,9 +26,7 @@ void SortedDataDetector::EndSegment() {
   ++segment_count_;
 }
 
-bool SortedDataDetector::IsSorted() const {
-  // Chi-squared per sample is near 0 for shuffled data, and about 1 or more for sorted data.
-  constexpr double kHarmfulEffect = 0.05;
+bool SortedDataDetector::IsSorted(double least_effect) const {
   constexpr double kStandardErrors = 4;
   double samples = 0;
   double bins = 0;
@@ -42,7 +40,7 @@ bool SortedDataDetector::IsSorted() const {
   if (bins < 2 || segment_count_ < 2) return false;
   const double degrees_of_freedom = (bins - 1) * (segment_count_ - 1);
   const double by_chance = degrees_of_freedom + kStandardErrors * std::sqrt(2 * degrees_of_freedom);
-  return effect > kHarmfulEffect + by_chance / samples;
+  return effect > least_effect + by_chance / samples;
 }
 
 }  // namespace paddle_lite

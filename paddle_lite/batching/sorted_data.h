@@ -5,8 +5,8 @@
 
 namespace paddle_lite {
 
-// Detects data that is sorted or grouped by its target, which a shuffle buffer smaller than the
-// data cannot mix. It runs a chi-squared test of whether the targets are distributed alike in all
+// Detects data that is sorted or grouped by some value, which a shuffle buffer smaller than the
+// data cannot mix. It runs a chi-squared test of whether the values are distributed alike in all
 // segments of the data, in constant memory.
 class SortedDataDetector {
  public:
@@ -15,7 +15,9 @@ class SortedDataDetector {
   // Call it after each buffer's worth of samples, and after the last sample.
   void EndSegment();
 
-  bool IsSorted() const;
+  // The effect, chi-squared per sample, is near 0 for shuffled data, and about 1 or more for sorted
+  // data. For a rare class that comes last, it is about that class's share.
+  bool IsSorted(double least_effect) const;
 
  private:
   static constexpr int kBinBits = 10;

@@ -1,21 +1,20 @@
 #include "paddle_lite/batching/split_keys.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "paddle_lite/batching/input_fields.h"
 #include "paddle_lite/batching/memory_source.h"
 #include "paddle_lite/batching/row_files.h"
+#include "paddle_lite/data/encoders/number_parser.h"
 
 namespace paddle_lite {
 namespace {
 
-bool HasWindows(const ConfigFile& config) {
-  return std::ranges::any_of(config.proto().model().layer(),
-                             [](const LayerConfig& layer) { return layer.data().has_window(); });
-}
-
 SplitKey KeyOfRow(SplitKind kind, const Encoder& key_column, const Fields& fields) {
   if (fields.values.empty()) return {};
+  // A row without a time is not known to be late.
+  if (kind == SplitKind::kByTime && IsMissingValue(fields.values[0])) return {-INFINITY, -INFINITY};
   const double key = kind == SplitKind::kByGroup
                          ? static_cast<double>(RandomKey(0, fields.values[0]))
                          : ParseRowTime(fields.values[0], key_column.columns()[0], fields).value;
@@ -23,10 +22,9 @@ SplitKey KeyOfRow(SplitKind kind, const Encoder& key_column, const Fields& field
 }
 
 // The data layers' columns are read too, since they decide which rows or windows are samples.
-std::vector<SplitKey> KeysOfRows(const ConfigFile& config, const DataFiles& files,
+std::vector<SplitKey> KeysOfRows(const ConfigFile& config, SplitKind kind, const DataFiles& files,
                                  const Encoder& key_column) {
   files.RequireRereadable();
-  const SplitKind kind = ChooseSplitKind(config);
   const Encoders encoders = MakeEncoders(config);
   std::vector<const Encoder*> readers = {&key_column};
   for (const auto& [name, encoder] : encoders) readers.push_back(encoder.get());
@@ -81,23 +79,37 @@ int64_t CountSamples(const ConfigFile& config, const DataFiles& files,
 
 }  // namespace
 
-SplitKind ChooseSplitKind(const ConfigFile& config) {
-  const ValidationSplitConfig& split = config.proto().validation_split();
-  if (split.has_group()) return SplitKind::kByGroup;
-  return split.has_time() || HasWindows(config) ? SplitKind::kByTime : SplitKind::kRandom;
+bool HasWindows(const ConfigFile& config) {
+  return std::ranges::any_of(config.proto().model().layer(),
+                             [](const LayerConfig& layer) { return layer.data().has_window(); });
 }
 
-std::vector<SplitKey> ReadSplitKeys(const ConfigFile& config, const DataFiles& files,
-                                    std::span<const Input> samples) {
+SplitBy ChooseValidationSplit(const ConfigFile& config) {
   const ValidationSplitConfig& split = config.proto().validation_split();
+  if (split.has_group()) return {SplitKind::kByGroup, split.group()};
+  if (split.has_time() || HasWindows(config)) return {SplitKind::kByTime, split.time()};
+  return {};
+}
+
+SplitBy ChooseFoldSplit(const ConfigFile& config, const Fold& fold) {
+  if (!fold.group.empty()) return {SplitKind::kByGroup, fold.group};
+  if (!fold.time.empty()) return {SplitKind::kByTime, fold.time};
+  if (config.proto().trials().has_time() && !config.proto().has_validation_split())
+    return {SplitKind::kByTime, config.proto().trials().time()};
+  return ChooseValidationSplit(config);
+}
+
+std::vector<SplitKey> ReadSplitKeys(const ConfigFile& config, const SplitBy& by,
+                                    const DataFiles& files, std::span<const Input> samples) {
   std::vector<ColumnRef> columns;
-  if (split.has_group()) {
-    columns.push_back({split.group()});
-  } else if (split.has_time()) {
-    columns.push_back({.name = split.time(), .type = CellType::kTime});
+  if (by.kind == SplitKind::kByGroup) {
+    columns.push_back({by.column});
+  } else if (!by.column.empty()) {
+    columns.push_back({.name = by.column, .type = CellType::kTime});
   }
   const PlainColumns key_column(columns);
-  if (samples.empty() && AreRows(config, files)) return KeysOfRows(config, files, key_column);
+  if (samples.empty() && AreRows(config, files))
+    return KeysOfRows(config, by.kind, files, key_column);
   if (columns.empty()) {
     // Without a column, the samples are taken to be in the order of their times.
     std::vector<SplitKey> keys(CountSamples(config, files, samples));
@@ -106,7 +118,7 @@ std::vector<SplitKey> ReadSplitKeys(const ConfigFile& config, const DataFiles& f
   }
   if (samples.empty())
     config.FailAt("validation_split", "validation_split needs a table with columns, not tensors");
-  return KeysOfSamples(ChooseSplitKind(config), samples, key_column);
+  return KeysOfSamples(by.kind, samples, key_column);
 }
 
 }  // namespace paddle_lite

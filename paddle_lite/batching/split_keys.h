@@ -1,4 +1,4 @@
-// Reads what a split by time, by group or into folds needs to know about the training data.
+// Reads what a split in the order of times or of groups needs to know about the training data.
 #pragma once
 
 #include "paddle_lite/batching/batch_source.h"
@@ -6,11 +6,14 @@
 
 namespace paddle_lite {
 
+bool HasWindows(const ConfigFile& config);
+
 // The windows of a time series are split by time, unless the config names a group.
-SplitKind ChooseSplitKind(const ConfigFile& config);
+SplitBy ChooseValidationSplit(const ConfigFile& config);
+SplitBy ChooseFoldSplit(const ConfigFile& config, const Fold& fold);
 
 // A key for each of the `samples` or, if there are none, for each sample of the files.
-std::vector<SplitKey> ReadSplitKeys(const ConfigFile& config, const DataFiles& files,
-                                    std::span<const Input> samples);
+std::vector<SplitKey> ReadSplitKeys(const ConfigFile& config, const SplitBy& by,
+                                    const DataFiles& files, std::span<const Input> samples);
 
 }  // namespace paddle_lite

@@ -28,14 +28,6 @@ class Cuts {
   std::vector<double> sorted_;
 };
 
-// Each run of `count` consecutive samples has one in each fold, so a sorted file is stratified.
-void SetRandomFoldAside(const Fold& fold, std::vector<Part>& parts) {
-  for (int64_t i = 0; i < std::ssize(parts); ++i) {
-    const auto turn = static_cast<int64_t>(Below(fold.count, Draw64(1, i / fold.count, 0)));
-    if ((i + turn) % fold.count == fold.index) parts[i] = Part::kTest;
-  }
-}
-
 // By time, the data has one block more than there are folds, and each fold trains on the blocks
 // before its own.
 void SetBlockAside(SplitKind kind, const std::vector<SplitKey>& keys, const Fold& fold,
@@ -55,22 +47,15 @@ void SetBlockAside(SplitKind kind, const std::vector<SplitKey>& keys, const Fold
 
 }  // namespace
 
-std::vector<Part> DivideIntoParts(SplitKind kind, const std::vector<SplitKey>& keys, double share,
-                                  const Fold& fold) {
-  std::vector<Part> parts(keys.size(), Part::kTrain);
-  if (fold.count > 0)
-    kind == SplitKind::kRandom ? SetRandomFoldAside(fold, parts)
-                               : SetBlockAside(kind, keys, fold, parts);
-  const double cut = Cuts(keys, parts).At(1 - share);
-  for (int64_t i = 0, number = 0; i < std::ssize(parts); ++i) {
-    if (parts[i] != Part::kTrain) continue;
-    if (kind == SplitKind::kRandom) {
-      parts[i] = Split{share}.PartOf(number++);
-    } else if (keys[i].last >= cut) {
+void SetAsideInOrder(SplitKind kind, const std::vector<SplitKey>& keys, const Holdout& holdout,
+                     std::vector<Part>& parts) {
+  parts.resize(keys.size(), Part::kTrain);
+  if (holdout.fold.count > 0) return SetBlockAside(kind, keys, holdout.fold, parts);
+  const double cut = Cuts(keys, parts).At(1 - holdout.share);
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (parts[i] == Part::kTrain && keys[i].last >= cut)
       parts[i] = keys[i].first >= cut ? Part::kValidation : Part::kNone;
-    }
   }
-  return parts;
 }
 
 }  // namespace paddle_lite

@@ -14,6 +14,7 @@ namespace {
 
 Model LoadModel(const ConfigFile& config, const ModelFile& file, const RunOptions& run) {
   auto state = std::make_shared<ModelState>(config, run, file.LoadEncoders(config), Weights());
+  state->graph.set_decision_threshold(file.LoadDecisionThreshold());
   state->weights = ServeWeights(file, state->graph, *state->backend, run);
   return Model(std::move(state));
 }

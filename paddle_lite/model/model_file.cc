@@ -110,4 +110,14 @@ Encoders ModelFile::LoadEncoders(const ConfigFile& config) const {
   return encoders;
 }
 
+std::optional<double> ModelFile::LoadDecisionThreshold() const {
+  if (!file_.tensors.contains(kThresholdTensor)) return std::nullopt;
+  double threshold = 0;
+  LoadDoubles(file_, kThresholdTensor, {&threshold, 1});
+  Require(threshold > 0 && threshold < 1,
+          "{}: the decision threshold should be above 0 and below 1, got {}", file_.path,
+          threshold);
+  return threshold;
+}
+
 }  // namespace paddle_lite

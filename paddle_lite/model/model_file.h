@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "paddle_lite/config/config_file.h"
@@ -40,6 +41,7 @@ class ModelFile {
   void LoadLearned(const LayerConfig& layer, Encoder& encoder) const;
   // An encoder for each of the config's data layers, loaded with what it learned.
   Encoders LoadEncoders(const ConfigFile& config) const;
+  std::optional<double> LoadDecisionThreshold() const;
 
  private:
   // The `data` block of the stored config's layer of that name. Null if it has no such layer.

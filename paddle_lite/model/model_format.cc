@@ -17,6 +17,7 @@ std::string StoredConfig(TrainerConfig config) {
   if (config.has_train_data()) config.mutable_train_data()->clear_path();
   if (config.has_test_data()) config.mutable_test_data()->clear_path();
   config.clear_checkpoint();
+  config.clear_trials();  // They do not change the model.
   for (int i = 0; i < config.model().source_size(); ++i)
     RemoveLocalPaths(*config.mutable_model()->mutable_source(i));
   google::protobuf::TextFormat::Printer printer;

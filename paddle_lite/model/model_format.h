@@ -17,7 +17,10 @@ inline bool BelongsToCheckpoint(std::string_view name) {
   return name.starts_with(kCheckpointPrefix);
 }
 
-// The config as text, as a model file stores it: without local paths and checkpoint settings.
+inline constexpr const char* kThresholdTensor = "decision/threshold";
+
+// The config as text, as a model file stores it: without local paths, trials and checkpoint
+// settings.
 std::string StoredConfig(TrainerConfig config);
 
 // Some tensors, such as sinusoidal positions, are not stored but computed when a model is loaded.

@@ -35,6 +35,8 @@ NamedTensors ListTensors(const Graph& graph, std::span<const WeightFormat> forma
     tensors.emplace_back(name, Tensor{ElementType::kF32, {matrix.whole_size()}});
   for (const int input : graph.inputs())
     graph.node(input).encoder->SaveWithItems(graph.node(input).name() + ".", tensors);
+  if (const std::optional<double>& threshold = graph.decision_threshold())
+    SaveDoubles(kThresholdTensor, {&*threshold, 1}, tensors);
   for (size_t i = 0; i < formats.size(); ++i) {
     if (graph.parameters()[i].declared->constant) continue;
     std::ranges::move(DescribeStoredWeight(graph.parameters()[i], formats[i]),

@@ -88,6 +88,7 @@ LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& w
       report.loaded.push_back(*name);
     }
   }
+  unused.erase(kThresholdTensor);  // Training chooses a new one.
   report.unused.assign(unused.begin(), unused.end());
   return report;
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -72,6 +73,11 @@ class Graph {
 
   const std::optional<GenerationLoop>& generation() const { return generation_; }
 
+  // The probability above which the second class of the first loss's label is the answer. Like the
+  // vocabularies, it comes from training. It is set before the model is shared.
+  const std::optional<double>& decision_threshold() const { return decision_threshold_; }
+  void set_decision_threshold(std::optional<double> threshold) { decision_threshold_ = threshold; }
+
   // The last node of the layer of that name. An unknown name is reported as an error in `option`.
   int Find(const std::string& name, const std::string& option = "layer") const {
     return last_node_[order_.Find(name, option)];
@@ -108,6 +114,7 @@ class Graph {
   std::vector<int> losses_;
   std::vector<int> outputs_;
   std::optional<GenerationLoop> generation_;
+  std::optional<double> decision_threshold_;
 };
 
 // Throws for the first layer whose type is missing or unknown. Call it before anything that depends

@@ -39,6 +39,7 @@ void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& fiel
   field.levels = QuantileLevelsOf(loss);
   if (kind == LossKind::kValues) return;
   if (has_names) field.label_count = std::min<int64_t>(k, field.node->type().last_axis());
+  field.threshold = DecisionThresholdOf(graph, target);
   if (!is_probabilities)
     field.link =
         kind == LossKind::kClasses ? OutputField::Link::kSoftmax : OutputField::Link::kSigmoid;
@@ -85,6 +86,29 @@ std::vector<int32_t> TopPositions(std::span<const float> scores, int64_t k) {
   return top;
 }
 
+const Node* FindDecidedLabel(const Graph& graph) {
+  if (graph.losses().empty()) return nullptr;
+  const Node& loss = graph.node(graph.losses()[0]);
+  const Node& target = graph.node(loss.target());
+  const ArgumentType& type = target.type();
+  const bool fits = loss.spec.loss == LossKind::kClasses && target.is_data() &&
+                    target.config->data().has_label() && type.ids && type.ids->count == 2;
+  return fits ? &target : nullptr;
+}
+
+std::optional<double> DecisionThresholdOf(const Graph& graph, const Node& target) {
+  return &target == FindDecidedLabel(graph) ? graph.decision_threshold() : std::nullopt;
+}
+
+double ProbabilityOfSecond(std::span<const float> logits) {
+  return Logistic(logits[1] - logits[0]);
+}
+
+int64_t ChooseClass(std::span<const float> logits, std::optional<double> threshold) {
+  if (threshold) return ProbabilityOfSecond(logits) > *threshold ? 1 : 0;
+  return std::ranges::max_element(logits) - logits.begin();
+}
+
 std::span<const float> QuantileLevelsOf(const Node& loss) {
   const auto& levels = loss.config->quantile_loss().levels();
   return {levels.data(), static_cast<size_t>(levels.size())};
@@ -126,6 +150,11 @@ void OutputField::RestoreUnits(Column& column) const {
 void OutputField::Rank(std::span<const float> scores, Ranking& ranking) const {
   FindTopPositions(scores, label_count, ranking.ids);
   const float largest = scores[ranking.ids.at(0)];
+  if (threshold && scores.size() == 2) {
+    const double second = link == Link::kSoftmax ? ProbabilityOfSecond(scores) : scores[1];
+    ranking.ids.front() = second > *threshold ? 1 : 0;
+    if (label_count == 2) ranking.ids.back() = 1 - ranking.ids.front();
+  }
   double total = 0;
   for (size_t i = 0; link == Link::kSoftmax && i < scores.size(); ++i)
     total += std::exp(scores[i] - largest);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,7 +15,7 @@ struct RankedLabel {
   float probability;
 };
 
-// The top k labels, the most likely first.
+// The top k labels. The first is the likeliest, or the one that a decision threshold chooses.
 struct Ranking {
   std::vector<int32_t> ids;
   std::vector<float> probabilities;
@@ -35,7 +36,8 @@ struct OutputField {
   int64_t label_count = 0;  // The k of top-k labels; 0 for numbers.
   // For quantiles: the output has all of the target's values for each of these levels in turn.
   std::span<const float> levels = {};
-  std::string prefix = {};  // It goes before each of its names in CSV and JSON.
+  std::string prefix = {};               // It goes before each of its names in CSV and JSON.
+  std::optional<double> threshold = {};  // See DecisionThresholdOf.
 
   // The number of values that the target has, or else that the output has.
   int64_t target_width() const {
@@ -56,6 +58,16 @@ struct OutputField {
   // A forecast has a row for each step, so its columns are those of one step.
   std::vector<std::string> ColumnNames() const;
 };
+
+// The data layer that a decision threshold can apply to: the first loss's label, if that has two
+// classes. Otherwise null.
+const Node* FindDecidedLabel(const Graph& graph);
+// The graph's decision threshold, if it applies to this target.
+std::optional<double> DecisionThresholdOf(const Graph& graph, const Node& target);
+// The softmax of two logits, at the second.
+double ProbabilityOfSecond(std::span<const float> logits);
+// The index of the class that is the answer.
+int64_t ChooseClass(std::span<const float> logits, std::optional<double> threshold);
 
 // The levels of a loss that estimates quantiles. Empty for any other loss.
 std::span<const float> QuantileLevelsOf(const Node& loss);

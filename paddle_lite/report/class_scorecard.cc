@@ -4,19 +4,24 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <optional>
 
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/prediction/output_field.h"
 #include "paddle_lite/report/scorecard.h"
+#include "paddle_lite/training/score_counts.h"
 
 namespace paddle_lite {
 namespace {
 
 class ClassScorecard : public Scorecard {
  public:
-  explicit ClassScorecard(const Node& target)
+  ClassScorecard(const Node& target, std::optional<double> threshold)
       : target_(target),
         range_(target.type().ids.value_or(IdRange{0, 2})),
-        classes_(range_.count) {}
+        threshold_(threshold),
+        classes_(range_.count),
+        scores_(range_.count <= kMostCurves ? range_.count : 0) {}
 
   double Add(std::span<float> scores, const Batch& batch, int64_t sample) override {
     const Column& column = batch.columns[target_.column];
@@ -33,8 +38,15 @@ class ClassScorecard : public Scorecard {
     };
 
     actual_ = range_.Contains(id) ? id - range_.first : kUnknownClass;
-    predicted_ = static_cast<int32_t>(largest - logits.begin());
-    probability_ = 1 / total;
+    predicted_ = static_cast<int32_t>(ChooseClass(logits, threshold_));
+    probability_ = std::exp(log_probability(predicted_));
+    for (int32_t i = 0; i < std::ssize(scores_); ++i) {
+      // Log-odds tell apart probabilities that are all close to 1.
+      const double own = log_probability(i);
+      const double odds =
+          range_.count == 2 ? logits[i] - logits[1 - i] : own - std::log(-std::expm1(own));
+      scores_[i].Add(static_cast<float>(odds), i == actual_ ? 1 : 0);
+    }
     ++samples_;
     ++classes_[predicted_].predicted;
     if (actual_ != predicted_) ++confusions_[{actual_, predicted_}];
@@ -62,13 +74,19 @@ class ClassScorecard : public Scorecard {
     report.baseline =
         "always " + JsonString(NameOf(static_cast<int32_t>(commonest - classes_.begin())));
     report.baseline_metrics = {{"accuracy", commonest->samples / samples_}};
-    if (range_.count == 2) report.baseline_metrics.emplace_back("auc", 0.5);
+    if (range_.count == 2) {
+      report.baseline_metrics.emplace_back("auc", 0.5);
+      report.baseline_metrics.emplace_back("average_precision", classes_[1].samples / samples_);
+    }
     ListConfusions(report);
     ListCalibration(report);
+    TraceCurve(report);
+    report.threshold = threshold_;
   }
 
  private:
   static constexpr int kBins = 10;
+  static constexpr int kMostCurves = 20;
 
   struct Counts {
     double samples = 0;
@@ -112,10 +130,32 @@ class ClassScorecard : public Scorecard {
     report.calibration_error = error;
   }
 
+  void TraceCurve(TestReport& report) const {
+    constexpr double kRecallStep = 0.01;
+    if (scores_.empty()) return;
+    const auto rarest = std::ranges::min_element(scores_, {}, [](const ScoreCounts& counts) {
+      return counts.positives() == 0 ? INFINITY : counts.positives();
+    });
+    const auto chosen = static_cast<int32_t>(range_.count == 2 ? 1 : rarest - scores_.begin());
+    const ScoreCounts& counts = scores_[chosen];
+    TestReport::PrecisionRecall curve{NameOf(chosen), counts.positives() / samples_,
+                                      counts.AveragePrecision()};
+    double next = kRecallStep / 2;
+    for (const auto& [odds, precision, recall] : counts.PrecisionRecallCurve()) {
+      if (recall < next) continue;
+      curve.points.push_back({1 / (1 + std::exp(-double{odds})), precision, recall});
+      if (recall == 1) break;
+      next = std::min(recall + kRecallStep, 1.0);
+    }
+    if (!curve.points.empty()) report.precision_recall = std::move(curve);
+  }
+
   const Node& target_;
   IdRange range_;
+  std::optional<double> threshold_;
   double samples_ = 0;
   std::vector<Counts> classes_;
+  std::vector<ScoreCounts> scores_;  // Of each class against the others, unless there are many.
   std::map<std::pair<int32_t, int32_t>, int64_t> confusions_;
   std::array<TestReport::CalibrationBin, kBins> bins_ = {};  // With sums in place of means.
   // These three are of the last sample.
@@ -127,7 +167,8 @@ class ClassScorecard : public Scorecard {
 }  // namespace
 
 std::unique_ptr<Scorecard> MakeClassScorecard(const Graph& graph, const Node& loss) {
-  return std::make_unique<ClassScorecard>(graph.node(loss.target()));
+  const Node& target = graph.node(loss.target());
+  return std::make_unique<ClassScorecard>(target, DecisionThresholdOf(graph, target));
 }
 
 }  // namespace paddle_lite

@@ -76,9 +76,11 @@ struct Dot {
   double radius;
 };
 
-// A square chart, in which a perfect model's dots would lie on the diagonal.
-std::string DiagonalChart(std::vector<Dot> dots, std::string_view x_title, std::string_view y_title,
-                          double least = DBL_MAX, double most = -DBL_MAX) {
+// A square chart of dots. Its dashed line is the diagonal, where a perfect model's dots would lie.
+// With a `level`, it is a horizontal line instead, and the dots are joined into a curve.
+std::string SquareChart(std::vector<Dot> dots, std::string_view x_title, std::string_view y_title,
+                        double least = DBL_MAX, double most = -DBL_MAX,
+                        std::optional<double> level = {}) {
   constexpr double kLeft = 84;
   constexpr double kRight = 464;
   constexpr double kTop = 12;
@@ -103,7 +105,12 @@ std::string DiagonalChart(std::vector<Dot> dots, std::string_view x_title, std::
     svg += SvgText(x_of(value), kBottom + 18, R"(text-anchor="middle")", label);
   }
   svg += fmt::format(R"(<path d="M{} {}L{} {}" stroke="#d9600b" stroke-dasharray="5 4"/>)", kLeft,
-                     kBottom, kRight, kTop);
+                     level ? y_of(*level) : kBottom, kRight, level ? y_of(*level) : kTop);
+  if (level) {
+    svg += R"(<polyline fill="none" stroke="#1f6fb2" stroke-width="2" points=")";
+    for (const Dot& dot : dots) svg += fmt::format("{:.1f},{:.1f} ", x_of(dot.x), y_of(dot.y));
+    svg += R"("/>)";
+  }
   svg += SvgText((kLeft + kRight) / 2, kBottom + 40, R"(text-anchor="middle")", x_title);
   svg += SvgText(-(kTop + kBottom) / 2, 14, R"svg(text-anchor="middle" transform="rotate(-90)")svg",
                  y_title);
@@ -155,6 +162,26 @@ std::string Classes(const TestReport& report) {
                               RowsOf(report.confusions, confusion_row)));
 }
 
+std::string PrecisionRecallChart(const TestReport& report) {
+  if (!report.precision_recall) return "";
+  const TestReport::PrecisionRecall& curve = *report.precision_recall;
+  std::vector<Dot> dots;
+  dots.reserve(curve.points.size());
+  for (const TestReport::CurvePoint& point : curve.points)
+    dots.push_back({point.recall, point.precision, 2});
+  const std::string decision =
+      report.threshold ? fmt::format(
+                             " The model answers with this class above a probability of "
+                             "{:.3g}.",
+                             *report.threshold)
+                       : "";
+  return Section("Precision and recall",
+                 fmt::format("Of \"{}\", as the threshold falls. The average precision is {:.3f}, "
+                             "and the dashed line is what guessing gives.{}",
+                             curve.name, curve.average_precision, decision),
+                 SquareChart(dots, "recall", "precision", 0, 1, curve.share));
+}
+
 std::string Calibration(const TestReport& report) {
   if (report.calibration.empty()) return "";
   std::vector<Dot> dots;
@@ -170,7 +197,7 @@ std::string Calibration(const TestReport& report) {
           "How often the probability of {} comes true. A larger dot stands for more samples.",
           report.calibrated_class.empty() ? "the predicted class"
                                           : '"' + report.calibrated_class + '"'),
-      DiagonalChart(dots, "predicted probability", "share that came true", 0, 1));
+      SquareChart(dots, "predicted probability", "share that came true", 0, 1));
 }
 
 std::string Estimates(const TestReport& report) {
@@ -179,7 +206,7 @@ std::string Estimates(const TestReport& report) {
   dots.reserve(report.points.size());
   for (const auto& [actual, predicted] : report.points) dots.push_back({predicted, actual, 2});
   return Section("Estimates", fmt::format("A sample of {} targets.", dots.size()),
-                 DiagonalChart(dots, "predicted", "actual"));
+                 SquareChart(dots, "predicted", "actual"));
 }
 
 std::string Importance(const TestReport& report) {
@@ -216,7 +243,8 @@ void WriteHtmlReport(const TestReport& report, const std::string& title,
                      const std::filesystem::path& path) {
   AtomicFile file(path);
   file.Append(fmt::format("{0}<title>{1}</title>\n<h1>{1}</h1>\n", kHead, XmlText(title)));
-  for (const auto section : {Scores, Classes, Calibration, Estimates, Importance, WorstRows})
+  for (const auto section :
+       {Scores, Classes, PrecisionRecallChart, Calibration, Estimates, Importance, WorstRows})
     file.Append(section(report));
   file.Append("</html>\n");
   file.Commit();

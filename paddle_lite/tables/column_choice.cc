@@ -6,7 +6,6 @@
 #include <numeric>
 #include <set>
 
-#include "math/philox.h"
 #include "paddle_lite/data/cells/missing_values.h"
 #include "paddle_lite/data/word_splitter.h"
 #include "paddle_lite/io/text.h"
@@ -134,22 +133,6 @@ std::string DescribeNearMiss(const ColumnProfile& column) {
       JsonString(column.first_word), ReadingOption("missing: [...]"));
 }
 
-// The rank of each sampled value. Equal values have equal ranks.
-std::vector<double> RanksOf(const ColumnProfile& column, ColumnKind kind) {
-  std::vector<std::pair<double, std::string_view>> keys;
-  for (const std::string& value : column.sample) {
-    const auto number = ParseExactly<double>(value);
-    const bool is_number = kind == ColumnKind::kNumber && number && !std::isnan(*number);
-    keys.emplace_back(is_number ? *number : 0, is_number ? std::string_view() : value);
-  }
-  auto sorted = keys;
-  std::ranges::sort(sorted);
-  std::vector<double> ranks(keys.size());
-  for (size_t i = 0; i < keys.size(); ++i)
-    ranks[i] = static_cast<double>(std::ranges::lower_bound(sorted, keys[i]) - sorted.begin());
-  return ranks;
-}
-
 }  // namespace
 
 ColumnChoice ChooseForInput(const ColumnProfile& column, int64_t rows) {
@@ -240,32 +223,6 @@ ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task tas
                                              "they are codes, give --task=classification");
   choice.is_doubtful = true;
   return choice;
-}
-
-// Sorts the rows by the column, and compares how much neighbours' targets then differ with how much
-// they do in a random order.
-bool GivesTargetAway(const ColumnProfile& column, ColumnKind kind, const ColumnProfile& target,
-                     ColumnKind target_kind) {
-  constexpr double kLeastErrorLeft = 0.02;
-  const std::vector<double> ranks = RanksOf(column, kind);
-  const std::vector<double> targets = RanksOf(target, target_kind);
-  std::vector<int64_t> order;
-  OrderSamples(std::ssize(ranks), RandomKey(0, "rows"), order);
-  const auto error = [&] {
-    double sum = 0;
-    for (size_t i = 1; i < order.size(); ++i) {
-      const double difference = targets[order[i]] - targets[order[i - 1]];
-      sum +=
-          target_kind == ColumnKind::kNumber ? difference * difference : (difference == 0 ? 0 : 1);
-    }
-    return sum;
-  };
-  const double at_random = error();
-  std::ranges::stable_sort(order, {}, [&](int64_t row) { return ranks[row]; });
-  // Even a perfect column has to pass from each class to the next.
-  const auto classes = static_cast<double>(std::set(targets.begin(), targets.end()).size());
-  const double unavoidable = target_kind == ColumnKind::kNumber ? 0 : classes - 1;
-  return order.size() >= 30 && error() - unavoidable < kLeastErrorLeft * (at_random - unavoidable);
 }
 
 }  // namespace paddle_lite

@@ -21,9 +21,4 @@ ColumnChoice ChooseForInput(const ColumnProfile& column, int64_t rows);
 // The kind is kCategory for classification and kNumber for regression. Throws if it can be neither.
 ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task task);
 
-// Whether the column alone predicts the target almost without error, which usually means that it
-// was derived from the target and will not be known at prediction.
-bool GivesTargetAway(const ColumnProfile& column, ColumnKind kind, const ColumnProfile& target,
-                     ColumnKind target_kind);
-
 }  // namespace paddle_lite

@@ -7,16 +7,19 @@
 #include "math/escape.h"
 #include "paddle_lite/api/tables.h"
 #include "paddle_lite/config/protobuf_text.h"
+#include "paddle_lite/data/rows/name_index.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/notices.h"
 #include "paddle_lite/tables/column_choice.h"
+#include "paddle_lite/tables/column_roles.h"
 #include "paddle_lite/tables/network_size.h"
 
 namespace paddle_lite {
 namespace {
 
 constexpr size_t kLineWidth = 100;
+constexpr double kMostShareForThreshold = 0.1;
 
 // As a string of prototxt. Unlike protobuf's own printer, it leaves UTF-8 readable.
 std::string Quoted(std::string_view text) {
@@ -53,7 +56,7 @@ class ConfigDraft {
       : options_(options),
         files_(files),
         reading_(files.options.config),
-        table_(ProfileTable(files, options.target)) {
+        table_(ProfileTable(files, options.target, options.drop)) {
     reading_.MergeFrom(table_.needed_options);
     try {
       target_choice_ = ChooseForTarget(target(), options.task);
@@ -62,23 +65,37 @@ class ConfigDraft {
     }
     names_.insert(target().name);
     for (const std::string& problem : table_.unnamed) LeaveOut(problem);
-    for (const ColumnProfile& column : table_.columns) {
-      if (&column != &target()) AddInput(column);
-    }
+    for (const std::string& name : options.drop) LeaveOut(JsonString(name) + ", as asked");
+    if (!options.group.empty()) group_ = &table_.columns[FindInput(options.group, "--group")];
+    std::vector<ColumnKind> kinds;
+    kinds.reserve(table_.columns.size());
+    for (const ColumnProfile& column : table_.columns)
+      kinds.push_back(&column == &target() ? target_choice_.kind : AddInput(column));
     Require(!numbers_.empty() || !dates_.empty() || !embedded_.empty(),
             "{}: no column is left to predict \"{}\" from", files.Name(), target().name);
+    roles_ = FindColumnRoles(table_, kinds);
+    RequireNoLeak();
   }
 
   std::string Text() {
     const auto count = [&](ColumnKind kind) {
       return std::ranges::count(embedded_, kind, [](const auto& each) { return each.second.kind; });
     };
+    const double minority_share = is_regression() ? 1 : MinorityShare(target());
     const NetworkSize size({table_.rows, std::ssize(numbers_) + 4 * std::ssize(dates_),
-                            count(ColumnKind::kCategory), count(ColumnKind::kText)});
+                            count(ColumnKind::kCategory) + std::ssize(roles_.amounts),
+                            count(ColumnKind::kText), minority_share});
     std::string text = Comment("", Summary()) + comments_ + "model {\n";
     text += NumberLayers(size);
     for (const auto& [name, choice] : embedded_) text += EmbeddedLayers(name, choice, size);
-    return text + OutputLayers() + "}\n" + Settings(size);
+    for (const size_t i : roles_.amounts) text += AmountLayers(table_.columns[i].name, size);
+    text += OutputLayers() + "}\n" + Settings(size) + ScoreSettings();
+    if (target_choice_.distinct != 2 || minority_share > kMostShareForThreshold) return text;
+    return text +
+           Comment(
+               "",
+               "The rare class is the answer from a probability that is chosen on validation.") +
+           "decision_threshold {}\n";
   }
 
  private:
@@ -97,21 +114,52 @@ class ConfigDraft {
     return name;
   }
 
-  void AddInput(const ColumnProfile& column) {
-    const ColumnChoice choice = ChooseForInput(column, table_.rows);
+  size_t FindInput(const std::string& name, std::string_view flag) const {
+    NameIndex index;
+    for (const ColumnProfile& column : table_.columns) index.Add(column.name);
+    try {
+      const size_t found = index.At(name);
+      Require(found != table_.target, "expected another column than the target");
+      return found;
+    } catch (const Error& error) {
+      Fail("{}: {}: {}", files_.Name(), flag, error.what());
+    }
+  }
+
+  void RequireNoLeak() {
+    for (const std::string& name : options_.trust)
+      std::erase(roles_.giveaways, FindInput(name, "--trust"));
+    if (roles_.giveaways.empty()) return;
+    std::vector<std::string> names;
+    std::vector<std::string> quoted;
+    for (const size_t i : roles_.giveaways) {
+      names.push_back(table_.columns[i].name);
+      quoted.push_back(JsonString(names.back()));
+    }
+    const std::string finding =
+        fmt::format("{} {} the target away, predicting it almost perfectly",
+                    fmt::join(quoted, " and "), names.size() == 1 ? "gives" : "each give");
+    Require(!roles_.has_rival,
+            "{0}: {1}. Such a column is often derived from the target or filled in afterwards, and "
+            "the model would ignore the others. If it is not known at the time of a prediction, "
+            "give --drop={2}; if it is, give --trust={2}",
+            files_.Name(), finding, fmt::format("{}", fmt::join(names, ",")));
+    Tell("warning: " + finding + ", and no other column tells anything");
+  }
+
+  ColumnKind AddInput(const ColumnProfile& column) {
+    const ColumnChoice choice =
+        &column == group_ ? ColumnChoice{ColumnKind::kLeftOut, "new rows will be of other groups"}
+                          : ChooseForInput(column, table_.rows);
     const std::string name = JsonString(column.name);
-    if (choice.kind == ColumnKind::kLeftOut) return LeaveOut(name + ", because " + choice.reason);
+    if (choice.kind == ColumnKind::kLeftOut) {
+      LeaveOut(name + ", because " + choice.reason);
+      return choice.kind;
+    }
     if (choice.is_doubtful)
       Tell(name +
            (choice.kind == ColumnKind::kNumber ? " is read as numbers: " : " is read as words: ") +
            choice.reason);
-    if (choice.kind != ColumnKind::kText &&
-        GivesTargetAway(column, choice.kind, target(), target_choice_.kind)) {
-      Tell(
-          fmt::format("warning: {} gives the target away, since it alone predicts it almost "
-                      "perfectly; if it is not known at the time of a prediction, remove it",
-                      name));
-    }
     if (choice.kind == ColumnKind::kNumber) {
       numbers_.push_back(column.name);
     } else if (choice.kind == ColumnKind::kDate) {
@@ -120,6 +168,7 @@ class ConfigDraft {
       embedded_.emplace_back(column.name, choice);
       names_.insert(column.name);
     }
+    return choice.kind;
   }
 
   std::string Summary() const {
@@ -140,6 +189,7 @@ class ConfigDraft {
     text += fmt::format("  layer {{\n    name: {} type: \"data\"\n    data {{ binned {{\n", data);
     if (!numbers_.empty()) text += ListOption("      column: ", numbers_);
     if (!dates_.empty()) text += ListOption("      date: ", dates_);
+    if (size.bins) text += fmt::format("      bins: {}\n", *size.bins);
     text += "    } }\n  }\n";
     vectors_.push_back(NewName("number_vectors"));
     return text +
@@ -171,11 +221,24 @@ class ConfigDraft {
         Comment("  ", choice.reason), Quoted(vectors_.back()), options);
   }
 
+  std::string AmountLayers(const std::string& column, const NetworkSize& size) {
+    const std::string data = Quoted(NewName(column + "_amount"));
+    vectors_.push_back(NewName(column + "_amount_vector"));
+    return Comment("  ", "The exact amount of " + JsonString(column) +
+                             " matters, so it is a category too.") +
+           fmt::format(
+               "  layer {{ name: {0} type: \"data\" data {{ category {{ column: {1} amounts: true "
+               "min_count: 2 }} }} }}\n"
+               "  layer {{ name: {2} type: \"lookup\" input: {0} size: {3} lookup {{ init_std: 0.1 "
+               "}} }}\n",
+               data, Quoted(column), Quoted(vectors_.back()), size.embedding);
+  }
+
   std::string OutputLayers() {
     const std::string output = Quoted(NewName(is_regression() ? "estimate" : "logits"));
     const std::string label = Quoted(target().name);
     return fmt::format("{}  layer {{ name: {} type: \"data\" data {{ {} {{}} }} }}\n",
-                       embedded_.empty() ? "" : "\n", label,
+                       embedded_.empty() && roles_.amounts.empty() ? "" : "\n", label,
                        is_regression() ? "numbers" : "label") +
            fmt::format("  layer {{\n    name: {} type: \"ensemble_mlp\"\n", output) +
            ListOption("    input: ", vectors_) +
@@ -202,11 +265,27 @@ class ConfigDraft {
     const std::string reading(Trim(ToOneLinePrototxt(reading_)));
     return fmt::format(
         "train_data {{ path: {}{} }}\n"
-        "optimizer {{ type: \"adamw\" learning_rate: 0.004 weight_decay: 0.03 }}\n"
+        "optimizer {{ type: \"adamw\" learning_rate: {} weight_decay: 0.03 }}\n"
         "weight_average {{}}\nbatch_size: {}\nnum_passes: {}\nvalidation_share: {}\n"
         "early_stopping {{ patience: {} }}\n",
         Quoted(fmt::format("{}", fmt::join(paths, ","))), reading.empty() ? "" : ' ' + reading,
-        size.batch_size, size.passes, size.validation_share, size.patience);
+        size.learning_rate, size.batch_size, size.passes, size.validation_share, size.patience);
+  }
+
+  std::string ScoreSettings() const {
+    if (group_ != nullptr)
+      return fmt::format("validation_split {{ group: {} }}\n", Quoted(group_->name));
+    std::string options;
+    if (roles_.time) options = "  time: " + Quoted(table_.columns[*roles_.time].name) + '\n';
+    std::vector<std::string> groups;
+    groups.reserve(roles_.groups.size());
+    for (const size_t i : roles_.groups) groups.push_back(table_.columns[i].name);
+    if (!groups.empty()) options += ListOption("  unseen: ", groups);
+    if (options.empty()) return "";
+    return Comment(
+               "",
+               "Training is repeated without the latest rows, or some groups, to score on those.") +
+           "trials {\n" + options + "}\n";
   }
 
   const TableOptions& options_;
@@ -214,6 +293,8 @@ class ConfigDraft {
   DataConfig reading_;
   TableProfile table_;
   ColumnChoice target_choice_;
+  const ColumnProfile* group_ = nullptr;
+  ColumnRoles roles_;
   std::set<std::string> names_;
   std::string comments_;
   std::vector<std::string> numbers_;

@@ -12,6 +12,7 @@ constexpr double kMostOperations = 2e12;
 constexpr double kOperationsForNumber = 10'000;
 constexpr double kStepsOfPatience = 1000;
 constexpr double kMostValidationRows = 8000;
+constexpr double kFewRareRows = 170;
 
 int Clamped(double value, double least, double most) {
   return static_cast<int>(std::clamp(value, least, most));
@@ -25,6 +26,12 @@ NetworkSize::NetworkSize(const TableSize& table) {
   embedding = columns <= 40 ? 12 : (columns <= 100 ? 8 : 4);
   batch_size = Clamped(std::exp2(std::round(std::log2(rows / 30))), 16, 256);
   validation_share = Clamped(std::round(100 * kMostValidationRows / rows), 1, 15) / 100.0;
+
+  // A network that is quick to learn, and has fine bins, learns a few rare rows by heart.
+  if (table.minority_share < 0.2 && table.minority_share * rows < kFewRareRows) {
+    bins = 16;
+    learning_rate = 0.001;
+  }
 
   const auto inputs = static_cast<double>(columns * embedding + table.texts * kTextEmbedding);
   const double operations_for_row =

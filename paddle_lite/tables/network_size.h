@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace paddle_lite {
 
@@ -9,6 +10,7 @@ struct TableSize {
   int64_t numbers = 0;  // A date counts as the numbers that it gives.
   int64_t categories = 0;
   int64_t texts = 0;
+  double minority_share = 1;  // Of the rows outside the commonest class, if there are classes.
 };
 
 // The sizes and the training settings of a table's network. docs/tables.md says how they were
@@ -19,7 +21,9 @@ struct NetworkSize {
 
   explicit NetworkSize(const TableSize& table);
 
-  int embedding;  // For a number or a category.
+  int embedding;            // For a number or a category.
+  std::optional<int> bins;  // Unless the default suits.
+  double learning_rate = 0.004;
   int batch_size;
   double validation_share;
   int passes;

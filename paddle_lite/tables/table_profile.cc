@@ -37,11 +37,16 @@ std::vector<std::string> ReadColumnNames(const DataFiles& files, const std::stri
 }
 
 void ListColumns(const std::vector<std::string>& names, const std::string& target,
-                 TableProfile& table) {
-  const size_t target_at = NameIndex(names).At(target);
+                 const std::vector<std::string>& dropped, TableProfile& table) {
+  NameIndex index(names);
+  const size_t target_at = index.At(target);
+  std::vector<bool> is_dropped(names.size());
+  for (const std::string& name : dropped) is_dropped[index.At(name)] = true;
+  Require(!is_dropped[target_at], "the target \"{}\" cannot be dropped", target);
   std::map<std::string_view, int> uses;
   for (const std::string& name : names) ++uses[name];
   for (size_t i = 0; i < names.size(); ++i) {
+    if (is_dropped[i]) continue;
     if (i == target_at) table.target = table.columns.size();
     if (names[i].empty()) {
       table.unnamed.push_back(
@@ -290,12 +295,13 @@ class TableReading {
 
 }  // namespace
 
-TableProfile ProfileTable(const DataFiles& files, const std::string& target) {
+TableProfile ProfileTable(const DataFiles& files, const std::string& target,
+                          const std::vector<std::string>& dropped) {
   Require(!files.paths.empty(), "expected a data file, got none");
   Require(!target.empty(), "expected the name of the target's column");
   files.RequireRereadable();
   TableProfile unread;
-  ListColumns(ReadColumnNames(files, target), target, unread);
+  ListColumns(ReadColumnNames(files, target), target, dropped, unread);
   TableProfile table = unread;
   TableReading first(files, table);
   unread.needed_options = first.SuggestOptions();

@@ -47,8 +47,9 @@ struct TableProfile {
   DataConfig needed_options = {};
 };
 
-// Throws if a column's numbers or dates are ambiguous.
-TableProfile ProfileTable(const DataFiles& files, const std::string& target);
+// Throws if a column's numbers or dates are ambiguous. The `dropped` columns are not looked at.
+TableProfile ProfileTable(const DataFiles& files, const std::string& target,
+                          const std::vector<std::string>& dropped = {});
 
 // The words of a column's name, case folded: "user" and "id" for "user_id", "User ID" and "userId".
 std::vector<std::string> WordsOfName(std::string_view name);

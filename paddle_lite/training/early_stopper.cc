@@ -25,7 +25,8 @@ double ScoreOf(const Evaluation& evaluation, const std::string& measure) {
 EarlyStopper::EarlyStopper(const Network& network, const std::vector<std::string>& metric_names)
     : network_(network),
       config_(network.graph.config().proto().early_stopping()),
-      enabled_(network.graph.config().proto().has_early_stopping()) {
+      enabled_(network.graph.config().proto().has_early_stopping()),
+      min_passes_(config_.min_passes()) {
   if (!enabled_) return;
   if (std::ranges::count(metric_names, config_.metric()) == 0) {
     network.graph.config().FailAt(
@@ -60,7 +61,7 @@ void EarlyStopper::Observe(int pass, const Evaluation& evaluation) {
 bool EarlyStopper::Replay(int pass, const Evaluation& evaluation) {
   if (!enabled_) return false;
   const double score = ScoreOf(evaluation, config_.metric());
-  if (best_pass_ == 0 || score > best_score_) {
+  if (best_pass_ == 0 || pass <= min_passes_ || score > best_score_) {
     best_pass_ = pass;
     best_score_ = score;
   }

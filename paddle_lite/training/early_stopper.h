@@ -16,7 +16,12 @@ class EarlyStopper {
  public:
   EarlyStopper(const Network& network, const std::vector<std::string>& metric_names);
 
-  bool needs_both_classes() const { return enabled_ && IsAuc(config_.metric()); }
+  bool is_enabled() const { return enabled_; }
+  // Call these two before the first epoch.
+  void Disable() { enabled_ = false; }
+  void set_min_passes(int passes) { min_passes_ = passes; }
+
+  bool needs_both_classes() const { return enabled_ && NeedsBothClasses(config_.metric()); }
   // Throws if the metric is an AUC that the data cannot give, since no epoch could then be chosen.
   void RequireBothClasses(const Evaluation& evaluation, const std::string& data_name) const;
 
@@ -38,6 +43,7 @@ class EarlyStopper {
   Network network_;
   const EarlyStoppingConfig& config_;
   bool enabled_;
+  int min_passes_;  // Up to this epoch, the latest counts as the best.
   bool has_stopped_ = false;
   int best_pass_ = 0;
   double best_score_ = 0;

@@ -2,63 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cmath>
-#include <map>
+#include <optional>
 #include <utility>
 
 #include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/training/score_counts.h"
 
 namespace paddle_lite {
 namespace {
-
-// ROC AUC: the probability that a positive sample scores above a negative one, with a tie counting
-// as half.
-class AucCounter {
- public:
-  void Add(float score, bool positive) {
-    // Scores that agree to 1 part in 30,000 share a bin, so memory does not grow with the data.
-    has_nan_ = has_nan_ || std::isnan(score);
-    if (has_nan_) return;
-    const auto bin = std::bit_cast<float>(std::bit_cast<uint32_t>(score) & ~0xffU);
-    ++(positive ? bins_[bin].positives : bins_[bin].negatives);
-  }
-
-  void SumOverRanks(const Ranks& ranks) {
-    has_nan_ = ranks.Any(has_nan_);
-    std::vector<double> own;
-    for (const auto& [score, counts] : std::exchange(bins_, {}))
-      own.insert(own.end(), {score, counts.positives, counts.negatives});
-    const std::vector<double> all = ranks.Concatenate(std::move(own));
-    for (size_t at = 0; at < all.size(); at += 3) {
-      Counts& counts = bins_[static_cast<float>(all[at])];
-      counts.positives += all[at + 1];
-      counts.negatives += all[at + 2];
-    }
-  }
-
-  // NaN if a class has no samples, or a score was NaN.
-  double Result() const {
-    if (has_nan_) return NAN;
-    Counts below;
-    double wins = 0;
-    for (const auto& [score, counts] : bins_) {
-      wins += counts.positives * (below.negatives + counts.negatives / 2);
-      below.positives += counts.positives;
-      below.negatives += counts.negatives;
-    }
-    return wins / (below.positives * below.negatives);
-  }
-
- private:
-  struct Counts {
-    double positives = 0;
-    double negatives = 0;
-  };
-
-  std::map<float, Counts> bins_;
-  bool has_nan_ = false;
-};
 
 // The base of metrics that compare a loss's scores (logits or estimates) with its second input, the
 // target.
@@ -96,7 +48,8 @@ class ClassMetrics : public TargetMetrics {
         range_(*target().type().ids),
         cutoffs_(MetricCutoffs(network.graph, {5}, range_.count / 2)),
         hits_(cutoffs_.size()),
-        classes_(range_.count) {}
+        classes_(range_.count),
+        threshold_(DecisionThresholdOf(network.graph, target())) {}
 
   void SumOverRanks(const Ranks& ranks) override {
     std::vector<double*> sums = {&total_nll_, &rows_};
@@ -104,7 +57,7 @@ class ClassMetrics : public TargetMetrics {
       sums.insert(sums.end(), {&counts.labelled, &counts.predicted, &counts.right});
     ranks.SumEach(sums);
     ranks.Sum(hits_);
-    auc_.SumOverRanks(ranks);
+    scores_.SumOverRanks(ranks);
   }
 
   MetricValues Results() override {
@@ -121,7 +74,10 @@ class ClassMetrics : public TargetMetrics {
     for (size_t i = 0; i < cutoffs_.size(); ++i)
       results.emplace_back(fmt::format("accuracy@{}", cutoffs_[i]), hits_[i] / rows_);
     results.emplace_back("macro_f1", f1_sum / f1_count);
-    if (range_.count == 2) results.emplace_back("auc", auc_.Result());
+    if (range_.count == 2) {
+      results.emplace_back("auc", scores_.Auc());
+      results.emplace_back("average_precision", scores_.AveragePrecision());
+    }
     if (target().type().sequence) results.emplace_back("perplexity", std::exp(total_nll_ / rows_));
     return results;
   }
@@ -138,26 +94,28 @@ class ClassMetrics : public TargetMetrics {
       const std::span<const float> logits = outputs.first(range_.count);
       outputs = outputs.subspan(range_.count);
       if (id == kIgnoredId && target().type().may_be_ignored) continue;
+      const int64_t predicted = ChooseClass(logits, threshold_);
       if (!range_.Contains(id)) {  // A class that training did not see is always a miss.
         ++rows_;
-        ++classes_[std::ranges::max_element(logits) - logits.begin()].predicted;
+        ++classes_[predicted].predicted;
         continue;
       }
       const int64_t label = id - range_.first;
       const bool can_hit = !target().is_data() || target().encoder->IsItem(id);
-      const int64_t rank = can_hit ? RankAmong(logits, label) : INT64_MAX;
+      int64_t rank = can_hit ? RankAmong(logits, label) : INT64_MAX;
+      if (threshold_ && rank != INT64_MAX) rank = predicted == label ? 0 : 1;
       ++rows_;
       ++classes_[label].labelled;
-      const auto largest = std::ranges::max_element(logits);
-      ++classes_[largest - logits.begin()].predicted;
+      ++classes_[predicted].predicted;
       if (target().type().sequence) {
+        const float largest = logits[predicted];
         double total = 0;
-        for (const float logit : logits) total += std::exp(logit - *largest);
-        total_nll_ += std::log(total) + *largest - logits[label];
+        for (const float logit : logits) total += std::exp(logit - largest);
+        total_nll_ += std::log(total) + largest - logits[label];
       }
       classes_[label].right += rank == 0 ? 1 : 0;
       for (size_t i = 0; i < cutoffs_.size(); ++i) hits_[i] += rank < cutoffs_[i] ? 1 : 0;
-      if (range_.count == 2) auc_.Add(logits[1] - logits[0], label == 1);
+      if (range_.count == 2) scores_.Add(logits[1] - logits[0], label == 1 ? 1 : 0);
     }
   }
 
@@ -165,14 +123,16 @@ class ClassMetrics : public TargetMetrics {
   std::vector<int> cutoffs_;
   std::vector<double> hits_;
   std::vector<ClassCounts> classes_;
+  std::optional<double> threshold_;
   // The summed negative log-likelihood. Unlike the loss, it has no class weights or label
   // smoothing.
   double total_nll_ = 0;
   double rows_ = 0;
-  AucCounter auc_;
+  ScoreCounts scores_;
 };
 
-// Binary classification gets accuracy and AUC. Multi-label classification gets precision@k.
+// Binary classification gets accuracy, AUC and average precision. Multi-label classification gets
+// precision@k.
 class BinaryMetrics : public TargetMetrics {
  public:
   BinaryMetrics(const Network& network, int loss)
@@ -184,11 +144,14 @@ class BinaryMetrics : public TargetMetrics {
   void SumOverRanks(const Ranks& ranks) override {
     ranks.SumEach({&right_, &rows_});
     ranks.Sum(hits_);
-    auc_.SumOverRanks(ranks);
+    scores_.SumOverRanks(ranks);
   }
 
   MetricValues Results() override {
-    if (width_ == 1) return {{"accuracy", right_ / rows_}, {"auc", auc_.Result()}};
+    if (width_ == 1)
+      return {{"accuracy", right_ / rows_},
+              {"auc", scores_.Auc()},
+              {"average_precision", scores_.AveragePrecision()}};
     MetricValues results;
     for (size_t i = 0; i < cutoffs_.size(); ++i) {
       results.emplace_back(fmt::format("precision@{}", cutoffs_[i]),
@@ -203,7 +166,7 @@ class BinaryMetrics : public TargetMetrics {
       const auto is_set = [&](int64_t label) { return targets.floats[at + label] > 0.5F; };
       if (width_ == 1) {
         right_ += (is_set(0) ? outputs[at] > 0 : outputs[at] <= 0) ? 1 : 0;
-        auc_.Add(outputs[at], is_set(0));
+        scores_.Add(outputs[at], is_set(0) ? 1 : 0);
         continue;
       }
       const std::vector<int32_t> top = TopPositions(outputs.subspan(at, width_), cutoffs_.back());
@@ -219,7 +182,7 @@ class BinaryMetrics : public TargetMetrics {
   std::vector<double> hits_;
   double right_ = 0;
   double rows_ = 0;
-  AucCounter auc_;
+  ScoreCounts scores_;
 };
 
 // RMSE and MAE, in the target's own units and not the standardised ones. With quantiles, they are

@@ -19,6 +19,12 @@ void CheckTrainingSettings(const ConfigFile& config) {
     for (const int k : proto.metrics_at()) CheckedOption("metrics_at", k, k > 0, "above 0");
     const int patience = proto.early_stopping().patience();
     CheckedOption("early_stopping.patience", patience, patience > 0, "above 0");
+    const int min_passes = proto.early_stopping().min_passes();
+    CheckedOption("early_stopping.min_passes", min_passes, min_passes >= 0, "at least 0");
+    const double threshold = proto.decision_threshold().probability();
+    CheckedOption("decision_threshold.probability", threshold,
+                  !proto.decision_threshold().has_probability() || (threshold > 0 && threshold < 1),
+                  "above 0 and below 1");
     const WeightAverageConfig& average = proto.weight_average();
     CheckedOption("weight_average.decay", average.decay(),
                   average.decay() >= 0 && average.decay() < 1, "at least 0 and below 1");

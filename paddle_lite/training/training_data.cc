@@ -1,6 +1,7 @@
 #include "paddle_lite/training/training_data.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "layers/traits.h"
 #include "paddle_lite/batching/history_source.h"
@@ -8,6 +9,7 @@
 #include "paddle_lite/batching/memory_source.h"
 #include "paddle_lite/batching/row_source.h"
 #include "paddle_lite/batching/split_keys.h"
+#include "paddle_lite/batching/split_samples.h"
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/model/notices.h"
 #include "paddle_lite/network/graph.h"
@@ -47,6 +49,8 @@ TrainingData::TrainingData(const ConfigFile& config, const TrainOptions& options
           "expected 2 to {} folds, got {}", kMaxFolds, fold_.count);
   Require(fold_.count == 0 || (fold_.index >= 0 && fold_.index < fold_.count),
           "expected a fold's index from 0 to {}, got {}", fold_.count - 1, fold_.index);
+  Require(fold_.time.empty() || fold_.group.empty(),
+          "expected folds either by time or by group, got both");
   Require(fold_.count == 0 || (options.save_dir.empty() && options.steps_in_pass == 0),
           "a fold of cross-validation takes neither a save_dir nor steps_in_pass");
   Require((train_samples_.empty() || options.train_data.empty()) &&
@@ -108,28 +112,50 @@ Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::strin
   if (learners.empty()) return encoders;
   RequireTrain();
   if (!train_samples_.empty()) {
-    LearnFromInputs(train_samples_, learners, SplitFor(Part::kTrain), train_.notice);
+    LearnFromInputs(train_samples_, learners, SplitFor(Part::kTrain, encoders), train_.notice);
     return encoders;
   }
   Require(AreRows(config_, train_),
           "{}: data layers that read columns learn from files of text, not from tensors",
           train_.Name());
-  LearnFromRows(train_, SplitFor(Part::kTrain), readers);
+  LearnFromRows(train_, SplitFor(Part::kTrain, encoders), readers);
   return encoders;
 }
 
-Split TrainingData::SplitFor(Part part) const {
-  const SplitKind kind = ChooseSplitKind(config_);
-  if (parts_.empty() && (fold_.count > 0 || (kind != SplitKind::kRandom && held_out_share() > 0))) {
-    parts_ = DivideIntoParts(kind, ReadSplitKeys(config_, train_, train_samples_), held_out_share(),
-                             fold_);
+Split TrainingData::SplitFor(Part part, const Encoders& encoders) const {
+  if (!std::exchange(is_divided_, true)) {
+    if (fold_.count > 0) SetAside(ChooseFoldSplit(config_, fold_), {.fold = fold_}, encoders);
+    const double share = held_out_share();
+    has_validation_ = share > 0 && SetAside(ChooseValidationSplit(config_), {share}, encoders);
+    if (share > 0 && !has_validation_ && !parts_.empty()) {
+      train_.notice(fmt::format(
+          "{}: too few rows are distinct to hold some out, so all are trained on{}{}",
+          train_samples_.empty() ? train_.Name() : "train_samples",
+          config_.proto().has_early_stopping() ? ", with no early stopping" : "",
+          has_test() ? "" : "; the score is that of the training rows, and new ones may do worse"));
+    }
   }
-  return {held_out_share(), part, parts_};
+  return {has_validation_ ? held_out_share() : 0, part, parts_};
+}
+
+bool TrainingData::SetAside(const SplitBy& by, const Holdout& holdout,
+                            const Encoders& encoders) const {
+  if (by.kind == SplitKind::kByTime ||
+      (by.kind == SplitKind::kByGroup && (has_first_rules_ || HasWindows(config_)))) {
+    SetAsideInOrder(by.kind, ReadSplitKeys(config_, by, train_, train_samples_), holdout, parts_);
+    return true;
+  }
+  const bool has_history =
+      std::ranges::any_of(config_.proto().model().layer(),
+                          [](const LayerConfig& layer) { return layer.data().has_history(); });
+  // Without parts, a Split draws for itself. A history's samples are users, and not rows.
+  if (fold_.count == 0 && (has_first_rules_ || has_history)) return true;
+  return SetAsideByClass({config_, encoders, train_, train_samples_}, by, holdout, parts_);
 }
 
 std::unique_ptr<BatchSource> TrainingData::OpenTrain(const Graph& graph, const Plan& plan,
                                                      Part part) const {
-  const Split split = SplitFor(part);
+  const Split split = SplitFor(part, graph.encoders());
   if (FindHistory(graph) != nullptr)
     return OpenHistories({graph, plan, train_, split}, train_samples_);
   return train_samples_.empty()
@@ -140,7 +166,8 @@ std::unique_ptr<BatchSource> TrainingData::OpenTrain(const Graph& graph, const P
                     .split = split,
                     .kept = part == Part::kTrain ? KeptFields() : KeptToEvaluate(graph, train_),
                     .backend = backend_,
-                    .ranks = ranks_})
+                    .ranks = ranks_,
+                    .mixes_sorted_rows = !has_first_rules_})
              : OpenInputs(graph, plan, train_samples_, split, "train_samples",
                           part == Part::kTrain ? train_.notice : nullptr);
 }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "paddle_lite/batching/batch_source.h"
+#include "paddle_lite/batching/split_parts.h"
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/paddle_lite.h"
 
@@ -31,6 +32,11 @@ class TrainingData {
                                                                : 0;
   }
 
+  // A resumed run needs the split and the order that it had. Call this before anything is read.
+  void KeepFirstSamplingRules() { has_first_rules_ = true; }
+  // Whether the share is held out, which takes enough distinct rows. Call it after OpenTrain.
+  bool has_validation() const { return has_validation_; }
+
   // Fits the encoders (vocabularies, column means) to the training data. What `initial` has learned
   // is kept, since its weights depend on those ids and means; the `growing` layers may add new ids
   // after the old ones.
@@ -47,7 +53,8 @@ class TrainingData {
 
  private:
   bool CanGrowVocabularies() const;
-  Split SplitFor(Part part) const;
+  Split SplitFor(Part part, const Encoders& encoders) const;
+  bool SetAside(const SplitBy& by, const Holdout& holdout, const Encoders& encoders) const;
 
   const ConfigFile& config_;
   DataFiles train_;
@@ -57,7 +64,11 @@ class TrainingData {
   Fold fold_;
   Backend* backend_ = nullptr;
   Communicator* ranks_ = nullptr;
-  mutable std::vector<Part> parts_;  // Read when they are first needed.
+  bool has_first_rules_ = false;
+  // These are found when they are first needed.
+  mutable bool is_divided_ = false;
+  mutable bool has_validation_ = false;
+  mutable std::vector<Part> parts_;
 };
 
 // Fits the encoders for inspecting a network. Without training data it returns none, and gives

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "math/philox.h"
+#include "paddle_lite/prediction/output_field.h"
 #include "paddle_lite/training/ranks/slice_gathering.h"
+#include "paddle_lite/training/rare_class.h"
 
 namespace paddle_lite {
 namespace {
@@ -294,6 +296,24 @@ std::filesystem::path TrainingRun::WriteToSaveDir(const GatherTensor& gather) {
   return path;
 }
 
+void TrainingRun::SetDecisionThreshold() {
+  const DecisionThresholdConfig& config = config_->proto().decision_threshold();
+  std::optional<double> threshold;
+  if (FindDecidedLabel(model_->graph) != nullptr) {
+    if (config.has_probability()) {
+      threshold = config.probability();
+    } else if (validation_) {
+      threshold = ChooseDecisionThreshold(model_->network(), *evaluator_, *validation_, batch_size_,
+                                          ranks_);
+    }
+  }
+  model_->graph.set_decision_threshold(threshold);
+  if (threshold) return;
+  NoticeOf(model_->options)(
+      "decision_threshold needs a label with two classes, and a `probability` or a validation "
+      "split with both of them; the answer is the likeliest class");
+}
+
 TrainResult TrainingRun::Finish() {
   CheckLoss();
   const RunPosition& position = state_.position;
@@ -307,9 +327,11 @@ TrainResult TrainingRun::Finish() {
   if (stopped_) return result;
   average_->CopyTo(model_->weights);
   result.pass = stopper_->RestoreBest(position.pass);
+  if (config_->proto().has_decision_threshold()) SetDecisionThreshold();
+  result.threshold = model_->graph.decision_threshold();
   std::optional<Evaluation> evaluation;
   if (!position.in_pass && position.step > start_.step && result.pass == position.pass &&
-      !(validation_ && test_)) {
+      !result.threshold && !(validation_ && test_)) {
     evaluation = state_.history.back().evaluation;
   }
   BatchSource* source = (test_ ? test_ : (validation_ ? validation_ : train_)).get();

@@ -42,6 +42,7 @@ class TrainingRun {
   void RequireSameRunOnAllRanks(bool use_gpu) const;
   void Build(Encoders encoders, const RunOptions& run);
   void OpenSources();
+  void WaitForRareClass(int64_t steps_in_pass);
   void RequireSavable() const;
   void RequireMetricToStopOn();
   void StartFrom(const std::optional<ModelFile>& initial);
@@ -58,6 +59,7 @@ class TrainingRun {
   void Record(const RunRecord& record);
   void CheckLoss();
   std::filesystem::path WriteToSaveDir(const GatherTensor& gather);
+  void SetDecisionThreshold();
   bool ShouldStop();
   bool writes_checkpoints() const {
     return !options_.save_dir.empty() && config_->proto().checkpoint().keep() > 0;

@@ -7,6 +7,7 @@
 #include "paddle_lite/search/item_catalog.h"
 #include "paddle_lite/training/fine_tuning.h"
 #include "paddle_lite/training/memory_estimate.h"
+#include "paddle_lite/training/rare_class.h"
 #include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/training_run.h"
 
@@ -66,6 +67,8 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
 
   if (checkpoint) {
     RequireSameRun(checkpoint->state.identity, state_.identity, checkpoint->path(), notice);
+    state_.sampling_rules = checkpoint->state.sampling_rules;
+    if (state_.sampling_rules == 1) data_.KeepFirstSamplingRules();
     Build(checkpoint->model.LoadEncoders(config), run);
     Restore(*checkpoint);
   } else {
@@ -160,6 +163,20 @@ void TrainingRun::Build(Encoders encoders, const RunOptions& run) {
   }
   steps_ = steps_in_pass * passes_;
   schedule_.emplace(*config_, steps_in_pass, steps_);
+  WaitForRareClass(steps_in_pass);
+}
+
+void TrainingRun::WaitForRareClass(int64_t steps_in_pass) {
+  constexpr int64_t kLeastSteps = 800;
+  constexpr int64_t kLeastPasses = 5;
+  BatchSource* source = (validation_ ? validation_ : test_).get();
+  if (!stopper_->is_enabled() || config_->proto().early_stopping().has_min_passes() ||
+      source == nullptr || steps_in_pass == 0 || state_.sampling_rules == 1)
+    return;
+  if (HasTooFewRareSamples(model_->graph, *source, batch_size_)) {
+    stopper_->set_min_passes(
+        static_cast<int>(std::max(DivideRoundingUp(kLeastSteps, steps_in_pass), kLeastPasses)));
+  }
 }
 
 // A limit of the file format is better met now than after hours of training.
@@ -204,7 +221,10 @@ void TrainingRun::OpenSources() {
     NoticeOf(model_->options)("validation_split applies only with a validation_share, or to folds");
   }
   if (reads_data) train_ = data_.OpenTrain(graph, plan, Part::kTrain);
-  if (share > 0) validation_ = data_.OpenTrain(graph, plan, Part::kValidation);
+  if (share > 0 && data_.has_validation())
+    validation_ = data_.OpenTrain(graph, plan, Part::kValidation);
+  // The test data must not choose the model in the split's place.
+  if (share > 0 && !validation_) stopper_->Disable();
   if (data_.has_test()) test_ = data_.OpenTest(graph, plan);
 }
 
@@ -242,8 +262,8 @@ void TrainingRun::Restore(const Checkpoint& checkpoint) {
           saved.position.pass, passes_);
   Require(saved.loss_totals.size() == step_runner_->loss_meter().Totals().size(),
           "{}: the run's state is damaged: it has other losses", checkpoint.path());
-  state_ = {state_.identity, saved.position, saved.loss_totals, saved.recorded_totals,
-            saved.history};
+  state_ = {state_.identity,       saved.position, saved.loss_totals,
+            saved.recorded_totals, saved.history,  saved.sampling_rules};
   for (const RunRecord& record : state_.history) {
     if (record.evaluation) stopper_->Replay(record.pass, *record.evaluation);
   }

@@ -10,7 +10,7 @@ namespace paddle_lite {
 
 // The other cause of an AUC of NaN is a score of NaN, which also makes the loss NaN.
 bool LacksAClass(const Evaluation& evaluation, std::string_view metric) {
-  return IsAuc(metric) && !std::isnan(evaluation.loss) &&
+  return NeedsBothClasses(metric) && !std::isnan(evaluation.loss) &&
          std::ranges::any_of(evaluation.metrics, [metric](const auto& named) {
            return named.first == metric && std::isnan(named.second);
          });

@@ -10,9 +10,12 @@
 namespace paddle_lite {
 
 // A second loss's metrics have its layer's name in front, as in "clicks/auc".
-inline bool IsAuc(std::string_view metric) { return metric == "auc" || metric.ends_with("/auc"); }
+inline bool NeedsBothClasses(std::string_view metric) {
+  metric.remove_prefix(metric.rfind('/') + 1);
+  return metric == "auc" || metric == "average_precision";
+}
 
-// Whether `metric` is an AUC that is undefined because the data has only one class.
+// Whether `metric` is undefined because the data has only one class.
 bool LacksAClass(const Evaluation& evaluation, std::string_view metric);
 
 // A notice for each reason why the loss or a metric has no value. `data_name` names the files.

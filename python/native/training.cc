@@ -61,7 +61,13 @@ std::pair<Model, Metrics> TrainUntilSignal(const Config& config, TrainOptions op
   };
   const TrainResult result = Train(config, options, MakeRunOptions(threads, seed));
   signals.Rethrow();
-  return {result.model, ToMetrics(result.evaluation)};
+  Metrics metrics = ToMetrics(result.evaluation);
+  for (const auto& [column, evaluation] : result.unseen) {
+    const std::string prefix = "unseen/" + column + '/';
+    for (const auto& [name, value] : ToMetrics(evaluation)) metrics[prefix + name] = value;
+  }
+  if (result.threshold) metrics["threshold"] = *result.threshold;
+  return {result.model, metrics};
 }
 
 }  // namespace
@@ -87,6 +93,7 @@ void BindTraining(nb::module_& module) {
       .def_rw("batch_size", &TrainOptions::batch_size)
       .def_rw("start_from", &TrainOptions::start_from)
       .def_rw("save_dir", &TrainOptions::save_dir)
+      .def_rw("group", &TrainOptions::group)
       .def_rw("resume", &TrainOptions::resume)
       .def_rw("overwrite", &TrainOptions::overwrite);
 

@@ -103,6 +103,7 @@ class TrainOptions:
     batch_size: int
     start_from: Model | None
     save_dir: _Path
+    group: str
     resume: bool
     overwrite: bool
 

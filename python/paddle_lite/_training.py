@@ -30,6 +30,7 @@ def train(
     test_data: PathLike | Data | None = None,
     num_passes: int | None = None,
     batch_size: int | None = None,
+    group: str = "",
     pretrained: PathLike = "",
     init_model: Model | None = None,
     save_dir: PathLike = "",
@@ -51,6 +52,7 @@ def train(
     if init_model is not None:
         options.start_from = init_model._native
     options.batch_size = batch_size or 0
+    options.group = group
     options.save_dir = save_dir
     options.resume = resume
     options.overwrite = overwrite

@@ -52,7 +52,7 @@ TEST_F(InitTest, TheTargetsValuesChooseTheTask) {
   EXPECT_THAT(FailureOf("init --train_data=t.csv --target=prize"), HasSubstr("\"price\""));
 }
 
-TEST_F(InitTest, AColumnThatGivesTheTargetAwayGetsAWarning) {
+TEST_F(InitTest, TheOnlyTellingColumnGetsAWarningIfItGivesTheTargetAway) {
   EXPECT_THAT(Draft("tax,y", [](int i) { return fmt::format("{},{}", i * i * 0.2, i * i + 0.5); }),
               HasSubstr("warning: \"tax\" gives the target away"));
 }

@@ -1,5 +1,7 @@
 // Every later version has to open the files in tests/kept, and make the same of them.
 
+#include <fmt/format.h>
+
 #include "tests/support/tensors.h"
 #include "tests/support/trainer_test.h"
 
@@ -38,6 +40,18 @@ TEST_F(KeptFilesTest, TheModelOfVersion1TakesNamesAsTheyAreWrittenEvenOnceFineTu
   EXPECT_NE(ids, Succeed(predict + "small.csv --model=model.safetensors").out);
   Succeed("train --config=net.prototxt --init_model=model.safetensors --save_dir=tuned");
   EXPECT_EQ(Succeed(predict + "q.csv --model=tuned/model.safetensors").out, ids);
+}
+
+TEST_F(TrainerTest, AnEarlierCheckpointKeepsItsSplitAndItsOrder) {
+  std::filesystem::copy(PADDLE_LITE_SOURCE_DIR "/tests/kept/version_1_sampling", path());
+  std::string rows = "x,y\n";
+  for (int i = 0; i < 30'000; ++i) rows += fmt::format("{},{}\n", i % 97 + i / 1000, i / 15'000);
+  Write("data.csv", rows);
+  const std::string resume = "train --config=net.prototxt --save_dir=. --resume";
+  Succeed(resume + " --num_passes=1");  // Its own checkpoints have to keep the rules too.
+  const auto result = ResultOf(resume);
+  EXPECT_EQ(result["samples"], 3000);
+  EXPECT_NEAR(result["loss"], 0.78456, 1e-4);
 }
 
 TEST_F(TrainerTest, AKeptFineTunedModelGivesItsLossAndExports) {

@@ -107,6 +107,24 @@ TEST_F(RanksDivisionTest, StreamedTextComesInTheOrderOfOneProcess) {
   ExpectSameRunOn({3});
 }
 
+TEST_F(RanksDivisionTest, SortedTextIsMixedAsInOneProcessAndResumes) {
+  std::string text = "text,topic\n";
+  for (int row = 0; row < 25'000; ++row)
+    text += fmt::format("w{} v{},t{}\n", row % 13 + row / 5000, row % 101, row / 22'500);
+  Write("rows.csv", text);
+  WriteNetwork(kTextClassifier,
+               "batch_size: 1000 validation_share: 0.1 decision_threshold {} "
+               "checkpoint { every_steps: 10 keep: 9 }");
+  Edit(R"("data.safetensors")", R"("rows.csv" buffer_mb: 1)");
+  Edit("num_passes: 4", "num_passes: 1");
+  ExpectSameRunOn({2});
+
+  const std::string checkpoint = "/checkpoint-000000010.safetensors";
+  Write("resumed" + checkpoint, Read("1" + checkpoint));
+  SucceedOn(1, TrainInto("resumed --resume"));
+  EXPECT_EQ(Read("resumed/model.safetensors"), Read("1/model.safetensors"));
+}
+
 TEST_F(RanksDivisionTest, NoticesCountTheRowsOfAllRanks) {
   WriteTexts("rows.csv", 20);
   WriteTexts("test.csv", 1, "w1,new\nw2,new\n");

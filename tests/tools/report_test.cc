@@ -39,6 +39,18 @@ TEST_F(ReportTest, OfClasses) {
   EXPECT_EQ(report["worst_rows"][0]["place"], "d.csv:4");
 }
 
+TEST_F(ReportTest, OfPrecisionAndRecall) {
+  const auto report = Report("'softmax_cross_entropy'", "shape: 2", "vocab_size: 2",
+                             "0 3,1\n0 2,0\n0 1,1\n0 0,0\n0 0,1\n1 0,0\n");
+  EXPECT_DOUBLE_EQ(report["average_precision"], (1 + 2.0 / 3 + 3.0 / 5) / 3);
+  EXPECT_DOUBLE_EQ(report["baseline"]["average_precision"], 0.5);
+  const auto& points = report["precision_recall"]["points"];
+  ASSERT_EQ(points.size(), 3U);
+  EXPECT_DOUBLE_EQ(points[1]["threshold"], 1 / (1 + std::exp(-1)));
+  EXPECT_DOUBLE_EQ(points[1]["precision"], 2.0 / 3);
+  EXPECT_DOUBLE_EQ(points[1]["recall"], 2.0 / 3);
+}
+
 TEST_F(ReportTest, OfNumbers) {
   const auto report = Report("'huber_loss'", "shape: 1", "shape: 1", "1,1\n2,3\n5,5\n");
   EXPECT_DOUBLE_EQ(report["r2"], 1 - 1.0 / 8);

@@ -2,6 +2,11 @@
 #include "math/suggestion.h"
 #include "tools/trainer/table_flags.h"
 
+DEFINE_string(group, "", "A column, such as a patient's id, whose groups are held out whole.");
+DEFINE_string(drop, "", "With --target: comma-separated columns to leave out.");
+DEFINE_string(trust, "",
+              "With --target: comma-separated columns that are fair, though they all but give the "
+              "target away.");
 DEFINE_string(target, "", "The column to predict.");
 DEFINE_string(task, "",
               "With --target: classification or regression. By default, its values decide.");
@@ -31,16 +36,18 @@ Result RunInit(const std::string& /*operand*/) {
 }  // namespace
 
 std::string DraftConfigFromFlags(const std::filesystem::path& path) {
-  return DraftConfig({FLAGS_train_data, FLAGS_target, TaskFromFlag(), "." / path.parent_path()},
+  return DraftConfig({FLAGS_train_data, FLAGS_target, TaskFromFlag(), "." / path.parent_path(),
+                      FLAGS_group, SplitAtCommas(FLAGS_drop), SplitAtCommas(FLAGS_trust)},
                      RunOptionsFromFlags());
 }
 
 Command InitCommand() {
-  return {.name = "init",
-          .summary = "Looks at a table, and writes a config that predicts one of its columns.",
-          .required_flags = {"train_data", "target"},
-          .optional_flags = {"output", "task", "overwrite", "data_options"},
-          .run = RunInit};
+  return {
+      .name = "init",
+      .summary = "Looks at a table, and writes a config that predicts one of its columns.",
+      .required_flags = {"train_data", "target"},
+      .optional_flags = {"output", "task", "group", "drop", "trust", "overwrite", "data_options"},
+      .run = RunInit};
 }
 
 }  // namespace paddle_lite::trainer

@@ -5,6 +5,9 @@
 
 #include "tools/trainer/command.h"
 
+DECLARE_string(group);
+DECLARE_string(drop);
+DECLARE_string(trust);
 DECLARE_string(target);
 DECLARE_string(task);
 

@@ -53,6 +53,20 @@ void AddSummary(const TestReport& report, Result& result) {
         {{"samples", samples}, {"predicted", predicted}, {"actual", actual}});
 }
 
+void AddPrecisionRecall(const TestReport& report, Result& result) {
+  if (report.threshold) {
+    result.json["threshold"] = *report.threshold;
+    result.text += fmt::format("decision threshold {:.4f}\n", *report.threshold);
+  }
+  if (!report.precision_recall) return;
+  Json& curve = result.json["precision_recall"];
+  curve["class"] = report.precision_recall->name;
+  curve["average_precision"] = report.precision_recall->average_precision;
+  for (const auto& [threshold, precision, recall] : report.precision_recall->points)
+    curve["points"].push_back(
+        {{"threshold", threshold}, {"precision", precision}, {"recall", recall}});
+}
+
 void AddClasses(TestReport report, Result& result) {
   const bool are_many = report.classes.size() > kMaxClassesShown;
   if (are_many) std::ranges::stable_sort(report.classes, {}, &TestReport::ClassScore::f1);
@@ -108,6 +122,7 @@ Result RunTest(const std::string& /*operand*/) {
       ToJson(report.evaluation),
       fmt::format("{}  samples {}\n", ToText(report.evaluation), report.evaluation.samples)};
   AddSummary(report, result);
+  AddPrecisionRecall(report, result);
   AddClasses(report, result);
   AddColumnsAndRows(report, result);
   return result;

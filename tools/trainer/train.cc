@@ -58,11 +58,30 @@ std::string DescribeStop(const TrainResult& result) {
           : fmt::format("saved {}, and --resume continues from it", result.checkpoint.string()));
 }
 
+void AddTrialsAndThreshold(const TrainResult& trained, Result& result) {
+  if (!trained.later_rows_by.empty()) {
+    result.json["later_rows_by"] = trained.later_rows_by;
+    result.text +=
+        fmt::format("these are the latest rows by \"{}\"\n", EscapeControls(trained.later_rows_by));
+  }
+  for (auto [column, evaluation] : trained.unseen) {
+    result.json["unseen"][column] = ToJson(evaluation);
+    evaluation.data = fmt::format("unseen \"{}\":", EscapeControls(column));
+    result.text += fmt::format("{}  samples {}\n", ToText(evaluation), evaluation.samples);
+  }
+  if (trained.threshold) {
+    result.json["threshold"] = *trained.threshold;
+    result.text += fmt::format("decision threshold {:.4f}\n", *trained.threshold);
+  }
+}
+
 void CheckFlags() {
   Require(!FLAGS_config.empty() || !FLAGS_target.empty(),
           "train needs --config, the network's prototxt file; or for a table, --target");
   Require(FLAGS_config.empty() || (FLAGS_target.empty() && FLAGS_task.empty()),
           "--target and --task write a config, so they do not go with --config");
+  Require(FLAGS_config.empty() || (FLAGS_drop.empty() && FLAGS_trust.empty()),
+          "--drop and --trust choose the columns for --target; with --config, edit its layers");
   Require(FLAGS_target.empty() || !FLAGS_train_data.empty(), "--target needs --train_data");
 }
 
@@ -95,7 +114,8 @@ Result RunTrain(const std::string& /*operand*/) {
                        .on_pass = std::bind_front(&ProgressDisplay::ShowPass, &display),
                        .should_stop = WasSignalled,
                        .job = JoinJob(),
-                       .divide_tables = true};
+                       .divide_tables = true,
+                       .group = FLAGS_group};
   if (WasGiven("num_passes")) options.num_passes = FLAGS_num_passes;
   const std::filesystem::path drafted = options.save_dir / "config.prototxt";
   const std::string draft = FLAGS_target.empty() ? "" : DraftConfigFromFlags(drafted);
@@ -119,20 +139,23 @@ Result RunTrain(const std::string& /*operand*/) {
   json["data"] = result.evaluation.data;
   json["pass"] = result.pass;
   if (WasGiven("folds")) json["cross_validation"] = folds.json;
-  return {json, fmt::format("{}{}  samples {}\n", folds.text, ToText(result.evaluation),
-                            result.evaluation.samples)};
+  Result shown{json, fmt::format("{}{}  samples {}\n", folds.text, ToText(result.evaluation),
+                                 result.evaluation.samples)};
+  AddTrialsAndThreshold(result, shown);
+  return shown;
 }
 
 }  // namespace
 
 Command TrainCommand() {
-  return {.name = "train",
-          .summary = "Trains a network, and saves it.",
-          .required_flags = {"save_dir"},
-          .optional_flags = {"config", "target", "task", "folds", "pretrained", "resume",
-                             "overwrite", "init_model", "train_data", "test_data", "num_passes",
-                             "batch_size", "data_options", "mpi", "rank_timeout"},
-          .run = RunTrain};
+  return {
+      .name = "train",
+      .summary = "Trains a network, and saves it.",
+      .required_flags = {"save_dir"},
+      .optional_flags = {"config", "target", "task", "folds", "pretrained", "resume", "overwrite",
+                         "init_model", "train_data", "test_data", "num_passes", "batch_size",
+                         "data_options", "group", "drop", "trust", "mpi", "rank_timeout"},
+      .run = RunTrain};
 }
 
 }  // namespace paddle_lite::trainer

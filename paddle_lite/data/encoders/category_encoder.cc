@@ -2,6 +2,7 @@
 // `multiple`, a sequence of them.
 
 #include "paddle_lite/data/encoders/list_literal.h"
+#include "paddle_lite/data/encoders/number_parser.h"
 #include "paddle_lite/data/encoders/vocabulary_encoder.h"
 #include "paddle_lite/io/text.h"
 
@@ -11,26 +12,43 @@ namespace {
 class CategoryEncoder : public OpenVocabularyEncoder {
  public:
   explicit CategoryEncoder(const LayerConfig& layer)
-      : OpenVocabularyEncoder("data.category", layer.data().category()) {
+      : OpenVocabularyEncoder("data.category", layer.data().category()),
+        has_amounts_(layer.data().category().amounts()) {
     ChooseColumn(layer, "data.category", layer.data().category());
+    if (has_amounts_) first_column().type = CellType::kNumber;
     CompareByKey();
   }
 
-  void Learn(const Fields& fields, bool held_out) override { CountName(ValueOf(fields), held_out); }
+  void Learn(const Fields& fields, bool held_out) override {
+    std::string amount;
+    CountName(ValueOf(fields, amount), held_out);
+  }
 
   void Encode(const Fields& fields, EncodingTally& tally,
               std::vector<int32_t>& words) const override {
-    words.push_back(IdOf(ValueOf(fields)));
-    if (!IsItem(words.back())) tally.unseen_values[this].Add(ValueOf(fields));
+    std::string amount;
+    const std::string_view value = ValueOf(fields, amount);
+    words.push_back(IdOf(value));
+    // A new amount is nothing unusual.
+    if (!IsItem(words.back()) && !has_amounts_) tally.unseen_values[this].Add(value);
   }
 
   bool has_names() const override { return true; }
 
  private:
-  std::string_view ValueOf(const Fields& fields) const {
+  // An amount is written to `amount`, in one spelling for each number.
+  std::string_view ValueOf(const Fields& fields, std::string& amount) const {
+    if (has_amounts_) {
+      // Adding 0 turns -0 into 0.
+      if (const std::optional<double> number = ParseNumber(fields.values[0], columns()[0], fields))
+        amount = fmt::format("{}", *number + 0.0);
+      return amount;
+    }
     return OneValue(fields,
                     "set `multiple: true` on the category, or for prose use a `text` block");
   }
+
+  bool has_amounts_;
 };
 
 class CategoryListEncoder : public OpenVocabularyEncoder {
@@ -89,6 +107,8 @@ class CategoryListEncoder : public OpenVocabularyEncoder {
 }  // namespace
 
 std::unique_ptr<Encoder> MakeCategoryEncoder(const LayerConfig& layer) {
+  RequireOption(!layer.data().category().multiple() || !layer.data().category().amounts(),
+                "data.category.amounts", "expected either `amounts` or `multiple`, got both");
   if (layer.data().category().multiple()) return std::make_unique<CategoryListEncoder>(layer);
   RequireOption(!layer.data().category().has_separator(), "data.category.separator",
                 "a separator needs `multiple: true`");

@@ -79,6 +79,9 @@ RunState ReadRunState(const Safetensors& file) {
   const nlohmann::json json = ParseCheckedJson(text_of(kStateTensor));
   RunState state{json.at("identity"), json.at("position"), json.at("loss_totals"),
                  json.at("recorded_totals")};
+  state.sampling_rules = json.value("sampling_rules", 1);
+  Require(state.sampling_rules >= 1 && state.sampling_rules <= RunState().sampling_rules,
+          "its sampling rules are of version {}", state.sampling_rules);
   for (const std::string& line : SplitList(text_of(kHistoryTensor), '\n'))
     state.history.push_back(RecordFromJson(ParseCheckedJson(line)));
 
@@ -99,6 +102,7 @@ void WriteCheckpoint(const std::filesystem::path& path, const Network& network,
   const std::string state_text = nlohmann::json{
       {"identity", state.identity},
       {"position", state.position},
+      {"sampling_rules", state.sampling_rules},
       {"loss_totals", state.loss_totals},
       {"recorded_totals",
        state.recorded_totals}}.dump();

@@ -33,6 +33,9 @@ struct RunState {
   std::vector<double> loss_totals;      // LossMeter::Totals for this epoch so far.
   std::vector<double> recorded_totals;  // Those totals when the loss was last logged.
   RunHistory history;
+  // Under version 1, splits look at neither classes nor copies, sorted rows are not mixed, and
+  // early stopping does not wait for a rare class.
+  int sampling_rules = 2;
 };
 
 void WriteCheckpoint(const std::filesystem::path& path, const Network& network,

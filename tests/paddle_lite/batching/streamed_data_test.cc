@@ -6,6 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <numeric>
+
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/paddle_lite.h"
 #include "tests/math/error_of.h"
@@ -28,7 +31,7 @@ class StreamedDataTest : public testing::Test, protected TempFolder {
   }
 
   DataFiles Files() {
-    DataFiles files{{PathOf("t.csv")}, {}, [this](const std::string& text) { notices_ += text; }};
+    DataFiles files{{PathOf("t.csv")}};
     files.options.config.set_buffer_mb(1);
     return files;
   }
@@ -37,15 +40,7 @@ class StreamedDataTest : public testing::Test, protected TempFolder {
     return OpenData({graph_, Plan(graph_, {graph_.losses()}), files, {}, once});
   }
 
-  std::string NoticesOfShuffling(const std::string& table) {
-    notices_.clear();
-    Write("t.csv", table);
-    Open(Files())->StartPass(1);
-    return notices_;
-  }
-
  private:
-  std::string notices_;
   Graph graph_{Config::Parse(R"(model {
       layer { name: "x" type: "data" data { shape: 1 } }
       layer { name: "y" type: "data" data { vocab_size: 100 } }
@@ -54,13 +49,23 @@ class StreamedDataTest : public testing::Test, protected TempFolder {
                    .file()};
 };
 
-TEST_F(StreamedDataTest, RowsThatTheBufferCannotMixGetAWarning) {
-  const std::string advice = "`buffer_mb: 3`";
-  EXPECT_THAT(NoticesOfShuffling(Table([](int row) { return row / 400; })), HasSubstr(advice));
-  EXPECT_THAT(NoticesOfShuffling(Table([](int row) { return row < kRows - 800 ? 0 : 1; })),
-              HasSubstr("sorted or grouped by \"y\""));
-  EXPECT_EQ(NoticesOfShuffling(Table([](int row) { return row / 7 * 31 % 100; })), "");
-  EXPECT_EQ(NoticesOfShuffling(Table([](int row) { return row / 400; }, 4000)), "");
+TEST_F(StreamedDataTest, SortedRowsAreMixedBeyondTheBuffer) {
+  Write("t.csv", Table([](int row) { return row / 400; }));
+  const auto source = Open(Files());
+  const auto epoch = [&](std::optional<uint64_t> key) {
+    std::vector<int32_t> classes;
+    source->StartPass(key);
+    for (Batch batch; source->Next(1000, batch);)
+      classes.insert(classes.end(), batch.columns[1].ids.begin(), batch.columns[1].ids.end());
+    return classes;
+  };
+  std::vector<int32_t> shuffled = epoch(1);
+  for (auto part = shuffled.begin(); part != shuffled.end(); part += 4000)
+    EXPECT_NEAR(std::accumulate(part, part + 4000, 0.0) / 4000, 49.5, 3);
+  EXPECT_NE(epoch(2), shuffled);
+  EXPECT_EQ(epoch(1), shuffled);
+  std::ranges::sort(shuffled);
+  EXPECT_EQ(epoch(std::nullopt), shuffled);
 }
 
 TEST_F(StreamedDataTest, NoChangedRowIsEverTrainedOn) {
