@@ -92,7 +92,7 @@ def scores_of(model, sample):
     labels = [name for name in row if f"{name}_probability" in row]
     if labels:
         return {row[name]: float(row[f"{name}_probability"]) for name in labels}
-    return [float(value) for name, value in row.items() if name != "image"]
+    return [float(value) for name, value in row.items() if name not in {"image", "truncated"}]
 
 
 def assert_same_scores(variables):
