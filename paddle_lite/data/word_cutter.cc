@@ -163,7 +163,8 @@ class PieceJoiner {
     if (precedes_run) Apply(PrefixPattern(pieces_, end - 1));
   }
 
-  // Joins each stretch of runs and `marks` in which `sign` has joined, up to its last run.
+  // Joins each stretch of runs and `marks` in which `sign` has joined, up to its last run
+  // or a slash after that.
   void JoinAddresses(std::string_view sign, std::string_view marks) {
     for (size_t first = 0, next = 0; first < pieces_.size(); first = next) {
       next = first + 1;
@@ -175,11 +176,11 @@ class PieceJoiner {
         // Two runs touch only in a script without spaces, where the address has ended.
         if (piece.is_mark() ? marks.find(piece.text) == std::string_view::npos : end == next) break;
         if (piece.is_mark()) continue;
-        has_sign = has_sign || (piece.is_joined && SpellPieces(pieces_, end, next) == sign);
+        has_sign = has_sign || (piece.is_joined && SpellPieces(pieces_, end, next).ends_with(sign));
         if (has_sign && pieces_[end].is_apostrophe()) break;
         end = next + 1;
       }
-      if (has_sign) Join(first, end);
+      if (has_sign) Join(first, end < next && pieces_[end].text == "/" ? end + 1 : end);
     }
   }
 

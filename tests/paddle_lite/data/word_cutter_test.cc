@@ -34,6 +34,7 @@ TEST(WordCutterTest, AnAddressStaysWholeWhateverMarksItHas) {
   const char* training = "mail ada@example.com - or see http://a.org . then stop";
   EXPECT_EQ(CutAfterLearning(training, "To:b_c-d+e@mail.x.co.uk's, <https://b.net/x?y=1>."),
             "To : b_c-d+e@mail.x.co.uk 's , < https://b.net/x?y=1 > .");
+  EXPECT_EQ(CutAfterLearning(training, "http://b.net/, ok"), "http://b.net/ , ok");
 }
 
 TEST(WordCutterTest, RecurringWordsStayWhole) {
