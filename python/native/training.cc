@@ -63,7 +63,7 @@ std::pair<Model, Metrics> TrainUntilSignal(const Config& config, TrainOptions op
   signals.Rethrow();
   Metrics metrics = ToMetrics(result.evaluation);
   for (const auto& [column, evaluation] : result.unseen) {
-    const std::string prefix = "unseen/" + column + '/';
+    const std::string prefix = std::string("unseen/").append(column).append("/");
     for (const auto& [name, value] : ToMetrics(evaluation)) metrics[prefix + name] = value;
   }
   if (result.threshold) metrics["threshold"] = *result.threshold;
