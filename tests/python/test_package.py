@@ -184,7 +184,7 @@ def test_errors_have_the_library_s_message(table_model, tmp_path):
     good = {"width": [1] * 40, "height": [2] * 40, "colour": ["red"] * 40}
     for call, message in [
         (lambda: paddle_lite.load(tmp_path / "none"), "none: cannot open"),
-        (lambda: paddle_lite.load("hf:a"), "hf:ORG/NAME"),
+        (lambda: paddle_lite.load("hf:a/b/c"), "hf:ORG/NAME"),
         (lambda: paddle_lite.train("model { layer { nme: 1 } }"), 'did you mean "name"'),
         (lambda: model.predict({"width": [1]}), 'expected an input "height"'),
         (lambda: model.predict(good | {"width": [1] * 17 + ["x"] * 23}), "sample 1: .*row 16"),
