@@ -61,6 +61,28 @@ struct TestReport {
     std::vector<std::pair<std::string, std::string>> fields = {};  // Its inputs, by column.
   };
 
+  // One step of a forecast's horizon. What does not apply is NaN.
+  struct HorizonStep {
+    double mae = 0;
+    double baseline_mae = 0;
+    double coverage = 0;
+  };
+
+  // `low` and `high` are the outer quantiles.
+  struct ForecastPoint {
+    double actual = 0;
+    double low = 0;
+    double forecast = 0;
+    double high = 0;
+  };
+
+  // The latest forecasts of one series, each of which starts where the one before it ends.
+  struct ForecastPlot {
+    std::string series;
+    std::vector<std::string> origins = {};  // The time that each was made at.
+    std::vector<ForecastPoint> points = {};
+  };
+
   Evaluation evaluation;
   // A trivial guess, in words, and its metrics.
   std::string baseline = {};
@@ -83,6 +105,9 @@ struct TestReport {
 
   std::optional<PrecisionRecall> precision_recall = {};  // For up to 20 classes.
   std::optional<double> threshold = {};                  // The model's decision threshold.
+
+  std::vector<HorizonStep> horizon = {};
+  std::vector<ForecastPlot> forecast_plots = {};  // Of the first few series.
 };
 
 // Like Model::Test. It reads the data once, so that may be a pipe.

@@ -21,6 +21,12 @@ struct TableOptions {
   std::string group = {};  // A column whose groups of rows are held out whole. It is no input.
   std::vector<std::string> drop = {};   // Columns to leave out.
   std::vector<std::string> trust = {};  // Columns that are fair, though they give the target away.
+
+  // Above 0, the config forecasts the target for this many steps. Empty columns are looked for.
+  int horizon = 0;
+  std::string time = {};
+  std::vector<std::string> series = {};  // The columns that together name a row's series.
+  std::vector<std::string> known = {};   // Columns whose future is known.
 };
 
 // Looks at a table's columns, and returns a commented config that predicts the target from the

@@ -5,6 +5,7 @@
 
 #include "math/philox.h"
 #include "paddle_lite/batching/row_source.h"
+#include "paddle_lite/batching/series_source.h"
 #include "paddle_lite/batching/tensor_source.h"
 #include "paddle_lite/data/encoders/image_format.h"
 #include "paddle_lite/data/rows/image_list.h"
@@ -80,7 +81,10 @@ bool AreRows(const ConfigFile& config, const DataFiles& files) {
 
 std::unique_ptr<BatchSource> OpenData(const DataRequest& request) {
   Require(!request.files.paths.empty(), "expected a data file, got none");
-  if (AreRows(request.graph.config(), request.files)) return OpenRowSource(request);
+  if (AreRows(request.graph.config(), request.files)) {
+    return !request.once && ReadsWindows(request.graph, request.plan) ? OpenSeriesSource(request)
+                                                                      : OpenRowSource(request);
+  }
   Require(request.kept.empty(), "{}: expected a table with columns to keep, got tensors",
           request.files.Name());
   return OpenTensors(request);

@@ -56,6 +56,7 @@ void Deal::Take(const Batch& whole, Batch& own) const {
     to.Clear(is_sequence);
     take(from.floats, to.floats);
     take(from.ids, to.ids);
+    take(from.doubles, to.doubles);
     if (!is_sequence) continue;
     for (int64_t sample = samples.begin; sample < samples.end; ++sample)
       to.EndSequence(from.offsets[sample + 1] - from.offsets[sample]);

@@ -13,6 +13,10 @@ namespace {
 size_t CountOf(const Rows& table) { return table.rows.size(); }
 size_t CountOf(const auto& list) { return list.size(); }
 
+bool AreNumbers(const Values& values) {
+  return VisitValues(values, []<typename All>(const All&) { return ListOfNumbers<All>; });
+}
+
 // Writes no exponent, because user 1000000 in a file would not match "1e+06".
 template <typename Number>
   requires std::is_arithmetic_v<Number>
@@ -56,6 +60,10 @@ const Input* InputFields::FindWhole(const InputIndex& inputs) const {
 }
 
 InputFields::Source InputFields::FindColumn(InputIndex& inputs, const ColumnRef& column) const {
+  if (!column.series.input.empty()) {
+    const Input* past = inputs.Find(column.series.input);
+    return {past == nullptr ? nullptr : &past->values};
+  }
   if (const Input* input = column.position > 0 ? nullptr : inputs.Find(column.name))
     return {&input->values};
   if (const auto found = inputs.FindInRows(column)) return {found->rows, found->position};
@@ -78,7 +86,7 @@ int64_t InputFields::Bind(InputIndex& inputs, const Input* whole) {
                                             : FindColumn(inputs, columns_[i]);
     if (source.values == nullptr) continue;
     size_t count = VisitValues(*source.values, [](const auto& all) { return CountOf(all); });
-    if (const size_t steps = columns_[i].series.steps(); steps > 0 && HasNumbers()) {
+    if (const size_t steps = columns_[i].series.steps(); steps > 0 && AreNumbers(*source.values)) {
       Require(count % steps == 0, "expected {} steps for each sample, got {} in all", steps, count);
       count /= steps;
     }
@@ -98,8 +106,7 @@ int64_t InputFields::Bind(InputIndex& inputs, const Input* whole) {
 
 bool InputFields::HasNumbers() const {
   return std::ranges::any_of(sources_, [](const Source& source) {
-    return source.values != nullptr &&
-           VisitValues(*source.values, []<typename All>(const All&) { return ListOfNumbers<All>; });
+    return source.values != nullptr && AreNumbers(*source.values);
   });
 }
 

@@ -89,6 +89,7 @@ void GatherSamples(const Graph& graph, const Batch& from, std::span<const int64_
     Column& part = to.columns[graph.node(input).column];
     const bool is_sequence = !all.offsets.empty();  // A column that nothing needs is empty.
     const int64_t width = type.width();
+    const int64_t doubles_in_sample = std::ssize(all.doubles) / std::max<int64_t>(from.samples, 1);
     part.Clear(is_sequence);
     for (const int64_t sample : numbers) {
       const int64_t first = is_sequence ? all.offsets[sample] : sample;
@@ -100,6 +101,8 @@ void GatherSamples(const Graph& graph, const Batch& from, std::span<const int64_
       };
       append(all.floats, part.floats);
       append(all.ids, part.ids);
+      const auto doubles = all.doubles.begin() + sample * doubles_in_sample;
+      part.doubles.insert(part.doubles.end(), doubles, doubles + doubles_in_sample);
       if (is_sequence) part.EndSequence(end - first);
     }
   }

@@ -7,24 +7,6 @@
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
-namespace {
-
-// No encoder reads a series' times, so its windows keep how they were written.
-void InheritTimeNotation(std::vector<ColumnRef>& columns) {
-  for (const ColumnRef& window : columns) {
-    if (window.series.steps() == 0) continue;
-    for (ColumnRef& time : columns) {
-      if (time.type != CellType::kTime) continue;
-      if (window.trained.date_separator != 0) {
-        time.trained.date_separator = window.trained.date_separator;
-        time.trained.date_order = window.trained.date_order;
-      }
-      time.series.trained_step = window.series.trained_step;
-    }
-  }
-}
-
-}  // namespace
 
 void FailAtPlace(const std::string& place, std::string_view message) {
   Fail("{}{}", message.starts_with(place) ? "" : place + ": ", message);
@@ -39,18 +21,15 @@ RowFiles::RowFiles(std::vector<std::filesystem::path> paths, ReadOptions options
     columns_.insert(columns_.end(), encoder->columns().begin(), encoder->columns().end());
     starts_.push_back(columns_.size());
   }
-  has_windows_ = std::ranges::any_of(
-      columns_, [](const ColumnRef& column) { return column.series.steps() > 0; });
-  if (has_windows_) {
-    for (ColumnRef& key : SeriesWindows::KeyColumns(options_.config))
-      columns_.push_back(std::move(key));
+  if (std::ranges::any_of(columns_, [](const auto& column) { return column.series.steps() > 0; })) {
+    series_.emplace(columns_, options_);
+    columns_ = series_->columns_to_read();
   }
-  if (has_windows_) InheritTimeNotation(columns_);
   cells_ = CellReader(columns_, &options_);
   has_pipe_ = std::ranges::any_of(paths_, IsPipe);
   // A copy of the target in a prediction's output does not make its row a training row.
   const std::string& target = options_.config.skip_rows_without();
-  for (size_t i = 0; !target.empty() && !has_windows_ && i < columns_.size(); ++i) {
+  for (size_t i = 0; !target.empty() && !series_ && i < columns_.size(); ++i) {
     if (!columns_[i].is_verbatim && FoldCase(columns_[i].name) == FoldCase(target)) target_ = i;
   }
   if (IsImageInput(paths_.at(0))) images_.emplace(paths_, columns_, notice_);
@@ -64,17 +43,27 @@ void RowFiles::Rewind() {
   skipped_rows_ = 0;
 }
 
+void RowFiles::GoToWindow(int64_t window) {
+  row_ = window;
+  series_->Read(window, fields_, steps_);
+}
+
 std::string RowFiles::place() const {
   if (images_) return images_->files()[row_];
   return series_ ? series_->PlaceOf(row_) : reader_->place();
 }
 
-Fields RowFiles::FieldsOf(std::span<const std::string> values) const {
-  return {.values = values,
-          .decimal_comma = options_.config.decimal_comma(),
-          .folder = &folder_,
-          .is_image_file = images_.has_value(),
-          .series_step = series_ ? series_->step() : SeriesStep()};
+Fields RowFiles::FieldsOf(size_t first, size_t count) const {
+  Fields fields{.values = std::span(fields_).subspan(first, count),
+                .decimal_comma = options_.config.decimal_comma(),
+                .folder = &folder_,
+                .is_image_file = images_.has_value()};
+  if (steps_.empty()) return fields;
+  fields.series_step = &series_->step();
+  fields.origin = series_->OriginOf(row_);
+  fields.series_key = series_->SeriesKeyOf(row_);
+  fields.steps = std::span(steps_).subspan(first, count);
+  return fields;
 }
 
 void RowFiles::FailAtRow(std::string_view message) const {
@@ -88,10 +77,10 @@ bool RowFiles::Next(const OnIdle& on_idle) {
     images_->ReadRow(++row_, fields_);
     return true;
   }
-  if (has_windows_ && !series_) ReadSeries();
   if (series_) {
+    if (series_->count() == 0) ReadSeries();
     if (row_ + 1 == series_->count()) return false;
-    series_->Read(++row_, fields_);
+    GoToWindow(row_ + 1);
     return true;
   }
   for (; NextInFiles(on_idle); ++skipped_rows_) {
@@ -109,14 +98,15 @@ bool RowFiles::NextInReader() {
 }
 
 void RowFiles::TeachNotations(size_t index, Encoder& encoder) const {
-  const size_t time =
-      std::ranges::find(columns_, CellType::kTime, &ColumnRef::type) - columns_.begin();
-  size_t at = starts_[index];
-  for (ColumnRef& column : encoder.mutable_columns()) {
-    column.trained = cells_.learned(at++);
-    if (column.series.steps() == 0 || time == columns_.size()) continue;
-    column.trained.date_separator = cells_.learned(time).date_separator;
-    column.trained.date_order = cells_.learned(time).date_order;
+  for (size_t at = starts_[index]; ColumnRef & column : encoder.mutable_columns()) {
+    const size_t slot = series_ ? series_->table().SlotOf(at) : at;
+    ++at;
+    if (column.series.names_series) continue;
+    column.trained = cells_.learned(slot);
+    // No encoder need read a series' times, so its windows keep how they were written.
+    if (column.series.steps() == 0) continue;
+    column.trained.date_separator = cells_.learned(0).date_separator;
+    column.trained.date_order = cells_.learned(0).date_order;
   }
 }
 
@@ -127,7 +117,7 @@ bool RowFiles::NextInFiles(const OnIdle& on_idle) {
     try {
       if (is_blank()) return true;
       if (IsAtTotal()) continue;
-      const bool needs_answer = options_.keeps_blank_rows && !has_windows_;
+      const bool needs_answer = options_.keeps_blank_rows && !series_;
       if (cells_.Read(fields_, scan) || needs_answer) return true;
     } catch (const Error& error) {
       reader_->FailAtRow(error.what());
@@ -185,19 +175,15 @@ bool RowFiles::LacksTarget() const {
 }
 
 void RowFiles::ReadSeries() {
-  SeriesWindows series(columns_);
-  std::string names;
-  for (size_t named = 0; NextInFiles({});) {
-    if (std::exchange(named, next_path_) != next_path_)
-      names += (names.empty() ? "" : ",") + reader_->name();
+  while (NextInFiles({})) {
     try {
-      series.AddRow(FieldsOf(fields_), reader_->place());
+      series_->AddRow(FieldsOf(0, fields_.size()), *reader_);
     } catch (const Error& error) {
       reader_->FailAtRow(error.what());
     }
   }
-  series.Cut(names.empty() ? reader_->name() : names, notice_);
-  series_ = std::move(series);
+  Require(series_->table().rows() > 0, "{}: there are no rows", reader_->name());
+  series_->Cut(notice_);
 }
 
 }  // namespace paddle_lite

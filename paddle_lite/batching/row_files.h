@@ -25,10 +25,12 @@ class RowFiles {
 
   // Null for text files.
   ImageList* images() { return images_ ? &*images_ : nullptr; }
-  // Null unless the rows are windows, and until the first call of Next.
+  // Null unless the rows are windows, and has none of them until the first call of Next.
   const SeriesWindows* series() const { return series_ ? &*series_ : nullptr; }
   // Goes back to before the first row.
   void Rewind();
+  // Makes a window the current row, once Next has been called.
+  void GoToWindow(int64_t window);
 
   // Notes how the numbers and dates of the rows to come are written, for TeachNotations.
   void StartLearning() { cells_.StartLearning(); }
@@ -51,7 +53,7 @@ class RowFiles {
   void ForEachEncoder(const Body& body) const {
     try {
       for (size_t i = 0; i + 1 < starts_.size(); ++i) {
-        body(i, FieldsOf(std::span(fields_).subspan(starts_[i], starts_[i + 1] - starts_[i])));
+        body(i, FieldsOf(starts_[i], starts_[i + 1] - starts_[i]));
       }
     } catch (const Error& error) {
       FailAtRow(error.what());
@@ -59,7 +61,7 @@ class RowFiles {
   }
 
  private:
-  Fields FieldsOf(std::span<const std::string> values) const;
+  Fields FieldsOf(size_t first, size_t count) const;
   bool NextInFiles(const OnIdle& on_idle);
   bool NextInReader();
   bool NextAsWritten(const OnIdle& on_idle);
@@ -81,10 +83,10 @@ class RowFiles {
   std::unique_ptr<RowReader> reader_;
   std::filesystem::path folder_;  // The current file's folder.
   std::optional<ImageList> images_;
-  bool has_windows_ = false;
   std::optional<SeriesWindows> series_;
-  std::optional<size_t> target_;  // The column of skip_rows_without, if it is read.
-  int64_t skipped_rows_ = 0;      // In the current file.
+  std::vector<WindowSteps> steps_;  // The current window's, for each column.
+  std::optional<size_t> target_;    // The column of skip_rows_without, if it is read.
+  int64_t skipped_rows_ = 0;        // In the current file.
   std::vector<std::string> fields_;
   int64_t row_ = -1;
 };

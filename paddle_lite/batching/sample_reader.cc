@@ -9,14 +9,6 @@
 namespace paddle_lite {
 namespace {
 
-std::vector<const Node*> NeededDataLayers(const DataRequest& request) {
-  std::vector<const Node*> nodes;
-  for (const int input : request.graph.inputs()) {
-    if (request.plan.nodes[input].needed) nodes.push_back(&request.graph.node(input));
-  }
-  return nodes;
-}
-
 std::vector<const Encoder*> EncodersOfNodes(const std::vector<const Node*>& nodes,
                                             const Encoder& last) {
   std::vector<const Encoder*> encoders;
@@ -50,9 +42,21 @@ std::string_view DescribePart(Part part) {
 
 }  // namespace
 
+std::vector<const Node*> NeededDataLayers(const DataRequest& request) {
+  std::vector<const Node*> nodes;
+  for (const int input : request.graph.inputs()) {
+    if (request.plan.nodes[input].needed) nodes.push_back(&request.graph.node(input));
+  }
+  return nodes;
+}
+
+std::string NameOfPart(const DataRequest& request) {
+  return request.files.Name() + std::string(DescribePart(request.split.taken));
+}
+
 SampleReader::SampleReader(const DataRequest& request)
     : split_(request.split),
-      name_(request.files.Name() + std::string(DescribePart(split_.taken))),
+      name_(NameOfPart(request)),
       is_read_once_(request.once),
       lists_long_texts_(request.windowed.has_value()),
       ranks_(request.ranks),

@@ -16,6 +16,10 @@
 
 namespace paddle_lite {
 
+std::vector<const Node*> NeededDataLayers(const DataRequest& request);
+// The name in messages of the part of the data that the request takes.
+std::string NameOfPart(const DataRequest& request);
+
 // Reads and encodes the rows of a request's files in order, on a background thread. Notices are
 // given on the caller's thread, and only during the first reading. With several ranks, it encodes
 // only this rank's turns: of N ranks, rank r has the samples r, r + N and so on.

@@ -3,190 +3,273 @@
 #include <algorithm>
 #include <cmath>
 
-#include "paddle_lite/data/encoders/number_parser.h"
+#include "paddle_lite/data/encoders/window_encoder.h"
 
 namespace paddle_lite {
-namespace {
 
-constexpr std::string_view kGap = "NA";
-constexpr double kStepTolerance = 1e-3;  // Times that are floats are not spaced exactly.
-
-}  // namespace
-
-std::vector<ColumnRef> SeriesWindows::KeyColumns(const DataConfig& options) {
-  return {{.name = options.time_column(), .type = CellType::kTime, .needs_value = true},
-          {.name = options.has_series_column() ? options.series_column() : "series",
-           .is_optional = !options.has_series_column()}};
-}
-
-SeriesWindows::SeriesWindows(std::vector<ColumnRef> columns) : columns_(std::move(columns)) {
-  for (const ColumnRef& column : columns_) {
-    past_ = std::max(past_, column.series.past);
-    future_ = std::max(future_, column.series.future);
-    if (column.series.trained_step != nullptr) trained_step_ = *column.series.trained_step;
+SeriesWindows::SeriesWindows(std::vector<ColumnRef> wanted, const ReadOptions& options)
+    : wanted_(std::move(wanted)), table_(wanted_, options.config) {
+  for (const ColumnRef& column : wanted_) {
+    const SeriesWindow& window = column.series;
+    past_ = std::max(past_, window.past);
+    future_ = std::max(future_, window.future);
+    if (window.future > 0 && !window.is_known_ahead) {
+      has_target_ = !options.cuts_backtests;
+      if (options.cuts_backtests) backtest_horizon_ = window.future;
+    }
+    if (window.trained_step != nullptr && window.trained_step->unit != SeriesStep::Unit::kUnknown)
+      trained_step_ = *window.trained_step;
   }
 }
 
-void SeriesWindows::AddRow(const Fields& row, std::string place) {
-  const size_t time_at = columns_.size() - 2;
-  Row added{ParseRowTime(row.values[time_at], columns_[time_at], row),
-            {row.values.begin(), row.values.end()},
-            std::move(place)};
-  if (!series_.empty() && series_[0][0].time.date.has_value() != added.time.date.has_value())
-    Fail("{}: expected either dates or numbers, got both", columns_[time_at].Describe());
-  for (size_t i = 0; i < time_at; ++i) {
-    if (columns_[i].series.steps() == 0 || ParseNumber(row.values[i], columns_[i], row)) continue;
-    added.fields[i] = kGap;
-    added.has_gap = added.has_gap || columns_[i].series.future > 0;
-    added.has_values = added.has_values && columns_[i].series.past == 0;
-  }
-  const auto [found, is_new] = numbers_.try_emplace(row.values.back(), series_.size());
-  if (is_new) series_.emplace_back();
-  series_[found->second].push_back(std::move(added));
+void SeriesWindows::Cut(const Notice& notice) {
+  table_.Sort(notice);
+  ChooseAxis();
+  if (!step().calendars.empty()) LeaveOutClosedRows(notice);
+  PlaceRows(notice);
+  FindNegatives();
+  has_target_ ? CutForTargets(notice) : CutAtEnds(notice);
 }
 
-void SeriesWindows::Cut(const std::string& name, const Notice& notice) {
-  Require(!series_.empty(), "{}: there are no rows", name);
-  SortRows(name, notice);
-  ChooseAxis(name);
-  PlaceRows(name, notice);
-  future_ > 0 ? CutForTargets(name, notice) : CutAtEnds(name, notice);
-}
-
-void SeriesWindows::SortRows(const std::string& name, const Notice& notice) {
-  const auto time_of = [](const Row& row) { return row.time.value; };
-  bool were_sorted = true;
-  for (Series& series : series_) {
-    were_sorted = were_sorted && std::ranges::is_sorted(series, {}, time_of);
-    std::ranges::stable_sort(series, {}, time_of);
-    const auto twin = std::ranges::adjacent_find(series, {}, time_of);
-    if (twin == series.end()) continue;
-    Fail(
-        "{}: the time \"{:.60}\" is also that of {}. For several series, set {}; where the clocks "
-        "go back, write times with their offset from UTC",
-        twin[1].place, twin->fields[columns_.size() - 2], twin->place,
-        ReadingOption("series_column: \"NAME\""));
-  }
-  if (!were_sorted) notice(name + ": the rows are not in the order of their times, and are sorted");
-}
-
-void SeriesWindows::ChooseAxis(const std::string& name) {
-  std::vector<std::vector<RowTime>> times(series_.size());
-  for (size_t i = 0; i < series_.size(); ++i) {
-    for (const Row& row : series_[i]) times[i].push_back(row.time);
-  }
-  axis_ = TimeAxis(times, trained_step_);
+void SeriesWindows::ChooseAxis() {
+  axis_ = TimeAxis(table_, trained_step_);
   Require(step().size > 0 && std::isfinite(step().size),
-          "{}: a series needs at least two rows, at different times", name);
+          "{}: a series needs at least two rows, at different times", table_.Name());
   Require(trained_step_.unit == SeriesStep::Unit::kUnknown ||
-              (trained_step_.unit == step().unit &&
-               std::abs(step().size / trained_step_.size - 1) <= kStepTolerance),
-          "{}: expected rows that are {} apart, as in training, but they are {} apart", name,
-          ToString(trained_step_), ToString(step()));
+              (trained_step_.unit == step().unit && trained_step_.size == step().size),
+          "{}: expected rows that are {} apart, as in training, but they are {} apart",
+          table_.Name(), ToString(trained_step_), ToString(step()));
 }
 
-void SeriesWindows::PlaceRows(const std::string& name, const Notice& notice) {
-  constexpr double kLongestGap = 1e9;
-  int64_t missing = 0;
-  const Row* first_gap = nullptr;
-  for (Series& series : series_) {
-    for (size_t i = 0; i < series.size(); ++i) {
-      const double steps = i == 0 ? 1 : axis_.StepsBetween(series[i - 1].time, series[i].time);
-      const double whole = std::round(steps);
-      if (!(whole >= 1 && whole <= kLongestGap && std::abs(steps - whole) <= kStepTolerance)) {
-        Fail(
-            "{}: expected evenly spaced rows, {} apart, but this one comes {:g} such steps after "
-            "{}; "
-            "resample the series",
-            series[i].place, ToString(step()), steps, series[i - 1].place);
+// Calendars go by the clock on the wall, so an hour that comes twice is left out the second time.
+void SeriesWindows::LeaveOutClosedRows(const Notice& notice) {
+  std::vector<int32_t> kept;
+  kept.reserve(table_.rows());
+  std::vector<int32_t> lost;  // Those with values.
+  for (size_t index = 0; index < table_.series().size(); ++index) {
+    const SeriesTable::Series& series = table_.series()[index];
+    const size_t kept_before = kept.size();
+    const size_t lost_before = lost.size();
+    for (int32_t row = series.begin; row < series.end; ++row) {
+      const RowStamp& stamp = table_.stamp(row);
+      const bool is_repeated = axis_.HasClosedSteps(index) && kept.size() > kept_before &&
+                               stamp.local_seconds() <= table_.stamp(kept.back()).local_seconds();
+      if (axis_.IsOpen(index, stamp) && !is_repeated) {
+        kept.push_back(row);
+      } else if (stamp.has_values != 0) {
+        lost.push_back(row);
       }
-      series[i].position = i == 0 ? 0 : series[i - 1].position + static_cast<int64_t>(whole);
-      missing += static_cast<int64_t>(whole) - (series[i].has_gap || !series[i].has_values ? 0 : 1);
-      if (missing > 0 && first_gap == nullptr) first_gap = &series[i];
+    }
+    const auto count = static_cast<int64_t>(lost.size() - lost_before);
+    const int64_t closed =
+        axis_.ClosedStepsBetween(index, table_.stamp(series.begin), table_.stamp(series.end - 1));
+    if (kept.size() == kept_before || (count > 2 && 2 * count > closed)) {
+      Fail(
+          "{}: expected a series with the closed days and hours of the training data, but this one "
+          "has rows at them; leave those out, or train on this series too",
+          table_.PlaceOf(count > 0 ? lost[lost_before] : series.begin));
     }
   }
-  if (first_gap == nullptr) return;
+  if (!lost.empty()) {
+    notice(fmt::format(
+        "{}: rows on days or hours that are usually closed are left out: {}, the first at {}",
+        table_.Name(), lost.size(), table_.PlaceOf(lost[0])));
+  }
+  if (std::ssize(kept) < table_.rows()) table_.Keep(kept);
+}
+
+void SeriesWindows::PlaceRows(const Notice& notice) {
+  constexpr double kLongestSeries = 2e9;
+  positions_.resize(table_.rows());
+  int64_t missing = 0;
+  int32_t first_gap = -1;
+  for (size_t index = 0; index < table_.series().size(); ++index) {
+    const SeriesTable::Series& series = table_.series()[index];
+    int64_t pending = 0;  // Rows without values at the end are the future, and not gaps.
+    for (int32_t row = series.begin; row < series.end; ++row) {
+      if (row > series.begin) {
+        const double steps = axis_.StepsBetween(index, table_.stamp(row - 1), table_.stamp(row));
+        const double whole = std::round(steps);
+        if (!(whole >= 1 && std::abs(steps - whole) <= TimeAxis::kTolerance &&
+              positions_[row - 1] + whole <= kLongestSeries)) {
+          Fail(
+              "{}: expected evenly spaced rows, {} apart, but this one comes {:g} such steps after "
+              "{}; resample the series",
+              table_.PlaceOf(row), ToString(step()), steps, table_.PlaceOf(row - 1));
+        }
+        positions_[row] = positions_[row - 1] + static_cast<int32_t>(whole);
+        pending += static_cast<int64_t>(whole) - 1;
+      }
+      const bool has_values = table_.stamp(row).has_values != 0;
+      if (!has_values || (has_target_ && HasGap(row))) ++pending;
+      if (!has_values || pending == 0) continue;
+      missing += std::exchange(pending, 0);
+      if (first_gap < 0) first_gap = row;
+    }
+  }
+  if (missing == 0) return;
   notice(fmt::format(
       "{}: {} steps of {} have no row or no value, the first at or just before {}. In a window's "
       "past they repeat the value before them{}",
-      name, missing, ToString(step()), first_gap->place,
-      future_ > 0 ? ", and windows with one in their future are left out" : ""));
+      table_.Name(), missing, ToString(step()), table_.PlaceOf(first_gap),
+      has_target_ ? ", and windows with one in their future are left out" : ""));
 }
 
-void SeriesWindows::CutForTargets(const std::string& name, const Notice& notice) {
-  int64_t unused_series = 0;
-  for (const Series& series : series_) {
-    const size_t before = windows_.size();
-    int64_t next_gap = -1;  // The first row after the present one that has a gap.
-    for (int64_t at = 0; at + future_ < std::ssize(series); ++at) {
-      if (next_gap <= at) {
-        next_gap = std::find_if(series.begin() + at + 1, series.end(),
-                                [](const Row& row) { return row.has_gap; }) -
-                   series.begin();
-      }
-      if (series[at].has_values && series[at].position + 1 >= past_ && next_gap > at + future_ &&
-          series[at + future_].position == series[at].position + future_)
-        windows_.push_back({&series, at});
+void SeriesWindows::FindNegatives() {
+  have_negatives_.resize(wanted_.size());
+  for (size_t column = 0; column < wanted_.size(); ++column) {
+    if (wanted_[column].series.steps() == 0) continue;
+    const auto numbers = table_.NumbersOf(column).begin();
+    for (const SeriesTable::Series& series : table_.series()) {
+      have_negatives_[column].push_back(std::any_of(numbers + series.begin, numbers + series.end,
+                                                    [](double value) { return value < 0; }));
     }
-    unused_series += windows_.size() == before ? 1 : 0;
+  }
+}
+
+// Whether a column whose future is wanted has no value.
+bool SeriesWindows::HasGap(int32_t row) const {
+  for (size_t column = 0; column < wanted_.size(); ++column) {
+    if (wanted_[column].series.future > 0 && std::isnan(table_.NumbersOf(column)[row])) return true;
+  }
+  return false;
+}
+
+void SeriesWindows::CutForTargets(const Notice& notice) {
+  int64_t unused_series = 0;
+  presents_.reserve(table_.rows());
+  for (const SeriesTable::Series& series : table_.series()) {
+    const size_t before = presents_.size();
+    int32_t next_gap = series.begin;  // The first row after the present one that has a gap.
+    for (int32_t at = series.begin; at < series.end - future_; ++at) {
+      next_gap = std::max(next_gap, at + 1);
+      while (next_gap <= at + future_ && !HasGap(next_gap)) ++next_gap;
+      if (table_.stamp(at).has_values != 0 && positions_[at] + 1 >= past_ &&
+          next_gap > at + future_ && positions_[at + future_] == positions_[at] + future_)
+        presents_.push_back(at);
+    }
+    unused_series += presents_.size() == before ? 1 : 0;
   }
   const std::string need =
       fmt::format("{} steps of past and then {} of future without a gap", past_, future_);
-  Require(!windows_.empty(), "{}: no series is long enough for a window, which needs {}", name,
-          need);
+  Require(!presents_.empty(), "{}: no series is long enough for a window, which needs {}",
+          table_.Name(), need);
   if (unused_series > 0) {
-    notice(fmt::format("{}: {} of {} series are left out, since a window needs {}", name,
-                       unused_series, series_.size(), need));
+    notice(fmt::format("{}: {} of {} series are left out, since a window needs {}", table_.Name(),
+                       unused_series, table_.series().size(), need));
   }
 }
 
-void SeriesWindows::CutAtEnds(const std::string& name, const Notice& notice) {
+void SeriesWindows::CutBacktests(const SeriesTable::Series& series, int32_t last) {
+  const Backtests backtests(backtest_horizon_);
+  const auto positions = std::span(positions_).first(last + 1);
+  for (int number = Backtests::kCount - 1; number >= 0; --number) {
+    const int64_t position = positions[last] - backtests.StepsBack(number);
+    const auto at = static_cast<int32_t>(
+        std::lower_bound(positions.begin() + series.begin, positions.end(), position) -
+        positions.begin());
+    bool is_whole = position + 1 >= past_ && future_ <= last - at && positions[at] == position &&
+                    positions[at + future_] == position + future_ &&
+                    table_.stamp(at).has_values != 0;
+    for (int ahead = 1; is_whole && ahead <= future_; ++ahead) is_whole = !HasGap(at + ahead);
+    if (is_whole) presents_.push_back(at);
+  }
+}
+
+void SeriesWindows::CutAtEnds(const Notice& notice) {
   int64_t short_series = 0;
-  for (const Series& series : series_) {
+  for (size_t index = 0; index < table_.series().size(); ++index) {
+    const SeriesTable::Series& series = table_.series()[index];
     // Rows without values at the end, such as blank ones for the days to come, are the future.
-    const auto last = std::ranges::find(series.rbegin(), series.rend(), true, &Row::has_values);
-    if (last == series.rend()) Fail("{}: this row's series has no values", series[0].place);
-    windows_.push_back({&series, series.rend() - last - 1});
-    short_series += last->position + 1 < past_ ? 1 : 0;
+    int32_t last = series.end - 1;
+    while (last >= series.begin && table_.stamp(last).has_values == 0) --last;
+    if (last < series.begin)
+      Fail("{}: this row's series has no values", table_.PlaceOf(series.begin));
+    RequireKnownFuture(index, last);
+    if (backtest_horizon_ > 0) CutBacktests(series, last);
+    presents_.push_back(last);
+    short_series += positions_[last] + 1 < past_ ? 1 : 0;
   }
   if (short_series == 0) return;
   notice(fmt::format(
       "{}: {} of {} series have fewer than the {} steps that the model reads, and are padded with "
       "their first value",
-      name, short_series, series_.size(), past_));
+      table_.Name(), short_series, table_.series().size(), past_));
 }
 
-void SeriesWindows::Read(int64_t window, std::vector<std::string>& fields) const {
-  const auto [series, present] = windows_[window];
-  fields.resize(columns_.size());
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    const SeriesWindow& wanted = columns_[i].series;
-    fields[i].clear();
-    if (wanted.steps() == 0) fields[i] = (*series)[present].fields[i];
-    if (wanted.past > 0) ListPast(windows_[window], i, fields[i]);
-    for (int ahead = 1; ahead <= wanted.future; ++ahead)
-      (fields[i] += kListMark) += (*series)[present + ahead].fields[i];
+void SeriesWindows::RequireKnownFuture(size_t series, int32_t present) const {
+  for (size_t column = 0; column < wanted_.size(); ++column) {
+    const int future = wanted_[column].series.is_known_ahead ? wanted_[column].series.future : 0;
+    for (int ahead = 1; ahead <= future; ++ahead) {
+      if (ahead < table_.series()[series].end - present &&
+          positions_[present + ahead] == positions_[present] + ahead &&
+          !std::isnan(table_.NumbersOf(column)[present + ahead]))
+        continue;
+      Fail(
+          "{}: the model needs {} for the {} steps after this row, but there is none for {}; add "
+          "rows for the steps to come, and leave the target blank in them",
+          table_.PlaceOf(present), wanted_[column].Describe(), future,
+          axis_.After(series, table_.stamp(present), ahead));
+    }
   }
 }
 
-void SeriesWindows::ListPast(const Window& window, size_t column, std::string& field) const {
-  const Series& series = *window.series;
-  const int64_t end = series[window.present].position + 1;
-  const int64_t start = end - columns_[column].series.past;
-  auto row = std::ranges::lower_bound(series, start, {}, &Row::position);
-  std::string_view last = kGap;
-  for (auto before = row; last == kGap && before != series.begin();)
-    last = (--before)->fields[column];
-  for (int64_t position = start; position < end; ++position) {
-    if (row->position == position && row++->fields[column] != kGap) last = row[-1].fields[column];
-    (field += kListMark) += last;
+void SeriesWindows::Read(int64_t window, std::vector<std::string>& fields,
+                         std::vector<WindowSteps>& steps) const {
+  const int32_t present = presents_[window];
+  const size_t series = table_.SeriesOf(present);
+  fields.resize(wanted_.size());
+  steps.resize(wanted_.size());
+  for (size_t column = 0; column < wanted_.size(); ++column) {
+    table_.ReadText(column, present, fields[column]);
+    if (wanted_[column].series.steps() == 0) continue;
+    std::vector<double>& values = steps[column].values;
+    ListPast(table_.series()[series], present, column, values);
+    const SeriesWindow& wanted = wanted_[column].series;
+    if (backtest_horizon_ > 0 && !wanted.is_known_ahead && IsLastOfSeries(window)) {
+      values.insert(values.end(), wanted.future, NAN);
+    } else {
+      const auto next = table_.NumbersOf(column).begin() + present + 1;
+      values.insert(values.end(), next, next + wanted.future);
+    }
+    steps[column].has_negative = have_negatives_[column][series];
   }
+}
+
+// It goes back from the present, and each value fills the steps up to the next one.
+void SeriesWindows::ListPast(const SeriesTable::Series& series, int32_t present, size_t column,
+                             std::vector<double>& values) const {
+  const std::vector<double>& numbers = table_.NumbersOf(column);
+  int32_t unfilled = wanted_[column].series.past;
+  const int32_t start = positions_[present] + 1 - unfilled;
+  values.assign(unfilled, NAN);
+  for (int32_t row = present; unfilled > 0 && row >= series.begin; --row) {
+    if (std::isnan(numbers[row])) continue;
+    for (const int32_t own = std::max(positions_[row] - start, 0); unfilled > own;)
+      values[--unfilled] = numbers[row];
+  }
+}
+
+bool SeriesWindows::IsLastOfSeries(int64_t window) const {
+  return window + 1 == count() ||
+         table_.SeriesOf(presents_[window]) != table_.SeriesOf(presents_[window + 1]);
+}
+
+WindowOrigin SeriesWindows::OriginOf(int64_t window) const {
+  const int32_t present = presents_[window];
+  return {static_cast<double>(table_.SeriesOf(present)), static_cast<double>(positions_[present]),
+          table_.stamp(present).time};
 }
 
 std::pair<double, double> SeriesWindows::FutureOf(int64_t window) const {
-  const auto [series, present] = windows_[window];
-  return {(*series)[present + std::min(future_, 1)].time.value,
-          (*series)[present + future_].time.value};
+  const int32_t present = presents_[window];
+  return {table_.stamp(present + std::min(future_, 1)).time, table_.stamp(present + future_).time};
+}
+
+std::string SeriesWindows::TimeAfter(int64_t window, int steps) const {
+  if (backtest_horizon_ > 0 && !IsLastOfSeries(window)) return "";  // A backtest is not shown.
+  const int32_t present = presents_[window];
+  return axis_.After(table_.SeriesOf(present), table_.stamp(present), steps);
 }
 
 }  // namespace paddle_lite

@@ -22,10 +22,9 @@ SplitKey KeyOfRow(SplitKind kind, const Encoder& key_column, const Fields& field
 }
 
 // The data layers' columns are read too, since they decide which rows or windows are samples.
-std::vector<SplitKey> KeysOfRows(const ConfigFile& config, SplitKind kind, const DataFiles& files,
+std::vector<SplitKey> KeysOfRows(const Encoders& encoders, SplitKind kind, const DataFiles& files,
                                  const Encoder& key_column) {
   files.RequireRereadable();
-  const Encoders encoders = MakeEncoders(config);
   std::vector<const Encoder*> readers = {&key_column};
   for (const auto& [name, encoder] : encoders) readers.push_back(encoder.get());
   std::vector<SplitKey> keys;
@@ -99,8 +98,9 @@ SplitBy ChooseFoldSplit(const ConfigFile& config, const Fold& fold) {
   return ChooseValidationSplit(config);
 }
 
-std::vector<SplitKey> ReadSplitKeys(const ConfigFile& config, const SplitBy& by,
-                                    const DataFiles& files, std::span<const Input> samples) {
+std::vector<SplitKey> ReadSplitKeys(const ConfigFile& config, const Encoders& encoders,
+                                    const SplitBy& by, const DataFiles& files,
+                                    std::span<const Input> samples) {
   std::vector<ColumnRef> columns;
   if (by.kind == SplitKind::kByGroup) {
     columns.push_back({by.column});
@@ -109,7 +109,7 @@ std::vector<SplitKey> ReadSplitKeys(const ConfigFile& config, const SplitBy& by,
   }
   const PlainColumns key_column(columns);
   if (samples.empty() && AreRows(config, files))
-    return KeysOfRows(config, by.kind, files, key_column);
+    return KeysOfRows(encoders, by.kind, files, key_column);
   if (columns.empty()) {
     // Without a column, the samples are taken to be in the order of their times.
     std::vector<SplitKey> keys(CountSamples(config, files, samples));

@@ -12,8 +12,10 @@ bool HasWindows(const ConfigFile& config);
 SplitBy ChooseValidationSplit(const ConfigFile& config);
 SplitBy ChooseFoldSplit(const ConfigFile& config, const Fold& fold);
 
-// A key for each of the `samples` or, if there are none, for each sample of the files.
-std::vector<SplitKey> ReadSplitKeys(const ConfigFile& config, const SplitBy& by,
-                                    const DataFiles& files, std::span<const Input> samples);
+// A key for each of the `samples` or, if there are none, for each sample of the files. Encoders
+// that a model brought cut series by its calendars.
+std::vector<SplitKey> ReadSplitKeys(const ConfigFile& config, const Encoders& encoders,
+                                    const SplitBy& by, const DataFiles& files,
+                                    std::span<const Input> samples);
 
 }  // namespace paddle_lite

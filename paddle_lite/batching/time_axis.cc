@@ -1,89 +1,231 @@
 #include "paddle_lite/batching/time_axis.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
+
+#include "paddle_lite/batching/weekly_calendar.h"
 
 namespace paddle_lite {
 namespace {
 
-constexpr int kBusinessDaysInWeek = 5;
-
-std::chrono::sys_days EndOfMonth(std::chrono::year_month month) {
-  return month / std::chrono::last;
-}
+// The days of a month that a series can keep to, besides those with a number.
+constexpr int kEndOfMonth = 31;
+constexpr int kLastWeekdayOfMonth = -1;
+constexpr int kFirstWeekdayOfMonth = -2;
 
 std::chrono::year_month MonthOf(const DateTime& time) {
   return time.date().year() / time.date().month();
 }
 
+// In a month that is too short for the day, it is the last.
+std::chrono::sys_days DayInMonth(std::chrono::year_month month, int day) {
+  const std::chrono::sys_days first = month / 1;
+  const std::chrono::sys_days last = month / std::chrono::last;
+  if (day > 0) return std::min<std::chrono::sys_days>(first + std::chrono::days(day - 1), last);
+  const bool is_first = day == kFirstWeekdayOfMonth;
+  std::chrono::sys_days found = is_first ? first : last;
+  while (std::chrono::weekday(found).iso_encoding() > 5)
+    found += std::chrono::days(is_first ? 1 : -1);
+  return found;
+}
+
+// The day that most of the rows keep to, and the most days that one of them is away from it.
+std::pair<int, int64_t> FindDayOfMonth(std::span<const RowStamp> rows) {
+  std::array<int64_t, kEndOfMonth + 1> counts = {};
+  for (const RowStamp& row : rows) ++counts[static_cast<unsigned>(row.date().date().day())];
+  const auto commonest =
+      static_cast<int>(counts.rend() - std::max_element(counts.rbegin(), counts.rend()) - 1);
+  std::pair<int, int64_t> best;
+  int64_t most_hits = -1;
+  for (const int day : {kEndOfMonth, commonest, kLastWeekdayOfMonth, kFirstWeekdayOfMonth}) {
+    int64_t hits = 0;
+    int64_t farthest = 0;
+    for (const RowStamp& row : rows) {
+      const DateTime time = row.date();
+      const int64_t away = std::abs((time.day - DayInMonth(MonthOf(time), day)).count());
+      hits += away == 0 ? 1 : 0;
+      farthest = std::max(farthest, away);
+    }
+    if (hits <= most_hits) continue;
+    most_hits = hits;
+    best = {day, farthest};
+  }
+  return best;
+}
+
+double LowerMedianOf(std::vector<double> values, double if_empty) {
+  if (values.empty()) return if_empty;
+  const auto median = values.begin() + (std::ssize(values) - 1) / 2;
+  std::ranges::nth_element(values, median);
+  return *median;
+}
+
 }  // namespace
 
-TimeAxis::TimeAxis(const std::vector<std::vector<RowTime>>& series, const SeriesStep& trained) {
+TimeAxis::TimeAxis(const SeriesTable& table, const SeriesStep& trained)
+    : has_times_of_day_(table.has_times_of_day()) {
   using enum SeriesStep::Unit;
-  const std::optional<DateTime>& first = series.at(0).at(0).date;
-  if (!first) {
-    Measure(kNumber, series);
-    return;
+  Measure(kNumber, table);
+  if (table.has_dates()) {
+    const double time_of_day = table.stamp(0).date().second_of_day;
+    is_daily_ = true;
+    for (int32_t row = 1; is_daily_ && row < table.rows(); ++row)
+      is_daily_ = table.stamp(row).date().second_of_day == time_of_day;
+    Measure(kSecond, table);
+    const bool may_be_months =
+        trained.unit != kSecond && (step_.size == 0 || step_.size >= 24 * kSecondsInDay);
+    if (may_be_months && FindDaysOfMonths(table, trained.unit == kMonth || !IsEven(table)))
+      Measure(kMonth, table);
   }
-  const auto holds_for_all = [&](const auto& condition) {
-    return std::ranges::all_of(series, [&](const std::vector<RowTime>& times) {
-      return std::ranges::all_of(times,
-                                 [&](const RowTime& time) { return condition(time.date.value()); });
-    });
-  };
-  is_daily_ = holds_for_all(
-      [&](const DateTime& time) { return time.second_of_day == first->second_of_day; });
-  is_at_month_ends_ =
-      holds_for_all([](const DateTime& time) { return time.day == EndOfMonth(MonthOf(time)); });
-  const bool is_on_one_day_of_month =
-      holds_for_all([&](const DateTime& time) { return time.date().day() == first->date().day(); });
-  Measure(is_daily_ && (is_at_month_ends_ || is_on_one_day_of_month) ? kMonth : kSecond, series);
-  if (step_.unit == kSecond && step_.size == kSecondsInDay && is_daily_ &&
-      trained.unit != kSecond &&
-      holds_for_all([](const DateTime& time) { return time.weekday() < kBusinessDaysInWeek; }))
-    Measure(kBusinessDay, series);
+  if (trained.unit != kUnknown) {
+    if (trained.unit == step_.unit) TakeIfItFits(trained, /*finds_calendars=*/false, table);
+  } else if (step_.unit == kSecond && step_.size >= 1) {
+    // Rows on Mondays, Wednesdays and Fridays are daily ones.
+    if (is_daily_ && step_.size > kSecondsInDay && !IsEven(table)) {
+      TakeIfItFits({kSecond, kSecondsInDay}, /*finds_calendars=*/true, table);
+    } else if (std::fmod(kSecondsInDay, step_.size) == 0) {
+      FindCalendars(table);
+    }
+  }
 }
 
-void TimeAxis::Measure(SeriesStep::Unit unit, const std::vector<std::vector<RowTime>>& series) {
-  step_.unit = unit;
+void TimeAxis::TakeIfItFits(const SeriesStep& step, bool finds_calendars,
+                            const SeriesTable& table) {
+  if (!(step.size > 0)) return;
+  const SeriesStep measured = std::exchange(step_, step);
+  finds_calendars ? FindCalendars(table) : ChooseCalendars(table);
+  if (std::abs(LowerMedianOf(Distances(table), 1) - 1) <= kTolerance) return;
+  step_ = measured;
+  calendars_.clear();
+}
+
+// In steps, between the neighbours among the rows at open times.
+std::vector<double> TimeAxis::Distances(const SeriesTable& table) const {
   std::vector<double> distances;
-  for (const std::vector<RowTime>& times : series) {
-    for (size_t i = 1; i < times.size(); ++i)
-      distances.push_back(PositionOf(times[i]) - PositionOf(times[i - 1]));
+  distances.reserve(table.rows());
+  for (size_t series = 0; series < table.series().size(); ++series) {
+    const RowStamp* before = nullptr;
+    for (const RowStamp& row : table.StampsOf(table.series()[series])) {
+      if (!IsOpen(series, row)) continue;
+      if (before != nullptr) distances.push_back(StepsBetween(series, *before, row));
+      before = &row;
+    }
   }
-  if (distances.empty()) return;
-  const auto median = distances.begin() + (std::ssize(distances) - 1) / 2;
-  std::ranges::nth_element(distances, median);
-  step_.size = *median;
+  return distances;
 }
 
-double TimeAxis::PositionOf(const RowTime& time) const {
-  if (!time.date) return time.value;
-  const DateTime& date = *time.date;
+void TimeAxis::Measure(SeriesStep::Unit unit, const SeriesTable& table) {
+  step_ = {unit, 1};
+  step_.size = LowerMedianOf(Distances(table), 0);
+}
+
+bool TimeAxis::IsEven(const SeriesTable& table) const {
+  return std::ranges::all_of(Distances(table), [](double steps) {
+    return std::abs(steps - std::round(steps)) <= kTolerance;
+  });
+}
+
+// Returns whether the series are in months. A holiday may shift a row by some days.
+bool TimeAxis::FindDaysOfMonths(const SeriesTable& table, bool allows_shifts) {
+  constexpr int64_t kLongestShift = 6;
+  for (const SeriesTable::Series& series : table.series()) {
+    const auto [day, shift] = FindDayOfMonth(table.StampsOf(series));
+    // Weekdays may be 4 weeks apart and the last of their months by chance.
+    if (allows_shifts ? shift > kLongestShift : shift > 0 || day < 0) return false;
+    days_of_month_.push_back(day);
+  }
+  return true;
+}
+
+std::vector<int64_t> TimeAxis::StepsWithValues(const SeriesTable& table, size_t series) const {
+  std::vector<int64_t> steps;
+  for (const RowStamp& row : table.StampsOf(table.series()[series])) {
+    if (row.has_values != 0) steps.push_back(StepSinceMonday(row));
+  }
+  return steps;
+}
+
+void TimeAxis::FindCalendars(const SeriesTable& table) {
+  constexpr size_t kMaxCalendars = 32;
+  std::map<WeeklyCalendar, int64_t> rows;
+  for (size_t series = 0; series < table.series().size(); ++series) {
+    const std::vector<int64_t> steps = StepsWithValues(table, series);
+    rows[FindWeeklyCalendar(steps, steps_in_day())] += std::ssize(steps);
+  }
+  if (rows.size() == 1 && rows.begin()->first.empty()) return;
+  std::vector<WeeklyCalendar>& found = step_.calendars;
+  for (const auto& [calendar, count] : rows) found.push_back(calendar);
+  std::ranges::stable_sort(found, std::greater(), [&](const auto& each) { return rows.at(each); });
+  if (found.size() > kMaxCalendars) {
+    found.resize(kMaxCalendars);
+    found.back().clear();  // The other series have gaps instead.
+  }
+  ChooseCalendars(table);
+}
+
+void TimeAxis::ChooseCalendars(const SeriesTable& table) {
+  for (size_t series = 0; !step_.calendars.empty() && series < table.series().size(); ++series) {
+    calendars_.push_back(
+        ChooseWeeklyCalendar(step_.calendars, StepsWithValues(table, series), steps_in_day()));
+  }
+}
+
+const WeeklyCalendar& TimeAxis::CalendarOf(size_t series) const {
+  static const WeeklyCalendar kNeverClosed;
+  return calendars_.empty() ? kNeverClosed : step_.calendars[calendars_[series]];
+}
+
+// 1970 began on a Thursday.
+int64_t TimeAxis::StepSinceMonday(const RowStamp& row) const {
+  return static_cast<int64_t>(std::floor((row.local_seconds() + 3 * kSecondsInDay) / step_.size));
+}
+
+bool TimeAxis::IsOpen(size_t series, const RowStamp& row) const {
+  return !HasClosedSteps(series) ||
+         IsOpenAt(CalendarOf(series), StepSinceMonday(row), steps_in_day());
+}
+
+double TimeAxis::PositionOf(size_t series, const RowStamp& row) const {
   if (step_.unit == SeriesStep::Unit::kMonth)
-    return static_cast<double>((MonthOf(date) - std::chrono::year(1970) / 1).count());
-  if (step_.unit == SeriesStep::Unit::kBusinessDay) {
-    const auto monday = static_cast<double>(date.day.time_since_epoch().count() - date.weekday());
-    return std::floor(monday / 7) * kBusinessDaysInWeek + date.weekday();
-  }
-  return is_daily_ ? date.local_seconds() : date.seconds();
+    return static_cast<double>((MonthOf(row.date()) - std::chrono::year(1970) / 1).count());
+  return is_daily_ || HasClosedSteps(series) ? row.local_seconds() : row.time;
 }
 
-std::string TimeAxis::After(const RowTime& time, int steps) const {
-  const double distance = steps * step_.size;
-  if (!time.date) return fmt::format("{:.15g}", time.value + distance);
-  DateTime later = *time.date;
+double TimeAxis::StepsBetween(size_t series, const RowStamp& from, const RowStamp& to) const {
+  return (PositionOf(series, to) - PositionOf(series, from)) / step_.size -
+         static_cast<double>(ClosedStepsBetween(series, from, to));
+}
+
+int64_t TimeAxis::ClosedStepsBetween(size_t series, const RowStamp& from,
+                                     const RowStamp& to) const {
+  if (!HasClosedSteps(series)) return 0;
+  const auto closed_before = [&](const RowStamp& row) {
+    const int64_t step = StepSinceMonday(row);
+    return step - CountOpenStepsBefore(CalendarOf(series), step, steps_in_day());
+  };
+  return closed_before(to) - closed_before(from);
+}
+
+std::string TimeAxis::After(size_t series, const RowStamp& row, int steps) const {
+  double distance = steps * step_.size;
+  if (step_.unit == SeriesStep::Unit::kNumber) return fmt::format("{:.15g}", row.time + distance);
+  DateTime later = row.date();
+  later.has_time = has_times_of_day_;
   if (step_.unit == SeriesStep::Unit::kMonth) {
-    const auto month = MonthOf(later) + std::chrono::months(std::lround(distance));
-    const std::chrono::sys_days same_day = month / later.date().day();
-    later.day = is_at_month_ends_ ? EndOfMonth(month) : std::min(same_day, EndOfMonth(month));
-  } else if (step_.unit == SeriesStep::Unit::kBusinessDay) {
-    const double weekends = std::floor((later.weekday() + distance) / kBusinessDaysInWeek);
-    later = later.Plus((distance + 2 * weekends) * kSecondsInDay);
-  } else {
-    later = later.Plus(distance);
+    later.day = DayInMonth(MonthOf(later) + std::chrono::months(std::lround(distance)),
+                           days_of_month_[series]);
+    return ToString(later);
   }
-  return ToString(later);
+  if (HasClosedSteps(series)) {
+    const WeeklyCalendar& calendar = CalendarOf(series);
+    const int64_t now = StepSinceMonday(row);
+    const int64_t number = CountOpenStepsBefore(calendar, now, steps_in_day()) + steps;
+    distance =
+        static_cast<double>(FindOpenStep(calendar, number, steps_in_day()) - now) * step_.size;
+  }
+  return ToString(later.Plus(distance));
 }
 
 std::string ToString(const SeriesStep& step) {
@@ -91,7 +233,6 @@ std::string ToString(const SeriesStep& step) {
     return fmt::format("{:g} {}{}", size, unit, size == 1 ? "" : "s");
   };
   if (step.unit == SeriesStep::Unit::kMonth) return count(step.size, "month");
-  if (step.unit == SeriesStep::Unit::kBusinessDay) return count(step.size, "business day");
   if (step.unit != SeriesStep::Unit::kSecond) return fmt::format("{:g}", step.size);
   for (const auto& [seconds, unit] :
        {std::pair(kSecondsInDay, "day"), {3600, "hour"}, {60, "minute"}}) {

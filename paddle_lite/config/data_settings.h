@@ -16,6 +16,8 @@ struct ReadOptions {
   DataConfig explicit_config;
   // Whether a blank row among the others is a sample, so that answers line up with their inputs.
   bool keeps_blank_rows = false;
+  // Whether each series gives the Backtests before its end, and then the window to forecast from.
+  bool cuts_backtests = false;
 };
 
 // Merges train_data's options, then test_data's unless the data is trained on, then `overrides`.

@@ -17,13 +17,15 @@ struct Column {
   // For sequences: the time step at which each sample starts, and then the total number of steps.
   std::vector<int32_t> offsets;
   RowPlace place;  // With several ranks: where this rank's time steps lie in the whole batch.
-  // Only in a regression's prediction: `floats` in the target's units, without rounding to float32.
+  // In a regression's prediction and a forecast's target: `floats` in the target's units, without
+  // rounding to float32. A `window` layer adds each sample's SeriesScale or WindowOrigin.
   std::vector<double> doubles;
 
   // Keeps its memory, so that refilling it allocates nothing.
   void Clear(bool sequence) {
     floats.clear();
     ids.clear();
+    doubles.clear();
     offsets.assign(sequence ? 1 : 0, 0);
   }
 

@@ -155,6 +155,33 @@ Value WithSortedQuantiles(GraphWriter& w, const OutputField& field, const Value&
   return w.Op("Reshape", {sorted, w.Op("Shape", {y})});
 }
 
+// Widens sorted quantiles around their center, as ForecastDecoder::Decode does.
+Value WithCalibratedIntervals(GraphWriter& w, const OutputField& field, const Value& y) {
+  if (!field.forecast || field.forecast->widening().empty()) return y;
+  const int64_t levels = field.forecast->levels();
+  const int64_t horizon = field.forecast->horizon();
+  std::vector<float> shares(levels);  // Of each level in the center, times their number.
+  for (const int64_t level : {(levels - 1) / 2, levels / 2})
+    shares[level] += static_cast<float>(levels) / 2;
+  std::vector<float> factors(levels * horizon, 1);
+  for (int64_t at = 0; const double factor : field.forecast->widening()) {
+    factors[at] = factors[(levels - 1 - at / horizon) * horizon + at % horizon] =
+        static_cast<float>(factor);
+    ++at;
+  }
+  const Value by_level = w.Reshape(y, {-1, levels, horizon});
+  const Value center = w.Op("ReduceMean", {w.Op("Mul", {by_level, w.Floats({levels, 1}, shares)})},
+                            {{"axes", Shape{1}}});
+  const Value reach =
+      w.Op("Mul", {w.Op("Sub", {by_level, center}), w.Floats({levels, horizon}, factors)});
+  return WithSortedQuantiles(w, field,
+                             w.Op("Reshape", {w.Op("Add", {center, reach}), w.Op("Shape", {y})}));
+}
+
+Value AboveFloor(GraphWriter& w, const OutputField& field, const Value& y) {
+  return field.forecast && field.forecast->default_scale().floor == 0 ? w.Op("Relu", {y}) : y;
+}
+
 // Converts a prediction to its target's original units, as OutputField::RestoreUnits does.
 Value InTargetsUnits(GraphWriter& w, const OutputField& field, const Value& y) {
   if (field.target == nullptr || field.label_count > 0) return y;
@@ -169,8 +196,8 @@ Value InTargetsUnits(GraphWriter& w, const OutputField& field, const Value& y) {
     remainders.push_back(static_cast<float>(mean - shifts.back()));
     scales.push_back(static_cast<float>(field.target->Restore(1, i % field.target_width()) - mean));
   }
-  const Value scaled =
-      w.Op("Mul", {WithSortedQuantiles(w, field, y), w.Floats(type.shape, scales)});
+  const Value standard = WithCalibratedIntervals(w, field, WithSortedQuantiles(w, field, y));
+  const Value scaled = w.Op("Mul", {standard, w.Floats(type.shape, scales)});
   if (!IsExportedAsDoubles(field)) return w.Op("Add", {scaled, w.Floats(type.shape, shifts)});
   const auto widen = [&](const Value& floats) { return w.Cast(floats, Type::kDouble); };
   const Value shift =
@@ -190,7 +217,8 @@ void WriteModel(const Network& network, const std::vector<std::string>& layers,
     if (plan.nodes[index].needed) exporter.Export(index);
   }
   for (const OutputField& field : fields) {
-    const Value y = InTargetsUnits(writer, field, exporter.ValueOf(field.index));
+    const Value y =
+        AboveFloor(writer, field, InTargetsUnits(writer, field, exporter.ValueOf(field.index)));
     writer.Output(field.node->name(), y,
                   IsExportedAsDoubles(field) ? Type::kDouble : TypeOf(*field.node),
                   AxesOf(graph, *field.node));

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "paddle_lite/batching/series_windows.h"
+#include "paddle_lite/data/encoders/window_encoder.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
@@ -25,15 +25,14 @@ void KeptColumns::AddForecast(const std::vector<OutputField>& outputs, const Dat
   for (const OutputField& output : outputs)
     fields_.next_times = std::max(fields_.next_times, output.horizon());
   if (fields_.next_times == 0) return;
-  const std::vector<ColumnRef> keys = SeriesWindows::KeyColumns(options);
+  const std::vector<ColumnRef> keys = SeriesKeyColumns(options);
   time_name_ = keys[0].name;
   std::erase_if(fields_.columns, [&](const ColumnRef& column) {
-    return FoldCase(column.name) == FoldCase(keys[0].name) ||
-           FoldCase(column.name) == FoldCase(keys[1].name);
+    return std::ranges::any_of(
+        keys, [&](const ColumnRef& key) { return FoldCase(column.name) == FoldCase(key.name); });
   });
   shown_ = fields_.columns.size();
-  fields_.columns.push_back(keys[1]);
-  fields_.columns.back().is_verbatim = true;
+  fields_.columns.insert(fields_.columns.end(), keys.begin() + 1, keys.end());
 }
 
 void KeptColumns::RenameClashes(std::vector<OutputField>& outputs) const {
@@ -69,7 +68,7 @@ size_t KeptColumns::CountShown(const Batch& batch) const {
   if (!names_series_) {
     names_series_ = batch.samples > 1 || !batch.kept.at(0).at(shown_).empty();
   }
-  return *names_series_ ? shown_ + 1 : shown_;
+  return *names_series_ ? fields_.columns.size() : shown_;
 }
 
 std::string KeptColumns::JsonMembers(const Batch& batch, int64_t sample) const {

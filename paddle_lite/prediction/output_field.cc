@@ -37,6 +37,7 @@ void AttachTarget(const Graph& graph, const Node& loss, int k, OutputField& fiel
   field.name = target.name();
   field.target = target.encoder;
   field.levels = QuantileLevelsOf(loss);
+  field.forecast = ForecastDecoder::Of(graph, loss);
   if (kind == LossKind::kValues) return;
   if (has_names) field.label_count = std::min<int64_t>(k, field.node->type().last_axis());
   field.threshold = DecisionThresholdOf(graph, target);
@@ -135,8 +136,9 @@ Task TaskOf(const std::vector<OutputField>& fields) {
   return task;
 }
 
-void OutputField::RestoreUnits(Column& column) const {
+void OutputField::RestoreUnits(const Batch& inputs, Column& column) const {
   if (target == nullptr || label_count > 0) return;
+  if (forecast) return forecast->Decode(inputs, column);
   column.doubles.resize(column.floats.size());
   SortQuantiles(column.floats, std::ssize(levels), target_width());
   for (int64_t at = 0, width = target_width(); at < std::ssize(column.floats); ++at) {

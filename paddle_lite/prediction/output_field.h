@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "paddle_lite/network/plan.h"
+#include "paddle_lite/prediction/forecast_decoder.h"
 
 namespace paddle_lite {
 
@@ -38,6 +39,7 @@ struct OutputField {
   std::span<const float> levels = {};
   std::string prefix = {};               // It goes before each of its names in CSV and JSON.
   std::optional<double> threshold = {};  // See DecisionThresholdOf.
+  std::optional<ForecastDecoder> forecast = {};
 
   // The number of values that the target has, or else that the output has.
   int64_t target_width() const {
@@ -47,7 +49,7 @@ struct OutputField {
   int horizon() const { return target == nullptr ? 0 : target->columns()[0].series.future; }
 
   // Undoes a regression target's standardisation, or applies a binary target's sigmoid.
-  void RestoreUnits(Column& column) const;
+  void RestoreUnits(const Batch& inputs, Column& column) const;
   // Finds the top labels of one row of scores. It reuses the memory of `ranking`.
   void Rank(std::span<const float> scores, Ranking& ranking) const;
   // The top labels, with their names, of the row of scores that starts at element `at`.

@@ -1,5 +1,6 @@
 // Model::Predict, which reads files of samples and writes the outputs.
 #include "paddle_lite/api/saved_work.h"
+#include "paddle_lite/batching/series_source.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/prediction/batch_runner.h"
 #include "paddle_lite/prediction/prediction_writer.h"
@@ -10,12 +11,6 @@ namespace {
 
 using MakeWriter = std::function<std::unique_ptr<PredictionWriter>(const std::vector<OutputField>&,
                                                                    const KeptColumns&)>;
-
-bool ReadsWindows(const Graph& graph, const Plan& plan) {
-  return std::ranges::any_of(graph.inputs(), [&](int input) {
-    return plan.nodes[input].needed && graph.node(input).config->data().has_window();
-  });
-}
 
 // The tagger encodes the texts itself, so the source has no data layer to read.
 int64_t TagFiles(const Graph& graph, const DataFiles& files, int batch_size, KeptColumns kept,
@@ -41,13 +36,51 @@ int64_t TagFiles(const Graph& graph, const DataFiles& files, int batch_size, Kep
   return samples;
 }
 
+// The first output whose intervals adapt, which takes backtests. Null if there is none.
+const ForecastDecoder* FindAdaptiveForecast(const std::vector<OutputField>& fields) {
+  const ForecastDecoder* found = nullptr;
+  for (const OutputField& field : fields) {
+    if (field.node->type().sequence) return nullptr;
+    if (found == nullptr && field.forecast && field.forecast->adapts()) found = &*field.forecast;
+  }
+  return found;
+}
+
+// Keeps the outputs of the samples whose future is still to come.
+void LeaveOutBacktests(const ForecastDecoder& forecast, const Batch& inputs, Batch& outputs) {
+  const auto leave_out = [&](auto& values) {
+    const int64_t width = std::ssize(values) / inputs.samples;
+    std::remove_reference_t<decltype(values)> left;
+    for (int64_t sample = 0; sample < inputs.samples; ++sample) {
+      const auto first = values.begin() + sample * width;
+      if (std::isnan(forecast.ActualAt(inputs, sample, 0)))
+        left.insert(left.end(), first, first + width);
+    }
+    values = std::move(left);
+  };
+  for (Column& column : outputs.columns) {
+    leave_out(column.floats);
+    leave_out(column.doubles);
+    leave_out(column.ids);
+  }
+  leave_out(outputs.kept);
+  outputs.samples = std::ssize(outputs.kept);
+}
+
 int64_t PredictInto(const Model& model, const PredictOptions& options,
                     const MakeWriter& make_writer) {
   const ModelState& state = model.state();
   std::vector<OutputField> fields = ChooseOutputs(state.graph, options.layers, options.k);
   const ExecutionContext context(model);
-  BatchRunner runner(context.network(), TaskOf(fields), context.threads());
   DataFiles files = state.Files(options.input);
+  const ForecastDecoder* adaptive = FindAdaptiveForecast(fields);
+  files.options.cuts_backtests = adaptive != nullptr && AreRows(state.graph.config(), files);
+  Task task = TaskOf(fields);
+  for (const OutputField& field : fields) {
+    if (files.options.cuts_backtests && field.forecast && field.forecast->adapts())
+      task.targets.push_back(state.graph.Find(field.forecast->target().name()));
+  }
+  BatchRunner runner(context.network(), task, context.threads());
   // The samples of a forecast are its series, and not the file's rows.
   files.options.keeps_blank_rows = !ReadsWindows(state.graph, runner.plan());
   KeptColumns kept(options.keep);
@@ -68,6 +101,7 @@ int64_t PredictInto(const Model& model, const PredictOptions& options,
                                 .kept = kept.fields(),
                                 .windowed = runner.WindowedEncoders(state.options.truncate)});
   Batch outputs{.columns = std::vector<Column>(fields.size())};
+  int64_t samples = 0;
   const auto predict = [&](const Batch& batch, int64_t /*number*/) {
     const std::span<Column> columns = runner.Run(batch, state.batches_predicted++);
     outputs.samples = batch.samples;
@@ -76,11 +110,13 @@ int64_t PredictInto(const Model& model, const PredictOptions& options,
     runner.FindTruncated(batch, outputs.truncated);
     for (size_t i = 0; i < fields.size(); ++i) {
       std::swap(columns[i], outputs.columns[i]);
-      fields[i].RestoreUnits(outputs.columns[i]);
+      fields[i].RestoreUnits(batch, outputs.columns[i]);
     }
-    writer->Add(outputs);
+    if (files.options.cuts_backtests) LeaveOutBacktests(*adaptive, batch, outputs);
+    if (outputs.samples > 0) writer->Add(outputs);
+    samples += outputs.samples;
   };
-  const int64_t samples = ForEachBatch(*source, batch_size, predict);
+  ForEachBatch(*source, batch_size, predict);
   writer->Finish();
   return samples;
 }

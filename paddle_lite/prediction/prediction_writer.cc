@@ -19,6 +19,11 @@ bool IsWrittenAsDoubles(const OutputField& field) {
   return field.target != nullptr && field.target->RestoresToDoubles();
 }
 
+// A forecast may be of a series that training did not see, at any level.
+bool IsPrintedAsDoubles(const OutputField& field) {
+  return IsWrittenAsDoubles(field) || (field.forecast && !field.forecast->has_first_rules());
+}
+
 // Keeps all predictions in memory until Finish, because the file's header holds each tensor's size.
 class TensorWriter : public PredictionWriter {
  public:
@@ -106,7 +111,7 @@ class TextSink {
 };
 
 std::string FormatElement(const OutputField& field, const Column& column, int64_t at) {
-  if (IsWrittenAsDoubles(field)) return fmt::format("{}", column.doubles[at]);
+  if (IsPrintedAsDoubles(field)) return fmt::format("{}", column.doubles[at]);
   return column.ids.empty() ? fmt::format("{}", column.floats[at]) : std::to_string(column.ids[at]);
 }
 
@@ -125,7 +130,7 @@ void AppendJsonValues(const OutputField& field, const Column& column,
                       std::span<const int64_t> shape, int64_t& at, std::string& text) {
   if (field.label_count > 0 && shape.size() == 1) {
     text += JsonLabels(field, column, at);
-  } else if (shape.empty() && IsWrittenAsDoubles(field)) {
+  } else if (shape.empty() && IsPrintedAsDoubles(field)) {
     text += JsonNumber(column.doubles[at++]);
   } else if (shape.empty()) {
     text += column.ids.empty() ? JsonNumber(column.floats[at]) : std::to_string(column.ids[at]);

@@ -176,7 +176,7 @@ class Predictor::Runner {
 
   void Collect(const OutputField& field, std::span<const std::string> names, Column& column,
                std::vector<Label>& labels, Output& output) {
-    field.RestoreUnits(column);
+    field.RestoreUnits(batch_, column);
     labels.clear();
     const std::span<const float> floats = column.floats;
     for (size_t at = 0; !names.empty() && at < floats.size(); at += names.size()) {

@@ -31,7 +31,7 @@ nlohmann::json ParseRowAsObject(std::string_view json, const std::vector<InputCo
     for (size_t i = 0; i < row.size(); ++i) object[std::to_string(i + 1)] = std::move(row[i]);
     return object;
   }
-  if (row.is_array() && columns.size() == 2 && columns[1].is_optional) {
+  if (row.is_array() && columns.size() == 2 && columns[1].is_optional && columns[0].is_sequence) {
     Require(row.size() <= 2, "expected a text or a pair of texts, got a list of {}", row.size());
     for (size_t i = 0; i < row.size(); ++i) object[columns[i].name] = std::move(row[i]);
     return object;

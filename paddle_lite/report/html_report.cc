@@ -9,6 +9,7 @@
 #include "paddle_lite/api/report.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/svg.h"
+#include "paddle_lite/report/forecast_charts.h"
 
 namespace paddle_lite {
 namespace {
@@ -209,6 +210,20 @@ std::string Estimates(const TestReport& report) {
                  SquareChart(dots, "predicted", "actual"));
 }
 
+std::string Forecasts(const TestReport& report) {
+  if (report.horizon.empty()) return "";
+  std::string charts;
+  for (const TestReport::ForecastPlot& plot : report.forecast_plots)
+    charts += ChartOfForecasts(plot);
+  return Section("Forecasts",
+                 fmt::format("The latest forecasts of {} steps, one after the other. The band lies "
+                             "between the outer quantiles.",
+                             report.horizon.size()),
+                 charts) +
+         Section("Error by horizon", "Over the forecasts from every row.",
+                 ChartOfErrorByHorizon(report.horizon) + ChartOfCoverageByHorizon(report.horizon));
+}
+
 std::string Importance(const TestReport& report) {
   if (report.importance.empty()) return "";
   const auto row_of = [&](const std::pair<std::string, double>& each) {
@@ -243,8 +258,8 @@ void WriteHtmlReport(const TestReport& report, const std::string& title,
                      const std::filesystem::path& path) {
   AtomicFile file(path);
   file.Append(fmt::format("{0}<title>{1}</title>\n<h1>{1}</h1>\n", kHead, XmlText(title)));
-  for (const auto section :
-       {Scores, Classes, PrecisionRecallChart, Calibration, Estimates, Importance, WorstRows})
+  for (const auto section : {Scores, Classes, PrecisionRecallChart, Calibration, Estimates,
+                             Forecasts, Importance, WorstRows})
     file.Append(section(report));
   file.Append("</html>\n");
   file.Commit();

@@ -115,7 +115,6 @@ std::vector<std::pair<std::string, std::string>> TestColumns::InputsOf(
   constexpr int kMaxCharacters = 200;
   std::vector<std::pair<std::string, std::string>> fields;
   for (const Input& input : inputs_) {
-    if (columns_[input.slots[0]].series.steps() > 0) continue;
     std::string field = row[input.slots[0]];
     std::ranges::replace(field, kListMark, ' ');
     fields.emplace_back(input.name, fmt::format("{:.{}}", field, kMaxCharacters));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "paddle_lite/batching/series_source.h"
+#include "paddle_lite/data/encoders/window_encoder.h"
 #include "paddle_lite/data/rows/image_list.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/report/importance.h"
@@ -33,26 +35,38 @@ TestReport MakeTestReport(const Model& model, const std::string& data, int batch
   const DataFiles files = ChooseTestFiles(model, data);
   if (!exclude.empty()) evaluator.Exclude(model.state().Files(exclude));
   const int loss = graph.losses()[0];
-  const std::unique_ptr<Scorecard> scorecard = ChooseScorecard(graph, graph.node(loss));
+  const bool has_windows = ReadsWindows(graph, evaluator.plan());
+  const std::vector<ColumnRef> keys = has_windows && AreRows(graph.config(), files)
+                                          ? SeriesKeyColumns(files.options.config)
+                                          : std::vector<ColumnRef>();
+  std::unique_ptr<Scorecard> scorecard =
+      MakeForecastScorecard(graph, graph.node(loss), keys.size());
+  if (!scorecard) scorecard = ChooseScorecard(graph, graph.node(loss));
   if (!scorecard) return {evaluator.Test(files, batch_size)};
 
   TestColumns columns(graph, evaluator.plan());
   KeptFields kept;
   kept.has_place = AreRows(graph.config(), files);
-  if (kept.has_place && !IsImageInput(files.paths[0])) kept.columns = columns.columns();
+  // The columns of a window cannot be shuffled among rows.
+  const bool keeps_inputs = kept.has_place && !has_windows && !IsImageInput(files.paths[0]);
+  kept.columns = keeps_inputs ? columns.columns() : keys;
   std::vector<TestReport::WorstRow> worst;
   int64_t samples = 0;
   const auto observe = [&](const Executor& executor, const Batch& batch) {
     std::vector<float> scores = context.backend().Download(executor.Scores(loss));
     const size_t width = scores.size() / batch.samples;
     for (int64_t i = 0; i < batch.samples; ++i, ++samples) {
-      if (!kept.columns.empty()) columns.Add(batch.kept[i]);
+      if (keeps_inputs) columns.Add(batch.kept[i]);
       const double error = scorecard->Add(std::span(scores).subspan(i * width, width), batch, i);
       if (!(error > (worst.size() == kMaxWorstRows ? worst.back().error : 0))) continue;
       TestReport::WorstRow row{
           .place = kept.has_place ? batch.kept[i].back() : fmt::format("sample {}", samples),
           .error = error};
-      if (!kept.columns.empty()) row.fields = columns.InputsOf(batch.kept[i]);
+      if (keeps_inputs) row.fields = columns.InputsOf(batch.kept[i]);
+      for (size_t key = 0; key < keys.size(); ++key) {
+        const std::string_view text = WithoutJsonMark(batch.kept[i][key]);
+        if (!text.empty()) row.fields.emplace_back(keys[key].name, text);
+      }
       scorecard->Describe(row);
       worst.insert(
           std::ranges::upper_bound(worst, error, std::greater(), &TestReport::WorstRow::error),

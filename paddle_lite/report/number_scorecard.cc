@@ -1,8 +1,7 @@
-// R², and the errors of trivial estimates and forecasts.
+// R², and the error of a trivial estimate.
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "paddle_lite/data/encoders/column_statistics.h"
 #include "paddle_lite/data/reservoir.h"
@@ -12,29 +11,12 @@
 namespace paddle_lite {
 namespace {
 
-// The data layer with the past of the series that `target` is the future of, or null.
-const Node* FindPast(const Graph& graph, const Node& target) {
-  const ColumnRef& future = target.encoder->columns()[0];
-  for (const int input : graph.inputs()) {
-    const ColumnRef& column = graph.node(input).encoder->columns()[0];
-    if (future.series.future > 0 && column.series.past > 0 && column.name == future.name)
-      return &graph.node(input);
-  }
-  return nullptr;
-}
-
 class NumberScorecard : public Scorecard {
  public:
   NumberScorecard(const Graph& graph, const Node& loss)
       : target_(graph.node(loss.target())),
-        past_(FindPast(graph, target_)),
         levels_(QuantileLevelsOf(loss)),
-        targets_(target_.type().width()) {
-    // The last value, and the usual seasons of quarters, days, months, weeks, hours and half hours.
-    for (const int season : {1, 4, 5, 7, 12, 24, 48, 52, 96, 168, 336}) {
-      if (past_ != nullptr && season <= past_->type().width()) season_errors_[season] = 0;
-    }
-  }
+        targets_(target_.type().width()) {}
 
   double Add(std::span<float> scores, const Batch& batch, int64_t sample) override {
     const int64_t width = std::ssize(targets_);
@@ -54,7 +36,6 @@ class NumberScorecard : public Scorecard {
       if (!(error <= largest_error))
         std::tie(largest_error, worst_point_) = std::pair(error, point);
       if (auto* slot = points_.NextSlot()) *slot = point;
-      AddSeasonalErrors(batch, sample, i, point.first);
     }
     return error_sum / static_cast<double>(width);
   }
@@ -73,34 +54,16 @@ class NumberScorecard : public Scorecard {
     report.points = std::move(points_.items());
     report.baseline = "always the mean";
     report.baseline_metrics = {{"rmse", std::sqrt(variance)}};
-    if (season_errors_.empty()) return;
-    const auto [season, error] =
-        *std::ranges::min_element(season_errors_, {}, [](const auto& each) { return each.second; });
-    report.baseline = season == 1 ? "repeating the last value"
-                                  : fmt::format("repeating the last {} steps", season);
-    report.baseline_metrics = {{"mae", error / count_}};
   }
 
  private:
   static constexpr int64_t kMaxPoints = 2000;
 
-  void AddSeasonalErrors(const Batch& batch, int64_t sample, int64_t step, double actual) {
-    if (past_ == nullptr || batch.columns[past_->column].floats.empty())
-      return season_errors_.clear();
-    const int64_t end = (sample + 1) * past_->type().width();
-    for (auto& [season, error] : season_errors_) {
-      const float repeated = batch.columns[past_->column].floats[end - season + step % season];
-      error += std::abs(past_->encoder->Restore(repeated, 0) - actual);
-    }
-  }
-
   const Node& target_;
-  const Node* past_;
   std::span<const float> levels_;
   std::vector<ColumnStatistics> targets_;
   double squared_errors_ = 0;
   double count_ = 0;
-  std::map<int, double> season_errors_;  // The summed absolute error of repeating each season.
   Reservoir<std::pair<double, double>> points_{kMaxPoints};
   std::pair<double, double>
       worst_point_;  // The last sample's target and estimate that differ most.

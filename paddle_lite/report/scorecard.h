@@ -24,5 +24,9 @@ class Scorecard {
 // The loss has a data layer as its target.
 std::unique_ptr<Scorecard> MakeClassScorecard(const Graph& graph, const Node& loss);
 std::unique_ptr<Scorecard> MakeNumberScorecard(const Graph& graph, const Node& loss);
+// Null unless the target is the future of a series. A sample's kept texts start with `key_count` of
+// SeriesKeyColumns.
+std::unique_ptr<Scorecard> MakeForecastScorecard(const Graph& graph, const Node& loss,
+                                                 size_t key_count);
 
 }  // namespace paddle_lite

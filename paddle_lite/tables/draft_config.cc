@@ -13,6 +13,8 @@
 #include "paddle_lite/model/notices.h"
 #include "paddle_lite/tables/column_choice.h"
 #include "paddle_lite/tables/column_roles.h"
+#include "paddle_lite/tables/config_text.h"
+#include "paddle_lite/tables/draft_forecast.h"
 #include "paddle_lite/tables/network_size.h"
 
 namespace paddle_lite {
@@ -20,17 +22,6 @@ namespace {
 
 constexpr size_t kLineWidth = 100;
 constexpr double kMostShareForThreshold = 0.1;
-
-// As a string of prototxt. Unlike protobuf's own printer, it leaves UTF-8 readable.
-std::string Quoted(std::string_view text) {
-  std::string quoted = "\"";
-  for (const unsigned char c : text) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted +=
-        c < ' ' || c == 0x7F ? fmt::format("\\{:03o}", c) : std::string(1, static_cast<char>(c));
-  }
-  return quoted + '"';
-}
 
 // `start`, and then the names in brackets, wrapped under the first of them.
 std::string ListOption(const std::string& start, const std::vector<std::string>& names) {
@@ -44,10 +35,6 @@ std::string ListOption(const std::string& start, const std::vector<std::string>&
     text += (i > 0 ? " " : "") + item;
   }
   return text + "]\n";
-}
-
-std::string Comment(std::string_view indent, const std::string& text) {
-  return fmt::format("{}# {}\n", indent, EscapeControls(text));
 }
 
 class ConfigDraft {
@@ -250,26 +237,17 @@ class ConfigDraft {
   }
 
   std::string Settings(const NetworkSize& size) {
-    std::vector<std::string> paths;
-    paths.reserve(files_.paths.size());
-    for (const std::filesystem::path& path : files_.paths) {
-      std::error_code unknown;
-      const std::filesystem::path near =
-          path.is_absolute() ? path : relative(path, options_.folder, unknown);
-      paths.push_back(near.empty() ? absolute(path).string() : near.string());
-    }
     if (table_.rows_without_target > 0 || (is_regression() && target().filled < table_.rows))
       reading_.set_skip_rows_without(target().name);
     if (size.buffer_mb > reading_.buffer_mb() && !reading_.has_buffer_mb())
       reading_.set_buffer_mb(size.buffer_mb);
-    const std::string reading(Trim(ToOneLinePrototxt(reading_)));
-    return fmt::format(
-        "train_data {{ path: {}{} }}\n"
-        "optimizer {{ type: \"adamw\" learning_rate: {} weight_decay: 0.03 }}\n"
-        "weight_average {{}}\nbatch_size: {}\nnum_passes: {}\nvalidation_share: {}\n"
-        "early_stopping {{ patience: {} }}\n",
-        Quoted(fmt::format("{}", fmt::join(paths, ","))), reading.empty() ? "" : ' ' + reading,
-        size.learning_rate, size.batch_size, size.passes, size.validation_share, size.patience);
+    return TrainDataBlock(files_.paths, options_.folder, reading_) +
+           fmt::format(
+               "optimizer {{ type: \"adamw\" learning_rate: {} weight_decay: 0.03 }}\n"
+               "weight_average {{}}\nbatch_size: {}\nnum_passes: {}\nvalidation_share: {}\n"
+               "early_stopping {{ patience: {} }}\n",
+               size.learning_rate, size.batch_size, size.passes, size.validation_share,
+               size.patience);
   }
 
   std::string ScoreSettings() const {
@@ -310,6 +288,9 @@ std::string DraftConfig(const TableOptions& options, const RunOptions& run) {
   const DataFiles files{SplitPaths(options.train_data),
                         ReadingOptions(no_config, DataUse::kTrain, run.data_options),
                         NoticeOf(run)};
+  if (options.horizon != 0 || !options.time.empty() || !options.series.empty() ||
+      !options.known.empty())
+    return DraftForecastConfig(options, files);
   return ConfigDraft(options, files).Text();
 }
 

@@ -285,6 +285,7 @@ std::vector<int> MetricCutoffs(const Graph& graph, std::vector<int> defaults, in
 
 std::unique_ptr<Metrics> MetricsFor(const Network& network, int loss, const DataFiles* exclude) {
   if (auto ranking = MakeRankingMetrics(network, loss, exclude)) return ranking;
+  if (auto forecast = MakeForecastMetrics(network, loss)) return forecast;
   switch (network.graph.node(loss).spec.loss) {
     case LossKind::kClasses:
       if (network.graph.node(network.graph.node(loss).target()).config->data().has_tags())

@@ -33,6 +33,8 @@ std::unique_ptr<Metrics> MetricsFor(const Network& network, int loss, const Data
 // Null unless the loss ranks items.
 std::unique_ptr<Metrics> MakeRankingMetrics(const Network& network, int loss,
                                             const DataFiles* exclude);
+// Null unless the loss's target is the future of a series.
+std::unique_ptr<Metrics> MakeForecastMetrics(const Network& network, int loss);
 // For a loss whose target is a `tags` layer.
 std::unique_ptr<Metrics> MakeTagMetrics(const Network& network, int loss);
 // The tags and the words that a tagger's batches need to keep, so that words past its max_length

@@ -142,7 +142,8 @@ bool TrainingData::SetAside(const SplitBy& by, const Holdout& holdout,
                             const Encoders& encoders) const {
   if (by.kind == SplitKind::kByTime ||
       (by.kind == SplitKind::kByGroup && (has_first_rules_ || HasWindows(config_)))) {
-    SetAsideInOrder(by.kind, ReadSplitKeys(config_, by, train_, train_samples_), holdout, parts_);
+    SetAsideInOrder(by.kind, ReadSplitKeys(config_, encoders, by, train_, train_samples_), holdout,
+                    parts_);
     return true;
   }
   const bool has_history =

@@ -4,6 +4,7 @@
 
 #include "math/philox.h"
 #include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/training/interval_calibration.h"
 #include "paddle_lite/training/ranks/slice_gathering.h"
 #include "paddle_lite/training/rare_class.h"
 
@@ -261,7 +262,8 @@ TrainProgress TrainingRun::Progress() const {
 Model TrainingRun::Snapshot() const {
   Require(!tables_,
           "no rank has the whole model, since divide_tables is set; save a checkpoint instead");
-  auto copy = std::make_shared<ModelState>(*config_, model_->options, model_->graph.encoders());
+  auto copy = std::make_shared<ModelState>(*config_, model_->options,
+                                           WithOwnCalibration(model_->graph.encoders()));
   model_->backend->Wait();
   copy->weights.CopyFrom(model_->weights, *copy->backend);
   copy->backend->Wait();
@@ -334,6 +336,9 @@ TrainResult TrainingRun::Finish() {
       !result.threshold && !(validation_ && test_)) {
     evaluation = state_.history.back().evaluation;
   }
+  if (validation_ && CalibrateIntervals(model_->network(), *evaluator_, *validation_,
+                                        train_->samples(), batch_size_, ranks_))
+    evaluation.reset();
   BatchSource* source = (test_ ? test_ : (validation_ ? validation_ : train_)).get();
   if (!evaluation && source != nullptr) evaluation = Evaluate(*source);
   result.stopped = stopped_;

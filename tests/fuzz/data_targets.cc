@@ -122,12 +122,13 @@ void FuzzTable(std::string_view bytes) {
                                    "format: CSV date_order: MONTH_FIRST",
                                    "format: CSV decimal_comma: true skip_rows_without: 'value'"};
   if (bytes.size() < 2) return;
-  const size_t use = static_cast<uint8_t>(bytes[0]) % (kConfigs.size() + 1);
+  const size_t use = static_cast<uint8_t>(bytes[0] - '0') % (kConfigs.size() + 2);
   const char* options = kOptions[static_cast<uint8_t>(bytes[1]) % kOptions.size()];
   if (use < kConfigs.size())
     return ReadSamples(kConfigs[use], "data.txt", bytes.substr(2), options);
-  DraftConfig({FuzzFolder().Write("data.txt", bytes.substr(2)), "value"},
-              {.data_options = options});
+  TableOptions table{FuzzFolder().Write("data.txt", bytes.substr(2)), "value"};
+  table.horizon = use == kConfigs.size() ? 0 : 2;
+  DraftConfig(table, {.data_options = options});
 }
 
 std::vector<std::string> TableSeeds() {
@@ -138,6 +139,9 @@ std::vector<std::string> TableSeeds() {
           "10" + months,
           "20" + months,
           "30" + months,
+          "40" + months,
+          "40,shop,value\n2025-03-06,a,1\n2025-03-07,a,2\n2025-03-10,A,2\n2025-03-11,a,4\n2025-03-"
+          "06,b,3\n2025-03-07,b,1\n",
           "22series,time,value\na,3/7/2025,1\na,3/10/2025,2\na,3/11/2025,2\nb,3/7/2025,3\n",
           "31{\"id\":1,\"value\":\"x\",\"a\":[1]}\n{\"id\":2,\"value\":\"y\",\"a\":\"$1,5\"}\n"};
 }

@@ -1,41 +1,13 @@
 // Windows over time series.
 
+#include "tests/tools/forecast_test.h"
 #include "paddle_lite/paddle_lite.h"
-#include "tests/tools/table_test.h"
 
 namespace paddle_lite {
 namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
-
-class ForecastTest : public TableTest {
- protected:
-  ForecastTest() {
-    Write("net.prototxt", R"(model {
-      layer { name: "past" type: "data" data { window { column: "value" past: 4 } } }
-      layer { name: "value" type: "data" data { window { future: 2 } } }
-      layer { name: "y" type: "fc" input: "past" }
-      layer { name: "loss" type: "quantile_loss" input: ["y", "value"] quantile_loss { levels: [0.1, 0.5, 0.9] } }
-    }
-    optimizer { learning_rate: 0.03 schedule { type: "cosine" } } train_data { path: "t.csv" })");
-    Write("t.csv",
-          Rows("time,value", 100, [](int i) { return fmt::format("{},{}", i, 10 * (i % 4)); }));
-  }
-
-  Outcome Forecast(const std::string& rows, const std::string& flags = "") const {
-    Write("q.csv", rows);
-    return Succeed(std::string("predict --input=q.csv") + kModel + flags);
-  }
-
-  // Trains on these times, and returns the two after them.
-  std::string TimesAfter(const std::vector<std::string>& times) const {
-    Write("t.csv", Rows("time,value", static_cast<int>(times.size()),
-                        [&](int i) { return fmt::format("{},{}", times[i], i); }));
-    Succeed(kTrain);
-    return nlohmann::json::parse(Forecast(Read("t.csv")).out)["time"].dump();
-  }
-};
 
 TEST_F(ForecastTest, EachSeriesIsContinuedFromItsEnd) {
   Succeed(std::string(kTrain) + "--num_passes=100");
@@ -87,20 +59,97 @@ TEST_F(ForecastTest, GapsAndDisorderAreHandledOrNamed) {
   EXPECT_THAT(error_of("1,5\n2,6\n2,7\n"), AllOf(HasSubstr("q.csv:4"), HasSubstr("q.csv:3")));
   EXPECT_THAT(error_of("1,5\n2,6\n3,7\n4.5,1\n"), HasSubstr("evenly spaced"));
   EXPECT_THAT(error_of("2,5\n4,6\n6,7\n"), HasSubstr("1 apart, as in training"));
-  EXPECT_THAT(error_of("03/04/2025,5\n"), HasSubstr("date_order"));
+  EXPECT_THAT(error_of("03/04/2025,5\n"), HasSubstr("expected a number"));
 }
 
-TEST_F(ForecastTest, TheCalendarDecidesTheNextTimes) {
-  EXPECT_EQ(TimesAfter({"2023-08-31", "2023-09-30", "2023-10-31", "2023-11-30", "2023-12-31",
-                        "2024-01-31"}),
-            R"(["2024-02-29","2024-03-31"])");
-  EXPECT_EQ(TimesAfter({"06.03.2025", "07.03.2025", "10.03.2025", "11.03.2025", "12.03.2025",
-                        "13.03.2025"}),
-            R"(["2025-03-14","2025-03-17"])");
-  EXPECT_EQ(
-      TimesAfter({"2025-10-26T00:00+02:00", "2025-10-26T01:00+02:00", "2025-10-26T02:00+02:00",
-                  "2025-10-26T02:00+01:00", "2025-10-26 3:00 AM +0100", "2025-10-26T04:00:00+01"}),
-      R"(["2025-10-26 05:00:00+01:00","2025-10-26 06:00:00+01:00"])");
+TEST_F(ForecastTest, CopiesAndSpellingsMakeNoOtherSeries) {
+  Succeed(kTrain);
+  const std::string header = "series,time,value\n";
+  EXPECT_EQ(Forecast(header + "NORTH,1,5\nNorth,2,6\nNorth,3,7\nNorth,2,6.0\nnorth ,4,8\n").out,
+            Forecast(header + "North,1,5\nNorth,2,6\nNorth,3,7\nNorth,4,8\n").out);
+
+  Write("t.csv", Rows("series,time,value", 20, [](int i) {
+          return fmt::format("{},{},{}", i % 2 == 0 ? "ab" : "AB", i / 2, i);
+        }));
+  EXPECT_THAT(FailureOf(kTrain), HasSubstr("which has other values"));
+  Succeed(std::string(kTrain) + "--data_options='keep_case: true'");
+  EXPECT_THAT(ForecastsOf(Read("t.csv")), testing::SizeIs(2));
+}
+
+TEST_F(ForecastTest, EachSeriesIsScaledByItself) {
+  Write("t.csv", Rows("series,time,value", 120, [](int i) {
+          return fmt::format("{},{},{}", i < 60 ? "bytes" : "errors", i % 60,
+                             (i < 60 ? 1e12 : 1) * (1 + i % 4));
+        }));
+  Succeed(std::string(kTrain) + "--num_passes=60");
+  const std::vector<nlohmann::json> forecasts = ForecastsOf(
+      Read("t.csv") + "new,1,900000001\nnew,2,900000002\nnew,3,900000003\nnew,4,900000004\n");
+  EXPECT_NEAR(forecasts.at(0)["value"]["0.5"][1], 2e12, 2e11);
+  EXPECT_NEAR(forecasts.at(1)["value"]["0.5"][1], 2, 0.2);
+  EXPECT_NEAR(forecasts.at(2)["value"]["0.5"][1], 900000002, 0.2);
+
+  Predictor predictor(Model::Load(PathOf("run/model.safetensors")));
+  EXPECT_EQ(predictor.Predict({{"value", "1 2 3 4"}, {"series", "Errors"}}).doubles[3],
+            forecasts[1]["value"]["0.5"][1]);
+  const std::vector rows = {predictor.Encode("[900000001, 900000002, 900000003, 900000004]")};
+  predictor.PredictRows(rows);
+  EXPECT_NEAR(nlohmann::json::parse(predictor.JsonOf(0))["value"]["0.5"][1], 900000002, 0.2);
+}
+
+TEST_F(ForecastTest, OnlyWhatWasNegativeIsForecastBelowZero) {
+  Write("t.csv", Rows("series,time,value", 120, [](int i) {
+          return fmt::format("{},{},{}", i < 60 ? "stock" : "balance", i % 60,
+                             (i < 60 ? 59 : 110) - i);
+        }));
+  Succeed(std::string(kTrain) + "--num_passes=60");
+  const std::vector<nlohmann::json> forecasts = ForecastsOf(Rows("series,time,value", 8, [](int i) {
+    return fmt::format("{},{},{}", i < 4 ? "stock" : "balance", i % 4, 3 - i % 4);
+  }));
+  EXPECT_EQ(forecasts.at(0)["value"]["0.1"].dump(), "[0,0]");
+  EXPECT_NEAR(forecasts.at(1)["value"]["0.5"][1], -2, 1);
+}
+
+TEST_F(ForecastTest, IntervalsAreCalibratedForEachStep) {
+  // One short epoch leaves the quantiles far from right.
+  const auto row = [](int i) { return fmt::format("{},{}", i, 100 + Noise(i) + Noise(i + 1)); };
+  Write("t.csv", Rows("time,value", 3000, row));
+  Write("later.csv", Rows("time,value", 1500, [&](int i) { return row(3000 + i); }));
+  Succeed(std::string(kTrain) + "--set='validation_share: 0.5' --batch_size=256");
+  const auto report = ResultOf(std::string("test --test_data=later.csv --report=r.html") + kModel);
+  ASSERT_EQ(report["horizon"].size(), 2U);
+  for (const auto& step : report["horizon"]) EXPECT_NEAR(step["coverage"], 0.8, 0.05);
+  EXPECT_NEAR(report["horizon"][0]["baseline_mae"], 2.0 / 3, 0.05);
+  EXPECT_NEAR(report["horizon"][0]["mae"].get<double>() + report["horizon"][1]["mae"].get<double>(),
+              2 * report["mae"].get<double>(), 1e-9);
+  EXPECT_THAT(Read("r.html"), AllOf(HasSubstr("class=\"band\""), HasSubstr("Error by horizon")));
+}
+
+TEST_F(ForecastTest, AdaptiveIntervalsFollowAWilderSeason) {
+  std::string config = Read("net.prototxt");
+  Write("net.prototxt", config.insert(config.find("future: 2"), "adaptive_intervals: true "));
+  const auto rows = [](int first, int count, double spread) {
+    return Rows("time,value", count, [&](int i) {
+      return fmt::format("{},{}", first + i, 50 + spread * Noise(first + i));
+    });
+  };
+  Write("t.csv", rows(0, 600, 1));
+  Succeed(std::string(kTrain) + "--set='validation_share: 0.5' --num_passes=10");
+  // Without adapting, an interval from -0.8 to 0.8 would cover 40% of these.
+  Write("later.csv", rows(600, 600, 2));
+  EXPECT_GT(ResultOf(std::string("test --test_data=later.csv") + kModel)["coverage"], 0.58);
+
+  const auto forecast_from = [&](int first, int end) {
+    const std::vector<nlohmann::json> forecasts = ForecastsOf(rows(first, end - first, 2));
+    EXPECT_EQ(forecasts.size(), 1U);
+    const nlohmann::json& value = forecasts.at(0)["value"];
+    return std::pair(value["0.5"][0].get<double>(),
+                     value["0.9"][0].get<double>() - value["0.1"][0].get<double>());
+  };
+  const auto [median, width] = forecast_from(696, 700);
+  EXPECT_NEAR(forecast_from(600, 700).first, median, 1e-5);
+  EXPECT_GT(forecast_from(600, 700).second, 1.3 * width);
+  // The time that the network learned says nothing of its errors.
+  EXPECT_NEAR(forecast_from(100, 200).second, forecast_from(196, 200).second, 1e-5);
 }
 
 }  // namespace

@@ -80,6 +80,20 @@ TEST_F(TrainerTest, TheModelOfVersion4KnowsOtherSpellingsAndCutsTextAsItLearnedT
               testing::HasSubstr(R"("words":["XK-9","U.S.",",","now","."])"));
 }
 
+TEST_F(TrainerTest, AForecastOfVersion1KeepsItsRulesAndResumes) {
+  std::filesystem::copy(PADDLE_LITE_SOURCE_DIR "/tests/kept/version_1_series", path());
+  const std::string lines = Succeed("predict --model=model.safetensors --input=data.csv").out;
+  const auto second = nlohmann::json::parse(lines.substr(lines.find('\n')));
+  EXPECT_EQ(second["series"], "north");
+  EXPECT_EQ(second["time"][0], "2024-01-28");
+  EXPECT_NEAR(second["value"]["0.5"][0], -1.6692672, 1e-4);
+
+  const nlohmann::json resumed =
+      ResultOf("train --config=net.prototxt --save_dir=. --resume --num_passes=4");
+  EXPECT_EQ(resumed["samples"], 8);
+  EXPECT_NEAR(resumed["mae"], 0.78998, 1e-3);
+}
+
 TEST_F(KeptFilesTest, ExportingWithTestDataGivesTheChangeInEachFigure) {
   const nlohmann::json result = ResultOf(
       "export --model=model.safetensors --output=small.safetensors --dtype=bf16 "

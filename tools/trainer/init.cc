@@ -11,6 +11,13 @@ DEFINE_string(target, "", "The column to predict.");
 DEFINE_string(task, "",
               "With --target: classification or regression. By default, its values decide.");
 
+DEFINE_int32(horizon, 0, "With --target: forecast it for this many steps.");
+DEFINE_string(time, "", "With --horizon: the column of dates or steps. By default, it is found.");
+DEFINE_string(series, "",
+              "With --horizon: comma-separated columns that name a row's series. By default, they "
+              "are found.");
+DEFINE_string(known, "", "With --horizon: comma-separated columns whose future is known.");
+
 namespace paddle_lite::trainer {
 namespace {
 
@@ -36,18 +43,25 @@ Result RunInit(const std::string& /*operand*/) {
 }  // namespace
 
 std::string DraftConfigFromFlags(const std::filesystem::path& path) {
-  return DraftConfig({FLAGS_train_data, FLAGS_target, TaskFromFlag(), "." / path.parent_path(),
-                      FLAGS_group, SplitAtCommas(FLAGS_drop), SplitAtCommas(FLAGS_trust)},
-                     RunOptionsFromFlags());
+  TableOptions options{FLAGS_train_data,          FLAGS_target, TaskFromFlag(),
+                       "." / path.parent_path(),  FLAGS_group,  SplitAtCommas(FLAGS_drop),
+                       SplitAtCommas(FLAGS_trust)};
+  Require(!WasGiven("horizon") || FLAGS_horizon > 0, "--horizon should be above 0, got {}",
+          FLAGS_horizon);
+  options.horizon = FLAGS_horizon;
+  options.time = FLAGS_time;
+  options.series = SplitAtCommas(FLAGS_series);
+  options.known = SplitAtCommas(FLAGS_known);
+  return DraftConfig(options, RunOptionsFromFlags());
 }
 
 Command InitCommand() {
-  return {
-      .name = "init",
-      .summary = "Looks at a table, and writes a config that predicts one of its columns.",
-      .required_flags = {"train_data", "target"},
-      .optional_flags = {"output", "task", "group", "drop", "trust", "overwrite", "data_options"},
-      .run = RunInit};
+  return {.name = "init",
+          .summary = "Looks at a table, and writes a config that predicts one of its columns.",
+          .required_flags = {"train_data", "target"},
+          .optional_flags = {"output", "task", "group", "drop", "trust", "horizon", "time",
+                             "series", "known", "overwrite", "data_options"},
+          .run = RunInit};
 }
 
 }  // namespace paddle_lite::trainer

@@ -91,6 +91,12 @@ void AddClasses(TestReport report, Result& result) {
   AddTable(rows, kMaxRowsShown, {2}, result);
 }
 
+void AddHorizon(const TestReport& report, Result& result) {
+  for (const auto& [mae, baseline_mae, coverage] : report.horizon)
+    result.json["horizon"].push_back(
+        {{"mae", mae}, {"baseline_mae", baseline_mae}, {"coverage", coverage}});
+}
+
 void AddColumnsAndRows(const TestReport& report, Result& result) {
   TableRows rows = {{"shuffled column", "rise in " + report.importance_metric}};
   for (const auto& [column, rise] : report.importance) {
@@ -124,6 +130,7 @@ Result RunTest(const std::string& /*operand*/) {
   AddSummary(report, result);
   AddPrecisionRecall(report, result);
   AddClasses(report, result);
+  AddHorizon(report, result);
   AddColumnsAndRows(report, result);
   return result;
 }

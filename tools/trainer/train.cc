@@ -82,6 +82,10 @@ void CheckFlags() {
           "--target and --task write a config, so they do not go with --config");
   Require(FLAGS_config.empty() || (FLAGS_drop.empty() && FLAGS_trust.empty()),
           "--drop and --trust choose the columns for --target; with --config, edit its layers");
+  for (const char* flag : {"horizon", "time", "series", "known"}) {
+    Require(FLAGS_config.empty() || !WasGiven(flag),
+            "--{} is for --target; with --config, edit its `window` layers and train_data", flag);
+  }
   Require(FLAGS_target.empty() || !FLAGS_train_data.empty(), "--target needs --train_data");
 }
 
@@ -152,9 +156,11 @@ Command TrainCommand() {
       .name = "train",
       .summary = "Trains a network, and saves it.",
       .required_flags = {"save_dir"},
-      .optional_flags = {"config", "target", "task", "folds", "pretrained", "resume", "overwrite",
-                         "init_model", "train_data", "test_data", "num_passes", "batch_size",
-                         "data_options", "group", "drop", "trust", "mpi", "rank_timeout"},
+      .optional_flags = {"config",     "target",      "task",         "folds",      "pretrained",
+                         "resume",     "overwrite",   "init_model",   "train_data", "test_data",
+                         "num_passes", "batch_size",  "data_options", "group",      "drop",
+                         "trust",      "horizon",     "time",         "series",     "known",
+                         "mpi",        "rank_timeout"},
       .run = RunTrain};
 }
 

@@ -12,6 +12,7 @@
 #include "paddle_lite/data/encoders/image_format.h"
 #include "paddle_lite/data/encoders/tags_encoder.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
+#include "paddle_lite/data/encoders/window_encoder.h"
 #include "paddle_lite/data/subwords/subword_encoder.h"
 #include "paddle_lite/io/text.h"
 
@@ -52,8 +53,8 @@ std::map<std::string, NumberRole> FindTargetRoles(const ModelConfig& model) {
   return roles;
 }
 
-std::unique_ptr<Encoder> MakeEncoder(const LayerConfig& layer, NumberRole role,
-                                     const Encoders& earlier) {
+std::unique_ptr<Encoder> MakeEncoder(const TrainerConfig& config, const LayerConfig& layer,
+                                     NumberRole role, const Encoders& earlier) {
   if (!ReadsColumns(layer))
     return TakesImages(layer) ? MakeImageEncoder(layer) : MakePlainEncoder(layer);
   const DataLayerConfig& data = layer.data();
@@ -72,7 +73,7 @@ std::unique_ptr<Encoder> MakeEncoder(const LayerConfig& layer, NumberRole role,
   if (data.has_tags()) return std::make_unique<TagsEncoder>(layer, earlier);
   if (data.has_history()) return std::make_unique<HistoryEncoder>(layer);
   if (data.has_binned()) return MakeBinnedEncoder(layer);
-  if (data.has_window()) return MakeWindowEncoder(layer, earlier);
+  if (data.has_window()) return std::make_unique<WindowEncoder>(config, layer, earlier);
   return MakeNumbersEncoder(layer, role);
 }
 
@@ -193,8 +194,9 @@ Encoders MakeEncoders(const ConfigFile& config) {
                               layer.data().window().has_future();
       if (!TraitsOf(layer).is_data || is_derived != derived) continue;
       const NumberRole role = roles.try_emplace(layer.name(), NumberRole::kInput).first->second;
-      WithinLayer(config, index,
-                  [&] { encoders[layer.name()] = MakeEncoder(layer, role, encoders); });
+      WithinLayer(config, index, [&] {
+        encoders[layer.name()] = MakeEncoder(config.proto(), layer, role, encoders);
+      });
     }
   }
   MarkIdsOfTowers(model, encoders);

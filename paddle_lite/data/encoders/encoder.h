@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <map>
 #include <memory>
 #include <optional>
@@ -18,6 +19,19 @@
 
 namespace paddle_lite {
 
+// Where a window's present row is. All is NaN for a window that was not cut from files.
+struct WindowOrigin {
+  double series = NAN;    // Its index in these files.
+  double position = NAN;  // In steps from the start of the series.
+  double time = NAN;
+};
+
+// One column's part of a window that was cut from files.
+struct WindowSteps {
+  std::vector<double> values;  // NaN before the series' first value, and for a future to come.
+  bool has_negative = false;   // Anywhere in the series.
+};
+
 // One row's fields for one encoder, in the order of its columns.
 struct Fields {
   std::span<const std::string> values;
@@ -26,7 +40,12 @@ struct Fields {
   const std::filesystem::path* folder = nullptr;
   bool is_image_file = false;  // Whether the row stands for an image file, not a line of a table.
   bool may_name_files = true;  // False for a row from a source that must not choose what is opened.
-  SeriesStep series_step = {};  // Known if the row is a window that was cut from files.
+  // These are set if the row is a window that was cut from files. `steps` then has an entry for
+  // each column, which stands in for the text of a `window` column.
+  const SeriesStep* series_step = nullptr;
+  std::string_view series_key = {};
+  std::span<const WindowSteps> steps = {};
+  WindowOrigin origin = {};
 };
 
 // The class id of a test sample whose label training did not see. It is never fed to a network.
@@ -216,8 +235,6 @@ std::unique_ptr<Encoder> MakeLabelEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeWordsEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeImageEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeBinnedEncoder(const LayerConfig& layer);
-// A future window takes its mean and deviation from the `earlier` window of the column's past.
-std::unique_ptr<Encoder> MakeWindowEncoder(const LayerConfig& layer, const Encoders& earlier);
 // Only an input may be missing. A probability is a target from 0 to 1, and a weight is at least 0.
 // Neither of those is standardised.
 enum class NumberRole : uint8_t { kInput, kTarget, kWeight, kProbability };

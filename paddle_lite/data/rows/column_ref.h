@@ -3,8 +3,10 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "paddle_lite/data/cells/notation.h"
+#include "paddle_lite/data/name_key.h"
 #include "paddle_lite/data/word_splitter.h"
 
 namespace paddle_lite {
@@ -20,20 +22,38 @@ inline constexpr char kJsonMark = '\0';
 // The field of a column that is present but empty, if the column `marks_empty`.
 inline constexpr std::string_view kEmptyMark = {&kListMark, 1};
 
+// A verbatim field as an encoder would have read it.
+inline std::string_view WithoutJsonMark(std::string_view field) {
+  if (!field.starts_with(kJsonMark)) return field;
+  return field.substr(1) == "null" ? "" : field.substr(1);
+}
+
+// The steps of a week at which a series has rows, in ascending order from Monday's midnight. It is
+// empty for a series that is never closed.
+using WeeklyCalendar = std::vector<int32_t>;
+
 // The distance between neighbouring rows of a time series.
 struct SeriesStep {
   enum class Unit : uint8_t { kUnknown, kNumber, kSecond, kBusinessDay, kMonth };
 
   Unit unit = Unit::kUnknown;
   double size = 0;
+  std::vector<WeeklyCalendar> calendars = {};  // The commonest first. None if nothing ever closes.
 };
 
-// Which steps of a time series a column's field lists. One of the two counts is above 0, or
-// neither.
+// Which steps of a time series a column's field lists: `past` up to the present one, and then
+// `future`. Only a column that is known ahead has both.
 struct SeriesWindow {
   int past = 0;
   int future = 0;
-  const SeriesStep* trained_step = nullptr;  // The encoder's, which learning or loading sets.
+  bool is_known_ahead = false;
+  const SeriesStep* trained_step = nullptr;     // The encoder's, which learning or loading sets.
+  NameRules name_rules = NameRules::kFoldCase;  // For the names of series.
+  // If the column has words, their keys. A step's value is then an index of these, or -1.
+  std::vector<std::string> words = {};
+  // If set, a host gives the column under this name. A target needs its past only for its scale.
+  std::string input = {};
+  bool names_series = false;  // Whether it is a column in which a host may name a sample's series.
 
   int steps() const { return past + future; }
 };

@@ -40,6 +40,7 @@ class RowReader {
   // Whether the row that was just read is a table's last, and is called a total.
   virtual bool IsAtTotal() { return false; }
 
+  int64_t row_line() const { return row_line_; }
   // "file:line", for the line where the last row began.
   std::string place() const { return name() + ':' + std::to_string(row_line_); }
   // Throws "file:line: message", for the line where the last row began.
@@ -47,7 +48,6 @@ class RowReader {
 
  protected:
   LineReader& lines() { return lines_; }
-  int64_t row_line() const { return row_line_; }
   // Reads the next line that is not blank, which starts a row.
   bool StartRow(std::string& line);
   // Records that a row starts on the line that was read last.

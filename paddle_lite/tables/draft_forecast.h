@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "paddle_lite/api/tables.h"
+#include "paddle_lite/batching/batch_source.h"
+
+namespace paddle_lite {
+
+// DraftConfig for options that have a horizon.
+std::string DraftForecastConfig(const TableOptions& options, const DataFiles& files);
+
+}  // namespace paddle_lite
