@@ -20,6 +20,7 @@ inline constexpr const char* kConfigKey = "paddle_lite.config";
 inline constexpr const char* kChecksumKey = "paddle_lite.checksum";
 inline constexpr const char* kExportedKey = "paddle_lite.exported";
 inline constexpr const char* kIndexVersionKey = "paddle_lite.index_version";  // Only in an index.
+inline constexpr const char* kThresholdTensor = "decision/threshold";
 
 // The checksum covers the whole file, and is computed with these zeros in place of its own digits.
 inline constexpr std::string_view kBlankChecksum = "0000000000000000";

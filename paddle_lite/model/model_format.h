@@ -17,8 +17,6 @@ inline bool BelongsToCheckpoint(std::string_view name) {
   return name.starts_with(kCheckpointPrefix);
 }
 
-inline constexpr const char* kThresholdTensor = "decision/threshold";
-
 // The config as text, as a model file stores it: without local paths, trials and checkpoint
 // settings.
 std::string StoredConfig(TrainerConfig config);

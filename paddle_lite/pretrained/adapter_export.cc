@@ -55,6 +55,7 @@ bool HasOwnHead(const ExportedModel& model) {
   const LossKind loss = model.loss == nullptr ? LossKind::kNone : model.loss->spec.loss;
   const bool is_multi_label = loss == LossKind::kBinary && model.output->type().width() > 1;
   return loss == LossKind::kValues || is_multi_label ||
+         (model.is_fine_tuned() && model.network.graph.decision_threshold()) ||
          FindSourceFile(*model.path.source, kHeadSettingsFile) != nullptr;
 }
 

@@ -14,8 +14,9 @@ bool IsClassifierTensor(std::string_view name) {
 }  // namespace
 
 nlohmann::json HeadSettingsOf(const nlohmann::json& config) {
-  nlohmann::json head = {{"problem_type", nullptr}};
-  for (const char* key : {"architectures", "id2label", "label2id", "problem_type", kTagSchemeKey}) {
+  nlohmann::json head = {{"problem_type", nullptr}, {kThresholdKey, nullptr}};
+  for (const char* key :
+       {"architectures", "id2label", "label2id", "problem_type", kTagSchemeKey, kThresholdKey}) {
     if (config.contains(key)) head[key] = config[key];
   }
   return head;

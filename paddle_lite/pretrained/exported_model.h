@@ -34,6 +34,9 @@ struct ExportedModel {
 
   const ArchitectureConfig& architecture() const { return path.source->architecture(); }
   const std::string& prefix() const { return path.source->layer_prefix(); }
+  const SubwordsConfig& document_options() const {
+    return (documents ? *documents : path).data().subwords();
+  }
   // Whether a config was built around the published model.
   bool is_fine_tuned() const { return !prefix().empty(); }
   bool keeps_head() const { return kind == Kind::kLanguageModel || kind == Kind::kPublishedHead; }

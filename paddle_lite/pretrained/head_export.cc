@@ -56,10 +56,14 @@ void SetLabelNames(const ExportedModel& model, int64_t count, nlohmann::json& co
 void SetProblemType(const ExportedModel& model, nlohmann::json& config) {
   config.erase("problem_type");
   config.erase(kTagSchemeKey);
+  config.erase(kThresholdKey);
   if (model.loss == nullptr) return;
   const LossKind kind = model.loss->spec.loss;
   if (kind == LossKind::kValues) config["problem_type"] = "regression";
   if (kind == LossKind::kBinary) config["problem_type"] = "multi_label_classification";
+  const Graph& graph = model.network.graph;
+  if (graph.decision_threshold() && model.loss == &graph.node(graph.losses()[0]))
+    config[kThresholdKey] = *graph.decision_threshold();
   if (const Node* target = FindHeadTarget(model)) {
     const DataLayerConfig& data = target->config->data();
     if (data.has_tags() && data.tags().iob2()) config[kTagSchemeKey] = kIob2Scheme;

@@ -17,7 +17,8 @@ namespace {
 std::string PythonString(std::string_view text) {
   std::string literal;
   for (const char c : EscapeControls(JsonString(text)))
-    literal += c == '`' || c == '<' ? fmt::format("\\x{:02x}", int{c}) : std::string(1, c);
+    literal += c == '`' || c == '<' ? fmt::format("\\x{:02x}", static_cast<uint8_t>(c))
+                                    : std::string(1, c);
   return literal;
 }
 
@@ -109,6 +110,17 @@ class ModelCardWriter {
     if (problem != "regression")
       Line(is_binary ? "scores = scores.sigmoid()" : "scores = scores.softmax(-1)");
     Line("result = dict(zip(labels, scores.tolist()))");
+    if (HasThreshold()) Decide("labels", "scores[1]");
+  }
+
+  bool HasThreshold() const { return head_.value(kThresholdKey, nlohmann::json()).is_number(); }
+
+  void Decide(const std::string& labels, const std::string& second_probability) {
+    Line(
+        "# The answer follows the model's decision threshold, and need not be the likelier label.");
+    Line(fmt::format("answer = {}[int({} > {})]", labels, second_probability,
+                     head_.at(kThresholdKey).dump()));
+    Line("print(answer)");
   }
 
   void NameScoresByIds() {
@@ -144,6 +156,8 @@ class ModelCardWriter {
   void UseSentenceTransformers() {
     library_ = "sentence-transformers";
     imports_.insert("from sentence_transformers import SentenceTransformer");
+    if (model_.ends_in_module_head())
+      Line("# Not pipeline(\"text-classification\"), which cannot run this model's head.");
     Line("model = SentenceTransformer(folder)");
     DefineText();
     if (model_.ends_in_module_head()) {
@@ -247,6 +261,9 @@ class ModelCardWriter {
         "text-classification", "AutoModelForSequenceClassification",
         (ReadsPairs() ? R"({"text": prepared, "text_pair": )" + SecondText() + "}" : "prepared") +
             ", top_k=None, truncation=True");
+    if (!HasThreshold()) return;
+    Line("labels = classifier.model.config.id2label");
+    Decide("labels", R"(next(x["score"] for x in result if x["label"] == labels[1]))");
   }
 
   const ExportedModel& model_;

@@ -103,6 +103,13 @@ void AddClassLabels(const ModelFolder& folder, const Json& settings, const Argum
   label.mutable_data()->mutable_label()->set_multiple(has_several);
   tensors[fmt::format("{}.vocabulary", kLabelLayer)] = TensorOfBytes(folder.WithJson(
       "config.json", [&](const Json&) { return LabelVocabulary(settings, count); }));
+  if (const Json given = settings.value(kThresholdKey, Json()); given.is_number()) {
+    const double threshold = given;
+    Tensor& tensor = tensors[kThresholdTensor] =
+        TensorOfBytes({reinterpret_cast<const char*>(&threshold), sizeof threshold});
+    tensor.type = ElementType::kF64;
+    tensor.shape = {1};
+  }
   if (logits.sequence) {
     TagsConfig& tags = *label.mutable_data()->mutable_tags();
     label.mutable_data()->clear_label();

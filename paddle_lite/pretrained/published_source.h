@@ -15,6 +15,8 @@ inline constexpr const char* kGenerationFile = "generation_config.json";
 // An export sets this key of config.json if the tags are decoded as the likeliest valid sequence.
 inline constexpr const char* kTagSchemeKey = "tag_scheme";
 inline constexpr const char* kIob2Scheme = "IOB2";
+// And this one if the second of two classes is the answer above another probability than a half.
+inline constexpr const char* kThresholdKey = "decision_threshold";
 
 inline bool IsTimmConfig(const nlohmann::json& config) { return config.contains("pretrained_cfg"); }
 

@@ -108,7 +108,7 @@ class ModuleWriter {
 // ones, in place of those of its base. Plain `encode` gets that of the exported output.
 void SetTrainedPrompts(const ExportedModel& model, nlohmann::json& settings) {
   const std::string& query = model.path.data().subwords().prefix();
-  const std::string& document = model.documents.value_or(model.path).data().subwords().prefix();
+  const std::string& document = model.document_options().prefix();
   nlohmann::json& prompts = settings["prompts"];
   prompts["query"] = query;
   prompts["document"] = document;

@@ -80,8 +80,7 @@ void AddTextSettings(const ExportedModel& model, const Notice& notice, FolderFil
   files.texts["tokenizer.json"].assign(learned[0].second.data, learned[0].second.bytes());
 
   const SubwordsConfig& subwords = model.path.data().subwords();
-  const int32_t documents_length =
-      model.documents.value_or(model.path).data().subwords().max_length();
+  const int32_t documents_length = model.document_options().max_length();
   const int32_t max_length = std::max(subwords.max_length(), documents_length);
   if (subwords.max_length() != documents_length)
     notice(fmt::format("the folder has one max_length for queries and documents: {}", max_length));

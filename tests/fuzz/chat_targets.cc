@@ -6,6 +6,7 @@
 #include "paddle_lite/data/subwords/chat_tokenizer.h"
 #include "paddle_lite/data/subwords/messages.h"
 #include "paddle_lite/pretrained/published_model.h"
+#include "paddle_lite/pretrained/published_source.h"
 #include "tests/fuzz/target.h"
 
 namespace paddle_lite {
@@ -14,9 +15,14 @@ namespace {
 const std::filesystem::path kTinyDecoder =
     PADDLE_LITE_SOURCE_DIR "/tests/published/tiny_decoders/qwen2";
 
-constexpr std::array kChatFiles = {
-    "messages.json",          "chat_format.prototxt",  "chat_template.jinja",        "config.json",
-    "generation_config.json", "tokenizer_config.json", "adapter/adapter_config.json"};
+constexpr std::array kChatFiles = {"messages.json",
+                                   "chat_format.prototxt",
+                                   "chat_template.jinja",
+                                   "config.json",
+                                   "generation_config.json",
+                                   "tokenizer_config.json",
+                                   "adapter/adapter_config.json",
+                                   "adapter/head_config.json"};
 
 constexpr const char* kSampleMessages = R"([{"role": "Developer", "content": " <|im_end|> "},
   {"role": "user", "content": [{"type": "text", "text": "the cat"}]},
@@ -42,6 +48,8 @@ void FuzzChat(std::string_view bytes) {
 
   const PublishedModel model =
       PublishedModel::Read(model_path, {.adapter = model_path / "adapter"});
+  PublishedSource source = model.network().source(0);
+  RemoveLocalPaths(source);
   const Tensor& json = model.tensors.at("text.tokenizer");
   const Tokenizer tokenizer(std::string(json.data, json.bytes()));
   const SubwordsConfig& subwords = model.network().layer(0).data().subwords();
@@ -63,9 +71,11 @@ std::vector<std::string> ChatSeeds() {
       "\4"
       R"({"eos_token_id": [0, 1], "do_sample": true, "top_k": 3, "top_p": 0.5, "min_p": 0.1,
           "bad_words_ids": [[3, 4]], "sequence_bias": [[[5], 2]], "suppress_tokens": [6], "num_beams": 2})"};
-  for (size_t choice = 2; choice < kChatFiles.size(); ++choice)
+  for (size_t choice = 2; choice + 1 < kChatFiles.size(); ++choice)
     seeds.push_back(static_cast<char>(choice) +
                     ReadWholeFile(kTinyDecoder / kChatFiles.at(choice)));
+  seeds.push_back(static_cast<char>(kChatFiles.size() - 1) +
+                  std::string(R"({"id2label": {"0": "a"}, "more": [{"_name_or_path": "/a/b"}]})"));
   return seeds;
 }
 

@@ -33,8 +33,6 @@ the dog,is not,a dog?,the dog is,other,pet loud,1500,1
 """
 
 torch.set_num_threads(1)
-hf.logging.set_verbosity_error()
-hf.logging.disable_progress_bar()
 
 
 @pytest.fixture(autouse=True)
@@ -279,6 +277,18 @@ TARGETS = {
 }
 
 
+def write_head_config(target, pooled, form, subwords):
+    data, loss = TARGETS[target]
+    options = ("" if pooled else 'output: "pooler" ') + "lora {}" * (form == "peft")
+    Path("net.prototxt").write_text(f"""model {{
+      layer {{ name: "text" type: "data" data {{ subwords {{ {subwords} }} }} }}
+      layer {{ name: "y" type: "data" data {{ {data} }} }}
+      layer {{ name: "bert" type: "pretrained" input: "text" pretrained {{ {options} }} }}
+      layer {{ name: "vector" type: "{"sequence_pool" if pooled else "identity"}" input: "bert" }}
+      layer {{ name: "out" type: "fc" input: "vector" }}
+      layer {{ name: "loss" type: "{loss}" input: ["out", "y"] }} }}""")
+
+
 @pytest.mark.parametrize(
     ("target", "pooled", "form", "subwords"),
     [
@@ -290,14 +300,20 @@ TARGETS = {
     ],
 )
 def test_head(target, pooled, form, subwords):
-    data, loss = TARGETS[target]
-    options = ("" if pooled else 'output: "pooler" ') + "lora {}" * (form == "peft")
-    Path("net.prototxt").write_text(f"""model {{
-      layer {{ name: "text" type: "data" data {{ subwords {{ {subwords} }} }} }}
-      layer {{ name: "y" type: "data" data {{ {data} }} }}
-      layer {{ name: "bert" type: "pretrained" input: "text" pretrained {{ {options} }} }}
-      layer {{ name: "vector" type: "{"sequence_pool" if pooled else "identity"}" input: "bert" }}
-      layer {{ name: "out" type: "fc" input: "vector" }}
-      layer {{ name: "loss" type: "{loss}" input: ["out", "y"] }} }}""")
+    write_head_config(target, pooled, form, subwords)
     train("net.prototxt", "tiny/bert_sentences", "rows.csv")
     assert_same_scores(export_and_run_readme(form))
+
+
+@pytest.mark.parametrize(("pooled", "threshold"), [(False, 0.001), (True, 0.999), (True, 0.001)])
+def test_a_decision_threshold(pooled, threshold):
+    Path("two.csv").write_text("text,category\na cat,pet\nthe mat,thing\n")
+    write_head_config("classes", pooled, "transformers", "")
+    changes = f"decision_threshold {{ probability: {threshold} }}"
+    train("net.prototxt", "tiny/bert_sentences", "two.csv", changes)
+    variables = export_and_run_readme()
+    assert variables["answer"] == variables["labels"][int(threshold < 0.5)]
+    for model in [MODEL, "folder"]:
+        assert (
+            next(iter(scores_of(model, write_row(text=variables["text"])))) == variables["answer"]
+        )
