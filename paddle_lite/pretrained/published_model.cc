@@ -211,6 +211,14 @@ void ChoosePairTypes(const ModelFolder& tokenizer, ModelConfig& network) {
   if (text.pair_types()) text.clear_pair_types();  // Asking for the default changes no config.
 }
 
+// An export writes these files beside the tokenizer, so they must be those that came with it.
+void RecordTokenizerOfAdapter(const std::filesystem::path& path, PublishedSource& source) {
+  const ModelFolder adapter(path);
+  if (path.empty() || !HasTokenizerFiles(path) || !adapter.Has("tokenizer_config.json")) return;
+  for (const char* name : {"tokenizer_config.json", "special_tokens_map.json"})
+    RecordSourceFile(adapter, name, source);
+}
+
 // RoBERTa's positions start after the padding id, and it gives a token with that id no position.
 // The tokenizer is slow to build, so it is asked only about an unusual id.
 void RequireUnusedPaddingId(const ModelFolder& folder, const ModelConfig& network,
@@ -483,6 +491,7 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
                                                        : ReadPublishedFolder(path, options);
   TrainerConfig proto = model.config->proto();
   ModelConfig& network = *proto.mutable_model();
+  RecordTokenizerOfAdapter(options.adapter, *network.mutable_source(0));
   ChooseChatFormat(options, model, network);
   // A model file that is only run keeps the rules that it was written with.
   if (options.input != nullptr || is_directory(path, absent)) AddTextRules(options.input, network);

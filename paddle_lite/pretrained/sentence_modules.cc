@@ -361,9 +361,11 @@ void ApplyTextSettings(const ModelFolder& folder, const ModelFolder& tokenizer,
     });
     break;
   }
-  if (!limit && tokenizer.Has("tokenizer_config.json")) {
+  if (tokenizer.Has("tokenizer_config.json")) {
     tokenizer.WithJson("tokenizer_config.json", [&](const Json& settings) {
-      read_limit(settings.value("model_max_length", settings.value("max_len", Json())));
+      if (!limit) read_limit(settings.value("model_max_length", settings.value("max_len", Json())));
+      if (settings.value("split_special_tokens", Json()) == true)
+        subwords.set_raw_special_tokens(false);
     });
   }
   if (limit && *limit < (subwords.has_max_length() ? subwords.max_length() : INT32_MAX))

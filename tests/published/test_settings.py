@@ -243,8 +243,10 @@ TOKENIZED = ["tiny/bert", "tiny/roberta", "tiny/xlm_roberta", "tiny/mpnet", LLAM
 def test_tokenizer(source, option, settings):
     update(MODEL / "tokenizer_config.json", settings)
     row = {"text": "The Café is not a 猫犬 zebra, a cat"}
-    if source in ENCODERS:
-        row["text_pair"] = "on"
+    if option == "split_special_tokens":
+        row["text"] = "a [SEP] or <|endoftext|>"
+    elif source in ENCODERS and not option.endswith(("_token", "_tokens")):
+        row["text_pair"] = "on"  # In a pair, text that spells a special token stays text.
     if source == "tiny/bert" and option in ("tokenizer_class", "model_input_names"):
         # These decide the token types, which show only in what the network computes.
         compare_networks(source, option, lambda: change_config(source, {}))

@@ -139,6 +139,8 @@ TEST_F(PublishedSettingsTest, TruncateDimKeepsTheFirstValues) {
   const Floats whole = LayerOf(Loaded(kEmbedder), "embedding", "a cat");
   ChangeEmbedder(R"({"truncate_dim": 2})");
   EXPECT_THAT(LayerOf(Loaded(kEmbedder), "embedding", "a cat"), AreNear({whole[0], whole[1]}));
+  Succeed("export --model=bert_sentences --format=transformers --output=folder");
+  EXPECT_THAT(LayerOf(Loaded("folder"), "embedding", "a cat"), AreNear({whole[0], whole[1]}));
 }
 
 TEST_F(PublishedSettingsTest, AnAdapterBringsItsOwnPoolingAndPrompts) {
@@ -196,6 +198,26 @@ TEST_F(PublishedSettingsTest, TheTokenizersClassDecidesWhetherAPairHasTypes) {
   EXPECT_THAT(types(), testing::ElementsAre(0, 0, 0, 0, 0));
   PatchJson("bert_sentences/tokenizer_config.json", R"({"model_input_names": ["token_type_ids"]})");
   EXPECT_THAT(types(), testing::ElementsAre(0, 0, 0, 1, 1));
+}
+
+TEST_F(PublishedSettingsTest, SplitSpecialTokensKeepsTheirSpellingAsText) {
+  Write("spelled.txt", "[SEP]\n");
+  const std::string arguments = "--model=bert_sentences --input=spelled.txt";
+  EXPECT_THAT(Predicted(arguments, "text"), testing::ElementsAre(2, 3, 3));
+  PatchJson("bert_sentences/tokenizer_config.json", R"({"split_special_tokens": true})");
+  EXPECT_THAT(Predicted(arguments, "text"), testing::ElementsAre(2, 1, 1, 1, 3));
+}
+
+TEST_F(PublishedSettingsTest, AnAdaptersTokenizerIsUsedAndExported) {
+  std::filesystem::copy(path() / "llama/tokenizer.json", path() / "llama/adapter");
+  Write("llama/adapter/tokenizer_config.json",
+        R"({"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": true})");
+  Write("bare.csv", "text\nthe cat\n");
+  Write("spaced.csv", "text\n\" the cat\"\n");
+  const Floats spaced = Predicted("--model=llama --input=spaced.csv", "text");
+  EXPECT_EQ(Predicted("--model=llama --adapter=llama/adapter --input=bare.csv", "text"), spaced);
+  Succeed("export --model=llama --adapter=llama/adapter --format=transformers --output=folder");
+  EXPECT_EQ(Predicted("--model=folder --input=bare.csv", "text"), spaced);
 }
 
 TEST_F(PublishedSettingsTest, GenerationSettingsForbidAndFavourTokens) {
