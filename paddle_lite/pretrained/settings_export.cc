@@ -87,6 +87,9 @@ void AddTextSettings(const ExportedModel& model, const Notice& notice, FolderFil
   files.settings["tokenizer_config.json"]["model_max_length"] = max_length;
   if (!subwords.pair_types())
     files.settings["tokenizer_config.json"]["model_input_names"] = {"input_ids", "attention_mask"};
+  // In a language model's folder, this would also split the tokens of its chat template.
+  if (subwords.has_special_tokens() && model.kind != ExportedModel::Kind::kLanguageModel)
+    files.settings["tokenizer_config.json"]["split_special_tokens"] = !subwords.special_tokens();
   AddSentenceSettings(FindEmbedderBesideHead(model).value_or(model), max_length, files);
   AddChatFormat(model, files);
 }

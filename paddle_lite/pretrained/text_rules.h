@@ -11,10 +11,10 @@ namespace paddle_lite {
 void AddTextRules(const DataLayerConfig* own, ModelConfig& network);
 
 // Makes a language model learn, after each text, a token at which its generation stops. A layer of
-// `written` that chooses its own end token keeps it.
+// `written` that chooses its own end token keeps it, and generation stops there too.
 void EndTextsWhereGenerationStops(const ModelConfig& written, ModelConfig& network);
 
-// Removes those options from every layer, for comparing configs that may be older than they are.
-void ClearTextRules(ModelConfig& network);
+// A run that was `begun` on a published model without those options also ends without them.
+void KeepTextRulesOf(const ModelConfig& begun, ModelConfig& network);
 
 }  // namespace paddle_lite

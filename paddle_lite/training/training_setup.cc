@@ -4,6 +4,7 @@
 
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/model/served_weights.h"
+#include "paddle_lite/pretrained/text_rules.h"
 #include "paddle_lite/search/item_catalog.h"
 #include "paddle_lite/training/fine_tuning.h"
 #include "paddle_lite/training/memory_estimate.h"
@@ -24,6 +25,14 @@ std::shared_ptr<const ConfigFile> CheckedForTraining(const ConfigFile& config) {
     [[maybe_unused]] const Graph checked(config);
   }
   return config.shared_from_this();
+}
+
+std::shared_ptr<const ConfigFile> AsBegunIn(const Checkpoint& checkpoint,
+                                            const ConfigFile& config) {
+  TrainerConfig proto = config.proto();
+  KeepTextRulesOf(checkpoint.model.ReadConfig()->proto().model(), *proto.mutable_model());
+  return std::make_shared<ConfigFile>(config.shared_from_this(), std::move(proto),
+                                      std::vector<int>(), config.published_tensors());
 }
 
 std::optional<ModelFile> InitialModel(const TrainOptions& options) {
@@ -53,8 +62,10 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
   if (needs_data) data_.RequireTrain();
   const Notice notice = NoticeOf(run);
   const std::optional<Checkpoint> checkpoint = OpenSaveDir(notice);
+  if (checkpoint && !config.proto().model().source().empty())
+    config_ = AsBegunIn(*checkpoint, config);
   if (!options_.save_dir.empty() || ranks_.count() > 1) {
-    state_.identity = {.config = ConfigToCompare(config, data_.train(), batch_size_),
+    state_.identity = {.config = ConfigToCompare(*config_, data_.train(), batch_size_),
                        .seed = run.seed,
                        .train_data = Fingerprint(data_.train(), options_.train_samples),
                        .test_data = Fingerprint(data_.test(), options_.test_samples),
@@ -69,7 +80,7 @@ TrainingRun::TrainingRun(const ConfigFile& config, TrainOptions options, const R
     RequireSameRun(checkpoint->state.identity, state_.identity, checkpoint->path(), notice);
     state_.sampling_rules = checkpoint->state.sampling_rules;
     if (state_.sampling_rules == 1) data_.KeepFirstSamplingRules();
-    Build(checkpoint->model.LoadEncoders(config), run);
+    Build(checkpoint->model.LoadEncoders(*config_), run);
     Restore(*checkpoint);
   } else {
     const std::optional<ModelFile> initial = InitialModel(options_);

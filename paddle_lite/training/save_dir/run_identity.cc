@@ -15,7 +15,6 @@
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/model/model_format.h"
 #include "paddle_lite/pretrained/published_source.h"
-#include "paddle_lite/pretrained/text_rules.h"
 
 namespace paddle_lite {
 namespace {
@@ -109,7 +108,6 @@ std::string ConfigToCompare(const ConfigFile& config, const DataFiles& train, in
   *proto.mutable_train_data() = train.options.config;
   proto.clear_test_data();
   proto.clear_num_passes();
-  ClearTextRules(*proto.mutable_model());
   return StoredConfig(proto);
 }
 
