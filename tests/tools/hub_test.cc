@@ -242,6 +242,28 @@ TEST_F(HubTest, OutlastsABusyHubButNotForEver) {
   EXPECT_EQ(hub.TakeRequests().size(), 6);
 }
 
+TEST_F(HubTest, OutlastsABusyHubIfTheCacheHasOnlyAPartOfTheModel) {
+  files["modules.json"] = "[]";
+  const std::filesystem::path folder = Fetch();
+  for (const char* lost : {"model.safetensors", "modules.json"}) {
+    std::filesystem::remove(folder / lost);
+    change_hub_reply = [is_busy = true](const MockRequest&, MockReply& reply) mutable {
+      if (std::exchange(is_busy, false)) reply = {503, {{"retry-after", "0"}}};
+    };
+    EXPECT_EQ(Fetched(), files) << lost;
+  }
+}
+
+TEST_F(HubTest, OutlastsAWaitThatTheHubHasRoundedDownToZero) {
+  std::optional<std::chrono::steady_clock::time_point> end;
+  change_hub_reply = [&](const MockRequest&, MockReply& reply) {
+    const auto now = std::chrono::steady_clock::now();
+    if (!end) end = now + std::chrono::milliseconds(250);
+    if (now < *end) reply = {429, {{"retry-after", "0"}}};
+  };
+  EXPECT_EQ(Fetched(), files);
+}
+
 TEST_F(HubTest, WaitsAsLongAsTheHubAsksUnlessThatIsTooLong) {
   bool is_busy = true;
   change_cdn_reply = [&](const MockRequest&, MockReply& reply) {

@@ -14,7 +14,9 @@ bool Backoff::Wait(const TransientError& error) {
   constexpr double kLongestDoubledSeconds = 8;
   // Without an answer the machine is most often offline, and its user should hear so soon.
   const int max_retries = error.busy_seconds() ? 5 : 3;
-  const double first = error.busy_seconds().value_or(0.1);
+  // A server that rounds down asks for 0 seconds, so the five waits must add up to more than one.
+  constexpr double kShortestSeconds = 0.04;
+  const double first = std::max(error.busy_seconds().value_or(0.1), kShortestSeconds);
   const double seconds =
       std::max(first, std::min(std::ldexp(first, retries_), kLongestDoubledSeconds));
   if (retries_ == max_retries || seconds >= seconds_left_) return false;

@@ -97,7 +97,17 @@ void FetchAllFiles(Snapshot& snapshot) {
   if (!has_adapter || (has_config && (snapshot.Has("model.safetensors") ||
                                       snapshot.Has("model.safetensors.index.json"))))
     FetchWeights(snapshot);
-  snapshot.Finish();
+}
+
+bool IsWhollyCached(const ModelId& id, const Settings& settings) {
+  Snapshot snapshot(id, settings, CacheCheck::kQuick);
+  try {
+    snapshot.UseCache("the hub was not asked");
+    FetchAllFiles(snapshot);
+    return !snapshot.MayLackModules();
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 std::filesystem::path FetchModelFiles(const std::string& model, CacheCheck check) {
@@ -107,11 +117,13 @@ std::filesystem::path FetchModelFiles(const std::string& model, CacheCheck check
     Snapshot snapshot(id, settings, check);
     try {
       Require(!settings.offline, "HF_HUB_OFFLINE is set");
-      snapshot.UseHub();
+      snapshot.UseHub(IsWhollyCached(id, settings));
       FetchAllFiles(snapshot);
+      snapshot.Finish();
     } catch (const Error& error) {
       snapshot.UseCache(error.what());
       FetchAllFiles(snapshot);
+      snapshot.Finish();
     }
     return snapshot.folder();
   } catch (const Error& error) {

@@ -52,11 +52,10 @@ Snapshot::Snapshot(const ModelId& model, const Settings& settings, CacheCheck ch
       client_(model, settings),
       offline_by_choice_(settings.offline) {}
 
-void Snapshot::UseHub() {
+void Snapshot::UseHub(bool is_cached) {
   // The hub counts requests over five minutes. With a cached model, waiting so long gains little.
   constexpr double kPatienceSeconds = 600;
   constexpr double kPatienceSecondsIfCached = 10;
-  const bool is_cached = !CachedCommit().empty();
   client_.set_patience_seconds(is_cached ? 0 : kPatienceSeconds);
   std::optional<FileMetadata> config = client_.Head(revision_, "config.json");
   if (!config) config = client_.Head(revision_, "adapter_config.json");
@@ -106,13 +105,16 @@ void Snapshot::FailAsMissing(const std::string& file) const {
   Fail("the hub answered 404 (not found): the model has no {}", file);
 }
 
+bool Snapshot::MayLackModules() const {
+  return IsCached("config.json") && !IsCached("modules.json") &&
+         !std::filesystem::exists(AbsenceMarker("modules.json"));
+}
+
 void Snapshot::Finish() {
   if (!offline_reason_.empty()) {
     if (!offline_by_choice_)
       std::cerr << fmt::format("Using the cached model, because {}\n", offline_reason_);
-    // A cache that transformers filled lacks this file, and without it the pooling may differ.
-    if (IsCached("config.json") && !IsCached("modules.json") &&
-        !std::filesystem::exists(AbsenceMarker("modules.json"))) {
+    if (MayLackModules()) {
       std::cerr << "The cache does not record whether the model has a modules.json. If it is a "
                    "sentence-transformers model, run this once online to fetch its pooling.\n";
     }

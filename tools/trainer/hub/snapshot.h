@@ -23,8 +23,9 @@ class Snapshot {
   // Call UseHub or UseCache before anything else.
   Snapshot(const ModelId& model, const Settings& settings, CacheCheck check);
 
-  // Takes the commit that the hub names for the revision.
-  void UseHub();
+  // Takes the commit that the hub names for the revision. It is less patient with the hub if the
+  // cache has a whole model to fall back on.
+  void UseHub(bool is_cached);
   // Takes the commit that the cache has for the revision, and makes no more requests. `reason`
   // begins each error about a file that is not there. It throws that alone if the hub has shown
   // the cached commit to be incomplete.
@@ -39,6 +40,9 @@ class Snapshot {
   bool FetchIfPresent(const std::string& file);
   void Fetch(const std::string& file);
   [[noreturn]] void FailAsMissing(const std::string& file) const;
+
+  // A cache that transformers filled lacks modules.json, and without it the pooling may differ.
+  bool MayLackModules() const;
 
   // Call it when every file is fetched. It records the commit and its absent files for later runs.
   void Finish();
