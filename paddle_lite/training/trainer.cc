@@ -48,6 +48,14 @@ void RunTrials(const ConfigFile& config, TrainOptions options, RunOptions run,
                TrainResult& result) {
   constexpr int kFolds = 5;
   const Notice notice = NoticeOf(run);
+  const TrialsConfig& trials = config.proto().trials();
+  if (!trials.has_time() && trials.unseen().empty()) return;
+  if (!options.init_model.empty() || options.start_from) {
+    notice(
+        "the trials are left out, since the initial model may have learned the rows that they hold "
+        "out; for a score on new rows, give test data");
+    return;
+  }
   run.on_notice = nullptr;
   options.save_dir.clear();
   options.resume = false;
@@ -62,7 +70,6 @@ void RunTrials(const ConfigFile& config, TrainOptions options, RunOptions run,
     trial.evaluation.data = "validation";
     return std::move(trial.evaluation);
   };
-  const TrialsConfig& trials = config.proto().trials();
   const ValidationSplitConfig split = WithGroup(config, options.group)->proto().validation_split();
   if (trials.has_time() && result.evaluation.data != "test" && !split.has_time() &&
       !split.has_group()) {

@@ -89,6 +89,13 @@ TEST_F(HonestScoresTest, NewPatientsGetAScoreOfTheirOwn) {
   EXPECT_LT(result["unseen"]["patient"]["accuracy"], 0.75);
   EXPECT_EQ(result["unseen"]["patient"]["samples"], 120);
 
+  // This model knows every patient, so none would be new to a trial that starts from it.
+  const auto tuned = ResultOf(
+      "train --config=run/config.prototxt --init_model=run/model.safetensors --save_dir=tuned "
+      "--num_passes=1");
+  EXPECT_EQ(tuned["samples"], result["samples"]);
+  EXPECT_FALSE(tuned.contains("unseen"));
+
   const auto grouped = ResultOf(train + "--group=patient");
   EXPECT_EQ(grouped["samples"], 90);
   EXPECT_LT(grouped["accuracy"], 0.75);
