@@ -1,13 +1,16 @@
 #include "paddle_lite/tables/table_profile.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include "paddle_lite/batching/row_files.h"
 #include "paddle_lite/data/cells/cell_reader.h"
 #include "paddle_lite/data/cells/missing_values.h"
+#include "paddle_lite/data/name_key.h"
 #include "paddle_lite/data/reservoir.h"
 #include "paddle_lite/data/rows/name_index.h"
 #include "paddle_lite/io/text.h"
@@ -182,6 +185,7 @@ class TableReading {
       if (files_.options.config.units().empty()) SuggestUnit(column, options);
       if (files_.options.config.missing().empty()) SuggestMissingWords(column, options);
     }
+    if (files_.options.config.missing().empty()) SuggestStrayLabels(options);
     if (IsNaAClass()) options.set_na_is_missing(false);
     return options;
   }
@@ -215,12 +219,23 @@ class TableReading {
       }
       exchange_row();
     }
+    for (ColumnProfile& column : table_.columns) UnifySpellings(column.sample);
   }
 
  private:
   static constexpr size_t kValuesOfAMeasurement = 12;
 
   const ColumnProfile& target() const { return table_.columns[table_.target]; }
+
+  // Gives each value its first spelling, so that values are counted as training will count them.
+  void UnifySpellings(std::vector<std::string>& sample) const {
+    std::unordered_map<std::string, std::string_view> firsts;
+    for (std::string& cell : sample) {
+      const auto [first, is_new] =
+          firsts.try_emplace(NameKey(cell, files_.options.config.keep_case()), cell);
+      if (!is_new) cell = first->second;
+    }
+  }
 
   // Counts no further than `enough`.
   static size_t CountDistinct(const ColumnProfile& column, size_t enough) {
@@ -258,6 +273,28 @@ class TableReading {
           std::ranges::count(options.missing(), word) == 0)
         options.add_missing(word);
     }
+  }
+
+  // A few labels such as "-" or "#DIV/0!" are no classes, unless other classes are signs too, or
+  // just one class would be left.
+  void SuggestStrayLabels(DataConfig& options) const {
+    const ColumnProfile& column = target();
+    if (column.type != CellType::kText || column.placeholders == 0 ||
+        !AreStrays(column.placeholders, column.filled + column.placeholders))
+      return;
+    std::set<std::string> strays;
+    std::set<std::string> classes;
+    for (const std::string& label : column.sample) {
+      if (IsPlaceholder(label)) {
+        if (strays.size() < kMaxCountedWords) strays.insert(label);
+      } else if (std::ranges::all_of(label, [](unsigned char c) { return std::ispunct(c) != 0; })) {
+        return;
+      } else {
+        classes.insert(NameKey(label, files_.options.config.keep_case()));
+      }
+    }
+    if (classes.size() < 2) return;
+    for (const std::string& stray : strays) options.add_missing(stray);
   }
 
   // Among codes such as EU and APAC, NA is one too. Elsewhere a few such labels are missing ones.

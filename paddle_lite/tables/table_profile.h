@@ -26,7 +26,8 @@ struct ColumnProfile {
   std::map<std::string, int64_t> words = {};
   std::map<std::string, int64_t> units = {};
   std::string first_word = {};  // The first cell that is neither a number nor a date.
-  // Numbers and dates are in their plain form, and strays among them are empty.
+  // Numbers and dates are in their plain form, and strays among them are empty. Each name has one
+  // spelling.
   std::vector<std::string> sample = {};
 
   // Whether it has whole numbers that are written as names are.

@@ -112,5 +112,23 @@ TEST_F(NameSpellingsTest, HistoriesExclusionsAndCandidatesUseTheSameKeys) {
   EXPECT_EQ(Ids("history", "user\n1\n"), "{\"history\":[4,1]}\n");
 }
 
+TEST_F(NameSpellingsTest, ADraftCountsClassesAsTrainingDoes) {
+  const auto draft = [this](const std::vector<std::string>& labels, const std::string& flags = "") {
+    // The first two labels are common, and each other one has a single row.
+    Write("t.csv", Rows("x,y", 100, [&](int i) {
+            return fmt::format("{},{}", i * i % 23, labels[i < std::ssize(labels) ? i : i % 2]);
+          }));
+    return Succeed("init --train_data=t.csv --target=y " + flags).out;
+  };
+  const auto is_rare_of_two = AllOf(HasSubstr("into 2 classes"), HasSubstr("decision_threshold"));
+  EXPECT_THAT(draft({"no", "NO", "yes", "Yes"}), is_rare_of_two);
+  EXPECT_THAT(draft({"0", "0.0", "1", "1.0"}), is_rare_of_two);
+  EXPECT_THAT(draft({"no", "NO", "yes", "Yes"}, "--data_options='keep_case: true'"),
+              HasSubstr("into 4 classes"));
+  EXPECT_THAT(draft({"cat", "dog", "-", "#DIV/0!"}),
+              AllOf(HasSubstr("into 2 classes"), HasSubstr("from 98 rows")));
+  EXPECT_THAT(draft({"+", "same", "-"}), HasSubstr("into 3 classes"));
+}
+
 }  // namespace
 }  // namespace paddle_lite

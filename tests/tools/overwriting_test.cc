@@ -56,12 +56,26 @@ TEST_F(OverwritingTest, AnEditedConfigOfARunSurvives) {
   const std::string draft = Read("run/config.prototxt");
   const std::string mine = draft + "# Mine.\n";
   Write("run/config.prototxt", mine);
-  for (const char* flags : {"", "--resume", "--resume --overwrite"})
-    EXPECT_THAT(FailureOf(train + flags), HasSubstr("--config=run/config.prototxt"));
+  EXPECT_THAT(FailureOf(train), HasSubstr("--config=run/config.prototxt"));
+  for (const char* flags : {"--resume", "--resume --overwrite"}) Succeed(train + flags);
   EXPECT_EQ(Read("run/config.prototxt"), mine);
   Succeed(train + "--overwrite");
   EXPECT_EQ(Read("run/config.prototxt"), draft);
   EXPECT_EQ(Read("run/config.1.prototxt"), mine);
+}
+
+TEST_F(OverwritingTest, ARunResumesWithItsOwnConfig) {
+  Write("u.csv", Rows("x,y", 60, [](int i) { return fmt::format("{},{}.5", i % 17, i * i % 29); }));
+  // Another release may have drafted another network.
+  std::string config = Succeed("init --train_data=u.csv --target=y").out;
+  config.replace(config.find("192, 192"), 8, "8");
+  Write("old.prototxt", config);
+  Succeed("train --config=old.prototxt --save_dir=run --num_passes=1");
+  Write("run/config.prototxt", config);
+  const std::string resume = "train --train_data=u.csv --save_dir=run --num_passes=2 --resume ";
+  EXPECT_THAT(FailureOf(resume + "--target=x"), HasSubstr(R"(this run predicts "y")"));
+  EXPECT_THAT(Succeed(resume + "--target=y").err, HasSubstr("resuming from"));
+  EXPECT_EQ(Read("run/config.prototxt"), config);
 }
 
 }  // namespace

@@ -1,7 +1,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cctype>
+#include <fstream>
+#include <iomanip>
 #include <mutex>
+#include <sstream>
 
 #include "math/check.h"
 #include "tools/trainer/command.h"
@@ -102,6 +106,30 @@ void SaveDraft(const std::string& draft, const std::filesystem::path& path) {
   SaveConfig(draft, path);
 }
 
+// The comment at the top of a drafted config names its target, as in `regression of "price" from`.
+Config LoadConfigOfRun(const std::filesystem::path& path) {
+  const auto letters = [](std::string_view name) {
+    std::string kept;
+    for (const unsigned char c : name) {
+      if (std::isalnum(c) != 0) kept += static_cast<char>(std::tolower(c));
+    }
+    return kept;
+  };
+  std::string summary;
+  std::getline(std::ifstream(path), summary);
+  if (const size_t at = summary.find(" of \"");
+      summary.starts_with('#') && at != std::string::npos) {
+    std::string target;
+    std::istringstream(summary.substr(at + 4)) >> std::quoted(target);
+    Require(letters(target) == letters(FLAGS_target),
+            "{}: cannot resume: this run predicts \"{}\", but --target is \"{}\"; to start anew, "
+            "give another --save_dir",
+            path.string(), target, FLAGS_target);
+  }
+  Log(fmt::format("using the run's own {}, so the columns are not chosen again", path.string()));
+  return Config::Load(path, ConfigOptionsFromFlags());
+}
+
 Result RunTrain(const std::string& /*operand*/) {
   CheckFlags();
   ProgressDisplay display;
@@ -122,14 +150,20 @@ Result RunTrain(const std::string& /*operand*/) {
                        .group = FLAGS_group};
   if (WasGiven("num_passes")) options.num_passes = FLAGS_num_passes;
   const std::filesystem::path drafted = options.save_dir / "config.prototxt";
-  const std::string draft = FLAGS_target.empty() ? "" : DraftConfigFromFlags(drafted);
-  Require(draft.empty() || (FLAGS_overwrite && !FLAGS_resume) || !HoldsOtherText(drafted, draft),
+  // A run goes on with its own config, which another release may have written, or its user edited.
+  std::error_code absent;
+  const bool has_own_config =
+      !FLAGS_target.empty() && FLAGS_resume && is_regular_file(drafted, absent);
+  const std::string draft =
+      FLAGS_target.empty() || has_own_config ? "" : DraftConfigFromFlags(drafted);
+  Require(draft.empty() || FLAGS_overwrite || !HoldsOtherText(drafted, draft),
           "{0}: this config was edited, or is not the one that --target would write. To use it, "
-          "give --config={0} in place of --target; to start anew, give another --save_dir, or "
-          "--overwrite without --resume",
+          "give --resume, or --config={0} in place of --target; to start anew, give another "
+          "--save_dir, or --overwrite",
           drafted.string());
-  const Config config = draft.empty() ? LoadConfigFromFlags()
-                                      : Config::Parse(draft, drafted, ConfigOptionsFromFlags());
+  const Config config = has_own_config  ? LoadConfigOfRun(drafted)
+                        : draft.empty() ? LoadConfigFromFlags()
+                                        : Config::Parse(draft, drafted, ConfigOptionsFromFlags());
   const Result folds = WasGiven("folds") ? CrossValidate(config, options, FLAGS_folds) : Result();
   const TrainResult result = Train(config, options, RunOptionsFromFlags());
   if (!draft.empty() && (options.job == nullptr || options.job->rank() == 0))

@@ -45,8 +45,7 @@ SpellingGroups NameVocabulary::CheckAndGroup(const Vocabulary& words,
       continue;
     Fail(
         "{}: the ids \"{:.60}\" and \"{:.60}\" differ only by case or a final period. If they are "
-        "different, "
-        "set {}; if they are the same, set `keep_case: false`",
+        "different, set {}; if they are the same, set `keep_case: false`",
         column.Describe(), first, word, ReadingOption("keep_case: true"));
   }
   return groups;
