@@ -40,7 +40,9 @@ TokenBias* AddTokenBias(const char* key, const nlohmann::json& sequence, IdRange
     if (!ids.Contains(id.get<int64_t>())) return nullptr;
     bias.add_id(id);
   }
-  return &(*generation.add_token_bias() = std::move(bias));
+  TokenBias* added = generation.add_token_bias();
+  *added = std::move(bias);
+  return added;
 }
 
 void ReadTokenRules(const nlohmann::json& settings, IdRange ids, GenerationConfig& generation) {

@@ -87,7 +87,7 @@ std::vector<size_t> ChooseGroups(const TableProfile& table, const std::vector<Co
   if (!std::ranges::all_of(columns, is_number)) std::erase_if(columns, is_number);
   std::ranges::stable_partition(
       columns, [&](size_t i) { return NameHasAnyOf(table.columns[i], {"id", "key"}); });
-  columns.resize(std::min(columns.size(), kMostGroups));
+  if (columns.size() > kMostGroups) columns.erase(columns.begin() + kMostGroups, columns.end());
   return columns;
 }
 

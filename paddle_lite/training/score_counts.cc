@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 namespace paddle_lite {
@@ -34,10 +35,10 @@ std::vector<ScoreCounts::Cut> ScoreCounts::PrecisionRecallCurve() const {
   std::vector<Cut> curve;
   if (has_nan_ || total_.positives == 0 || total_.negatives == 0) return curve;
   Counts above;
-  for (auto bin = bins_.rbegin(); bin != bins_.rend(); ++bin) {
-    above.positives += bin->second.positives;
-    above.negatives += bin->second.negatives;
-    curve.push_back({bin->first, above.positives / (above.positives + above.negatives),
+  for (const auto& [score, counts] : std::views::reverse(bins_)) {
+    above.positives += counts.positives;
+    above.negatives += counts.negatives;
+    curve.push_back({score, above.positives / (above.positives + above.negatives),
                      above.positives / total_.positives});
   }
   return curve;

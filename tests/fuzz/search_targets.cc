@@ -47,8 +47,8 @@ void FuzzSequences(std::string_view bytes) {
 std::vector<std::string> SequenceSeeds() {
   return {"0-DOCSTART- O\n\n# O\nZo\u00eb I-PER\n's E-PER\n\nx S-LOC\n",
           "0# id = 1\n1-2\tab\t_\t_\t_\t_\t_\t_\t_\t_\n1\ta\ta\tX\t_\t_\t0\tr\t_\t_\n",
-          "2{\"text\":[\"a\",\"b c\"],\"tags\":[\"O\",\"B-X\"]}\n{\"text\":\"it's\",\"tags\":\"O "
-          "O\"}\n",
+          R"json(2{"text":["a","b c"],"tags":["O","B-X"]}
+{"text":"it's","tags":"O O"})json",
           R"json(2{"text":["a@b.c","n't","U.S.","U.S.","x://y","7.0"],"tags":"b-x M_X E-X o O O"}
 {"text":" (A-1's) e@f","tags":"O O O O O O O O O"})json",
           std::string("5") + kTinyLog};

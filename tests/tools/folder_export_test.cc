@@ -205,7 +205,7 @@ TEST_F(FolderExportTest, AFailedOrKilledExportLeavesNothingAndCanBeRunAgain) {
   std::filesystem::create_directories(PathOf("out/empty"));
   for (const std::string folder : {"new", "empty"}) {
     // The settings fit in this many blocks, and the weights do not.
-    EXPECT_EQ(Shell("ulimit -f 5; paddle_trainer " + command + folder).exit_code, 1);
+    EXPECT_EQ(Shell(fmt::format("ulimit -f 5; paddle_trainer {}{}", command, folder)).exit_code, 1);
     EXPECT_EQ(Shell("find out -mindepth 1").out, "out/empty\n");
   }
   {
