@@ -95,6 +95,12 @@ SampleText::SampleText(const TextCodec& codec, const GenerateOptions& options,
 }
 
 bool SampleText::Append(int32_t id, std::string& settled) {
+  // A special token adds no text, so its spelling is compared here.
+  if (stream_ && !stops_.empty() && codec_.subwords()->tokenizer().IsSpecial(id) &&
+      std::ranges::count(stops_, codec_.TextOf(id)) > 0) {
+    Finish(settled);
+    return true;
+  }
   stream_ ? stream_->Append(id, text_) : codec_.AppendText(id, text_);
   return Settle(false, settled);
 }

@@ -245,6 +245,19 @@ TEST_F(GeneratorTest, StreamsWholeCharactersAndNoPartOfAStopString) {
   EXPECT_THAT(ErrorOf([&] { generator.Generate(options); }), HasSubstr("1 to 1024 bytes"));
 }
 
+TEST_F(GeneratorTest, AStopMayBeASpecialToken) {
+  Generator generator(Model::Load(PADDLE_LITE_SOURCE_DIR "/tests/published/tiny_decoders/llama"));
+  const Generation generation = generator.Generate(
+      {.prompt = "a", .count = 64, .max_length = 20, .temperature = 100, .stop = {"<|im_start|>"}});
+  int stopped = 0;
+  for (const SampleDetails& details : generation.details) {
+    const bool ends_in_stop = generator.TokenText(details.ids.back()) == "<|im_start|>";
+    EXPECT_EQ(details.finish_reason == FinishReason::kStopString, ends_in_stop);
+    stopped += ends_in_stop ? 1 : 0;
+  }
+  EXPECT_GT(stopped, 0);
+}
+
 TEST_F(GeneratorTest, LogProbabilitiesAreThoseOfTheModel) {
   const Model model = Model::Load(PathOf("m/model.safetensors"));
   const SampleDetails details =

@@ -152,9 +152,11 @@ void CompletionWriter::AppendTextLogProbabilities(const SampleDetails& details, 
     const std::string& bytes = details.token_bytes[i];
     std::vector<std::string_view> keys = {tokens.emplace_back(Spell(bytes).token)};
     values.push_back(FiniteLogProbability(details.log_probabilities[i]));
-    offsets.push_back(characters);
     // Each UTF-8 character has one byte that is no continuation byte.
-    characters += std::ranges::count_if(bytes, [](char byte) { return (byte & 0xC0) != 0x80; });
+    const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
+    const bool goes_on = characters > 0 && !bytes.empty() && !starts_character(bytes[0]);
+    offsets.push_back(characters - (goes_on ? 1 : 0));
+    characters += std::ranges::count_if(bytes, starts_character);
     fmt::format_to(NextItem(json), "{{{}:{}", tokens.back(), values.back());
     for (const auto& [id, value] : TopTokensAt(details, i)) {
       const std::string& key = SpellingOf(id).token;
