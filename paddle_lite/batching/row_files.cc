@@ -130,7 +130,7 @@ bool RowFiles::IsAtTotal() {
   if (has_pipe_ || !reader_->IsAtTotal() ||
       !EndsInSums(paths_[next_path_ - 1], options_, columns_, reader_->ColumnNames().size()))
     return false;
-  notice_(reader_->place() + ": the last row holds the sums of the others, and is left out");
+  notice_(reader_->place() + ": this row sums up the others, and is left out");
   return true;
 }
 

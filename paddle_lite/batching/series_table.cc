@@ -219,6 +219,14 @@ void SeriesTable::Sort(const Notice& notice) {
     notice(Name() + ": the rows are not in the order of their times, and are sorted");
   if (kept < order.size())
     notice(fmt::format("{}: copies of other rows are left out: {}", Name(), order.size() - kept));
+  for (size_t slot = key_count_; slot < read_.size(); ++slot) {
+    const std::vector<double>& words = stores_[slot].numbers;
+    const auto first = std::ranges::find(words, -1.0);
+    if (read_[slot].series.words.empty() || first == words.end()) continue;
+    notice(fmt::format("{}: {} has words for which the model has no flag: {}, the first here",
+                       PlaceOf(static_cast<int32_t>(first - words.begin())), read_[slot].Describe(),
+                       std::ranges::count(words, -1.0)));
+  }
   order.resize(kept);
   Keep(order);
   series_of_rows_ = std::vector<int32_t>();

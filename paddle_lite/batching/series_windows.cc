@@ -6,6 +6,14 @@
 #include "paddle_lite/data/encoders/window_encoder.h"
 
 namespace paddle_lite {
+namespace {
+
+// Whether the numbers are a December and the next January, as 202312 and 202401 are.
+bool TurnsYearAsYyyymm(double before, double after) {
+  return before > 180000 && before < 220000 && std::fmod(before, 100) == 12 && after == before + 89;
+}
+
+}  // namespace
 
 SeriesWindows::SeriesWindows(std::vector<ColumnRef> wanted, const ReadOptions& options)
     : wanted_(std::move(wanted)), table_(wanted_, options.config) {
@@ -90,6 +98,12 @@ void SeriesWindows::PlaceRows(const Notice& notice) {
       if (row > series.begin) {
         const double steps = axis_.StepsBetween(index, table_.stamp(row - 1), table_.stamp(row));
         const double whole = std::round(steps);
+        if (step().unit == SeriesStep::Unit::kNumber && step().size == 1 &&
+            trained_step_.unit == SeriesStep::Unit::kUnknown &&
+            TurnsYearAsYyyymm(table_.stamp(row - 1).time, table_.stamp(row).time)) {
+          Fail("{}: the times look like months without a separator; write them as 2024-01",
+               table_.PlaceOf(row));
+        }
         if (!(whole >= 1 && std::abs(steps - whole) <= TimeAxis::kTolerance &&
               positions_[row - 1] + whole <= kLongestSeries)) {
           Fail(
@@ -152,6 +166,15 @@ void SeriesWindows::CutForTargets(const Notice& notice) {
   }
   const std::string need =
       fmt::format("{} steps of past and then {} of future without a gap", past_, future_);
+  for (size_t column = 0; presents_.empty() && column < wanted_.size(); ++column) {
+    if (!wanted_[column].series.is_known_ahead) continue;
+    const auto blanks = std::ranges::count_if(table_.NumbersOf(column),
+                                              [](double value) { return std::isnan(value); });
+    Require(blanks == 0,
+            "{}: {} has no value in {} rows, which leaves no window of {}; if a blank means 0, "
+            "write 0",
+            table_.Name(), wanted_[column].Describe(), blanks, need);
+  }
   Require(!presents_.empty(), "{}: no series is long enough for a window, which needs {}",
           table_.Name(), need);
   if (unused_series > 0) {

@@ -71,5 +71,33 @@ TEST_F(ForecastTest, KnownColumnsAreInputsForTheStepsToCome) {
               AllOf(HasSubstr("\"discount\""), HasSubstr("none for 301")));
 }
 
+TEST_F(ForecastTest, AKnownFlagMayBeSpelledOtherwiseButNotLeftOut) {
+  const std::string past = Rows("day,promo,sales", 100, [](int i) {
+    const bool is_on = Noise(i) > 0.4;
+    return fmt::format("{},{},{}", i, is_on ? "True" : "False", (is_on ? 180 : 100) + Noise(-i));
+  });
+  Write("t.csv", past);
+  Succeed(std::string(kTrainSales) + "--known=promo --num_passes=2");
+  const std::string expected = Forecast(past + "100,True,\n101,False,\n102,True,\n").out;
+  EXPECT_EQ(Forecast(past + "100,1,\n101,0.0,\n102,Yes,\n").out, expected);
+  const std::string predict = std::string("predict --input=q.csv") + kModel;
+  Write("q.csv", past + "100,True,\n101,maybe,\n102,True,\n");
+  EXPECT_THAT(FailureOf(predict), AllOf(HasSubstr("q.csv:103"), HasSubstr("\"maybe\"")));
+  Write("q.csv", past + "100,True,\n101,,\n102,True,\n");
+  EXPECT_THAT(FailureOf(predict), HasSubstr("none for 101"));
+}
+
+TEST_F(ForecastTest, UnclearTimesAndBlanksAreNamed) {
+  Write("t.csv", Rows("day,sales", 60, [](int i) {
+          return fmt::format("{}{:02},{}", 2020 + i / 12, 1 + i % 12, Noise(i));
+        }));
+  EXPECT_THAT(FailureOf(kTrainSales), HasSubstr("months without a separator"));
+  Write("t.csv", Rows("day,discount,sales", 100, [](int i) {
+          return fmt::format("{},{},{}", i, i % 3 == 0 ? std::to_string(i % 7) : "", Noise(i));
+        }));
+  EXPECT_THAT(FailureOf(std::string(kTrainSales) + "--known=discount"),
+              AllOf(HasSubstr("\"discount\""), HasSubstr("no value in 66 rows")));
+}
+
 }  // namespace
 }  // namespace paddle_lite

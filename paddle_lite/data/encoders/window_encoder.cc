@@ -1,5 +1,7 @@
 #include "paddle_lite/data/encoders/window_encoder.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -63,6 +65,12 @@ void AppendDoubleAsWords(double value, std::vector<int32_t>& words) {
 bool HasNegativeStep(const Fields& fields, std::span<const double> listed) {
   if (!fields.steps.empty()) return fields.steps[0].has_negative;
   return std::ranges::any_of(listed, [](double value) { return value < 0; });
+}
+
+std::optional<bool> TruthOfWindowWord(std::string_view key) {
+  if (key == "true" || key == "yes" || key == "Y" || key == "y" || key == "1") return true;
+  if (key == "false" || key == "no" || key == "N" || key == "n" || key == "0") return false;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -356,8 +364,22 @@ std::string KeyOfWindowWord(const std::string& text) {
 }
 
 double IndexOfWindowWord(const SeriesWindow& window, const std::string& text) {
-  const auto found = std::ranges::find(window.words, KeyOfWindowWord(text));
-  return found == window.words.end() ? -1 : static_cast<double>(found - window.words.begin());
+  const std::vector<std::string>& words = window.words;
+  const std::string key = KeyOfWindowWord(text);
+  auto found = std::ranges::find(words, key);
+  if (found != words.end()) return static_cast<double>(found - words.begin());
+  if (key.empty()) return NAN;
+  const auto is_flag = [](const std::string& word) {
+    return word.empty() || TruthOfWindowWord(word).has_value();
+  };
+  if (!std::ranges::all_of(words, is_flag)) return -1;
+  // A column of flags may be saved as True and False one day, and as 1 and 0 the next.
+  const std::optional<bool> truth = TruthOfWindowWord(key);
+  Require(truth.has_value(), "expected a flag, as in training ({}), got {:.60}",
+          fmt::join(words, ", "), JsonString(text));
+  found = std::ranges::find(words, truth, TruthOfWindowWord);
+  if (found == words.end() && !*truth) found = std::ranges::find(words, "");
+  return found == words.end() ? -1 : static_cast<double>(found - words.begin());
 }
 
 }  // namespace paddle_lite

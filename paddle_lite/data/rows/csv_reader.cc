@@ -93,7 +93,10 @@ class CsvReader : public RowReader {
     for (size_t ahead = 0; ahead < kLinesSearchedForHeader; ++ahead) {
       const std::string* line = lines().Peek(ahead);
       if (line == nullptr) return true;
-      if (line->find_first_not_of(",;\t|\" \r\n") != std::string::npos) break;
+      const size_t start = line->find_first_not_of(",;\t|\" \r\n");
+      if (start == std::string::npos) continue;
+      const std::string_view rest = std::string_view(*line).substr(start);
+      if (!IsSummaryName(rest.substr(0, rest.find_first_of(",;\t|\"\r\n")))) break;
     }
     return false;
   }

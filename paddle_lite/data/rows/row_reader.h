@@ -37,7 +37,7 @@ class RowReader {
   virtual std::vector<std::string> ColumnNames() const { return {}; }
   // Whether something else than a comma separates the fields, as where commas are decimal marks.
   virtual bool MayBeEuropean() const { return false; }
-  // Whether the row that was just read is a table's last, and is called a total.
+  // Whether the row that was just read is called a total, as are any after it.
   virtual bool IsAtTotal() { return false; }
 
   int64_t row_line() const { return row_line_; }

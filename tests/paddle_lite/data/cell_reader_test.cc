@@ -188,6 +188,9 @@ TEST_F(CellReaderTest, ALastRowIsLeftOutIfItIsCalledTotalAndHoldsSums) {
   const std::string rows = "shop,a,b\nx,1,5\ny,2,6\n";
   EXPECT_THAT(ReadFile("t.csv", rows + "Grand Total,3,\n,,\n", CellType::kNumber),
               ElementsAre("1", "2"));
+  EXPECT_THAT(ReadFile("t.csv", rows + "Min,1,5\nTotal,3,11\nAverage,1.5,5.5\n", CellType::kNumber),
+              ElementsAre("1", "2"));
+  EXPECT_THAT(ReadFile("t.csv", rows + "Max,7,2\n", CellType::kNumber), ElementsAre("1", "2", "7"));
   EXPECT_THAT(ReadFile("t.csv", rows + "Total,7,2\n", CellType::kNumber),
               ElementsAre("1", "2", "7"));
 }
