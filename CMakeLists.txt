@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(paddle_lite VERSION 0.2.0 LANGUAGES CXX
+project(paddle_lite VERSION 0.3.0 LANGUAGES CXX
   DESCRIPTION "Trains neural networks and runs them inside other programs")
 
 option(PADDLE_LITE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
