@@ -34,15 +34,13 @@ int32_t CountOr(const nlohmann::json& settings, const char* key, int32_t absent)
 TokenBias* AddTokenBias(const char* key, const nlohmann::json& sequence, IdRange ids,
                         GenerationConfig& generation) {
   Require(!sequence.empty(), "expected ids for \"{}\", got {}", key, sequence.dump());
-  TokenBias bias;
   for (const nlohmann::json& id : sequence) {
     Require(id.is_number_integer(), "expected ids for \"{}\", got {:.60}", key, id.dump());
     if (!ids.Contains(id.get<int64_t>())) return nullptr;
-    bias.add_id(id);
   }
-  TokenBias* added = generation.add_token_bias();
-  *added = std::move(bias);
-  return added;
+  TokenBias* bias = generation.add_token_bias();
+  for (const nlohmann::json& id : sequence) bias->add_id(id);
+  return bias;
 }
 
 void ReadTokenRules(const nlohmann::json& settings, IdRange ids, GenerationConfig& generation) {
