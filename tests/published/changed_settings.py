@@ -23,6 +23,7 @@ def same(names, *values):
 # With some value of each of these, the library has no result to compare with.
 LIBRARY_MAY_FAIL = {"add_cross_attention", "return_dict", "sliding_window", "size", "r"}
 LIBRARY_MAY_FAIL |= {"arrow_config", "tokenizer_class"}
+LIBRARY_MAY_FAIL |= {"num_channels"}  # Its image processors give three channels all the same.
 # For these, the library would need other weights, or code or files from elsewhere.
 ALWAYS_REFUSED = {
     "partial_rotary_factor",

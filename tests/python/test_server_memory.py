@@ -9,6 +9,7 @@ import pytest
 from programs import (
     TINY,
     Server,
+    copy_model,
     needs_address_space_limit,
     read_response,
     request_bytes,
@@ -121,8 +122,10 @@ def test_texts_are_the_same_when_their_caches_do_not_fit_together(long_decoder):
     ],
     ids=["places", "prefill"],
 )
-def test_a_short_request_does_not_wait_for_long_ones(long_decoder, long):
-    with Server(long_decoder) as server, server.connect(request_bytes(COMPLETIONS, long)):
+def test_a_short_request_does_not_wait_for_long_ones(long_decoder, long, tmp_path):
+    # Without its end tokens, the model cannot finish the long request early.
+    model = copy_model(long_decoder, tmp_path / "m", generation_config={"suppress_tokens": [0, 2]})
+    with Server(model) as server, server.connect(request_bytes(COMPLETIONS, long)):
         wait_until(lambda: server.metric("generating_requests") == 1)
         answer = server.ask(COMPLETIONS, {"prompt": "the cat", "max_tokens": 2})
         assert server.metric("generated_tokens_total") == answer["usage"]["completion_tokens"]
