@@ -245,6 +245,16 @@ TEST_F(GeneratorTest, StreamsWholeCharactersAndNoPartOfAStopString) {
   EXPECT_THAT(ErrorOf([&] { generator.Generate(options); }), HasSubstr("1 to 1024 bytes"));
 }
 
+TEST_F(GeneratorTest, ARunOfAModelThatGeneratesResumes) {
+  const std::string train =
+      "train --config=chat.prototxt --train_data=chats.jsonl --threads=1 "
+      "--set='checkpoint { every_steps: 1 }' ";
+  const nlohmann::json whole = ResultOf(train + "--save_dir=whole --num_passes=2");
+  Succeed(train + "--save_dir=parts --num_passes=1");
+  ASSERT_THAT(List("parts"), testing::Contains(testing::StartsWith("checkpoint")));
+  EXPECT_EQ(ResultOf(train + "--save_dir=parts --num_passes=2 --resume")["loss"], whole["loss"]);
+}
+
 TEST_F(GeneratorTest, AStopMayBeASpecialToken) {
   Generator generator(Model::Load(PADDLE_LITE_SOURCE_DIR "/tests/published/tiny_decoders/llama"));
   const Generation generation = generator.Generate(

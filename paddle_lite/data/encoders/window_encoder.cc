@@ -18,7 +18,7 @@ namespace paddle_lite {
 namespace {
 
 constexpr int kMaxWindowSteps = 100'000;
-constexpr int kMaxWindowWords = 100;
+constexpr int kMaxOneHotWords = 100;
 constexpr size_t kDoublesInSeriesScale = 3;
 constexpr int64_t kDoublesInWindowOrigin = 3;
 
@@ -86,8 +86,8 @@ WindowEncoder::WindowEncoder(const TrainerConfig& config, const LayerConfig& lay
   CheckedOption(is_future_ ? "data.window.future" : "data.window.past", steps_,
                 steps_ > 0 && steps_ <= kMaxWindowSteps,
                 fmt::format("from 1 to {}", kMaxWindowSteps));
-  RequireOption(block.one_hot_size() <= kMaxWindowWords, "data.window.one_hot",
-                "expected at most {} words, got {}", kMaxWindowWords, block.one_hot_size());
+  RequireOption(block.one_hot_size() <= kMaxOneHotWords, "data.window.one_hot",
+                "expected at most {} words, got {}", kMaxOneHotWords, block.one_hot_size());
   AddColumn({.name = block.has_column() ? block.column() : layer.name(),
              .series = {.past = block.past(), .future = block.future()},
              .type = block.one_hot().empty() ? CellType::kNumber : CellType::kText});

@@ -66,8 +66,9 @@ void HashValues(const T& values, Checksum& checksum) {
 }
 
 // A source's name and config.json say which model it is. The rest serves only exports, and each
-// release keeps more of it.
-TrainerConfig WithSourcesIdentified(TrainerConfig config) {
+// release keeps more of it. How the model generates has no bearing on its training either.
+TrainerConfig PartThatDecidesTraining(TrainerConfig config) {
+  config.mutable_model()->clear_generation();
   for (PublishedSource& source : *config.mutable_model()->mutable_source()) {
     source.clear_architecture();
     auto& files = *source.mutable_file();
@@ -84,12 +85,10 @@ std::string ConfigChanges(const std::string& before, const std::string& now,
   std::string report;
   {
     google::protobuf::util::MessageDifferencer differencer;
-    // How the model generates has no bearing on its training.
-    differencer.IgnoreField(ModelConfig::descriptor()->FindFieldByName("generation"));
     differencer.ReportDifferencesToString(&report);
     differencer.Compare(
-        WithSourcesIdentified(ConfigFile(before, checkpoint + " (stored config)").proto()),
-        WithSourcesIdentified(ConfigFile(now, "config").proto()));
+        PartThatDecidesTraining(ConfigFile(before, checkpoint + " (stored config)").proto()),
+        PartThatDecidesTraining(ConfigFile(now, "config").proto()));
   }
   constexpr size_t kMaxListed = 4;
   std::vector<std::string> changes = SplitList(report, '\n');
