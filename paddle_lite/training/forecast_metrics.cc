@@ -1,8 +1,7 @@
 // The errors of forecasts, as predict gives them.
 
-#include <cmath>
-
 #include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/training/error_totals.h"
 #include "paddle_lite/training/metrics.h"
 
 namespace paddle_lite {
@@ -23,12 +22,10 @@ class ForecastMetrics : public Metrics {
     for (int64_t sample = 0; sample < batch.samples; ++sample) {
       const double* lowest = &forecasts.doubles[sample * decoder_.levels() * horizon];
       const double* highest = lowest + (decoder_.levels() - 1) * horizon;
-      for (int64_t step = 0; step < horizon; ++step, ++count_) {
+      for (int64_t step = 0; step < horizon; ++step) {
         const double actual = decoder_.ActualAt(batch, sample, step);
         const double error = lowest[median_ * horizon + step] - actual;
-        squared_errors_ += error * error;
-        absolute_errors_ += std::abs(error);
-        covered_ += lowest[step] <= actual && actual <= highest[step] ? 1 : 0;
+        totals_.Add(error, lowest[step] <= actual && actual <= highest[step]);
       }
     }
   }
@@ -36,15 +33,10 @@ class ForecastMetrics : public Metrics {
   // An adaptive interval needs the windows before it.
   bool can_be_summed() const override { return !decoder_.adapts(); }
 
-  void SumOverRanks(const Ranks& ranks) override {
-    ranks.SumEach({&squared_errors_, &absolute_errors_, &covered_, &count_});
-  }
+  void SumOverRanks(const Ranks& ranks) override { totals_.SumOverRanks(ranks); }
 
   MetricValues Results() override {
-    MetricValues results = {{"rmse", std::sqrt(squared_errors_ / count_)},
-                            {"mae", absolute_errors_ / count_}};
-    if (decoder_.levels() > 1) results.emplace_back("coverage", covered_ / count_);
-    return results;
+    return totals_.Results(/*has_interval=*/decoder_.levels() > 1);
   }
 
  private:
@@ -52,10 +44,7 @@ class ForecastMetrics : public Metrics {
   int loss_;
   ForecastDecoder decoder_;
   int64_t median_;
-  double squared_errors_ = 0;
-  double absolute_errors_ = 0;
-  double covered_ = 0;
-  double count_ = 0;
+  ErrorTotals totals_;
 };
 
 }  // namespace

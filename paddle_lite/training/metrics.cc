@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/training/error_totals.h"
 #include "paddle_lite/training/score_counts.h"
 
 namespace paddle_lite {
@@ -193,16 +194,9 @@ class ErrorMetrics : public TargetMetrics {
   ErrorMetrics(const Network& network, int loss)
       : TargetMetrics(network, loss), levels_(QuantileLevelsOf(network.graph.node(loss))) {}
 
-  void SumOverRanks(const Ranks& ranks) override {
-    ranks.SumEach({&squared_errors_, &absolute_errors_, &covered_, &count_});
-  }
+  void SumOverRanks(const Ranks& ranks) override { totals_.SumOverRanks(ranks); }
 
-  MetricValues Results() override {
-    MetricValues results = {{"rmse", std::sqrt(squared_errors_ / count_)},
-                            {"mae", absolute_errors_ / count_}};
-    if (levels_.size() > 1) results.emplace_back("coverage", covered_ / count_);
-    return results;
-  }
+  MetricValues Results() override { return totals_.Results(/*has_interval=*/levels_.size() > 1); }
 
  private:
   void AddValues(std::span<const float> outputs, const Column& targets) override {
@@ -211,7 +205,7 @@ class ErrorMetrics : public TargetMetrics {
     const int64_t median = IndexOfMedian(levels_);
     std::vector<float> estimates(outputs.begin(), outputs.end());
     SortQuantiles(estimates, levels, width);
-    for (int64_t at = 0; at < std::ssize(targets.floats); ++at, ++count_) {
+    for (int64_t at = 0; at < std::ssize(targets.floats); ++at) {
       const auto restore = [&](double value) {
         return target().is_data() ? target().encoder->Restore(value, at % width) : value;
       };
@@ -220,17 +214,12 @@ class ErrorMetrics : public TargetMetrics {
       };
       const float wanted = targets.floats[at];
       const double error = restore(estimate(median)) - restore(wanted);
-      squared_errors_ += error * error;
-      absolute_errors_ += std::abs(error);
-      covered_ += estimate(0) <= wanted && wanted <= estimate(levels - 1) ? 1 : 0;
+      totals_.Add(error, estimate(0) <= wanted && wanted <= estimate(levels - 1));
     }
   }
 
   std::span<const float> levels_;
-  double squared_errors_ = 0;
-  double absolute_errors_ = 0;
-  double covered_ = 0;
-  double count_ = 0;
+  ErrorTotals totals_;
 };
 
 // For a loss that keeps no logits, and whose mean is the plain negative log-likelihood.
