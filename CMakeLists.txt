@@ -31,6 +31,7 @@ if(PADDLE_LITE_CUDA)
 endif()
 
 add_subdirectory(proto)
+add_subdirectory(base)
 add_subdirectory(math)
 if(PADDLE_LITE_CUDA AND CUDAToolkit_FOUND)
   add_subdirectory(cuda)

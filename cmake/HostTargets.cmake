@@ -7,7 +7,8 @@ include(${CMAKE_CURRENT_LIST_DIR}/LayerOptions.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/LibraryFiles.cmake)
 
 set(staged_headers ${PROJECT_BINARY_DIR}/include)
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS cuda/*.h layers/*.h math/*.h paddle_lite/api/*.h)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS base/*.h cuda/*.h layers/*.h math/*.h
+  paddle_lite/api/*.h)
 add_custom_command(
   OUTPUT ${staged_headers}/paddle_lite/paddle_lite.h
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${staged_headers}/paddle_lite
@@ -21,7 +22,8 @@ add_custom_target(paddle_lite_headers DEPENDS ${staged_headers}/paddle_lite/padd
 # The archive holds the shared library's objects, joined into one object. Otherwise the linker would
 # drop the built-in layers, because nothing refers to them but their own static registration.
 set(objects $<TARGET_OBJECTS:paddle_lite> $<TARGET_OBJECTS:paddle_lite_layers>
-  $<TARGET_OBJECTS:paddle_lite_math> $<TARGET_OBJECTS:paddle_lite_proto>)
+  $<TARGET_OBJECTS:paddle_lite_math> $<TARGET_OBJECTS:paddle_lite_base>
+  $<TARGET_OBJECTS:paddle_lite_proto>)
 add_custom_command(
   OUTPUT paddle_lite.o
   COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o paddle_lite.o "${objects}"

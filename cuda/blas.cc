@@ -5,7 +5,7 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite::gpu {
 namespace {

@@ -1,6 +1,6 @@
 #include "cuda/context.h"
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite::gpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "math/error.h"
+#include "base/error.h"
 #include "math/sampling.h"
 
 namespace paddle_lite::gpu {

@@ -1,7 +1,7 @@
 #include "cuda/host_sampler.h"
 
+#include "base/error.h"
 #include "math/cpu/cpu_backend.h"
-#include "math/error.h"
 
 namespace paddle_lite::gpu {
 

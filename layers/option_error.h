@@ -3,7 +3,7 @@
 #include <string>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/suggestion.h"
 #include "layers/option_error.h"
-#include "math/suggestion.h"
 
 namespace paddle_lite {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "math/suggestion.h"
+#include "base/suggestion.h"
 
 namespace paddle_lite {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "math/portable.h"
+#include "base/portable.h"
 
 namespace paddle_lite {
 

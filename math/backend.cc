@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/shape.h"
 
 namespace paddle_lite {

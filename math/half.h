@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "math/portable.h"
+#include "base/portable.h"
 
 namespace paddle_lite {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "math/portable.h"
+#include "base/portable.h"
 
 namespace paddle_lite {
 

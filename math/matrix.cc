@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 namespace {

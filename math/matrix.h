@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "math/portable.h"
+#include "base/portable.h"
 #include "math/weight_format.h"
 
 namespace paddle_lite {

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "math/portable.h"
+#include "base/portable.h"
 
 namespace paddle_lite {
 

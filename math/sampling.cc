@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/philox.h"
 
 namespace paddle_lite {

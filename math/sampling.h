@@ -10,7 +10,7 @@
 #include <span>
 #include <string>
 
-#include "math/portable.h"
+#include "base/portable.h"
 
 namespace paddle_lite {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 

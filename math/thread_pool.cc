@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 
 #ifdef __SSE2__
 #include <xmmintrin.h>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/cpu/logits.h"
 
 namespace paddle_lite {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/packed_weight.h"
 
 namespace paddle_lite {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "math/error.h"
+#include "base/error.h"
 #include "math/half.h"
 #include "math/matrix.h"
 #include "math/quantize.h"

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "math/portable.h"
+#include "base/portable.h"
 
 namespace paddle_lite {
 

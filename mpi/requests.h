@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite::mpi {
 

@@ -6,7 +6,7 @@ target_compile_features(paddle_lite PUBLIC cxx_std_20)
 # The kernels are in math/. Here, the further inlining of -O3 would mostly add size.
 target_compile_options(paddle_lite PRIVATE "$<$<CONFIG:Release>:-O2;-ftree-vectorize>")
 target_link_libraries(paddle_lite
-  PRIVATE paddle_lite_options paddle_lite_layers paddle_lite_math paddle_lite_proto
+  PRIVATE paddle_lite_options paddle_lite_layers paddle_lite_math paddle_lite_base paddle_lite_proto
     nlohmann_json::nlohmann_json ${CSV_LIBRARY} PkgConfig::IMAGES PkgConfig::PCRE2 PkgConfig::UTF8PROC PkgConfig::XXHASH ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(paddle_lite SYSTEM PRIVATE ${HNSWLIB_INCLUDE_DIR})
 # hnswlib's header defines macros with common names, and copies its labels through unaligned pointers.

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/paddle_lite.h"

@@ -1,7 +1,7 @@
 // The public API. Every failure is a paddle_lite::Error; the library neither prints nor exits.
 #pragma once
 
-#include "math/error.h"
+#include "base/error.h"
 #include "paddle_lite/api/config.h"
 #include "paddle_lite/api/generator.h"
 #include "paddle_lite/api/inputs.h"

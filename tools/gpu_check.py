@@ -22,7 +22,7 @@ ROOT = Path(__file__).resolve().parent.parent
 RECORD = ROOT / "docs/gpu-record.json"
 PROGRAMS = ROOT / "build/bin"
 EMULATION = ROOT / "build/tests/cuda"
-CUDA_SOURCES = ("cuda/**/*.*", "math/*.h", "math/formulas/*.h", "math/ops/*.h")
+CUDA_SOURCES = ("cuda/**/*.*", "base/portable.h", "math/*.h", "math/formulas/*.h", "math/ops/*.h")
 
 # The sanitizer is slow. It gets our own kernels and the bad ids, and few of cuBLAS's products.
 SANITIZED_TESTS = {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/cpu/context.h"
 
 namespace paddle_lite {

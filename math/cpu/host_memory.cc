@@ -1,9 +1,9 @@
 #include <cstdlib>
 
-#include "math/check.h"
+#include "base/check.h"
+#include "base/platform.h"
+#include "base/usable_memory.h"
 #include "math/cpu/context.h"
-#include "math/platform.h"
-#include "math/usable_memory.h"
 
 namespace paddle_lite::cpu {
 namespace {

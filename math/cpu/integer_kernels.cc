@@ -12,9 +12,9 @@
 #include <cstring>
 #include <vector>
 
+#include "base/platform.h"
 #include "math/cpu/panel_tile.h"
 #include "math/half.h"
-#include "math/platform.h"
 
 #if HWY_ARCH_X86
 #include <immintrin.h>

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();

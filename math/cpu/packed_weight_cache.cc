@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/error.h"
+#include "base/usable_memory.h"
 #include "math/cpu/context.h"
-#include "math/error.h"
-#include "math/usable_memory.h"
 
 namespace paddle_lite::cpu {
 namespace {

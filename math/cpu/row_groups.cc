@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite::cpu {
 namespace {

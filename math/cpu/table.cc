@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "math/cpu/table.cc"
 #include <hwy/foreach_target.h>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/cpu/row_groups.h"
 #include "math/cpu/simd-inl.h"
 #include "math/packed_weight.h"

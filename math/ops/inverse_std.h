@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "math/portable.h"
+#include "base/portable.h"
 
 namespace paddle_lite::op {
 

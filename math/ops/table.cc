@@ -1,6 +1,6 @@
 #include "math/ops/table.h"
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/ops/operand_check.h"
 
 namespace paddle_lite::op {

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/portable.h"
 #include "math/ops/operand_check.h"
-#include "math/portable.h"
 
 namespace paddle_lite::op {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

@@ -4,7 +4,7 @@
 #include <array>
 #include <charconv>
 
-#include "math/suggestion.h"
+#include "base/suggestion.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <variant>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 

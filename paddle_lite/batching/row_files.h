@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/batching/series_windows.h"
 #include "paddle_lite/data/cells/cell_reader.h"
 #include "paddle_lite/data/encoders/encoder.h"

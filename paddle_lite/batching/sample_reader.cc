@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/batching/encoding_notices.h"
 
 namespace paddle_lite {

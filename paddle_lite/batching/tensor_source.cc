@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "math/usable_memory.h"
+#include "base/usable_memory.h"
 #include "paddle_lite/batching/tensor_column.h"
 #include "paddle_lite/io/idx.h"
 #include "paddle_lite/io/npy.h"

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <utility>
 
-#include "math/escape.h"
+#include "base/escape.h"
 
 namespace paddle_lite {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/limits.h"
 

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "math/check.h"
-#include "math/suggestion.h"
+#include "base/check.h"
+#include "base/suggestion.h"
 #include "paddle_lite/io/limits.h"
 
 namespace paddle_lite {

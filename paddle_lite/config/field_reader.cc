@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "math/suggestion.h"
+#include "base/suggestion.h"
 #include "paddle_lite/io/limits.h"
 
 namespace paddle_lite {

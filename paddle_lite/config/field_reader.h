@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/config/expression.h"
 
 namespace paddle_lite {

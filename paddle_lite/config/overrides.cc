@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "math/suggestion.h"
+#include "base/suggestion.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "math/suggestion.h"
+#include "base/suggestion.h"
 #include "paddle_lite/config/config_file.h"
 #include "paddle_lite/io/text.h"
 #include "proto/trainer_config.pb.h"

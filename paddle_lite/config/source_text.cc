@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "math/check.h"
-#include "math/portable.h"
+#include "base/check.h"
+#include "base/portable.h"
 #include "paddle_lite/config/config_limits.h"
 #include "paddle_lite/io/text.h"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/check.h"
 #include "layers/peers.h"
-#include "math/check.h"
 
 namespace paddle_lite {
 

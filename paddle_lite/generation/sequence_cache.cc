@@ -6,7 +6,7 @@
 #include <new>
 #include <utility>
 
-#include "math/portable.h"
+#include "base/portable.h"
 
 namespace paddle_lite {
 namespace {

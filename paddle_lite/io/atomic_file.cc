@@ -7,8 +7,8 @@
 #include <cerrno>
 #include <random>
 
-#include "math/check.h"
-#include "math/platform.h"
+#include "base/check.h"
+#include "base/platform.h"
 #include "paddle_lite/io/paths.h"
 
 namespace paddle_lite {

@@ -3,7 +3,7 @@
 #include <random>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/input_file.h"
 #include "paddle_lite/io/limits.h"
 

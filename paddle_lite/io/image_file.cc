@@ -10,7 +10,7 @@
 #include <string>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/image_decoders.h"
 #include "paddle_lite/io/random_access_file.h"
 #include "paddle_lite/io/text.h"

@@ -12,7 +12,7 @@
 #include <jerror.h>
 // clang-format on
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/image_decoders.h"
 
 namespace paddle_lite {

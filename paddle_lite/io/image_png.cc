@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/image_decoders.h"
 
 namespace paddle_lite {

@@ -10,8 +10,8 @@
 #include <cerrno>
 #include <utility>
 
-#include "math/check.h"
-#include "math/usable_memory.h"
+#include "base/check.h"
+#include "base/usable_memory.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/paths.h"
 

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "math/json_limits.h"
+#include "base/json_limits.h"
 
 namespace paddle_lite {
 

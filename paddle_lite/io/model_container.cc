@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/checksum.h"
 #include "paddle_lite/io/random_access_file.h"
 

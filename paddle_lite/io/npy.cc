@@ -8,8 +8,8 @@
 #include <cstring>
 #include <map>
 
-#include "math/check.h"
-#include "math/portable.h"
+#include "base/check.h"
+#include "base/portable.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/idx.h"
 #include "paddle_lite/io/text.h"

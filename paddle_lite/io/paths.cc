@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

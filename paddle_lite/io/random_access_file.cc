@@ -7,10 +7,10 @@
 #include <atomic>
 #include <cerrno>
 
-#include "math/check.h"
+#include "base/check.h"
+#include "base/portable.h"
 #include "math/cpu/context.h"
 #include "math/matrix.h"
-#include "math/portable.h"
 #include "math/thread_pool.h"
 #include "paddle_lite/io/paths.h"
 

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "math/check.h"
-#include "math/portable.h"
+#include "base/check.h"
+#include "base/portable.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/random_access_file.h"

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/safetensors.h"
 
 namespace paddle_lite {

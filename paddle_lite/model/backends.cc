@@ -4,10 +4,10 @@
 
 #include <utility>
 
+#include "base/check.h"
+#include "base/cpu_count.h"
 #include "cuda/cuda_backend.h"
-#include "math/check.h"
 #include "math/cpu/cpu_backend.h"
-#include "math/cpu_count.h"
 
 namespace paddle_lite {
 namespace {

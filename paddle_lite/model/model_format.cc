@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <span>
 
-#include "math/check.h"
-#include "math/usable_memory.h"
+#include "base/check.h"
+#include "base/usable_memory.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/pretrained/published_source.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "math/escape.h"
+#include "base/escape.h"
 #include "paddle_lite/api/run_options.h"
 #include "paddle_lite/data/rows/row_reader.h"
 

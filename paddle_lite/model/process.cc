@@ -8,9 +8,9 @@
 #include <fstream>
 #include <utility>
 
+#include "base/usable_memory.h"
 #include "layers/layer.h"
 #include "math/cpu/blas.h"
-#include "math/usable_memory.h"
 #include "paddle_lite/model/backends.h"
 
 namespace paddle_lite {

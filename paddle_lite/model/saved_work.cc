@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/whole_file.h"
 #include "paddle_lite/model/model_format.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "math/suggestion.h"
+#include "base/suggestion.h"
 
 namespace paddle_lite {
 namespace {

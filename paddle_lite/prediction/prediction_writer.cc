@@ -5,7 +5,7 @@
 #include <ostream>
 #include <utility>
 
-#include "math/escape.h"
+#include "base/escape.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/npy.h"
 #include "paddle_lite/io/paths.h"

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "math/suggestion.h"
+#include "base/suggestion.h"
 #include "paddle_lite/data/subwords/pattern.h"
 #include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/pretrained/adapter_head.h"

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "math/escape.h"
+#include "base/escape.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/pretrained/adapter_head.h"
 #include "paddle_lite/pretrained/lora_adapter.h"

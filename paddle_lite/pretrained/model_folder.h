@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/tensor.h"
 
 namespace paddle_lite {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/limits.h"
 
 namespace paddle_lite {

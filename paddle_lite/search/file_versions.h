@@ -5,7 +5,7 @@
 #include <mutex>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 

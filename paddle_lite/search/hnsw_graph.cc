@@ -19,8 +19,8 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "math/check.h"
-#include "math/platform.h"
+#include "base/check.h"
+#include "base/platform.h"
 
 namespace paddle_lite {
 namespace {

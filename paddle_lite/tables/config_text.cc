@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "math/escape.h"
+#include "base/escape.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/text.h"
 

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "math/escape.h"
+#include "base/escape.h"
 #include "paddle_lite/api/tables.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/data/rows/name_index.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "math/usable_memory.h"
+#include "base/usable_memory.h"
 #include "paddle_lite/network/arena.h"
 #include "paddle_lite/training/optimizer.h"
 

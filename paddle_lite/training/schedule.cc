@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "math/suggestion.h"
+#include "base/suggestion.h"
 #include "paddle_lite/training/optimizer.h"
 
 namespace paddle_lite {

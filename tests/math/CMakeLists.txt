@@ -9,9 +9,10 @@ add_library(backend_cases OBJECT ${case_sources})
 target_link_libraries(backend_cases PRIVATE paddle_lite_options PUBLIC reference_backend GTest::gmock)
 target_compile_options(backend_cases PRIVATE -O1)
 
-file(GLOB test_sources CONFIGURE_DEPENDS *.cc)
+# The few tests of base/ join this program, which saves compiling GoogleTest's headers once more.
+file(GLOB test_sources CONFIGURE_DEPENDS *.cc ../base/*.cc)
 paddle_lite_add_test(math_test
-  SOURCES ${test_sources} LIBRARIES backend_cases paddle_lite_math hwy::hwy)
+  SOURCES ${test_sources} LIBRARIES backend_cases paddle_lite_math paddle_lite_base hwy::hwy)
 # The tests must see the same list of instruction sets as the kernels.
 target_compile_definitions(math_test PRIVATE $<TARGET_PROPERTY:paddle_lite_math,COMPILE_DEFINITIONS>)
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/cpu/blas.h"
 #include "tests/math/cases/backend_test.h"
 #include "tests/math/reference/reference_backend.h"

@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tests/math/error_of.h"
 
 namespace paddle_lite {

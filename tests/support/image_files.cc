@@ -10,7 +10,7 @@
 // This needs <cstdio> before it.
 #include <jpeglib.h>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/whole_file.h"
 

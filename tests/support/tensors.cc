@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 namespace {

@@ -10,7 +10,7 @@
 #include <optional>
 #include <utility>
 
-#include "math/error.h"
+#include "base/error.h"
 #include "tests/support/temp_folder.h"
 #include "tests/tools/mock_hub.h"
 

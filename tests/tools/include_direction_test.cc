@@ -29,15 +29,14 @@ std::vector<std::string> IncludesOf(const std::filesystem::path& path) {
 bool MayInclude(const std::string& folder, const std::string& header) {
   static const std::map<std::string, Prefixes> kOtherFolders = {
       {"proto", {}},
-      {"math", {}},
-      {"cuda", {"math/"}},
-      {"mpi", {"math/"}},
-      {"layers", {"math/", "proto/"}},
-      {"paddle_lite", {"math/", "proto/", "cuda/", "mpi/", "layers/"}},
+      {"base", {}},
+      {"math", {"base/"}},
+      {"cuda", {"base/", "math/"}},
+      {"mpi", {"base/", "math/"}},
+      {"layers", {"base/", "math/", "proto/"}},
+      {"paddle_lite", {"base/", "math/", "proto/", "cuda/", "mpi/", "layers/"}},
       {"python", {"paddle_lite/paddle_lite.h"}},
-      {"tools",
-       {"paddle_lite/paddle_lite.h", "math/error.h", "math/check.h", "math/escape.h",
-        "math/json_limits.h", "math/suggestion.h"}}};
+      {"tools", {"paddle_lite/paddle_lite.h", "base/"}}};
   // They would clash with a host's own.
   if (StartsWithAny(header, {"<gflags", "<glog"})) return folder == "tools";
   if (StartsWithAny(header, {"<cuda", "<cublas", "<cub/", "<thrust"})) return folder == "cuda";
@@ -51,7 +50,7 @@ TEST(IncludeDirectionTest, AFolderUsesOnlyThoseBelowIt) {
   const std::filesystem::path root = PADDLE_LITE_SOURCE_DIR;
   int checked = 0;
   for (const char* folder :
-       {"proto", "math", "cuda", "mpi", "layers", "paddle_lite", "python", "tools"}) {
+       {"proto", "base", "math", "cuda", "mpi", "layers", "paddle_lite", "python", "tools"}) {
     std::error_code absent;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(root / folder, absent)) {
       if (!entry.is_regular_file()) continue;

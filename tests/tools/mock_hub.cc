@@ -10,7 +10,7 @@
 #include <sstream>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 

@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "math/platform.h"
+#include "base/platform.h"
 #include "tests/support/trainer_test.h"
 
 namespace paddle_lite {

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "math/error.h"
+#include "base/error.h"
 #include "tools/server/memory_budget.h"
 
 namespace paddle_lite::server {

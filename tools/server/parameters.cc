@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <boost/beast/core/string.hpp>
 
-#include "math/check.h"
-#include "math/json_limits.h"
-#include "math/suggestion.h"
+#include "base/check.h"
+#include "base/json_limits.h"
+#include "base/suggestion.h"
 
 namespace paddle_lite::server {
 

@@ -4,7 +4,7 @@
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/server/limits.h"
 
 namespace paddle_lite::server {

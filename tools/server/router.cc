@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "math/suggestion.h"
+#include "base/suggestion.h"
 #include "tools/server/access.h"
 #include "tools/server/routes.h"
 

@@ -9,7 +9,7 @@
 #include <iterator>
 #include <numeric>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/server/routes.h"
 
 namespace paddle_lite::server {

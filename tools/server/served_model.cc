@@ -5,7 +5,7 @@
 #include <random>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/server/parameters.h"
 
 namespace paddle_lite::server {

@@ -9,7 +9,7 @@
 #include <set>
 #include <sstream>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/server/connection.h"
 #include "tools/server/router.h"
 

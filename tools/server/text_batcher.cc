@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/server/parameters.h"
 
 namespace paddle_lite::server {

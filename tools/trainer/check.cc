@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/command.h"
 
 DEFINE_bool(gradients, false, "Also compare every gradient with finite differences.");

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "math/escape.h"
+#include "base/escape.h"
 #include "paddle_lite/paddle_lite.h"
 
 // The flags that several commands take. A flag that only one command takes is defined in that

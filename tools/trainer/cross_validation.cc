@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite::trainer {
 namespace {

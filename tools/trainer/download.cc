@@ -1,4 +1,4 @@
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/command.h"
 #include "tools/trainer/hub.h"
 

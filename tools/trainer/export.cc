@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/command.h"
 
 DEFINE_string(dtype, "f32",

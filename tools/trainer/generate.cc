@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/command.h"
 
 DEFINE_string(prompt, "", "The text that each sample continues.");

@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/hub/model_files.h"
 #include "tools/trainer/hub/names.h"
 

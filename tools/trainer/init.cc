@@ -1,5 +1,5 @@
-#include "math/check.h"
-#include "math/suggestion.h"
+#include "base/check.h"
+#include "base/suggestion.h"
 #include "tools/trainer/table_flags.h"
 
 DEFINE_string(group, "", "A column, such as a patient's id, whose groups are held out whole.");

@@ -6,7 +6,7 @@
 #include <iostream>
 #include <optional>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/command.h"
 
 DEFINE_bool(mpi, true, "Under mpirun or srun, work with the other ranks. --nompi works alone.");

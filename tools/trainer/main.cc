@@ -7,8 +7,8 @@
 #include <iostream>
 #include <set>
 
-#include "math/check.h"
-#include "math/suggestion.h"
+#include "base/check.h"
+#include "base/suggestion.h"
 #include "tools/trainer/command.h"
 #include "tools/trainer/job.h"
 

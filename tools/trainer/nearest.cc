@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/command.h"
 #include "tools/trainer/hub.h"
 

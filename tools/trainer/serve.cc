@@ -4,7 +4,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/server/server.h"
 #include "tools/trainer/command.h"
 

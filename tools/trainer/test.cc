@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/command.h"
 
 DEFINE_string(report, "", "An .html file to draw the results in.");

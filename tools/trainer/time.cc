@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "math/check.h"
-#include "math/suggestion.h"
+#include "base/check.h"
+#include "base/suggestion.h"
 #include "tools/trainer/command.h"
 #include "tools/trainer/job.h"
 

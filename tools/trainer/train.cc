@@ -7,7 +7,7 @@
 #include <mutex>
 #include <sstream>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/command.h"
 #include "tools/trainer/cross_validation.h"
 #include "tools/trainer/hub.h"

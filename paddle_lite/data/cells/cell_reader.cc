@@ -6,7 +6,7 @@
 #include <iterator>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/cells/missing_values.h"
 #include "paddle_lite/data/rows/line_reader.h"
 #include "paddle_lite/io/text.h"

@@ -5,8 +5,8 @@
 #include <numeric>
 #include <set>
 
+#include "base/suggestion.h"
 #include "layers/traits.h"
-#include "math/suggestion.h"
 #include "paddle_lite/config/layer_order.h"
 #include "paddle_lite/data/encoders/history_encoder.h"
 #include "paddle_lite/data/encoders/image_format.h"

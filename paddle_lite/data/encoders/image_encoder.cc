@@ -3,8 +3,8 @@
 #include <cstring>
 #include <limits>
 
-#include "math/check.h"
-#include "math/portable.h"
+#include "base/check.h"
+#include "base/portable.h"
 #include "paddle_lite/data/encoders/encoder.h"
 #include "paddle_lite/data/encoders/image_format.h"
 

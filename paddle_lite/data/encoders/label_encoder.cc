@@ -4,8 +4,8 @@
 #include <mutex>
 #include <optional>
 
-#include "math/check.h"
-#include "math/suggestion.h"
+#include "base/check.h"
+#include "base/suggestion.h"
 #include "paddle_lite/data/encoders/list_literal.h"
 #include "paddle_lite/data/encoders/number_parser.h"
 #include "paddle_lite/data/encoders/spellings.h"

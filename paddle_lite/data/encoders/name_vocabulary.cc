@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/rows/line_reader.h"
 
 namespace paddle_lite {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 namespace {

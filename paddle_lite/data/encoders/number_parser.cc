@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/encoders/column_statistics.h"
 #include "paddle_lite/data/encoders/encoder.h"
 #include "paddle_lite/data/encoders/number_parser.h"

@@ -3,7 +3,7 @@
 #include <bit>
 #include <optional>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/id_range.h"
 #include "paddle_lite/data/encoders/encoder.h"
 #include "paddle_lite/data/encoders/list_literal.h"

@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/philox.h"
 #include "paddle_lite/io/text.h"
 

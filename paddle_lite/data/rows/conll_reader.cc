@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/rows/csv_header.h"
 #include "paddle_lite/data/rows/csv_parser.h"
 #include "paddle_lite/io/text.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <tuple>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/rows/csv_parser.h"
 #include "paddle_lite/data/rows/name_index.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/rows/csv_header.h"
 #include "paddle_lite/data/rows/csv_parser.h"
 #include "paddle_lite/data/rows/name_index.h"

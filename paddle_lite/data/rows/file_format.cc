@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/rows/csv_header.h"
 #include "paddle_lite/data/rows/csv_parser.h"
 #include "paddle_lite/data/rows/name_index.h"

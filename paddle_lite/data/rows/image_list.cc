@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/image_file.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"

@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/rows/json_fields.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/rows/conll_reader.h"
 #include "paddle_lite/data/rows/csv_reader.h"
 #include "paddle_lite/data/rows/file_format.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/rows/csv_header.h"
 #include "paddle_lite/io/text.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/word_splitter.h"
 
 namespace paddle_lite {

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/subwords/token.h"
 
 namespace paddle_lite::subwords {

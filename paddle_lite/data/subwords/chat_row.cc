@@ -1,6 +1,6 @@
 #include "paddle_lite/data/subwords/chat_row.h"
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

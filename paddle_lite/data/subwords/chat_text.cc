@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/subwords/characters.h"
 #include "paddle_lite/data/subwords/messages.h"
 #include "paddle_lite/data/subwords/tokenizer_limits.h"

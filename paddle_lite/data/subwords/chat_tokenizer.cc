@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/subwords/characters.h"
 #include "paddle_lite/data/subwords/messages.h"
 #include "paddle_lite/io/text.h"

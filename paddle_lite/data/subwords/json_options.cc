@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/subwords/characters.h"
 #include "paddle_lite/data/subwords/tokenizer_limits.h"
 #include "paddle_lite/io/limits.h"

@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/subwords/json_options.h"
 #include "paddle_lite/io/text.h"
 

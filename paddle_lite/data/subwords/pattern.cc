@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdint>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/subwords/json_options.h"
 #include "paddle_lite/data/subwords/tokenizer_limits.h"
 #include "paddle_lite/io/text.h"

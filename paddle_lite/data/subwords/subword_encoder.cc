@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/check.h"
+#include "base/suggestion.h"
 #include "layers/option_error.h"
-#include "math/check.h"
 #include "math/id_range.h"
-#include "math/suggestion.h"
 #include "paddle_lite/data/subwords/bpe_learner.h"
 #include "paddle_lite/data/subwords/chat_row.h"
 #include "paddle_lite/data/subwords/tokenizer_limits.h"

@@ -4,7 +4,7 @@
 #include <bit>
 #include <random>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/subwords/tokenizer_limits.h"
 
 namespace paddle_lite::subwords {

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/subwords/added_tokens.h"
 #include "paddle_lite/data/subwords/post_processor.h"
 #include "paddle_lite/data/subwords/subword_model.h"

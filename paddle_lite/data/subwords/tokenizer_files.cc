@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/data/subwords/added_tokens.h"
 #include "paddle_lite/data/subwords/tokenizer_classes.h"
 #include "paddle_lite/data/subwords/tokenizer_limits.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite::subwords {
 namespace {

@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "math/cgroup.h"
-#include "math/check.h"
-#include "math/platform.h"
+#include "base/cgroup.h"
+#include "base/check.h"
+#include "base/platform.h"
 #include "mpi/communicator.h"
 #include "paddle_lite/model/backends.h"
 

@@ -3,7 +3,7 @@
 // that links TensorFlow.
 
 #include "paddle_lite/training/save_dir/event_file.h"
-#include "math/check.h"
+#include "base/check.h"
 
 #include <fmt/format.h>
 #include <google/protobuf/unknown_field_set.h>

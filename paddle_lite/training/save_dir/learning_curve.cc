@@ -7,7 +7,7 @@
 #include <cmath>
 #include <ranges>
 
-#include "math/portable.h"
+#include "base/portable.h"
 #include "paddle_lite/io/svg.h"
 #include "paddle_lite/io/text.h"
 

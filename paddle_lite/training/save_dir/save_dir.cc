@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/paths.h"
 

@@ -8,7 +8,7 @@
 #include <numeric>
 #include <random>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/training/stopwatch.h"
 

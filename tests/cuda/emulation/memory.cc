@@ -7,7 +7,7 @@
 #include <cstring>
 #include <map>
 
-#include "math/portable.h"
+#include "base/portable.h"
 #include "tests/cuda/emulation/internal.h"
 
 namespace paddle_lite::emulation {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "math/philox.h"
 #include "math/weight_codec.h"
 #include "tests/math/reference/kernels.h"

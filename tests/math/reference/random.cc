@@ -3,7 +3,7 @@
 #include <numbers>
 #include <numeric>
 
-#include "math/error.h"
+#include "base/error.h"
 #include "math/philox.h"
 #include "tests/math/reference/kernels.h"
 

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <map>
 
-#include "math/error.h"
+#include "base/error.h"
 #include "math/id_range.h"
 #include "tests/math/reference/kernels.h"
 

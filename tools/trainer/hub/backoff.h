@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "math/error.h"
+#include "base/error.h"
 
 namespace paddle_lite::trainer::hub {
 

@@ -6,7 +6,7 @@
 #include <sstream>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite::trainer::hub {
 namespace {

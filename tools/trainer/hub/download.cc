@@ -16,7 +16,7 @@
 #include <memory>
 #include <vector>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/hub/progress_bar.h"
 
 namespace paddle_lite::trainer::hub {

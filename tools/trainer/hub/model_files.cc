@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/hub/names.h"
 #include "tools/trainer/hub/snapshot.h"
 

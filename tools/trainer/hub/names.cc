@@ -4,7 +4,7 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite::trainer::hub {
 namespace {

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/hub/names.h"
 
 namespace paddle_lite::trainer::hub {

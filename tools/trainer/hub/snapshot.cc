@@ -8,7 +8,7 @@
 #include <random>
 #include <utility>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tools/trainer/hub/download.h"
 
 namespace paddle_lite::trainer::hub {

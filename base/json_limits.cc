@@ -1,6 +1,6 @@
-#include "math/json_limits.h"
+#include "base/json_limits.h"
 
-#include "math/check.h"
+#include "base/check.h"
 
 namespace paddle_lite {
 

@@ -1,4 +1,4 @@
-#include "math/usable_memory.h"
+#include "base/usable_memory.h"
 
 #include <fmt/format.h>
 #include <sys/resource.h>

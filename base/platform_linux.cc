@@ -7,7 +7,7 @@
 
 #include <string>
 
-#include "math/platform.h"
+#include "base/platform.h"
 
 namespace paddle_lite {
 

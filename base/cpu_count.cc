@@ -1,10 +1,10 @@
-#include "math/cpu_count.h"
+#include "base/cpu_count.h"
 
 #include <algorithm>
 #include <cstdint>
 
-#include "math/cgroup.h"
-#include "math/platform.h"
+#include "base/cgroup.h"
+#include "base/platform.h"
 
 namespace paddle_lite {
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include "math/cgroup.h"
-#include "math/platform.h"
+#include "base/cgroup.h"
+#include "base/platform.h"
 
 namespace paddle_lite {
 

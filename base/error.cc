@@ -1,6 +1,6 @@
-#include "math/error.h"
+#include "base/error.h"
 
-#include "math/escape.h"
+#include "base/escape.h"
 
 namespace paddle_lite {
 

@@ -1,4 +1,4 @@
-#include "math/escape.h"
+#include "base/escape.h"
 
 #include <fmt/format.h>
 

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "math/error.h"
+#include "base/error.h"
 
 namespace paddle_lite {
 

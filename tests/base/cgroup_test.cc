@@ -1,4 +1,4 @@
-#include "math/cgroup.h"
+#include "base/cgroup.h"
 
 #include <gtest/gtest.h>
 #include <unistd.h>
@@ -7,8 +7,8 @@
 #include <map>
 #include <string>
 
-#include "math/cpu_count.h"
-#include "math/usable_memory.h"
+#include "base/cpu_count.h"
+#include "base/usable_memory.h"
 
 namespace paddle_lite {
 namespace {

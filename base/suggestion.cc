@@ -1,4 +1,4 @@
-#include "math/suggestion.h"
+#include "base/suggestion.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,10 +1,10 @@
-#include "math/escape.h"
+#include "base/escape.h"
 
 #include <gtest/gtest.h>
 
 #include <string>
 
-#include "math/check.h"
+#include "base/check.h"
 #include "tests/math/error_of.h"
 
 namespace paddle_lite {

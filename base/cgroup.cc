@@ -1,4 +1,4 @@
-#include "math/cgroup.h"
+#include "base/cgroup.h"
 
 #include <algorithm>
 #include <fstream>
@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "math/portable.h"
+#include "base/portable.h"
 
 namespace paddle_lite {
 namespace {

@@ -1,4 +1,4 @@
-#include "math/suggestion.h"
+#include "base/suggestion.h"
 
 #include <gtest/gtest.h>
 
