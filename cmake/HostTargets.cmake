@@ -8,7 +8,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/LibraryFiles.cmake)
 
 set(staged_headers ${PROJECT_BINARY_DIR}/include)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS base/*.h cuda/*.h layers/*.h math/*.h
-  paddle_lite/api/*.h)
+  paddle_lite/api/*.h paddle_lite/types/*.h)
 add_custom_command(
   OUTPUT ${staged_headers}/paddle_lite/paddle_lite.h
   COMMAND ${CMAKE_COMMAND} -E rm -rf ${staged_headers}/paddle_lite

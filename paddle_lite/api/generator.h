@@ -12,9 +12,9 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle_lite/api/message.h"
 #include "paddle_lite/api/model.h"
 #include "paddle_lite/api/pimpl_pointer.h"
+#include "paddle_lite/types/message.h"
 
 namespace paddle_lite {
 

@@ -9,7 +9,7 @@
 #include "paddle_lite/api/config.h"
 #include "paddle_lite/api/job.h"
 #include "paddle_lite/api/model.h"
-#include "paddle_lite/api/run_options.h"
+#include "paddle_lite/types/run_options.h"
 
 namespace paddle_lite {
 

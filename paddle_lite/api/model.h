@@ -15,7 +15,7 @@
 
 #include "paddle_lite/api/config.h"
 #include "paddle_lite/api/pimpl_pointer.h"
-#include "paddle_lite/api/run_options.h"
+#include "paddle_lite/types/run_options.h"
 
 namespace paddle_lite {
 

@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle_lite/api/inputs.h"
 #include "paddle_lite/api/model.h"
 #include "paddle_lite/api/pimpl_pointer.h"
+#include "paddle_lite/types/inputs.h"
 
 namespace paddle_lite {
 

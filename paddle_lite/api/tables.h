@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "paddle_lite/api/run_options.h"
+#include "paddle_lite/types/run_options.h"
 
 namespace paddle_lite {
 

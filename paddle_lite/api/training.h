@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "paddle_lite/api/inputs.h"
 #include "paddle_lite/api/job.h"
 #include "paddle_lite/api/model.h"
+#include "paddle_lite/types/inputs.h"
 
 namespace paddle_lite {
 

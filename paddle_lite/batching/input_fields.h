@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "paddle_lite/api/inputs.h"
 #include "paddle_lite/batching/input_index.h"
 #include "paddle_lite/data/cells/cell_reader.h"
 #include "paddle_lite/data/encoders/encoder.h"
+#include "paddle_lite/types/inputs.h"
 
 namespace paddle_lite {
 

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "paddle_lite/api/inputs.h"
 #include "paddle_lite/data/rows/column_ref.h"
 #include "paddle_lite/data/rows/name_index.h"
+#include "paddle_lite/types/inputs.h"
 
 namespace paddle_lite {
 

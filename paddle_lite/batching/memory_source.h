@@ -1,7 +1,7 @@
 #pragma once
 
-#include "paddle_lite/api/inputs.h"
 #include "paddle_lite/batching/batch_source.h"
+#include "paddle_lite/types/inputs.h"
 
 namespace paddle_lite {
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "paddle_lite/data/word_splitter.h"
+#include "paddle_lite/text/word_splitter.h"
 
 namespace paddle_lite {
 namespace {

@@ -4,8 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "paddle_lite/data/encoders/chat_row.h"
 #include "paddle_lite/data/rows/row_reader.h"
-#include "paddle_lite/data/subwords/chat_row.h"
 #include "paddle_lite/generation/request_queue.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/model_state.h"

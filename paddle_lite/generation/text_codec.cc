@@ -5,10 +5,10 @@
 #include <charconv>
 #include <utility>
 
-#include "paddle_lite/data/subwords/characters.h"
-#include "paddle_lite/data/subwords/messages.h"
-#include "paddle_lite/data/subwords/token_decoders.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/text/characters.h"
+#include "paddle_lite/text/messages.h"
+#include "paddle_lite/text/token_decoders.h"
 
 namespace paddle_lite {
 namespace {

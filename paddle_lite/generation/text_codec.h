@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "paddle_lite/api/generator.h"
+#include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
-#include "paddle_lite/data/subwords/subword_encoder.h"
-#include "paddle_lite/data/subwords/text_stream.h"
 #include "paddle_lite/network/graph.h"
+#include "paddle_lite/text/text_stream.h"
 
 namespace paddle_lite {
 

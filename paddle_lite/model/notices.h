@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/escape.h"
-#include "paddle_lite/api/run_options.h"
 #include "paddle_lite/data/rows/row_reader.h"
+#include "paddle_lite/types/run_options.h"
 
 namespace paddle_lite {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
-#include "paddle_lite/data/subwords/subword_encoder.h"
 #include "paddle_lite/network/plan.h"
 
 namespace paddle_lite {

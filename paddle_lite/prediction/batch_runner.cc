@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "paddle_lite/batching/memory_source.h"
-#include "paddle_lite/data/subwords/subword_encoder.h"
+#include "paddle_lite/data/encoders/subword_encoder.h"
 
 namespace paddle_lite {
 namespace {

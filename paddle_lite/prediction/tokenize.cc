@@ -1,4 +1,4 @@
-#include "paddle_lite/data/subwords/subword_encoder.h"
+#include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/model_state.h"
 

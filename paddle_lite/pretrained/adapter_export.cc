@@ -3,7 +3,6 @@
 #include <set>
 #include <utility>
 
-#include "paddle_lite/data/subwords/tokenizer_classes.h"
 #include "paddle_lite/pretrained/adapter_head.h"
 #include "paddle_lite/pretrained/head_export.h"
 #include "paddle_lite/pretrained/lora_adapter.h"
@@ -12,6 +11,7 @@
 #include "paddle_lite/pretrained/sentence_modules.h"
 #include "paddle_lite/pretrained/settings_export.h"
 #include "paddle_lite/pretrained/tensor_names.h"
+#include "paddle_lite/text/tokenizer_classes.h"
 
 namespace paddle_lite {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "paddle_lite/data/subwords/json_options.h"
 #include "paddle_lite/pretrained/published_source.h"
+#include "paddle_lite/text/json_options.h"
 
 namespace paddle_lite {
 namespace {

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "base/suggestion.h"
-#include "paddle_lite/data/subwords/pattern.h"
 #include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/pretrained/adapter_head.h"
 #include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/pretrained/tensor_names.h"
+#include "paddle_lite/text/pattern.h"
 
 namespace paddle_lite {
 namespace {

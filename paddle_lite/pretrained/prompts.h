@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "paddle_lite/data/subwords/tokenizer.h"
+#include "paddle_lite/text/tokenizer.h"
 #include "proto/trainer_config.pb.h"
 
 namespace paddle_lite {

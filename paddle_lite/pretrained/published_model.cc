@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "paddle_lite/data/subwords/tokenizer_files.h"
 #include "paddle_lite/io/model_container.h"
 #include "paddle_lite/pretrained/adapter_head.h"
 #include "paddle_lite/pretrained/architecture.h"
@@ -15,6 +14,7 @@
 #include "paddle_lite/pretrained/sentence_modules.h"
 #include "paddle_lite/pretrained/tensor_names.h"
 #include "paddle_lite/pretrained/text_rules.h"
+#include "paddle_lite/text/tokenizer_files.h"
 
 namespace paddle_lite {
 namespace {

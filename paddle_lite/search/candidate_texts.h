@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle_lite/api/inputs.h"
 #include "paddle_lite/api/model.h"
 #include "paddle_lite/search/towers.h"
+#include "paddle_lite/types/inputs.h"
 
 namespace paddle_lite {
 

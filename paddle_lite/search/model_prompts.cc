@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "paddle_lite/data/subwords/subword_encoder.h"
+#include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/pretrained/prompts.h"
 #include "paddle_lite/pretrained/published_model.h"

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "paddle_lite/data/cells/missing_values.h"
-#include "paddle_lite/data/word_splitter.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/text/word_splitter.h"
 
 namespace paddle_lite {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/tags_encoder.h"
-#include "paddle_lite/data/subwords/subword_encoder.h"
 #include "paddle_lite/prediction/tagger.h"
 #include "paddle_lite/training/metrics.h"
 

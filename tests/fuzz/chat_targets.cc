@@ -3,10 +3,10 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "paddle_lite/data/subwords/chat_tokenizer.h"
-#include "paddle_lite/data/subwords/messages.h"
 #include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/pretrained/published_source.h"
+#include "paddle_lite/text/chat_tokenizer.h"
+#include "paddle_lite/text/messages.h"
 #include "tests/fuzz/target.h"
 
 namespace paddle_lite {

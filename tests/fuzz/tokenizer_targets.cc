@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "paddle_lite/data/subwords/bpe_learner.h"
-#include "paddle_lite/data/subwords/text_stream.h"
-#include "paddle_lite/data/subwords/tokenizer.h"
-#include "paddle_lite/data/subwords/tokenizer_files.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/text/bpe_learner.h"
+#include "paddle_lite/text/text_stream.h"
+#include "paddle_lite/text/tokenizer.h"
+#include "paddle_lite/text/tokenizer_files.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/tiny_tokenizers.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "paddle_lite/data/subwords/characters.h"
+#include "paddle_lite/text/characters.h"
 
 namespace paddle_lite {
 

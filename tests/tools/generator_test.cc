@@ -7,9 +7,9 @@
 #include <cmath>
 
 #include "paddle_lite/c_api.h"
-#include "paddle_lite/data/subwords/characters.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/text/characters.h"
 #include "tests/math/error_of.h"
 #include "tests/support/trainer_test.h"
 

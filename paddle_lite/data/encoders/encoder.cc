@@ -10,10 +10,10 @@
 #include "paddle_lite/config/layer_order.h"
 #include "paddle_lite/data/encoders/history_encoder.h"
 #include "paddle_lite/data/encoders/image_format.h"
+#include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/tags_encoder.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/data/encoders/window_encoder.h"
-#include "paddle_lite/data/subwords/subword_encoder.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

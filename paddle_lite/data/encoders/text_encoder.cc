@@ -2,7 +2,7 @@
 
 #include "paddle_lite/data/encoders/vocabulary_encoder.h"
 #include "paddle_lite/data/encoders/word_rules_tensor.h"
-#include "paddle_lite/data/word_splitter.h"
+#include "paddle_lite/text/word_splitter.h"
 
 namespace paddle_lite {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "paddle_lite/data/word_splitter.h"
 #include "paddle_lite/io/safetensors.h"
+#include "paddle_lite/text/word_splitter.h"
 
 namespace paddle_lite {
 

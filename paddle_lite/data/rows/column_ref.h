@@ -7,7 +7,7 @@
 
 #include "paddle_lite/data/cells/notation.h"
 #include "paddle_lite/data/name_key.h"
-#include "paddle_lite/data/word_splitter.h"
+#include "paddle_lite/text/word_splitter.h"
 
 namespace paddle_lite {
 

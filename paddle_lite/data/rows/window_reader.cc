@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "base/check.h"
-#include "paddle_lite/data/word_splitter.h"
+#include "paddle_lite/text/word_splitter.h"
 
 namespace paddle_lite {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "paddle_lite/api/inputs.h"
-#include "paddle_lite/api/run_options.h"
 #include "paddle_lite/batching/batch_source.h"
+#include "paddle_lite/types/inputs.h"
+#include "paddle_lite/types/run_options.h"
 
 namespace paddle_lite {
 

@@ -3,10 +3,10 @@
 #include <gmock/gmock.h>
 #include <google/protobuf/text_format.h>
 
-#include "paddle_lite/data/subwords/chat_tokenizer.h"
-#include "paddle_lite/data/subwords/messages.h"
 #include "paddle_lite/pretrained/chat_formats.h"
 #include "paddle_lite/pretrained/chat_template.h"
+#include "paddle_lite/text/chat_tokenizer.h"
+#include "paddle_lite/text/messages.h"
 #include "tests/math/error_of.h"
 #include "tests/support/tiny_tokenizers.h"
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "paddle_lite/data/encoders/vocabulary.h"
-#include "paddle_lite/data/word_splitter.h"
+#include "paddle_lite/text/word_splitter.h"
 
 namespace paddle_lite {
 namespace {

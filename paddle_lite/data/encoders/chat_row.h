@@ -1,0 +1,23 @@
+// The columns in which a file gives a prompt or a conversation.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "paddle_lite/data/rows/column_ref.h"
+#include "paddle_lite/types/message.h"
+
+namespace paddle_lite {
+
+// The first is the prompt.
+std::vector<ColumnRef> ChatColumns();
+
+// Each of these takes a field for each of ChatColumns.
+
+// Whether the row has messages or a system message, and so cannot be a plain prompt.
+bool IsConversation(std::span<const std::string> fields);
+// It ends with the completion, if the row has one.
+std::vector<Message> ConversationOfRow(std::span<const std::string> fields);
+
+}  // namespace paddle_lite
