@@ -79,7 +79,7 @@ std::vector<SampleView> ShowSamples(const Config& config, int count, const std::
 
 std::vector<GradientCheck> CheckGradients(const Config& config, const RunOptions& run) {
   const Graph graph(config.file(), FitEncodersIfPossible(config.file(), "", run));
-  if (!run.use_gpu) RequireMemoryToRun(graph, WholeGraphTask(graph), 1);
+  if (!run.use_gpu) RequireMemoryToRun(graph, WholeGraphGoal(graph), 1);
   return CheckGradients(graph, *MakeBackend(run), run.seed);
 }
 

@@ -4,10 +4,10 @@
 
 namespace paddle_lite {
 
-Executor::Executor(const Network& network, Task task)
+Executor::Executor(const Network& network, Goal goal)
     : network_(network),
-      task_(std::move(task)),
-      plan_(network.graph, task_),
+      goal_(std::move(goal)),
+      plan_(network.graph, goal_),
       workspace_(network.graph, plan_, network.backend),
       step_(network.backend.NewMatrix(1, 1, DType::kInt64)),
       loss_totals_(
@@ -35,7 +35,7 @@ void Executor::BindOnce() {
     bindings.buffers.resize(node.spec.buffers.size());
     bindings.random = {RandomKey(network_.seed, "layer " + node.name()), step_.matrix};
     bindings.loss_weight = node.config->loss_weight();
-    bindings.updates_statistics = task_.updates_statistics;
+    bindings.updates_statistics = goal_.updates_statistics;
     for (const int input : node.inputs) {
       bindings.input_gradients.push_back(&node_gradients_[plan_.nodes[input].storage]);
     }
@@ -163,7 +163,7 @@ void Executor::Forward(const Observer& observer) {
 
 void Executor::Backward(const Observer& observer, WriteMode mode) {
   for (GradientSlot& slot : node_gradients_) slot.dense_written = false;
-  for (const int target : task_.targets)
+  for (const int target : goal_.targets)
     node_gradients_[plan_.nodes[target].storage].dense_written = true;
   for (OwnedGradient& gradient : parameter_gradients_) {
     gradient.slot.dense_written = mode == WriteMode::kAdd;

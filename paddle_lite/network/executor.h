@@ -17,7 +17,7 @@ struct Network {
   uint64_t seed;
 };
 
-// Runs the forward and backward passes of one task, for any number of batches. It owns all mutable
+// Runs the forward and backward passes of one goal, for any number of batches. It owns all mutable
 // state (activations and gradients), so several executors can share one graph and its weights.
 class Executor {
  public:
@@ -26,7 +26,7 @@ class Executor {
   // What a caller passes to an observer in place of a node, once it has fed the batch.
   static constexpr int kFed = -1;
 
-  Executor(const Network& network, Task task);
+  Executor(const Network& network, Goal goal);
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
 
@@ -108,7 +108,7 @@ class Executor {
   void RunNodes(const std::vector<int>& order, const Observer& observer, const Body& body);
 
   Network network_;
-  Task task_;
+  Goal goal_;
   Plan plan_;
   Workspace workspace_;
   OwnedMatrix step_;

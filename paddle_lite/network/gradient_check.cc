@@ -34,10 +34,10 @@ void PerturbVectors(const Network& network) {
 class GradientChecker {
  public:
   explicit GradientChecker(const Network& network)
-      : network_(network), task_(WholeGraphTask(network.graph)), executor_(network, task_) {
+      : network_(network), goal_(WholeGraphGoal(network.graph)), executor_(network, goal_) {
     executor_.Feed(RandomBatch(network.graph, kCheckedLengths, network.seed), 0);
     executor_.Forward();
-    for (const int target : task_.targets) {
+    for (const int target : goal_.targets) {
       const Matrix gradient = executor_.Gradient(target);
       if (!gradient || weightings_.contains(executor_.plan().nodes[target].storage)) continue;
       network.backend.Run(op::FillUniform{network.seed + target, 1, gradient});
@@ -140,7 +140,7 @@ class GradientChecker {
   }
 
   Network network_;
-  Task task_;
+  Goal goal_;
   Executor executor_;
   std::map<int, std::vector<float>> weightings_;
   std::map<int, std::vector<float>> input_gradients_;
@@ -148,16 +148,16 @@ class GradientChecker {
 
 }  // namespace
 
-Task WholeGraphTask(const Graph& graph) {
+Goal WholeGraphGoal(const Graph& graph) {
   std::vector<bool> is_supplied(graph.nodes().size(), false);
   for (const Node& node : graph.nodes()) {
     for (const int input : node.inputs) is_supplied[input] = is_supplied[input] || !node.type().ids;
   }
-  Task task{.training = true, .backward = true, .input_gradients = true};
+  Goal goal{.training = true, .backward = true, .input_gradients = true};
   for (int index = 0; index < std::ssize(graph.nodes()); ++index) {
-    if (!is_supplied[index] && !graph.node(index).type().ids) task.targets.push_back(index);
+    if (!is_supplied[index] && !graph.node(index).type().ids) goal.targets.push_back(index);
   }
-  return task;
+  return goal;
 }
 
 std::vector<float> DownloadGradient(const Network& network, const Executor& executor,

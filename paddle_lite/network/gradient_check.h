@@ -11,9 +11,9 @@ namespace paddle_lite {
 // differences, like torch.autograd.gradcheck. It uses newly initialised weights.
 std::vector<GradientCheck> CheckGradients(const Graph& graph, Backend& backend, uint64_t seed);
 
-// A task whose backward pass covers the whole graph. Its targets are the float layers that get no
+// A goal whose backward pass covers the whole graph. Its targets are the float layers that get no
 // gradient from a later layer.
-Task WholeGraphTask(const Graph& graph);
+Goal WholeGraphGoal(const Graph& graph);
 
 // A parameter's gradient on the host, as a dense matrix even if it is stored as a sparse one.
 std::vector<float> DownloadGradient(const Network& network, const Executor& executor,

@@ -13,7 +13,7 @@ bool FormatsDiffer(const ArgumentType& type) {
 
 }  // namespace
 
-void ChooseReorderings(const Graph& graph, const Task& task, Plan& plan) {
+void ChooseReorderings(const Graph& graph, const Goal& goal, Plan& plan) {
   const auto storage = [&](int node) { return plan.nodes[node].storage; };
   const auto is_reshaped = [&](int node) {
     return graph.node(node).type().shape != graph.node(storage(node)).type().shape;
@@ -30,7 +30,7 @@ void ChooseReorderings(const Graph& graph, const Task& task, Plan& plan) {
   }
 
   std::vector<bool> stored_nhwc = computes_nhwc;
-  for (const int target : task.targets) stored_nhwc[storage(target)] = false;
+  for (const int target : goal.targets) stored_nhwc[storage(target)] = false;
   for (const int index : plan.forward) {
     for (const int input : graph.node(index).inputs) {
       if (!computes_nhwc[index] || is_reshaped(input)) stored_nhwc[storage(input)] = false;

@@ -10,7 +10,7 @@
 namespace paddle_lite {
 
 // Decides which inputs and outputs each node must transpose. Call it once `plan.forward` is known.
-void ChooseReorderings(const Graph& graph, const Task& task, Plan& plan);
+void ChooseReorderings(const Graph& graph, const Goal& goal, Plan& plan);
 
 // Transposes one node's inputs, outputs and gradients around its Forward and Backward.
 class Reorderer {

@@ -13,19 +13,19 @@ namespace {
 // in turn, each runs backward in the reverse order, and the caller reads the results at End().
 class Planner {
  public:
-  Planner(const Graph& graph, const Task& task, Plan& plan)
-      : graph_(graph), task_(task), plan_(plan), count_(static_cast<int>(graph.nodes().size())) {}
+  Planner(const Graph& graph, const Goal& goal, Plan& plan)
+      : graph_(graph), goal_(goal), plan_(plan), count_(static_cast<int>(graph.nodes().size())) {}
 
   void Run() {
     plan_.nodes.resize(count_);
     ChooseForward();
-    ChooseReorderings(graph_, task_, plan_);
+    ChooseReorderings(graph_, goal_, plan_);
     FindLengthConstraints();
-    if (task_.backward) ChooseBackward();
+    if (goal_.backward) ChooseBackward();
     for (int index = 0; index < count_; ++index) {
       if (plan_.nodes[index].needed) PlanMemory(index);
     }
-    for (const int target : task_.targets) {
+    for (const int target : goal_.targets) {
       KeepUntil(target, End());
       // The caller may supply a target's gradient at any time before backward.
       if (const int gradient = Stored(target).gradient; gradient != kNoMatrix)
@@ -42,19 +42,19 @@ class Planner {
   bool IsSupplied(int index) const { return supplied_.contains(index); }
 
   void ChooseForward() {
-    for (const int target : task_.targets) plan_.nodes[target].needed = true;
+    for (const int target : goal_.targets) plan_.nodes[target].needed = true;
     for (int index = count_ - 1; index >= 0; --index) {
       if (!plan_.nodes[index].needed || IsSupplied(index)) continue;
       for (const int input : graph_.node(index).inputs) plan_.nodes[input].needed = true;
     }
-    if (!task_.training && !task_.backward) ChooseFolds();
+    if (!goal_.training && !goal_.backward) ChooseFolds();
     for (int index = 0; index < count_; ++index) {
       const Node& node = graph_.node(index);
       if (IsSupplied(index)) {
         plan_.nodes[index].storage = index;
         continue;
       }
-      const bool passes = node.layer->PassesThrough(task_.training);
+      const bool passes = node.layer->PassesThrough(goal_.training);
       const bool shares = passes || plan_.nodes[index].folded;
       plan_.nodes[index].storage = shares ? plan_.nodes[node.inputs.at(0)].storage : index;
       if (plan_.nodes[index].needed && !passes && !node.is_data()) plan_.forward.push_back(index);
@@ -64,7 +64,7 @@ class Planner {
   // Folding overwrites the previous node's output, so nothing else may read that output.
   void ChooseFolds() {
     std::vector<int> readers(count_, 0);
-    for (const int target : task_.targets) ++readers[target];
+    for (const int target : goal_.targets) ++readers[target];
     for (int index = 0; index < count_; ++index) {
       if (!plan_.nodes[index].needed) continue;
       for (const int input : graph_.node(index).inputs) ++readers[input];
@@ -105,11 +105,11 @@ class Planner {
       const Node& node = graph_.node(index);
       requires_gradient[index] =
           !node.type().ids &&
-          ((node.is_data() && task_.input_gradients) ||
+          ((node.is_data() && goal_.input_gradients) ||
            std::ranges::any_of(node.parameters, is_trainable) ||
            std::ranges::any_of(node.inputs, [&](int input) { return requires_gradient[input]; }));
     }
-    for (const int target : task_.targets) has_gradient_[target] = requires_gradient[target];
+    for (const int target : goal_.targets) has_gradient_[target] = requires_gradient[target];
     std::set<int> trained;
     for (int index = count_ - 1; index >= 0; --index) {
       if (!has_gradient_[index]) continue;
@@ -210,18 +210,18 @@ class Planner {
   }
 
   const Graph& graph_;
-  const Task& task_;
+  const Goal& goal_;
   Plan& plan_;
   int count_;
-  std::set<int> supplied_{task_.supplied.begin(), task_.supplied.end()};
+  std::set<int> supplied_{goal_.supplied.begin(), goal_.supplied.end()};
   std::vector<bool> has_gradient_ = std::vector<bool>(count_, false);
 };
 
 }  // namespace
 
-Plan::Plan(const Graph& graph, const Task& task) {
-  Planner(graph, task, *this).Run();
-  if (task.backward && graph.config().proto().has_recompute_above_mb())
+Plan::Plan(const Graph& graph, const Goal& goal) {
+  Planner(graph, goal, *this).Run();
+  if (goal.backward && graph.config().proto().has_recompute_above_mb())
     recomputation = PlanRecomputation(graph, *this);
 }
 

@@ -10,7 +10,7 @@
 namespace paddle_lite {
 
 // What the caller wants to compute with a graph.
-struct Task {
+struct Goal {
   std::vector<int> targets;  // The nodes whose outputs it will read. Only their ancestors run.
   bool training = false;     // Whether dropout is on.
   // Whether there is a backward pass from the targets. A loss starts that by itself. For any other
@@ -91,10 +91,10 @@ struct Recomputation {
   std::vector<std::vector<int>> before_backward;
 };
 
-// The nodes that a task runs, and the live range of each matrix that they use. It does not depend
+// The nodes that a goal runs, and the live range of each matrix that they use. It does not depend
 // on the device or the batch size.
 struct Plan {
-  Plan(const Graph& graph, const Task& task);
+  Plan(const Graph& graph, const Goal& goal);
 
   LiveRange LiveRangeOf(size_t matrix, int64_t bytes, bool recomputes) const;
 

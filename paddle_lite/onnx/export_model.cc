@@ -209,7 +209,7 @@ void WriteModel(const Network& network, const std::vector<std::string>& layers,
                 const std::filesystem::path& path) {
   const Graph& graph = network.graph;
   const std::vector<OutputField> fields = ChooseExported(graph, layers);
-  const Plan plan(graph, TaskOf(fields));
+  const Plan plan(graph, GoalOf(fields));
   RequireWeightsFitInFile(graph, plan);
   GraphWriter writer;
   NodeExporter exporter(network, writer);

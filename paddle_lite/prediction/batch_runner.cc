@@ -30,22 +30,22 @@ void AppendColumn(const Column& part, Column& all) {
     all.EndSequence(part.offsets[i] - part.offsets[i - 1]);
 }
 
-Task WithAveragedNodes(Task task, const TextOutputs& outputs) {
+Goal WithAveragedNodes(Goal goal, const TextOutputs& outputs) {
   for (const TextEmbedding& embedding : outputs.embeddings) {
-    if (embedding.averaged != task.targets[embedding.output])
-      task.targets.push_back(embedding.averaged);
+    if (embedding.averaged != goal.targets[embedding.output])
+      goal.targets.push_back(embedding.averaged);
   }
-  return task;
+  return goal;
 }
 
 }  // namespace
 
-BatchRunner::BatchRunner(const Network& network, const Task& task, int threads)
+BatchRunner::BatchRunner(const Network& network, const Goal& goal, int threads)
     : graph_(network.graph),
-      output_count_(task.targets.size()),
-      text_outputs_(FindTextOutputs(graph_, task.targets)),
-      targets_(WithAveragedNodes(task, text_outputs_).targets),
-      executor_(network, WithAveragedNodes(task, text_outputs_)),
+      output_count_(goal.targets.size()),
+      text_outputs_(FindTextOutputs(graph_, goal.targets)),
+      targets_(WithAveragedNodes(goal, text_outputs_).targets),
+      executor_(network, WithAveragedNodes(goal, text_outputs_)),
       outputs_(targets_.size()) {
   for (const TextEmbedding& embedding : text_outputs_.embeddings) {
     averagers_.emplace_back(network, threads, embedding, averagers_.size());

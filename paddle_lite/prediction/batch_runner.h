@@ -13,10 +13,10 @@ namespace paddle_lite {
 // embedding of a long text is averaged over its windows.
 class BatchRunner {
  public:
-  BatchRunner(const Network& network, const Task& task, int threads);
+  BatchRunner(const Network& network, const Goal& goal, int threads);
 
   const Plan& plan() const { return executor_.plan(); }
-  // Returns a column for each of the task's targets. They are valid until the next call.
+  // Returns a column for each of the goal's targets. They are valid until the next call.
   std::span<Column> Run(const Batch& batch, int64_t step, const Executor::Observer& observer = {});
 
   // The encoders that should keep all of a long text. With `truncate` there are none.
@@ -39,7 +39,7 @@ class BatchRunner {
   const Graph& graph_;
   size_t output_count_;
   TextOutputs text_outputs_;
-  std::vector<int> targets_;  // The task's, and then the other nodes that windows are averaged at.
+  std::vector<int> targets_;  // The goal's, and then the other nodes that windows are averaged at.
   Executor executor_;
   int64_t most_tokens_ = INT64_MAX;
   std::vector<Column> outputs_;

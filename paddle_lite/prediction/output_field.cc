@@ -130,10 +130,10 @@ void SortQuantiles(std::span<float> rows, int64_t levels, int64_t width) {
   }
 }
 
-Task TaskOf(const std::vector<OutputField>& fields) {
-  Task task;
-  for (const OutputField& field : fields) task.targets.push_back(field.index);
-  return task;
+Goal GoalOf(const std::vector<OutputField>& fields) {
+  Goal goal;
+  for (const OutputField& field : fields) goal.targets.push_back(field.index);
+  return goal;
 }
 
 void OutputField::RestoreUnits(const Batch& inputs, Column& column) const {

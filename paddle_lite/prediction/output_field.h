@@ -85,7 +85,7 @@ void SortQuantiles(std::span<float> rows, int64_t levels, int64_t width);
 std::vector<OutputField> ChooseOutputs(const Graph& graph, const std::vector<std::string>& layers,
                                        int k);
 
-Task TaskOf(const std::vector<OutputField>& fields);
+Goal GoalOf(const std::vector<OutputField>& fields);
 
 // Top-k: the indices of the `k` largest scores, in descending order. In a tie, the lower index
 // comes first.

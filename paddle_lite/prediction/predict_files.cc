@@ -75,12 +75,12 @@ int64_t PredictInto(const Model& model, const PredictOptions& options,
   DataFiles files = state.Files(options.input);
   const ForecastDecoder* adaptive = FindAdaptiveForecast(fields);
   files.options.cuts_backtests = adaptive != nullptr && AreRows(state.graph.config(), files);
-  Task task = TaskOf(fields);
+  Goal goal = GoalOf(fields);
   for (const OutputField& field : fields) {
     if (files.options.cuts_backtests && field.forecast && field.forecast->adapts())
-      task.targets.push_back(state.graph.Find(field.forecast->target().name()));
+      goal.targets.push_back(state.graph.Find(field.forecast->target().name()));
   }
-  BatchRunner runner(context.network(), task, context.threads());
+  BatchRunner runner(context.network(), goal, context.threads());
   // The samples of a forecast are its series, and not the file's rows.
   files.options.keeps_blank_rows = !ReadsWindows(state.graph, runner.plan());
   KeptColumns kept(options.keep);

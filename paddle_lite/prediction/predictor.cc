@@ -57,7 +57,7 @@ class Predictor::Runner {
         layout_(std::make_shared<const Layout>(
             Layout{model, ChooseOutputs(model.state().graph, options.layers, options.k)})),
         fields_(layout_->fields),
-        batch_runner_(context_.network(), TaskOf(fields_), context_.threads()),
+        batch_runner_(context_.network(), GoalOf(fields_), context_.threads()),
         batcher_(model.state().graph, batch_runner_.plan(), /*finite_only=*/false,
                  model.state().options.on_notice),
         tagger_(Tagger::Make(model.state().graph, fields_, batch_runner_)),

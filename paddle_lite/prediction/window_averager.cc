@@ -100,7 +100,7 @@ void WindowAverager::AddWindows(const Batch& batch, const LongText& text, int64_
 void WindowAverager::RunWindows() {
   if (pending_.empty()) return;
   if (!runner_)
-    runner_ = std::make_unique<BatchRunner>(network_, Task{{embedding_.averaged}}, threads_);
+    runner_ = std::make_unique<BatchRunner>(network_, Goal{{embedding_.averaged}}, threads_);
   batch_.samples = std::ssize(pending_);
   auto next = runner_->Run(batch_, /*step=*/0)[0].floats.cbegin();
   for (const Window& window : pending_) {

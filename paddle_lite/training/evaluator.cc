@@ -11,15 +11,15 @@
 namespace paddle_lite {
 namespace {
 
-Task EvaluationTask(const Graph& graph, const FrozenFeatures* frozen_features) {
-  Task task{graph.losses()};
+Goal EvaluationGoal(const Graph& graph, const FrozenFeatures* frozen_features) {
+  Goal goal{graph.losses()};
   for (const int loss : graph.losses()) {
-    for (const int input : graph.node(loss).inputs) task.targets.push_back(input);
+    for (const int input : graph.node(loss).inputs) goal.targets.push_back(input);
     const std::optional<Towers> towers = TowersOfLoss(graph, graph.node(loss));
-    if (towers && std::ranges::count(task.targets, towers->query) == 0)
-      task.targets.push_back(towers->query);
+    if (towers && std::ranges::count(goal.targets, towers->query) == 0)
+      goal.targets.push_back(towers->query);
   }
-  return frozen_features == nullptr ? task : frozen_features->Shorten(task);
+  return frozen_features == nullptr ? goal : frozen_features->Shorten(goal);
 }
 
 }  // namespace
@@ -31,7 +31,7 @@ Evaluator::Evaluator(const Network& network, FrozenFeatures* frozen_features, co
       tables_(tables),
       loss_meter_(network),
       frozen_features_(frozen_features),
-      executor_(network, EvaluationTask(network.graph, frozen_features)) {}
+      executor_(network, EvaluationGoal(network.graph, frozen_features)) {}
 
 Evaluator::AllMetrics Evaluator::NewMetrics() const {
   AllMetrics metrics;

@@ -70,16 +70,16 @@ FrozenFeatures::FrozenFeatures(const Network& network) : network_(network) {
   }
   if (outputs.empty()) return;
   outputs_.assign(outputs.begin(), outputs.end());
-  executor_.emplace(network, Task{outputs_});
+  executor_.emplace(network, Goal{outputs_});
   std::ranges::copy_if(graph.inputs(), std::back_inserter(inputs_),
                        [&](int input) { return executor_->plan().nodes[input].needed; });
 }
 
-Task FrozenFeatures::Shorten(Task task) const {
-  task.supplied = outputs_;
+Goal FrozenFeatures::Shorten(Goal goal) const {
+  goal.supplied = outputs_;
   // The data layers are still read, for their hashes and for the lengths of their sequences.
-  task.targets.insert(task.targets.end(), inputs_.begin(), inputs_.end());
-  return task;
+  goal.targets.insert(goal.targets.end(), inputs_.begin(), inputs_.end());
+  return goal;
 }
 
 FrozenFeatures::SampleKey FrozenFeatures::KeyOf(const Batch& batch, int64_t sample) const {

@@ -14,10 +14,10 @@ class FrozenFeatures {
  public:
   explicit FrozenFeatures(const Network& network);
 
-  // Changes a task so that it takes the frozen layers' results from Supply, and does not run them.
-  Task Shorten(Task task) const;
+  // Changes a goal so that it takes the frozen layers' results from Supply, and does not run them.
+  Goal Shorten(Goal goal) const;
 
-  // Call it after each Feed of an executor whose task was shortened, with the same batch.
+  // Call it after each Feed of an executor whose goal was shortened, with the same batch.
   void Supply(const Batch& batch, const Executor& executor);
 
   // How many samples have gone through the frozen layers.

@@ -89,9 +89,9 @@ void RequireMemoryToTrain(const Graph& graph, int64_t batch_size, int ranks,
   need.RequireToFit(graph, batch_size);
 }
 
-void RequireMemoryToRun(const Graph& graph, const Task& task, int64_t batch_size) {
+void RequireMemoryToRun(const Graph& graph, const Goal& goal, int64_t batch_size) {
   MemoryEstimate need(graph);
-  need.Add(graph, Plan(graph, task), batch_size);
+  need.Add(graph, Plan(graph, goal), batch_size);
   need.RequireToFit(graph, batch_size);
 }
 

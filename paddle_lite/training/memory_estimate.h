@@ -14,6 +14,6 @@ namespace paddle_lite {
 // With several ranks, `batch_size` and `slices` are those of this one.
 void RequireMemoryToTrain(const Graph& graph, int64_t batch_size, int ranks = 1,
                           const TableSlices& slices = {});
-void RequireMemoryToRun(const Graph& graph, const Task& task, int64_t batch_size);
+void RequireMemoryToRun(const Graph& graph, const Goal& goal, int64_t batch_size);
 
 }  // namespace paddle_lite

@@ -10,10 +10,10 @@ namespace paddle_lite {
 
 namespace {
 
-Task TrainingTask(const Graph& graph, const FrozenFeatures* frozen_features) {
-  const Task task{
+Goal TrainingGoal(const Graph& graph, const FrozenFeatures* frozen_features) {
+  const Goal goal{
       .targets = graph.losses(), .training = true, .backward = true, .updates_statistics = true};
-  return frozen_features == nullptr ? task : frozen_features->Shorten(task);
+  return frozen_features == nullptr ? goal : frozen_features->Shorten(goal);
 }
 
 int64_t CountIgnoredLabels(const Graph& graph, int loss, const Batch& batch) {
@@ -30,7 +30,7 @@ StepRunner::StepRunner(const Network& network, const Ranks& ranks, FrozenFeature
       settings_(ReadOptimizer(network.graph.config())),
       loss_meter_(network),
       frozen_features_(frozen_features),
-      executor_(network, TrainingTask(network.graph, frozen_features)),
+      executor_(network, TrainingGoal(network.graph, frozen_features)),
       augmenter_(network, executor_.plan()),
       rates_(network.backend.NewMatrix(1, sizeof(StepRates) / sizeof(float))),
       replayable_(network.backend.NewReplayable()),

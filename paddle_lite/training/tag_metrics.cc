@@ -81,7 +81,7 @@ class TagMetrics : public Metrics {
                                                  .node = &graph.node(logits),
                                                  .target = &tags_,
                                                  .link = OutputField::Link::kSoftmax}};
-      runner_.emplace(network_, TaskOf(outputs), /*threads=*/1);
+      runner_.emplace(network_, GoalOf(outputs), /*threads=*/1);
       if (graph.node(logits).type().width() == scheme_.size())
         tagger_ = Tagger::Make(graph, outputs, *runner_);
     }

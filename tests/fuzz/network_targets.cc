@@ -25,8 +25,8 @@ bool IsSmall(const Graph& graph) {
   double values = 0;
   for (const GraphParameter& parameter : graph.parameters())
     values += static_cast<double>(ElementCount(parameter.declared->shape));
-  for (const Task& task : {WholeGraphTask(graph), Task{graph.losses()}}) {
-    for (const PlannedMatrix& matrix : Plan(graph, task).matrices)
+  for (const Goal& goal : {WholeGraphGoal(graph), Goal{graph.losses()}}) {
+    for (const PlannedMatrix& matrix : Plan(graph, goal).matrices)
       values += static_cast<double>(matrix.Rows(4)) * static_cast<double>(matrix.Cols(4));
   }
   return values < 1e5;
@@ -43,10 +43,10 @@ void FuzzConfig(std::string_view bytes) {
   weights.Initialize(graph, *kBackend, 1);
   const Network network{graph, weights, *kBackend, 1};
   const Batch batch = RandomBatch(graph, kFuzzedLengths, 1);
-  Executor executor(network, WholeGraphTask(graph));
+  Executor executor(network, WholeGraphGoal(graph));
   executor.Feed(batch, 0);
   executor.Forward();
-  for (const int target : WholeGraphTask(graph).targets) {
+  for (const int target : WholeGraphGoal(graph).targets) {
     if (const Matrix gradient = executor.Gradient(target)) kBackend->Run(op::Fill{1, gradient});
   }
   executor.Backward();

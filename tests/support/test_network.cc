@@ -70,13 +70,13 @@ Column TestNetwork::Predict(const std::string& layer, const Batch& batch, int64_
 
 ForwardAndBackward TestNetwork::Differentiate(const Batch& batch,
                                               const NamedFloats& output_gradients) const {
-  const Task task = WholeGraphTask(graph_);
-  Executor executor(network(), task);
+  const Goal goal = WholeGraphGoal(graph_);
+  Executor executor(network(), goal);
   executor.Feed(batch, 0);
   executor.Forward();
 
   ForwardAndBackward result;
-  for (const int target : task.targets) {
+  for (const int target : goal.targets) {
     const std::string& name = graph_.node(target).name();
     if (graph_.node(target).is_loss()) {
       const std::vector<double> totals = backend_.Download<double>(executor.LossTotals(target));

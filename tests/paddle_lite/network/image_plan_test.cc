@@ -47,7 +47,7 @@ TEST_F(ImagePlanTest, ValuesAreReorderedOnlyWhereImageLayersBeginAndEnd) {
 TEST_F(ImagePlanTest, BatchNormIsFoldedOnlyIfNothingElseWantsItsInput) {
   const Graph& graph = net_.graph();
   const int conv = graph.Find("conv");
-  const auto folds = [&](const Task& task) { return Plan(graph, task).nodes[conv + 1].folded; };
+  const auto folds = [&](const Goal& goal) { return Plan(graph, goal).nodes[conv + 1].folded; };
   EXPECT_TRUE(folds({{graph.Find("y")}}));
   EXPECT_FALSE(folds({{graph.Find("y"), conv}}));
   EXPECT_FALSE(folds({.targets = {graph.Find("y")}, .training = true}));

@@ -134,7 +134,7 @@ TEST(RandomGraphTest, RecomputationChangesNoBit) {
     const ForwardAndBackward actual = recomputing.Differentiate(batch);
     EXPECT_EQ(actual.outputs, expected.outputs);
     EXPECT_EQ(actual.gradients, expected.gradients);
-    const Plan plan(recomputing.graph(), WholeGraphTask(recomputing.graph()));
+    const Plan plan(recomputing.graph(), WholeGraphGoal(recomputing.graph()));
     for (const std::vector<int>& nodes : plan.recomputation->before_backward)
       reruns += nodes.size();
   }
