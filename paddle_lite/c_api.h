@@ -1,6 +1,6 @@
-// The C API, for loading a model, predicting and generating from C99 or any language that can call
-// C. It mirrors Model, Predictor and Generator in the C++ API, whose comments apply. A call that
-// fails returns NULL or -1, and paddle_lite_error says why.
+// The C API, for C99 or any language that can call C. paddle_lite_run does all that paddle_trainer
+// does. The typed calls mirror Model, Predictor and Generator in the C++ API, whose comments apply.
+// A call that fails returns NULL or -1, and paddle_lite_error says why.
 #pragma once
 
 #include <stddef.h>
@@ -12,6 +12,7 @@ extern "C" {
 // NOLINTBEGIN(modernize-use-using, readability-identifier-naming, performance-enum-size): it is C.
 
 typedef struct PaddleLiteModel PaddleLiteModel;          // Threads may share one.
+typedef struct PaddleLiteSession PaddleLiteSession;      // Each thread needs its own.
 typedef struct PaddleLitePredictor PaddleLitePredictor;  // Each thread needs its own.
 typedef struct PaddleLiteGenerator PaddleLiteGenerator;  // Each thread needs its own.
 
@@ -127,6 +128,13 @@ PaddleLiteModel* paddle_lite_load_published(const char* path, const char* adapte
                                             const char* chat_format);
 // Predictors made from the model stay valid.
 void paddle_lite_free_model(PaddleLiteModel* model);
+
+// `model` may be NULL. The session then has none until it runs `load` or `train`.
+PaddleLiteSession* paddle_lite_new_session(const PaddleLiteModel* model);
+void paddle_lite_free_session(PaddleLiteSession* session);
+// Runs a request such as {"command": "predict", "input": ["my card is lost"]}, whose other members
+// are that command's flags. The answer is JSON too, and is valid until the session's next request.
+const char* paddle_lite_run(PaddleLiteSession* session, const char* request);
 
 // `layers` is a comma-separated list of layer names, or NULL for the model's outputs with the top
 // `k` labels of each sample.

@@ -10,7 +10,7 @@
 #include "paddle_lite/api/predictor.h"
 #include "paddle_lite/api/process.h"
 #include "paddle_lite/api/report.h"
-#include "paddle_lite/api/saved_work.h"
+#include "paddle_lite/api/request.h"
 #include "paddle_lite/api/search.h"
 #include "paddle_lite/api/tables.h"
 #include "paddle_lite/api/training.h"

@@ -1,5 +1,5 @@
-file(GLOB schemas CONFIGURE_DEPENDS *.proto)
-list(TRANSFORM schemas REPLACE ".*/(.*)\\.proto" "${CMAKE_CURRENT_BINARY_DIR}/\\1.pb.cc"
+file(GLOB_RECURSE schemas CONFIGURE_DEPENDS *.proto)
+list(TRANSFORM schemas REPLACE ".*/proto/(.*)\\.proto" "${CMAKE_CURRENT_BINARY_DIR}/\\1.pb.cc"
   OUTPUT_VARIABLE sources)
 list(TRANSFORM sources REPLACE "\\.cc$" ".h" OUTPUT_VARIABLE headers)
 list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/commented_schema.cc)
@@ -11,7 +11,7 @@ add_custom_command(
   COMMAND ${CMAKE_COMMAND} -DINPUT=schema.pb -DOUTPUT=commented_schema.cc
     -P ${PROJECT_SOURCE_DIR}/cmake/EmbedSchema.cmake
   DEPENDS ${schemas} ${PROJECT_SOURCE_DIR}/cmake/EmbedSchema.cmake
-  COMMENT "Compiling the config schema")
+  COMMENT "Compiling the schemas")
 
 add_library(paddle_lite_proto OBJECT ${sources})
 target_link_libraries(paddle_lite_proto PUBLIC protobuf::libprotobuf PRIVATE paddle_lite_options)

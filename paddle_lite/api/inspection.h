@@ -9,6 +9,7 @@
 #include "paddle_lite/api/config.h"
 #include "paddle_lite/api/job.h"
 #include "paddle_lite/api/model.h"
+#include "paddle_lite/types/request.h"
 #include "paddle_lite/types/run_options.h"
 
 namespace paddle_lite {
@@ -70,13 +71,6 @@ struct Timing {
 Timing Time(const Config& config, const TimeOptions& options, const RunOptions& run = {});
 // The same for a model's network, with the options that the model was loaded with.
 Timing Time(const Model& model, const TimeOptions& options);
-
-struct OptionInfo {
-  std::string name;  // Such as "size" or "lookup.pool".
-  std::string type;
-  std::string default_value;
-  std::string help;
-};
 
 struct LayerTypeInfo {
   std::string type;

@@ -10,31 +10,16 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "paddle_lite/api/config.h"
 #include "paddle_lite/api/pimpl_pointer.h"
+#include "paddle_lite/types/model_options.h"
+#include "paddle_lite/types/prediction.h"
 #include "paddle_lite/types/run_options.h"
+#include "paddle_lite/types/training.h"
 
 namespace paddle_lite {
-
-struct Evaluation {
-  int64_t samples = 0;
-  double loss = 0;  // The mean over all the data.
-  std::vector<std::pair<std::string, double>> metrics;
-  std::string data = "test";  // The data set that was measured: "test", "validation" or "train".
-};
-
-struct PredictOptions {
-  std::string input;                     // A comma-separated list of files.
-  std::vector<std::string> layers = {};  // By default, the model's outputs.
-  int batch_size = 0;                    // By default, the config's.
-  int k = 3;  // How many of the top labels a classifier gives for each sample.
-  // Columns of the input that are copied to a CSV or JSON output as they were written. In CSV, a
-  // text that a spreadsheet would run as a formula gets an apostrophe in front.
-  std::vector<std::string> keep = {};
-};
 
 class Index;
 class Model;
@@ -71,39 +56,6 @@ struct Neighbor {
   bool is_truncated = false;  // Whether the reranker cut the pair to its max_length.
 };
 
-// The format of the weights in a saved file. With kInt8 and kInt4, small tensors stay floats.
-// kAsLoaded keeps the format that each weight has in memory.
-enum class Precision : uint8_t { kFloat32, kFloat16, kBFloat16, kInt8, kInt4, kAsLoaded };
-
-// Changes to a published model as it is loaded.
-struct PublishedOptions {
-  std::filesystem::path adapter = {};  // A folder with a LoRA adapter of peft. It is not merged.
-  std::string chat_format = {};        // The name of a built-in chat format, or a file.
-};
-
-// What a published embedder expects in front of a query, and in front of a candidate.
-struct SearchPrompts {
-  bool operator==(const SearchPrompts&) const = default;
-
-  std::string query;
-  std::string document;
-};
-
-struct SearchLayerNames {
-  std::string query;
-  std::string candidate;
-};
-
-struct TextToken {
-  int32_t id = 0;
-  std::string_view
-      spelling;             // As in the vocabulary, such as "##ing". It lives as long as the model.
-  bool is_special = false;  // Whether the tokenizer added it, as it adds [CLS].
-  // The bytes of the text that it stands for.
-  size_t begin = 0;
-  size_t end = 0;
-};
-
 struct ModelState;
 
 // A network with its weights. It is immutable, copies are cheap, and any number of threads may use
@@ -124,23 +76,12 @@ class Model {
 
   explicit Model(std::shared_ptr<const ModelState> state);
   const ModelState& state() const { return *state_; }
+  const std::shared_ptr<const ModelState>& shared_state() const { return state_.checked(); }
 
   void Save(const std::filesystem::path& path, Precision precision = Precision::kFloat32) const;
-  // The same, but the file says that it is a copy, which `paddle_trainer export` may replace.
-  void ExportCopy(const std::filesystem::path& path, Precision precision) const;
   // Writes an ONNX graph whose outputs are the named layers or, by default, the model's outputs.
   void ExportOnnx(const std::filesystem::path& path,
                   const std::vector<std::string>& layers = {}) const;
-  // Writes the network as a config, with one line for each layer. Unless told to overwrite, it
-  // refuses to replace a file with another text, which may hold someone's edits.
-  void ExportConfig(const std::filesystem::path& path, bool overwrite = false) const;
-  // Writes a published or fine-tuned model as a folder that transformers, sentence-transformers or
-  // timm opens. It ends at `layer`, or by default at the first output. Returns the Python lines
-  // that load it, which its README.md has too.
-  std::string ExportTransformers(const std::filesystem::path& folder,
-                                 const std::string& layer = "") const;
-  // The same for peft: the LoRA matrices of a `pretrained` layer, and the head that follows it.
-  std::string ExportPeft(const std::filesystem::path& folder, const std::string& layer = "") const;
 
   // Measures the loss and the metrics. `data` is a comma-separated list of files; if it is empty,
   // the config's test_data is used. A batch_size of 0 means the config's. `exclude` is as in
@@ -177,11 +118,6 @@ class Model {
   // Calls `on_query` with each query's best candidates, best first.
   int64_t Nearest(const NearestOptions& options,
                   const std::function<void(const std::vector<Neighbor>&)>& on_query) const;
-
-  // Writes a layer's embedding of every entry in its vocabulary, and returns how many there are.
-  // The file is .npy, with the names in a .names.txt file beside it, or word2vec's text format
-  // (.vec or .txt). `layer` defaults to the one that Nearest uses for candidates.
-  int64_t ExportVectors(const std::filesystem::path& output, const std::string& layer = "") const;
 
  private:
   PimplPointer<std::shared_ptr<const ModelState>> state_;

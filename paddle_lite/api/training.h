@@ -13,45 +13,9 @@
 #include "paddle_lite/api/job.h"
 #include "paddle_lite/api/model.h"
 #include "paddle_lite/types/inputs.h"
+#include "paddle_lite/types/training.h"
 
 namespace paddle_lite {
-
-struct TrainProgress {
-  int pass = 0;  // The current epoch, from 1.
-  int passes = 0;
-  int64_t step = 0;     // The steps completed.
-  int64_t steps = 0;    // The steps in the whole run; 0 if that is not known.
-  int64_t samples = 0;  // The samples trained on so far.
-  double loss = 0;      // The mean training loss of this epoch so far.
-  double learning_rate = 0;
-  // These three count from the first step, or from the first after a resume.
-  double seconds = 0;
-  double samples_per_second = 0;
-  double seconds_left = 0;
-};
-
-// Which tensors were loaded from an initial model, like the result of PyTorch's load_state_dict.
-struct LoadReport {
-  struct Growth {
-    std::string name;
-    int64_t rows_before = 0;
-    int64_t rows = 0;
-  };
-
-  std::vector<std::string> loaded;
-  std::vector<Growth> grown;        // Loaded tensors that got more rows for new words or labels.
-  std::vector<std::string> left;    // Missing keys: parameters that the file lacks.
-  std::vector<std::string> unused;  // Unexpected keys: tensors that the network lacks.
-};
-
-// One round of cross-validation, which tests on one part of the training data.
-struct Fold {
-  int index = 0;  // From 0.
-  int count = 0;  // 0 means no cross-validation.
-  // One of these may name a column that the folds follow, as the config's validation_split does.
-  std::string time = {};
-  std::string group = {};
-};
 
 struct TrainOptions {
   // These override the config's, if set. The data are comma-separated lists of files.

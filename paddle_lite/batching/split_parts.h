@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "paddle_lite/api/training.h"
 #include "paddle_lite/batching/split.h"
+#include "paddle_lite/types/training.h"
 
 namespace paddle_lite {
 

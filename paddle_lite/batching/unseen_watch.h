@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "paddle_lite/api/predictor.h"
 #include "paddle_lite/network/graph.h"
+#include "paddle_lite/types/prediction.h"
 
 namespace paddle_lite {
 

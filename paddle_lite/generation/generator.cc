@@ -15,7 +15,7 @@ namespace paddle_lite {
 class Generator::Runner {
  public:
   Runner(const Model& model, const GeneratorOptions& options)
-      : context_(model, options.threads, options.seed),
+      : context_(model.shared_state(), options.threads, options.seed),
         state_(model.state()),
         queue_(context_.network(), options, NoticeOf(state_.options)) {}
 

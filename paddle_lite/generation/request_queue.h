@@ -6,9 +6,9 @@
 #include <map>
 #include <vector>
 
-#include "paddle_lite/api/generator.h"
 #include "paddle_lite/generation/text_codec.h"
 #include "paddle_lite/generation/token_chooser.h"
+#include "paddle_lite/types/generation.h"
 
 namespace paddle_lite {
 

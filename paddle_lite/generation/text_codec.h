@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle_lite/api/generator.h"
 #include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/text/text_stream.h"
+#include "paddle_lite/types/generation.h"
 
 namespace paddle_lite {
 

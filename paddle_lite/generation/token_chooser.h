@@ -4,8 +4,8 @@
 #include <span>
 
 #include "math/token_sampler.h"
-#include "paddle_lite/api/generator.h"
 #include "paddle_lite/generation/scheduler.h"
+#include "paddle_lite/types/generation.h"
 
 namespace paddle_lite {
 

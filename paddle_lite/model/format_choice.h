@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "paddle_lite/api/model.h"
 #include "paddle_lite/network/weights.h"
+#include "paddle_lite/types/model_options.h"
 
 namespace paddle_lite {
 

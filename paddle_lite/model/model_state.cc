@@ -16,7 +16,7 @@ std::span<const std::string> ModelState::NamesOf(const Encoder& encoder, int64_t
 }
 
 std::shared_ptr<cpu::PackedWeightCache> ModelState::PackedWeights() const {
-  if (weights_owner) return weights_owner->state().PackedWeights();
+  if (weights_owner) return weights_owner->PackedWeights();
   std::call_once(packed_weights_made_, [this] {
     std::vector<Matrix> matrices;
     matrices.reserve(graph.parameters().size());
@@ -26,14 +26,14 @@ std::shared_ptr<cpu::PackedWeightCache> ModelState::PackedWeights() const {
   return packed_weights_;
 }
 
-ExecutionContext::ExecutionContext(Model model, std::optional<int> threads,
+ExecutionContext::ExecutionContext(SharedModel model, std::optional<int> threads,
                                    std::optional<uint64_t> seed)
     : model_(std::move(model)) {
-  Require(!model_.state().weights.is_divided(),
+  Require(!model_->weights.is_divided(),
           "this model's tables are divided among the ranks, so load the file that training saved");
-  const RunOptions& run = model_.state().options;
+  const RunOptions& run = model_->options;
   threads_ = ThreadCount(WithThreads(run, threads.value_or(run.threads)));
-  backend_ = MakeBackend(WithThreads(run, threads_), model_.state().PackedWeights());
+  backend_ = MakeBackend(WithThreads(run, threads_), model_->PackedWeights());
   seed_ = seed.value_or(run.seed);
 }
 

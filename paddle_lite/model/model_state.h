@@ -14,8 +14,11 @@
 
 namespace paddle_lite {
 
-// The implementation of a Model. Once a Model holds it, it is only read, and each thread computes
-// through an ExecutionContext of its own.
+struct ModelState;
+using SharedModel = std::shared_ptr<const ModelState>;
+
+// A network with its weights. Once it is shared, it is only read, and each thread computes through
+// an ExecutionContext of its own.
 struct ModelState {
   // Allocates the weights, whose values are undefined until they are initialised or loaded.
   ModelState(const ConfigFile& config, const RunOptions& run, Encoders encoders = {},
@@ -55,7 +58,7 @@ struct ModelState {
   std::unique_ptr<Backend> backend;
   Weights weights;
   RunOptions options;
-  std::optional<Model> weights_owner;  // Present if the weights are those of another model.
+  SharedModel weights_owner;  // Present if the weights are those of another model.
   // Numbers the batches, so that each prediction samples with new random numbers.
   mutable std::atomic<int64_t> batches_predicted = 0;
 
@@ -77,18 +80,16 @@ struct ModelState {
 class ExecutionContext {
  public:
   // `threads` and `seed` default to those in the model's RunOptions.
-  explicit ExecutionContext(Model model, std::optional<int> threads = {},
+  explicit ExecutionContext(SharedModel model, std::optional<int> threads = {},
                             std::optional<uint64_t> seed = {});
 
   Backend& backend() const { return *backend_; }
   int threads() const { return threads_; }
-  const RunOptions& options() const { return model_.state().options; }
-  Network network() const {
-    return {model_.state().graph, model_.state().weights, *backend_, seed_};
-  }
+  const RunOptions& options() const { return model_->options; }
+  Network network() const { return {model_->graph, model_->weights, *backend_, seed_}; }
 
  private:
-  Model model_;
+  SharedModel model_;
   int threads_;
   std::unique_ptr<Backend> backend_;
   uint64_t seed_;

@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
-#include "paddle_lite/api/model.h"
 #include "paddle_lite/model/model_format.h"
 #include "paddle_lite/network/weights.h"
+#include "paddle_lite/types/model_options.h"
 
 namespace paddle_lite {
 

@@ -1,4 +1,4 @@
-#include "paddle_lite/api/saved_work.h"
+#include "paddle_lite/model/saved_work.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-// Model::ExportOnnx. Each layer writes its own nodes, in Layer::ExportOnnx.
+#include "paddle_lite/onnx/export_model.h"
 
 #include <map>
 #include <set>
@@ -205,6 +205,8 @@ Value InTargetsUnits(GraphWriter& w, const OutputField& field, const Value& y) {
   return w.Op("Add", {widen(scaled), shift});
 }
 
+}  // namespace
+
 void WriteModel(const Network& network, const std::vector<std::string>& layers,
                 const std::filesystem::path& path) {
   const Graph& graph = network.graph;
@@ -228,10 +230,4 @@ void WriteModel(const Network& network, const std::vector<std::string>& layers,
   file.Commit();
 }
 
-}  // namespace
 }  // namespace paddle_lite::onnx
-
-void paddle_lite::Model::ExportOnnx(const std::filesystem::path& path,
-                                    const std::vector<std::string>& layers) const {
-  onnx::WriteModel(ExecutionContext(*this, 1).network(), layers, path);
-}

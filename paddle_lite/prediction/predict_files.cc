@@ -1,7 +1,7 @@
 // Model::Predict, which reads files of samples and writes the outputs.
-#include "paddle_lite/api/saved_work.h"
 #include "paddle_lite/batching/series_source.h"
 #include "paddle_lite/model/model_state.h"
+#include "paddle_lite/model/saved_work.h"
 #include "paddle_lite/prediction/batch_runner.h"
 #include "paddle_lite/prediction/prediction_writer.h"
 #include "paddle_lite/prediction/tagger.h"
@@ -71,7 +71,7 @@ int64_t PredictInto(const Model& model, const PredictOptions& options,
                     const MakeWriter& make_writer) {
   const ModelState& state = model.state();
   std::vector<OutputField> fields = ChooseOutputs(state.graph, options.layers, options.k);
-  const ExecutionContext context(model);
+  const ExecutionContext context(model.shared_state());
   DataFiles files = state.Files(options.input);
   const ForecastDecoder* adaptive = FindAdaptiveForecast(fields);
   files.options.cuts_backtests = adaptive != nullptr && AreRows(state.graph.config(), files);

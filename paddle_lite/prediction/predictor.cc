@@ -53,7 +53,7 @@ bool Output::IsTruncated(int64_t sample) const {
 class Predictor::Runner {
  public:
   Runner(const Model& model, const PredictorOptions& options)
-      : context_(model, options.threads, options.seed),
+      : context_(model.shared_state(), options.threads, options.seed),
         layout_(std::make_shared<const Layout>(
             Layout{model, ChooseOutputs(model.state().graph, options.layers, options.k)})),
         fields_(layout_->fields),

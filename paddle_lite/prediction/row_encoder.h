@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle_lite/api/predictor.h"
 #include "paddle_lite/data/batch.h"
 #include "paddle_lite/prediction/batch_runner.h"
+#include "paddle_lite/types/prediction.h"
 
 namespace paddle_lite {
 

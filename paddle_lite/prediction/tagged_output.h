@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "paddle_lite/api/predictor.h"
 #include "paddle_lite/prediction/tagger.h"
+#include "paddle_lite/types/prediction.h"
 
 namespace paddle_lite {
 

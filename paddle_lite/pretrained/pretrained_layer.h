@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "paddle_lite/api/config.h"
 #include "paddle_lite/config/config_file.h"
+#include "paddle_lite/types/config_options.h"
 
 namespace paddle_lite {
 

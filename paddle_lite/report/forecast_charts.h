@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "paddle_lite/api/report.h"
+#include "paddle_lite/types/report.h"
 
 namespace paddle_lite {
 

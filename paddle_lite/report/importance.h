@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "paddle_lite/api/report.h"
 #include "paddle_lite/data/reservoir.h"
 #include "paddle_lite/training/evaluator.h"
+#include "paddle_lite/types/report.h"
 
 namespace paddle_lite {
 

@@ -29,7 +29,7 @@ std::unique_ptr<Scorecard> ChooseScorecard(const Graph& graph, const Node& loss)
 
 TestReport MakeTestReport(const Model& model, const std::string& data, int batch_size,
                           const std::string& exclude) {
-  const ExecutionContext context(model);
+  const ExecutionContext context(model.shared_state());
   const Graph& graph = model.state().graph;
   Evaluator evaluator(context.network());
   const DataFiles files = ChooseTestFiles(model, data);

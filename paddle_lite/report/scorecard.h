@@ -3,8 +3,8 @@
 #include <memory>
 #include <span>
 
-#include "paddle_lite/api/report.h"
 #include "paddle_lite/network/graph.h"
+#include "paddle_lite/types/report.h"
 
 namespace paddle_lite {
 

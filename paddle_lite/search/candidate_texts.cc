@@ -44,7 +44,7 @@ bool NamesAreTexts(const Model& model, int tower, const NamedVectors& candidates
   const auto shortest = std::ranges::min_element(
       names, {}, [](const std::string& name) { return name.empty() ? SIZE_MAX : name.size(); });
   if (!candidates.set.ids.empty() || shortest->size() > kLongestId) return true;
-  const ExecutionContext context(model, /*threads=*/1);
+  const ExecutionContext context(model.shared_state(), /*threads=*/1);
   std::vector<float> again;
   try {
     again = InputEmbedder(context, tower, nullptr).Embed(*shortest);

@@ -52,7 +52,7 @@ std::shared_ptr<const IndexState> IndexNamedItems(const Model& model, const Inde
   const Towers towers = ChooseTowers(model.state().graph, options.layers);
   RequireOneVectorEach(model.state().graph, towers.query);  // Before the long work of embedding.
   const Comparison comparison = ChooseComparison(model, towers, options.prompts);
-  const ExecutionContext context(model.WithPrompt(comparison.prompts.document));
+  const ExecutionContext context(model.WithPrompt(comparison.prompts.document).shared_state());
   return std::make_shared<IndexState>(
       model, towers, comparison,
       options.candidates.empty() ? EmbedKnownItems(context.network(), towers.candidate, advice)
@@ -70,7 +70,7 @@ IndexState::IndexState(Model source, Towers layers, Comparison how, NamedVectors
       popularity(std::move(candidates.popularity)),
       texts(std::move(candidates.texts)) {
   RequireOneVectorEach(model.state().graph, towers.query);
-  const ExecutionContext context(model, /*threads=*/1);
+  const ExecutionContext context(model.shared_state(), /*threads=*/1);
   vectors = UploadVectors(context.backend(), candidates.set);
   // Other threads' back ends will read the vectors, so they must be complete.
   context.backend().Wait();
@@ -78,7 +78,7 @@ IndexState::IndexState(Model source, Towers layers, Comparison how, NamedVectors
 }
 
 NamedVectors IndexState::Candidates() const {
-  const ExecutionContext context(model, /*threads=*/1);
+  const ExecutionContext context(model.shared_state(), /*threads=*/1);
   return {{vectors.matrix.cols(), context.backend().Download(vectors.matrix), ids},
           names,
           popularity,
@@ -101,7 +101,7 @@ Index Index::Of(const Model& model, const Inputs& candidates, const IndexOptions
   const Towers towers = ChooseTowers(graph, options.layers);
   RequireOneVectorEach(graph, towers.candidate);
   const ExecutionContext context(
-      model.WithPrompt(options.prompts.value_or(model.Prompts()).document));
+      model.WithPrompt(options.prompts.value_or(model.Prompts()).document).shared_state());
   InputEmbedder embedder(context, towers.candidate, context.options().on_notice);
   return OfVectors(model, std::move(embedder.Embed(candidates)), options).WithTextsOf(candidates);
 }

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "paddle_lite/api/saved_work.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/checksum.h"
 #include "paddle_lite/io/file_lock.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/io/vector_tensors.h"
 #include "paddle_lite/model/model_file.h"
+#include "paddle_lite/model/saved_work.h"
 #include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/search/candidate_texts.h"
 #include "paddle_lite/search/index_state.h"
@@ -34,7 +34,7 @@ Comparison ComparisonOfVersion1(const Model& model) {
 
 // It covers the weights and the vocabularies, and so does not depend on where the model came from.
 std::string FingerprintOf(const Model& model) {
-  const ExecutionContext context(model, /*threads=*/1);
+  const ExecutionContext context(model.shared_state(), /*threads=*/1);
   const ModelFile file =
       ModelFile::Of(model.state().graph, model.state().weights, context.backend());
   Checksum checksum;

@@ -80,7 +80,7 @@ int64_t Model::Nearest(const NearestOptions& options,
                          : IndexNamedItems(*this, {options.layers, options.candidates},
                                            "give files of candidates");
   Require(&index->model.state() == &state(), "expected an index of this model");
-  const ExecutionContext context(index->query_model);
+  const ExecutionContext context(index->query_model.shared_state());
   const Graph& graph = state_->graph;
   const Towers towers = index->towers;
   Require(!index->names.empty() || options.exclude.empty(),

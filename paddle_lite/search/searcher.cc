@@ -8,7 +8,7 @@ class Searcher::Runner {
  public:
   Runner(std::shared_ptr<const IndexState> index, int threads)
       : index_(std::move(index)),
-        context_(index_->query_model, threads),
+        context_(index_->query_model.shared_state(), threads),
         embedder_(context_, index_->towers.query, context_.options().on_notice),
         search_(*index_, context_.backend()) {}
 

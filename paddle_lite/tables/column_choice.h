@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "paddle_lite/api/tables.h"
 #include "paddle_lite/tables/table_profile.h"
+#include "paddle_lite/types/table_options.h"
 
 namespace paddle_lite {
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "paddle_lite/api/tables.h"
 #include "paddle_lite/batching/batch_source.h"
+#include "paddle_lite/types/table_options.h"
 
 namespace paddle_lite {
 

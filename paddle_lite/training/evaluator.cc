@@ -152,7 +152,7 @@ DataFiles ChooseTestFiles(const Model& model, const std::string& data) {
 }
 
 Evaluation Model::Test(const std::string& data, int batch_size, const std::string& exclude) const {
-  const ExecutionContext context(*this);
+  const ExecutionContext context(shared_state());
   Evaluator evaluator(context.network());
   if (!exclude.empty()) evaluator.Exclude(state_->Files(exclude));
   return evaluator.Test(ChooseTestFiles(*this, data), batch_size);

@@ -40,7 +40,7 @@ std::optional<ModelFile> InitialModel(const TrainOptions& options) {
           "expected either a model to start from or an init_model, got both");
   if (!options.init_model.empty()) return ModelFile(options.init_model);
   if (!options.start_from) return std::nullopt;
-  const ExecutionContext context(*options.start_from, /*threads=*/1);
+  const ExecutionContext context(options.start_from->shared_state(), /*threads=*/1);
   return ModelFile::Of(context.network().graph, context.network().weights, context.backend());
 }
 

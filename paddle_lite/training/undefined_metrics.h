@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle_lite/api/model.h"
+#include "paddle_lite/types/training.h"
 
 namespace paddle_lite {
 

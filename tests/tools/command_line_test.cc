@@ -22,8 +22,9 @@ TEST_F(ClassifierTest, AWrongCommandLineGetsOneClearMessage) {
            {"check --config=missing", "missing: cannot open: No such file"},
            {"check --config=data.safetensors", "expected a config in UTF-8 text"},
            {"test --model=net.prototxt --test_data=data.safetensors", "not a safetensors file"},
-           {"time --config=net.prototxt --threads=many", "'many'"},
-           {"time --config=net.prototxt --threads=-1", "threads, got -1"},
+           {"time --config=net.prototxt --threads=many",
+            "--threads should be an integer, got \"many\""},
+           {"time --config=net.prototxt --threads=-1", "--threads should be at least 0, got -1"},
            {"time --config=net.prototxt --batch_size=-1", "batch_size should be above 0, got -1"},
            {"time --config=net.prototxt --mode=trian", "did you mean \"train\"?"},
        }) {

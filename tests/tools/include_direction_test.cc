@@ -72,9 +72,9 @@ TEST(IncludeDirectionTest, TheRuleRefusesWhatPointsUpward) {
 // The subfolders of paddle_lite/, as docs/architecture.md lists them. Each may include only itself
 // and those before it, so they cannot form a cycle.
 const std::vector<std::string> kSubfolderOrder = {
-    "types",   "api",        "io",         "config", "text",       "data",
-    "network", "batching",   "pretrained", "model",  "prediction", "onnx",
-    "search",  "generation", "training",   "report", "tables",     "inspection"};
+    "types",      "api",      "io",         "config", "requests",   "text",       "data",
+    "network",    "batching", "pretrained", "model",  "prediction", "onnx",       "search",
+    "generation", "tasks",    "training",   "report", "tables",     "inspection", "commands"};
 
 // `path` starts inside paddle_lite/. The files at its top are public, and count as part of api/.
 std::ptrdiff_t RankOfSubfolder(const std::string& path) {
@@ -90,8 +90,10 @@ TEST(IncludeDirectionTest, ASubfolderUsesOnlyThoseBeforeIt) {
   const std::filesystem::path root = PADDLE_LITE_SOURCE_DIR "/paddle_lite";
   int checked = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {
-    // The C API's source lies at the top, and is written over all the rest.
-    if (!entry.is_regular_file() || entry.path().filename() == "c_api.cc") continue;
+    // The sources of api/ are written over all the rest.
+    const bool defines_api =
+        entry.path().parent_path() == root / "api" && entry.path().extension() == ".cc";
+    if (!entry.is_regular_file() || defines_api) continue;
     const std::string path = entry.path().lexically_relative(root).string();
     for (const std::string& header : IncludesOf(entry.path())) {
       if (!header.starts_with(kPrefix)) continue;

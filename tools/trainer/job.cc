@@ -1,16 +1,17 @@
 #include "tools/trainer/job.h"
 
 #include <fmt/format.h>
+#include <gflags/gflags.h>
 #include <glog/logging.h>
 
 #include <iostream>
 #include <optional>
 
 #include "base/check.h"
-#include "tools/trainer/command.h"
+#include "base/escape.h"
 
 DEFINE_bool(mpi, true, "Under mpirun or srun, work with the other ranks. --nompi works alone.");
-DEFINE_double(rank_timeout, 1800, "Seconds to wait for another rank; 1800 by default.");
+DEFINE_double(rank_timeout, 1800, "Seconds to wait for another rank.");
 
 namespace paddle_lite::trainer {
 namespace {
@@ -22,11 +23,10 @@ std::optional<Job> joined_job;
 
 }  // namespace
 
-const Job* JoinJob() {
+const Job* JoinJob(int threads) {
   if (!FLAGS_mpi || Job::LaunchedRanks() == 1) return nullptr;
   const Job& job = joined_job.emplace(FLAGS_rank_timeout);
   if (job.rank() > 0) FLAGS_minloglevel = google::GLOG_FATAL;
-  const int threads = RunOptionsFromFlags().threads;
   LOG(INFO) << fmt::format("ranks {}  machines {}  threads of rank 0: {}", job.ranks(),
                            job.machines(), threads > 0 ? threads : job.cores());
   return &job;

@@ -8,7 +8,8 @@
 namespace paddle_lite::trainer {
 
 // Joins the MPI job, or returns null if this is the only process. From here on, only rank 0 logs.
-const Job* JoinJob();
+// `threads` is only for the log.
+const Job* JoinJob(int threads);
 
 // Waits for the other ranks to finish. Returns whether this process should print the result.
 bool LeaveJob();

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <iostream>
 
-#include "tools/trainer/command.h"
+#include "tools/trainer/terminal.h"
 
 namespace paddle_lite::trainer {
 namespace {

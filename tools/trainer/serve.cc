@@ -5,8 +5,11 @@
 #include <sstream>
 
 #include "base/check.h"
+#include "base/escape.h"
+#include "base/json.h"
 #include "tools/server/server.h"
 #include "tools/trainer/command.h"
+#include "tools/trainer/terminal.h"
 
 namespace {
 constexpr paddle_lite::server::Limits kDefaultLimits;
@@ -34,6 +37,15 @@ DEFINE_double(
 
 namespace paddle_lite::trainer {
 namespace {
+
+bool WasGiven(const char* flag) { return !gflags::GetCommandLineFlagInfoOrDie(flag).is_default; }
+
+std::vector<std::string> SplitAtCommas(const std::string& joined) {
+  std::vector<std::string> parts;
+  std::istringstream text(joined);
+  for (std::string part; std::getline(text >> std::ws, part, ',');) parts.push_back(part);
+  return parts;
+}
 
 // A flag would show the key to everyone who lists the machine's processes.
 std::string ReadApiKey() {
@@ -78,57 +90,73 @@ server::Limits LimitsFromFlags() {
 }
 
 // Clients are not told where a model's file lies.
-std::string NameOfModel() {
-  if (FLAGS_model.starts_with("hf:")) return FLAGS_model.substr(3);
-  std::filesystem::path path = std::filesystem::absolute(FLAGS_model).lexically_normal();
+std::string NameOfModel(const std::string& model) {
+  if (model.starts_with("hf:")) return model.substr(3);
+  std::filesystem::path path = std::filesystem::absolute(model).lexically_normal();
   if (!path.has_filename() || path.filename() == "model.safetensors") path = path.parent_path();
   return path.extension() == ".safetensors" ? path.stem() : path.filename();
 }
 
-server::ModelOptions ModelOptionsFromFlags() {
-  server::ModelOptions options{.name = NameOfModel(),
-                               .load = LoadModelFromFlags,
-                               .threads = FLAGS_threads,
-                               .vectors = {LayersFromFlag(), FLAGS_candidates},
-                               .index = FLAGS_index,
-                               .ef = InRange("ef", FLAGS_ef, 0, 100'000)};
-  Require(FLAGS_index.empty() || (FLAGS_candidates.empty() && options.vectors.layers.empty()),
+server::ModelOptions ModelOptionsFrom(GivenOptions given) {
+  const auto load = [request = RequestFrom("load", given)] {
+    Session session(TerminalHost(/*streams_text=*/false));
+    session.Run(request);
+    return *session.model();
+  };
+  for (const char* command : {"nearest", "generate"})
+    RequestFrom(command, given);  // It checks the values.
+  server::ModelOptions options{.name = NameOfModel(given["model"].empty() ? "." : given["model"]),
+                               .load = load,
+                               .vectors = {SplitAtCommas(given["layers"]), given["candidates"]},
+                               .index = given["index"]};
+  Require(options.index.empty() ||
+              (options.vectors.candidates.empty() && options.vectors.layers.empty()),
           "--index has its own candidates and layers, so it takes neither");
-  if (WasGiven("batch_size")) options.sequences = FLAGS_batch_size;
-  if (WasGiven("seed")) options.seed = FLAGS_seed;
-  if (WasGiven("k")) options.labels = InRange("k", FLAGS_k, 1, INT32_MAX);
+  for (const auto& [name, value] : {std::pair("threads", &options.threads),
+                                    {"ef", &options.ef},
+                                    {"batch_size", &options.sequences},
+                                    {"k", &options.labels}}) {
+    if (given.contains(name)) *value = std::stoi(given[name]);
+  }
+  if (given.contains("seed")) options.seed = std::stoull(given["seed"]);
   return options;
 }
 
-Result RunServe(const std::string& /*operand*/) {
+Answer RunServe(const GivenOptions& given) {
   Require(!FLAGS_host.empty(), "--host is empty; to listen on every address, give 0.0.0.0");
   server::Serve({.host = FLAGS_host,
                  .port = InRange("port", FLAGS_port, 0, 65'535),
                  .allowed_hosts = SplitAtCommas(FLAGS_allowed_hosts),
                  .api_key = ReadApiKey(),
                  .limits = LimitsFromFlags(),
-                 .model = ModelOptionsFromFlags(),
+                 .model = ModelOptionsFrom(given),
                  .on_ready =
                      [](const std::string& url) {
-                       std::cout << (FLAGS_json ? ToLine({{"url", url}})
+                       std::cout << (FLAGS_json ? DumpJson(OrderedJson{{"url", url}}) + '\n'
                                                 : "Serving at " + url + '\n')
                                  << std::flush;
                      },
                  .log = Log});
-  return {{{"stopped", true}}, ""};
+  return {R"({"stopped":true})", ""};
 }
 
 }  // namespace
 
-Command ServeCommand() {
-  return {.name = "serve",
-          .summary = "Serves a model over HTTP, with OpenAI's routes among others.",
-          .required_flags = {"model"},
-          .optional_flags = {"host", "port", "allowed_hosts", "api_key_file", "candidates", "index",
-                             "ef", "layers", "k", "batch_size", "max_body_mb", "max_tokens",
-                             "memory_mb", "max_queue", "max_connections", "client_timeout",
-                             "config", "data_options", "truncate"},
-          .run = RunServe};
+Command ServeCommand(bool with_help) {
+  CommandInfo info{"serve", "Serves a model over HTTP, with OpenAI's routes among others.",
+                   DescribeCommand("load", with_help).options};
+  for (const OptionInfo& option : DescribeCommand("nearest", with_help).options) {
+    if (option.name == "candidates" || option.name == "index" || option.name == "ef" ||
+        option.name == "layers")
+      info.options.push_back(option);
+  }
+  info.options.push_back({"k", "int32", "3", "How many of the top labels each sample gets."});
+  info.options.push_back(
+      {"batch_size", "int32", "16", "The most texts that are generated at once."});
+  return {info,
+          RunServe,
+          {"host", "port", "allowed_hosts", "api_key_file", "max_body_mb", "max_tokens",
+           "memory_mb", "max_queue", "max_connections", "client_timeout"}};
 }
 
 }  // namespace paddle_lite::trainer

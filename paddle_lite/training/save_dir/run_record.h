@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "paddle_lite/api/model.h"
+#include "paddle_lite/types/training.h"
 
 namespace paddle_lite {
 

@@ -84,7 +84,7 @@ TEST(EmulatedMachineTest, AModelIsServedFromTheCardOfItsWeights) {
   cudaSetDevice(3);
   const Model model = Trainer(config, {}, {.use_gpu = true}).Snapshot();
   cudaSetDevice(0);
-  EXPECT_EQ(ExecutionContext(model).backend().card(), 3);
+  EXPECT_EQ(ExecutionContext(model.shared_state()).backend().card(), 3);
 }
 
 TEST(EmulatedMachineTest, ABackendThatOutlivesTheRuntimeLeavesCublasAlone) {

@@ -1,0 +1,48 @@
+#include "paddle_lite/model/loading.h"
+#include "paddle_lite/config/overrides.h"
+#include "paddle_lite/io/limits.h"
+#include "paddle_lite/model/model_format.h"
+#include "paddle_lite/model/served_weights.h"
+#include "paddle_lite/pretrained/model_folder.h"
+#include "paddle_lite/pretrained/pretrained_layer.h"
+#include "paddle_lite/pretrained/published_model.h"
+
+namespace paddle_lite {
+
+SharedModel LoadModel(const ConfigFile& config, const ModelFile& file, const RunOptions& run) {
+  auto state = std::make_shared<ModelState>(config, run, file.LoadEncoders(config), Weights());
+  state->graph.set_decision_threshold(file.LoadDecisionThreshold());
+  state->weights = ServeWeights(file, state->graph, *state->backend, run);
+  state->backend->Wait();  // Other threads' back ends will read the weights.
+  return state;
+}
+
+std::shared_ptr<const ConfigFile> ParseConfig(std::string text, const std::filesystem::path& origin,
+                                              const ConfigOptions& options) {
+  Require(std::ssize(text) <= kMaxConfigBytes,
+          "{}: a config may have at most {} bytes; is this a model or a data file?",
+          origin.string(), kMaxConfigBytes);
+  return InsertPublishedModels(
+      WithOverrides(std::make_shared<ConfigFile>(std::move(text), origin), options.overrides),
+      options);
+}
+
+SharedModel LoadModel(const std::filesystem::path& path, const RunOptions& run) {
+  const ModelFile file(path);
+  Require(file.has_config() || !ModelFolder(path.parent_path()).Has("config.json"),
+          "{}: these are only the weights of a published model; give the folder that holds them",
+          path.string());
+  return LoadModel(*file.ReadConfig(), file, run);
+}
+
+SharedModel LoadPublishedModel(const std::filesystem::path& path, const PublishedOptions& options,
+                               const RunOptions& run) {
+  PublishedModel model =
+      PublishedModel::Read(path, {.chat_format = options.chat_format, .adapter = options.adapter});
+  const ModelFile file(Safetensors{.path = path.string(),
+                                   .metadata = {{kConfigKey, StoredConfig(model.config->proto())}},
+                                   .tensors = std::move(model.tensors)});
+  return LoadModel(*file.ReadConfig(), file, run);
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,139 @@
+#include "paddle_lite/tasks/request_context.h"
+#include <fstream>
+#include "base/escape.h"
+#include "paddle_lite/model/loading.h"
+#include "paddle_lite/requests/option.h"
+#include "paddle_lite/requests/output_guard.h"
+#include "paddle_lite/requests/schema_help.h"
+
+namespace paddle_lite {
+namespace {
+
+// The model that an adapter of peft was trained on: a path, or hf:ORG/NAME[@REVISION].
+std::string BaseModelOf(const std::filesystem::path& adapter) {
+  const std::filesystem::path file = adapter / "adapter_config.json";
+  const auto settings =
+      nlohmann::json::parse(std::ifstream(file), nullptr, /*allow_exceptions=*/false);
+  const auto text_of = [&](const char* key) -> std::string {
+    return settings.contains(key) && settings[key].is_string() ? settings[key] : "";
+  };
+  std::string name = text_of("base_model_name_or_path");
+  std::error_code absent;
+  if (std::filesystem::exists(name, absent)) return name;
+  // An exported adapter has only the name of a local base, which may also lie beside it.
+  if (name.starts_with("./") && exists(adapter / ".." / name, absent)) return adapter / ".." / name;
+  Require(
+      !name.empty() && name[0] != '/' && name[0] != '.',
+      "{}: cannot find its base_model_name_or_path \"{}\"; give that model as --model, and this "
+      "folder as --adapter",
+      file.string(), name);
+  const std::string revision = text_of("revision");
+  return "hf:" + name + (revision.empty() ? "" : "@" + revision);
+}
+
+}  // namespace
+
+void RequestContext::CheckRequest(const std::string& command) const {
+  for (const RequestOption& option : RequestOption::AllOf(*request_.GetDescriptor())) {
+    if (!option.is_required() || option.IsGivenIn(request_) ||
+        (option.name() == "model" && has_model()))
+      continue;
+    throw RequestError(RequestError::Kind::kMissing, option.name(),
+                       fmt::format("{} needs --{}. {}", command, option.name(),
+                                   DescribeField(option.field()).help));
+  }
+  RequireOutputIsNoInput(request_);
+}
+
+bool RequestContext::has_model() const {
+  return session_model_ != nullptr || !GroupOf<schema::ModelSource>(request_).model().empty();
+}
+
+SharedModel RequestContext::GetModel() const {
+  if (!GroupOf<schema::ModelSource>(request_).model().empty()) return LoadNamedModel();
+  Require(has_model(), "expected a model, but the request names none");
+  for (const RequestOption& option : RequestOption::AllOf(*request_.GetDescriptor())) {
+    if (!option.IsIn(*schema::ModelSource::descriptor()) || !option.IsGivenIn(request_)) continue;
+    throw RequestError(
+        RequestError::Kind::kInvalid, option.name(),
+        fmt::format("{} applies when a model is loaded, so give it to `load`", option.name()));
+  }
+  return session_model_;
+}
+
+SharedModel RequestContext::LoadNamedModel() const {
+  const std::string& name = GroupOf<schema::ModelSource>(request_).model();
+  const auto& source = GroupOf<schema::ConfigSource>(request_);
+  const std::filesystem::path model = name;
+  std::error_code absent;
+  Require(name.starts_with("hf:") || std::ranges::count(name, '/') != 1 || model.is_absolute() ||
+              model.extension() == ".safetensors" || exists(model.parent_path(), absent),
+          "{0}: cannot open: there is no such file or folder; for a model on Hugging Face, write "
+          "hf:{0}",
+          name);
+  if (!source.config().empty()) {
+    Require(source.adapter().empty(),
+            "--adapter goes with either --model or --config, not with both");
+    return LoadModel(*LoadConfig(), ModelFile(Fetch(name)), run_options());
+  }
+  Require(source.set().empty(), "--set changes a config, so it needs --config");
+  Require(source.pretrained().empty(), "--pretrained changes a config, so it needs --config");
+  std::filesystem::path base = Fetch(name);
+  PublishedOptions options{Fetch(source.adapter()), source.chat_format()};
+  // Some trainers save their base's config.json with an adapter, but not its weights.
+  const bool has_model = exists(base / "config.json", absent) &&
+                         (exists(base / "model.safetensors", absent) ||
+                          exists(base / "model.safetensors.index.json", absent));
+  if (exists(base / "adapter_config.json", absent) && !has_model) {
+    Require(source.adapter().empty(), "{}: this is an adapter itself, so it takes no --adapter",
+            name);
+    options.adapter = base;
+    base = Fetch(BaseModelOf(options.adapter));
+  }
+  if (options.adapter.empty() && options.chat_format.empty()) return LoadModel(base, run_options());
+  return LoadPublishedModel(base, options, run_options());
+}
+
+std::shared_ptr<const ConfigFile> RequestContext::LoadConfig() const {
+  const std::string& path = GroupOf<schema::ConfigSource>(request_).config();
+  return ParseConfig(ReadConfigText(path), path, config_options());
+}
+
+ConfigOptions RequestContext::config_options() const {
+  const auto& source = GroupOf<schema::ConfigSource>(request_);
+  return {.pretrained = source.pretrained(),
+          .fetch_model = host_.fetch_model,
+          .adapter = source.adapter(),
+          .chat_format = source.chat_format(),
+          .overrides = source.set()};
+}
+
+RunOptions RequestContext::run_options() const {
+  const auto& compute = GroupOf<schema::Compute>(request_);
+  const bool bf16 = compute.precision() == schema::Compute::BF16;
+  Require(!bf16 || compute.use_gpu(),
+          "--precision=bf16 needs --use_gpu; for a model file of bf16 weights, use export "
+          "--dtype=bf16");
+  return {.threads = compute.threads(),
+          .seed = compute.seed(),
+          .use_gpu = compute.use_gpu(),
+          .gpu = {.tf32 = compute.tf32(), .device_sampler = compute.device_sampler(), .bf16 = bf16},
+          .data_options = compute.data_options(),
+          .on_notice = host_.on_notice,
+          .truncate = GroupOf<schema::LongTexts>(request_).truncate()};
+}
+
+std::filesystem::path RequestContext::Fetch(const std::string& model) const {
+  return host_.fetch_model ? host_.fetch_model(model) : std::filesystem::path(model);
+}
+
+void RequestContext::Log(const std::string& line) const {
+  if (host_.on_log) host_.on_log(EscapeControls(line));
+}
+
+void RequestContext::WriteRow(std::string_view json) const {
+  // JSON leaves some control characters unescaped, and this may be going to a terminal.
+  Require((*host_.rows << EscapeControls(json) << '\n').flush().good(), "cannot write the answers");
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include <filesystem>
+#include <memory>
+#include <ostream>
+#include <string>
+
+#include "paddle_lite/model/model_state.h"
+#include "paddle_lite/types/config_options.h"
+#include "paddle_lite/types/request.h"
+
+namespace paddle_lite {
+
+// What a command has besides its own options: the model, the config, and the program that runs it.
+class RequestContext {
+ public:
+  // `session_model` serves a request that names none, and may be null. The host's `on_notice` and
+  // `rows` are set.
+  RequestContext(const google::protobuf::Message& request, const Host& host,
+                 SharedModel session_model)
+      : request_(request), host_(host), session_model_(std::move(session_model)) {}
+
+  const google::protobuf::Message& request() const { return request_; }
+  const Host& host() const { return host_; }
+
+  // Throws if a required option is missing, or if an output would replace an input.
+  void CheckRequest(const std::string& command) const;
+
+  bool has_model() const;
+  // Loads the model that the request names, or else gives the session's.
+  SharedModel GetModel() const;
+  std::shared_ptr<const ConfigFile> LoadConfig() const;
+  ConfigOptions config_options() const;
+  RunOptions run_options() const;
+
+  // The file or folder of a model, which the host downloads if its name starts with `hf:`.
+  std::filesystem::path Fetch(const std::string& model) const;
+  void Log(const std::string& line) const;
+  // Adds the answer for one row, which is one line of JSON.
+  void WriteRow(std::string_view json) const;
+
+ private:
+  SharedModel LoadNamedModel() const;
+
+  const google::protobuf::Message& request_;
+  const Host& host_;
+  SharedModel session_model_;
+};
+
+}  // namespace paddle_lite
