@@ -10,6 +10,7 @@
 #include "paddle_lite/api/model.h"
 #include "paddle_lite/api/pimpl_pointer.h"
 #include "paddle_lite/types/request.h"
+#include "paddle_lite/types/row_job.h"
 
 namespace google::protobuf {
 class Message;
@@ -64,6 +65,8 @@ class Session {
   ~Session();
 
   Answer Run(const Request& request);
+  // In place of Run, for a server. It gives nothing if the request cannot be answered row by row.
+  std::optional<RowJob> Start(const Request& request);
   std::optional<Model> model() const;
 
  private:

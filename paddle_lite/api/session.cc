@@ -23,6 +23,7 @@ std::string WithOutputs(const OrderedJson& members, std::string lines) {
 struct Session::State {
   Host host;
   SharedModel model = {};
+  KeptObjects kept = {};
 };
 
 Session::Session(Host host) : state_("Session", std::make_unique<State>(State{std::move(host)})) {
@@ -42,15 +43,24 @@ Answer Session::Run(const Request& request) {
   std::ostringstream rows;
   Host host = state_->host;
   if (host.rows == nullptr) host.rows = &rows;
-  RequestContext context(request.message(), host, state_->model);
+  RequestContext context(request.message(), host, state_->model, state_->kept);
   context.CheckRequest(request.command());
   for (const std::string& plugin : GroupOf<schema::Compute>(request.message()).plugin())
     LoadPlugin(plugin);
 
   CommandResult result = CommandRegistry::Get().Find(request.command()).run(context);
-  if (result.model != nullptr) state_->model = result.model;
+  if (result.model != nullptr) {
+    state_->model = result.model;
+    state_->kept = {};
+  }
   if (!notices.list().empty()) result.json["notices"] = notices.list();
   return {WithOutputs(result.json, std::move(rows).str()), std::move(result.text)};
+}
+
+std::optional<RowJob> Session::Start(const Request& request) {
+  RequestContext context(request.message(), state_->host, state_->model, state_->kept);
+  context.CheckRequest(request.command());
+  return CommandRegistry::Get().Find(request.command()).start(context);
 }
 
 std::optional<Model> Session::model() const {

@@ -2,12 +2,25 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
+#include <mutex>
 
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 
-std::vector<RequestOption> RequestOption::AllOf(const google::protobuf::Descriptor& request) {
+// A server looks options up for every request, so each list is made once.
+const std::vector<RequestOption>& RequestOption::AllOf(
+    const google::protobuf::Descriptor& request) {
+  static std::mutex mutex;
+  static std::map<const google::protobuf::Descriptor*, std::vector<RequestOption>> lists;
+  const std::scoped_lock lock(mutex);
+  std::vector<RequestOption>& list = lists[&request];
+  if (list.empty()) list = ListAllOf(request);
+  return list;
+}
+
+std::vector<RequestOption> RequestOption::ListAllOf(const google::protobuf::Descriptor& request) {
   std::vector<RequestOption> options;
   for (std::deque<std::vector<const Field*>> waiting(1); !waiting.empty(); waiting.pop_front()) {
     const std::vector<const Field*>& groups = waiting.front();
@@ -27,7 +40,7 @@ std::vector<RequestOption> RequestOption::AllOf(const google::protobuf::Descript
 
 std::optional<RequestOption> RequestOption::Find(const google::protobuf::Descriptor& request,
                                                  std::string_view name) {
-  const std::vector<RequestOption> options = AllOf(request);
+  const std::vector<RequestOption>& options = AllOf(request);
   const auto found = std::ranges::find(options, name, &RequestOption::name);
   return found == options.end() ? std::nullopt : std::optional(*found);
 }

@@ -18,7 +18,7 @@ class RequestOption {
 
   // Required options come first, and a message's own come before those of its groups. Of two with
   // one name, only the first counts.
-  static std::vector<RequestOption> AllOf(const google::protobuf::Descriptor& request);
+  static const std::vector<RequestOption>& AllOf(const google::protobuf::Descriptor& request);
   static std::optional<RequestOption> Find(const google::protobuf::Descriptor& request,
                                            std::string_view name);
 
@@ -48,6 +48,8 @@ class RequestOption {
  private:
   RequestOption(std::vector<const Field*> groups, const Field* field)
       : groups_(std::move(groups)), field_(field) {}
+
+  static std::vector<RequestOption> ListAllOf(const google::protobuf::Descriptor& request);
 
   std::vector<const Field*> groups_;  // The fields that lead to it, the outermost first.
   const Field* field_;

@@ -34,30 +34,32 @@ std::string BaseModelOf(const std::filesystem::path& adapter) {
 }  // namespace
 
 void RequestContext::CheckRequest(const std::string& command) const {
+  bool uses_session_model = false;  // The required options, `model` among them, come first.
   for (const RequestOption& option : RequestOption::AllOf(*request_.GetDescriptor())) {
-    if (!option.is_required() || option.IsGivenIn(request_) ||
-        (option.name() == "model" && has_model()))
-      continue;
-    throw RequestError(RequestError::Kind::kMissing, option.name(),
-                       fmt::format("{} needs --{}. {}", command, option.name(),
-                                   DescribeField(option.field()).help));
+    const std::string name = option.name();
+    if (option.IsGivenIn(request_)) {
+      if (!uses_session_model || !option.IsIn(*schema::ModelSource::descriptor())) continue;
+      throw RequestError(RequestError::Kind::kInvalid, name,
+                         name + " applies when a model is loaded, so give it to `load`");
+    }
+    if (!option.is_required()) continue;
+    if (name != "model" || !has_model()) {
+      throw RequestError(
+          RequestError::Kind::kMissing, name,
+          fmt::format("{} needs --{}. {}", command, name, DescribeField(option.field()).help));
+    }
+    uses_session_model = true;
   }
   RequireOutputIsNoInput(request_);
 }
 
-bool RequestContext::has_model() const {
-  return session_model_ != nullptr || !GroupOf<schema::ModelSource>(request_).model().empty();
+bool RequestContext::names_model() const {
+  return !GroupOf<schema::ModelSource>(request_).model().empty();
 }
 
 SharedModel RequestContext::GetModel() const {
-  if (!GroupOf<schema::ModelSource>(request_).model().empty()) return LoadNamedModel();
+  if (names_model()) return LoadNamedModel();
   Require(has_model(), "expected a model, but the request names none");
-  for (const RequestOption& option : RequestOption::AllOf(*request_.GetDescriptor())) {
-    if (!option.IsIn(*schema::ModelSource::descriptor()) || !option.IsGivenIn(request_)) continue;
-    throw RequestError(
-        RequestError::Kind::kInvalid, option.name(),
-        fmt::format("{} applies when a model is loaded, so give it to `load`", option.name()));
-  }
   return session_model_;
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "paddle_lite/model/model_state.h"
+#include "paddle_lite/tasks/kept_objects.h"
 #include "paddle_lite/types/config_options.h"
 #include "paddle_lite/types/request.h"
 
@@ -19,8 +20,8 @@ class RequestContext {
   // `session_model` serves a request that names none, and may be null. The host's `on_notice` and
   // `rows` are set.
   RequestContext(const google::protobuf::Message& request, const Host& host,
-                 SharedModel session_model)
-      : request_(request), host_(host), session_model_(std::move(session_model)) {}
+                 SharedModel session_model, KeptObjects& kept)
+      : request_(request), host_(host), session_model_(std::move(session_model)), kept_(kept) {}
 
   const google::protobuf::Message& request() const { return request_; }
   const Host& host() const { return host_; }
@@ -28,9 +29,17 @@ class RequestContext {
   // Throws if a required option is missing, or if an output would replace an input.
   void CheckRequest(const std::string& command) const;
 
-  bool has_model() const;
+  bool names_model() const;
+  bool has_model() const { return names_model() || session_model_ != nullptr; }
   // Loads the model that the request names, or else gives the session's.
   SharedModel GetModel() const;
+  // An object that was made from the session's model, for an earlier request with the same key or
+  // now. A request that names a model of its own always gets a new one.
+  template <typename T>
+  std::shared_ptr<T> Kept(const std::string& key,
+                          const std::function<std::shared_ptr<T>()>& make) const {
+    return names_model() ? make() : kept_.FindOrMake<T>(key, make);
+  }
   std::shared_ptr<const ConfigFile> LoadConfig() const;
   ConfigOptions config_options() const;
   RunOptions run_options() const;
@@ -47,6 +56,7 @@ class RequestContext {
   const google::protobuf::Message& request_;
   const Host& host_;
   SharedModel session_model_;
+  KeptObjects& kept_;
 };
 
 }  // namespace paddle_lite

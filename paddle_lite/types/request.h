@@ -32,6 +32,7 @@ struct CommandInfo {
   std::string help;
   std::vector<OptionInfo> options;
   std::vector<OptionInfo> answer;  // Empty if its members depend on the model, as metrics do.
+  bool is_served = false;          // Whether a server offers it.
 };
 
 // A fault in one option of a request.
@@ -62,6 +63,10 @@ struct Host {
   std::function<void(const std::string&)> on_notice = {};
   // Receives lines that say how long work is going.
   std::function<void(const std::string&)> on_log = {};
+
+  // Whether a session goes on using a file that it has read, such as an index, even if the file
+  // changes.
+  bool pins_files = false;
 
   // Gets the answer for each row as a line of JSON. Without it, those are the answer's `outputs`.
   std::ostream* rows = nullptr;

@@ -58,7 +58,7 @@ TEST_F(ExportCommandTest, TheEndingAndTheTypeChooseTheFile) {
             ElementType::kF16);
   for (const auto& [flags, fault] :
        {std::pair("m.safetensors --dtype=int3",
-                  "should be f32, bf16, f16, int8 or int4, got \"int3\""),
+                  "should be f32, f16, bf16, int8 or int4, got \"int3\""),
         {"m.onnx --dtype=f16", "only a .safetensors file can be f16"},
         {"m.safetensors --layers=row", "the whole model"},
         {"m.pt", "expected the ending .onnx, .safetensors, .npy, .vec, .txt or .prototxt"}}) {
