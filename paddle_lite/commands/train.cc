@@ -3,11 +3,11 @@
 #include <iomanip>
 #include <sstream>
 #include "base/escape.h"
-#include "paddle_lite/commands/cross_validation.h"
 #include "paddle_lite/commands/init.h"
 #include "paddle_lite/model/saved_work.h"
 #include "paddle_lite/tasks/command.h"
 #include "paddle_lite/tasks/evaluation.h"
+#include "paddle_lite/training/cross_validation.h"
 
 namespace paddle_lite {
 namespace {

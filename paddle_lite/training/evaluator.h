@@ -2,9 +2,9 @@
 
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/tasks/metrics.h"
 #include "paddle_lite/training/frozen_features.h"
 #include "paddle_lite/training/loss_meter.h"
-#include "paddle_lite/training/metrics.h"
 #include "paddle_lite/training/ranks/divided_tables.h"
 
 namespace paddle_lite {

@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/network/ranks.h"
 #include "paddle_lite/training/augmenter.h"
 #include "paddle_lite/training/frozen_features.h"
 #include "paddle_lite/training/loss_meter.h"
 #include "paddle_lite/training/optimizer.h"
 #include "paddle_lite/training/ranks/batch_shard.h"
 #include "paddle_lite/training/ranks/gradient_reducer.h"
-#include "paddle_lite/training/ranks/ranks.h"
 
 namespace paddle_lite {
 

@@ -4,9 +4,9 @@
 
 #include "math/philox.h"
 #include "paddle_lite/prediction/output_field.h"
-#include "paddle_lite/training/interval_calibration.h"
+#include "paddle_lite/tasks/classify/rare_class.h"
+#include "paddle_lite/tasks/forecast/interval_calibration.h"
 #include "paddle_lite/training/ranks/slice_gathering.h"
-#include "paddle_lite/training/rare_class.h"
 
 namespace paddle_lite {
 namespace {

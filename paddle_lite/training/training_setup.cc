@@ -6,9 +6,9 @@
 #include "paddle_lite/model/served_weights.h"
 #include "paddle_lite/pretrained/text_rules.h"
 #include "paddle_lite/search/item_catalog.h"
+#include "paddle_lite/tasks/classify/rare_class.h"
 #include "paddle_lite/training/fine_tuning.h"
 #include "paddle_lite/training/memory_estimate.h"
-#include "paddle_lite/training/rare_class.h"
 #include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/training_run.h"
 

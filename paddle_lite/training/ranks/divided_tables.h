@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "paddle_lite/network/growing_matrix.h"
-#include "paddle_lite/training/ranks/ranks.h"
+#include "paddle_lite/network/ranks.h"
 
 namespace paddle_lite {
 

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "paddle_lite/model/model_writer.h"
-#include "paddle_lite/training/ranks/ranks.h"
+#include "paddle_lite/network/ranks.h"
 
 namespace paddle_lite {
 

@@ -1,0 +1,24 @@
+// Decides how a config should read each column of a table.
+#pragma once
+
+#include <string>
+
+#include "paddle_lite/tasks/drafting/table_profile.h"
+#include "paddle_lite/types/table_options.h"
+
+namespace paddle_lite {
+
+enum class ColumnKind : uint8_t { kNumber, kDate, kCategory, kText, kLeftOut };
+
+struct ColumnChoice {
+  ColumnKind kind = ColumnKind::kLeftOut;
+  std::string reason;
+  bool is_doubtful = false;  // Whether the user should be told the reason at once.
+  int64_t distinct = 0;      // In the sample.
+};
+
+ColumnChoice ChooseForInput(const ColumnProfile& column, int64_t rows);
+// The kind is kCategory for classification and kNumber for regression. Throws if it can be neither.
+ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task task);
+
+}  // namespace paddle_lite

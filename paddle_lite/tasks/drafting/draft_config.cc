@@ -1,0 +1,303 @@
+// DraftConfig, which writes the choices for a table's columns as a config.
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "base/escape.h"
+#include "paddle_lite/api/tables.h"
+#include "paddle_lite/config/protobuf_text.h"
+#include "paddle_lite/data/rows/name_index.h"
+#include "paddle_lite/io/atomic_file.h"
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/model/notices.h"
+#include "paddle_lite/tasks/drafting/column_choice.h"
+#include "paddle_lite/tasks/drafting/column_roles.h"
+#include "paddle_lite/tasks/drafting/config_text.h"
+#include "paddle_lite/tasks/drafting/network_size.h"
+#include "paddle_lite/tasks/forecast/draft_forecast.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr size_t kLineWidth = 100;
+constexpr double kMostShareForThreshold = 0.1;
+
+// `start`, and then the names in brackets, wrapped under the first of them.
+std::string ListOption(const std::string& start, const std::vector<std::string>& names) {
+  std::string text = start + '[';
+  for (size_t i = 0, line_start = 0; i < names.size(); ++i) {
+    const std::string item = Quoted(names[i]) + (i + 1 < names.size() ? "," : "");
+    if (i > 0 && text.size() - line_start + item.size() + 2 > kLineWidth) {
+      line_start = text.size() + 1;
+      text += '\n' + std::string(start.size(), ' ');
+    }
+    text += (i > 0 ? " " : "") + item;
+  }
+  return text + "]\n";
+}
+
+class ConfigDraft {
+ public:
+  ConfigDraft(const TableOptions& options, const DataFiles& files)
+      : options_(options),
+        files_(files),
+        reading_(files.options.config),
+        table_(ProfileTable(files, options.target, options.drop)) {
+    reading_.MergeFrom(table_.needed_options);
+    try {
+      target_choice_ = ChooseForTarget(target(), options.task);
+    } catch (const Error& error) {
+      Fail("{}: {}", files.Name(), error.what());
+    }
+    names_.insert(target().name);
+    for (const std::string& problem : table_.unnamed) LeaveOut(problem);
+    for (const std::string& name : options.drop) LeaveOut(JsonString(name) + ", as asked");
+    if (!options.group.empty()) group_ = &table_.columns[FindInput(options.group, "--group")];
+    std::vector<ColumnKind> kinds;
+    kinds.reserve(table_.columns.size());
+    for (const ColumnProfile& column : table_.columns)
+      kinds.push_back(&column == &target() ? target_choice_.kind : AddInput(column));
+    Require(!numbers_.empty() || !dates_.empty() || !embedded_.empty(),
+            "{}: no column is left to predict \"{}\" from", files.Name(), target().name);
+    roles_ = FindColumnRoles(table_, kinds);
+    RequireNoLeak();
+  }
+
+  std::string Text() {
+    const auto count = [&](ColumnKind kind) {
+      return std::ranges::count(embedded_, kind, [](const auto& each) { return each.second.kind; });
+    };
+    const double minority_share = is_regression() ? 1 : MinorityShare(target());
+    const NetworkSize size({table_.rows, std::ssize(numbers_) + 4 * std::ssize(dates_),
+                            count(ColumnKind::kCategory) + std::ssize(roles_.amounts),
+                            count(ColumnKind::kText), minority_share});
+    std::string text = Comment("", Summary()) + comments_ + "model {\n";
+    text += NumberLayers(size);
+    for (const auto& [name, choice] : embedded_) text += EmbeddedLayers(name, choice, size);
+    for (const size_t i : roles_.amounts) text += AmountLayers(table_.columns[i].name, size);
+    text += OutputLayers() + "}\n" + Settings(size) + ScoreSettings();
+    if (target_choice_.distinct != 2 || minority_share > kMostShareForThreshold) return text;
+    return text +
+           Comment(
+               "",
+               "The rare class is the answer from a probability that is chosen on validation.") +
+           "decision_threshold {}\n";
+  }
+
+ private:
+  const ColumnProfile& target() const { return table_.columns[table_.target]; }
+  bool is_regression() const { return target_choice_.kind == ColumnKind::kNumber; }
+
+  void Tell(const std::string& sentence) {
+    comments_ += Comment("", sentence + '.');
+    files_.notice(files_.Name() + ": " + sentence);
+  }
+  void LeaveOut(const std::string& reason) { Tell("left out: " + reason); }
+
+  // A name for a layer that no other layer has.
+  std::string NewName(std::string name) {
+    while (!names_.insert(name).second) name += '_';
+    return name;
+  }
+
+  size_t FindInput(const std::string& name, std::string_view flag) const {
+    NameIndex index;
+    for (const ColumnProfile& column : table_.columns) index.Add(column.name);
+    try {
+      const size_t found = index.At(name);
+      Require(found != table_.target, "expected another column than the target");
+      return found;
+    } catch (const Error& error) {
+      Fail("{}: {}: {}", files_.Name(), flag, error.what());
+    }
+  }
+
+  void RequireNoLeak() {
+    for (const std::string& name : options_.trust)
+      std::erase(roles_.giveaways, FindInput(name, "--trust"));
+    if (roles_.giveaways.empty()) return;
+    std::vector<std::string> names;
+    std::vector<std::string> quoted;
+    for (const size_t i : roles_.giveaways) {
+      names.push_back(table_.columns[i].name);
+      quoted.push_back(JsonString(names.back()));
+    }
+    const std::string finding =
+        fmt::format("{} {} the target away, predicting it almost perfectly",
+                    fmt::join(quoted, " and "), names.size() == 1 ? "gives" : "each give");
+    Require(!roles_.has_rival,
+            "{0}: {1}. Such a column is often derived from the target or filled in afterwards, and "
+            "the model would ignore the others. If it is not known at the time of a prediction, "
+            "give --drop={2}; if it is, give --trust={2}",
+            files_.Name(), finding, fmt::format("{}", fmt::join(names, ",")));
+    Tell("warning: " + finding + ", and no other column tells anything");
+  }
+
+  ColumnKind AddInput(const ColumnProfile& column) {
+    const ColumnChoice choice =
+        &column == group_ ? ColumnChoice{ColumnKind::kLeftOut, "new rows will be of other groups"}
+                          : ChooseForInput(column, table_.rows);
+    const std::string name = JsonString(column.name);
+    if (choice.kind == ColumnKind::kLeftOut) {
+      LeaveOut(name + ", because " + choice.reason);
+      return choice.kind;
+    }
+    if (choice.is_doubtful)
+      Tell(name +
+           (choice.kind == ColumnKind::kNumber ? " is read as numbers: " : " is read as words: ") +
+           choice.reason);
+    if (choice.kind == ColumnKind::kNumber) {
+      numbers_.push_back(column.name);
+    } else if (choice.kind == ColumnKind::kDate) {
+      dates_.push_back(column.name);
+    } else {
+      embedded_.emplace_back(column.name, choice);
+      names_.insert(column.name);
+    }
+    return choice.kind;
+  }
+
+  std::string Summary() const {
+    const std::string summary = fmt::format(
+        "{} of {} from {} rows, {}",
+        is_regression() ? "regression"
+                        : fmt::format("classification, into {} classes,", target_choice_.distinct),
+        JsonString(target().name), table_.rows, target_choice_.reason);
+    files_.notice(files_.Name() + ": " + summary);
+    return "A " + summary + '.';
+  }
+
+  std::string NumberLayers(const NetworkSize& size) {
+    if (numbers_.empty() && dates_.empty()) return "";
+    const std::string data = Quoted(NewName("numbers"));
+    std::string text =
+        Comment("  ", "Numbers and dates are cut into quantile bins. Any of them may be missing.");
+    text += fmt::format("  layer {{\n    name: {} type: \"data\"\n    data {{ binned {{\n", data);
+    if (!numbers_.empty()) text += ListOption("      column: ", numbers_);
+    if (!dates_.empty()) text += ListOption("      date: ", dates_);
+    if (size.bins) text += fmt::format("      bins: {}\n", *size.bins);
+    text += "    } }\n  }\n";
+    vectors_.push_back(NewName("number_vectors"));
+    return text +
+           fmt::format("  layer {{ name: {} type: \"column_embedding\" input: {} size: {} }}\n\n",
+                       Quoted(vectors_.back()), data, size.embedding);
+  }
+
+  std::string EmbeddedLayers(const std::string& name, const ColumnChoice& choice,
+                             const NetworkSize& size) {
+    const bool is_text = choice.kind == ColumnKind::kText;
+    vectors_.push_back(NewName(name + "_vector"));
+    std::string options = fmt::format("size: {} lookup {{ init_std: 0.1 }}", size.embedding);
+    if (is_text) {
+      options = fmt::format("size: {} lookup {{ pool: MEAN init_std: 0.01 }}",
+                            NetworkSize::kTextEmbedding);
+    } else if (choice.distinct > 100 && table_.rows < 100 * choice.distinct) {
+      options =
+          "size: 4\n" +
+          Comment("    ", "Each value has few rows, which a freer vector would learn by heart.") +
+          "    dropout: 0.5 learning_rate_scale: 0.1 lookup { init_std: 0.001 }\n ";
+    }
+    // What occurs only once counts as unseen, which trains the vector for unseen values.
+    return fmt::format(
+        "  layer {{ name: {0} type: \"data\" data {{ {1} }} }}{2}"
+        "  layer {{ name: {3} type: \"lookup\" input: {0} {4} }}\n",
+        Quoted(name),
+        is_text ? "text { word_ngrams: 2 min_count: 2 max_size: 100000 }"
+                : "category { min_count: 2 }",
+        Comment("  ", choice.reason), Quoted(vectors_.back()), options);
+  }
+
+  std::string AmountLayers(const std::string& column, const NetworkSize& size) {
+    const std::string data = Quoted(NewName(column + "_amount"));
+    vectors_.push_back(NewName(column + "_amount_vector"));
+    return Comment("  ", "The exact amount of " + JsonString(column) +
+                             " matters, so it is a category too.") +
+           fmt::format(
+               "  layer {{ name: {0} type: \"data\" data {{ category {{ column: {1} amounts: true "
+               "min_count: 2 }} }} }}\n"
+               "  layer {{ name: {2} type: \"lookup\" input: {0} size: {3} lookup {{ init_std: 0.1 "
+               "}} }}\n",
+               data, Quoted(column), Quoted(vectors_.back()), size.embedding);
+  }
+
+  std::string OutputLayers() {
+    const std::string output = Quoted(NewName(is_regression() ? "estimate" : "logits"));
+    const std::string label = Quoted(target().name);
+    return fmt::format("{}  layer {{ name: {} type: \"data\" data {{ {} {{}} }} }}\n",
+                       embedded_.empty() && roles_.amounts.empty() ? "" : "\n", label,
+                       is_regression() ? "numbers" : "label") +
+           fmt::format("  layer {{\n    name: {} type: \"ensemble_mlp\"\n", output) +
+           ListOption("    input: ", vectors_) +
+           fmt::format("    ensemble_mlp {{ hidden: [{0}, {0}] }}\n  }}\n", NetworkSize::kHidden) +
+           fmt::format("  layer {{ name: {} type: \"{}\" input: [{}, {}] }}\n  output: {}\n",
+                       Quoted(NewName("loss")),
+                       is_regression() ? "square_error" : "softmax_cross_entropy", output, label,
+                       output);
+  }
+
+  std::string Settings(const NetworkSize& size) {
+    if (table_.rows_without_target > 0 || (is_regression() && target().filled < table_.rows))
+      reading_.set_skip_rows_without(target().name);
+    if (size.buffer_mb > reading_.buffer_mb() && !reading_.has_buffer_mb())
+      reading_.set_buffer_mb(size.buffer_mb);
+    return TrainDataBlock(files_.paths, options_.folder, reading_) +
+           fmt::format(
+               "optimizer {{ type: \"adamw\" learning_rate: {} weight_decay: 0.03 }}\n"
+               "weight_average {{}}\nbatch_size: {}\nnum_passes: {}\nvalidation_share: {}\n"
+               "early_stopping {{ patience: {} }}\n",
+               size.learning_rate, size.batch_size, size.passes, size.validation_share,
+               size.patience);
+  }
+
+  std::string ScoreSettings() const {
+    if (group_ != nullptr)
+      return fmt::format("validation_split {{ group: {} }}\n", Quoted(group_->name));
+    std::string options;
+    if (roles_.time) options = "  time: " + Quoted(table_.columns[*roles_.time].name) + '\n';
+    std::vector<std::string> groups;
+    groups.reserve(roles_.groups.size());
+    for (const size_t i : roles_.groups) groups.push_back(table_.columns[i].name);
+    if (!groups.empty()) options += ListOption("  unseen: ", groups);
+    if (options.empty()) return "";
+    return Comment(
+               "",
+               "Training is repeated without the latest rows, or some groups, to score on those.") +
+           "trials {\n" + options + "}\n";
+  }
+
+  const TableOptions& options_;
+  const DataFiles& files_;
+  DataConfig reading_;
+  TableProfile table_;
+  ColumnChoice target_choice_;
+  const ColumnProfile* group_ = nullptr;
+  ColumnRoles roles_;
+  std::set<std::string> names_;
+  std::string comments_;
+  std::vector<std::string> numbers_;
+  std::vector<std::string> dates_;
+  std::vector<std::pair<std::string, ColumnChoice>> embedded_;  // Categories and texts.
+  std::vector<std::string> vectors_;                            // The layers that the MLP reads.
+};
+
+}  // namespace
+
+std::string DraftConfig(const TableOptions& options, const RunOptions& run) {
+  const ConfigFile no_config("", "config");
+  const DataFiles files{SplitPaths(options.train_data),
+                        ReadingOptions(no_config, DataUse::kTrain, run.data_options),
+                        NoticeOf(run)};
+  if (options.horizon != 0 || !options.time.empty() || !options.series.empty() ||
+      !options.known.empty())
+    return DraftForecastConfig(options, files);
+  return ConfigDraft(options, files).Text();
+}
+
+void SaveConfig(const std::string& text, const std::filesystem::path& path) {
+  AtomicFile file(path);
+  file.Append(text);
+  file.Commit();
+}
+
+}  // namespace paddle_lite

@@ -1,0 +1,150 @@
+#include "paddle_lite/training/testing/importance.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "paddle_lite/batching/encoding_notices.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr int64_t kMaxInputs = 300;
+constexpr int64_t kMaxRows = 2000;
+constexpr int64_t kMaxRowsInAll = 40'000;  // Over all columns and repeats, which bounds the time.
+constexpr int64_t kMaxRepeats = 5;
+
+std::set<int> TargetsAndWeights(const Graph& graph) {
+  std::set<int> nodes;
+  for (const int loss : graph.losses()) {
+    const std::vector<int>& inputs = graph.node(loss).inputs;
+    nodes.insert(inputs.begin() + 1, inputs.end());
+  }
+  return nodes;
+}
+
+}  // namespace
+
+// The sampled rows, in which some columns have their values in another order.
+class TestColumns::ShuffledRows : public BatchSource {
+ public:
+  ShuffledRows(const TestColumns& table, const DataConfig& options, std::vector<size_t> slots,
+               uint64_t key)
+      : table_(table), options_(options), slots_(std::move(slots)) {
+    OrderSamples(std::ssize(table.sample_.items()), key, order_);
+    AllowUnknownClasses(table.graph_, table.plan_, tally_);
+  }
+
+  int64_t samples() const override { return std::ssize(order_); }
+  const std::string& name() const override { return name_; }
+  void StartPass(std::optional<uint64_t> /*shuffle_key*/) override { next_ = 0; }
+
+  bool Next(int batch_size, Batch& batch) override {
+    if (next_ == samples()) return false;
+    batch.columns.resize(table_.graph_.inputs().size());
+    for (const Node* node : table_.nodes_) batch.columns[node->column].Clear(node->type().sequence);
+    batch.samples = std::min<int64_t>(batch_size, samples() - next_);
+    for (int64_t i = 0; i < batch.samples; ++i) Append(next_++, batch);
+    return true;
+  }
+
+ private:
+  void Append(int64_t index, Batch& batch) {
+    const auto& rows = table_.sample_.items();
+    row_ = rows[index];
+    for (const size_t slot : slots_) row_[slot] = rows[order_[index]][slot];
+    std::span<const std::string> rest = row_;
+    for (const Node* node : table_.nodes_) {
+      const size_t count = node->encoder->columns().size();
+      words_.clear();
+      node->encoder->Encode(
+          {.values = rest.first(count), .decimal_comma = options_.decimal_comma()}, tally_, words_);
+      rest = rest.subspan(count);
+      Column& column = batch.columns[node->column];
+      node->encoder->Unpack(words_, column);
+      if (node->type().sequence) column.EndSequence(std::ssize(words_) / node->type().width());
+    }
+  }
+
+  const TestColumns& table_;
+  const DataConfig& options_;
+  std::vector<size_t> slots_;
+  std::string name_ = "the shuffled test rows";
+  std::vector<int64_t> order_;
+  int64_t next_ = 0;
+  EncodingTally tally_;
+  std::vector<std::string> row_;
+  std::vector<int32_t> words_;
+};
+
+TestColumns::TestColumns(const Graph& graph, const Plan& plan) : graph_(graph), plan_(plan) {
+  const std::set<int> targets = TargetsAndWeights(graph);
+  std::map<std::string, size_t> numbers;
+  for (const int index : graph.inputs()) {
+    if (!plan.nodes[index].needed) continue;
+    nodes_.push_back(&graph.node(index));
+    for (const ColumnRef& column : graph.node(index).encoder->columns()) {
+      columns_.push_back(column);
+      if (targets.contains(index) || column.is_optional) continue;
+      const std::string name = column.position > 0 ? column.Describe() : column.name;
+      const auto [found, is_new] = numbers.try_emplace(name, inputs_.size());
+      if (is_new) inputs_.push_back({name});
+      inputs_[found->second].slots.push_back(columns_.size() - 1);
+    }
+  }
+  if (CanMeasure())
+    sample_ = Reservoir<std::vector<std::string>>(
+        std::min(kMaxRows, kMaxRowsInAll / std::ssize(inputs_)));
+}
+
+// Shuffling sequences that have to be as long as each other would make invalid rows.
+bool TestColumns::CanMeasure() const {
+  const auto is_costly = [](const Node* node) {
+    return node->config->data().has_subwords() || node->encoder->columns()[0].is_image;
+  };
+  return inputs_.size() > 1 && std::ssize(inputs_) <= kMaxInputs &&
+         std::ranges::none_of(nodes_, is_costly) && plan_.length_constraints.empty();
+}
+
+void TestColumns::Add(const std::vector<std::string>& row) {
+  if (std::vector<std::string>* slot = sample_.NextSlot()) *slot = row;
+}
+
+std::vector<std::pair<std::string, std::string>> TestColumns::InputsOf(
+    const std::vector<std::string>& row) const {
+  constexpr int kMaxCharacters = 200;
+  std::vector<std::pair<std::string, std::string>> fields;
+  for (const Input& input : inputs_) {
+    std::string field = row[input.slots[0]];
+    std::ranges::replace(field, kListMark, ' ');
+    fields.emplace_back(input.name, fmt::format("{:.{}}", field, kMaxCharacters));
+  }
+  return fields;
+}
+
+void TestColumns::MeasureImportance(Evaluator& evaluator, const DataConfig& options,
+                                    TestReport& report) const {
+  const int64_t rows = std::ssize(sample_.items());
+  if (rows < 2) return;
+  // A regression's loss is in standardised units, which would say little.
+  const auto& metrics = report.evaluation.metrics;
+  const bool has_rmse = !metrics.empty() && metrics[0].first == "rmse";
+  const auto score = [&](const std::vector<size_t>& slots, uint64_t key) {
+    ShuffledRows shuffled(*this, options, slots, key);
+    const Evaluation evaluation = evaluator.Run(shuffled, BatchSize(graph_.config(), 0));
+    return has_rmse ? evaluation.metrics[0].second : evaluation.loss;
+  };
+  const int64_t repeats = std::min(kMaxRowsInAll / (rows * std::ssize(inputs_)), kMaxRepeats);
+  const double unshuffled = score({}, 0);
+  for (const Input& input : inputs_) {
+    double sum = 0;
+    for (int64_t repeat = 0; repeat < repeats; ++repeat)
+      sum += score(input.slots, repeat) - unshuffled;
+    if (std::isfinite(sum))
+      report.importance.emplace_back(input.name, sum / static_cast<double>(repeats));
+  }
+  std::ranges::stable_sort(report.importance, {}, [](const auto& each) { return -each.second; });
+  report.importance_metric = has_rmse ? "rmse" : "loss";
+}
+
+}  // namespace paddle_lite
