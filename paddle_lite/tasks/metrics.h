@@ -13,33 +13,49 @@ namespace paddle_lite {
 
 using MetricValues = std::vector<std::pair<std::string, double>>;
 
-// The metrics, such as accuracy, that are computed from the inputs of one loss layer.
+// The metrics, such as accuracy, that are computed from the inputs of one loss layer. The base
+// class has none.
 class Metrics {
  public:
   virtual ~Metrics() = default;
 
   // Adds a batch. Call it after the executor's forward pass on `batch`.
-  virtual void Add(const Executor& executor, const Batch& batch) = 0;
+  virtual void Add(const Executor& /*executor*/, const Batch& /*batch*/) {}
   // Whether ranks may each add some of the batches, and then call SumOverRanks.
   virtual bool can_be_summed() const { return true; }
-  virtual void SumOverRanks(const Ranks& ranks) = 0;
+  virtual void SumOverRanks(const Ranks& /*ranks*/) {}
   // A metric that is undefined, for instance because nothing was added, is NaN.
-  virtual MetricValues Results() = 0;
+  virtual MetricValues Results() { return {}; }
 };
 
-// `exclude` is null, or has rows of users with the items that a ranking leaves out for them.
-std::unique_ptr<Metrics> MetricsFor(const Network& network, int loss, const DataFiles* exclude);
+// The base of metrics that compare a loss's scores (logits or estimates) with its second input, the
+// target.
+class TargetMetrics : public Metrics {
+ public:
+  TargetMetrics(const Network& network, int loss)
+      : network_(network),
+        loss_(loss),
+        target_(network.graph.node(network.graph.node(loss).inputs[1])) {}
 
-// Null unless the loss ranks items.
-std::unique_ptr<Metrics> MakeRankingMetrics(const Network& network, int loss,
-                                            const DataFiles* exclude);
-// Null unless the loss's target is the future of a series.
-std::unique_ptr<Metrics> MakeForecastMetrics(const Network& network, int loss);
-// For a loss whose target is a `tags` layer.
-std::unique_ptr<Metrics> MakeTagMetrics(const Network& network, int loss);
-// The tags and the words that a tagger's batches need to keep, so that words past its max_length
-// are scored too. Empty for other models.
-KeptFields SentencesToScore(const Graph& graph);
+  void Add(const Executor& executor, const Batch& batch) final {
+    executor.Fetch(network_.graph.node(loss_).inputs[1], targets_);
+    // The network was fed a placeholder for each kUnknownClass.
+    if (target_.config->data().has_label() && target_.is_data())
+      targets_.ids = batch.columns[target_.column].ids;
+    AddValues(network_.backend.Download(executor.Scores(loss_)), targets_);
+  }
+
+ protected:
+  virtual void AddValues(std::span<const float> outputs, const Column& targets) = 0;
+
+  const Node& target() const { return target_; }
+
+ private:
+  Network network_;
+  int loss_;
+  const Node& target_;
+  Column targets_;
+};
 
 // The rank, from 0, of the score at `position`. In a tie the lower index wins, as it does in a
 // prediction.

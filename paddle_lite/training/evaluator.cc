@@ -6,6 +6,8 @@
 #include "paddle_lite/batching/unknown_classes.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/search/exclusions.h"
+#include "paddle_lite/tasks/tag/tag_metrics.h"
+#include "paddle_lite/tasks/task.h"
 #include "paddle_lite/training/undefined_metrics.h"
 
 namespace paddle_lite {
@@ -37,7 +39,8 @@ Evaluator::AllMetrics Evaluator::NewMetrics() const {
   AllMetrics metrics;
   for (const int loss : network_.graph.losses())
     metrics.push_back(
-        MetricsFor(network_, loss, exclude_ && metrics.empty() ? &*exclude_ : nullptr));
+        TaskOf(network_.graph, network_.graph.node(loss))
+            .MakeMetrics(network_, loss, exclude_ && metrics.empty() ? &*exclude_ : nullptr));
   return metrics;
 }
 

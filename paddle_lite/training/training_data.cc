@@ -13,7 +13,7 @@
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/model/notices.h"
 #include "paddle_lite/network/graph.h"
-#include "paddle_lite/tasks/metrics.h"
+#include "paddle_lite/tasks/tag/tag_metrics.h"
 #include "paddle_lite/training/settings.h"
 
 namespace paddle_lite {

@@ -1,7 +1,7 @@
 // The errors of forecasts, as predict gives them.
 
+#include "paddle_lite/tasks/forecast/forecast_metrics.h"
 #include "paddle_lite/prediction/output_field.h"
-#include "paddle_lite/tasks/metrics.h"
 #include "paddle_lite/tasks/regress/error_totals.h"
 
 namespace paddle_lite {
@@ -50,8 +50,8 @@ class ForecastMetrics : public Metrics {
 }  // namespace
 
 std::unique_ptr<Metrics> MakeForecastMetrics(const Network& network, int loss) {
-  const auto decoder = ForecastDecoder::Of(network.graph, network.graph.node(loss));
-  return decoder ? std::make_unique<ForecastMetrics>(network, loss, *decoder) : nullptr;
+  return std::make_unique<ForecastMetrics>(
+      network, loss, ForecastDecoder::Of(network.graph, network.graph.node(loss)).value());
 }
 
 }  // namespace paddle_lite

@@ -8,7 +8,7 @@
 #include "paddle_lite/prediction/unknown_users.h"
 #include "paddle_lite/search/exclusions.h"
 #include "paddle_lite/search/item_catalog.h"
-#include "paddle_lite/tasks/metrics.h"
+#include "paddle_lite/tasks/search/ranking_metrics.h"
 
 namespace paddle_lite {
 namespace {

@@ -6,7 +6,7 @@
 #include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/tags_encoder.h"
 #include "paddle_lite/prediction/tagger.h"
-#include "paddle_lite/tasks/metrics.h"
+#include "paddle_lite/tasks/tag/tag_metrics.h"
 
 namespace paddle_lite {
 namespace {
