@@ -7,7 +7,7 @@
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/executor.h"
-#include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/tasks/answers/output_field.h"
 
 namespace paddle_lite::onnx {
 namespace {

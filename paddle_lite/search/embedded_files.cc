@@ -4,7 +4,7 @@
 
 #include "paddle_lite/batching/row_files.h"
 #include "paddle_lite/data/encoders/history_encoder.h"
-#include "paddle_lite/prediction/batch_runner.h"
+#include "paddle_lite/inference/batch_runner.h"
 #include "paddle_lite/search/candidate_texts.h"
 #include "paddle_lite/search/exclusions.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "paddle_lite/batching/input_batcher.h"
+#include "paddle_lite/inference/batch_runner.h"
+#include "paddle_lite/inference/unknown_users.h"
 #include "paddle_lite/model/model_state.h"
-#include "paddle_lite/prediction/batch_runner.h"
-#include "paddle_lite/prediction/unknown_users.h"
 
 namespace paddle_lite {
 

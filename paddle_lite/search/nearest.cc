@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "paddle_lite/batching/history_source.h"
-#include "paddle_lite/prediction/kept_columns.h"
-#include "paddle_lite/prediction/unknown_users.h"
+#include "paddle_lite/inference/kept_columns.h"
+#include "paddle_lite/inference/unknown_users.h"
 #include "paddle_lite/search/candidate_texts.h"
 #include "paddle_lite/search/embedded_files.h"
 #include "paddle_lite/search/index_state.h"

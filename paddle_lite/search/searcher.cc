@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/result_memory.h"
+#include "paddle_lite/inference/result_memory.h"
 #include "paddle_lite/search/index_state.h"
 #include "paddle_lite/search/input_embedder.h"
 

@@ -1,7 +1,7 @@
 // The errors of forecasts, as predict gives them.
 
 #include "paddle_lite/tasks/forecast/forecast_metrics.h"
-#include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/tasks/answers/output_field.h"
 #include "paddle_lite/tasks/regress/error_totals.h"
 
 namespace paddle_lite {

@@ -1,6 +1,6 @@
 // Forecasting: estimating the next steps of a series.
 
-#include "paddle_lite/prediction/forecast_decoder.h"
+#include "paddle_lite/tasks/forecast/forecast_decoder.h"
 #include "paddle_lite/tasks/forecast/forecast_metrics.h"
 #include "paddle_lite/tasks/task.h"
 

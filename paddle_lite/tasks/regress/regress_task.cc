@@ -1,7 +1,7 @@
 // Regression: estimating numbers, or their quantiles.
 
 #include <algorithm>
-#include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/tasks/answers/output_field.h"
 #include "paddle_lite/tasks/regress/error_totals.h"
 #include "paddle_lite/tasks/task.h"
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "paddle_lite/prediction/unknown_users.h"
+#include "paddle_lite/inference/unknown_users.h"
 #include "paddle_lite/search/exclusions.h"
 #include "paddle_lite/search/item_catalog.h"
 #include "paddle_lite/tasks/search/ranking_metrics.h"

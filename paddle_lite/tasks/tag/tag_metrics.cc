@@ -5,8 +5,8 @@
 
 #include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/tags_encoder.h"
-#include "paddle_lite/prediction/tagger.h"
 #include "paddle_lite/tasks/tag/tag_metrics.h"
+#include "paddle_lite/tasks/tag/tagger.h"
 
 namespace paddle_lite {
 namespace {

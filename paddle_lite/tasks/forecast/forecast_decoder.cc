@@ -1,10 +1,10 @@
-#include "paddle_lite/prediction/forecast_decoder.h"
+#include "paddle_lite/tasks/forecast/forecast_decoder.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-#include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/tasks/answers/output_field.h"
 
 namespace paddle_lite {
 namespace {

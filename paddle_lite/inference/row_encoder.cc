@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/row_encoder.h"
+#include "paddle_lite/inference/row_encoder.h"
 
 #include <algorithm>
 #include <set>
@@ -6,8 +6,8 @@
 
 #include "paddle_lite/data/cells/cell_reader.h"
 #include "paddle_lite/data/rows/json_fields.h"
+#include "paddle_lite/inference/row_cost.h"
 #include "paddle_lite/io/limits.h"
-#include "paddle_lite/prediction/row_cost.h"
 
 namespace paddle_lite {
 

@@ -4,15 +4,15 @@
 #include <utility>
 
 #include "paddle_lite/batching/input_batcher.h"
+#include "paddle_lite/inference/batch_runner.h"
+#include "paddle_lite/inference/result_memory.h"
+#include "paddle_lite/inference/row_cost.h"
+#include "paddle_lite/inference/row_encoder.h"
+#include "paddle_lite/inference/unknown_users.h"
 #include "paddle_lite/model/model_state.h"
-#include "paddle_lite/prediction/batch_runner.h"
-#include "paddle_lite/prediction/output_field.h"
-#include "paddle_lite/prediction/prediction_writer.h"
-#include "paddle_lite/prediction/result_memory.h"
-#include "paddle_lite/prediction/row_cost.h"
-#include "paddle_lite/prediction/row_encoder.h"
-#include "paddle_lite/prediction/tagged_output.h"
-#include "paddle_lite/prediction/unknown_users.h"
+#include "paddle_lite/tasks/answers/output_field.h"
+#include "paddle_lite/tasks/answers/prediction_writer.h"
+#include "paddle_lite/tasks/tag/tagged_output.h"
 
 namespace paddle_lite {
 namespace {

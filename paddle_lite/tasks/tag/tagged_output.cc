@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/tagged_output.h"
+#include "paddle_lite/tasks/tag/tagged_output.h"
 
 namespace paddle_lite {
 

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "paddle_lite/prediction/kept_columns.h"
-#include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/inference/kept_columns.h"
+#include "paddle_lite/tasks/answers/output_field.h"
 
 namespace paddle_lite {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "paddle_lite/data/batch.h"
-#include "paddle_lite/prediction/batch_runner.h"
+#include "paddle_lite/inference/batch_runner.h"
 #include "paddle_lite/types/prediction.h"
 
 namespace paddle_lite {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "paddle_lite/prediction/tagger.h"
+#include "paddle_lite/tasks/tag/tagger.h"
 #include "paddle_lite/types/prediction.h"
 
 namespace paddle_lite {

@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/recent_errors.h"
+#include "paddle_lite/tasks/forecast/recent_errors.h"
 
 #include <algorithm>
 #include <cmath>

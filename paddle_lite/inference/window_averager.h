@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "paddle_lite/inference/text_embeddings.h"
 #include "paddle_lite/network/executor.h"
-#include "paddle_lite/prediction/text_embeddings.h"
 
 namespace paddle_lite {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "paddle_lite/batching/batch_source.h"
-#include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/tasks/answers/output_field.h"
 
 namespace paddle_lite {
 

@@ -6,7 +6,7 @@
 
 #include "paddle_lite/data/encoders/window_encoder.h"
 #include "paddle_lite/network/graph.h"
-#include "paddle_lite/prediction/recent_errors.h"
+#include "paddle_lite/tasks/forecast/recent_errors.h"
 
 namespace paddle_lite {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "paddle_lite/data/encoders/tags_encoder.h"
-#include "paddle_lite/prediction/batch_runner.h"
-#include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/inference/batch_runner.h"
+#include "paddle_lite/tasks/answers/output_field.h"
 
 namespace paddle_lite {
 

@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/prediction_writer.h"
+#include "paddle_lite/tasks/answers/prediction_writer.h"
 
 #include <algorithm>
 #include <iterator>

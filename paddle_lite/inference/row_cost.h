@@ -5,7 +5,7 @@
 #include <string>
 
 #include "paddle_lite/network/plan.h"
-#include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/tasks/answers/output_field.h"
 
 namespace paddle_lite {
 

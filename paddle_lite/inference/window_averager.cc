@@ -1,10 +1,10 @@
-#include "paddle_lite/prediction/window_averager.h"
+#include "paddle_lite/inference/window_averager.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
-#include "paddle_lite/prediction/batch_runner.h"
+#include "paddle_lite/inference/batch_runner.h"
 
 namespace paddle_lite {
 namespace {

@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/tagger.h"
+#include "paddle_lite/tasks/tag/tagger.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,10 +1,10 @@
 // Model::Predict, which reads files of samples and writes the outputs.
 #include "paddle_lite/batching/series_source.h"
+#include "paddle_lite/inference/batch_runner.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/model/saved_work.h"
-#include "paddle_lite/prediction/batch_runner.h"
-#include "paddle_lite/prediction/prediction_writer.h"
-#include "paddle_lite/prediction/tagger.h"
+#include "paddle_lite/tasks/answers/prediction_writer.h"
+#include "paddle_lite/tasks/tag/tagger.h"
 
 namespace paddle_lite {
 namespace {

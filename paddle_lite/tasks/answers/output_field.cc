@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/output_field.h"
+#include "paddle_lite/tasks/answers/output_field.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/batch_runner.h"
+#include "paddle_lite/inference/batch_runner.h"
 
 #include <algorithm>
 

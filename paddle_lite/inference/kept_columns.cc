@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/kept_columns.h"
+#include "paddle_lite/inference/kept_columns.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/text_embeddings.h"
+#include "paddle_lite/inference/text_embeddings.h"
 
 #include <algorithm>
 #include <optional>

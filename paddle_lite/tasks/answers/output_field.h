@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "paddle_lite/network/plan.h"
-#include "paddle_lite/prediction/forecast_decoder.h"
+#include "paddle_lite/tasks/forecast/forecast_decoder.h"
 
 namespace paddle_lite {
 

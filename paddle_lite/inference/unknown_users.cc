@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/unknown_users.h"
+#include "paddle_lite/inference/unknown_users.h"
 
 #include <algorithm>
 

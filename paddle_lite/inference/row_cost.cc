@@ -1,4 +1,4 @@
-#include "paddle_lite/prediction/row_cost.h"
+#include "paddle_lite/inference/row_cost.h"
 
 #include <algorithm>
 

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "paddle_lite/inference/window_averager.h"
 #include "paddle_lite/network/executor.h"
-#include "paddle_lite/prediction/window_averager.h"
 
 namespace paddle_lite {
 
