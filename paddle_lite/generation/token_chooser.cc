@@ -7,7 +7,7 @@
 
 #include "math/philox.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
-#include "paddle_lite/generation/token_rules.h"
+#include "paddle_lite/generation/logits_processors.h"
 
 namespace paddle_lite {
 

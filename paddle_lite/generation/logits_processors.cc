@@ -1,4 +1,4 @@
-#include "paddle_lite/generation/token_rules.h"
+#include "paddle_lite/generation/logits_processors.h"
 
 #include <algorithm>
 #include <cmath>
