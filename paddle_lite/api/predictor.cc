@@ -61,7 +61,7 @@ class Predictor::Runner {
         batcher_(model.state().graph, batch_runner_.plan(), /*finite_only=*/false,
                  model.state().options.on_notice),
         tagger_(Tagger::Make(model.state().graph, fields_, batch_runner_)),
-        row_encoder_(model.state().graph, batch_runner_, /*keeps_text=*/tagger_ != nullptr),
+        row_encoder_(model.state().graph, batch_runner_, tagger_ ? 1 : 0),
         truncates_(options.truncate.value_or(model.state().options.truncate)),
         names_(fields_.size()),
         values_(std::make_shared<Values>(layout_)) {
@@ -87,7 +87,7 @@ class Predictor::Runner {
 
   void Predict(const Inputs& inputs) {
     ClearOutputs();
-    if (tagger_) return Tag(batcher_.FirstFields(inputs));
+    if (tagger_) return Tag(batcher_.FirstFields(inputs, 1));
     batcher_.Fill(inputs, batch_);
     RunBatch();
   }

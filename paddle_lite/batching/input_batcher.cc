@@ -143,11 +143,12 @@ void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
   }
 }
 
-std::vector<std::string> InputBatcher::FirstFields(const Inputs& inputs) {
-  return TextsFor(*readers_[0].node, inputs);
+std::vector<std::string> InputBatcher::FirstFields(const Inputs& inputs, size_t columns) {
+  return TextsFor(*readers_[0].node, inputs, columns);
 }
 
-std::vector<std::string> InputBatcher::TextsFor(const Node& layer, const Inputs& inputs) {
+std::vector<std::string> InputBatcher::TextsFor(const Node& layer, const Inputs& inputs,
+                                                size_t columns) {
   inputs_.Assign(inputs.list());
   const Input* unnamed = FindUnnamed();
   InputFields& fields = std::ranges::find(readers_, &layer, &Reader::node)->fields;
@@ -156,7 +157,9 @@ std::vector<std::string> InputBatcher::TextsFor(const Node& layer, const Inputs&
     const int64_t samples =
         fields.Bind(inputs_, unnamed != nullptr ? unnamed : fields.FindWhole(inputs_));
     Require(!fields.HasNumbers(), "expected text, got numbers");
-    ForEachSample(fields, samples, [&](const Fields& row) { texts.push_back(row.values[0]); });
+    ForEachSample(fields, samples, [&](const Fields& row) {
+      std::copy_n(row.values.begin(), columns, std::back_inserter(texts));
+    });
   } catch (const Error& error) {
     Fail("{}: {}", layer.place, error.what());
   }

@@ -20,10 +20,10 @@ class InputBatcher {
 
   // Refills `batch` with all the samples, which may be none. Errors name the layer and the sample.
   void Fill(const Inputs& inputs, Batch& batch);
-  // In place of Fill: each sample's text in the first column, not encoded.
-  std::vector<std::string> FirstFields(const Inputs& inputs);
+  // In place of Fill: each sample's texts in the first `columns` columns, not encoded.
+  std::vector<std::string> FirstFields(const Inputs& inputs, size_t columns);
   // The same for any of the plan's data layers.
-  std::vector<std::string> TextsFor(const Node& layer, const Inputs& inputs);
+  std::vector<std::string> TextsFor(const Node& layer, const Inputs& inputs, size_t columns = 1);
   // The values in the last batch that training did not see.
   std::span<const UnseenValues> unseen() const { return unseen_; }
   // What the encoders have counted in all batches so far.

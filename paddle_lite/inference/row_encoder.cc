@@ -1,6 +1,7 @@
 #include "paddle_lite/inference/row_encoder.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -14,7 +15,7 @@ namespace paddle_lite {
 struct EncodedRow::Data {
   const RowEncoder* encoder;
   std::vector<std::vector<int32_t>> words;  // For each reader, as Encoder::Encode gave them.
-  std::string text;
+  std::vector<std::string> texts;
   std::vector<LongText> long_texts;
 };
 
@@ -48,8 +49,8 @@ nlohmann::json ParseRowAsObject(std::string_view json, const std::vector<InputCo
 
 }  // namespace
 
-RowEncoder::RowEncoder(const Graph& graph, BatchRunner& runner, bool keeps_text)
-    : runner_(runner), column_count_(graph.inputs().size()), keeps_text_(keeps_text) {
+RowEncoder::RowEncoder(const Graph& graph, BatchRunner& runner, size_t kept_texts)
+    : runner_(runner), column_count_(graph.inputs().size()), kept_texts_(kept_texts) {
   std::set<std::string> names;
   for (const int input : graph.inputs()) {
     if (!runner.plan().nodes[input].needed) continue;
@@ -95,16 +96,16 @@ EncodedRow RowEncoder::Encode(std::string_view json, bool truncate) const {
     if (type.sequence) row.tokens = std::max(row.tokens, length / type.width());
     row.values += type.sequence ? length : type.width();
   }
-  if (keeps_text_) {
-    data->text = fields[0];
+  if (kept_texts_ > 0) {
+    std::copy_n(fields.begin(), kept_texts_, std::back_inserter(data->texts));
     row.tokens = std::max(row.tokens, readers_[0].node->encoder->ReadWords(fields[0]).size());
   }
-  // A tagger's windows are short, and an embedder's further ones have an arena of their own.
-  if (!keeps_text_)
+  // The caller's own windows are short, and an embedder's further ones have an arena of their own.
+  if (kept_texts_ == 0)
     row.activation_bytes =
         ActivationBytes(runner_.plan(), steps_at_once) * (row.unread_tokens > 0 ? 2 : 1);
   row.is_truncated =
-      !keeps_text_ && std::ranges::any_of(data->long_texts, [this](const LongText& text) {
+      kept_texts_ == 0 && std::ranges::any_of(data->long_texts, [this](const LongText& text) {
         return runner_.Truncates(text);
       });
   row.has_unseen = tally.unseen_tokens.count > 0 ||
@@ -124,7 +125,7 @@ void RowEncoder::ReadAhead(EncodedRow& row, int64_t tokens) const {
   row.unread_tokens -= unread->read - before;
   // Copies of the row share its data, and stay as they are.
   row.data = std::make_shared<EncodedRow::Data>(
-      EncodedRow::Data{this, row.data->words, row.data->text, std::move(batch.long_texts)});
+      EncodedRow::Data{this, row.data->words, row.data->texts, std::move(batch.long_texts)});
 }
 
 void RowEncoder::RequireOwn(std::span<const EncodedRow> rows) const {
@@ -136,8 +137,8 @@ void RowEncoder::RequireOwn(std::span<const EncodedRow> rows) const {
 
 std::vector<std::string> RowEncoder::TextsOf(std::span<const EncodedRow> rows) const {
   RequireOwn(rows);
-  std::vector<std::string> texts(rows.size());
-  std::ranges::transform(rows, texts.begin(), [](const EncodedRow& row) { return row.data->text; });
+  std::vector<std::string> texts;
+  for (const EncodedRow& row : rows) std::ranges::copy(row.data->texts, std::back_inserter(texts));
   return texts;
 }
 

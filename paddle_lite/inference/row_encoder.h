@@ -13,9 +13,9 @@ namespace paddle_lite {
 // Encodes rows of JSON one at a time, and joins encoded rows into batches. It opens no file.
 class RowEncoder {
  public:
-  // Only the data layers that the runner needs are read. With `keeps_text`, a row also keeps its
-  // first field, for a tagger, which cuts no text off.
-  RowEncoder(const Graph& graph, BatchRunner& runner, bool keeps_text);
+  // Only the data layers that the runner needs are read. A row also keeps its first `kept_texts`
+  // fields, for a caller that reads them in windows of its own, and so cuts no text off.
+  RowEncoder(const Graph& graph, BatchRunner& runner, size_t kept_texts);
 
   const std::vector<InputColumn>& columns() const { return columns_; }
   // The row's `values` are only those of its inputs.
@@ -34,7 +34,7 @@ class RowEncoder {
 
   BatchRunner& runner_;
   size_t column_count_;
-  bool keeps_text_;
+  size_t kept_texts_;
   std::vector<Reader> readers_;
   std::vector<InputColumn> columns_;
   bool has_positions_ = false;

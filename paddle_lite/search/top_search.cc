@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "paddle_lite/inference/top_positions.h"
 #include "paddle_lite/search/index_state.h"
-#include "paddle_lite/tasks/answers/output_field.h"
 
 namespace paddle_lite {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "math/philox.h"
-#include "paddle_lite/tasks/answers/output_field.h"
+#include "paddle_lite/tasks/classify/decision.h"
 #include "paddle_lite/tasks/classify/rare_class.h"
 #include "paddle_lite/tasks/forecast/interval_calibration.h"
 #include "paddle_lite/training/ranks/slice_gathering.h"

@@ -1,5 +1,9 @@
 #include "paddle_lite/tasks/answers/output_field.h"
 
+#include "paddle_lite/inference/top_positions.h"
+#include "paddle_lite/tasks/classify/decision.h"
+#include "paddle_lite/tasks/regress/quantiles.h"
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -8,8 +12,6 @@
 
 namespace paddle_lite {
 namespace {
-
-double Logistic(double logit) { return 1 / (1 + std::exp(-logit)); }
 
 // Whether `node` gives the logits or values that `loss` compares with its target. A loss that
 // computes its own logits, as sampled_softmax does, matches the node that has the same input and
@@ -63,72 +65,6 @@ std::vector<const Node*> FindNearbyLosses(const Graph& graph,
 }
 
 }  // namespace
-
-void FindTopPositions(std::span<const float> scores, int64_t k, std::vector<int32_t>& top) {
-  // NaN ranks last, which also keeps the comparison a strict weak order.
-  const auto rank = [scores](int32_t at) {
-    return std::pair(std::isnan(scores[at]) ? INFINITY : -scores[at], at);
-  };
-  top.resize(std::min(k, std::ssize(scores)));
-  std::iota(top.begin(), top.end(), 0);
-  std::ranges::make_heap(top, {}, rank);  // The heap's front is the worst score kept so far.
-  for (auto at = static_cast<int32_t>(top.size()); !top.empty() && at < std::ssize(scores); ++at) {
-    if (rank(at) >= rank(top.front())) continue;
-    std::ranges::pop_heap(top, {}, rank);
-    top.back() = at;
-    std::ranges::push_heap(top, {}, rank);
-  }
-  std::ranges::sort_heap(top, {}, rank);
-}
-
-std::vector<int32_t> TopPositions(std::span<const float> scores, int64_t k) {
-  std::vector<int32_t> top;
-  FindTopPositions(scores, k, top);
-  return top;
-}
-
-const Node* FindDecidedLabel(const Graph& graph) {
-  if (graph.losses().empty()) return nullptr;
-  const Node& loss = graph.node(graph.losses()[0]);
-  const Node& target = graph.node(loss.target());
-  const ArgumentType& type = target.type();
-  const bool fits = loss.spec.loss == LossKind::kClasses && target.is_data() &&
-                    target.config->data().has_label() && type.ids && type.ids->count == 2;
-  return fits ? &target : nullptr;
-}
-
-std::optional<double> DecisionThresholdOf(const Graph& graph, const Node& target) {
-  return &target == FindDecidedLabel(graph) ? graph.decision_threshold() : std::nullopt;
-}
-
-double ProbabilityOfSecond(std::span<const float> logits) {
-  return Logistic(logits[1] - logits[0]);
-}
-
-int64_t ChooseClass(std::span<const float> logits, std::optional<double> threshold) {
-  if (threshold) return ProbabilityOfSecond(logits) > *threshold ? 1 : 0;
-  return std::ranges::max_element(logits) - logits.begin();
-}
-
-std::span<const float> QuantileLevelsOf(const Node& loss) {
-  const auto& levels = loss.config->quantile_loss().levels();
-  return {levels.data(), static_cast<size_t>(levels.size())};
-}
-
-int64_t IndexOfMedian(std::span<const float> levels) {
-  return std::ranges::min_element(levels, {}, [](float level) { return std::abs(level - 0.5F); }) -
-         levels.begin();
-}
-
-void SortQuantiles(std::span<float> rows, int64_t levels, int64_t width) {
-  for (; levels > 1 && !rows.empty(); rows = rows.subspan(levels * width)) {
-    // An insertion sort needs no memory, and the values are nearly in order.
-    for (int64_t next = width; next < levels * width; ++next) {
-      for (int64_t at = next; at >= width && rows[at] < rows[at - width]; at -= width)
-        std::swap(rows[at], rows[at - width]);
-    }
-  }
-}
 
 Goal GoalOf(const std::vector<OutputField>& fields) {
   Goal goal;

@@ -61,36 +61,11 @@ struct OutputField {
   std::vector<std::string> ColumnNames() const;
 };
 
-// The data layer that a decision threshold can apply to: the first loss's label, if that has two
-// classes. Otherwise null.
-const Node* FindDecidedLabel(const Graph& graph);
-// The graph's decision threshold, if it applies to this target.
-std::optional<double> DecisionThresholdOf(const Graph& graph, const Node& target);
-// The softmax of two logits, at the second.
-double ProbabilityOfSecond(std::span<const float> logits);
-// The index of the class that is the answer.
-int64_t ChooseClass(std::span<const float> logits, std::optional<double> threshold);
-
-// The levels of a loss that estimates quantiles. Empty for any other loss.
-std::span<const float> QuantileLevelsOf(const Node& loss);
-// The index of the level nearest to 0.5, or 0 if there are none.
-int64_t IndexOfMedian(std::span<const float> levels);
-
-// Each level's estimate is learned separately, so they can cross. This sorts them, which never
-// makes them worse. `rows` are whole rows of [levels, width].
-void SortQuantiles(std::span<float> rows, int64_t levels, int64_t width);
-
 // The raw values of the named layers or, if none is named, the model's outputs with up to `k`
 // labels each.
 std::vector<OutputField> ChooseOutputs(const Graph& graph, const std::vector<std::string>& layers,
                                        int k);
 
 Goal GoalOf(const std::vector<OutputField>& fields);
-
-// Top-k: the indices of the `k` largest scores, in descending order. In a tie, the lower index
-// comes first.
-std::vector<int32_t> TopPositions(std::span<const float> scores, int64_t k);
-// The same, reusing the memory of `top`.
-void FindTopPositions(std::span<const float> scores, int64_t k, std::vector<int32_t>& top);
 
 }  // namespace paddle_lite

@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include "paddle_lite/tasks/answers/output_field.h"
+#include "paddle_lite/inference/top_positions.h"
+#include "paddle_lite/tasks/classify/decision.h"
 #include "paddle_lite/tasks/classify/score_counts.h"
 
 namespace paddle_lite {

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/tasks/answers/output_field.h"
+#include "paddle_lite/tasks/classify/decision.h"
 #include "paddle_lite/tasks/classify/score_counts.h"
 #include "paddle_lite/tasks/report/scorecard.h"
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "paddle_lite/tasks/answers/output_field.h"
+#include "paddle_lite/tasks/classify/decision.h"
 #include "paddle_lite/tasks/classify/score_counts.h"
 
 namespace paddle_lite {

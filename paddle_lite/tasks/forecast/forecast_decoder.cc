@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "paddle_lite/tasks/answers/output_field.h"
+#include "paddle_lite/tasks/regress/quantiles.h"
 
 namespace paddle_lite {
 namespace {

@@ -1,8 +1,8 @@
 // The errors of forecasts, as predict gives them.
 
 #include "paddle_lite/tasks/forecast/forecast_metrics.h"
-#include "paddle_lite/tasks/answers/output_field.h"
 #include "paddle_lite/tasks/regress/error_totals.h"
+#include "paddle_lite/tasks/regress/quantiles.h"
 
 namespace paddle_lite {
 namespace {

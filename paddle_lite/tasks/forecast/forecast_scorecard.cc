@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-#include "paddle_lite/tasks/answers/output_field.h"
+#include "paddle_lite/tasks/regress/quantiles.h"
 #include "paddle_lite/tasks/report/scorecard.h"
 
 namespace paddle_lite {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "paddle_lite/tasks/answers/output_field.h"
+#include "paddle_lite/tasks/regress/quantiles.h"
 
 namespace paddle_lite {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "paddle_lite/data/encoders/column_statistics.h"
 #include "paddle_lite/data/reservoir.h"
-#include "paddle_lite/tasks/answers/output_field.h"
+#include "paddle_lite/tasks/regress/quantiles.h"
 #include "paddle_lite/tasks/report/scorecard.h"
 
 namespace paddle_lite {

@@ -1,8 +1,8 @@
 // Regression: estimating numbers, or their quantiles.
 
 #include <algorithm>
-#include "paddle_lite/tasks/answers/output_field.h"
 #include "paddle_lite/tasks/regress/error_totals.h"
+#include "paddle_lite/tasks/regress/quantiles.h"
 #include "paddle_lite/tasks/task.h"
 
 namespace paddle_lite {
