@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 #include <map>
 #include "base/text_table.h"
-#include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/inspection/inspect.h"
 #include "paddle_lite/tasks/command.h"
 #include "proto/requests/model.pb.h"
 
@@ -52,7 +52,7 @@ CommandResult DescribeLayers(const std::vector<LayerSummary>& layers) {
 }
 
 void AddGradientChecks(const schema::CheckRequest& request, RequestContext& context,
-                       const Config& config, CommandResult& result) {
+                       const ConfigFile& config, CommandResult& result) {
   std::vector<std::string> wrong;
   std::vector<std::vector<std::string>> rows = {{"gradient", "error"}};
   for (const GradientCheck& check : CheckGradients(config, context.run_options())) {
@@ -65,8 +65,8 @@ void AddGradientChecks(const schema::CheckRequest& request, RequestContext& cont
   result.text += '\n' + FormatTable(rows);
 }
 
-void AddSamples(const schema::CheckRequest& request, RequestContext& context, const Config& config,
-                CommandResult& result) {
+void AddSamples(const schema::CheckRequest& request, RequestContext& context,
+                const ConfigFile& config, CommandResult& result) {
   for (const SampleView& sample : ShowSamples(
            config, request.samples(), request.train_data().files(), context.run_options())) {
     std::vector<std::vector<std::string>> rows;
@@ -81,7 +81,8 @@ void AddSamples(const schema::CheckRequest& request, RequestContext& context, co
 }
 
 CommandResult RunCheck(const schema::CheckRequest& request, RequestContext& context) {
-  const Config config = Config::Load(request.source().config(), context.config_options());
+  const auto file = context.LoadConfig();
+  const ConfigFile& config = *file;
   const std::vector<LayerSummary> layers =
       Summarize(config, request.train_data().files(), context.run_options());
   CommandResult result = DescribeLayers(layers);

@@ -1,5 +1,5 @@
 #include "base/text_table.h"
-#include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/inspection/layer_reference.h"
 #include "paddle_lite/tasks/command.h"
 #include "proto/requests/model.pb.h"
 
@@ -7,7 +7,7 @@ namespace paddle_lite {
 namespace {
 
 CommandResult DescribeType(const std::string& type) {
-  const LayerTypeInfo info = DescribeLayerType(type);
+  const LayerTypeInfo info = DescribeLayer(type);
   CommandResult result{{{"type", type},
                         {"help", info.help},
                         {"options", OrderedJson::array()},
@@ -30,7 +30,7 @@ CommandResult RunLayers(const schema::LayersRequest& request, RequestContext& /*
   if (!request.type().empty()) return DescribeType(request.type());
   OrderedJson json;
   std::vector<std::vector<std::string>> rows;
-  for (const std::string& each : LayerTypes()) {
+  for (const std::string& each : LayerRegistry::Get().Types()) {
     json["layers"].push_back(DescribeType(each).json);
     rows.push_back({each, json["layers"].back()["help"]});
   }

@@ -1,10 +1,11 @@
+#include "paddle_lite/inspection/inspect.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/network/gradient_check.h"
-#include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/training_data.h"
@@ -34,11 +35,11 @@ std::string DescribeValues(const Node& node, const Column& column) {
 
 }  // namespace
 
-std::vector<LayerSummary> Summarize(const Config& config, const std::string& train_data,
+std::vector<LayerSummary> Summarize(const ConfigFile& config, const std::string& train_data,
                                     const RunOptions& run) {
-  CheckTrainingSettings(config.file());
-  const Graph graph(config.file(), FitEncodersIfPossible(config.file(), train_data, run));
-  std::vector<int64_t> counts(config.file().proto().model().layer_size(), 0);
+  CheckTrainingSettings(config);
+  const Graph graph(config, FitEncodersIfPossible(config, train_data, run));
+  std::vector<int64_t> counts(config.proto().model().layer_size(), 0);
   for (const GraphParameter& parameter : graph.parameters()) {
     if (parameter.declared->constant) continue;
     counts[graph.node(parameter.owner).config_index] += ElementCount(parameter.declared->shape);
@@ -58,11 +59,11 @@ std::vector<LayerSummary> Summarize(const Config& config, const std::string& tra
   return layers;
 }
 
-std::vector<SampleView> ShowSamples(const Config& config, int count, const std::string& train_data,
-                                    const RunOptions& run) {
+std::vector<SampleView> ShowSamples(const ConfigFile& config, int count,
+                                    const std::string& train_data, const RunOptions& run) {
   Require(count > 0, "expected a number of samples above 0, got {}", count);
-  const TrainingData data(config.file(), train_data, "", run);
-  const Graph graph(config.file(), data.Learn());
+  const TrainingData data(config, train_data, "", run);
+  const Graph graph(config, data.Learn());
   const auto source =
       OpenData({graph, Plan(graph, {graph.inputs()}), data.train(), {}, /*once=*/true});
   source->StartPass(std::nullopt);
@@ -77,8 +78,8 @@ std::vector<SampleView> ShowSamples(const Config& config, int count, const std::
   return samples;
 }
 
-std::vector<GradientCheck> CheckGradients(const Config& config, const RunOptions& run) {
-  const Graph graph(config.file(), FitEncodersIfPossible(config.file(), "", run));
+std::vector<GradientCheck> CheckGradients(const ConfigFile& config, const RunOptions& run) {
+  const Graph graph(config, FitEncodersIfPossible(config, "", run));
   if (!run.use_gpu) RequireMemoryToRun(graph, WholeGraphGoal(graph), 1);
   return CheckGradients(graph, *MakeBackend(run), run.seed);
 }

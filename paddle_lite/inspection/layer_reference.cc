@@ -1,21 +1,19 @@
-// What `paddle_trainer layers` prints, taken from the registry and the schema's comments.
-
+#include "paddle_lite/inspection/layer_reference.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/model/loading.h"
 #include "paddle_lite/network/graph.h"
-#include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/requests/schema_help.h"
 
 namespace paddle_lite {
 
-std::vector<std::string> LayerTypes() { return LayerRegistry::Get().Types(); }
-
-LayerTypeInfo DescribeLayerType(const std::string& type) {
+LayerTypeInfo DescribeLayer(const std::string& type) {
   const LayerEntry& entry = LayerRegistry::Get().Find(type);
   LayerTypeInfo info{type, std::string(entry.help), {}, std::string(Trim(entry.example))};
 
   // Which general options (such as `size`) a layer accepts is known only once Setup has run, so
   // this builds the type's example.
-  const Graph graph(Config::Parse("model {\n" + info.example + "\n}", "example of " + type).file());
+  const auto config = ParseConfig("model {\n" + info.example + "\n}", "example of " + type);
+  const Graph graph(*config);
   const auto node =
       std::ranges::find(graph.nodes(), type, [](const Node& each) { return each.config->type(); });
   Require(node != graph.nodes().end(), "the example of {} has no layer of that type", type);

@@ -1,3 +1,5 @@
+#include "paddle_lite/inspection/time.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,7 +9,6 @@
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/model/served_weights.h"
 #include "paddle_lite/network/random_batch.h"
-#include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/ranks/divided_tables.h"
 #include "paddle_lite/training/settings.h"
@@ -25,7 +26,6 @@ constexpr int64_t kMaxTimedValues = int64_t{1} << 25;  // For each batch; all 64
 using TimedStep = std::function<void(const Batch&, const Executor::Observer&)>;
 
 std::vector<Batch> MakeTimedBatches(const ModelState& state, int batch_size, int sequence_length) {
-  Require(sequence_length >= 0, "sequence_length should be at least 0, got {}", sequence_length);
   for (const int input : state.graph.inputs()) {
     const Node& node = state.graph.node(input);
     const int64_t rows =
@@ -139,22 +139,20 @@ void LoadTimedWeights(const ModelState* model, bool trains, ModelState& state) {
   LoadWeights(file, state.network(), state.weights, /*strict=*/false);
 }
 
-// `model` gives the weights and encoders. Without it, they are initialised and learned as in
-// training.
-Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const TimeOptions& options,
+}  // namespace
+
+Timing TimeNetwork(const ConfigFile& config, const ModelState* model,
+                   const schema::TimeRequest& options, const Ranks& ranks,
                    const RunOptions& given) {
-  const Ranks ranks(options.job);
   const RunOptions run = ranks.WithLocalDefaults(given);
-  Require(ranks.count() == 1 || options.mode == TimeOptions::Mode::kTrain,
+  Require(ranks.count() == 1 || options.mode() == schema::TimeRequest::TRAIN,
           "ranks share only training; to time another mode, run a single process");
-  Require(options.seconds > 0 && options.seconds <= 3600,
-          "seconds should be above 0 and at most 3600, got {}", options.seconds);
   const Graph graph(
       config, model != nullptr ? model->graph.encoders() : FitEncodersIfPossible(config, "", run));
-  const int batch_size = BatchSize(config, options.batch_size);
+  const int batch_size = BatchSize(config, options.batch_size());
   const TableSlices slices = ChooseTablesToDivide(graph, ranks);
   if (!run.use_gpu) {
-    options.mode == TimeOptions::Mode::kTrain
+    options.mode() == schema::TimeRequest::TRAIN
         ? RequireMemoryToTrain(graph, DivideRoundingUp(batch_size, ranks.count()), ranks.count(),
                                slices)
         : RequireMemoryToRun(graph, {graph.outputs()}, batch_size);
@@ -162,15 +160,15 @@ Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const Time
   ModelState state(config, run, graph.encoders(), slices);
   std::optional<DividedTables> tables;
   if (!slices.empty()) tables.emplace(state.weights, *state.backend, *ranks.communicator());
-  LoadTimedWeights(model, options.mode == TimeOptions::Mode::kTrain, state);
+  LoadTimedWeights(model, options.mode() == schema::TimeRequest::TRAIN, state);
   const auto measure = [&](TimedStep step) {
-    StepTimer timer(state, ranks, MakeTimedBatches(state, batch_size, options.sequence_length),
+    StepTimer timer(state, ranks, MakeTimedBatches(state, batch_size, options.sequence_length()),
                     std::move(step));
-    const double seconds = timer.MedianSeconds(options.seconds);
+    const double seconds = timer.MedianSeconds(options.seconds());
     return Timing{1e3 * seconds, batch_size, ThreadCount(run), timer.Shares(), timer.BytesSent()};
   };
 
-  if (options.mode == TimeOptions::Mode::kTrain) {
+  if (options.mode() == schema::TimeRequest::TRAIN) {
     StepRunner step_runner(state.network(), ranks);
     const double rate = ReadOptimizer(config).learning_rate;
     Timing timing = measure([&](const Batch& batch, const Executor::Observer& observer) {
@@ -183,13 +181,14 @@ Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const Time
   }
   // A served model packs its weights once, so the timed one does too.
   if (!run.use_gpu) state.backend = MakeBackend(run, state.PackedWeights());
-  if (options.mode == TimeOptions::Mode::kGenerate || options.mode == TimeOptions::Mode::kPrefill) {
-    const bool prefills = options.mode == TimeOptions::Mode::kPrefill;
-    TimedGeneration generation(state.network(), options.sequence_length);
+  if (options.mode() == schema::TimeRequest::GENERATE ||
+      options.mode() == schema::TimeRequest::PREFILL) {
+    const bool prefills = options.mode() == schema::TimeRequest::PREFILL;
+    TimedGeneration generation(state.network(), options.sequence_length());
     Timing timing = measure([&](const Batch& batch, const Executor::Observer& observer) {
       prefills ? generation.Prefill(batch, observer) : generation.Generate(batch, observer);
     });
-    if (!prefills) timing.step_ms /= options.sequence_length;
+    if (!prefills) timing.step_ms /= options.sequence_length();
     return timing;
   }
   BatchRunner runner(state.network(), {state.graph.outputs()}, ThreadCount(run));
@@ -197,16 +196,6 @@ Timing TimeNetwork(const ConfigFile& config, const ModelState* model, const Time
   return measure([&](const Batch& batch, const Executor::Observer& observer) {
     runner.Run(batch, step++, observer);
   });
-}
-
-}  // namespace
-
-Timing Time(const Config& config, const TimeOptions& options, const RunOptions& run) {
-  return TimeNetwork(config.file(), nullptr, options, run);
-}
-
-Timing Time(const Model& model, const TimeOptions& options) {
-  return TimeNetwork(model.state().graph.config(), &model.state(), options, model.state().options);
 }
 
 }  // namespace paddle_lite

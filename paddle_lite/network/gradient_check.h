@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "paddle_lite/network/executor.h"
-#include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/types/layer_info.h"
 
 namespace paddle_lite {
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "paddle_lite/inspection/inspect.h"
 #include "paddle_lite/paddle_lite.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/image_files.h"
@@ -13,7 +14,7 @@ using std::string_literals::operator""s;
 
 void ReadSamples(const Config& config, const std::string& name, std::string_view bytes,
                  const std::string& options = "") {
-  ShowSamples(config, 100, FuzzFolder().Write(name, bytes), {.data_options = options});
+  ShowSamples(config.file(), 100, FuzzFolder().Write(name, bytes), {.data_options = options});
 }
 
 Config DataLayers(std::initializer_list<std::pair<const char*, const char*>> layers) {

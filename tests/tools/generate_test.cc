@@ -10,6 +10,7 @@
 #include <numeric>
 #include <set>
 
+#include "paddle_lite/inspection/inspect.h"
 #include "paddle_lite/paddle_lite.h"
 #include "tests/support/trainer_test.h"
 
@@ -52,7 +53,7 @@ class GenerateTest : public TrainerTest {
 
   std::vector<SampleView> Samples(const std::string& name, const std::string& text) {
     Write(name, text);
-    return ShowSamples(Config::Load(PathOf("lm.prototxt")), 9, PathOf(name));
+    return ShowSamples(Config::Load(PathOf("lm.prototxt")).file(), 9, PathOf(name));
   }
 };
 

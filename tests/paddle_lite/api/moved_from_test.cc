@@ -39,7 +39,7 @@ TEST_F(MovedFromTest, AConfigAndAGeneratorThrow) {
       layer { name: "chances" type: "softmax" input: "logits" }
       layer { name: "next" type: "sampling_id" input: "chances" }
       generation { from: "next" feed: "ids" } })");
-  ExpectThrowsOnceMoved("Config", config, [](Config& it) { Summarize(it); });
+  ExpectThrowsOnceMoved("Config", config, [](Config& it) { CheckGradients(it); });
   WriteSafetensors(PathOf("w.safetensors"), {{"logits.weight", FloatTensor({2, 2}, {0, 1, 1, 0})}});
   ExpectThrowsOnceMoved("Generator", Generator(Model::Load(config, PathOf("w.safetensors"))),
                         [](Generator& it) { it.Generate({.max_length = 2}); });

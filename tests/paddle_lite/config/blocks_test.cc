@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "paddle_lite/config/config_file.h"
+#include "paddle_lite/inspection/inspect.h"
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/paddle_lite.h"
 #include "tests/math/error_of.h"
@@ -31,7 +32,7 @@ std::string WithResidualBlock(const std::string& layers) {
 // Each layer as "name(inputs)", followed by its shape.
 std::vector<std::string> ExpandedLayers(const std::string& text) {
   std::vector<std::string> layers;
-  for (const LayerSummary& layer : Summarize(Config::Parse(text)))
+  for (const LayerSummary& layer : Summarize(Config::Parse(text).file()))
     layers.push_back(
         fmt::format("{}({}) {}", layer.name, fmt::join(layer.inputs, ","), layer.output));
   return layers;
@@ -47,7 +48,7 @@ std::vector<std::string> TrainableParameters(const std::string& text) {
 }
 
 std::string ExpansionError(const std::string& text) {
-  return ErrorOf([&] { Summarize(Config::Parse(text, "net.prototxt")); });
+  return ErrorOf([&] { Summarize(Config::Parse(text, "net.prototxt").file()); });
 }
 
 TEST(BlocksTest, ABlockIsUsedLikeALayerType) {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "paddle_lite/inspection/inspect.h"
 #include "paddle_lite/paddle_lite.h"
 #include "tests/math/error_of.h"
 
@@ -9,7 +10,7 @@ namespace paddle_lite {
 namespace {
 
 std::string ConfigError(const std::string& text) {
-  return ErrorOf([&] { Summarize(Config::Parse(text, "net.prototxt")); });
+  return ErrorOf([&] { Summarize(Config::Parse(text, "net.prototxt").file()); });
 }
 
 // The layers under test start on line 5.

@@ -1,0 +1,38 @@
+// Looking at a config without training it: shapes, samples and gradients.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "paddle_lite/config/config_file.h"
+#include "paddle_lite/types/layer_info.h"
+#include "paddle_lite/types/run_options.h"
+
+namespace paddle_lite {
+
+struct LayerSummary {
+  std::string name;
+  std::string type;
+  std::vector<std::string> inputs;
+  std::vector<int64_t> shape;  // The shape of one sample, or of one time step.
+  std::string output;          // The output described in words: "[128]", "sequence of id 0 to 9".
+  int64_t parameters = 0;      // A shared parameter counts for the layer that owns it.
+};
+
+// Checks the whole config, and lists its layers in the order they run. Vocabulary sizes are learned
+// from `train_data`, or else from the config's training data; without either, they are
+// placeholders.
+std::vector<LayerSummary> Summarize(const ConfigFile& config, const std::string& train_data = "",
+                                    const RunOptions& run = {});
+
+// The first `count` training samples after preprocessing. Each is a list of the data layers' names
+// with their values as text.
+using SampleView = std::vector<std::pair<std::string, std::string>>;
+std::vector<SampleView> ShowSamples(const ConfigFile& config, int count,
+                                    const std::string& train_data = "", const RunOptions& run = {});
+
+std::vector<GradientCheck> CheckGradients(const ConfigFile& config, const RunOptions& run);
+
+}  // namespace paddle_lite
