@@ -14,24 +14,7 @@ void WeightsToLogits(std::span<float> weights, int64_t row) {
   for (float& weight : weights) weight = std::log(weight);
 }
 
-int32_t TokenSampler::Sample(std::span<float> logits, const TokenSampling& options, uint64_t draw,
-                             std::span<const int32_t> seen, int32_t first_id) {
-  const float penalty = options.repetition_penalty;
-  if (penalty == 1) return Choose(logits, options, draw);
-  // All are read before any is changed, so a token that was seen twice is penalised once.
-  unpenalised_.clear();
-  for (const int32_t id : seen) {
-    const int64_t index = int64_t{id} - first_id;
-    if (index >= 0 && index < std::ssize(logits)) unpenalised_.emplace_back(index, logits[index]);
-  }
-  for (const auto& [index, logit] : unpenalised_)
-    logits[index] = logit < 0 ? logit * penalty : logit / penalty;
-  const int32_t chosen = Choose(logits, options, draw);
-  for (const auto& [index, logit] : unpenalised_) logits[index] = logit;
-  return chosen;
-}
-
-int32_t TokenSampler::Choose(std::span<const float> logits, const TokenSampling& options,
+int32_t TokenSampler::Sample(std::span<const float> logits, const TokenSampling& options,
                              uint64_t draw) {
   const auto best = static_cast<int32_t>(cpu::ArgMax(logits));
   const float largest = logits[best];

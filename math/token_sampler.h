@@ -2,20 +2,17 @@
 
 #include <cstdint>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "math/sampling.h"
 
 namespace paddle_lite {
 
-// They apply in transformers' order: the penalty, temperature, top_k, top_p and min_p.
+// They apply in transformers' order: temperature, top_k, top_p and min_p.
 struct TokenSampling {
   SamplingOptions basic;
   // Tokens that are less than this many times as likely as the likeliest are dropped.
   float min_p = 0;
-  // Divides the positive logits of the tokens seen so far, and multiplies their negative ones.
-  float repetition_penalty = 1;
 };
 
 // Replaces weights with their logarithms. Throws, naming `row`, as SampleRow does for a bad weight.
@@ -25,11 +22,9 @@ void WeightsToLogits(std::span<float> weights, int64_t row);
 // vocabulary, and SampleRow then chooses among the candidates that remain.
 class TokenSampler {
  public:
-  // Returns the index that `draw`, a uniform 64-bit number, selects. logits[0] belongs to
-  // `first_id`, and `seen` holds ids. The logits are changed during the call and then restored.
-  // Throws if one is NaN or +infinity, or if all are -infinity.
-  int32_t Sample(std::span<float> logits, const TokenSampling& options, uint64_t draw,
-                 std::span<const int32_t> seen = {}, int32_t first_id = 0);
+  // Returns the index that `draw`, a uniform 64-bit number, selects. Throws if a logit is NaN or
+  // +infinity, or if all are -infinity.
+  int32_t Sample(std::span<const float> logits, const TokenSampling& options, uint64_t draw);
 
   // The logarithm of the softmax's denominator.
   double LogSumExp(std::span<const float> logits);
@@ -37,11 +32,9 @@ class TokenSampler {
   std::span<const int32_t> Top(std::span<const float> logits, int64_t count);
 
  private:
-  int32_t Choose(std::span<const float> logits, const TokenSampling& options, uint64_t draw);
   int32_t ChooseAmongAll(std::span<const float> logits, float largest, float scale, uint64_t draw);
   int32_t SampleWeights(std::span<const float> weights, float top_p, uint64_t draw);
 
-  std::vector<std::pair<int32_t, float>> unpenalised_;
   std::vector<int32_t> candidates_;
   std::vector<float> weights_;
   std::vector<double> block_sums_;

@@ -1,185 +1,135 @@
 #include "paddle_lite/api/generator.h"
-
-#include <array>
-#include <map>
 #include <utility>
-
-#include "paddle_lite/data/encoders/chat_row.h"
-#include "paddle_lite/data/rows/row_reader.h"
-#include "paddle_lite/generation/request_queue.h"
-#include "paddle_lite/io/text.h"
-#include "paddle_lite/model/model_state.h"
+#include "paddle_lite/generation/text_generator.h"
+#include "paddle_lite/network/generation_defaults.h"
+#include "paddle_lite/tasks/generate/generate_answer.h"
+#include "paddle_lite/tasks/generate/prompt_rows.h"
+#include "paddle_lite/text/messages.h"
 
 namespace paddle_lite {
+namespace {
 
-class Generator::Runner {
- public:
-  Runner(const Model& model, const GeneratorOptions& options)
-      : context_(model.shared_state(), options.threads, options.seed),
-        state_(model.state()),
-        queue_(context_.network(), options, NoticeOf(state_.options)) {}
+schema::GenerateRequest RequestOfOptions(const GenerateOptions& options) {
+  schema::GenerateRequest request;
+  const auto set_if_given = [&](std::string_view name, const auto& value) {
+    if (value) SetGenerateOption(name, *value, request);
+  };
+  SetGenerateOption("count", options.count, request);
+  SetGenerateOption("stop", options.stop, request);
+  set_if_given("max_length", options.max_length);
+  set_if_given("temperature", options.temperature);
+  set_if_given("top_k", options.top_k);
+  set_if_given("top_p", options.top_p);
+  set_if_given("min_p", options.min_p);
+  set_if_given("repetition_penalty", options.repetition_penalty);
+  set_if_given("logprobs", options.log_probabilities);
+  set_if_given("seed", options.seed);
+  request.set_prompt(options.prompt);
+  request.set_chat(options.chat);
+  request.set_system(options.system);
+  request.set_include_prompt(options.include_prompt);
+  request.set_cache_key(options.cache_key);
+  if (!options.messages.empty()) request.set_messages(MessagesToJson(options.messages));
+  return request;
+}
 
-  RequestQueue& queue() { return queue_; }
-  int64_t Submit(GenerateOptions options) { return queue_.Submit(std::move(options), calls_++); }
+GenerateHost HostOfOptions(const GenerateOptions& options) {
+  return {options.on_text, options.client, options.on_failure};
+}
 
-  std::vector<Generation> GenerateAll(std::span<const GenerateOptions> requests) {
-    std::vector<Generation> results(requests.size());
-    RunCall([&] {
-      int64_t first_id = 0;
-      for (size_t i = 0; i < requests.size(); ++i) {
-        try {
-          const int64_t id = queue_.Submit(requests[i], calls_);
-          if (i == 0) first_id = id;
-        } catch (const Error& error) {
-          if (requests.size() == 1) throw;
-          Fail("request {}: {}", i, error.what());
-        }
-      }
-      while (queue_.pending() > 0) {
-        for (auto& [id, generation] : queue_.Step()) results[id - first_id] = std::move(generation);
-      }
-    });
-    return results;
-  }
+schema::GenerateRequest RequestOfOnePrompt(const ModelState& model, const Request& request) {
+  Require(request.command() == "generate", "expected a request of generate, got one of {}",
+          request.command());
+  const auto& options = static_cast<const schema::GenerateRequest&>(request.message());
+  return options.has_input() ? WithPromptOfRow(model, options) : options;
+}
 
-  void GenerateFromFiles(const std::string& paths, const GenerateOptions& options,
-                         const std::function<void(Generation)>& on_result) {
-    queue_.Check(options);
-    Require(options.prompt.empty() && options.messages.empty(),
-            "the prompts come from the input files, so expected no other prompt");
-    // The requests that are not reported yet, by id, with their results once they have finished.
-    std::map<int64_t, std::optional<Generation>> unreported;
-    const auto run_until_left = [&](size_t most_pending, size_t most_unreported) {
-      while (std::cmp_greater(queue_.pending(), most_pending) ||
-             unreported.size() > most_unreported) {
-        for (auto& [id, generation] : queue_.Step()) unreported[id] = std::move(generation);
-        while (!unreported.empty() && unreported.begin()->second)
-          on_result(*std::move(unreported.extract(unreported.begin()).mapped()));
-      }
-    };
-    // Rows after a long sample go on, until this many of their results are waiting for it.
-    const size_t read_ahead = size_t{64} * queue_.batch_size();
-    RunCall([&] {
-      ForEachRow(
-          paths, options, [&] { run_until_left(0, 0); },
-          [&](int64_t id) {
-            unreported[id] = std::nullopt;
-            run_until_left(queue_.batch_size(), read_ahead);
-          });
-      run_until_left(0, 0);
-    });
-  }
-
- private:
-  // Runs a call that has the queue to itself, and leaves the queue empty if that fails.
-  void RunCall(const std::function<void()>& body) {
-    Require(queue_.pending() == 0,
-            "the generator has {} unfinished requests; call Step until they end, or cancel them",
-            queue_.pending());
-    try {
-      body();
-    } catch (...) {
-      queue_.Clear();
-      throw;
-    }
-    ++calls_;
-  }
-
-  // Submits each row, and passes on its id. `on_idle` is called when a pipe has no row ready.
-  void ForEachRow(const std::string& paths, const GenerateOptions& shared,
-                  const std::function<void()>& on_idle,
-                  const std::function<void(int64_t)>& on_submitted) {
-    const std::vector<ColumnRef> columns = ChatColumns();
-    const DataFiles files = state_.Files(paths);
-    // How the training data was read says nothing about a file of prompts.
-    const ReadOptions reading{files.options.explicit_config, files.options.explicit_config};
-    bool has_noted_answer = false;
-    std::vector<std::string> fields;
-    for (const auto& path : files.paths) {
-      const std::unique_ptr<RowReader> rows =
-          OpenRows(path, reading, columns, files.notice, on_idle);
-      while (rows->Next(fields)) {
-        GenerateOptions options = shared;
-        int64_t id = 0;
-        try {
-          if (options.chat || IsConversation(fields)) {
-            options.messages = ConversationOfRow(fields);
-          } else {
-            options.prompt = fields[0];
-          }
-          if (options.messages.size() > 1 && options.messages.back().role == "assistant") {
-            options.messages.pop_back();
-            if (!std::exchange(has_noted_answer, true)) {
-              files.notice(rows->name() +
-                           ": a conversation that ends with the assistant's answer "
-                           "is answered anew, without that last message");
-            }
-          }
-          id = queue_.Submit(std::move(options), calls_);
-        } catch (const Error& error) {
-          rows->FailAtRow(error.what());
-        }
-        on_submitted(id);
-      }
-    }
-  }
-
-  ExecutionContext context_;
-  const ModelState& state_;
-  RequestQueue queue_;
-  int64_t calls_ = 0;
-};
+}  // namespace
 
 bool Model::can_generate() const { return state_->graph.generation().has_value(); }
 
-std::string_view ToString(FinishReason reason) {
-  constexpr std::array<std::string_view, 5> kNames = {"cancelled", "end_token", "stop_string",
-                                                      "max_length", "full_context"};
-  return kNames.at(static_cast<size_t>(reason));
-}
-
 Generator::Generator(const Model& model, const GeneratorOptions& options)
-    : runner_("Generator", std::make_unique<Runner>(model, options)) {}
+    : generator_("Generator", std::make_unique<TextGenerator>(model.shared_state(), options)) {}
 Generator::Generator(Generator&&) noexcept = default;
 Generator& Generator::operator=(Generator&&) noexcept = default;
 Generator::~Generator() = default;
 
 Generation Generator::Generate(const GenerateOptions& options) {
+  GenerateHost host = HostOfOptions(options);
   // on_text may keep state, which the caller's own copy should see.
-  GenerateOptions request = options;
-  if (options.on_text) request.on_text = std::cref(options.on_text);
-  return std::move(runner_->GenerateAll({&request, 1})[0]);
+  if (options.on_text) host.on_text = std::cref(options.on_text);
+  return generator_->Generate(RequestOfOptions(options), host);
 }
 
 std::vector<Generation> Generator::GenerateAll(std::span<const GenerateOptions> requests) {
-  return runner_->GenerateAll(requests);
+  RequestQueue& queue = generator_->queue();
+  std::vector<Generation> results(requests.size());
+  generator_->RunCall([&](int64_t call) {
+    int64_t first_id = 0;
+    for (size_t i = 0; i < requests.size(); ++i) {
+      try {
+        const int64_t id =
+            queue.Submit(RequestOfOptions(requests[i]), HostOfOptions(requests[i]), call);
+        if (i == 0) first_id = id;
+      } catch (const Error& error) {
+        if (requests.size() == 1) throw;
+        Fail("request {}: {}", i, error.what());
+      }
+    }
+    while (queue.pending() > 0) {
+      for (auto& [id, generation] : queue.Step()) results[id - first_id] = std::move(generation);
+    }
+  });
+  return results;
 }
 
 void Generator::GenerateFromFiles(const std::string& paths, const GenerateOptions& options,
                                   const std::function<void(Generation)>& on_result) {
-  runner_->GenerateFromFiles(paths, options, on_result);
+  schema::GenerateRequest request = RequestOfOptions(options);
+  request.mutable_input()->set_files(paths);
+  GenerateForRows(*generator_, request, HostOfOptions(options), on_result);
 }
 
-int64_t Generator::Submit(GenerateOptions options) { return runner_->Submit(std::move(options)); }
-std::vector<FinishedRequest> Generator::Step() { return runner_->queue().Step(); }
-bool Generator::Cancel(int64_t request) { return runner_->queue().Cancel(request); }
-int64_t Generator::pending() const { return runner_->queue().pending(); }
-void Generator::LimitCaches(int64_t bytes) { runner_->queue().LimitCaches(bytes); }
-int64_t Generator::cache_bytes() const { return runner_->queue().caches().used_bytes(); }
+int64_t Generator::Submit(const GenerateOptions& options) {
+  return generator_->Submit(RequestOfOptions(options), HostOfOptions(options));
+}
+
+int64_t Generator::Submit(const Request& request, GenerateHost host) {
+  return generator_->Submit(RequestOfOnePrompt(generator_->model(), request), std::move(host));
+}
+
+std::vector<FinishedRequest> Generator::Step() { return generator_->queue().Step(); }
+bool Generator::Cancel(int64_t request) { return generator_->queue().Cancel(request); }
+int64_t Generator::pending() const { return generator_->queue().pending(); }
+void Generator::LimitCaches(int64_t bytes) { generator_->queue().LimitCaches(bytes); }
+int64_t Generator::cache_bytes() const { return generator_->queue().caches().used_bytes(); }
 
 int64_t Generator::CacheBytesFor(int64_t tokens) const {
-  return runner_->queue().caches().BytesFor(tokens);
+  return generator_->queue().caches().BytesFor(tokens);
 }
 
-bool Generator::stops_at_context() const { return runner_->queue().loop().stops_at_context; }
-int64_t Generator::context_length() const { return runner_->queue().loop().context; }
+bool Generator::stops_at_context() const { return generator_->queue().loop().stops_at_context; }
+int64_t Generator::context_length() const { return generator_->queue().loop().context; }
 
 int64_t Generator::CountPromptTokens(const GenerateOptions& options) const {
-  std::vector<std::string> unseen;
-  return std::ssize(runner_->queue().codec().EncodePrompt(options, unseen));
+  return generator_->queue().CountPromptTokens(RequestOfOptions(options));
 }
 
-std::string Generator::TokenText(int32_t id) const { return runner_->queue().codec().TextOf(id); }
-std::string Generator::TokenBytes(int32_t id) const { return runner_->queue().codec().BytesOf(id); }
+int64_t Generator::CountPromptTokens(const Request& request) const {
+  return generator_->queue().CountPromptTokens(RequestOfOnePrompt(generator_->model(), request));
+}
+
+std::string Generator::AnswerOf(std::span<const Generation> results) const {
+  GenerateAnswerBuilder answer(generator_->queue().codec());
+  for (const Generation& result : results) answer.Add(result);
+  return DumpJson(std::move(answer).Finish());
+}
+
+std::string Generator::TokenText(int32_t id) const {
+  return generator_->queue().codec().TextOf(id);
+}
+std::string Generator::TokenBytes(int32_t id) const {
+  return generator_->queue().codec().BytesOf(id);
+}
 
 }  // namespace paddle_lite

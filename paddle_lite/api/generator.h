@@ -10,10 +10,13 @@
 
 #include "paddle_lite/api/model.h"
 #include "paddle_lite/api/pimpl_pointer.h"
+#include "paddle_lite/api/request.h"
 #include "paddle_lite/types/generation.h"
 #include "paddle_lite/types/message.h"
 
 namespace paddle_lite {
+
+class TextGenerator;
 
 // Generates text with continuous batching: samples of any lengths join and leave a running batch,
 // each with its own KV cache and recurrent state. Only one thread may use it at a time, and on_text
@@ -38,7 +41,10 @@ class Generator {
   // called while any is pending.
 
   // Checks and queues a request, and returns its number.
-  int64_t Submit(GenerateOptions options);
+  int64_t Submit(const GenerateOptions& options);
+  // The same for a request of the command `generate`, whose `input` may have one row. Its options
+  // for loading a model, and its batch_size, do not apply.
+  int64_t Submit(const Request& request, GenerateHost host);
   // Draws a token for each running sample, prefills some more of the new prompts, and calls
   // on_text. Returns the requests that this finished. If it throws, all requests are dropped; see
   // on_failure.
@@ -57,6 +63,9 @@ class Generator {
   bool stops_at_context() const;   // Otherwise a full context drops its oldest tokens.
   // The length of a request's prompt or conversation, as the model would read it.
   int64_t CountPromptTokens(const GenerateOptions& options) const;
+  int64_t CountPromptTokens(const Request& request) const;
+  // The JSON with which the command `generate` answers, for these results.
+  std::string AnswerOf(std::span<const Generation> results) const;
   // One token's text. Bytes that are only part of a character become U+FFFD.
   std::string TokenText(int32_t id) const;
   // The same as it stands in the middle of a text: a subword keeps its space, and a part of a
@@ -64,8 +73,7 @@ class Generator {
   std::string TokenBytes(int32_t id) const;
 
  private:
-  class Runner;
-  PimplPointer<std::unique_ptr<Runner>> runner_;
+  PimplPointer<std::unique_ptr<TextGenerator>> generator_;
 };
 
 }  // namespace paddle_lite

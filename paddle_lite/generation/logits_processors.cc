@@ -6,9 +6,27 @@
 namespace paddle_lite {
 namespace {
 
-void AddToLogit(const NextToken& next, int32_t id, float bias) {
+// Null if the model cannot draw that id.
+float* LogitOf(const NextToken& next, int32_t id) {
   const int64_t index = int64_t{id} - next.first_id;
-  if (index >= 0 && index < std::ssize(next.logits)) next.logits[index] += bias;
+  return index >= 0 && index < std::ssize(next.logits) ? &next.logits[index] : nullptr;
+}
+
+void AddToLogit(const NextToken& next, int32_t id, float bias) {
+  if (float* logit = LogitOf(next, id)) *logit += bias;
+}
+
+// All the logits are read before any is changed, so an id that comes twice is changed once.
+template <typename Change>
+void ChangeEachLogitOnce(const NextToken& next, std::span<const int32_t> ids,
+                         std::vector<float>& changed, const Change& change) {
+  changed.resize(ids.size());
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (const float* logit = LogitOf(next, ids[i])) changed[i] = change(*logit);
+  }
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (float* logit = LogitOf(next, ids[i])) *logit = changed[i];
+  }
 }
 
 void ForbidRepeatedNgrams(size_t size, const NextToken& next) {
@@ -26,13 +44,22 @@ void ApplyTokenRules(const GenerationConfig& config, std::span<const int32_t> en
                      const NextToken& next) {
   for (const TokenBias& rule : config.token_bias()) {
     const std::span<const int32_t> ids(rule.id().data(), rule.id_size());
-    if (ids.size() > next.before.size() + 1 || (rule.only_first() && next.number > 0)) continue;
+    if (ids.size() > next.before.size() + 1 || (rule.only_first() && !next.drawn.empty())) continue;
     if (std::ranges::equal(next.before.last(ids.size() - 1), ids.first(ids.size() - 1)))
       AddToLogit(next, ids.back(), rule.bias());
   }
   if (config.no_repeat_ngram_size() > 0) ForbidRepeatedNgrams(config.no_repeat_ngram_size(), next);
-  if (next.number < config.min_new_tokens() || std::ssize(next.before) < config.min_length()) {
+  if (std::ssize(next.drawn) < config.min_new_tokens() ||
+      std::ssize(next.before) < config.min_length()) {
     for (const int32_t id : end_ids) AddToLogit(next, id, -INFINITY);
+  }
+}
+
+void ProcessLogits(const schema::GenerateRequest& options, const NextToken& next,
+                   std::vector<float>& scratch) {
+  if (const float penalty = options.repetition_penalty(); penalty != 1) {
+    ChangeEachLogitOnce(next, next.before, scratch,
+                        [=](float logit) { return logit < 0 ? logit * penalty : logit / penalty; });
   }
 }
 

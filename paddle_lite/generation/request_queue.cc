@@ -1,21 +1,17 @@
 #include "paddle_lite/generation/request_queue.h"
 
 #include <algorithm>
+#include <array>
 #include <string>
 #include <utility>
 
 #include "math/philox.h"
 #include "paddle_lite/api/process.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/network/generation_defaults.h"
 
 namespace paddle_lite {
 namespace {
-
-constexpr int kMaxSamples = 10'000'000;
-constexpr int kMaxSamplesAtOnce = 4096;
-constexpr int kMaxTopTokens = 100;
-constexpr size_t kMaxStops = GenerateOptions::kMaxStops;
-constexpr size_t kMaxStopBytes = GenerateOptions::kMaxStopBytes;
 
 // The limit on new tokens of a request that gives none.
 int DefaultMaxLength(const GenerationLoop& loop) {
@@ -35,6 +31,12 @@ int64_t StepsSkippedToRead(int64_t tokens) { return (tokens - 1) / 64; }
 
 }  // namespace
 
+std::string_view ToString(FinishReason reason) {
+  constexpr std::array<std::string_view, 5> kNames = {"cancelled", "end_token", "stop_string",
+                                                      "max_length", "full_context"};
+  return kNames.at(static_cast<size_t>(reason));
+}
+
 RequestQueue::RequestQueue(const Network& network, const GeneratorOptions& options, Notice notice)
     : scheduler_(network, options.reuse_prefixes, options.batch_size, options.kept_samples),
       chooser_(network.graph, scheduler_.decoder()),
@@ -42,8 +44,8 @@ RequestQueue::RequestQueue(const Network& network, const GeneratorOptions& optio
       notice_(std::move(notice)),
       seed_(network.seed),
       batch_size_(options.batch_size) {
-  Require(batch_size_ > 0 && batch_size_ <= kMaxSamplesAtOnce,
-          "batch_size should be 1 to {}, got {}", kMaxSamplesAtOnce, batch_size_);
+  schema::GenerateRequest checked;
+  SetGenerateOption("batch_size", batch_size_, checked);
   LimitCaches(SpareMemory() / 2);
 }
 
@@ -60,7 +62,7 @@ void RequestQueue::LimitCaches(int64_t bytes) {
 }
 
 RequestQueue::Sample::Sample(Request& of, const TextCodec& codec)
-    : TokenSequence{.ids = of.prompt, .cache_key = of.options.cache_key, .request_id = of.id},
+    : TokenSequence{.ids = of.prompt, .cache_key = of.options.cache_key(), .request_id = of.id},
       request(of),
       number(static_cast<int>(of.ended.size())),
       text(codec, of.options, of.prompt) {
@@ -71,43 +73,29 @@ void RequestQueue::RequireOutsideCallback() const {
   Require(!is_stepping_, "on_text may not call its own generator; it can return false to stop");
 }
 
-void RequestQueue::Check(const GenerateOptions& options) const {
-  Require(options.count > 0 && options.count <= kMaxSamples, "count should be 1 to {}, got {}",
-          kMaxSamples, options.count);
-  const int max_length = options.max_length.value_or(1);
-  Require(max_length > 0, "max_length should be above 0, got {}", max_length);
-  const int top = options.log_probabilities.value_or(0);
-  Require(top >= 0 && top <= kMaxTopTokens,
-          "expected log-probabilities of 0 to {} of the likeliest tokens, got {}", kMaxTopTokens,
-          top);
-  Require(options.stop.size() <= kMaxStops, "stop: expected at most {} strings, got {}", kMaxStops,
-          options.stop.size());
-  for (const std::string& stop : options.stop) {
-    Require(!stop.empty() && stop.size() <= kMaxStopBytes && IsValidUtf8(stop),
-            "stop: expected UTF-8 text of 1 to {} bytes", kMaxStopBytes);
-  }
-  chooser_.ChooseSampling(options);
+int64_t RequestQueue::CountPromptTokens(const schema::GenerateRequest& options) const {
+  std::vector<std::string> unseen;
+  return std::ssize(codec_.EncodePrompt(options, unseen));
 }
 
-int64_t RequestQueue::Submit(GenerateOptions options, int64_t call) {
+int64_t RequestQueue::Submit(const schema::GenerateRequest& options, GenerateHost host,
+                             int64_t call) {
   RequireOutsideCallback();
-  Check(options);
-  const TokenSampling sampling = chooser_.ChooseSampling(options);
-  if (!options.max_length) options.max_length = DefaultMaxLength(loop());
-  Request request{next_id_, std::move(options), sampling};
+  Request request{next_id_, chooser_.WithDefaults(options), std::move(host)};
+  if (!options.has_max_length()) request.options.set_max_length(DefaultMaxLength(loop()));
   request.prompt = codec_.EncodePrompt(request.options, request.result.unseen);
   Require(!loop().stops_at_context || std::ssize(request.prompt) <= loop().context,
           "the prompt has {} tokens, but the model's context holds at most {}",
           request.prompt.size(), loop().context);
   NoteOddPrompt(request);
 
-  uint64_t& key = request.random_key = chooser_.KeyOf(request.options.seed.value_or(seed_));
-  if (!request.options.seed && call > 0) key = RandomKey(key, fmt::format("call {}", call));
+  uint64_t& key = request.random_key = chooser_.KeyOf(options.has_seed() ? options.seed() : seed_);
+  if (!options.has_seed() && call > 0) key = RandomKey(key, fmt::format("call {}", call));
   if (codec_.subwords() != nullptr) {  // Different prompts get independent numbers.
     key = RandomKey(key, {reinterpret_cast<const char*>(request.prompt.data()),
                           request.prompt.size() * sizeof(int32_t)});
   }
-  Client& client = clients_[request.options.client];
+  Client& client = clients_[request.host.client];
   client.waiting.push_back(std::move(request));
   return next_id_++;
 }
@@ -133,7 +121,7 @@ void RequestQueue::Attempt(Request& request, const Body& body) {
   try {
     if (!request.failure) body();
   } catch (const std::exception&) {
-    if (!request.options.on_failure) throw;
+    if (!request.host.on_failure) throw;
     request.failure = std::current_exception();
   }
 }
@@ -141,7 +129,7 @@ void RequestQueue::Attempt(Request& request, const Body& body) {
 RequestQueue::Request* RequestQueue::ChooseRequestToStart(Client& client) {
   Request* chosen = nullptr;
   for (Request& request : client.started) {
-    if (request.failure || std::ssize(request.ended) == request.options.count) continue;
+    if (request.failure || std::ssize(request.ended) == request.options.count()) continue;
     if (chosen == nullptr || request.running_samples < chosen->running_samples) chosen = &request;
   }
   if (client.waiting.empty() || (chosen != nullptr && chosen->running_samples == 0)) return chosen;
@@ -164,8 +152,8 @@ RequestQueue::Request* RequestQueue::ChooseRequestToStart() {
 }
 
 void RequestQueue::StartSample(Request& request) {
-  const GenerateOptions& options = request.options;
-  Client& client = clients_.at(options.client);
+  const schema::GenerateRequest& options = request.options;
+  Client& client = clients_.at(request.host.client);
   if (request.ended.empty())
     client.started.splice(client.started.end(), client.waiting, client.waiting.begin());
   Sample& sample = samples_.emplace_back(request, codec_);
@@ -175,21 +163,22 @@ void RequestQueue::StartSample(Request& request) {
   sample.random_step =
       StepsSkippedToRead(loop().context > 0 ? std::min(length, loop().context) : length);
   scheduler_.Add(sample);
-  request.result.texts.push_back(options.include_prompt && !IsChat(options) ? options.prompt : "");
+  request.result.texts.push_back(options.include_prompt() && !IsChat(options) ? options.prompt()
+                                                                              : "");
   request.result.details.push_back({.prompt_tokens = length});
   request.ended.push_back(false);
 }
 
 bool RequestQueue::Advance(Sample& sample, const Scheduler::Prediction& prediction) {
   Request& request = sample.request;
-  const GenerateOptions& options = request.options;
+  const schema::GenerateRequest& options = request.options;
   SampleDetails& details = request.result.details[sample.number];
   std::string& text = request.result.texts[sample.number];
-  const int32_t id = chooser_.Draw(prediction, request.sampling,
-                                   Draw64(request.random_key, sample.random_step++, sample.number),
-                                   std::ssize(details.ids));
-  if (options.log_probabilities) {
-    chooser_.RecordLogProbabilities(prediction.scores, id, *options.log_probabilities, details);
+  const int32_t id =
+      chooser_.Draw(prediction, options,
+                    Draw64(request.random_key, sample.random_step++, sample.number), details.ids);
+  if (options.has_logprobs()) {
+    chooser_.RecordLogProbabilities(id, options.logprobs(), details);
     details.token_bytes.push_back(sample.text.BytesOfNext(id));
   }
   if (details.ids.empty()) details.reused_tokens = sample.reused_tokens;
@@ -203,7 +192,7 @@ bool RequestQueue::Advance(Sample& sample, const Scheduler::Prediction& predicti
   } else if (sample.text.Append(id, text)) {
     details.finish_reason = FinishReason::kStopString;
     return true;
-  } else if (std::ssize(details.ids) == options.max_length) {
+  } else if (std::ssize(details.ids) == options.max_length()) {
     details.finish_reason = FinishReason::kMaxLength;
   } else if (is_full && loop().stops_at_context) {
     details.finish_reason = FinishReason::kFullContext;
@@ -216,7 +205,7 @@ bool RequestQueue::Advance(Sample& sample, const Scheduler::Prediction& predicti
 }
 
 bool RequestQueue::Stream(Request& request) {
-  const auto& on_text = request.options.on_text;
+  const auto& on_text = request.host.on_text;
   for (int& next = request.streamed_samples; next < std::ssize(request.ended); ++next) {
     const bool ends = request.ended[next];
     const std::string_view piece =
@@ -234,7 +223,7 @@ void RequestQueue::StreamAndCollect(std::vector<FinishedRequest>& finished) {
       Request& request = *each;
       bool has_ended = true;
       Attempt(request, [&] {
-        has_ended = !Stream(request) || request.streamed_samples == request.options.count;
+        has_ended = !Stream(request) || request.streamed_samples == request.options.count();
         if (has_ended) finished.push_back({request.id, std::move(request.result)});
       });
       if (!has_ended) {
@@ -242,7 +231,7 @@ void RequestQueue::StreamAndCollect(std::vector<FinishedRequest>& finished) {
         continue;
       }
       DropSamples(request);
-      if (request.failure) request.options.on_failure(request.failure);
+      if (request.failure) request.host.on_failure(request.failure);
       each = client.started.erase(each);
     }
   }
@@ -295,7 +284,7 @@ std::vector<FinishedRequest> RequestQueue::Step() {
 
 void RequestQueue::EndSample(Sample& sample) {
   --sample.request.running_samples;
-  --clients_.at(sample.request.options.client).running_samples;
+  --clients_.at(sample.request.host.client).running_samples;
   scheduler_.Remove(sample);
 }
 

@@ -27,11 +27,10 @@ class RequestQueue {
   const CacheBinder& caches() const { return scheduler_.decoder().caches(); }
   void LimitCaches(int64_t bytes);
 
-  // Throws if an option other than the prompt is out of range.
-  void Check(const GenerateOptions& options) const;
+  int64_t CountPromptTokens(const schema::GenerateRequest& options) const;
   // Requests of one `call` without a seed of their own draw the same random numbers as they would
   // alone.
-  int64_t Submit(GenerateOptions options, int64_t call);
+  int64_t Submit(const schema::GenerateRequest& options, GenerateHost host, int64_t call);
   // It throws if a request without an on_failure fails, and then all the requests are dropped.
   std::vector<FinishedRequest> Step();
   bool Cancel(int64_t id);
@@ -40,8 +39,8 @@ class RequestQueue {
  private:
   struct Request {
     int64_t id;
-    GenerateOptions options;
-    TokenSampling sampling;
+    schema::GenerateRequest options;  // With the model's defaults, and a max_length.
+    GenerateHost host;
     uint64_t random_key = 0;
     std::vector<int32_t> prompt = {};
     Generation result = {};        // It has an entry for each sample that has started.

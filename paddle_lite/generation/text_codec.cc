@@ -9,6 +9,7 @@
 #include "paddle_lite/text/characters.h"
 #include "paddle_lite/text/messages.h"
 #include "paddle_lite/text/token_decoders.h"
+#include "paddle_lite/types/request.h"
 
 namespace paddle_lite {
 namespace {
@@ -36,25 +37,29 @@ TextCodec::TextCodec(const Node& feed)
       tokens_(dynamic_cast<const TokenEncoder*>(feed.encoder)),
       subwords_(dynamic_cast<const SubwordEncoder*>(feed.encoder)) {}
 
-std::vector<int32_t> TextCodec::EncodePrompt(const GenerateOptions& options,
+std::vector<int32_t> TextCodec::EncodePrompt(const schema::GenerateRequest& options,
                                              std::vector<std::string>& unseen) const {
-  Require(IsValidUtf8(options.prompt), "prompt: expected UTF-8 text");
+  Require(IsValidUtf8(options.prompt()), "prompt: expected UTF-8 text");
   if (IsChat(options)) return EncodeChat(options);
-  Require(options.system.empty(), "a system message belongs to a chat, so it needs `chat` too");
-  if (subwords_ != nullptr) return subwords_->EncodePrompt(options.prompt);
-  if (tokens_ != nullptr) return tokens_->EncodePrompt(options.prompt, unseen);
-  return ParsePromptIds(options.prompt, range_);
+  Require(options.system().empty(), "a system message belongs to a chat, so it needs `chat` too");
+  if (subwords_ != nullptr) return subwords_->EncodePrompt(options.prompt());
+  if (tokens_ != nullptr) return tokens_->EncodePrompt(options.prompt(), unseen);
+  return ParsePromptIds(options.prompt(), range_);
 }
 
-std::vector<int32_t> TextCodec::EncodeChat(const GenerateOptions& options) const {
+std::vector<int32_t> TextCodec::EncodeChat(const schema::GenerateRequest& options) const {
   Require(subwords_ != nullptr,
           "chat needs a model that reads `subwords`; give this one a plain prompt");
-  std::vector<Message> messages = options.messages;
-  if (messages.empty() || !options.prompt.empty()) messages.push_back({"user", options.prompt});
-  if (!options.system.empty() && ParseRole(messages[0].role) != Role::kSystem)
-    messages.insert(messages.begin(), {"system", options.system});
-  for (const Message& message : messages)
-    Require(IsValidUtf8(message.content), "messages: expected UTF-8 text");
+  Require(IsValidUtf8(options.system()), "system: expected UTF-8 text");
+  std::vector<Message> messages;
+  try {
+    if (options.has_messages()) messages = ParseMessages(options.messages());
+  } catch (const Error& error) {
+    throw RequestError(RequestError::Kind::kInvalid, "messages", error.what());
+  }
+  if (messages.empty() || !options.prompt().empty()) messages.push_back({"user", options.prompt()});
+  if (!options.system().empty() && ParseRole(messages[0].role) != Role::kSystem)
+    messages.insert(messages.begin(), {"system", options.system()});
   return subwords_->EncodeChat(messages);
 }
 
@@ -80,16 +85,16 @@ void TextCodec::AppendText(int32_t id, std::string& text) const {
   text += (text.empty() ? "" : " ") + std::to_string(id);
 }
 
-SampleText::SampleText(const TextCodec& codec, const GenerateOptions& options,
+SampleText::SampleText(const TextCodec& codec, const schema::GenerateRequest& options,
                        std::span<const int32_t> prompt)
-    : codec_(codec), stops_(options.stop) {
+    : codec_(codec), stops_(options.stop()) {
   if (codec.subwords() != nullptr) {
     stream_.emplace(codec.subwords()->tokenizer(),
                     prompt.first(IsChat(options) ? 0 : prompt.size()));
     const auto is_special = [&](int32_t id) { return codec.subwords()->tokenizer().IsSpecial(id); };
     follows_a_token_ = !IsChat(options) && !std::ranges::all_of(prompt, is_special);
   } else {
-    text_ = options.prompt;
+    text_ = options.prompt();
     settled_ = text_.size();
   }
 }
@@ -97,7 +102,7 @@ SampleText::SampleText(const TextCodec& codec, const GenerateOptions& options,
 bool SampleText::Append(int32_t id, std::string& settled) {
   // A special token adds no text, so its spelling is compared here.
   if (stream_ && !stops_.empty() && codec_.subwords()->tokenizer().IsSpecial(id) &&
-      std::ranges::count(stops_, codec_.TextOf(id)) > 0) {
+      std::count(stops_.begin(), stops_.end(), codec_.TextOf(id)) > 0) {
     Finish(settled);
     return true;
   }
@@ -133,7 +138,7 @@ bool SampleText::Settle(bool is_finished, std::string& settled) {
     const auto could_become = [&](const std::string& stop) {
       return stop.starts_with(open.substr(at));
     };
-    if (std::ranges::any_of(stops_, could_become)) end = at;
+    if (std::any_of(stops_.begin(), stops_.end(), could_become)) end = at;
   }
   settled += open.substr(0, end);
   settled_ += end;

@@ -11,12 +11,12 @@
 #include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/text/text_stream.h"
-#include "paddle_lite/types/generation.h"
+#include "proto/requests/generate.pb.h"
 
 namespace paddle_lite {
 
-inline bool IsChat(const GenerateOptions& options) {
-  return options.chat || !options.messages.empty();
+inline bool IsChat(const schema::GenerateRequest& options) {
+  return options.chat() || options.has_messages();
 }
 
 // Converts between text and the ids of a language model's data layer, which has tokens, subwords or
@@ -29,7 +29,7 @@ class TextCodec {
 
   // The ids of a request's prompt or conversation; there is at least one. Tokens that training did
   // not see are added to `unseen`.
-  std::vector<int32_t> EncodePrompt(const GenerateOptions& options,
+  std::vector<int32_t> EncodePrompt(const schema::GenerateRequest& options,
                                     std::vector<std::string>& unseen) const;
   // One token's text, with no others around it.
   std::string TextOf(int32_t id) const;
@@ -40,7 +40,7 @@ class TextCodec {
   void AppendText(int32_t id, std::string& text) const;
 
  private:
-  std::vector<int32_t> EncodeChat(const GenerateOptions& options) const;
+  std::vector<int32_t> EncodeChat(const schema::GenerateRequest& options) const;
 
   IdRange range_;
   // At most one of these two is set, and neither for a model that was trained on ids.
@@ -52,7 +52,7 @@ class TextCodec {
 class SampleText {
  public:
   // The codec and the options must outlive this.
-  SampleText(const TextCodec& codec, const GenerateOptions& options,
+  SampleText(const TextCodec& codec, const schema::GenerateRequest& options,
              std::span<const int32_t> prompt);
 
   // Each of these adds to `settled` the text that can no longer turn out to be part of a stop
@@ -66,10 +66,10 @@ class SampleText {
   bool Settle(bool is_finished, std::string& settled);
 
   const TextCodec& codec_;
-  std::span<const std::string> stops_;
+  const google::protobuf::RepeatedPtrField<std::string>& stops_;
   std::optional<TextStream> stream_;
-  std::string
-      text_;  // It may start with the prompt, which decides the space before the first word.
+  // It may start with the prompt, which decides the space before the first word.
+  std::string text_;
   size_t settled_ = 0;
   bool follows_a_token_ = false;  // Of subwords. A text's first token may lose its space.
 };

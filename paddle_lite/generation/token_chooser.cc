@@ -8,6 +8,7 @@
 #include "math/philox.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/generation/logits_processors.h"
+#include "paddle_lite/network/generation_defaults.h"
 
 namespace paddle_lite {
 
@@ -16,40 +17,31 @@ TokenChooser::TokenChooser(const Graph& graph, const Decoder& decoder)
       from_(graph.node(decoder.loop().from)),
       end_ids_(decoder.loop().end_ids),
       gets_logits_(decoder.gives_logits()),
-      first_id_(graph.node(decoder.loop().feed).type().ids->first) {
+      first_id_(graph.node(decoder.loop().feed).type().ids->first),
+      defaults_(GenerationDefaults(config_, from_.config->sampling_id())) {
   static_assert(TokenEncoder::kUnseen == 0 && TokenEncoder::kMark == 1);
   if (graph.node(decoder.loop().feed).config->data().has_tokens())
     special_ids_ = std::ranges::count(decoder.loop().end_ids, TokenEncoder::kMark) > 0 ? 1 : 2;
 }
 
-TokenSampling TokenChooser::ChooseSampling(const GenerateOptions& options) const {
-  Require(config_.unsupported().empty() || options.temperature.has_value(),
+schema::GenerateRequest TokenChooser::WithDefaults(const schema::GenerateRequest& request) const {
+  Require(config_.unsupported().empty() || request.has_temperature() || request.greedy(),
           "the model's generation settings ask for {}, which is not supported; to decode without "
           "that, give a temperature, such as 0 for a greedy text",
           fmt::format("{}", fmt::join(config_.unsupported(), " and ")));
-  const SamplingIdConfig& layer = from_.config->sampling_id();
-  const SamplingOptions basic{options.temperature.value_or(layer.temperature()),
-                              options.top_k.value_or(layer.top_k()),
-                              options.top_p.value_or(layer.top_p())};
-  const float min_p = options.min_p.value_or(config_.min_p());
-  const float penalty = options.repetition_penalty.value_or(config_.repetition_penalty());
-  Require(basic.temperature >= 0 && std::isfinite(basic.temperature),
-          "temperature should be at least 0, got {}", basic.temperature);
-  Require(basic.top_k >= 0, "top_k should be at least 0, got {}", basic.top_k);
-  Require(basic.top_p > 0 && basic.top_p <= 1, "top_p should be above 0 and at most 1, got {}",
-          basic.top_p);
-  Require(min_p >= 0 && min_p <= 1, "min_p should be 0 to 1, got {}", min_p);
-  Require(penalty >= 0.01F && penalty <= 100, "repetition_penalty should be 0.01 to 100, got {}",
-          penalty);
-  return {basic, min_p, penalty};
+  schema::GenerateRequest options = defaults_;
+  options.MergeFrom(request);
+  if (request.greedy()) options.set_temperature(0);
+  return options;
 }
 
 uint64_t TokenChooser::KeyOf(uint64_t seed) const {
   return RandomKey(seed, "layer " + from_.name());
 }
 
-int32_t TokenChooser::Draw(const Scheduler::Prediction& prediction, const TokenSampling& sampling,
-                           uint64_t draw, int64_t number) {
+int32_t TokenChooser::Draw(const Scheduler::Prediction& prediction,
+                           const schema::GenerateRequest& options, uint64_t draw,
+                           std::span<const int32_t> drawn) {
   try {
     Require(std::ssize(prediction.scores) > special_ids_, "the vocabulary has no token to draw");
     if (!gets_logits_) {
@@ -57,17 +49,20 @@ int32_t TokenChooser::Draw(const Scheduler::Prediction& prediction, const TokenS
       WeightsToLogits(prediction.scores, 0);
     }
     std::ranges::fill(prediction.scores.first(special_ids_), -INFINITY);
-    ApplyTokenRules(config_, end_ids_,
-                    {prediction.sequence->ids, number, prediction.scores, first_id_});
-    return first_id_ +
-           sampler_.Sample(prediction.scores, sampling, draw, prediction.sequence->ids, first_id_);
+    const NextToken next{prediction.sequence->ids, drawn, prediction.scores, first_id_};
+    ApplyTokenRules(config_, end_ids_, next);
+    if (options.has_logprobs()) model_logits_.assign(next.logits.begin(), next.logits.end());
+    ProcessLogits(options, next, scratch_);
+    const TokenSampling sampling{{options.temperature(), options.top_k(), options.top_p()},
+                                 options.min_p()};
+    return first_id_ + sampler_.Sample(next.logits, sampling, draw);
   } catch (const Error& error) {
     Fail("{}: {}", from_.place, error.what());
   }
 }
 
-void TokenChooser::RecordLogProbabilities(std::span<const float> logits, int32_t id, int top,
-                                          SampleDetails& to) {
+void TokenChooser::RecordLogProbabilities(int32_t id, int top, SampleDetails& to) {
+  const std::span<const float> logits = model_logits_;
   const double log_total = sampler_.LogSumExp(logits);
   to.log_probabilities.push_back(static_cast<float>(logits[id - first_id_] - log_total));
   if (top == 0) return;

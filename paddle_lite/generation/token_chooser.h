@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "math/token_sampler.h"
 #include "paddle_lite/generation/scheduler.h"
 #include "paddle_lite/types/generation.h"
+#include "proto/requests/generate.pb.h"
 
 namespace paddle_lite {
 
@@ -14,17 +16,19 @@ class TokenChooser {
  public:
   TokenChooser(const Graph& graph, const Decoder& decoder);
 
-  // The model's options, overridden by those that are given. Throws if one is out of range.
-  TokenSampling ChooseSampling(const GenerateOptions& options) const;
+  // The model's own options.
+  const schema::GenerateRequest& defaults() const { return defaults_; }
+  // The request, with those where it has none.
+  schema::GenerateRequest WithDefaults(const schema::GenerateRequest& request) const;
   uint64_t KeyOf(uint64_t seed) const;
 
-  // Returns the id of the sample's token of that `number`. Afterwards the prediction's scores are
-  // logits.
-  int32_t Draw(const Scheduler::Prediction& prediction, const TokenSampling& sampling,
-               uint64_t draw, int64_t number);
-  // Adds the log-probabilities of `id` and of the `top` likeliest tokens to a sample's details.
-  void RecordLogProbabilities(std::span<const float> logits, int32_t id, int top,
-                              SampleDetails& to);
+  // Returns the id of the token that follows those that the sample has `drawn`, and overwrites the
+  // prediction's scores. The options include the defaults.
+  int32_t Draw(const Scheduler::Prediction& prediction, const schema::GenerateRequest& options,
+               uint64_t draw, std::span<const int32_t> drawn);
+  // After a Draw whose options have `logprobs`, adds the log-probabilities of `id` and of the `top`
+  // likeliest tokens to a sample's details.
+  void RecordLogProbabilities(int32_t id, int top, SampleDetails& to);
 
  private:
   const GenerationConfig& config_;
@@ -35,7 +39,10 @@ class TokenChooser {
   // The number of special ids (unseen, start mark) that are never drawn. They come before the first
   // real token.
   int32_t special_ids_ = 0;
+  schema::GenerateRequest defaults_;
   TokenSampler sampler_;
+  std::vector<float> model_logits_;  // Those of the last Draw, before the request's options.
+  std::vector<float> scratch_;
 };
 
 }  // namespace paddle_lite

@@ -7,11 +7,6 @@ namespace paddle_lite {
 TimedGeneration::TimedGeneration(const Network& network, int length)
     : scheduler_(network, /*reuses_prefixes=*/false),
       chooser_(network.graph, scheduler_.decoder()),
-      // Naming the model's own temperature lets one with unsupported settings be timed too.
-      sampling_(chooser_.ChooseSampling(
-          {.temperature = network.graph.node(scheduler_.decoder().loop().from)
-                              .config->sampling_id()
-                              .temperature()})),
       feed_column_(network.graph.node(scheduler_.decoder().loop().feed).column),
       length_(length) {
   Require(length > 0, "sequence_length should be above 0, got {}", length);
@@ -44,8 +39,9 @@ void TimedGeneration::Generate(const Batch& batch, const Executor::Observer& obs
   Start(batch, 1);
   for (int64_t left = batch.samples * length_; left > 0;) {
     for (const Scheduler::Prediction& prediction : scheduler_.Step(observer)) {
-      prediction.sequence->ids.push_back(chooser_.Draw(
-          prediction, sampling_, Draw64(0, draws_++, 0), std::ssize(prediction.sequence->ids) - 1));
+      std::vector<int32_t>& ids = prediction.sequence->ids;
+      ids.push_back(chooser_.Draw(prediction, chooser_.defaults(), Draw64(0, draws_++, 0),
+                                  std::span(ids).subspan(1)));
       --left;
     }
     if (observer) observer(scheduler_.decoder().loop().from);

@@ -22,7 +22,6 @@ class TimedGeneration {
 
   Scheduler scheduler_;
   TokenChooser chooser_;
-  TokenSampling sampling_;
   int feed_column_;
   int length_;
   std::vector<TokenSequence> sequences_;

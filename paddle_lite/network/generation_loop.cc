@@ -5,7 +5,9 @@
 
 #include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
+#include "paddle_lite/network/generation_defaults.h"
 #include "paddle_lite/network/plan.h"
+#include "paddle_lite/types/request.h"
 
 namespace paddle_lite {
 namespace {
@@ -87,9 +89,11 @@ GenerationLoop CloseLoop(const Graph& graph) {
 
   loop.stops_at_context = config.stop_at_context() && loop.context > 0;
 
-  CheckedOption("min_p", config.min_p(), config.min_p() >= 0 && config.min_p() <= 1, "0 to 1");
-  const float penalty = config.repetition_penalty();
-  CheckedOption("repetition_penalty", penalty, penalty >= 0.01F && penalty <= 100, "0.01 to 100");
+  try {
+    GenerationDefaults(config, graph.node(loop.from).config->sampling_id());
+  } catch (const RequestError& error) {
+    throw OptionError(error.option(), error.what());
+  }
 
   for (const TokenBias& rule : config.token_bias()) {
     RequireOption(!rule.id().empty() && rule.bias() < INFINITY, "token_bias",

@@ -16,7 +16,8 @@ double ShortestDoubleOf(float value) {
   return shortest;
 }
 
-// `index` is that of an item of a list, and is ignored for any other field.
+}  // namespace
+
 OrderedJson ValueToJson(const google::protobuf::Message& message,
                         const google::protobuf::FieldDescriptor* field, int index) {
   using Field = google::protobuf::FieldDescriptor;
@@ -43,8 +44,6 @@ OrderedJson ValueToJson(const google::protobuf::Message& message,
                      : from.GetString(message, field);
   }
 }
-
-}  // namespace
 
 OrderedJson ToJson(const google::protobuf::Message& answer) {
   OrderedJson object = OrderedJson::object();

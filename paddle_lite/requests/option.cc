@@ -62,6 +62,8 @@ bool RequestOption::IsIn(const google::protobuf::Descriptor& group) const {
 
 std::string RequestOption::RangeInWords() const {
   const schema::Rules& range = rules();
+  if (range.has_max_bytes())
+    return fmt::format("UTF-8 text of {} to {} bytes", range.min_bytes(), range.max_bytes());
   if (range.has_min() && range.has_max()) return fmt::format("{} to {}", range.min(), range.max());
   std::string words;
   if (range.has_min()) words = fmt::format("at least {}", range.min());

@@ -80,9 +80,12 @@ class OptionSetter {
   void Expect(bool holds, std::string_view expected, const nlohmann::json& value,
               std::string_view advice = "") const {
     if (holds) return;
+    const bool is_float = value.is_number_float() && field_->cpp_type() == Field::CPPTYPE_FLOAT;
+    const std::string shown =
+        is_float ? fmt::format("{:.7g}", value.get<double>()) : DumpJson(value);
     throw RequestError(RequestError::Kind::kInvalid, option_.name(),
                        fmt::format("{}{} should be {}, got {:.100}{}", prefix_, option_.name(),
-                                   expected, DumpJson(value), advice));
+                                   expected, shown, advice));
   }
 
   // The bounds are compared in the option's own type, so that a float's 0.01 is not below 0.01.
@@ -114,7 +117,13 @@ class OptionSetter {
     if (option_.rules().json()) return DumpJson(value);
     Expect(value.is_string(), field_->is_repeated() ? "a string or a list of strings" : "a string",
            value);
-    return value.get<std::string>();
+    const auto& text = value.get_ref<const std::string&>();
+    if (const schema::Rules& rules = option_.rules(); rules.has_max_bytes()) {
+      Expect(std::ssize(text) >= rules.min_bytes() && std::ssize(text) <= rules.max_bytes() &&
+                 IsValidUtf8(text),
+             option_.RangeInWords(), value);
+    }
+    return text;
   }
 
   void SetChoice(const nlohmann::json& value) {
@@ -134,6 +143,11 @@ class OptionSetter {
   // One item may stand in place of a list.
   void SetList(const nlohmann::json& value) {
     if (!value.is_array()) return reflection_.AddString(holder_, field_, TextOf(value));
+    if (const int most = option_.rules().max_items(); most > 0 && std::ssize(value) > most) {
+      throw RequestError(RequestError::Kind::kTooManyItems, option_.name(),
+                         fmt::format("{}{} should have at most {} items, got {}", prefix_,
+                                     option_.name(), most, value.size()));
+    }
     for (const nlohmann::json& item : value) reflection_.AddString(holder_, field_, TextOf(item));
   }
 

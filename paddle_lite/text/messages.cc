@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/check.h"
+#include "base/json.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/json_options.h"
 
@@ -35,6 +36,15 @@ Role ParseRole(std::string_view name) {
   Require(found != kRoleNames.end(), "expected the role system, user or assistant, got {:.60}",
           JsonString(name));
   return static_cast<Role>(found - kRoleNames.begin());
+}
+
+std::string MessagesToJson(std::span<const Message> messages) {
+  nlohmann::json list = nlohmann::json::array();
+  for (const auto& [role, content, reasoning] : messages) {
+    Require(IsValidUtf8(content), "messages: expected UTF-8 text");
+    list.push_back({{"role", role}, {"content", content}, {"reasoning_content", reasoning}});
+  }
+  return DumpJson(list);
 }
 
 std::vector<Message> ParseMessages(std::string_view json) {

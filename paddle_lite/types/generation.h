@@ -14,6 +14,8 @@
 
 namespace paddle_lite {
 
+// The options of the command `generate` that C++ can name, with a GenerateHost's members. A Request
+// has them all.
 struct GenerateOptions {
   static constexpr size_t kMaxStops = 64;
   static constexpr size_t kMaxStopBytes = 1024;
@@ -58,6 +60,13 @@ struct GenerateOptions {
   int64_t client = 0;
   // If it is set and the request fails in a step, as by a lack of memory, then only this request is
   // dropped, and its exception comes here. It may not call the generator.
+  std::function<void(const std::exception_ptr&)> on_failure = {};
+};
+
+// What the caller gives beside a Request. Each member is as in GenerateOptions.
+struct GenerateHost {
+  std::function<bool(int sample, std::string_view piece, bool ends)> on_text = {};
+  int64_t client = 0;
   std::function<void(const std::exception_ptr&)> on_failure = {};
 };
 

@@ -38,7 +38,7 @@ struct CommandInfo {
 // A fault in one option of a request.
 class RequestError : public Error {
  public:
-  enum class Kind : uint8_t { kUnknown, kMissing, kInvalid };
+  enum class Kind : uint8_t { kUnknown, kMissing, kInvalid, kTooManyItems };
 
   RequestError(Kind kind, std::string option, std::string_view message)
       : Error(message), kind_(kind), option_(std::move(option)) {}

@@ -40,7 +40,7 @@ void BindGeneration(nb::module_& module) {
               if (ends) on_piece(std::nullopt);
               return true;
             };
-            return generator.Submit(std::move(options));
+            return generator.Submit(options);
           },
           WithoutGil())
       .def(

@@ -62,20 +62,6 @@ TEST(TokenSamplerTest, ADrawSelectsFromTheFilteredDistribution) {
   }
 }
 
-TEST(TokenSamplerTest, ThePenaltyCountsATokenOnceAndLeavesTheLogits) {
-  TokenSampler sampler;
-  const auto greedy = [&](std::vector<float> logits, float penalty) {
-    const std::vector<float> before = logits;
-    const int32_t index = sampler.Sample(logits, {{0}, 0, penalty}, 0, std::vector{6, 6}, 5);
-    EXPECT_EQ(logits, before);
-    return index;
-  };
-  EXPECT_EQ(greedy({2, 3}, 1.4F), 1);
-  EXPECT_EQ(greedy({2, 3}, 1.6F), 0);
-  EXPECT_EQ(greedy({-3, -2}, 1.4F), 1);
-  EXPECT_EQ(greedy({-3, -2}, 1.6F), 0);
-}
-
 TEST(TokenSamplerTest, TiesGoToTheLowestId) {
   std::vector<float> logits(2000, -1);
   logits[1999] = logits[700] = logits[1300] = 4;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
+#include <set>
 
 #include "paddle_lite/c_api.h"
 #include "paddle_lite/io/text.h"
@@ -332,6 +334,67 @@ TEST_F(GeneratorTest, TheCommandHoldsAConversation) {
   EXPECT_GE(result["samples"][1]["reused_tokens"], result["samples"][0]["prompt_tokens"]);
   EXPECT_EQ(result["samples"][0]["logprobs"][0]["top"][0]["id"], result["samples"][0]["ids"][0]);
   EXPECT_THAT(outcome.err, HasSubstr("the oldest 4 messages are forgotten"));
+}
+
+TEST_F(GeneratorTest, ASessionKeepsItsGenerator) {
+  std::string streamed;
+  Session session(Model::Load(PathOf("m/model.safetensors")),
+                  {.on_text = [&](int, std::string_view piece, bool) {
+                    streamed += piece;
+                    return true;
+                  }});
+  Request request = Request::Parse(R"({"command": "generate", "max_length": 9, "logprobs": 1})");
+  request.SetFromFlag("prompt", std::string(100, 'a'));
+  const auto run = [&] { return nlohmann::json::parse(session.Run(request).json); };
+  const nlohmann::json first = run();
+  EXPECT_EQ(first["texts"][0], streamed);
+  const nlohmann::json second = run();
+  EXPECT_NE(second["texts"], first["texts"]);
+  EXPECT_GT(second["samples"][0]["reused_tokens"], 0);
+  request.Set("seed", "1");
+  EXPECT_EQ(run()["texts"], first["texts"]);
+
+  // The answer has the members that are declared, and no others.
+  std::set<std::string> members;
+  for (const nlohmann::json flat = first.flatten(); const auto& item : flat.items()) {
+    std::string path;
+    for (const std::string& part : SplitList(item.key(), '/')) {
+      if (std::isdigit(part[0]) == 0) members.insert(path += (path.empty() ? "" : ".") + part);
+    }
+  }
+  std::set<std::string> declared;
+  for (const OptionInfo& member : DescribeCommand("generate").answer) declared.insert(member.name);
+  EXPECT_EQ(members, declared);
+}
+
+TEST_F(GeneratorTest, ARequestGivesWhatTheSameOptionsGive) {
+  const std::string expected =
+      Alone({.max_length = 6, .messages = {{"user", "hi"}}, .seed = 4}).texts[0];
+  Generator generator = NewGenerator();
+  Session session(Model::Load(PathOf("m/model.safetensors")));
+  for (const char* prompt :
+       {R"("messages": [{"role": "user", "content": "hi"}])", R"("chat": true, "input": ["hi"])"}) {
+    const Request request = Request::Parse(
+        fmt::format(R"({{"command": "generate", "max_length": 6, "seed": 4, {}}})", prompt));
+    EXPECT_EQ(nlohmann::json::parse(session.Run(request).json)["texts"][0], expected);
+    generator.Submit(request, {});
+    std::vector<FinishedRequest> finished;
+    while (generator.pending() > 0) finished = generator.Step();
+    EXPECT_EQ(finished.at(0).generation.texts[0], expected);
+    EXPECT_EQ(generator.CountPromptTokens(request),
+              finished[0].generation.details[0].prompt_tokens);
+  }
+}
+
+TEST_F(GeneratorTest, OptionsAndAModelsDefaultsGetTheChecksOfARequest) {
+  EXPECT_EQ(ErrorOf([&] { Alone({.top_p = 1.1F}); }),
+            "top_p should be above 0 and at most 1, got 1.1");
+  EXPECT_EQ(ErrorOf([&] { Alone({.stop = std::vector<std::string>(65, "a")}); }),
+            "stop should have at most 64 items, got 65");
+  EXPECT_THAT(ErrorOf([&] { NewGenerator({.batch_size = 0}); }), HasSubstr("1 to 4096"));
+  EXPECT_THAT(FailureOf("train --config=chat.prototxt --train_data=chats.jsonl --save_dir=bad "
+                        "--set='model { generation { repetition_penalty: 0 } }'"),
+              HasSubstr("repetition_penalty should be 0.01 to 100, got 0"));
 }
 
 TEST_F(GeneratorTest, TheCApiGivesTheSameSamples) {

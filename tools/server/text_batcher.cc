@@ -146,7 +146,7 @@ void TextBatcher::Start(TextRequest request) {
     for (GenerateOptions& prompt : std::exchange(job.request.prompts, {})) {
       prompt.client = started_jobs_;
       prompt.on_failure = [&job](const std::exception_ptr& failure) { job.failure = failure; };
-      job.ids.push_back(generator().Submit(std::move(prompt)));
+      job.ids.push_back(generator().Submit(prompt));
     }
   } catch (...) {
     Cancel(job);

@@ -1,0 +1,91 @@
+#include "paddle_lite/tasks/generate/prompt_rows.h"
+#include <map>
+#include <optional>
+#include <utility>
+#include "paddle_lite/data/encoders/chat_row.h"
+#include "paddle_lite/data/rows/row_reader.h"
+#include "paddle_lite/text/messages.h"
+
+namespace paddle_lite {
+namespace {
+
+// A fault in `on_prompt` is reported at its row. `after_row` is called next, and `on_idle` when a
+// pipe has no row ready.
+void ForEachPrompt(const ModelState& model, const schema::GenerateRequest& request,
+                   const std::function<void(const schema::GenerateRequest&)>& on_prompt,
+                   const std::function<void()>& after_row = {}, const OnIdle& on_idle = {}) {
+  Require(request.prompt().empty() && !request.has_messages(),
+          "the prompts come from the input, so expected no other prompt");
+  const std::vector<ColumnRef> columns = ChatColumns();
+  const DataFiles files = model.Files(request.input().files());
+  // How the training data was read says nothing about a file of prompts.
+  const ReadOptions reading{files.options.explicit_config, files.options.explicit_config};
+  schema::GenerateRequest options = request;
+  options.clear_input();
+  bool has_noted_answer = false;
+  std::vector<std::string> fields;
+  for (const auto& path : files.paths) {
+    const std::unique_ptr<RowReader> rows = OpenRows(path, reading, columns, files.notice, on_idle);
+    while (rows->Next(fields)) {
+      try {
+        options.clear_prompt();
+        options.clear_messages();
+        if (options.chat() || IsConversation(fields)) {
+          std::vector<Message> messages = ConversationOfRow(fields);
+          if (messages.size() > 1 && messages.back().role == "assistant") {
+            messages.pop_back();
+            if (!std::exchange(has_noted_answer, true)) {
+              files.notice(rows->name() +
+                           ": a conversation that ends with the assistant's answer "
+                           "is answered anew, without that last message");
+            }
+          }
+          options.set_messages(MessagesToJson(messages));
+        } else {
+          options.set_prompt(fields[0]);
+        }
+        on_prompt(options);
+      } catch (const Error& error) {
+        rows->FailAtRow(error.what());
+      }
+      if (after_row) after_row();
+    }
+  }
+}
+
+}  // namespace
+
+void GenerateForRows(TextGenerator& generator, const schema::GenerateRequest& request,
+                     const GenerateHost& host, const std::function<void(Generation)>& on_result) {
+  RequestQueue& queue = generator.queue();
+  // The requests that are not reported yet, by id, with their results once they have finished.
+  std::map<int64_t, std::optional<Generation>> unreported;
+  const auto run_until_left = [&](size_t most_pending, size_t most_unreported) {
+    while (std::cmp_greater(queue.pending(), most_pending) || unreported.size() > most_unreported) {
+      for (auto& [id, generation] : queue.Step()) unreported[id] = std::move(generation);
+      while (!unreported.empty() && unreported.begin()->second)
+        on_result(*std::move(unreported.extract(unreported.begin()).mapped()));
+    }
+  };
+  // Rows after a long sample go on, until this many of their results are waiting for it.
+  const size_t read_ahead = size_t{64} * queue.batch_size();
+  generator.RunCall([&](int64_t call) {
+    ForEachPrompt(
+        generator.model(), request,
+        [&](const auto& options) { unreported[queue.Submit(options, host, call)] = std::nullopt; },
+        [&] { run_until_left(queue.batch_size(), read_ahead); }, [&] { run_until_left(0, 0); });
+    run_until_left(0, 0);
+  });
+}
+
+schema::GenerateRequest WithPromptOfRow(const ModelState& model,
+                                        const schema::GenerateRequest& request) {
+  Require(request.input().rows_size() == 1,
+          "expected one prompt, so `input` may have only one row");
+  schema::GenerateRequest result;
+  ForEachPrompt(model, request, [&](const auto& options) { result = options; });
+  Require(result.has_prompt() || result.has_messages(), "expected a prompt, but the row is blank");
+  return result;
+}
+
+}  // namespace paddle_lite
