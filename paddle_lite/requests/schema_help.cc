@@ -77,6 +77,7 @@ CommandInfo DescribeRequest(const std::string& command, const google::protobuf::
     described.range = option.RangeInWords();
     described.is_required = option.is_required();
     described.is_local = option.is_local();
+    described.is_server_flag = option.rules().server_flag();
   }
   if (comments == Comments::kLeaveOut) return info;
 

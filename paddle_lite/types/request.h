@@ -24,7 +24,8 @@ struct OptionInfo {
   std::string help;
   std::string range = {};  // In words, such as "0 to 1". It is empty if there is none.
   bool is_required = false;
-  bool is_local = false;  // Whether a server has to keep its clients from choosing it.
+  bool is_local = false;        // Whether a server has to keep its clients from choosing it.
+  bool is_server_flag = false;  // Whether `serve` has a flag for its default.
 };
 
 struct CommandInfo {
@@ -67,6 +68,10 @@ struct Host {
   // Whether a session goes on using a file that it has read, such as an index, even if the file
   // changes.
   bool pins_files = false;
+  // These two let a server limit a request that is run whole, by throwing. They are told of more
+  // tokens that it has read, and of more bytes of rows that it has written.
+  std::function<void(int64_t count)> on_tokens = {};
+  std::function<void(int64_t bytes)> on_row_bytes = {};
 
   // Gets the answer for each row as a line of JSON. Without it, those are the answer's `outputs`.
   std::ostream* rows = nullptr;
