@@ -11,7 +11,6 @@
 #include "paddle_lite/data/rows/image_list.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/random_access_file.h"
-#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 
@@ -19,20 +18,6 @@ int64_t BatchSource::NextDealt(int count, const Deal& deal, Batch& batch) {
   if (!Next(count, undealt_)) return 0;
   deal.Take(undealt_, batch);
   return undealt_.samples;
-}
-
-std::string DataFiles::Name() const {
-  std::string name;
-  for (const auto& path : paths)
-    name += (name.empty() ? "" : ",") + (path == "-" ? "standard input" : path.string());
-  return name;
-}
-
-bool DataFiles::HasPipe() const { return std::ranges::any_of(paths, IsPipe); }
-
-void DataFiles::RequireRereadable() const {
-  Require(!HasPipe(),
-          "{}: training reads its data more than once, so it needs a file and not a pipe", Name());
 }
 
 KeptFields KeptFields::Verbatim(const std::vector<std::string>& names) {
@@ -57,6 +42,7 @@ void RequireSamples(const std::string& name, int64_t samples, const Split& split
 // IDX files have no extension of their own, so an unknown extension means IDX unless the network
 // reads columns.
 bool AreRows(const ConfigFile& config, const DataFiles& files) {
+  if (files.memory) return true;
   if (const auto images = std::ranges::find_if(files.paths, IsImageInput);
       images != files.paths.end()) {
     Require(std::ranges::any_of(config.proto().model().layer(), TakesImages),
@@ -80,7 +66,7 @@ bool AreRows(const ConfigFile& config, const DataFiles& files) {
 }
 
 std::unique_ptr<BatchSource> OpenData(const DataRequest& request) {
-  Require(!request.files.paths.empty(), "expected a data file, got none");
+  Require(!request.files.empty(), "expected a data file, got none");
   if (AreRows(request.graph.config(), request.files)) {
     return !request.once && ReadsWindows(request.graph, request.plan) ? OpenSeriesSource(request)
                                                                       : OpenRowSource(request);
@@ -88,30 +74,6 @@ std::unique_ptr<BatchSource> OpenData(const DataRequest& request) {
   Require(request.kept.empty(), "{}: expected a table with columns to keep, got tensors",
           request.files.Name());
   return OpenTensors(request);
-}
-
-std::vector<std::filesystem::path> SplitPaths(const std::string& joined,
-                                              const std::filesystem::path& folder) {
-  constexpr size_t kMaxCommasInPath = 16;
-  const auto exists_there = [&](std::string_view path) {
-    std::error_code unknown;  // Reading the file reports any error.
-    return !path.empty() && exists(folder / path, unknown);
-  };
-  const bool is_plain_list = std::ranges::all_of(SplitList(joined), exists_there);
-  std::vector<std::filesystem::path> paths;
-  for (std::string_view rest = joined; !rest.empty();) {
-    // The longest run of comma-separated parts that names a file is taken, or else the first part.
-    size_t length = std::min(rest.find(','), rest.size());
-    for (size_t end = length, commas = 0;
-         !is_plain_list && end < rest.size() && commas < kMaxCommasInPath; ++commas) {
-      end = std::min(rest.find(',', end + 1), rest.size());
-      if (exists_there(Trim(rest.substr(0, end)))) length = end;
-    }
-    if (const auto path = Trim(rest.substr(0, length)); !path.empty())
-      paths.push_back(folder / path);
-    rest.remove_prefix(std::min(length + 1, rest.size()));
-  }
-  return paths;
 }
 
 void RunOnBatchAt(const BatchSource& source, int64_t first, const std::function<void()>& body) {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "mpi/communicator.h"
-#include "paddle_lite/batching/change_detection.h"
+#include "paddle_lite/batching/data_files.h"
 #include "paddle_lite/batching/deal.h"
 #include "paddle_lite/batching/split.h"
 #include "paddle_lite/data/batch.h"
@@ -37,20 +37,6 @@ class BatchSource {
 
  private:
   Batch undealt_;
-};
-
-// Some data files, and how to read those that are text.
-struct DataFiles {
-  std::vector<std::filesystem::path> paths;
-  ReadOptions options;
-  Notice notice;
-  int threads = 1;           // For decoding images.
-  FileStamps stamps{paths};  // Taken when the files are chosen, before any is read.
-
-  std::string Name() const;
-  bool HasPipe() const;
-  // Throws if a path is a pipe or standard input.
-  void RequireRereadable() const;
 };
 
 // Texts that go along with each sample, in this order, and that the network does not see.
@@ -93,11 +79,6 @@ bool AreRows(const ConfigFile& config, const DataFiles& files);
 
 // Picks a reader by the files' extensions. Errors in the data name their file and sample.
 std::unique_ptr<BatchSource> OpenData(const DataRequest& request);
-
-// Splits a comma-separated list of paths, but keeps the name of an existing file whole even if it
-// has commas. Relative paths start at `folder`.
-std::vector<std::filesystem::path> SplitPaths(const std::string& joined,
-                                              const std::filesystem::path& folder = {});
 
 // Calls `body`, and says in any error that it concerns the batch that starts at sample `first`.
 void RunOnBatchAt(const BatchSource& source, int64_t first, const std::function<void()>& body);

@@ -14,7 +14,7 @@ InteractionLog ReadLog(const Node& history, const DataFiles& files,
   const auto& encoder = dynamic_cast<const HistoryEncoder&>(*history.encoder);
   InteractionLog log;
   if (samples.empty()) {
-    for (RowFiles rows(files.paths, files.options, {&encoder}, files.notice); rows.Next();)
+    for (RowFiles rows(files, {&encoder}, files.notice); rows.Next();)
       rows.ForEachEncoder(
           [&](size_t /*index*/, const Fields& fields) { encoder.AddToLog(fields, log); });
     return log;

@@ -12,27 +12,26 @@ void FailAtPlace(const std::string& place, std::string_view message) {
   Fail("{}{}", message.starts_with(place) ? "" : place + ": ", message);
 }
 
-RowFiles::RowFiles(std::vector<std::filesystem::path> paths, ReadOptions options,
-                   const std::vector<const Encoder*>& encoders, Notice notice)
-    : paths_(std::move(paths)),
-      options_(std::move(options)),
-      notice_(notice ? std::move(notice) : [](const std::string&) {}) {
+RowFiles::RowFiles(DataFiles files, const std::vector<const Encoder*>& encoders, Notice notice)
+    : files_(std::move(files)),
+      notice_(notice ? std::move(notice) : [](const std::string&) {}),
+      ends_in_sums_(files_.count()) {
   for (const Encoder* encoder : encoders) {
     columns_.insert(columns_.end(), encoder->columns().begin(), encoder->columns().end());
     starts_.push_back(columns_.size());
   }
   if (std::ranges::any_of(columns_, [](const auto& column) { return column.series.steps() > 0; })) {
-    series_.emplace(columns_, options_);
+    series_.emplace(columns_, files_.options);
     columns_ = series_->columns_to_read();
   }
-  cells_ = CellReader(columns_, &options_);
-  has_pipe_ = std::ranges::any_of(paths_, IsPipe);
+  cells_ = CellReader(columns_, &files_.options);
+  has_pipe_ = files_.HasPipe();
   // A copy of the target in a prediction's output does not make its row a training row.
-  const std::string& target = options_.config.skip_rows_without();
+  const std::string& target = files_.options.config.skip_rows_without();
   for (size_t i = 0; !target.empty() && !series_ && i < columns_.size(); ++i) {
     if (!columns_[i].is_verbatim && FoldCase(columns_[i].name) == FoldCase(target)) target_ = i;
   }
-  if (IsImageInput(paths_.at(0))) images_.emplace(paths_, columns_, notice_);
+  if (files_.AreImages()) images_.emplace(files_.paths, columns_, notice_);
 }
 
 void RowFiles::Rewind() {
@@ -55,9 +54,10 @@ std::string RowFiles::place() const {
 
 Fields RowFiles::FieldsOf(size_t first, size_t count) const {
   Fields fields{.values = std::span(fields_).subspan(first, count),
-                .decimal_comma = options_.config.decimal_comma(),
+                .decimal_comma = files_.options.config.decimal_comma(),
                 .folder = &folder_,
-                .is_image_file = images_.has_value()};
+                .is_image_file = images_.has_value(),
+                .may_name_files = files_.memory == nullptr};
   if (steps_.empty()) return fields;
   fields.series_step = &series_->step();
   fields.origin = series_->OriginOf(row_);
@@ -92,7 +92,7 @@ bool RowFiles::Next(const OnIdle& on_idle) {
 }
 
 bool RowFiles::NextInReader() {
-  if (!options_.keeps_blank_rows) return reader_->Next(fields_);
+  if (!files_.options.keeps_blank_rows) return reader_->Next(fields_);
   fields_.resize(columns_.size());
   return reader_->NextOrBlank(fields_);
 }
@@ -117,7 +117,7 @@ bool RowFiles::NextInFiles(const OnIdle& on_idle) {
     try {
       if (is_blank()) return true;
       if (IsAtTotal()) continue;
-      const bool needs_answer = options_.keeps_blank_rows && !series_;
+      const bool needs_answer = files_.options.keeps_blank_rows && !series_;
       if (cells_.Read(fields_, scan) || needs_answer) return true;
     } catch (const Error& error) {
       reader_->FailAtRow(error.what());
@@ -127,9 +127,12 @@ bool RowFiles::NextInFiles(const OnIdle& on_idle) {
 }
 
 bool RowFiles::IsAtTotal() {
-  if (has_pipe_ || !reader_->IsAtTotal() ||
-      !EndsInSums(paths_[next_path_ - 1], options_, columns_, reader_->ColumnNames().size()))
-    return false;
+  if (has_pipe_ || !reader_->IsAtTotal()) return false;
+  std::optional<bool>& has_sums = ends_in_sums_[next_path_ - 1];
+  if (!has_sums)
+    has_sums = EndsInSums(files_.paths[next_path_ - 1], files_.options, columns_,
+                          reader_->ColumnNames().size());
+  if (!*has_sums) return false;
   notice_(reader_->place() + ": this row sums up the others, and is left out");
   return true;
 }
@@ -137,8 +140,8 @@ bool RowFiles::IsAtTotal() {
 void RowFiles::ScanFiles(const CellReader::RowVisitor& visit) const {
   std::vector<std::string> row;
   try {
-    for (const std::filesystem::path& path : paths_) {
-      const auto reader = OpenRows(path, options_, columns_, [](const std::string&) {});
+    for (size_t file = 0; file < files_.count(); ++file) {
+      const auto reader = files_.Open(file, columns_);
       while (reader->Next(row)) {
         if (!visit(row)) return;
       }
@@ -152,17 +155,18 @@ bool RowFiles::NextAsWritten(const OnIdle& on_idle) {
   while (!reader_ || !NextInReader()) {
     for (const std::string& notice : cells_.TakeNotices())
       notice_(fmt::format("{}: {}", reader_->name(), notice));
-    if (reader_ && reader_->blank_rows() > 0 && !options_.keeps_blank_rows) {
+    if (reader_ && reader_->blank_rows() > 0 && !files_.options.keeps_blank_rows) {
       notice_(fmt::format("{}: blank rows between the others are left out: {}", reader_->name(),
                           reader_->blank_rows()));
     }
     if (skipped_rows_ > 0) {
       notice_(fmt::format("{}: rows without a value for \"{}\" are left out: {}", reader_->name(),
-                          options_.config.skip_rows_without(), std::exchange(skipped_rows_, 0)));
+                          files_.options.config.skip_rows_without(),
+                          std::exchange(skipped_rows_, 0)));
     }
-    if (next_path_ == paths_.size()) return false;
-    folder_ = paths_[next_path_].parent_path();
-    reader_ = OpenRows(paths_[next_path_++], options_, columns_, notice_, on_idle);
+    if (next_path_ == files_.count()) return false;
+    if (!files_.memory) folder_ = files_.paths[next_path_].parent_path();
+    reader_ = files_.Open(next_path_++, columns_, notice_, on_idle);
     cells_.set_may_be_european(reader_->MayBeEuropean());
     may_be_european_ = may_be_european_ || reader_->MayBeEuropean();
   }
@@ -171,7 +175,7 @@ bool RowFiles::NextAsWritten(const OnIdle& on_idle) {
 
 bool RowFiles::LacksTarget() const {
   return target_ &&
-         IsMissingTarget(fields_[*target_], columns_[*target_].is_label, options_.config);
+         IsMissingTarget(fields_[*target_], columns_[*target_].is_label, files_.options.config);
 }
 
 void RowFiles::ReadSeries() {

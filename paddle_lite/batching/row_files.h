@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/check.h"
+#include "paddle_lite/batching/data_files.h"
 #include "paddle_lite/batching/series_windows.h"
 #include "paddle_lite/data/cells/cell_reader.h"
 #include "paddle_lite/data/encoders/encoder.h"
@@ -20,8 +21,8 @@ namespace paddle_lite {
 // encoders read. If some read windows of a time series, each window is one row.
 class RowFiles {
  public:
-  RowFiles(std::vector<std::filesystem::path> paths, ReadOptions options,
-           const std::vector<const Encoder*>& encoders, Notice notice);
+  // Notices go to `notice`, which may be null, and not to that of the files.
+  RowFiles(DataFiles files, const std::vector<const Encoder*>& encoders, Notice notice = {});
 
   // Null for text files.
   ImageList* images() { return images_ ? &*images_ : nullptr; }
@@ -71,13 +72,14 @@ class RowFiles {
   void ReadSeries();
   [[noreturn]] void FailAtRow(std::string_view message) const;
 
-  std::vector<std::filesystem::path> paths_;
-  ReadOptions options_;
+  DataFiles files_;
   Notice notice_;
   std::vector<ColumnRef> columns_;
   CellReader cells_{std::span<const ColumnRef>()};
   bool has_pipe_ = false;
   bool may_be_european_ = false;
+  // For each file, whether it ends in sums, once that has been found out.
+  std::vector<std::optional<bool>> ends_in_sums_;
   std::vector<size_t> starts_ = {0};  // Where each encoder's columns start.
   size_t next_path_ = 0;
   std::unique_ptr<RowReader> reader_;

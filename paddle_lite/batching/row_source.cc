@@ -25,7 +25,10 @@ class RowSource : public BatchSource {
   explicit RowSource(const DataRequest& request)
       : reader_(request),
         column_count_(request.graph.inputs().size()),
-        buffer_bytes_(int64_t{request.files.options.config.buffer_mb()} << 20),
+        // Rows that are in memory anyway are never shuffled through a temporary file.
+        buffer_bytes_(request.files.memory
+                          ? INT64_MAX
+                          : int64_t{request.files.options.config.buffer_mb()} << 20),
         ends_batch_at_idle_input_(request.once && !request.is_test_data) {
     if (reader_.images() != nullptr && request.once) image_files_ = reader_.images()->files();
     if (request.once) return;
@@ -252,7 +255,7 @@ std::unique_ptr<BatchSource> OpenRowSource(const DataRequest& request) {
 void LearnFromRows(const DataFiles& files, const Split& split,
                    const std::vector<Encoder*>& encoders) {
   files.RequireRereadable();
-  RowFiles rows(files.paths, files.options, {encoders.begin(), encoders.end()}, nullptr);
+  RowFiles rows(files, {encoders.begin(), encoders.end()});
   rows.StartLearning();
   while (rows.Next()) {
     const bool held_out = split.IsHeldOut(rows.row());

@@ -66,7 +66,7 @@ SampleReader::SampleReader(const DataRequest& request)
       length_constraints_(request.plan.length_constraints),
       notice_(request.files.notice),
       steps_(request.graph.inputs().size()),
-      rows_(request.files.paths, request.files.options, EncodersOfNodes(nodes_, kept_columns_),
+      rows_(request.files, EncodersOfNodes(nodes_, kept_columns_),
             [this](const std::string& notice) {
               const std::lock_guard lock(notices_mutex_);
               notices_.push_back(notice);

@@ -14,7 +14,7 @@ class SeriesSource : public BatchSource {
       : name_(NameOfPart(request)),
         column_count_(request.graph.inputs().size()),
         nodes_(NeededDataLayers(request)),
-        rows_(request.files.paths, request.files.options, EncodersToRead(),
+        rows_(request.files, EncodersToRead(),
               // The other parts would repeat the notices about the same files.
               request.split.taken == Part::kTrain ? request.files.notice : nullptr) {
     if (request.is_test_data) AllowUnknownClasses(request.graph, request.plan, tally_);

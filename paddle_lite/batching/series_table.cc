@@ -84,6 +84,7 @@ size_t SeriesTable::FindSlot(const ColumnRef& column) {
 
 void SeriesTable::AddRow(const Fields& row, const RowReader& reader) {
   if (files_.empty() || files_.back() != reader.name()) files_.push_back(reader.name());
+  place_mark_ = reader.place_mark();
   Require(stamps_.size() < INT32_MAX && reader.row_line() <= UINT32_MAX &&
               files_.size() <= kMaxSeriesFiles,
           "time series may have at most {} rows, in {} files", INT32_MAX, kMaxSeriesFiles);
@@ -254,7 +255,7 @@ size_t SeriesTable::SeriesOf(int32_t row) const {
 }
 
 std::string SeriesTable::PlaceOf(int32_t row) const {
-  return files_[stamps_[row].file] + ':' + std::to_string(stamps_[row].line);
+  return files_[stamps_[row].file] + place_mark_ + std::to_string(stamps_[row].line);
 }
 
 std::string SeriesTable::TimeOf(int32_t row) const {

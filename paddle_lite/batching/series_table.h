@@ -107,6 +107,7 @@ class SeriesTable {
   std::string characters_;  // Of all texts.
   std::vector<RowStamp> stamps_;
   std::vector<std::string> files_;
+  char place_mark_ = ':';
   bool has_dates_ = false;
   bool has_times_of_day_ = false;
   std::vector<Series> series_;

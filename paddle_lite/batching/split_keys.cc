@@ -28,7 +28,7 @@ std::vector<SplitKey> KeysOfRows(const Encoders& encoders, SplitKind kind, const
   std::vector<const Encoder*> readers = {&key_column};
   for (const auto& [name, encoder] : encoders) readers.push_back(encoder.get());
   std::vector<SplitKey> keys;
-  for (RowFiles rows(files.paths, files.options, readers, nullptr); rows.Next();) {
+  for (RowFiles rows(files, readers); rows.Next();) {
     if (rows.series() != nullptr && kind == SplitKind::kByTime) {
       const auto [first, last] = rows.series()->FutureOf(rows.row());
       keys.push_back({first, last});

@@ -95,7 +95,7 @@ class SampleSplitter {
     for (const LayerConfig* layer : layers_)
       readers.push_back(data_.encoders.at(layer->name()).get());
     readers.push_back(&group_);
-    RowFiles rows(data_.files.paths, data_.files.options, readers, nullptr);
+    RowFiles rows(data_.files, readers);
     if (rows.images() != nullptr) rows.images()->MixClasses();  // As a source of batches does.
     while (rows.Next()) {
       rows.ForEachEncoder([this](size_t i, const Fields& fields) {

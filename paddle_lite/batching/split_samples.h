@@ -6,6 +6,7 @@
 
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/split_parts.h"
+#include "paddle_lite/types/inputs.h"
 
 namespace paddle_lite {
 

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "paddle_lite/data/cells/cell_reader.h"
-#include "paddle_lite/data/rows/json_fields.h"
 #include "paddle_lite/inference/row_cost.h"
 #include "paddle_lite/io/limits.h"
 
@@ -19,36 +18,6 @@ struct EncodedRow::Data {
   std::vector<LongText> long_texts;
 };
 
-namespace {
-
-nlohmann::json ParseRowAsObject(std::string_view json, const std::vector<InputColumn>& columns,
-                                bool has_positions) {
-  CheckJsonLimits(json);
-  auto row = nlohmann::json::parse(json, nullptr, /*allow_exceptions=*/false);
-  Require(!row.is_discarded() && !row.is_null(), "expected a row of JSON, got {:.60}", json);
-  if (row.is_object()) return row;
-  nlohmann::json object = nlohmann::json::object();
-  if (row.is_array() && has_positions) {
-    for (size_t i = 0; i < row.size(); ++i) object[std::to_string(i + 1)] = std::move(row[i]);
-    return object;
-  }
-  if (row.is_array() && columns.size() == 2 && columns[1].is_optional && columns[0].is_sequence) {
-    Require(row.size() <= 2, "expected a text or a pair of texts, got a list of {}", row.size());
-    for (size_t i = 0; i < row.size(); ++i) object[columns[i].name] = std::move(row[i]);
-    return object;
-  }
-  std::vector<std::string> required;
-  for (const InputColumn& column : columns) {
-    if (!column.is_optional) required.push_back(column.name);
-  }
-  Require(required.size() == 1, "expected an object with the {} columns {:.200}, got {}",
-          required.size(), nlohmann::json(required).dump(), row.type_name());
-  object[required[0]] = std::move(row);
-  return object;
-}
-
-}  // namespace
-
 RowEncoder::RowEncoder(const Graph& graph, BatchRunner& runner, size_t kept_texts)
     : runner_(runner), column_count_(graph.inputs().size()), kept_texts_(kept_texts) {
   std::set<std::string> names;
@@ -57,10 +26,7 @@ RowEncoder::RowEncoder(const Graph& graph, BatchRunner& runner, size_t kept_text
     const Node& node = graph.node(input);
     readers_.push_back({&node, node.encoder->columns()});
     for (ColumnRef& column : readers_.back().columns) {
-      if (column.position > 0) {
-        column.name = std::to_string(std::exchange(column.position, 0));
-        has_positions_ = true;
-      }
+      shape_.Add(column);
       if (names.insert(column.name).second)
         columns_.push_back(
             {column.name, column.is_image, column.is_optional, node.type().sequence});
@@ -69,7 +35,10 @@ RowEncoder::RowEncoder(const Graph& graph, BatchRunner& runner, size_t kept_text
 }
 
 EncodedRow RowEncoder::Encode(std::string_view json, bool truncate) const {
-  const nlohmann::json object = ParseRowAsObject(json, columns_, has_positions_);
+  CheckJsonLimits(json);
+  auto parsed = nlohmann::json::parse(json, nullptr, /*allow_exceptions=*/false);
+  Require(!parsed.is_discarded(), "expected a row of JSON, got {:.60}", json);
+  const nlohmann::json object = shape_.AsObject(std::move(parsed));
   JsonFields values;
   values.Assign(object);
   const auto data = std::make_shared<EncodedRow::Data>(EncodedRow::Data{this});

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "paddle_lite/data/batch.h"
+#include "paddle_lite/data/rows/json_fields.h"
 #include "paddle_lite/inference/batch_runner.h"
 #include "paddle_lite/types/prediction.h"
 
@@ -37,7 +38,7 @@ class RowEncoder {
   size_t kept_texts_;
   std::vector<Reader> readers_;
   std::vector<InputColumn> columns_;
-  bool has_positions_ = false;
+  RowShape shape_;
 };
 
 }  // namespace paddle_lite

@@ -9,6 +9,7 @@
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/config/data_settings.h"
 #include "paddle_lite/model/backends.h"
+#include "paddle_lite/model/choose_files.h"
 #include "paddle_lite/model/notices.h"
 #include "paddle_lite/network/executor.h"
 
@@ -40,10 +41,11 @@ struct ModelState {
 
   // Turns a comma-separated list of files to test or predict on into paths and reading options.
   DataFiles Files(const std::string& paths) const {
-    return {SplitPaths(paths),
-            ReadingOptions(graph.config(), paths == "-" ? DataUse::kStandardInput : DataUse::kOther,
-                           options.data_options),
-            NoticeOf(options), ThreadCount(options)};
+    return ChooseFiles(graph.config(), DataUse::kOther, paths, options);
+  }
+  // The same for a request's option of this name, which may hold the rows themselves.
+  DataFiles Files(const schema::Data& data, const std::string& option) const {
+    return ChooseFiles(graph.config(), DataUse::kOther, data, option, options);
   }
 
   // The names of an encoder's first `count` ids. They are cached, so that all predictors share

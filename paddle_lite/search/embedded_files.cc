@@ -17,7 +17,7 @@ NamedVectors ChooseKnownItems(const NamedVectors& all, const HistoryEncoder& his
   const NameLookup lookup(all.names, history.name_rules());
   const PlainColumns item({history.item_column()});
   std::vector<int32_t> chosen;
-  for (RowFiles rows(files.paths, files.options, {&item}, files.notice); rows.Next();)
+  for (RowFiles rows(files, {&item}, files.notice); rows.Next();)
     rows.ForEachEncoder([&](size_t /*index*/, const Fields& fields) {
       lookup.AppendRows(fields.values[0], chosen);
     });
@@ -81,7 +81,7 @@ NamedVectors EmbedCandidateFiles(const ExecutionContext& context, int node,
     }
     const Node* text_input = TextInput(graph, node);
     const Encoder* text_encoder = text_input != nullptr ? text_input->encoder : encoders[0];
-    for (RowFiles rows(files.paths, files.options, encoders, nullptr); rows.Next();) {
+    for (RowFiles rows(files, encoders); rows.Next();) {
       rows.ForEachEncoder([&](size_t i, const Fields& fields) {
         if (i == 0) candidates.names.push_back(FieldAsText(fields.values[0]));
         if (encoders[i] == text_encoder) candidates.texts.push_back(FieldAsText(fields.values[0]));

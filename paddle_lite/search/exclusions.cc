@@ -56,7 +56,7 @@ Exclusions::Exclusions(const Graph& graph, Towers towers, const DataFiles& files
   const NameLookup lookup(candidates, items.encoder->name_rules());
   const bool is_hashed = items.config->data().category().has_buckets();
   bool has_any = false;
-  for (RowFiles rows(files.paths, files.options, {&columns}, files.notice); rows.Next();) {
+  for (RowFiles rows(files, {&columns}, files.notice); rows.Next();) {
     rows.ForEachEncoder([&](size_t /*index*/, const Fields& fields) {
       std::vector<int32_t>& excluded = rows_[std::string(KeyUnder(user_rules_, fields.values[0]))];
       lookup.AppendRows(fields.values[1], excluded);

@@ -148,7 +148,7 @@ DataFiles ChooseTestFiles(const Model& model, const std::string& data) {
     files.paths = SplitPaths(config.proto().test_data().path(), config.origin().parent_path());
     files.options = ReadingOptions(config, DataUse::kTest, model.state().options.data_options);
   }
-  Require(!files.paths.empty(),
+  Require(!files.empty(),
           "expected data to test on: give --test_data, or a --config that has `test_data {{ path: "
           "\"...\" }}`");
   return files;

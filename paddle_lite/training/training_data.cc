@@ -10,25 +10,13 @@
 #include "paddle_lite/batching/row_source.h"
 #include "paddle_lite/batching/split_keys.h"
 #include "paddle_lite/batching/split_samples.h"
-#include "paddle_lite/model/backends.h"
-#include "paddle_lite/model/notices.h"
+#include "paddle_lite/model/choose_files.h"
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/tasks/tag/tag_metrics.h"
 #include "paddle_lite/training/settings.h"
 
 namespace paddle_lite {
 namespace {
-
-// Paths in the options are relative to the working folder, and those in the config to the config's
-// folder.
-DataFiles ChooseFiles(const ConfigFile& config, DataUse use, const std::string& given,
-                      const RunOptions& run) {
-  const DataConfig& data =
-      use == DataUse::kTrain ? config.proto().train_data() : config.proto().test_data();
-  return {
-      given.empty() ? SplitPaths(data.path(), config.origin().parent_path()) : SplitPaths(given),
-      ReadingOptions(config, use, run.data_options), NoticeOf(run), ThreadCount(run)};
-}
 
 KeptFields KeptToEvaluate(const Graph& graph, const DataFiles& files) {
   return AreRows(graph.config(), files) ? SentencesToScore(graph) : KeptFields();

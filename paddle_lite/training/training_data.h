@@ -20,10 +20,8 @@ class TrainingData {
 
   const DataFiles& train() const { return train_; }
   const DataFiles& test() const { return test_; }
-  bool has_train() const { return !train_.paths.empty() || !train_samples_.empty(); }
-  bool has_test() const {
-    return !test_.paths.empty() || !test_samples_.empty() || fold_.count > 0;
-  }
+  bool has_train() const { return !train_.empty() || !train_samples_.empty(); }
+  bool has_test() const { return !test_.empty() || !test_samples_.empty() || fold_.count > 0; }
   void RequireTrain() const;
   // The fraction of the training data that is held out for validation. Early stopping selects a
   // model, so it gets a validation split even if there is test data.

@@ -1,12 +1,49 @@
 #include "paddle_lite/data/rows/json_fields.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/check.h"
 #include "paddle_lite/data/cells/written_number.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
+
+void RowShape::Add(ColumnRef& column) {
+  if (column.position > 0) {
+    column.name = std::to_string(std::exchange(column.position, 0));
+    has_positions_ = true;
+  }
+  if (!column.is_verbatim && std::ranges::count(columns_, column.name, &ColumnRef::name) == 0)
+    columns_.push_back(column);
+}
+
+nlohmann::json RowShape::AsObject(nlohmann::json row) const {
+  if (row.is_object()) return row;
+  Require(!row.is_null(), "expected a row of JSON, got null");
+  nlohmann::json object = nlohmann::json::object();
+  if (columns_.empty()) return object;
+  if (row.is_array() && has_positions_) {
+    for (size_t i = 0; i < row.size(); ++i) object[std::to_string(i + 1)] = std::move(row[i]);
+    return object;
+  }
+  if (row.is_array() && columns_.size() == 2 && columns_[1].is_optional &&
+      columns_[1].keeps_spaces) {
+    Require(row.size() <= 2, "expected a text or a pair of texts, got a list of {}", row.size());
+    for (size_t i = 0; i < row.size(); ++i) object[columns_[i].name] = std::move(row[i]);
+    return object;
+  }
+  std::vector<std::string> required;
+  for (const ColumnRef& column : columns_) {
+    if (!column.is_optional) required.push_back(column.name);
+  }
+  if (required.size() != 1) {
+    Fail("expected an object with the {} columns {:.200}, got {}", required.size(),
+         nlohmann::json(required).dump(), row.type_name());
+  }
+  object[required[0]] = std::move(row);
+  return object;
+}
 
 void JsonFields::Assign(const nlohmann::json& row) {
   Require(row.is_object(), "expected a JSON object for each row, got {}", row.type_name());

@@ -11,6 +11,19 @@
 
 namespace paddle_lite {
 
+// Says what a host's row means if it is not an object. A bare value is the one column that is
+// required. A list has the columns that go by position, or else is a text and its pair.
+class RowShape {
+ public:
+  // Renames a column that has a position to that number, by which a row then gives it.
+  void Add(ColumnRef& column);
+  nlohmann::json AsObject(nlohmann::json row) const;
+
+ private:
+  std::vector<ColumnRef> columns_;  // One for each name.
+  bool has_positions_ = false;
+};
+
 // Presents the values of a JSON object as the text fields that encoders read.
 class JsonFields {
  public:

@@ -85,7 +85,10 @@ class JsonReader : public RowReader {
         columns_(std::move(columns)),
         row_(options.decimal_comma()),
         reopen_(std::move(reopen)) {
-    // Of a lone text, a prompt or a label, a row that has none is more likely a mistake.
+    if (lines().is_in_memory()) {
+      for (ColumnRef& column : columns_) shape_.Add(column);
+    }
+    // A row that lacks a lone text, a prompt or a label is more likely a mistake.
     const auto is_input = [](const ColumnRef& column) {
       return !column.is_label && !column.is_optional && !column.keeps_spaces && !column.is_json;
     };
@@ -105,7 +108,11 @@ class JsonReader : public RowReader {
     try {
       CheckJsonLimits(object_);
       ReplaceNanWithNull(object_);
-      const auto row = nlohmann::json::parse(object_);
+      auto row = nlohmann::json::parse(object_);
+      if (!row.is_object() && lines().is_in_memory()) {
+        row = shape_.AsObject(std::move(row));
+        object_ = row.dump();
+      }
       row_.Assign(row);
       AllowAbsentKeys();
       row_.Read(columns_, fields);
@@ -217,6 +224,7 @@ class JsonReader : public RowReader {
   }
 
   std::vector<ColumnRef> columns_;
+  RowShape shape_;  // Only for rows in memory.
   JsonFields row_;
   std::function<LineReader()> reopen_;
   std::vector<bool> may_be_absent_;  // For each column.

@@ -19,7 +19,7 @@ bool HasLineEnding(std::string_view line) { return line.ends_with('\n') || line.
 
 LineReader::LineReader(const std::filesystem::path& path, const std::string& encoding,
                        OnIdle on_idle)
-    : file_(path, std::move(on_idle)) {
+    : file_(std::in_place, path, std::move(on_idle)) {
   SetEncoding(encoding);
 }
 
@@ -44,7 +44,7 @@ void LineReader::ReadByteOrderMark() {
        {"\xFE\xFF", "UTF-16"}}};
   for (const auto& [mark, encoding] : kMarks) {
     while (unconverted_.size() < mark.size() && mark.starts_with(unconverted_) &&
-           file_.AppendAvailable(1, unconverted_) > 0) {
+           file_->AppendAvailable(1, unconverted_) > 0) {
     }
     if (!unconverted_.starts_with(mark)) continue;
     SetEncoding(encoding);
@@ -54,7 +54,7 @@ void LineReader::ReadByteOrderMark() {
 }
 
 void LineReader::FailAt(int64_t line, std::string_view message) const {
-  Fail("{}:{}: {}", name(), line, message);
+  Fail("{}{}{}: {}", name(), place_mark(), line, message);
 }
 
 bool LineReader::Next(std::string& line) {
@@ -92,6 +92,11 @@ bool LineReader::StartsWith(std::string_view prefix) {
 }
 
 bool LineReader::ReadLine(std::string& line) {
+  if (memory_) {
+    if (lines_ended_ == std::ssize(memory_->rows)) return false;
+    line.assign(memory_->rows[lines_ended_++]).push_back('\n');
+    return true;
+  }
   const auto is_break = [extra = extra_break_](char c) {
     return c == '\n' || c == '\r' || c == extra;
   };
@@ -125,14 +130,15 @@ bool LineReader::ReadLine(std::string& line) {
 
 bool LineReader::Refill() {
   constexpr size_t kBlockBytes = 1 << 16;
+  if (memory_) return false;
   if (!std::exchange(is_started_, true)) {
     ReadByteOrderMark();
     if (!buffer_.empty()) return true;
   }
   buffer_.erase(0, std::exchange(start_, 0));
-  if (!converter_) return file_.AppendAvailable(kBlockBytes, buffer_) > 0;
+  if (!converter_) return file_->AppendAvailable(kBlockBytes, buffer_) > 0;
 
-  const bool more = file_.AppendAvailable(kBlockBytes, unconverted_) > 0;
+  const bool more = file_->AppendAvailable(kBlockBytes, unconverted_) > 0;
   std::string converted(4 * unconverted_.size(), '\0');
   char* from = unconverted_.data();
   char* to = converted.data();

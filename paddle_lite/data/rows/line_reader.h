@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "paddle_lite/io/input_file.h"
 
@@ -18,14 +20,26 @@ inline std::string ReadingOption(std::string_view option) {
   return "`" + std::string(option) + "` in train_data or --data_options";
 }
 
+// Rows that came with a request, and not in a file. Each is one JSON value.
+struct MemoryRows {
+  std::string name;  // Of the option that gave them.
+  std::vector<std::string> rows;
+};
+
 // Gives a text file's lines in UTF-8, without byte-order marks. A mark at its start declares its
 // encoding, and otherwise `encoding` does. LF, CRLF and CR each end a line. It does not wait for
 // input beyond the line that it is asked for, so it can sit behind a pipe.
 class LineReader {
  public:
   LineReader(const std::filesystem::path& path, const std::string& encoding, OnIdle on_idle = {});
+  // Each row is one line. They are numbered from 0, as are the items of the request's list.
+  explicit LineReader(std::shared_ptr<const MemoryRows> memory)
+      : memory_(std::move(memory)), number_(-1) {}
 
-  const std::string& name() const { return file_.name(); }
+  bool is_in_memory() const { return memory_ != nullptr; }
+  const std::string& name() const { return memory_ ? memory_->name : file_->name(); }
+  // What stands between the name and a line's number, as in "a.csv:3" and "input 3".
+  char place_mark() const { return memory_ ? ' ' : ':'; }
   // The number of the line that Next gave last, from 1.
   int64_t number() const { return number_; }
 
@@ -41,7 +55,9 @@ class LineReader {
   void AlsoBreakAfter(char mark) { extra_break_ = mark; }
 
   // Whether all that a pipe's writer has sent so far has been given.
-  bool IsIdle() const { return peeked_.empty() && start_ == buffer_.size() && file_.IsIdle(); }
+  bool IsIdle() const {
+    return file_ && peeked_.empty() && start_ == buffer_.size() && file_->IsIdle();
+  }
 
   // Throws "file:line: message".
   [[noreturn]] void FailAt(int64_t line, std::string_view message) const;
@@ -52,7 +68,8 @@ class LineReader {
   bool ReadLine(std::string& line);
   bool Refill();
 
-  InputFile file_;
+  std::optional<InputFile> file_;
+  std::shared_ptr<const MemoryRows> memory_;  // In place of the file.
   std::string encoding_;
   std::shared_ptr<void> converter_;  // An iconv descriptor, or null for UTF-8.
   bool is_started_ = false;

@@ -30,6 +30,7 @@ class RowReader {
   bool is_at_blank_row() const { return is_at_blank_row_; }
 
   const std::string& name() const { return lines_.name(); }
+  char place_mark() const { return lines_.place_mark(); }
   // How many blank rows have been skipped between other rows.
   int64_t blank_rows() const { return blank_rows_; }
 
@@ -42,7 +43,7 @@ class RowReader {
 
   int64_t row_line() const { return row_line_; }
   // "file:line", for the line where the last row began.
-  std::string place() const { return name() + ':' + std::to_string(row_line_); }
+  std::string place() const { return name() + place_mark() + std::to_string(row_line_); }
   // Throws "file:line: message", for the line where the last row began.
   [[noreturn]] void FailAtRow(std::string_view message) const { lines_.FailAt(row_line_, message); }
 
@@ -90,5 +91,9 @@ bool IsPipe(const std::filesystem::path& path);
 std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const ReadOptions& options,
                                     const std::vector<ColumnRef>& columns, const Notice& notice,
                                     const OnIdle& on_idle = {});
+// Reads them as JSON Lines, except that a row need not be an object; see RowShape.
+std::unique_ptr<RowReader> OpenRows(const std::shared_ptr<const MemoryRows>& memory,
+                                    const DataConfig& options,
+                                    const std::vector<ColumnRef>& columns);
 
 }  // namespace paddle_lite

@@ -27,9 +27,7 @@ constexpr size_t kMaxCountedWords = 20;
 std::vector<std::string> ReadColumnNames(const DataFiles& files, const std::string& target) {
   Require(files.options.config.header(),
           "{}: the columns need names, so the table needs a header row", files.Name());
-  const auto reader = OpenRows(files.paths[0], files.options,
-                               {{.name = target, .is_label = true, .may_be_absent = true}},
-                               [](const std::string&) {});
+  const auto reader = files.Open(0, {{.name = target, .is_label = true, .may_be_absent = true}});
   std::vector<std::string> first_row;
   Require(reader->Next(first_row), "{}: there are no rows", reader->name());
   std::vector<std::string> names = reader->ColumnNames();
@@ -144,13 +142,13 @@ class TableReading {
       observers.emplace_back(column, options);
     }
     // The rows without a target are counted here, and not skipped by the reader.
-    ReadOptions reading = files.options;
+    DataFiles reading = files;
     if (FoldCase(options.skip_rows_without()) == FoldCase(target().name))
-      reading.config.clear_skip_rows_without();
+      reading.options.config.clear_skip_rows_without();
     const PlainColumns all(columns_);
     Reservoir<std::vector<std::string>> sample(
         std::min(kMaxSampledRows, kMaxSampledFields / std::ssize(columns_)));
-    RowFiles rows(files.paths, reading, {&all}, nullptr);
+    RowFiles rows(reading, {&all});
     while (rows.Next()) {
       rows.ForEachEncoder([&](size_t /*encoder*/, const Fields& row) {
         const std::string& label = row.values[table.target];
@@ -334,7 +332,7 @@ class TableReading {
 
 TableProfile ProfileTable(const DataFiles& files, const std::string& target,
                           const std::vector<std::string>& dropped) {
-  Require(!files.paths.empty(), "expected a data file, got none");
+  Require(!files.empty(), "expected a data file, got none");
   Require(!target.empty(), "expected the name of the target's column");
   files.RequireRereadable();
   TableProfile unread;

@@ -36,7 +36,7 @@ SeriesSurvey SurveySeries(const DataFiles& files, const std::string& target, Cel
   const PlainColumns past(
       {{.name = target, .series = {.past = 1}, .type = CellType::kNumber},
        {.name = SeriesKeyColumns(files.options.config)[0].name, .type = time_type}});
-  RowFiles rows(files.paths, files.options, {&past}, nullptr);
+  RowFiles rows(files, {&past});
   rows.Next();
   const SeriesTable& table = rows.series()->table();
   SeriesSurvey survey{rows.series()->step(), std::ssize(table.series())};

@@ -48,14 +48,11 @@ std::vector<std::string> FindFinestDates(const TableProfile& table) {
 
 // The first cell of the first column if that has no name, as pandas saves an index. Otherwise "".
 std::string FirstCellOfIndex(const DataFiles& files, const TableProfile& table) {
-  const auto open = [&](const std::vector<ColumnRef>& columns) {
-    return OpenRows(files.paths[0], files.options, columns, [](const std::string&) {});
-  };
   const ColumnRef target{.name = table.columns[table.target].name, .may_be_absent = true};
   std::vector<std::string> row;
-  const auto reader = open({target});
+  const auto reader = files.Open(0, {target});
   if (!reader->Next(row) || !reader->ColumnNames().at(0).empty()) return "";
-  return open({target, {.position = 1}})->Next(row) ? row[1] : "";
+  return files.Open(0, {target, {.position = 1}})->Next(row) ? row[1] : "";
 }
 
 // All the rows of some random times. A row has hashes: of its time, its target and each candidate.
@@ -73,7 +70,7 @@ class RowsOfSampledTimes {
     std::map<uint64_t, std::vector<uint64_t>> by_time;
     uint64_t largest = UINT64_MAX;
     size_t hashes = 0;
-    for (RowFiles rows(files.paths, files.options, {&all}, nullptr); rows.Next();) {
+    for (RowFiles rows(files, {&all}); rows.Next();) {
       rows.ForEachEncoder([&](size_t /*encoder*/, const Fields& row) {
         const uint64_t time = RandomKey(0, row.values[0]);
         if (time > largest) return;

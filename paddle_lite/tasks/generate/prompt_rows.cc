@@ -17,15 +17,15 @@ void ForEachPrompt(const ModelState& model, const schema::GenerateRequest& reque
   Require(request.prompt().empty() && !request.has_messages(),
           "the prompts come from the input, so expected no other prompt");
   const std::vector<ColumnRef> columns = ChatColumns();
-  const DataFiles files = model.Files(request.input().files());
+  DataFiles files = model.Files(request.input(), "input");
   // How the training data was read says nothing about a file of prompts.
-  const ReadOptions reading{files.options.explicit_config, files.options.explicit_config};
+  files.options.config = files.options.explicit_config;
   schema::GenerateRequest options = request;
   options.clear_input();
   bool has_noted_answer = false;
   std::vector<std::string> fields;
-  for (const auto& path : files.paths) {
-    const std::unique_ptr<RowReader> rows = OpenRows(path, reading, columns, files.notice, on_idle);
+  for (size_t file = 0; file < files.count(); ++file) {
+    const std::unique_ptr<RowReader> rows = files.Open(file, columns, files.notice, on_idle);
     while (rows->Next(fields)) {
       try {
         options.clear_prompt();

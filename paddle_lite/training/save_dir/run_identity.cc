@@ -117,6 +117,8 @@ std::string Fingerprint(const DataFiles& files, std::span<const Input> samples) 
     HashValues(input.lengths, checksum);
     VisitValues(input.values, [&](const auto& values) { HashValues(values, checksum); });
   }
+  for (size_t i = 0; files.memory && i < files.memory->rows.size(); ++i)
+    HashValues(files.memory->rows[i], checksum);
   for (const std::filesystem::path& path : files.paths) {
     std::error_code unknown;
     if (is_directory(path, unknown)) HashFolder(path, checksum);

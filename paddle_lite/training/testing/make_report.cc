@@ -5,7 +5,6 @@
 
 #include "paddle_lite/batching/series_source.h"
 #include "paddle_lite/data/encoders/window_encoder.h"
-#include "paddle_lite/data/rows/image_list.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/tasks/report/scorecard.h"
 #include "paddle_lite/training/testing/importance.h"
@@ -48,7 +47,7 @@ TestReport MakeTestReport(const Model& model, const std::string& data, int batch
   KeptFields kept;
   kept.has_place = AreRows(graph.config(), files);
   // The columns of a window cannot be shuffled among rows.
-  const bool keeps_inputs = kept.has_place && !has_windows && !IsImageInput(files.paths[0]);
+  const bool keeps_inputs = kept.has_place && !has_windows && !files.AreImages();
   kept.columns = keeps_inputs ? columns.columns() : keys;
   std::vector<TestReport::WorstRow> worst;
   int64_t samples = 0;

@@ -31,9 +31,9 @@ class CellReaderTest : public testing::Test, protected TempFolder {
                       const std::string& options = "") {
     PlainColumns columns({{.name = "a", .type = type, .trained = trained_},
                           {.name = "b", .type = CellType::kNumber}});
-    RowFiles rows({Write(name, text)},
-                  ReadingOptions(Config::Parse("").file(), DataUse::kTrain, options), {&columns},
-                  nullptr);
+    RowFiles rows(
+        {{Write(name, text)}, ReadingOptions(Config::Parse("").file(), DataUse::kTrain, options)},
+        {&columns}, nullptr);
     if (is_training_) rows.StartLearning();
     PlainCells plain;
     while (rows.Next())
