@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$(readlink -f "$0")")/../../tools/setup.sh"
 
-install_packages tools/packages.txt python/packages.txt <(echo chromium)
+install_packages tools/packages.txt python/packages.txt <(printf "%s\n" chromium curl)
 [[ -d build/venv ]] || python3 -m venv build/venv
 build/venv/bin/pip install --quiet --disable-pip-version-check \
   --requirement tests/python/requirements.txt
