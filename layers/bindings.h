@@ -40,7 +40,6 @@ struct GenerationState {
   std::span<const int32_t> host_pasts = {};
   KvPages pages = {};
 };
-using Continuation = GenerationState;  // Its name in release 0.1.
 
 // The tensors of one layer, sized for the current batch.
 struct LayerBindings {
@@ -49,7 +48,7 @@ struct LayerBindings {
   Argument output;
   std::vector<Matrix> parameters;
   std::vector<Matrix> buffers;
-  GenerationState continuation;
+  GenerationState generation;
   RandomStream random;
   Peers* peers = nullptr;  // Null unless several ranks share the batch.
   RowPlace place;

@@ -46,10 +46,6 @@ class LayerContext {
   // Only for a layer that mixes the samples of a batch; see peers.h.
   RankView ranks() const { return {bindings_.peers, bindings_.place}; }
 
-  // The forms of these in release 0.1.
-  bool shares_batch() const { return ranks().share_batch(); }
-  const RowPlace& place() const { return bindings_.place; }
-
  protected:
   const LayerBindings& bindings() const { return bindings_; }
 
@@ -67,14 +63,14 @@ class ForwardContext : public LayerContext {
 
   // A recurrent layer's hidden state, which generation keeps between calls: a row for each sample,
   // zeros at first. It is absent outside generation.
-  const Matrix& state() const { return bindings().continuation.state; }
+  const Matrix& state() const { return bindings().generation.state; }
   // In generation, appends the columns of `steps` from `first_col` on to the layer's KV cache, and
   // returns the cache (see math/sequences.h). Otherwise it just returns those columns.
   Matrix AppendToKvCache(const Matrix& steps, int64_t first_col = 0) const;
   // Runs attention whose keys and values have a row for each new step. In generation, they are
   // added to the paged KV cache, and the queries attend over that.
   void Attend(const op::Attend& attend) const {
-    const KvPages& pages = bindings().continuation.pages;
+    const KvPages& pages = bindings().generation.pages;
     pages.addresses ? Run(op::AttendWithKvCache{attend, pages}) : Run(attend);
   }
   // Runs a lookup in a table whose rows may lie on other ranks; see TableUse::divisible.
@@ -84,15 +80,6 @@ class ForwardContext : public LayerContext {
   // The layer's own epilogue, combined with the next layer if that is folded into this one.
   op::Epilogue WithNextFolded(const op::Epilogue& own) const {
     return bindings().fold_next ? bindings().fold_next(own) : own;
-  }
-
-  // The forms of these in release 0.1.
-  Matrix ExtendHistory(const Matrix& steps, int64_t first_col = 0) const {
-    return AppendToKvCache(steps, first_col);
-  }
-  void SumOverRanks(const Matrix& sums) const { ranks().AllReduce(sums); }
-  Matrix GatherRows(const Matrix& own, BufferId whole) const {
-    return ranks().AllGather(own, buffer(whole));
   }
 };
 
@@ -131,12 +118,6 @@ class BackwardContext : public LayerContext {
   }
   std::pair<SparseRows, WriteMode> ClaimTableGradient(ParameterId id) const {
     return {slot(id).sparse, slot(id).ClaimSparse()};
-  }
-
-  // The forms of these in release 0.1.
-  void SumOverRanks(const Matrix& gradient) const { ranks().AllReduceGradient(gradient); }
-  Matrix GatheredRows(const Matrix& own, BufferId whole) const {
-    return ranks().Gathered(own, buffer(whole));
   }
 
  private:

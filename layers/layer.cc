@@ -9,14 +9,7 @@ onnx::Value Layer::ExportOnnx(const onnx::ExportContext& /*context*/) const {
 }
 
 bool RegisterLayer(const char* type, const LayerEntry& entry) {
-  // Release 0.1 had no traits, and took a type of such a name for a loss with a target. The configs
-  // and models of plugins that were written for it rely on that.
-  LayerEntry completed = entry;
-  if (entry.traits.compares_with_target == LossKind::kNone &&
-      std::string_view(type).ends_with("_cross_entropy")) {
-    completed.traits.compares_with_target = LossKind::kOther;
-  }
-  return LayerRegistry::Get().Add(type, completed);
+  return LayerRegistry::Get().Add(type, entry);
 }
 
 LayerTraits TraitsOf(const LayerConfig& layer) {

@@ -43,16 +43,10 @@ struct Buffer {
 struct ReceptiveField {
   bool later_steps = false;  // Whether it is not causal. Such a layer cannot generate.
   // The greatest length of a sequence. 0 means that there is no limit.
-  union {
-    int64_t max_steps = 0;
-    int64_t most_steps;  // Its name in release 0.1.
-  };
+  int64_t max_steps = 0;
   int64_t state_cols = 0;  // The width of ForwardContext::state.
   // The width of one step in the cache; see ForwardContext::AppendToKvCache.
-  union {
-    int64_t kv_cache_cols = 0;
-    int64_t history_cols;  // Its name in release 0.1.
-  };
+  int64_t kv_cache_cols = 0;
   // Whether Forward takes a ragged batch in generation, in which each sequence has its own past
   // (see Sequences::pasts). Any other layer is run on one sequence at a time.
   bool ragged = false;
@@ -67,7 +61,6 @@ enum class MemoryFormat : uint8_t {
   kChannelsFirst,  // Row-major in the declared shape: NCHW for images.
   kChannelsLast,   // The sample's first axis is moved to the end: NHWC for images.
   kAny,            // The layer is element-wise, and its inputs have the shape of its output.
-  kAsShaped = kChannelsFirst,  // Its name in release 0.1.
 };
 
 // A layer's part in folding. Prediction folds a layer such as batch norm into the scale and bias
@@ -78,10 +71,6 @@ enum class Folding : uint8_t {
   kJoinsPrevious,  // It can be folded into the previous layer. It overrides Layer::FoldInto.
 };
 
-// The names of these types in release 0.1.
-using Reach = ReceptiveField;
-using ValueOrder = MemoryFormat;
-
 // Everything that a layer declares in Setup.
 struct LayerSpec {
   ArgumentType output;
@@ -91,14 +80,14 @@ struct LayerSpec {
   bool keeps_output = false;
   LossKind loss = LossKind::kNone;
   BufferId scores = BufferId::kAbsent;
-  ReceptiveField reach;
-  MemoryFormat order = MemoryFormat::kChannelsFirst;
+  ReceptiveField receptive_field;
+  MemoryFormat memory_format = MemoryFormat::kChannelsFirst;
   Folding folding = Folding::kNone;
   // The general options that the layer uses. Setting any other in the config is an error.
   std::set<std::string> options;
   // For a layer that turns each sample into a sequence: the length of that. Otherwise it is 0.
   int64_t fixed_length = 0;
-  bool has_receptive_field = false;  // Whether the layer declared `reach`.
+  bool has_receptive_field = false;  // Whether the layer declared one.
 };
 
 struct NamedType {
@@ -145,7 +134,7 @@ class LayerSetup {
   void SetFixedLengthOutput(Shape step_shape, int64_t length);
   // For a loss. Its output holds the losses before their mean is taken, and no layer may read it.
   void SetLoss(LossKind kind, ArgumentType type);
-  void DeclareMemoryFormat(MemoryFormat format) { spec_.order = format; }
+  void DeclareMemoryFormat(MemoryFormat format) { spec_.memory_format = format; }
   void DeclareFolding(Folding folding) { spec_.folding = folding; }
   ParameterId AddParameter(Parameter parameter);
   // A parameter that was added earlier, for changing its declaration. `id` must not be absent.
@@ -161,15 +150,11 @@ class LayerSetup {
   void KeepOutput() { spec_.keeps_output = true; }
   // For a layer whose output at one step depends on other steps, or on the step's position.
   void DeclareReceptiveField(const ReceptiveField& field) {
-    spec_.reach = field;
+    spec_.receptive_field = field;
     spec_.has_receptive_field = true;
   }
 
   const LayerSpec& spec() const { return spec_; }
-
-  // The names of two functions above in release 0.1.
-  void DeclareOrder(MemoryFormat format) { DeclareMemoryFormat(format); }
-  void DeclareReach(const ReceptiveField& field) { DeclareReceptiveField(field); }
 
  private:
   const LayerConfig& config_;

@@ -4,14 +4,8 @@
 
 namespace paddle_lite {
 
-Config Config::Load(const std::filesystem::path& path) { return Load(path, {}); }
-
 Config Config::Load(const std::filesystem::path& path, const ConfigOptions& options) {
   return Parse(ReadConfigText(path), path, options);
-}
-
-Config Config::Parse(std::string text, const std::filesystem::path& origin) {
-  return Parse(std::move(text), origin, {});
 }
 
 Config Config::Parse(std::string text, const std::filesystem::path& origin,

@@ -16,13 +16,11 @@ class ConfigFile;
 // A parsed config file. Copies are cheap.
 class Config {
  public:
-  static Config Load(const std::filesystem::path& path);
-  static Config Load(const std::filesystem::path& path, const ConfigOptions& options);
+  static Config Load(const std::filesystem::path& path, const ConfigOptions& options = {});
   // Parses a config from memory. Error messages call it `origin`, and its relative data paths are
   // resolved against the folder of `origin`.
-  static Config Parse(std::string text, const std::filesystem::path& origin = "config");
-  static Config Parse(std::string text, const std::filesystem::path& origin,
-                      const ConfigOptions& options);
+  static Config Parse(std::string text, const std::filesystem::path& origin = "config",
+                      const ConfigOptions& options = {});
 
   const ConfigFile& file() const { return *file_; }
 

@@ -25,10 +25,6 @@ int DefaultMaxLength(const GenerationLoop& loop) {
   return static_cast<int>(std::clamp<int64_t>(loop.context, kWithoutEndToken, INT32_MAX));
 }
 
-// Release 0.1 read a prompt 64 tokens at a time, and counted each piece as a step of the random
-// numbers. Counting so keeps the samples that a seed gave.
-int64_t StepsSkippedToRead(int64_t tokens) { return (tokens - 1) / 64; }
-
 }  // namespace
 
 std::string_view ToString(FinishReason reason) {
@@ -159,13 +155,10 @@ void RequestQueue::StartSample(Request& request) {
   Sample& sample = samples_.emplace_back(request, codec_);
   ++request.running_samples;
   ++client.running_samples;
-  const int64_t length = std::ssize(request.prompt);
-  sample.random_step =
-      StepsSkippedToRead(loop().context > 0 ? std::min(length, loop().context) : length);
   scheduler_.Add(sample);
   request.result.texts.push_back(options.include_prompt() && !IsChat(options) ? options.prompt()
                                                                               : "");
-  request.result.details.push_back({.prompt_tokens = length});
+  request.result.details.push_back({.prompt_tokens = std::ssize(request.prompt)});
   request.ended.push_back(false);
 }
 
@@ -174,9 +167,9 @@ bool RequestQueue::Advance(Sample& sample, const Scheduler::Prediction& predicti
   const schema::GenerateRequest& options = request.options;
   SampleDetails& details = request.result.details[sample.number];
   std::string& text = request.result.texts[sample.number];
-  const int32_t id =
-      chooser_.Draw(prediction, options,
-                    Draw64(request.random_key, sample.random_step++, sample.number), details.ids);
+  const int32_t id = chooser_.Draw(
+      prediction, options, Draw64(request.random_key, std::ssize(details.ids), sample.number),
+      details.ids);
   if (options.has_logprobs()) {
     chooser_.RecordLogProbabilities(id, options.logprobs(), details);
     details.token_bytes.push_back(sample.text.BytesOfNext(id));
@@ -197,7 +190,6 @@ bool RequestQueue::Advance(Sample& sample, const Scheduler::Prediction& predicti
   } else if (is_full && loop().stops_at_context) {
     details.finish_reason = FinishReason::kFullContext;
   } else {
-    if (is_full) sample.random_step += StepsSkippedToRead(loop().context / 2);
     return false;
   }
   if (sample.text.Finish(text)) details.finish_reason = FinishReason::kStopString;

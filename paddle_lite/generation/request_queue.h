@@ -64,7 +64,6 @@ class RequestQueue {
     Request& request;
     int number;
     SampleText text;
-    int64_t random_step = 0;
   };
 
   void RequireOutsideCallback() const;

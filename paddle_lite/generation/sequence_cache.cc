@@ -34,16 +34,16 @@ CacheBinder::CacheBinder(const Network& network, Executor& executor, int64_t con
   for (const int node : executor.plan().forward) {
     const LayerSpec& spec = network.graph.node(node).spec;
     if (!spec.has_receptive_field) continue;
-    const CachedLayer cached{node, &spec.reach, state_cols_, history_cols_};
+    const CachedLayer cached{node, &spec.receptive_field, state_cols_, history_cols_};
     layers_.push_back(cached);
-    state_cols_ += spec.reach.state_cols;
-    if (spec.reach.ragged) {
+    state_cols_ += spec.receptive_field.state_cols;
+    if (spec.receptive_field.ragged) {
       executor.GenerationStateOf(node).pages.offset = page_floats_;
-      page_floats_ += spec.reach.kv_page_floats;
+      page_floats_ += spec.receptive_field.kv_page_floats;
       continue;
     }
     can_be_replayed_ = false;
-    history_cols_ += ElementCount(std::array{context, spec.reach.kv_cache_cols});
+    history_cols_ += ElementCount(std::array{context, spec.receptive_field.kv_cache_cols});
     executor.OverrideForward(node, [this, cached](const Layer& layer, const LayerBindings& batch) {
       ForwardEachSequence(cached, layer, batch);
     });
@@ -225,14 +225,13 @@ void CacheBinder::ForwardEachSequence(const CachedLayer& cached, const Layer& la
       }
     }
     const SequenceCache& cache = *chunks_[i].cache;
-    const Matrix& states = batch.continuation.state;
+    const Matrix& states = batch.generation.state;
     const int64_t history_cols = context_ * cached.field->kv_cache_cols;
-    one_sequence_.continuation = {
-        .past = cache.length,
-        .state = states ? states.Rows(i, 1) : Matrix(),
-        .history = history_cols > 0
-                       ? cache.histories.matrix.Columns(cached.history_col, history_cols)
-                       : Matrix()};
+    one_sequence_.generation = {.past = cache.length,
+                                .state = states ? states.Rows(i, 1) : Matrix(),
+                                .history = history_cols > 0 ? cache.histories.matrix.Columns(
+                                                                  cached.history_col, history_cols)
+                                                            : Matrix()};
     layer.Forward(ForwardContext(backend_, one_sequence_));
   }
 }

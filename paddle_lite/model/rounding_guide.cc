@@ -19,7 +19,8 @@ Batch BatchForGuide(const Graph& graph) {
   int64_t rows = kGuideRows;
   bool has_sequences = false;
   for (const Node& node : graph.nodes()) {
-    if (node.spec.reach.max_steps > 0) length = std::min(length, node.spec.reach.max_steps);
+    if (node.spec.receptive_field.max_steps > 0)
+      length = std::min(length, node.spec.receptive_field.max_steps);
     if (!node.is_data()) continue;
     rows = std::min(rows, kMostGuideValues / node.type().width());
     has_sequences = has_sequences || node.type().sequence;

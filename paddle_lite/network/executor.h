@@ -39,7 +39,7 @@ class Executor {
   bool Feed(const Batch& batch, int64_t step);
 
   // Generation sets each node's KV cache and recurrent state through this.
-  GenerationState& GenerationStateOf(int node) { return bindings_[node].continuation; }
+  GenerationState& GenerationStateOf(int node) { return bindings_[node].generation; }
   // Generation runs a layer that takes no ragged batch through this, in place of Layer::Forward.
   using ForwardOverride = std::function<void(const Layer&, const LayerBindings&)>;
   void OverrideForward(int node, ForwardOverride run) { forward_overrides_[node] = std::move(run); }

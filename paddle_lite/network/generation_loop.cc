@@ -42,7 +42,7 @@ ReceptiveField CombinedReceptiveField(const Graph& graph, const GenerationLoop& 
   for (int index = 0; index < std::ssize(plan.nodes); ++index) {
     if (!plan.nodes[index].needed) continue;
     const Node& node = graph.node(index);
-    const ReceptiveField& field = node.spec.reach;
+    const ReceptiveField& field = node.spec.receptive_field;
     RequireOption(!node.is_data() || index == loop.feed, "from",
                   "generation feeds only \"{}\", but \"{}\" also needs {}",
                   graph.node(loop.feed).name(), graph.node(loop.from).name(), node.place);

@@ -142,7 +142,7 @@ int Graph::FindStepsSource(const Node& node) const {
     if (source == kNoNode) source = nodes_[input].steps_from;
     const int64_t length = fixed_length(input);
     if (length == 0) continue;
-    const int64_t limit = node.spec.reach.max_steps;
+    const int64_t limit = node.spec.receptive_field.max_steps;
     Require(limit == 0 || length <= limit,
             "expected at most {} steps, as max_length says, but \"{}\" has {}", limit,
             nodes_[input].name(), length);

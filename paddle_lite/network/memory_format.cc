@@ -24,9 +24,9 @@ void ChooseReorderings(const Graph& graph, const Goal& goal, Plan& plan) {
     const auto arrives_nhwc = [&](int input) {
       return computes_nhwc[storage(input)] && !is_reshaped(input);
     };
-    computes_nhwc[index] =
-        node.spec.order == MemoryFormat::kChannelsLast ||
-        (node.spec.order == MemoryFormat::kAny && std::ranges::any_of(node.inputs, arrives_nhwc));
+    computes_nhwc[index] = node.spec.memory_format == MemoryFormat::kChannelsLast ||
+                           (node.spec.memory_format == MemoryFormat::kAny &&
+                            std::ranges::any_of(node.inputs, arrives_nhwc));
   }
 
   std::vector<bool> stored_nhwc = computes_nhwc;

@@ -21,7 +21,7 @@ class ReleaseStyleLayer : public Layer {
   void Setup(LayerSetup& setup) override {
     const ArgumentType& input = setup.SequenceInput(0);
     setup.SetOutput(input);
-    setup.DeclareReach({.state_cols = input.width(), .history_cols = input.width()});
+    setup.DeclareReceptiveField({.state_cols = input.width(), .kv_cache_cols = input.width()});
     sum_ = setup.AddBuffer({Lifetime::kForward, input.width(), 1});
     eighths_ = setup.AddParameter({.name = "eighths",
                                    .shape = {input.width()},
@@ -31,7 +31,7 @@ class ReleaseStyleLayer : public Layer {
 
   void Forward(const ForwardContext& context) const override {
     const Sequences sequences = context.sequences(0);
-    const Matrix history = context.ExtendHistory(context.input(0));
+    const Matrix history = context.AppendToKvCache(context.input(0));
     for (int64_t i = 0; i < sequences.count(); ++i) {
       const Matrix sum = context.state() ? context.state().Rows(i, 1) : context.buffer(sum_);
       if (!context.state()) context.Run(op::Fill{0, sum});

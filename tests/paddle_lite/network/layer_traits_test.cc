@@ -24,28 +24,6 @@ class OutsideLoss : public Layer {
   void Forward(const ForwardContext& /*context*/) const override {}
 };
 
-// It uses the names of release 0.1, which have to keep compiling.
-class ReleasedNamesLayer : public Layer {
- public:
-  void Setup(LayerSetup& setup) override {
-    setup.SetOutput(setup.FloatInput(0));
-    setup.DeclareOrder(ValueOrder::kAsShaped);
-    setup.DeclareReach(Reach{.later_steps = false, .most_steps = 7, .history_cols = 3});
-    whole_ = setup.AddBuffer({.cols = 3, .whole_batch = true});
-  }
-  void Forward(const ForwardContext& context) const override {
-    if (context.shares_batch() && context.place().others > 0)
-      context.SumOverRanks(context.output());
-    context.ExtendHistory(context.GatherRows(context.input(0), whole_));
-  }
-  void Backward(const BackwardContext& context) const override {
-    context.SumOverRanks(context.GatheredRows(context.output_gradient(), whole_));
-  }
-
- private:
-  BufferId whole_{};
-};
-
 class LayerTraitsTest : public testing::Test {
  protected:
   static void SetUpTestSuite() {
@@ -53,8 +31,7 @@ class LayerTraitsTest : public testing::Test {
         RegisterLayer("outside_loss", {.create = CreateLayer<OutsideLoss>,
                                        .traits = {.compares_with_target = LossKind::kValues}}) &&
         RegisterLayer("outside_penalty", {CreateLayer<OutsideLoss>}) &&
-        RegisterLayer("outside_cross_entropy", {CreateLayer<OutsideLoss>}) &&
-        RegisterLayer("released_names", {CreateLayer<ReleasedNamesLayer>});
+        RegisterLayer("outside_cross_entropy", {CreateLayer<OutsideLoss>});
   }
 
   // "guess" has no size of its own.
@@ -83,19 +60,8 @@ TEST_F(LayerTraitsTest, ALossWithATargetGivesItsPredictionASize) {
   EXPECT_THAT(ErrorOf([] { GuessedSize("outside_penalty"); }), HasSubstr("expected a size"));
 }
 
-TEST_F(LayerTraitsTest, APluginOfTheFirstReleaseKeepsWhatItsNameGaveIt) {
-  EXPECT_EQ(GuessedSize("outside_cross_entropy"), 5);
-}
-
-TEST_F(LayerTraitsTest, TheReleasedNamesMeanWhatTheNewOnesDo) {
-  const Graph graph(Config::Parse(R"(model {
-      layer { name: "x" type: "data" data { shape: 3 } }
-      layer { name: "y" type: "released_names" input: "x" } })")
-                        .file());
-  const LayerSpec& spec = graph.node(graph.Find("y")).spec;
-  EXPECT_EQ(spec.reach.max_steps, 7);
-  EXPECT_EQ(spec.reach.kv_cache_cols, 3);
-  EXPECT_EQ(spec.order, MemoryFormat::kChannelsFirst);
+TEST_F(LayerTraitsTest, ATypesNameGivesItNoTraits) {
+  EXPECT_THAT(ErrorOf([] { GuessedSize("outside_cross_entropy"); }), HasSubstr("expected a size"));
 }
 
 TEST_F(LayerTraitsTest, AMistakeInALossIsNotBlamedOnTheLayerThatTakesItsSizeFromIt) {
