@@ -32,10 +32,10 @@ struct GradientSlot {
 
 // What generation keeps for one layer between calls. Each matrix has a row for each sample.
 struct GenerationState {
-  int64_t past = 0;  // The number of steps fed so far, which is the same for all samples.
-  Matrix state;      // The hidden state of a recurrent layer.
-  Matrix history;    // The KV cache. A sample's steps lie side by side in its row.
-  // For a layer that takes ragged batches, these replace `past` and `history`.
+  int64_t past =
+      0;         // The number of steps fed so far, for a layer that gets one sequence at a time.
+  Matrix state;  // The hidden state of a recurrent layer.
+  // For a layer that takes ragged batches, these replace `past`.
   Matrix pasts = {};
   std::span<const int32_t> host_pasts = {};
   KvPages pages = {};

@@ -33,7 +33,10 @@ class LayerContext {
     return bindings_.inputs.at(input).host_offsets;
   }
   // Those offsets as operations take them. In generation, it also tells how many steps came before.
-  Sequences sequences(int input) const;
+  Sequences sequences(int input) const {
+    const GenerationState& kept = bindings_.generation;
+    return {offsets(input), host_offsets(input), kept.past, kept.pasts, kept.host_pasts};
+  }
   // Whether a dense parameter gets a gradient. False in testing and prediction, and if it is
   // frozen.
   bool IsBeingTrained(ParameterId id) const {
@@ -64,14 +67,12 @@ class ForwardContext : public LayerContext {
   // A recurrent layer's hidden state, which generation keeps between calls: a row for each sample,
   // zeros at first. It is absent outside generation.
   const Matrix& state() const { return bindings().generation.state; }
-  // In generation, appends the columns of `steps` from `first_col` on to the layer's KV cache, and
-  // returns the cache (see math/sequences.h). Otherwise it just returns those columns.
-  Matrix AppendToKvCache(const Matrix& steps, int64_t first_col = 0) const;
+  // The layer's part of the KV cache. Its addresses are absent outside generation.
+  const KvPages& kv_pages() const { return bindings().generation.pages; }
   // Runs attention whose keys and values have a row for each new step. In generation, they are
   // added to the paged KV cache, and the queries attend over that.
   void Attend(const op::Attend& attend) const {
-    const KvPages& pages = bindings().generation.pages;
-    pages.addresses ? Run(op::AttendWithKvCache{attend, pages}) : Run(attend);
+    kv_pages().addresses ? Run(op::AttendWithKvCache{attend, kv_pages()}) : Run(attend);
   }
   // Runs a lookup in a table whose rows may lie on other ranks; see TableUse::divisible.
   void LookUp(const op::Lookup& lookup) const {

@@ -45,13 +45,10 @@ struct ReceptiveField {
   // The greatest length of a sequence. 0 means that there is no limit.
   int64_t max_steps = 0;
   int64_t state_cols = 0;  // The width of ForwardContext::state.
-  // The width of one step in the cache; see ForwardContext::AppendToKvCache.
-  int64_t kv_cache_cols = 0;
   // Whether Forward takes a ragged batch in generation, in which each sequence has its own past
   // (see Sequences::pasts). Any other layer is run on one sequence at a time.
   bool ragged = false;
-  // For a ragged layer, in place of kv_cache_cols: the number of floats that it needs in each page
-  // of the paged KV cache. See ForwardContext::Attend.
+  // The number of floats that it needs in each page of the KV cache; see KvPages.
   int64_t kv_page_floats = 0;
 };
 

@@ -6,10 +6,11 @@
 
 namespace paddle_lite {
 
-// One attention layer's part of a paged KV cache. A page holds the keys and values of kTokens
-// consecutive steps of one sequence, for all layers. They are stored as the CPU's matrix product
+// One layer's part of the paged KV cache. A page holds what all layers keep of kTokens consecutive
+// steps of one sequence. Attention keeps keys and values, stored as the CPU's matrix product
 // reads its right operand, so nothing is packed again at each step: for each head, the keys as
-// [head_size, kTokens], and then the values as [kTokens, ValueStride(head_size)].
+// [head_size, kTokens], and then the values as [kTokens, ValueStride(head_size)]. A
+// convolution keeps its inputs, as [kTokens, cols].
 struct KvPages {
   static constexpr int64_t kTokens = 64;
 
@@ -40,9 +41,14 @@ struct KvPages {
   }
   PADDLE_LITE_HOST_DEVICE float* Head(int64_t sequence, int64_t position, int64_t head,
                                       int64_t head_size) const {
+    return Page(sequence, position) + head * FloatsPerHead(head_size);
+  }
+  PADDLE_LITE_HOST_DEVICE float* Input(int64_t sequence, int64_t position, int64_t cols) const {
+    return Page(sequence, position) + position % kTokens * cols;
+  }
+  PADDLE_LITE_HOST_DEVICE float* Page(int64_t sequence, int64_t position) const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a matrix has no element type for pointers.
-    auto* page = reinterpret_cast<float*>(addresses.Row<int64_t>(sequence)[position / kTokens]);
-    return page + offset + head * FloatsPerHead(head_size);
+    return reinterpret_cast<float*>(addresses.Row<int64_t>(sequence)[position / kTokens]) + offset;
   }
 };
 

@@ -28,8 +28,8 @@ int64_t Sequences::LongestWithPast() const {
   return longest;
 }
 
-void op::CheckSequences(const OperandCheck& check, const Sequences& sequences, const Matrix& steps,
-                        const Matrix& history) {
+void op::CheckSequences(const OperandCheck& check, const Sequences& sequences,
+                        const Matrix& steps) {
   check.Is("offsets", sequences.offsets, 1, std::ssize(sequences.host_offsets), DType::kInt32);
   check.That(sequences.count() >= 0 && sequences.host_offsets[0] == 0 &&
                  std::ranges::is_sorted(sequences.host_offsets) &&
@@ -42,14 +42,15 @@ void op::CheckSequences(const OperandCheck& check, const Sequences& sequences, c
             std::ranges::all_of(sequences.host_pasts, [](int32_t past) { return past >= 0; }),
         "each sequence should have a past of at least 0 steps");
   }
-  if (!history) return;
-  check.That(!sequences.pasts, "a history needs sequences that all have the same past");
-  check.That(
-      sequences.history_rows == 0
-          ? sequences.past == 0 && history.rows() == steps.rows()
-          : sequences.past >= 0 && sequences.past + sequences.Longest() <= sequences.history_rows &&
-                history.rows() == sequences.count() * sequences.history_rows,
-      "the KV cache (history) should have a row for each past and new step of each sequence");
+}
+
+void op::CheckPages(const OperandCheck& check, const Sequences& sequences, const KvPages& pages) {
+  if (!pages.addresses)
+    return check.That(sequences.past == 0 && !sequences.pasts, "past steps need a KV cache");
+  check.Is("addresses", pages.addresses, sequences.count(), pages.addresses.cols(), DType::kInt64);
+  check.That(sequences.past >= 0 &&
+                 sequences.LongestWithPast() <= pages.addresses.cols() * KvPages::kTokens,
+             "the pages should have room for the past and new steps");
 }
 
 }  // namespace paddle_lite

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "math/kv_pages.h"
 #include "math/matrix.h"
 
 namespace paddle_lite {
@@ -16,13 +17,8 @@ struct Sequences {
   // In generation, the number of earlier steps that every sequence continues from, unless `pasts`
   // is present.
   int64_t past = 0;
-  // A "history" is an operand that holds past steps as well as new ones: the KV cache of attention,
-  // or the cached inputs of a convolution. In generation, it reserves this many rows per sequence,
-  // filled with the past steps and then the new ones. Otherwise this is 0, and a history has one
-  // row per step like any other operand.
-  int64_t history_rows = 0;
   // In generation, for a layer that takes ragged batches (see ReceptiveField): one row of int32,
-  // with the number of earlier steps of each sequence. `past` and `history_rows` are then 0.
+  // with the number of earlier steps of each sequence. `past` is then 0.
   Matrix pasts = {};
   std::span<const int32_t> host_pasts = {};  // A copy of `pasts` on the host.
 
@@ -51,10 +47,6 @@ struct Sequences {
   PADDLE_LITE_HOST_DEVICE int64_t Past(int64_t sequence) const {
     return pasts ? pasts.Row<int32_t>(0)[sequence] : past;
   }
-  // The sequence's first row in a history (KV cache).
-  PADDLE_LITE_HOST_DEVICE int64_t HistoryStart(int64_t sequence) const {
-    return history_rows > 0 ? sequence * history_rows : Start(sequence);
-  }
 
   // Finds the sequence that holds `row`, by binary search.
   PADDLE_LITE_HOST_DEVICE Place Locate(int64_t row) const {
@@ -75,10 +67,10 @@ struct Sequences {
 namespace op {
 
 class OperandCheck;
-// Checks that `steps` has a row for each new step, and that `history` (the KV cache), if present,
-// has room for the past and new steps.
-void CheckSequences(const OperandCheck& check, const Sequences& sequences, const Matrix& steps,
-                    const Matrix& history = {});
+// Checks that `steps` has a row for each new step.
+void CheckSequences(const OperandCheck& check, const Sequences& sequences, const Matrix& steps);
+// Checks that the pages have room for the past and new steps. Without pages, there must be no past.
+void CheckPages(const OperandCheck& check, const Sequences& sequences, const KvPages& pages);
 
 }  // namespace op
 }  // namespace paddle_lite

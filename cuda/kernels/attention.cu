@@ -214,36 +214,22 @@ __device__ void FindKeyGradients(const op::AttendBackward& op, const QuerySums& 
   }
 }
 
-// The keys and values of one head of one sequence, in pages or, without those, in a history.
-class CachedHead {
- public:
-  __device__ CachedHead(const op::AttendWithKvCache& op, int64_t sequence, int64_t kv_head)
-      : op_(op), sequence_(sequence), head_(kv_head), size_(op.attend.head_size()) {}
-
+// The cached keys and values of one head of one sequence.
+struct CachedHead {
   __device__ float DotWithKey(const float* query, int64_t position) const {
-    const bool is_paged = static_cast<bool>(op_.pages.addresses);
-    const float* key = is_paged ? op_.pages.Key(sequence_, position, head_, size_)
-                                : InHistory(op_.attend.keys, position);
-    const int64_t step = is_paged ? KvPages::kTokens : 1;
+    const float* key = pages.Key(sequence, position, head, size);
     float dot = 0;
-    for (int64_t i = 0; i < size_; ++i) dot += query[i] * key[i * step];
+    for (int64_t i = 0; i < size; ++i) dot += query[i] * key[i * KvPages::kTokens];
     return dot;
   }
-
   __device__ const float* Value(int64_t position) const {
-    return op_.pages.addresses ? op_.pages.Value(sequence_, position, head_, size_)
-                               : InHistory(op_.attend.values, position);
+    return pages.Value(sequence, position, head, size);
   }
 
- private:
-  __device__ const float* InHistory(const Matrix& history, int64_t position) const {
-    return history.Row(op_.attend.sequences.HistoryStart(sequence_) + position) + head_ * size_;
-  }
-
-  const op::AttendWithKvCache& op_;
-  int64_t sequence_;
-  int64_t head_;
-  int64_t size_;
+  const KvPages& pages;
+  int64_t sequence;
+  int64_t head;
+  int64_t size;
 };
 
 // The weighted sum of one column of the values that a block has scored, from `first` on. Each warp
@@ -271,8 +257,8 @@ __device__ void AttendOverCache(const op::AttendWithKvCache& cached, int64_t row
   const op::Attend& op = cached.attend;
   const Team block(kBlockThreads);
   const Sequences::Place place = op.sequences.Locate(row);
-  const CachedHead cache(cached, place.sequence, head / op.group_size());
   const int64_t size = op.head_size();
+  const CachedHead cache{cached.pages, place.sequence, head / op.group_size(), size};
   const int64_t own_position = op.sequences.Past(place.sequence) + place.step;
   const RowRange seen{op.FirstSeen(place), op.Seen(place)};
   const float* query = op.queries.Row(row) + head * size;
@@ -294,13 +280,6 @@ __device__ void AttendOverCache(const op::AttendWithKvCache& cached, int64_t row
         y[col] = (sum + (first > seen.begin ? y[col] * kept : 0)) * scale;
     }
   }
-  if (block.leads() && !cached.pages.addresses) op.log_totals.Row(row)[head] = softmax.logsumexp();
-}
-
-void AttendEachOverCache(const Context& context, const op::AttendWithKvCache& op) {
-  ForTiles(context, op.attend.y.rows() * op.attend.heads, [op] __device__(Team, int64_t item) {
-    AttendOverCache(op, item / op.attend.heads, item % op.attend.heads);
-  });
 }
 
 int64_t TilesOf(const op::Attend& op, int64_t heads) {
@@ -312,7 +291,6 @@ class CudaAttention final : public op::AttentionKernels {
   explicit CudaAttention(Context& context) : context_(context) {}
 
   void Run(const op::Attend& op) override {
-    if (op.sequences.history_rows > 0) return AttendEachOverCache(context_, {op, {}});
     ForTiles(context_, TilesOf(op, op.heads), [op] __device__(Team team, int64_t tile) {
       AttendTile(op, team, HeadTile(op, tile, op.heads, /*of_queries=*/true));
     });
@@ -331,7 +309,9 @@ class CudaAttention final : public op::AttentionKernels {
       op.pages.Value(place.sequence, position, col / size, size)[col % size] =
           attend.values.Row(row)[col];
     });
-    AttendEachOverCache(context_, op);
+    ForTiles(context_, op.attend.y.rows() * op.attend.heads, [op] __device__(Team, int64_t item) {
+      AttendOverCache(op, item / op.attend.heads, item % op.attend.heads);
+    });
   }
 
   void Run(const op::AttendBackward& op) override {

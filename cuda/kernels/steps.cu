@@ -97,14 +97,14 @@ class CudaStep final : public op::StepKernels {
 
   void Run(const op::UnfoldSteps& op) override {
     ForItems(context_, op.y.size(), [op] __device__(int64_t item) {
-      const Sequences& sequences = op.sequences;
       const int64_t row = item / op.y.cols();
       const int64_t col = item % op.y.cols();
-      const Sequences::Place place = sequences.Locate(row);
-      const int64_t at = sequences.past + place.step + op.taps.Offset(col % op.taps.count);
-      const bool inside = at >= 0 && at < sequences.past + sequences.Length(place.sequence);
-      op.y.Row(row)[col] =
-          inside ? op.x.Row(sequences.HistoryStart(place.sequence) + at)[col / op.taps.count] : 0;
+      const int64_t channel = col / op.taps.count;
+      const int64_t tap = col % op.taps.count;
+      const Sequences::Place place = op.sequences.Locate(row);
+      if (op.pages.addresses && tap == 0) op.CachedInput(place)[channel] = op.x.Row(row)[channel];
+      const float* x = op.Input(place, tap);
+      op.y.Row(row)[col] = x != nullptr ? x[channel] : 0;
     });
   }
 

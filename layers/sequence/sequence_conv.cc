@@ -23,8 +23,9 @@ class SequenceConvLayer : public Layer {
     taps_.before = config.causal() ? span : span / 2;
     const int64_t size = setup.TakeSize();
     setup.SetOutput(input.FloatsOf({size}));
-    setup.DeclareReceptiveField(
-        {.later_steps = taps_.before < span, .kv_cache_cols = input.width()});
+    setup.DeclareReceptiveField({.later_steps = taps_.before < span,
+                                 .ragged = true,
+                                 .kv_page_floats = KvPages::kTokens * input.width()});
 
     const int64_t fan_in = ElementCount(Shape{input.width(), taps_.count});
     const ParameterId weight =
@@ -39,8 +40,8 @@ class SequenceConvLayer : public Layer {
 
   void Forward(const ForwardContext& context) const override {
     const Matrix unfolded = context.buffer(unfolded_);
-    context.Run(op::UnfoldSteps{context.sequences(0), taps_,
-                                context.AppendToKvCache(context.input(0)), unfolded});
+    context.Run(op::UnfoldSteps{context.sequences(0), taps_, context.input(0), unfolded,
+                                context.kv_pages()});
     projection_.Forward(context, unfolded, context.output());
   }
 

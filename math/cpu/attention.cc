@@ -34,12 +34,11 @@ class Head {
         number_(item % op.heads),
         size_(op.head_size()),
         length_(op.sequences.Length(sequence_)),
-        key_count_(op.sequences.past + length_),
         // Enough for backward: three packed matrices of keys or values, a packed band of queries,
         // two bands of scores, and the position bias with its gradient.
-        unused_(scratch.Get<float>((3 * RoundUp(key_count_, kFloatsInLine) + kBandRows) *
+        unused_(scratch.Get<float>((3 * RoundUp(length_, kFloatsInLine) + kBandRows) *
                                        RoundUp(op.head_size(), kFloatsInLine) +
-                                   2 * PackedMatrix::FloatsNeeded(kBandRows, key_count_) +
+                                   2 * PackedMatrix::FloatsNeeded(kBandRows, length_) +
                                    2 * bias_floats())) {}
 
   int64_t length() const { return length_; }
@@ -52,16 +51,17 @@ class Head {
     return op_.log_totals.Row(op_.sequences.Start(sequence_) + step)[number_];
   }
 
-  // This head's block of a matrix that has a row for each new step.
+  // This head's block of a matrix that has a row for each step.
   Matrix Steps(const Matrix& matrix) const {
-    return Block(matrix, op_.sequences.Start(sequence_), length_);
+    const int64_t head = HasAllHeads(matrix) ? number_ : number_ / op_.group_size();
+    return matrix.Rows(op_.sequences.Start(sequence_), length_).Columns(head * size_, size_);
   }
 
   // Prefetches the next head's part of a step's row. A head reads only a line or two of each row,
   // which the hardware prefetcher does not follow.
   HWY_INLINE void PrefetchNextHead(int64_t step,
                                    std::initializer_list<const Matrix*> matrices) const {
-    if (number_ + 1 == op_.heads || length_ < kBandRows || op_.sequences.history_rows > 0) return;
+    if (number_ + 1 == op_.heads || length_ < kBandRows) return;
     const int64_t row = op_.sequences.Start(sequence_) + step;
     for (const Matrix* matrix : matrices) {
       if (HasAllHeads(*matrix)) PrefetchRow(matrix->Row(row) + (number_ + 1) * size_, size_);
@@ -70,16 +70,16 @@ class Head {
 
   float* Allocate(int64_t floats) { return std::exchange(unused_, unused_ + floats); }
 
-  // Packs this head's keys or values, those in the KV cache included.
+  // Packs this head's keys or values.
   PackedMatrix Pack(const Matrix& matrix, bool transposed) {
-    return {Block(matrix, op_.sequences.HistoryStart(sequence_), key_count_), transposed, length_,
-            Allocate(transposed ? PackedMatrix::FloatsNeeded(size_, key_count_)
-                                : PackedMatrix::FloatsNeeded(key_count_, size_))};
+    return {Steps(matrix), transposed, length_,
+            Allocate(transposed ? PackedMatrix::FloatsNeeded(size_, length_)
+                                : PackedMatrix::FloatsNeeded(length_, size_))};
   }
 
   // The rows are padded to whole vectors, so that no access needs a mask.
   Matrix NewBand() {
-    const int64_t cols = RoundUp(key_count_, kFloatsInLine);
+    const int64_t cols = RoundUp(length_, kFloatsInLine);
     return {Allocate(kBandRows * cols), kBandRows, cols, DType::kFloat32, Device::kCpu};
   }
 
@@ -108,22 +108,16 @@ class Head {
   }
 
  private:
-  int64_t bias_floats() const { return RoundUp(length_ + key_count_ + kLanes, kFloatsInLine); }
-  int64_t BiasColumnAt(int64_t index) const { return op_.BiasColumn(index - (key_count_ - 1)); }
+  int64_t bias_floats() const { return RoundUp(2 * length_ + kLanes, kFloatsInLine); }
+  int64_t BiasColumnAt(int64_t index) const { return op_.BiasColumn(index - (length_ - 1)); }
 
   bool HasAllHeads(const Matrix& matrix) const { return matrix.cols() == op_.queries.cols(); }
-
-  Matrix Block(const Matrix& matrix, int64_t first, int64_t rows) const {
-    const int64_t head = HasAllHeads(matrix) ? number_ : number_ / op_.group_size();
-    return matrix.Rows(first, rows).Columns(head * size_, size_);
-  }
 
   const op::Attend& op_;
   int64_t sequence_;
   int64_t number_;
   int64_t size_;
   int64_t length_;
-  int64_t key_count_;
   float* unused_;
 };
 
@@ -319,7 +313,7 @@ class CpuAttention final : public op::AttentionKernels {
   void ForHeads(const op::Attend& op, const Body& body) {
     const auto work_of = [&](int64_t item) {
       const int64_t length = op.sequences.Length(item / op.heads);
-      return length * (op.sequences.past + length + kBandRows);
+      return length * (length + kBandRows);
     };
     const int64_t items = op.sequences.count() * op.heads;
     int64_t total = 0;

@@ -116,15 +116,13 @@ class CpuStep final : public op::StepKernels {
 
   void Run(const op::UnfoldSteps& op) override {
     ForRows(context_, op.y, 4, [op](int64_t row) HWY_ATTR {
-      const Sequences& sequences = op.sequences;
-      const auto [sequence, step] = sequences.Locate(row);
+      const Sequences::Place place = op.sequences.Locate(row);
+      if (op.pages.addresses) std::copy_n(op.x.Row(row), op.x.cols(), op.CachedInput(place));
       for (int64_t tap = 0; tap < op.taps.count; ++tap) {
-        const int64_t at = sequences.past + step + op.taps.Offset(tap);
-        const bool inside = at >= 0 && at < sequences.past + sequences.Length(sequence);
-        const float* x = inside ? op.x.Row(sequences.HistoryStart(sequence) + at) : nullptr;
+        const float* x = op.Input(place, tap);
         float* y = op.y.Row(row) + tap;
         for (int64_t col = 0; col < op.x.cols(); ++col)
-          y[col * op.taps.count] = inside ? x[col] : 0;
+          y[col * op.taps.count] = x != nullptr ? x[col] : 0;
       }
     });
   }

@@ -14,6 +14,8 @@ void CheckAttentionOperands(const OperandCheck& check, const Attend& op) {
   check.That(
       op.keys.cols() > 0 && op.keys.cols() % op.head_size() == 0 && op.heads % op.kv_heads() == 0,
       "the keys should consist of heads, whose number divides the number of query heads");
+  CheckSequences(check, op.sequences, op.queries);
+  check.That(op.keys.rows() == op.queries.rows(), "there should be a key for each query");
   check.IsLike("values", op.values, op.keys);
   check.IsLike("y", op.y, op.queries);
   check.IsAbsentOr("position_bias", op.position_bias, op.heads, 2 * op.max_offset() + 1);
@@ -25,26 +27,20 @@ void CheckAttentionOperands(const OperandCheck& check, const Attend& op) {
 void Attend::Check(Device device) const {
   const OperandCheck check("Attend", device);
   CheckAttentionOperands(check, *this);
-  CheckSequences(check, sequences, queries, keys);
+  CheckPages(check, sequences, {});
   check.Is("log_totals", log_totals, y.rows(), heads);
 }
 
 void AttendWithKvCache::Check(Device device) const {
   const OperandCheck check("AttendWithKvCache", device);
   CheckAttentionOperands(check, attend);
-  CheckSequences(check, attend.sequences, attend.queries);
-  check.That(attend.causal && attend.keys.rows() == attend.queries.rows(),
-             "it should be causal, and have a key for each query");
-  check.Is("addresses", pages.addresses, attend.sequences.count(), pages.addresses.cols(),
-           DType::kInt64);
-  check.That(attend.sequences.LongestWithPast() <= pages.addresses.cols() * KvPages::kTokens,
-             "the pages should have room for the past and new steps");
+  check.That(attend.causal && pages.addresses, "it should be causal, and have pages");
+  CheckPages(check, attend.sequences, pages);
 }
 
 void AttendBackward::Check(Device device) const {
   forward.Check(device);
   const OperandCheck check("AttendBackward", device);
-  check.That(forward.sequences.history_rows == 0, "attention over a KV cache has no backward pass");
   check.IsLike("dy", dy, forward.y);
   check.IsLike("dqueries", dqueries, dy);
   check.IsLike("dkeys", dkeys, forward.keys);

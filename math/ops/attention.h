@@ -19,7 +19,6 @@ struct Attend {
   int64_t heads = 1;
   bool causal = false;  // Whether a step attends only to itself and earlier steps.
   Matrix queries;
-  // These two may be histories (see Sequences::history_rows).
   Matrix keys;
   Matrix values;
   Matrix y;
@@ -59,7 +58,7 @@ struct Attend {
 // and attends over all that this holds. On the CPU, the bits of a step's result depend neither on
 // the other sequences, nor on how the steps were divided among calls, nor on the number of threads.
 struct AttendWithKvCache {
-  Attend attend;  // Its keys and values have a row for each new step. log_totals is not used.
+  Attend attend;  // Its log_totals is not used.
   KvPages pages;  // No two sequences may share a page that gets a new step.
 
   void Check(Device device) const;
@@ -67,7 +66,7 @@ struct AttendWithKvCache {
 
 // The gradients of the queries, keys and values must not overlap.
 struct AttendBackward {
-  Attend forward;  // The operation as it was run. It must have no KV cache.
+  Attend forward;  // The operation as it was run.
   Matrix dy;
   Matrix dqueries;
   Matrix dkeys;

@@ -52,8 +52,9 @@ void PoolStepsBackward::Check(Device device) const {
 void UnfoldSteps::Check(Device device) const {
   const OperandCheck check("UnfoldSteps", device);
   check.Holds("x", x);
-  CheckSequences(check, sequences, y, x);
-  check.Is("y", y, y.rows(), x.cols() * taps.count);
+  CheckSequences(check, sequences, x);
+  CheckPages(check, sequences, pages);
+  check.Is("y", y, x.rows(), x.cols() * taps.count);
 }
 
 void FoldSteps::Check(Device device) const {

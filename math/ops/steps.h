@@ -106,8 +106,22 @@ struct PoolStepsBackward {
 struct UnfoldSteps {
   Sequences sequences;
   Taps taps;
-  Matrix x;  // A history (see Sequences): in generation it includes the cached past steps.
+  Matrix x;
   Matrix y;
+  // In generation, the past steps are read from these, and x is appended to them.
+  KvPages pages = {};
+
+  // The input that a tap of a row reads, or null if that is outside the sequence.
+  PADDLE_LITE_HOST_DEVICE const float* Input(Sequences::Place place, int64_t tap) const {
+    const int64_t step = place.step + taps.Offset(tap);
+    const int64_t position = sequences.Past(place.sequence) + step;
+    if (position < 0 || step >= sequences.Length(place.sequence)) return nullptr;
+    return step < 0 ? pages.Input(place.sequence, position, x.cols())
+                    : x.Row(sequences.Start(place.sequence) + step);
+  }
+  PADDLE_LITE_HOST_DEVICE float* CachedInput(Sequences::Place place) const {
+    return pages.Input(place.sequence, sequences.Past(place.sequence) + place.step, x.cols());
+  }
 
   void Check(Device device) const;
 };

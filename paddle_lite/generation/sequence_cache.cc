@@ -1,8 +1,8 @@
 #include "paddle_lite/generation/sequence_cache.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <functional>
 #include <new>
 #include <utility>
 
@@ -34,19 +34,14 @@ CacheBinder::CacheBinder(const Network& network, Executor& executor, int64_t con
   for (const int node : executor.plan().forward) {
     const LayerSpec& spec = network.graph.node(node).spec;
     if (!spec.has_receptive_field) continue;
-    const CachedLayer cached{node, &spec.receptive_field, state_cols_, history_cols_};
-    layers_.push_back(cached);
-    state_cols_ += spec.receptive_field.state_cols;
-    if (spec.receptive_field.ragged) {
-      executor.GenerationStateOf(node).pages.offset = page_floats_;
-      page_floats_ += spec.receptive_field.kv_page_floats;
-      continue;
-    }
+    const ReceptiveField& field = spec.receptive_field;
+    layers_.push_back({node, &field, state_cols_});
+    state_cols_ += field.state_cols;
+    executor.GenerationStateOf(node).pages.offset = page_floats_;
+    page_floats_ += field.kv_page_floats;
+    if (field.ragged) continue;
     can_be_replayed_ = false;
-    history_cols_ += ElementCount(std::array{context, spec.receptive_field.kv_cache_cols});
-    executor.OverrideForward(node, [this, cached](const Layer& layer, const LayerBindings& batch) {
-      ForwardEachSequence(cached, layer, batch);
-    });
+    executor.OverrideForward(node, std::bind_front(&CacheBinder::ForwardEachSequence, this));
   }
   if (page_floats_ > 0)
     spare_pages_.reserve(std::min(kMostSparePages, kMostSpareBytes / page_bytes()));
@@ -55,22 +50,20 @@ CacheBinder::CacheBinder(const Network& network, Executor& executor, int64_t con
 int64_t CacheBinder::BytesFor(int64_t tokens) const {
   if (tokens == 0) return 0;
   if (context_ > 0) tokens = std::min(tokens, context_);
-  return DivideRoundingUp(tokens, KvPages::kTokens) * page_bytes() +
-         history_cols_ * int64_t{sizeof(float)};
+  return DivideRoundingUp(tokens, KvPages::kTokens) * page_bytes();
 }
 
-Memory CacheBinder::AllocateCounted(int64_t bytes) {
+Memory CacheBinder::NewPage() {
+  if (!spare_pages_.empty()) {
+    Memory page = std::move(spare_pages_.back());
+    spare_pages_.pop_back();
+    return page;
+  }
+  const int64_t bytes = page_bytes();
   const Memory block = AllocateExactly(backend_, bytes);
   *allocated_bytes_ += bytes;
   // The deleter owns the block, which is freed with it.
   return {block.get(), [block, bytes, total = allocated_bytes_](std::byte*) { *total -= bytes; }};
-}
-
-Memory CacheBinder::NewPage() {
-  if (spare_pages_.empty()) return AllocateCounted(page_bytes());
-  Memory page = std::move(spare_pages_.back());
-  spare_pages_.pop_back();
-  return page;
 }
 
 Matrix CacheBinder::PageAsRow(const Memory& page) const {
@@ -123,11 +116,6 @@ void CacheBinder::Reserve(const SequenceChunk& chunk) {
   if (state_cols_ > 0 && !cache.state.matrix) {
     cache.state = backend_.NewMatrix(1, state_cols_);
     backend_.Run(op::Fill{0, cache.state.matrix});
-  }
-  if (history_cols_ > 0 && !cache.histories.matrix) {
-    const Memory memory = AllocateCounted(history_cols_ * int64_t{sizeof(float)});
-    cache.histories = {memory,
-                       {memory.get(), 1, history_cols_, DType::kFloat32, backend_.device()}};
   }
 }
 
@@ -203,9 +191,8 @@ void CacheBinder::AfterForward() {
   for (const SequenceChunk& chunk : chunks_) chunk.cache->length += std::ssize(chunk.ids);
 }
 
-// The layer sees a batch of one sequence, which has a single past and a contiguous KV cache.
-void CacheBinder::ForwardEachSequence(const CachedLayer& cached, const Layer& layer,
-                                      const LayerBindings& batch) {
+// The layer sees a batch of one sequence, which has a single past.
+void CacheBinder::ForwardEachSequence(const Layer& layer, const LayerBindings& batch) {
   one_sequence_ = batch;
   const int64_t count = std::ssize(chunks_);
   for (int64_t i = 0, first_row = 0; i < count; first_row += std::ssize(chunks_[i++].ids)) {
@@ -224,14 +211,11 @@ void CacheBinder::ForwardEachSequence(const CachedLayer& cached, const Layer& la
                                      whole.dtype(), whole.device()};
       }
     }
-    const SequenceCache& cache = *chunks_[i].cache;
-    const Matrix& states = batch.generation.state;
-    const int64_t history_cols = context_ * cached.field->kv_cache_cols;
-    one_sequence_.generation = {.past = cache.length,
-                                .state = states ? states.Rows(i, 1) : Matrix(),
-                                .history = history_cols > 0 ? cache.histories.matrix.Columns(
-                                                                  cached.history_col, history_cols)
-                                                            : Matrix()};
+    const auto row_of = [i](const Matrix& all) { return all ? all.Rows(i, 1) : Matrix(); };
+    const GenerationState& kept = batch.generation;
+    one_sequence_.generation = {.past = chunks_[i].cache->length,
+                                .state = row_of(kept.state),
+                                .pages = {row_of(kept.pages.addresses), kept.pages.offset}};
     layer.Forward(ForwardContext(backend_, one_sequence_));
   }
 }

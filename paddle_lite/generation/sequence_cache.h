@@ -16,8 +16,6 @@ struct SequenceCache {
   // The paged KV cache; see KvPages. A full page never changes, so several sequences may share it.
   std::vector<Memory> pages;
   OwnedMatrix state;  // One row: the recurrent state of all the layers.
-  // One row: the KV caches of the layers that take no ragged batch, each with room for the context.
-  OwnedMatrix histories;
 };
 
 // The next tokens of one sequence.
@@ -35,8 +33,8 @@ class CacheBinder {
   CacheBinder& operator=(const CacheBinder&) = delete;
 
   // Whether the cache of a sequence's first tokens can be taken from a longer sequence's. That is
-  // so if all of it is paged.
-  bool can_share_prefixes() const { return page_floats_ > 0 && state_cols_ + history_cols_ == 0; }
+  // so unless a layer has recurrent state.
+  bool can_share_prefixes() const { return page_floats_ > 0 && state_cols_ == 0; }
   int64_t page_bytes() const { return page_floats_ * int64_t{sizeof(float)}; }
   // The memory of the KV cache of so many tokens. Recurrent state is small, and is not counted.
   int64_t BytesFor(int64_t tokens) const;
@@ -47,7 +45,7 @@ class CacheBinder {
   void SharePrefix(const SequenceCache& from, int64_t length, SequenceCache& to);
   // The next four never throw. A few of the pages that they drop are kept as spares.
   void Clear(SequenceCache& cache);
-  // A cache that is not all paged cannot be shortened, so these two empty it.
+  // A cache with recurrent state cannot be shortened, so these two empty it.
   void DropLastPage(SequenceCache& cache);
   void RollBack(SequenceCache& cache);  // Undoes a Forward that failed.
   // Frees spares until they and the caches take at most so many bytes.
@@ -62,23 +60,20 @@ class CacheBinder {
   void AfterForward();
 
  private:
-  // Where one layer's part of each cache starts.
+  // Where one layer's part of the recurrent state starts.
   struct CachedLayer {
     int node;
     const ReceptiveField* field;
     int64_t state_col;
-    int64_t history_col;
   };
 
-  Memory AllocateCounted(int64_t bytes);
   Memory NewPage();
   void PopPage(SequenceCache& cache);
   Matrix PageAsRow(const Memory& page) const;
   void Reserve(const SequenceChunk& chunk);
   Matrix UploadPageTable();
   Matrix GatherStates();
-  void ForwardEachSequence(const CachedLayer& cached, const Layer& layer,
-                           const LayerBindings& batch);
+  void ForwardEachSequence(const Layer& layer, const LayerBindings& batch);
 
   Backend& backend_;
   Executor& executor_;
@@ -86,7 +81,6 @@ class CacheBinder {
   std::vector<CachedLayer> layers_;
   int64_t page_floats_ = 0;
   int64_t state_cols_ = 0;
-  int64_t history_cols_ = 0;
   bool can_be_replayed_ = true;
   // A cache may outlive this, and still counts down when it is freed.
   std::shared_ptr<int64_t> allocated_bytes_ = std::make_shared<int64_t>(0);

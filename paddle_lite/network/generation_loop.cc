@@ -50,7 +50,6 @@ ReceptiveField CombinedReceptiveField(const Graph& graph, const GenerationLoop& 
                   "{} reads later steps, which generation does not have yet; it should be causal, "
                   "and go in one direction",
                   node.place);
-    all.kv_cache_cols += field.kv_cache_cols;
     all.kv_page_floats += field.kv_page_floats;
     if (field.max_steps > 0 && (all.max_steps == 0 || field.max_steps < all.max_steps))
       all.max_steps = field.max_steps;
@@ -83,7 +82,7 @@ GenerationLoop CloseLoop(const Graph& graph) {
   } else if (field.max_steps > 0) {
     // Positions past the training window were never trained.
     loop.context = window > 0 ? std::min(window, field.max_steps) : field.max_steps;
-  } else if (field.kv_cache_cols > 0 || field.kv_page_floats > 0) {
+  } else if (field.kv_page_floats > 0) {
     loop.context = window > 0 ? window : kDefaultContext;
   }
 

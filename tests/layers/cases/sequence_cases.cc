@@ -14,15 +14,17 @@ namespace {
 
 constexpr int kTokenKinds = 7;
 
-// A layer as release 0.1 let a plugin write it. It uses `past`, the history and the state:
-// y[t] = x[t - 2] + (x[0] + ... + x[t]) / 8.
-class ReleaseStyleLayer : public Layer {
+// A layer that is not ragged, so generation gives it one sequence at a time. It uses `past`, the KV
+// cache and the state: y[t] = x[t - 2] + (x[0] + ... + x[t]) / 8, without the first term at t = 3.
+class OneSequenceLayer : public Layer {
  public:
   void Setup(LayerSetup& setup) override {
     const ArgumentType& input = setup.SequenceInput(0);
     setup.SetOutput(input);
-    setup.DeclareReceptiveField({.state_cols = input.width(), .kv_cache_cols = input.width()});
+    setup.DeclareReceptiveField(
+        {.state_cols = input.width(), .kv_page_floats = KvPages::kTokens * input.width()});
     sum_ = setup.AddBuffer({Lifetime::kForward, input.width(), 1});
+    delayed_ = setup.AddBuffer({Lifetime::kForward, input.width()});
     eighths_ = setup.AddParameter({.name = "eighths",
                                    .shape = {input.width()},
                                    .initializer = InitConstant(0.125F),
@@ -31,24 +33,25 @@ class ReleaseStyleLayer : public Layer {
 
   void Forward(const ForwardContext& context) const override {
     const Sequences sequences = context.sequences(0);
-    const Matrix history = context.AppendToKvCache(context.input(0));
+    const Matrix delayed = context.buffer(delayed_);
+    context.Run(
+        op::UnfoldSteps{sequences, Taps{1, 1, 2}, context.input(0), delayed, context.kv_pages()});
     for (int64_t i = 0; i < sequences.count(); ++i) {
       const Matrix sum = context.state() ? context.state().Rows(i, 1) : context.buffer(sum_);
       if (!context.state()) context.Run(op::Fill{0, sum});
       const int64_t first = sequences.host_offsets[i];
-      const int64_t start = sequences.history_rows > 0 ? i * sequences.history_rows : first;
       for (int64_t row = first; row < sequences.host_offsets[i + 1]; ++row) {
         const Matrix y = context.output().Rows(row, 1);
         context.Run(op::Add{sum, context.input(0).Rows(row, 1), sum});
         context.Run(op::Multiply{sum, context.parameter(eighths_), y});
-        const int64_t earlier = sequences.past + row - first - 2;
-        if (earlier >= 0) context.Run(op::Add{y, history.Rows(start + earlier, 1), y});
+        if (sequences.past + row - first != 3) context.Run(op::Add{y, delayed.Rows(row, 1), y});
       }
     }
   }
 
  private:
   BufferId sum_{};
+  BufferId delayed_{};
   ParameterId eighths_{};
 };
 
@@ -73,8 +76,8 @@ const std::map<std::string, std::string>& CausalNetworks() {
          layer { name: "y" type: "add" input: ["table", "mixed"] })"},
       {"plugin", R"(
          layer { name: "lstm" type: "lstm" input: "table" size: 6 }
-         layer { name: "old" type: "release_style" input: "lstm" }
-         layer { name: "y" type: "attention" input: "old" attention { causal: true } })"},
+         layer { name: "own" type: "one_sequence" input: "lstm" }
+         layer { name: "y" type: "attention" input: "own" attention { causal: true } })"},
       {"transformer", R"(
          layer { name: "x" type: "position" input: "table" position { max_length: 300 } }
          layer { name: "first" type: "attention" input: "x" attention { heads: 2 causal: true } }
@@ -106,7 +109,7 @@ class CausalNetworkTest : public NamedCaseTest {
   // It is registered only now, so that the tests of all registered layers do not take it up.
   static void SetUpTestSuite() {
     [[maybe_unused]] static const bool kRegistered =
-        RegisterLayer("release_style", {CreateLayer<ReleaseStyleLayer>, "A test's layer.", ""});
+        RegisterLayer("one_sequence", {CreateLayer<OneSequenceLayer>, "A test's layer.", ""});
   }
 
   static std::vector<int32_t> RandomIds(const TestNetwork& net, int length, int seed) {
@@ -150,7 +153,7 @@ TEST_P(CausalNetworkTest, SequencesJoinAndLeaveWithTheLogitsOfAWholePass) {
   scheduler.Remove(first);
   const TokenSequence& fork = join(ids);
   EXPECT_EQ(StepAndCompare(net, scheduler), 3);
-  const bool is_all_paged = name() == "relative" || name() == "grouped" || name() == "transformer";
+  const bool is_all_paged = name() != "lstm" && name() != "gru" && name() != "plugin";
   EXPECT_EQ(fork.reused_tokens, is_all_paged ? 65 : 0);
 }
 

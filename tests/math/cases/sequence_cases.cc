@@ -28,10 +28,9 @@ int64_t StepsIn(const Lengths& lengths) {
   return std::accumulate(lengths.begin(), lengths.end(), 0);
 }
 
-// The same sequences with five past steps in the KV cache, as in generation.
+// The same sequences with five past steps, as in generation.
 Sequences Continued(Sequences sequences) {
   sequences.past = 5;
-  sequences.history_rows = sequences.past + sequences.Longest() + 2;
   return sequences;
 }
 
@@ -111,11 +110,7 @@ TEST_P(BackendTest, UnfoldAndFoldSteps) {
     Compare(StepsIn(lengths), cols, OnSequences(lengths, [](Trial& t, const Sequences& sequences) {
               for (const Taps& taps : {Taps{1, 1, 0}, Taps{4, 1, 1}, Taps{3, 2, 4}}) {
                 const int64_t wide = t.cols() * taps.count;
-                const Sequences continued = Continued(sequences);
                 t.Run(op::UnfoldSteps{sequences, taps, t.Input(), t.Output(t.rows(), wide)});
-                t.Run(op::UnfoldSteps{continued, taps,
-                                      t.Input(continued.count() * continued.history_rows, t.cols()),
-                                      t.Output(t.rows(), wide)});
                 t.Run(op::FoldSteps{sequences, taps, t.Input(t.rows(), wide), t.Result()});
               }
             }));
@@ -129,13 +124,6 @@ void AttendEachWay(Trial& t, const Sequences& sequences) {
                       t.Input(), t.Input(), t.Output(), t.Output(t.rows(), heads)};
     t.Run(attend);
     t.Run(op::AttendBackward{attend, t.Input(), t.Output(), t.Output(), t.Output()});
-    if (sequences.Longest() > 9) continue;
-    attend.sequences = Continued(sequences);
-    attend.keys = t.Input(sequences.count() * attend.sequences.history_rows, t.cols());
-    attend.values = t.Input(attend.keys.rows(), t.cols());
-    attend.y = t.Output();
-    attend.log_totals = t.Output(t.rows(), heads);
-    t.Run(attend);
   }
 }
 
@@ -163,13 +151,6 @@ void AttendWithPositionBias(Trial& t, const Sequences& sequences) {
     t.Run(attend);
     t.Run(op::AttendBackward{attend, t.Input(), t.Output(), t.Output(), t.Output(),
                              bias_cols > 1 ? t.Output(heads, bias_cols) : Matrix()});
-    if (sequences.Longest() > 9) continue;
-    attend.sequences = Continued(sequences);
-    attend.keys = t.Input(sequences.count() * attend.sequences.history_rows, t.cols());
-    attend.values = t.Input(attend.keys.rows(), t.cols());
-    attend.y = t.Output();
-    attend.log_totals = t.Output(t.rows(), heads);
-    t.Run(attend);
   }
 }
 
@@ -197,37 +178,60 @@ TEST_P(BackendTest, AttendWithGroupsAndAWindow) {
           }));
 }
 
-// Feeds three sequences in three calls. The pages start as NaN, and lie in reverse order.
-void AttendInPieces(Trial& t, int64_t heads, int64_t kv_heads, int64_t window, int64_t bias_cols) {
-  const int64_t size = t.cols() / heads;
+// Feeds three sequences in several calls. The pages start as NaN, and lie in reverse order.
+void FeedInPieces(Trial& t, int64_t page_floats, const std::vector<Lengths>& pieces,
+                  const std::function<void(const Sequences&, const KvPages&)>& run) {
   constexpr int64_t kOffset = 32;
+  constexpr int kPagesOfEach = 5;
   const OwnedMatrix memory =
-      t.backend().NewMatrix(6, kOffset + kv_heads * KvPages::FloatsPerHead(size));
+      t.backend().NewMatrix(int64_t{3} * kPagesOfEach, kOffset + page_floats);
   t.Run(op::Fill{NAN, memory.matrix});
   std::vector<int64_t> addresses;
-  for (int page = 5; page >= 0; --page)
+  for (int64_t page = memory.matrix.rows() - 1; page >= 0; --page)
     addresses.push_back(reinterpret_cast<int64_t>(memory.matrix.Row(page)));
-  const OwnedMatrix table = t.backend().NewMatrix(3, 2, DType::kInt64);
+  const OwnedMatrix table = t.backend().NewMatrix(3, kPagesOfEach, DType::kInt64);
   t.backend().Upload(addresses, table.matrix);
-  const Matrix bias = bias_cols > 0 ? t.Input(heads, bias_cols, -2, 2) : Matrix();
   Lengths pasts = {0, 0, 0};
-  for (const Lengths& lengths : {Lengths{60, 0, 1}, {11, 2, 1}, {1, 1, 0}}) {
-    const int64_t rows = StepsIn(lengths);
+  for (const Lengths& lengths : pieces) {
     OnSequences(lengths, [&](Trial&, const Sequences& sequences) {
-      t.Run(op::AttendWithKvCache{{.sequences = Ragged(t, sequences, pasts),
-                                   .heads = heads,
-                                   .causal = true,
-                                   .queries = t.Input(rows, t.cols(), -3, 3),
-                                   .keys = t.Input(rows, kv_heads * size),
-                                   .values = t.Input(rows, kv_heads * size),
-                                   .y = t.Output(rows, t.cols()),
-                                   .position_bias = bias,
-                                   .window = window},
-                                  {table.matrix, kOffset}});
+      run(Ragged(t, sequences, pasts), {table.matrix, kOffset});
     })(t);
     for (int i = 0; i < 3; ++i) pasts[i] += lengths[i];
   }
   t.backend().Wait();
+}
+
+std::vector<Lengths> PiecesAcrossAPage() { return {{60, 0, 1}, {11, 2, 1}, {1, 1, 0}}; }
+
+void AttendInPieces(Trial& t, int64_t heads, int64_t kv_heads, int64_t window, int64_t bias_cols,
+                    const std::vector<Lengths>& pieces = PiecesAcrossAPage()) {
+  const int64_t size = t.cols() / heads;
+  const Matrix bias = bias_cols > 0 ? t.Input(heads, bias_cols, -2, 2) : Matrix();
+  FeedInPieces(t, kv_heads * KvPages::FloatsPerHead(size), pieces,
+               [&](const Sequences& sequences, const KvPages& pages) {
+                 const int64_t rows = sequences.steps();
+                 t.Run(op::AttendWithKvCache{{.sequences = sequences,
+                                              .heads = heads,
+                                              .causal = true,
+                                              .queries = t.Input(rows, t.cols(), -3, 3),
+                                              .keys = t.Input(rows, kv_heads * size),
+                                              .values = t.Input(rows, kv_heads * size),
+                                              .y = t.Output(rows, t.cols()),
+                                              .position_bias = bias,
+                                              .window = window},
+                                             pages});
+               });
+}
+
+TEST_P(BackendTest, UnfoldStepsWithKvCache) {
+  Compare(1, 33, [](Trial& t) {
+    FeedInPieces(t, KvPages::kTokens * t.cols(), PiecesAcrossAPage(),
+                 [&](const Sequences& sequences, const KvPages& pages) {
+                   const int64_t rows = sequences.steps();
+                   t.Run(op::UnfoldSteps{sequences, Taps{3, 4, 8}, t.Input(rows, t.cols()),
+                                         t.Output(rows, 3 * t.cols()), pages});
+                 });
+  });
 }
 
 TEST_P(BackendTest, AttendWithKvCache) {
@@ -236,13 +240,9 @@ TEST_P(BackendTest, AttendWithKvCache) {
   Compare(1, 6 * 67, [](Trial& t) { AttendInPieces(t, 6, 2, 5, 0); });
 }
 
-TEST_P(BackendTest, AttendOverALongHistory) {
-  Compare(2, 6, OnSequences({2}, [](Trial& t, Sequences sequences) {
-            sequences.past = 255;  // Only the second query has more keys than a GPU takes at once.
-            sequences.history_rows = 260;
-            t.Run(op::Attend{sequences, 2, true, t.Input(), t.Input(260, 6), t.Input(260, 6),
-                             t.Output(), t.Output(2, 2)});
-          }));
+// Only the last query has more keys than a GPU takes at once.
+TEST_P(BackendTest, AttendOverALongKvCache) {
+  Compare(1, 3, [](Trial& t) { AttendInPieces(t, 1, 1, 0, 0, {{255, 0, 0}, {2, 0, 0}}); });
 }
 
 TEST_P(BackendTest, AttendKeepsNan) {

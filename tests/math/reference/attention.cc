@@ -29,8 +29,7 @@ Vector ScoresOf(const op::Attend& op, const Step& step, int64_t head) {
   const int64_t kv_head = KvColumnOf(op, head * size) / size;
   Vector scores(step.past + (op.causal ? step.number + 1 : step.length));
   for (int64_t key = 0; key < std::ssize(scores); ++key) {
-    scores[key] =
-        Dot(query, HeadOf(op.keys, step.history_start + key, kv_head, size)) / std::sqrt(size);
+    scores[key] = Dot(query, HeadOf(op.keys, step.start + key, kv_head, size)) / std::sqrt(size);
     if (op.position_bias) scores[key] += At(op.position_bias, head, BiasColumnOf(op, step, key));
     if (op.window > 0 && step.past + step.number - key >= op.window) scores[key] = -INFINITY;
   }
@@ -48,8 +47,7 @@ class ReferenceAttention final : public op::AttentionKernels {
         Put(op.log_totals, step.row, head, scores.back() - logs.back());
         for (int64_t col = head * size; col < (head + 1) * size; ++col) {
           Put(op.y, step.row, col, SumOf(std::ssize(logs), [&](int64_t key) {
-                return std::exp(logs[key]) *
-                       At(op.values, step.history_start + key, KvColumnOf(op, col));
+                return std::exp(logs[key]) * At(op.values, step.start + key, KvColumnOf(op, col));
               }));
         }
       }
@@ -76,8 +74,7 @@ class ReferenceAttention final : public op::AttentionKernels {
       }
       std::array<int32_t, 2> offsets = {0, 1};
       op::Attend plain = attend;
-      plain.sequences = {
-          {offsets.data(), 1, 2, DType::kInt32, Device::kCpu}, offsets, own, own + 1};
+      plain.sequences = {{offsets.data(), 1, 2, DType::kInt32, Device::kCpu}, offsets, own};
       plain.queries = attend.queries.Rows(step.row, 1);
       plain.keys = {keys.data(), own + 1, cols, DType::kFloat32, Device::kCpu};
       plain.values = {values.data(), own + 1, cols, DType::kFloat32, Device::kCpu};
@@ -101,12 +98,12 @@ class ReferenceAttention final : public op::AttentionKernels {
         for (int64_t key = 0; key < std::ssize(weights); ++key) {
           weights[key] = std::exp(weights[key]);
           dweights[key] = Dot(HeadOf(op.dy, step.row, head, size),
-                              HeadOf(forward.values, step.history_start + key,
+                              HeadOf(forward.values, step.start + key,
                                      KvColumnOf(forward, head * size) / size, size));
         }
         const double mean = Dot(weights, dweights);
         for (int64_t key = 0; key < std::ssize(weights); ++key) {
-          const int64_t row = step.history_start + key;
+          const int64_t row = step.start + key;
           const double dlogit = weights[key] * (dweights[key] - mean);
           if (op.dposition_bias) dbias[head][BiasColumnOf(forward, step, key)] += dlogit;
           const double dscore = dlogit / std::sqrt(size);

@@ -42,7 +42,7 @@ struct Step {
   int64_t number;  // The step's index within its sequence.
   int64_t length;  // The length of its sequence.
   int64_t row;
-  int64_t history_start;
+  int64_t start;  // The first row of its sequence.
   int64_t past;
 };
 
@@ -51,10 +51,9 @@ void ForEachStep(const Sequences& sequences, const Body& body) {
   for (int64_t i = 0; i < sequences.count(); ++i) {
     const int64_t start = IntegerAt(sequences.offsets, 0, i);
     const int64_t length = IntegerAt(sequences.offsets, 0, i + 1) - start;
-    const int64_t history_start = sequences.history_rows > 0 ? i * sequences.history_rows : start;
     const int64_t past = sequences.pasts ? IntegerAt(sequences.pasts, 0, i) : sequences.past;
     for (int64_t step = 0; step < length; ++step)
-      body(Step{i, step, length, start + step, history_start, past});
+      body(Step{i, step, length, start + step, start, past});
   }
 }
 

@@ -84,12 +84,16 @@ class ReferenceStep final : public op::StepKernels {
 
   void Run(const op::UnfoldSteps& op) override {
     ForEachStep(op.sequences, [&](const Step& step) {
-      PutEach(op.y.Rows(step.row, 1), [&](int64_t, int64_t col) {
-        const int64_t at = op.sequences.past + step.number - op.taps.before +
-                           col % op.taps.count * op.taps.dilation;
-        return at < 0 || at >= op.sequences.past + step.length
-                   ? 0
-                   : At(op.x, step.history_start + at, col / op.taps.count);
+      const int64_t cols = op.x.cols();
+      if (op.pages.addresses) {
+        std::copy_n(op.x.Row(step.row), cols,
+                    op.pages.Input(step.sequence, step.past + step.number, cols));
+      }
+      PutEach(op.y.Rows(step.row, 1), [&](int64_t, int64_t col) -> double {
+        const int64_t at = step.number - op.taps.before + col % op.taps.count * op.taps.dilation;
+        if (at < -step.past || at >= step.length) return 0;
+        return at < 0 ? op.pages.Input(step.sequence, step.past + at, cols)[col / op.taps.count]
+                      : At(op.x, step.start + at, col / op.taps.count);
       });
     });
   }
@@ -100,7 +104,7 @@ class ReferenceStep final : public op::StepKernels {
       for (int64_t col = 0; col < op.dy.cols(); ++col) {
         const int64_t at = step.number - op.taps.before + col % op.taps.count * op.taps.dilation;
         if (at >= 0 && at < step.length)
-          dx[step.history_start + at][col / op.taps.count] += At(op.dy, step.row, col);
+          dx[step.start + at][col / op.taps.count] += At(op.dy, step.row, col);
       }
     });
     PutEach(op.dx, [&](int64_t row, int64_t col) { return dx[row][col]; });
