@@ -16,7 +16,7 @@ add_subdirectory(server)
 file(GLOB sources CONFIGURE_DEPENDS trainer/*.cc)
 add_executable(paddle_trainer ${sources})
 target_link_libraries(paddle_trainer
-  PRIVATE paddle_lite_options paddle_trainer_server gflags glog::glog ${CMAKE_DL_LIBS})
+  PRIVATE paddle_lite_options paddle_trainer_server gflags glog::glog)
 add_dependencies(paddle_trainer paddle_trainer_hub)
 target_compile_options(paddle_trainer PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(paddle_trainer PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

@@ -8,10 +8,10 @@
 #include <fstream>
 #include <utility>
 
+#include "base/module.h"
 #include "base/usable_memory.h"
 #include "layers/layer.h"
 #include "math/cpu/blas.h"
-#include "paddle_lite/model/backends.h"
 
 namespace paddle_lite {
 

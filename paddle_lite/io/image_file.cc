@@ -1,7 +1,5 @@
 #include "paddle_lite/io/image_file.h"
 
-#include <google/protobuf/util/json_util.h>
-#include <google/protobuf/wrappers.pb.h>
 #include <libexif/exif-data.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "base/base64.h"
 #include "base/check.h"
 #include "paddle_lite/io/image_decoders.h"
 #include "paddle_lite/io/random_access_file.h"
@@ -115,14 +114,11 @@ bool IsImageInBase64(std::string_view text) {
 }
 
 RgbImage DecodeBase64Image(std::string_view text, const std::string& name) {
-  std::string digits(IsImageDataUrl(text) ? text.substr(text.find(',') + 1) : text);
-  std::erase_if(digits, [](char c) { return c == '\n' || c == '\r'; });
-  // Base64 is how protobuf's JSON format writes bytes.
-  google::protobuf::BytesValue bytes;
-  Require(google::protobuf::util::JsonStringToMessage(JsonString(digits), &bytes).ok(),
-          "{}: expected an image in base64, but it is cut short or has other characters", name);
-  RequireImageSignature(bytes.value(), name);
-  return DecodeImage(bytes.value(), name);
+  const auto bytes = DecodeBase64(IsImageDataUrl(text) ? text.substr(text.find(',') + 1) : text);
+  if (!bytes)
+    Fail("{}: expected an image in base64, but it is cut short or has other characters", name);
+  RequireImageSignature(*bytes, name);
+  return DecodeImage(*bytes, name);
 }
 
 bool BeginsAsImage(const std::filesystem::path& path) {

@@ -15,25 +15,6 @@ inline RunOptions WithThreads(RunOptions run, int threads) {
   return run;
 }
 
-// Throws if this is the static library. A plugin or the CUDA or MPI module would load the shared
-// library too, and protobuf refuses a schema that is registered twice. `to_do` completes "cannot
-// ...".
-void RequireSharedLibrary(std::string_view to_do);
-
-// A shared library beside ours, which a build may lack.
-struct OptionalModule {
-  const char* file;
-  const char* entry;  // The name of its one function.
-  // These three are for messages.
-  const char* name;
-  const char* purpose;
-  const char* requirement;
-};
-
-// Returns the module's function. A module is never unloaded: MPI cannot be, and GPU memory may
-// outlive its back end.
-void* OpenModule(const OptionalModule& module);
-
 // Makes the CPU or the CUDA back end. No other code chooses a device.
 std::unique_ptr<Backend> MakeBackend(
     const RunOptions& run, std::shared_ptr<cpu::PackedWeightCache> packed_weights = nullptr);

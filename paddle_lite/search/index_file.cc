@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/file_lock.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/checksum.h"
-#include "paddle_lite/io/file_lock.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/io/vector_tensors.h"
 #include "paddle_lite/model/model_file.h"
@@ -169,14 +169,14 @@ Index Index::Load(const Model& model, const std::filesystem::path& path) {
 }
 
 void Index::Save(const std::filesystem::path& path) const {
-  const FileLock lock(path);
+  const FileLock lock = FileLock::OnExistingFile(path);
   state_->files->RequireUnchanged(path);
   WriteIndex(*state_, path);
 }
 
 Index Index::Update(const Model& model, const std::filesystem::path& path,
                     const std::function<Index(const Index&)>& change) {
-  const FileLock lock(path);
+  const FileLock lock = FileLock::OnExistingFile(path);
   Index changed = change(Load(model, path));
   WriteIndex(*changed.state_, path);
   return changed;

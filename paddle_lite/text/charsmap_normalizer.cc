@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/base64.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/characters.h"
 #include "paddle_lite/text/text_steps.h"
@@ -18,24 +19,6 @@ namespace {
 
 constexpr std::string_view kDamagedCharsmap =
     "normalizer \"Precompiled\": precompiled_charsmap is damaged";
-
-std::string DecodeBase64(std::string_view text) {
-  constexpr std::string_view kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string bytes;
-  uint32_t bits = 0;
-  int bit_count = 0;
-  for (const char digit : text.substr(0, text.find('='))) {
-    const size_t value = kDigits.find(digit);
-    Require(value != std::string_view::npos, "{}: it is not base64", kDamagedCharsmap);
-    bits = bits << 6 | value;
-    bit_count += 6;
-    if (bit_count < 8) continue;
-    bit_count -= 8;
-    bytes += static_cast<char>(bits >> bit_count);
-  }
-  return bytes;
-}
 
 // Where the grapheme cluster that starts at `at` ends.
 size_t EndOfCluster(std::string_view text, size_t at) {
@@ -128,7 +111,9 @@ class CharsmapNormalizer {
 
 TextStep MakeCharsmapNormalizer(const JsonOptions& step) {
   step.AllowOnly({"precompiled_charsmap"});
-  return CharsmapNormalizer(DecodeBase64(step.Text("precompiled_charsmap")));
+  const std::optional<std::string> table = DecodeBase64(step.Text("precompiled_charsmap"));
+  if (!table) Fail("{}: it is not base64", kDamagedCharsmap);
+  return CharsmapNormalizer(*table);
 }
 
 }  // namespace paddle_lite::subwords

@@ -1,8 +1,6 @@
 #include "tools/trainer/hub.h"
 
-#include <dlfcn.h>
-
-#include "base/check.h"
+#include "base/module.h"
 #include "tools/trainer/hub/model_files.h"
 #include "tools/trainer/hub/names.h"
 
@@ -12,9 +10,11 @@ namespace paddle_lite::trainer {
 // under it would add about 7 ms and 6 MB to every command.
 std::filesystem::path FetchAndCheckModel(const std::string& model, CacheCheck check) {
   if (!model.starts_with(hub::kModelPrefix)) return model;
-  void* module = dlopen("libpaddle_trainer_hub.so", RTLD_NOW);
-  void* entry = module == nullptr ? nullptr : dlsym(module, "PaddleTrainerFetchModel");
-  if (entry == nullptr) Fail("cannot load the downloader: {}", dlerror());
+  void* entry = OpenModule({.file = "libpaddle_trainer_hub.so",
+                            .entry = "PaddleTrainerFetchModel",
+                            .name = "downloader",
+                            .purpose = "fetch a model",
+                            .requirement = "libcurl"});
   std::filesystem::path folder;
   reinterpret_cast<decltype(&PaddleTrainerFetchModel)>(entry)(model, check, folder);
   return folder;

@@ -6,6 +6,7 @@
 
 #include "base/cgroup.h"
 #include "base/check.h"
+#include "base/module.h"
 #include "base/platform.h"
 #include "mpi/communicator.h"
 #include "paddle_lite/model/backends.h"

@@ -1,8 +1,6 @@
 #include "paddle_lite/training/save_dir/save_dir.h"
 
 #include <fnmatch.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -35,17 +33,11 @@ SaveDir::SaveDir(std::filesystem::path path) : path_(std::move(path)) {
   std::error_code error;
   is_new_ = create_directories(path_, error);
   Require(!error, "{}: cannot make the folder: {}", path_.string(), error.message());
-  // A run that ends removes the lock file, and a lock on a removed file excludes nobody. So this
-  // retries until the file that it has locked still exists.
-  for (struct stat status{}; status.st_nlink == 0;) {
-    lock_.reset(std::fopen((path_ / kLockName).c_str(), "ae"));
-    if (!lock_) FailOnFile(path_, "write");
-    // Some network file systems have no locks, which is no reason not to train.
-    Require(flock(fileno(lock_.get()), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK,
-            "{}: another run is using this folder; wait for it, or give another --save_dir",
-            path_.string());
-    if (fstat(fileno(lock_.get()), &status) != 0) FailOnFile(path_, "write");
-  }
+  lock_ = FileLock::OnLockFile(path_ / kLockName, [this] {
+    Fail("{}: another run is using this folder; wait for it, or give another --save_dir",
+         path_.string());
+  });
+  if (!lock_.is_open()) FailOnFile(path_, "write");
 }
 
 SaveDir::~SaveDir() {

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <vector>
+#include "base/file_lock.h"
 
 namespace paddle_lite {
 
@@ -35,7 +34,7 @@ class SaveDir {
 
   std::filesystem::path path_;
   bool is_new_ = false;
-  std::unique_ptr<FILE, int (*)(FILE*)> lock_{nullptr, std::fclose};
+  FileLock lock_;
 };
 
 }  // namespace paddle_lite

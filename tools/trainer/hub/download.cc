@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,6 +16,7 @@
 #include <vector>
 
 #include "base/check.h"
+#include "base/file_lock.h"
 #include "tools/trainer/hub/progress_bar.h"
 
 namespace paddle_lite::trainer::hub {
@@ -37,21 +37,6 @@ OpenFile OpenToAppend(const std::filesystem::path& path) {
   RequireWritten(file != nullptr, path);
   std::setvbuf(file.get(), nullptr, _IONBF, 0);  // So that the file's size is what has arrived.
   return file;
-}
-
-// Closing the result releases the lock. On a file system without locks we go on without one, as the
-// checksum still keeps a damaged file out of the cache.
-OpenFile AcquireLock(const std::filesystem::path& path, const std::string& file) {
-  for (;;) {
-    OpenFile lock = OpenToAppend(path);
-    if (flock(fileno(lock.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-      std::cerr << fmt::format("Waiting for another process that is downloading {}\n", file);
-      RequireWritten(flock(fileno(lock.get()), LOCK_EX) == 0, path);
-    }
-    // Python's filelock may delete the file as it unlocks, and a lock on that excludes nobody.
-    struct stat status{};
-    if (fstat(fileno(lock.get()), &status) != 0 || status.st_nlink > 0) return lock;
-  }
 }
 
 // Git's SHA-1 covers the header "blob SIZE\0" and then the content.
@@ -118,7 +103,12 @@ bool HasChecksum(const std::filesystem::path& path, const std::string& checksum)
 
 void DownloadBlob(Client& client, const std::string& file, const FileMetadata& metadata,
                   const std::filesystem::path& blob, const std::filesystem::path& lock_file) {
-  const OpenFile lock = AcquireLock(lock_file, file);
+  // Where there are no locks, the checksum still keeps a damaged file out of the cache.
+  create_directories(lock_file.parent_path());
+  const FileLock lock = FileLock::OnLockFile(lock_file, [&] {
+    std::cerr << fmt::format("Waiting for another process that is downloading {}\n", file);
+  });
+  RequireWritten(lock.is_open(), lock_file);
   if (HasChecksum(blob, metadata.checksum)) return;
   if (std::filesystem::exists(blob))
     std::cerr << fmt::format("The cached {} is damaged, and is downloaded again\n", file);
