@@ -1,18 +1,48 @@
 #include "base/json.h"
-
 #include "base/check.h"
 #include "base/json_limits.h"
 
 namespace paddle_lite {
+namespace {
 
-nlohmann::json ParseJson(std::string_view text) {
-  CheckJsonLimits(text);
+// A Json allocates in its destructor, so running out of memory in the parser would end the process.
+// Taking the memory for a moment beforehand turns that into a std::bad_alloc.
+void RequireRoomToParse(std::string_view text) {
+  constexpr size_t kBytesOfValue = 192;
+  constexpr size_t kCopiesOfText = 6;  // In the parser's two growing buffers, and in the result.
+  const size_t values = CheckJsonLimits(text);
+  ::operator delete(::operator new(values * kBytesOfValue + text.size() * kCopiesOfText));
+}
+
+}  // namespace
+
+Json ParseJson(std::string_view text, std::string_view place,
+               const Json::parser_callback_t& filter) {
+  const char* colon = place.empty() ? "" : ": ";
   try {
-    return nlohmann::json::parse(text);
-  } catch (const nlohmann::json::exception& error) {
-    const std::string_view cause = error.what();  // It starts with the exception's own name.
-    Fail("expected JSON: {}", cause.substr(cause.find(' ') + 1, 200));
+    RequireRoomToParse(text);
+    return Json::parse(text, filter);
+  } catch (const Json::exception& error) {
+    Fail("{}{}expected JSON: {}", place, colon, CauseOf(error));
+  } catch (const Error& error) {
+    Fail("{}{}{}", place, colon, error.what());
   }
+}
+
+Json TryParseJson(std::string_view text) {
+  RequireRoomToParse(text);
+  return Json::parse(text, nullptr, /*allow_exceptions=*/false);
+}
+
+bool IsJson(std::string_view text) { return Json::accept(text); }
+
+void StreamJson(std::string_view text, nlohmann::json_sax<Json>& reader) {
+  Json::sax_parse(text, &reader);
+}
+
+std::string_view CauseOf(const Json::exception& error) {
+  const std::string_view message = error.what();
+  return message.substr(message.find(' ') + 1, 200);
 }
 
 }  // namespace paddle_lite

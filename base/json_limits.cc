@@ -4,7 +4,7 @@
 
 namespace paddle_lite {
 
-void CheckJsonLimits(std::string_view json) {
+int64_t CheckJsonLimits(std::string_view json) {
   int64_t depth = 0;
   int64_t values = 1;
   bool in_string = false;
@@ -24,6 +24,7 @@ void CheckJsonLimits(std::string_view json) {
     }
     Require(values <= kMaxJsonValues, "JSON may hold at most {} values", kMaxJsonValues);
   }
+  return values;
 }
 
 }  // namespace paddle_lite

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
-#include <nlohmann/json.hpp>
 
 #include "base/check.h"
+#include "base/json.h"
 #include "base/portable.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/limits.h"
@@ -16,12 +16,12 @@ namespace {
 constexpr size_t kLengthBytes = 8;
 constexpr std::string_view kMetadataKey = "__metadata__";
 
-std::vector<int64_t> ParseWholeNumbers(const nlohmann::json& entry, const char* key) {
+std::vector<int64_t> ParseWholeNumbers(const Json& entry, const char* key) {
   const auto found = entry.find(key);
   Require(found != entry.end() && found->is_array(), "expected a list \"{}\"", key);
   Require(found->size() <= kMaxAxes, "\"{}\" may have at most {} numbers", key, kMaxAxes);
   std::vector<int64_t> numbers;
-  for (const nlohmann::json& number : *found) {
+  for (const Json& number : *found) {
     Require(number.is_number_unsigned() && number.get<uint64_t>() <= INT64_MAX,
             "expected whole numbers in \"{}\"", key);
     numbers.push_back(number.get<int64_t>());
@@ -30,7 +30,7 @@ std::vector<int64_t> ParseWholeNumbers(const nlohmann::json& entry, const char* 
 }
 
 // The tensors' data takes `data_bytes` bytes of the file, from `data_start` on.
-Tensor ParseTensor(const nlohmann::json& entry, int64_t data_start, int64_t data_bytes) {
+Tensor ParseTensor(const Json& entry, int64_t data_start, int64_t data_bytes) {
   const auto dtype = entry.find("dtype");
   Require(dtype != entry.end() && dtype->is_string(), "expected a \"dtype\"");
   const auto type = ParseElementType(dtype->get<std::string>());
@@ -67,9 +67,7 @@ void ParseSafetensors(Safetensors& file, int64_t file_size) {
           "the file is cut short: it has {} bytes, and its header alone takes {}",
           file.bytes.size(), length);
 
-  CheckJsonLimits(file.bytes.substr(kLengthBytes, length));
-  const auto header =
-      nlohmann::json::parse(file.bytes.substr(kLengthBytes, length), nullptr, false);
+  const Json header = TryParseJson(file.bytes.substr(kLengthBytes, length));
   Require(header.is_object(), "the header is damaged: it is not valid JSON");
   const auto data_start = static_cast<int64_t>(kLengthBytes + length);
   for (const auto& [name, entry] : header.items()) {
@@ -152,7 +150,7 @@ std::vector<std::string> Safetensors::Names() const {
 }
 
 std::string SafetensorsHeader(const NamedTensors& tensors, const Metadata& metadata) {
-  nlohmann::json header = nlohmann::json::object();
+  Json header = Json::object();
   if (!metadata.empty()) header[kMetadataKey] = metadata;
   int64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
@@ -172,7 +170,7 @@ std::string SafetensorsHeader(const NamedTensors& tensors, const Metadata& metad
   Require(length <= kMaxHeaderBytes, "cannot write a header of {} bytes; the limit is {}", length,
           kMaxHeaderBytes);
   try {
-    CheckJsonLimits(std::string_view(bytes).substr(kLengthBytes));
+    ParseJson(std::string_view(bytes).substr(kLengthBytes));  // As a reader will.
   } catch (const Error& error) {
     Fail("cannot write a header for {} tensors: {}", tensors.size(), error.what());
   }

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
+#include "base/json.h"
 
 namespace paddle_lite {
 namespace {
@@ -133,9 +133,7 @@ std::vector<std::string> SplitList(std::string_view text, char separator) {
   return parts;
 }
 
-std::string JsonString(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
+std::string JsonString(std::string_view text) { return DumpJson(Json(text)); }
 
 std::string CsvField(std::string_view text) {
   // Some spreadsheets skip spaces before a formula, and some split unquoted fields at ; and tabs.

@@ -16,7 +16,7 @@
 namespace paddle_lite {
 namespace {
 
-void AddLoraMatrices(const ExportedModel& model, nlohmann::json& settings, NamedTensors& tensors) {
+void AddLoraMatrices(const ExportedModel& model, Json& settings, NamedTensors& tensors) {
   const ArchitectureConfig& architecture = model.architecture();
   for (const Node& node : model.network.graph.nodes()) {
     if (node.parameters.empty() || !node.config->has_lora() ||
@@ -30,7 +30,7 @@ void AddLoraMatrices(const ExportedModel& model, nlohmann::json& settings, Named
     settings["target_modules"].push_back(module);
     settings["fan_in_fan_out"] = theirs->rule->transposed();
     // The first layer sets the usual value, and a pattern gives any other.
-    const auto set = [&](const char* key, const char* patterns_key, const nlohmann::json& value) {
+    const auto set = [&](const char* key, const char* patterns_key, const Json& value) {
       if (*settings.emplace(key, value).first != value) settings[patterns_key][module] = value;
     };
     set("r", "rank_pattern", node.config->lora().rank());
@@ -59,7 +59,7 @@ bool HasOwnHead(const ExportedModel& model) {
          FindSourceFile(*model.path.source, kHeadSettingsFile) != nullptr;
 }
 
-void AddOwnHead(const ExportedModel& model, const nlohmann::json& config, FolderFiles& files) {
+void AddOwnHead(const ExportedModel& model, const Json& config, FolderFiles& files) {
   files.settings[kHeadSettingsFile] = HeadSettingsOf(config);
   std::set<std::string> modules;
   for (auto& [name, tensor] : HeadTensors(model)) {
@@ -72,9 +72,8 @@ void AddOwnHead(const ExportedModel& model, const nlohmann::json& config, Folder
 
 // The folder has no config.json to imply the tokenizer's class, and its text settings have to
 // overrule those of a base that sentence-transformers saved.
-void CompleteTextSettings(const ExportedModel& model, const nlohmann::json& config,
-                          FolderFiles& files) {
-  nlohmann::json& tokenizer = files.settings["tokenizer_config.json"];
+void CompleteTextSettings(const ExportedModel& model, const Json& config, FolderFiles& files) {
+  Json& tokenizer = files.settings["tokenizer_config.json"];
   // For a Mistral, transformers ignores the class and takes tokenizer.json as it is.
   const std::string name = config.value("model_type", "") == "mistral"
                                ? "TokenizersBackend"
@@ -88,15 +87,14 @@ void CompleteTextSettings(const ExportedModel& model, const nlohmann::json& conf
 FolderFiles GatherAdapter(const ExportedModel& model, const Notice& notice) {
   FolderFiles files = GatherSettings(model, notice);
   // With a config.json, the folder would be taken for a whole model.
-  const nlohmann::json config = files.settings.extract(kConfigFile).mapped();
-  nlohmann::json& settings = files.settings[kAdapterSettingsFile] = {
+  const Json config = files.settings.extract(kConfigFile).mapped();
+  Json& settings = files.settings[kAdapterSettingsFile] = {
       {"peft_type", "LORA"},
       {"base_model_name_or_path", WithoutLocalFolders(model.path.source->name())},
       {"inference_mode", true}};
   if (model.kind == ExportedModel::Kind::kLanguageModel) {
     settings["task_type"] = "CAUSAL_LM";
-  } else if (const nlohmann::json classes = config.value("architectures", nlohmann::json());
-             !classes.empty()) {
+  } else if (const Json classes = config.value("architectures", Json()); !classes.empty()) {
     settings["auto_mapping"] = {{"parent_library", "transformers"},
                                 {"base_model_class", classes.at(0)}};
   }

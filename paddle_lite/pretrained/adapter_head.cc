@@ -13,8 +13,8 @@ bool IsClassifierTensor(std::string_view name) {
 
 }  // namespace
 
-nlohmann::json HeadSettingsOf(const nlohmann::json& config) {
-  nlohmann::json head = {{"problem_type", nullptr}, {kThresholdKey, nullptr}};
+Json HeadSettingsOf(const Json& config) {
+  Json head = {{"problem_type", nullptr}, {kThresholdKey, nullptr}};
   for (const char* key :
        {"architectures", "id2label", "label2id", "problem_type", kTagSchemeKey, kThresholdKey}) {
     if (config.contains(key)) head[key] = config[key];
@@ -22,9 +22,9 @@ nlohmann::json HeadSettingsOf(const nlohmann::json& config) {
   return head;
 }
 
-nlohmann::json ReadHeadSettings(const std::filesystem::path& adapter) {
+Json ReadHeadSettings(const std::filesystem::path& adapter) {
   const ModelFolder folder(adapter);
-  if (adapter.empty() || !folder.Has(kHeadSettingsFile)) return nlohmann::json::object();
+  if (adapter.empty() || !folder.Has(kHeadSettingsFile)) return Json::object();
   return folder.WithJson(kHeadSettingsFile, HeadSettingsOf);
 }
 

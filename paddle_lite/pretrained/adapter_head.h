@@ -10,10 +10,10 @@ namespace paddle_lite {
 inline constexpr const char* kHeadSettingsFile = "head_config.json";
 
 // The part of a config.json that describes the head.
-nlohmann::json HeadSettingsOf(const nlohmann::json& config);
+Json HeadSettingsOf(const Json& config);
 
 // An empty object if there is no adapter, or if it brings no head.
-nlohmann::json ReadHeadSettings(const std::filesystem::path& adapter);
+Json ReadHeadSettings(const std::filesystem::path& adapter);
 
 // Whether the adapter's tensor of this name belongs to a classification head.
 bool IsSavedHeadTensor(const std::string& name);

@@ -37,7 +37,7 @@ std::vector<std::string> ModelTypesServedBy(const SourceText& source) {
   return types;
 }
 
-std::shared_ptr<const SourceText> ChooseBuiltIn(const nlohmann::json& settings) {
+std::shared_ptr<const SourceText> ChooseBuiltIn(const Json& settings) {
   // Each of these makes the model's own library build another network than its type says.
   for (const char* key :
        {"auto_map", "quantization_config", "model_args", "pruned_heads", "transformers_weights"})
@@ -57,8 +57,7 @@ std::shared_ptr<const SourceText> ChooseBuiltIn(const nlohmann::json& settings) 
 
 }  // namespace
 
-std::shared_ptr<const ConfigFile> FillArchitecture(const ModelFolder& folder,
-                                                   const nlohmann::json& settings,
+std::shared_ptr<const ConfigFile> FillArchitecture(const ModelFolder& folder, const Json& settings,
                                                    std::filesystem::path own_template) {
   if (own_template.empty() && folder.Has(kTemplateInFolder))
     own_template = folder.PathOf(kTemplateInFolder);

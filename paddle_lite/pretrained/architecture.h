@@ -11,8 +11,7 @@ namespace paddle_lite {
 // Fills a template from `settings`, which is config.json with the values that are derived from the
 // other files. The template is the file `own_template` if that is given, or else the folder's
 // architecture.prototxt, or else the built-in one for the model's type.
-std::shared_ptr<const ConfigFile> FillArchitecture(const ModelFolder& folder,
-                                                   const nlohmann::json& settings,
+std::shared_ptr<const ConfigFile> FillArchitecture(const ModelFolder& folder, const Json& settings,
                                                    std::filesystem::path own_template);
 
 }  // namespace paddle_lite

@@ -28,17 +28,17 @@ std::string ListBuiltInChatFormats() {
 }
 
 // Null if the source lacks the file or the key.
-nlohmann::json FindSetting(const PublishedSource& source, const char* name, const char* key) {
+Json FindSetting(const PublishedSource& source, const char* name, const char* key) {
   const PublishedFile* file = FindSourceFile(source, name);
   if (file == nullptr) return nullptr;
-  const nlohmann::json settings = subwords::ParseJson(file->contents(), name);
+  const Json settings = ParseJson(file->contents(), name);
   return subwords::JsonOptions(settings, name).Get(key);
 }
 
 // A template that names a token which the tokenizer lacks writes nothing there.
 std::string SpecialTokenText(const PublishedSource& source, const char* key) {
   for (const char* name : {"tokenizer_config.json", "special_tokens_map.json"}) {
-    const nlohmann::json token = FindSetting(source, name, key);
+    const Json token = FindSetting(source, name, key);
     if (token.is_string()) return token;
     if (token.is_object()) return subwords::JsonOptions(token, name).Text("content");
   }
@@ -86,15 +86,14 @@ ChatFormat ReadChatFormatFile(const std::filesystem::path& path) {
 
 std::optional<ChatFormat> ChatFormatOfTemplate(const PublishedSource& source) {
   const PublishedFile* file = FindSourceFile(source, kChatTemplateFile);
-  nlohmann::json jinja = file != nullptr
-                             ? nlohmann::json(file->contents())
-                             : FindSetting(source, "tokenizer_config.json", "chat_template");
+  Json jinja = file != nullptr ? Json(file->contents())
+                               : FindSetting(source, "tokenizer_config.json", "chat_template");
   if (jinja.is_null()) return std::nullopt;
   if (jinja.is_array()) {  // A model may have further templates, such as one for tools.
-    const auto usual = std::find_if(jinja.begin(), jinja.end(), [](const nlohmann::json& named) {
+    const auto usual = std::find_if(jinja.begin(), jinja.end(), [](const Json& named) {
       return named.contains("template") && named.contains("name") && named["name"] == "default";
     });
-    if (usual != jinja.end()) jinja = nlohmann::json(usual->at("template"));
+    if (usual != jinja.end()) jinja = Json(usual->at("template"));
   }
   ChatFormat unknown;
   unknown.set_is_unknown(true);

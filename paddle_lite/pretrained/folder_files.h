@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <functional>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 
+#include "base/json.h"
 #include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/pretrained/exported_model.h"
 
@@ -16,7 +16,7 @@ inline constexpr const char* kWeightsFile = "model.safetensors";
 
 // Each is by the file's path within the folder.
 struct FolderFiles {
-  std::map<std::string, nlohmann::json> settings;
+  std::map<std::string, Json> settings;
   std::map<std::string, std::string> texts;
   std::map<std::string, NamedTensors> tensors;
 };

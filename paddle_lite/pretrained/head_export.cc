@@ -34,7 +34,7 @@ std::string NameOfHeadOutput(const ExportedModel& model, int32_t id) {
   return name;
 }
 
-void SetLabelNames(const ExportedModel& model, int64_t count, nlohmann::json& config) {
+void SetLabelNames(const ExportedModel& model, int64_t count, Json& config) {
   for (const char* key :
        {"id2label", "label2id", "num_labels", "_num_labels", "label_names", "label_descriptions"}) {
     config.erase(key);
@@ -53,7 +53,7 @@ void SetLabelNames(const ExportedModel& model, int64_t count, nlohmann::json& co
 }
 
 // Without a problem_type, transformers' pipelines put a sigmoid or a softmax on any head.
-void SetProblemType(const ExportedModel& model, nlohmann::json& config) {
+void SetProblemType(const ExportedModel& model, Json& config) {
   config.erase("problem_type");
   config.erase(kTagSchemeKey);
   config.erase(kThresholdKey);
@@ -72,7 +72,7 @@ void SetProblemType(const ExportedModel& model, nlohmann::json& config) {
 
 }  // namespace
 
-void DescribeHead(const ExportedModel& model, nlohmann::json& config) {
+void DescribeHead(const ExportedModel& model, Json& config) {
   const int64_t width = model.output->type().width();
   if (model.keeps_head()) {
     if (!model.is_fine_tuned() || model.loss == nullptr) return;

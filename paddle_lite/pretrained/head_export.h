@@ -1,16 +1,16 @@
 // What an exported head predicts: the names of its outputs, the kind of problem, and the units.
 #pragma once
 
-#include <nlohmann/json.hpp>
 #include <string>
 
+#include "base/json.h"
 #include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/pretrained/exported_model.h"
 
 namespace paddle_lite {
 
 // Updates the class, the labels and the problem_type in the source's config.json.
-void DescribeHead(const ExportedModel& model, nlohmann::json& config);
+void DescribeHead(const ExportedModel& model, Json& config);
 
 // The tensors of the head of the library's class, in the target's units. Empty if it has none.
 NamedTensors HeadTensors(const ExportedModel& model);

@@ -2,12 +2,11 @@
 
 #include <cmath>
 
+#include "base/json.h"
 #include "paddle_lite/io/image_file.h"
 
 namespace paddle_lite {
 namespace {
-
-using Json = nlohmann::json;
 
 constexpr int kPillowBilinear = 2;
 constexpr int kPillowBicubic = 3;
@@ -105,7 +104,7 @@ void SetResizing(const std::string& family, const Json& settings, DataLayerConfi
 
 DataLayerConfig FromTransformers(const Json& file, const std::string& model_type) {
   const std::string family = ProcessorFamily(file, model_type);
-  Json settings = Json::parse(kProcessorDefaults).at(family);
+  Json settings = ParseJson(kProcessorDefaults).at(family);
   for (const auto& [key, value] : file.items()) {
     if (!value.is_null()) settings[key] = value;
   }

@@ -14,7 +14,7 @@ DataLayerConfig ReadImagePreprocessing(const ModelFolder& folder, const std::str
 
 // The reverse: a preprocessor_config.json, or changes to timm's pretrained_cfg, that prepare images
 // as `data` does.
-nlohmann::json ToPreprocessorSettings(const DataLayerConfig& data);
-void UpdateTimmSettings(const DataLayerConfig& data, nlohmann::json& settings);
+Json ToPreprocessorSettings(const DataLayerConfig& data);
+void UpdateTimmSettings(const DataLayerConfig& data, Json& settings);
 
 }  // namespace paddle_lite

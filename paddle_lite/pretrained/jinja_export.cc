@@ -1,6 +1,6 @@
 #include "paddle_lite/pretrained/jinja_export.h"
 
-#include <nlohmann/json.hpp>
+#include "base/json.h"
 
 namespace paddle_lite {
 namespace {
@@ -67,7 +67,7 @@ constexpr const char* kJinjaChatWriter = R"jinja(
 {%- endif %}
 )jinja";
 
-nlohmann::json TurnAsJson(const ChatTurn& turn) {
+Json TurnAsJson(const ChatTurn& turn) {
   return {{"before", turn.before()}, {"after", turn.after()}, {"trim", turn.trim()}};
 }
 
@@ -75,7 +75,7 @@ nlohmann::json TurnAsJson(const ChatTurn& turn) {
 
 std::string ToJinjaTemplate(const ChatFormat& format) {
   // Jinja reads JSON's strings, booleans and objects, but not its null.
-  const nlohmann::json options = {
+  const Json options = {
       {"start", format.start()},
       {"has_system", format.has_system()},
       {"system", TurnAsJson(format.system())},
@@ -83,15 +83,12 @@ std::string ToJinjaTemplate(const ChatFormat& format) {
       {"assistant", TurnAsJson(format.assistant())},
       {"generation_prompt",
        format.has_generation_prompt() ? format.generation_prompt() : format.assistant().before()},
-      {"default_system", format.has_default_system() ? nlohmann::json(format.default_system())
-                                                     : nlohmann::json(false)},
+      {"default_system", format.has_default_system() ? Json(format.default_system()) : Json(false)},
       {"system_preamble", format.system_preamble()},
       {"system_place", std::string(ChatFormat::SystemPlace_Name(format.system_place()))},
       {"reasoning_end", format.reasoning_end()},
       {"empty_reasoning", format.empty_reasoning()}};
-  return "{%- set format = " +
-         options.dump(4, ' ', false, nlohmann::json::error_handler_t::replace) + " %}" +
-         kJinjaChatWriter;
+  return "{%- set format = " + DumpJson(options, 4) + " %}" + kJinjaChatWriter;
 }
 
 }  // namespace paddle_lite

@@ -8,7 +8,7 @@ namespace paddle_lite {
 
 // Gives a template plain values for what config.json nests or leaves null: each key of rope_scaling
 // or rope_parameters becomes rope_KEY, and a sliding_window of null becomes 0.
-void FlattenDecoderSettings(nlohmann::json& settings);
+void FlattenDecoderSettings(Json& settings);
 
 // Sets the end ids and the defaults of sampling from generation_config.json, or else config.json.
 void ApplyGenerationSettings(const ModelFolder& folder, IdRange ids, LayerConfig& sampler,

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/json.h"
 #include "base/suggestion.h"
 #include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/pretrained/adapter_head.h"
@@ -24,13 +25,12 @@ bool EndsWithParts(const std::string& name, const std::string& parts) {
 std::vector<std::string> KeysAsWritten(const std::string& json, const char* name) {
   std::vector<std::string> keys;
   bool is_inside = false;
-  std::ignore =
-      nlohmann::json::parse(json, [&](int depth, auto event, const nlohmann::json& parsed) {
-        if (event != nlohmann::json::parse_event_t::key) return true;
-        if (depth == 2 && is_inside) keys.push_back(parsed);
-        if (depth == 1) is_inside = parsed == name;
-        return is_inside;
-      });
+  ParseJson(json, kAdapterSettingsFile, [&](int depth, auto event, const Json& parsed) {
+    if (event != Json::parse_event_t::key) return true;
+    if (depth == 2 && is_inside) keys.push_back(parsed);
+    if (depth == 1) is_inside = parsed == name;
+    return is_inside;
+  });
   return keys;
 }
 
@@ -38,7 +38,7 @@ std::vector<std::string> KeysAsWritten(const std::string& json, const char* name
 // peft, the first that matches wins.
 class ModuleSetting {
  public:
-  ModuleSetting(const nlohmann::json& settings, const std::string& text, const char* key,
+  ModuleSetting(const Json& settings, const std::string& text, const char* key,
                 const char* patterns_key)
       : usual_(settings.value(key, 8.0)) {
     for (const std::string& pattern : KeysAsWritten(text, patterns_key)) {
@@ -60,29 +60,29 @@ class ModuleSetting {
 };
 
 // Whether a list of the ends of names, or a regular expression for a whole name, names the module.
-bool NamesModule(const nlohmann::json& names, const std::string& module) {
+bool NamesModule(const Json& names, const std::string& module) {
   if (names.is_string())
     return subwords::Pattern(fmt::format(R"(\A(?:{})\z)", names.get<std::string>()))
         .Find(module, 0)
         .has_value();
-  return std::any_of(names.begin(), names.end(), [&](const nlohmann::json& name) {
+  return std::any_of(names.begin(), names.end(), [&](const Json& name) {
     return EndsWithParts(module, name.get<std::string>());
   });
 }
 
 // peft would ignore the tensors of a module that these settings leave out.
-void RequireTargeted(const nlohmann::json& settings, const std::string& module) {
-  const auto given = [&](const char* key) { return settings.value(key, nlohmann::json()); };
+void RequireTargeted(const Json& settings, const std::string& module) {
+  const auto given = [&](const char* key) { return settings.value(key, Json()); };
   const auto require = [&](bool is_targeted, const char* key) {
     Require(is_targeted, "\"{}\" leaves out \"{}\", but the adapter has tensors for it", key,
             module);
   };
-  const nlohmann::json targets = given("target_modules");
+  const Json targets = given("target_modules");
   require(targets.empty() || targets == "all-linear" || NamesModule(targets, module),
           "target_modules");
   require(!NamesModule(given("exclude_modules"), module), "exclude_modules");
-  const nlohmann::json blocks = given("layers_to_transform");
-  const auto has_module = [&](const nlohmann::json& block) {
+  const Json blocks = given("layers_to_transform");
+  const auto has_module = [&](const Json& block) {
     return module.find(fmt::format(".{}.", block.dump())) != std::string::npos;
   };
   require(blocks.empty() || std::any_of(blocks.begin(), blocks.end(), has_module) ||
@@ -92,7 +92,7 @@ void RequireTargeted(const nlohmann::json& settings, const std::string& module) 
 
 void RequireAllTargeted(const ModelFolder& adapter, const Safetensors& file) {
   constexpr std::string_view kEnd = ".lora_A.weight";
-  adapter.WithJson(kAdapterSettingsFile, [&](const nlohmann::json& settings) {
+  adapter.WithJson(kAdapterSettingsFile, [&](const Json& settings) {
     for (const auto& [name, tensor] : file.tensors) {
       if (!name.starts_with(kAdapterPrefix) || !name.ends_with(kEnd)) continue;
       RequireTargeted(settings, name.substr(kAdapterPrefix.size(),
@@ -107,14 +107,14 @@ struct AdapterSettings {
   bool is_rank_stabilized;  // Whether the scale is alpha / sqrt(rank), and not alpha / rank.
 };
 
-AdapterSettings ParseAdapterSettings(const nlohmann::json& settings, const std::string& text) {
-  const auto given = [&](const char* key) { return settings.value(key, nlohmann::json()); };
+AdapterSettings ParseAdapterSettings(const Json& settings, const std::string& text) {
+  const auto given = [&](const char* key) { return settings.value(key, Json()); };
   Require(given("peft_type") == "LORA", "expected the peft_type \"LORA\", got {:.60}",
           given("peft_type").dump());
   for (const char* key : {"use_dora", "modules_to_save", "bias", "lora_bias", "layer_replication",
                           "trainable_token_indices", "target_parameters", "alora_invocation_tokens",
                           "use_qalora", "use_bdlora", "arrow_config", "kasa_config"}) {
-    const nlohmann::json value = given(key);
+    const Json value = given(key);
     // An empty object switches a variant on, with its default options.
     const bool is_empty =
         value.empty() && !(value.is_object() && key != std::string_view("trainable_token_indices"));
@@ -124,7 +124,7 @@ AdapterSettings ParseAdapterSettings(const nlohmann::json& settings, const std::
             key, value.dump());
   }
   // Other initialisations, such as PiSSA, also change the base model's weights.
-  const nlohmann::json start = given("init_lora_weights");
+  const Json start = given("init_lora_weights");
   Require(!start.is_string() || start == "gaussian" || start == "eva" || start == "orthogonal",
           "\"init_lora_weights\": {:.60} is not supported; convert the adapter to plain LoRA with "
           "peft's save_pretrained",
@@ -189,7 +189,7 @@ void AddAdapter(const ModelFolder& adapter, PublishedModel& model, ModelConfig& 
   Require(has_head || !adapter.Has(kHeadSettingsFile),
           "{}: this adapter brings a head, so its base should be a folder, and not a model file",
           adapter.path().string());
-  const AdapterSettings settings = adapter.WithJson(kAdapterSettingsFile, [&](nlohmann::json json) {
+  const AdapterSettings settings = adapter.WithJson(kAdapterSettingsFile, [&](Json json) {
     if (has_head) json.erase("modules_to_save");
     return ParseAdapterSettings(json, adapter.ReadText(kAdapterSettingsFile));
   });

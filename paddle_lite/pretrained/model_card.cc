@@ -30,7 +30,7 @@ class ModelCardWriter {
         is_adapter_(files.settings.contains(kAdapterSettingsFile)),
         head_file_(is_adapter_ ? kHeadSettingsFile : kConfigFile),
         head_(files.settings.contains(head_file_) ? files.settings.at(head_file_)
-                                                  : nlohmann::json::object()) {}
+                                                  : Json::object()) {}
 
   ModelCard Write(const std::string& name) {
     Line("folder = " + PythonString(name));
@@ -102,7 +102,7 @@ class ModelCardWriter {
 
   // Turns `scores` into what `predict` gives: probabilities, or a regressor's values.
   void NameScores(const std::string& labels) {
-    const nlohmann::json problem = head_.value("problem_type", nlohmann::json());
+    const Json problem = head_.value("problem_type", Json());
     const bool is_binary =
         problem == "multi_label_classification" || model_.output->type().width() == 1;
     ReadHeadFile();
@@ -113,7 +113,7 @@ class ModelCardWriter {
     if (HasThreshold()) Decide("labels", "scores[1]");
   }
 
-  bool HasThreshold() const { return head_.value(kThresholdKey, nlohmann::json()).is_number(); }
+  bool HasThreshold() const { return head_.value(kThresholdKey, Json()).is_number(); }
 
   void Decide(const std::string& labels, const std::string& second_probability) {
     Line(
@@ -270,7 +270,7 @@ class ModelCardWriter {
   const SubwordsConfig& subwords_;
   const bool is_adapter_;
   const std::string head_file_;  // The file with the labels and the problem_type.
-  const nlohmann::json head_;
+  const Json head_;
   std::string library_ = "transformers";
   std::string summary_;
   std::set<std::string> imports_;

@@ -6,7 +6,6 @@
 #include "paddle_lite/io/input_file.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/safetensors.h"
-#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
@@ -31,16 +30,6 @@ std::string ModelFolder::ReadText(const std::string& name) const {
   return text;
 }
 
-nlohmann::json ModelFolder::ParseJson(const std::string& text) {
-  CheckJsonLimits(text);
-  return nlohmann::json::parse(text);
-}
-
-// nlohmann's messages begin with an id such as "[json.exception.type_error.302] ".
-std::string_view ModelFolder::WithoutErrorId(std::string_view message) {
-  return Trim(message.substr(message.find(']') + 1));
-}
-
 TensorMap ModelFolder::ReadTensors() const {
   constexpr const char* kWhole = "model.safetensors";
   constexpr const char* kIndex = "model.safetensors.index.json";
@@ -52,9 +41,9 @@ TensorMap ModelFolder::ReadTensors() const {
   Require(Has(kIndex), "{}: expected the weights in {}, or in shards that {} lists", path_.string(),
           kWhole, kIndex);
 
-  const std::set<std::string> shards = WithJson(kIndex, [](const nlohmann::json& index) {
+  const std::set<std::string> shards = WithJson(kIndex, [](const Json& index) {
     std::set<std::string> names;
-    for (const nlohmann::json& name : index.at("weight_map")) {
+    for (const Json& name : index.at("weight_map")) {
       RequireInsideFolder(name.get<std::string>());
       names.insert(name.get<std::string>());
     }

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 
 #include "base/check.h"
+#include "base/json.h"
 #include "paddle_lite/io/tensor.h"
 
 namespace paddle_lite {
@@ -29,8 +29,8 @@ class ModelFolder {
     const std::string text = ReadText(name);
     try {
       return body(ParseJson(text));
-    } catch (const nlohmann::json::exception& error) {
-      Fail("{}: {}", PathOf(name), WithoutErrorId(error.what()));
+    } catch (const Json::exception& error) {
+      Fail("{}: {}", PathOf(name), CauseOf(error));
     } catch (const Error& error) {
       Fail("{}: {}", PathOf(name), error.what());
     }
@@ -43,9 +43,6 @@ class ModelFolder {
   ModelFolder Subfolder(const std::string& name) const;
 
  private:
-  static nlohmann::json ParseJson(const std::string& text);
-  static std::string_view WithoutErrorId(std::string_view message);
-
   std::filesystem::path path_;
 };
 

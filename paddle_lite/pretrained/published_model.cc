@@ -19,8 +19,6 @@
 namespace paddle_lite {
 namespace {
 
-using Json = nlohmann::json;
-
 constexpr int kTextsInBatch = 32;
 constexpr int kImagesInBatch = 4;
 

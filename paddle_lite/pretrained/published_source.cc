@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/json.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/pretrained/chat_formats.h"
 
@@ -17,7 +18,7 @@ bool HoldsUsersText(std::string_view key) {
 
 // The libraries note where they found a file under keys such as _name_or_path and vocab_file, and
 // fill these in anew whenever they load a folder.
-bool IsNoteOfPath(std::string_view key, const nlohmann::json& value) {
+bool IsNoteOfPath(std::string_view key, const Json& value) {
   if (!value.is_string()) return false;
   const auto& text = value.get_ref<const std::string&>();
   const bool is_absolute = text.starts_with('/') || text.starts_with("~/") ||
@@ -26,7 +27,7 @@ bool IsNoteOfPath(std::string_view key, const nlohmann::json& value) {
          key.ends_with("_dir") || (is_absolute && text.size() > 1 && !HoldsUsersText(key));
 }
 
-void RemoveNotesOfPaths(nlohmann::json& settings) {
+void RemoveNotesOfPaths(Json& settings) {
   for (auto entry = settings.begin(); entry != settings.end();) {
     const std::string key = settings.is_object() ? entry.key() : "";
     if (IsNoteOfPath(key, *entry)) {
@@ -49,8 +50,7 @@ void RemoveLocalPaths(PublishedSource& source) {
   if (source.has_name()) source.set_name(WithoutLocalFolders(source.name()));
   for (PublishedFile& file : *source.mutable_file()) {
     if (!file.name().ends_with(".json")) continue;
-    CheckJsonLimits(file.contents());
-    auto settings = nlohmann::json::parse(file.contents(), nullptr, /*allow_exceptions=*/false);
+    Json settings = TryParseJson(file.contents());
     if (!settings.is_object()) continue;  // An export will report the damage.
     RemoveNotesOfPaths(settings);
     file.set_contents(settings.dump());
@@ -64,10 +64,9 @@ void RecordSourceFile(const ModelFolder& folder, const std::string& name, Publis
   if (!folder.Has(name)) return;
   PublishedFile& file = *source.add_file();
   file.set_name(name);
-  file.set_contents(
-      name == kChatTemplateFile
-          ? folder.ReadText(name)
-          : folder.WithJson(name, [](const nlohmann::json& all) { return all.dump(); }));
+  file.set_contents(name == kChatTemplateFile
+                        ? folder.ReadText(name)
+                        : folder.WithJson(name, [](const Json& all) { return all.dump(); }));
 }
 
 void RecordSourceFiles(const ModelFolder& folder, bool is_language_model, PublishedSource& source) {

@@ -18,7 +18,7 @@ inline constexpr const char* kIob2Scheme = "IOB2";
 // And this one if the second of two classes is the answer above another probability than a half.
 inline constexpr const char* kThresholdKey = "decision_threshold";
 
-inline bool IsTimmConfig(const nlohmann::json& config) { return config.contains("pretrained_cfg"); }
+inline bool IsTimmConfig(const Json& config) { return config.contains("pretrained_cfg"); }
 
 // Puts the folder's file of that name, or its absence, in place of any that the source has.
 void RecordSourceFile(const ModelFolder& folder, const std::string& name, PublishedSource& source);

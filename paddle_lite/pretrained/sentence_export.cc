@@ -21,7 +21,7 @@ class ModuleWriter {
   ModuleWriter(const ExportedModel& model, FolderFiles& files) : model_(model), files_(files) {}
 
   void Write() {
-    files_.settings[kModulesFile] = nlohmann::json::array();
+    files_.settings[kModulesFile] = Json::array();
     AddModule("Transformer");
     for (const Node* node : model_.path.added) AddLayer(*node);
     if (!HasStandardizedTarget(model_)) return;
@@ -36,7 +36,7 @@ class ModuleWriter {
 
   // Returns the module's folder.
   std::string AddModule(const std::string& type) {
-    nlohmann::json& modules = files_.settings[kModulesFile];
+    Json& modules = files_.settings[kModulesFile];
     std::string path = modules.empty() ? "" : fmt::format("{}_{}", modules.size(), type);
     modules.push_back({{"idx", modules.size()},
                        {"name", std::to_string(modules.size())},
@@ -63,7 +63,7 @@ class ModuleWriter {
 
   void AddPooling(const Node& node) {
     const SequencePoolConfig& pooling = node.config->sequence_pool();
-    nlohmann::json settings = PoolingSettings(pooling.type(), node.type().width());
+    Json settings = PoolingSettings(pooling.type(), node.type().width());
     // Only the published model's own `skip` is known to be the length of the prompt.
     const bool skips_prompt = pooling.has_skip() && node.name().starts_with(model_.prefix());
     Require(skips_prompt || pooling.skip() == 0,
@@ -106,20 +106,20 @@ class ModuleWriter {
 
 // encode_query and encode_document get the prefixes that the model was trained with, even empty
 // ones, in place of those of its base. Plain `encode` gets that of the exported output.
-void SetTrainedPrompts(const ExportedModel& model, nlohmann::json& settings) {
+void SetTrainedPrompts(const ExportedModel& model, Json& settings) {
   const std::string& query = model.path.data().subwords().prefix();
   const std::string& document = model.document_options().prefix();
-  nlohmann::json& prompts = settings["prompts"];
+  Json& prompts = settings["prompts"];
   prompts["query"] = query;
   prompts["document"] = document;
   for (const char* name : {"passage", "corpus"}) {
     if (prompts.contains(name)) prompts[name] = document;
   }
-  settings["default_prompt_name"] = query.empty() ? nlohmann::json() : nlohmann::json("query");
+  settings["default_prompt_name"] = query.empty() ? Json() : Json("query");
 }
 
 // Null if the network does not say how its vectors are compared.
-nlohmann::json SimilarityOfExport(const ExportedModel& model) {
+Json SimilarityOfExport(const ExportedModel& model) {
   if (model.documents) return model.output->traits.gives_unit_vectors ? "cosine" : "dot";
   const Graph& graph = model.network.graph;
   const std::optional<int> search = FindPublishedLayer(graph, kSearchLayer);
@@ -137,7 +137,7 @@ void AddSentenceSettings(const ExportedModel& model, int32_t max_length, FolderF
   const SubwordsConfig& subwords = model.path.data().subwords();
   const bool has_modules = model.kind == ExportedModel::Kind::kSentenceModules;
   const auto stored = files.settings.extract(kModelSettingsFile);
-  nlohmann::json settings = stored.empty() ? nlohmann::json::object() : stored.mapped();
+  Json settings = stored.empty() ? Json::object() : stored.mapped();
   // Without its modules.json, a CrossEncoder looks for its activation in config.json.
   if (model.keeps_head() && settings.contains("activation_fn"))
     files.settings[kConfigFile]["sentence_transformers"]["activation_fn"] =
@@ -152,7 +152,7 @@ void AddSentenceSettings(const ExportedModel& model, int32_t max_length, FolderF
     settings.erase(key);
   if (EndsInTruncateDim(model)) settings["truncate_dim"] = model.output->type().width();
   if (model.is_fine_tuned() || stored.empty()) SetTrainedPrompts(model, settings);
-  const nlohmann::json similarity = SimilarityOfExport(model);
+  const Json similarity = SimilarityOfExport(model);
   if (!similarity.is_null() && (model.is_fine_tuned() || stored.empty()))
     settings["similarity_fn_name"] = similarity;
   files.settings[kModelSettingsFile] = std::move(settings);

@@ -10,8 +10,6 @@
 namespace paddle_lite {
 namespace {
 
-using Json = nlohmann::json;
-
 struct PoolingMode {
   std::string_view name;
   std::string_view flag;  // Older files have a flag for each mode, in place of its name.

@@ -37,7 +37,7 @@ void ApplyTextSettings(const ModelFolder& folder, const ModelFolder& tokenizer,
 
 // The settings of the Pooling module that pools in this way, or of the Dense module for this
 // `fc` layer. Each throws if sentence-transformers has no such module.
-nlohmann::json PoolingSettings(SequencePoolConfig::Type pooling, int64_t size);
-nlohmann::json DenseSettings(const LayerConfig& layer, int64_t input_size, int64_t size);
+Json PoolingSettings(SequencePoolConfig::Type pooling, int64_t size);
+Json DenseSettings(const LayerConfig& layer, int64_t input_size, int64_t size);
 
 }  // namespace paddle_lite

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/json.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/pretrained/adapter_head.h"
@@ -27,8 +28,7 @@ FolderFiles CopySourceFiles(PublishedSource source) {
       files.texts[file.name()] = file.contents();
       continue;
     }
-    const auto contents =
-        nlohmann::json::parse(file.contents(), nullptr, /*allow_exceptions=*/false);
+    const Json contents = TryParseJson(file.contents());
     Require(contents.is_object() && file.name().find('/') == std::string::npos,
             "the model's copy of \"{}\" is damaged", file.name());
     files.settings[file.name()] = contents;
@@ -41,12 +41,11 @@ FolderFiles CopySourceFiles(PublishedSource source) {
 // The config may have changed the image's size and preprocessing, so these are written anew.
 void AddImageSettings(const ExportedModel& model, FolderFiles& files) {
   const DataLayerConfig& data = model.path.data();
-  nlohmann::json& config = files.settings[kConfigFile];
+  Json& config = files.settings[kConfigFile];
   if (IsTimmConfig(config)) return UpdateTimmSettings(data, config["pretrained_cfg"]);
   if (model.has_position_grid()) {
-    config["image_size"] = data.shape(1) == data.shape(2)
-                               ? nlohmann::json(data.shape(1))
-                               : nlohmann::json({data.shape(1), data.shape(2)});
+    config["image_size"] =
+        data.shape(1) == data.shape(2) ? Json(data.shape(1)) : Json({data.shape(1), data.shape(2)});
   }
   files.settings[kPreprocessorFile] = ToPreprocessorSettings(data);
 }
@@ -95,9 +94,9 @@ void AddTextSettings(const ExportedModel& model, const Notice& notice, FolderFil
 }
 
 // As the config spelled it: 0.7, and not the 0.699999988 that the float holds.
-double ShortestDecimal(float value) { return nlohmann::json::parse(JsonNumber(value)); }
+double ShortestDecimal(float value) { return ParseJson(JsonNumber(value)); }
 
-void AddTokenRules(const GenerationConfig& generation, nlohmann::json& settings) {
+void AddTokenRules(const GenerationConfig& generation, Json& settings) {
   if (generation.has_no_repeat_ngram_size())
     settings["no_repeat_ngram_size"] = generation.no_repeat_ngram_size();
   if (generation.has_min_new_tokens()) settings["min_new_tokens"] = generation.min_new_tokens();
@@ -117,16 +116,15 @@ void AddTokenRules(const GenerationConfig& generation, nlohmann::json& settings)
     if (forbids) {
       settings["bad_words_ids"].push_back(ids);
     } else {
-      settings["sequence_bias"].push_back(
-          nlohmann::json::array({ids, ShortestDecimal(rule.bias())}));
+      settings["sequence_bias"].push_back(Json::array({ids, ShortestDecimal(rule.bias())}));
     }
   }
 }
 
 // The chat format or the config may have changed where a text ends, and how it is sampled.
-void AddGenerationSettings(const Graph& graph, nlohmann::json& settings) {
+void AddGenerationSettings(const Graph& graph, Json& settings) {
   const GenerationConfig& generation = graph.config().proto().model().generation();
-  if (settings.is_null()) settings = nlohmann::json::object();
+  if (settings.is_null()) settings = Json::object();
   settings.erase("_from_model_config");
   if (const auto& ids = generation.end_id(); !ids.empty())
     settings["eos_token_id"] = std::vector(ids.begin(), ids.end());
@@ -147,7 +145,7 @@ void AddGenerationSettings(const Graph& graph, nlohmann::json& settings) {
 
 FolderFiles GatherSettings(const ExportedModel& model, const Notice& notice) {
   FolderFiles files = CopySourceFiles(*model.path.source);
-  nlohmann::json& config = files.settings[kConfigFile];
+  Json& config = files.settings[kConfigFile];
   for (const char* key : {"dtype", "torch_dtype"}) {
     if (config.contains(key)) config[key] = "float32";
   }

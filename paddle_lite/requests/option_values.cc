@@ -162,7 +162,7 @@ class OptionSetter {
 
   nlohmann::json ParseList(const std::string& text) const {
     if (!option_.rules().verbatim()) return SplitList(text);
-    nlohmann::json list = nlohmann::json::accept(text) ? ParseJson(text) : nlohmann::json();
+    nlohmann::json list = IsJson(text) ? ParseJson(text) : nlohmann::json();
     const bool has_strings =
         list.is_array() && !list.empty() &&
         std::all_of(list.begin(), list.end(), std::mem_fn(&nlohmann::json::is_string));

@@ -46,7 +46,7 @@ class MergeLearner {
   }
 
   std::string ToJson() const {
-    Json json = Json::parse(R"({
+    Json json = ParseJson(R"({
       "version": "1.0",
       "added_tokens": [{"id": 0, "content": "<|endoftext|>", "special": true, "normalized": false,
                         "single_word": false, "lstrip": false, "rstrip": false}],

@@ -5,9 +5,7 @@
 #include <vector>
 
 #include "base/check.h"
-#include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/text/characters.h"
 #include "paddle_lite/text/tokenizer_limits.h"
 
 namespace paddle_lite::subwords {
@@ -52,17 +50,6 @@ RawMembers SplitJsonObject(std::string_view json, std::string_view place) {
     json.remove_prefix(json[end] == ',' ? end + 1 : end);
   }
   return members;
-}
-
-Json ParseJson(std::string_view json, std::string_view place) {
-  try {
-    CheckJsonLimits(json);
-    return Json::parse(json);
-  } catch (const Json::exception& error) {
-    Fail("{}: expected JSON: {:.200}", place, RepairUtf8(error.what()));
-  } catch (const Error& error) {
-    Fail("{}: {}", place, error.what());
-  }
 }
 
 Json ParseMember(const RawMembers& members, const std::string& key) {

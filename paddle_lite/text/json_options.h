@@ -5,21 +5,17 @@
 #include <functional>
 #include <initializer_list>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
+#include "base/json.h"
 
 namespace paddle_lite::subwords {
-
-using Json = nlohmann::json;
 
 // The members of a JSON object, each as the text of its value. The values are not parsed, so this
 // passes over a vocabulary of megabytes quickly. `place` names the object in errors.
 using RawMembers = std::map<std::string, std::string_view>;
 RawMembers SplitJsonObject(std::string_view json, std::string_view place);
 
-// Parses within the project's limits on JSON.
-Json ParseJson(std::string_view json, std::string_view place);
 // Null if there is no such member.
 Json ParseMember(const RawMembers& members, const std::string& key);
 

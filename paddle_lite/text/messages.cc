@@ -15,10 +15,10 @@ namespace {
 constexpr std::array<std::string_view, 3> kRoleNames = {"system", "user", "assistant"};
 
 std::string ContentOfMessage(const subwords::JsonOptions& message) {
-  const subwords::Json& content = message.Get("content");
+  const Json& content = message.Get("content");
   if (!content.is_array()) return message.Text("content");
   std::string text;
-  for (const subwords::Json& each : content) {
+  for (const Json& each : content) {
     const subwords::JsonOptions part(each, message.place() + ": content");
     Require(part.type() == "text", "{}: expected parts of the type \"text\", got {:.60}",
             part.place(), JsonString(part.type()));
@@ -48,12 +48,12 @@ std::string MessagesToJson(std::span<const Message> messages) {
 }
 
 std::vector<Message> ParseMessages(std::string_view json) {
-  const subwords::Json list = subwords::ParseJson(json, "messages");
+  const Json list = ParseJson(json, "messages");
   Require(list.is_array() && !list.empty(),
           R"(messages: expected a list such as [{{"role": "user", "content": "Hello"}}], got {})",
           list.is_array() ? "an empty one" : list.type_name());
   std::vector<Message> messages;
-  for (const subwords::Json& each : list) {
+  for (const Json& each : list) {
     const subwords::JsonOptions message(each, fmt::format("message {}", messages.size() + 1));
     Require(message.Get("tool_calls").empty(), "{}: \"tool_calls\" is not supported",
             message.place());

@@ -96,7 +96,7 @@ class Tokenizer::Pipeline {
     decoders_ = subwords::MakeDecoders(ParseMember(members, "decoder"));
     ReadAddedTokens(ParseMember(members, "added_tokens"));
     post_processor_ = subwords::PostProcessor(ParseMember(members, "post_processor"), id_count());
-    if (const subwords::Json truncation = ParseMember(members, "truncation"); !truncation.is_null())
+    if (const Json truncation = ParseMember(members, "truncation"); !truncation.is_null())
       truncates_left_ =
           subwords::JsonOptions(truncation, "truncation").Text("direction", "") == "Left";
   }
@@ -176,9 +176,9 @@ class Tokenizer::Pipeline {
 
   void ReadModel(std::string_view json) {
     const subwords::RawMembers members = subwords::SplitJsonObject(json, "model");
-    subwords::Json settings = subwords::Json::object();
+    Json settings = Json::object();
     for (const auto& [key, value] : members) {
-      if (key != "vocab" && key != "merges") settings[key] = subwords::ParseJson(value, "model");
+      if (key != "vocab" && key != "merges") settings[key] = ParseJson(value, "model");
     }
     const subwords::JsonOptions options(settings, "model");
     Require(members.contains("vocab"), "{}: expected a key \"vocab\"", options.place());
@@ -197,9 +197,9 @@ class Tokenizer::Pipeline {
     }
   }
 
-  void ReadAddedTokens(const subwords::Json& list) {
+  void ReadAddedTokens(const Json& list) {
     Require(list.is_null() || list.is_array(), "added_tokens: expected a list");
-    for (const subwords::Json& each : list) {
+    for (const Json& each : list) {
       const subwords::JsonOptions options(each, "added_tokens");
       subwords::AddedToken& token = added_tokens_.emplace_back(options);
       token.id = vocabulary_.tokens.Find(token.content);

@@ -150,7 +150,7 @@ class TokenizerFolder {
     std::string_view json = vocabulary->bytes();
     if (json.starts_with(kByteOrderMark)) json.remove_prefix(kByteOrderMark.size());
     // The text becomes part of a larger object, so it must be one whole value.
-    Require(Trim(json).starts_with('{') && Json::accept(json),
+    Require(Trim(json).starts_with('{') && IsJson(json),
             "vocab.json: expected a JSON object with the id of each token");
     vocabulary_json_ = Trim(json);
     merges_json_ = MergesJsonOfLines(merges->bytes());

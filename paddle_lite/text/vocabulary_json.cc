@@ -1,18 +1,18 @@
 #include "paddle_lite/text/vocabulary_json.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <utility>
 
 #include "base/check.h"
+#include "base/json.h"
 
 namespace paddle_lite::subwords {
 namespace {
 
 // SAX events that are all errors, until a subclass accepts some. Besides the outermost list, it
 // tracks the pairs in that list.
-class ListReader : public nlohmann::json_sax<nlohmann::json> {
+class ListReader : public nlohmann::json_sax<Json> {
  public:
   ListReader(const char* key, const char* expected) : key_(key), expected_(expected) {}
 
@@ -31,8 +31,8 @@ class ListReader : public nlohmann::json_sax<nlohmann::json> {
   }
   bool end_array() override { return --list_depth_ == 0 || items_in_pair_ == 2 || Refuse(); }
   bool parse_error(size_t /*position*/, const std::string& /*token*/,
-                   const nlohmann::json::exception& error) override {
-    Fail("model: \"{}\": expected JSON: {:.200}", key_, RepairUtf8(error.what()));
+                   const Json::exception& error) override {
+    Fail("model: \"{}\": expected JSON: {}", key_, CauseOf(error));
   }
 
  protected:
@@ -120,7 +120,7 @@ class MergeReader final : public ListReader {
 ModelVocabulary ParseVocabulary(std::string_view json) {
   ModelVocabulary vocabulary;
   VocabularyReader reader(vocabulary);
-  nlohmann::json::sax_parse(json, static_cast<ListReader*>(&reader));
+  StreamJson(json, reader);
   vocabulary.tokens.Finish();
   return vocabulary;
 }
@@ -128,7 +128,7 @@ ModelVocabulary ParseVocabulary(std::string_view json) {
 void ForEachMerge(std::string_view json,
                   const std::function<void(std::string_view left, std::string_view right)>& body) {
   MergeReader reader(body);
-  nlohmann::json::sax_parse(json, static_cast<ListReader*>(&reader));
+  StreamJson(json, reader);
 }
 
 }  // namespace paddle_lite::subwords

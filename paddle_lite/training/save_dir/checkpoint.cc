@@ -1,8 +1,8 @@
 #include "paddle_lite/training/save_dir/checkpoint.h"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
+#include "base/json.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/weight_loading.h"
@@ -52,11 +52,6 @@ RunRecord RecordFromJson(const nlohmann::json& json) {
   return record;
 }
 
-nlohmann::json ParseCheckedJson(std::string_view text) {
-  CheckJsonLimits(text);
-  return nlohmann::json::parse(text);
-}
-
 Tensor TextTensor(const std::string& text) {
   return {ElementType::kU8, {std::ssize(text)}, text.data()};
 }
@@ -76,14 +71,14 @@ RunState ReadRunState(const Safetensors& file) {
     Require(text.type == ElementType::kU8, "\"{}\" is not text", name);
     return std::string_view(text.data, text.bytes());
   };
-  const nlohmann::json json = ParseCheckedJson(text_of(kStateTensor));
+  const nlohmann::json json = ParseJson(text_of(kStateTensor));
   RunState state{json.at("identity"), json.at("position"), json.at("loss_totals"),
                  json.at("recorded_totals")};
   state.sampling_rules = json.value("sampling_rules", 1);
   Require(state.sampling_rules >= 1 && state.sampling_rules <= RunState().sampling_rules,
           "its sampling rules are of version {}", state.sampling_rules);
   for (const std::string& line : SplitList(text_of(kHistoryTensor), '\n'))
-    state.history.push_back(RecordFromJson(ParseCheckedJson(line)));
+    state.history.push_back(RecordFromJson(ParseJson(line)));
 
   const RunPosition& position = state.position;
   for (const int64_t count : {position.step, position.samples, int64_t{position.pass},
