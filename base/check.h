@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <string_view>
 #include <utility>
 
 #include "base/error.h"
@@ -19,6 +20,16 @@ template <typename... Args>
 void Require(bool condition, fmt::format_string<Args...> format, Args&&... args) {
   if (!condition) [[unlikely]] {
     Fail(format, std::forward<Args>(args)...);
+  }
+}
+
+// Returns body(). If that throws an Error, this puts "place: " before its message.
+template <typename Body>
+decltype(auto) AtPlace(std::string_view place, const Body& body) {
+  try {
+    return body();
+  } catch (const Error& error) {
+    Fail("{}: {}", place, error.what());
   }
 }
 

@@ -34,12 +34,10 @@ Tensor ReadIdxHeader(InputFile& file) {
 }  // namespace
 
 void ReadElements(InputFile& file, bool big_endian, Tensor& tensor) {
-  try {
+  AtPlace(file.name(), [&] {
     Require(std::ssize(tensor.shape) <= kMaxAxes, "a tensor may have at most {} axes", kMaxAxes);
     ElementCount(tensor.shape);
-  } catch (const Error& error) {
-    Fail("{}: {}", file.name(), error.what());
-  }
+  });
   file.RequireRoomFor(tensor.bytes());
   const auto data = std::make_shared<std::string>();
   const auto got = static_cast<int64_t>(file.Append(tensor.bytes() + 1, *data));

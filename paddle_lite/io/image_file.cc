@@ -66,11 +66,9 @@ void RequireImageSignature(std::string_view start, const std::string& name) {
 }
 
 RgbImage DecodeImage(std::string_view bytes, const std::string& name) {
-  try {
+  return AtPlace(name, [&] {
     return TurnUpright(bytes.starts_with(kPngSignature) ? DecodePng(bytes) : DecodeJpeg(bytes));
-  } catch (const Error& error) {
-    Fail("{}: {}", name, error.what());
-  }
+  });
 }
 
 }  // namespace

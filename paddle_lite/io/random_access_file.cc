@@ -93,12 +93,7 @@ void RandomAccessFile::Read(int64_t offset, std::span<char> to, int threads) con
 std::shared_ptr<const char> RandomAccessFile::ReadCopy(int64_t offset, int64_t bytes, int threads,
                                                        int64_t aligned_at) const {
   const int64_t padding = RoundUp(aligned_at, kAlignment) - aligned_at;
-  Memory memory;
-  try {
-    memory = cpu::AllocateHostMemory(padding + bytes);
-  } catch (const Error& error) {
-    Fail("{}: {}", name_, error.what());
-  }
+  const Memory memory = AtPlace(name_, [&] { return cpu::AllocateHostMemory(padding + bytes); });
   char* const start = reinterpret_cast<char*>(memory.get()) + padding;
   Read(offset, {start, static_cast<size_t>(bytes)}, threads);
   return {memory, start};

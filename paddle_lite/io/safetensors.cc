@@ -86,11 +86,7 @@ void ParseSafetensors(Safetensors& file, int64_t file_size) {
 }
 
 Safetensors Parsed(Safetensors file, int64_t file_size) {
-  try {
-    ParseSafetensors(file, file_size);
-  } catch (const Error& error) {
-    Fail("{}: {}", file.path, error.what());
-  }
+  AtPlace(file.path, [&] { ParseSafetensors(file, file_size); });
   return file;
 }
 

@@ -85,11 +85,7 @@ Weights ServeWeights(const ModelFile& file, const Graph& graph, Backend& backend
           {i, parameter.declared, *stored, ChoosePacking(parameter, *stored, backend)});
       continue;
     }
-    try {
-      budget.Spend(parameter);
-    } catch (const Error& error) {
-      Fail("{}: {}", contents.path, error.what());
-    }
+    AtPlace(contents.path, [&] { budget.Spend(parameter); });
     computed.push_back(i);
   }
   Weights weights(graph.parameters().size());

@@ -327,11 +327,9 @@ PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
 
   // The tensors are checked before anything is made in proportion to a size that config.json gives.
   const Graph graph(*std::make_shared<ConfigFile>(filled, proto));
-  try {
+  AtPlace(path.string(), [&] {
     RenameTensors(network.source(0).architecture(), graph, published, model.tensors);
-  } catch (const Error& error) {
-    Fail("{}: {}", path.string(), error.what());
-  }
+  });
   ListLayersWithParameters(graph, model);
   if (is_language_model) {
     ApplyGenerationSettings(folders.generation, *graph.node(graph.generation()->feed).type().ids,

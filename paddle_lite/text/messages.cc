@@ -61,11 +61,8 @@ std::vector<Message> ParseMessages(std::string_view json) {
             "{}: a \"weight\" other than 1 is not supported", message.place());
     Message& parsed = messages.emplace_back(Message{message.Text("role"), ContentOfMessage(message),
                                                     message.Text("reasoning_content", "")});
-    try {
-      parsed.role = kRoleNames.at(static_cast<size_t>(ParseRole(parsed.role)));
-    } catch (const Error& error) {
-      Fail("{}: {}", message.place(), error.what());
-    }
+    AtPlace(message.place(),
+            [&] { parsed.role = kRoleNames.at(static_cast<size_t>(ParseRole(parsed.role))); });
   }
   return messages;
 }

@@ -243,11 +243,7 @@ class Tokenizer::Pipeline {
 };
 
 Tokenizer::Tokenizer(std::string json) : json_(std::move(json)) {
-  try {
-    pipeline_ = std::make_unique<Pipeline>(json_);
-  } catch (const Error& error) {
-    Fail("tokenizer.json: {}", error.what());
-  }
+  AtPlace("tokenizer.json", [&] { pipeline_ = std::make_unique<Pipeline>(json_); });
 }
 
 Tokenizer::~Tokenizer() = default;

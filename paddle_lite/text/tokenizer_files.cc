@@ -295,11 +295,7 @@ class TokenizerFolder {
 
 template <typename Method>
 auto AskTokenizerFolder(const std::filesystem::path& folder, Method method) {
-  try {
-    return (TokenizerFolder(folder).*method)();
-  } catch (const Error& error) {
-    Fail("{}: {}", folder.string(), error.what());
-  }
+  return AtPlace(folder.string(), [&] { return (TokenizerFolder(folder).*method)(); });
 }
 
 }  // namespace
