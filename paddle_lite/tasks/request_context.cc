@@ -1,7 +1,7 @@
 #include "paddle_lite/tasks/request_context.h"
-#include <fstream>
 #include "base/escape.h"
 #include "paddle_lite/model/loading.h"
+#include "paddle_lite/pretrained/model_folder.h"
 #include "paddle_lite/requests/option.h"
 #include "paddle_lite/requests/output_guard.h"
 #include "paddle_lite/requests/schema_help.h"
@@ -12,8 +12,7 @@ namespace {
 // The model that an adapter of peft was trained on: a path, or hf:ORG/NAME[@REVISION].
 std::string BaseModelOf(const std::filesystem::path& adapter) {
   const std::filesystem::path file = adapter / "adapter_config.json";
-  const auto settings =
-      nlohmann::json::parse(std::ifstream(file), nullptr, /*allow_exceptions=*/false);
+  const Json settings = TryParseJson(ModelFolder(adapter).ReadText(file.filename()));
   const auto text_of = [&](const char* key) -> std::string {
     return settings.contains(key) && settings[key].is_string() ? settings[key] : "";
   };

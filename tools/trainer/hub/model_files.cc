@@ -3,21 +3,19 @@
 #include "tools/trainer/hub/model_files.h"
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/check.h"
+#include "base/json.h"
 #include "tools/trainer/hub/names.h"
 #include "tools/trainer/hub/snapshot.h"
 
 namespace paddle_lite::trainer::hub {
 namespace {
 
-nlohmann::json ReadSnapshotJson(const Snapshot& snapshot, const std::string& file) {
-  nlohmann::json json = nlohmann::json::parse(std::ifstream(snapshot.folder() / file), nullptr,
-                                              /*allow_exceptions=*/false);
-  Require(!json.is_discarded(), "{} is not valid JSON", file);
-  return json;
+Json ReadSnapshotJson(const Snapshot& snapshot, const std::string& file) {
+  std::ifstream input(snapshot.folder() / file);
+  return ParseJson(std::string(std::istreambuf_iterator<char>(input), {}), file);
 }
 
 // A model has these, and an adapter of peft may bring its own.
@@ -51,9 +49,9 @@ void FetchSentenceModules(Snapshot& snapshot) {
        {"bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet"}) {
     if (snapshot.FetchIfPresent(fmt::format("sentence_{}_config.json", family))) break;
   }
-  const nlohmann::json modules = ReadSnapshotJson(snapshot, "modules.json");
+  const Json modules = ReadSnapshotJson(snapshot, "modules.json");
   Require(modules.is_array(), "modules.json should be a list, got {}", modules.type_name());
-  for (const nlohmann::json& module : modules) {
+  for (const Json& module : modules) {
     Require(module.contains("path") && module["path"].is_string(),
             "each module in modules.json should have a \"path\" that is a string");
     const auto folder = module["path"].get<std::string>();
@@ -71,11 +69,11 @@ void FetchWeights(Snapshot& snapshot) {
     RefusePickledWeights(snapshot, "");
     snapshot.FailAsMissing("model.safetensors");
   }
-  const nlohmann::json index = ReadSnapshotJson(snapshot, index_file);
+  const Json index = ReadSnapshotJson(snapshot, index_file);
   Require(index.contains("weight_map") && index["weight_map"].is_object(),
           "{} should have an object \"weight_map\"", index_file);
   std::set<std::string> shards;
-  for (const nlohmann::json& shard : index["weight_map"]) {
+  for (const Json& shard : index["weight_map"]) {
     Require(shard.is_string(), "the \"weight_map\" of {} should hold file names, got {}",
             index_file, shard.type_name());
     shards.insert(shard.get<std::string>());
