@@ -6,8 +6,8 @@
 
 #include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/model/model_state.h"
-#include "paddle_lite/pretrained/prompts.h"
 #include "paddle_lite/pretrained/published_model.h"
+#include "paddle_lite/pretrained/text_rules.h"
 
 namespace paddle_lite {
 namespace {

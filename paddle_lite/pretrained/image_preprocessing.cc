@@ -181,4 +181,18 @@ void UpdateTimmSettings(const DataLayerConfig& data, Json& settings) {
        {"std", ForEachChannel(image.std(), 1)}});
 }
 
+void OverrideImageOptions(const DataLayerConfig& own, DataLayerConfig& data) {
+  Require(own.has_image() && (own.shape().empty() || own.shape_size() == 3),
+          "this is an image model, so its input should be a data layer with `image {{}}`, and with "
+          "either no shape or one such as [3, 224, 224]");
+  ImageConfig& image = *data.mutable_image();
+  // The model's shorter_side suits only its own crop.
+  if (own.shape_size() > 0 || own.image().has_resize()) image.clear_shorter_side();
+  // Protobuf's merging appends to a repeated option, but the user means to replace it.
+  if (own.shape_size() > 0) data.clear_shape();
+  if (own.image().mean_size() > 0) image.clear_mean();
+  if (own.image().std_size() > 0) image.clear_std();
+  data.MergeFrom(own);
+}
+
 }  // namespace paddle_lite

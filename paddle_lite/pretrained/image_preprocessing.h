@@ -12,6 +12,9 @@ inline constexpr const char* kPreprocessorFile = "preprocessor_config.json";
 // config.json. `model_type` chooses the processor if the file does not name one.
 DataLayerConfig ReadImagePreprocessing(const ModelFolder& folder, const std::string& model_type);
 
+// Puts the options of a config's `own` data layer over those.
+void OverrideImageOptions(const DataLayerConfig& own, DataLayerConfig& data);
+
 // The reverse: a preprocessor_config.json, or changes to timm's pretrained_cfg, that prepare images
 // as `data` does.
 Json ToPreprocessorSettings(const DataLayerConfig& data);

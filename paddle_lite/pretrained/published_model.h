@@ -58,4 +58,13 @@ struct PublishedModel {
   std::map<std::string, std::pair<std::string, Shape>> adaptable_layers;
 };
 
+// PublishedModel::Read starts with one of these two, and then adds the chat format and any LoRA.
+PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
+                                   const PublishedModelOptions& options);
+PublishedModel ReadExportedModel(const std::filesystem::path& path,
+                                 const PublishedModelOptions& options);
+// Fills in the model's layers_with_parameters and adaptable_layers.
+void ListLayersWithParameters(const Graph& graph, PublishedModel& model);
+LayerConfig* FindLayerNamed(ModelConfig& model, const std::string& name);  // Null if there is none.
+
 }  // namespace paddle_lite

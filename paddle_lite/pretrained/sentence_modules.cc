@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "paddle_lite/config/config_file.h"
+#include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/pretrained/published_source.h"
 
 namespace paddle_lite {
@@ -314,10 +315,14 @@ Json DenseSettings(const LayerConfig& layer, int64_t input_size, int64_t size) {
           {"activation_function", found->theirs}};
 }
 
-bool ComparesByDotProduct(const ModelFolder& folder) {
-  return WithModelSettings(folder, [](const Json& settings) {
+void AddSearchVector(const ModelFolder& folder, ModelConfig& model) {
+  const bool compares_by_dot = WithModelSettings(folder, [](const Json& settings) {
     return settings.value("similarity_fn_name", Json()) == "dot";
   });
+  LayerConfig& layer = *model.add_layer();
+  layer.set_name(kSearchLayer);
+  layer.set_type(compares_by_dot ? "identity" : "row_l2_norm");
+  layer.add_input(kEmbeddingLayer);
 }
 
 void ApplySearchSettings(const ModelFolder& folder, PublishedSource& source) {

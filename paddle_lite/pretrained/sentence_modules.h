@@ -25,8 +25,10 @@ void AddSentenceModules(const ModelFolder& folder, const std::string& hidden, Mo
 // Removes those layers, and all after them, from a model that has them.
 void RemoveSentenceModules(ModelConfig& model, TensorMap& tensors);
 
-// Whether the model asks for its embeddings to be compared as they are, and not by their cosine.
-bool ComparesByDotProduct(const ModelFolder& folder);
+// Appends the layer kSearchLayer: the embedding at unit length, unless the model asks for its
+// embeddings to be compared as they are.
+void AddSearchVector(const ModelFolder& folder, ModelConfig& model);
+
 // Gives the source the prompts and the distance that the folder asks for, if any.
 void ApplySearchSettings(const ModelFolder& folder, PublishedSource& source);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/pretrained/published_model.h"
 
 namespace paddle_lite {
@@ -22,6 +23,15 @@ bool GivesOneScore(const ModelConfig& network) {
     name = layer.input(0);
   }
   return false;
+}
+
+// As sentence-transformers counts them: with the start token, but without the end token.
+int32_t CountPromptTokens(const LayerConfig& text, const Tokenizer& tokenizer) {
+  const std::string& prompt = text.data().subwords().prefix();
+  if (prompt.empty()) return 0;
+  std::vector<int32_t> ids = tokenizer.EncodeIds(prompt, SubwordEncoder(text).Options());
+  if (!ids.empty() && tokenizer.IsSpecial(ids.back())) ids.pop_back();
+  return static_cast<int32_t>(ids.size());
 }
 
 }  // namespace
@@ -69,6 +79,32 @@ void KeepTextRulesOf(const ModelConfig& begun, ModelConfig& network) {
     subwords.clear_empty_pairs();
     subwords.clear_end_id();
     subwords.clear_pair_types();
+  }
+}
+
+void OverrideTextOptions(const DataLayerConfig& own, int32_t positions, DataLayerConfig& data) {
+  Require(own.has_subwords(),
+          "this is a text model, so its input should be a data layer with `subwords {{}}`");
+  Require(!own.subwords().has_vocab_size(),
+          "the tokenizer comes from the model, so its input should have no vocab_size");
+  Require(positions == 0 || own.subwords().max_length() <= positions,
+          "the input's max_length should be at most {}, the model's number of positions, got {}",
+          positions, own.subwords().max_length());
+  data.mutable_subwords()->clear_pair_column();
+  data.mutable_subwords()->clear_words();
+  data.MergeFrom(own);
+}
+
+bool PoolsAfterPrompt(const ModelConfig& network) {
+  return std::ranges::any_of(
+      network.layer(), [](const LayerConfig& layer) { return layer.sequence_pool().has_skip(); });
+}
+
+void SkipPromptInPooling(const LayerConfig& text, const Tokenizer& tokenizer,
+                         ModelConfig& network) {
+  const int32_t count = CountPromptTokens(text, tokenizer);
+  for (LayerConfig& layer : *network.mutable_layer()) {
+    if (layer.sequence_pool().has_skip()) layer.mutable_sequence_pool()->set_skip(count);
   }
 }
 

@@ -2,6 +2,7 @@
 // written into the config, so a model file that lacks them keeps its own answers.
 #pragma once
 
+#include "paddle_lite/text/tokenizer.h"
 #include "proto/trainer_config.pb.h"
 
 namespace paddle_lite {
@@ -16,5 +17,15 @@ void EndTextsWhereGenerationStops(const ModelConfig& written, ModelConfig& netwo
 
 // A run that was `begun` on a published model without those options also ends without them.
 void KeepTextRulesOf(const ModelConfig& begun, ModelConfig& network);
+
+// Puts the options of a config's `own` data layer over the model's.
+// `positions` is the longest text that the network takes, or 0 if there is no limit.
+void OverrideTextOptions(const DataLayerConfig& own, int32_t positions, DataLayerConfig& data);
+
+// Whether some pooling of a published model leaves the prompt out, as include_prompt can ask.
+bool PoolsAfterPrompt(const ModelConfig& network);
+
+// Tells each such pooling how many tokens the prefix of the layer `text` has.
+void SkipPromptInPooling(const LayerConfig& text, const Tokenizer& tokenizer, ModelConfig& network);
 
 }  // namespace paddle_lite
