@@ -8,7 +8,6 @@
 #include "paddle_lite/model/saved_work.h"
 #include "paddle_lite/onnx/export_model.h"
 #include "paddle_lite/paddle_lite.h"
-#include "paddle_lite/pretrained/adapter_export.h"
 #include "paddle_lite/pretrained/folder_export.h"
 #include "paddle_lite/search/towers.h"
 #include "paddle_lite/search/vector_files.h"
@@ -44,10 +43,9 @@ CommandResult ExportVectors(const ExportRequest& request, const SharedModel& mod
 
 CommandResult ExportFolder(const ExportRequest& request, const SharedModel& model) {
   const ExecutionContext execution(model, /*threads=*/1);
-  const auto write =
-      request.format() == ExportRequest::PEFT ? ExportAdapter : ExportPublishedFolder;
-  const std::string python = write(ExportedModel::Of(execution.network(), OnlyLayerOf(request)),
-                                   request.output(), NoticeOf(model->options));
+  const std::string python = ExportPublishedFolder(
+      ExportedModel::Of(execution.network(), OnlyLayerOf(request)),
+      request.format() == ExportRequest::PEFT, request.output(), NoticeOf(model->options));
   return {{{"folder", request.output()}, {"python", python}},
           fmt::format("wrote the folder {}; as its README.md says, these lines load it:\n\n{}",
                       request.output(), python)};

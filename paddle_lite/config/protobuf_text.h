@@ -11,33 +11,27 @@
 
 namespace paddle_lite {
 
-// Receives the errors of a parser or tokenizer. Lines and columns count from 0.
-class ParseErrorSink : public google::protobuf::io::ErrorCollector {
- public:
-  virtual void OnError(int line, int column, std::string_view message) = 0;
+// Keeps the first error of a parser or tokenizer, since the later ones usually follow from it.
+struct FirstParseError : google::protobuf::io::ErrorCollector {
+  google::protobuf::TextFormat::ParseLocation location;  // Lines and columns count from 0.
+  std::optional<std::string> message;
 
  private:
-#if GOOGLE_PROTOBUF_VERSION >= 4022000  // Release 22.
-  void RecordError(int line, int column, absl::string_view message) final {
-    OnError(line, column, {message.data(), message.size()});
-  }
-#else
-  void AddError(int line, int column, const std::string& message) final {
-    OnError(line, column, message);
-  }
-#endif
-};
-
-// Keeps only the first error, since the later ones usually follow from it.
-struct FirstParseError : ParseErrorSink {
-  void OnError(int line, int column, std::string_view text) override {
+  void OnError(int line, int column, std::string_view text) {
     if (message) return;
     location = {line, column};
     message = text;
   }
 
-  google::protobuf::TextFormat::ParseLocation location;
-  std::optional<std::string> message;
+#if GOOGLE_PROTOBUF_VERSION >= 4022000  // Release 22.
+  void RecordError(int line, int column, absl::string_view text) final {
+    OnError(line, column, {text.data(), text.size()});
+  }
+#else
+  void AddError(int line, int column, const std::string& text) final {
+    OnError(line, column, text);
+  }
+#endif
 };
 
 // The message as prototxt on one line. Use this in place of DebugString and ShortDebugString, whose

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <string_view>
+#include "paddle_lite/io/random_access_file.h"
 
 namespace paddle_lite {
 
@@ -11,7 +12,11 @@ namespace paddle_lite {
 // this object share the memory.
 class WholeFile {
  public:
-  explicit WholeFile(const std::filesystem::path& path);
+  explicit WholeFile(const std::filesystem::path& path) {
+    const RandomAccessFile file(path);
+    data_ = file.ReadCopy(0, file.size());
+    size_ = file.size();
+  }
 
   std::string_view bytes() const { return {data_.get(), size_}; }
 

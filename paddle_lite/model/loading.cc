@@ -37,11 +37,7 @@ SharedModel LoadModel(const std::filesystem::path& path, const RunOptions& run) 
 
 SharedModel LoadPublishedModel(const std::filesystem::path& path, const PublishedOptions& options,
                                const RunOptions& run) {
-  PublishedModel model =
-      PublishedModel::Read(path, {.chat_format = options.chat_format, .adapter = options.adapter});
-  const ModelFile file(Safetensors{.path = path.string(),
-                                   .metadata = {{kConfigKey, StoredConfig(model.config->proto())}},
-                                   .tensors = std::move(model.tensors)});
+  const ModelFile file(path, options);
   return LoadModel(*file.ReadConfig(), file, run);
 }
 

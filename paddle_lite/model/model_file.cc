@@ -5,6 +5,7 @@
 #include "layers/traits.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/model/stored_weight.h"
+#include "paddle_lite/pretrained/published_model.h"
 
 namespace paddle_lite {
 namespace {
@@ -35,6 +36,14 @@ void RequireSameMeaning(const DataLayerConfig& stored, const DataLayerConfig& gi
           ToOneLinePrototxt(stored), ToOneLinePrototxt(given));
 }
 
+Safetensors ReadAsModelFile(const std::filesystem::path& path, const PublishedOptions& options) {
+  PublishedModel model =
+      PublishedModel::Read(path, {.chat_format = options.chat_format, .adapter = options.adapter});
+  return {.path = path.string(),
+          .metadata = {{kConfigKey, StoredConfig(model.config->proto())}},
+          .tensors = std::move(model.tensors)};
+}
+
 }  // namespace
 
 ModelFile ModelFile::Of(const Graph& graph, const Weights& weights, Backend& backend) {
@@ -62,6 +71,22 @@ ModelFile ModelFile::Of(const Graph& graph, const Weights& weights, Backend& bac
 }
 
 ModelFile::ModelFile(Safetensors file) : file_(CheckedModelContainer(std::move(file))) {}
+
+ModelFile::ModelFile(const std::filesystem::path& path)
+    : ModelFile(IsPublishedModel(path) ? ReadAsModelFile(path, {})
+                                       : Safetensors::OpenOnDisk(path)) {}
+
+ModelFile::ModelFile(const std::filesystem::path& path, const PublishedOptions& options)
+    : ModelFile(ReadAsModelFile(path, options)) {}
+
+ModelFile ModelFile::PublishedIn(const ConfigFile& config) {
+  return ModelFile(
+      Safetensors{.path = config.origin().string(), .tensors = config.published_tensors()});
+}
+
+void ModelFile::FillFrom(const ModelFile& other) {
+  file_.tensors.insert(other.file_.tensors.begin(), other.file_.tensors.end());
+}
 
 bool ModelFile::has_config() const { return file_.metadata.contains(kConfigKey); }
 

@@ -22,6 +22,7 @@ class ModelFile {
   // Leaves the weights on disk, so they are reached through Tensor::Read and not `data`.
   // A folder with a published model is read as the file that exporting it would give.
   explicit ModelFile(const std::filesystem::path& path);
+  ModelFile(const std::filesystem::path& path, const PublishedOptions& options);
   explicit ModelFile(Safetensors file);
   // What the file of a live model would hold, in memory. Its vocabularies point into the graph's.
   static ModelFile Of(const Graph& graph, const Weights& weights, Backend& backend);

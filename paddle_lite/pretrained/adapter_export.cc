@@ -1,9 +1,10 @@
-#include "paddle_lite/pretrained/adapter_export.h"
+// Gathers the files of an adapter of peft.
 
 #include <set>
 #include <utility>
 
 #include "paddle_lite/pretrained/adapter_head.h"
+#include "paddle_lite/pretrained/folder_files.h"
 #include "paddle_lite/pretrained/head_export.h"
 #include "paddle_lite/pretrained/lora_adapter.h"
 #include "paddle_lite/pretrained/published_source.h"
@@ -84,6 +85,8 @@ void CompleteTextSettings(const ExportedModel& model, const Json& config, Folder
     files.settings[kSentenceSettingsFile]["max_seq_length"] = tokenizer["model_max_length"];
 }
 
+}  // namespace
+
 FolderFiles GatherAdapter(const ExportedModel& model, const Notice& notice) {
   FolderFiles files = GatherSettings(model, notice);
   // With a config.json, the folder would be taken for a whole model.
@@ -102,13 +105,6 @@ FolderFiles GatherAdapter(const ExportedModel& model, const Notice& notice) {
   AddLoraMatrices(model, settings, files.tensors[kAdapterWeightsFile]);
   if (HasOwnHead(model)) AddOwnHead(model, config, files);
   return files;
-}
-
-}  // namespace
-
-std::string ExportAdapter(const ExportedModel& model, const std::filesystem::path& folder,
-                          const Notice& notice) {
-  return WriteNewFolder(model, folder, [&] { return GatherAdapter(model, notice); });
 }
 
 }  // namespace paddle_lite

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <iterator>
 
+#include "paddle_lite/io/atomic_folder.h"
 #include "paddle_lite/pretrained/head_export.h"
+#include "paddle_lite/pretrained/model_card.h"
 #include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/pretrained/published_weights.h"
 #include "paddle_lite/pretrained/sentence_modules.h"
@@ -35,9 +37,25 @@ FolderFiles GatherFolder(const ExportedModel& model, const Notice& notice) {
 
 }  // namespace
 
-std::string ExportPublishedFolder(const ExportedModel& model, const std::filesystem::path& folder,
-                                  const Notice& notice) {
-  return WriteNewFolder(model, folder, [&] { return GatherFolder(model, notice); });
+std::string ExportPublishedFolder(const ExportedModel& model, bool as_adapter,
+                                  const std::filesystem::path& folder, const Notice& notice) {
+  try {
+    AtomicFolder output(folder);
+    FolderFiles files = as_adapter ? GatherAdapter(model, notice) : GatherFolder(model, notice);
+    const ModelCard card = MakeModelCard(model, files, output.name());
+    files.texts["README.md"] = card.markdown;
+    for (const auto& [name, contents] : files.settings)
+      files.texts[name] = DumpJson(contents, 2) + '\n';
+    for (const auto& [name, text] : files.texts) output.Add(name).Append(text);
+    for (const auto& [name, tensors] : files.tensors)
+      AppendSafetensors(output.Add(name), tensors, {{"format", "pt"}});
+    output.Commit();
+    return card.python;
+  } catch (const std::filesystem::filesystem_error& error) {
+    Fail("{}: cannot write: {}", folder.string(), error.code().message());
+  } catch (const Json::exception& error) {
+    Fail("the model's copy of its published settings is damaged: {}", error.what());
+  }
 }
 
 }  // namespace paddle_lite

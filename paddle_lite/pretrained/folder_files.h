@@ -1,8 +1,6 @@
 // An exported folder is gathered in memory first, so that a refusal leaves nothing behind.
 #pragma once
 
-#include <filesystem>
-#include <functional>
 #include <map>
 #include <string>
 
@@ -21,9 +19,7 @@ struct FolderFiles {
   std::map<std::string, NamedTensors> tensors;
 };
 
-// Writes what `gather` returns and a README.md, all or nothing. The folder must be new or empty.
-// Returns the README's Python lines.
-std::string WriteNewFolder(const ExportedModel& model, const std::filesystem::path& folder,
-                           const std::function<FolderFiles()>& gather);
+// The LoRA matrices of a published model, and any head or sentence modules that follow it.
+FolderFiles GatherAdapter(const ExportedModel& model, const Notice& notice);
 
 }  // namespace paddle_lite

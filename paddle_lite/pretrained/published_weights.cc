@@ -36,14 +36,6 @@ void MergeLora(const Network& network, const Node& node, std::vector<float>& wei
   }
 }
 
-std::vector<float> TransposedValues(const std::vector<float>& values, size_t rows, size_t cols) {
-  std::vector<float> transposed(values.size());
-  for (size_t row = 0; row < rows; ++row) {
-    for (size_t col = 0; col < cols; ++col) transposed[col * rows + row] = values[row * cols + col];
-  }
-  return transposed;
-}
-
 std::vector<float> WithZeroHalf(const std::vector<float>& values, int64_t cols) {
   std::vector<float> wider;
   for (auto row = values.begin(); row != values.end(); row += cols) {
@@ -70,12 +62,14 @@ Tensor PublishedTensor(const Network& network, const Node& node, size_t id,
     values = WithZeroHalf(values, shape[1]);
     shape[1] *= 2;
   }
-  if (rule.transposed() && shape.size() == 2) {
-    values = TransposedValues(values, shape[0], shape[1]);
-    std::swap(shape[0], shape[1]);
+  Tensor tensor = TensorOfFloats(std::move(values), std::move(shape));
+  if (rule.transposed() && tensor.shape.size() == 2) {
+    std::swap(tensor.shape[0], tensor.shape[1]);
+    tensor.is_transposed = true;
+    tensor = tensor.InMemory();
   }
-  shape.insert(shape.begin(), std::clamp(rule.unit_axes(), 0, 4), 1);
-  return TensorOfFloats(std::move(values), std::move(shape));
+  tensor.shape.insert(tensor.shape.begin(), std::clamp(rule.unit_axes(), 0, 4), 1);
+  return tensor;
 }
 
 void AddLayerTensors(const Network& network, const Node& node, const std::string& name,

@@ -1,6 +1,7 @@
 // The algorithms that cut one word into tokens: WordPiece, BPE and Unigram.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -47,9 +48,15 @@ std::unique_ptr<SubwordModel> MakeUnigram(const JsonOptions& options,
 // With byte_fallback, what the vocabulary lacks is spelled in tokens such as "<0xE2>".
 class ByteFallback {
  public:
-  ByteFallback(const JsonOptions& options, const TokenTable& vocabulary);
+  ByteFallback(const JsonOptions& options, const TokenTable& vocabulary) {
+    if (!options.Flag("byte_fallback", false)) return;
+    for (size_t byte = 0; byte < ids_.size(); ++byte)
+      ids_[byte] = vocabulary.Find(fmt::format("<0x{:02X}>", byte));
+  }
 
-  bool CanSpell(std::string_view bytes) const;
+  bool CanSpell(std::string_view bytes) const {
+    return std::ranges::all_of(bytes, [this](char byte) { return IdOf(byte) != kNoToken; });
+  }
   int32_t IdOf(char byte) const { return ids_[static_cast<uint8_t>(byte)]; }
 
  private:
