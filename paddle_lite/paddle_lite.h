@@ -12,7 +12,6 @@
 #include "paddle_lite/api/report.h"
 #include "paddle_lite/api/request.h"
 #include "paddle_lite/api/search.h"
-#include "paddle_lite/api/tables.h"
 #include "paddle_lite/api/training.h"
 #include "paddle_lite/types/inputs.h"
 #include "paddle_lite/types/message.h"

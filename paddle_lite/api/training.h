@@ -65,23 +65,8 @@ struct TrainOptions {
   std::string group = {};
 };
 
-struct TrainResult {
+struct TrainResult : TrainSummary {
   Model model;
-  // Measured on the test data, or else the validation split, or else the training data.
-  Evaluation evaluation;
-  int pass = 0;      // The epoch whose weights the model has: with early stopping, the best.
-  int64_t step = 0;  // The number of steps taken.
-  // Whether should_stop ended the run. Its model is then neither evaluated nor saved.
-  bool stopped = false;
-  std::filesystem::path checkpoint;  // The final checkpoint, if one was written.
-  // The threshold of a model whose config has a decision_threshold.
-  std::optional<double> threshold = {};
-
-  // The rest comes from the config's `trials`, which only Train runs. If this names a column, the
-  // evaluation is that of the trial on the latest rows by it.
-  std::string later_rows_by = {};
-  // For some columns: the evaluation on groups that training did not see.
-  std::vector<std::pair<std::string, Evaluation>> unseen = {};
 };
 
 class TrainingRun;

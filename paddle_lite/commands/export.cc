@@ -3,16 +3,17 @@
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/model/loading.h"
 #include "paddle_lite/model/model_format.h"
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/model/saved_work.h"
 #include "paddle_lite/onnx/export_model.h"
-#include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/pretrained/folder_export.h"
 #include "paddle_lite/search/towers.h"
 #include "paddle_lite/search/vector_files.h"
 #include "paddle_lite/tasks/command.h"
-#include "paddle_lite/tasks/evaluation.h"
+#include "paddle_lite/tasks/report/report.h"
+#include "paddle_lite/training/testing/test_model.h"
 #include "proto/requests/model.pb.h"
 
 namespace paddle_lite {
@@ -73,9 +74,7 @@ void ExportConfig(const ExportRequest& request, const SharedModel& model) {
           "{}: the file holds another config, or an edited one; write to another path, or give "
           "--overwrite",
           request.output());
-  AtomicFile file(request.output());
-  file.Append(text);
-  file.Commit();
+  WriteAtomically(request.output(), text);
 }
 
 // The file says that it is a copy, so a later export may replace it.
@@ -92,13 +91,15 @@ CommandResult DescribeWrittenFile(const std::string& path) {
 
 // The model is tested before anything is written, so that a fault in the data leaves no file.
 CommandResult ExportAndCompare(const ExportRequest& request, SharedModel model) {
-  const Evaluation before = Model(model).Test(request.test_data().files(), request.batch_size());
+  schema::TestRequest test;
+  *test.mutable_test_data() = request.test_data();
+  test.set_batch_size(request.batch_size());
+  const Evaluation before = TestModel(model, test);
   ExportCopy(request, model);
   RunOptions quiet = model->options;
   model.reset();              // Its memory is free before the copy is loaded.
   quiet.on_notice = nullptr;  // The notices about the data have been given.
-  const Evaluation after =
-      Model::Load(request.output(), quiet).Test(request.test_data().files(), request.batch_size());
+  const Evaluation after = TestModel(LoadModel(request.output(), quiet), test);
   CommandResult result = DescribeWrittenFile(request.output());
   result.json["before"] = ToJson(before);
   result.json["after"] = ToJson(after);

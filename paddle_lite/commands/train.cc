@@ -1,22 +1,25 @@
 #include <fmt/ranges.h>
+#include <cmath>
 #include <fstream>
 #include <iomanip>
 #include <sstream>
 #include "base/escape.h"
-#include "paddle_lite/commands/init.h"
+#include "paddle_lite/config/overrides.h"
+#include "paddle_lite/io/atomic_file.h"
+#include "paddle_lite/model/loading.h"
 #include "paddle_lite/model/saved_work.h"
 #include "paddle_lite/tasks/command.h"
-#include "paddle_lite/tasks/evaluation.h"
+#include "paddle_lite/tasks/task.h"
 #include "paddle_lite/training/cross_validation.h"
+#include "paddle_lite/training/settings.h"
 
 namespace paddle_lite {
 namespace {
 
-void LogLoadReport(const schema::TrainRequest& request, RequestContext& context,
+void LogLoadReport(const std::string& model, const RequestContext& context,
                    const LoadReport& report) {
   const auto log = [&](std::string_view what, const std::vector<std::string>& names) {
-    if (!names.empty())
-      context.Log(fmt::format("{}: {}: {}", request.init_model(), what, fmt::join(names, ", ")));
+    if (!names.empty()) context.Log(fmt::format("{}: {}: {}", model, what, fmt::join(names, ", ")));
   };
   log("loaded", report.loaded);
   std::vector<std::string> grown;
@@ -34,48 +37,70 @@ void LogResume(const RequestContext& context, const TrainProgress& progress,
                           progress.step, progress.steps));
 }
 
-std::string DescribeStop(const TrainResult& result, const std::string& cause) {
-  return fmt::format(
-      "stopped by {} after step {}; {}", cause.empty() ? "a signal to another rank" : cause,
-      result.step,
-      result.checkpoint.empty()
-          ? "nothing is saved, since the config has `checkpoint { keep: 0 }`"
-          : fmt::format("saved {}, and --resume continues from it", result.checkpoint.string()));
+std::string DescribeStop(const TrainSummary& result, const RunSettings& settings,
+                         const std::string& cause) {
+  std::string saved =
+      fmt::format("saved {}, and --resume continues from it", result.checkpoint.string());
+  if (result.checkpoint.empty()) {
+    saved = settings.has_save_dir()
+                ? "nothing is saved, since the config has `checkpoint { keep: 0 }`"
+                : "nothing is saved, since there is no save_dir";
+  }
+  return fmt::format("stopped by {} after step {}; {}",
+                     cause.empty() ? "a signal to another rank" : cause, result.step, saved);
 }
 
-void AddTrialsAndThreshold(const TrainResult& trained, CommandResult& result) {
-  if (!trained.later_rows_by.empty()) {
-    result.json["later_rows_by"] = trained.later_rows_by;
-    result.text +=
-        fmt::format("these are the latest rows by \"{}\"\n", EscapeControls(trained.later_rows_by));
+CommandResult RunFolds(const RunSettings& settings, int folds, const RequestContext& context) {
+  const CrossValidation scores =
+      CrossValidate(settings, folds, [&](int index, const Evaluation& fold) {
+        context.Log(fmt::format("fold {}/{}  {}", index + 1, folds, ToTextWithSamples(fold)));
+      });
+  CommandResult result{.text = fmt::format("{} folds", folds)};
+  for (size_t i = 0; i < scores.means.size(); ++i) {
+    const auto& [name, mean] = scores.means[i];
+    const double deviation = scores.deviations[i].second;
+    result.json["mean"][name] = mean;
+    result.json["deviation"][name] = deviation;
+    result.text += std::isnan(mean) ? fmt::format("  {} undefined", name)
+                                    : fmt::format("  {} {:.4f} ± {:.4f}", name, mean, deviation);
   }
+  for (const Evaluation& fold : scores.folds) result.json["folds"].push_back(ToJson(fold));
+  result.text += '\n';
+  return result;
+}
+
+void ReportTrials(const TrainSummary& trained, Report& report) {
+  if (const std::string& column = trained.later_rows_by; !column.empty())
+    report.Add("later_rows_by", column,
+               fmt::format("these are the latest rows by \"{}\"\n", EscapeControls(column)));
+  OrderedJson unseen;
+  std::string lines;
   for (auto [column, evaluation] : trained.unseen) {
-    result.json["unseen"][column] = ToJson(evaluation);
+    unseen[column] = ToJson(evaluation);
     evaluation.data = fmt::format("unseen \"{}\":", EscapeControls(column));
-    result.text += fmt::format("{}  samples {}\n", ToText(evaluation), evaluation.samples);
+    lines += ToTextWithSamples(evaluation) + '\n';
   }
-  if (trained.threshold) {
-    result.json["threshold"] = *trained.threshold;
-    result.text += fmt::format("decision threshold {:.4f}\n", *trained.threshold);
-  }
+  report.Add("unseen", std::move(unseen), lines);
 }
 
-void CheckDrafting(const schema::TrainRequest& request) {
-  Require(!request.source().config().empty() || !request.drafting().target().empty(),
-          "train needs --config, the network's prototxt file; or for a table, --target");
-  Require(request.source().config().empty() ||
-              (request.drafting().target().empty() && !request.drafting().has_task()),
-          "--target and --task write a config, so they do not go with --config");
-  Require(request.source().config().empty() ||
-              (request.drafting().drop().empty() && request.drafting().trust().empty()),
-          "--drop and --trust choose the columns for --target; with --config, edit its layers");
-  for (const char* flag : {"horizon", "time", "series", "known"}) {
-    Require(request.source().config().empty() ||
-                !RequestOption::Find(*request.GetDescriptor(), flag)->IsGivenIn(request),
-            "--{} is for --target; with --config, edit its `window` layers and train_data", flag);
+void CheckChoiceOfConfig(const schema::TrainRequest& request, bool has_model) {
+  const schema::Drafting& drafting = request.drafting();
+  if (request.source().config().empty()) {
+    Require(!drafting.target().empty() || has_model,
+            "train needs --config, the network's prototxt file; or for a table, --target");
+    Require(drafting.target().empty() || !request.train_data().files().empty() ||
+                !request.train_data().rows().empty(),
+            "--target needs --train_data");
+    if (!drafting.target().empty()) return;
   }
-  Require(request.drafting().target().empty() || !request.train_data().files().empty(),
-          "--target needs --train_data");
+  Require(drafting.target().empty() && !drafting.has_task(),
+          "--target and --task write a config, so they do not go with --config");
+  Require(drafting.drop().empty() && drafting.trust().empty(),
+          "--drop and --trust choose the columns for --target; with --config, edit its layers");
+  for (const RequestOption& option : RequestOption::AllOf(*drafting.GetDescriptor())) {
+    Require(option.name() == "group" || !option.IsGivenIn(drafting),
+            "--{} is for --target; with --config, edit its layers and train_data", option.name());
+  }
 }
 
 // A run that is told to overwrite replaces what the earlier one made, but a config may be the
@@ -89,12 +114,13 @@ void SaveDraft(const RequestContext& context, const std::string& draft,
     copy_file(path, aside);
     context.Log(fmt::format("kept the earlier config as {}", aside.string()));
   }
-  SaveConfig(draft, path);
+  WriteAtomically(path, draft);
 }
 
 // The comment at the top of a drafted config names its target, as in `regression of "price" from`.
-Config LoadConfigOfRun(const schema::TrainRequest& request, RequestContext& context,
-                       const std::filesystem::path& path) {
+std::shared_ptr<const ConfigFile> LoadConfigOfRun(const schema::TrainRequest& request,
+                                                  const RequestContext& context,
+                                                  const std::filesystem::path& path) {
   const auto letters = [](std::string_view name) {
     std::string kept;
     for (const unsigned char c : name) {
@@ -115,70 +141,84 @@ Config LoadConfigOfRun(const schema::TrainRequest& request, RequestContext& cont
   }
   context.Log(
       fmt::format("using the run's own {}, so the columns are not chosen again", path.string()));
-  return Config::Load(path, context.config_options());
+  return ParseConfig(ReadConfigText(path), path, context.config_options());
+}
+
+// `draft` gets the config's text if that is new, and is to be saved as `path`.
+std::shared_ptr<const ConfigFile> ConfigForTarget(const schema::TrainRequest& request,
+                                                  const RequestContext& context,
+                                                  const std::filesystem::path& path,
+                                                  std::string& draft) {
+  const bool saves = !request.save_dir().empty();
+  // A run goes on with its own config, which another release may have written, or its user edited.
+  std::error_code absent;
+  if (saves && request.resume() && is_regular_file(path, absent))
+    return LoadConfigOfRun(request, context, path);
+  const std::string text =
+      DraftConfig(request.drafting(), request.train_data(), path, context.run_options());
+  Require(!saves || request.overwrite() || !HoldsOtherText(path, text),
+          "{0}: this config was edited, or is not the one that --target would write. To use it, "
+          "give --resume, or --config={0} in place of --target; to start anew, give another "
+          "--save_dir, or --overwrite",
+          path.string());
+  if (saves) draft = text;
+  return ParseConfig(text, path, context.config_options());
 }
 
 CommandResult RunTrain(const schema::TrainRequest& request, RequestContext& context) {
-  CheckDrafting(request);
   const Host& host = context.host();
-  TrainOptions options{
-      .train_data = request.train_data().files(),
-      .test_data = request.test_data().files(),
-      .batch_size = request.batch_size(),
-      .init_model = context.Fetch(request.init_model()),
-      .save_dir = request.save_dir(),
-      .resume = request.resume(),
-      .overwrite = request.overwrite(),
-      .on_init_model = [&](const LoadReport& report) { LogLoadReport(request, context, report); },
+  const bool starts_from_session = request.init_model() == "session:";
+  CheckChoiceOfConfig(request, starts_from_session);
+  RunSettings settings{
+      .config = nullptr,
+      .run = context.run_options(),
+      .request = request,
+      .train_samples = host.train_samples,
+      .test_samples = host.test_samples,
+      .start_from = starts_from_session ? context.GetModel() : nullptr,
+      .on_init_model = std::bind_front(LogLoadReport, request.init_model(), std::cref(context)),
       .on_resume = std::bind_front(LogResume, std::cref(context)),
       .on_progress = host.on_progress,
       .on_pass = host.on_pass,
       .should_stop = [&] { return host.stop_cause && !host.stop_cause().empty(); },
-      .job = host.job,
-      .divide_tables = true,
-      .group = request.drafting().group()};
-  if (request.has_num_passes()) options.num_passes = request.num_passes();
-  const std::filesystem::path drafted = options.save_dir / "config.prototxt";
-  // A run goes on with its own config, which another release may have written, or its user edited.
-  std::error_code absent;
-  const bool has_own_config =
-      !request.drafting().target().empty() && request.resume() && is_regular_file(drafted, absent);
-  const std::string draft = request.drafting().target().empty() || has_own_config
-                                ? ""
-                                : DraftConfigFor(request.drafting(), request.train_data().files(),
-                                                 drafted, context.run_options());
-  Require(draft.empty() || request.overwrite() || !HoldsOtherText(drafted, draft),
-          "{0}: this config was edited, or is not the one that --target would write. To use it, "
-          "give --resume, or --config={0} in place of --target; to start anew, give another "
-          "--save_dir, or --overwrite",
-          drafted.string());
-  const Config config = has_own_config ? LoadConfigOfRun(request, context, drafted)
-                        : draft.empty()
-                            ? Config::Load(request.source().config(), context.config_options())
-                            : Config::Parse(draft, drafted, context.config_options());
-  const CommandResult folds = request.has_folds()
-                                  ? CrossValidate(config, options, request.folds(), context)
-                                  : CommandResult();
-  const TrainResult result = Train(config, options, context.run_options());
-  if (!draft.empty() && (options.job == nullptr || options.job->rank() == 0))
-    SaveDraft(context, draft, drafted);
-  if (result.stopped) throw Error(DescribeStop(result, host.stop_cause ? host.stop_cause() : ""));
-  context.Log(fmt::format("saved {}, from pass {}",
-                          (options.save_dir / "model.safetensors").string(), result.pass));
+      .ranks = Ranks(host.job),
+      .divide_tables =
+          !request.save_dir().empty()};  // Otherwise no place would have the whole model.
+  settings.request.set_init_model(
+      starts_from_session ? "" : context.Fetch(request.init_model()).string());
+  const std::filesystem::path save_dir = request.save_dir();
+  const std::filesystem::path drafted = save_dir / "config.prototxt";
+  std::string draft;
+  if (!request.drafting().target().empty()) {
+    settings.config = ConfigForTarget(request, context, drafted, draft);
+  } else if (!request.source().config().empty()) {
+    settings.config = context.LoadConfig();
+  } else {
+    settings.config = WithOverrides(ConfigToTrainAgain(settings.start_from->graph.config()),
+                                    request.source().set());
+  }
+  settings.config = WithGroup(*settings.config, request.drafting().group());
 
-  OrderedJson json = ToJson(result.evaluation);
-  json["data"] = result.evaluation.data;
-  json["pass"] = result.pass;
-  if (request.has_folds()) json["cross_validation"] = folds.json;
-  CommandResult shown{json, fmt::format("{}{}  samples {}\n", folds.text, ToText(result.evaluation),
-                                        result.evaluation.samples)};
-  AddTrialsAndThreshold(result, shown);
-  shown.model = result.model.shared_state();
-  return shown;
+  const CommandResult folds =
+      request.has_folds() ? RunFolds(settings, request.folds(), context) : CommandResult();
+  const TrainedModel trained = TrainWithTrials(settings);
+  if (!draft.empty() && settings.ranks.is_rank0()) SaveDraft(context, draft, drafted);
+  if (trained.stopped)
+    throw Error(DescribeStop(trained, settings, host.stop_cause ? host.stop_cause() : ""));
+  if (settings.has_save_dir())
+    context.Log(fmt::format("saved {}, from pass {}", (save_dir / "model.safetensors").string(),
+                            trained.pass));
+
+  Report report(trained.evaluation);
+  report.Add("data", trained.evaluation.data);
+  report.Add("pass", trained.pass);
+  if (request.has_folds()) report.Add("cross_validation", folds.json);
+  ReportTrials(trained, report);
+  for (const Task* task : AllTasks()) task->ReportCalibration(trained.model->graph, report);
+  return {report.Json(), folds.text + report.Text(), trained.model};
 }
 
 REGISTER_COMMAND(train, RunTrain);
 
 }  // namespace
-
 }  // namespace paddle_lite

@@ -43,6 +43,12 @@ class AtomicFile {
   std::unique_ptr<FILE, int (*)(FILE*)> file_{nullptr, std::fclose};
 };
 
+inline void WriteAtomically(const std::filesystem::path& path, std::string_view bytes) {
+  AtomicFile file(path);
+  file.Append(bytes);
+  file.Commit();
+}
+
 // Makes the renames in a folder survive a power cut, on file systems that can sync one.
 void SyncFolder(const std::filesystem::path& folder);
 

@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "mpi/communicator.h"
-#include "paddle_lite/api/job.h"
-#include "paddle_lite/api/model.h"
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/types/job_membership.h"
+#include "paddle_lite/types/run_options.h"
+#include "paddle_lite/types/training.h"
 
 namespace paddle_lite {
 
@@ -16,7 +17,7 @@ namespace paddle_lite {
 // argument.
 class Ranks {
  public:
-  explicit Ranks(const Job* job = nullptr)
+  explicit Ranks(const JobMembership* job = nullptr)
       : job_(job != nullptr && job->ranks() > 1 ? job : nullptr) {}
 
   int count() const { return job_ == nullptr ? 1 : job_->ranks(); }
@@ -51,7 +52,7 @@ class Ranks {
   void RequireSameEncoders(const Encoders& encoders) const;
 
  private:
-  const Job* job_;
+  const JobMembership* job_;
 };
 
 }  // namespace paddle_lite

@@ -1,7 +1,10 @@
 #pragma once
 
-#include <memory>
+#include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -12,6 +15,21 @@
 namespace paddle_lite {
 
 using MetricValues = std::vector<std::pair<std::string, double>>;
+
+// It is called after the forward pass on each batch.
+using BatchObserver = std::function<void(const Executor&, const Batch&)>;
+
+// What a metric needs of the data, without which it is undefined. These are words for messages.
+struct DataNeed {
+  std::string_view wanted;  // "it needs both classes"
+  std::string_view found;   // "the data has only one class"
+  std::string_view remedy;  // "give it samples of both"
+};
+
+struct MetricTraits {
+  bool is_lower_better = false;
+  const DataNeed* need = nullptr;  // It depends only on the targets, and not on the model.
+};
 
 // The metrics, such as accuracy, that are computed from the inputs of one loss layer. The base
 // class has none.

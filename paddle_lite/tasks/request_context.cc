@@ -96,8 +96,12 @@ SharedModel RequestContext::LoadNamedModel() const {
 }
 
 std::shared_ptr<const ConfigFile> RequestContext::LoadConfig() const {
-  const std::string& path = GroupOf<schema::ConfigSource>(request_).config();
-  return ParseConfig(ReadConfigText(path), path, config_options());
+  const std::string& config = GroupOf<schema::ConfigSource>(request_).config();
+  std::error_code absent;
+  if (config.find('{') != config.npos && config.find("layer") != config.npos &&
+      !std::filesystem::exists(config, absent))
+    return ParseConfig(config, "config", config_options());
+  return ParseConfig(ReadConfigText(config), config, config_options());
 }
 
 ConfigOptions RequestContext::config_options() const {

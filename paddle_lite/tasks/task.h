@@ -3,13 +3,29 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "layers/registry.h"
+#include "paddle_lite/model/model_state.h"
+#include "paddle_lite/tasks/drafting/draft_config.h"
 #include "paddle_lite/tasks/metrics.h"
+#include "paddle_lite/tasks/report/scorecard.h"
 
 namespace paddle_lite {
+
+// A trained model whose answers can be adjusted on samples that it was not trained on.
+struct Calibration {
+  ModelState& model;
+  const Ranks& ranks;
+  int64_t training_samples;
+  // Runs the model on this rank's share of the validation split. It is null if there is none.
+  std::function<void(const BatchObserver&)> run_on_validation;
+};
 
 class Task {
  public:
@@ -25,12 +41,59 @@ class Task {
 
   virtual Claim ClaimOn(const Graph& /*graph*/, const Node& /*loss*/) const { return Claim::kNone; }
 
-  // The rest is asked only about a loss that the task owns.
+  // Judging. These are asked only of the task that owns the loss.
 
   // `exclude` is null, or has rows of users with the items that a ranking leaves out for them.
   virtual std::unique_ptr<Metrics> MakeMetrics(const Network& /*network*/, int /*loss*/,
                                                const DataFiles* /*exclude*/) const {
     return std::make_unique<Metrics>();
+  }
+  virtual MetricTraits TraitsOf(std::string_view /*metric*/) const { return {}; }
+  // The nodes whose values the metrics read, besides the loss and its inputs.
+  virtual std::vector<int> NodesToEvaluate(const Graph& /*graph*/, const Node& /*loss*/) const {
+    return {};
+  }
+  // The baseline and the task's part of a test report. Null if the report has only the metrics.
+  virtual std::unique_ptr<Scorecard> MakeScorecard(const Graph& /*graph*/,
+                                                   const Node& /*loss*/) const {
+    return nullptr;
+  }
+  // The column that says whom the rows of `exclude` apply to.
+  virtual ColumnRef ColumnToExcludeBy(const Graph& /*graph*/, const Node& loss) const {
+    Fail("{}: only a loss that ranks items can leave some out", loss.place);
+  }
+
+  // These two are asked only of the task that owns the first loss.
+
+  // The texts that the metrics need beside each sample that comes from a row.
+  virtual KeptFields FieldsToEvaluate(const Graph& /*graph*/) const { return {}; }
+  // How many epochs early stopping should wait before it trusts its measure on `held_out`.
+  virtual int LeastPasses(const Graph& /*graph*/, BatchSource& /*held_out*/, int /*batch_size*/,
+                          int64_t /*steps_in_pass*/) const {
+    return 0;
+  }
+
+  // Training. These are asked of every task, which looks for its own losses.
+
+  // Lets a new model keep what it needs of its training data. `source` may be null.
+  virtual void RecordTrainingData(const ModelState& /*model*/, BatchSource* /*source*/) const {}
+  // Called once the weights are final. Returns whether the model's answers may have changed.
+  virtual bool Calibrate(const Calibration& /*calibration*/) const { return false; }
+  // Adds what Calibrate has chosen to the answer of `train`.
+  virtual void ReportCalibration(const Graph& /*graph*/, Report& /*report*/) const {}
+  // Replaces the encoders that Calibrate changes by copies, for a snapshot of the model.
+  virtual void UnshareCalibration(Encoders& /*encoders*/) const {}
+
+  // Drafting from a table. The first task that gives something is taken.
+
+  // A whole config, if the request's options are this task's own.
+  virtual std::optional<std::string> DraftConfig(const DraftRequest& /*request*/) const {
+    return std::nullopt;
+  }
+  // Otherwise the config is the usual one for tables, and the task gives its end.
+  virtual std::optional<TargetDraft> DraftTarget(const ColumnProfile& /*column*/,
+                                                 const ColumnChoice& /*choice*/) const {
+    return std::nullopt;
   }
 };
 
@@ -45,5 +108,8 @@ std::vector<const Task*> AllTasks();
 
 // The task that owns a loss. A loss that none claims gets a plain Task, which adds nothing.
 const Task& TaskOf(const Graph& graph, const Node& loss);
+inline const Task& TaskOfFirstLoss(const Graph& graph) {
+  return TaskOf(graph, graph.node(graph.losses().at(0)));
+}
 
 }  // namespace paddle_lite

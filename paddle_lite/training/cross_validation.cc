@@ -1,56 +1,92 @@
 #include "paddle_lite/training/cross_validation.h"
 #include <cmath>
-#include "paddle_lite/tasks/command.h"
-#include "paddle_lite/tasks/evaluation.h"
+#include <map>
 
 namespace paddle_lite {
 namespace {
 
-// The mean and the sample standard deviation.
-std::pair<double, double> MeanAndDeviation(const OrderedJson& folds, const std::string& metric) {
-  const auto count = static_cast<double>(folds.size());
-  double mean = 0;
-  double squares = 0;
-  for (const OrderedJson& fold : folds) mean += fold.value(metric, double{NAN}) / count;
-  for (const OrderedJson& fold : folds)
-    squares += std::pow(fold.value(metric, double{NAN}) - mean, 2);
-  return {mean, std::sqrt(squares / (count - 1))};
+TrainedModel TrainOnce(RunSettings settings) {
+  TrainingRun run(std::move(settings), /*needs_data=*/true);
+  while (run.Step()) {
+  }
+  return run.Finish();
+}
+
+// A fold saves nothing, and is silent, since the run on all the data gives the same notices.
+TrainedModel TrainOnFold(RunSettings settings, const Fold& fold) {
+  settings.fold = fold;
+  settings.request.clear_save_dir();
+  settings.request.clear_resume();
+  settings.run.on_notice = nullptr;
+  settings.on_progress = nullptr;
+  settings.on_pass = nullptr;
+  return TrainOnce(std::move(settings));
+}
+
+// A trial is one fold of a cross-validation. It is trained just as the model was, so its score says
+// what the model will get on such rows, and the model itself loses none of them.
+void RunTrials(const RunSettings& settings, TrainSummary& result) {
+  constexpr int kFolds = 5;
+  const Notice notice = NoticeOf(settings.run);
+  const TrialsConfig& trials = settings.config->proto().trials();
+  if (!trials.has_time() && trials.unseen().empty()) return;
+  if (!settings.request.init_model().empty() || settings.start_from) {
+    notice(
+        "the trials are left out, since the initial model may have learned the rows that they hold "
+        "out; for a score on new rows, give test data");
+    return;
+  }
+  const auto run_trial = [&](const Fold& fold, const std::string& rows) {
+    notice(fmt::format("training once more without {}, to score on them", rows));
+    TrainedModel trial = TrainOnFold(settings, fold);
+    result.stopped = trial.stopped;
+    trial.evaluation.data = "validation";
+    return std::move(trial.evaluation);
+  };
+  const ValidationSplitConfig& split = settings.config->proto().validation_split();
+  if (trials.has_time() && result.evaluation.data != "test" && !split.has_time() &&
+      !split.has_group()) {
+    result.evaluation = run_trial({.index = kFolds - 1, .count = kFolds, .time = trials.time()},
+                                  fmt::format("the latest rows by \"{}\"", trials.time()));
+    result.later_rows_by = trials.time();
+  }
+  for (const std::string& column : trials.unseen()) {
+    if (result.stopped || column == split.group()) continue;
+    result.unseen.emplace_back(column, run_trial({.count = kFolds, .group = column},
+                                                 fmt::format("some groups of \"{}\"", column)));
+  }
 }
 
 }  // namespace
 
-CommandResult CrossValidate(const Config& config, TrainOptions options, int folds,
-                            const RequestContext& context) {
-  Require(folds >= 2, "--folds should be at least 2, got {}", folds);
-  options.save_dir.clear();
-  options.resume = false;
-  // A fold has nothing to save, so a signal may simply end the program.
-  options.should_stop = nullptr;
-  options.on_progress = nullptr;
-  options.on_pass = nullptr;
-  // The run on all the data gives the same notices afterwards.
-  RunOptions run = context.run_options();
-  run.on_notice = nullptr;
-  OrderedJson each = OrderedJson::array();
+TrainedModel TrainWithTrials(const RunSettings& settings) {
+  TrainedModel result = TrainOnce(settings);
+  if (!result.stopped && settings.fold.count == 0) RunTrials(settings, result);
+  return result;
+}
+
+CrossValidation CrossValidate(RunSettings settings, int folds,
+                              const std::function<void(int, const Evaluation&)>& on_fold) {
+  settings.should_stop = nullptr;  // A fold has nothing to save, so a signal may end the program.
+  CrossValidation result;
+  std::vector<std::map<std::string, double>> scores;
   for (int index = 0; index < folds; ++index) {
-    options.fold = {index, folds};
-    const Evaluation evaluation = Train(config, options, run).evaluation;
-    context.Log(fmt::format("fold {}/{}  {}  samples {}", index + 1, folds, ToText(evaluation),
-                            evaluation.samples));
-    each.push_back(ToJson(evaluation));
+    const Evaluation& fold =
+        result.folds.emplace_back(TrainOnFold(settings, {index, folds}).evaluation);
+    on_fold(index, fold);
+    scores.emplace_back(fold.metrics.begin(), fold.metrics.end())["loss"] = fold.loss;
   }
-  CommandResult result{OrderedJson::object(), fmt::format("{} folds", folds)};
-  for (const auto& metric : each[0].items()) {
-    if (metric.key() == "samples") continue;
-    const auto [mean, deviation] = MeanAndDeviation(each, metric.key());
-    result.json["mean"][metric.key()] = mean;
-    result.json["deviation"][metric.key()] = deviation;
-    result.text += std::isnan(mean)
-                       ? fmt::format("  {} undefined", metric.key())
-                       : fmt::format("  {} {:.4f} ± {:.4f}", metric.key(), mean, deviation);
-  }
-  result.json["folds"] = each;
-  result.text += '\n';
+  const auto summarize = [&](const std::string& name) {
+    double mean = 0;
+    double squares = 0;
+    // A fold whose training rows lack a class may have other metrics.
+    for (auto& fold : scores) mean += fold.try_emplace(name, NAN).first->second / folds;
+    for (const auto& fold : scores) squares += std::pow(fold.at(name) - mean, 2);
+    result.means.emplace_back(name, mean);
+    result.deviations.emplace_back(name, std::sqrt(squares / (folds - 1)));
+  };
+  summarize("loss");
+  for (const auto& [name, value] : result.folds[0].metrics) summarize(name);
   return result;
 }
 

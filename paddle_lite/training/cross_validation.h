@@ -1,12 +1,25 @@
+// Whole runs, and those that are repeated without some rows to be scored on them.
 #pragma once
 
-#include "paddle_lite/paddle_lite.h"
-#include "paddle_lite/tasks/command.h"
+#include <functional>
+#include <vector>
+
+#include "paddle_lite/training/training_run.h"
 
 namespace paddle_lite {
 
-// Trains once for each fold, and gives the mean and the deviation of each metric.
-CommandResult CrossValidate(const Config& config, TrainOptions options, int folds,
-                            const RequestContext& context);
+// Trains to the end, and then runs the config's `trials`.
+TrainedModel TrainWithTrials(const RunSettings& settings);
+
+struct CrossValidation {
+  std::vector<Evaluation> folds;
+  // Over the folds, of "loss" and of each metric. The deviation is the sample standard deviation.
+  MetricValues means;
+  MetricValues deviations;
+};
+
+// Trains once for each fold, and calls `on_fold` with its index and its result.
+CrossValidation CrossValidate(RunSettings settings, int folds,
+                              const std::function<void(int, const Evaluation&)>& on_fold);
 
 }  // namespace paddle_lite

@@ -8,32 +8,29 @@
 namespace paddle_lite {
 namespace {
 
-// The metric, negated where necessary so that higher is always better. NaN is the worst score.
-double ScoreOf(const Evaluation& evaluation, const std::string& measure) {
-  double score = -evaluation.loss;
-  for (const auto& [name, value] : evaluation.metrics) {
-    if (name == measure)
-      score = name.ends_with("rmse") || name.ends_with("mae") || name.ends_with("perplexity")
-                  ? -value
-                  : value;
-  }
-  return std::isnan(score) ? -INFINITY : score;
+double ValueOfMetric(const Evaluation& evaluation, const std::string& metric) {
+  const auto found =
+      std::ranges::find(evaluation.metrics, metric, &MetricValues::value_type::first);
+  return found == evaluation.metrics.end() ? evaluation.loss : found->second;
 }
 
 }  // namespace
 
-EarlyStopper::EarlyStopper(const Network& network, const std::vector<std::string>& metric_names)
+EarlyStopper::EarlyStopper(const Network& network, const MetricTraitsByName& metrics)
     : network_(network),
       config_(network.graph.config().proto().early_stopping()),
       enabled_(network.graph.config().proto().has_early_stopping()),
       min_passes_(config_.min_passes()) {
   if (!enabled_) return;
-  if (std::ranges::count(metric_names, config_.metric()) == 0) {
-    network.graph.config().FailAt(
-        "early_stopping.metric",
-        fmt::format("this network has no metric \"{}\"{}", config_.metric(),
-                    Suggest(config_.metric(), metric_names)));
+  if (!metrics.contains(config_.metric())) {
+    std::vector<std::string> names;
+    names.reserve(metrics.size());
+    for (const auto& [name, traits] : metrics) names.push_back(name);
+    network.graph.config().FailAt("early_stopping.metric",
+                                  fmt::format("this network has no metric \"{}\"{}",
+                                              config_.metric(), Suggest(config_.metric(), names)));
   }
+  metric_ = metrics.at(config_.metric());
   for (size_t i = 0; i < network.graph.parameters().size(); ++i) {
     const GraphParameter& parameter = network.graph.parameters()[i];
     if (parameter.trainable || parameter.declared->statistic)
@@ -41,15 +38,19 @@ EarlyStopper::EarlyStopper(const Network& network, const std::vector<std::string
   }
 }
 
-void EarlyStopper::RequireBothClasses(const Evaluation& evaluation,
-                                      const std::string& data_name) const {
-  if (!enabled_ || !LacksAClass(evaluation, config_.metric())) return;
-  const ConfigFile& file = network_.graph.config();
-  file.FailAt("early_stopping.metric",
-              fmt::format("early_stopping cannot use {}: it needs both classes, and the data that "
-                          "it measures on (from {}) has only one class; give it samples of both, "
-                          "raise validation_share, or use the metric \"loss\"",
-                          config_.metric(), data_name));
+void EarlyStopper::RequireDefinedMetric(const Evaluation& evaluation,
+                                        const std::string& data_name) const {
+  // A score of NaN also leaves a metric undefined, but that makes the loss NaN too.
+  if (!needs_certain_data() || std::isnan(evaluation.loss) ||
+      !std::isnan(ValueOfMetric(evaluation, config_.metric())))
+    return;
+  network_.graph.config().FailAt(
+      "early_stopping.metric",
+      fmt::format(
+          "early_stopping cannot use {}: it needs {}, and the data that it measures on (from {}) "
+          "has {}; give it {}, raise validation_share, or use the metric \"loss\"",
+          config_.metric(), metric_.need->wanted, data_name, metric_.need->found,
+          metric_.need->remedy));
 }
 
 void EarlyStopper::Observe(int pass, const Evaluation& evaluation) {
@@ -60,7 +61,9 @@ void EarlyStopper::Observe(int pass, const Evaluation& evaluation) {
 
 bool EarlyStopper::Replay(int pass, const Evaluation& evaluation) {
   if (!enabled_) return false;
-  const double score = ScoreOf(evaluation, config_.metric());
+  const double value = ValueOfMetric(evaluation, config_.metric());
+  // A higher score is always better, and NaN is the worst.
+  const double score = std::isnan(value) ? -INFINITY : (metric_.is_lower_better ? -value : value);
   if (best_pass_ == 0 || pass <= min_passes_ || score > best_score_) {
     best_pass_ = pass;
     best_score_ = score;

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "paddle_lite/network/executor.h"
-#include "paddle_lite/paddle_lite.h"
-#include "paddle_lite/training/undefined_metrics.h"
+#include "paddle_lite/training/evaluator.h"
 
 namespace paddle_lite {
 
@@ -14,16 +13,17 @@ namespace paddle_lite {
 // epochs without a better one. It does nothing if the config has no early_stopping.
 class EarlyStopper {
  public:
-  EarlyStopper(const Network& network, const std::vector<std::string>& metric_names);
+  EarlyStopper(const Network& network, const MetricTraitsByName& metrics);
 
   bool is_enabled() const { return enabled_; }
   // Call these two before the first epoch.
   void Disable() { enabled_ = false; }
   void set_min_passes(int passes) { min_passes_ = passes; }
 
-  bool needs_both_classes() const { return enabled_ && NeedsBothClasses(config_.metric()); }
-  // Throws if the metric is an AUC that the data cannot give, since no epoch could then be chosen.
-  void RequireBothClasses(const Evaluation& evaluation, const std::string& data_name) const;
+  // Whether some data cannot give the metric, whatever the model.
+  bool needs_certain_data() const { return enabled_ && metric_.need != nullptr; }
+  // Throws if this data cannot, since no epoch could then be chosen.
+  void RequireDefinedMetric(const Evaluation& evaluation, const std::string& data_name) const;
 
   // Call after each epoch. If it is the best so far, its weights are copied.
   void Observe(int pass, const Evaluation& evaluation);
@@ -42,6 +42,7 @@ class EarlyStopper {
  private:
   Network network_;
   const EarlyStoppingConfig& config_;
+  MetricTraits metric_;
   bool enabled_;
   int min_passes_;  // Up to this epoch, the latest counts as the best.
   bool has_stopped_ = false;

@@ -1,14 +1,13 @@
 #include "paddle_lite/training/evaluator.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "paddle_lite/batching/unknown_classes.h"
-#include "paddle_lite/model/model_state.h"
-#include "paddle_lite/search/exclusions.h"
-#include "paddle_lite/tasks/tag/tag_metrics.h"
 #include "paddle_lite/tasks/task.h"
-#include "paddle_lite/training/undefined_metrics.h"
 
 namespace paddle_lite {
 namespace {
@@ -17,11 +16,18 @@ Goal EvaluationGoal(const Graph& graph, const FrozenFeatures* frozen_features) {
   Goal goal{graph.losses()};
   for (const int loss : graph.losses()) {
     for (const int input : graph.node(loss).inputs) goal.targets.push_back(input);
-    const std::optional<Towers> towers = TowersOfLoss(graph, graph.node(loss));
-    if (towers && std::ranges::count(goal.targets, towers->query) == 0)
-      goal.targets.push_back(towers->query);
+    for (const int node :
+         TaskOf(graph, graph.node(loss)).NodesToEvaluate(graph, graph.node(loss))) {
+      if (std::ranges::count(goal.targets, node) == 0) goal.targets.push_back(node);
+    }
   }
   return frozen_features == nullptr ? goal : frozen_features->Shorten(goal);
+}
+
+// The first loss's metrics have plain names, such as "auc". Those of other losses are prefixed with
+// the loss layer's name, as in "clicks/auc".
+std::string FullMetricName(const Graph& graph, size_t loss_index, const std::string& name) {
+  return loss_index == 0 ? name : graph.node(graph.losses()[loss_index]).name() + "/" + name;
 }
 
 }  // namespace
@@ -44,23 +50,54 @@ Evaluator::AllMetrics Evaluator::NewMetrics() const {
   return metrics;
 }
 
-// The first loss's metrics have plain names, such as "auc". Those of other losses are prefixed with
-// the loss layer's name, as in "clicks/auc".
 MetricValues Evaluator::Results(const AllMetrics& metrics) const {
   MetricValues results;
   for (size_t i = 0; i < metrics.size(); ++i) {
-    const std::string prefix =
-        i == 0 ? "" : network_.graph.node(network_.graph.losses()[i]).name() + "/";
     for (const auto& [name, value] : metrics[i]->Results())
-      results.emplace_back(prefix + name, value);
+      results.emplace_back(FullMetricName(network_.graph, i, name), value);
   }
   return results;
 }
 
-std::vector<std::string> Evaluator::MetricNames() const {
-  std::vector<std::string> names = {"loss"};
-  for (const auto& [name, value] : Results(NewMetrics())) names.push_back(name);
-  return names;
+MetricTraitsByName Evaluator::Traits() const {
+  const Graph& graph = network_.graph;
+  MetricTraitsByName traits = {{"loss", {.is_lower_better = true}}};
+  const AllMetrics metrics = NewMetrics();
+  for (size_t i = 0; i < metrics.size(); ++i) {
+    const Task& task = TaskOf(graph, graph.node(graph.losses()[i]));
+    for (const auto& [name, value] : metrics[i]->Results())
+      traits[FullMetricName(graph, i, name)] = task.TraitsOf(name);
+  }
+  return traits;
+}
+
+std::vector<std::string> Evaluator::DescribeUndefined(const Evaluation& evaluation,
+                                                      const std::string& data_name) const {
+  if (!std::isfinite(evaluation.loss)) {
+    return {fmt::format(
+        "{}: the {} loss is not finite, so its metrics may be undefined too and cannot rank "
+        "epochs; look for extreme values in the data",
+        data_name, evaluation.data)};
+  }
+  MetricTraitsByName traits;
+  std::vector<std::string> notices;
+  std::vector<std::string> without_targets;
+  for (const auto& [name, value] : evaluation.metrics) {
+    if (!std::isnan(value)) continue;
+    if (traits.empty()) traits = Traits();
+    if (const DataNeed* need = traits.at(name).need) {
+      notices.push_back(fmt::format("{}: {} is undefined: it needs {}, and the {} data has {}",
+                                    data_name, name, need->wanted, evaluation.data, need->found));
+    } else {
+      without_targets.push_back(name);
+    }
+  }
+  if (!without_targets.empty()) {
+    notices.push_back(
+        fmt::format("{}: the {} data has no targets to score, so these are undefined: {}",
+                    data_name, evaluation.data, fmt::join(without_targets, ", ")));
+  }
+  return notices;
 }
 
 void Evaluator::Forward(const Batch& batch, int64_t step) {
@@ -87,7 +124,7 @@ int64_t Evaluator::ForOwnBatches(BatchSource& source, int batch_size,
   return samples;
 }
 
-Evaluation Evaluator::Run(BatchSource& source, int batch_size, const Observer& observer) {
+Evaluation Evaluator::Run(BatchSource& source, int batch_size, const BatchObserver& observer) {
   const AllMetrics metrics = NewMetrics();
   loss_meter_.Reset();
   const auto add = [&](const Batch& batch, int64_t step) {
@@ -119,15 +156,12 @@ Evaluation Evaluator::Run(BatchSource& source, int batch_size, const Observer& o
 }
 
 Evaluation Evaluator::Test(const DataFiles& files, int batch_size, KeptFields kept,
-                           const Observer& observer) {
-  if (exclude_) {
-    const Node& loss = network_.graph.node(network_.graph.losses()[0]);
-    const std::optional<Towers> towers = TowersOfLoss(network_.graph, loss);
-    if (!towers) Fail("{}: only a loss that ranks items can leave some out", loss.place);
-    kept.columns.push_back(Exclusions::UserColumn(network_.graph, *towers));
-  }
-  if (kept.empty() && AreRows(network_.graph.config(), files))
-    kept = SentencesToScore(network_.graph);
+                           const BatchObserver& observer) {
+  const Graph& graph = network_.graph;
+  const Task& task = TaskOfFirstLoss(graph);
+  if (exclude_)
+    kept.columns.push_back(task.ColumnToExcludeBy(graph, graph.node(graph.losses()[0])));
+  if (kept.empty() && AreRows(graph.config(), files)) kept = task.FieldsToEvaluate(graph);
   const auto source = OpenData({.graph = network_.graph,
                                 .plan = plan(),
                                 .files = files,
@@ -136,29 +170,9 @@ Evaluation Evaluator::Test(const DataFiles& files, int batch_size, KeptFields ke
                                 .kept = kept,
                                 .backend = &network_.backend});
   Evaluation evaluation = Run(*source, BatchSize(network_.graph.config(), batch_size), observer);
-  for (const std::string& problem : DescribeUndefinedMetrics(evaluation, source->name()))
+  for (const std::string& problem : DescribeUndefined(evaluation, source->name()))
     files.notice(problem);
   return evaluation;
-}
-
-DataFiles ChooseTestFiles(const Model& model, const std::string& data) {
-  const ConfigFile& config = model.state().graph.config();
-  DataFiles files = model.state().Files(data);
-  if (data.empty()) {
-    files.paths = SplitPaths(config.proto().test_data().path(), config.origin().parent_path());
-    files.options = ReadingOptions(config, DataUse::kTest, model.state().options.data_options);
-  }
-  Require(!files.empty(),
-          "expected data to test on: give --test_data, or a --config that has `test_data {{ path: "
-          "\"...\" }}`");
-  return files;
-}
-
-Evaluation Model::Test(const std::string& data, int batch_size, const std::string& exclude) const {
-  const ExecutionContext context(shared_state());
-  Evaluator evaluator(context.network());
-  if (!exclude.empty()) evaluator.Exclude(state_->Files(exclude));
-  return evaluator.Test(ChooseTestFiles(*this, data), batch_size);
 }
 
 }  // namespace paddle_lite

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <map>
+
 #include "paddle_lite/batching/batch_source.h"
-#include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/tasks/metrics.h"
 #include "paddle_lite/training/frozen_features.h"
 #include "paddle_lite/training/loss_meter.h"
 #include "paddle_lite/training/ranks/divided_tables.h"
 
 namespace paddle_lite {
+
+using MetricTraitsByName = std::map<std::string, MetricTraits>;
 
 // Computes a network's loss and metrics over a whole data set.
 class Evaluator {
@@ -19,17 +22,20 @@ class Evaluator {
 
   const Plan& plan() const { return executor_.plan(); }
 
-  // The names that early stopping can use: "loss", and then the metrics.
-  std::vector<std::string> MetricNames() const;
+  // Of "loss", and of each metric.
+  MetricTraitsByName Traits() const;
+  // A notice for each reason why the loss or a metric has no value. `data_name` names the files.
+  std::vector<std::string> DescribeUndefined(const Evaluation& evaluation,
+                                             const std::string& data_name) const;
 
-  // `observer` is called after the forward pass on each batch.
-  using Observer = std::function<void(const Executor&, const Batch&)>;
-  Evaluation Run(BatchSource& source, int batch_size, const Observer& observer = {});
+  Evaluation Run(BatchSource& source, int batch_size, const BatchObserver& observer = {});
   // From now on, Test ranks items without those that these files give for each sample's user.
-  void Exclude(DataFiles files) { exclude_ = std::move(files); }
+  void Exclude(DataFiles files) {
+    if (!files.empty()) exclude_ = std::move(files);
+  }
   // Runs on files once, and gives notice of undefined metrics.
   Evaluation Test(const DataFiles& files, int batch_size, KeptFields kept = {},
-                  const Observer& observer = {});
+                  const BatchObserver& observer = {});
 
  private:
   using AllMetrics = std::vector<std::unique_ptr<Metrics>>;
@@ -49,8 +55,5 @@ class Evaluator {
   Executor executor_;
   std::optional<DataFiles> exclude_;
 };
-
-// `data` is a comma-separated list of files, or empty for the config's test_data.
-DataFiles ChooseTestFiles(const Model& model, const std::string& data);
 
 }  // namespace paddle_lite

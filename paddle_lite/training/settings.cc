@@ -1,6 +1,9 @@
 #include "paddle_lite/training/settings.h"
 
 #include "paddle_lite/config/data_settings.h"
+#include "paddle_lite/config/overrides.h"
+#include "paddle_lite/config/protobuf_text.h"
+#include "paddle_lite/model/model_format.h"
 #include "paddle_lite/training/schedule.h"
 
 namespace paddle_lite {
@@ -50,6 +53,22 @@ int BatchesPerStep(const ConfigFile& config) {
   return config.Within("", "", [count = config.proto().batches_per_step()] {
     return CheckedOption("batches_per_step", count, count > 0 && count <= 4096, "from 1 to 4096");
   });
+}
+
+std::shared_ptr<const ConfigFile> ConfigToTrainAgain(const ConfigFile& config) {
+  return std::make_shared<ConfigFile>(StoredConfig(config.proto()), "the model's config");
+}
+
+std::shared_ptr<const ConfigFile> WithGroup(const ConfigFile& config, const std::string& group) {
+  constexpr double kDefaultShare = 0.2;
+  if (group.empty()) return config.shared_from_this();
+  TrainerConfig changes;
+  changes.mutable_validation_split()->set_group(group);
+  if (!config.proto().has_validation_share()) changes.set_validation_share(kDefaultShare);
+  Require(!config.proto().validation_split().has_time(),
+          "the config's validation_split goes by time, so it cannot hold out groups of \"{}\" too",
+          group);
+  return WithOverrides(config.shared_from_this(), ToOneLinePrototxt(changes));
 }
 
 }  // namespace paddle_lite

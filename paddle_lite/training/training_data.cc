@@ -12,26 +12,30 @@
 #include "paddle_lite/batching/split_samples.h"
 #include "paddle_lite/model/choose_files.h"
 #include "paddle_lite/network/graph.h"
-#include "paddle_lite/tasks/tag/tag_metrics.h"
+#include "paddle_lite/tasks/task.h"
 #include "paddle_lite/training/settings.h"
 
 namespace paddle_lite {
 namespace {
 
+bool GivesNoData(const schema::Data& data) { return data.files().empty() && data.rows().empty(); }
+
 KeptFields KeptToEvaluate(const Graph& graph, const DataFiles& files) {
-  return AreRows(graph.config(), files) ? SentencesToScore(graph) : KeptFields();
+  return AreRows(graph.config(), files) ? TaskOfFirstLoss(graph).FieldsToEvaluate(graph)
+                                        : KeptFields();
 }
 
 }  // namespace
 
-TrainingData::TrainingData(const ConfigFile& config, const TrainOptions& options,
-                           const RunOptions& run)
-    : config_(config),
-      train_(ChooseFiles(config, DataUse::kTrain, options.train_data, run)),
-      test_(ChooseFiles(config, DataUse::kTest, options.test_data, run)),
-      train_samples_(options.train_samples),
-      test_samples_(options.test_samples),
-      fold_(options.fold) {
+TrainingData::TrainingData(const RunSettings& settings)
+    : config_(*settings.config),
+      train_(ChooseFiles(config_, DataUse::kTrain, settings.request.train_data(), "train_data",
+                         settings.run)),
+      test_(ChooseFiles(config_, DataUse::kTest, settings.request.test_data(), "test_data",
+                        settings.run)),
+      train_samples_(settings.train_samples),
+      test_samples_(settings.test_samples),
+      fold_(settings.fold) {
   constexpr int kMaxFolds = 100;
   Require(fold_.count == 0 || (fold_.count >= 2 && fold_.count <= kMaxFolds),
           "expected 2 to {} folds, got {}", kMaxFolds, fold_.count);
@@ -39,10 +43,10 @@ TrainingData::TrainingData(const ConfigFile& config, const TrainOptions& options
           "expected a fold's index from 0 to {}, got {}", fold_.count - 1, fold_.index);
   Require(fold_.time.empty() || fold_.group.empty(),
           "expected folds either by time or by group, got both");
-  Require(fold_.count == 0 || (options.save_dir.empty() && options.steps_in_pass == 0),
+  Require(fold_.count == 0 || (!settings.has_save_dir() && settings.steps_in_pass == 0),
           "a fold of cross-validation takes neither a save_dir nor steps_in_pass");
-  Require((train_samples_.empty() || options.train_data.empty()) &&
-              (test_samples_.empty() || options.test_data.empty()),
+  Require((train_samples_.empty() || GivesNoData(settings.request.train_data())) &&
+              (test_samples_.empty() || GivesNoData(settings.request.test_data())),
           "expected data either as files or as samples in memory, got both");
   if (!train_samples_.empty()) train_.paths.clear();
   if (!test_samples_.empty()) test_.paths.clear();
@@ -50,7 +54,9 @@ TrainingData::TrainingData(const ConfigFile& config, const TrainOptions& options
 
 TrainingData::TrainingData(const ConfigFile& config, const std::string& train_data,
                            const std::string& test_data, const RunOptions& run)
-    : TrainingData(config, {.train_data = train_data, .test_data = test_data}, run) {
+    : config_(config),
+      train_(ChooseFiles(config, DataUse::kTrain, train_data, run)),
+      test_(ChooseFiles(config, DataUse::kTest, test_data, run)) {
   RequireTrain();
 }
 

@@ -5,15 +5,15 @@
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/split_parts.h"
 #include "paddle_lite/model/model_file.h"
-#include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/training/run_settings.h"
 
 namespace paddle_lite {
 
-// A run's training and test data: the samples or files in its options, or else the config's files.
+// A run's training and test data: the samples or files in its settings, or else the config's files.
 class TrainingData {
  public:
-  // The options' samples are not copied, and must outlive this object.
-  TrainingData(const ConfigFile& config, const TrainOptions& options, const RunOptions& run);
+  // The config and the samples are not copied, and must outlive this object.
+  explicit TrainingData(const RunSettings& settings);
   // Fails if there are no files to train on.
   TrainingData(const ConfigFile& config, const std::string& train_data,
                const std::string& test_data, const RunOptions& run);

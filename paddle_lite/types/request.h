@@ -12,6 +12,8 @@
 #include <vector>
 
 #include "base/error.h"
+#include "paddle_lite/types/inputs.h"
+#include "paddle_lite/types/job_membership.h"
 #include "paddle_lite/types/training.h"
 
 namespace paddle_lite {
@@ -52,8 +54,6 @@ class RequestError : public Error {
   std::string option_;
 };
 
-class Job;
-
 // What the program that runs a request does for it. Each part may be left out, and each function is
 // called on the thread that runs the request.
 struct Host {
@@ -87,7 +87,10 @@ struct Host {
   // Polled during training. Once it names a cause, such as "SIGINT", the run writes a checkpoint
   // and fails.
   std::function<std::string()> stop_cause = {};
-  const Job* job = nullptr;  // The ranks that train together.
+  const JobMembership* job = nullptr;  // The ranks that train together.
+  // Columns in memory, as in TrainOptions, for a `train` request that gives no such data itself.
+  std::vector<Input> train_samples = {};
+  std::vector<Input> test_samples = {};
 };
 
 }  // namespace paddle_lite

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30,6 +32,25 @@ struct TrainProgress {
   double seconds = 0;
   double samples_per_second = 0;
   double seconds_left = 0;
+};
+
+// How a run has ended.
+struct TrainSummary {
+  // Measured on the test data, or else the validation split, or else the training data.
+  Evaluation evaluation = {};
+  int pass = 0;      // The epoch whose weights the model has: with early stopping, the best.
+  int64_t step = 0;  // The number of steps taken.
+  // Whether should_stop ended the run. Its model is then neither evaluated nor saved.
+  bool stopped = false;
+  std::filesystem::path checkpoint = {};  // The final checkpoint, if one was written.
+  // The threshold of a model whose config has a decision_threshold.
+  std::optional<double> threshold = {};
+
+  // The rest comes from the config's `trials`, which only Train runs. If this names a column, the
+  // evaluation is that of the trial on the latest rows by it.
+  std::string later_rows_by = {};
+  // For some columns: the evaluation on groups that training did not see.
+  std::vector<std::pair<std::string, Evaluation>> unseen = {};
 };
 
 // Which tensors were loaded from an initial model, like the result of PyTorch's load_state_dict.

@@ -4,6 +4,7 @@
 
 #include "paddle_lite/inspection/inspect.h"
 #include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/tasks/drafting/draft_config.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/image_files.h"
 
@@ -127,9 +128,11 @@ void FuzzTable(std::string_view bytes) {
   const char* options = kOptions[static_cast<uint8_t>(bytes[1]) % kOptions.size()];
   if (use < kConfigs.size())
     return ReadSamples(kConfigs[use], "data.txt", bytes.substr(2), options);
-  TableOptions table{FuzzFolder().Write("data.txt", bytes.substr(2)), "value"};
-  table.horizon = use == kConfigs.size() ? 0 : 2;
-  DraftConfig(table, {.data_options = options});
+  schema::InitRequest init;
+  init.mutable_train_data()->set_files(FuzzFolder().Write("data.txt", bytes.substr(2)));
+  init.mutable_drafting()->set_target("value");
+  if (use > kConfigs.size()) init.mutable_drafting()->set_horizon(2);
+  DraftConfig(init.drafting(), init.train_data(), "", {.data_options = options});
 }
 
 std::vector<std::string> TableSeeds() {

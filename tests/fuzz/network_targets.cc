@@ -50,7 +50,7 @@ void FuzzConfig(std::string_view bytes) {
     if (const Matrix gradient = executor.Gradient(target)) kBackend->Run(op::Fill{1, gradient});
   }
   executor.Backward();
-  Evaluator(network).MetricNames();
+  Evaluator(network).Traits();
   StepRunner(network).Step(std::span(&batch, 1), 0.1);
 }
 

@@ -25,14 +25,18 @@ Command FindCommand(const std::string& name, bool with_help) {
   if (name == "serve") return ServeCommand(with_help);
 
   const bool runs_on_ranks = name == "train" || name == "time";
-  Command command{DescribeCommand(name, with_help), [=](const GivenOptions& given) {
-                    const Request request = RequestFrom(name, given);
-                    Host host = TerminalHost(/*streams_text=*/!FLAGS_json);
-                    if (runs_on_ranks)
-                      host.job =
-                          JoinJob(given.contains("threads") ? std::stoi(given.at("threads")) : 0);
-                    return Session(std::move(host)).Run(request);
-                  }};
+  Command command{
+      DescribeCommand(name, with_help), [=](const GivenOptions& given) {
+        const Request request = RequestFrom(name, given);
+        // The session, which would keep the model, ends with this command.
+        Require(name != "train" || (given.contains("save_dir") && !given.at("save_dir").empty()),
+                "train needs --save_dir, the folder that gets the model, checkpoints, metrics and "
+                "curves");
+        Host host = TerminalHost(/*streams_text=*/!FLAGS_json);
+        if (runs_on_ranks)
+          host.job = JoinJob(given.contains("threads") ? std::stoi(given.at("threads")) : 0);
+        return Session(std::move(host)).Run(request);
+      }};
   if (runs_on_ranks) command.own_flags = {"mpi", "rank_timeout"};
   if (name == "layers") command.operand = "type";
   return command;

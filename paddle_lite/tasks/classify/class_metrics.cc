@@ -1,8 +1,8 @@
-#include "paddle_lite/tasks/classify/class_metrics.h"
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include "paddle_lite/inference/top_positions.h"
+#include "paddle_lite/tasks/classify/class_scores.h"
 #include "paddle_lite/tasks/classify/decision.h"
 #include "paddle_lite/tasks/classify/score_counts.h"
 

@@ -7,9 +7,11 @@
 #include <optional>
 
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/tasks/classify/class_scores.h"
 #include "paddle_lite/tasks/classify/decision.h"
+#include "paddle_lite/tasks/classify/rare_class.h"
 #include "paddle_lite/tasks/classify/score_counts.h"
-#include "paddle_lite/tasks/report/scorecard.h"
+#include "paddle_lite/tasks/report/charts.h"
 
 namespace paddle_lite {
 namespace {
@@ -58,30 +60,17 @@ class ClassScorecard : public Scorecard {
     return actual_ == predicted_ ? 0 : -log_probability(actual_);
   }
 
-  void Describe(TestReport::WorstRow& row) const override {
-    row.actual = NameOf(actual_);
-    row.predicted = fmt::format("{} ({:.3f})", NameOf(predicted_), probability_);
+  Outcome Describe() const override {
+    return {NameOf(actual_), fmt::format("{} ({:.3f})", NameOf(predicted_), probability_)};
   }
 
-  void Finish(TestReport& report) override {
-    for (int32_t i = 0; i < range_.count; ++i) {
-      const auto [samples, predicted, right] = classes_[i];
-      if (samples + predicted == 0) continue;
-      report.classes.push_back({NameOf(i), static_cast<int64_t>(samples), right / predicted,
-                                right / samples, 2 * right / (samples + predicted)});
-    }
-    const auto commonest = std::ranges::max_element(classes_, {}, &Counts::samples);
-    report.baseline =
-        "always " + JsonString(NameOf(static_cast<int32_t>(commonest - classes_.begin())));
-    report.baseline_metrics = {{"accuracy", commonest->samples / samples_}};
-    if (range_.count == 2) {
-      report.baseline_metrics.emplace_back("auc", 0.5);
-      report.baseline_metrics.emplace_back("average_precision", classes_[1].samples / samples_);
-    }
+  void Finish(Report& report) override {
+    SetBaseline(report);
+    ListClasses(report);
     ListConfusions(report);
-    ListCalibration(report);
     TraceCurve(report);
-    report.threshold = threshold_;
+    ShowCalibration(report);
+    ReportDecisionThreshold(threshold_, report);
   }
 
  private:
@@ -94,6 +83,13 @@ class ClassScorecard : public Scorecard {
     double right = 0;
   };
 
+  // The samples whose probability lies in one tenth of the range.
+  struct Bin {
+    int64_t samples = 0;
+    double probabilities = 0;  // Their sum.
+    double came_true = 0;
+  };
+
   std::string NameOf(int32_t index) const {
     if (index == kUnknownClass) return "(unseen in training)";
     return target_.type().ids ? target_.encoder->NameOf(index + range_.first)
@@ -102,35 +98,102 @@ class ClassScorecard : public Scorecard {
 
   void AddToCalibration(double probability, bool came_true) {
     if (std::isnan(probability)) return;
-    TestReport::CalibrationBin& bin =
-        bins_[std::min(static_cast<int>(probability * kBins), kBins - 1)];
+    Bin& bin = bins_[std::min(static_cast<int>(probability * kBins), kBins - 1)];
     ++bin.samples;
-    bin.predicted += probability;
-    bin.actual += came_true ? 1 : 0;
+    bin.probabilities += probability;
+    bin.came_true += came_true ? 1 : 0;
   }
 
-  void ListConfusions(TestReport& report) const {
+  void SetBaseline(Report& report) const {
+    const auto commonest = std::ranges::max_element(classes_, {}, &Counts::samples);
+    MetricValues metrics = {{"accuracy", commonest->samples / samples_}};
+    if (range_.count == 2) {
+      metrics.emplace_back("auc", 0.5);
+      metrics.emplace_back("average_precision", classes_[1].samples / samples_);
+    }
+    report.SetBaseline(
+        "always " + JsonString(NameOf(static_cast<int32_t>(commonest - classes_.begin()))),
+        metrics);
+  }
+
+  void ListClasses(Report& report) const {
+    OrderedJson rows;
+    for (int32_t i = 0; i < range_.count; ++i) {
+      const auto [samples, predicted, right] = classes_[i];
+      if (samples + predicted == 0) continue;
+      const double f1 = 2 * right / (samples + predicted);
+      rows.push_back({{"name", NameOf(i)},
+                      {"samples", static_cast<int64_t>(samples)},
+                      {"precision", right / predicted},
+                      {"recall", right / samples},
+                      {"f1", f1},
+                      {"_bar", f1},
+                      {"_id", i}});
+    }
+    report.AddTable({.name = "classes",
+                     .title = "Classes",
+                     .explanation = "Precision is the share of a class's predictions that are "
+                                    "right, and recall the share of its samples that are found.",
+                     .columns = {{"name", "class", "class"},
+                                 {"samples", "samples", "samples"},
+                                 {"precision", "precision", "precision", 3},
+                                 {"recall", "recall", "recall", 3},
+                                 {"f1", "f1", "F1", 3}},
+                     .rows_in_terminal = 12,
+                     .worst_by = "f1"},
+                    std::move(rows));
+  }
+
+  void ListConfusions(Report& report) const {
     constexpr size_t kMaxListed = 20;
     std::vector<std::pair<std::pair<int32_t, int32_t>, int64_t>> sorted(confusions_.begin(),
                                                                         confusions_.end());
     std::ranges::stable_sort(sorted, {}, [](const auto& each) { return -each.second; });
     sorted.resize(std::min(sorted.size(), kMaxListed));
-    for (const auto& [pair, count] : sorted)
-      report.confusions.push_back({NameOf(pair.first), NameOf(pair.second), count});
-  }
-
-  void ListCalibration(TestReport& report) const {
-    if (range_.count == 2) report.calibrated_class = NameOf(1);
-    double error = 0;
-    for (const auto& [samples, predicted, actual] : bins_) {
-      const auto count = static_cast<double>(samples);
-      if (samples > 0) report.calibration.push_back({samples, predicted / count, actual / count});
-      error += std::abs(predicted - actual) / samples_;
+    OrderedJson rows;
+    for (const auto& [pair, count] : sorted) {
+      const double bar = static_cast<double>(count) / static_cast<double>(sorted[0].second);
+      rows.push_back({{"actual", NameOf(pair.first)},
+                      {"predicted", NameOf(pair.second)},
+                      {"samples", count},
+                      {"_bar", bar}});
     }
-    report.calibration_error = error;
+    report.AddTable({"confusions",
+                     "Confusions",
+                     "The commonest mistakes.",
+                     {{"actual", "confused class", "actual"},
+                      {"predicted", "taken for", "predicted"},
+                      {"samples", "samples", "samples"}}},
+                    std::move(rows));
   }
 
-  void TraceCurve(TestReport& report) const {
+  // With two classes it is of the second's probability, and otherwise of the predicted class's.
+  void ShowCalibration(Report& report) const {
+    OrderedJson rows;
+    DotChart chart{"predicted probability", "share that came true", /*has_shares=*/true};
+    double error = 0;
+    for (const auto& [samples, probabilities, came_true] : bins_) {
+      if (samples == 0) continue;
+      const auto count = static_cast<double>(samples);
+      const ChartDot& dot = chart.dots.emplace_back(probabilities / count, came_true / count,
+                                                    3 + 9 * std::sqrt(count / samples_));
+      rows.push_back({{"samples", samples}, {"predicted", dot.x}, {"actual", dot.y}});
+      error += std::abs(probabilities - came_true) / samples_;
+    }
+    report.AddScore("calibration_error", "calibration error", error);
+    if (range_.count == 2) report.Add("_calibrated_class", NameOf(1));
+    if (rows.empty()) return;
+    report.Add("calibration", std::move(rows));
+    report.AddCharts(
+        "Calibration",
+        fmt::format(
+            "How often the probability of {} comes true. A larger dot stands for more samples.",
+            range_.count == 2 ? '"' + NameOf(1) + '"' : "the predicted class"),
+        ToSvg(chart));
+  }
+
+  // The precision-recall curve of the second class if there are two, and otherwise of the rarest.
+  void TraceCurve(Report& report) const {
     constexpr double kRecallStep = 0.01;
     if (scores_.empty()) return;
     const auto rarest = std::ranges::min_element(scores_, {}, [](const ScoreCounts& counts) {
@@ -138,16 +201,31 @@ class ClassScorecard : public Scorecard {
     });
     const auto chosen = static_cast<int32_t>(range_.count == 2 ? 1 : rarest - scores_.begin());
     const ScoreCounts& counts = scores_[chosen];
-    TestReport::PrecisionRecall curve{NameOf(chosen), counts.positives() / samples_,
-                                      counts.AveragePrecision()};
+    const double share = counts.positives() / samples_;
+    DotChart chart{"recall", "precision", /*has_shares=*/true, share};
+    OrderedJson points;
     double next = kRecallStep / 2;
     for (const auto& [odds, precision, recall] : counts.PrecisionRecallCurve()) {
       if (recall < next) continue;
-      curve.points.push_back({1 / (1 + std::exp(-double{odds})), precision, recall});
+      const double threshold = 1 / (1 + std::exp(-double{odds}));
+      points.push_back({{"threshold", threshold}, {"precision", precision}, {"recall", recall}});
+      chart.dots.push_back({recall, precision});
       if (recall == 1) break;
       next = std::min(recall + kRecallStep, 1.0);
     }
-    if (!curve.points.empty()) report.precision_recall = std::move(curve);
+    if (points.empty()) return;
+    const double average = counts.AveragePrecision();
+    report.Add("precision_recall",
+               {{"class", NameOf(chosen)}, {"average_precision", average}, {"points", points}});
+    report.Add("_share_of_class", share);
+    std::string explanation = fmt::format(
+        "Of \"{}\", as the threshold falls. The average precision is {:.3f}, and the dashed line "
+        "is what guessing gives.",
+        NameOf(chosen), average);
+    if (threshold_)
+      explanation += fmt::format(
+          " The model answers with this class above a probability of {:.3g}.", *threshold_);
+    report.AddCharts("Precision and recall", explanation, ToSvg(chart));
   }
 
   const Node& target_;
@@ -157,7 +235,7 @@ class ClassScorecard : public Scorecard {
   std::vector<Counts> classes_;
   std::vector<ScoreCounts> scores_;  // Of each class against the others, unless there are many.
   std::map<std::pair<int32_t, int32_t>, int64_t> confusions_;
-  std::array<TestReport::CalibrationBin, kBins> bins_ = {};  // With sums in place of means.
+  std::array<Bin, kBins> bins_ = {};
   // These three are of the last sample.
   int32_t actual_ = 0;
   int32_t predicted_ = 0;

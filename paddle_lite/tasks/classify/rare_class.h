@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "paddle_lite/training/evaluator.h"
+#include "paddle_lite/tasks/task.h"
 
 namespace paddle_lite {
 
@@ -11,10 +11,10 @@ namespace paddle_lite {
 // about luck than about the model. An untrained model then often has the best.
 bool HasTooFewRareSamples(const Graph& graph, BatchSource& source, int batch_size);
 
-// The probability from which the second class is the answer, for the best F1 on the source's
-// samples. Gives nothing if they have only one class. The first loss must have two named classes.
-std::optional<double> ChooseDecisionThreshold(const Network& network, Evaluator& evaluator,
-                                              BatchSource& source, int batch_size,
-                                              const Ranks& ranks);
+// Gives the model the probability from which the second class is the answer, if its config has a
+// decision_threshold: that block's own, or the one with the best F1 on the validation split.
+void SetDecisionThreshold(const Calibration& calibration);
+
+void ReportDecisionThreshold(std::optional<double> threshold, Report& report);
 
 }  // namespace paddle_lite

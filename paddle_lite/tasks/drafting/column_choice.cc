@@ -155,7 +155,7 @@ ColumnChoice ChooseForInput(const ColumnProfile& column, int64_t rows) {
   return choice;
 }
 
-ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task task) {
+ColumnChoice ChooseForTarget(const ColumnProfile& column, const schema::Drafting& options) {
   constexpr int64_t kMostNumberedClasses = 30;
   const std::map<std::string_view, int64_t> counts = CountValues(column);
   const int64_t distinct = std::ssize(counts);
@@ -169,7 +169,8 @@ ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task tas
           "the target \"{}\" should have one value in each row, got lists; "
           "examples/text_tagger.prototxt predicts several labels",
           column.name);
-  if (task == TableOptions::Task::kClassification) return choose(ColumnKind::kCategory, "as asked");
+  if (options.has_task() && options.task() == schema::Drafting::CLASSIFICATION)
+    return choose(ColumnKind::kCategory, "as asked");
   const bool has_many_placeholders =
       column.type == CellType::kNumber && column.placeholders > 0 &&
       !AreStrays(column.placeholders, column.filled + column.placeholders);
@@ -182,8 +183,8 @@ ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task tas
       ReadingOption("missing: [...]"));
   if (column.type != CellType::kNumber) {
     const std::string near_miss = DescribeNearMiss(column);
-    Require(task == TableOptions::Task::kAuto,
-            "regression needs numbers, but the target \"{}\" has {:.60}", column.name,
+    Require(!options.has_task(), "regression needs numbers, but the target \"{}\" has {:.60}",
+            column.name,
             JsonString(column.first_word.empty() ? column.sample[0] : column.first_word));
     Require(near_miss.empty() || distinct <= kMostNumberedClasses,
             "the target \"{}\": {}; or for classes, give --task=classification", column.name,
@@ -196,7 +197,7 @@ ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task tas
     return choose(ColumnKind::kCategory,
                   near_miss.empty() ? "since it has words" : "since it has words; " + near_miss);
   }
-  if (task == TableOptions::Task::kRegression) return choose(ColumnKind::kNumber, "as asked");
+  if (options.has_task()) return choose(ColumnKind::kNumber, "as asked");
   Require(distinct != 3 || !counts.contains("None"),
           "the target \"{}\" has two numbers and \"None\"; leave a missing target empty, or to "
           "make it a class, give --task=classification",

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "paddle_lite/tasks/drafting/table_profile.h"
-#include "paddle_lite/types/table_options.h"
+#include "proto/requests/train.pb.h"
 
 namespace paddle_lite {
 
@@ -19,6 +19,6 @@ struct ColumnChoice {
 
 ColumnChoice ChooseForInput(const ColumnProfile& column, int64_t rows);
 // The kind is kCategory for classification and kNumber for regression. Throws if it can be neither.
-ColumnChoice ChooseForTarget(const ColumnProfile& column, TableOptions::Task task);
+ColumnChoice ChooseForTarget(const ColumnProfile& column, const schema::Drafting& options);
 
 }  // namespace paddle_lite

@@ -32,9 +32,9 @@ std::string TrainDataBlock(const std::vector<std::filesystem::path>& files,
     paths.push_back(near.empty() ? absolute(path).string() : near.string());
   }
   const std::string reading(Trim(ToOneLinePrototxt(options)));
-  return fmt::format("train_data {{ path: {}{} }}\n",
-                     Quoted(fmt::format("{}", fmt::join(paths, ","))),
-                     reading.empty() ? "" : ' ' + reading);
+  const std::string path =
+      paths.empty() ? "" : " path: " + Quoted(fmt::format("{}", fmt::join(paths, ",")));
+  return fmt::format("train_data {{{}{}{} }}\n", path, reading.empty() ? "" : " ", reading);
 }
 
 }  // namespace paddle_lite

@@ -1,27 +1,24 @@
-// DraftConfig, which writes the choices for a table's columns as a config.
+#include "paddle_lite/tasks/drafting/draft_config.h"
 
 #include <fmt/ranges.h>
 
 #include <set>
 
 #include "base/escape.h"
-#include "paddle_lite/api/tables.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/data/rows/name_index.h"
-#include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/model/notices.h"
+#include "paddle_lite/requests/option.h"
 #include "paddle_lite/tasks/drafting/column_choice.h"
 #include "paddle_lite/tasks/drafting/column_roles.h"
 #include "paddle_lite/tasks/drafting/config_text.h"
 #include "paddle_lite/tasks/drafting/network_size.h"
-#include "paddle_lite/tasks/forecast/draft_forecast.h"
+#include "paddle_lite/tasks/task.h"
 
 namespace paddle_lite {
 namespace {
 
 constexpr size_t kLineWidth = 100;
-constexpr double kMostShareForThreshold = 0.1;
 
 // `start`, and then the names in brackets, wrapped under the first of them.
 std::string ListOption(const std::string& start, const std::vector<std::string>& names) {
@@ -37,23 +34,33 @@ std::string ListOption(const std::string& start, const std::vector<std::string>&
   return text + "]\n";
 }
 
+TargetDraft DraftTarget(const ColumnProfile& column, const ColumnChoice& choice) {
+  for (const Task* task : AllTasks()) {
+    if (std::optional<TargetDraft> draft = task->DraftTarget(column, choice))
+      return *std::move(draft);
+  }
+  Fail("no task predicts a target such as \"{}\"", column.name);
+}
+
 class ConfigDraft {
  public:
-  ConfigDraft(const TableOptions& options, const DataFiles& files)
+  ConfigDraft(const schema::Drafting& options, const DataFiles& files, std::filesystem::path folder)
       : options_(options),
+        folder_(std::move(folder)),
         files_(files),
         reading_(files.options.config),
-        table_(ProfileTable(files, options.target, options.drop)) {
+        table_(ProfileTable(files, options.target(), ToVector(options.drop()))) {
     reading_.MergeFrom(table_.needed_options);
     try {
-      target_choice_ = ChooseForTarget(target(), options.task);
+      target_choice_ = ChooseForTarget(target(), options);
     } catch (const Error& error) {
       Fail("{}: {}", files.Name(), error.what());
     }
+    end_ = DraftTarget(target(), target_choice_);
     names_.insert(target().name);
     for (const std::string& problem : table_.unnamed) LeaveOut(problem);
-    for (const std::string& name : options.drop) LeaveOut(JsonString(name) + ", as asked");
-    if (!options.group.empty()) group_ = &table_.columns[FindInput(options.group, "--group")];
+    for (const std::string& name : options.drop()) LeaveOut(JsonString(name) + ", as asked");
+    if (!options.group().empty()) group_ = &table_.columns[FindInput(options.group(), "--group")];
     std::vector<ColumnKind> kinds;
     kinds.reserve(table_.columns.size());
     for (const ColumnProfile& column : table_.columns)
@@ -68,26 +75,18 @@ class ConfigDraft {
     const auto count = [&](ColumnKind kind) {
       return std::ranges::count(embedded_, kind, [](const auto& each) { return each.second.kind; });
     };
-    const double minority_share = is_regression() ? 1 : MinorityShare(target());
     const NetworkSize size({table_.rows, std::ssize(numbers_) + 4 * std::ssize(dates_),
                             count(ColumnKind::kCategory) + std::ssize(roles_.amounts),
-                            count(ColumnKind::kText), minority_share});
+                            count(ColumnKind::kText), end_.minority_share});
     std::string text = Comment("", Summary()) + comments_ + "model {\n";
     text += NumberLayers(size);
     for (const auto& [name, choice] : embedded_) text += EmbeddedLayers(name, choice, size);
     for (const size_t i : roles_.amounts) text += AmountLayers(table_.columns[i].name, size);
-    text += OutputLayers() + "}\n" + Settings(size) + ScoreSettings();
-    if (target_choice_.distinct != 2 || minority_share > kMostShareForThreshold) return text;
-    return text +
-           Comment(
-               "",
-               "The rare class is the answer from a probability that is chosen on validation.") +
-           "decision_threshold {}\n";
+    return text + OutputLayers() + "}\n" + Settings(size) + ScoreSettings() + end_.settings;
   }
 
  private:
   const ColumnProfile& target() const { return table_.columns[table_.target]; }
-  bool is_regression() const { return target_choice_.kind == ColumnKind::kNumber; }
 
   void Tell(const std::string& sentence) {
     comments_ += Comment("", sentence + '.');
@@ -114,7 +113,7 @@ class ConfigDraft {
   }
 
   void RequireNoLeak() {
-    for (const std::string& name : options_.trust)
+    for (const std::string& name : options_.trust())
       std::erase(roles_.giveaways, FindInput(name, "--trust"));
     if (roles_.giveaways.empty()) return;
     std::vector<std::string> names;
@@ -159,11 +158,9 @@ class ConfigDraft {
   }
 
   std::string Summary() const {
-    const std::string summary = fmt::format(
-        "{} of {} from {} rows, {}",
-        is_regression() ? "regression"
-                        : fmt::format("classification, into {} classes,", target_choice_.distinct),
-        JsonString(target().name), table_.rows, target_choice_.reason);
+    const std::string summary =
+        fmt::format("{} of {} from {} rows, {}", end_.summary, JsonString(target().name),
+                    table_.rows, target_choice_.reason);
     files_.notice(files_.Name() + ": " + summary);
     return "A " + summary + '.';
   }
@@ -222,26 +219,25 @@ class ConfigDraft {
   }
 
   std::string OutputLayers() {
-    const std::string output = Quoted(NewName(is_regression() ? "estimate" : "logits"));
+    const std::string output = Quoted(NewName(std::string(end_.output_name)));
     const std::string label = Quoted(target().name);
     return fmt::format("{}  layer {{ name: {} type: \"data\" data {{ {} {{}} }} }}\n",
                        embedded_.empty() && roles_.amounts.empty() ? "" : "\n", label,
-                       is_regression() ? "numbers" : "label") +
+                       end_.data_type) +
            fmt::format("  layer {{\n    name: {} type: \"ensemble_mlp\"\n", output) +
            ListOption("    input: ", vectors_) +
            fmt::format("    ensemble_mlp {{ hidden: [{0}, {0}] }}\n  }}\n", NetworkSize::kHidden) +
            fmt::format("  layer {{ name: {} type: \"{}\" input: [{}, {}] }}\n  output: {}\n",
-                       Quoted(NewName("loss")),
-                       is_regression() ? "square_error" : "softmax_cross_entropy", output, label,
-                       output);
+                       Quoted(NewName("loss")), end_.loss_type, output, label, output);
   }
 
   std::string Settings(const NetworkSize& size) {
-    if (table_.rows_without_target > 0 || (is_regression() && target().filled < table_.rows))
+    if (table_.rows_without_target > 0 ||
+        (target_choice_.kind == ColumnKind::kNumber && target().filled < table_.rows))
       reading_.set_skip_rows_without(target().name);
     if (size.buffer_mb > reading_.buffer_mb() && !reading_.has_buffer_mb())
       reading_.set_buffer_mb(size.buffer_mb);
-    return TrainDataBlock(files_.paths, options_.folder, reading_) +
+    return TrainDataBlock(files_.paths, folder_, reading_) +
            fmt::format(
                "optimizer {{ type: \"adamw\" learning_rate: {} weight_decay: 0.03 }}\n"
                "weight_average {{}}\nbatch_size: {}\nnum_passes: {}\nvalidation_share: {}\n"
@@ -266,11 +262,13 @@ class ConfigDraft {
            "trials {\n" + options + "}\n";
   }
 
-  const TableOptions& options_;
+  const schema::Drafting& options_;
+  std::filesystem::path folder_;
   const DataFiles& files_;
   DataConfig reading_;
   TableProfile table_;
   ColumnChoice target_choice_;
+  TargetDraft end_;
   const ColumnProfile* group_ = nullptr;
   ColumnRoles roles_;
   std::set<std::string> names_;
@@ -283,21 +281,16 @@ class ConfigDraft {
 
 }  // namespace
 
-std::string DraftConfig(const TableOptions& options, const RunOptions& run) {
-  const ConfigFile no_config("", "config");
-  const DataFiles files{SplitPaths(options.train_data),
-                        ReadingOptions(no_config, DataUse::kTrain, run.data_options),
-                        NoticeOf(run)};
-  if (options.horizon != 0 || !options.time.empty() || !options.series.empty() ||
-      !options.known.empty())
-    return DraftForecastConfig(options, files);
-  return ConfigDraft(options, files).Text();
-}
-
-void SaveConfig(const std::string& text, const std::filesystem::path& path) {
-  AtomicFile file(path);
-  file.Append(text);
-  file.Commit();
+std::string DraftConfig(const schema::Drafting& options, const schema::Data& train_data,
+                        const std::filesystem::path& path, const RunOptions& run) {
+  const DraftRequest request{
+      options,
+      ChooseFiles(ConfigFile("", "config"), DataUse::kTrain, train_data, "train_data", run),
+      "." / path.parent_path()};
+  for (const Task* task : AllTasks()) {
+    if (std::optional<std::string> config = task->DraftConfig(request)) return *std::move(config);
+  }
+  return ConfigDraft(options, request.files, request.folder).Text();
 }
 
 }  // namespace paddle_lite

@@ -12,6 +12,7 @@
 #include "paddle_lite/data/name_key.h"
 #include "paddle_lite/data/rows/name_index.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/requests/option.h"
 #include "paddle_lite/tasks/drafting/config_text.h"
 #include "paddle_lite/tasks/forecast/series_columns.h"
 
@@ -71,11 +72,13 @@ std::pair<int64_t, int64_t> ChooseSeason(const SeriesSurvey& survey) {
 
 class ForecastDraft {
  public:
-  ForecastDraft(const TableOptions& options, const DataFiles& files)
+  ForecastDraft(const schema::Drafting& options, const DataFiles& files,
+                std::filesystem::path folder)
       : options_(options),
-        horizon_(options.horizon),
+        folder_(std::move(folder)),
+        horizon_(options.horizon()),
         files_(files),
-        table_(ProfileTable(files, options.target)) {
+        table_(ProfileTable(files, options.target())) {
     reading().MergeFrom(table_.needed_options);
     Require(target().type == CellType::kNumber,
             "{}: a forecast needs numbers, but the target \"{}\" has {}", files.Name(),
@@ -84,9 +87,9 @@ class ForecastDraft {
                                  : fmt::format("{:.60}", JsonString(target().first_word)));
     names_.insert(target().name);
     used_.insert(target().name);
-    for (const std::string& name : options.known) known_.push_back(&Use(name));
+    for (const std::string& name : options.known()) known_.push_back(&Use(name));
     ChooseTime();
-    for (const std::string& name : options.drop) Use(name);
+    for (const std::string& name : options.drop()) Use(name);
     ChooseSeries();
     survey_ = SurveySeries(files_, target().name, time_type_);
     ChoosePast();
@@ -120,7 +123,7 @@ class ForecastDraft {
   }
 
   void ChooseTime() {
-    std::string name = options_.time;
+    std::string name = options_.time();
     if (name.empty())
       name = reading().has_time_column() ? reading().time_column() : FindTimeColumn(files_, table_);
     if (!name.empty()) {
@@ -132,8 +135,8 @@ class ForecastDraft {
   }
 
   void ChooseSeries() {
-    if (!options_.series.empty()) {
-      series_ = options_.series;
+    if (!options_.series().empty()) {
+      series_ = ToVector(options_.series());
     } else if (reading().has_series_column()) {
       series_.push_back(reading().series_column());
       series_.insert(series_.end(), reading().subseries_column().begin(),
@@ -315,7 +318,7 @@ class ForecastDraft {
     const int64_t passes = std::max(std::clamp<int64_t>(6'000'000 / windows, 4, 80),
                                     std::min<int64_t>(2000 / steps, 500));
     std::string text =
-        TrainDataBlock(files_.paths, options_.folder, reading()) +
+        TrainDataBlock(files_.paths, folder_, reading()) +
         fmt::format(
             "optimizer {{ type: \"adamw\" learning_rate: 0.003 weight_decay: 0.1 }}\n"
             "weight_average {{}}\nbatch_size: {}\nnum_passes: {}\n",
@@ -326,7 +329,8 @@ class ForecastDraft {
                               windows > 100'000 ? 3 : std::clamp<int64_t>(300 / steps, 10, 100));
   }
 
-  const TableOptions& options_;
+  const schema::Drafting& options_;
+  std::filesystem::path folder_;
   int64_t horizon_;
   DataFiles files_;
   TableProfile table_;
@@ -343,17 +347,15 @@ class ForecastDraft {
 
 }  // namespace
 
-std::string DraftForecastConfig(const TableOptions& options, const DataFiles& files) {
-  constexpr int kLongestHorizon = 10'000;
-  Require(options.horizon > 0,
+std::string DraftForecastConfig(const DraftRequest& request) {
+  const schema::Drafting& options = request.options;
+  Require(options.horizon() > 0,
           "--time, --series and --known are for a forecast, which needs a --horizon above 0");
-  Require(options.horizon <= kLongestHorizon, "expected a horizon of at most {} steps, got {}",
-          kLongestHorizon, options.horizon);
-  Require(options.task != TableOptions::Task::kClassification && options.group.empty() &&
-              options.trust.empty(),
+  Require((!options.has_task() || options.task() == schema::Drafting::REGRESSION) &&
+              options.group().empty() && options.trust().empty(),
           "a forecast is of numbers, and is validated on its latest time, so --horizon does not go "
           "with --task=classification, --group or --trust");
-  return ForecastDraft(options, files).Text();
+  return ForecastDraft(options, request.files, request.folder).Text();
 }
 
 }  // namespace paddle_lite

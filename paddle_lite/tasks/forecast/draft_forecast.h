@@ -2,12 +2,11 @@
 
 #include <string>
 
-#include "paddle_lite/batching/batch_source.h"
-#include "paddle_lite/types/table_options.h"
+#include "paddle_lite/tasks/drafting/draft_config.h"
 
 namespace paddle_lite {
 
-// DraftConfig for options that have a horizon.
-std::string DraftForecastConfig(const TableOptions& options, const DataFiles& files);
+// A commented config that forecasts the target for the request's horizon.
+std::string DraftForecastConfig(const DraftRequest& request);
 
 }  // namespace paddle_lite

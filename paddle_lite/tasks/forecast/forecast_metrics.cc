@@ -1,6 +1,7 @@
 // The errors of forecasts, as predict gives them.
 
-#include "paddle_lite/tasks/forecast/forecast_metrics.h"
+#include "paddle_lite/tasks/forecast/forecast_decoder.h"
+#include "paddle_lite/tasks/forecast/forecast_scores.h"
 #include "paddle_lite/tasks/regress/error_totals.h"
 #include "paddle_lite/tasks/regress/quantiles.h"
 

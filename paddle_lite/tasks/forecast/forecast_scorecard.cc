@@ -5,21 +5,24 @@
 #include <map>
 #include <numeric>
 
+#include "paddle_lite/tasks/forecast/forecast_decoder.h"
+#include "paddle_lite/tasks/forecast/forecast_scores.h"
+#include "paddle_lite/tasks/regress/number_scorecard.h"
 #include "paddle_lite/tasks/regress/quantiles.h"
-#include "paddle_lite/tasks/report/scorecard.h"
+#include "paddle_lite/tasks/report/charts.h"
 
 namespace paddle_lite {
 namespace {
 
-class ForecastScorecard : public Scorecard {
+class ForecastScorecard : public NumberScorecard {
  public:
-  ForecastScorecard(const Node& loss, const ForecastDecoder& decoder, size_t key_count)
-      : decoder_(decoder),
+  ForecastScorecard(const Graph& graph, const Node& loss, const ForecastDecoder& decoder)
+      : NumberScorecard(graph, loss),
+        decoder_(decoder),
         median_(IndexOfMedian(QuantileLevelsOf(loss))),
-        key_count_(key_count),
         forecast_(decoder.levels() * decoder.horizon()),
-        steps_(decoder.horizon()),
-        targets_(decoder.horizon()) {
+        errors_(decoder.horizon()),
+        covered_(decoder.horizon()) {
     if (decoder.past() == nullptr) return;
     // The last value, and the usual seasons of quarters, days, months, weeks, hours and half hours.
     for (const int season : {1, 4, 5, 7, 12, 24, 48, 52, 96, 168, 336}) AddSeason(season);
@@ -32,20 +35,16 @@ class ForecastScorecard : public Scorecard {
     const int64_t horizon = decoder_.horizon();
     const SeriesScale scale = decoder_.ScaleOf(batch, sample);
     decoder_.Decode(batch, sample, scores, forecast_);
-    TestReport::ForecastPlot* plot = PlotToExtend(batch, sample);
+    Plot* plot = PlotToExtend(batch, sample);
     double error_sum = 0;
-    double largest_error = -1;
     for (int64_t step = 0; step < horizon; ++step) {
-      const TestReport::ForecastPoint point{decoder_.ActualAt(batch, sample, step), forecast_[step],
-                                            forecast_[median_ * horizon + step],
-                                            forecast_[(decoder_.levels() - 1) * horizon + step]};
-      const double error = std::abs(point.forecast - point.actual);
-      steps_[step].mae += error;
-      steps_[step].coverage += point.low <= point.actual && point.actual <= point.high ? 1 : 0;
-      targets_[step].Add(point.actual);
-      squared_errors_ += error * error;
+      const Point point{decoder_.ActualAt(batch, sample, step), forecast_[step],
+                        forecast_[median_ * horizon + step],
+                        forecast_[(decoder_.levels() - 1) * horizon + step]};
+      const double error = AddValue(step, point.actual, point.forecast);
+      errors_[step] += error;
+      covered_[step] += point.low <= point.actual && point.actual <= point.high ? 1 : 0;
       error_sum += error;
-      if (!(error <= largest_error)) std::tie(largest_error, worst_) = std::pair(error, point);
       if (plot != nullptr) plot->points.push_back(point);
       for (auto& [season, errors] : season_errors_) {
         const int64_t end = (sample + 1) * decoder_.past()->type().width();
@@ -58,39 +57,39 @@ class ForecastScorecard : public Scorecard {
     return error_sum / static_cast<double>(horizon);
   }
 
-  void Describe(TestReport::WorstRow& row) const override {
-    const int digits = decoder_.target().encoder->RestoresToDoubles() ? 12 : 6;
-    row.actual = fmt::format("{:.{}g}", worst_.actual, digits);
-    row.predicted = fmt::format("{:.{}g}", worst_.forecast, digits);
-  }
-
-  void Finish(TestReport& report) override {
-    const auto horizon = static_cast<double>(steps_.size());
-    double variance = 0;
-    for (const ColumnStatistics& step : targets_)
-      variance += std::pow(step.deviation(), 2) / horizon;
-    if (variance > 0) report.r2 = 1 - squared_errors_ / (windows_ * horizon) / variance;
-    report.baseline = "always the mean";
-    report.baseline_metrics = {{"rmse", std::sqrt(variance)}};
+  void Finish(Report& report) override {
     const auto total_of = [](const auto& season) {
       return std::accumulate(season.second.begin(), season.second.end(), 0.0);
     };
     const auto best = std::ranges::min_element(season_errors_, {}, total_of);
-    const bool has_season = best != season_errors_.end();
-    if (has_season) {
-      report.baseline = best->first == 1 ? "repeating the last value"
-                                         : fmt::format("repeating the last {} steps", best->first);
-      report.baseline_metrics = {{"mae", total_of(*best) / (windows_ * horizon)}};
+    ShowPlots(report);
+    if (best == season_errors_.end()) {
+      AddBaselineAndR2(report);
+      return ShowHorizon({}, report);
     }
-    for (size_t step = 0; step < steps_.size(); ++step) {
-      report.horizon.push_back({steps_[step].mae / windows_,
-                                has_season ? best->second[step] / windows_ : NAN,
-                                decoder_.levels() > 1 ? steps_[step].coverage / windows_ : NAN});
-    }
-    report.forecast_plots = std::move(plots_);
+    AddBaselineAndR2(report,
+                     best->first == 1 ? "repeating the last value"
+                                      : fmt::format("repeating the last {} steps", best->first),
+                     total_of(*best) / (windows_ * static_cast<double>(errors_.size())));
+    ShowHorizon(MeansOf(best->second), report);
   }
 
  private:
+  // `low` and `high` are the outer quantiles.
+  struct Point {
+    double actual;
+    double low;
+    double forecast;
+    double high;
+  };
+
+  // The latest forecasts of one series, each of which starts where the one before it ends.
+  struct Plot {
+    std::string series;
+    std::vector<std::string> origins = {};  // The time that each was made at.
+    std::vector<Point> points = {};
+  };
+
   static constexpr size_t kMaxPlots = 6;
   static constexpr int64_t kMaxPlottedSteps = 400;
 
@@ -99,12 +98,65 @@ class ForecastScorecard : public Scorecard {
       season_errors_[season].resize(decoder_.horizon());
   }
 
-  // A plot has the latest forecasts of its series, each of which starts where the one before ends.
-  // Returns null if this sample is not one of them.
-  TestReport::ForecastPlot* PlotToExtend(const Batch& batch, int64_t sample) {
+  std::vector<double> MeansOf(std::vector<double> sums) const {
+    for (double& sum : sums) sum /= windows_;
+    return sums;
+  }
+
+  void ShowPlots(Report& report) const {
+    OrderedJson plots;
+    std::string svg;
+    for (const Plot& plot : plots_) {
+      const auto all = [&](double Point::* member) {
+        std::vector<double> values(plot.points.size());
+        std::ranges::transform(plot.points, values.begin(), member);
+        return values;
+      };
+      plots.push_back(
+          {{"series", plot.series}, {"origins", plot.origins}, {"points", OrderedJson::array()}});
+      for (const auto& [actual, low, forecast, high] : plot.points)
+        plots.back()["points"].push_back({actual, low, forecast, high});
+      svg += ToSvg(StepChart{.title = plot.series,
+                             .lines = {{"forecast", StepChart::kBlue, all(&Point::forecast)},
+                                       {"actual", StepChart::kBlack, all(&Point::actual)}},
+                             .lows = all(&Point::low),
+                             .highs = all(&Point::high),
+                             .labels = plot.origins});
+    }
+    report.Add("_forecast_plots", std::move(plots));
+    report.AddCharts("Forecasts",
+                     fmt::format("The latest forecasts of {} steps, one after the other. The band "
+                                 "lies between the outer quantiles.",
+                                 errors_.size()),
+                     svg);
+  }
+
+  // `trivial` is empty, or has the baseline's mean absolute error at each step.
+  void ShowHorizon(const std::vector<double>& trivial, Report& report) const {
+    const bool has_band = decoder_.levels() > 1;
+    OrderedJson rows;
+    for (size_t step = 0; step < errors_.size(); ++step) {
+      rows.push_back({{"mae", errors_[step] / windows_},
+                      {"baseline_mae", trivial.empty() ? NAN : trivial[step]},
+                      {"coverage", has_band ? covered_[step] / windows_ : NAN}});
+    }
+    report.Add("horizon", std::move(rows));
+    StepChart errors{"mean absolute error", {}, {0}};
+    if (!trivial.empty()) errors.lines.push_back({"trivial guess", StepChart::kOrange, trivial});
+    errors.lines.push_back({"model", StepChart::kBlue, MeansOf(errors_)});
+    const StepChart coverage{"share of values inside the band",
+                             {{"model", StepChart::kBlue, MeansOf(covered_)}},
+                             {0, 1}};
+    report.AddCharts("Error by horizon", "Over the forecasts from every row.",
+                     ToSvg(errors) + (has_band ? ToSvg(coverage) : ""));
+  }
+
+  // Returns null if the sample is in no plot. If it comes from rows, its kept texts are its time,
+  // the names of its series, and its place.
+  Plot* PlotToExtend(const Batch& batch, int64_t sample) {
     std::string time;
     std::string series;
-    for (size_t key = 0; key < key_count_; ++key) {
+    for (size_t key = 0; !batch.kept.empty() && key + 1 < batch.kept[sample].size(); ++key) {
       if (key > 1) series += ", ";
       (key == 0 ? time : series) += WithoutJsonMark(batch.kept[sample][key]);
     }
@@ -114,7 +166,7 @@ class ForecastScorecard : public Scorecard {
       windows_of_series_ = 0;
     }
     if (windows_of_series_++ % decoder_.horizon() != 0) return nullptr;
-    TestReport::ForecastPlot& plot = plots_.back();
+    Plot& plot = plots_.back();
     if (std::ssize(plot.points) >= kMaxPlottedSteps) {
       plot.origins.erase(plot.origins.begin());
       plot.points.erase(plot.points.begin(), plot.points.begin() + decoder_.horizon());
@@ -125,25 +177,20 @@ class ForecastScorecard : public Scorecard {
 
   ForecastDecoder decoder_;
   int64_t median_;
-  size_t key_count_;
   std::vector<double> forecast_;
-  std::vector<TestReport::HorizonStep> steps_;  // Sums over the windows.
-  std::vector<ColumnStatistics> targets_;
+  std::vector<double> errors_;  // For each step, these two are sums over the windows.
+  std::vector<double> covered_;
   // The summed absolute error of repeating each season, for each step.
   std::map<int64_t, std::vector<double>> season_errors_;
-  double squared_errors_ = 0;
   double windows_ = 0;
-  TestReport::ForecastPoint worst_;  // Of the last sample.
-  std::vector<TestReport::ForecastPlot> plots_;
+  std::vector<Plot> plots_;
   int64_t windows_of_series_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Scorecard> MakeForecastScorecard(const Graph& graph, const Node& loss,
-                                                 size_t key_count) {
-  const std::optional<ForecastDecoder> decoder = ForecastDecoder::Of(graph, loss);
-  return decoder ? std::make_unique<ForecastScorecard>(loss, *decoder, key_count) : nullptr;
+std::unique_ptr<Scorecard> MakeForecastScorecard(const Graph& graph, const Node& loss) {
+  return std::make_unique<ForecastScorecard>(graph, loss, ForecastDecoder::Of(graph, loss).value());
 }
 
 }  // namespace paddle_lite

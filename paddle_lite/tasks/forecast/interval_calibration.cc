@@ -1,8 +1,9 @@
-#include "paddle_lite/tasks/forecast/interval_calibration.h"
+#include "paddle_lite/tasks/forecast/forecast_scores.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "paddle_lite/tasks/forecast/forecast_decoder.h"
 #include "paddle_lite/tasks/regress/quantiles.h"
 
 namespace paddle_lite {
@@ -112,8 +113,9 @@ class IntervalCalibrator {
 
 }  // namespace
 
-bool CalibrateIntervals(const Network& network, Evaluator& evaluator, BatchSource& held_out,
-                        int64_t training_windows, int batch_size, const Ranks& ranks) {
+bool CalibrateIntervals(const Calibration& calibration) {
+  if (!calibration.run_on_validation) return false;
+  const Network network = calibration.model.network();
   const Graph& graph = network.graph;
   std::vector<std::pair<int, IntervalCalibrator>> calibrators;
   for (const int loss : graph.losses()) {
@@ -128,25 +130,18 @@ bool CalibrateIntervals(const Network& network, Evaluator& evaluator, BatchSourc
   };
   // With an initial model's calibration, each rank would take all the batches.
   for (const auto& [loss, calibrator] : calibrators) encoder_of(calibrator).Calibrate({}, 0);
-  evaluator.Run(held_out, batch_size, [&](const Executor& executor, const Batch& batch) {
+  calibration.run_on_validation([&](const Executor& executor, const Batch& batch) {
     for (auto& [loss, calibrator] : calibrators) {
       std::vector<float> scores = network.backend.Download(executor.Scores(loss));
       calibrator.Add(scores, batch);
     }
   });
   for (auto& [loss, calibrator] : calibrators) {
-    calibrator.SumOverRanks(ranks);
-    encoder_of(calibrator).Calibrate(calibrator.Factors(training_windows), calibrator.first_time());
+    calibrator.SumOverRanks(calibration.ranks);
+    encoder_of(calibrator)
+        .Calibrate(calibrator.Factors(calibration.training_samples), calibrator.first_time());
   }
   return true;
-}
-
-Encoders WithOwnCalibration(Encoders encoders) {
-  for (auto& [name, encoder] : encoders) {
-    if (const auto* window = dynamic_cast<const WindowEncoder*>(encoder.get()))
-      encoder = std::make_shared<WindowEncoder>(*window);
-  }
-  return encoders;
 }
 
 }  // namespace paddle_lite

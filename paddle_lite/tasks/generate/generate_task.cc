@@ -39,6 +39,10 @@ class GenerateTask : public Task {
                                        const DataFiles* /*exclude*/) const override {
     return std::make_unique<PerplexityMetrics>(network, loss);
   }
+
+  MetricTraits TraitsOf(std::string_view /*metric*/) const override {
+    return {.is_lower_better = true};
+  }
 };
 
 REGISTER_TASK(generate, GenerateTask);

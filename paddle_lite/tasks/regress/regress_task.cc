@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "paddle_lite/tasks/regress/error_totals.h"
+#include "paddle_lite/tasks/regress/number_scorecard.h"
 #include "paddle_lite/tasks/regress/quantiles.h"
 #include "paddle_lite/tasks/task.h"
 
@@ -53,6 +54,22 @@ class RegressTask : public Task {
   std::unique_ptr<Metrics> MakeMetrics(const Network& network, int loss,
                                        const DataFiles* /*exclude*/) const override {
     return std::make_unique<ErrorMetrics>(network, loss);
+  }
+
+  MetricTraits TraitsOf(std::string_view metric) const override {
+    return {.is_lower_better = metric != "coverage"};
+  }
+
+  std::unique_ptr<Scorecard> MakeScorecard(const Graph& graph, const Node& loss) const override {
+    const Node& target = graph.node(loss.target());
+    if (!target.is_data() || target.type().sequence) return nullptr;
+    return std::make_unique<NumberScorecard>(graph, loss);
+  }
+
+  std::optional<TargetDraft> DraftTarget(const ColumnProfile& /*column*/,
+                                         const ColumnChoice& choice) const override {
+    if (choice.kind != ColumnKind::kNumber) return std::nullopt;
+    return TargetDraft{"regression", "numbers", "estimate", "square_error"};
   }
 };
 

@@ -18,6 +18,8 @@ class TagTask : public Task {
                                        const DataFiles* /*exclude*/) const override {
     return MakeTagMetrics(network, loss);
   }
+
+  KeptFields FieldsToEvaluate(const Graph& graph) const override { return SentencesToScore(graph); }
 };
 
 REGISTER_TASK(tag, TagTask);

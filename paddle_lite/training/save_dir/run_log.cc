@@ -59,9 +59,7 @@ void RunLog::AddLast(const RunHistory& history) {
 }
 
 void RunLog::DrawCurve(const RunHistory& history) {
-  AtomicFile file(curve_);
-  file.Append(LearningCurveSvg(history));
-  file.Commit();
+  WriteAtomically(curve_, LearningCurveSvg(history));
   since_drawn_ = Stopwatch();
 }
 

@@ -123,28 +123,43 @@ std::vector<std::pair<std::string, std::string>> TestColumns::InputsOf(
 }
 
 void TestColumns::MeasureImportance(Evaluator& evaluator, const DataConfig& options,
-                                    TestReport& report) const {
+                                    Report& report) const {
   const int64_t rows = std::ssize(sample_.items());
   if (rows < 2) return;
-  // A regression's loss is in standardised units, which would say little.
-  const auto& metrics = report.evaluation.metrics;
-  const bool has_rmse = !metrics.empty() && metrics[0].first == "rmse";
+  // An error in the target's own units says more than a loss in standardised ones.
+  const MetricValues& metrics = report.evaluation().metrics;
+  const bool has_error =
+      !metrics.empty() && evaluator.Traits().at(metrics[0].first).is_lower_better;
+  const std::string measure = has_error ? metrics[0].first : "loss";
   const auto score = [&](const std::vector<size_t>& slots, uint64_t key) {
     ShuffledRows shuffled(*this, options, slots, key);
     const Evaluation evaluation = evaluator.Run(shuffled, BatchSize(graph_.config(), 0));
-    return has_rmse ? evaluation.metrics[0].second : evaluation.loss;
+    return has_error ? evaluation.metrics[0].second : evaluation.loss;
   };
   const int64_t repeats = std::min(kMaxRowsInAll / (rows * std::ssize(inputs_)), kMaxRepeats);
   const double unshuffled = score({}, 0);
+  MetricValues rises;
   for (const Input& input : inputs_) {
     double sum = 0;
     for (int64_t repeat = 0; repeat < repeats; ++repeat)
       sum += score(input.slots, repeat) - unshuffled;
-    if (std::isfinite(sum))
-      report.importance.emplace_back(input.name, sum / static_cast<double>(repeats));
+    if (std::isfinite(sum)) rises.emplace_back(input.name, sum / static_cast<double>(repeats));
   }
-  std::ranges::stable_sort(report.importance, {}, [](const auto& each) { return -each.second; });
-  report.importance_metric = has_rmse ? "rmse" : "loss";
+  std::ranges::stable_sort(rises, {}, [](const auto& each) { return -each.second; });
+  OrderedJson listed;
+  for (const auto& [column, rise] : rises)
+    listed.push_back(
+        {{"column", column}, {"rise", rise}, {"_bar", rise > 0 ? rise / rises[0].second : 0}});
+  report.Add("_importance_metric", measure);
+  report.AddTable(
+      {.name = "importance",
+       .title = "Importance of columns",
+       .explanation = fmt::format("How much the {} rises when a column is shuffled among the rows. "
+                                  "Columns that say the same share their importance.",
+                                  measure),
+       .columns = {{"column", "shuffled column", "column"}, {"rise", "rise in " + measure, "rise"}},
+       .rows_in_terminal = 10},
+      std::move(listed));
 }
 
 }  // namespace paddle_lite

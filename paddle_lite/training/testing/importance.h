@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "paddle_lite/data/reservoir.h"
+#include "paddle_lite/tasks/report/report.h"
 #include "paddle_lite/training/evaluator.h"
-#include "paddle_lite/types/report.h"
 
 namespace paddle_lite {
 
@@ -23,7 +23,7 @@ class TestColumns {
       const std::vector<std::string>& row) const;
 
   // It measures nothing for a model with one column, with very many, or with a costly encoder.
-  void MeasureImportance(Evaluator& evaluator, const DataConfig& options, TestReport& report) const;
+  void MeasureImportance(Evaluator& evaluator, const DataConfig& options, Report& report) const;
 
  private:
   class ShuffledRows;

@@ -49,7 +49,10 @@ int Job::LaunchedRanks() {
   return 1;
 }
 
-Job::Job(double timeout_seconds) : communicator_(OpenCommunicator(timeout_seconds)) {
+Job::Job(double timeout_seconds) : owned_(OpenCommunicator(timeout_seconds)) {
+  communicator_ = owned_.get();
+  rank_ = owned_->rank();
+  ranks_ = owned_->ranks();
   Require(ranks() >= LaunchedRanks(),
           "cannot join a job: {} processes were started, but Open MPI finds {}; use its own "
           "mpirun, or srun --mpi=pmix",
@@ -74,8 +77,6 @@ Job::Job(double timeout_seconds) : communicator_(OpenCommunicator(timeout_second
 
 Job::~Job() = default;
 
-int Job::rank() const { return communicator_->rank(); }
-int Job::ranks() const { return communicator_->ranks(); }
 bool Job::Leave(double seconds) { return communicator_->Leave(seconds); }
 
 }  // namespace paddle_lite

@@ -1,0 +1,19 @@
+// How forecasts are judged and calibrated.
+#pragma once
+
+#include <memory>
+
+#include "paddle_lite/tasks/task.h"
+
+namespace paddle_lite {
+
+// These two are for a loss whose target is the future of a series.
+std::unique_ptr<Metrics> MakeForecastMetrics(const Network& network, int loss);
+std::unique_ptr<Scorecard> MakeForecastScorecard(const Graph& graph, const Node& loss);
+
+// Split conformal calibration of each forecast's intervals. For each step of the horizon, it finds
+// how much an interval has to be widened around its center to cover its share of the held-out
+// windows, and gives those factors to the target's encoder. Returns whether there was any forecast.
+bool CalibrateIntervals(const Calibration& calibration);
+
+}  // namespace paddle_lite

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/json.h"
+#include "paddle_lite/types/training.h"
+
+namespace paddle_lite {
+
+// The loss, the number of samples and the metrics, as the members of one object.
+OrderedJson ToJson(const Evaluation& evaluation);
+// As ToText, followed by the number of samples.
+std::string ToTextWithSamples(const Evaluation& evaluation);
+
+// How a list of JSON objects is shown as a table. On the page, a row's "_bar", from 0 to 1, is
+// drawn as a bar.
+struct ReportTable {
+  struct Column {
+    std::string member;
+    std::string in_terminal;  // Its titles. Without the first, the terminal leaves it out.
+    std::string on_page;
+    int decimals = 4;
+  };
+
+  std::string name = {};  // In the JSON.
+  std::string title;
+  std::string explanation;
+  std::vector<Column> columns;
+  size_t rows_in_terminal = 5;
+  // If there are more rows than that, the terminal and the JSON have them by this member, rising.
+  std::string worst_by = {};
+};
+
+// What `test` and `train` say about a model. Each part is added once, and goes into the JSON
+// answer, the terminal's text and the HTML page alike. A part, or a member of its rows, whose name
+// starts with '_' is a detail, which the JSON answer leaves out.
+class Report {
+ public:
+  explicit Report(Evaluation evaluation);
+
+  // A trivial guess, in words, and its metrics.
+  void SetBaseline(const std::string& guess, std::vector<std::pair<std::string, double>> metrics);
+  // A member of the JSON, and the `lines` that the terminal shows for it. Null adds nothing.
+  void Add(const std::string& name, OrderedJson value, const std::string& lines = "");
+  // A number, which the page has among the scores.
+  void AddScore(const std::string& name, const std::string& label, double value);
+  // With no rows, it adds nothing.
+  void AddTable(const ReportTable& table, OrderedJson rows);
+  // A section of the page alone. `svg` comes from charts.h.
+  void AddCharts(std::string_view title, std::string_view explanation, const std::string& svg);
+
+  const Evaluation& evaluation() const { return evaluation_; }
+  const OrderedJson& json_with_details() const { return json_; }
+  OrderedJson Json() const;
+  std::string Text() const { return summary_ + tables_; }
+  // It needs no other file, and has no scripts.
+  std::string Page(std::string_view title) const;
+
+ private:
+  Evaluation evaluation_;
+  std::string guess_;
+  std::vector<std::pair<std::string, double>> baseline_;
+  std::vector<std::pair<std::string, double>> scores_;  // By their labels.
+  OrderedJson json_ = OrderedJson::object();  // What the answer has besides the evaluation.
+  std::string summary_;                       // These two are for the terminal.
+  std::string tables_;
+  std::string sections_;  // Of the page.
+};
+
+}  // namespace paddle_lite
