@@ -14,8 +14,6 @@ else()
   set(disabled_targets "HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
 endif()
 target_compile_definitions(paddle_lite_math PRIVATE "HWY_DISABLED_TARGETS=(${disabled_targets})")
-# The build type Quick, of tools/toolchains.sh, optimises nothing else in the library.
-target_compile_options(paddle_lite_math PRIVATE $<$<CONFIG:Quick>:-O2>)
 # These change no result. They let the compiler vectorise loops with a branch or a square root.
 target_compile_options(paddle_lite_math PRIVATE -fno-math-errno -fno-trapping-math)
 
