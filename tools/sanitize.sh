@@ -20,11 +20,10 @@ test_server() {
 }
 
 if [[ ${1:-} == threads ]]; then
-  CMAKE_GENERATOR=Ninja cmake -S . -B build/threads --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_UNITY_BUILD=ON -DPADDLE_LITE_BUILD_TESTS=OFF \
+  configure build/threads -DCMAKE_BUILD_TYPE=Quick -DPADDLE_LITE_BUILD_TESTS=OFF \
     -DCMAKE_CXX_FLAGS="-fsanitize=thread -g1 -march=native -DHWY_COMPILE_ONLY_STATIC -w" \
     -DPADDLE_LITE_CUDA=OFF -DPADDLE_LITE_MPI=OFF
-  cmake --build build/threads --parallel "$(nproc)" --target paddle_trainer
+  compile build/threads paddle_trainer
   TSAN_OPTIONS=halt_on_error=1 OPENBLAS_NUM_THREADS=1 test_server "$PWD/build/threads"
   exit
 fi
@@ -34,11 +33,11 @@ runtime=$(clang++-19 -print-file-name="libclang_rt.asan-$(uname -m).so")
 flags=(-fsanitize=address -fsanitize=undefined -fsanitize=fuzzer-no-link -fno-sanitize-recover=all
   -shared-libasan -gline-tables-only -march=native -DHWY_COMPILE_ONLY_STATIC -D_GLIBCXX_ASSERTIONS -w)
 # Under ASan, dlopen does not search the program's RUNPATH, so the trainer gets an RPATH instead.
-CMAKE_GENERATOR=Ninja cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
-  -DCMAKE_UNITY_BUILD=ON -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS="${flags[*]}" \
+configure "$folder" -DCMAKE_BUILD_TYPE=Quick \
+  -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_CXX_FLAGS="${flags[*]}" \
   -DCMAKE_EXE_LINKER_FLAGS=-Wl,--disable-new-dtags -DCMAKE_BUILD_RPATH="$(dirname "$runtime")" \
   -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON -DPADDLE_LITE_MPI=OFF --no-warn-unused-cli
-cmake --build "$folder" --parallel "$(nproc)" --target paddle_lite_fuzzer paddle_trainer
+compile "$folder" paddle_lite_fuzzer paddle_trainer
 export UBSAN_OPTIONS=print_stacktrace=1 OPENBLAS_NUM_THREADS=1
 # The trainer's own errors exit with 1, so no test can mistake a sanitizer report for one of them.
 export ASAN_OPTIONS=exitcode=99:allocator_may_return_null=1
@@ -78,13 +77,10 @@ fi
 
 fuzz_all 20 -seed=1 -runs=500
 # The test programs are those of the ordinary build, which saves compiling them twice.
-build tools_test
-build layers_test
-LD_PRELOAD=$runtime LD_LIBRARY_PATH=$folder/lib build/bin/layers_test --gtest_brief=1 &
-layer_tests=$!
+build "layers_test tools_test"
+in_shards LD_PRELOAD="$runtime" LD_LIBRARY_PATH="$folder/lib" build/bin/layers_test
 # The filter skips the tests that train for long, measure memory or need MPI.
 # It also skips one that redirects the trainer with LD_LIBRARY_PATH, which RPATH overrides.
-PADDLE_LITE_BIN_DIR=$folder/bin build/bin/tools_test --gtest_brief=1 \
+in_shards PADDLE_LITE_BIN_DIR="$folder/bin" build/bin/tools_test \
   --gtest_filter='-*Fashion*:*Killed*:*OverflowTheBuffer*:*TensorBoardReads*:LimitsTest.*:Ranks*:*UseGpuSaysWhen*'
-wait $layer_tests
 test_server "$folder"

@@ -30,11 +30,37 @@ install_packages() {
   fi
 }
 
+# skip REASON: ends a check that cannot run here, with the status that test runners take for that.
+skip() {
+  echo "skipped: $1" >&2
+  exit 77
+}
+
+# with_huge_pages COMMAND...: they save a program that allocates gigabytes most of its page faults.
+with_huge_pages() { GLIBC_TUNABLES=glibc.malloc.hugetlb=1 "$@"; }
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+  # Unlike -G, the variable is ignored if the build folder already has another generator.
+  CMAKE_GENERATOR=Ninja cmake -S . -B "$1" -DCMAKE_UNITY_BUILD=ON --log-level=WARNING "${@:2}"
+}
+
+# compile FOLDER TARGET...: the compilers give way to any tests that run beside them.
+compile() { with_huge_pages nice cmake --build "$1" --parallel "$(nproc)" --target "${@:2}"; }
+
 # build "TARGET..." [CMAKE_OPTION...]
 build() {
+  [[ ! ${PADDLE_LITE_IS_BUILT:-} ]] || return 0
   local targets
   read -ra targets <<<"$1"
-  # Unlike -G, the variable is ignored if the build folder already has another generator.
-  CMAKE_GENERATOR=Ninja cmake -S . -B build -DCMAKE_UNITY_BUILD=ON --log-level=WARNING "${@:2}"
-  cmake --build build --parallel "$(nproc)" --target "${targets[@]}"
+  configure build "${@:2}"
+  compile build "${targets[@]}"
+}
+
+# in_shards [NAME=VALUE...] COMMAND...: runs a GoogleTest program as one shard for each CPU.
+in_shards() {
+  local shards
+  shards=$(nproc)
+  seq 0 $((shards - 1)) | xargs -P "$shards" -I {} \
+    env GTEST_TOTAL_SHARDS="$shards" GTEST_SHARD_INDEX={} OPENBLAS_NUM_THREADS=1 "$@" --gtest_brief=1
 }

@@ -18,25 +18,17 @@ export CMAKE_GENERATOR=Ninja
 build_tests() {
   local suites
   read -ra suites <<<"$1"
-  # The build type Quick optimises only the kernels.
-  cmake -S . -B "$folder" --log-level=WARNING -DCMAKE_BUILD_TYPE=Quick -DCMAKE_UNITY_BUILD=ON \
-    -DPADDLE_LITE_CUDA=OFF -DPADDLE_LITE_MPI=OFF "${@:2}" "${extra_options[@]}"
-  cmake --build "$folder" --parallel "$(nproc)" --target paddle_lite_static "${suites[@]/%/_test}"
+  configure "$folder" -DCMAKE_BUILD_TYPE=Quick -DPADDLE_LITE_CUDA=OFF -DPADDLE_LITE_MPI=OFF \
+    "${@:2}" "${extra_options[@]}"
+  compile "$folder" paddle_lite_static "${suites[@]/%/_test}"
 }
 
-# run_tests "SUITE..." [EMULATOR...]: splits each test program into one shard for each CPU.
+# run_tests "SUITE..." [EMULATOR...]
 run_tests() {
-  local suite shard shards job jobs status=0
-  shards=$(nproc)
+  local suite status=0
   for suite in $1; do
     echo "== $toolchain: ${suite}_test"
-    jobs=()
-    for ((shard = 0; shard < shards; ++shard)); do
-      GTEST_TOTAL_SHARDS=$shards GTEST_SHARD_INDEX=$shard OPENBLAS_NUM_THREADS=1 \
-        "${@:2}" "$folder/bin/${suite}_test" --gtest_brief=1 &
-      jobs+=($!)
-    done
-    for job in "${jobs[@]}"; do wait "$job" || status=1; done
+    in_shards "${@:2}" "$folder/bin/${suite}_test" || status=1
   done
   return $status
 }
@@ -49,7 +41,7 @@ test_hosts() {
   cmake --install "$folder" --prefix "$installed" >/dev/null
   cmake -S tests/embed -B "$hosts" --log-level=WARNING -DEXAMPLES="$PWD/examples/embed" \
     -DCMAKE_PREFIX_PATH="$installed;$1" -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$hosts" "${@:2}"
-  cmake --build "$hosts" --parallel "$(nproc)" --target busy_host_static check_layer soft_cap
+  compile "$hosts" busy_host_static check_layer soft_cap
   {
     echo text,category
     for _ in {1..50}; do printf 'I lost my card,cards\nwhat is the exchange rate,rates\n'; done
@@ -61,10 +53,7 @@ test_hosts() {
 }
 
 test_conda() {
-  if ! command -v micromamba >/dev/null; then
-    echo "error: this needs micromamba on the PATH; install it and run this again" >&2
-    exit 1
-  fi
+  command -v micromamba >/dev/null || skip "this needs micromamba on the PATH"
   local env=$folder/env
   micromamba create --quiet --yes --prefix "$env" --override-channels --channel conda-forge \
     gxx libprotobuf fmt glog gflags libhwy gtest gmock zlib

@@ -12,9 +12,7 @@ if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   add_executable(paddle_lite_fuzzer)
   target_link_libraries(paddle_lite_fuzzer PRIVATE fuzz_targets)
   target_link_options(paddle_lite_fuzzer PRIVATE -fsanitize=fuzzer)
-  # Unoptimised kernels run too slowly. The rest stays unoptimised, which builds much faster.
+  # Instrumented kernels take long to optimise, and no input steers them.
   target_compile_options(paddle_lite_math PRIVATE -O1 -fno-sanitize=fuzzer-no-link)
-  target_compile_options(paddle_lite_proto PRIVATE -O0 -fno-sanitize=all)
-  # One unity batch, because each further batch would instrument the same inline functions again.
-  set_target_properties(paddle_lite PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(paddle_lite_proto PRIVATE -fno-sanitize=all)
 endif()
