@@ -7,9 +7,7 @@ add_subdirectory(${EXAMPLES} examples)
 find_package(paddle_lite 0.1 REQUIRED)
 
 if(PADDLE_LITE_GIT)
-  # Larger unity batches save time, because each batch parses the same headers.
-  set_target_properties(paddle_lite PROPERTIES UNITY_BUILD_BATCH_SIZE 55)
-  target_compile_options(paddle_lite_proto PRIVATE -O0)
+  target_compile_options(paddle_lite_math PRIVATE -O0)  # These programs compute very little.
 
   find_package(GTest REQUIRED)
   add_executable(threads_test ../paddle_lite/api/threads_test.cc)

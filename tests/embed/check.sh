@@ -2,7 +2,9 @@
 # Uses a finished build/ from outside the checkout, as hosts do: packaged, installed and fetched.
 # It needs what .ci/run installs.
 set -euo pipefail
-root=$(dirname "$(readlink -f "$0")")/../..
+# shellcheck source=tools/setup.sh
+source "$(dirname "$(readlink -f "$0")")/../../tools/setup.sh"
+root=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -22,7 +24,7 @@ is_static() { expect libprotobuf ldd "$1" && expect "" fails grep libpaddle_lite
 # build_hosts FOLDER [CMAKE_OPTION...]
 build_hosts() {
   expect "" cmake -S "$root/tests/embed" -B "$1" -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$work/$1" "${@:2}"
-  expect "" cmake --build "$1" --parallel "$(nproc)"
+  expect "" compile "$1" all
 }
 
 run_examples() {
@@ -98,7 +100,7 @@ compile=(cc -std=c99 -Wall -Wextra -Werror "$examples/embed/classify_in_c/main.c
 for kind in shared static; do expect "cards 0." "./c_$kind" run/model.safetensors "lost card"; done
 
 echo "== clang-tidy on the hosts"
-expect "" clang-tidy-19 -p packaged --quiet --config-file="$root/.clang-tidy" packaged/all_hosts.cc
+expect "" clang-tidy-22 -p packaged --quiet --config-file="$root/.clang-tidy" packaged/all_hosts.cc
 
 echo "== ONNX Runtime"
 "${PYTHON:-$root/build/venv/bin/python}" "$root/tests/embed/check_onnx.py" $trainer libsoft_cap.so
@@ -110,9 +112,12 @@ git -C "$root" ls-files -z --cached --others --exclude-standard |
 git -C source init --quiet --initial-branch=main
 git -C source add --all
 git -C source -c user.name=test -c user.email=test@example.com commit --quiet --message=snapshot
-# One instruction set, and no optimising, keep this second build of the library short.
-build_hosts fetched -DPADDLE_LITE_GIT="file://$work/source" -DEXAMPLES="$examples/embed" \
-  -DBUILD_SHARED_LIBS=OFF -DCMAKE_UNITY_BUILD=ON \
+# Clang, one instruction set and no optimising keep this second build of the library short.
+# The sanitizer's runtime is shared, because the library is linked to have no undefined symbols.
+runtime=$(clang++-19 -print-file-name="libclang_rt.tsan-$(uname -m).so")
+LDFLAGS="-shared-libsan -Wl,-rpath,${runtime%/*}" CC=clang-19 CXX=clang++-19 \
+  build_hosts fetched -DPADDLE_LITE_GIT="file://$work/source" -DEXAMPLES="$examples/embed" \
+  -DBUILD_SHARED_LIBS=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_BUILD_TYPE=Quick \
   -DCMAKE_C_FLAGS=-fsanitize=thread -DCMAKE_CXX_FLAGS="-fsanitize=thread -DHWY_COMPILE_ONLY_STATIC"
 is_static fetched/train
 run_examples fetched

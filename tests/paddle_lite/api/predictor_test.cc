@@ -234,6 +234,7 @@ TEST_F(PredictorTest, ASearchFindsWhatNearestFinds) {
     expected.insert(expected.end(), best.begin(), best.end());
   });
   Searcher searcher((Index(model)));
+  // NOLINTNEXTLINE(bugprone-dangling-handle): the searcher keeps its last results.
   const std::span<const Match> matches = searcher.Search({{"text", {"lost card", "the rate"}}}, 4);
   ASSERT_EQ(matches.size(), 8U);
   for (size_t i = 0; i < matches.size(); ++i) {
