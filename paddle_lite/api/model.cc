@@ -40,7 +40,7 @@ void Model::Save(const std::filesystem::path& path, Precision precision) const {
 
 void Model::ExportOnnx(const std::filesystem::path& path,
                        const std::vector<std::string>& layers) const {
-  onnx::WriteModel(ExecutionContext(shared_state(), 1).network(), layers, path);
+  onnx::WriteModel(shared_state(), layers, path);
 }
 
 std::string Model::VectorLayer() const { return SearchLayers().query; }

@@ -16,6 +16,8 @@
 
 namespace paddle_lite {
 
+class Answerer;
+
 // Runs inference. Only one thread may use it at a time, but any number of predictors can share a
 // model's weights, which they keep alive. A prediction allocates nothing unless its batch is the
 // largest so far, it reads lists or windows or tags words, or the caller still has an output of the
@@ -59,8 +61,7 @@ class Predictor {
   std::span<const UnseenValues> unseen() const;
 
  private:
-  class Runner;
-  PimplPointer<std::unique_ptr<Runner>> runner_;
+  PimplPointer<std::unique_ptr<Answerer>> answerer_;
 };
 
 }  // namespace paddle_lite

@@ -133,8 +133,7 @@ CommandResult RunExport(const schema::ExportRequest& request, RequestContext& co
   if (ending == ".npy" || ending == ".vec" || ending == ".txt")
     return ExportVectors(request, context.GetModel());
   if (ending == ".onnx") {
-    onnx::WriteModel(ExecutionContext(context.GetModel(), /*threads=*/1).network(),
-                     ToVector(request.layers()), request.output());
+    onnx::WriteModel(context.GetModel(), ToVector(request.layers()), request.output());
   } else {
     Require(ending == ".safetensors" || ending == ".prototxt",
             "{}: expected the ending .onnx, .safetensors, .npy, .vec, .txt or .prototxt; or, for a "

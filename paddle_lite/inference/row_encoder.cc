@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "paddle_lite/data/cells/cell_reader.h"
-#include "paddle_lite/inference/row_cost.h"
 #include "paddle_lite/io/limits.h"
+#include "paddle_lite/network/workspace.h"
 
 namespace paddle_lite {
 
@@ -46,6 +46,7 @@ EncodedRow RowEncoder::Encode(std::string_view json, bool truncate) const {
   EncodingTally tally;
   tally.windowed = runner_.WindowedEncoders(truncate);
   std::vector<std::string> fields;
+  constexpr int64_t kStepsOfUsualBatch = 1024;
   int64_t steps_at_once = 0;
   for (const auto& [node, columns] : readers_) {
     values.Read(columns, fields);
@@ -70,9 +71,9 @@ EncodedRow RowEncoder::Encode(std::string_view json, bool truncate) const {
     row.tokens = std::max(row.tokens, readers_[0].node->encoder->ReadWords(fields[0]).size());
   }
   // The caller's own windows are short, and an embedder's further ones have an arena of their own.
-  if (kept_texts_ == 0)
+  if (kept_texts_ == 0 && steps_at_once > kStepsOfUsualBatch)
     row.activation_bytes =
-        ActivationBytes(runner_.plan(), steps_at_once) * (row.unread_tokens > 0 ? 2 : 1);
+        ArenaBytesOfSample(runner_.plan(), steps_at_once) * (row.unread_tokens > 0 ? 2 : 1);
   row.is_truncated =
       kept_texts_ == 0 && std::ranges::any_of(data->long_texts, [this](const LongText& text) {
         return runner_.Truncates(text);

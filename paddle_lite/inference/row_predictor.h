@@ -37,6 +37,7 @@ class RowPredictor : public RowRunner {
 
   const SharedModel& model() const { return model_; }
   const ExecutionContext& context() const { return context_; }
+  const Plan& plan() const { return runner_.plan(); }
   BatchRunner& runner() { return runner_; }
   const std::vector<InputColumn>& columns() const override { return row_encoder_.columns(); }
   // Whether it cuts long texts for an output other than an embedding.

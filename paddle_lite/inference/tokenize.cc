@@ -1,13 +1,15 @@
+#include "paddle_lite/inference/tokenize.h"
+
 #include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/model/model_state.h"
 
 namespace paddle_lite {
 
-std::vector<TextToken> Model::Tokenize(std::string_view text, bool add_special_tokens) const {
+std::vector<TextToken> TokenizeText(const Graph& graph, std::string_view text,
+                                    bool add_special_tokens) {
   Require(IsValidUtf8(text), "expected UTF-8 text to tokenize");
-  for (const int input : state_->graph.inputs()) {
-    const auto* encoder = dynamic_cast<const SubwordEncoder*>(state_->graph.node(input).encoder);
+  for (const int input : graph.inputs()) {
+    const auto* encoder = dynamic_cast<const SubwordEncoder*>(graph.node(input).encoder);
     if (encoder == nullptr) continue;
     const Tokenizer& tokenizer = encoder->tokenizer();
     TokenizeOptions options = encoder->Options();

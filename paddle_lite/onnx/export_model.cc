@@ -1,37 +1,35 @@
 #include "paddle_lite/onnx/export_model.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
 #include "layers/layer.h"
 #include "paddle_lite/io/atomic_file.h"
-#include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/executor.h"
-#include "paddle_lite/tasks/answers/output_field.h"
+#include "paddle_lite/tasks/answers/choose_decoders.h"
 
 namespace paddle_lite::onnx {
 namespace {
 
 // An output of sampled ids is replaced by the probabilities that they are sampled from. A model
 // with a `generation` block always outputs those.
-std::vector<OutputField> ChooseExported(const Graph& graph,
-                                        const std::vector<std::string>& layers) {
-  std::vector<OutputField> fields = ChooseOutputs(graph, layers, /*k=*/1);
-  if (!layers.empty()) return fields;
+OutputDecoders ChooseExported(const ModelState& model, const std::vector<std::string>& layers) {
+  const Graph& graph = model.graph;
+  OutputDecoders decoders = ChooseDecoders(model, layers, {});
+  if (!layers.empty()) return decoders;
   std::vector<int> draws;
-  std::erase_if(fields, [&](const OutputField& field) {
-    if (field.node->traits.samples_ids) draws.push_back(field.index);
-    return field.node->traits.samples_ids;
+  std::erase_if(decoders, [&](const auto& decoder) {
+    if (decoder->node().traits.samples_ids) draws.push_back(decoder->index());
+    return decoder->node().traits.samples_ids;
   });
   if (graph.generation()) draws.push_back(graph.generation()->from);
-  std::set<int> exported;
-  for (const OutputField& field : fields) exported.insert(field.index);
   for (const int draw : draws) {
     const int probabilities = graph.node(draw).inputs[0];
-    if (exported.insert(probabilities).second)
-      fields.push_back({probabilities, &graph.node(probabilities)});
+    if (std::ranges::count(decoders, probabilities, &OutputDecoder::index) == 0)
+      decoders.push_back(std::make_unique<OutputDecoder>(graph, probabilities, ""));
   }
-  return fields;
+  return decoders;
 }
 
 void RequireWeightsFitInFile(const Graph& graph, const Plan& plan) {
@@ -142,88 +140,24 @@ class NodeExporter {
   std::map<int, Steps> steps_;      // By the node that starts a sequence.
 };
 
-bool IsExportedAsDoubles(const OutputField& field) {
-  return field.target != nullptr && field.target->RestoresToDoubles();
-}
-
-Value WithSortedQuantiles(GraphWriter& w, const OutputField& field, const Value& y) {
-  const int64_t levels = std::ssize(field.levels);
-  if (levels < 2) return y;
-  const Value by_level = w.Reshape(y, {-1, levels, field.target_width()});
-  const Value sorted =
-      w.OpWithOutputs(2, "TopK", {by_level, w.Ints({levels})}, {{"axis", 1}, {"largest", 0}})[0];
-  return w.Op("Reshape", {sorted, w.Op("Shape", {y})});
-}
-
-// Widens sorted quantiles around their center, as ForecastDecoder::Decode does.
-Value WithCalibratedIntervals(GraphWriter& w, const OutputField& field, const Value& y) {
-  if (!field.forecast || field.forecast->widening().empty()) return y;
-  const int64_t levels = field.forecast->levels();
-  const int64_t horizon = field.forecast->horizon();
-  std::vector<float> shares(levels);  // Of each level in the center, times their number.
-  for (const int64_t level : {(levels - 1) / 2, levels / 2})
-    shares[level] += static_cast<float>(levels) / 2;
-  std::vector<float> factors(levels * horizon, 1);
-  for (int64_t at = 0; const double factor : field.forecast->widening()) {
-    factors[at] = factors[(levels - 1 - at / horizon) * horizon + at % horizon] =
-        static_cast<float>(factor);
-    ++at;
-  }
-  const Value by_level = w.Reshape(y, {-1, levels, horizon});
-  const Value center = w.Op("ReduceMean", {w.Op("Mul", {by_level, w.Floats({levels, 1}, shares)})},
-                            {{"axes", Shape{1}}});
-  const Value reach =
-      w.Op("Mul", {w.Op("Sub", {by_level, center}), w.Floats({levels, horizon}, factors)});
-  return WithSortedQuantiles(w, field,
-                             w.Op("Reshape", {w.Op("Add", {center, reach}), w.Op("Shape", {y})}));
-}
-
-Value AboveFloor(GraphWriter& w, const OutputField& field, const Value& y) {
-  return field.forecast && field.forecast->default_scale().floor == 0 ? w.Op("Relu", {y}) : y;
-}
-
-// Converts a prediction to its target's original units, as OutputField::RestoreUnits does.
-Value InTargetsUnits(GraphWriter& w, const OutputField& field, const Value& y) {
-  if (field.target == nullptr || field.label_count > 0) return y;
-  if (field.link == OutputField::Link::kSigmoid) return w.Op("Sigmoid", {y});
-  const ArgumentType& type = field.node->type();
-  std::vector<float> scales;
-  std::vector<float> shifts;
-  std::vector<float> remainders;  // What rounding each shift to a float loses.
-  for (int64_t i = 0; i < type.width(); ++i) {
-    const double mean = field.target->Restore(0, i % field.target_width());
-    shifts.push_back(static_cast<float>(mean));
-    remainders.push_back(static_cast<float>(mean - shifts.back()));
-    scales.push_back(static_cast<float>(field.target->Restore(1, i % field.target_width()) - mean));
-  }
-  const Value standard = WithCalibratedIntervals(w, field, WithSortedQuantiles(w, field, y));
-  const Value scaled = w.Op("Mul", {standard, w.Floats(type.shape, scales)});
-  if (!IsExportedAsDoubles(field)) return w.Op("Add", {scaled, w.Floats(type.shape, shifts)});
-  const auto widen = [&](const Value& floats) { return w.Cast(floats, Type::kDouble); };
-  const Value shift =
-      w.Op("Add", {widen(w.Floats(type.shape, shifts)), widen(w.Floats(type.shape, remainders))});
-  return w.Op("Add", {widen(scaled), shift});
-}
-
 }  // namespace
 
-void WriteModel(const Network& network, const std::vector<std::string>& layers,
+void WriteModel(const SharedModel& model, const std::vector<std::string>& layers,
                 const std::filesystem::path& path) {
-  const Graph& graph = network.graph;
-  const std::vector<OutputField> fields = ChooseExported(graph, layers);
-  const Plan plan(graph, GoalOf(fields));
+  const Graph& graph = model->graph;
+  const OutputDecoders decoders = ChooseExported(*model, layers);
+  const Plan plan(graph, GoalOf(decoders));
   RequireWeightsFitInFile(graph, plan);
   GraphWriter writer;
-  NodeExporter exporter(network, writer);
+  const ExecutionContext context(model, /*threads=*/1);
+  NodeExporter exporter(context.network(), writer);
   for (int index = 0; index < std::ssize(graph.nodes()); ++index) {
     if (plan.nodes[index].needed) exporter.Export(index);
   }
-  for (const OutputField& field : fields) {
-    const Value y =
-        AboveFloor(writer, field, InTargetsUnits(writer, field, exporter.ValueOf(field.index)));
-    writer.Output(field.node->name(), y,
-                  IsExportedAsDoubles(field) ? Type::kDouble : TypeOf(*field.node),
-                  AxesOf(graph, *field.node));
+  for (const auto& decoder : decoders) {
+    const Node& node = decoder->node();
+    writer.Output(node.name(), decoder->ExportOnnx(writer, exporter.ValueOf(decoder->index())),
+                  decoder->gives_doubles() ? Type::kDouble : TypeOf(node), AxesOf(graph, node));
   }
   AtomicFile file(path);
   file.Append(writer.Serialize());

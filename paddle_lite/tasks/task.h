@@ -12,6 +12,7 @@
 
 #include "layers/registry.h"
 #include "paddle_lite/model/model_state.h"
+#include "paddle_lite/tasks/answers/choose_decoders.h"
 #include "paddle_lite/tasks/drafting/draft_config.h"
 #include "paddle_lite/tasks/metrics.h"
 #include "paddle_lite/tasks/report/scorecard.h"
@@ -40,6 +41,12 @@ class Task {
   virtual ~Task() = default;
 
   virtual Claim ClaimOn(const Graph& /*graph*/, const Node& /*loss*/) const { return Claim::kNone; }
+
+  // Predicting: how an output near a loss that it claims becomes an answer. If it gives null, a
+  // task with a weaker claim is asked, and in the end the answer has the raw values.
+  virtual std::unique_ptr<OutputDecoder> MakeDecoder(const DecoderRequest& /*request*/) const {
+    return nullptr;
+  }
 
   // Judging. These are asked only of the task that owns the loss.
 

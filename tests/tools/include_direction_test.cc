@@ -72,9 +72,9 @@ TEST(IncludeDirectionTest, TheRuleRefusesWhatPointsUpward) {
 // The subfolders of paddle_lite/, as docs/architecture.md lists them. Each may include only itself
 // and those before it, so they cannot form a cycle.
 const std::vector<std::string> kSubfolderOrder = {
-    "types",      "api",      "io",         "config",     "requests",  "text", "data",
-    "network",    "batching", "pretrained", "model",      "inference", "onnx", "search",
-    "generation", "tasks",    "training",   "inspection", "commands"};
+    "types",   "api",      "io",         "config",     "requests",  "text",   "data",
+    "network", "batching", "pretrained", "model",      "inference", "search", "generation",
+    "tasks",   "onnx",     "training",   "inspection", "commands"};
 
 // `path` starts inside paddle_lite/. The files at its top are public, and count as part of api/.
 std::ptrdiff_t RankOfSubfolder(const std::string& path) {

@@ -1,6 +1,7 @@
 // Classification: of one class among several, of two classes, or of many labels at once.
 
 #include "paddle_lite/tasks/classify/class_scores.h"
+#include "paddle_lite/tasks/classify/label_decoder.h"
 #include "paddle_lite/tasks/classify/rare_class.h"
 #include "paddle_lite/tasks/drafting/column_roles.h"
 #include "paddle_lite/tasks/task.h"
@@ -13,6 +14,10 @@ class ClassifyTask : public Task {
   Claim ClaimOn(const Graph& /*graph*/, const Node& loss) const override {
     const LossKind kind = loss.spec.loss;
     return kind == LossKind::kClasses || kind == LossKind::kBinary ? Claim::kByLoss : Claim::kNone;
+  }
+
+  std::unique_ptr<OutputDecoder> MakeDecoder(const DecoderRequest& request) const override {
+    return MakeClassDecoder(request);
   }
 
   std::unique_ptr<Metrics> MakeMetrics(const Network& network, int loss,

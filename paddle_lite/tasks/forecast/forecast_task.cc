@@ -3,6 +3,7 @@
 #include "paddle_lite/data/encoders/window_encoder.h"
 #include "paddle_lite/tasks/forecast/draft_forecast.h"
 #include "paddle_lite/tasks/forecast/forecast_decoder.h"
+#include "paddle_lite/tasks/forecast/forecast_output.h"
 #include "paddle_lite/tasks/forecast/forecast_scores.h"
 #include "paddle_lite/tasks/task.h"
 
@@ -13,6 +14,10 @@ class ForecastTask : public Task {
  public:
   Claim ClaimOn(const Graph& graph, const Node& loss) const override {
     return ForecastDecoder::Of(graph, loss) ? Claim::kByTarget : Claim::kNone;
+  }
+
+  std::unique_ptr<OutputDecoder> MakeDecoder(const DecoderRequest& request) const override {
+    return MakeForecastOutputDecoder(request);
   }
 
   std::unique_ptr<Metrics> MakeMetrics(const Network& network, int loss,

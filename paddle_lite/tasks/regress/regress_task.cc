@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "paddle_lite/tasks/regress/error_totals.h"
+#include "paddle_lite/tasks/regress/number_decoder.h"
 #include "paddle_lite/tasks/regress/number_scorecard.h"
 #include "paddle_lite/tasks/regress/quantiles.h"
 #include "paddle_lite/tasks/task.h"
@@ -49,6 +50,10 @@ class RegressTask : public Task {
  public:
   Claim ClaimOn(const Graph& /*graph*/, const Node& loss) const override {
     return loss.spec.loss == LossKind::kValues ? Claim::kByLoss : Claim::kNone;
+  }
+
+  std::unique_ptr<OutputDecoder> MakeDecoder(const DecoderRequest& request) const override {
+    return MakeNumberDecoder(request);
   }
 
   std::unique_ptr<Metrics> MakeMetrics(const Network& network, int loss,

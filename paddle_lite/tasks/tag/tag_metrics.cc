@@ -77,13 +77,10 @@ class TagMetrics : public Metrics {
     if (!runner_) {
       const Graph& graph = network_.graph;
       const int logits = graph.node(loss_).inputs[0];
-      const std::vector<OutputField> outputs = {{.index = logits,
-                                                 .node = &graph.node(logits),
-                                                 .target = &tags_,
-                                                 .link = OutputField::Link::kSoftmax}};
-      runner_.emplace(network_, GoalOf(outputs), /*threads=*/1);
-      if (graph.node(logits).type().width() == scheme_.size())
-        tagger_ = Tagger::Make(graph, outputs, *runner_);
+      runner_.emplace(network_, Goal{{logits}}, /*threads=*/1);
+      if (graph.node(logits).type().width() == scheme_.size() &&
+          Tagger::CanTag(graph, tags_, runner_->plan()))
+        tagger_ = std::make_unique<Tagger>(graph, tags_, *runner_);
     }
     // A model that reads more than its words cannot be run in windows, and misses the rest.
     if (!tagger_) return;

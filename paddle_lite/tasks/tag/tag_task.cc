@@ -1,5 +1,6 @@
 // Tagging: giving each word of a sentence a class.
 
+#include "paddle_lite/tasks/tag/tag_decoder.h"
 #include "paddle_lite/tasks/tag/tag_metrics.h"
 #include "paddle_lite/tasks/task.h"
 
@@ -12,6 +13,10 @@ class TagTask : public Task {
     const bool has_tags =
         loss.spec.loss == LossKind::kClasses && graph.node(loss.target()).config->data().has_tags();
     return has_tags ? Claim::kByTarget : Claim::kNone;
+  }
+
+  std::unique_ptr<OutputDecoder> MakeDecoder(const DecoderRequest& request) const override {
+    return MakeTagDecoder(request);
   }
 
   std::unique_ptr<Metrics> MakeMetrics(const Network& network, int loss,

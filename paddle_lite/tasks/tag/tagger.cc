@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-
-#include "paddle_lite/io/text.h"
+#include <utility>
 
 namespace paddle_lite {
 namespace {
@@ -12,10 +11,6 @@ namespace {
 // Taggers learn from sentences, and get worse at positions far beyond those.
 constexpr int64_t kMaxWindowWords = 128;
 constexpr int64_t kWindowsInBatch = 32;
-
-size_t CountCodePoints(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
 
 }  // namespace
 
@@ -25,18 +20,12 @@ float TaggedSentence::ProbabilityOf(const TagSpan& span) const {
          static_cast<float>(span.end - span.first);
 }
 
-std::unique_ptr<Tagger> Tagger::Make(const Graph& graph, const std::vector<OutputField>& outputs,
-                                     BatchRunner& runner) {
-  const auto* tags = dynamic_cast<const TagsEncoder*>(outputs[0].target);
-  if (outputs.size() > 1 || tags == nullptr || tags->source() == nullptr ||
-      outputs[0].link != OutputField::Link::kSoftmax)
-    return nullptr;
-  auto tagger = std::make_unique<Tagger>(graph, *tags, runner);
-  const bool reads_only_words = std::ranges::all_of(tagger->inputs_, [&](const Node* input) {
-    return std::ranges::equal(input->encoder->columns(), tags->source()->columns(),
-                              &ColumnRef::IsSameAs);
-  });
-  return reads_only_words ? std::move(tagger) : nullptr;
+bool Tagger::CanTag(const Graph& graph, const TagsEncoder& tags, const Plan& plan) {
+  return tags.source() != nullptr && std::ranges::all_of(graph.inputs(), [&](int input) {
+           return !plan.nodes[input].needed ||
+                  std::ranges::equal(graph.node(input).encoder->columns(), tags.source()->columns(),
+                                     &ColumnRef::IsSameAs);
+         });
 }
 
 Tagger::Tagger(const Graph& graph, const TagsEncoder& tags, BatchRunner& runner)
@@ -51,7 +40,7 @@ Tagger::Tagger(const Graph& graph, const TagsEncoder& tags, BatchRunner& runner)
   batch_.columns.resize(graph.inputs().size());
 }
 
-std::span<const TaggedSentence> Tagger::Tag(std::span<const std::string> fields) {
+std::vector<TaggedSentence> Tagger::Tag(std::span<const std::string> fields) {
   results_.clear();
   pending_.clear();
   batch_.samples = 0;
@@ -61,7 +50,7 @@ std::span<const TaggedSentence> Tagger::Tag(std::span<const std::string> fields)
   }
   RunWindows();
   for (TaggedSentence& tagged : results_) Decode(tagged);
-  return results_;
+  return std::move(results_);
 }
 
 void Tagger::AddWindows(int64_t sample) {
@@ -128,33 +117,6 @@ void Tagger::Decode(TaggedSentence& tagged) const {
     for (const double logit : logits) total += std::exp(logit - logits[tagged.tags[word]]);
     tagged.probabilities[word] = static_cast<float>(1 / total);
   }
-}
-
-std::string Tagger::JsonMembers(int64_t sample) const {
-  const TaggedSentence& tagged = results_[sample];
-  const Sentence& sentence = tagged.sentence;
-  std::string words;
-  std::string tags;
-  for (int64_t i = 0; i < sentence.size(); ++i) {
-    words += (i > 0 ? "," : "") + JsonString(sentence[i]);
-    tags += (i > 0 ? "," : "") + JsonString(scheme_.NameOf(tagged.tags[i]));
-  }
-  std::string entities;
-  size_t counted_bytes = 0;
-  size_t start = 0;
-  for (const TagSpan& span : tagged.spans) {
-    const size_t begin = sentence.words[span.first].begin;
-    start += CountCodePoints(
-        std::string_view(sentence.text).substr(counted_bytes, begin - counted_bytes));
-    counted_bytes = begin;
-    const std::string_view text = sentence.Text(span.first, span.end);
-    entities +=
-        fmt::format(R"({}{{"text":{},"label":{},"start":{},"end":{},"probability":{}}})",
-                    entities.empty() ? "" : ",", JsonString(text), JsonString(span.type), start,
-                    start + CountCodePoints(text), JsonNumber(tagged.ProbabilityOf(span)));
-  }
-  return (scheme_.has_spans() ? fmt::format(R"("entities":[{}],)", entities) : "") +
-         fmt::format(R"("words":[{}],"tags":[{}])", words, tags);
 }
 
 }  // namespace paddle_lite

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "paddle_lite/data/encoders/tags_encoder.h"
 #include "paddle_lite/inference/batch_runner.h"
-#include "paddle_lite/tasks/answers/output_field.h"
 
 namespace paddle_lite {
 
@@ -26,18 +24,15 @@ struct TaggedSentence {
 // takes its logits from a window in which it has context on both sides.
 class Tagger {
  public:
-  // Null unless the only output is the logits for a `tags { of }` layer, computed from just its
-  // words. `runner` has that output as its target.
-  static std::unique_ptr<Tagger> Make(const Graph& graph, const std::vector<OutputField>& outputs,
-                                      BatchRunner& runner);
+  // Whether the plan computes its logits from nothing but the words of a `tags { of }` layer.
+  static bool CanTag(const Graph& graph, const TagsEncoder& tags, const Plan& plan);
 
+  // The runner's target is those logits.
   Tagger(const Graph& graph, const TagsEncoder& tags, BatchRunner& runner);
 
-  const Encoder& words() const { return words_; }
-  // `fields` are those of the words' column. The result is valid until the next call.
-  std::span<const TaggedSentence> Tag(std::span<const std::string> fields);
-  // Of one sentence of the last result: "words", "tags" and, for tags of spans, "entities".
-  std::string JsonMembers(int64_t sample) const;
+  const TagScheme& scheme() const { return scheme_; }
+  // `fields` are those of the words' column.
+  std::vector<TaggedSentence> Tag(std::span<const std::string> fields);
 
  private:
   // Where a word's logits lie in the batch's output.
