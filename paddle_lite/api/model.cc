@@ -3,8 +3,8 @@
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/model/prompts.h"
 #include "paddle_lite/onnx/export_model.h"
-#include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/search/towers.h"
+#include "paddle_lite/tasks/embed/embed.h"
 
 namespace paddle_lite {
 
@@ -45,9 +45,7 @@ void Model::ExportOnnx(const std::filesystem::path& path,
 
 std::string Model::VectorLayer() const { return SearchLayers().query; }
 
-std::string Model::EmbeddingLayer() const {
-  return FindPublishedLayer(state_->graph, kEmbeddingLayer) ? kEmbeddingLayer : VectorLayer();
-}
+std::string Model::EmbeddingLayer() const { return DefaultEmbeddingLayer(state_->graph); }
 
 SearchLayerNames Model::SearchLayers(const std::vector<std::string>& layers) const {
   const Graph& graph = state_->graph;

@@ -8,9 +8,10 @@
 namespace paddle_lite {
 
 void RequireOutputIsNoInput(const google::protobuf::Message& request) {
-  const auto* output_field = request.GetDescriptor()->FindFieldByName("output");
-  if (output_field == nullptr) return;
-  const std::string name = request.GetReflection()->GetString(request, output_field);
+  const auto output_option = RequestOption::Find(*request.GetDescriptor(), "output");
+  if (!output_option) return;
+  const google::protobuf::Message& group = output_option->HolderIn(request);
+  const std::string name = group.GetReflection()->GetString(group, &output_option->field());
   if (name.empty()) return;
 
   const std::string& model = GroupOf<schema::ModelSource>(request).model();

@@ -137,6 +137,7 @@ void RequestContext::Log(const std::string& line) const {
 }
 
 void RequestContext::WriteRow(std::string_view json) const {
+  if (host_.on_row_bytes) host_.on_row_bytes(std::ssize(json));
   // JSON leaves some control characters unescaped, and this may be going to a terminal.
   Require((*host_.rows << EscapeControls(json) << '\n').flush().good(), "cannot write the answers");
 }

@@ -4,6 +4,19 @@
 #include "paddle_lite/batching/series_source.h"
 
 namespace paddle_lite {
+namespace {
+
+// The steps of its longest column, and the further windows of its long texts.
+int64_t TokensInBatch(const Batch& batch) {
+  int64_t tokens = 0;
+  for (const Column& column : batch.columns) {
+    if (!column.offsets.empty()) tokens = std::max<int64_t>(tokens, column.offsets.back());
+  }
+  for (const LongText& text : batch.long_texts) tokens += std::ssize(text.rest);
+  return tokens;
+}
+
+}  // namespace
 
 DecodingOptions FileJob::Decoding(int k) const {
   using Format = AnswerDestination::Format;
@@ -23,6 +36,7 @@ int64_t AnswerFiles(const FileJob& job, OutputDecoders decoders) {
   int64_t answers = 0;
   std::vector<int64_t> samples;
   answerer.PredictFiles(pass, BatchSize(graph.config(), job.batch_size), [&](const Batch& batch) {
+    if (job.on_tokens) job.on_tokens(TokensInBatch(batch));
     samples.clear();
     for (int64_t sample = 0; sample < batch.samples; ++sample) {
       const auto answers_it = [&](const auto& decoder) { return decoder->Answers(batch, sample); };

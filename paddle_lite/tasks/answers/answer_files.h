@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,9 +19,10 @@ struct FileJob {
   SharedModel model;
   DataFiles input;
   AnswerDestination destination;
-  std::vector<std::string> keep = {};  // Columns to copy to the answers.
-  int batch_size = 0;                  // By default, the config's.
-  std::optional<bool> truncate = {};   // By default, as in the model's RunOptions.
+  std::vector<std::string> keep = {};           // Columns to copy to the answers.
+  int batch_size = 0;                           // By default, the config's.
+  std::optional<bool> truncate = {};            // By default, as in the model's RunOptions.
+  std::function<void(int64_t)> on_tokens = {};  // As Host::on_tokens.
 };
 
 // Returns the number of answers.

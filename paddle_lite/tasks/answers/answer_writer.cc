@@ -88,7 +88,8 @@ class LineWriter : public AnswerWriter {
       : answerer_(answerer),
         kept_(kept),
         is_csv_(destination.format == AnswerDestination::Format::kCsv),
-        stream_(destination.stream) {
+        stream_(destination.stream),
+        on_bytes_(destination.on_bytes) {
     if (stream_ == nullptr) file_ = std::make_unique<AtomicFile>(destination.path);
     if (is_csv_) csv_header_ = answerer.CsvHeader();
     for (const auto& decoder : answerer.decoders())
@@ -97,6 +98,7 @@ class LineWriter : public AnswerWriter {
 
   void Add(const Batch& inputs, std::span<const int64_t> samples) override {
     const std::string text = is_csv_ ? CsvLines(inputs, samples) : JsonLines(inputs, samples);
+    if (on_bytes_) on_bytes_(std::ssize(text));
     if (file_) return file_->Append(text);
     Require((*stream_ << text).flush().good(), "cannot write the predictions");
   }
@@ -145,6 +147,7 @@ class LineWriter : public AnswerWriter {
   const KeptColumns& kept_;
   bool is_csv_;
   std::ostream* stream_;
+  std::function<void(int64_t)> on_bytes_;
   std::unique_ptr<AtomicFile> file_;
   std::string csv_header_;  // Emptied once it has been written.
   int csv_rows_ = 1;        // For each sample.

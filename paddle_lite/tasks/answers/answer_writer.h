@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "paddle_lite/tasks/answers/answerer.h"
 
@@ -19,11 +21,15 @@ struct AnswerDestination {
   // format gets JSON Lines, with a notice.
   static AnswerDestination File(const std::filesystem::path& path, const Notice& notice);
   // A stream gets JSON Lines, and is flushed after each batch.
-  static AnswerDestination Stream(std::ostream& stream) { return {.stream = &stream}; }
+  static AnswerDestination Stream(std::ostream& stream,
+                                  std::function<void(int64_t)> on_bytes = {}) {
+    return {.stream = &stream, .on_bytes = std::move(on_bytes)};
+  }
 
   Format format = Format::kJsonLines;
   std::filesystem::path path = {};
   std::ostream* stream = nullptr;
+  std::function<void(int64_t)> on_bytes = {};  // As Host::on_row_bytes.
 };
 
 class AnswerWriter {

@@ -1,22 +1,30 @@
-#include "paddle_lite/paddle_lite.h"
-#include "paddle_lite/tasks/command.h"
-#include "proto/requests/predict.pb.h"
+// The command `predict`, which answers for every task that has a decoder.
+
+#include "paddle_lite/tasks/answers/row_command.h"
 
 namespace paddle_lite {
 namespace {
 
-CommandResult RunPredict(const schema::PredictRequest& request, RequestContext& context) {
-  PredictOptions options{request.input().files(), ToVector(request.layers()), request.batch_size()};
-  options.k = request.k();
-  options.keep = ToVector(request.keep());
-  Model model = Model(context.GetModel());
-  const int64_t samples = request.output().empty() ? model.Predict(options, *context.host().rows)
-                                                   : model.Predict(options, request.output());
-  return {{{"samples", samples}}, ""};
+RowCommand PredictCommand(const schema::PredictRequest& request, const RequestContext& context) {
+  const std::vector<std::string> layers = ToVector(request.layers());
+  return {.model = context.GetModel(),
+          .rows = request.rows(),
+          .key = DumpJson(OrderedJson{"predict", request.k(), layers}),
+          .k = request.k(),
+          .make_decoders = [layers](const ModelState& model, DecodingOptions options) {
+            return ChooseDecoders(model, layers, options);
+          }};
 }
 
-REGISTER_COMMAND(predict, RunPredict);
+CommandResult RunPredict(const schema::PredictRequest& request, RequestContext& context) {
+  return PredictCommand(request, context).Run(context);
+}
+
+std::optional<RowJob> StartPredict(const schema::PredictRequest& request, RequestContext& context) {
+  return PredictCommand(request, context).Start(context);
+}
+
+REGISTER_COMMAND(predict, RunPredict, StartPredict);
 
 }  // namespace
-
 }  // namespace paddle_lite
