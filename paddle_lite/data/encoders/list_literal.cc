@@ -1,11 +1,11 @@
 #include "paddle_lite/data/encoders/list_literal.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "paddle_lite/data/encoders/number_parser.h"
 #include "paddle_lite/io/text.h"
 
+#include "base/json.h"
 #include "paddle_lite/data/encoders/encoder.h"
 
 namespace paddle_lite {
@@ -22,7 +22,7 @@ std::optional<std::string> TakeQuotedItem(std::string_view& text) {
   for (size_t at = 1; at < text.size(); ++at) {
     if (text[at] == text[0]) {
       text.remove_prefix(at + 1);
-      const auto item = nlohmann::json::parse(json + '"', nullptr, /*allow_exceptions=*/false);
+      const Json item = TryParseJson(json + '"');
       if (!item.is_string()) break;
       return std::string(Trim(item.get_ref<const std::string&>()));
     }

@@ -1,10 +1,10 @@
 #include "paddle_lite/data/rows/file_format.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "base/check.h"
+#include "base/json.h"
 #include "paddle_lite/data/rows/csv_header.h"
 #include "paddle_lite/data/rows/csv_parser.h"
 #include "paddle_lite/data/rows/name_index.h"
@@ -28,7 +28,7 @@ bool LooksLikeJson(LineReader& lines) {
   if (lines.StartsWith("[{\"")) return true;
   if (!lines.StartsWith("{\"")) return false;
   const std::string_view first = PeekFilledLine(lines);
-  return first == "{" || nlohmann::json::accept(first);
+  return first == "{" || IsJson(first);
 }
 
 // Whether the model reads just one text, which a whole line can be.

@@ -1,12 +1,12 @@
 #include "paddle_lite/data/rows/json_reader.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
 #include <utility>
 
 #include "base/check.h"
+#include "base/json.h"
 #include "paddle_lite/data/rows/json_fields.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
@@ -71,7 +71,7 @@ std::vector<std::pair<std::string, std::string_view>> MembersAsWritten(std::stri
     if (c == ':') {
       key = piece;
     } else if (!key.empty()) {
-      members.emplace_back(nlohmann::json::parse(key).get<std::string>(), piece);
+      members.emplace_back(ParseJson(key).get<std::string>(), piece);
     }
   }
   return members;
@@ -106,9 +106,8 @@ class JsonReader : public RowReader {
   bool Next(std::vector<std::string>& fields) override {
     if (!(is_array_ ? ReadArrayElement() : ReadLineOrObject())) return false;
     try {
-      CheckJsonLimits(object_);
       ReplaceNanWithNull(object_);
-      auto row = nlohmann::json::parse(object_);
+      Json row = ParseJson(object_);
       if (!row.is_object() && lines().is_in_memory()) {
         row = shape_.AsObject(std::move(row));
         object_ = row.dump();
@@ -117,10 +116,6 @@ class JsonReader : public RowReader {
       AllowAbsentKeys();
       row_.Read(columns_, fields);
       CopyVerbatim(fields);
-    } catch (const nlohmann::json::exception& error) {
-      const std::string_view cause = error.what();
-      FailAtRow(fmt::format("expected a JSON object for each row: {}",
-                            cause.substr(cause.find(' ') + 1, 200)));
     } catch (const Error& error) {
       FailAtRow(error.what());
     }

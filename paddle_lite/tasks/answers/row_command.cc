@@ -1,5 +1,6 @@
 #include "paddle_lite/tasks/answers/row_command.h"
 #include <algorithm>
+#include "base/json.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/answers/answer_files.h"
@@ -20,8 +21,7 @@ bool HasWindowLayer(const Graph& graph) {
 // Whether a row is one step of a series: it has a single value where a window has several steps.
 bool IsStepOfSeries(const Graph& graph, std::string_view json) {
   if (!HasWindowLayer(graph)) return false;
-  CheckJsonLimits(json);
-  const auto row = nlohmann::json::parse(json, nullptr, /*allow_exceptions=*/false);
+  const Json row = TryParseJson(json);
   if (!row.is_object()) return row.is_number();
   for (const auto& [name, value] : row.items()) {
     const bool is_list =
