@@ -188,7 +188,7 @@ void TrainingRun::RecordInterval() {
 
 void TrainingRun::Record(const RunRecord& record) {
   state_.history.push_back(record);
-  parts_->folder.Log(state_.history);
+  parts_->save_dir.Log(state_.history);
 }
 
 void TrainingRun::CheckLoss() {
@@ -202,7 +202,7 @@ void TrainingRun::CheckLoss() {
         "learning_rate, or clip_norm",
         step + 1,
         step_runner_.FindNonFinite(batches_.Of(step)[*number % batches_per_step], *number));
-    parts_->folder.DrawCurve(state_.history);
+    parts_->save_dir.DrawCurve(state_.history);
   }
   Fail("{}", failure_);
 }
@@ -228,8 +228,8 @@ std::filesystem::path TrainingRun::SaveCheckpoint() {
   CheckLoss();
   state_.loss_totals = step_runner_.loss_meter().Totals();
   state_.recorded_totals.resize(state_.loss_totals.size());
-  parts_->checkpoint = parts_->folder.SaveCheckpoint(parts_->learner->model->network(),
-                                                     parts_->StateBesidesWeights(), state_);
+  parts_->checkpoint = parts_->save_dir.SaveCheckpoint(parts_->learner->model->network(),
+                                                       parts_->StateBesidesWeights(), state_);
   since_checkpoint_ = Stopwatch();
   return parts_->checkpoint;
 }
@@ -242,7 +242,7 @@ TrainedModel TrainingRun::Finish() {
   // The final checkpoint has the last weights and not the best, so that training can continue from
   // it.
   if (settings_.writes_checkpoints()) SaveCheckpoint();
-  parts_->folder.DrawCurve(state_.history);
+  parts_->save_dir.DrawCurve(state_.history);
 
   TrainedModel result{{{}, position.pass, position.step, stop_.is_set(), parts_->checkpoint},
                       parts_->learner->model};
@@ -257,7 +257,7 @@ TrainedModel TrainingRun::Finish() {
   // last epoch.
   result.evaluation = evaluation.value_or(
       Evaluation{position.samples_in_pass, step_runner_.MeanLoss(), {}, "train"});
-  parts_->folder.SaveModel(result.model->network());
+  parts_->save_dir.SaveModel(result.model->network());
   return result;
 }
 

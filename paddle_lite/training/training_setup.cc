@@ -191,7 +191,7 @@ std::unique_ptr<RunParts> SetUpRun(RunSettings settings, bool needs_data) {
 
   std::unique_ptr<RunParts> run(new RunParts{std::move(settings)});
   if (needs_data) run->data.RequireTrain();
-  const std::optional<Checkpoint> checkpoint = run->folder.Open();
+  const std::optional<Checkpoint> checkpoint = run->save_dir.Open();
   if (checkpoint && !config.proto().model().source().empty())
     run->settings.config = AsBegunIn(*checkpoint, config);
   if (run->settings.has_save_dir() || run->settings.ranks.count() > 1)
@@ -199,7 +199,7 @@ std::unique_ptr<RunParts> SetUpRun(RunSettings settings, bool needs_data) {
   RequireSameRunOnAllRanks(run->settings, run->state.identity);
   checkpoint ? ResumeFrom(*checkpoint, *run) : StartAfresh(*run);
   run->settings.start_from = nullptr;
-  run->folder.Begin(run->state, checkpoint.has_value());
+  run->save_dir.Begin(run->state, checkpoint.has_value());
   return run;
 }
 

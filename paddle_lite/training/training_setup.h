@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "paddle_lite/training/run_evaluator.h"
-#include "paddle_lite/training/save_dir/run_folder.h"
+#include "paddle_lite/training/save_dir/save_dir.h"
 #include "paddle_lite/training/schedule.h"
 
 namespace paddle_lite {
@@ -15,7 +15,7 @@ namespace paddle_lite {
 struct RunParts {
   RunSettings settings;
   TrainingData data{settings};
-  RunFolder folder{settings};
+  SaveDir save_dir{settings};
   StopSignal stop{settings};
   std::unique_ptr<Learner> learner = {};
   std::unique_ptr<RunEvaluator> evaluator = {};

@@ -10,11 +10,14 @@
 #include "base/check.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/paths.h"
+#include "paddle_lite/training/ranks/slice_gathering.h"
 
 namespace paddle_lite {
 namespace {
 
 constexpr const char* kLockName = ".lock";
+constexpr const char* kModelName = "model.safetensors";
+constexpr const char* kCheckpointPattern = "checkpoint-+([0-9]).safetensors";
 
 // A sort key that orders checkpoints by step, even once a step has more digits than the padding.
 std::pair<size_t, std::string> NumericOrder(const std::filesystem::path& path) {
@@ -29,33 +32,41 @@ void RemoveFiles(const std::vector<std::filesystem::path>& paths) {
 
 }  // namespace
 
-SaveDir::SaveDir(std::filesystem::path path) : path_(std::move(path)) {
-  std::error_code error;
-  is_new_ = create_directories(path_, error);
-  Require(!error, "{}: cannot make the folder: {}", path_.string(), error.message());
-  lock_ = FileLock::OnLockFile(path_ / kLockName, [this] {
-    Fail("{}: another run is using this folder; wait for it, or give another --save_dir",
-         path_.string());
-  });
-  if (!lock_.is_open()) FailOnFile(path_, "write");
-}
-
 SaveDir::~SaveDir() {
+  if (!lock_.is_open()) return;
   unlink((path_ / kLockName).c_str());
   if (is_new_) rmdir(path_.c_str());
 }
 
-std::filesystem::path SaveDir::CheckpointPath(int64_t step) const {
-  return path_ / fmt::format("checkpoint-{:09}.safetensors", step);
-}
-
-std::vector<std::filesystem::path> SaveDir::Checkpoints() const {
-  return Find("checkpoint-+([0-9]).safetensors");
+std::optional<Checkpoint> SaveDir::Open() {
+  std::optional<Checkpoint> checkpoint;
+  std::error_code error;
+  if (!path_.empty() && settings_.ranks.is_rank0()) {
+    is_new_ = create_directories(path_, error);
+    Require(!error, "{}: cannot make the folder: {}", path_.string(), error.message());
+    lock_ = FileLock::OnLockFile(path_ / kLockName, [this] {
+      Fail("{}: another run is using this folder; wait for it, or give another --save_dir",
+           path_.string());
+    });
+    if (!lock_.is_open()) FailOnFile(path_, "write");
+    if (settings_.request.resume())
+      checkpoint = ReadLatestCheckpoint(Find(kCheckpointPattern), NoticeOf(settings_.run));
+    if (!checkpoint && !settings_.request.overwrite()) RequireUnused();
+  }
+  const std::filesystem::path chosen =
+      settings_.ranks.ValueOfRank0(checkpoint ? checkpoint->path() : "");
+  if (checkpoint || chosen.empty()) return checkpoint;
+  const std::filesystem::path path = path_ / chosen.filename();
+  Require(exists(path, error),
+          "{}: cannot resume: this machine lacks the checkpoint that rank 0 has; put save_dir on a "
+          "shared file system, or copy the file there",
+          path.string());
+  return Checkpoint(path);
 }
 
 void SaveDir::RequireUnused() const {
-  const std::vector<std::filesystem::path> checkpoints = Checkpoints();
-  Require(Find("model.safetensors").empty(),
+  const std::vector<std::filesystem::path> checkpoints = Find(kCheckpointPattern);
+  Require(Find(kModelName).empty(),
           "{}: the folder already holds a finished run; give another --save_dir, {}or --overwrite "
           "to replace it",
           path_.string(), checkpoints.empty() ? "" : "--resume to train it for more epochs, ");
@@ -65,22 +76,46 @@ void SaveDir::RequireUnused() const {
           path_.string());
 }
 
-void SaveDir::ClearLeftovers(bool with_earlier_run) const {
-  const AtomicFile fails_now_if_unwritable(ModelPath());
+void SaveDir::Begin(const RunState& state, bool is_resumed) {
+  if (!lock_.is_open()) return;
+  {
+    const AtomicFile fails_now_if_unwritable(path_ / kModelName);
+  }
+  // A killed run leaves temporary files. An earlier run's model stays until the new one replaces
+  // it.
   RemoveFiles(
       Find("@(model.safetensors|checkpoint-+([0-9]).safetensors|metrics.jsonl|learning_curve.svg)."
            "????????.tmp"));
-  if (!with_earlier_run) return;
-  RemoveFiles(Checkpoints());
-  RemoveFiles(Find("@(events.out.tfevents.*.paddle_lite|learning_curve.svg)"));
+  if (!is_resumed) {
+    RemoveFiles(Find(kCheckpointPattern));
+    RemoveFiles(Find("@(events.out.tfevents.*.paddle_lite|learning_curve.svg)"));
+  }
+  log_.emplace(path_, state.history, state.position.step);
 }
 
-void SaveDir::KeepCheckpoints(int count, int64_t step) const {
-  std::vector<std::filesystem::path> old = Checkpoints();
-  const auto end =
-      std::ranges::upper_bound(old, NumericOrder(CheckpointPath(step)), {}, NumericOrder);
-  old.resize(std::max<int64_t>(end - old.begin() - count, 0));
-  RemoveFiles(old);
+std::filesystem::path SaveDir::SaveCheckpoint(const Network& network, const NamedMatrices& matrices,
+                                              const RunState& state) const {
+  const int64_t step = state.position.step;
+  const std::filesystem::path path = path_ / fmt::format("checkpoint-{:09}.safetensors", step);
+  WriteOnRank0(settings_.ranks, network, matrices, [&](const GatherTensor& gather) {
+    AtPlace(fmt::format("step {}", step),
+            [&] { WriteCheckpoint(path, network, matrices, state, gather); });
+    // Checkpoints after this step were too damaged to resume from, so they do not count.
+    std::vector<std::filesystem::path> old = Find(kCheckpointPattern);
+    const auto end = std::ranges::upper_bound(old, NumericOrder(path), {}, NumericOrder);
+    const int keep = std::max(settings_.config->proto().checkpoint().keep(), 1);
+    old.resize(std::max<int64_t>(end - old.begin() - keep, 0));
+    RemoveFiles(old);
+  });
+  return settings_.ranks.ValueOfRank0(path.string());
+}
+
+void SaveDir::SaveModel(const Network& network) const {
+  WriteOnRank0(settings_.ranks, network, {}, [&](const GatherTensor& gather) {
+    if (path_.empty()) return;
+    WriteModelFile(path_ / kModelName, network.graph, network.weights, network.backend,
+                   Precision::kAsLoaded, {.gather = gather});
+  });
 }
 
 std::vector<std::filesystem::path> SaveDir::Find(const char* pattern) const {

@@ -1,40 +1,54 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <vector>
+
 #include "base/file_lock.h"
+#include "paddle_lite/training/run_settings.h"
+#include "paddle_lite/training/save_dir/checkpoint.h"
+#include "paddle_lite/training/save_dir/run_log.h"
 
 namespace paddle_lite {
 
-// The output folder of one run. It is locked against other runs until this object is destroyed or
-// its process ends.
+// The output folder of one run. All ranks make the same calls, and only rank 0 touches the folder.
+// If the run has none, nothing is written.
 class SaveDir {
  public:
-  // Creates the folder if necessary. The destructor removes a new folder that is still empty.
-  explicit SaveDir(std::filesystem::path path);
+  explicit SaveDir(const RunSettings& settings)
+      : settings_(settings), path_(settings.request.save_dir()) {}
+  // Removes a new folder that is still empty.
   ~SaveDir();
 
-  std::filesystem::path ModelPath() const { return path_ / "model.safetensors"; }
-  std::filesystem::path CheckpointPath(int64_t step) const;
-  // The checkpoints in the folder, the earliest first.
-  std::vector<std::filesystem::path> Checkpoints() const;
+  // Creates the folder if necessary, and locks it against other runs until this object is destroyed
+  // or its process ends. Returns the checkpoint to resume from, if there is to be one.
+  std::optional<Checkpoint> Open();
+  // Clears what an earlier run has left, and opens the logs. Call it once the run is known to
+  // start.
+  void Begin(const RunState& state, bool is_resumed);
 
-  // Throws if it holds a model or a checkpoint.
-  void RequireUnused() const;
-  // Removes the temporary files of a killed run. `with_earlier_run` also removes an earlier run's
-  // checkpoints and curves; its model stays until the new one replaces it.
-  void ClearLeftovers(bool with_earlier_run) const;
-  // Keeps the last `count` checkpoints up to `step`, and removes earlier ones. Checkpoints after
-  // `step` were too damaged to resume from, so they do not count.
-  void KeepCheckpoints(int count, int64_t step) const;
+  // Logs the last record.
+  void Log(const RunHistory& history) {
+    if (log_) log_->AddLast(history);
+  }
+  void DrawCurve(const RunHistory& history) {
+    if (log_) log_->DrawCurve(history);
+  }
+  // It also removes the checkpoints that are too old to keep.
+  std::filesystem::path SaveCheckpoint(const Network& network, const NamedMatrices& matrices,
+                                       const RunState& state) const;
+  void SaveModel(const Network& network) const;
 
  private:
   std::vector<std::filesystem::path> Find(const char* pattern) const;
+  // Throws if the folder holds a model or a checkpoint.
+  void RequireUnused() const;
 
+  const RunSettings& settings_;
   std::filesystem::path path_;
   bool is_new_ = false;
-  FileLock lock_;
+  FileLock lock_;  // It is open on the rank that writes.
+  std::optional<RunLog> log_;
 };
 
 }  // namespace paddle_lite
