@@ -13,12 +13,6 @@
 namespace paddle_lite {
 namespace {
 
-std::map<std::string_view, int64_t> CountValues(const ColumnProfile& column) {
-  std::map<std::string_view, int64_t> counts;
-  for (const std::string& value : column.sample) ++counts[value];
-  return counts;
-}
-
 // The sample's numbers in ascending order, or none unless all are whole.
 std::vector<double> WholeNumbersOf(const ColumnProfile& column) {
   std::vector<double> numbers;
@@ -136,7 +130,7 @@ std::string DescribeNearMiss(const ColumnProfile& column) {
 }  // namespace
 
 ColumnChoice ChooseForInput(const ColumnProfile& column, int64_t rows) {
-  const int64_t distinct = std::ssize(CountValues(column));
+  const auto distinct = static_cast<int64_t>(column.CountDistinct());
   if (column.filled == 0 && distinct == 1) return {ColumnKind::kLeftOut, "it has no values"};
   if (distinct == 1) return {ColumnKind::kLeftOut, "it is constant"};
   if (column.has_list) return {ColumnKind::kText, "lists, whose items are read as words"};
@@ -157,7 +151,8 @@ ColumnChoice ChooseForInput(const ColumnProfile& column, int64_t rows) {
 
 ColumnChoice ChooseForTarget(const ColumnProfile& column, const schema::Drafting& options) {
   constexpr int64_t kMostNumberedClasses = 30;
-  const std::map<std::string_view, int64_t> counts = CountValues(column);
+  std::map<std::string_view, int64_t> counts;
+  for (const std::string& value : column.sample) ++counts[value];
   const int64_t distinct = std::ssize(counts);
   const auto rows = std::ssize(column.sample);
   const auto choose = [&](ColumnKind kind, std::string_view why) {

@@ -33,7 +33,7 @@ bool MayBeTimeOfRows(const ColumnProfile& column, int64_t rows) {
   return is_time && rows >= kLeastRows && column.filled >= rows * 9 / 10 &&
          !NameHasAnyOf(column, {"birth", "birthdate", "birthday", "born", "dob", "expiration",
                                 "expires", "expiry"}) &&
-         std::set(column.sample.begin(), column.sample.end()).size() >= kLeastTimes;
+         column.CountDistinct(kLeastTimes) == kLeastTimes;
 }
 
 // Whether the sampled dates nearly always rise, or nearly always fall.
@@ -69,7 +69,7 @@ bool HasFractions(const ColumnProfile& column) {
 }
 
 bool IsMostlyRepeated(const ColumnProfile& column) {
-  return 2 * std::set(column.sample.begin(), column.sample.end()).size() <= column.sample.size();
+  return 2 * column.CountDistinct() <= column.sample.size();
 }
 
 // Whatever is constant within a group, such as a patient's age, looks like a group too. So ids come

@@ -6,7 +6,6 @@
 
 #include "base/escape.h"
 #include "paddle_lite/config/protobuf_text.h"
-#include "paddle_lite/data/rows/name_index.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/requests/option.h"
 #include "paddle_lite/tasks/drafting/column_choice.h"
@@ -51,11 +50,7 @@ class ConfigDraft {
         reading_(files.options.config),
         table_(ProfileTable(files, options.target(), ToVector(options.drop()))) {
     reading_.MergeFrom(table_.needed_options);
-    try {
-      target_choice_ = ChooseForTarget(target(), options);
-    } catch (const Error& error) {
-      Fail("{}: {}", files.Name(), error.what());
-    }
+    target_choice_ = AtPlace(files.Name(), [&] { return ChooseForTarget(target(), options); });
     end_ = DraftTarget(target(), target_choice_);
     names_.insert(target().name);
     for (const std::string& problem : table_.unnamed) LeaveOut(problem);
@@ -101,15 +96,11 @@ class ConfigDraft {
   }
 
   size_t FindInput(const std::string& name, std::string_view flag) const {
-    NameIndex index;
-    for (const ColumnProfile& column : table_.columns) index.Add(column.name);
-    try {
-      const size_t found = index.At(name);
+    return AtPlace(fmt::format("{}: {}", files_.Name(), flag), [&] {
+      const size_t found = table_.Find(name);
       Require(found != table_.target, "expected another column than the target");
       return found;
-    } catch (const Error& error) {
-      Fail("{}: {}: {}", files_.Name(), flag, error.what());
-    }
+    });
   }
 
   void RequireNoLeak() {

@@ -193,8 +193,7 @@ class TableReading {
     for (size_t i = 0; i < columns_.size(); ++i) {
       const ColumnProfile& column = table_.columns[i];
       // Nothing depends on how a constant is read.
-      if (CountDistinct(column, 2) == 2 &&
-          !(column.type == CellType::kNumber && column.has_codes()))
+      if (column.CountDistinct(2) == 2 && !(column.type == CellType::kNumber && column.has_codes()))
         columns_[i].type = column.type;
       const ColumnSurvey survey{column.filled, column.numbers, column.dates};
       surveys.push_back(columns_[i].type == CellType::kText ? ColumnSurvey() : survey);
@@ -210,11 +209,7 @@ class TableReading {
         for (size_t i = 0; i < row.size(); ++i) std::swap(row[i], table_.columns[i].sample[at]);
       };
       exchange_row();
-      try {
-        cells.Read(row, nullptr);
-      } catch (const Error& error) {
-        Fail("{}: {}", files_.Name(), error.what());
-      }
+      AtPlace(files_.Name(), [&] { cells.Read(row, nullptr); });
       exchange_row();
     }
     for (ColumnProfile& column : table_.columns) UnifySpellings(column.sample);
@@ -235,16 +230,8 @@ class TableReading {
     }
   }
 
-  // Counts no further than `enough`.
-  static size_t CountDistinct(const ColumnProfile& column, size_t enough) {
-    std::set<std::string_view> values;
-    for (size_t i = 0; i < column.sample.size() && values.size() < enough; ++i)
-      values.insert(column.sample[i]);
-    return values.size();
-  }
-
   static bool IsVaried(const ColumnProfile& column) {
-    return CountDistinct(column, kValuesOfAMeasurement) == kValuesOfAMeasurement;
+    return column.CountDistinct(kValuesOfAMeasurement) == kValuesOfAMeasurement;
   }
 
   static void SuggestUnit(const ColumnProfile& column, DataConfig& options) {
@@ -329,6 +316,18 @@ class TableReading {
 };
 
 }  // namespace
+
+size_t ColumnProfile::CountDistinct(size_t enough) const {
+  std::set<std::string_view> values;
+  for (size_t i = 0; i < sample.size() && values.size() < enough; ++i) values.insert(sample[i]);
+  return values.size();
+}
+
+size_t TableProfile::Find(const std::string& name) const {
+  NameIndex index;
+  for (const ColumnProfile& column : columns) index.Add(column.name);
+  return index.At(name);
+}
 
 TableProfile ProfileTable(const DataFiles& files, const std::string& target,
                           const std::vector<std::string>& dropped) {

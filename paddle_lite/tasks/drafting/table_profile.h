@@ -30,6 +30,8 @@ struct ColumnProfile {
   // spelling.
   std::vector<std::string> sample = {};
 
+  // The number of different values in the sample. It counts no further than `enough`.
+  size_t CountDistinct(size_t enough = SIZE_MAX) const;
   // Whether it has whole numbers that are written as names are.
   bool has_codes() const {
     return leading_zeros > 0 && numbers.only_point + numbers.only_comma + numbers.ambiguous == 0 &&
@@ -46,6 +48,9 @@ struct TableProfile {
   std::vector<std::string> unnamed = {};
   // The options that the table needs beside those that were given.
   DataConfig needed_options = {};
+
+  // The index of the column that a user has named. Throws if there is none.
+  size_t Find(const std::string& name) const;
 };
 
 // Throws if a column's numbers or dates are ambiguous. The `dropped` columns are not looked at.

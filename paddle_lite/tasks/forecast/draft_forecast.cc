@@ -10,7 +10,6 @@
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/data/encoders/window_encoder.h"
 #include "paddle_lite/data/name_key.h"
-#include "paddle_lite/data/rows/name_index.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/requests/option.h"
 #include "paddle_lite/tasks/drafting/config_text.h"
@@ -108,18 +107,13 @@ class ForecastDraft {
 
   // Finds a column by the name that the user typed. No column has two uses.
   const ColumnProfile& Use(const std::string& name) {
-    std::vector<std::string> names(table_.columns.size());
-    std::ranges::transform(table_.columns, names.begin(), &ColumnProfile::name);
-    try {
-      const ColumnProfile& column = table_.columns[NameIndex(names).At(name)];
-      Require(used_.insert(column.name).second,
-              "column \"{}\" is named for more than one of --target, --time, --series, --known and "
-              "--drop",
-              column.name);
-      return column;
-    } catch (const Error& error) {
-      Fail("{}: {}", files_.Name(), error.what());
-    }
+    const ColumnProfile& column =
+        table_.columns[AtPlace(files_.Name(), [&] { return table_.Find(name); })];
+    Require(used_.insert(column.name).second,
+            "{}: column \"{}\" is named for more than one of --target, --time, --series, --known "
+            "and --drop",
+            files_.Name(), column.name);
+    return column;
   }
 
   void ChooseTime() {

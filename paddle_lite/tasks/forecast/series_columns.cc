@@ -24,17 +24,13 @@ bool IsNamedLikeTime(const std::string& name) {
   return !words.empty() && kWords.contains(words.back());
 }
 
-size_t CountSampledValues(const ColumnProfile& column) {
-  return std::set<std::string_view>(column.sample.begin(), column.sample.end()).size();
-}
-
 // A column with far fewer dates than another is such as the week's start, or a shop's opening.
 std::vector<std::string> FindFinestDates(const TableProfile& table) {
   std::map<std::string, size_t> counts;
   size_t most = 0;
   for (const ColumnProfile& column : table.columns) {
     if (column.type == CellType::kDate && &column != &table.columns[table.target])
-      most = std::max(most, counts[column.name] = CountSampledValues(column));
+      most = std::max(most, counts[column.name] = column.CountDistinct());
   }
   std::vector<std::string> finest;
   std::vector<std::string> plainly_named;
@@ -113,7 +109,7 @@ std::string FindTimeColumn(const DataFiles& files, const TableProfile& table) {
   if (found.empty()) {
     for (const ColumnProfile& column : table.columns) {
       if (column.type == CellType::kNumber && &column != &table.columns[table.target] &&
-          IsNamedLikeTime(column.name) && CountSampledValues(column) > 1)
+          IsNamedLikeTime(column.name) && column.CountDistinct() > 1)
         found.push_back(column.name);
     }
   }
