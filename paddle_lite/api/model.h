@@ -1,10 +1,9 @@
-// A trained model, and its operations on files: save, export, test, predict and search.
+// A trained model, and its operations on files: save, export, test and predict.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <iosfwd>
 #include <memory>
 #include <span>
@@ -20,41 +19,6 @@
 #include "paddle_lite/types/training.h"
 
 namespace paddle_lite {
-
-class Index;
-class Model;
-
-struct NearestOptions {
-  std::string input;  // The queries, as a comma-separated list of files.
-  // The candidates, as a comma-separated list of files. By default, the whole vocabulary of the
-  // candidates' layer.
-  std::string candidates = {};
-  // The layer that embeds the queries and then, if it differs, the one that embeds the candidates.
-  // By default, the two towers of a two-tower loss, or else VectorLayer().
-  std::vector<std::string> layers = {};
-  int k = 10;
-  // Columns of the queries to copy. Before each query's candidates, `on_kept` gets them as the
-  // members of a JSON object, such as `"id":"007"`, exactly as they were written.
-  std::vector<std::string> keep = {};
-  std::function<void(const std::string&)> on_kept = {};
-  // Files with a user and an item in each row. A user is not given those items.
-  std::string exclude = {};
-  // Searches this, in place of `candidates`. The next two are as in SearchOptions.
-  const Index* index = nullptr;
-  bool exact = false;
-  int ef = 0;
-  // A cross-encoder, which scores the query's text with each of its `rerank_top` best candidates'
-  // names. The best by that score are given, with its sigmoid.
-  const Model* reranker = nullptr;
-  int rerank_top = 50;
-};
-
-struct Neighbor {
-  int64_t index = 0;  // The candidate's row in its files, or its id in the vocabulary.
-  std::string name;
-  float score = 0;            // The dot product, which for unit vectors is the cosine.
-  bool is_truncated = false;  // Whether the reranker cut the pair to its max_length.
-};
 
 struct ModelState;
 
@@ -84,8 +48,8 @@ class Model {
                   const std::vector<std::string>& layers = {}) const;
 
   // Measures the loss and the metrics. `data` is a comma-separated list of files; if it is empty,
-  // the config's test_data is used. A batch_size of 0 means the config's. `exclude` is as in
-  // NearestOptions.
+  // the config's test_data is used. A batch_size of 0 means the config's. `exclude` names files
+  // with a user and an item in each row, and a user is not given those items.
   Evaluation Test(const std::string& data, int batch_size = 0,
                   const std::string& exclude = "") const;
 
@@ -101,7 +65,7 @@ class Model {
   // The same, but a published model's embedding is as its own library gives it, which is not always
   // at unit length.
   std::string EmbeddingLayer() const;
-  // The layers that a search uses. `layers` is as in NearestOptions.
+  // The layers that a search uses. `layers` is as in IndexOptions.
   SearchLayerNames SearchLayers(const std::vector<std::string>& layers = {}) const;
 
   // The prompts that a search uses. Both are empty unless this is a published text model.
@@ -114,10 +78,6 @@ class Model {
   bool can_generate() const;
   // Cuts a text as the model's first `subwords` layer does, but with no prefix and no max_length.
   std::vector<TextToken> Tokenize(std::string_view text, bool add_special_tokens = true) const;
-
-  // Calls `on_query` with each query's best candidates, best first.
-  int64_t Nearest(const NearestOptions& options,
-                  const std::function<void(const std::vector<Neighbor>&)>& on_query) const;
 
  private:
   PimplPointer<std::shared_ptr<const ModelState>> state_;

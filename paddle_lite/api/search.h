@@ -66,7 +66,6 @@ class Index {
   static constexpr int64_t kLargeSize = 50'000;
 
  private:
-  friend class Model;
   friend class Searcher;
   explicit Index(std::shared_ptr<const IndexState> state) : state_("Index", std::move(state)) {}
 
@@ -94,8 +93,8 @@ class Searcher {
   std::span<const UnseenValues> unseen() const;
 
  private:
-  class Runner;
-  PimplPointer<std::unique_ptr<Runner>> runner_;
+  struct State;
+  PimplPointer<std::unique_ptr<State>> state_;
 };
 
 }  // namespace paddle_lite

@@ -65,6 +65,11 @@ const Group& GroupOf(const google::protobuf::Message& request) {
   return Group::default_instance();
 }
 
+// Nothing if the request leaves it to the model's options.
+inline std::optional<bool> TruncateOf(const schema::LongTexts& group) {
+  return group.has_truncate() ? std::optional(group.truncate()) : std::nullopt;
+}
+
 inline std::vector<std::string> ToVector(
     const google::protobuf::RepeatedPtrField<std::string>& list) {
   return {list.begin(), list.end()};

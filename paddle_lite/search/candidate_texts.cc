@@ -3,20 +3,19 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "paddle_lite/batching/input_batcher.h"
-#include "paddle_lite/model/model_state.h"
-#include "paddle_lite/search/input_embedder.h"
+#include "paddle_lite/inference/row_predictor.h"
+#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 
 const Node* TextInput(const Graph& graph, int tower) {
-  const Plan plan(graph, {{tower}});
-  for (const int input : graph.inputs()) {
-    const DataLayerConfig& data = graph.node(input).config->data();
-    if (plan.nodes[input].needed && (data.has_text() || data.has_tokens() || data.has_subwords()))
-      return &graph.node(input);
+  for (const Node* input : InputsOf(graph, tower)) {
+    const DataLayerConfig& data = input->config->data();
+    if (data.has_text() || data.has_tokens() || data.has_subwords()) return input;
   }
   return nullptr;
 }
@@ -25,8 +24,7 @@ std::string FieldAsText(std::string_view field) {
   return fmt::format("{}", fmt::join(SplitField(field, kListMark), " "));
 }
 
-std::vector<std::string> TextsOfSamples(const Model& model, int tower, const Inputs& samples) {
-  const Graph& graph = model.state().graph;
+std::vector<std::string> TextsOfSamples(const Graph& graph, int tower, const Inputs& samples) {
   const Node* input = TextInput(graph, tower);
   if (input == nullptr) return {};
   const Plan plan(graph, {{tower}});
@@ -36,7 +34,7 @@ std::vector<std::string> TextsOfSamples(const Model& model, int tower, const Inp
   return texts;
 }
 
-bool NamesAreTexts(const Model& model, int tower, const NamedVectors& candidates) {
+bool NamesAreTexts(const SharedModel& model, int tower, const NamedVectors& candidates) {
   constexpr size_t kLongestId = 200;
   const std::vector<std::string>& names = candidates.names;
   if (names.empty()) return false;
@@ -44,13 +42,13 @@ bool NamesAreTexts(const Model& model, int tower, const NamedVectors& candidates
   const auto shortest = std::ranges::min_element(
       names, {}, [](const std::string& name) { return name.empty() ? SIZE_MAX : name.size(); });
   if (!candidates.set.ids.empty() || shortest->size() > kLongestId) return true;
-  const ExecutionContext context(model.shared_state(), /*threads=*/1);
-  std::vector<float> again;
+  RowPredictor embedder(model, {{tower}}, {.threads = 1});
   try {
-    again = InputEmbedder(context, tower, nullptr).Embed(*shortest);
+    embedder.PredictRows(std::array{embedder.Encode(JsonString(*shortest), std::nullopt)});
   } catch (const Error&) {
     return false;  // The tower reads more than one column, or no text.
   }
+  const std::span<const float> again = embedder.outputs()[0].floats;
   if (std::ssize(again) != candidates.set.width) return false;
   const float* stored = &candidates.set.values[(shortest - names.begin()) * again.size()];
   const auto squared_difference = [](float a, float b) { return (a - b) * (a - b); };

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "paddle_lite/api/model.h"
+#include "paddle_lite/model/model_state.h"
 #include "paddle_lite/search/towers.h"
 #include "paddle_lite/types/inputs.h"
 
@@ -18,9 +18,9 @@ const Node* TextInput(const Graph& graph, int tower);
 std::string FieldAsText(std::string_view field);
 
 // Each sample's text for that layer. Empty if there is none.
-std::vector<std::string> TextsOfSamples(const Model& model, int tower, const Inputs& samples);
+std::vector<std::string> TextsOfSamples(const Graph& graph, int tower, const Inputs& samples);
 
 // For an index file that does not say: whether its names are what its vectors were computed from.
-bool NamesAreTexts(const Model& model, int tower, const NamedVectors& candidates);
+bool NamesAreTexts(const SharedModel& model, int tower, const NamedVectors& candidates);
 
 }  // namespace paddle_lite

@@ -4,15 +4,14 @@
 #include <functional>
 #include <numeric>
 
-#include "paddle_lite/model/model_state.h"
 #include "paddle_lite/pretrained/published_model.h"
+#include "paddle_lite/model/prompts.h"
 
 namespace paddle_lite {
 
-Comparison ChooseComparison(const Model& model, Towers towers,
+Comparison ChooseComparison(const Graph& graph, Towers towers,
                             const std::optional<SearchPrompts>& prompts) {
-  const Graph& graph = model.state().graph;
-  Comparison comparison{prompts.value_or(model.Prompts())};
+  Comparison comparison{prompts.value_or(PromptsOf(graph))};
   if (FindPublishedLayer(graph, kEmbeddingLayer) == towers.candidate)
     comparison.measure = graph.config().proto().model().source(0).search().measure();
   return comparison;

@@ -3,8 +3,8 @@
 #include <optional>
 #include <span>
 
-#include "paddle_lite/api/model.h"
 #include "paddle_lite/search/towers.h"
+#include "paddle_lite/types/model_options.h"
 
 namespace paddle_lite {
 
@@ -18,7 +18,7 @@ struct Comparison {
 };
 
 // A published model's distance applies only to its `embedding`.
-Comparison ChooseComparison(const Model& model, Towers towers,
+Comparison ChooseComparison(const Graph& graph, Towers towers,
                             const std::optional<SearchPrompts>& prompts);
 
 // Sets each score to the negated distance between the query and a row of `candidates`.

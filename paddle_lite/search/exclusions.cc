@@ -14,22 +14,17 @@ const Node& NamingInput(const Graph& graph, int tower) {
         graph.node(loss.inputs[2]).is_data())
       return graph.node(loss.inputs[2]);
   }
-  const Plan plan(graph, {{tower}});
-  const Node* first = nullptr;
-  for (const int input : graph.inputs()) {
-    const Node& node = graph.node(input);
-    if (!plan.nodes[input].needed) continue;
-    if (node.type().ids && node.type().width() == 1 && !node.type().sequence) return node;
-    if (first == nullptr) first = &node;
-  }
-  Require(first != nullptr, "{} reads no data", graph.node(tower).place);
-  return *first;
+  const std::vector<const Node*> inputs = InputsOf(graph, tower);
+  Require(!inputs.empty(), "{} reads no data", graph.node(tower).place);
+  const auto found =
+      std::ranges::find_if(inputs, [](const Node* node) { return HoldsOneId(*node); });
+  return found != inputs.end() ? **found : *inputs[0];
 }
 
-NameLookup::NameLookup(std::span<const std::string> names, NameRules rules)
-    : rules_(rules), rows_(names.size()) {
+NameLookup::NameLookup(const Graph& graph, int tower, std::span<const std::string> names)
+    : rules_(NamingInput(graph, tower).encoder->name_rules()), rows_(names.size()) {
   for (int32_t row = 0; row < std::ssize(names); ++row) {
-    const std::string_view key = KeyUnder(rules, names[row]);
+    const std::string_view key = KeyUnder(rules_, names[row]);
     rows_.emplace(key == names[row] ? names[row] : keys_.emplace_back(key), row);
   }
 }
@@ -45,7 +40,7 @@ void SortAndDeduplicate(std::vector<int32_t>& rows) {
 }
 
 Exclusions::Exclusions(const Graph& graph, Towers towers, const DataFiles& files,
-                       std::span<const std::string> candidates)
+                       const NameLookup& candidates)
     : user_rules_(NamingInput(graph, towers.query).encoder->name_rules()), files_(files) {
   const Node& items = NamingInput(graph, towers.candidate);
   const auto* history = dynamic_cast<const HistoryEncoder*>(items.encoder);
@@ -53,18 +48,17 @@ Exclusions::Exclusions(const Graph& graph, Towers towers, const DataFiles& files
   user_column.alternative = {};
   const PlainColumns columns(
       {user_column, history != nullptr ? history->item_column() : items.encoder->columns()[0]});
-  const NameLookup lookup(candidates, items.encoder->name_rules());
   const bool is_hashed = items.config->data().category().has_buckets();
   bool has_any = false;
   for (RowFiles rows(files, {&columns}, files.notice); rows.Next();) {
     rows.ForEachEncoder([&](size_t /*index*/, const Fields& fields) {
       std::vector<int32_t>& excluded = rows_[std::string(KeyUnder(user_rules_, fields.values[0]))];
-      lookup.AppendRows(fields.values[1], excluded);
+      candidates.AppendRows(fields.values[1], excluded);
       if (is_hashed) {  // A vocabulary of hashed items is named by their buckets.
         EncodingTally tally;
         std::vector<int32_t> ids;
         items.encoder->Encode({fields.values.last(1)}, tally, ids);
-        for (const int32_t id : ids) lookup.AppendRows(items.encoder->NameOf(id), excluded);
+        for (const int32_t id : ids) candidates.AppendRows(items.encoder->NameOf(id), excluded);
       }
       has_any = has_any || !excluded.empty();
     });

@@ -18,7 +18,8 @@ const Node& NamingInput(const Graph& graph, int tower);
 // Finds the rows of candidates by any spelling of their names. It views the names.
 class NameLookup {
  public:
-  NameLookup(std::span<const std::string> names, NameRules rules);
+  // The names are those of what `tower` embeds.
+  NameLookup(const Graph& graph, int tower, std::span<const std::string> names);
 
   void AppendRows(std::string_view name, std::vector<int32_t>& rows) const;
 
@@ -32,7 +33,7 @@ class NameLookup {
 class Exclusions {
  public:
   Exclusions(const Graph& graph, Towers towers, const DataFiles& files,
-             std::span<const std::string> candidates);
+             const NameLookup& candidates);
 
   static ColumnRef UserColumn(const Graph& graph, Towers towers) {
     return NamingInput(graph, towers.query).encoder->columns()[0];

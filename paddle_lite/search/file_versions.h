@@ -5,8 +5,6 @@
 #include <mutex>
 #include <utility>
 
-#include "base/check.h"
-
 namespace paddle_lite {
 
 // The state in which an index, or one that it was made from, last saw each of its files. Saving
@@ -18,14 +16,12 @@ class FileVersions {
     versions_[KeyOf(path)] = VersionOf(path);
   }
 
-  void RequireUnchanged(const std::filesystem::path& path) {
+  // It is false for a file that was never recorded, or that is gone.
+  bool HasChanged(const std::filesystem::path& path) {
     const std::lock_guard lock(mutex_);
     const auto seen = versions_.find(KeyOf(path));
     std::error_code absent;
-    Require(seen == versions_.end() || !exists(path, absent) || seen->second == VersionOf(path),
-            "{}: not written, since another writer has changed it after this index read it; load "
-            "it again and repeat the change, or save under another name",
-            path.string());
+    return seen != versions_.end() && exists(path, absent) && seen->second != VersionOf(path);
   }
 
  private:

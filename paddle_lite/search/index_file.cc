@@ -1,4 +1,4 @@
-// Saving and loading an Index. docs/format.md describes the file.
+#include "paddle_lite/search/index_file.h"
 
 #include <algorithm>
 
@@ -11,7 +11,6 @@
 #include "paddle_lite/model/saved_work.h"
 #include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/search/candidate_texts.h"
-#include "paddle_lite/search/index_state.h"
 
 namespace paddle_lite {
 namespace {
@@ -23,20 +22,20 @@ constexpr const char* kTextsKey = "paddle_lite.texts";  // The tensor that has t
 constexpr const char* kQueryPromptKey = "paddle_lite.query_prompt";
 constexpr const char* kDocumentPromptKey = "paddle_lite.document_prompt";
 constexpr const char* kMeasureKey = "paddle_lite.measure";
+constexpr const char* kIndexTruncateKey = "paddle_lite.truncate";
 
 // An index of version 1 compares by dot product, and has the model's default prompt everywhere.
-Comparison ComparisonOfVersion1(const Model& model) {
-  const Graph& graph = model.state().graph;
+Comparison ComparisonOfVersion1(const Graph& graph) {
   const std::optional<int> text = FindPublishedLayer(graph, kTextLayer);
   const std::string prompt = text ? graph.node(*text).config->data().subwords().prefix() : "";
   return {{prompt, prompt}};
 }
 
 // It covers the weights and the vocabularies, and so does not depend on where the model came from.
-std::string FingerprintOf(const Model& model) {
-  const ExecutionContext context(model.shared_state(), /*threads=*/1);
+std::string FingerprintOf(const SharedModel& model) {
+  const ExecutionContext context(model, /*threads=*/1);
   const ModelFile file =
-      ModelFile::Of(model.state().graph, model.state().weights, context.backend());
+      ModelFile::Of(model->graph, model->weights, context.backend());
   Checksum checksum;
   for (const auto& [name, tensor] : file.contents().tensors) {
     checksum.Add(name);
@@ -62,7 +61,7 @@ std::string JoinCandidateStrings(const std::vector<std::string>& strings) {
   return joined;
 }
 
-std::shared_ptr<IndexState> ReadIndex(const Model& model, const Safetensors& file) {
+std::shared_ptr<IndexState> ReadIndex(const SharedModel& model, const Safetensors& file) {
   const auto entry = [&](const char* key) {
     Require(file.metadata.contains(key), "expected an index, as `paddle_trainer index` writes");
     return file.metadata.at(key);
@@ -73,9 +72,9 @@ std::shared_ptr<IndexState> ReadIndex(const Model& model, const Safetensors& fil
           version);
   Require(entry(kIndexModelKey) == FingerprintOf(model),
           "the index was made by another model, or by this one with other weights; make it again");
-  const Graph& graph = model.state().graph;
+  const Graph& graph = model->graph;
   const Towers towers = ChooseTowers(graph, {entry(kQueryLayerKey), entry(kCandidateLayerKey)});
-  Comparison comparison = ComparisonOfVersion1(model);
+  Comparison comparison = ComparisonOfVersion1(graph);
   if (version == "2") {
     comparison.prompts = {entry(kQueryPromptKey), entry(kDocumentPromptKey)};
     Require(PublishedSearch::Measure_Parse(entry(kMeasureKey), &comparison.measure) &&
@@ -89,6 +88,7 @@ std::shared_ptr<IndexState> ReadIndex(const Model& model, const Safetensors& fil
   const HnswLinks links{ReadVector<int32_t>(file, "graph.rows"),
                         ReadVector<int32_t>(file, "graph.levels"),
                         ReadVector<int32_t>(file, "graph.neighbors")};
+  if (file.metadata.contains(kIndexTruncateKey)) candidates.truncate = entry(kIndexTruncateKey) == "true";
   const VectorSet& set = candidates.set;
   RequireWholeVectors(set.values, set.width);
   const bool names_its_texts = file.metadata.contains(kTextsKey);
@@ -112,7 +112,7 @@ void WriteIndex(const IndexState& index, const std::filesystem::path& path) {
   AtomicFile file(path);
   const NamedVectors candidates = index.Candidates();
   const HnswLinks links = index.graph ? index.graph->Links() : HnswLinks();
-  const Graph& graph = index.model.state().graph;
+  const Graph& graph = index.model->graph;
   const bool names_are_texts = candidates.texts == candidates.names;
   const std::string names = JoinCandidateStrings(candidates.names);
   const std::string texts = names_are_texts ? "" : JoinCandidateStrings(candidates.texts);
@@ -132,7 +132,8 @@ void WriteIndex(const IndexState& index, const std::filesystem::path& path) {
                        {kCandidateLayerKey, graph.node(index.towers.candidate).name()},
                        {kTextsKey, names_are_texts ? "names" : "texts"},
                        {kChecksumKey, std::string(kBlankChecksum)}};
-  if (const Comparison& how = index.comparison; how != ComparisonOfVersion1(index.model)) {
+  if (index.truncate) metadata[kIndexTruncateKey] = *index.truncate ? "true" : "false";
+  if (const Comparison& how = index.comparison; how != ComparisonOfVersion1(graph)) {
     metadata[kIndexVersionKey] = "2";
     metadata[kQueryPromptKey] = how.prompts.query;
     metadata[kDocumentPromptKey] = how.prompts.document;
@@ -154,7 +155,7 @@ void WriteIndex(const IndexState& index, const std::filesystem::path& path) {
 
 }  // namespace
 
-Index Index::Load(const Model& model, const std::filesystem::path& path) {
+SharedIndex LoadIndex(const SharedModel& model, const std::filesystem::path& path) {
   // The version is taken first, so that a change during the reading counts as a change.
   auto files = std::make_shared<FileVersions>();
   files->Record(path);
@@ -162,23 +163,28 @@ Index Index::Load(const Model& model, const std::filesystem::path& path) {
   try {
     std::shared_ptr<IndexState> state = ReadIndex(model, file);
     state->files = std::move(files);
-    return Index(std::move(state));
+    return state;
   } catch (const Error& error) {
     Fail("{}: {}", path.string(), error.what());
   }
 }
 
-void Index::Save(const std::filesystem::path& path) const {
+void SaveIndex(const IndexState& index, const std::filesystem::path& path) {
   const FileLock lock = FileLock::OnExistingFile(path);
-  state_->files->RequireUnchanged(path);
-  WriteIndex(*state_, path);
+  Require(!index.files->HasChanged(path),
+          "{}: not written, since another writer has changed it after this index read it; load "
+          "it again and repeat the change, or save under another name",
+          path.string());
+  WriteIndex(index, path);
 }
 
-Index Index::Update(const Model& model, const std::filesystem::path& path,
-                    const std::function<Index(const Index&)>& change) {
+SharedIndex UpdateIndex(const SharedModel& model, const std::filesystem::path& path,
+                        const std::function<SharedIndex(const SharedIndex&)>& change,
+                        const SharedIndex& loaded) {
   const FileLock lock = FileLock::OnExistingFile(path);
-  Index changed = change(Load(model, path));
-  WriteIndex(*changed.state_, path);
+  const bool is_current = loaded != nullptr && !loaded->files->HasChanged(path);
+  SharedIndex changed = change(is_current ? loaded : LoadIndex(model, path));
+  WriteIndex(*changed, path);
   return changed;
 }
 

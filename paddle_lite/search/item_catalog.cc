@@ -12,10 +12,6 @@ namespace {
 
 constexpr int64_t kMaxCatalogBytes = 64 << 20;
 
-bool HoldsOneId(const Node& node) {
-  return node.is_data() && node.type().ids && node.type().width() == 1 && !node.type().sequence;
-}
-
 bool ListsItsItems(const Graph& graph, int tower) {
   const std::optional<int> input = FindItemInput(graph, tower);
   return input && HoldsOneId(graph.node(*input));
@@ -35,11 +31,8 @@ int64_t WithValuesOf(const Node& node, const Batch& batch, int64_t sample, const
 
 }  // namespace
 
-ItemCatalog::ItemCatalog(const Graph& graph, int tower) : graph_(graph), tower_(tower) {
-  const Plan plan(graph, {{tower}});
-  for (const int input : graph.inputs()) {
-    if (plan.nodes[input].needed) inputs_.push_back(&graph.node(input));
-  }
+ItemCatalog::ItemCatalog(const Graph& graph, int tower)
+    : graph_(graph), tower_(tower), inputs_(InputsOf(graph, tower)) {
   const auto loss = std::ranges::find_if(graph.losses(), [&](int index) {
     return graph.node(index).spec.loss == LossKind::kTowers && graph.node(index).inputs[1] == tower;
   });

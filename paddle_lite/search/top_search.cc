@@ -1,8 +1,9 @@
+#include "paddle_lite/search/top_search.h"
+
 #include <algorithm>
 #include <cmath>
 
 #include "paddle_lite/inference/top_positions.h"
-#include "paddle_lite/search/index_state.h"
 
 namespace paddle_lite {
 namespace {
@@ -51,7 +52,7 @@ void TopSearch::SearchExactly(std::span<const float> queries) {
   const int64_t width = index_.vectors.matrix.cols();
   distance_scores_.resize(index_.size());
   for (; !queries.empty(); queries = queries.subspan(width)) {
-    ScoreByDistance(index_.comparison.measure, queries.first(width), index_.host_vectors,
+    ScoreByDistance(index_.comparison.measure, queries.first(width), *index_.host_vectors,
                     distance_scores_);
     TakeBest(distance_scores_);
   }

@@ -1,12 +1,16 @@
 // Choosing the layers whose outputs are a model's embeddings.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "paddle_lite/search/vector_set.h"
 
 namespace paddle_lite {
+
+// How many rows of a file are embedded at once.
+inline constexpr int kSearchBatchSize = 256;
 
 // The nodes that embed queries and candidates. They may be the same node.
 struct Towers {
@@ -33,6 +37,9 @@ struct NamedVectors {
   std::vector<int32_t> popularity = {};
   // What a reranker reads of each row. Empty if no row's text is known.
   std::vector<std::string> texts = {};
+  // Whether long texts were cut, and not read in windows. It is not set if that is not known, or
+  // makes no difference to the tower.
+  std::optional<bool> truncate = {};
 };
 
 // Embeds the node's whole vocabulary, or the items that the model keeps. If it has neither,

@@ -20,14 +20,20 @@ void AppendItem(const Node& input, int32_t id, bool is_pooled, Column& column) {
 
 }  // namespace
 
-std::optional<int> FindItemInput(const Graph& graph, int node) {
+std::vector<const Node*> InputsOf(const Graph& graph, int node) {
   const Plan plan(graph, {{node}});
-  std::vector<int> needed;
-  std::ranges::copy_if(graph.inputs(), std::back_inserter(needed),
-                       [&](int input) { return plan.nodes[input].needed; });
-  if (needed.size() != 1) return std::nullopt;
-  const ArgumentType& type = graph.node(needed[0]).type();
-  return type.ids && type.width() == 1 ? std::optional(needed[0]) : std::nullopt;
+  std::vector<const Node*> needed;
+  for (const int input : graph.inputs()) {
+    if (plan.nodes[input].needed) needed.push_back(&graph.node(input));
+  }
+  return needed;
+}
+
+std::optional<int> FindItemInput(const Graph& graph, int node) {
+  const std::vector<const Node*> inputs = InputsOf(graph, node);
+  if (inputs.size() != 1 || !inputs[0]->type().ids || inputs[0]->type().width() != 1)
+    return std::nullopt;
+  return graph.inputs()[inputs[0]->column];
 }
 
 VectorSet EmbedItems(const Network& network, int node) {

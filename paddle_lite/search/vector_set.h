@@ -20,6 +20,13 @@ struct VectorSet {
   int64_t size() const { return std::ssize(values) / width; }
 };
 
+inline bool HoldsOneId(const Node& node) {
+  return node.is_data() && node.type().ids && node.type().width() == 1 && !node.type().sequence;
+}
+
+// The data layers that `node` depends on, in the graph's order.
+std::vector<const Node*> InputsOf(const Graph& graph, int node);
+
 // The data layer that `node` depends on, if there is only one and it holds single ids. The node's
 // output can then be computed for every id in the vocabulary.
 std::optional<int> FindItemInput(const Graph& graph, int node);

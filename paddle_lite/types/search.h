@@ -35,7 +35,7 @@ class Matches : public std::span<const Match> {
 
 struct IndexOptions {
   // The layer that embeds the queries and then, if it differs, the one that embeds the candidates.
-  // The defaults are those of NearestOptions.
+  // By default, the two towers of a two-tower loss, or else Model::VectorLayer().
   std::vector<std::string> layers = {};
   // For Index's constructor: a comma-separated list of files to index in place of the vocabulary.
   std::string candidates = {};

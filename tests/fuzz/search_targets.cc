@@ -40,7 +40,7 @@ void FuzzSequences(std::string_view bytes) {
     model.Predict({data}, lines);
   } else {
     model.Test(data, 0, /*exclude=*/data);
-    model.Nearest({.input = data, .exclude = data}, [](const std::vector<Neighbor>&) {});
+    Session(model).Run(Request("nearest").SetFromFlag("input", data).SetFromFlag("exclude", data));
   }
 }
 

@@ -174,7 +174,7 @@ TEST_F(IndexTest, ARerankerOrdersTheBestCandidates) {
 
   EXPECT_THAT(
       FailureOf("nearest --model=bert_sentences --input=q.txt --candidates=a.txt --rerank=bert"),
-      HasSubstr("expected a reranker"));
+      HasSubstr("bert is no reranker"));
 }
 
 }  // namespace

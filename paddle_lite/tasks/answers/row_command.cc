@@ -8,11 +8,6 @@
 namespace paddle_lite {
 namespace {
 
-std::optional<bool> TruncateOption(const schema::RowsToAnswer& rows) {
-  return rows.long_texts().has_truncate() ? std::optional(rows.long_texts().truncate())
-                                          : std::nullopt;
-}
-
 bool HasWindowLayer(const Graph& graph) {
   return std::ranges::any_of(
       graph.inputs(), [&](int input) { return graph.node(input).config->data().has_window(); });
@@ -70,7 +65,7 @@ CommandResult RowCommand::Run(RequestContext& context) const {
           : AnswerDestination::File(rows.output(), NoticeOf(model->options)),
       ToVector(rows.keep()),
       rows.batch_size(),
-      TruncateOption(rows),
+      TruncateOf(rows.long_texts()),
       context.host().on_tokens};
   return {{{"samples", AnswerFiles(job, make_decoders(*model, job.Decoding(k)))}}};
 }
@@ -85,7 +80,7 @@ std::optional<RowJob> RowCommand::Start(RequestContext& context) const {
   });
   return RowJob{.runner = answerer,
                 .rows = ToVector(rows.input().rows()),
-                .truncate = TruncateOption(rows),
+                .truncate = TruncateOf(rows.long_texts()),
                 .bytes_of_answer = &EncodedRow::json_bytes,
                 .answer_row = [answerer](int64_t sample) { return answerer->JsonOf(sample); }};
 }

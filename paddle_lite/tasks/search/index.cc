@@ -1,54 +1,60 @@
 #include "paddle_lite/model/saved_work.h"
-#include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/search/index_file.h"
 #include "paddle_lite/tasks/command.h"
 #include "proto/requests/search.pb.h"
 
 namespace paddle_lite {
 namespace {
 
-Index WithGraphIfWanted(const schema::IndexRequest& request, RequestContext& context,
-                        const Index& index) {
-  if (index.is_approximate() ||
-      !(request.has_approximate() ? request.approximate() : index.size() >= Index::kLargeSize))
-    return index;
-  context.Log(fmt::format("building a graph of {} candidates", index.size()));
-  return index.Approximate();
+SharedIndex WithGraphIfWanted(const schema::IndexRequest& request, const RequestContext& context,
+                              const SharedIndex& index) {
+  const bool is_wanted =
+      request.has_approximate() ? request.approximate() : index->size() >= IndexState::kLargeSize;
+  if (index->graph != nullptr || !is_wanted) return index;
+  context.Log(fmt::format("building a graph of {} candidates", index->size()));
+  return WithGraph(index);
 }
 
-Index AddToIndex(const schema::IndexRequest& request, RequestContext& context, const Model& model) {
-  Require(!request.candidates().files().empty() && ToVector(request.layers()).empty(),
-          "to add to --index, give --candidates and no --layers");
-  // The embedding takes long, so it is done before other writers are made to wait.
-  const Index first = Index::Load(model, request.index());
-  const Index more(model, {{first.layers().query, first.layers().candidate},
-                           request.candidates().files(),
-                           first.prompts()});
-  const auto add = [&](const Index& index) {
-    return WithGraphIfWanted(request, context, index.Plus(more));
-  };
-  const auto save = [&](const Index& index) {
-    index.Save(request.output());
+SharedIndex WriteRequestedIndex(const schema::IndexRequest& request,
+                                const RequestContext& context) {
+  const SharedModel model = context.GetModel();
+  const DataFiles candidates = model->Files(request.candidates(), "candidates");
+  const std::optional<bool> truncate = TruncateOf(request.long_texts());
+  const auto save = [&](SharedIndex index) {
+    SaveIndex(*index, request.output());
     return index;
+  };
+  if (request.index().empty()) {
+    const IndexMaker maker(model, {ToVector(request.layers())}, truncate);
+    return save(WithGraphIfWanted(request, context, maker.OfFilesOrKnownItems(candidates)));
+  }
+
+  Require(!candidates.empty() && request.layers().empty(),
+          "to add to --index, give --candidates and no --layers");
+  const SharedIndex first = LoadIndex(model, request.index());
+  // The embedding takes long, so it is done before other writers are made to wait.
+  const IndexOptions same{.layers = {first->layers().query, first->layers().candidate},
+                          .prompts = first->comparison.prompts};
+  const SharedIndex more = IndexMaker(model, same, truncate ? truncate : first->truncate)
+                               .OfFilesOrKnownItems(candidates);
+  const auto add = [&](const SharedIndex& index) {
+    return WithGraphIfWanted(request, context, JoinIndexes(*index, *more));
   };
   std::error_code absent;
   return std::filesystem::equivalent(request.index(), request.output(), absent)
-             ? Index::Update(model, request.output(), add)
-             : save(add(Index::Load(model, request.index())));
+             ? UpdateIndex(model, request.output(), add, first)
+             : save(add(first));
 }
 
 CommandResult RunIndex(const schema::IndexRequest& request, RequestContext& context) {
   RequireNoOtherWork(request.output(), SavedWork::kIndex);  // Before the long work of embedding.
-  const Model model = Model(context.GetModel());
-  const Index index =
-      request.index().empty()
-          ? WithGraphIfWanted(
-                request, context,
-                Index(model, {ToVector(request.layers()), request.candidates().files()}))
-          : AddToIndex(request, context, model);
-  if (request.index().empty()) index.Save(request.output());
-  return {{{"candidates", index.size()}, {"approximate", index.is_approximate()}},
-          fmt::format("wrote {}: {} candidates, for {} search\n", request.output(), index.size(),
-                      index.is_approximate() ? "approximate" : "exact")};
+  const SharedIndex index = WriteRequestedIndex(request, context);
+  schema::IndexAnswer answer;
+  answer.set_candidates(index->size());
+  answer.set_approximate(index->graph != nullptr);
+  return {ToJson(answer),
+          fmt::format("wrote {}: {} candidates, for {} search\n", request.output(), index->size(),
+                      answer.approximate() ? "approximate" : "exact")};
 }
 
 REGISTER_COMMAND(index, RunIndex);

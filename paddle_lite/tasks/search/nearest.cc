@@ -1,44 +1,194 @@
-#include "paddle_lite/paddle_lite.h"
+#include <fmt/ranges.h>
+#include <algorithm>
+#include <functional>
+#include <numeric>
+#include <utility>
+#include "paddle_lite/batching/row_files.h"
+#include "paddle_lite/batching/series_source.h"
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/model/loading.h"
+#include "paddle_lite/search/index_file.h"
 #include "paddle_lite/tasks/command.h"
-#include "proto/requests/search.pb.h"
+#include "paddle_lite/tasks/kept_from_files.h"
+#include "paddle_lite/tasks/search/query_answerer.h"
 
 namespace paddle_lite {
 namespace {
 
-CommandResult RunNearest(const schema::NearestRequest& request, RequestContext& context) {
-  NearestOptions options{request.input().files(), request.candidates().files(),
-                         ToVector(request.layers())};
-  options.k = request.k();
-  std::string kept;
-  options.keep = ToVector(request.keep());
-  options.on_kept = [&](const std::string& members) { kept = members + ','; };
-  options.exclude = request.exclude().files();
-  options.exact = request.exact();
-  options.ef = request.ef();
-  options.rerank_top = request.rerank_top();
-  const Model model = Model(context.GetModel());
-  std::optional<Index> index;
-  if (!request.index().empty()) options.index = &index.emplace(Index::Load(model, request.index()));
-  std::optional<Model> reranker;
-  if (!request.rerank().empty())
-    options.reranker =
-        &reranker.emplace(Model::Load(context.Fetch(request.rerank()), context.run_options()));
-  const int64_t samples = model.Nearest(options, [&](const std::vector<Neighbor>& best) {
-    OrderedJson line = {{"nearest", OrderedJson::array()}};
-    for (const Neighbor& neighbor : best) {
-      // Going through text keeps the float's short form: 0.61, and not the double
-      // 0.6100000143051147.
-      line["nearest"].push_back({{"name", neighbor.name},
-                                 {"index", neighbor.index},
-                                 {"score", std::stod(fmt::format("{}", neighbor.score))}});
-      if (neighbor.is_truncated) line["nearest"].back()["truncated"] = true;
+// Who makes the request. A server's client may not start long work.
+enum class Asker : uint8_t { kOwner, kClient };
+
+// What a session keeps of an index.
+class OpenIndex : public SearchDriver {
+ public:
+  using SearchDriver::SearchDriver;
+
+  // The most bytes of JSON in the names of so many candidates.
+  int64_t BytesOfNames(size_t count) {
+    if (name_bytes_.empty()) {
+      for (const std::string& name : index()->names)
+        name_bytes_.push_back(std::ssize(JsonString(name)));
+      std::ranges::sort(name_bytes_, std::greater());
     }
-    context.WriteRow(DumpJson(line).insert(1, kept));
-  });
-  return {{{"samples", samples}}, ""};
+    const std::span<const int64_t> longest =
+        std::span(name_bytes_).first(std::min(count, name_bytes_.size()));
+    return std::reduce(longest.begin(), longest.end());
+  }
+
+ private:
+  std::vector<int64_t> name_bytes_;  // The longest first.
+};
+
+// Running a text model on every token of its vocabulary could hold up all requests for hours.
+SharedIndex IndexItemsForClient(const SharedModel& model, const IndexOptions& options) {
+  constexpr const char* kNoItems =
+      "the model has no vocabulary of items to search; start the server with --candidates";
+  const Towers towers = ChooseTowers(model->graph, options.layers);
+  const auto is_sequence = [](const Node* node) { return node->type().sequence; };
+  const bool is_table = is_sequence(&model->graph.node(towers.candidate)) &&
+                        towers.query != towers.candidate;  // As a history's is.
+  Require(is_table || !std::ranges::all_of(InputsOf(model->graph, towers.candidate), is_sequence),
+          kNoItems);
+  try {
+    return IndexMaker(model, options).OfFilesOrKnownItems({});
+  } catch (const Error&) {
+    Fail(kNoItems);
+  }
 }
 
-REGISTER_COMMAND(nearest, RunNearest);
+std::shared_ptr<OpenIndex> OpenIndexOf(const schema::NearestRequest& request,
+                                       const RequestContext& context, const SharedModel& model,
+                                       Asker asker) {
+  const IndexOptions options{ToVector(request.layers())};
+  const DataFiles candidates = model->Files(request.candidates(), "candidates");
+  const bool is_saved = !request.index().empty();
+  Require(!is_saved || (candidates.empty() && options.layers.empty()),
+          "an index has its own candidates and layers, so it takes neither");
+  // A client's `truncate` applies only to its queries, or it could have the candidates embedded
+  // again.
+  const bool truncate = asker == Asker::kOwner && request.long_texts().has_truncate()
+                            ? request.long_texts().truncate()
+                            : model->options.truncate;
+  const auto version = [&]() -> std::optional<std::string> {
+    if (is_saved) return VersionOfFiles({request.index()});
+    const auto is_image = [&](int input) {
+      return std::ranges::any_of(model->graph.node(input).encoder->columns(), &ColumnRef::is_image);
+    };
+    const bool lists_images = !candidates.paths.empty() && !candidates.AreImages() &&
+                              std::ranges::any_of(model->graph.inputs(), is_image);
+    return lists_images ? std::nullopt : VersionOfFiles(candidates.paths);
+  };
+  const auto make = [&] {
+    if (is_saved) return LoadIndex(model, request.index());
+    if (candidates.empty() && asker == Asker::kClient) return IndexItemsForClient(model, options);
+    return IndexMaker(model, options, truncate).OfFilesOrKnownItems(candidates);
+  };
+  const std::string key = fmt::format("{} {} {} {}", truncate, JsonString(request.index()),
+                                      options.layers, request.candidates().SerializeAsString());
+  return KeptFromFiles<OpenIndex>(context, key, version, [&] {
+    return std::make_shared<OpenIndex>(make(), std::nullopt, truncate);
+  });
+}
+
+// Null if the request asks for none.
+std::shared_ptr<Reranker> OpenRerankerOf(const schema::NearestRequest& request,
+                                         const RequestContext& context, const RunOptions& run) {
+  if (request.rerank().empty()) return nullptr;
+  return KeptFromFiles<Reranker>(
+      context, request.rerank(), [&] { return VersionOfFiles({request.rerank()}); },
+      [&] {
+        return std::make_shared<Reranker>(LoadModel(context.Fetch(request.rerank()), run),
+                                          request.rerank());
+      });
+}
+
+CommandResult RunNearest(const schema::NearestRequest& request, RequestContext& context) {
+  const SharedModel model = context.GetModel();
+  const auto reranker =
+      OpenRerankerOf(request, context, model->options);  // Before the long work of embedding.
+  const auto driver = OpenIndexOf(request, context, model, Asker::kOwner);
+  QueryAnswerer answerer(request, driver, reranker);
+  RowPredictor& embedder = driver->embedder();
+  DataFiles files = model->Files(request.input(), "input");
+  files.options.keeps_blank_rows = !ReadsWindows(embedder.model()->graph, embedder.plan());
+  bool has_met_unknown = false;
+  const int64_t samples =
+      embedder.PredictFiles(files, answerer.fields(), kSearchBatchSize, [&](const Batch& batch) {
+        if (embedder.zeroed_users() > 0 && !std::exchange(has_met_unknown, true))
+          files.notice(
+              files.Name() +
+              ": a user that training did not see gets the most popular items, with scores of 0");
+        answerer.Answer(batch, 0, batch, [&](const std::string& json) { context.WriteRow(json); });
+      });
+  answerer.filter().WarnIfNoUserWasFound();
+  return {{{"samples", samples}}};
+}
+
+// Answers rows one at a time. Encoded rows keep no texts, so it reads those itself if it needs any.
+class NearestRows {
+ public:
+  NearestRows(const schema::NearestRequest& request, const std::shared_ptr<SearchDriver>& driver,
+              std::shared_ptr<Reranker> reranker)
+      : embedder_(driver->embedder()),
+        answerer_(request, driver, std::move(reranker)),
+        columns_(answerer_.fields().columns) {
+    if (answerer_.fields().empty()) return;
+    // The tower's columns say what a row means if it is not an object.
+    std::vector<const Encoder*> encoders;
+    for (const Node* input : InputsOf(embedder_.model()->graph, driver->index()->towers.query))
+      encoders.push_back(input->encoder);
+    encoders.push_back(&columns_);
+    DataFiles files = embedder_.model()->Files(request.input(), "input");
+    files.options.keeps_blank_rows = true;
+    rows_.emplace(std::move(files), encoders);
+  }
+
+  std::string AnswerNext(int64_t sample) {
+    Batch kept{.samples = 1, .kept = {{}}};
+    if (rows_) {
+      Require(rows_->Next(), "expected a row for each query");
+      // The last encoder's fields stay.
+      rows_->ForEachEncoder([&](size_t /*index*/, const Fields& fields) {
+        kept.kept[0].assign(fields.values.begin(), fields.values.end());
+      });
+    }
+    std::string answer;
+    answerer_.Answer(embedder_.inputs(), sample, kept,
+                     [&](std::string json) { answer = std::move(json); });
+    return answer;
+  }
+
+ private:
+  const RowPredictor& embedder_;
+  QueryAnswerer answerer_;
+  PlainColumns columns_;
+  std::optional<RowFiles> rows_;
+};
+
+std::optional<RowJob> StartNearest(const schema::NearestRequest& request, RequestContext& context) {
+  constexpr int64_t kBytesOfMatch = 80;  // Besides its name.
+  const SharedModel model = context.GetModel();
+  auto reranker = OpenRerankerOf(request, context, model->options);
+  const auto driver = OpenIndexOf(request, context, model, Asker::kClient);
+  if (request.input().rows().empty()) return std::nullopt;
+
+  const int64_t count = std::min<int64_t>(request.k(), driver->index()->size());
+  // The job keeps what it leaves out, and a kept column is at most its row, so each row pays for
+  // its share of those.
+  const size_t shared_bytes =
+      request.exclude().ByteSizeLong() + request.keep().size() * request.input().ByteSizeLong();
+  const int64_t bytes = driver->BytesOfNames(count) + (count + 1) * kBytesOfMatch +
+                        static_cast<int64_t>(shared_bytes) / request.input().rows_size();
+  return RowJob{.runner = {driver, &driver->embedder()},
+                .rows = ToVector(request.input().rows()),
+                .truncate = TruncateOf(request.long_texts()),
+                .bytes_of_answer = [bytes](const EncodedRow&) { return bytes; },
+                .answer_row = std::bind_front(
+                    &NearestRows::AnswerNext,
+                    std::make_shared<NearestRows>(request, driver, std::move(reranker)))};
+}
+
+REGISTER_COMMAND(nearest, RunNearest, StartNearest);
 
 }  // namespace
 

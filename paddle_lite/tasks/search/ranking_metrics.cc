@@ -58,7 +58,8 @@ class RankingMetrics : public Metrics {
     Require(!candidates.names.empty(),
             "to leave items out, the model needs their names: give the loss the items' ids as a "
             "third input, and train it again");
-    exclusions_.emplace(network_.graph, towers_, *exclude_, candidates.names);
+    exclusions_.emplace(network_.graph, towers_, *exclude_,
+                        NameLookup(network_.graph, towers_.candidate, candidates.names));
   }
 
   std::vector<float> Queries(const Executor& executor, const Batch& batch) const {

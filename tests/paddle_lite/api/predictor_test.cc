@@ -229,17 +229,19 @@ TEST_F(PredictorTest, NothingIsAllocatedOnceWarm) {
 
 TEST_F(PredictorTest, ASearchFindsWhatNearestFinds) {
   const Model model = TextClassifier();
-  std::vector<Neighbor> expected;
-  model.Nearest({.input = Write("in.txt", "lost card\nthe rate\n"), .k = 4}, [&](const auto& best) {
-    expected.insert(expected.end(), best.begin(), best.end());
-  });
+  const Request request = Request("nearest")
+                              .SetFromFlag("input", Write("in.txt", "lost card\nthe rate\n"))
+                              .Set("k", "4");
+  const auto outputs = nlohmann::json::parse(Session(model).Run(request).json)["outputs"];
   Searcher searcher((Index(model)));
   // NOLINTNEXTLINE(bugprone-dangling-handle): the searcher keeps its last results.
   const std::span<const Match> matches = searcher.Search({{"text", {"lost card", "the rate"}}}, 4);
   ASSERT_EQ(matches.size(), 8U);
   for (size_t i = 0; i < matches.size(); ++i) {
-    EXPECT_EQ(std::tie(matches[i].index, matches[i].name, matches[i].score),
-              std::tie(expected[i].index, expected[i].name, expected[i].score));
+    const nlohmann::json& expected = outputs[i / 4]["nearest"][i % 4];
+    EXPECT_EQ(matches[i].index, expected["index"].get<int64_t>());
+    EXPECT_EQ(matches[i].name, expected["name"].get<std::string>());
+    EXPECT_EQ(matches[i].score, expected["score"].get<float>());
   }
 }
 
