@@ -7,8 +7,7 @@
 
 #include "base/usable_memory.h"
 #include "paddle_lite/batching/tensor_column.h"
-#include "paddle_lite/io/idx.h"
-#include "paddle_lite/io/npy.h"
+#include "paddle_lite/io/array_file.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/safetensors.h"
 

@@ -4,7 +4,7 @@
 #include <iomanip>
 #include <sstream>
 #include "base/escape.h"
-#include "paddle_lite/config/overrides.h"
+#include "paddle_lite/config/config_file.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/model/loading.h"
 #include "paddle_lite/model/saved_work.h"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "layers/traits.h"
-#include "paddle_lite/config/parse_errors.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/config/syntax_tree.h"
 #include "paddle_lite/io/input_file.h"
@@ -46,20 +45,12 @@ ConfigFile::ConfigFile(std::shared_ptr<const SourceText> source, const TemplateA
 }
 
 ConfigFile::ConfigFile(std::shared_ptr<const ConfigFile> written, TrainerConfig proto,
-                       std::vector<int> owners, std::map<std::string, Tensor> published_tensors)
+                       std::vector<int> owners, TensorMap published_tensors, Overrides overrides)
     : source_(written->source_),
       proto_(std::move(proto)),
       written_(std::move(written)),
       owners_(std::move(owners)),
-      published_tensors_(std::move(published_tensors)) {
-  CheckLayerCount();
-}
-
-ConfigFile::ConfigFile(std::shared_ptr<const ConfigFile> written, TrainerConfig proto,
-                       Overrides overrides)
-    : source_(written->source_),
-      proto_(std::move(proto)),
-      written_(std::move(written)),
+      published_tensors_(std::move(published_tensors)),
       overrides_(std::move(overrides)) {
   CheckLayerCount();
 }

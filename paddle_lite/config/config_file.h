@@ -22,23 +22,23 @@ class ConfigFile : public std::enable_shared_from_this<ConfigFile> {
  public:
   struct Overrides {
     std::shared_ptr<const ConfigFile> text;
-    std::map<int, int>
-        layers;  // From the index of a changed or added layer to its index in `text`.
+    // From the index of a changed or added layer to its index in `text`.
+    std::map<int, int> layers;
   };
 
   ConfigFile(std::string text, std::filesystem::path origin);
   ConfigFile(std::shared_ptr<const SourceText> source, const TemplateArguments& arguments);
   // An edited copy of `written`, whose layers keep their positions. An error in an appended layer
-  // is shown at the written layer that `owners` lists for it.
+  // is shown at the written layer that `owners` lists for it, and one in an option that
+  // `overrides` changed is shown there.
   ConfigFile(std::shared_ptr<const ConfigFile> written, TrainerConfig proto,
-             std::vector<int> owners = {}, std::map<std::string, Tensor> published_tensors = {});
-  // A copy of `written` that `overrides` has changed.
-  ConfigFile(std::shared_ptr<const ConfigFile> written, TrainerConfig proto, Overrides overrides);
+             std::vector<int> owners = {}, TensorMap published_tensors = {},
+             Overrides overrides = {});
 
   const TrainerConfig& proto() const { return proto_; }
   const std::filesystem::path& origin() const { return source_->origin(); }
   // The weights and tokenizers that its `pretrained` layers start from, named as in a model file.
-  const std::map<std::string, Tensor>& published_tensors() const { return published_tensors_; }
+  const TensorMap& published_tensors() const { return published_tensors_; }
 
   // Throws "file:line:column: message" and the line itself. `option` is a path such as
   // "model.layer[2].input[1]"; if it is not in the file, the nearest block around it is shown.
@@ -79,9 +79,14 @@ class ConfigFile : public std::enable_shared_from_this<ConfigFile> {
   // Only an edited copy has these.
   std::shared_ptr<const ConfigFile> written_;
   std::vector<int> owners_;
-  std::map<std::string, Tensor> published_tensors_;
+  TensorMap published_tensors_;
   Overrides overrides_;
 };
+
+// The config with the options of `overrides` in place of its own; see ConfigOptions::overrides. An
+// error in one of those options is shown in that text.
+std::shared_ptr<const ConfigFile> WithOverrides(std::shared_ptr<const ConfigFile> config,
+                                                const std::string& overrides);
 
 // Reads no more of the file than is needed to tell that it is too large for a config.
 std::string ReadConfigText(const std::filesystem::path& path);

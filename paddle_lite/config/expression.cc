@@ -1,4 +1,4 @@
-#include "paddle_lite/config/expression.h"
+// The arithmetic on the values that a config's parameters hold.
 
 #include <google/protobuf/io/tokenizer.h>
 
@@ -6,6 +6,7 @@
 
 #include "base/check.h"
 #include "base/suggestion.h"
+#include "paddle_lite/config/field_reader.h"
 #include "paddle_lite/io/limits.h"
 
 namespace paddle_lite {

@@ -1,8 +1,9 @@
-#include "paddle_lite/config/overrides.h"
+// Puts the options of --set over those of a config.
 
 #include <map>
 
 #include "base/suggestion.h"
+#include "paddle_lite/config/config_file.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
@@ -79,7 +80,7 @@ std::shared_ptr<const ConfigFile> WithOverrides(std::shared_ptr<const ConfigFile
   MergeOver(settings, merged);
   std::map<int, int> changed_layers = MergeLayers(*changes, *merged.mutable_model());
   return std::make_shared<ConfigFile>(
-      std::move(config), std::move(merged),
+      std::move(config), std::move(merged), std::vector<int>(), TensorMap(),
       ConfigFile::Overrides{std::move(changes), std::move(changed_layers)});
 }
 

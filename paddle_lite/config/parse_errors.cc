@@ -1,4 +1,4 @@
-#include "paddle_lite/config/parse_errors.h"
+// Rewords the errors of protobuf's parser.
 
 #include <fmt/format.h>
 
@@ -6,6 +6,7 @@
 
 #include "base/suggestion.h"
 #include "paddle_lite/config/config_file.h"
+#include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/text.h"
 #include "proto/trainer_config.pb.h"
 

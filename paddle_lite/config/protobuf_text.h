@@ -1,4 +1,4 @@
-// The parts of protobuf's text format whose interface differs between its releases.
+// Protobuf's text format: its errors, and the parts whose interface differs between its releases.
 #pragma once
 
 #include <google/protobuf/io/tokenizer.h>
@@ -33,6 +33,15 @@ struct FirstParseError : google::protobuf::io::ErrorCollector {
   }
 #endif
 };
+
+struct ParseProblem {
+  std::string message;
+  std::string word;  // The word that the error should point at, if the parser named one.
+};
+
+// Rewords one of protobuf's messages for someone who has never seen the schema. `before` is
+// the line up to where the parser stopped.
+ParseProblem ExplainParseError(const std::string& message, const std::string& before);
 
 // The message as prototxt on one line. Use this in place of DebugString and ShortDebugString, whose
 // output is random and cannot be parsed since protobuf 30.

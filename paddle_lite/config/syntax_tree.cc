@@ -4,7 +4,6 @@
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
 #include "base/check.h"
-#include "paddle_lite/config/parse_errors.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/limits.h"
 

@@ -8,7 +8,7 @@
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/characters.h"
 #include "paddle_lite/text/messages.h"
-#include "paddle_lite/text/token_decoders.h"
+#include "paddle_lite/text/text_steps.h"
 #include "paddle_lite/types/request.h"
 
 namespace paddle_lite {

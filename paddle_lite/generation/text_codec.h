@@ -10,7 +10,7 @@
 #include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/network/graph.h"
-#include "paddle_lite/text/text_stream.h"
+#include "paddle_lite/text/tokenizer.h"
 #include "proto/requests/generate.pb.h"
 
 namespace paddle_lite {

@@ -7,7 +7,7 @@
 #include "paddle_lite/inference/batch_runner.h"
 #include "paddle_lite/inspection/timed_generation.h"
 #include "paddle_lite/model/model_state.h"
-#include "paddle_lite/model/served_weights.h"
+#include "paddle_lite/model/weight_loading.h"
 #include "paddle_lite/network/random_batch.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/ranks/divided_tables.h"

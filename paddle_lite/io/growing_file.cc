@@ -9,9 +9,7 @@ namespace paddle_lite {
 
 GrowingFile::GrowingFile(std::filesystem::path path, std::string_view start)
     : path_(std::move(path)), size_(start.size()) {
-  AtomicFile first(path_);
-  first.Append(start);
-  first.Commit();
+  WriteAtomically(path_, start);
   file_.reset(std::fopen(path_.c_str(), "abe"));
   // Without a buffer, an entry is one write, which readers see at once.
   if (!file_ || std::setvbuf(file_.get(), nullptr, _IONBF, 0) != 0) FailOnFile(path_, "write");

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <fstream>
 #include <memory>
-#include <string>
 #include <utility>
 
 #include "base/base64.h"

@@ -3,15 +3,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 
 #include "base/check.h"
-#include "base/portable.h"
 #include "math/cpu/context.h"
-#include "math/matrix.h"
-#include "math/thread_pool.h"
 #include "paddle_lite/io/paths.h"
 
 namespace paddle_lite {
@@ -20,8 +16,6 @@ namespace {
 // A data set may have thousands of shards, and a process often may open only 1,024 files.
 constexpr int kMaxFilesKeptOpen = 256;
 std::atomic<int> files_kept_open = 0;
-
-constexpr int64_t kMinBytesPerReadingThread = 16 << 20;
 
 std::filesystem::path AbsoluteIfPossible(const std::filesystem::path& path) {
   std::error_code error;
@@ -61,7 +55,7 @@ RandomAccessFile::Version RandomAccessFile::VersionOf(const Stream& stream) cons
           status.st_mtim.tv_sec % INT32_MAX * 1'000'000'000 + status.st_mtim.tv_nsec};
 }
 
-void RandomAccessFile::ReadPart(int64_t offset, std::span<char> to) const {
+void RandomAccessFile::Read(int64_t offset, std::span<char> to) const {
   const Stream reopened = stream_ ? Stream(nullptr, std::fclose) : Open();
   const Stream& stream = stream_ ? stream_ : reopened;
   while (!to.empty()) {
@@ -79,23 +73,10 @@ void RandomAccessFile::ReadPart(int64_t offset, std::span<char> to) const {
           name_);
 }
 
-void RandomAccessFile::Read(int64_t offset, std::span<char> to, int threads) const {
-  const int64_t bytes = std::ssize(to);
-  const auto parts = static_cast<int>(
-      std::min<int64_t>(bytes / kMinBytesPerReadingThread, std::min(threads, kMaxThreads)));
-  if (parts <= 1) return ReadPart(offset, to);
-  ThreadPool(parts).Run(parts, [&](int part) {
-    const int64_t begin = bytes * part / parts;
-    ReadPart(offset + begin, to.subspan(begin, bytes * (part + 1) / parts - begin));
-  });
-}
-
-std::shared_ptr<const char> RandomAccessFile::ReadCopy(int64_t offset, int64_t bytes, int threads,
-                                                       int64_t aligned_at) const {
-  const int64_t padding = RoundUp(aligned_at, kAlignment) - aligned_at;
-  const Memory memory = AtPlace(name_, [&] { return cpu::AllocateHostMemory(padding + bytes); });
-  char* const start = reinterpret_cast<char*>(memory.get()) + padding;
-  Read(offset, {start, static_cast<size_t>(bytes)}, threads);
+std::shared_ptr<const char> RandomAccessFile::ReadCopy(int64_t offset, int64_t bytes) const {
+  const Memory memory = AtPlace(name_, [&] { return cpu::AllocateHostMemory(bytes); });
+  char* const start = reinterpret_cast<char*>(memory.get());
+  Read(offset, {start, static_cast<size_t>(bytes)});
   return {memory, start};
 }
 

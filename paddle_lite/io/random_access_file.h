@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace paddle_lite {
 
@@ -19,11 +21,10 @@ class RandomAccessFile {
 
   int64_t size() const { return version_.size; }
 
-  // Fills all of `to`. A large read is divided among up to `threads` threads.
-  void Read(int64_t offset, std::span<char> to, int threads = 1) const;
-  // Reads `bytes` bytes into new memory, in which the byte at `aligned_at` starts a cache line.
-  std::shared_ptr<const char> ReadCopy(int64_t offset, int64_t bytes, int threads = 1,
-                                       int64_t aligned_at = 0) const;
+  // Fills all of `to`.
+  void Read(int64_t offset, std::span<char> to) const;
+  // Reads `bytes` bytes into new memory, which starts a cache line.
+  std::shared_ptr<const char> ReadCopy(int64_t offset, int64_t bytes) const;
 
  private:
   using Stream = std::unique_ptr<FILE, int (*)(FILE*)>;
@@ -39,12 +40,28 @@ class RandomAccessFile {
 
   Stream Open() const;
   Version VersionOf(const Stream& stream) const;
-  void ReadPart(int64_t offset, std::span<char> to) const;
 
   std::string name_;
   std::filesystem::path absolute_path_;
   Stream stream_;  // Null if so many files are open that each read has to open this one again.
   Version version_;
+};
+
+// All of a file's bytes, read into memory. Later changes to the file do not affect them. Copies of
+// this object share the memory.
+class WholeFile {
+ public:
+  explicit WholeFile(const std::filesystem::path& path) {
+    const RandomAccessFile file(path);
+    data_ = file.ReadCopy(0, file.size());
+    size_ = file.size();
+  }
+
+  std::string_view bytes() const { return {data_.get(), size_}; }
+
+ private:
+  std::shared_ptr<const char> data_;
+  size_t size_ = 0;
 };
 
 }  // namespace paddle_lite

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/check.h"
 #include "base/json.h"
 #include "base/portable.h"
 #include "paddle_lite/io/atomic_file.h"
@@ -90,9 +89,9 @@ Safetensors Parsed(Safetensors file, int64_t file_size) {
   return file;
 }
 
-// Points the tensors into `file.bytes`, which holds the whole file.
-Safetensors WithTensorsInMemory(Safetensors file) {
-  file.file = nullptr;
+// Points the tensors into `unparsed.bytes`, which holds the whole file.
+Safetensors ParsedInMemory(const Safetensors& unparsed) {
+  Safetensors file = Parsed(unparsed, std::ssize(unparsed.bytes));
   for (auto& [name, tensor] : file.tensors)
     tensor = {tensor.type, tensor.shape, file.bytes.data() + tensor.file_offset, file.owner};
   return file;
@@ -123,19 +122,12 @@ Safetensors Safetensors::OpenOnDisk(const std::filesystem::path& path) {
 }
 
 Safetensors Safetensors::Open(const std::filesystem::path& path) {
-  return OpenOnDisk(path).InMemory();
-}
-
-Safetensors Safetensors::InMemory(int threads) && {
-  const std::shared_ptr<const char> whole =
-      file->ReadCopy(0, file->size(), threads, /*aligned_at=*/std::ssize(bytes));
-  bytes = {whole.get(), static_cast<size_t>(file->size())};
-  owner = whole;
-  return WithTensorsInMemory(std::move(*this));
+  const auto whole = std::make_shared<const WholeFile>(path);
+  return ParsedInMemory({.path = path.string(), .bytes = whole->bytes(), .owner = whole});
 }
 
 Safetensors Safetensors::View(std::string_view bytes, std::string name) {
-  return WithTensorsInMemory(Parsed({.path = std::move(name), .bytes = bytes}, std::ssize(bytes)));
+  return ParsedInMemory({.path = std::move(name), .bytes = bytes});
 }
 
 std::vector<std::string> Safetensors::Names() const {
@@ -176,9 +168,7 @@ std::string SafetensorsHeader(const NamedTensors& tensors, const Metadata& metad
 
 void AppendSafetensors(AtomicFile& file, const NamedTensors& tensors, const Metadata& metadata) {
   file.Append(SafetensorsHeader(tensors, metadata));
-  for (const auto& [name, tensor] : tensors) {
-    file.Append({tensor.InMemory().data, static_cast<size_t>(tensor.bytes())});
-  }
+  for (const auto& [name, tensor] : tensors) file.Append(tensor.InMemory().view());
 }
 
 void WriteSafetensors(const std::filesystem::path& path, const NamedTensors& tensors,

@@ -2,12 +2,13 @@
 
 #include <filesystem>
 #include <map>
-#include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "base/check.h"
 #include "paddle_lite/io/tensor.h"
 
 namespace paddle_lite {
@@ -24,14 +25,12 @@ struct Safetensors {
   // Views bytes that the caller keeps alive. Errors call them `name`.
   static Safetensors View(std::string_view bytes, std::string name);
 
-  // Reads the rest of a file that was opened on disk, on up to `threads` threads.
-  Safetensors InMemory(int threads = 1) &&;
   std::vector<std::string> Names() const;
 
   std::string path;
   std::string_view bytes;  // The whole file or, if its tensors stay on disk, only the header.
   Metadata metadata;
-  std::map<std::string, Tensor> tensors;
+  TensorMap tensors;
   std::shared_ptr<const void> owner;             // Keeps `bytes` alive.
   std::shared_ptr<const RandomAccessFile> file;  // Set only if the tensors stay on disk.
 };
@@ -46,5 +45,29 @@ class AtomicFile;
 void AppendSafetensors(AtomicFile& file, const NamedTensors& tensors, const Metadata& metadata);
 void WriteSafetensors(const std::filesystem::path& path, const NamedTensors& tensors,
                       const Metadata& metadata = {});
+
+// Lists of floats or of 32-bit integers, as tensors.
+template <typename T>
+  requires std::is_same_v<T, float> || std::is_same_v<T, int32_t>
+inline constexpr ElementType kElementTypeOf =
+    std::is_same_v<T, float> ? ElementType::kF32 : ElementType::kI32;
+
+template <typename T>
+Tensor ViewAsTensor(const std::vector<T>& values) {
+  return {kElementTypeOf<T>, {std::ssize(values)}, reinterpret_cast<const char*>(values.data())};
+}
+
+// Empty if the file has no such tensor.
+template <typename T>
+std::vector<T> ReadVector(const Safetensors& file, const std::string& name) {
+  const auto found = file.tensors.find(name);
+  if (found == file.tensors.end()) return {};
+  const Tensor& tensor = found->second;
+  Require(tensor.type == kElementTypeOf<T>, "tensor \"{}\" should be {}, got {}", name,
+          ToString(kElementTypeOf<T>), ToString(tensor.type));
+  std::vector<T> values(tensor.size());
+  if (!values.empty()) tensor.Read(0, tensor.size(), values.data());
+  return values;
+}
 
 }  // namespace paddle_lite

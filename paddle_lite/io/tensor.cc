@@ -4,9 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <span>
 #include <type_traits>
-#include <vector>
 
 #include "math/half.h"
 #include "paddle_lite/io/random_access_file.h"

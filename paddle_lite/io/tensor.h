@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "math/shape.h"
 
@@ -49,6 +53,8 @@ struct Tensor {
 
   int64_t size() const { return ElementCount(shape); }
   int64_t bytes() const { return size() * SizeOf(type); }
+  // The bytes of a tensor that is in memory.
+  std::string_view view() const { return {data, static_cast<size_t>(bytes())}; }
 
   // The same tensor, with its elements in memory and in the order of `shape`.
   Tensor InMemory() const;
@@ -60,5 +66,23 @@ struct Tensor {
   template <typename T>
   void Read(int64_t first, int64_t count, T* to) const;
 };
+
+using TensorMap = std::map<std::string, Tensor>;
+
+// A tensor that keeps `values`, a string or a vector, as its elements.
+template <typename Values>
+Tensor OwningTensor(ElementType type, Shape shape, Values values) {
+  const auto owner = std::make_shared<const Values>(std::move(values));
+  return {type, std::move(shape), reinterpret_cast<const char*>(owner->data()), owner};
+}
+
+inline Tensor TensorOfFloats(std::vector<float> values, const Shape& shape) {
+  return OwningTensor(ElementType::kF32, shape, std::move(values));
+}
+
+inline Tensor TensorOfBytes(std::string bytes) {
+  const Shape shape = {std::ssize(bytes)};
+  return OwningTensor(ElementType::kU8, shape, std::move(bytes));
+}
 
 }  // namespace paddle_lite

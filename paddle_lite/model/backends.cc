@@ -5,7 +5,6 @@
 #include "base/cpu_count.h"
 #include "base/module.h"
 #include "cuda/cuda_backend.h"
-#include "math/cpu/cpu_backend.h"
 
 namespace paddle_lite {
 namespace {

@@ -1,6 +1,6 @@
 #include "paddle_lite/model/choose_files.h"
+
 #include "paddle_lite/model/backends.h"
-#include "paddle_lite/model/notices.h"
 #include "proto/requests/common.pb.h"
 
 namespace paddle_lite {

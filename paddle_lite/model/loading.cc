@@ -1,10 +1,9 @@
 #include "paddle_lite/model/loading.h"
-#include "paddle_lite/config/overrides.h"
+
+#include "paddle_lite/config/config_file.h"
 #include "paddle_lite/io/limits.h"
-#include "paddle_lite/model/model_format.h"
-#include "paddle_lite/model/served_weights.h"
+#include "paddle_lite/model/weight_loading.h"
 #include "paddle_lite/pretrained/model_folder.h"
-#include "paddle_lite/pretrained/pretrained_layer.h"
 #include "paddle_lite/pretrained/published_model.h"
 
 namespace paddle_lite {

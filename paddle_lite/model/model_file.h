@@ -1,19 +1,47 @@
-// Opening a model file, and reading its config and what its data layers learned.
+// Opening a model file, and what its reader and its writer agree on. docs/format.md describes the
+// format.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "paddle_lite/config/config_file.h"
+#include "paddle_lite/io/model_container.h"
 #include "paddle_lite/io/safetensors.h"
-#include "paddle_lite/model/model_format.h"
+#include "paddle_lite/network/graph.h"
 #include "paddle_lite/network/weights.h"
-#include "paddle_lite/paddle_lite.h"
+#include "paddle_lite/types/model_options.h"
 
 namespace paddle_lite {
+
+// The names of the tensors that a checkpoint has besides its model's begin with this.
+inline constexpr std::string_view kCheckpointPrefix = "checkpoint/";
+inline bool BelongsToCheckpoint(std::string_view name) {
+  return name.starts_with(kCheckpointPrefix);
+}
+
+// The config as text, as a model file stores it: without local paths, trials and checkpoint
+// settings.
+std::string StoredConfig(TrainerConfig config);
+
+// Some tensors, such as sinusoidal positions, are not stored but computed when a model is loaded.
+// This limits their total size, so that a small file cannot ask for a huge amount of memory.
+class ComputedTensorBudget {
+ public:
+  explicit ComputedTensorBudget(int64_t file_bytes);
+
+  // Throws if the parameter takes the total past the limit.
+  void Spend(const GraphParameter& parameter);
+
+ private:
+  int64_t limit_;
+  int64_t spent_ = 0;
+};
 
 // A model file whose checksum has been verified, or bare weights: a safetensors file with no
 // config, such as a PyTorch state_dict. weight_loading.h reads the weights from it.

@@ -10,7 +10,6 @@
 #include "paddle_lite/config/data_settings.h"
 #include "paddle_lite/model/backends.h"
 #include "paddle_lite/model/choose_files.h"
-#include "paddle_lite/model/notices.h"
 #include "paddle_lite/network/executor.h"
 
 namespace paddle_lite {

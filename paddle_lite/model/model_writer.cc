@@ -9,9 +9,9 @@
 #include "paddle_lite/data/encoders/word_rules_tensor.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/checksum.h"
-#include "paddle_lite/model/format_choice.h"
-#include "paddle_lite/model/rounding_guide.h"
+#include "paddle_lite/model/model_file.h"
 #include "paddle_lite/model/stored_weight.h"
+#include "paddle_lite/model/weight_rounding.h"
 
 namespace paddle_lite {
 namespace {
@@ -133,7 +133,7 @@ void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const
     } else if (const auto found = scales.extract(name)) {
       append(found.mapped());
     } else if (!parameters.contains(name)) {
-      append({tensor.data, static_cast<size_t>(tensor.bytes())});
+      append(tensor.view());
     } else {
       try {
         append_weight(name, parameters.at(name));

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "paddle_lite/model/model_format.h"
+#include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/network/weights.h"
 #include "paddle_lite/types/model_options.h"
 

@@ -2,10 +2,8 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "paddle_lite/data/encoders/subword_encoder.h"
-#include "paddle_lite/model/model_state.h"
 #include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/pretrained/text_rules.h"
 

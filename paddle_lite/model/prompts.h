@@ -4,6 +4,7 @@
 #include <string>
 
 #include "paddle_lite/model/model_state.h"
+#include "paddle_lite/types/model_options.h"
 
 namespace paddle_lite {
 

@@ -6,8 +6,8 @@
 
 #include "base/check.h"
 #include "paddle_lite/io/paths.h"
-#include "paddle_lite/io/whole_file.h"
-#include "paddle_lite/model/model_format.h"
+#include "paddle_lite/io/random_access_file.h"
+#include "paddle_lite/model/model_file.h"
 
 namespace paddle_lite {
 namespace {

@@ -1,8 +1,9 @@
-#include "paddle_lite/pretrained/architecture.h"
+// Chooses a model's template, and fills it.
 
 #include <fmt/ranges.h>
 
-#include "paddle_lite/config/expression.h"
+#include "paddle_lite/config/field_reader.h"
+#include "paddle_lite/pretrained/published_model.h"
 
 namespace paddle_lite {
 namespace {

@@ -8,8 +8,6 @@
 #include "paddle_lite/config/config_file.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/pretrained/chat_template.h"
-#include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/text/json_options.h"
 
 namespace paddle_lite {

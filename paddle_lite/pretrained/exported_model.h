@@ -1,6 +1,7 @@
 // Which part of a network an exported folder holds, and what its library takes that part for.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,5 +61,13 @@ struct ExportedModel {
 };
 
 [[noreturn]] void FailAtUnknownHead(const Node& node);
+
+// Writes the published model, with its present weights, as a folder that its own library opens.
+// The layers after it become that library's head, or sentence-transformers' modules; any other
+// layer is an error. An adapter of peft has only the LoRA matrices of the published weights. The
+// folder must be new or empty, and gets all its files or none. Returns the Python lines that load
+// it.
+std::string ExportPublishedFolder(const ExportedModel& model, bool as_adapter,
+                                  const std::filesystem::path& folder, const Notice& notice);
 
 }  // namespace paddle_lite

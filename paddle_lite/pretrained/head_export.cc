@@ -1,11 +1,11 @@
-#include "paddle_lite/pretrained/head_export.h"
+// What an exported head predicts: the names of its outputs, the kind of problem, and the units.
 
 #include <utility>
 #include <vector>
 
+#include "paddle_lite/pretrained/folder_files.h"
+#include "paddle_lite/pretrained/model_folder.h"
 #include "paddle_lite/pretrained/published_model.h"
-#include "paddle_lite/pretrained/published_source.h"
-#include "paddle_lite/pretrained/published_weights.h"
 #include "paddle_lite/pretrained/tensor_names.h"
 
 namespace paddle_lite {

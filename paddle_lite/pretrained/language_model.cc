@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "base/json.h"
-#include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/text/json_options.h"
 
 namespace paddle_lite {
@@ -137,9 +135,7 @@ void AddChatEndId(const SubwordsConfig& subwords, const Tensor& tokenizer_json,
   // Building the tokenizer is slow, and its added tokens are all that this needs.
   const std::string& after = subwords.chat_format().assistant().after();
   const Json tokens = subwords::ParseMember(
-      subwords::SplitJsonObject({tokenizer_json.data, tokenizer_json.data + tokenizer_json.bytes()},
-                                "tokenizer.json"),
-      "added_tokens");
+      subwords::SplitJsonObject(tokenizer_json.view(), "tokenizer.json"), "added_tokens");
   std::optional<int32_t> end_id;
   size_t first = std::string::npos;
   for (const Json& each : tokens) {

@@ -1,8 +1,9 @@
 // What the files of a published language model say besides its layers.
 #pragma once
 
-#include "paddle_lite/network/graph.h"
+#include "math/id_range.h"
 #include "paddle_lite/pretrained/model_folder.h"
+#include "proto/trainer_config.pb.h"
 
 namespace paddle_lite {
 

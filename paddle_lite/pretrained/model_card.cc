@@ -1,4 +1,4 @@
-#include "paddle_lite/pretrained/model_card.h"
+// The README.md of an exported folder.
 
 #include <fmt/ranges.h>
 
@@ -6,9 +6,9 @@
 
 #include "base/escape.h"
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/pretrained/adapter_head.h"
+#include "paddle_lite/pretrained/folder_files.h"
 #include "paddle_lite/pretrained/lora_adapter.h"
-#include "paddle_lite/pretrained/published_source.h"
+#include "paddle_lite/pretrained/model_folder.h"
 
 namespace paddle_lite {
 namespace {
@@ -63,10 +63,9 @@ class ModelCardWriter {
   static constexpr const char* kAboutFolders = "paddle_lite takes this folder as `--model`.";
   static constexpr const char* kAboutAdapters =
       "`base_model_name_or_path` in adapter_config.json names the base model. A base that is not "
-      "on "
-      "the hub is looked for in\nthe working folder. paddle_lite takes this folder as `--model`, "
-      "or "
-      "as `--adapter` beside the base.";
+      "on the hub is looked for in\nthe working folder. paddle_lite takes this folder as "
+      "`--model`, "
+      "or as `--adapter` beside the base.";
 
   void Line(const std::string& line) { (lines_ += line) += '\n'; }
 

@@ -1,16 +1,16 @@
+// A published model's files, and what a model keeps of those that it came from.
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <string>
+#include <string_view>
 
 #include "base/check.h"
 #include "base/json.h"
 #include "paddle_lite/io/tensor.h"
+#include "proto/pretrained_config.pb.h"
 
 namespace paddle_lite {
-
-using TensorMap = std::map<std::string, Tensor>;
 
 // A folder in Hugging Face's layout.
 class ModelFolder {
@@ -46,7 +46,33 @@ class ModelFolder {
   std::filesystem::path path_;
 };
 
-// A U8 tensor that owns `bytes`.
-Tensor TensorOfBytes(std::string bytes);
+inline constexpr const char* kConfigFile = "config.json";
+inline constexpr const char* kWeightsFile = "model.safetensors";
+inline constexpr const char* kGenerationFile = "generation_config.json";
+// An export sets this key of config.json if the tags are decoded as the likeliest valid sequence.
+inline constexpr const char* kTagSchemeKey = "tag_scheme";
+inline constexpr const char* kIob2Scheme = "IOB2";
+// And this one if the second of two classes is the answer above another probability than a half.
+inline constexpr const char* kThresholdKey = "decision_threshold";
+
+inline bool IsTimmConfig(const Json& config) { return config.contains("pretrained_cfg"); }
+
+// Puts the folder's file of that name, or its absence, in place of any that the source has.
+void RecordSourceFile(const ModelFolder& folder, const std::string& name, PublishedSource& source);
+// Copies the folder's files of settings.
+void RecordSourceFiles(const ModelFolder& folder, bool is_language_model, PublishedSource& source);
+
+// Null if the source has no such file.
+const PublishedFile* FindSourceFile(const PublishedSource& source, std::string_view name);
+
+// A name on the hub stays as it is. Of a path only the last part is left, as in "./base", which no
+// library takes for a name on the hub.
+std::string WithoutLocalFolders(const std::string& model);
+
+// Removes the paths of the machine that the model was read on, or that its files were saved on.
+void RemoveLocalPaths(PublishedSource& source);
+
+// ORG/NAME for a snapshot in huggingface_hub's cache. Empty for any other path.
+std::string HubNameOf(const std::filesystem::path& folder);
 
 }  // namespace paddle_lite

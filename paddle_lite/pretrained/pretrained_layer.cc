@@ -1,4 +1,4 @@
-#include "paddle_lite/pretrained/pretrained_layer.h"
+// The `pretrained` layer, which stands for a whole published model inside a config.
 
 #include <algorithm>
 
@@ -158,8 +158,7 @@ class ModelInserter {
         found != model.tensors.end()) {
       const Tensor& own =
           tensors_.emplace(input.name() + ".tokenizer", found->second).first->second;
-      agrees = agrees && std::string_view(own.data, own.bytes()) ==
-                             std::string_view(found->second.data, found->second.bytes());
+      agrees = agrees && own.view() == found->second.view();
     }
     RequireOption(agrees, "input",
                   "another model reads \"{}\" and prepares it differently; give each its own data "

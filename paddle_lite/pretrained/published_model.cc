@@ -5,7 +5,6 @@
 #include "paddle_lite/pretrained/chat_formats.h"
 #include "paddle_lite/pretrained/language_model.h"
 #include "paddle_lite/pretrained/lora_adapter.h"
-#include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/pretrained/tensor_names.h"
 #include "paddle_lite/pretrained/text_rules.h"
 #include "paddle_lite/text/tokenizer_files.h"
@@ -62,6 +61,15 @@ LayerConfig* FindLayerNamed(ModelConfig& model, const std::string& name) {
   return found == model.mutable_layer()->end() ? nullptr : &*found;
 }
 
+LayerConfig& AppendLayer(ModelConfig& model, const std::string& name, const std::string& type,
+                         std::initializer_list<std::string> inputs) {
+  LayerConfig& layer = *model.add_layer();
+  layer.set_name(name);
+  layer.set_type(type);
+  for (const std::string& input : inputs) layer.add_input(input);
+  return layer;
+}
+
 // LoRA on a head would not reach a loss that shares only the head's weight.
 void ListLayersWithParameters(const Graph& graph, PublishedModel& model) {
   const ArchitectureConfig& architecture = graph.config().proto().model().source(0).architecture();
@@ -106,8 +114,8 @@ PublishedModel PublishedModel::Read(const std::filesystem::path& path,
   if (options.input != nullptr || is_directory(path, absent)) AddTextRules(options.input, network);
   if (model.input == kTextLayer && PoolsAfterPrompt(network)) {
     const Tensor& json = model.tensors.at(model.input + ".tokenizer");
-    SkipPromptInPooling(*FindLayerNamed(network, kTextLayer),
-                        Tokenizer(std::string(json.data, json.bytes())), network);
+    SkipPromptInPooling(*FindLayerNamed(network, kTextLayer), Tokenizer(std::string(json.view())),
+                        network);
   }
   if (!options.adapter.empty()) {
     AddAdapter(ModelFolder(options.adapter), model, network);

@@ -8,8 +8,10 @@
 #include <string_view>
 #include <utility>
 
+#include "paddle_lite/config/config_file.h"
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/pretrained/model_folder.h"
+#include "paddle_lite/types/config_options.h"
 
 namespace paddle_lite {
 
@@ -58,6 +60,19 @@ struct PublishedModel {
   std::map<std::string, std::pair<std::string, Shape>> adaptable_layers;
 };
 
+// Replaces each `pretrained` layer by its model's own layers, whose names get that layer's name in
+// front. The result carries their tensors, for training to start from. A config without such a
+// layer is returned as it is.
+std::shared_ptr<const ConfigFile> InsertPublishedModels(std::shared_ptr<const ConfigFile> config,
+                                                        const ConfigOptions& options);
+
+// An architecture is a template: a config whose parameters are filled from a model's config.json.
+// This fills one from `settings`, which is config.json with the values that are derived from the
+// other files. The template is the file `own_template` if that is given, or else the folder's
+// architecture.prototxt, or else the built-in one for the model's type.
+std::shared_ptr<const ConfigFile> FillArchitecture(const ModelFolder& folder, const Json& settings,
+                                                   std::filesystem::path own_template);
+
 // PublishedModel::Read starts with one of these two, and then adds the chat format and any LoRA.
 PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
                                    const PublishedModelOptions& options);
@@ -66,5 +81,7 @@ PublishedModel ReadExportedModel(const std::filesystem::path& path,
 // Fills in the model's layers_with_parameters and adaptable_layers.
 void ListLayersWithParameters(const Graph& graph, PublishedModel& model);
 LayerConfig* FindLayerNamed(ModelConfig& model, const std::string& name);  // Null if there is none.
+LayerConfig& AppendLayer(ModelConfig& model, const std::string& name, const std::string& type,
+                         std::initializer_list<std::string> inputs = {});
 
 }  // namespace paddle_lite

@@ -1,10 +1,10 @@
-#include "paddle_lite/pretrained/published_weights.h"
+// A model's present weights, as the published libraries store them.
 
 #include <algorithm>
-#include <memory>
 #include <utility>
 #include <vector>
 
+#include "paddle_lite/pretrained/folder_files.h"
 #include "paddle_lite/pretrained/tensor_names.h"
 
 namespace paddle_lite {
@@ -47,11 +47,6 @@ std::vector<float> WithZeroHalf(const std::vector<float>& values, int64_t cols) 
 
 }  // namespace
 
-Tensor TensorOfFloats(std::vector<float> values, Shape shape) {
-  const auto owner = std::make_shared<const std::vector<float>>(std::move(values));
-  return {ElementType::kF32, std::move(shape), reinterpret_cast<const char*>(owner->data()), owner};
-}
-
 Tensor PublishedTensor(const Network& network, const Node& node, size_t id,
                        const TensorRule& rule) {
   const Parameter& parameter = node.spec.parameters.at(id);
@@ -62,7 +57,7 @@ Tensor PublishedTensor(const Network& network, const Node& node, size_t id,
     values = WithZeroHalf(values, shape[1]);
     shape[1] *= 2;
   }
-  Tensor tensor = TensorOfFloats(std::move(values), std::move(shape));
+  Tensor tensor = TensorOfFloats(std::move(values), shape);
   if (rule.transposed() && tensor.shape.size() == 2) {
     std::swap(tensor.shape[0], tensor.shape[1]);
     tensor.is_transposed = true;

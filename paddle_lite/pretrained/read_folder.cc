@@ -1,15 +1,14 @@
 // Reads a folder in Hugging Face's layout.
 
 #include <algorithm>
+
 #include "paddle_lite/io/model_container.h"
-#include "paddle_lite/pretrained/adapter_head.h"
-#include "paddle_lite/pretrained/architecture.h"
 #include "paddle_lite/pretrained/chat_formats.h"
 #include "paddle_lite/pretrained/image_preprocessing.h"
 #include "paddle_lite/pretrained/language_model.h"
 #include "paddle_lite/pretrained/lora_adapter.h"
+#include "paddle_lite/pretrained/model_folder.h"
 #include "paddle_lite/pretrained/published_model.h"
-#include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/pretrained/sentence_modules.h"
 #include "paddle_lite/pretrained/tensor_names.h"
 #include "paddle_lite/pretrained/text_rules.h"
@@ -46,7 +45,7 @@ Json ReadModelSettings(const ModelFolder& folder, const Json& adapters_head) {
   return folder.WithJson("config.json", [&](Json settings) {
     Require(settings.is_object(), "expected a JSON object");
     settings.update(adapters_head);
-    if (settings.contains("pretrained_cfg")) {
+    if (IsTimmConfig(settings)) {
       settings["model_type"] = "timm/" + settings.at("architecture").get<std::string>();
       settings["num_labels"] = settings.at("num_classes");
       settings["task"] = settings["num_labels"] > 0 ? "ImageClassification" : "";
@@ -89,19 +88,13 @@ void AddClassLabels(const ModelFolder& folder, const Json& settings, const Argum
   const Json problem = settings.value("problem_type", Json());
   if (count < 2 || problem == "regression") return;
   const bool has_several = problem == "multi_label_classification";
-  LayerConfig& label = *model.add_layer();
-  label.set_name(kLabelLayer);
-  label.set_type("data");
+  LayerConfig& label = AppendLayer(model, kLabelLayer, "data");
   label.mutable_data()->mutable_label()->set_multiple(has_several);
   tensors[fmt::format("{}.vocabulary", kLabelLayer)] = TensorOfBytes(folder.WithJson(
       "config.json", [&](const Json&) { return LabelVocabulary(settings, count); }));
-  if (const Json given = settings.value(kThresholdKey, Json()); given.is_number()) {
-    const double threshold = given;
-    Tensor& tensor = tensors[kThresholdTensor] =
-        TensorOfBytes({reinterpret_cast<const char*>(&threshold), sizeof threshold});
-    tensor.type = ElementType::kF64;
-    tensor.shape = {1};
-  }
+  if (const Json given = settings.value(kThresholdKey, Json()); given.is_number())
+    tensors[kThresholdTensor] =
+        OwningTensor(ElementType::kF64, {1}, std::vector<double>(1, given.get<double>()));
   if (logits.sequence) {
     TagsConfig& tags = *label.mutable_data()->mutable_tags();
     label.mutable_data()->clear_label();
@@ -111,11 +104,8 @@ void AddClassLabels(const ModelFolder& folder, const Json& settings, const Argum
     tags.set_iob2(settings.value(kTagSchemeKey, Json()) == kIob2Scheme);
     FindLayerNamed(model, kTextLayer)->mutable_data()->mutable_subwords()->set_words(true);
   }
-  LayerConfig& loss = *model.add_layer();
-  loss.set_name("loss");
-  loss.set_type(has_several ? "sigmoid_cross_entropy" : "softmax_cross_entropy");
-  loss.add_input(kLogitsLayer);
-  loss.add_input(kLabelLayer);
+  AppendLayer(model, "loss", has_several ? "sigmoid_cross_entropy" : "softmax_cross_entropy",
+              {kLogitsLayer, kLabelLayer});
 }
 
 // Returns whether there were any, which means that the sentence modules end in a head.
@@ -124,16 +114,6 @@ bool RemoveEmptyHeads(TensorMap& tensors) {
            return named.second.size() == 0 &&
                   std::ranges::count(kEmptyHeadTensors, named.first) > 0;
          }) > 0;
-}
-
-// Returns false if the model has logits already.
-bool NameEmbeddingAsLogits(ModelConfig& model) {
-  if (FindLayerNamed(model, kLogitsLayer) != nullptr) return false;
-  LayerConfig& layer = *model.add_layer();
-  layer.set_name(kLogitsLayer);
-  layer.set_type("identity");
-  layer.add_input(kEmbeddingLayer);
-  return true;
 }
 
 void RecordSource(const ModelFolder& folder, TrainerConfig& proto) {
@@ -175,8 +155,7 @@ void RequireUnusedPaddingId(const ModelFolder& folder, const ModelConfig& networ
   for (const LayerConfig& layer : network.layer()) {
     const int32_t padding_id = layer.position().offset() - 1;
     if (padding_id < 0 || padding_id == 1) continue;
-    const std::vector<int32_t> ids =
-        Tokenizer(std::string(tokenizer.data, tokenizer.bytes())).EncodeIds("a");
+    const std::vector<int32_t> ids = Tokenizer(std::string(tokenizer.view())).EncodeIds("a");
     Require(std::ranges::count(ids, padding_id) == 0,
             "{}: unsupported pad_token_id {}, which the tokenizer puts into texts",
             folder.PathOf("config.json"), padding_id);
@@ -194,8 +173,8 @@ PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
               ? ". This is an adapter: give it as --adapter, beside its base model"
           : folder.Has("model.safetensors")
               ? ". A model that paddle_lite trained is a file: give its model.safetensors as "
-                "--model or "
-                "--init_model, or make such a folder of it with `export --format=transformers`"
+                "--model or --init_model, or make such a folder of it with `export "
+                "--format=transformers`"
               : "");
   const Json adapters_head = ReadHeadSettings(options.adapter);
   Json settings = ReadModelSettings(folder, adapters_head);
@@ -212,10 +191,9 @@ PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
 
   DataLayerConfig image;
   if (!settings.contains("vocab_size") &&
-      (folders.preprocessor.Has(kPreprocessorFile) || settings.contains("pretrained_cfg"))) {
-    image =
-        ReadImagePreprocessing(settings.contains("pretrained_cfg") ? folder : folders.preprocessor,
-                               settings["model_type"]);
+      (folders.preprocessor.Has(kPreprocessorFile) || IsTimmConfig(settings))) {
+    image = ReadImagePreprocessing(IsTimmConfig(settings) ? folder : folders.preprocessor,
+                                   settings["model_type"]);
     if (options.input != nullptr) OverrideImageOptions(*options.input, image);
     settings["image_height"] = image.shape(1);
     settings["image_width"] = image.shape(2);
@@ -251,7 +229,8 @@ PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
   }
   if (FindLayerNamed(network, kEmbeddingLayer) != nullptr)
     AddSearchVector(folders.modules, network);
-  const bool has_module_head = brings_head && NameEmbeddingAsLogits(network);
+  const bool has_module_head = brings_head && FindLayerNamed(network, kLogitsLayer) == nullptr;
+  if (has_module_head) AppendLayer(network, kLogitsLayer, "identity", {kEmbeddingLayer});
   const LayerConfig* logits = FindLayerNamed(network, kLogitsLayer);
   // An adapter with modules of its own makes an embedder of a base that has a head.
   const bool gives_logits =

@@ -1,11 +1,12 @@
 // Reads a model file that was exported from a published model, as if it were that model.
 
 #include <algorithm>
+
 #include "paddle_lite/io/model_container.h"
 #include "paddle_lite/pretrained/image_preprocessing.h"
 #include "paddle_lite/pretrained/language_model.h"
+#include "paddle_lite/pretrained/model_folder.h"
 #include "paddle_lite/pretrained/published_model.h"
-#include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/pretrained/sentence_modules.h"
 #include "paddle_lite/pretrained/text_rules.h"
 #include "paddle_lite/text/tokenizer_files.h"

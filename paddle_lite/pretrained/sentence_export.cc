@@ -1,12 +1,11 @@
-#include "paddle_lite/pretrained/sentence_export.h"
+// The files with which sentence-transformers computes the layers that follow a text encoder.
 
 #include <utility>
 #include <vector>
 
-#include "paddle_lite/pretrained/head_export.h"
+#include "paddle_lite/pretrained/folder_files.h"
+#include "paddle_lite/pretrained/model_folder.h"
 #include "paddle_lite/pretrained/published_model.h"
-#include "paddle_lite/pretrained/published_source.h"
-#include "paddle_lite/pretrained/published_weights.h"
 #include "paddle_lite/pretrained/sentence_modules.h"
 
 namespace paddle_lite {

@@ -1,12 +1,9 @@
 #include "paddle_lite/pretrained/sentence_modules.h"
 
 #include <algorithm>
-#include <array>
 #include <optional>
 
-#include "paddle_lite/config/config_file.h"
 #include "paddle_lite/pretrained/published_model.h"
-#include "paddle_lite/pretrained/published_source.h"
 
 namespace paddle_lite {
 namespace {
@@ -143,11 +140,7 @@ class ModuleChain {
       : last_(std::move(hidden)), model_(model), tensors_(tensors) {}
 
   LayerConfig& Append(const std::string& name, const std::string& type) {
-    LayerConfig& layer = *model_.add_layer();
-    layer.set_name(name);
-    layer.set_type(type);
-    layer.add_input(std::exchange(last_, name));
-    return layer;
+    return AppendLayer(model_, name, type, {std::exchange(last_, name)});
   }
 
   // How many steps a prompt has is filled in later, when the prompt is known.
@@ -319,10 +312,7 @@ void AddSearchVector(const ModelFolder& folder, ModelConfig& model) {
   const bool compares_by_dot = WithModelSettings(folder, [](const Json& settings) {
     return settings.value("similarity_fn_name", Json()) == "dot";
   });
-  LayerConfig& layer = *model.add_layer();
-  layer.set_name(kSearchLayer);
-  layer.set_type(compares_by_dot ? "identity" : "row_l2_norm");
-  layer.add_input(kEmbeddingLayer);
+  AppendLayer(model, kSearchLayer, compares_by_dot ? "identity" : "row_l2_norm", {kEmbeddingLayer});
 }
 
 void ApplySearchSettings(const ModelFolder& folder, PublishedSource& source) {

@@ -1,4 +1,4 @@
-#include "paddle_lite/pretrained/settings_export.h"
+// The source's settings, as training left them.
 
 #include <algorithm>
 #include <cmath>
@@ -8,14 +8,12 @@
 #include "base/json.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/pretrained/adapter_head.h"
 #include "paddle_lite/pretrained/chat_formats.h"
-#include "paddle_lite/pretrained/head_export.h"
+#include "paddle_lite/pretrained/folder_files.h"
 #include "paddle_lite/pretrained/image_preprocessing.h"
-#include "paddle_lite/pretrained/jinja_export.h"
+#include "paddle_lite/pretrained/lora_adapter.h"
+#include "paddle_lite/pretrained/model_folder.h"
 #include "paddle_lite/pretrained/published_model.h"
-#include "paddle_lite/pretrained/published_source.h"
-#include "paddle_lite/pretrained/sentence_export.h"
 
 namespace paddle_lite {
 namespace {
@@ -76,7 +74,7 @@ void AddTextSettings(const ExportedModel& model, const Notice& notice, FolderFil
   if (input.encoder != nullptr) input.encoder->Save("", learned);
   Require(model.path.data().has_subwords() && !learned.empty(),
           "{}: expected `subwords` or an image", input.place);
-  files.texts["tokenizer.json"].assign(learned[0].second.data, learned[0].second.bytes());
+  files.texts["tokenizer.json"] = learned[0].second.view();
 
   const SubwordsConfig& subwords = model.path.data().subwords();
   const int32_t documents_length = model.document_options().max_length();

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "paddle_lite/network/graph.h"
-#include "paddle_lite/pretrained/model_folder.h"
 
 namespace paddle_lite {
 

@@ -6,8 +6,8 @@
 
 #include <unordered_map>
 
+#include "paddle_lite/io/array_file.h"
 #include "paddle_lite/io/atomic_file.h"
-#include "paddle_lite/io/npy.h"
 
 namespace paddle_lite {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/subword_model.h"
-#include "paddle_lite/text/tokenizer_limits.h"
+#include "paddle_lite/text/token.h"
 
 namespace paddle_lite::subwords {
 namespace {

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/json.h"
 #include "paddle_lite/text/characters.h"
-#include "paddle_lite/text/json_options.h"
 
 namespace paddle_lite {
 namespace subwords {

@@ -1,4 +1,4 @@
-#include "paddle_lite/text/chat_text.h"
+// Writes a conversation as one text, in a model's chat format.
 
 #include <algorithm>
 #include <optional>
@@ -8,8 +8,9 @@
 #include "base/check.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/characters.h"
+#include "paddle_lite/text/chat_tokenizer.h"
 #include "paddle_lite/text/messages.h"
-#include "paddle_lite/text/tokenizer_limits.h"
+#include "paddle_lite/text/token.h"
 
 namespace paddle_lite {
 namespace {

@@ -6,10 +6,25 @@
 #include <string>
 #include <vector>
 
-#include "paddle_lite/text/chat_text.h"
+#include "paddle_lite/text/token.h"
 #include "paddle_lite/text/tokenizer.h"
+#include "paddle_lite/types/message.h"
+#include "proto/data_layer_config.pb.h"
 
 namespace paddle_lite {
+
+struct ChatText {
+  std::string text;
+  // The format's own text, in which alone special tokens count.
+  std::vector<subwords::ByteRange> control_ranges;
+  // Each of the assistant's answers, from the end of the generation prompt up to the format's text
+  // after it.
+  std::vector<subwords::ByteRange> answers;
+};
+
+// Writes a conversation as one text. With `opens_answer` it ends with the generation prompt. Throws
+// if the format has no place for one of the messages.
+ChatText RenderChat(const ChatFormat& format, std::span<const Message> messages, bool opens_answer);
 
 struct ChatTokens {
   // Keeps the first `count` tokens. An answer that would lose its end no longer counts as one.

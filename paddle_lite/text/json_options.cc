@@ -6,7 +6,7 @@
 
 #include "base/check.h"
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/text/tokenizer_limits.h"
+#include "paddle_lite/text/token.h"
 
 namespace paddle_lite::subwords {
 namespace {

@@ -10,7 +10,6 @@
 #include "base/check.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/json_options.h"
-#include "paddle_lite/text/tokenizer_limits.h"
 
 namespace paddle_lite::subwords {
 namespace {

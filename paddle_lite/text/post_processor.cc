@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "paddle_lite/text/tokenizer_limits.h"
+#include "base/check.h"
 
 namespace paddle_lite::subwords {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "paddle_lite/text/json_options.h"
-#include "paddle_lite/text/subword_model.h"
+#include "paddle_lite/text/token.h"
 
 namespace paddle_lite::subwords {
 

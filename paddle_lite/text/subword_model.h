@@ -3,15 +3,28 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
 
 #include "paddle_lite/text/aligned_text.h"
 #include "paddle_lite/text/json_options.h"
-#include "paddle_lite/text/vocabulary_json.h"
+#include "paddle_lite/text/token_table.h"
 
 namespace paddle_lite::subwords {
+
+struct ModelVocabulary {
+  TokenTable tokens;
+  std::vector<double> scores;  // Unigram's log probability for each id. Otherwise empty.
+};
+
+// From `{"token": id, ...}`, or from Unigram's `[["token", score], ...]`.
+ModelVocabulary ParseVocabulary(std::string_view json);
+
+// From `["left right", ...]` or `[["left", "right"], ...]`.
+void ForEachMerge(std::string_view json,
+                  const std::function<void(std::string_view left, std::string_view right)>& body);
 
 // The ids that no text may be encoded to. A vocabulary often lists its control tokens among the
 // rest.

@@ -1,8 +1,10 @@
-// The normalizers and pre-tokenizers of a tokenizer.json.
+// The normalizers, pre-tokenizers and decoders of a tokenizer.json.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "paddle_lite/text/aligned_text.h"
 #include "paddle_lite/text/json_options.h"
@@ -30,5 +32,14 @@ struct MetaspaceOptions {
   bool prepends_only_first = false;  // If not, each part after an added token gets one too.
   bool splits = true;
 };
+
+// A decoder rewrites a list of strings. They start as the tokens, and joined they end as the text.
+using DecoderStep = std::function<void(std::vector<std::string>& pieces)>;
+
+// The bytes of a byte-level or byte-fallback token, which may be only a part of a character.
+std::string BytesOfToken(std::string_view token);
+
+std::string RunDecoders(const std::vector<DecoderStep>& steps, std::vector<std::string> tokens);
+std::vector<DecoderStep> MakeDecoders(const Json& json);
 
 }  // namespace paddle_lite::subwords

@@ -1,4 +1,4 @@
-#include "paddle_lite/text/token_decoders.h"
+// Decoders, which turn tokens back into text.
 
 #include <array>
 #include <charconv>
@@ -9,7 +9,7 @@
 #include "paddle_lite/text/characters.h"
 #include "paddle_lite/text/pattern.h"
 #include "paddle_lite/text/text_steps.h"
-#include "paddle_lite/text/tokenizer_limits.h"
+#include "paddle_lite/text/token.h"
 
 namespace paddle_lite::subwords {
 namespace {

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "base/check.h"
-#include "paddle_lite/text/tokenizer_limits.h"
+#include "paddle_lite/text/token.h"
 
 namespace paddle_lite::subwords {
 

@@ -7,11 +7,10 @@
 #include "base/check.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/added_tokens.h"
+#include "paddle_lite/text/characters.h"
 #include "paddle_lite/text/post_processor.h"
 #include "paddle_lite/text/subword_model.h"
 #include "paddle_lite/text/text_steps.h"
-#include "paddle_lite/text/token_decoders.h"
-#include "paddle_lite/text/tokenizer_limits.h"
 
 namespace paddle_lite {
 namespace subwords {
@@ -72,15 +71,13 @@ std::string ModelTypeOf(const JsonOptions& options, const RawMembers& members,
 }
 
 }  // namespace
-}  // namespace subwords
 
-class Tokenizer::Pipeline {
+class Pipeline {
  public:
   explicit Pipeline(std::string_view json) {
-    using subwords::ParseMember;
-    Require(json.size() <= subwords::kMaxTokenizerBytes, "a tokenizer.json may have at most {} MiB",
-            subwords::kMaxTokenizerBytes >> 20);
-    const subwords::RawMembers members = subwords::SplitJsonObject(json, "the top level");
+    Require(json.size() <= kMaxTokenizerBytes, "a tokenizer.json may have at most {} MiB",
+            kMaxTokenizerBytes >> 20);
+    const RawMembers members = SplitJsonObject(json, "the top level");
     for (const auto& [key, value] : members) {
       constexpr std::array<std::string_view, 9> kKeys = {
           "version",       "truncation", "padding",        "added_tokens", "normalizer",
@@ -90,22 +87,21 @@ class Tokenizer::Pipeline {
     }
     Require(members.contains("model"), "expected a key \"model\"");
     ReadModel(members.at("model"));
-    normalizers_ = subwords::MakeNormalizers(ParseMember(members, "normalizer"));
-    normalizers_.emplace(normalizers_.begin(), subwords::Lowercase);
-    pre_tokenizers_ = subwords::MakePreTokenizers(ParseMember(members, "pre_tokenizer"));
-    decoders_ = subwords::MakeDecoders(ParseMember(members, "decoder"));
+    normalizers_ = MakeNormalizers(ParseMember(members, "normalizer"));
+    normalizers_.emplace(normalizers_.begin(), Lowercase);
+    pre_tokenizers_ = MakePreTokenizers(ParseMember(members, "pre_tokenizer"));
+    decoders_ = MakeDecoders(ParseMember(members, "decoder"));
     ReadAddedTokens(ParseMember(members, "added_tokens"));
-    post_processor_ = subwords::PostProcessor(ParseMember(members, "post_processor"), id_count());
+    post_processor_ = PostProcessor(ParseMember(members, "post_processor"), id_count());
     if (const Json truncation = ParseMember(members, "truncation"); !truncation.is_null())
-      truncates_left_ =
-          subwords::JsonOptions(truncation, "truncation").Text("direction", "") == "Left";
+      truncates_left_ = JsonOptions(truncation, "truncation").Text("direction", "") == "Left";
   }
 
   int32_t id_count() const {
     return std::max(vocabulary_.tokens.id_count(), added_names_.id_count());
   }
-  const subwords::PostProcessor& post_processor() const { return post_processor_; }
-  const std::vector<subwords::DecoderStep>& decoders() const { return decoders_; }
+  const PostProcessor& post_processor() const { return post_processor_; }
+  const std::vector<DecoderStep>& decoders() const { return decoders_; }
   bool truncates_left() const { return truncates_left_; }
   bool IsSpecial(int32_t id) const { return id >= 0 && special_ids_.Contains(id); }
 
@@ -116,82 +112,79 @@ class Tokenizer::Pipeline {
 
   int32_t IdOf(std::string_view token) const {
     const int32_t added = added_names_.Find(token);
-    return added == subwords::kNoToken ? vocabulary_.tokens.Find(token) : added;
+    return added == kNoToken ? vocabulary_.tokens.Find(token) : added;
   }
 
   // Calls on_token(token) for each added token of the text, and on_word(view) for each word.
   template <typename OnToken, typename OnWord>
   void Split(std::string_view text, const TokenizeOptions& options, const OnToken& on_token,
              const OnWord& on_word) const {
-    using subwords::AlignedView;
-    Require(text.size() <= subwords::kMaxTokenizedTextBytes,
+    Require(text.size() <= kMaxTokenizedTextBytes,
             "a text to tokenize may have at most {} MiB, got {} bytes",
-            subwords::kMaxTokenizedTextBytes >> 20, text.size());
+            kMaxTokenizedTextBytes >> 20, text.size());
     Require(IsValidUtf8(text), "expected UTF-8 text");
     // Each thread keeps its buffers, so that a warm predictor allocates nothing.
     thread_local Buffers buffers;
     const auto split_into_words = [&](AlignedView part, size_t max_bytes) {
-      const subwords::AlignedWords& words =
-          buffers.pre_tokenizer.Run(pre_tokenizers_, part, max_bytes);
+      const AlignedWords& words = buffers.pre_tokenizer.Run(pre_tokenizers_, part, max_bytes);
       for (size_t word = 0; word < words.size(); ++word) on_word(words[word]);
     };
     const auto normalize = [&](AlignedView part) {
-      const size_t max_bytes = subwords::MaxExpandedBytes(part.text.size());
-      subwords::SplitAtAddedTokens(
+      const size_t max_bytes = MaxExpandedBytes(part.text.size());
+      SplitAtAddedTokens(
           normalized_finders_.at(options.lower_case ? 1 : 0),
           buffers.normalizer.Run(Normalizers(options.lower_case), part, max_bytes).all(), options,
           on_token, [&](AlignedView rest) { split_into_words(rest, max_bytes); });
     };
-    subwords::SplitAtAddedTokens(raw_finder_, subwords::Align(text, buffers.origins), options,
-                                 on_token, normalize);
+    SplitAtAddedTokens(raw_finder_, Align(text, buffers.origins), options, on_token, normalize);
     constexpr size_t kLongestTextWorthBuffers = 1 << 20;
     if (text.size() > kLongestTextWorthBuffers) buffers = {};
   }
 
   void Tokenize(std::string_view text, const TokenizeOptions& options,
-                std::vector<subwords::Token>& tokens) const {
-    const subwords::ForbiddenIds none;
-    const size_t max_tokens = subwords::MaxExpandedBytes(text.size());
+                std::vector<Token>& tokens) const {
+    const ForbiddenIds none;
+    const size_t max_tokens = MaxExpandedBytes(text.size());
     tokens.clear();
     Split(
-        text, options, [&](const subwords::Token& token) { tokens.push_back(token); },
-        [&](subwords::AlignedView word) {
+        text, options, [&](const Token& token) { tokens.push_back(token); },
+        [&](AlignedView word) {
           model_->Encode(word, options.special_tokens ? none : special_ids_, tokens);
           Require(tokens.size() <= max_tokens, "the tokenizer expands the text to over {} tokens",
                   max_tokens);
         });
-    if (post_processor_.trims_offsets()) subwords::TrimOffsets(text, tokens);
+    if (post_processor_.trims_offsets()) TrimOffsets(text, tokens);
   }
 
  private:
   struct Buffers {
-    std::vector<subwords::ByteRange> origins;
-    subwords::StepRunner normalizer;
-    subwords::StepRunner pre_tokenizer;
+    std::vector<ByteRange> origins;
+    StepRunner normalizer;
+    StepRunner pre_tokenizer;
   };
 
-  std::span<const subwords::TextStep> Normalizers(bool lower_case) const {
+  std::span<const TextStep> Normalizers(bool lower_case) const {
     return std::span(normalizers_).subspan(lower_case ? 0 : 1);
   }
 
   void ReadModel(std::string_view json) {
-    const subwords::RawMembers members = subwords::SplitJsonObject(json, "model");
+    const RawMembers members = SplitJsonObject(json, "model");
     Json settings = Json::object();
     for (const auto& [key, value] : members) {
       if (key != "vocab" && key != "merges") settings[key] = ParseJson(value, "model");
     }
-    const subwords::JsonOptions options(settings, "model");
+    const JsonOptions options(settings, "model");
     Require(members.contains("vocab"), "{}: expected a key \"vocab\"", options.place());
-    vocabulary_ = subwords::ParseVocabulary(members.at("vocab"));
+    vocabulary_ = ParseVocabulary(members.at("vocab"));
     Require(vocabulary_.tokens.id_count() > 0, "{}: the vocabulary is empty", options.place());
-    const std::string type = subwords::ModelTypeOf(options, members, vocabulary_);
+    const std::string type = ModelTypeOf(options, members, vocabulary_);
     if (type == "WordPiece") {
-      model_ = subwords::MakeWordPiece(options, vocabulary_);
+      model_ = MakeWordPiece(options, vocabulary_);
     } else if (type == "Unigram") {
-      model_ = subwords::MakeUnigram(options, vocabulary_);
+      model_ = MakeUnigram(options, vocabulary_);
     } else if (type == "BPE") {
       Require(members.contains("merges"), "{}: expected a key \"merges\"", options.place());
-      model_ = subwords::MakeBpe(options, vocabulary_, members.at("merges"));
+      model_ = MakeBpe(options, vocabulary_, members.at("merges"));
     } else {
       options.FailOnType("BPE, Unigram and WordPiece");
     }
@@ -200,10 +193,10 @@ class Tokenizer::Pipeline {
   void ReadAddedTokens(const Json& list) {
     Require(list.is_null() || list.is_array(), "added_tokens: expected a list");
     for (const Json& each : list) {
-      const subwords::JsonOptions options(each, "added_tokens");
-      subwords::AddedToken& token = added_tokens_.emplace_back(options);
+      const JsonOptions options(each, "added_tokens");
+      AddedToken& token = added_tokens_.emplace_back(options);
       token.id = vocabulary_.tokens.Find(token.content);
-      if (token.id == subwords::kNoToken) {
+      if (token.id == kNoToken) {
         token.id = options.Count("id");
         if (!TokenOf(token.id).empty() && TokenOf(token.id) != token.content)
           Fail("added_tokens: {:.60} has id {}, which is already that of {:.60}",
@@ -213,37 +206,39 @@ class Tokenizer::Pipeline {
       if (token.special) special_ids_.Add(token.id);
     }
     Buffers buffers;
-    for (const subwords::AddedToken& token : added_tokens_) {
+    for (const AddedToken& token : added_tokens_) {
       if (!token.normalized) raw_finder_.Add(token.content, token);
       for (size_t lower_case = 0; token.normalized && lower_case < 2; ++lower_case) {
-        const subwords::AlignedWords& spelling = buffers.normalizer.Run(
-            Normalizers(lower_case == 1), subwords::Align(token.content, buffers.origins),
-            subwords::MaxExpandedBytes(token.content.size()));
+        const AlignedWords& spelling = buffers.normalizer.Run(
+            Normalizers(lower_case == 1), Align(token.content, buffers.origins),
+            MaxExpandedBytes(token.content.size()));
         normalized_finders_.at(lower_case).Add(spelling.all().text, token);
       }
     }
     added_names_.Finish();
     raw_finder_.Finish();
-    for (subwords::AddedTokenFinder& finder : normalized_finders_) finder.Finish();
+    for (AddedTokenFinder& finder : normalized_finders_) finder.Finish();
   }
 
-  subwords::ModelVocabulary vocabulary_;
-  std::unique_ptr<subwords::SubwordModel> model_;
-  subwords::TextSteps normalizers_;  // The first is Lowercase, which runs only with `lower_case`.
-  subwords::TextSteps pre_tokenizers_;
-  subwords::PostProcessor post_processor_;
-  std::vector<subwords::DecoderStep> decoders_;
+  ModelVocabulary vocabulary_;
+  std::unique_ptr<SubwordModel> model_;
+  TextSteps normalizers_;  // The first is Lowercase, which runs only with `lower_case`.
+  TextSteps pre_tokenizers_;
+  PostProcessor post_processor_;
+  std::vector<DecoderStep> decoders_;
   bool truncates_left_ = false;
 
-  std::vector<subwords::AddedToken> added_tokens_;
-  subwords::TokenTable added_names_;
-  subwords::ForbiddenIds special_ids_;
-  subwords::AddedTokenFinder raw_finder_;
-  std::array<subwords::AddedTokenFinder, 2> normalized_finders_;  // Without and with `lower_case`.
+  std::vector<AddedToken> added_tokens_;
+  TokenTable added_names_;
+  ForbiddenIds special_ids_;
+  AddedTokenFinder raw_finder_;
+  std::array<AddedTokenFinder, 2> normalized_finders_;  // Without and with `lower_case`.
 };
 
+}  // namespace subwords
+
 Tokenizer::Tokenizer(std::string json) : json_(std::move(json)) {
-  AtPlace("tokenizer.json", [&] { pipeline_ = std::make_unique<Pipeline>(json_); });
+  AtPlace("tokenizer.json", [&] { pipeline_ = std::make_unique<subwords::Pipeline>(json_); });
 }
 
 Tokenizer::~Tokenizer() = default;
@@ -332,6 +327,35 @@ void Tokenizer::ForEachWord(std::string_view text, const TokenizeOptions& option
   pipeline_->Split(
       text, options, [](const subwords::Token&) {},
       [&](subwords::AlignedView word) { body(word.text); });
+}
+
+TextStream::TextStream(const Tokenizer& tokenizer, std::span<const int32_t> prompt)
+    : tokenizer_(&tokenizer),
+      ids_(prompt.begin(), prompt.end()),
+      given_count_(prompt.size()),
+      given_text_(tokenizer.Decode(prompt)) {}
+
+void TextStream::Append(int32_t id, std::string& text) {
+  constexpr size_t kMaxWaiting = 32;  // After so many tokens, the bytes are simply not UTF-8.
+  if (tokenizer_->IsSpecial(id) || tokenizer_->TokenOf(id).empty()) return;
+  ids_.push_back(id);
+  const std::string decoded = tokenizer_->Decode(ids_);
+  if (decoded.ends_with(subwords::kReplacementCharacter) &&
+      ids_.size() - given_count_ < kMaxWaiting)
+    return;
+  Give(decoded, text);
+}
+
+void TextStream::Flush(std::string& text) {
+  if (ids_.size() > given_count_) Give(tokenizer_->Decode(ids_), text);
+}
+
+void TextStream::Give(const std::string& decoded, std::string& text) {
+  ids_.erase(ids_.begin(), ids_.begin() + static_cast<std::ptrdiff_t>(given_count_));
+  const std::string alone = tokenizer_->Decode(ids_);
+  text += decoded.starts_with(given_text_) ? decoded.substr(given_text_.size()) : alone;
+  given_count_ = ids_.size();
+  given_text_ = alone;
 }
 
 }  // namespace paddle_lite

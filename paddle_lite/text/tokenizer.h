@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -12,6 +13,10 @@
 #include "paddle_lite/text/token.h"
 
 namespace paddle_lite {
+
+namespace subwords {
+class Pipeline;
+}
 
 struct TokenizeOptions {
   // Truncates to this many tokens, special ones included. 0 means no limit. Of a pair, the longer
@@ -78,10 +83,31 @@ class Tokenizer {
                    const std::function<void(std::string_view)>& body) const;
 
  private:
-  class Pipeline;
-
   std::string json_;
-  std::unique_ptr<const Pipeline> pipeline_;
+  std::unique_ptr<const subwords::Pipeline> pipeline_;
+};
+
+// Decodes generated tokens one at a time. A token's text can depend on the token before it, and a
+// character can be spread over several, so tokens cannot simply be decoded alone.
+class TextStream {
+ public:
+  // The tokenizer must outlive this.
+  TextStream(const Tokenizer& tokenizer, std::span<const int32_t> prompt);
+
+  // Appends the text that `id` completes, which is always whole characters and may be none.
+  void Append(int32_t id, std::string& text);
+  // Appends the text of the tokens that are still waiting. A cut character becomes U+FFFD.
+  void Flush(std::string& text);
+
+ private:
+  // `decoded` is the text of all of ids_.
+  void Give(const std::string& decoded, std::string& text);
+
+  const Tokenizer* tokenizer_;
+  // The last tokens whose text was given out, and then those that are waiting.
+  std::vector<int32_t> ids_;
+  size_t given_count_;
+  std::string given_text_;
 };
 
 }  // namespace paddle_lite

@@ -7,12 +7,12 @@
 #include <vector>
 
 #include "base/check.h"
+#include "paddle_lite/io/random_access_file.h"
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/io/whole_file.h"
 #include "paddle_lite/text/added_tokens.h"
+#include "paddle_lite/text/subword_model.h"
+#include "paddle_lite/text/token.h"
 #include "paddle_lite/text/tokenizer_classes.h"
-#include "paddle_lite/text/tokenizer_limits.h"
-#include "paddle_lite/text/vocabulary_json.h"
 
 namespace paddle_lite {
 namespace subwords {
@@ -293,16 +293,12 @@ class TokenizerFolder {
   int32_t next_id_ = 0;                        // One more than the highest id in added_.
 };
 
-template <typename Method>
-auto AskTokenizerFolder(const std::filesystem::path& folder, Method method) {
-  return AtPlace(folder.string(), [&] { return (TokenizerFolder(folder).*method)(); });
-}
-
 }  // namespace
 }  // namespace subwords
 
 std::string ReadTokenizerJson(const std::filesystem::path& folder) {
-  return subwords::AskTokenizerFolder(folder, &subwords::TokenizerFolder::MakeTokenizerJson);
+  return AtPlace(folder.string(),
+                 [&] { return subwords::TokenizerFolder(folder).MakeTokenizerJson(); });
 }
 
 bool HasTokenizerFiles(const std::filesystem::path& folder) {
@@ -312,7 +308,8 @@ bool HasTokenizerFiles(const std::filesystem::path& folder) {
 }
 
 bool WithholdsTokenTypes(const std::filesystem::path& folder) {
-  return subwords::AskTokenizerFolder(folder, &subwords::TokenizerFolder::WithholdsTokenTypes);
+  return AtPlace(folder.string(),
+                 [&] { return subwords::TokenizerFolder(folder).WithholdsTokenTypes(); });
 }
 
 }  // namespace paddle_lite

@@ -1,4 +1,5 @@
-#include "paddle_lite/text/vocabulary_json.h"
+// Reads the two long lists of a tokenizer.json as a stream. Building a JSON tree of them would take
+// several times the time and the memory.
 
 #include <algorithm>
 #include <string>
@@ -6,6 +7,7 @@
 
 #include "base/check.h"
 #include "base/json.h"
+#include "paddle_lite/text/subword_model.h"
 
 namespace paddle_lite::subwords {
 namespace {

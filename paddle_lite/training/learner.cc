@@ -1,6 +1,6 @@
 #include "paddle_lite/training/learner.h"
 #include <algorithm>
-#include "paddle_lite/model/served_weights.h"
+#include "paddle_lite/model/weight_loading.h"
 #include "paddle_lite/tasks/task.h"
 #include "paddle_lite/training/fine_tuning.h"
 #include "paddle_lite/training/memory_estimate.h"

@@ -1,9 +1,9 @@
 #include "paddle_lite/training/settings.h"
 
+#include "paddle_lite/config/config_file.h"
 #include "paddle_lite/config/data_settings.h"
-#include "paddle_lite/config/overrides.h"
 #include "paddle_lite/config/protobuf_text.h"
-#include "paddle_lite/model/model_format.h"
+#include "paddle_lite/model/model_file.h"
 #include "paddle_lite/training/schedule.h"
 
 namespace paddle_lite {

@@ -1,7 +1,7 @@
 #include "paddle_lite/training/training_setup.h"
 #include <algorithm>
 #include "paddle_lite/model/model_writer.h"
-#include "paddle_lite/model/served_weights.h"
+#include "paddle_lite/model/weight_loading.h"
 #include "paddle_lite/pretrained/text_rules.h"
 #include "paddle_lite/tasks/task.h"
 #include "paddle_lite/training/fine_tuning.h"

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "paddle_lite/model/backends.h"
+#include "paddle_lite/paddle_lite.h"
 #include "tests/math/cases/backend_test.h"
 
 namespace paddle_lite {

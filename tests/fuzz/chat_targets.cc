@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "paddle_lite/pretrained/model_folder.h"
 #include "paddle_lite/pretrained/published_model.h"
-#include "paddle_lite/pretrained/published_source.h"
 #include "paddle_lite/text/chat_tokenizer.h"
 #include "paddle_lite/text/messages.h"
 #include "tests/fuzz/target.h"

@@ -6,6 +6,7 @@
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/network/random_batch.h"
+#include "paddle_lite/paddle_lite.h"
 #include "paddle_lite/training/evaluator.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/save_dir/checkpoint.h"

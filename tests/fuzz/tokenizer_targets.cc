@@ -7,7 +7,6 @@
 
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/bpe_learner.h"
-#include "paddle_lite/text/text_stream.h"
 #include "paddle_lite/text/tokenizer.h"
 #include "paddle_lite/text/tokenizer_files.h"
 #include "tests/fuzz/target.h"

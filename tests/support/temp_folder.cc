@@ -6,7 +6,7 @@
 
 #include "base/check.h"
 #include "paddle_lite/io/paths.h"
-#include "paddle_lite/io/whole_file.h"
+#include "paddle_lite/io/random_access_file.h"
 
 namespace paddle_lite {
 

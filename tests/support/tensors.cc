@@ -8,21 +8,20 @@ namespace paddle_lite {
 namespace {
 
 template <typename T>
-Tensor OwningTensor(ElementType type, Shape shape, std::vector<T> values) {
+Tensor CheckedTensor(ElementType type, Shape shape, std::vector<T> values) {
   Require(ElementCount(shape) == std::ssize(values), "{} values for the shape {}", values.size(),
           ToString(shape));
-  const auto owner = std::make_shared<std::vector<T>>(std::move(values));
-  return {type, std::move(shape), reinterpret_cast<const char*>(owner->data()), owner};
+  return OwningTensor(type, std::move(shape), std::move(values));
 }
 
 }  // namespace
 
 Tensor FloatTensor(Shape shape, std::vector<float> values) {
-  return OwningTensor(ElementType::kF32, std::move(shape), std::move(values));
+  return CheckedTensor(ElementType::kF32, std::move(shape), std::move(values));
 }
 
 Tensor IdTensor(Shape shape, std::vector<int64_t> values) {
-  return OwningTensor(ElementType::kI64, std::move(shape), std::move(values));
+  return CheckedTensor(ElementType::kI64, std::move(shape), std::move(values));
 }
 
 double RelativeError(const std::vector<float>& actual, const std::vector<float>& expected) {

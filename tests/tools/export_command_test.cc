@@ -3,6 +3,7 @@
 #include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/graph.h"
+#include "paddle_lite/paddle_lite.h"
 #include "tests/support/trainer_test.h"
 
 namespace paddle_lite {

@@ -1,7 +1,7 @@
 // What an exported folder keeps of a trained model. tests/published/test_round_trips.py opens such
 // folders in their own libraries.
 
-#include "paddle_lite/io/atomic_folder.h"
+#include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/training/save_dir/run_identity.h"
 #include "tests/tools/language_model_test.h"
 

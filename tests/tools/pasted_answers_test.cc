@@ -1,6 +1,6 @@
 // Predictions are pasted beside their inputs in a spreadsheet, so they line up and stay text.
 
-#include "paddle_lite/io/npy.h"
+#include "paddle_lite/io/array_file.h"
 #include "tests/tools/table_test.h"
 
 namespace paddle_lite {

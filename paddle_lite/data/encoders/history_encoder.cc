@@ -5,7 +5,7 @@
 #include "math/id_range.h"
 #include "paddle_lite/data/encoders/list_literal.h"
 #include "paddle_lite/data/encoders/number_parser.h"
-#include "paddle_lite/io/vector_tensors.h"
+#include "paddle_lite/io/safetensors.h"
 
 namespace paddle_lite {
 namespace {

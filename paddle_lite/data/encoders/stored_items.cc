@@ -1,6 +1,6 @@
 #include "paddle_lite/data/encoders/stored_items.h"
 
-#include "paddle_lite/io/vector_tensors.h"
+#include "paddle_lite/io/safetensors.h"
 
 namespace paddle_lite {
 

@@ -10,7 +10,7 @@
 #include "paddle_lite/data/encoders/chat_row.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/bpe_learner.h"
-#include "paddle_lite/text/tokenizer_limits.h"
+#include "paddle_lite/text/token.h"
 
 namespace paddle_lite {
 

@@ -3,8 +3,8 @@
 #include <ostream>
 #include <utility>
 #include "base/escape.h"
+#include "paddle_lite/io/array_file.h"
 #include "paddle_lite/io/atomic_file.h"
-#include "paddle_lite/io/npy.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/safetensors.h"
 #include "paddle_lite/io/text.h"

@@ -13,8 +13,8 @@
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/backends.h"
-#include "paddle_lite/model/model_format.h"
-#include "paddle_lite/pretrained/published_source.h"
+#include "paddle_lite/model/model_file.h"
+#include "paddle_lite/pretrained/model_folder.h"
 
 namespace paddle_lite {
 namespace {

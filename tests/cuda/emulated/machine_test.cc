@@ -1,6 +1,7 @@
 // Tests of behaviour that only the emulated driver can observe, such as launches and allocations.
 
 #include "tests/cuda/emulation/machine.h"
+#include "paddle_lite/paddle_lite.h"
 
 #include <cuda_runtime.h>
 #include <sanitizer/lsan_interface.h>

@@ -7,6 +7,7 @@
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/network/random_batch.h"
+#include "paddle_lite/paddle_lite.h"
 #include "tests/layers/cases/layer_test.h"
 #include "tests/math/reference/reference_backend.h"
 #include "tests/support/temp_folder.h"

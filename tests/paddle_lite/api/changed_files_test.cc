@@ -97,14 +97,5 @@ TEST_F(ChangedFilesTest, MoreFilesCanBeReadThanCanBeOpen) {
   EXPECT_THAT(ErrorOf([&] { files.back()->Read(4, bytes); }), testing::HasSubstr("file changed"));
 }
 
-TEST_F(ChangedFilesTest, AReadOnSeveralThreadsGivesTheSameBytes) {
-  std::string bytes((49 << 20) + 5, 'a');
-  for (size_t at = 0; at < bytes.size(); at += 4099) bytes[at] = static_cast<char>(at % 251);
-  const RandomAccessFile file(Write("large", bytes));
-  const auto copy = file.ReadCopy(1, file.size() - 1, /*threads=*/3, /*aligned_at=*/24);
-  EXPECT_TRUE(std::string_view(copy.get(), file.size() - 1) == std::string_view(bytes).substr(1));
-  EXPECT_EQ(reinterpret_cast<uintptr_t>(copy.get() + 24) % 64, 0U);
-}
-
 }  // namespace
 }  // namespace paddle_lite

@@ -7,7 +7,7 @@
 
 #include "paddle_lite/c_api.h"
 #include "paddle_lite/inspection/inspect.h"
-#include "paddle_lite/io/npy.h"
+#include "paddle_lite/io/array_file.h"
 #include "paddle_lite/paddle_lite.h"
 #include "tests/math/error_of.h"
 #include "tests/support/temp_folder.h"

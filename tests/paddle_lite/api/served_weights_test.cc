@@ -1,7 +1,7 @@
 // Where a loaded model's weights lie, and in what precision.
 
-#include "paddle_lite/model/served_weights.h"
 #include "paddle_lite/model/model_state.h"
+#include "paddle_lite/model/weight_loading.h"
 #include "tests/paddle_lite/api/served_model.h"
 
 namespace paddle_lite {

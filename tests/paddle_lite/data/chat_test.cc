@@ -4,7 +4,6 @@
 #include <google/protobuf/text_format.h>
 
 #include "paddle_lite/pretrained/chat_formats.h"
-#include "paddle_lite/pretrained/chat_template.h"
 #include "paddle_lite/text/chat_tokenizer.h"
 #include "paddle_lite/text/messages.h"
 #include "tests/math/error_of.h"

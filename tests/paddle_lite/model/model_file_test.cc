@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "math/cpu/cpu_backend.h"
+#include "paddle_lite/paddle_lite.h"
 #include "tests/math/error_of.h"
 #include "tests/support/temp_folder.h"
 #include "tests/support/tensors.h"

@@ -11,6 +11,7 @@
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/network/random_batch.h"
+#include "paddle_lite/paddle_lite.h"
 #include "tests/support/temp_folder.h"
 #include "tests/support/test_network.h"
 

@@ -6,7 +6,6 @@
 #include <future>
 
 #include "paddle_lite/text/bpe_learner.h"
-#include "paddle_lite/text/text_stream.h"
 #include "tests/math/error_of.h"
 #include "tests/support/tiny_tokenizers.h"
 

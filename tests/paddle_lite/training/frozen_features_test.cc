@@ -4,6 +4,7 @@
 
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/random_batch.h"
+#include "paddle_lite/paddle_lite.h"
 
 namespace paddle_lite {
 namespace {

@@ -1,3 +1,4 @@
+// Files that hold one array of numbers.
 #pragma once
 
 #include <filesystem>
@@ -5,6 +6,9 @@
 #include "paddle_lite/io/tensor.h"
 
 namespace paddle_lite {
+
+// Reads IDX, the format of MNIST, gzipped or not.
+Tensor ReadIdx(const std::filesystem::path& path);
 
 // Reads a NumPy array of numbers, gzipped or not, little- or big-endian, in C or Fortran order.
 Tensor ReadNpy(const std::filesystem::path& path);

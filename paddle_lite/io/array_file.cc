@@ -1,4 +1,4 @@
-#include "paddle_lite/io/npy.h"
+#include "paddle_lite/io/array_file.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,11 +11,56 @@
 #include "base/check.h"
 #include "base/portable.h"
 #include "paddle_lite/io/atomic_file.h"
-#include "paddle_lite/io/idx.h"
+#include "paddle_lite/io/input_file.h"
+#include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
+
+// The header is two zero bytes, a type code, the number of axes, and then each axis's size. Every
+// number in the file is big-endian.
+Tensor ReadIdxHeader(InputFile& file) {
+  using enum ElementType;
+  static const std::map<char, ElementType> kTypes = {{0x08, kU8},  {0x09, kI8},  {0x0B, kI16},
+                                                     {0x0C, kI32}, {0x0D, kF32}, {0x0E, kF64}};
+  std::string magic;
+  Require(file.Append(4, magic) == 4 && magic[0] == 0 && magic[1] == 0 &&
+              kTypes.contains(magic[2]) && magic[3] != 0,
+          "{}: expected an IDX file, or an ending such as .csv, .npy or .safetensors; this file {}",
+          file.name(), magic.empty() ? "is empty" : "is neither");
+  Tensor tensor{kTypes.at(magic[2]), Shape(static_cast<uint8_t>(magic[3]))};
+  for (int64_t& size : tensor.shape) {
+    std::string digits;
+    Require(file.Append(4, digits) == 4, "{}: the file is cut short inside its header",
+            file.name());
+    for (const char digit : digits) size = size * 256 + static_cast<uint8_t>(digit);
+  }
+  return tensor;
+}
+
+// Reads the rest of a file into `tensor`, whose type and shape its header gave.
+void ReadElements(InputFile& file, bool big_endian, Tensor& tensor) {
+  AtPlace(file.name(), [&] {
+    Require(std::ssize(tensor.shape) <= kMaxAxes, "a tensor may have at most {} axes", kMaxAxes);
+    ElementCount(tensor.shape);
+  });
+  file.RequireRoomFor(tensor.bytes());
+  std::string data;
+  const auto got = static_cast<int64_t>(file.Append(tensor.bytes() + 1, data));
+  if (got < tensor.bytes()) {
+    Fail("{}: sample {}: the file is cut short; its header says {} samples", file.name(),
+         got / (tensor.bytes() / tensor.shape[0]), tensor.shape[0]);
+  }
+  Require(got == tensor.bytes(), "{}: there is more data than the {} samples that its header says",
+          file.name(), tensor.shape[0]);
+  if (const int64_t size = SizeOf(tensor.type); big_endian && size > 1) {
+    for (auto element = data.begin(); element != data.end(); element += size) {
+      std::reverse(element, element + size);
+    }
+  }
+  tensor = OwningTensor(tensor.type, tensor.shape, std::move(data));
+}
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
@@ -57,20 +102,26 @@ std::string_view Between(std::string_view text, std::string_view before, char af
 void ToRowMajor(Tensor& tensor) {
   const int64_t size = SizeOf(tensor.type);
   const int64_t count = tensor.size();
-  const auto ordered = std::make_shared<std::string>(tensor.bytes(), '\0');
+  std::string ordered(tensor.bytes(), '\0');
   for (int64_t from = 0; from < count; ++from) {
     int64_t to = 0;
     for (int64_t rest = from; const int64_t axis : tensor.shape) {
       to = to * axis + rest % axis;
       rest /= axis;
     }
-    std::memcpy(ordered->data() + to * size, tensor.data + from * size, size);
+    std::memcpy(ordered.data() + to * size, tensor.data + from * size, size);
   }
-  tensor.data = ordered->data();
-  tensor.owner = ordered;
+  tensor = OwningTensor(tensor.type, tensor.shape, std::move(ordered));
 }
 
 }  // namespace
+
+Tensor ReadIdx(const std::filesystem::path& path) {
+  InputFile file(path);
+  Tensor tensor = ReadIdxHeader(file);
+  ReadElements(file, /*big_endian=*/true, tensor);
+  return tensor;
+}
 
 Tensor ReadNpy(const std::filesystem::path& path) {
   InputFile file(path);
@@ -106,7 +157,7 @@ void WriteNpy(const std::filesystem::path& path, const Tensor& tensor) {
   file.Append(std::string{1, 0, static_cast<char>(header.size() % 256),
                           static_cast<char>(header.size() / 256)});
   file.Append(header);
-  file.Append({tensor.data, static_cast<size_t>(tensor.bytes())});
+  file.Append(tensor.view());
   file.Commit();
 }
 

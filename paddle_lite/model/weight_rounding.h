@@ -1,3 +1,4 @@
+// To which format each weight is rounded when a model is written, and how.
 #pragma once
 
 #include <map>
@@ -6,8 +7,14 @@
 
 #include "math/quantize.h"
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/network/weights.h"
+#include "paddle_lite/types/model_options.h"
 
 namespace paddle_lite {
+
+// The format that each parameter gets in a file of that precision.
+std::vector<WeightFormat> ChooseFormats(const Graph& graph, const Weights& weights,
+                                        Backend& backend, Precision precision);
 
 // Finds how to round each fc's weight so that its outputs change least. That depends on which
 // directions of its input are large, and a trained network has much the same ones for any input.
