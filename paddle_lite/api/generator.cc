@@ -109,6 +109,7 @@ int64_t Generator::CacheBytesFor(int64_t tokens) const {
 }
 
 bool Generator::stops_at_context() const { return generator_->queue().loop().stops_at_context; }
+int Generator::default_max_length() const { return DefaultMaxLength(generator_->queue().loop()); }
 int64_t Generator::context_length() const { return generator_->queue().loop().context; }
 
 int64_t Generator::CountPromptTokens(const GenerateOptions& options) const {

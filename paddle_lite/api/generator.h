@@ -61,6 +61,7 @@ class Generator {
 
   int64_t context_length() const;  // In tokens. 0 means that there is no limit.
   bool stops_at_context() const;   // Otherwise a full context drops its oldest tokens.
+  int default_max_length() const;  // That of a request that gives none.
   // The length of a request's prompt or conversation, as the model would read it.
   int64_t CountPromptTokens(const GenerateOptions& options) const;
   int64_t CountPromptTokens(const Request& request) const;

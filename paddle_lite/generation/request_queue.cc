@@ -11,9 +11,7 @@
 #include "paddle_lite/network/generation_defaults.h"
 
 namespace paddle_lite {
-namespace {
 
-// The limit on new tokens of a request that gives none.
 int DefaultMaxLength(const GenerationLoop& loop) {
   constexpr int kWithoutEndToken = 200;
   // Greedy decoding can repeat itself for ever, so a network without a context needs a bound too.
@@ -24,8 +22,6 @@ int DefaultMaxLength(const GenerationLoop& loop) {
   // A context that slides never fills, so the sample may have one context of new tokens.
   return static_cast<int>(std::clamp<int64_t>(loop.context, kWithoutEndToken, INT32_MAX));
 }
-
-}  // namespace
 
 std::string_view ToString(FinishReason reason) {
   constexpr std::array<std::string_view, 5> kNames = {"cancelled", "end_token", "stop_string",

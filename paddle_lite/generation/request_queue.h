@@ -12,6 +12,9 @@
 
 namespace paddle_lite {
 
+// The limit on new tokens of a request that gives none.
+int DefaultMaxLength(const GenerationLoop& loop);
+
 // Turns requests into samples, and starts as many of those as the batch size allows. A client that
 // has less than its share of the batch starts more at once, and then all the samples take turns.
 // Among a client's requests, a free place goes to the one with the fewest running samples, and

@@ -78,6 +78,7 @@ CommandInfo DescribeRequest(const std::string& command, const google::protobuf::
     described.is_required = option.is_required();
     described.is_local = option.is_local();
     described.is_server_flag = option.rules().server_flag();
+    described.server_max = option.rules().server_max();
   }
   if (comments == Comments::kLeaveOut) return info;
 

@@ -17,9 +17,6 @@ namespace paddle_lite {
 // The options of the command `generate` that C++ can name, with a GenerateHost's members. A Request
 // has them all.
 struct GenerateOptions {
-  static constexpr size_t kMaxStops = 64;
-  static constexpr size_t kMaxStopBytes = 1024;
-
   // The text that each sample continues. For a model that was trained on plain ids, give the ids
   // separated by spaces.
   std::string prompt = {};

@@ -28,6 +28,8 @@ struct OptionInfo {
   bool is_required = false;
   bool is_local = false;        // Whether a server has to keep its clients from choosing it.
   bool is_server_flag = false;  // Whether `serve` has a flag for its default.
+  int64_t server_max =
+      0;  // If above 0, the largest number or list that a server's clients may give.
 };
 
 struct CommandInfo {

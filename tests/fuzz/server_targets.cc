@@ -55,11 +55,12 @@ struct TinyServer {
   explicit TinyServer(const std::string& folder)
       : options{.limits = {.tokens = 100},
                 .model = {.load =
-                              [folder] {
-                                return Model::Load(PADDLE_LITE_SOURCE_DIR "/tests/published/" +
-                                                   folder);
-                              },
-                          .threads = 1}},
+                              Request("load")
+                                  .SetFromFlag("model",
+                                               PADDLE_LITE_SOURCE_DIR "/tests/published/" + folder)
+                                  .Set("threads", "1"),
+                          .threads = 1,
+                          .commands = ServedCommands({})}},
         model(options, memory, metrics) {
     memory.SetTotal(int64_t{1} << 30);
   }
@@ -71,24 +72,29 @@ struct TinyServer {
 };
 
 struct RouteCase {
-  Work (*read)(Parameters&);
+  Work (*read)(Parameters&, ClientRequest);
+  const char* command;
   const char* model;
   const char* body;
 };
 
 const std::vector<RouteCase> kRouteCases = {
-    {EmbeddingsRoute, "tiny/bert_sentences",
+    {EmbeddingsRoute, "embed", "tiny/bert_sentences",
      R"({"input": ["the cat", "a"], "encoding_format": "base64", "dimensions": null})"},
-    {PredictRoute, "tiny/bert", R"({"inputs": ["cat", {"text": ["a", 1], "text_pair": "dog"}]})"},
-    {PredictRoute, "tiny/vit", R"({"inputs": "data:image/png;base64,iVBORw0KGgoAAAANSUhEUg=="})"},
-    {TokenizeRoute, "tiny/roberta",
+    {CommandRoute, "predict", "tiny/bert",
+     R"({"inputs": ["cat", {"text": ["a", 1], "text_pair": "dog"}]})"},
+    {CommandRoute, "predict", "tiny/vit",
+     R"({"inputs": "data:image/png;base64,iVBORw0KGgoAAAANSUhEUg=="})"},
+    {TokenizeRoute, "tokenize", "tiny/roberta",
      R"({"inputs": ["caf\u00e9 </s>"], "add_special_tokens": true})"},
-    {RerankRoute, "tiny/bert", R"({"query": "a", "texts": ["b"], "truncate": false})"},
-    {NearestRoute, "tiny/bert", R"({"inputs": "a", "k": 2})"},
-    {CompletionsRoute, "tiny_decoders/qwen2",
+    {RerankRoute, "rerank", "tiny/bert", R"({"query": "a", "texts": ["b"], "truncate": false})"},
+    {CommandRoute, "nearest", "tiny/bert", R"({"inputs": "a", "k": 2})"},
+    {GenerateRoute, "generate", "tiny_decoders/qwen2",
+     R"({"input": ["a", {"messages": [{"role": "user", "content": "a"}]}], "max_length": 2, "logprobs": 1})"},
+    {CompletionsRoute, "generate", "tiny_decoders/qwen2",
      R"({"prompt": ["a", ""], "max_tokens": 2, "logprobs": 1, "stop": "b", "top_p": 0.5, "seed": -1,
          "repetition_penalty": 1.5, "temperature": 0.5})"},
-    {ChatRoute, "tiny_decoders/qwen2",
+    {ChatRoute, "generate", "tiny_decoders/qwen2",
      R"({"messages": [{"role": "user", "content": "a"}], "max_tokens": 2, "n": 2, "stream": true,
          "stream_options": {"include_usage": true}, "logprobs": true, "top_logprobs": 2})"}};
 
@@ -98,9 +104,10 @@ void FuzzRoutes(std::string_view bytes) {
   if (bytes.empty()) return;
   const RouteCase& route = kRouteCases[static_cast<unsigned char>(bytes[0]) % kRouteCases.size()];
   Parameters parameters(bytes.substr(1));
-  const Work work = route.read(parameters);
-  parameters.RefuseOthers();
   ServedModel& model = servers.try_emplace(route.model, route.model).first->second.model;
+  const Work work =
+      route.read(parameters, ClientRequest(model.options().commands.at(route.command)));
+  parameters.RefuseOthers();
   work(model, std::make_shared<CheckedReply>());
   while (!model.rows().is_idle()) model.rows().RunBatch();
   while (!model.texts().is_idle()) model.texts().Step();

@@ -1,12 +1,16 @@
 """The routes that are not OpenAI's give what the commands give."""
 
 import base64
+import datetime
 import math
+import os
+import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from programs import DECODER, TINY, Server, predict, trainer
+from programs import DECODER, EXAMPLES, ROOT, TINY, TRAINER, Server, generate, predict, trainer
 
 
 def test_predict_takes_objects_and_bare_strings(classifier):
@@ -83,8 +87,8 @@ def test_nearest_searches_the_candidates():
 @pytest.mark.parametrize(
     ("model", "routes"),
     [
-        (DECODER, ["/predict", "/v1/chat/completions", "/v1/completions"]),
-        (TINY / "distilbert", ["/predict", "/v1/embeddings"]),
+        (DECODER, ["/generate", "/predict", "/v1/chat/completions", "/v1/completions"]),
+        (TINY / "distilbert", ["/embed", "/predict", "/v1/embeddings"]),
     ],
 )
 def test_info_offers_no_search_of_a_tokenizer_s_vocabulary(model, routes):
@@ -149,3 +153,79 @@ def test_requests_that_share_a_batch_get_their_own_answers():
         alone = [pytest.approx(best_probabilities(each), abs=1e-6) for each in requests]
         with ThreadPoolExecutor(32) as pool:
             assert list(pool.map(best_probabilities, requests)) == alone
+
+
+def test_generate_gives_the_command_s_answer():
+    messages = [{"role": "user", "content": "a dog"}]
+    options = {"greedy": True, "max_length": 5}
+    with Server(DECODER) as server:
+        answer = server.ask("/generate", options | {"prompt": "the cat", "logprobs": 2})
+        assert answer == generate(DECODER, "--prompt=the cat", "--max_length=5", "--logprobs=2")
+        chat = generate(DECODER, "--chat", "--prompt=a dog", "--max_length=5")["texts"]
+        assert server.ask("/generate", options | {"messages": messages})["texts"] == chat
+        rows = {"inputs": ["the cat", {"messages": messages}]}
+        assert server.ask("/generate", options | rows)["texts"] == answer["texts"] + chat
+        seeded = server.ask("/generate", {"prompt": "a", "count": 2, "temperature": 1, "seed": 7})
+        flags = ["--prompt=a", "--count=2", "--temperature=1", "--seed=7", "--json"]
+        assert seeded == trainer("generate", f"--model={DECODER}", *flags)[-1]
+        for body, status, name in [
+            ({"top_p": 2}, 400, "top_p"),
+            ({"count": 129}, 400, "count"),
+            ({"stop": ["a"] * 65}, 413, "stop"),
+            ({"messages": []}, 400, "messages"),
+            ({"input": ["a"] * 65, "count": 2}, 413, "input"),
+            ({"prompt": "the cat " * 99}, 400, "prompt"),
+        ]:
+            response = server.call("/generate", body)
+            assert (response.status, response.json["error"]["param"]) == (status, name)
+        assert "input 1" in server.call("/generate", {"input": ["a", {"other": 1}]}).text
+
+
+def test_predict_forecasts_from_the_rows_of_a_series(trained):
+    start = datetime.datetime(2020, 1, 1)
+    rows = [
+        {"time": str(start + datetime.timedelta(hours=hour)), "value": hour % 24}
+        for hour in range(3000)
+    ]
+    table = "time,value\n" + "".join(f"{row['time']},{row['value']}\n" for row in rows[:400])
+    model = trained((EXAMPLES / "forecast.prototxt").read_text(), table, "--num_passes=1")
+    with Server(model, "--max_tokens=20000") as server:
+        assert server.ask("/predict", {"input": rows})["outputs"] == predict(model, rows)
+        assert server.call("/predict", {"input": rows * 2}).status == 413
+
+
+def flags_of(command):
+    done = subprocess.run([TRAINER, command, "--help"], capture_output=True, text=True, check=True)
+    return set(re.findall(r"^ +--(\w+)", done.stdout, re.MULTILINE))
+
+
+def test_no_route_takes_a_local_option_or_opens_a_file(tmp_path):
+    """Local options are unknown, and all others take a path as text."""
+    schema = "".join(path.read_text() for path in (ROOT / "proto/requests").glob("*.proto"))
+    served = re.findall(r"message (\w+)Request {\s*option \(served\) = true", schema)
+    routes = {f"/{name.lower()}": name.lower() for name in served}
+    assert {"/predict", "/generate", "/nearest"} < set(routes)
+    routes |= {"/v1/embeddings": "embed"}
+    routes |= {"/v1/completions": "generate", "/v1/chat/completions": "generate"}
+    bodies = {
+        "/generate": {"max_length": 1},
+        "/v1/completions": {"prompt": "a", "max_tokens": 1},
+        "/v1/chat/completions": {"messages": [{"role": "user", "content": "a"}], "max_tokens": 1},
+    }
+    local = flags_of("load") - {"seed", "truncate"}
+    local |= {"output", "batch_size", "candidates", "index", "rerank"}
+    pipe = tmp_path / "rows.csv"
+    os.mkfifo(pipe)  # A server that opened it would wait for ever.
+    for model, flags in [
+        (DECODER, []),
+        (TINY / "bert_sentences", [f"--candidates={TINY}/texts.csv"]),
+    ]:
+        with Server(model, *flags) as server:
+            for path, command in routes.items():
+                for option in flags_of(command):
+                    body = bodies.get(path, {"input": "a"}) | {option: str(pipe)}
+                    response = server.call(path, body)
+                    assert response.status in (200, 400), (path, option, response.text)
+                    # On OpenAI's routes, `model` is a name that changes nothing.
+                    if option in local and not (option == "model" and path.startswith("/v1/")):
+                        assert "has no parameter" in response.text, (path, option)

@@ -1,7 +1,7 @@
-// /v1/completions and /v1/chat/completions.
+// The routes that generate text: /generate, /v1/completions and /v1/chat/completions.
 
-#include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "tools/server/completion_writer.h"
 #include "tools/server/routes.h"
@@ -11,20 +11,6 @@ namespace {
 
 constexpr int kMaxTopTokens = 20;
 constexpr int kDefaultCompletionTokens = 16;  // As in OpenAI's API.
-
-std::vector<std::string> ReadStops(Parameters& parameters) {
-  if (const Json& given = parameters.Find("stop");
-      given.is_null() || (given.is_array() && given.empty()))
-    return {};
-  std::vector<std::string> stops = parameters.Texts("stop", GenerateOptions::kMaxStops);
-  // Each prompt gets a copy of them, so they cannot be left for the generator to check.
-  for (const std::string& stop : stops) {
-    if (stop.empty() || stop.size() > GenerateOptions::kMaxStopBytes)
-      parameters.Refuse("stop",
-                        fmt::format("strings of 1 to {} bytes", GenerateOptions::kMaxStopBytes));
-  }
-  return stops;
-}
 
 // Requests share a cached prefix only if they agree in all of these. OpenAI is replacing the first
 // by the other two.
@@ -41,25 +27,21 @@ std::string ReadCacheKey(Parameters& parameters) {
 }
 
 // What is not given is left to the model's own settings.
-GenerateOptions ReadSampling(Parameters& parameters) {
-  GenerateOptions options;
-  options.count = static_cast<int>(parameters.Integer("n", 1, kMaxChoicesOfRequest).value_or(1));
-  options.temperature = parameters.Number("temperature", 0, 2);
-  options.top_p = parameters.Number("top_p", 0, 1);
-  if (options.top_p == 0) options.top_p = std::numeric_limits<float>::min();  // It keeps one token.
-  options.seed = parameters.Integer("seed", INT64_MIN, INT64_MAX);
-  options.stop = ReadStops(parameters);
-  options.cache_key = ReadCacheKey(parameters);
-  // These three are not OpenAI's. They have the names that vLLM gives them.
-  options.top_k = parameters.Integer("top_k", 0, INT32_MAX);
-  options.min_p = parameters.Number("min_p", 0, 1);
-  options.repetition_penalty = parameters.Number("repetition_penalty", 0, 100);
+void ReadSampling(Parameters& parameters, ClientRequest& request) {
+  request.Rename(parameters, "n", "count");
+  request.Rename(parameters, "temperature", "temperature");
+  if (request.ValueOf("temperature") > 2) parameters.Refuse("temperature", "a number from 0 to 2");
+  // OpenAI also takes a top_p of 0, which keeps one token, and a negative seed.
+  const Json& top_p = parameters.Find("top_p");
+  request.Set("top_p", top_p == 0 ? Json(std::numeric_limits<float>::min()) : top_p, "top_p");
+  const Json& seed = parameters.Find("seed");
+  request.Set("seed", seed.is_number_integer() ? Json(seed.get<uint64_t>()) : seed, "seed");
+  request.Set("cache_key", ReadCacheKey(parameters), "user");
 
   parameters.AllowOnly("frequency_penalty", {0});
   parameters.AllowOnly("presence_penalty", {0});
   parameters.AllowOnly("logit_bias", {Json::object()});
   parameters.Find("model");
-  return options;
 }
 
 CompletionStyle ReadStyle(Parameters& parameters, bool is_chat) {
@@ -75,64 +57,93 @@ CompletionStyle ReadStyle(Parameters& parameters, bool is_chat) {
   return style;
 }
 
-// A chat has one prompt, which is empty.
-Work Complete(CompletionStyle style, GenerateOptions options, std::vector<std::string> prompts) {
-  style.top_tokens = options.log_probabilities;
-  return [style, options = std::move(options), prompts = std::move(prompts)](ServedModel& model,
-                                                                             const auto& reply) {
-    const auto writer =
-        std::make_shared<CompletionWriter>(style, model.name(), model.texts().generator(), reply);
-    TextRequest request{.reply = reply,
-                        .prompts = {},
-                        .bytes_of_token = writer->BytesOfToken(),
-                        .finish = [writer](const auto& results) { writer->Finish(results); }};
-    for (const std::string& text : prompts) request.prompts.emplace_back(options).prompt = text;
-    int choices = 0;
-    for (GenerateOptions& prompt : request.prompts) {
-      if (!style.streams) break;
-      prompt.on_text = [writer, first = choices](int sample, std::string_view piece, bool) {
-        writer->SendPiece(first + sample, piece);
-        return true;
-      };
-      choices += prompt.count;
-    }
-    if (model.texts().Add(std::move(request))) writer->Start(choices);
+Work Complete(Parameters& parameters, bool is_chat, Prompts prompts) {
+  CompletionStyle style = ReadStyle(parameters, is_chat);
+  if (const Json top = prompts.shared.ValueOf("logprobs"); !top.is_null())
+    style.top_tokens = top.get<int>();
+  prompts.shared.Set("input", nullptr, "input");  // These routes take no rows.
+  prompts.shared.PassOthers(parameters);
+  const int choices =
+      prompts.shared.ValueOf("count").get<int>() * static_cast<int>(prompts.values.size());
+  return [style, choices, prompts = std::move(prompts)](ServedModel& model, const auto& reply) {
+    const auto writer = std::make_shared<CompletionWriter>(style, model.options().name,
+                                                           model.texts().generator(), reply);
+    TextAnswer answer{reply, writer->BytesOfToken(),
+                      std::bind_front(&CompletionWriter::Finish, writer)};
+    if (style.streams) answer.on_piece = std::bind_front(&CompletionWriter::SendPiece, writer);
+    if (model.texts().Add(prompts, std::move(answer)) && style.streams) writer->Start(choices);
   };
+}
+
+// The items of a list, or else the one value, each as JSON.
+std::vector<std::string> SplitPrompts(const char* name, const Json& given,
+                                      const ClientRequest& request) {
+  if (!given.is_array()) return {ToText(given)};
+  if (given.empty()) RefuseValue(name, "a list that is not empty", given);
+  CheckItemCount(name, std::ssize(given),
+                 kMaxChoicesOfRequest / request.ValueOf("count").get<int>());
+  std::vector<std::string> values;
+  for (const Json& item : given) values.push_back(ToText(item));
+  return values;
 }
 
 }  // namespace
 
-Work CompletionsRoute(Parameters& parameters) {
-  GenerateOptions options = ReadSampling(parameters);
-  options.max_length = static_cast<int>(
-      parameters.Integer("max_tokens", 1, INT32_MAX).value_or(kDefaultCompletionTokens));
-  options.include_prompt = parameters.Flag("echo");
-  options.log_probabilities = parameters.Integer("logprobs", 0, kMaxTopTokens);
-  // Together they ask for the log-probabilities of the prompt's tokens, which are not computed.
-  if (options.log_probabilities) parameters.AllowOnly("echo", {false});
-  parameters.AllowOnly("best_of", {options.count});
-  parameters.AllowOnly("suffix", {""});
-  std::vector<std::string> prompts =
-      parameters.Texts("prompt", kMaxChoicesOfRequest / options.count);
-  return Complete(ReadStyle(parameters, /*is_chat=*/false), std::move(options), std::move(prompts));
+Work GenerateRoute(Parameters& parameters, ClientRequest request) {
+  const char* name = parameters.NameOfInput();
+  const Json& rows = parameters.Find(name);
+  request.Set("input", nullptr, name);
+  request.PassOthers(parameters);
+  std::vector<std::string> values = SplitPrompts(name, rows, request);
+  for (std::string& row : values) {
+    if (!rows.is_null()) row.insert(0, 1, '[') += ']';
+  }
+  // The answer is a tree of JSON at first.
+  constexpr int64_t kBytesOfToken = 160;
+  constexpr int64_t kBytesOfLogProbability = 512;
+  const Json top = request.ValueOf("logprobs");
+  const int64_t bytes_of_token =
+      kBytesOfToken + (top.is_null() ? 0 : (top.get<int>() + 2) * kBytesOfLogProbability);
+  return [bytes_of_token, prompts = Prompts{std::move(request), "input", std::move(values)}](
+             ServedModel& model, const auto& reply) {
+    const auto finish = [&model, reply, bytes_of_token](const std::vector<Generation>& results) {
+      int64_t tokens = 0;
+      for (const Generation& result : results) tokens += result.tokens;
+      RequireMemory(tokens * bytes_of_token);
+      reply->Send({model.texts().generator().AnswerOf(results)});
+    };
+    model.texts().Add(prompts, {reply, bytes_of_token, finish});
+  };
 }
 
-Work ChatRoute(Parameters& parameters) {
-  GenerateOptions options = ReadSampling(parameters);
-  const std::string messages = ToText(parameters.Get("messages"));
-  RequireMemoryToParse(messages);
-  try {
-    options.messages = ParseMessages(messages);
-  } catch (const Error& error) {
-    throw HttpError(kBadRequest, error.what(), "messages", "invalid_value");
+Work CompletionsRoute(Parameters& parameters, ClientRequest request) {
+  ReadSampling(parameters, request);
+  const Json& max_tokens = parameters.Find("max_tokens");
+  request.Set("max_length", max_tokens.is_null() ? Json(kDefaultCompletionTokens) : max_tokens,
+              "max_tokens");
+  request.Set("include_prompt", parameters.Flag("echo"), "echo");
+  if (const auto top = parameters.Integer("logprobs", 0, kMaxTopTokens)) {
+    request.Set("logprobs", *top, "logprobs");
+    // Together they ask for the log-probabilities of the prompt's tokens, which are not computed.
+    parameters.AllowOnly("echo", {false});
   }
-  for (const char* name : {"max_tokens", "max_completion_tokens"}) {  // The newer name wins.
-    if (const auto given = parameters.Integer(name, 1, INT32_MAX)) options.max_length = given;
-  }
-  const std::optional<int64_t> top = parameters.Integer("top_logprobs", 0, kMaxTopTokens);
+  parameters.AllowOnly("best_of", {request.ValueOf("count")});
+  parameters.AllowOnly("suffix", {""});
+  std::vector<std::string> texts = SplitPrompts("prompt", parameters.Texts("prompt"), request);
+  return Complete(parameters, /*is_chat=*/false, {std::move(request), "prompt", std::move(texts)});
+}
+
+Work ChatRoute(Parameters& parameters, ClientRequest request) {
+  ReadSampling(parameters, request);
+  std::string messages = ToText(parameters.Get("messages"));
+  request.Rename(parameters, "max_tokens", "max_length");
+  if (!parameters.Find("max_completion_tokens").is_null())  // The newer name wins.
+    request.Rename(parameters, "max_completion_tokens", "max_length");
+  request.Set("include_prompt", false, "echo");
+  const int64_t top = parameters.Integer("top_logprobs", 0, kMaxTopTokens).value_or(0);
   if (parameters.Flag("logprobs")) {
-    options.log_probabilities = top.value_or(0);
-  } else if (top.value_or(0) > 0) {
+    request.Set("logprobs", top, "top_logprobs");
+  } else if (top > 0) {
     parameters.Refuse("top_logprobs", "it only if logprobs is true");
   }
 
@@ -147,7 +158,8 @@ Work ChatRoute(Parameters& parameters) {
   // Neither of these could change an answer.
   parameters.Find("metadata");
   parameters.Find("parallel_tool_calls");
-  return Complete(ReadStyle(parameters, /*is_chat=*/true), std::move(options), {""});
+  return Complete(parameters, /*is_chat=*/true,
+                  {std::move(request), "messages", {std::move(messages)}});
 }
 
 }  // namespace paddle_lite::server

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "paddle_lite/paddle_lite.h"
 #include "tools/server/memory_budget.h"
 
 namespace paddle_lite::server {
@@ -59,6 +60,13 @@ inline HttpError CaughtError(Status status = kBadRequest) {
     throw;
   } catch (const HttpError& error) {
     return error;
+  } catch (const RequestError& error) {
+    using Kind = RequestError::Kind;
+    if (error.kind() == Kind::kTooManyItems)
+      return {kContentTooLarge, error.what(), error.option()};
+    const bool is_missing = error.kind() == Kind::kMissing;
+    return {kBadRequest, error.what(), error.option(),
+            is_missing ? "missing_required_parameter" : "invalid_value"};
   } catch (const Error& error) {
     return {status, error.what()};
   } catch (const std::bad_alloc&) {

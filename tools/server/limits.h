@@ -30,7 +30,6 @@ inline constexpr int64_t kMaxRowsOfRequest = 2048;
 // The numbers that a request's rows become, and that the model gives for them.
 inline constexpr int64_t kMaxValuesOfRequest = 16 << 20;
 inline constexpr int kMaxChoicesOfRequest = 128;
-inline constexpr int kMaxNeighbors = 1000;
 inline constexpr size_t kMaxCacheKeyBytes = 1024;
 
 }  // namespace paddle_lite::server

@@ -36,15 +36,17 @@ void MemoryPool::GrantWhatFits() {
   waiting_claims_ = waiting;
 }
 
+void MemoryPool::RequireRoomFor(int64_t bytes) const {
+  if (bytes <= largest_claim()) return;
+  const auto mib = [](int64_t count) { return static_cast<double>(count) / (1 << 20); };
+  throw HttpError(kContentTooLarge,
+                  fmt::format("the request needs {:.1f} MiB of memory where the server has {:.1f} "
+                              "for it; ask for less at once, or see --memory_mb",
+                              mib(bytes), mib(largest_claim())));
+}
+
 MemoryClaim::MemoryClaim(MemoryPool& pool, int64_t bytes, int64_t headroom) : pool_(pool) {
-  if (bytes + headroom > pool.largest_claim()) {
-    const auto mib = [](int64_t count) { return static_cast<double>(count) / (1 << 20); };
-    throw HttpError(
-        kContentTooLarge,
-        fmt::format("the request needs {:.1f} MiB of memory where the server has {:.1f} "
-                    "for it; ask for less at once, or see --memory_mb",
-                    mib(bytes + headroom), mib(pool.largest_claim())));
-  }
+  pool.RequireRoomFor(bytes + headroom);
   const std::scoped_lock lock(pool.mutex_);
   entry_ = pool.entries_.insert(pool.entries_.end(), {bytes, headroom});
   pool.GrantWhatFits();

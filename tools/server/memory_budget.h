@@ -24,6 +24,8 @@ class MemoryPool {
   int64_t capacity() const { return capacity_; }
   // The most that one claim may have, with its headroom.
   int64_t largest_claim() const { return capacity_ - capacity_ / 8; }
+  // Throws a kContentTooLarge if it could never grant so much.
+  void RequireRoomFor(int64_t bytes) const;
   // A claim with more headroom than this always waits for its turn.
   int64_t usual_headroom() const { return largest_claim() / 2; }
   int64_t granted_bytes() const { return granted_bytes_; }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,16 +11,24 @@
 
 namespace paddle_lite::server {
 
+struct ServedCommand {
+  CommandInfo info;
+  Request defaults;                     // What the server's flags give each of its requests.
+  std::vector<std::string> flags = {};  // The names of those that were given.
+};
+
+// The commands that a server offers, by name. `flags` has the text of each flag that was given.
+std::map<std::string, ServedCommand> ServedCommands(
+    const std::map<std::string, std::string>& flags);
+
 struct ModelOptions {
   std::string name;  // What clients are told that the model is called.
-  std::function<Model()> load;
+  Request load = Request("load");
+  Host host = {};
+  bool draws_seed = false;  // Whether each load replaces that request's seed by a random one.
   int threads = 0;
-  int sequences = 16;    // The most texts that are generated at once.
-  int labels = 3;        // How many of the top labels a classifier gives.
-  IndexOptions vectors;  // Which layers embed, and what /nearest searches.
-  std::string index;     // A file that /nearest searches instead.
-  int ef = 0;
-  std::optional<uint64_t> seed = {};  // For sampling. Without it, each load draws its own.
+  int sequences = 16;  // The most texts that are generated at once.
+  std::map<std::string, ServedCommand> commands = {};
 };
 
 struct ServerOptions {

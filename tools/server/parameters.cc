@@ -21,7 +21,19 @@ void RequireMemoryToParse(std::string_view json) {
   const auto starts_value = [](char c) { return c == ',' || c == '[' || c == '{'; };
   const size_t values =
       std::min<int64_t>(std::ranges::count_if(json, starts_value), kMaxJsonValues);
-  ::operator delete(::operator new(values * kBytesOfValue + json.size() * kCopiesOfText));
+  RequireMemory(values * kBytesOfValue + json.size() * kCopiesOfText);
+}
+
+void RefuseValue(const std::string& name, std::string_view expected, const Json& value) {
+  throw HttpError(kBadRequest,
+                  fmt::format("{}: expected {}, got {:.100}", name, expected, ToText(value)), name,
+                  "invalid_value");
+}
+
+void CheckItemCount(const std::string& name, int64_t count, int64_t most) {
+  if (count <= most) return;
+  throw HttpError(kContentTooLarge,
+                  fmt::format("{}: expected at most {} items, got {}", name, most, count), name);
 }
 
 Parameters::Parameters(std::string_view body) {
@@ -48,16 +60,21 @@ const Json& Parameters::Get(const char* name) {
                   "missing_required_parameter");
 }
 
-void Parameters::Refuse(const char* name, std::string_view expected) const {
-  throw HttpError(
-      kBadRequest,
-      fmt::format("{}: expected {}, got {:.100}", name, expected, ToText(object_.at(name))), name,
-      "invalid_value");
+bool Parameters::WasRead(const std::string& name) const {
+  return std::ranges::find(known_, name) != known_.end();
 }
 
-bool Parameters::Flag(const char* name, bool by_default) {
+const char* Parameters::NameOfInput() const {
+  return object_.contains("input") && !object_.contains("inputs") ? "input" : "inputs";
+}
+
+void Parameters::Refuse(const char* name, std::string_view expected) const {
+  RefuseValue(name, expected, object_.at(name));
+}
+
+bool Parameters::Flag(const char* name) {
   const Json& value = Find(name);
-  if (value.is_null()) return by_default;
+  if (value.is_null()) return false;
   if (!value.is_boolean()) Refuse(name, "true or false");
   return value.get<bool>();
 }
@@ -72,46 +89,22 @@ std::optional<int64_t> Parameters::Integer(const char* name, int64_t least, int6
   return value.get<int64_t>();
 }
 
-std::optional<float> Parameters::Number(const char* name, float least, float most) {
-  const Json& value = Find(name);
-  if (value.is_null()) return std::nullopt;
-  if (!value.is_number() || value.get<double>() < least || value.get<double>() > most)
-    Refuse(name, fmt::format("a number from {} to {}", least, most));
-  return value.get<float>();
-}
-
-std::string Parameters::Text(const char* name) {
-  const Json& value = Get(name);
-  if (!value.is_string()) Refuse(name, "a string");
-  return value.get<std::string>();
-}
-
 std::string_view Parameters::Choice(const char* name, std::initializer_list<const char*> choices) {
-  if (Find(name).is_null()) return *choices.begin();
-  const std::string given = Text(name);
+  const Json& given = Find(name);
+  if (given.is_null()) return *choices.begin();
   for (const char* choice : choices) {
-    if (boost::beast::iequals(given, choice)) return choice;
+    if (given.is_string() && boost::beast::iequals(given.get<std::string>(), choice)) return choice;
   }
   Refuse(name, fmt::format("\"{}\"", fmt::join(choices, "\" or \"")));
 }
 
-const Json& Parameters::List(const char* name, int64_t most) {
-  const Json& list = Get(name);
-  if (!list.is_array() || list.empty()) Refuse(name, "a list that is not empty");
-  if (std::ssize(list) > most) {
-    throw HttpError(kContentTooLarge,
-                    fmt::format("{}: expected at most {} items, got {}", name, most, list.size()),
-                    name);
-  }
-  return list;
-}
-
-std::vector<std::string> Parameters::Texts(const char* name, int64_t most) {
+const Json& Parameters::Texts(const char* name) {
   const Json& value = Get(name);
-  if (value.is_string()) return {value.get<std::string>()};
-  if (!value.is_array() || !std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string)))
+  // Iterating gives a list's items, or a single text itself.
+  if (value.is_object() || !std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string)))
     Refuse(name, "a string or a list of strings (token ids are not accepted)");
-  return List(name, most).get<std::vector<std::string>>();
+  if (value.empty()) Refuse(name, "a list that is not empty");
+  return value;
 }
 
 void Parameters::AllowOnly(const char* name, const std::vector<Json>& values) {
@@ -126,7 +119,7 @@ void Parameters::AllowOnly(const char* name, const std::vector<Json>& values) {
 
 void Parameters::RefuseOthers() const {
   for (const auto& [name, value] : object_.get_ref<const Json::object_t&>()) {
-    if (value.is_null() || std::ranges::find(known_, name) != known_.end()) continue;
+    if (value.is_null() || WasRead(name)) continue;
     const std::string shown = name.substr(0, 100);
     throw HttpError(
         kBadRequest,

@@ -16,9 +16,15 @@ using Json = nlohmann::json;
 // Compact JSON on one line. Bytes that are not UTF-8 become U+FFFD.
 std::string ToText(const Json& json);
 
-// Throws std::bad_alloc unless there is memory to parse this text. Call it just before parsing: a
+// These throw std::bad_alloc unless there is memory to build a Json. Call one just before that: a
 // Json allocates in its destructor, so to run out of memory halfway would end the process.
+inline void RequireMemory(size_t bytes) { ::operator delete(::operator new(bytes)); }
 void RequireMemoryToParse(std::string_view json);
+
+// Both throw an HttpError that names the parameter.
+[[noreturn]] void RefuseValue(const std::string& name, std::string_view expected,
+                              const Json& value);
+void CheckItemCount(const std::string& name, int64_t count, int64_t most);
 
 // The JSON object of a request. A null value counts as absent, and each fault is an HttpError that
 // names the parameter.
@@ -29,17 +35,16 @@ class Parameters {
   // Null if it is absent.
   const Json& Find(const char* name);
   const Json& Get(const char* name);
+  bool WasRead(const std::string& name) const;
+  // "inputs", unless the client has only the other spelling, "input".
+  const char* NameOfInput() const;
 
-  bool Flag(const char* name, bool by_default = false);
+  bool Flag(const char* name);
   std::optional<int64_t> Integer(const char* name, int64_t least, int64_t most);
-  std::optional<float> Number(const char* name, float least, float most);
-  std::string Text(const char* name);
   // The first choice is the default. Letter case does not matter.
   std::string_view Choice(const char* name, std::initializer_list<const char*> choices);
-  // One text, or a list of 1 to `most`.
-  std::vector<std::string> Texts(const char* name, int64_t most);
-  // A list of 1 to `most` values.
-  const Json& List(const char* name, int64_t most);
+  // One text, or a list of them.
+  const Json& Texts(const char* name);
 
   // For a feature that we lack: accepts only the values that turn it off.
   void AllowOnly(const char* name, const std::vector<Json>& values);

@@ -10,7 +10,7 @@
 namespace paddle_lite::server {
 namespace {
 
-constexpr std::string_view kModelsPath = "/v1/models";
+constexpr const char* kModelsPath = "/v1/models";
 
 // These two build no Json object, whose destructor could fail when memory has run out.
 std::string DescribeAsOpenAi(const HttpError& error) {
@@ -31,46 +31,39 @@ std::string DescribeAsTei(const HttpError& error) {
 
 }  // namespace
 
-struct Router::Route {
-  std::string_view method;
-  std::string_view path;
-  // Exactly one of these two is set.
-  Work (*read)(Parameters&) = nullptr;
-  Response (Router::*answer)(const RequestHead&) const = nullptr;
-  std::string (*describe_error)(const HttpError&) = DescribeAsOpenAi;
-  bool needs_key = true;
-};
-
-std::span<const Router::Route> Router::Routes() {
-  static const std::vector<Route> kRoutes = {
-      {"POST", "/v1/embeddings", EmbeddingsRoute},
-      {"POST", "/v1/chat/completions", ChatRoute},
-      {"POST", "/v1/completions", CompletionsRoute},
-      {"POST", "/predict", PredictRoute},
-      {"POST", "/nearest", NearestRoute},
-      {.method = "POST", .path = "/rerank", .read = RerankRoute, .describe_error = DescribeAsTei},
-      {.method = "POST",
-       .path = "/tokenize",
-       .read = TokenizeRoute,
-       .describe_error = DescribeAsTei},
-      {"GET", "/info", InfoRoute},
+std::vector<Router::Route> Router::ListRoutes() const {
+  const auto& commands = options_.model.commands;
+  const ServedCommand* generate = &commands.at("generate");
+  std::vector<Route> routes = {
+      {"POST", "/v1/embeddings", &commands.at("embed"), EmbeddingsRoute},
+      {"POST", "/v1/chat/completions", generate, ChatRoute},
+      {"POST", "/v1/completions", generate, CompletionsRoute},
+      {"POST", "/generate", generate, GenerateRoute},
+      {"POST", "/rerank", &commands.at("rerank"), RerankRoute, /*has_tei_errors=*/true},
+      {"POST", "/tokenize", &commands.at("tokenize"), TokenizeRoute, /*has_tei_errors=*/true},
+      {"GET", "/info"},
       {.method = "GET", .path = kModelsPath, .answer = &Router::Models},
       {.method = "GET", .path = "/metrics", .answer = &Router::FormatMetrics},
       {.method = "GET", .path = "/health", .answer = &Router::Health, .needs_key = false},
       {.method = "GET", .path = "/", .answer = &Router::Page, .needs_key = false}};
-  return kRoutes;
+  for (const auto& [name, command] : commands) {
+    if (std::ranges::count(routes, '/' + name, &Route::path) == 0)
+      routes.push_back({"POST", '/' + name, &command, CommandRoute});
+  }
+  return routes;
 }
 
-const Router::Route* Router::FindRoute(std::string_view path) {
+const Router::Route* Router::FindRoute(std::string_view path) const {
   if (path.starts_with("/v1/models/")) path = kModelsPath;
-  const auto found = std::ranges::find(Routes(), path, &Route::path);
-  return found == Routes().end() ? nullptr : &*found;
+  const auto found = std::ranges::find(routes_, path, &Route::path);
+  return found == routes_.end() ? nullptr : &*found;
 }
 
 Router::Router(const ServerOptions& options, MemoryBudget& memory, bool listens_on_loopback)
     : options_(options),
       memory_(memory),
       checks_host_(listens_on_loopback || !options.allowed_hosts.empty()),
+      routes_(ListRoutes()),
       engine_(LoadEngine()) {
   // The other half is for activations, threads, and the one request that is being parsed.
   memory.SetTotal(options.limits.memory_bytes > 0 ? options.limits.memory_bytes
@@ -95,7 +88,7 @@ void Router::Screen(const RequestHead& head) {
     CheckApiKey(head, options_.api_key);
   if (route == nullptr) {
     std::vector<std::string> paths;
-    for (const Route& each : Routes()) paths.emplace_back(each.path);
+    for (const Route& each : routes_) paths.emplace_back(each.path);
     const std::string shown = head.path.substr(0, 100);
     throw HttpError(kNotFound,
                     fmt::format("there is no route \"{}\"{}", shown, Suggest(shown, paths)));
@@ -115,22 +108,26 @@ void Router::Accept(const RequestHead& head, const std::string& body,
                     fmt::format("the queue has its limit of {} requests; see --max_queue",
                                 options_.limits.queue));
   }
-  Parameters parameters(route.method == "GET" ? std::string_view("{}") : body);
-  Work work = route.read(parameters);
-  parameters.RefuseOthers();
+  Work work = SendInfo;
+  if (route.command != nullptr) {
+    Parameters parameters(body);
+    work = route.read(parameters, ClientRequest(*route.command));
+    parameters.RefuseOthers();
+  }
   engine_->Submit(std::move(work), reply, /*is_large=*/std::ssize(body) > kSmallBodyBytes);
   ++metrics_.queued_requests;
 }
 
 void Router::Release(const RequestHead& head) {
-  if (FindRoute(head.path)->read != nullptr) --metrics_.queued_requests;
+  if (FindRoute(head.path)->answer == nullptr) --metrics_.queued_requests;
 }
 
 Response Router::DescribeError(const RequestHead& head, const HttpError& error) {
   if (error.status() >= kInternalError)
     options_.log(fmt::format("{}: {}", head.path, error.what()));
   const Route* route = FindRoute(head.path);
-  const auto describe = route == nullptr ? DescribeAsOpenAi : route->describe_error;
+  const auto describe =
+      route != nullptr && route->has_tei_errors ? DescribeAsTei : DescribeAsOpenAi;
   Response response{.body = describe(error), .status = error.status()};
   if (error.status() == kUnauthorized) response.headers = {{"WWW-Authenticate", "Bearer"}};
   if (error.status() == kTooManyRequests) response.headers = {{"Retry-After", "1"}};
@@ -140,7 +137,8 @@ Response Router::DescribeError(const RequestHead& head, const HttpError& error) 
 
 void Router::Record(const RequestHead& head, Status status, double seconds) {
   const Route* route = FindRoute(head.path);
-  metrics_.CountRequest(route == nullptr ? "other" : route->path, status, seconds);
+  metrics_.CountRequest(route == nullptr ? "other" : std::string_view(route->path), status,
+                        seconds);
 }
 
 Response Router::Page(const RequestHead& /*head*/) const {

@@ -3,6 +3,7 @@
 #include <ctime>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "tools/server/engine.h"
 #include "tools/server/http.h"
@@ -31,11 +32,20 @@ class Router : public Service {
   std::shared_ptr<Engine> Replace(std::shared_ptr<Engine> engine);
 
  private:
-  struct Route;
+  // A route has a command and `read`, or else `answer`. Only /info has neither.
+  struct Route {
+    std::string_view method;
+    std::string path;
+    const ServedCommand* command = nullptr;
+    Work (*read)(Parameters&, ClientRequest) = nullptr;
+    bool has_tei_errors = false;  // Otherwise they have OpenAI's shape.
+    Response (Router::*answer)(const RequestHead&) const = nullptr;
+    bool needs_key = true;
+  };
 
+  std::vector<Route> ListRoutes() const;
   // Null if there is none.
-  static const Route* FindRoute(std::string_view path);
-  static std::span<const Route> Routes();
+  const Route* FindRoute(std::string_view path) const;
 
   Response Page(const RequestHead& head) const;
   Response Health(const RequestHead& head) const;
@@ -45,6 +55,7 @@ class Router : public Service {
   const ServerOptions& options_;
   MemoryBudget& memory_;
   bool checks_host_;
+  std::vector<Route> routes_;
   Metrics metrics_;
   std::shared_ptr<Engine> engine_;
   std::time_t loaded_at_ = std::time(nullptr);

@@ -17,34 +17,35 @@ constexpr int64_t kBatchValues = 1 << 20;
 constexpr int64_t kBatchAnswerBytes = 4 << 20;
 
 // Images and tables of numbers take many bytes, and are bounded by their values instead.
-bool ReadsText(const Predictor& predictor) {
-  return std::ranges::any_of(predictor.columns(), &InputColumn::is_sequence) &&
-         std::ranges::none_of(predictor.columns(), &InputColumn::is_image);
+bool ReadsText(const RowRunner& runner) {
+  return std::ranges::any_of(runner.columns(), &InputColumn::is_sequence) &&
+         std::ranges::none_of(runner.columns(), &InputColumn::is_image);
 }
 
 }  // namespace
 
-void RowBatcher::Add(RowRequest request) {
-  if (ReadsText(*request.predictor)) {
+void RowBatcher::Add(RowJob rows, const Translation& translation, std::shared_ptr<Reply> reply) {
+  Job job{std::move(rows), std::move(reply), translation.of_answer};
+  if (translation.of_rows) translation.of_rows(job);
+  if (ReadsText(*job.runner)) {
     int64_t bytes = 0;
-    for (const std::string& text : request.rows) bytes += std::ssize(text);
+    for (const std::string& text : job.rows) bytes += std::ssize(text);
     CheckTextBytes(limits_, bytes);
   }
-  Job job{std::move(request)};
-  for (const std::string& text : std::exchange(job.request.rows, {})) {
-    const size_t index = job.rows.size();
+  for (const std::string& text : std::exchange(job.rows, {})) {
+    const size_t index = job.encoded.size();
     RequireMemoryToParse(text);
     try {
-      job.rows.push_back(job.request.predictor->Encode(text, job.request.truncate));
+      job.encoded.push_back(job.runner->Encode(text, job.truncate));
     } catch (const Error& error) {
       Fail("input {}: {}", index, error.what());
     }
-    const EncodedRow& row = job.rows.back();
+    const EncodedRow& row = job.encoded.back();
     job.tokens += row.tokens;
     job.values += row.values;
     CheckTokenCount(limits_, job.tokens);
     std::string excess;
-    if (row.is_truncated && job.request.truncate == false)
+    if (row.is_truncated && job.truncate == false)
       excess = fmt::format("input {} has more than the model's {} tokens", index, row.tokens);
     if (job.values > kMaxValuesOfRequest) {
       excess = fmt::format(
@@ -59,21 +60,24 @@ void RowBatcher::Add(RowRequest request) {
   jobs_.push_back(std::move(job));
 }
 
-bool RowBatcher::ClaimMemory(const Job& job) {
+bool RowBatcher::ClaimMemory(Job& job) {
   constexpr int64_t kBytesOfRow = 256;
+  constexpr int64_t kRoomForMembers = 512;
   int64_t answer = 0;
   int64_t activations = 0;  // A row that is longer than a batch runs almost alone.
-  for (const EncodedRow& row : job.rows) {
-    answer += job.request.bytes_of_answer(row);
+  for (const EncodedRow& row : job.encoded) {
+    answer += job.bytes_of_answer(row);
     activations = std::max(activations, row.activation_bytes);
   }
-  const int64_t rows = job.values * int64_t{sizeof(float)} + std::ssize(job.rows) * kBytesOfRow;
-  if (!job.request.reply->memory.Claim(memory_, rows + activations + answer)) return false;
-  if (job.request.on_start) job.request.on_start(answer);
+  const int64_t rows = job.values * int64_t{sizeof(float)} + std::ssize(job.encoded) * kBytesOfRow;
+  if (!job.reply->memory.Claim(memory_, rows + activations + answer)) return false;
+  // A string that grows by doubling would take up to three times its size for a moment.
+  if (!job.finish) job.json.reserve(answer + kRoomForMembers);
+  job.json += R"({"outputs":[)";
   return true;
 }
 
-// A batch is for one predictor: that of the request that has waited longest.
+// A batch is for one runner: that of the request that has waited longest.
 void RowBatcher::ChooseBatch() {
   int64_t tokens = 0;
   int64_t values = 0;
@@ -83,13 +87,13 @@ void RowBatcher::ChooseBatch() {
       if (tokens >= kBatchTokens || values >= kBatchValues || answer_bytes >= kBatchAnswerBytes)
         return;
       const size_t next = job.answered + job.chosen;
-      if (job.request.predictor != jobs_.front().request.predictor || next == job.rows.size() ||
-          job.rows[next].unread_tokens > kBatchTokens)
+      if (job.runner != jobs_.front().runner || next == job.encoded.size() ||
+          job.encoded[next].unread_tokens > kBatchTokens)
         continue;
       ++job.chosen;
-      tokens += std::max<int64_t>(1, job.rows[next].tokens);
-      values += job.rows[next].values;
-      answer_bytes += job.request.bytes_of_answer(job.rows[next]);
+      tokens += std::max<int64_t>(1, job.encoded[next].tokens);
+      values += job.encoded[next].values;
+      answer_bytes += job.bytes_of_answer(job.encoded[next]);
       has_grown = true;
     }
   }
@@ -98,13 +102,13 @@ void RowBatcher::ChooseBatch() {
 // A text with many windows takes several turns, so that it does not hold up the other requests.
 bool RowBatcher::ReadAheadInLongRow() {
   Job& job = jobs_.front();
-  EncodedRow& row = job.rows[job.answered];
+  EncodedRow& row = job.encoded[job.answered];
   if (row.unread_tokens <= kBatchTokens) return false;
   try {
-    job.request.predictor->ReadAhead(row, kBatchTokens);
+    job.runner->ReadAhead(row, kBatchTokens);
     jobs_.splice(jobs_.end(), jobs_, jobs_.begin());
   } catch (const std::exception&) {
-    job.request.reply->RefuseCaught();
+    job.reply->RefuseCaught();
     jobs_.pop_front();
   }
   return true;
@@ -112,15 +116,15 @@ bool RowBatcher::ReadAheadInLongRow() {
 
 void RowBatcher::Run(std::list<Job>::iterator first, std::list<Job>::iterator last) {
   const auto fail = [](Job& job) {
-    job.request.reply->RefuseCaught();
+    job.reply->RefuseCaught();
     job.has_failed = true;
   };
   std::vector<EncodedRow> batch;
   try {
     for (auto job = first; job != last; ++job)
-      std::copy_n(job->rows.data() + job->answered, job->chosen, std::back_inserter(batch));
+      std::copy_n(job->encoded.data() + job->answered, job->chosen, std::back_inserter(batch));
     if (batch.empty()) return;
-    first->request.predictor->PredictRows(batch);
+    first->runner->PredictRows(batch);
   } catch (const std::exception&) {
     if (std::next(first) == last) return fail(*first);
     // One request's fault must not fail the others.
@@ -132,10 +136,12 @@ void RowBatcher::Run(std::list<Job>::iterator first, std::list<Job>::iterator la
   size_t sample = 0;
   for (auto job = first; job != last; ++job) {
     try {
-      for (size_t i = 0; i < job->chosen; ++i)
-        job->request.on_row(static_cast<int64_t>(sample + i));
+      for (size_t i = 0; i < job->chosen; ++i) {
+        if (job->answered + i > 0) job->json += ',';
+        job->json += job->answer_row(static_cast<int64_t>(sample + i));
+      }
       job->answered += job->chosen;
-      if (job->answered == job->rows.size()) Answer(*job);
+      if (job->answered == job->encoded.size()) Answer(*job);
     } catch (const std::exception&) {
       fail(*job);
     }
@@ -144,22 +150,24 @@ void RowBatcher::Run(std::list<Job>::iterator first, std::list<Job>::iterator la
 }
 
 // The bodies have shapes that others have fixed, so what a client should know goes in headers.
-void RowBatcher::Answer(const Job& job) {
-  Response response{job.request.finish(job.tokens)};
+void RowBatcher::Answer(Job& job) {
+  Response response{job.finish ? job.finish() : std::move(job.json.append("]}"))};
+  if (job.translate) job.translate(response.body, job.tokens);
   for (const auto& [header, flag] : {std::pair("X-Truncated-Rows", &EncodedRow::is_truncated),
                                      {"X-Rows-With-Unseen-Values", &EncodedRow::has_unseen}}) {
-    if (const auto count = std::ranges::count(job.rows, true, flag); count > 0)
+    if (const auto count = std::ranges::count(job.encoded, true, flag); count > 0)
       response.headers.emplace_back(header, std::to_string(count));
   }
-  job.request.reply->Send(std::move(response));
+  job.reply->Send(std::move(response));
 }
 
 void RowBatcher::RunBatch() {
-  jobs_.remove_if([](const Job& job) { return job.request.reply->is_abandoned(); });
+  jobs_.remove_if([](const Job& job) { return job.reply->is_abandoned(); });
   if (jobs_.empty() || ReadAheadInLongRow()) return;
   ChooseBatch();
   Run(jobs_.begin(), jobs_.end());
-  jobs_.remove_if([](const Job& job) { return job.has_failed || job.answered == job.rows.size(); });
+  jobs_.remove_if(
+      [](const Job& job) { return job.has_failed || job.answered == job.encoded.size(); });
   // Those that have had a turn go to the back. A list's sort is stable.
   jobs_.sort([](const Job& a, const Job& b) { return a.chosen == 0 && b.chosen > 0; });
   for (Job& job : jobs_) job.chosen = 0;

@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "paddle_lite/paddle_lite.h"
 #include "tools/server/row_batcher.h"
@@ -10,45 +9,36 @@
 
 namespace paddle_lite::server {
 
-// A model, with all that runs it. Only its engine's thread uses it. A part is made when a request
-// first needs it, and throws if the model cannot do that job.
+// A model, with all that runs it. Only its engine's thread uses it.
 class ServedModel {
  public:
   ServedModel(const ServerOptions& options, MemoryBudget& memory, Metrics& metrics);
 
   const Model& model() const { return model_; }
-  const std::string& name() const { return options_.name; }
-  int ef() const { return options_.ef; }
-  const Limits& limits() const { return limits_; }
-  MemoryBudget& memory() { return memory_; }
+  const ModelOptions& options() const { return options_; }
   RowBatcher& rows() { return rows_; }
   TextBatcher& texts() { return texts_; }
 
-  Predictor& predictor();  // Gives the model's outputs.
-  Predictor& embedder();
-  Predictor& reranker();  // Gives a pair of texts one logit.
-  Predictor& query_embedder();
-  Searcher& searcher();
-  // The bytes in JSON of the candidates' longest names, the longest first. It has an entry for each
-  // neighbour that one query can get.
-  const std::vector<int64_t>& longest_names();
+  // Hands the request to the RowBatcher if its command can answer it row by row, and otherwise runs
+  // it now.
+  void Answer(const ClientRequest& request, const Translation& translation,
+              const std::shared_ptr<Reply>& reply);
+  // Makes all that the command needs for a request of one row, and runs nothing. Throws if the
+  // model cannot do that job.
+  std::optional<RowJob> Prepare(const ServedCommand& command);
 
  private:
-  Predictor MakePredictor(const std::string& layer) const;
-  const Index& index();
+  Session Load();
+  void CheckFlags();
 
   const ModelOptions& options_;
   const Limits& limits_;
   MemoryBudget& memory_;
-  uint64_t seed_;
+  // What the request that is being run whole has read and written so far.
+  int64_t tokens_ = 0;
+  int64_t answer_bytes_ = 0;
+  Session session_;
   Model model_;
-  std::optional<Predictor> predictor_;
-  std::optional<Predictor> embedder_;
-  std::optional<Predictor> reranker_;
-  std::optional<Predictor> query_embedder_;
-  std::optional<Index> index_;
-  std::optional<Searcher> searcher_;
-  std::vector<int64_t> longest_names_;
   RowBatcher rows_;
   TextBatcher texts_;
 };

@@ -13,24 +13,21 @@ namespace {
 // Only memory should evict a kept prefix, but each new prompt is compared with all of them.
 constexpr size_t kKeptSamples = 1024;
 
-int64_t BytesOfText(const GenerateOptions& prompt) {
-  int64_t bytes = std::ssize(prompt.prompt);
-  for (const Message& message : prompt.messages)
-    bytes += std::ssize(message.content) + std::ssize(message.reasoning);
-  return bytes;
+// The text that each of the prompts has besides its own.
+int64_t SharedTextBytes(const ClientRequest& request) {
+  return request.BytesOf("prompt") + request.BytesOf("messages") + request.BytesOf("system");
 }
 
 }  // namespace
 
-TextBatcher::TextBatcher(const Model& model, const ServerOptions& options, uint64_t seed,
-                         MemoryBudget& memory, Metrics& metrics)
+TextBatcher::TextBatcher(const Model& model, const ServerOptions& options, MemoryBudget& memory,
+                         Metrics& metrics)
     : limits_(options.limits),
       places_(options.model.sequences),
       memory_(memory),
       metrics_(metrics) {
   if (!model.can_generate()) return;
   generator_.emplace(model, GeneratorOptions{.threads = options.model.threads,
-                                             .seed = seed,
                                              .batch_size = places_,
                                              .kept_samples = kKeptSamples});
   ++memory_.generators;
@@ -46,57 +43,75 @@ Generator& TextBatcher::generator() {
   return *generator_;
 }
 
-std::vector<int64_t> TextBatcher::CountTokens(const std::vector<GenerateOptions>& prompts) {
+std::vector<TextBatcher::Prompt> TextBatcher::CountTokens(const Prompts& prompts) {
   const int64_t context = generator().context_length();
-  std::vector<int64_t> lengths;
+  std::vector<Prompt> counted;
   int64_t bytes = 0;
-  for (const GenerateOptions& prompt : prompts) {
-    bytes += BytesOfText(prompt);
-    CheckTextBytes(limits_, bytes);
-    const int64_t length = lengths.emplace_back(generator().CountPromptTokens(prompt));
-    if (context > 0 && length > context) {
+  for (const std::string& value : prompts.values) {
+    const int64_t text_bytes = SharedTextBytes(prompts.shared) + std::ssize(value);
+    CheckTextBytes(limits_, bytes += text_bytes);
+    Prompt prompt{prompts.shared.Build(), text_bytes};
+    RequireMemoryToParse(value);
+    prompt.request.Set(prompts.option, value);
+    try {
+      prompt.tokens = generator().CountPromptTokens(prompt.request);
+    } catch (const Error& error) {
+      // Each row is the first of a request of its own.
+      constexpr std::string_view kFirstRow = "input 0";
+      if (!std::string_view(error.what()).starts_with(kFirstRow)) throw;
+      Fail("input {}{}", counted.size(), error.what() + kFirstRow.size());
+    }
+    if (context > 0 && prompt.tokens > context) {
       throw HttpError(
           kBadRequest,
-          fmt::format("the prompt has {} tokens, but the model's context holds at most {}", length,
-                      context),
-          prompt.messages.empty() ? "prompt" : "messages", "context_length_exceeded");
+          fmt::format("the prompt has {} tokens, but the model's context holds at most {}",
+                      prompt.tokens, context),
+          value == "null" ? "prompt" : prompts.option, "context_length_exceeded");
     }
+    counted.push_back(std::move(prompt));
   }
-  return lengths;
+  return counted;
 }
 
-TextBatcher::Need TextBatcher::NeedOf(const TextRequest& request, const GenerateOptions& prompt,
-                                      int64_t length, int64_t new_tokens) {
+TextBatcher::NeedOfTokens TextBatcher::NeedOf(const Prompts& prompts, const Prompt& prompt,
+                                              int64_t bytes_of_token) {
   constexpr int64_t kBytesOfChoice = 1024;
   constexpr int64_t kBytesOfId = 12;  // A running sample has two growing lists of them.
-  if (generator().stops_at_context())
-    new_tokens = std::min(new_tokens, generator().context_length() - length + 1);
-  const int64_t text = BytesOfText(prompt);
-  int64_t bytes = std::ssize(prompt.messages) * int64_t{sizeof(Message)};
-  for (const std::string& stop : prompt.stop) bytes += std::ssize(stop);
+  const ClientRequest& shared = prompts.shared;
+  const int64_t count = shared.ValueOf("count");
   // The request has the prompt, and so has each of its running samples.
-  bytes += (1 + std::min(prompt.count, places_)) *
-           (text + std::ssize(prompt.cache_key) + kBytesOfId * length);
-  const bool echoes = prompt.include_prompt && prompt.messages.empty();
-  const int64_t echo = echoes ? 2 * text + std::ssize(ToText(prompt.prompt)) : 0;
-  bytes += prompt.count * (kBytesOfChoice + echo + new_tokens * request.bytes_of_token);
-  // The last token is drawn, but is never run.
-  return {bytes, generator().CacheBytesFor(length + new_tokens - 1)};
+  const int64_t copies = 1 + std::min<int64_t>(count, places_);
+  const int64_t echo = shared.ValueOf("include_prompt") == true ? 3 * prompt.text_bytes : 0;
+  const int64_t bytes =
+      shared.bytes() + count * (kBytesOfChoice + echo) +
+      copies * (prompt.text_bytes + shared.BytesOf("cache_key") + kBytesOfId * prompt.tokens);
+  return [=, this, length = prompt.tokens](int64_t new_tokens) {
+    if (generator().stops_at_context())
+      new_tokens = std::min(new_tokens, generator().context_length() - length + 1);
+    // The last token is drawn, but is never run.
+    return Need{bytes + count * new_tokens * bytes_of_token,
+                generator().CacheBytesFor(length + new_tokens - 1)};
+  };
 }
 
 // A cache of more than the usual headroom would make the request wait behind large ones, so only a
 // long prompt gets that.
-int TextBatcher::ChooseMaxLength(const TextRequest& request, const GenerateOptions& prompt,
-                                 int64_t length) {
+int64_t TextBatcher::ChooseMaxLength(const Prompts& prompts, const Prompt& prompt,
+                                     const NeedOfTokens& need_of) {
+  const int64_t length = prompt.tokens;
   const MemoryPool& pool = memory_.work;
   const int64_t most_cache = std::max(pool.usual_headroom(), 2 * generator().CacheBytesFor(length));
   const auto fits = [&](int64_t new_tokens) {
-    const Need need = NeedOf(request, prompt, length, new_tokens);
+    const Need need = need_of(new_tokens);
     return need.cache_bytes <= most_cache &&
            need.bytes + std::max(need.cache_bytes, pool.usual_headroom()) <= pool.largest_claim();
   };
-  int64_t most = (limits_.tokens / std::ssize(request.prompts) - length) / prompt.count;
-  if (const int64_t context = generator().context_length(); context > 0)
+  const int64_t count = prompts.shared.ValueOf("count");
+  int64_t most = std::min<int64_t>((limits_.tokens / std::ssize(prompts.values) - length) / count,
+                                   generator().default_max_length());
+  // As in OpenAI's API, a conversation and its answer together fit the context.
+  if (const int64_t context = generator().context_length();
+      context > 0 && prompts.option == std::string_view("messages"))
     most = std::min(most, context - length);
   int64_t least = 1;
   while (least < most) {
@@ -107,19 +122,24 @@ int TextBatcher::ChooseMaxLength(const TextRequest& request, const GenerateOptio
       most = middle - 1;
     }
   }
-  return static_cast<int>(least);
+  return least;
 }
 
-bool TextBatcher::Add(TextRequest request) {
-  const std::vector<int64_t> lengths = CountTokens(request.prompts);
-  const int64_t read = std::reduce(lengths.begin(), lengths.end());
+bool TextBatcher::Add(const Prompts& prompts, TextAnswer answer) {
+  std::vector<Prompt> counted = CountTokens(prompts);
+  const int count = prompts.shared.ValueOf("count");
+  const Json given = prompts.shared.ValueOf("max_length");
+  int64_t read = 0;
   int64_t written = 0;
   Need total;
-  for (size_t i = 0; i < lengths.size(); ++i) {
-    GenerateOptions& prompt = request.prompts[i];
-    if (!prompt.max_length) prompt.max_length = ChooseMaxLength(request, prompt, lengths[i]);
-    written += int64_t{prompt.count} * *prompt.max_length;
-    const Need need = NeedOf(request, prompt, lengths[i], *prompt.max_length);
+  for (Prompt& prompt : counted) {
+    const NeedOfTokens need_of = NeedOf(prompts, prompt, answer.bytes_of_token);
+    const int64_t max_length =
+        given.is_null() ? ChooseMaxLength(prompts, prompt, need_of) : given.get<int64_t>();
+    if (given.is_null()) prompt.request.Set("max_length", std::to_string(max_length));
+    read += prompt.tokens;
+    written += count * max_length;
+    const Need need = need_of(max_length);
     // The samples can take turns, so there has to be room only for the largest cache.
     total = {total.bytes + need.bytes, std::max(total.cache_bytes, need.cache_bytes)};
   }
@@ -130,23 +150,30 @@ bool TextBatcher::Add(TextRequest request) {
                     "to at most {}; see --max_tokens",
                     read, written, limits_.tokens));
   }
-  if (!request.reply->memory.Claim(memory_, total.bytes, total.cache_bytes)) return false;
-  Start(std::move(request));
+  if (!answer.reply->memory.Claim(memory_, total.bytes, total.cache_bytes)) return false;
+  Start(counted, count, std::move(answer));
   metrics_.input_tokens += read;
   ++metrics_.generating_requests;
   return true;
 }
 
-void TextBatcher::Start(TextRequest request) {
-  Job& job = jobs_.emplace_back(Job{std::move(request)});
-  ++started_jobs_;
+void TextBatcher::Start(const std::vector<Prompt>& prompts, int count, TextAnswer answer) {
+  Job& job = jobs_.emplace_back(Job{std::move(answer)});
   try {
-    job.results.resize(job.request.prompts.size());
-    job.ids.reserve(job.results.size());
-    for (GenerateOptions& prompt : std::exchange(job.request.prompts, {})) {
-      prompt.client = started_jobs_;
-      prompt.on_failure = [&job](const std::exception_ptr& failure) { job.failure = failure; };
-      job.ids.push_back(generator().Submit(prompt));
+    job.results.resize(prompts.size());
+    job.ids.reserve(prompts.size());
+    GenerateHost host{
+        .client = ++started_jobs_,
+        .on_failure = [&job](const std::exception_ptr& failure) { job.failure = failure; }};
+    for (const Prompt& prompt : prompts) {
+      if (job.answer.on_piece) {
+        host.on_text = [&job, first = count * static_cast<int>(job.ids.size())](
+                           int sample, std::string_view piece, bool /*ends*/) {
+          job.answer.on_piece(first + sample, piece);
+          return true;
+        };
+      }
+      job.ids.push_back(generator().Submit(prompt.request, host));
     }
   } catch (...) {
     Cancel(job);
@@ -174,11 +201,11 @@ bool TextBatcher::AnswerIfEnded(const Job& job) {
   if (!job.failure && job.finished < job.ids.size()) return false;
   try {
     if (job.failure) std::rethrow_exception(job.failure);
-    job.request.finish(job.results);
+    job.answer.finish(job.results);
   } catch (const std::exception&) {
     Cancel(job);
     // Add has checked the request, so this is no client's fault.
-    job.request.reply->RefuseCaught(kInternalError);
+    job.answer.reply->RefuseCaught(kInternalError);
   }
   return true;
 }
@@ -187,7 +214,7 @@ void TextBatcher::Step() {
   if (!generator_) return;
   const int64_t before = std::ssize(jobs_);
   jobs_.remove_if([this](const Job& job) {
-    const bool is_abandoned = job.request.reply->is_abandoned();
+    const bool is_abandoned = job.answer.reply->is_abandoned();
     if (is_abandoned) Cancel(job);
     return is_abandoned;
   });

@@ -8,34 +8,43 @@
 #include <vector>
 
 #include "paddle_lite/paddle_lite.h"
+#include "tools/server/client_request.h"
 #include "tools/server/http.h"
 #include "tools/server/metrics.h"
 #include "tools/server/options.h"
 
 namespace paddle_lite::server {
 
-// A request for generated text.
-struct TextRequest {
+// A request of the command `generate`, for each of several values of one option.
+struct Prompts {
+  ClientRequest shared;
+  const char* option;               // "prompt", "messages" or "input".
+  std::vector<std::string> values;  // Each is JSON. Null leaves the option out.
+};
+
+// Where the generated texts go.
+struct TextAnswer {
   std::shared_ptr<Reply> reply;
-  // Without a max_length, a text goes on until the context, the limit on tokens or memory is full.
-  std::vector<GenerateOptions> prompts;
   int64_t bytes_of_token = 0;  // What each new token takes until the answer has been sent.
   // Called when all have ended, with a result for each prompt. It sends the answer.
   std::function<void(const std::vector<Generation>&)> finish;
+  // If it is set, it gets the pieces of the samples, which are numbered through all the prompts.
+  std::function<void(int sample, std::string_view piece)> on_piece = {};
 };
 
 // Keeps a Generator's running batch in step with the requests that come and go.
 class TextBatcher {
  public:
-  TextBatcher(const Model& model, const ServerOptions& options, uint64_t seed, MemoryBudget& memory,
+  TextBatcher(const Model& model, const ServerOptions& options, MemoryBudget& memory,
               Metrics& metrics);
   ~TextBatcher();
 
   // Throws if the model is no language model.
   Generator& generator();
   // Throws, and starts nothing, if a prompt is bad or too long. Returns false, and starts nothing,
-  // if the request has to wait for memory.
-  bool Add(TextRequest request);
+  // if the request has to wait for memory. Without a max_length, a text also ends once the limit on
+  // tokens or its share of the memory is reached.
+  bool Add(const Prompts& prompts, TextAnswer answer);
   // Also makes the KV caches give way to the memory that requests have claimed.
   void Step();
 
@@ -43,11 +52,17 @@ class TextBatcher {
 
  private:
   struct Job {
-    TextRequest request;
+    TextAnswer answer;
     std::vector<int64_t> ids = {};  // The generator's number for each prompt.
     std::vector<Generation> results = {};
     size_t finished = 0;
     std::exception_ptr failure = {};
+  };
+
+  struct Prompt {
+    Request request;
+    int64_t text_bytes;
+    int64_t tokens = 0;
   };
 
   // The memory for all the samples of one prompt, and for the KV cache of one of them.
@@ -55,12 +70,13 @@ class TextBatcher {
     int64_t bytes = 0;
     int64_t cache_bytes = 0;
   };
+  using NeedOfTokens = std::function<Need(int64_t new_tokens)>;
 
-  std::vector<int64_t> CountTokens(const std::vector<GenerateOptions>& prompts);
-  Need NeedOf(const TextRequest& request, const GenerateOptions& prompt, int64_t length,
-              int64_t new_tokens);
-  int ChooseMaxLength(const TextRequest& request, const GenerateOptions& prompt, int64_t length);
-  void Start(TextRequest request);
+  std::vector<Prompt> CountTokens(const Prompts& prompts);
+  NeedOfTokens NeedOf(const Prompts& prompts, const Prompt& prompt, int64_t bytes_of_token);
+  int64_t ChooseMaxLength(const Prompts& prompts, const Prompt& prompt,
+                          const NeedOfTokens& need_of);
+  void Start(const std::vector<Prompt>& prompts, int count, TextAnswer answer);
   void Collect(FinishedRequest& finished);
   bool AnswerIfEnded(const Job& job);
   void Cancel(const Job& job);

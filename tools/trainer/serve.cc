@@ -98,27 +98,14 @@ std::string NameOfModel(const std::string& model) {
 }
 
 server::ModelOptions ModelOptionsFrom(GivenOptions given) {
-  const auto load = [request = RequestFrom("load", given)] {
-    Session session(TerminalHost(/*streams_text=*/false));
-    session.Run(request);
-    return *session.model();
-  };
-  for (const char* command : {"nearest", "generate"})
-    RequestFrom(command, given);  // It checks the values.
+  const Host terminal = TerminalHost(/*streams_text=*/false);
   server::ModelOptions options{.name = NameOfModel(given["model"].empty() ? "." : given["model"]),
-                               .load = load,
-                               .vectors = {SplitAtCommas(given["layers"]), given["candidates"]},
-                               .index = given["index"]};
-  Require(options.index.empty() ||
-              (options.vectors.candidates.empty() && options.vectors.layers.empty()),
-          "--index has its own candidates and layers, so it takes neither");
-  for (const auto& [name, value] : {std::pair("threads", &options.threads),
-                                    {"ef", &options.ef},
-                                    {"batch_size", &options.sequences},
-                                    {"k", &options.labels}}) {
-    if (given.contains(name)) *value = std::stoi(given[name]);
-  }
-  if (given.contains("seed")) options.seed = std::stoull(given["seed"]);
+                               .load = RequestFrom("load", given),
+                               .host = {terminal.fetch_model, terminal.on_notice, terminal.on_log},
+                               .draws_seed = !given.contains("seed"),
+                               .commands = server::ServedCommands(given)};
+  if (given.contains("threads")) options.threads = std::stoi(given["threads"]);
+  if (given.contains("batch_size")) options.sequences = std::stoi(given["batch_size"]);
   return options;
 }
 
@@ -145,14 +132,20 @@ Answer RunServe(const GivenOptions& given) {
 Command ServeCommand(bool with_help) {
   CommandInfo info{"serve", "Serves a model over HTTP, with OpenAI's routes among others.",
                    DescribeCommand("load", with_help).options};
-  for (const OptionInfo& option : DescribeCommand("nearest", with_help).options) {
-    if (option.name == "candidates" || option.name == "index" || option.name == "ef" ||
-        option.name == "layers")
-      info.options.push_back(option);
+  for (const std::string& command : Commands()) {
+    for (OptionInfo& option : DescribeCommand(command, with_help).options) {
+      if (!option.is_server_flag) continue;
+      if (option.name == "batch_size")
+        option.default_value = std::to_string(server::ModelOptions().sequences);
+      option.help = fmt::format("For /{}: {}", command, option.help);
+      const auto known = std::ranges::find(info.options, option.name, &OptionInfo::name);
+      if (known == info.options.end()) {
+        info.options.push_back(option);
+      } else {
+        known->help += ' ' + option.help;
+      }
+    }
   }
-  info.options.push_back({"k", "int32", "3", "How many of the top labels each sample gets."});
-  info.options.push_back(
-      {"batch_size", "int32", "16", "The most texts that are generated at once."});
   return {info,
           RunServe,
           {"host", "port", "allowed_hosts", "api_key_file", "max_body_mb", "max_tokens",

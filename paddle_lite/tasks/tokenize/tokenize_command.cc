@@ -1,27 +1,24 @@
 // Tokenizing: showing how a model cuts a text.
 
 #include "paddle_lite/inference/tokenize.h"
+#include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/command.h"
 #include "proto/requests/tokenize.pb.h"
 
 namespace paddle_lite {
 namespace {
 
-schema::TokenizeRow DescribeTokens(const std::string& text, const std::vector<TextToken>& tokens) {
-  schema::TokenizeRow row;
-  for (const TextToken& token : tokens) {
-    schema::TokenizeRow::Token& described = *row.add_tokens();
-    described.set_id(token.id);
-    described.set_special(token.is_special);
-    if (token.is_special) {
-      described.set_text(std::string(token.spelling));
-    } else {
-      described.set_text(text.substr(token.begin, token.end - token.begin));
-      described.set_start(static_cast<int64_t>(token.begin));
-      described.set_stop(static_cast<int64_t>(token.end));
-    }
+// Writes a TokenizeRow by hand, since its message and a tree of JSON would take ten times the
+// memory.
+std::string DescribeTokens(std::string_view text, const std::vector<TextToken>& tokens) {
+  std::string json = R"({"tokens":[)";
+  for (const auto& [id, spelling, is_special, begin, end] : tokens) {
+    json +=
+        fmt::format(R"({}{{"id":{},"text":{},"special":{}{}}})", json.back() == '[' ? "" : ",", id,
+                    JsonString(is_special ? spelling : text.substr(begin, end - begin)), is_special,
+                    is_special ? "" : fmt::format(R"(,"start":{},"stop":{})", begin, end));
   }
-  return row;
+  return json + "]}";
 }
 
 CommandResult RunTokenize(const schema::TokenizeRequest& request, RequestContext& context) {
@@ -29,7 +26,7 @@ CommandResult RunTokenize(const schema::TokenizeRequest& request, RequestContext
   for (const std::string& text : request.input()) {
     const auto tokens = TokenizeText(model->graph, text, request.add_special_tokens());
     if (context.host().on_tokens) context.host().on_tokens(std::ssize(tokens));
-    context.WriteRow(DumpJson(ToJson(DescribeTokens(text, tokens))));
+    context.WriteRow(DescribeTokens(text, tokens));
   }
   return {{{"samples", request.input_size()}}};
 }
