@@ -61,6 +61,11 @@ void ProcessLogits(const schema::GenerateRequest& options, const NextToken& next
     ChangeEachLogitOnce(next, next.before, scratch,
                         [=](float logit) { return logit < 0 ? logit * penalty : logit / penalty; });
   }
+  if (const float penalty = options.frequency_penalty(); penalty != 0) {
+    for (const int32_t id : next.drawn) AddToLogit(next, id, -penalty);
+  }
+  if (const float penalty = options.presence_penalty(); penalty != 0)
+    ChangeEachLogitOnce(next, next.drawn, scratch, [=](float logit) { return logit - penalty; });
 }
 
 }  // namespace paddle_lite

@@ -210,7 +210,7 @@ def test_chats_that_run_together_are_as_they_are_alone(talker):
     [
         {"tools": [{"type": "function", "function": {"name": "f"}}]},
         {"response_format": {"type": "json_object"}},
-        {"frequency_penalty": 0.5},
+        {"frequency_penalty": 2.5},
         {"logit_bias": {"1": 5}},
         {"reasoning_effort": "high"},
         {"temperature": 3},
@@ -227,6 +227,16 @@ def test_a_chat_refuses_what_it_cannot_honour(talker, options):
     with pytest.raises(openai.BadRequestError) as caught:
         chat(talker, **options)
     assert (caught.value.param, caught.value.type) == (next(iter(options)), "invalid_request_error")
+
+
+@pytest.mark.parametrize("name", ["frequency_penalty", "presence_penalty"])
+def test_a_penalty_is_that_of_generate(talker, name):
+    expected = generate(DECODER, "--chat", "--prompt=the cat", "--max_length=12", f"--{name}=-2")
+    text = chat(talker, **{name: -2}).choices[0].message.content
+    assert text == expected["texts"][0] != chat(talker).choices[0].message.content
+    [plain] = generate(DECODER, "--prompt=a", "--max_length=16", f"--{name}=-2")["texts"]
+    options = {"model": "any", "prompt": "a", "temperature": 0, "echo": True, name: -2}
+    assert talker.completions.create(**options).choices[0].text == plain
 
 
 def test_values_that_change_nothing_are_accepted(talker):

@@ -38,8 +38,6 @@ void ReadSampling(Parameters& parameters, ClientRequest& request) {
   request.Set("seed", seed.is_number_integer() ? Json(seed.get<uint64_t>()) : seed, "seed");
   request.Set("cache_key", ReadCacheKey(parameters), "user");
 
-  parameters.AllowOnly("frequency_penalty", {0});
-  parameters.AllowOnly("presence_penalty", {0});
   parameters.AllowOnly("logit_bias", {Json::object()});
   parameters.Find("model");
 }

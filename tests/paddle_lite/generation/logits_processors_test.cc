@@ -21,5 +21,14 @@ TEST(LogitsProcessorsTest, TheRepetitionPenaltyCountsEachTokenOfTheContextOnce) 
   EXPECT_THAT(ProcessedLogits(options), ElementsAre(2, 2, -8, 4));
 }
 
+TEST(LogitsProcessorsTest, FrequencyAndPresenceCountOnlyTheDrawnTokens) {
+  schema::GenerateRequest options;
+  options.set_repetition_penalty(1);
+  options.set_frequency_penalty(0.25F);
+  EXPECT_THAT(ProcessedLogits(options), ElementsAre(4, 3.5, -4.25, 4));
+  options.set_presence_penalty(-1);
+  EXPECT_THAT(ProcessedLogits(options), ElementsAre(4, 4.5, -3.25, 4));
+}
+
 }  // namespace
 }  // namespace paddle_lite
