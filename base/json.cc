@@ -5,6 +5,31 @@
 namespace paddle_lite {
 namespace {
 
+// Returns the number of values. This runs before the parser, because a parsed value takes dozens of
+// times the memory of its text.
+int64_t CheckJsonLimits(std::string_view json) {
+  int64_t depth = 0;
+  int64_t values = 1;
+  bool in_string = false;
+  for (size_t at = 0; at < json.size(); ++at) {
+    const char c = json[at];
+    if (c == '"') {
+      in_string = !in_string;
+    } else if (in_string) {
+      if (c == '\\') ++at;
+    } else if (c == '[' || c == '{') {
+      Require(++depth <= kMaxNesting, "JSON may be nested at most {} deep", kMaxNesting);
+      ++values;
+    } else if (c == ']' || c == '}') {
+      --depth;
+    } else if (c == ',') {
+      ++values;
+    }
+    Require(values <= kMaxJsonValues, "JSON may hold at most {} values", kMaxJsonValues);
+  }
+  return values;
+}
+
 // A Json allocates in its destructor, so running out of memory in the parser would end the process.
 // Taking the memory for a moment beforehand turns that into a std::bad_alloc.
 void RequireRoomToParse(std::string_view text) {

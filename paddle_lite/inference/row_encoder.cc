@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "base/json.h"
 #include "paddle_lite/data/cells/cell_reader.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/network/workspace.h"
@@ -35,8 +36,7 @@ RowEncoder::RowEncoder(const Graph& graph, BatchRunner& runner, size_t kept_text
 }
 
 EncodedRow RowEncoder::Encode(std::string_view json, bool truncate) const {
-  CheckJsonLimits(json);
-  auto parsed = nlohmann::json::parse(json, nullptr, /*allow_exceptions=*/false);
+  Json parsed = TryParseJson(json);
   Require(!parsed.is_discarded(), "expected a row of JSON, got {:.60}", json);
   const nlohmann::json object = shape_.AsObject(std::move(parsed));
   JsonFields values;

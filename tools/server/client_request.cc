@@ -25,7 +25,7 @@ void ClientRequest::Set(const std::string& option, const Json& value,
     CheckItemCount(parameter, std::ssize(value), info.server_max);
   if (value.is_array() && value.empty() && info.is_required)
     RefuseValue(parameter, "a list that is not empty", value);
-  std::string text = ToText(value);
+  std::string text = DumpJson(value);
   given.bytes = std::ssize(text);
   if (is_data) {
     // A bare value is one row, also a string, which would otherwise name files.
@@ -36,7 +36,6 @@ void ClientRequest::Set(const std::string& option, const Json& value,
   if (info.type.starts_with("list"))
     CheckItemCount(parameter, std::ssize(value), kMaxRowsOfRequest);
   try {
-    RequireMemoryToParse(text);
     request_.Set(option, text);
   } catch (const RequestError& error) {
     std::string message = error.what();
@@ -62,7 +61,7 @@ Json ClientRequest::ValueOf(const std::string& option) const {
   const auto given = given_.find(option);
   if (given != given_.end() && !given->second.scalar.is_null()) return given->second.scalar;
   const std::string& by_default = InfoOf(option).default_value;
-  return by_default.empty() ? Json() : Json::parse(by_default);
+  return by_default.empty() ? Json() : ParseJson(by_default);
 }
 
 int64_t ClientRequest::BytesOf(const std::string& option) const {
@@ -90,7 +89,6 @@ Request ClientRequest::Build() const {
   Request request = request_;
   for (const auto& [option, given] : given_) {
     if (given.rows.empty()) continue;
-    RequireMemoryToParse(given.rows);
     request.Set(option, given.rows);
   }
   return request;

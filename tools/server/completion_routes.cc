@@ -17,7 +17,7 @@ constexpr int kDefaultCompletionTokens = 16;  // As in OpenAI's API.
 std::string ReadCacheKey(Parameters& parameters) {
   std::string key;
   for (const char* name : {"user", "prompt_cache_key", "safety_identifier"}) {
-    const std::string part = ToText(parameters.Find(name));
+    const std::string part = DumpJson(parameters.Find(name));
     if (part.size() > kMaxCacheKeyBytes)
       parameters.Refuse(name, fmt::format("at most {} bytes", kMaxCacheKeyBytes));
     key += part;
@@ -48,7 +48,7 @@ CompletionStyle ReadStyle(Parameters& parameters, bool is_chat) {
   if (given.is_null()) return style;
   if (!style.streams || !given.is_object())
     parameters.Refuse("stream_options", "an object, and only if stream is true");
-  Parameters stream_options(ToText(given));
+  Parameters stream_options(DumpJson(given));
   style.streams_usage = stream_options.Flag("include_usage");
   stream_options.AllowOnly("include_obfuscation", {false});
   stream_options.RefuseOthers();
@@ -76,12 +76,12 @@ Work Complete(Parameters& parameters, bool is_chat, Prompts prompts) {
 // The items of a list, or else the one value, each as JSON.
 std::vector<std::string> SplitPrompts(const char* name, const Json& given,
                                       const ClientRequest& request) {
-  if (!given.is_array()) return {ToText(given)};
+  if (!given.is_array()) return {DumpJson(given)};
   if (given.empty()) RefuseValue(name, "a list that is not empty", given);
   CheckItemCount(name, std::ssize(given),
                  kMaxChoicesOfRequest / request.ValueOf("count").get<int>());
   std::vector<std::string> values;
-  for (const Json& item : given) values.push_back(ToText(item));
+  for (const Json& item : given) values.push_back(DumpJson(item));
   return values;
 }
 
@@ -133,7 +133,7 @@ Work CompletionsRoute(Parameters& parameters, ClientRequest request) {
 
 Work ChatRoute(Parameters& parameters, ClientRequest request) {
   ReadSampling(parameters, request);
-  std::string messages = ToText(parameters.Get("messages"));
+  std::string messages = DumpJson(parameters.Get("messages"));
   request.Rename(parameters, "max_tokens", "max_length");
   if (!parameters.Find("max_completion_tokens").is_null())  // The newer name wins.
     request.Rename(parameters, "max_completion_tokens", "max_length");

@@ -65,7 +65,7 @@ CompletionWriter::CompletionWriter(const CompletionStyle& style, const std::stri
   opening_ = fmt::format(
       R"({{"id":"{}cmpl-{:08x}{:08x}{:08x}","object":"{}","created":{},"model":{},"choices":[)",
       style.is_chat ? "chat" : "", random(), random(), random(),
-      style.is_chat ? chat_object : "text_completion", std::time(nullptr), ToText(model));
+      style.is_chat ? chat_object : "text_completion", std::time(nullptr), DumpJson(Json(model)));
 }
 
 // It is the size in the answer, for tokens of up to about ten bytes.
@@ -82,7 +82,7 @@ int64_t CompletionWriter::BytesOfToken() const {
 }
 
 std::string CompletionWriter::TextMember(std::string_view text) const {
-  const std::string quoted = ToText(text);
+  const std::string quoted = DumpJson(Json(text));
   if (!style_.is_chat) return R"("text":)" + quoted;
   if (!style_.streams)
     return fmt::format(R"("message":{{"role":"assistant","content":{},"refusal":null}})", quoted);
@@ -108,9 +108,9 @@ CompletionWriter::Spelling CompletionWriter::Spell(const std::string& bytes) con
   const std::vector<unsigned> numbers(
       reinterpret_cast<const uint8_t*>(bytes.data()),
       reinterpret_cast<const uint8_t*>(bytes.data()) + bytes.size());
-  Spelling spelling{ToText(bytes), fmt::format("[{}]", fmt::join(numbers, ","))};
+  Spelling spelling{DumpJson(Json(bytes)), fmt::format("[{}]", fmt::join(numbers, ","))};
   // A completion has no field for the bytes, so OpenAI writes a part of a character like this.
-  if (!style_.is_chat && Json::parse(spelling.token).get<std::string>() != bytes)
+  if (!style_.is_chat && ParseJson(spelling.token).get<std::string>() != bytes)
     spelling.token = fmt::format(R"("bytes:\\x{:02x}")", fmt::join(numbers, R"(\\x)"));
   return spelling;
 }
@@ -195,7 +195,8 @@ void CompletionWriter::Finish(const std::vector<Generation>& results) {
     size_t bytes = whole.size() + kRoomForFields;
     for (const Generation& result : results) {
       bytes += result.tokens * BytesOfLogProbabilities();
-      for (const std::string& text : result.texts) bytes += ToText(text).size() + kRoomForFields;
+      for (const std::string& text : result.texts)
+        bytes += DumpJson(Json(text)).size() + kRoomForFields;
     }
     whole.reserve(bytes);
   }

@@ -6,28 +6,14 @@
 #include <boost/beast/core/string.hpp>
 
 #include "base/check.h"
-#include "base/json_limits.h"
 #include "base/suggestion.h"
 
 namespace paddle_lite::server {
 
-std::string ToText(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-void RequireMemoryToParse(std::string_view json) {
-  constexpr size_t kBytesOfValue = 192;
-  constexpr size_t kCopiesOfText = 6;  // In the parser's two growing buffers, and in the result.
-  const auto starts_value = [](char c) { return c == ',' || c == '[' || c == '{'; };
-  const size_t values =
-      std::min<int64_t>(std::ranges::count_if(json, starts_value), kMaxJsonValues);
-  RequireMemory(values * kBytesOfValue + json.size() * kCopiesOfText);
-}
-
 void RefuseValue(const std::string& name, std::string_view expected, const Json& value) {
   throw HttpError(kBadRequest,
-                  fmt::format("{}: expected {}, got {:.100}", name, expected, ToText(value)), name,
-                  "invalid_value");
+                  fmt::format("{}: expected {}, got {:.100}", name, expected, DumpJson(value)),
+                  name, "invalid_value");
 }
 
 void CheckItemCount(const std::string& name, int64_t count, int64_t most) {
@@ -36,15 +22,8 @@ void CheckItemCount(const std::string& name, int64_t count, int64_t most) {
                   fmt::format("{}: expected at most {} items, got {}", name, most, count), name);
 }
 
-Parameters::Parameters(std::string_view body) {
-  CheckJsonLimits(body);
-  RequireMemoryToParse(body);
-  try {
-    object_ = Json::parse(body);
-  } catch (const Json::exception& error) {
-    const std::string_view cause = error.what();
-    Fail("expected a JSON object as the body: {}", cause.substr(cause.find(' ') + 1, 200));
-  }
+Parameters::Parameters(std::string_view body)
+    : object_(ParseJson(body, "expected a JSON object as the body")) {
   Require(object_.is_object(), "expected a JSON object as the body, got {}", object_.type_name());
 }
 
@@ -112,8 +91,8 @@ void Parameters::AllowOnly(const char* name, const std::vector<Json>& values) {
   if (value.is_null() || std::find(values.begin(), values.end(), value) != values.end()) return;
   throw HttpError(
       kBadRequest,
-      fmt::format("{}: this server cannot honour {:.100}; leave it out{}", name, ToText(value),
-                  values.empty() ? "" : ", or give " + ToText(values[0])),
+      fmt::format("{}: this server cannot honour {:.100}; leave it out{}", name, DumpJson(value),
+                  values.empty() ? "" : ", or give " + DumpJson(values[0])),
       name, "unsupported_parameter");
 }
 

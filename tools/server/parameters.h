@@ -1,25 +1,19 @@
 #pragma once
 
 #include <cstdint>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/json.h"
 #include "tools/server/http.h"
 
 namespace paddle_lite::server {
 
-using Json = nlohmann::json;
-
-// Compact JSON on one line. Bytes that are not UTF-8 become U+FFFD.
-std::string ToText(const Json& json);
-
-// These throw std::bad_alloc unless there is memory to build a Json. Call one just before that: a
+// Throws std::bad_alloc unless there is memory to build a Json. Call it just before that: a
 // Json allocates in its destructor, so to run out of memory halfway would end the process.
 inline void RequireMemory(size_t bytes) { ::operator delete(::operator new(bytes)); }
-void RequireMemoryToParse(std::string_view json);
 
 // Both throw an HttpError that names the parameter.
 [[noreturn]] void RefuseValue(const std::string& name, std::string_view expected,

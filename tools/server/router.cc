@@ -14,19 +14,22 @@ constexpr const char* kModelsPath = "/v1/models";
 
 // These two build no Json object, whose destructor could fail when memory has run out.
 std::string DescribeAsOpenAi(const HttpError& error) {
-  const auto or_null = [](const std::string& text) { return text.empty() ? "null" : ToText(text); };
+  const auto or_null = [](const std::string& text) {
+    return text.empty() ? "null" : DumpJson(Json(text));
+  };
   const char* type = "invalid_request_error";
   if (error.status() == kTooManyRequests) type = "rate_limit_error";
   if (error.status() >= kInternalError) type = "server_error";
   return fmt::format(R"({{"error":{{"message":{},"type":"{}","param":{},"code":{}}}}})",
-                     ToText(error.what()), type, or_null(error.parameter()), or_null(error.code()));
+                     DumpJson(Json(error.what())), type, or_null(error.parameter()),
+                     or_null(error.code()));
 }
 
 std::string DescribeAsTei(const HttpError& error) {
   const char* type = "Validation";
   if (error.status() == kTooManyRequests) type = "Overloaded";
   if (error.status() >= kInternalError) type = "Backend";
-  return fmt::format(R"({{"error":{},"error_type":"{}"}})", ToText(error.what()), type);
+  return fmt::format(R"({{"error":{},"error_type":"{}"}})", DumpJson(Json(error.what())), type);
 }
 
 }  // namespace
@@ -164,8 +167,8 @@ Response Router::Models(const RequestHead& head) const {
                       {"object", "model"},
                       {"created", loaded_at_},
                       {"owned_by", "paddle_lite"}};
-  if (head.path != kModelsPath) return {ToText(model)};
-  return {ToText({{"object", "list"}, {"data", Json::array({model})}})};
+  if (head.path != kModelsPath) return {DumpJson(model)};
+  return {DumpJson<Json>({{"object", "list"}, {"data", Json::array({model})}})};
 }
 
 }  // namespace paddle_lite::server

@@ -34,7 +34,6 @@ void RowBatcher::Add(RowJob rows, const Translation& translation, std::shared_pt
   }
   for (const std::string& text : std::exchange(job.rows, {})) {
     const size_t index = job.encoded.size();
-    RequireMemoryToParse(text);
     try {
       job.encoded.push_back(job.runner->Encode(text, job.truncate));
     } catch (const Error& error) {

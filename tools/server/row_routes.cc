@@ -106,7 +106,7 @@ Work EmbeddingsRoute(Parameters& parameters, ClientRequest request) {
       json.insert(json.size() - 1,
                   fmt::format(R"(,"object":"list","model":{0},)"
                               R"("usage":{{"prompt_tokens":{1},"total_tokens":{1}}})",
-                              ToText(model.options().name), tokens));
+                              DumpJson(Json(model.options().name)), tokens));
     };
     model.Answer(request, {style, add_members}, reply);
   };
@@ -156,7 +156,7 @@ void SendInfo(ServedModel& model, const std::shared_ptr<Reply>& reply) {
   for (const char* path : {"/generate", "/v1/completions"})
     offer(path, [&] { return count_tokens({}); });
   offer("/v1/chat/completions", [&] { return count_tokens({.prompt = "Hi", .chat = true}); });
-  reply->Send({ToText({{"model_id", model.options().name}, {"routes", routes}})});
+  reply->Send({DumpJson<Json>({{"model_id", model.options().name}, {"routes", routes}})});
 }
 
 }  // namespace paddle_lite::server

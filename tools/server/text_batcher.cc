@@ -51,7 +51,6 @@ std::vector<TextBatcher::Prompt> TextBatcher::CountTokens(const Prompts& prompts
     const int64_t text_bytes = SharedTextBytes(prompts.shared) + std::ssize(value);
     CheckTextBytes(limits_, bytes += text_bytes);
     Prompt prompt{prompts.shared.Build(), text_bytes};
-    RequireMemoryToParse(value);
     prompt.request.Set(prompts.option, value);
     try {
       prompt.tokens = generator().CountPromptTokens(prompt.request);
