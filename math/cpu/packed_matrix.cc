@@ -106,6 +106,7 @@ HWY_NOINLINE void MicroKernel(const Tile& tile) {
       for (int64_t r = 0; tile.next_a != nullptr && r < kRows; ++r)
         __builtin_prefetch(tile.next_a + r * tile.a_row_step + k, /*rw=*/0, /*locality=*/2);
     }
+    // Unrolling over the depth only adds code: it is no faster on an Ice Lake Xeon.
     HWY_UNROLL(1) for (; k < end; ++k, a += tile.a_depth_step, panel += tile.panel_width) {
       Real b[kVectors];
       HWY_UNROLL(4)

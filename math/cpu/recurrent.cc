@@ -206,7 +206,7 @@ class CpuRecurrent final : public op::RecurrentKernels {
  private:
   // Threads divide the units instead if each would have fewer sequences than this, or if the weight
   // is too large for their caches. Reading the whole weight at every step then costs more than
-  // synchronising.
+  // synchronising. In other cases, dividing the units is no faster on an Ice Lake Xeon.
   static constexpr int64_t kLeastSequences = 4;
   static constexpr int64_t kLargestWeight = 1 << 20;
 
