@@ -157,11 +157,8 @@ std::string SafetensorsHeader(const NamedTensors& tensors, const Metadata& metad
   const uint64_t length = bytes.size() - kLengthBytes;
   Require(length <= kMaxHeaderBytes, "cannot write a header of {} bytes; the limit is {}", length,
           kMaxHeaderBytes);
-  try {
-    ParseJson(std::string_view(bytes).substr(kLengthBytes));  // As a reader will.
-  } catch (const Error& error) {
-    Fail("cannot write a header for {} tensors: {}", tensors.size(), error.what());
-  }
+  AtPlace(fmt::format("cannot write a header for {} tensors", tensors.size()),
+          [&] { ParseJson(std::string_view(bytes).substr(kLengthBytes)); });  // As a reader will.
   std::memcpy(bytes.data(), &length, kLengthBytes);
   return bytes;
 }

@@ -146,7 +146,7 @@ const DataLayerConfig* ModelFile::FindStoredData(const std::string& layer) const
 }
 
 void ModelFile::LoadLearned(const LayerConfig& layer, Encoder& encoder) const {
-  try {
+  AtPlace(fmt::format("{}: layer \"{}\" (data)", file_.path, layer.name()), [&] {
     if (encoder.learns() && has_config()) {
       if (const DataLayerConfig* stored = FindStoredData(layer.name()))
         RequireSameMeaning(*stored, layer.data());
@@ -154,9 +154,7 @@ void ModelFile::LoadLearned(const LayerConfig& layer, Encoder& encoder) const {
     encoder.Load(layer.name() + ".", file_);
     encoder.items().Load(layer.name() + ".", file_);
     LoadNotations(layer.name() + ".", file_, encoder.mutable_columns());
-  } catch (const Error& error) {
-    Fail("{}: layer \"{}\" (data): {}", file_.path, layer.name(), error.what());
-  }
+  });
 }
 
 Encoders ModelFile::LoadEncoders(const ConfigFile& config) const {

@@ -89,12 +89,9 @@ void RequireLoadableOnceSaved(const Graph& graph, const ModelExtras& extras) {
 void WriteModelFile(const std::filesystem::path& path, const Graph& graph, const Weights& weights,
                     Backend& backend, Precision precision, const ModelExtras& extras) {
   const std::vector<WeightFormat> formats = ChooseFormats(graph, weights, backend, precision);
-  FileLayout layout;
-  try {
-    layout = LayOutFile(graph, formats, extras);
-  } catch (const Error& error) {
-    Fail("{}: not written, since it could not be loaded again: {}", path.string(), error.what());
-  }
+  const FileLayout layout =
+      AtPlace(path.string() + ": not written, since it could not be loaded again",
+              [&] { return LayOutFile(graph, formats, extras); });
   const RoundingGuide guide({graph, weights, backend, /*seed=*/1}, formats);
   std::map<std::string, size_t> parameters;
   for (size_t i = 0; i < formats.size(); ++i) parameters[graph.parameters()[i].name] = i;

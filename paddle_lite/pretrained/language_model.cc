@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/json.h"
+#include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/text/json_options.h"
 
 namespace paddle_lite {
@@ -106,8 +107,9 @@ void FlattenDecoderSettings(Json& settings) {
   }
 }
 
-void ApplyGenerationSettings(const ModelFolder& folder, IdRange ids, LayerConfig& sampler,
-                             GenerationConfig& generation) {
+void ApplyGenerationSettings(const ModelFolder& folder, const Graph& graph, ModelConfig& network) {
+  const IdRange ids = *graph.node(graph.generation()->feed).type().ids;
+  GenerationConfig& generation = *network.mutable_generation();
   const char* name = folder.Has(kGenerationFile) ? kGenerationFile : "config.json";
   folder.WithJson(name, [&](const Json& settings) {
     // Iterating gives a list's items, or a single id itself. An id past the vocabulary never comes.
@@ -117,7 +119,7 @@ void ApplyGenerationSettings(const ModelFolder& folder, IdRange ids, LayerConfig
     }
     if (const double penalty = NumberOr(settings, "repetition_penalty", 1); penalty != 1)
       generation.set_repetition_penalty(static_cast<float>(penalty));
-    SamplingIdConfig& sampling = *sampler.mutable_sampling_id();
+    SamplingIdConfig& sampling = *FindLayerNamed(network, generation.from())->mutable_sampling_id();
     ReadTokenRules(settings, ids, generation);
     const bool samples = settings.value("do_sample", Json()) == true;
     ListUnsupportedSettings(settings, samples, generation);

@@ -1,9 +1,8 @@
 // What the files of a published language model say besides its layers.
 #pragma once
 
-#include "math/id_range.h"
+#include "paddle_lite/network/graph.h"
 #include "paddle_lite/pretrained/model_folder.h"
-#include "proto/trainer_config.pb.h"
 
 namespace paddle_lite {
 
@@ -12,8 +11,7 @@ namespace paddle_lite {
 void FlattenDecoderSettings(Json& settings);
 
 // Sets the end ids and the defaults of sampling from generation_config.json, or else config.json.
-void ApplyGenerationSettings(const ModelFolder& folder, IdRange ids, LayerConfig& sampler,
-                             GenerationConfig& generation);
+void ApplyGenerationSettings(const ModelFolder& folder, const Graph& graph, ModelConfig& network);
 
 // Makes the token that ends an answer in the layer's chat format end a sample too.
 void AddChatEndId(const SubwordsConfig& subwords, const Tensor& tokenizer_json,

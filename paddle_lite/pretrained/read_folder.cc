@@ -250,9 +250,7 @@ PublishedModel ReadPublishedFolder(const std::filesystem::path& path,
   });
   ListLayersWithParameters(graph, model);
   if (is_language_model) {
-    ApplyGenerationSettings(folders.generation, *graph.node(graph.generation()->feed).type().ids,
-                            *FindLayerNamed(network, network.generation().from()),
-                            *network.mutable_generation());
+    ApplyGenerationSettings(folders.generation, graph, network);
   } else if (logits != nullptr) {
     AddClassLabels(folder, settings, graph.node(graph.Find(kLogitsLayer)).type(), network,
                    model.tensors);

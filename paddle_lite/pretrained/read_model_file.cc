@@ -80,12 +80,9 @@ PublishedModel ReadExportedModel(const std::filesystem::path& path,
   ListLayersWithParameters(graph, model);
   if (graph.generation() && !options.adapter.empty() &&
       ModelFolder(options.adapter).Has(kGenerationFile)) {
-    GenerationConfig& generation = *network.mutable_generation();
-    generation.clear_end_id();
-    generation.clear_token_bias();
-    ApplyGenerationSettings(ModelFolder(options.adapter),
-                            *graph.node(graph.generation()->feed).type().ids,
-                            *FindLayerNamed(network, generation.from()), generation);
+    network.mutable_generation()->clear_end_id();
+    network.mutable_generation()->clear_token_bias();
+    ApplyGenerationSettings(ModelFolder(options.adapter), graph, network);
   }
   DataLayerConfig& data = *input->mutable_data();
   if (model.input == kImageLayer) {

@@ -233,12 +233,9 @@ void RenameTensors(const ArchitectureConfig& architecture, const Graph& graph,
     const auto found = left.find(theirs->name);
     Require(found != left.end(), "expected a tensor \"{}\" of shape {}, but there is none",
             theirs->name, ToString(parameter.declared->shape));
-    try {
-      ours[parameter.name] =
-          InOurShape(published.at(found->second), *theirs->rule, parameter.declared->shape);
-    } catch (const Error& error) {
-      Fail("tensor \"{}\": {}", found->second, error.what());
-    }
+    ours[parameter.name] = AtPlace(fmt::format("tensor \"{}\"", found->second), [&] {
+      return InOurShape(published.at(found->second), *theirs->rule, parameter.declared->shape);
+    });
     left.erase(found);
   }
   std::erase_if(left, [&](const auto& names) { return MayBeLeftOver(architecture, names.first); });

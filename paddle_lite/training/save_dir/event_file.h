@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "paddle_lite/io/growing_file.h"
+#include "paddle_lite/io/atomic_file.h"
 
 namespace paddle_lite {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "paddle_lite/io/growing_file.h"
+#include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/training/save_dir/event_file.h"
 #include "paddle_lite/training/save_dir/run_record.h"
 #include "paddle_lite/training/stopwatch.h"
