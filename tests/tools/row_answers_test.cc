@@ -57,6 +57,7 @@ class RowAnswersTest : public ForecastTest {
     Write("t.jsonl", rows);
     Write("net.prototxt",
           fmt::format(R"(model {{ {} layer {{ name: "loss" type: "{}" input: ["y", "target"] }} }}
+                         optimizer {{ learning_rate: 0.1 }} num_passes: 30
                          train_data {{ path: "t.jsonl" }})",
                       layers, loss));
     return Train();
