@@ -189,7 +189,7 @@ std::unique_ptr<RunParts> SetUpRun(RunSettings settings, bool needs_data) {
   Require(!settings.request.resume() || settings.has_save_dir(), "resume needs a save_dir");
   settings.run = settings.ranks.WithLocalDefaults(settings.run);
 
-  std::unique_ptr<RunParts> run(new RunParts{std::move(settings)});
+  auto run = std::make_unique<RunParts>(std::move(settings));
   if (needs_data) run->data.RequireTrain();
   const std::optional<Checkpoint> checkpoint = run->save_dir.Open();
   if (checkpoint && !config.proto().model().source().empty())
