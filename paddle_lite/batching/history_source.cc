@@ -11,19 +11,19 @@ namespace {
 
 InteractionLog ReadLog(const Node& history, const DataFiles& files,
                        std::span<const Input> samples) {
-  const auto& encoder = dynamic_cast<const HistoryEncoder&>(*history.encoder);
+  const Encoder& encoder = *history.encoder;
   InteractionLog log;
   if (samples.empty()) {
     for (RowFiles rows(files, {&encoder}, files.notice); rows.Next();)
       rows.ForEachEncoder(
-          [&](size_t /*index*/, const Fields& fields) { encoder.AddToLog(fields, log); });
+          [&](size_t /*index*/, const Fields& fields) { log.Add(encoder, fields); });
     return log;
   }
   InputIndex index;
   index.Assign(samples);
   InputFields fields(history.name(), encoder);
   for (int64_t i = 0, count = fields.Bind(index, nullptr); i < count; ++i)
-    encoder.AddToLog(fields.Of(i), log);
+    log.Add(encoder, fields.Of(i));
   return log;
 }
 
@@ -35,8 +35,7 @@ class HistorySource : public BatchSource {
         column_count_(request.graph.inputs().size()),
         is_training_(request.split.taken == Part::kTrain) {
     const Node& history = *FindHistory(request.graph);
-    const auto& encoder = dynamic_cast<const HistoryEncoder&>(*history.encoder);
-    length_ = encoder.length();
+    length_ = history.config->data().history().length();
     input_ = history.column;
     for (const int input : request.graph.inputs()) {
       const Node& node = request.graph.node(input);
@@ -46,7 +45,7 @@ class HistorySource : public BatchSource {
               history.name());
       targets_.push_back(node.column);
     }
-    histories_ = encoder.HistoriesOf(ReadLog(history, request.files, samples));
+    histories_ = ReadLog(history, request.files, samples).TakeHistories(*history.encoder);
     CutWindows(request.split);
     Require(!windows_.empty() || !is_training_, "{}: no user has two items to learn from", name_);
     RequireSamples(name_, std::ssize(windows_), request.split);

@@ -7,8 +7,6 @@
 #include <cmath>
 #include <utility>
 
-#include "paddle_lite/data/encoders/history_encoder.h"
-
 namespace paddle_lite {
 namespace {
 
@@ -190,9 +188,9 @@ int64_t InputBatcher::Read(Reader& reader, const Input* unnamed, Batch& batch) {
       "sample");
   samples = CheckedSampleCount(whole, reader.fields.Bind(inputs_, whole));
   // Numbers would be tokenized as words, but are most likely meant as ids.
-  Require(!type.sequence || dynamic_cast<const HistoryEncoder*>(node.encoder) != nullptr ||
-              !reader.fields.HasNumbers(),
-          "expected text, got numbers");
+  Require(
+      !type.sequence || node.encoder->traits().log_items != nullptr || !reader.fields.HasNumbers(),
+      "expected text, got numbers");
   const auto count_unseen = [this, &values = tally_.unseen_values[node.encoder]] {
     return values.count + tally_.unseen_tokens.count;
   };

@@ -34,16 +34,16 @@ std::vector<int32_t> ParsePromptIds(const std::string& prompt, const IdRange& ra
 
 TextCodec::TextCodec(const Node& feed)
     : range_(*feed.type().ids),
-      tokens_(dynamic_cast<const TokenEncoder*>(feed.encoder)),
-      subwords_(dynamic_cast<const SubwordEncoder*>(feed.encoder)) {}
+      encoder_(*feed.encoder),
+      prompts_(encoder_.traits().prompts),
+      subwords_(encoder_.traits().subwords) {}
 
 std::vector<int32_t> TextCodec::EncodePrompt(const schema::GenerateRequest& options,
                                              std::vector<std::string>& unseen) const {
   Require(IsValidUtf8(options.prompt()), "prompt: expected UTF-8 text");
   if (IsChat(options)) return EncodeChat(options);
   Require(options.system().empty(), "a system message belongs to a chat, so it needs `chat` too");
-  if (subwords_ != nullptr) return subwords_->EncodePrompt(options.prompt());
-  if (tokens_ != nullptr) return tokens_->EncodePrompt(options.prompt(), unseen);
+  if (prompts_ != nullptr) return prompts_->EncodePrompt(options.prompt(), unseen);
   return ParsePromptIds(options.prompt(), range_);
 }
 
@@ -66,7 +66,7 @@ std::vector<int32_t> TextCodec::EncodeChat(const schema::GenerateRequest& option
 std::string TextCodec::TextOf(int32_t id) const {
   if (!range_.Contains(id)) throw Error(range_.DescribeOutside(id));
   if (subwords_ != nullptr) return subwords_->tokenizer().Decode({&id, 1}, /*skip_special=*/false);
-  return tokens_ != nullptr ? tokens_->NameOf(id) : std::to_string(id);
+  return prompts_ != nullptr ? encoder_.NameOf(id) : std::to_string(id);
 }
 
 std::string TextCodec::BytesOf(int32_t id) const {
@@ -81,7 +81,7 @@ std::string TextCodec::BytesOf(int32_t id) const {
 }
 
 void TextCodec::AppendText(int32_t id, std::string& text) const {
-  if (tokens_ != nullptr) return tokens_->AppendText(id, text);
+  if (prompts_ != nullptr) return prompts_->AppendText(id, text);
   text += (text.empty() ? "" : " ") + std::to_string(id);
 }
 

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "paddle_lite/data/encoders/subword_encoder.h"
-#include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/text/tokenizer.h"
 #include "proto/requests/generate.pb.h"
@@ -43,8 +42,8 @@ class TextCodec {
   std::vector<int32_t> EncodeChat(const schema::GenerateRequest& options) const;
 
   IdRange range_;
-  // At most one of these two is set, and neither for a model that was trained on ids.
-  const TokenEncoder* tokens_;
+  const Encoder& encoder_;
+  const PromptEncoder* prompts_;  // Null for a model that was trained on ids.
   const SubwordEncoder* subwords_;
 };
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "paddle_lite/batching/memory_source.h"
-#include "paddle_lite/data/encoders/subword_encoder.h"
 
 namespace paddle_lite {
 namespace {
@@ -50,7 +49,7 @@ BatchRunner::BatchRunner(const Network& network, const Goal& goal, int threads)
   for (const TextEmbedding& embedding : text_outputs_.embeddings) {
     averagers_.emplace_back(network, threads, embedding, averagers_.size());
     const Encoder* encoder = graph_.node(embedding.text).encoder;
-    if (dynamic_cast<const SubwordEncoder&>(*encoder).has_windows()) windowed_.push_back(encoder);
+    if (encoder->traits().has_windows) windowed_.push_back(encoder);
   }
   // A loss may compare the samples of its batch, and a random draw depends on its row.
   const bool needs_whole_batches = std::ranges::any_of(plan().forward, [this](int index) {

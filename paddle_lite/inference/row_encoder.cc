@@ -68,7 +68,10 @@ EncodedRow RowEncoder::Encode(std::string_view json, bool truncate) const {
   }
   if (kept_texts_ > 0) {
     std::copy_n(fields.begin(), kept_texts_, std::back_inserter(data->texts));
-    row.tokens = std::max(row.tokens, readers_[0].node->encoder->ReadWords(fields[0]).size());
+    const WordReader* reader = readers_[0].node->encoder->traits().words;
+    const Sentence sentence =
+        reader != nullptr ? reader->ReadWords(fields[0]) : Sentence::Of(fields[0]);
+    row.tokens = std::max(row.tokens, sentence.size());
   }
   // The caller's own windows are short, and an embedder's further ones have an arena of their own.
   if (kept_texts_ == 0 && steps_at_once > kStepsOfUsualBatch)

@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <optional>
 
-#include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/pretrained/published_model.h"
 
 namespace paddle_lite {
 namespace {
 
 bool LimitsItsTexts(const Node& node) {
-  const auto* encoder = dynamic_cast<const SubwordEncoder*>(node.encoder);
-  return encoder != nullptr && encoder->limits_texts();
+  return node.encoder != nullptr && node.encoder->traits().max_length > 0;
 }
 
 // The node and all that it is computed from.

@@ -9,7 +9,7 @@ std::vector<TextToken> TokenizeText(const Graph& graph, std::string_view text,
                                     bool add_special_tokens) {
   Require(IsValidUtf8(text), "expected UTF-8 text to tokenize");
   for (const int input : graph.inputs()) {
-    const auto* encoder = dynamic_cast<const SubwordEncoder*>(graph.node(input).encoder);
+    const auto* encoder = graph.node(input).encoder->traits().subwords;
     if (encoder == nullptr) continue;
     const Tokenizer& tokenizer = encoder->tokenizer();
     TokenizeOptions options = encoder->Options();

@@ -13,9 +13,7 @@ namespace {
 // Null unless the graph is a published text model.
 const Node* FindPublishedText(const Graph& graph) {
   const std::optional<int> text = FindPublishedLayer(graph, kTextLayer);
-  return text && dynamic_cast<const SubwordEncoder*>(graph.node(*text).encoder) != nullptr
-             ? &graph.node(*text)
-             : nullptr;
+  return text && graph.node(*text).config->data().has_subwords() ? &graph.node(*text) : nullptr;
 }
 
 }  // namespace
@@ -39,8 +37,7 @@ SharedModel WithPrompt(const SharedModel& model, const std::string& prompt) {
   TrainerConfig proto = graph.config().proto();
   LayerConfig& layer = *proto.mutable_model()->mutable_layer(text->config_index);
   layer.mutable_data()->mutable_subwords()->set_prefix(prompt);
-  SkipPromptInPooling(layer, dynamic_cast<const SubwordEncoder&>(*text->encoder).tokenizer(),
-                      *proto.mutable_model());
+  SkipPromptInPooling(layer, text->encoder->traits().subwords->tokenizer(), *proto.mutable_model());
   const auto config =
       std::make_shared<ConfigFile>(graph.config().shared_from_this(), std::move(proto));
 
@@ -48,8 +45,7 @@ SharedModel WithPrompt(const SharedModel& model, const std::string& prompt) {
   Encoders encoders = MakeEncoders(*config);
   encoders.at(kTextLayer)->JoinVocabulary(*graph.encoders().at(kTextLayer));
   for (auto& [name, encoder] : encoders) {
-    if (dynamic_cast<const SubwordEncoder*>(encoder.get()) == nullptr)
-      encoder = graph.encoders().at(name);
+    if (encoder->traits().subwords == nullptr) encoder = graph.encoders().at(name);
   }
   auto state =
       std::make_shared<ModelState>(*config, model->options, std::move(encoders), model->weights);

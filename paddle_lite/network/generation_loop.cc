@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "paddle_lite/data/encoders/subword_encoder.h"
-#include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/network/generation_defaults.h"
 #include "paddle_lite/network/plan.h"
 #include "paddle_lite/types/request.h"
@@ -68,11 +66,9 @@ GenerationLoop CloseLoop(const Graph& graph) {
   const Node& feed = graph.node(loop.feed);
   CheckEnds(graph.node(loop.from), feed);
   const ReceptiveField field = CombinedReceptiveField(graph, loop);
-  const auto* tokens = dynamic_cast<const TokenEncoder*>(feed.encoder);
-  const auto* subword_feed = dynamic_cast<const SubwordEncoder*>(feed.encoder);
   // The longest sample in training, or 0 if there was no limit.
-  const int64_t window =
-      tokens != nullptr ? tokens->window() : feed.config->data().subwords().max_length();
+  const DataLayerConfig& data = feed.config->data();
+  const int64_t window = data.has_tokens() ? data.tokens().window() : data.subwords().max_length();
 
   if (config.has_context()) {
     loop.context = CheckedOption("context", config.context(), config.context() > 0, "above 0");
@@ -108,10 +104,8 @@ GenerationLoop CloseLoop(const Graph& graph) {
                     feed.type().ids->DescribeOutside(id));
       loop.end_ids.push_back(id);
     }
-  } else if (tokens != nullptr && window == 0) {
-    loop.end_ids = {TokenEncoder::kMark};
-  } else if (subword_feed != nullptr && subword_feed->has_tokenizer()) {
-    if (const std::optional<int32_t> id = subword_feed->FindEndId()) loop.end_ids = {*id};
+  } else if (const PromptEncoder* prompts = feed.encoder->traits().prompts) {
+    if (const std::optional<int32_t> id = prompts->FindEndId()) loop.end_ids = {*id};
   }
   return loop;
 }

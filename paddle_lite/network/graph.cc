@@ -122,7 +122,7 @@ void Graph::AddNode(int index, const LayerConfig& config, std::vector<int> input
   node.layer->Setup(setup);
   node.spec = setup.spec();
   if (node.traits.is_data)
-    node.spec.output.may_be_ignored = encoders_.at(node.name())->gives_ignored_ids();
+    node.spec.output.may_be_ignored = encoders_.at(node.name())->traits().gives_ignored_ids;
 
   node.inputs = std::move(inputs);
   node.steps_from = FindStepsSource(node);

@@ -12,11 +12,11 @@ namespace paddle_lite {
 namespace {
 
 // A history's items have no features, so a file can only choose among those of training.
-NamedVectors ChooseKnownItems(const SharedModel& model, int tower, const HistoryEncoder& history,
+NamedVectors ChooseKnownItems(const SharedModel& model, int tower, const Encoder& history,
                               const DataFiles& files) {
   const NamedVectors all = EmbedKnownItems(ExecutionContext(model).network(), tower, "");
   const NameLookup lookup(model->graph, tower, all.names);
-  const PlainColumns item({history.item_column()});
+  const PlainColumns item({ItemColumnOf(history)});
   std::vector<int32_t> chosen;
   for (RowFiles rows(files, {&item}, files.notice); rows.Next();)
     rows.ForEachEncoder([&](size_t /*index*/, const Fields& fields) {
@@ -53,9 +53,8 @@ NamedVectors EmbedCandidateFiles(const SharedModel& model, int tower, const Data
   Require(std::ranges::count(files.paths, "-") == 0,
           "candidates have to be in files, and not on standard input");
   const Node& naming = NamingInput(graph, tower);
-  if (const auto* history = dynamic_cast<const HistoryEncoder*>(naming.encoder);
-      history != nullptr && graph.node(tower).type().sequence)
-    return ChooseKnownItems(model, tower, *history, files);
+  if (naming.encoder->traits().log_items != nullptr && graph.node(tower).type().sequence)
+    return ChooseKnownItems(model, tower, *naming.encoder, files);
 
   RowPredictor embedder(model, {{tower}}, {.truncate = truncate, .finite_only = true});
   NamedVectors candidates = NoCandidatesYet(embedder, tower, truncate);

@@ -43,11 +43,9 @@ Exclusions::Exclusions(const Graph& graph, Towers towers, const DataFiles& files
                        const NameLookup& candidates)
     : user_rules_(NamingInput(graph, towers.query).encoder->name_rules()), files_(files) {
   const Node& items = NamingInput(graph, towers.candidate);
-  const auto* history = dynamic_cast<const HistoryEncoder*>(items.encoder);
   ColumnRef user_column = UserColumn(graph, towers);
   user_column.alternative = {};
-  const PlainColumns columns(
-      {user_column, history != nullptr ? history->item_column() : items.encoder->columns()[0]});
+  const PlainColumns columns({user_column, ItemColumnOf(*items.encoder)});
   const bool is_hashed = items.config->data().category().has_buckets();
   bool has_any = false;
   for (RowFiles rows(files, {&columns}, files.notice); rows.Next();) {

@@ -33,7 +33,7 @@ std::set<std::string> InputsOfFrozenTables(const ModelConfig& model) {
 // The size of the layer's vocabulary, or 0 if it cannot grow: the layer gives floats, or hashed
 // ids, which all change with the number of buckets.
 int64_t CountOfIds(const LayerConfig& layer, const Encoder& encoder) {
-  if (ReadsColumns(layer) && !encoder.grows()) return 0;
+  if (ReadsColumns(layer) && !encoder.traits().grows) return 0;
   DataLayerConfig described = layer.data();
   encoder.Describe(described);
   return layer.data().label().multiple() ? described.shape(0) : described.vocab_size();

@@ -92,7 +92,8 @@ Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::strin
     }
     if (initial != nullptr && initial->HasLearned(layer.name())) {
       initial->LoadLearned(layer, *encoder);
-      if (!encoder->grows() || !growing.contains(layer.name()) || !CanGrowVocabularies()) continue;
+      if (!encoder->traits().grows || !growing.contains(layer.name()) || !CanGrowVocabularies())
+        continue;
     } else if (initial != nullptr && !encoder->learns() &&
                (layer.data().has_text() || layer.data().has_category() ||
                 layer.data().has_words())) {

@@ -33,7 +33,7 @@ class CategoryEncoder : public OpenVocabularyEncoder {
     if (!IsItem(words.back()) && !has_amounts_) tally.unseen_values[this].Add(value);
   }
 
-  bool has_names() const override { return true; }
+  EncoderTraits traits() const override { return {.grows = learns(), .has_names = true}; }
 
  private:
   // An amount is written to `amount`, in one spelling for each number.
@@ -51,7 +51,7 @@ class CategoryEncoder : public OpenVocabularyEncoder {
   bool has_amounts_;
 };
 
-class CategoryListEncoder : public OpenVocabularyEncoder {
+class CategoryListEncoder : public OpenVocabularyEncoder, public WordReader {
  public:
   explicit CategoryListEncoder(const LayerConfig& layer)
       : OpenVocabularyEncoder("data.category", layer.data().category()),
@@ -79,8 +79,9 @@ class CategoryListEncoder : public OpenVocabularyEncoder {
     }
   }
 
-  bool has_names() const override { return true; }
-  bool reads_words() const override { return true; }
+  EncoderTraits traits() const override {
+    return {.grows = learns(), .has_names = true, .words = this};
+  }
   Sentence ReadWords(std::string_view field) const override {
     const std::vector<std::string> values = ValuesOf(Trim(field));
     return Sentence::IsList(field) ? Sentence::OfWords(values) : Sentence::Locate(values, field);

@@ -20,13 +20,8 @@ namespace paddle_lite {
 namespace {
 
 std::unique_ptr<Encoder> Shift(const std::string& name, const Encoders& encoders) {
-  const auto shift = [](const Encoder& encoder) -> std::unique_ptr<Encoder> {
-    if (!encoder.learns()) return nullptr;
-    if (const auto* tokens = dynamic_cast<const TokenEncoder*>(&encoder)) return tokens->Shifted();
-    if (const auto* history = dynamic_cast<const HistoryEncoder*>(&encoder))
-      return history->Shifted();
-    const auto* source = dynamic_cast<const SubwordEncoder*>(&encoder);
-    return source != nullptr ? source->Shifted() : nullptr;
+  const auto shift = [](const Encoder& source) {
+    return source.learns() ? source.Shifted() : nullptr;
   };
   if (const auto found = encoders.find(name); found != encoders.end()) {
     if (std::unique_ptr<Encoder> shifted = shift(*found->second)) return shifted;
@@ -162,7 +157,7 @@ bool Encoder::JoinVocabulary(Encoder& other) {
   return false;
 }
 
-WordAlignment Encoder::AlignWords(const Sentence& sentence) const {
+WordAlignment WordReader::AlignWords(const Sentence& sentence) const {
   WordAlignment alignment{std::vector<int32_t>(sentence.size()), sentence.size()};
   std::iota(alignment.steps.begin(), alignment.steps.end(), 0);
   return alignment;

@@ -52,6 +52,11 @@ struct Fields {
 inline constexpr int32_t kUnknownClass = -1;
 
 class Encoder;
+class NameVocabulary;
+class SubwordEncoder;
+class TagsEncoder;
+class Vocabulary;
+class WindowEncoder;
 
 // Counts the values that encoders replaced or dropped in one pass over some data, for warnings.
 struct EncodingTally {
@@ -90,6 +95,49 @@ struct EncodingTally {
   std::map<const Encoder*, Unseen> unknown_classes;
 };
 
+// What an encoder offers if a `tags` layer can tag the words of its first column.
+class WordReader {
+ public:
+  virtual ~WordReader() = default;
+
+  virtual Sentence ReadWords(std::string_view field) const { return Sentence::Of(field); }
+  // By default, each word is one step.
+  virtual WordAlignment AlignWords(const Sentence& sentence) const;
+};
+
+// What an encoder offers if a language model can continue its texts.
+class PromptEncoder {
+ public:
+  virtual ~PromptEncoder() = default;
+
+  // The ids that generation starts from. There is at least one, and none is cut. Tokens that
+  // training did not see are added to `unseen`.
+  virtual std::vector<int32_t> EncodePrompt(std::string_view prompt,
+                                            std::vector<std::string>& unseen) const = 0;
+  // The token that ends a text, if there is one.
+  virtual std::optional<int32_t> FindEndId() const = 0;
+  // Appends a token's text, with a space before it if it needs one.
+  virtual void AppendText(int32_t id, std::string& text) const = 0;
+};
+
+// What other code may ask of an encoder, as LayerTraits is for a layer. The pointers are null for
+// what it does not offer, and are valid as long as the encoder is.
+struct EncoderTraits {
+  // Whether fine-tuning can add to its vocabulary after Load. Existing ids keep their meaning.
+  bool grows = false;
+  bool has_names = false;          // Whether NameOf gives the names of classes.
+  bool gives_ignored_ids = false;  // Whether some of its ids are kIgnoredId.
+  int32_t max_length = 0;          // If above 0, Encode gives a LongText for a text of more tokens.
+  bool has_windows = false;        // Whether such a text can have further windows.
+  const WordReader* words = nullptr;
+  const PromptEncoder* prompts = nullptr;
+  const Vocabulary* own_tokens = nullptr;     // A vocabulary that only `shifted` layers may share.
+  const NameVocabulary* log_items = nullptr;  // The items of the log that it learns histories from.
+  const SubwordEncoder* subwords = nullptr;   // For its tokenizer.
+  const TagsEncoder* tags = nullptr;          // For its tag scheme.
+  const WindowEncoder* series = nullptr;      // For its scales and its calibration.
+};
+
 // Preprocesses columns of a file into one data layer's values. It is first fitted to the training
 // rows (Learn) or loaded from a model, and then never changes. Its errors name the column.
 class Encoder {
@@ -100,13 +148,17 @@ class Encoder {
   // For those who learn or load how the columns are written.
   std::span<ColumnRef> mutable_columns() { return columns_; }
 
+  virtual EncoderTraits traits() const { return {}; }
+  // The encoder for a layer whose `shifted` names this one, or null if there can be none.
+  virtual std::unique_ptr<Encoder> Shifted() const { return nullptr; }
+
   // Whether it has to be fitted to the training data.
   virtual bool learns() const { return true; }
-  // Whether fine-tuning can add to its vocabulary after Load. Existing ids keep their meaning.
-  virtual bool grows() const { return false; }
   // Makes the two give the same ids to the same strings. Returns false if they already did, and
   // throws if they cannot.
   virtual bool JoinVocabulary(Encoder& other);
+  // For JoinVocabulary: where it keeps a vocabulary that any other such encoder may share.
+  virtual std::shared_ptr<NameVocabulary>* open_vocabulary() { return nullptr; }
   // How it compares the names in its column.
   virtual NameRules name_rules() const { return NameRules::kExact; }
   // Says that those names are ids of users or items, which may differ by case alone.
@@ -142,22 +194,12 @@ class Encoder {
   virtual std::string NameOf(int32_t id) const { return std::to_string(id); }
   // Whether the id stands for a real word or name, and not for unseen values or for an n-gram.
   virtual bool IsItem(int32_t /*id*/) const { return true; }
-  // Whether some of its ids are kIgnoredId.
-  virtual bool gives_ignored_ids() const { return false; }
-  // Whether NameOf gives the names of classes.
-  virtual bool has_names() const { return false; }
+  bool has_names() const { return traits().has_names; }
   // Undoes standardization of the value in column `index`.
   virtual double Restore(double value, int64_t /*index*/) const { return value; }
   // Whether restored values need doubles, as does a time in seconds since 1970: float32 would round
   // away much of the difference between them.
   virtual bool RestoresToDoubles() const { return false; }
-
-  // Whether a `tags` layer can tag the words of its first column. The next two are for such
-  // encoders.
-  virtual bool reads_words() const { return false; }
-  virtual Sentence ReadWords(std::string_view field) const { return Sentence::Of(field); }
-  // By default, each word is one step.
-  virtual WordAlignment AlignWords(const Sentence& sentence) const;
 
   // For an input of a two-tower model's item tower: its values for each distinct item of training.
   const StoredItems& items() const { return items_; }

@@ -39,13 +39,18 @@ HistoryEncoder::HistoryEncoder(const LayerConfig& layer) : config_(layer.data().
   names().set_holds_ids(true);
 }
 
-std::unique_ptr<HistoryEncoder> HistoryEncoder::Shifted() const {
+std::unique_ptr<Encoder> HistoryEncoder::Shifted() const {
   auto shifted = std::make_unique<HistoryEncoder>(*this);
   shifted->is_target_ = true;
   return shifted;
 }
 
-void HistoryEncoder::AddToLog(const Fields& fields, InteractionLog& log) const {
+ColumnRef ItemColumnOf(const Encoder& encoder) {
+  if (encoder.traits().log_items == nullptr) return encoder.columns()[0];
+  return {encoder.columns()[kItemField].name};
+}
+
+void InteractionLog::Add(const Encoder& encoder, const Fields& fields) {
   for (const auto& [field, option] :
        {std::pair(kUserField, "user"), {kItemField, "item"}, {kTimeField, "time"}}) {
     if (field >= fields.values.size() ||
@@ -54,29 +59,30 @@ void HistoryEncoder::AddToLog(const Fields& fields, InteractionLog& log) const {
     Fail(
         "{0}: expected one {1} in each row of a log; if its column has another name, set "
         "`{1}_column` in the history block",
-        columns()[field].Describe(), option);
+        encoder.columns()[field].Describe(), option);
   }
   const bool has_time = fields.values.size() > kTimeField;
-  log.events.push_back(
-      {log.users.Count(fields.values[kUserField], INT32_MAX),
-       log.items.Count(fields.values[kItemField], INT32_MAX),
-       has_time ? ParseRowTime(fields.values[kTimeField], columns()[kTimeField], fields).value
-                : 0});
+  events.push_back(
+      {users.Count(fields.values[kUserField], INT32_MAX),
+       items.Count(fields.values[kItemField], INT32_MAX),
+       has_time
+           ? ParseRowTime(fields.values[kTimeField], encoder.columns()[kTimeField], fields).value
+           : 0});
 }
 
-Histories HistoryEncoder::HistoriesOf(InteractionLog log) const {
-  const SpellingGroups users(log.users, name_rules());
-  for (InteractionLog::Event& event : log.events) event.user = users.key_of[event.user];
-  std::ranges::stable_sort(log.events, {}, [](const InteractionLog::Event& event) {
-    return std::pair(event.user, event.time);
-  });
+Histories InteractionLog::TakeHistories(const Encoder& encoder) {
+  const NameVocabulary& known = *encoder.traits().log_items;
+  const SpellingGroups groups(users, known.rules());
+  for (Event& event : events) event.user = groups.key_of[event.user];
+  std::ranges::stable_sort(events, {},
+                           [](const Event& event) { return std::pair(event.user, event.time); });
   Histories histories;
   std::vector<int32_t> history;
-  for (auto event = log.events.begin(); event != log.events.end(); histories.Append(history)) {
+  for (auto event = events.begin(); event != events.end(); histories.Append(history)) {
     history.clear();
-    for (const int32_t user = event->user; event != log.events.end() && event->user == user;
-         ++event) {
-      if (const int32_t id = IdOf(log.items[event->item]); IsItem(id)) history.push_back(id);
+    for (const int32_t user = event->user; event != events.end() && event->user == user; ++event) {
+      if (const int32_t id = 1 + known.Find(items[event->item]); encoder.IsItem(id))
+        history.push_back(id);
     }
   }
   return histories;
@@ -84,7 +90,7 @@ Histories HistoryEncoder::HistoriesOf(InteractionLog log) const {
 
 // Validation holds out users' last items and not rows, and the model keeps those items too.
 void HistoryEncoder::Learn(const Fields& fields, bool /*held_out*/) {
-  AddToLog(fields, log_);
+  log_.Add(*this, fields);
   vocabulary().Count(fields.values[kItemField], INT32_MAX);
 }
 
@@ -95,7 +101,7 @@ void HistoryEncoder::FinishLearning() {
   Vocabulary users = log_.users;
   const Vocabulary& earlier = kept_->users.spellings();
   for (int32_t user = 0; user < earlier.size(); ++user) users.Count(earlier[user], INT32_MAX);
-  const Histories whole = HistoriesOf(std::exchange(log_, {}));
+  const Histories whole = std::exchange(log_, {}).TakeHistories(*this);
   Kept kept;
   const SpellingGroups groups = names().CheckAndGroup(users, columns()[kUserField]);
   for (const int32_t first : groups.firsts) {

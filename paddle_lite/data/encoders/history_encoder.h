@@ -30,6 +30,11 @@ struct InteractionLog {
     double time;
   };
 
+  // Both are for an encoder that has `log_items`. `fields` are that encoder's.
+  void Add(const Encoder& encoder, const Fields& fields);
+  // The whole history of each user, without the items that have no id. It reorders the events.
+  Histories TakeHistories(const Encoder& encoder);
+
   Vocabulary users;
   Vocabulary items;
   std::vector<Event> events;
@@ -41,17 +46,14 @@ struct InteractionLog {
 class HistoryEncoder : public VocabularyEncoder {
  public:
   explicit HistoryEncoder(const LayerConfig& layer);
-  std::unique_ptr<HistoryEncoder> Shifted() const;
 
-  bool is_target() const { return is_target_; }
-  int length() const { return config_.length(); }
-  ColumnRef item_column() const { return {config_.item_column()}; }
-
-  // `fields` are this encoder's, from a row of a log.
-  void AddToLog(const Fields& fields, InteractionLog& log) const;
-  // The whole history of each of the log's users, without the items that have no id.
-  Histories HistoriesOf(InteractionLog log) const;
-
+  EncoderTraits traits() const override {
+    return {.grows = learns(),
+            .has_names = true,
+            .gives_ignored_ids = is_target_,
+            .log_items = &names()};
+  }
+  std::unique_ptr<Encoder> Shifted() const override;
   bool learns() const override { return !is_target_; }
   void Learn(const Fields& fields, bool held_out) override;
   void FinishLearning() override;
@@ -62,8 +64,6 @@ class HistoryEncoder : public VocabularyEncoder {
               std::vector<int32_t>& words) const override;
   std::string NameOf(int32_t id) const override;
   bool IsItem(int32_t id) const override { return id > 0 && id <= vocabulary().size(); }
-  bool gives_ignored_ids() const override { return is_target_; }
-  bool has_names() const override { return true; }
 
  private:
   struct Kept {
@@ -71,6 +71,7 @@ class HistoryEncoder : public VocabularyEncoder {
     Histories histories;
   };
 
+  int length() const { return config_.length(); }
   // 0 for an unseen item.
   int32_t IdOf(std::string_view item) const { return 1 + names().Find(item); }
   void AppendHistory(const Fields& fields, EncodingTally& tally, std::vector<int32_t>& ids) const;
@@ -80,5 +81,8 @@ class HistoryEncoder : public VocabularyEncoder {
   std::shared_ptr<Kept> kept_ = std::make_shared<Kept>();
   InteractionLog log_;  // Only while it learns.
 };
+
+// The column that names the item of a row: a history's item_column, or else the first one.
+ColumnRef ItemColumnOf(const Encoder& encoder);
 
 }  // namespace paddle_lite

@@ -83,7 +83,7 @@ class LabelEncoder : public VocabularyEncoder {
   }
 
   std::string NameOf(int32_t id) const override { return std::string(vocabulary()[id]); }
-  bool has_names() const override { return true; }
+  EncoderTraits traits() const override { return {.grows = true, .has_names = true}; }
 
  private:
   std::vector<std::string> LabelsOf(const Fields& fields) const {

@@ -66,8 +66,7 @@ std::unique_ptr<SubwordEncoder> SubwordEncoder::ForTokenTypes(const LayerConfig&
                 "token_types_of takes no other option than vocab_size; those of \"{}\" apply",
                 name);
   const auto as_source = [](const std::shared_ptr<Encoder>& encoder) {
-    const auto* source = dynamic_cast<const SubwordEncoder*>(encoder.get());
-    return source != nullptr && source->learns() ? source : nullptr;
+    return encoder->learns() ? encoder->traits().subwords : nullptr;
   };
   if (const SubwordEncoder* source =
           encoders.contains(name) ? as_source(encoders.at(name)) : nullptr) {
@@ -86,7 +85,18 @@ std::unique_ptr<SubwordEncoder> SubwordEncoder::ForTokenTypes(const LayerConfig&
                   Suggest(name, choices)));
 }
 
-std::unique_ptr<SubwordEncoder> SubwordEncoder::Shifted() const {
+EncoderTraits SubwordEncoder::traits() const {
+  const bool gives_ids = output_ == Output::kIds;
+  return {.has_names = output_ != Output::kTokenTypes,
+          .gives_ignored_ids = reads_chats() && output_ == Output::kNextIds,
+          .max_length = gives_ids ? max_length() : 0,
+          .has_windows = gives_ids && max_length() > 0 && config_.windows() && !reads_chats(),
+          .words = gives_ids && config_.words() ? this : nullptr,
+          .prompts = this,
+          .subwords = this};
+}
+
+std::unique_ptr<Encoder> SubwordEncoder::Shifted() const {
   auto shifted = std::make_unique<SubwordEncoder>(*this);
   shifted->output_ = Output::kNextIds;
   return shifted;
@@ -109,6 +119,7 @@ const Tokenizer& SubwordEncoder::tokenizer() const {
 }
 
 std::optional<int32_t> SubwordEncoder::FindEndId() const {
+  if (!has_tokenizer()) return std::nullopt;
   return config_.has_end_id() ? config_.end_id() : tokenizer().FindEndId();
 }
 
@@ -136,7 +147,8 @@ std::string_view SubwordEncoder::WithPrefix(std::string_view text, std::string& 
   return buffer.assign(config_.prefix()).append(text);
 }
 
-std::vector<int32_t> SubwordEncoder::EncodePrompt(std::string_view prompt) const {
+std::vector<int32_t> SubwordEncoder::EncodePrompt(std::string_view prompt,
+                                                  std::vector<std::string>& /*unseen*/) const {
   TokenizeOptions options = Options();
   options.max_length = 0;
   std::string buffer;
@@ -183,7 +195,7 @@ void SubwordEncoder::EncodeChatRow(const Fields& fields, EncodingTally& tally,
 }
 
 bool SubwordEncoder::JoinVocabulary(Encoder& other) {
-  const auto* theirs = dynamic_cast<const SubwordEncoder*>(&other);
+  const SubwordEncoder* theirs = other.traits().subwords;
   if (theirs != nullptr && !has_names() && !theirs->has_names()) return false;  // Both give types.
   RequireOption(theirs != nullptr && has_names() && theirs->has_names(), "share",
                 "the two lookups' ids mean different things; let both read `subwords` layers");

@@ -15,35 +15,36 @@ namespace paddle_lite {
 
 // Encodes a text, or a pair of texts, as the ids of a subword tokenizer. The tokenizer is loaded
 // from the tensor `<layer>.tokenizer`, or else learned from the training data.
-class SubwordEncoder : public Encoder {
+class SubwordEncoder : public Encoder, public WordReader, public PromptEncoder {
  public:
   // For a layer with a `subwords` block that has no token_types_of.
   explicit SubwordEncoder(const LayerConfig& layer);
   // For a layer with `subwords { token_types_of }`. `encoders` has the layer that it names.
   static std::unique_ptr<SubwordEncoder> ForTokenTypes(const LayerConfig& layer,
                                                        const Encoders& encoders);
-  // For a layer that is this one `shifted`: it gives the token after each of this one's.
-  std::unique_ptr<SubwordEncoder> Shifted() const;
 
   bool has_tokenizer() const;
   // Throws if none has been loaded or learned.
   const Tokenizer& tokenizer() const;
   // The options for a text that is the whole input.
   TokenizeOptions Options() const;
-  // The token that ends a language model's text, if there is one.
-  std::optional<int32_t> FindEndId() const;
-  // The ids that generation starts from. There is at least one, and none is cut.
-  std::vector<int32_t> EncodePrompt(std::string_view prompt) const;
-  // The same for a conversation. They end with the opening of the assistant's turn.
+  std::optional<int32_t> FindEndId() const override;
+  std::vector<int32_t> EncodePrompt(std::string_view prompt,
+                                    std::vector<std::string>& unseen) const override;
+  // A token may be part of a character, so a TextStream does better for a whole text.
+  void AppendText(int32_t id, std::string& text) const override {
+    text += tokenizer().Decode({&id, 1});
+  }
+  // The ids of a conversation, which end with the opening of the assistant's turn.
   std::vector<int32_t> EncodeChat(std::span<const Message> messages) const;
   // Whether the layer was trained on conversations, or on prompts and their completions.
   bool reads_chats() const { return config_.chat(); }
   // 0 for no limit.
   int32_t max_length() const { return config_.max_length(); }
-  // Whether Encode can give a LongText, and whether that can have further windows.
-  bool limits_texts() const { return output_ == Output::kIds && max_length() > 0; }
-  bool has_windows() const { return limits_texts() && config_.windows() && !reads_chats(); }
 
+  EncoderTraits traits() const override;
+  // It gives the token after each of this one's.
+  std::unique_ptr<Encoder> Shifted() const override;
   bool learns() const override { return output_ == Output::kIds; }
   bool JoinVocabulary(Encoder& other) override;
   void Learn(const Fields& fields, bool held_out) override;
@@ -54,9 +55,6 @@ class SubwordEncoder : public Encoder {
   void Encode(const Fields& fields, EncodingTally& tally,
               std::vector<int32_t>& words) const override;
   std::string NameOf(int32_t id) const override;
-  bool has_names() const override { return output_ != Output::kTokenTypes; }
-  bool gives_ignored_ids() const override { return reads_chats() && output_ == Output::kNextIds; }
-  bool reads_words() const override { return config_.words() && output_ == Output::kIds; }
   WordAlignment AlignWords(const Sentence& sentence) const override;
 
  private:

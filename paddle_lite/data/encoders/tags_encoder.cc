@@ -17,7 +17,7 @@ TagsEncoder::TagsEncoder(const LayerConfig& layer, const Encoders& earlier)
   if (!config_.has_of()) return;
   if (earlier.contains(config_.of())) source_ = earlier.at(config_.of());
   RequireOption(
-      source_ && source_->reads_words(), "data.tags.of",
+      source_ && source_->traits().words != nullptr, "data.tags.of",
       "expected the name of a data layer with `words {{}}`, `subwords {{ words: true }}` or "
       "`category {{ multiple: true }}`, got \"{}\"",
       config_.of());
@@ -32,7 +32,8 @@ TagScheme TagsEncoder::Scheme() const {
 }
 
 Sentence TagsEncoder::CutWords(std::string_view field) const {
-  return cuts_text() && !Sentence::IsList(field) ? cutter_.Cut(field) : source_->ReadWords(field);
+  return cuts_text() && !Sentence::IsList(field) ? cutter_.Cut(field)
+                                                 : word_reader().ReadWords(field);
 }
 
 std::vector<int32_t> TagsEncoder::TestIdsOf(std::string_view field) const {
@@ -51,7 +52,7 @@ std::vector<std::string> TagsEncoder::TagsOf(std::string_view field) const {
 
 void TagsEncoder::Learn(const Fields& fields, bool held_out) {
   for (const std::string& tag : TagsOf(fields.values[0])) vocabulary().Count(tag, INT32_MAX);
-  if (cuts_text() && !held_out) cutter_.Learn(source_->ReadWords(fields.values[1]));
+  if (cuts_text() && !held_out) cutter_.Learn(word_reader().ReadWords(fields.values[1]));
 }
 
 void TagsEncoder::FinishLearning() {
@@ -124,7 +125,7 @@ void TagsEncoder::Encode(const Fields& fields, EncodingTally& tally,
     for (const std::string& tag : tags) words.push_back(IdOf(tag, tally));
     return;
   }
-  const Sentence sentence = source_->ReadWords(fields.values[1]);
+  const Sentence sentence = word_reader().ReadWords(fields.values[1]);
   if (sentence.size() != std::ssize(tags)) {
     Fail("{} has {} tags, but {} has {} words{}", columns()[0].Describe(), tags.size(),
          columns()[1].Describe(), sentence.size(),
@@ -132,7 +133,7 @@ void TagsEncoder::Encode(const Fields& fields, EncodingTally& tally,
              ? "; a text is also cut at its punctuation, so give the words as a list"
              : "");
   }
-  const WordAlignment alignment = source_->AlignWords(sentence);
+  const WordAlignment alignment = word_reader().AlignWords(sentence);
   const size_t start = words.size();
   words.resize(start + alignment.length, kIgnoredId);
   // If one token covers two words, the first word's tag counts.

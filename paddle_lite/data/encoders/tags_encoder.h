@@ -19,6 +19,8 @@ class TagsEncoder : public VocabularyEncoder {
 
   // The encoder of the tagged words. Null without `of`.
   const Encoder* source() const { return source_.get(); }
+  // Only with `of`.
+  const WordReader& word_reader() const { return *source_->traits().words; }
   TagScheme Scheme() const;
   // The words of a field of the source's column. A text is cut as the training words were.
   Sentence CutWords(std::string_view field) const;
@@ -34,8 +36,9 @@ class TagsEncoder : public VocabularyEncoder {
   void Encode(const Fields& fields, EncodingTally& tally,
               std::vector<int32_t>& words) const override;
   std::string NameOf(int32_t id) const override;
-  bool has_names() const override { return true; }
-  bool gives_ignored_ids() const override { return true; }
+  EncoderTraits traits() const override {
+    return {.grows = true, .has_names = true, .gives_ignored_ids = true, .tags = this};
+  }
 
  private:
   int32_t count() const { return vocabulary().size() > 0 ? vocabulary().size() : kPlaceholderSize; }

@@ -18,7 +18,7 @@ TokenEncoder::TokenEncoder(const LayerConfig& layer) : config_(layer.data().toke
   first_column().windows = {window(), config_.unit(), /*shifted=*/false, rules_.get()};
 }
 
-std::unique_ptr<TokenEncoder> TokenEncoder::Shifted() const {
+std::unique_ptr<Encoder> TokenEncoder::Shifted() const {
   auto shifted = std::make_unique<TokenEncoder>(*this);
   shifted->is_shifted_ = shifted->first_column().windows.shifted = true;
   return shifted;
@@ -57,9 +57,8 @@ void TokenEncoder::AppendText(int32_t id, std::string& text) const {
 }
 
 bool TokenEncoder::JoinVocabulary(Encoder& other) {
-  const auto* tokens = dynamic_cast<const TokenEncoder*>(&other);
   RequireOption(
-      tokens != nullptr && tokens->vocabulary_ == vocabulary_, "share",
+      other.traits().own_tokens == vocabulary_.get(), "share",
       "the two lookups' ids mean different things; a `tokens` layer has a vocabulary of its own");
   return false;
 }

@@ -53,17 +53,6 @@ void VocabularyEncoder::Load(const std::string& prefix, const Safetensors& file)
   names_->IndexKeys();
 }
 
-bool VocabularyEncoder::ShareVocabulary(VocabularyEncoder& other) {
-  if (names_ == other.names_) return false;
-  const NameRules rules = std::min(name_rules(), other.name_rules());
-  const bool holds_ids = names_->holds_ids() || other.names_->holds_ids();
-  // The choice does not depend on which of the two is called, so repeated sharing converges.
-  names_ = other.names_ = std::min(names_, other.names_);
-  names_->set_rules(rules);
-  names_->set_holds_ids(holds_ids);
-  return true;
-}
-
 std::string_view VocabularyEncoder::OneValue(const Fields& fields, std::string_view advice) const {
   std::string_view value = fields.values[0];
   if (value.starts_with(kListMark)) value.remove_prefix(1);
@@ -73,9 +62,16 @@ std::string_view VocabularyEncoder::OneValue(const Fields& fields, std::string_v
 }
 
 bool OpenVocabularyEncoder::JoinVocabulary(Encoder& other) {
-  auto* open = dynamic_cast<OpenVocabularyEncoder*>(&other);
-  return open != nullptr && learns() == other.learns() ? ShareVocabulary(*open)
-                                                       : Encoder::JoinVocabulary(other);
+  std::shared_ptr<NameVocabulary>* theirs = other.open_vocabulary();
+  if (theirs == nullptr || learns() != other.learns()) return Encoder::JoinVocabulary(other);
+  if (shared_names() == *theirs) return false;
+  const NameRules rules = std::min(name_rules(), other.name_rules());
+  const bool holds_ids = names().holds_ids() || (*theirs)->holds_ids();
+  // The choice does not depend on which of the two is called, so repeated sharing converges.
+  shared_names() = *theirs = std::min(shared_names(), *theirs);
+  names().set_rules(rules);
+  names().set_holds_ids(holds_ids);
+  return true;
 }
 
 void OpenVocabularyEncoder::Describe(DataLayerConfig& data) const {

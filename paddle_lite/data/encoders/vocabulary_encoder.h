@@ -14,7 +14,7 @@ namespace paddle_lite {
 
 class VocabularyEncoder : public Encoder {
  public:
-  bool grows() const override { return learns(); }
+  EncoderTraits traits() const override { return {.grows = learns()}; }
   NameRules name_rules() const override { return names_->rules(); }
   void ExpectIds() override;
   void SetKeepCase(bool keep_case) override;
@@ -31,11 +31,11 @@ class VocabularyEncoder : public Encoder {
   const NameVocabulary& names() const { return *names_; }
   Vocabulary& vocabulary() { return names_->spellings(); }
   const Vocabulary& vocabulary() const { return names_->spellings(); }
-  // Returns false if the two already had the same vocabulary.
-  bool ShareVocabulary(VocabularyEncoder& other);
   // The field's one value. A list of one item is accepted; for a longer one, the error has
   // `advice`.
   std::string_view OneValue(const Fields& fields, std::string_view advice) const;
+
+  std::shared_ptr<NameVocabulary>& shared_names() { return names_; }
 
  private:
   std::shared_ptr<NameVocabulary> names_ = std::make_shared<NameVocabulary>();
@@ -63,6 +63,7 @@ class OpenVocabularyEncoder : public VocabularyEncoder {
 
   bool learns() const override { return buckets_ == 0; }
   bool JoinVocabulary(Encoder& other) override;
+  std::shared_ptr<NameVocabulary>* open_vocabulary() override { return &shared_names(); }
   void FinishLearning() override { names().KeepCommonest(min_count_, max_size_, columns()[0]); }
   void Describe(DataLayerConfig& data) const override;
   std::string NameOf(int32_t id) const override;

@@ -114,14 +114,14 @@ WindowEncoder::WindowEncoder(const TrainerConfig& config, const LayerConfig& lay
 void WindowEncoder::JoinPast(const std::vector<std::string>& read_layers, const Encoders& earlier) {
   const WindowEncoder* longest = nullptr;
   for (const auto& [name, encoder] : earlier) {
-    auto* past = dynamic_cast<WindowEncoder*>(encoder.get());
+    const WindowEncoder* past = encoder->traits().series;
     if (past == nullptr || past->is_future_ || past->columns()[0].name != columns()[0].name ||
         past->window().words != window().words || !std::ranges::binary_search(read_layers, name))
       continue;
     if (window().is_known_ahead) {
       // A host gives one list for both layers.
-      past->first_column().series.future = steps_;
-      past->first_column().series.is_known_ahead = true;
+      encoder->mutable_columns()[0].series.future = steps_;
+      encoder->mutable_columns()[0].series.is_known_ahead = true;
     }
     if (longest != nullptr && longest->steps_ >= past->steps_) continue;
     longest = past;

@@ -21,6 +21,7 @@ class WindowEncoder : public Encoder {
  public:
   WindowEncoder(const TrainerConfig& config, const LayerConfig& layer, const Encoders& earlier);
 
+  EncoderTraits traits() const override { return {.series = this}; }
   NameRules name_rules() const override { return learned_->names.rules(); }
   void SetKeepCase(bool keep_case) override;
   void Learn(const Fields& fields, bool held_out) override;

@@ -25,7 +25,7 @@ std::string ShapeOfWord(std::span<const std::string_view> characters) {
   return shape;
 }
 
-class WordsEncoder : public OpenVocabularyEncoder {
+class WordsEncoder : public OpenVocabularyEncoder, public WordReader {
  public:
   explicit WordsEncoder(const LayerConfig& layer)
       : OpenVocabularyEncoder("data.words", layer.data().words()),
@@ -54,7 +54,7 @@ class WordsEncoder : public OpenVocabularyEncoder {
     ForEachFeature(fields, [&](const std::string& feature) { words.push_back(IdOf(feature)); });
   }
 
-  bool reads_words() const override { return true; }
+  EncoderTraits traits() const override { return {.grows = learns(), .words = this}; }
 
  private:
   // The features share a vocabulary, so each is spelled with its kind in front.

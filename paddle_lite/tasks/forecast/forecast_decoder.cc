@@ -32,7 +32,7 @@ std::optional<ForecastDecoder> ForecastDecoder::Of(const Graph& graph, const Nod
   if (loss.spec.loss != LossKind::kValues) return std::nullopt;
   ForecastDecoder decoder;
   decoder.target_ = &graph.node(loss.inputs[1]);
-  decoder.encoder_ = dynamic_cast<const WindowEncoder*>(decoder.target_->encoder);
+  decoder.encoder_ = decoder.target_->encoder->traits().series;
   if (decoder.encoder_ == nullptr || !decoder.encoder_->is_target()) return std::nullopt;
   if (!decoder.encoder_->past_layer().empty())
     decoder.past_ = &graph.node(graph.Find(decoder.encoder_->past_layer()));

@@ -39,7 +39,7 @@ class ForecastTask : public Task {
 
   void UnshareCalibration(Encoders& encoders) const override {
     for (auto& [name, encoder] : encoders) {
-      if (const auto* window = dynamic_cast<const WindowEncoder*>(encoder.get()))
+      if (const auto* window = encoder->traits().series)
         encoder = std::make_shared<WindowEncoder>(*window);
     }
   }

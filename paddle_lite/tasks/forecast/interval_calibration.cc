@@ -126,7 +126,8 @@ bool CalibrateIntervals(const Calibration& calibration) {
   }
   if (calibrators.empty()) return false;
   const auto encoder_of = [&](const IntervalCalibrator& calibrator) -> WindowEncoder& {
-    return dynamic_cast<WindowEncoder&>(*graph.encoders().at(calibrator.target().name()));
+    // The run owns its graph's encoders, and has not shared them yet.
+    return const_cast<WindowEncoder&>(*calibrator.target().encoder->traits().series);
   };
   // With an initial model's calibration, each rank would take all the batches.
   for (const auto& [loss, calibrator] : calibrators) encoder_of(calibrator).Calibrate({}, 0);

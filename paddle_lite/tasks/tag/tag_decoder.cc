@@ -116,7 +116,7 @@ std::unique_ptr<OutputDecoder> MakeTagDecoder(const DecoderRequest& request) {
   const Node* target = request.FindTarget();
   if (!request.options.may_read_texts || target == nullptr || !request.IsScored(request.output))
     return nullptr;
-  const auto& tags = dynamic_cast<const TagsEncoder&>(*target->encoder);
+  const auto& tags = *target->encoder->traits().tags;
   if (!Tagger::CanTag(graph, tags, Plan(graph, {{request.output}}))) return nullptr;
   return std::make_unique<TagDecoder>(request, *target, tags);
 }

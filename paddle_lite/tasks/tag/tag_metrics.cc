@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/tags_encoder.h"
 #include "paddle_lite/tasks/tag/tag_metrics.h"
 #include "paddle_lite/tasks/tag/tagger.h"
@@ -16,10 +15,10 @@ const TagsEncoder* FindTruncatedTags(const Graph& graph) {
   if (graph.losses().empty()) return nullptr;
   const Node& loss = graph.node(graph.losses()[0]);
   if (loss.spec.loss != LossKind::kClasses) return nullptr;
-  const auto* tags = dynamic_cast<const TagsEncoder*>(graph.node(loss.target()).encoder);
-  const auto* words =
-      tags == nullptr ? nullptr : dynamic_cast<const SubwordEncoder*>(tags->source());
-  return words != nullptr && words->max_length() > 0 ? tags : nullptr;
+  const auto* tags = graph.node(loss.target()).encoder->traits().tags;
+  return tags != nullptr && tags->source() != nullptr && tags->source()->traits().max_length > 0
+             ? tags
+             : nullptr;
 }
 
 class TagMetrics : public Metrics {
@@ -28,7 +27,7 @@ class TagMetrics : public Metrics {
       : network_(network),
         loss_(loss),
         target_(network.graph.node(network.graph.node(loss).target())),
-        tags_(dynamic_cast<const TagsEncoder&>(*target_.encoder)),
+        tags_(*target_.encoder->traits().tags),
         scheme_(tags_.Scheme()),
         gets_sentences_(FindTruncatedTags(network.graph) == &tags_) {}
 
@@ -71,8 +70,8 @@ class TagMetrics : public Metrics {
                       std::vector<int32_t>& found) {
     std::vector<int32_t> all = tags_.TestIdsOf(fields[0]);
     if (all.size() == wanted.size()) return;
-    const Sentence sentence = tags_.source()->ReadWords(fields[1]);
-    if (!tags_.source()->AlignWords(sentence).was_truncated) return;
+    const Sentence sentence = tags_.word_reader().ReadWords(fields[1]);
+    if (!tags_.word_reader().AlignWords(sentence).was_truncated) return;
     wanted = std::move(all);
     if (!runner_) {
       const Graph& graph = network_.graph;

@@ -63,7 +63,8 @@ void Tagger::AddWindows(int64_t sample) {
   for (int64_t first = 0, done = 0; done < sentence.size();) {
     int64_t end = std::min(first + kMaxWindowWords, sentence.size());
     const std::string field = sentence.ToField(first, end);
-    const WordAlignment alignment = words_.AlignWords(words_.ReadWords(field));
+    const WordAlignment alignment =
+        tags_.word_reader().AlignWords(tags_.word_reader().ReadWords(field));
     const int64_t aligned = std::ssize(alignment.steps);
     const auto step_of = [&](int64_t word) {
       return word - first < aligned ? alignment.steps[word - first] : WordAlignment::kNoStep;
