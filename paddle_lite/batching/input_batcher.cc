@@ -88,25 +88,23 @@ bool ReadSameColumns(const Encoder& first, const Encoder& second) {
 
 InputBatcher::InputBatcher(const Graph& graph, const Plan& plan, bool finite_only,
                            const Notice& on_notice)
-    : column_count_(graph.inputs().size()), finite_only_(finite_only), on_truncation_(on_notice) {
-  for (const int input : graph.inputs()) {
-    if (!plan.nodes[input].needed) continue;
-    const Node& node = graph.node(input);
+    : builder_(graph, plan), finite_only_(finite_only), on_truncation_(on_notice) {
+  for (const Node* layer : builder_.layers()) {
     readers_.push_back(
-        {&node, InputFields(node.name(), *node.encoder), UnseenWatch(node, on_notice)});
+        {layer, InputFields(layer->name(), *layer->encoder), UnseenWatch(*layer, on_notice)});
     // At a count of 0, the first unseen value would be copied, which allocates.
-    tally_.unseen_values[node.encoder].count = 1;
+    tally().unseen_values[layer->encoder].count = 1;
   }
-  tally_.unseen_tokens.count = 1;
+  tally().unseen_tokens.count = 1;
   unseen_.reserve(readers_.size());
 }
 
-const Input* InputBatcher::FindUnnamed() const {
-  const Input* unnamed = inputs_.Find("");
-  if (unnamed == nullptr || std::ranges::all_of(readers_, [&](const Reader& reader) {
+void InputBatcher::Assign(const Inputs& inputs) {
+  inputs_.Assign(inputs.list());
+  if (inputs_.Find("") == nullptr || std::ranges::all_of(readers_, [&](const Reader& reader) {
         return ReadSameColumns(*reader.node->encoder, *readers_[0].node->encoder);
       })) {
-    return unnamed;
+    return;
   }
   std::vector<std::string> names;
   names.reserve(readers_.size());
@@ -116,13 +114,11 @@ const Input* InputBatcher::FindUnnamed() const {
 
 void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
   unseen_.clear();
-  inputs_.Assign(inputs.list());
-  const Input* unnamed = FindUnnamed();
-  batch.columns.resize(column_count_);
-  batch.long_texts.clear();
+  Assign(inputs);
+  builder_.Clear(batch);
   for (Reader& reader : readers_) {
     try {
-      const int64_t samples = Read(reader, unnamed, batch);
+      const int64_t samples = Read(reader, batch);
       Require(&reader == readers_.data() || samples == batch.samples,
               "expected {} samples, as \"{}\" has, got {}", batch.samples, readers_[0].node->name(),
               samples);
@@ -134,43 +130,37 @@ void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
   for (Reader& reader : readers_) {
     if (reader.watch.has_any()) unseen_.push_back(reader.watch.Report());
   }
-  if (on_truncation_ && !tally_.truncated_texts.empty()) {
+  if (on_truncation_ && !tally().truncated_texts.empty()) {
     std::exchange(on_truncation_, nullptr)(fmt::format(
         "a text is cut to the max_length of {} tokens; later ones are cut without this note",
-        tally_.truncated_texts.begin()->first));
+        tally().truncated_texts.begin()->first));
   }
 }
 
-std::vector<std::string> InputBatcher::FirstFields(const Inputs& inputs, size_t columns) {
-  return TextsFor(*readers_[0].node, inputs, columns);
-}
-
-std::vector<std::string> InputBatcher::TextsFor(const Node& layer, const Inputs& inputs,
-                                                size_t columns) {
-  inputs_.Assign(inputs.list());
-  const Input* unnamed = FindUnnamed();
-  InputFields& fields = std::ranges::find(readers_, &layer, &Reader::node)->fields;
+std::vector<std::string> InputBatcher::Texts(const Inputs& inputs, size_t columns,
+                                             const Node* layer) {
+  Assign(inputs);
+  if (layer == nullptr) layer = readers_[0].node;
+  InputFields& fields = std::ranges::find(readers_, layer, &Reader::node)->fields;
   std::vector<std::string> texts;
   try {
-    const int64_t samples =
-        fields.Bind(inputs_, unnamed != nullptr ? unnamed : fields.FindWhole(inputs_));
+    const int64_t samples = fields.Bind(inputs_, fields.FindWhole(inputs_));
     Require(!fields.HasNumbers(), "expected text, got numbers");
     ForEachSample(fields, samples, [&](const Fields& row) {
       std::copy_n(row.values.begin(), columns, std::back_inserter(texts));
     });
   } catch (const Error& error) {
-    Fail("{}: {}", layer.place, error.what());
+    Fail("{}: {}", layer->place, error.what());
   }
   return texts;
 }
 
-int64_t InputBatcher::Read(Reader& reader, const Input* unnamed, Batch& batch) {
+int64_t InputBatcher::Read(Reader& reader, Batch& batch) {
   const Node& node = *reader.node;
   Column& column = batch.columns[node.column];
   const ArgumentType& type = node.type();
-  column.Clear(type.sequence);
   reader.watch.StartBatch();
-  const Input* whole = unnamed != nullptr ? unnamed : reader.fields.FindWhole(inputs_);
+  const Input* whole = reader.fields.FindWhole(inputs_);
   std::optional<int64_t> samples;
   if (whole != nullptr && !ReadsColumns(*node.config)) {
     VisitValues(whole->values, [&]<typename All>(const All& all) {
@@ -191,19 +181,16 @@ int64_t InputBatcher::Read(Reader& reader, const Input* unnamed, Batch& batch) {
   Require(
       !type.sequence || node.encoder->traits().log_items != nullptr || !reader.fields.HasNumbers(),
       "expected text, got numbers");
-  const auto count_unseen = [this, &values = tally_.unseen_values[node.encoder]] {
-    return values.count + tally_.unseen_tokens.count;
+  const auto count_unseen = [this, &values = tally().unseen_values[node.encoder]] {
+    return values.count + tally().unseen_tokens.count;
   };
   int64_t sample = 0;
   ForEachSample(reader.fields, *samples, [&](const Fields& fields) {
-    words_.clear();
     const int64_t before = count_unseen();
-    node.encoder->Encode(fields, tally_, words_);
+    builder_.Add(node, fields, sample, batch);
     if (count_unseen() > before)
       reader.watch.Add(sample, fields.values[0], count_unseen() - before);
-    tally_.TakeLongText(node.column, sample++, batch.long_texts);
-    node.encoder->Unpack(words_, column);
-    if (type.sequence) column.EndSequence(std::ssize(words_) / type.width());
+    ++sample;
   });
   return *samples;
 }
@@ -223,9 +210,7 @@ void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split
   };
   for_each_learner([&](const std::string& layer, Encoder& encoder) {
     InputFields fields(layer, encoder);
-    const Input* unnamed = index.Find("");
-    const int64_t samples =
-        fields.Bind(index, unnamed != nullptr ? unnamed : fields.FindWhole(index));
+    const int64_t samples = fields.Bind(index, fields.FindWhole(index));
     Require(samples > 0, "there are no samples to learn from");
     int64_t sample = 0;
     fields.cells().StartLearning();

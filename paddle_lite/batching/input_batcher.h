@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/input_fields.h"
 #include "paddle_lite/batching/split.h"
 #include "paddle_lite/batching/unseen_watch.h"
@@ -20,14 +21,13 @@ class InputBatcher {
 
   // Refills `batch` with all the samples, which may be none. Errors name the layer and the sample.
   void Fill(const Inputs& inputs, Batch& batch);
-  // In place of Fill: each sample's texts in the first `columns` columns, not encoded.
-  std::vector<std::string> FirstFields(const Inputs& inputs, size_t columns);
-  // The same for any of the plan's data layers.
-  std::vector<std::string> TextsFor(const Node& layer, const Inputs& inputs, size_t columns = 1);
+  // In place of Fill: each sample's texts in the first `columns` columns of one of the plan's data
+  // layers, not encoded. By default, that is the first one.
+  std::vector<std::string> Texts(const Inputs& inputs, size_t columns, const Node* layer = nullptr);
   // The values in the last batch that training did not see.
   std::span<const UnseenValues> unseen() const { return unseen_; }
   // What the encoders have counted in all batches so far.
-  EncodingTally& tally() { return tally_; }
+  EncodingTally& tally() { return builder_.tally(); }
 
  private:
   struct Reader {
@@ -36,16 +36,14 @@ class InputBatcher {
     UnseenWatch watch;
   };
 
-  const Input* FindUnnamed() const;
-  int64_t Read(Reader& reader, const Input* unnamed, Batch& batch);
+  void Assign(const Inputs& inputs);
+  int64_t Read(Reader& reader, Batch& batch);
 
-  size_t column_count_;
+  BatchBuilder builder_;
   bool finite_only_;
   Notice on_truncation_;  // Null once it has been called.
   std::vector<Reader> readers_;
   InputIndex inputs_;
-  std::vector<int32_t> words_;
-  EncodingTally tally_;
   std::vector<UnseenValues> unseen_;
 };
 

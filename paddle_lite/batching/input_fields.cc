@@ -54,6 +54,7 @@ InputFields::InputFields(std::string layer, const Encoder& encoder)
       cells_(columns_) {}
 
 const Input* InputFields::FindWhole(const InputIndex& inputs) const {
+  if (const Input* unnamed = inputs.Find("")) return unnamed;
   const bool is_name_of_a_column =
       columns_.size() > 1 && std::ranges::count(columns_, layer_, &ColumnRef::name) > 0;
   return is_name_of_a_column ? nullptr : inputs.Find(layer_);

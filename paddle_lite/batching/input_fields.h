@@ -19,8 +19,8 @@ class InputFields {
   // Finds each column among `inputs`, and returns the number of samples. `whole`, if not null, has
   // the values of all the required columns, in row-major order.
   int64_t Bind(InputIndex& inputs, const Input* whole);
-  // The input that has the layer's name and so gives all its columns. Null if there is none, or if
-  // the name is also that of one of several columns.
+  // The input that has no name or the layer's, and so gives all its columns. Null if there is none,
+  // or if the name is also that of one of several columns.
   const Input* FindWhole(const InputIndex& inputs) const;
 
   // Whether any of the bound columns is given as numbers.

@@ -24,7 +24,7 @@ class RowSource : public BatchSource {
  public:
   explicit RowSource(const DataRequest& request)
       : reader_(request),
-        column_count_(request.graph.inputs().size()),
+        builder_(request.graph, request.plan),
         // Rows that are in memory anyway are never shuffled through a temporary file.
         buffer_bytes_(request.files.memory
                           ? INT64_MAX
@@ -62,7 +62,7 @@ class RowSource : public BatchSource {
     if (exchange_) return NextDealt(batch_size, Deal::All(), batch) > 0;
     const Sample* sample = NextSample();
     if (sample == nullptr) return false;
-    Clear(batch);
+    builder_.Clear(batch);
     do {
       Unpack(*sample, batch);
     } while (++batch.samples < batch_size &&
@@ -82,9 +82,9 @@ class RowSource : public BatchSource {
       return 0;
     }
     dealt_ += taken;
-    Clear(batch);
+    builder_.Clear(batch);
     deal.Mark(taken, batch);
-    sizes_.assign(column_count_, {});
+    sizes_.assign(batch.columns.size(), {});
     int64_t before_own = deal.Own(taken).begin;
     const auto draw = [&]() -> const Sample& {
       const Sample* sample = NextSample();
@@ -132,15 +132,6 @@ class RowSource : public BatchSource {
     const auto count = [&](const Node&, int64_t size, auto /*values*/) { words += 1 + size; };
     const int64_t kept_words = std::ssize(ForEachPart(reader_.nodes(), sample, count));
     return kOverhead + (words + kept_words) * int64_t{sizeof(int32_t)};
-  }
-
-  void Clear(Batch& batch) const {
-    batch.columns.resize(column_count_);
-    for (const Node* node : reader_.nodes())
-      batch.columns[node->column].Clear(node->type().sequence);
-    batch.samples = 0;
-    batch.kept.clear();
-    batch.long_texts.clear();
   }
 
   // This finds faults before training starts, and counts the samples, which schedules need.
@@ -213,10 +204,8 @@ class RowSource : public BatchSource {
   }
 
   void Unpack(std::span<const int32_t> sample, Batch& batch) const {
-    const auto unpack = [&](const Node& node, int64_t size, std::span<const int32_t> values) {
-      Column& column = batch.columns[node.column];
-      node.encoder->Unpack(values, column);
-      if (node.type().sequence) column.EndSequence(size / node.type().width());
+    const auto unpack = [&](const Node& node, int64_t /*size*/, std::span<const int32_t> values) {
+      BatchBuilder::Append(node, values, batch);
     };
     const std::span<const int32_t> kept =
         reader_.ReadLongTexts(ForEachPart(reader_.nodes(), sample, unpack), batch);
@@ -225,7 +214,7 @@ class RowSource : public BatchSource {
 
   SampleReader reader_;
   std::optional<SampleExchange> exchange_;  // Set if several ranks share the encoding.
-  size_t column_count_;
+  BatchBuilder builder_;
   int64_t buffer_bytes_;
   // Prediction answers what has come through a pipe, and does not wait for a full batch.
   bool ends_batch_at_idle_input_;

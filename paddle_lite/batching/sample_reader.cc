@@ -42,14 +42,6 @@ std::string_view DescribePart(Part part) {
 
 }  // namespace
 
-std::vector<const Node*> NeededDataLayers(const DataRequest& request) {
-  std::vector<const Node*> nodes;
-  for (const int input : request.graph.inputs()) {
-    if (request.plan.nodes[input].needed) nodes.push_back(&request.graph.node(input));
-  }
-  return nodes;
-}
-
 std::string NameOfPart(const DataRequest& request) {
   return request.files.Name() + std::string(DescribePart(request.split.taken));
 }
@@ -60,7 +52,7 @@ SampleReader::SampleReader(const DataRequest& request)
       is_read_once_(request.once),
       lists_long_texts_(request.windowed.has_value()),
       ranks_(request.ranks),
-      nodes_(NeededDataLayers(request)),
+      nodes_(NeededDataLayers(request.graph, request.plan)),
       kept_(request.kept),
       kept_columns_(kept_.columns),
       length_constraints_(request.plan.length_constraints),
@@ -167,10 +159,9 @@ bool SampleReader::EncodeNextRow(Sample& sample, const OnIdle& on_idle) {
     } else if (decoder_ && IsImage(*nodes_[i])) {
       decoder_->Defer(*nodes_[i]->encoder, fields, count_at, rows_.place());
     } else {
-      nodes_[i]->encoder->Encode(fields, tally_, sample);
+      BatchBuilder::Encode(*nodes_[i], fields, /*sample=*/0, tally_, sample, long_texts_);
     }
     sample[count_at] = static_cast<int32_t>(sample.size() - count_at - 1);
-    tally_.TakeLongText(nodes_[i]->column, /*sample=*/0, long_texts_);
     if (!length_constraints_.empty())
       steps_[nodes_[i]->column] = sample[count_at] / nodes_[i]->type().width();
     if (i + 1 == nodes_.size()) CheckLengths();

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/change_detection.h"
 #include "paddle_lite/batching/image_decoder.h"
@@ -16,7 +17,6 @@
 
 namespace paddle_lite {
 
-std::vector<const Node*> NeededDataLayers(const DataRequest& request);
 // The name in messages of the part of the data that the request takes.
 std::string NameOfPart(const DataRequest& request);
 

@@ -66,8 +66,7 @@ int64_t CountSamples(const ConfigFile& config, const DataFiles& files,
     InputIndex index;
     index.Assign(samples);
     InputFields fields(layer.name(), *encoders.at(layer.name()));
-    const Input* unnamed = index.Find("");
-    return fields.Bind(index, unnamed != nullptr ? unnamed : fields.FindWhole(index));
+    return fields.Bind(index, fields.FindWhole(index));
   }
   const Graph graph(config);
   const Plan plan(graph, {graph.losses()});

@@ -115,9 +115,8 @@ class SampleSplitter {
     const auto bind = [&](const LayerConfig* layer, const std::string& name,
                           const Encoder& reader) {
       InputFields& fields = readers.emplace_back(layer, InputFields(name, reader)).second;
-      const Input* unnamed = index.Find("");
-      const Input* whole = unnamed != nullptr ? unnamed : fields.FindWhole(index);
-      count = std::min(count, fields.Bind(index, layer != nullptr ? whole : nullptr));
+      count =
+          std::min(count, fields.Bind(index, layer != nullptr ? fields.FindWhole(index) : nullptr));
     };
     for (const LayerConfig* layer : layers_) {
       try {

@@ -20,17 +20,15 @@ struct EncodedRow::Data {
 };
 
 RowEncoder::RowEncoder(const Graph& graph, BatchRunner& runner, size_t kept_texts)
-    : runner_(runner), column_count_(graph.inputs().size()), kept_texts_(kept_texts) {
+    : runner_(runner), builder_(graph, runner.plan()), kept_texts_(kept_texts) {
   std::set<std::string> names;
-  for (const int input : graph.inputs()) {
-    if (!runner.plan().nodes[input].needed) continue;
-    const Node& node = graph.node(input);
-    readers_.push_back({&node, node.encoder->columns()});
+  for (const Node* node : builder_.layers()) {
+    readers_.push_back({node, node->encoder->columns()});
     for (ColumnRef& column : readers_.back().columns) {
       shape_.Add(column);
       if (names.insert(column.name).second)
         columns_.push_back(
-            {column.name, column.is_image, column.is_optional, node.type().sequence});
+            {column.name, column.is_image, column.is_optional, node->type().sequence});
     }
   }
 }
@@ -52,17 +50,18 @@ EncodedRow RowEncoder::Encode(std::string_view json, bool truncate) const {
     values.Read(columns, fields);
     CellReader(columns).Read(fields, nullptr);
     std::vector<int32_t>& words = data->words.emplace_back();
-    node->encoder->Encode({.values = fields, .may_name_files = false}, tally, words);
+    const size_t long_texts_before = data->long_texts.size();
+    BatchBuilder::Encode(*node, {.values = fields, .may_name_files = false}, /*sample=*/0, tally,
+                         words, data->long_texts);
     const ArgumentType& type = node->type();
     int64_t length = std::ssize(words);
     if (type.sequence) steps_at_once = std::max(steps_at_once, length / type.width());
-    if (const std::optional<LongText>& text = tally.long_text; text && !text->rest.empty()) {
-      const int64_t rest = std::ssize(text->rest);
-      length +=
-          rest + DivideRoundingUp(rest, text->RoomIn(length)) * (text->opening + text->closing);
+    for (const LongText& text : std::span(data->long_texts).subspan(long_texts_before)) {
+      if (text.rest.empty()) continue;
+      const int64_t rest = std::ssize(text.rest);
+      length += rest + DivideRoundingUp(rest, text.RoomIn(length)) * (text.opening + text.closing);
       row.unread_tokens += rest;
     }
-    tally.TakeLongText(node->column, /*sample=*/0, data->long_texts);
     if (type.sequence) row.tokens = std::max(row.tokens, length / type.width());
     row.values += type.sequence ? length : type.width();
   }
@@ -117,22 +116,13 @@ std::vector<std::string> RowEncoder::TextsOf(std::span<const EncodedRow> rows) c
 
 void RowEncoder::Join(std::span<const EncodedRow> rows, Batch& batch) const {
   RequireOwn(rows);
-  batch.samples = std::ssize(rows);
-  batch.columns.resize(column_count_);
-  batch.long_texts.clear();
-  for (int64_t sample = 0; sample < batch.samples; ++sample) {
-    for (const LongText& text : rows[sample].data->long_texts)
-      batch.long_texts.emplace_back(text).sample = sample;
-  }
-  for (size_t i = 0; i < readers_.size(); ++i) {
-    const Node& node = *readers_[i].node;
-    Column& column = batch.columns[node.column];
-    column.Clear(node.type().sequence);
-    for (const EncodedRow& row : rows) {
-      const std::vector<int32_t>& words = row.data->words[i];
-      node.encoder->Unpack(words, column);
-      if (node.type().sequence) column.EndSequence(std::ssize(words) / node.type().width());
-    }
+  builder_.Clear(batch);
+  for (const EncodedRow& row : rows) {
+    for (size_t i = 0; i < readers_.size(); ++i)
+      BatchBuilder::Append(*readers_[i].node, row.data->words[i], batch);
+    for (const LongText& text : row.data->long_texts)
+      batch.long_texts.emplace_back(text).sample = batch.samples;
+    ++batch.samples;
   }
 }
 

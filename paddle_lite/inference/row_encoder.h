@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/data/batch.h"
 #include "paddle_lite/data/rows/json_fields.h"
 #include "paddle_lite/inference/batch_runner.h"
@@ -34,7 +35,7 @@ class RowEncoder {
   void RequireOwn(std::span<const EncodedRow> rows) const;
 
   BatchRunner& runner_;
-  size_t column_count_;
+  BatchBuilder builder_;
   size_t kept_texts_;
   std::vector<Reader> readers_;
   std::vector<InputColumn> columns_;

@@ -20,7 +20,7 @@ RowPredictor::RowPredictor(SharedModel model, const Goal& goal, InferenceOptions
 
 void RowPredictor::Predict(const Inputs& inputs) {
   if (!options_.text_columns.empty())
-    return TakeTexts(batcher_.FirstFields(inputs, options_.text_columns.size()));
+    return TakeTexts(batcher_.Texts(inputs, options_.text_columns.size()));
   batcher_.Fill(inputs, batch_);
   Run(batch_, batch_.samples > 0 ? step_++ : step_);
 }

@@ -1,13 +1,12 @@
 #include "paddle_lite/inference/unknown_users.h"
 
 #include <algorithm>
+#include "paddle_lite/batching/batch_builder.h"
 
 namespace paddle_lite {
 
-UnknownUsers::UnknownUsers(const Graph& graph, const Plan& plan) {
-  for (const int input : graph.inputs()) {
-    if (plan.nodes[input].needed) inputs_.push_back(&graph.node(input));
-  }
+UnknownUsers::UnknownUsers(const Graph& graph, const Plan& plan)
+    : inputs_(NeededDataLayers(graph, plan)) {
   const auto has_names = [](const Node* node) {
     return node->config->data().has_category() || node->config->data().has_history();
   };

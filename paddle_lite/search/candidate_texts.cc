@@ -29,7 +29,7 @@ std::vector<std::string> TextsOfSamples(const Graph& graph, int tower, const Inp
   if (input == nullptr) return {};
   const Plan plan(graph, {{tower}});
   std::vector<std::string> texts =
-      InputBatcher(graph, plan, /*finite_only=*/false, nullptr).TextsFor(*input, samples);
+      InputBatcher(graph, plan, /*finite_only=*/false, nullptr).Texts(samples, 1, input);
   for (std::string& text : texts) text = FieldAsText(text);
   return texts;
 }

@@ -60,15 +60,6 @@ class WindowEncoder;
 
 // Counts the values that encoders replaced or dropped in one pass over some data, for warnings.
 struct EncodingTally {
-  // Moves `long_text`, if Encode has set it, to the end of `texts`.
-  void TakeLongText(int column, int64_t sample, std::vector<LongText>& texts) {
-    if (!long_text) return;
-    long_text->column = column;
-    long_text->sample = sample;
-    texts.push_back(*std::move(long_text));
-    long_text.reset();
-  }
-
   struct Unseen {
     void Add(std::string_view value) {
       if (count++ == 0) first = value;

@@ -33,17 +33,13 @@ Tagger::Tagger(const Graph& graph, const TagsEncoder& tags, BatchRunner& runner)
       words_(*tags.source()),
       scheme_(tags.Scheme()),
       tag_count_(scheme_.size()),
-      runner_(runner) {
-  for (const int input : graph.inputs()) {
-    if (runner.plan().nodes[input].needed) inputs_.push_back(&graph.node(input));
-  }
-  batch_.columns.resize(graph.inputs().size());
-}
+      runner_(runner),
+      builder_(graph, runner.plan()) {}
 
 std::vector<TaggedSentence> Tagger::Tag(std::span<const std::string> fields) {
   results_.clear();
   pending_.clear();
-  batch_.samples = 0;
+  builder_.Clear(batch_);
   for (const std::string& field : fields) {
     results_.push_back({tags_.CutWords(field)});
     AddWindows(std::ssize(results_) - 1);
@@ -59,7 +55,6 @@ void Tagger::AddWindows(int64_t sample) {
   results_[sample].logits.resize(sentence.size() * tag_count_);
   for (int64_t word = 0; word < sentence.size(); ++word)
     results_[sample].logits[word * tag_count_ + scheme_.outside()] = 1;
-  std::vector<int32_t> ids;
   for (int64_t first = 0, done = 0; done < sentence.size();) {
     int64_t end = std::min(first + kMaxWindowWords, sentence.size());
     const std::string field = sentence.ToField(first, end);
@@ -82,15 +77,8 @@ void Tagger::AddWindows(int64_t sample) {
         pending_.push_back({sample, done, batch_.samples, step_of(done)});
     }
     first = std::max(first, done - margin);
-    for (const Node* input : inputs_) {
-      Column& column = batch_.columns[input->column];
-      if (batch_.samples == 0) column.Clear(input->type().sequence);
-      EncodingTally tally;
-      ids.clear();
-      input->encoder->Encode({std::span(&field, 1)}, tally, ids);
-      input->encoder->Unpack(ids, column);
-      if (input->type().sequence) column.EndSequence(std::ssize(ids) / input->type().width());
-    }
+    for (const Node* input : builder_.layers())
+      builder_.Add(*input, {std::span(&field, 1)}, batch_.samples, batch_);
     if (++batch_.samples == kWindowsInBatch) RunWindows();
   }
 }
@@ -105,7 +93,7 @@ void Tagger::RunWindows() {
                 tag_count_, results_[sample].logits.begin() + word * tag_count_);
   }
   pending_.clear();
-  batch_.samples = 0;
+  builder_.Clear(batch_);
 }
 
 void Tagger::Decode(TaggedSentence& tagged) const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/data/encoders/tags_encoder.h"
 #include "paddle_lite/inference/batch_runner.h"
 
@@ -52,7 +53,7 @@ class Tagger {
   TagScheme scheme_;
   int64_t tag_count_;
   BatchRunner& runner_;
-  std::vector<const Node*> inputs_;
+  BatchBuilder builder_;
   Batch batch_;
   std::vector<Pending> pending_;
   std::vector<TaggedSentence> results_;

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/encoding_notices.h"
 
 namespace paddle_lite {
@@ -30,9 +31,12 @@ class TestColumns::ShuffledRows : public BatchSource {
  public:
   ShuffledRows(const TestColumns& table, const DataConfig& options, std::vector<size_t> slots,
                uint64_t key)
-      : table_(table), options_(options), slots_(std::move(slots)) {
+      : table_(table),
+        options_(options),
+        slots_(std::move(slots)),
+        builder_(table.graph_, table.plan_) {
     OrderSamples(std::ssize(table.sample_.items()), key, order_);
-    AllowUnknownClasses(table.graph_, table.plan_, tally_);
+    AllowUnknownClasses(table.graph_, table.plan_, builder_.tally());
   }
 
   int64_t samples() const override { return std::ssize(order_); }
@@ -41,10 +45,8 @@ class TestColumns::ShuffledRows : public BatchSource {
 
   bool Next(int batch_size, Batch& batch) override {
     if (next_ == samples()) return false;
-    batch.columns.resize(table_.graph_.inputs().size());
-    for (const Node* node : table_.nodes_) batch.columns[node->column].Clear(node->type().sequence);
-    batch.samples = std::min<int64_t>(batch_size, samples() - next_);
-    for (int64_t i = 0; i < batch.samples; ++i) Append(next_++, batch);
+    builder_.Clear(batch);
+    for (; batch.samples < batch_size && next_ < samples(); ++batch.samples) Append(next_++, batch);
     return true;
   }
 
@@ -54,15 +56,11 @@ class TestColumns::ShuffledRows : public BatchSource {
     row_ = rows[index];
     for (const size_t slot : slots_) row_[slot] = rows[order_[index]][slot];
     std::span<const std::string> rest = row_;
-    for (const Node* node : table_.nodes_) {
+    for (const Node* node : builder_.layers()) {
       const size_t count = node->encoder->columns().size();
-      words_.clear();
-      node->encoder->Encode(
-          {.values = rest.first(count), .decimal_comma = options_.decimal_comma()}, tally_, words_);
+      builder_.Add(*node, {.values = rest.first(count), .decimal_comma = options_.decimal_comma()},
+                   batch.samples, batch);
       rest = rest.subspan(count);
-      Column& column = batch.columns[node->column];
-      node->encoder->Unpack(words_, column);
-      if (node->type().sequence) column.EndSequence(std::ssize(words_) / node->type().width());
     }
   }
 
@@ -72,9 +70,8 @@ class TestColumns::ShuffledRows : public BatchSource {
   std::string name_ = "the shuffled test rows";
   std::vector<int64_t> order_;
   int64_t next_ = 0;
-  EncodingTally tally_;
+  BatchBuilder builder_;
   std::vector<std::string> row_;
-  std::vector<int32_t> words_;
 };
 
 TestColumns::TestColumns(const Graph& graph, const Plan& plan) : graph_(graph), plan_(plan) {
