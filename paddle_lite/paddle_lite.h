@@ -13,6 +13,7 @@
 #include "paddle_lite/api/request.h"
 #include "paddle_lite/api/search.h"
 #include "paddle_lite/api/training.h"
+#include "paddle_lite/types/batch_load.h"
 #include "paddle_lite/types/inputs.h"
 #include "paddle_lite/types/message.h"
 #include "paddle_lite/types/run_options.h"

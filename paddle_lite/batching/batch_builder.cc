@@ -1,5 +1,7 @@
 #include "paddle_lite/batching/batch_builder.h"
+#include <algorithm>
 #include <utility>
+#include "paddle_lite/types/batch_load.h"
 
 namespace paddle_lite {
 
@@ -9,6 +11,18 @@ std::vector<const Node*> NeededDataLayers(const Graph& graph, const Plan& plan) 
     if (plan.nodes[input].needed) layers.push_back(&graph.node(input));
   }
   return layers;
+}
+
+int RowsInBatch(const Graph& graph, const Plan& plan) {
+  constexpr int64_t kShortText = 4;  // A BatchRunner cuts a batch of longer ones into parts.
+  int64_t tokens = 1;
+  int64_t values = 1;
+  for (const Node* layer : NeededDataLayers(graph, plan)) {
+    if (layer->type().sequence) tokens = kShortText;
+    values += layer->type().width();
+  }
+  return static_cast<int>(std::min({BatchLoad::kRows, BatchLoad::kTokens / tokens,
+                                    DivideRoundingUp(BatchLoad::kValues, values)}));
 }
 
 void BatchBuilder::Clear(Batch& batch) const {

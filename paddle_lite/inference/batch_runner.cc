@@ -11,6 +11,8 @@ namespace {
 // in any case to repay reading the weights.
 constexpr int64_t kPartFloatsOfThread = 256 << 10;
 constexpr int64_t kLeastPartTokensOfThread = 128;
+// A GPU needs batches as large as this many threads do.
+constexpr int kThreadsOfGpu = 8;
 
 // The length of a sample's longest sequence.
 int64_t TokensOf(const Batch& batch, int64_t sample) {
@@ -45,6 +47,7 @@ BatchRunner::BatchRunner(const Network& network, const Goal& goal, int threads)
       text_outputs_(FindTextOutputs(graph_, goal.targets)),
       targets_(WithAveragedNodes(goal, text_outputs_).targets),
       executor_(network, WithAveragedNodes(goal, text_outputs_)),
+      parallelism_(network.backend.device() == Device::kCpu ? threads : kThreadsOfGpu),
       outputs_(targets_.size()) {
   for (const TextEmbedding& embedding : text_outputs_.embeddings) {
     averagers_.emplace_back(network, threads, embedding, averagers_.size());

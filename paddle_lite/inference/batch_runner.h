@@ -5,6 +5,7 @@
 
 #include "paddle_lite/inference/window_averager.h"
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/types/batch_load.h"
 
 namespace paddle_lite {
 
@@ -16,6 +17,8 @@ class BatchRunner {
   BatchRunner(const Network& network, const Goal& goal, int threads);
 
   const Plan& plan() const { return executor_.plan(); }
+  // An empty batch, with the limits that suit this runner's threads or its GPU.
+  BatchLoad NewLoad() const { return BatchLoad(parallelism_); }
   // Returns a column for each of the goal's targets. They are valid until the next call.
   std::span<Column> Run(const Batch& batch, int64_t step, const Executor::Observer& observer = {});
 
@@ -41,6 +44,7 @@ class BatchRunner {
   TextOutputs text_outputs_;
   std::vector<int> targets_;  // The goal's, and then the other nodes that windows are averaged at.
   Executor executor_;
+  int parallelism_;
   int64_t most_tokens_ = INT64_MAX;
   std::vector<Column> outputs_;
   std::vector<int64_t> samples_;

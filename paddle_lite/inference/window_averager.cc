@@ -9,8 +9,6 @@
 namespace paddle_lite {
 namespace {
 
-constexpr size_t kTextWindowsAtOnce = 16;
-
 void ScaleToUnitLength(std::span<float> vector) {
   double squares = 0;
   for (const double value : vector) squares += value * value;
@@ -74,9 +72,12 @@ void WindowAverager::AddWindows(const Batch& batch, const LongText& text, int64_
                                 std::span<float> sum) {
   const int64_t length = WindowLength(batch, text);
   batch_.columns.resize(batch.columns.size());
+  if (!runner_)
+    runner_ = std::make_unique<BatchRunner>(network_, Goal{{embedding_.averaged}}, threads_);
   for (auto left = std::span(text.rest).subspan(text.read, tokens); !left.empty();) {
     const auto own = left.first(std::min(text.RoomIn(length), std::ssize(left)));
     left = left.subspan(own.size());
+    if (pending_.empty()) load_ = runner_->NewLoad();
     for (const int input : embedding_.inputs) {
       const int column = network_.graph.node(input).column;
       const Column& from = batch.columns[column];
@@ -93,14 +94,13 @@ void WindowAverager::AddWindows(const Batch& batch, const LongText& text, int64_
       to.EndSequence(text.opening + std::ssize(own) + text.closing);
     }
     pending_.push_back({sum, static_cast<float>(own.size())});
-    if (pending_.size() == kTextWindowsAtOnce) RunWindows();
+    load_.Add(text.opening + std::ssize(own) + text.closing);
+    if (load_.is_full()) RunWindows();
   }
 }
 
 void WindowAverager::RunWindows() {
   if (pending_.empty()) return;
-  if (!runner_)
-    runner_ = std::make_unique<BatchRunner>(network_, Goal{{embedding_.averaged}}, threads_);
   batch_.samples = std::ssize(pending_);
   auto next = runner_->Run(batch_, /*step=*/0)[0].floats.cbegin();
   for (const Window& window : pending_) {

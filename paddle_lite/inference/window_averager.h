@@ -6,6 +6,7 @@
 
 #include "paddle_lite/inference/text_embeddings.h"
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/types/batch_load.h"
 
 namespace paddle_lite {
 
@@ -45,6 +46,7 @@ class WindowAverager {
   int64_t width_;
   std::unique_ptr<BatchRunner> runner_;  // It is made for the first long text.
   Batch batch_;
+  BatchLoad load_;
   std::vector<Window> pending_;  // One for each sample of `batch_`.
 };
 

@@ -10,10 +10,7 @@
 namespace paddle_lite::server {
 namespace {
 
-// A batch is full at any of these. Matrix products are at their full speed by then, and a larger
-// batch would only delay the next.
-constexpr int64_t kBatchTokens = 1024;
-constexpr int64_t kBatchValues = 1 << 20;
+// A batch that is not a full BatchLoad yet also ends at this size of its answers.
 constexpr int64_t kBatchAnswerBytes = 4 << 20;
 
 // Images and tables of numbers take many bytes, and are bounded by their values instead.
@@ -78,20 +75,17 @@ bool RowBatcher::ClaimMemory(Job& job) {
 
 // A batch is for one runner: that of the request that has waited longest.
 void RowBatcher::ChooseBatch() {
-  int64_t tokens = 0;
-  int64_t values = 0;
+  BatchLoad load;
   int64_t answer_bytes = 0;
   for (bool has_grown = true; std::exchange(has_grown, false);) {
     for (Job& job : jobs_) {
-      if (tokens >= kBatchTokens || values >= kBatchValues || answer_bytes >= kBatchAnswerBytes)
-        return;
+      if (load.is_full() || answer_bytes >= kBatchAnswerBytes) return;
       const size_t next = job.answered + job.chosen;
       if (job.runner != jobs_.front().runner || next == job.encoded.size() ||
-          job.encoded[next].unread_tokens > kBatchTokens)
+          job.encoded[next].unread_tokens > BatchLoad::kTokens)
         continue;
       ++job.chosen;
-      tokens += std::max<int64_t>(1, job.encoded[next].tokens);
-      values += job.encoded[next].values;
+      load.Add(job.encoded[next].tokens, job.encoded[next].values);
       answer_bytes += job.bytes_of_answer(job.encoded[next]);
       has_grown = true;
     }
@@ -102,9 +96,9 @@ void RowBatcher::ChooseBatch() {
 bool RowBatcher::ReadAheadInLongRow() {
   Job& job = jobs_.front();
   EncodedRow& row = job.encoded[job.answered];
-  if (row.unread_tokens <= kBatchTokens) return false;
+  if (row.unread_tokens <= BatchLoad::kTokens) return false;
   try {
-    job.runner->ReadAhead(row, kBatchTokens);
+    job.runner->ReadAhead(row, BatchLoad::kTokens);
     jobs_.splice(jobs_.end(), jobs_, jobs_.begin());
   } catch (const std::exception&) {
     job.reply->RefuseCaught();

@@ -10,7 +10,6 @@ namespace {
 
 // Taggers learn from sentences, and get worse at positions far beyond those.
 constexpr int64_t kMaxWindowWords = 128;
-constexpr int64_t kWindowsInBatch = 32;
 
 }  // namespace
 
@@ -34,12 +33,14 @@ Tagger::Tagger(const Graph& graph, const TagsEncoder& tags, BatchRunner& runner)
       scheme_(tags.Scheme()),
       tag_count_(scheme_.size()),
       runner_(runner),
-      builder_(graph, runner.plan()) {}
+      builder_(graph, runner.plan()),
+      load_(runner.NewLoad()) {}
 
 std::vector<TaggedSentence> Tagger::Tag(std::span<const std::string> fields) {
   results_.clear();
   pending_.clear();
   builder_.Clear(batch_);
+  load_.Clear();
   for (const std::string& field : fields) {
     results_.push_back({tags_.CutWords(field)});
     AddWindows(std::ssize(results_) - 1);
@@ -79,7 +80,9 @@ void Tagger::AddWindows(int64_t sample) {
     first = std::max(first, done - margin);
     for (const Node* input : builder_.layers())
       builder_.Add(*input, {std::span(&field, 1)}, batch_.samples, batch_);
-    if (++batch_.samples == kWindowsInBatch) RunWindows();
+    ++batch_.samples;
+    load_.Add(alignment.length);
+    if (load_.is_full()) RunWindows();
   }
 }
 
@@ -94,6 +97,7 @@ void Tagger::RunWindows() {
   }
   pending_.clear();
   builder_.Clear(batch_);
+  load_.Clear();
 }
 
 void Tagger::Decode(TaggedSentence& tagged) const {

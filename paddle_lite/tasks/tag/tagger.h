@@ -54,6 +54,7 @@ class Tagger {
   int64_t tag_count_;
   BatchRunner& runner_;
   BatchBuilder builder_;
+  BatchLoad load_;
   Batch batch_;
   std::vector<Pending> pending_;
   std::vector<TaggedSentence> results_;
