@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "math/philox.h"
 #include "paddle_lite/batching/row_source.h"
 #include "paddle_lite/batching/series_source.h"
-#include "paddle_lite/batching/tensor_source.h"
 #include "paddle_lite/data/encoders/image_format.h"
 #include "paddle_lite/data/rows/image_list.h"
 #include "paddle_lite/io/paths.h"
@@ -18,6 +18,17 @@ int64_t BatchSource::NextDealt(int count, const Deal& deal, Batch& batch) {
   if (!Next(count, undealt_)) return 0;
   deal.Take(undealt_, batch);
   return undealt_.samples;
+}
+
+void IndexedSource::StartPass(std::optional<uint64_t> shuffle_key) {
+  OrderSamples(samples(), shuffle_key, order_);
+  for (int64_t& sample : order_) sample = indices_[sample];
+  next_ = 0;
+}
+
+std::span<const int64_t> IndexedSource::TakeNext(int count) {
+  const int64_t taken = std::min<int64_t>(count, std::ssize(order_) - next_);
+  return std::span(order_).subspan(std::exchange(next_, next_ + taken), taken);
 }
 
 KeptFields KeptFields::Verbatim(const std::vector<std::string>& names) {

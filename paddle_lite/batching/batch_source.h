@@ -39,6 +39,27 @@ class BatchSource {
   Batch undealt_;
 };
 
+// A source that can fetch any of its samples by its index.
+class IndexedSource : public BatchSource {
+ public:
+  explicit IndexedSource(std::string name) : name_(std::move(name)) {}
+
+  int64_t samples() const override { return std::ssize(indices_); }
+  const std::string& name() const override { return name_; }
+  void StartPass(std::optional<uint64_t> shuffle_key) override;
+
+ protected:
+  void AddSample(int64_t index) { indices_.push_back(index); }
+  // The indices of this epoch's next samples. There are none at its end.
+  std::span<const int64_t> TakeNext(int count);
+
+ private:
+  std::string name_;
+  std::vector<int64_t> indices_;
+  std::vector<int64_t> order_;
+  int64_t next_ = 0;
+};
+
 // Texts that go along with each sample, in this order, and that the network does not see.
 struct KeptFields {
   std::vector<ColumnRef> columns;
@@ -76,6 +97,9 @@ void RequireSamples(const std::string& name, int64_t samples, const Split& split
 
 // Whether the files are text or images, as opposed to tensors.
 bool AreRows(const ConfigFile& config, const DataFiles& files);
+
+// Batches from tensors in IDX, .npy and safetensors files.
+std::unique_ptr<BatchSource> OpenTensors(const DataRequest& request);
 
 // Picks a reader by the files' extensions. Errors in the data name their file and sample.
 std::unique_ptr<BatchSource> OpenData(const DataRequest& request);

@@ -46,21 +46,9 @@ void Deal::Take(const Batch& whole, Batch& own) const {
     const Column& from = whole.columns[i];
     Column& to = own.columns[i];
     const bool is_sequence = !from.offsets.empty();
-    const int64_t all_rows = is_sequence ? from.offsets.back() : whole.samples;
-    const Range rows =
-        is_sequence ? Range{from.offsets[samples.begin], from.offsets[samples.end]} : samples;
-    const auto take = [&](const auto& values, auto& taken) {
-      const int64_t width = all_rows == 0 ? 0 : std::ssize(values) / all_rows;
-      taken.assign(values.begin() + rows.begin * width, values.begin() + rows.end * width);
-    };
     to.Clear(is_sequence);
-    take(from.floats, to.floats);
-    take(from.ids, to.ids);
-    take(from.doubles, to.doubles);
-    if (!is_sequence) continue;
-    for (int64_t sample = samples.begin; sample < samples.end; ++sample)
-      to.EndSequence(from.offsets[sample + 1] - from.offsets[sample]);
-    Mark(rows.begin, all_rows, to);
+    to.Append(from, whole.samples, samples.begin, samples.end);
+    if (is_sequence) Mark(from.offsets[samples.begin], from.offsets.back(), to);
   }
 }
 

@@ -58,40 +58,31 @@ void SumOverRanks(EncodingTally& tally, const std::vector<const Node*>& nodes,
 std::vector<std::string> DescribeTally(const EncodingTally& tally, const std::string& name,
                                        int64_t samples) {
   std::vector<std::string> notices;
-  if (tally.missing_numbers > 0) {
-    notices.push_back(fmt::format("{}: {} missing numbers are replaced by their column's mean",
-                                  name, tally.missing_numbers));
-  }
-  if (tally.respelled_labels.count > 0) {
-    notices.push_back(
-        fmt::format("{}: {} labels are read as the training data spelled them, such as {}", name,
-                    tally.respelled_labels.count, tally.respelled_labels.first));
-  }
-  if (tally.unknown_labels.count > 0) {
-    notices.push_back(fmt::format(
-        "{}: {} labels that were not in the training data are left out, such as \"{:.60}\"", name,
-        tally.unknown_labels.count, tally.unknown_labels.first));
-  }
-  if (tally.unknown_items.count > 0) {
-    notices.push_back(
-        fmt::format("{}: {} of {} rows have an item that training did not see, such as \"{:.60}\"; "
-                    "they count as misses, "
-                    "and are left out of the loss",
-                    name, tally.unknown_items.count, samples, tally.unknown_items.first));
-  }
-  if (tally.repeated_items > 0) {
-    notices.push_back(
-        fmt::format("{}: {} of {} rows have an item that is in their user's history already; a "
-                    "test should have only rows that came after training's",
-                    name, tally.repeated_items, samples));
-  }
-  if (tally.unknown_tags.count > 0) {
-    notices.push_back(
-        fmt::format("{}: {} words have a tag that training did not see, such as \"{:.60}\"; they "
-                    "count as misses, "
-                    "and are left out of the loss",
-                    name, tally.unknown_tags.count, tally.unknown_tags.first));
-  }
+  // The notice starts with `count`, and is given only if that is above 0.
+  const auto note = [&]<typename... Args>(int64_t count, fmt::format_string<const Args&...> text,
+                                          const Args&... args) {
+    if (count > 0)
+      notices.push_back(fmt::format("{}: {} {}", name, count, fmt::format(text, args...)));
+  };
+  note(tally.missing_numbers, "missing numbers are replaced by their column's mean");
+  note(tally.respelled_labels.count,
+       "labels are read as the training data spelled them, such as {}",
+       tally.respelled_labels.first);
+  note(tally.unknown_labels.count,
+       "labels that were not in the training data are left out, such as \"{:.60}\"",
+       tally.unknown_labels.first);
+  note(tally.unknown_items.count,
+       "of {} rows have an item that training did not see, such as \"{:.60}\"; they count as "
+       "misses, and are left out of the loss",
+       samples, tally.unknown_items.first);
+  note(tally.repeated_items,
+       "of {} rows have an item that is in their user's history already; a test should have only "
+       "rows that came after training's",
+       samples);
+  note(tally.unknown_tags.count,
+       "words have a tag that training did not see, such as \"{:.60}\"; they count as misses, and "
+       "are left out of the loss",
+       tally.unknown_tags.first);
   for (const auto& [encoder, unknown] : tally.unknown_classes) {
     if (unknown.count == 0) continue;
     const std::string column = encoder->columns()[0].Describe();
@@ -99,16 +90,13 @@ std::vector<std::string> DescribeTally(const EncodingTally& tally, const std::st
             "{}: {}: no row has one of the model's classes; it has \"{:.60}\" where the model has "
             "names such as \"{:.60}\"",
             name, column, unknown.first, encoder->NameOf(0));
-    notices.push_back(fmt::format(
-        "{}: {}: {} of {} rows have a class that training did not see, such as \"{:.60}\"; they "
-        "count as misses, and are left out of the loss",
-        name, column, unknown.count, samples, unknown.first));
+    notices.push_back(
+        fmt::format("{}: {}: {} of {} rows have a class that training did not see, such as "
+                    "\"{:.60}\"; they count as misses, and are left out of the loss",
+                    name, column, unknown.count, samples, unknown.first));
   }
-  if (tally.unseen_tokens.count > 0) {
-    notices.push_back(fmt::format("{}: {} tokens count as unseen in training, such as {:.60}", name,
-                                  tally.unseen_tokens.count,
-                                  JsonString(tally.unseen_tokens.first)));
-  }
+  note(tally.unseen_tokens.count, "tokens count as unseen in training, such as {:.60}",
+       JsonString(tally.unseen_tokens.first));
   for (const auto& [max_length, count] : tally.truncated_texts) {
     notices.push_back(fmt::format("{}: {} {} cut to the max_length of {} tokens", name, count,
                                   count == 1 ? "text is" : "texts are", max_length));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/input_fields.h"
 #include "paddle_lite/batching/row_files.h"
 #include "paddle_lite/data/encoders/history_encoder.h"
@@ -19,8 +20,7 @@ InteractionLog ReadLog(const Node& history, const DataFiles& files,
           [&](size_t /*index*/, const Fields& fields) { log.Add(encoder, fields); });
     return log;
   }
-  InputIndex index;
-  index.Assign(samples);
+  InputIndex index(samples);
   InputFields fields(history.name(), encoder);
   for (int64_t i = 0, count = fields.Bind(index, nullptr); i < count; ++i)
     log.Add(encoder, fields.Of(i));
@@ -28,44 +28,41 @@ InteractionLog ReadLog(const Node& history, const DataFiles& files,
 }
 
 // A sample is a window of one user's items, with the next item as the target of each step.
-class HistorySource : public BatchSource {
+class HistorySource : public IndexedSource {
  public:
   HistorySource(const DataRequest& request, std::span<const Input> samples)
-      : name_(samples.empty() ? request.files.Name() : "train_samples"),
+      : IndexedSource(samples.empty() ? request.files.Name() : "train_samples"),
         column_count_(request.graph.inputs().size()),
         is_training_(request.split.taken == Part::kTrain) {
     const Node& history = *FindHistory(request.graph);
     length_ = history.config->data().history().length();
     input_ = history.column;
-    for (const int input : request.graph.inputs()) {
-      const Node& node = request.graph.node(input);
-      if (&node == &history || !request.plan.nodes[input].needed) continue;
-      Require(node.config->data().shifted() == history.name(),
-              "{}: a log gives only the layer \"{}\" and layers that are it `shifted`", node.place,
+    for (const Node* node : NeededDataLayers(request.graph, request.plan)) {
+      if (node == &history) continue;
+      Require(node->config->data().shifted() == history.name(),
+              "{}: a log gives only the layer \"{}\" and layers that are it `shifted`", node->place,
               history.name());
-      targets_.push_back(node.column);
+      targets_.push_back(node->column);
     }
     histories_ = ReadLog(history, request.files, samples).TakeHistories(*history.encoder);
     CutWindows(request.split);
-    Require(!windows_.empty() || !is_training_, "{}: no user has two items to learn from", name_);
-    RequireSamples(name_, std::ssize(windows_), request.split);
+    for (int64_t window = 0; window < std::ssize(windows_); ++window) AddSample(window);
+    Require(!windows_.empty() || !is_training_, "{}: no user has two items to learn from", name());
+    RequireSamples(name(), std::ssize(windows_), request.split);
   }
 
-  int64_t samples() const override { return std::ssize(windows_); }
-  const std::string& name() const override { return name_; }
-
   void StartPass(std::optional<uint64_t> shuffle_key) override {
-    OrderSamples(samples(), shuffle_key, order_);
+    IndexedSource::StartPass(shuffle_key);
     shuffle_key_ = shuffle_key;
-    next_ = 0;
   }
 
   bool Next(int batch_size, Batch& batch) override {
-    if (next_ == samples()) return false;
-    batch.samples = std::min<int64_t>(batch_size, samples() - next_);
+    const std::span<const int64_t> windows = TakeNext(batch_size);
+    if (windows.empty()) return false;
+    batch.samples = std::ssize(windows);
     batch.columns.resize(column_count_);
     for (Column& column : batch.columns) column.Clear(/*sequence=*/true);
-    for (int64_t i = 0; i < batch.samples; ++i) Append(ItemsOf(order_[next_++]), batch);
+    for (const int64_t window : windows) Append(ItemsOf(window), batch);
     return true;
   }
 
@@ -109,7 +106,6 @@ class HistorySource : public BatchSource {
     }
   }
 
-  std::string name_;
   size_t column_count_;
   bool is_training_;
   int64_t length_ = 0;
@@ -117,9 +113,7 @@ class HistorySource : public BatchSource {
   std::vector<int> targets_;
   Histories histories_;
   std::vector<Window> windows_;
-  std::vector<int64_t> order_;
   std::optional<uint64_t> shuffle_key_;
-  int64_t next_ = 0;
 };
 
 }  // namespace

@@ -197,8 +197,7 @@ int64_t InputBatcher::Read(Reader& reader, Batch& batch) {
 
 void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split& split,
                      const Notice& notice) {
-  InputIndex index;
-  index.Assign(inputs.list());
+  InputIndex index(inputs.list());
   const auto for_each_learner = [&](const auto& body) {
     for (const auto& [layer, encoder] : encoders) {
       try {

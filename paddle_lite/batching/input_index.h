@@ -23,6 +23,8 @@ class InputIndex {
     size_t position;
   };
 
+  explicit InputIndex(std::span<const Input> inputs = {}) { Assign(inputs); }
+
   void Assign(std::span<const Input> inputs);
 
   // The input that is called `name` and is not Rows, or null.

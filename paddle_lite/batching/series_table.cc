@@ -88,7 +88,7 @@ void SeriesTable::AddRow(const Fields& row, const RowReader& reader) {
   Require(stamps_.size() < INT32_MAX && reader.row_line() <= UINT32_MAX &&
               files_.size() <= kMaxSeriesFiles,
           "time series may have at most {} rows, in {} files", INT32_MAX, kMaxSeriesFiles);
-  const RowTime time = ParseRowTime(row.values[0], read_[0], row);
+  const RowTime time = ParseRowTime(row.values[0], read_[0]);
   if (stamps_.empty()) has_dates_ = time.date.has_value();
   if (has_dates_ != time.date.has_value())
     Fail("{}: expected either dates or numbers, got both", read_[0].Describe());
@@ -108,7 +108,7 @@ void SeriesTable::AddRow(const Fields& row, const RowReader& reader) {
       continue;
     }
     const double value = column.series.words.empty()
-                             ? ParseNumber(row.values[slot], column, row).value_or(NAN)
+                             ? ParseNumber(row.values[slot], column).value_or(NAN)
                              : IndexOfWindowWord(column.series, row.values[slot]);
     stores_[slot].numbers.push_back(value);
     if (stores_[slot].is_needed_in_past && std::isnan(value)) stamp.has_values = 0;

@@ -17,7 +17,7 @@ SplitKey KeyOfRow(SplitKind kind, const Encoder& key_column, const Fields& field
   if (kind == SplitKind::kByTime && IsMissingValue(fields.values[0])) return {-INFINITY, -INFINITY};
   const double key = kind == SplitKind::kByGroup
                          ? static_cast<double>(RandomKey(0, fields.values[0]))
-                         : ParseRowTime(fields.values[0], key_column.columns()[0], fields).value;
+                         : ParseRowTime(fields.values[0], key_column.columns()[0]).value;
   return {key, key};
 }
 
@@ -43,8 +43,7 @@ std::vector<SplitKey> KeysOfRows(const Encoders& encoders, SplitKind kind, const
 
 std::vector<SplitKey> KeysOfSamples(SplitKind kind, std::span<const Input> samples,
                                     const Encoder& key_column) {
-  InputIndex index;
-  index.Assign(samples);
+  InputIndex index(samples);
   InputFields fields("validation_split", key_column);
   std::vector<SplitKey> keys(fields.Bind(index, nullptr));
   for (size_t i = 0; i < keys.size(); ++i) {
@@ -63,8 +62,7 @@ int64_t CountSamples(const ConfigFile& config, const DataFiles& files,
   const Encoders encoders = MakeEncoders(config);
   for (const LayerConfig& layer : config.proto().model().layer()) {
     if (samples.empty() || !ReadsColumns(layer)) continue;
-    InputIndex index;
-    index.Assign(samples);
+    InputIndex index(samples);
     InputFields fields(layer.name(), *encoders.at(layer.name()));
     return fields.Bind(index, fields.FindWhole(index));
   }

@@ -108,8 +108,7 @@ class SampleSplitter {
   void ReadInputs() {
     // Plain floats or ids beside the columns could be all that tells two samples apart.
     finds_copies_ = finds_copies_ && CountLayersWithColumns() == std::ssize(layers_);
-    InputIndex index;
-    index.Assign(data_.samples);
+    InputIndex index(data_.samples);
     std::deque<std::pair<const LayerConfig*, InputFields>> readers;
     int64_t count = INT64_MAX;  // Encoding reports inputs whose lengths differ.
     const auto bind = [&](const LayerConfig* layer, const std::string& name,

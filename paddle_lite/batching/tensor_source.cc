@@ -1,4 +1,4 @@
-#include "paddle_lite/batching/tensor_source.h"
+#include "paddle_lite/batching/batch_source.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -23,10 +23,10 @@ int64_t MemoryForTensors(const DataRequest& request) {
   return std::min(int64_t{1} << 30, UsableMemory() / 16);
 }
 
-class TensorSource : public BatchSource {
+class TensorSource : public IndexedSource {
  public:
   explicit TensorSource(const DataRequest& request)
-      : name_(request.files.Name()),
+      : IndexedSource(request.files.Name()),
         backend_(request.backend),
         memory_left_(MemoryForTensors(request)) {
     for (const int input : request.graph.inputs()) {
@@ -49,19 +49,9 @@ class TensorSource : public BatchSource {
     for (int64_t sample = 0, count = CountSamples(); sample < count; ++sample) {
       for (const LengthConstraint& constraint : request.plan.length_constraints)
         CheckLengths(constraint, sample);
-      if (request.split.Takes(sample)) taken_.push_back(sample);
+      if (request.split.Takes(sample)) AddSample(sample);
     }
-    samples_ = std::ssize(taken_);
-    RequireSamples(name_, samples_, request.split);
-  }
-
-  int64_t samples() const override { return samples_; }
-  const std::string& name() const override { return name_; }
-
-  void StartPass(std::optional<uint64_t> shuffle_key) override {
-    OrderSamples(samples_, shuffle_key, order_);
-    for (int64_t& sample : order_) sample = taken_[sample];
-    next_ = 0;
+    RequireSamples(name(), samples(), request.split);
   }
 
   bool Next(int batch_size, Batch& batch) override {
@@ -69,9 +59,8 @@ class TensorSource : public BatchSource {
   }
 
   int64_t NextDealt(int count, const Deal& deal, Batch& batch) override {
-    const auto all = std::span(order_).subspan(next_, std::min<int64_t>(count, samples_ - next_));
+    const std::span<const int64_t> all = TakeNext(count);
     if (all.empty()) return 0;
-    next_ += std::ssize(all);
     const Range own = deal.Own(std::ssize(all));
     deal.Mark(std::ssize(all), batch);
     batch.columns.resize(columns_.size());
@@ -140,7 +129,7 @@ class TensorSource : public BatchSource {
     const int64_t first = columns_[constraint.first->column].StepsOf(sample);
     const int64_t second = columns_[constraint.second->column].StepsOf(sample);
     if (first == second) return;
-    Fail("{}: sample {}: {}: {}", name_, sample, constraint.node->place,
+    Fail("{}: sample {}: {}: {}", name(), sample, constraint.node->place,
          constraint.DescribeMismatch(first, second));
   }
 
@@ -150,7 +139,7 @@ class TensorSource : public BatchSource {
       if (!needed_[i]) continue;
       const TensorColumn& column = columns_[i];
       const std::string& layer = column.node().name();
-      Require(column.has_parts(), "{}: there is no data for {}{}", name_, column.node().place,
+      Require(column.has_parts(), "{}: there is no data for {}{}", name(), column.node().place,
               tensor_names_.empty() ? "; give a file for each data layer, as in images,labels"
                                     : fmt::format(": no tensor has its name. There are: {}",
                                                   fmt::join(tensor_names_, ", ")));
@@ -164,15 +153,10 @@ class TensorSource : public BatchSource {
 
   std::vector<TensorColumn> columns_;
   std::vector<bool> needed_;
-  std::string name_;
   Backend* backend_;
   int64_t memory_left_;
   std::vector<std::string> tensor_names_;
   size_t next_unnamed_ = 0;
-  int64_t samples_ = 0;
-  std::vector<int64_t> taken_;  // The samples that the split selects.
-  std::vector<int64_t> order_;
-  int64_t next_ = 0;
 };
 
 }  // namespace

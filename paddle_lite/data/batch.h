@@ -33,6 +33,9 @@ struct Column {
     Require(offsets.back() + steps <= INT32_MAX, "a batch may have at most {} steps", INT32_MAX);
     offsets.push_back(static_cast<int32_t>(offsets.back() + steps));
   }
+
+  // Appends the samples from `first` up to `end` of `from`, which has `samples` samples in all.
+  void Append(const Column& from, int64_t samples, int64_t first, int64_t end);
 };
 
 // A text that is longer than its layer's max_length. The batch's column has its first window.

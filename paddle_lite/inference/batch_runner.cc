@@ -24,13 +24,6 @@ int64_t TokensOf(const Batch& batch, int64_t sample) {
   return tokens;
 }
 
-void AppendColumn(const Column& part, Column& all) {
-  all.floats.insert(all.floats.end(), part.floats.begin(), part.floats.end());
-  all.ids.insert(all.ids.end(), part.ids.begin(), part.ids.end());
-  for (size_t i = 1; i < part.offsets.size(); ++i)
-    all.EndSequence(part.offsets[i] - part.offsets[i - 1]);
-}
-
 Goal WithAveragedNodes(Goal goal, const TextOutputs& outputs) {
   for (const TextEmbedding& embedding : outputs.embeddings) {
     if (embedding.averaged != goal.targets[embedding.output])
@@ -127,7 +120,7 @@ void BatchRunner::RunPart(const Batch& part, int64_t step, bool is_first,
   executor_.Forward(observer);
   for (size_t i = 0; i < targets_.size(); ++i) {
     executor_.Fetch(targets_[i], is_first ? outputs_[i] : fetched_);
-    if (!is_first) AppendColumn(fetched_, outputs_[i]);
+    if (!is_first) outputs_[i].Append(fetched_, part.samples, 0, part.samples);
   }
 }
 

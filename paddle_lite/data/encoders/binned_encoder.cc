@@ -142,9 +142,9 @@ class BinnedEncoder : public Encoder {
   void ForEachNumber(const Fields& fields, const Body& body) const {
     int64_t next = 0;
     for (size_t i = 0; i < first_date_; ++i)
-      body(next++, ParseNumber(fields.values[i], columns()[i], fields));
+      body(next++, ParseNumber(fields.values[i], columns()[i]));
     for (size_t i = first_date_; i < columns().size(); ++i) {
-      const std::optional<DateTime> time = ParseDate(fields.values[i], columns()[i], fields);
+      const std::optional<DateTime> time = ParseDate(fields.values[i], columns()[i]);
       const auto parts = PartsOf(time.value_or(DateTime()));
       for (const int part : date_parts_)
         body(next++, time ? std::optional(parts[part]) : std::nullopt);

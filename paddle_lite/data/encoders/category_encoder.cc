@@ -40,7 +40,7 @@ class CategoryEncoder : public OpenVocabularyEncoder {
   std::string_view ValueOf(const Fields& fields, std::string& amount) const {
     if (has_amounts_) {
       // Adding 0 turns -0 into 0.
-      if (const std::optional<double> number = ParseNumber(fields.values[0], columns()[0], fields))
+      if (const std::optional<double> number = ParseNumber(fields.values[0], columns()[0]))
         amount = fmt::format("{}", *number + 0.0);
       return amount;
     }

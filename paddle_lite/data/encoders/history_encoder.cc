@@ -65,9 +65,8 @@ void InteractionLog::Add(const Encoder& encoder, const Fields& fields) {
   events.push_back(
       {users.Count(fields.values[kUserField], INT32_MAX),
        items.Count(fields.values[kItemField], INT32_MAX),
-       has_time
-           ? ParseRowTime(fields.values[kTimeField], encoder.columns()[kTimeField], fields).value
-           : 0});
+       has_time ? ParseRowTime(fields.values[kTimeField], encoder.columns()[kTimeField]).value
+                : 0});
 }
 
 Histories InteractionLog::TakeHistories(const Encoder& encoder) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "paddle_lite/data/encoders/word_rules_tensor.h"
 #include "paddle_lite/data/rows/line_reader.h"
 
 namespace paddle_lite {
@@ -107,13 +108,7 @@ void NameVocabulary::LoadRules(const std::string& prefix, const Safetensors& fil
   rules_ = NameRules::kExact;
   if (found == file.tensors.end()) return;
   constexpr auto kLast = static_cast<int32_t>(NameRules::kFoldCase);
-  const Tensor& tensor = found->second;
-  int32_t stored = 0;
-  if (tensor.type == ElementType::kU8 && tensor.size() == 1) tensor.Read(0, 1, &stored);
-  Require(stored >= 1 && stored <= kLast,
-          "tensor \"{}\" should be one U8 from 1 to {}; the model may need a newer paddle_lite",
-          found->first, kLast);
-  rules_ = static_cast<NameRules>(stored);
+  rules_ = static_cast<NameRules>(ReadRulesVersion(found->first, found->second, kLast));
 }
 
 }  // namespace paddle_lite

@@ -7,8 +7,7 @@
 
 namespace paddle_lite {
 
-std::optional<double> ParseNumber(const std::string& text, const ColumnRef& column,
-                                  const Fields& /*row*/) {
+std::optional<double> ParseNumber(const std::string& text, const ColumnRef& column) {
   const std::optional<double> value = ParseExactly<double>(text);
   if (value && std::isfinite(static_cast<float>(*value))) return value;
   if (IsMissingValue(text)) return std::nullopt;
@@ -17,18 +16,17 @@ std::optional<double> ParseNumber(const std::string& text, const ColumnRef& colu
              : "; for words, use `category`, and for numbers with separators or signs, `numbers`");
 }
 
-std::optional<DateTime> ParseDate(const std::string& text, const ColumnRef& column,
-                                  const Fields& /*row*/) {
+std::optional<DateTime> ParseDate(const std::string& text, const ColumnRef& column) {
   const std::optional<DateTime> date = ParseDateTime(text);
   if (date || IsMissingValue(text)) return date;
   Fail("{}: expected a date, got \"{:.60}\"; write it as 2025-03-04 or 2025-03-04 14:30",
        column.Describe(), text);
 }
 
-RowTime ParseRowTime(const std::string& text, const ColumnRef& column, const Fields& row) {
+RowTime ParseRowTime(const std::string& text, const ColumnRef& column) {
   const std::optional<double> number = ParseExactly<double>(text);
   if (number && std::isfinite(*number)) return {*number};
-  const std::optional<DateTime> date = ParseDate(text, column, row);
+  const std::optional<DateTime> date = ParseDate(text, column);
   if (!date) Fail("{}: the time is missing", column.Describe());
   return {date->seconds(), date};
 }

@@ -14,12 +14,10 @@ namespace paddle_lite {
 
 // Gives nothing for a missing value, such as "" or "NA". Throws on any other text that is not a
 // plain number within float32's range.
-std::optional<double> ParseNumber(const std::string& text, const ColumnRef& column,
-                                  const Fields& row);
+std::optional<double> ParseNumber(const std::string& text, const ColumnRef& column);
 
 // The same for a date.
-std::optional<DateTime> ParseDate(const std::string& text, const ColumnRef& column,
-                                  const Fields& row);
+std::optional<DateTime> ParseDate(const std::string& text, const ColumnRef& column);
 
 // When a row happened: a date, or a plain number such as a year or a count of seconds.
 struct RowTime {
@@ -28,7 +26,7 @@ struct RowTime {
 };
 
 // Throws if the text is missing, or is neither a number nor a date.
-RowTime ParseRowTime(const std::string& text, const ColumnRef& column, const Fields& row);
+RowTime ParseRowTime(const std::string& text, const ColumnRef& column);
 
 // What a message should add about a row that lacks its target.
 std::string AdviceOnMissingTarget(const ColumnRef& column, const Fields& row);

@@ -112,7 +112,7 @@ class NumbersEncoder : public Encoder {
   }
 
   std::optional<double> Read(const Fields& fields, size_t i) const {
-    const std::optional<double> value = ParseNumber(fields.values[i], columns()[i], fields);
+    const std::optional<double> value = ParseNumber(fields.values[i], columns()[i]);
     if (role_ == NumberRole::kProbability && value && (*value < 0 || *value > 1)) {
       Fail("{}: a cross-entropy's target should be from 0 to 1, got {}", columns()[i].Describe(),
            *value);

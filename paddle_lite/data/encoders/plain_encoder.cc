@@ -70,8 +70,7 @@ class PlainEncoder : public Encoder {
     const std::optional<double> with_comma =
         fields.decimal_comma && item.find('.') == std::string::npos ? ScanNumber(item).with_comma
                                                                     : std::nullopt;
-    const std::optional<double> value =
-        with_comma ? with_comma : ParseNumber(item, columns()[0], fields);
+    const std::optional<double> value = with_comma ? with_comma : ParseNumber(item, columns()[0]);
     if (!value) {
       Fail("{}: a value is missing; a `numbers` block would fill in the column's mean",
            columns()[0].Describe());

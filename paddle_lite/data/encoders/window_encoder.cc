@@ -236,7 +236,7 @@ std::span<const double> WindowEncoder::ReadSteps(const Fields& fields, size_t co
   } else {
     ForEachListedStep(fields.values[column], [&](const std::string& item) {
       const std::optional<double> value = source.series.words.empty()
-                                              ? ParseNumber(item, source, fields)
+                                              ? ParseNumber(item, source)
                                               : IndexOfWindowWord(source.series, item);
       if (!value && is_of_target) Fail("{}: a value of the future is missing", source.Describe());
       values.push_back(value.value_or(values.empty() ? NAN : values.back()));

@@ -1,4 +1,4 @@
-// How a model file records the WordRules that a data layer was trained with.
+// How a model file records the version of the rules that a data layer was trained with.
 #pragma once
 
 #include <string>
@@ -10,6 +10,9 @@
 namespace paddle_lite {
 
 inline bool IsWordRulesTensor(std::string_view name) { return name.ends_with(".word_rules"); }
+
+// The version that a tensor of one byte holds. Throws unless it is from 1 to `latest`.
+int32_t ReadRulesVersion(const std::string& name, const Tensor& tensor, int32_t latest);
 
 // `prefix` is the layer's name and a dot. The tensor views `rules`.
 void SaveWordRules(const std::string& prefix, const WordRules& rules, NamedTensors& tensors);

@@ -1,4 +1,4 @@
-#include "paddle_lite/data/rows/csv_reader.h"
+#include "paddle_lite/data/rows/format_readers.h"
 
 #include <algorithm>
 #include <optional>

@@ -7,8 +7,8 @@
 #include "base/json.h"
 #include "paddle_lite/data/rows/csv_header.h"
 #include "paddle_lite/data/rows/csv_parser.h"
+#include "paddle_lite/data/rows/format_readers.h"
 #include "paddle_lite/data/rows/name_index.h"
-#include "paddle_lite/data/rows/text_line_reader.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"
 

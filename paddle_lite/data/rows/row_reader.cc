@@ -4,12 +4,8 @@
 #include <set>
 
 #include "base/check.h"
-#include "paddle_lite/data/rows/conll_reader.h"
-#include "paddle_lite/data/rows/csv_reader.h"
 #include "paddle_lite/data/rows/file_format.h"
-#include "paddle_lite/data/rows/json_reader.h"
-#include "paddle_lite/data/rows/text_line_reader.h"
-#include "paddle_lite/data/rows/window_reader.h"
+#include "paddle_lite/data/rows/format_readers.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"
 
