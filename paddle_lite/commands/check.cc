@@ -67,8 +67,9 @@ void AddGradientChecks(const schema::CheckRequest& request, RequestContext& cont
 
 void AddSamples(const schema::CheckRequest& request, RequestContext& context,
                 const ConfigFile& config, CommandResult& result) {
-  for (const SampleView& sample : ShowSamples(
-           config, request.samples(), request.train_data().files(), context.run_options())) {
+  const DataFiles train = ChooseFiles(config, DataUse::kTrain, request.train_data(), "train_data",
+                                      context.run_options());
+  for (const SampleView& sample : ShowSamples(config, request.samples(), train)) {
     std::vector<std::vector<std::string>> rows;
     OrderedJson json;
     for (const auto& [layer, values] : sample) {
@@ -84,7 +85,7 @@ CommandResult RunCheck(const schema::CheckRequest& request, RequestContext& cont
   const auto file = context.LoadConfig();
   const ConfigFile& config = *file;
   const std::vector<LayerSummary> layers =
-      Summarize(config, request.train_data().files(), context.run_options());
+      Summarize(config, request.train_data(), context.run_options());
   CommandResult result = DescribeLayers(layers);
   if (request.has_samples()) AddSamples(request, context, config, result);
   if (request.gradients()) AddGradientChecks(request, context, config, result);

@@ -35,7 +35,7 @@ std::string DescribeValues(const Node& node, const Column& column) {
 
 }  // namespace
 
-std::vector<LayerSummary> Summarize(const ConfigFile& config, const std::string& train_data,
+std::vector<LayerSummary> Summarize(const ConfigFile& config, const schema::Data& train_data,
                                     const RunOptions& run) {
   CheckTrainingSettings(config);
   const Graph graph(config, FitEncodersIfPossible(config, train_data, run));
@@ -59,10 +59,9 @@ std::vector<LayerSummary> Summarize(const ConfigFile& config, const std::string&
   return layers;
 }
 
-std::vector<SampleView> ShowSamples(const ConfigFile& config, int count,
-                                    const std::string& train_data, const RunOptions& run) {
+std::vector<SampleView> ShowSamples(const ConfigFile& config, int count, const DataFiles& train) {
   Require(count > 0, "expected a number of samples above 0, got {}", count);
-  const TrainingData data(config, train_data, "", run);
+  const TrainingData data(config, train);
   const Graph graph(config, data.Learn());
   const auto source =
       OpenData({graph, Plan(graph, {graph.inputs()}), data.train(), {}, /*once=*/true});
@@ -79,7 +78,7 @@ std::vector<SampleView> ShowSamples(const ConfigFile& config, int count,
 }
 
 std::vector<GradientCheck> CheckGradients(const ConfigFile& config, const RunOptions& run) {
-  const Graph graph(config, FitEncodersIfPossible(config, "", run));
+  const Graph graph(config, FitEncodersIfPossible(config, {}, run));
   if (!run.use_gpu) RequireMemoryToRun(graph, WholeGraphGoal(graph), 1);
   return CheckGradients(graph, *MakeBackend(run), run.seed);
 }

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "paddle_lite/config/config_file.h"
+#include "paddle_lite/model/choose_files.h"
 #include "paddle_lite/types/layer_info.h"
 #include "paddle_lite/types/run_options.h"
+#include "proto/requests/common.pb.h"
 
 namespace paddle_lite {
 
@@ -24,14 +26,13 @@ struct LayerSummary {
 // Checks the whole config, and lists its layers in the order they run. Vocabulary sizes are learned
 // from `train_data`, or else from the config's training data; without either, they are
 // placeholders.
-std::vector<LayerSummary> Summarize(const ConfigFile& config, const std::string& train_data = "",
+std::vector<LayerSummary> Summarize(const ConfigFile& config, const schema::Data& train_data = {},
                                     const RunOptions& run = {});
 
 // The first `count` training samples after preprocessing. Each is a list of the data layers' names
 // with their values as text.
 using SampleView = std::vector<std::pair<std::string, std::string>>;
-std::vector<SampleView> ShowSamples(const ConfigFile& config, int count,
-                                    const std::string& train_data = "", const RunOptions& run = {});
+std::vector<SampleView> ShowSamples(const ConfigFile& config, int count, const DataFiles& train);
 
 std::vector<GradientCheck> CheckGradients(const ConfigFile& config, const RunOptions& run);
 

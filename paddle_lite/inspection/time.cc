@@ -148,7 +148,7 @@ Timing TimeNetwork(const ConfigFile& config, const ModelState* model,
   Require(ranks.count() == 1 || options.mode() == schema::TimeRequest::TRAIN,
           "ranks share only training; to time another mode, run a single process");
   const Graph graph(
-      config, model != nullptr ? model->graph.encoders() : FitEncodersIfPossible(config, "", run));
+      config, model != nullptr ? model->graph.encoders() : FitEncodersIfPossible(config, {}, run));
   const int batch_size = BatchSize(config, options.batch_size());
   const TableSlices slices = ChooseTablesToDivide(graph, ranks);
   if (!run.use_gpu) {

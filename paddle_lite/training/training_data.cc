@@ -52,11 +52,8 @@ TrainingData::TrainingData(const RunSettings& settings)
   if (!test_samples_.empty()) test_.paths.clear();
 }
 
-TrainingData::TrainingData(const ConfigFile& config, const std::string& train_data,
-                           const std::string& test_data, const RunOptions& run)
-    : config_(config),
-      train_(ChooseFiles(config, DataUse::kTrain, train_data, run)),
-      test_(ChooseFiles(config, DataUse::kTest, test_data, run)) {
+TrainingData::TrainingData(const ConfigFile& config, DataFiles train)
+    : config_(config), train_(std::move(train)) {
   RequireTrain();
 }
 
@@ -181,10 +178,11 @@ std::unique_ptr<BatchSource> TrainingData::OpenTest(const Graph& graph, const Pl
              : OpenTestInputs(graph, plan, test_samples_, "test_samples", test_.notice);
 }
 
-Encoders FitEncodersIfPossible(const ConfigFile& config, const std::string& train_data,
+Encoders FitEncodersIfPossible(const ConfigFile& config, const schema::Data& train_data,
                                const RunOptions& run) {
-  if (!train_data.empty() || config.proto().train_data().has_path())
-    return TrainingData(config, train_data, "", run).Learn();
+  if (!GivesNoData(train_data) || config.proto().train_data().has_path())
+    return TrainingData(config, ChooseFiles(config, DataUse::kTrain, train_data, "train_data", run))
+        .Learn();
   const ModelFile published = ModelFile::PublishedIn(config);
   Encoders encoders = MakeEncoders(config);
   bool has_placeholders = false;

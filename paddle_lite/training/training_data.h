@@ -6,6 +6,7 @@
 #include "paddle_lite/batching/split_parts.h"
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/training/run_settings.h"
+#include "proto/requests/common.pb.h"
 
 namespace paddle_lite {
 
@@ -15,8 +16,7 @@ class TrainingData {
   // The config and the samples are not copied, and must outlive this object.
   explicit TrainingData(const RunSettings& settings);
   // Fails if there are no files to train on.
-  TrainingData(const ConfigFile& config, const std::string& train_data,
-               const std::string& test_data, const RunOptions& run);
+  TrainingData(const ConfigFile& config, DataFiles train);
 
   const DataFiles& train() const { return train_; }
   const DataFiles& test() const { return test_; }
@@ -71,7 +71,7 @@ class TrainingData {
 
 // Fits the encoders for inspecting a network. Without training data it returns none, and gives
 // notice that vocabulary sizes are placeholders.
-Encoders FitEncodersIfPossible(const ConfigFile& config, const std::string& train_data,
+Encoders FitEncodersIfPossible(const ConfigFile& config, const schema::Data& train_data,
                                const RunOptions& run);
 
 }  // namespace paddle_lite

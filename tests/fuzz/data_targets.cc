@@ -15,7 +15,9 @@ using std::string_literals::operator""s;
 
 void ReadSamples(const Config& config, const std::string& name, std::string_view bytes,
                  const std::string& options = "") {
-  ShowSamples(config.file(), 100, FuzzFolder().Write(name, bytes), {.data_options = options});
+  ShowSamples(config.file(), 100,
+              ChooseFiles(config.file(), DataUse::kTrain, FuzzFolder().Write(name, bytes),
+                          {.data_options = options}));
 }
 
 Config DataLayers(std::initializer_list<std::pair<const char*, const char*>> layers) {

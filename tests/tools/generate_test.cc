@@ -53,7 +53,9 @@ class GenerateTest : public TrainerTest {
 
   std::vector<SampleView> Samples(const std::string& name, const std::string& text) {
     Write(name, text);
-    return ShowSamples(Config::Load(PathOf("lm.prototxt")).file(), 9, PathOf(name));
+    const Config config = Config::Load(PathOf("lm.prototxt"));
+    return ShowSamples(config.file(), 9,
+                       ChooseFiles(config.file(), DataUse::kTrain, PathOf(name), {}));
   }
 };
 

@@ -174,7 +174,9 @@ TEST_F(DataValuesTest, APlainLayerTakesAListAsPandasSavesIt) {
   const Config config =
       Config::Parse(R"(model { layer { name: "x" type: "data" data { shape: [2, 2] } } })");
   const auto samples =
-      ShowSamples(config.file(), 2, Write("t.csv", "x\n\"[[1, 2.5], [3, 4]]\"\n[1. 2.5 3. 4.]\n"));
+      ShowSamples(config.file(), 2,
+                  ChooseFiles(config.file(), DataUse::kTrain,
+                              Write("t.csv", "x\n\"[[1, 2.5], [3, 4]]\"\n[1. 2.5 3. 4.]\n"), {}));
   ASSERT_EQ(samples.size(), 2U);
   for (const SampleView& sample : samples) EXPECT_EQ(sample[0].second, "1 2.5 3 4");
 }
