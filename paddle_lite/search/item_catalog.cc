@@ -4,6 +4,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/memory_source.h"
 #include "paddle_lite/inference/batch_runner.h"
 
@@ -153,13 +154,13 @@ std::optional<Batch> ItemCatalog::Collect(BatchSource& source) const {
 }
 
 NamedVectors ItemCatalog::Embed(const Network& network) const {
-  constexpr int64_t kItemsAtOnce = 256;
   NamedVectors items{{graph_.node(tower_).type().width()}};
   BatchRunner runner(network, {{tower_}}, /*threads=*/1);
+  const int64_t batch_size = RowsInBatch(graph_, runner.plan());
   std::vector<int64_t> rows;
   Batch part;
-  for (int64_t first = 0; first < size(); first += kItemsAtOnce) {
-    rows.resize(std::min(kItemsAtOnce, size() - first));
+  for (int64_t first = 0; first < size(); first += batch_size) {
+    rows.resize(std::min(batch_size, size() - first));
     std::iota(rows.begin(), rows.end(), first);
     GatherSamples(graph_, items_, rows, part);
     std::ranges::copy(runner.Run(part, 0)[0].floats, std::back_inserter(items.set.values));

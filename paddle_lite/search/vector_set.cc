@@ -1,6 +1,7 @@
 #include "paddle_lite/search/vector_set.h"
 
 #include <algorithm>
+#include "paddle_lite/batching/batch_builder.h"
 
 namespace paddle_lite {
 namespace {
@@ -21,12 +22,7 @@ void AppendItem(const Node& input, int32_t id, bool is_pooled, Column& column) {
 }  // namespace
 
 std::vector<const Node*> InputsOf(const Graph& graph, int node) {
-  const Plan plan(graph, {{node}});
-  std::vector<const Node*> needed;
-  for (const int input : graph.inputs()) {
-    if (plan.nodes[input].needed) needed.push_back(&graph.node(input));
-  }
-  return needed;
+  return NeededDataLayers(graph, Plan(graph, {{node}}));
 }
 
 std::optional<int> FindItemInput(const Graph& graph, int node) {
@@ -37,7 +33,6 @@ std::optional<int> FindItemInput(const Graph& graph, int node) {
 }
 
 VectorSet EmbedItems(const Network& network, int node) {
-  constexpr int64_t kItemsAtOnce = 1024;
   const Graph& graph = network.graph;
   const Node& input = graph.node(FindItemInput(graph, node).value());
   VectorSet set{graph.node(node).type().width()};
@@ -48,10 +43,11 @@ VectorSet EmbedItems(const Network& network, int node) {
   set.values.reserve(set.ids.size() * set.width);
 
   Executor executor(network, {{node}});
+  const int64_t batch_size = RowsInBatch(graph, executor.plan());
   Batch batch{.columns = std::vector<Column>(graph.inputs().size())};
   Column vectors;
-  for (int64_t first = 0; first < std::ssize(set.ids); first += kItemsAtOnce) {
-    batch.samples = std::min(kItemsAtOnce, std::ssize(set.ids) - first);
+  for (int64_t first = 0; first < std::ssize(set.ids); first += batch_size) {
+    batch.samples = std::min(batch_size, std::ssize(set.ids) - first);
     batch.columns[input.column].Clear(input.type().sequence);
     for (const int32_t id : std::span(set.ids).subspan(first, batch.samples)) {
       AppendItem(input, id, !graph.node(node).type().sequence, batch.columns[input.column]);
