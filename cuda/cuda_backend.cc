@@ -30,7 +30,9 @@ class CudaBackend final : public Backend {
   Memory AllocateOnHost(int64_t bytes) override { return context_.stream().AllocatePinned(bytes); }
   void Wait() override { context_.faults().WaitAndThrow(); }
   void SetPlace(const std::string& place) override { context_.faults().SetPlace(place); }
-  std::unique_ptr<Replayable> NewReplayable() override { return gpu::NewGraph(context_); }
+  std::unique_ptr<Replayable> NewReplayable() override {
+    return std::make_unique<gpu::CudaGraph>(context_);
+  }
 
  private:
   const Families& families() const override { return families_; }

@@ -5,6 +5,6 @@ if(NOT OMPI_FOUND)
 endif()
 
 # The library loads this module with dlopen, and only when it is asked to join an MPI job.
-add_library(paddle_lite_mpi MODULE mpi_communicator.cc all_reduce.cc all_to_all.cc)
+add_library(paddle_lite_mpi MODULE mpi_communicator.cc)
 target_link_libraries(paddle_lite_mpi PRIVATE paddle_lite_options paddle_lite PkgConfig::OMPI)
 target_link_options(paddle_lite_mpi PRIVATE LINKER:--no-undefined)

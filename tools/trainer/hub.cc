@@ -1,7 +1,6 @@
 #include "tools/trainer/hub.h"
 
 #include "base/module.h"
-#include "tools/trainer/hub/model_files.h"
 #include "tools/trainer/hub/names.h"
 
 namespace paddle_lite::trainer {

@@ -44,4 +44,8 @@ std::filesystem::path FetchModel(const std::string& model);
 // The same, with a choice of how well the cached files are checked.
 std::filesystem::path FetchAndCheckModel(const std::string& model, CacheCheck check);
 
+// The entry point of the downloader's module: FetchModel for a name that starts with `hf:`.
+extern "C" void PaddleTrainerFetchModel(const std::string& model, CacheCheck check,
+                                        std::filesystem::path& folder);
+
 }  // namespace paddle_lite::trainer

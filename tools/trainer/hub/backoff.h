@@ -1,7 +1,14 @@
 #pragma once
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <iostream>
 #include <optional>
 #include <string>
+#include <thread>
 
 #include "base/error.h"
 
@@ -27,7 +34,22 @@ class Backoff {
   explicit Backoff(double patience_seconds) : seconds_left_(patience_seconds) {}
 
   // Waits until the next attempt is due, or returns false if there should be none.
-  bool Wait(const TransientError& error);
+  bool Wait(const TransientError& error) {
+    constexpr double kLongestDoubledSeconds = 8;
+    // Without an answer the machine is most often offline, and its user should hear so soon.
+    const int max_retries = error.busy_seconds() ? 5 : 3;
+    // A server that rounds down asks for 0 seconds, so the five waits must add up to more than one.
+    constexpr double kShortestSeconds = 0.04;
+    const double first = std::max(error.busy_seconds().value_or(0.1), kShortestSeconds);
+    const double seconds =
+        std::max(first, std::min(std::ldexp(first, retries_), kLongestDoubledSeconds));
+    if (retries_ == max_retries || seconds >= seconds_left_) return false;
+    ++retries_;
+    seconds_left_ -= seconds;
+    if (seconds >= 1) std::cerr << fmt::format("Waiting {} s, because {}\n", seconds, error.what());
+    std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+    return true;
+  }
 
  private:
   double seconds_left_;

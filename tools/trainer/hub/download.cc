@@ -22,10 +22,7 @@
 namespace paddle_lite::trainer::hub {
 namespace {
 
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using OpenFile = std::unique_ptr<std::FILE, CloseFile>;
+using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 void RequireWritten(bool succeeded, const std::filesystem::path& path) {
   if (!succeeded) Fail("cannot write {}: {}", path.string(), std::strerror(errno));
@@ -33,7 +30,7 @@ void RequireWritten(bool succeeded, const std::filesystem::path& path) {
 
 OpenFile OpenToAppend(const std::filesystem::path& path) {
   std::filesystem::create_directories(path.parent_path());
-  OpenFile file(std::fopen(path.c_str(), "ae"));
+  OpenFile file(std::fopen(path.c_str(), "ae"), std::fclose);
   RequireWritten(file != nullptr, path);
   std::setvbuf(file.get(), nullptr, _IONBF, 0);  // So that the file's size is what has arrived.
   return file;

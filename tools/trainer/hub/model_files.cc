@@ -1,12 +1,11 @@
 // Chooses the files of a published model to download.
 
-#include "tools/trainer/hub/model_files.h"
-
 #include <fstream>
 #include <set>
 
 #include "base/check.h"
 #include "base/json.h"
+#include "tools/trainer/hub.h"
 #include "tools/trainer/hub/names.h"
 #include "tools/trainer/hub/snapshot.h"
 
@@ -135,7 +134,7 @@ std::filesystem::path FetchModelFiles(const std::string& model, CacheCheck check
 }  // namespace
 }  // namespace paddle_lite::trainer::hub
 
-void PaddleTrainerFetchModel(const std::string& model, paddle_lite::trainer::CacheCheck check,
-                             std::filesystem::path& folder) {
-  folder = paddle_lite::trainer::hub::FetchModelFiles(model, check);
+void paddle_lite::trainer::PaddleTrainerFetchModel(const std::string& model, CacheCheck check,
+                                                   std::filesystem::path& folder) {
+  folder = hub::FetchModelFiles(model, check);
 }
