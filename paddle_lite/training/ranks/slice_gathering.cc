@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "paddle_lite/model/model_file.h"
+
 namespace paddle_lite {
 namespace {
 
