@@ -5,6 +5,7 @@
 #include <deque>
 #include <set>
 #include "base/check.h"
+#include "base/json.h"
 #include "base/suggestion.h"
 #include "base/text_table.h"
 
@@ -94,6 +95,31 @@ std::string Usage() {
     rows.push_back({"", name, FindCommand(name, /*with_help=*/true).info.help});
   return "Usage: paddle_trainer COMMAND [FLAGS]\n\n" + FormatTable(rows) +
          "\n`paddle_trainer COMMAND --help` lists a command's flags.\n";
+}
+
+std::string UsageAsJson() {
+  const auto describe = [](const std::vector<OptionInfo>& options) {
+    OrderedJson list = OrderedJson::array();
+    for (const OptionInfo& each : options) {
+      list.push_back({{"name", each.name},
+                      {"type", each.type},
+                      {"default", each.default_value},
+                      {"range", each.range},
+                      {"required", each.is_required},
+                      {"help", each.help}});
+    }
+    return list;
+  };
+  OrderedJson usage;
+  for (const std::string& name : CommandNames()) {
+    const Command command = FindCommand(name, /*with_help=*/true);
+    usage["commands"].push_back({{"name", name},
+                                 {"help", command.info.help},
+                                 {"served", command.info.is_served},
+                                 {"options", describe(FlagsOf(command))},
+                                 {"answer", describe(command.info.answer)}});
+  }
+  return DumpJson(usage) + '\n';
 }
 
 std::string Usage(const Command& command) {

@@ -11,6 +11,7 @@ namespace paddle_lite::trainer {
 GivenOptions ParseFlags(const Command& command, int argc, char** argv);
 
 std::string Usage();
+std::string UsageAsJson();  // It has every command with its options.
 std::string Usage(const Command& command);
 
 }  // namespace paddle_lite::trainer

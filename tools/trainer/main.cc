@@ -25,7 +25,7 @@ std::string RunCommandLine(int argc, char** argv) {
   if (name == arguments.end()) {
     if (!wants_help) std::cerr << Usage();
     Require(wants_help, "expected a command");
-    return Usage();
+    return std::ranges::count(arguments, "--json") > 0 ? UsageAsJson() : Usage();
   }
   const Command command = FindCommand(*name, wants_help);
   if (wants_help) return Usage(command);
