@@ -32,5 +32,10 @@ install(TARGETS paddle_lite_python DESTINATION paddle_lite COMPONENT python)
 install(TARGETS paddle_lite paddle_trainer paddle_trainer_hub
   LIBRARY DESTINATION paddle_lite/lib COMPONENT python NAMELINK_SKIP
   RUNTIME DESTINATION paddle_lite/bin COMPONENT python)
+if(TARGET paddle_lite_cuda)
+  add_dependencies(paddle_lite_python paddle_lite_cuda)
+  set_target_properties(paddle_lite_cuda PROPERTIES INSTALL_RPATH $ORIGIN)
+  install(TARGETS paddle_lite_cuda DESTINATION paddle_lite/lib COMPONENT python)
+endif()
 file(GLOB examples ${PROJECT_SOURCE_DIR}/examples/*.prototxt)
 install(FILES ${examples} DESTINATION paddle_lite/examples COMPONENT python)

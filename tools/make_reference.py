@@ -57,11 +57,9 @@ def commands_page() -> Iterator[str]:
 
 def declarations(header: Path) -> Iterator[str]:
     """Each top-level declaration with its comment, and without the private part of a class."""
-    text = re.sub(
-        r"(?m)^(#.*|namespace .*\{|\}  // namespace.*|extern .*|\}|(class|struct) \w+;| *// NOLINT.*)\n",
-        "",
-        header.read_text(),
-    )
+    framing = r"#.*|namespace .*\{|\}(  // namespace.*)?|extern .*|(class|struct) \w+;"
+    framing += r"| *// NOLINT.*"
+    text = re.sub(rf"(?m)^({framing})\n", "", header.read_text())
     text = re.sub(r"(?s)\n+ private:.*?\n\};", "\n};", text)
     for block in re.split(r"\n\n+(?=\S)", text.strip()):
         comment, code = re.fullmatch(r"(?s)((?://[^\n]*\n?)*)(.*)", block).groups()  # type: ignore[union-attr]
@@ -97,7 +95,8 @@ def python_entries(node: ast.stmt, prefix: str = "") -> Iterator[str]:
         for member in node.body:
             yield from python_entries(member, f"{node.name}.")
     elif docstring := ast.get_docstring(node):
-        signature = f"def {node.name}({ast.unparse(node.args)}) -> {ast.unparse(node.returns or ast.Constant(None))}"
+        returns = ast.unparse(node.returns or ast.Constant(None))
+        signature = f"def {node.name}({ast.unparse(node.args)}) -> {returns}"
         yield from [
             f"{'###' if prefix else '##'} `{prefix}{node.name}`",
             f"```python\n{signature}\n```",

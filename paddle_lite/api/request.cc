@@ -69,6 +69,18 @@ Request& Request::Set(std::string_view option, std::string_view json) {
   return *this;
 }
 
+Request& Request::SetRows(std::string_view option, std::vector<std::string> rows) {
+  const RequestOption data = OptionOf(*this, option);
+  Require(data.is_data() && !rows.empty(),
+          "{}: expected an option that gives data, and at least one row", option);
+  google::protobuf::Message& holder = data.HolderIn(*message_);
+  auto& value =
+      static_cast<schema::Data&>(*holder.GetReflection()->MutableMessage(&holder, &data.field()));
+  value.Clear();
+  for (std::string& row : rows) value.add_rows(std::move(row));
+  return *this;
+}
+
 Request& Request::SetFromFlag(std::string_view option, const std::string& text) {
   OptionOf(*this, option).SetFromFlag(text, *message_);
   return *this;

@@ -41,6 +41,9 @@ class Request {
   // The value is written as it is after a flag's `=`.
   Request& SetFromFlag(std::string_view option, const std::string& text);
 
+  // For an option that gives data. Each row is JSON, and only a row is held to the limits on JSON.
+  Request& SetRows(std::string_view option, std::vector<std::string> rows);
+
   const std::string& command() const { return command_; }
   const google::protobuf::Message& message() const { return *message_; }
 

@@ -163,12 +163,12 @@ class OptionSetter {
   }
 
   nlohmann::json ParseList(const std::string& text) const {
-    if (!option_.rules().verbatim()) return SplitList(text);
     nlohmann::json list = IsJson(text) ? ParseJson(text) : nlohmann::json();
     const bool has_strings =
         list.is_array() && !list.empty() &&
         std::all_of(list.begin(), list.end(), std::mem_fn(&nlohmann::json::is_string));
-    return has_strings ? std::move(list) : nlohmann::json(text);
+    if (has_strings) return list;
+    return option_.rules().verbatim() ? nlohmann::json(text) : nlohmann::json(SplitList(text));
   }
 
   template <typename Number>

@@ -40,13 +40,10 @@ using NamedColumn =
 
 // The result views `columns`.
 std::vector<Input> ViewAsInputs(const std::vector<NamedColumn>& columns);
-// The library's notices become Python warnings.
-RunOptions MakeRunOptions(int threads, uint64_t seed);
-
 void BindModel(nb::module_& module);
 void BindPrediction(nb::module_& module);
 void BindSearch(nb::module_& module);
 void BindGeneration(nb::module_& module);
-void BindTraining(nb::module_& module);
+void BindRequests(nb::module_& module);
 
 }  // namespace paddle_lite::python

@@ -11,16 +11,6 @@ std::vector<Input> ViewAsInputs(const std::vector<NamedColumn>& columns) {
   return inputs;
 }
 
-RunOptions MakeRunOptions(int threads, uint64_t seed) {
-  const auto warn = [](const std::string& notice) {
-    const nb::gil_scoped_acquire gil;
-    // This fails if the program has made warnings errors.
-    if (PyErr_WarnEx(PyExc_UserWarning, notice.c_str(), /*stack_level=*/2) != 0)
-      throw nb::python_error();
-  };
-  return {.threads = threads, .seed = seed, .on_notice = warn};
-}
-
 void BindModel(nb::module_& module) {
   nb::enum_<Precision>(module, "Precision")
       .value("f32", Precision::kFloat32)
@@ -42,17 +32,6 @@ void BindModel(nb::module_& module) {
         const auto [query, candidate] = model.SearchLayers(layers);
         return std::pair(query, candidate);
       });
-
-  module.def(
-      "load",
-      [](const std::filesystem::path& path, const std::string& adapter,
-         const std::string& chat_format, int threads, uint64_t seed, bool truncate) {
-        RunOptions run = MakeRunOptions(threads, seed);
-        run.truncate = truncate;
-        if (adapter.empty() && chat_format.empty()) return Model::Load(path, run);
-        return Model::LoadPublished(path, {adapter, chat_format}, run);
-      },
-      WithoutGil());
 }
 
 }  // namespace paddle_lite::python
@@ -66,5 +45,5 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param): na
   paddle_lite::python::BindPrediction(module);
   paddle_lite::python::BindSearch(module);
   paddle_lite::python::BindGeneration(module);
-  paddle_lite::python::BindTraining(module);
+  paddle_lite::python::BindRequests(module);
 }

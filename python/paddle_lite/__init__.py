@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from paddle_lite._generation import GenerateOptions
-from paddle_lite._model import Index, Match, Model, load
+from paddle_lite._commands import load, run, train
+from paddle_lite._generation import Text
+from paddle_lite._model import Index, Match, Model
 from paddle_lite._native import Error
-from paddle_lite._training import train
 
 EXAMPLES = Path(__file__).parent / "examples"
 """The folder with the example configs, such as `text_classifier.prototxt`."""
 
-__all__ = ["EXAMPLES", "Error", "GenerateOptions", "Index", "Match", "Model", "load", "train"]
+__all__ = ["EXAMPLES", "Error", "Index", "Match", "Model", "Text", "load", "run", "train"]

@@ -5,50 +5,36 @@ import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeAlias, TypedDict
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 from paddle_lite import _native
+from paddle_lite._requests import make_request, options_of
 
 Prompt: TypeAlias = str | Sequence[Mapping[str, Any]]
 """A text, or a conversation as a list of dicts with a "role" and a "content"."""
 
 
-class GenerateOptions(TypedDict, total=False):
-    """The flags of `paddle_trainer generate`. The model's own settings apply to those left out."""
+class Text(str):
+    """A generated text. Its `details` are its entry in the `samples` of the command's JSON.
 
-    max_length: int
-    temperature: float
-    top_k: int
-    top_p: float
-    min_p: float
-    repetition_penalty: float
-    stop: str | Sequence[str]
-    seed: int
-    chat: bool
-    system: str
-    include_prompt: bool
-    cache_key: str
+    They have `finish_reason` and `ids`, and with the option `logprobs`, each token's `logprobs`.
+    """
+
+    details: dict[str, Any]
 
 
-def _to_native(prompt: Prompt, options: GenerateOptions) -> _native.GenerateOptions:
-    native = _native.GenerateOptions()
-    for name, value in options.items():
-        if name not in GenerateOptions.__annotations__:
-            known = ", ".join(GenerateOptions.__annotations__)
-            raise TypeError(f"there is no option {name!r}; the options are {known}")
-        try:
-            setattr(native, name, [value] if name == "stop" and isinstance(value, str) else value)
-        except TypeError:
-            raise TypeError(f"the option {name!r} cannot be {value!r}") from None
-    if isinstance(prompt, str):
-        native.prompt = prompt
-    else:
-        native.set_messages(json.dumps(prompt))
-    return native
+@dataclass
+class _Running:
+    pieces: deque[str] = field(default_factory=deque)  # Those that have not been read yet.
+    answer: str = ""  # The JSON, once the request has ended.
 
-
-# The pieces of a text that have not been read yet. None follows the last.
-_Pieces: TypeAlias = deque[str | None]
+    def texts(self) -> list[Text]:
+        answer = json.loads(self.answer)
+        texts = [Text(text) for text in answer["texts"]]
+        for text, details in zip(texts, answer["samples"], strict=True):
+            text.details = details
+        return texts
 
 
 class TextBatch:
@@ -57,48 +43,60 @@ class TextBatch:
     def __init__(self, model: _native.Model, threads: int) -> None:
         self._generator = _native.Generator(model, threads)
         self._lock = threading.Lock()
+        self._running: dict[int, _Running] = {}
         # The garbage collector may close a stream while its thread holds the lock, so closing only
         # leaves the request's number here.
         self._dropped: deque[int] = deque()
 
-    def generate(self, prompts: Sequence[Prompt], options: GenerateOptions) -> list[str]:
+    def generate(self, prompts: Sequence[Prompt], options: Mapping[str, Any]) -> list[Text]:
         with self._submit(prompts, options) as requests:
-            return ["".join(self._read(pieces)) for pieces in requests]
+            for request in requests:
+                while not request.answer:
+                    request.pieces.clear()
+                    self._step(request)
+            return [text for request in requests for text in request.texts()]
 
-    def stream(self, prompt: Prompt, options: GenerateOptions) -> Generator[str, None, None]:
-        with self._submit([prompt], options) as [pieces]:
-            yield from self._read(pieces)
+    def stream(self, prompt: Prompt, options: Mapping[str, Any]) -> Generator[str, None, None]:
+        with self._submit([prompt], options) as [request]:
+            while not request.answer or request.pieces:
+                if request.pieces:
+                    yield request.pieces.popleft()
+                else:
+                    self._step(request)
 
     @contextmanager
     def _submit(
-        self, prompts: Sequence[Prompt], options: GenerateOptions
-    ) -> Iterator[list[_Pieces]]:
-        requests: dict[int, _Pieces] = {}
+        self, prompts: Sequence[Prompt], options: Mapping[str, Any]
+    ) -> Iterator[list[_Running]]:
+        for name, option in options_of("generate").items():
+            if option.is_local and name in options:
+                raise TypeError(
+                    f"{name} cannot change for a model's running batch; see `load` and `run`"
+                )
+        requests: dict[int, _Running] = {}
         try:
             for prompt in prompts:
-                pieces: _Pieces = deque()
-                native = _to_native(prompt, options)
-                native.client = id(requests)  # Calls take turns, so a short one is not held up.
+                native = make_request(
+                    "generate",
+                    {"prompt" if isinstance(prompt, str) else "messages": prompt, **options},
+                )
+                request = _Running()
                 with self._lock:
-                    requests[self._generator.submit(native, pieces.append)] = pieces
+                    # Each call is a client, and clients take turns, so a short one is not held up.
+                    number = self._generator.submit(native, id(requests), request.pieces.append)
+                    requests[number] = self._running[number] = request
             yield list(requests.values())
         finally:
             self._dropped.extend(requests)
 
-    def _read(self, pieces: _Pieces) -> Iterator[str]:
-        while True:
-            while not pieces:
-                self._step(pieces)
-            if (piece := pieces.popleft()) is None:
-                return
-            yield piece
-
-    def _step(self, awaited: _Pieces) -> None:
+    def _step(self, awaited: _Running) -> None:
         with self._lock:
             while self._dropped:
-                self._generator.cancel(self._dropped.popleft())
-            if awaited:  # Another thread has stepped meanwhile.
+                self._generator.cancel(number := self._dropped.popleft())
+                del self._running[number]
+            if awaited.pieces or awaited.answer:  # Another thread has stepped meanwhile.
                 return
             if self._generator.pending() == 0:
                 raise _native.Error("the text was dropped, because a step of its batch failed")
-            self._generator.step()
+            for number, answer in self._generator.step().items():
+                self._running[number].answer = answer

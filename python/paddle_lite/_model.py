@@ -1,26 +1,27 @@
 """A trained model, and searching its vectors."""
 
+import json
 import os
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack, cast, overload
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paddle_lite import _native
-from paddle_lite._generation import GenerateOptions, Prompt, TextBatch
+from paddle_lite._generation import Prompt, TextBatch
 from paddle_lite._outputs import (
     Columns,
     add_truncated_column,
+    answer_columns,
     output_columns,
-    tagged_columns,
     to_frame,
 )
+from paddle_lite._requests import make_request, new_session, options_of, run_in
 from paddle_lite._table import Data, Table, is_frame, to_field
-from paddle_lite._trainer import fetch_model
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -62,7 +63,10 @@ class Model:
         self._native = native
         self._threads = threads
         self._lock = threading.Lock()
+        self._session = new_session(native)
+        self._session_lock = threading.Lock()
         self._predictors: dict[tuple[tuple[str, ...], int, bool | None], _native.Predictor] = {}
+        self._row_by_row: dict[object, bool] = {}
         self._prompted: dict[str, Model] = {}
         self.metrics = dict(metrics or {})
         """After `train`, the loss and metrics on the test, validation or else training data."""
@@ -97,8 +101,14 @@ class Model:
 
         A DataFrame gives a DataFrame with the same index, and other data a dict of arrays. If the
         model cuts long texts, the column `truncated` says which. `truncate` is as in `embed`.
+        Where rows have no answers of their own, as those of a time series, each answer is a row.
         """
-        columns = self._run(data, _as_list(layers), k, truncate)
+        table = Table(data, self._predictor(_as_list(layers), k, truncate).columns())
+        options = {"k": k, "layers": layers, "truncate": truncate}
+        if not self._is_row_by_row(table, options):
+            columns = answer_columns(self.run("predict", table, **options)["outputs"])
+            return to_frame(columns, None) if is_frame(data) else columns
+        columns = self._run(table, _as_list(layers), k, truncate)
         return to_frame(columns, data.index) if is_frame(data) else columns
 
     def embed(
@@ -156,29 +166,47 @@ class Model:
         """Each query's best candidates. To search the same ones again, keep an `index`."""
         return self.index(candidates, approximate=False).search(queries, k=k, exclude=exclude)
 
-    @overload
-    def generate(self, prompt: str, **options: Unpack[GenerateOptions]) -> str: ...  # type: ignore[overload-overlap]
-    @overload
-    def generate(
-        self, prompt: Sequence[Mapping[str, Any]], **options: Unpack[GenerateOptions]
-    ) -> str: ...
-    @overload
-    def generate(
-        self, prompt: Sequence[Prompt], **options: Unpack[GenerateOptions]
-    ) -> list[str]: ...
-    def generate(self, prompt: Any, **options: Unpack[GenerateOptions]) -> str | list[str]:
-        """Continues a text, or answers a conversation. A list of either runs as one batch."""
-        prompts = [prompt] if isinstance(prompt, str) else list(prompt)
-        if prompts and isinstance(prompts[0], Mapping):
-            return self._texts.generate([prompts], options)[0]  # type: ignore[list-item]
-        texts = self._texts.generate(prompts, options)
-        return texts[0] if isinstance(prompt, str) else texts
+    def generate(self, prompt: Prompt | Sequence[Prompt], **options: Any) -> Any:
+        """Continues a text, or answers a conversation, and gives a `Text`.
 
-    def stream(
-        self, prompt: Prompt, **options: Unpack[GenerateOptions]
-    ) -> Generator[str, None, None]:
+        A list of either runs as one batch. That, or a `count`, gives a list. The options are those
+        of the command `generate`.
+        """
+        prompts: list[Any] = [prompt] if isinstance(prompt, str) else list(prompt)
+        is_conversation = bool(prompts) and isinstance(prompts[0], Mapping)
+        texts = self._texts.generate([prompts] if is_conversation else prompts, options)
+        is_one = (isinstance(prompt, str) or is_conversation) and "count" not in options
+        return texts[0] if is_one else texts
+
+    def stream(self, prompt: Prompt, **options: Any) -> Generator[str, None, None]:
         """The text of `generate`, piece by piece. Closing the iterator stops the work."""
         return self._texts.stream(prompt, options)
+
+    def test(self, data: Data | os.PathLike[str] | None = None, **options: Any) -> dict[str, Any]:
+        """The loss, the metrics and the report of the command `test`. A string names files."""
+        return self.run("test", test_data=data, **options)
+
+    def export(self, output: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
+        """Writes the model as the command `export` does, such as for ONNX or transformers."""
+        return self.run("export", output=output, **options)
+
+    def run(self, command: str, rows: Any = None, /, **options: Any) -> dict[str, Any]:
+        """Runs any command on this model, with its flags as keywords, and gives its JSON.
+
+        `rows` is its `input`. A command that has no method of its own is one too, so
+        `model.rerank(query=..., texts=...)` is `model.run("rerank", query=..., texts=...)`.
+        """
+        if command in ("load", "train"):
+            raise TypeError(f"{command} makes another model, so call paddle_lite.{command}")
+        with self._session_lock:
+            return run_in(
+                self._session, command, options if rows is None else {"input": rows, **options}
+            )
+
+    def __getattr__(self, command: str) -> Callable[..., dict[str, Any]]:
+        if command not in _native.commands() or "model" not in options_of(command):
+            raise AttributeError(f"a Model has no attribute {command!r}")
+        return partial(self.run, command)
 
     def save(
         self,
@@ -206,6 +234,14 @@ class Model:
                 )
             return self._predictors[key]
 
+    def _is_row_by_row(self, table: Table, options: Mapping[str, Any]) -> bool:
+        if table.rows > 0 and table.layout() not in self._row_by_row:
+            request = make_request("predict", options)
+            request.set_rows("input", table.to_json_rows(slice(1)))
+            with self._session_lock:
+                self._row_by_row[table.layout()] = self._session.is_row_by_row(request)
+        return table.rows == 0 or self._row_by_row[table.layout()]
+
     def _with_prompt(self, prompt: str) -> "Model":
         with self._lock:
             if prompt not in self._prompted:
@@ -231,16 +267,18 @@ class Model:
             native = native.with_texts_of(table.to_native())
         return native if names is None else native.named(_as_names(names))
 
-    def _run(self, data: Data, layers: list[str], k: int, truncate: bool | None) -> Columns:
+    def _run(self, data: Data | Table, layers: list[str], k: int, truncate: bool | None) -> Columns:
         predictor = self._predictor(layers, k, truncate)
-        table = Table(data, predictor.columns())
+        table = data if isinstance(data, Table) else Table(data, predictor.columns())
         parts: dict[str, list[NDArray[Any]]] = {}
         for rows in _batches(table.rows):
             columns = table.to_native(rows)
             try:
                 with self._lock:
                     if predictor.is_tagger():
-                        batch = tagged_columns(predictor.predict_json(columns))
+                        batch = answer_columns(
+                            [json.loads(line) for line in predictor.predict_json(columns)]
+                        )
                     else:
                         batch = output_columns(predictor.predict(columns), bool(layers))
                     if predictor.cuts_texts():
@@ -312,21 +350,3 @@ class Index:
     def save(self, path: str | os.PathLike[str]) -> None:
         """It refuses to replace a file that another writer has changed since it was loaded."""
         self._native.save(path)
-
-
-def load(
-    model: str | os.PathLike[str],
-    *,
-    adapter: str | os.PathLike[str] = "",
-    chat_format: str = "",
-    threads: int = 0,
-    seed: int = 1,
-    truncate: bool = False,
-) -> Model:
-    """Opens a model file, a folder in Hugging Face's layout, or `hf:ORG/NAME`.
-
-    `adapter` is a LoRA adapter of peft. With `threads=0`, all the usable cores compute. With
-    `truncate`, an embedding is of a long text's start alone, as in the model's own library.
-    """
-    path, adapter_path = (fetch_model(os.fspath(name)) for name in (model, adapter))
-    return Model(_native.load(path, adapter_path, chat_format, threads, seed, truncate), threads)

@@ -66,57 +66,35 @@ class Searcher:
         self, queries: _Columns, k: int, exclude: Sequence[str], exact: bool, ef: int, /
     ) -> list[tuple[int, float, str]]: ...
 
-class GenerateOptions:
-    prompt: str
-    max_length: int | None
-    temperature: float | None
-    top_k: int | None
-    top_p: float | None
-    min_p: float | None
-    repetition_penalty: float | None
-    stop: list[str]
-    seed: int | None
-    chat: bool
-    system: str
-    include_prompt: bool
-    cache_key: str
-    client: int
-    def set_messages(self, json: str, /) -> None: ...
-
 class Generator:
     def __init__(self, model: Model, threads: int, /) -> None: ...
-    def submit(
-        self, options: GenerateOptions, on_piece: Callable[[str | None], None], /
-    ) -> int: ...
+    def submit(self, request: Request, client: int, on_piece: Callable[[str], None], /) -> int: ...
     def pending(self) -> int: ...
-    def step(self) -> None: ...
+    def step(self) -> dict[int, str]: ...
     def cancel(self, request: int, /) -> bool: ...
 
-class Config:
-    @staticmethod
-    def load(path: _Path, pretrained: str, fetch: Callable[[str], _Path], /) -> Config: ...
-    @staticmethod
-    def parse(text: str, pretrained: str, fetch: Callable[[str], _Path], /) -> Config: ...
+class OptionInfo:
+    type: str
+    is_local: bool
 
-class TrainOptions:
-    num_passes: int | None
-    batch_size: int
-    start_from: Model | None
-    save_dir: _Path
-    group: str
-    resume: bool
-    overwrite: bool
+class Request:
+    def __init__(self, command: str, /) -> None: ...
+    def set(self, option: str, json: str, /) -> None: ...
+    def set_rows(self, option: str, rows: Sequence[str], /) -> None: ...
 
-def load(
-    path: _Path, adapter: str, chat_format: str, threads: int, seed: int, truncate: bool, /
-) -> Model: ...
-def train(
-    config: Config,
-    options: TrainOptions,
-    train_data: str | _Columns,
-    test_data: str | _Columns,
-    on_pass: Callable[[int, dict[str, float]], None],
-    threads: int,
-    seed: int,
-    /,
-) -> tuple[Model, dict[str, float]]: ...
+class Session:
+    def __init__(
+        self,
+        model: Model | None,
+        fetch_model: Callable[[str], _Path],
+        on_pass: Callable[[int, dict[str, float]], None],
+        train_samples: _Columns,
+        test_samples: _Columns,
+        /,
+    ) -> None: ...
+    def run(self, request: Request, /) -> str: ...
+    def is_row_by_row(self, request: Request, /) -> bool: ...
+    def model(self) -> Model: ...
+
+def commands() -> list[str]: ...
+def options_of(command: str, /) -> dict[str, OptionInfo]: ...

@@ -1,7 +1,6 @@
 """Turns the library's outputs into columns, named as in the CSV files of `predict`."""
 
 import itertools
-import json
 import math
 import sys
 from dataclasses import dataclass
@@ -75,11 +74,16 @@ def add_truncated_column(columns: Columns, samples: list[int]) -> None:
     columns[name] = flags
 
 
-def tagged_columns(lines: list[str]) -> Columns:
-    """A tagger's entities, words and tags, each as a list for each row."""
-    rows = [json.loads(line) for line in lines]
-    names = rows[0] if rows else ["words", "tags"]
-    return {name: np.fromiter((row[name] for row in rows), dtype=object) for name in names}
+def answer_columns(answers: list[dict[str, Any]]) -> Columns:
+    """A column for each member of the rows' JSON. An object gives one for each of its own."""
+    columns: Columns = {}
+    for name, first in answers[0].items() if answers else ():
+        values = [answer[name] for answer in answers]
+        if isinstance(first, dict):
+            columns |= {f"{name}_{key}": each for key, each in answer_columns(values).items()}
+        else:
+            columns[name] = np.fromiter(values, dtype=object)
+    return columns
 
 
 def to_frame(columns: Columns, index: Any) -> Any:

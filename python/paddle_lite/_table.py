@@ -5,6 +5,7 @@ import json
 import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -46,6 +47,25 @@ def to_field(value: object) -> str:
     if isinstance(value, float | np.floating):
         return np.format_float_positional(value, trim="-")  # The id 7.0 is the id 7.
     return str(value)
+
+
+def _to_json_value(value: Any) -> Any:
+    """A request's rows never make the library open a file, so an image's is read here."""
+    if isinstance(value, np.ndarray) and value.dtype == np.uint8:
+        value = value / 255
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_to_json_value(item) for item in value]
+    if isinstance(value, Mapping):
+        return value
+    if _is_missing(value):
+        return None
+    if (
+        isinstance(value, int | float | np.number)
+        and not isinstance(value, bool)
+        and math.isfinite(value)
+    ):
+        return json.loads(to_field(value))
+    return to_field(value.read_bytes() if isinstance(value, Path) else value)
 
 
 def _to_array(values: Any) -> NDArray[Any]:
@@ -119,3 +139,15 @@ class Table:
 
     def to_native(self, rows: slice = slice(None)) -> list[NativeColumn]:
         return [_to_native(name, values[rows]) for name, values in self._columns.items()]
+
+    def to_json_rows(self, rows: slice = slice(None)) -> list[str]:
+        cells = [map(_to_json_value, values[rows]) for values in self._columns.values()]
+        objects = (dict(zip(self._columns, row, strict=True)) for row in zip(*cells, strict=True))
+        return [json.dumps(row[""] if list(row) == [""] else row) for row in objects]
+
+    def layout(self) -> tuple[tuple[str, bool], ...]:
+        """Each column's name, and whether its first cell is a list."""
+        return tuple(
+            (name, isinstance(values[0], list | tuple | np.ndarray))
+            for name, values in self._columns.items()
+        )

@@ -280,3 +280,57 @@ def test_a_log_in_a_frame_gives_a_recommender():
     model = paddle_lite.train(config, log, batch_size=4, num_passes=20)
     assert [best.name for [best] in model.search([0, 1], k=1)] == ["4", "5"]
     assert model.search({"items": [[1, 2]]}, k=1)[0][0].name == "3"
+
+
+def test_a_target_trains_tests_and_exports_without_a_config(table_model, tmp_path):
+    frame = pd.read_csv(table_model.parents[1] / "train.csv")
+    model = paddle_lite.train(frame, target="price", num_passes=20)
+    model.save(tmp_path / "model.safetensors")
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    flags = [f"--model={tmp_path}/model.safetensors", f"--test_data={tmp_path}/rows.csv", "--json"]
+    assert model.test(frame)["rmse"] == pytest.approx(trainer("test", *flags)[-1]["rmse"])
+    assert model.test(tmp_path / "rows.csv")["samples"] == len(frame)
+    assert model.export(tmp_path / "model.onnx") == {
+        "bytes": (tmp_path / "model.onnx").stat().st_size
+    }
+
+
+def test_a_frame_of_a_series_gives_its_forecast():
+    series = pd.DataFrame(
+        {"day": pd.date_range("2024-01-01", periods=140), "sales": np.arange(140) % 7}
+    )
+    model = paddle_lite.train(series, target="sales", horizon=3, num_passes=1)
+    [forecast] = model.predict(series).to_dict("records")
+    assert [day[:10] for day in forecast["day"]] == ["2024-05-20", "2024-05-21", "2024-05-22"]
+    assert len(forecast["sales_0.5"]) == 3
+
+
+def test_a_text_has_its_log_probabilities():
+    [expected] = generate(DECODER, "--prompt=the", "--max_length=4", "--logprobs=2")["samples"]
+    model = paddle_lite.load(DECODER)
+    assert model.generate("the", greedy=True, max_length=4, logprobs=2).details == expected
+    assert len(model.generate("the", count=3, max_length=1)) == 3
+
+
+def test_a_command_is_a_method_and_a_wrong_keyword_is_named():
+    model = paddle_lite.load(TINY / "bert")
+    assert model.tokenize("cat") == model.run("tokenize", input=["cat"])
+    assert not hasattr(model, "transcribe_nothing")
+    with pytest.raises(TypeError, match="no option 'thread'"):
+        paddle_lite.load(DECODER, thread=1)
+    with pytest.raises(TypeError, match="threads cannot change"):
+        paddle_lite.load(DECODER).generate("a", threads=2)
+    with pytest.raises(TypeError, match="paddle_lite.load"):
+        model.run("load", model=DECODER)
+
+
+def test_use_gpu_runs_on_one_or_says_why_not(table_model):
+    row = [{"width": 3, "height": 1, "colour": "red"}]
+    try:
+        model = paddle_lite.load(table_model, use_gpu=True)
+    except paddle_lite.Error as error:
+        assert "cannot use a GPU" in str(error)
+        pytest.skip(str(error))
+    assert model.predict(row)["price"] == pytest.approx(
+        [predict(table_model, row)[0]["price"]], rel=1e-4
+    )
