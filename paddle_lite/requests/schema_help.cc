@@ -82,9 +82,9 @@ CommandInfo DescribeRequest(const std::string& command, const google::protobuf::
   }
   if (comments == Comments::kLeaveOut) return info;
 
-  const std::string name(request.full_name());
-  info.help = CommentOn(CommentedPool().FindMessageTypeByName(name));
-  const std::string answer_name = name.substr(0, name.rfind("Request")) + "Answer";
+  const std::string_view name = request.full_name();
+  info.help = CommentOn(CommentedPool().FindMessageTypeByName(request.full_name()));
+  const std::string answer_name = fmt::format("{}Answer", name.substr(0, name.rfind("Request")));
   if (const auto* answer = CommentedPool().FindMessageTypeByName(answer_name))
     DescribeFields(*answer, "", info.answer);
   return info;
