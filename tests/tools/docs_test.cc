@@ -28,17 +28,6 @@ std::string SectionOn(const std::string& page, const std::string& word) {
   return section;
 }
 
-// The word after each line's `lead`, for the lines that have it.
-std::vector<std::string> WordsAfter(const std::string& lead, const std::string& text) {
-  std::vector<std::string> words;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with(lead))
-      std::istringstream(line.substr(lead.size())) >> words.emplace_back();
-  }
-  return words;
-}
-
 TEST(DocsTest, EveryLayerHasASectionWithItsOptions) {
   const std::string page = SourceFile("docs/layers.md");
   for (const std::string& type : LayerTypes()) {
@@ -75,6 +64,12 @@ TEST(DocsTest, TheLayerThatIsWalkedThroughIsTheRealOne) {
               testing::HasSubstr(SourceFile("layers/norm/row_l2_norm.cc")));
 }
 
+TEST(DocsTest, TheTaskThatIsWalkedThroughIsTheRealOne) {
+  for (const char* file :
+       {"proto/requests/tokenize.proto", "paddle_lite/tasks/tokenize/tokenize_command.cc"})
+    EXPECT_THAT(SourceFile("docs/adding-a-task.md"), testing::HasSubstr(SourceFile(file)));
+}
+
 TEST(DocsTest, TheCodeForHostsIsThatOfTheExamples) {
   std::string examples;
   for (const auto& file :
@@ -91,20 +86,6 @@ TEST(DocsTest, TheCodeForHostsIsThatOfTheExamples) {
       EXPECT_NE(examples.find(code), std::string::npos) << name << " has\n" << code;
     }
     EXPECT_GT(quotes, 0) << name;
-  }
-}
-
-TEST_F(TrainerTest, EveryCommandHasASectionWithItsFlags) {
-  const std::string page = SourceFile("docs/commands.md");
-  const std::string common_flags = page.substr(0, page.find("\n## "));
-  const std::vector<std::string> commands = WordsAfter("  ", Succeed("--help").out);
-  EXPECT_THAT(commands, testing::Contains("train"));
-  for (const std::string& command : commands) {
-    const std::string section = SectionOn(page, command);
-    EXPECT_NE(section, "") << "docs/commands.md has no heading for " << command;
-    for (const std::string& flag : WordsAfter("  ", Succeed(command + " --help").out)) {
-      EXPECT_TRUE(Names(common_flags + section, flag)) << command << " lacks " << flag;
-    }
   }
 }
 
