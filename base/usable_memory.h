@@ -12,6 +12,10 @@ namespace paddle_lite {
 // `ulimit -v` sets a limit.
 int64_t UsableMemory();
 
+// How many more bytes the process can take: what it has not used of the machine's RAM, of its
+// container's, and of `ulimit -v` and `ulimit -d`. Swap does not count.
+int64_t SpareMemory();
+
 // The bytes of the machine's RAM and swap that fit within the limits.
 int64_t MemoryWithinLimits(const MachineMemory& machine, const CgroupLimits& limits);
 

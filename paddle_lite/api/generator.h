@@ -54,7 +54,8 @@ class Generator {
   int64_t pending() const;  // The number of unfinished requests.
 
   // Limits the memory of the KV caches, of running and finished samples together. At first the
-  // limit is half of SpareMemory(). Samples that do not fit wait, but one always runs.
+  // limit is half of the memory that the process can still take. Samples that do not fit wait, but
+  // one always runs.
   void LimitCaches(int64_t bytes);
   int64_t cache_bytes() const;                  // What they take now.
   int64_t CacheBytesFor(int64_t tokens) const;  // What a sample of so many tokens takes.

@@ -3,6 +3,7 @@
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/model/prompts.h"
 #include "paddle_lite/onnx/export_model.h"
+#include "paddle_lite/pretrained/exported_model.h"
 #include "paddle_lite/search/towers.h"
 #include "paddle_lite/tasks/embed/embed.h"
 
@@ -41,6 +42,19 @@ void Model::Save(const std::filesystem::path& path, Precision precision) const {
 void Model::ExportOnnx(const std::filesystem::path& path,
                        const std::vector<std::string>& layers) const {
   onnx::WriteModel(shared_state(), layers, path);
+}
+
+std::string Model::ExportTransformers(const std::filesystem::path& folder,
+                                      const std::string& layer) const {
+  const ExecutionContext context(shared_state(), 1);
+  return ExportPublishedFolder(ExportedModel::Of(context.network(), layer), /*as_adapter=*/false,
+                               folder, NoticeOf(state_->options));
+}
+
+std::string Model::ExportPeft(const std::filesystem::path& folder, const std::string& layer) const {
+  const ExecutionContext context(shared_state(), 1);
+  return ExportPublishedFolder(ExportedModel::Of(context.network(), layer), /*as_adapter=*/true,
+                               folder, NoticeOf(state_->options));
 }
 
 std::string Model::VectorLayer() const { return SearchLayers().query; }

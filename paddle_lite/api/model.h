@@ -46,6 +46,13 @@ class Model {
   // Writes an ONNX graph whose outputs are the named layers or, by default, the model's outputs.
   void ExportOnnx(const std::filesystem::path& path,
                   const std::vector<std::string>& layers = {}) const;
+  // Writes a published or fine-tuned model as a folder that transformers, sentence-transformers or
+  // timm opens. It ends at `layer`, or by default at the first output. Returns the Python lines
+  // that load it, which its README.md has too.
+  std::string ExportTransformers(const std::filesystem::path& folder,
+                                 const std::string& layer = "") const;
+  // The same for peft: the LoRA matrices of a `pretrained` layer, and the head that follows it.
+  std::string ExportPeft(const std::filesystem::path& folder, const std::string& layer = "") const;
 
   // Measures the loss and the metrics. `data` is a comma-separated list of files; if it is empty,
   // the config's test_data is used. A batch_size of 0 means the config's. `exclude` names files

@@ -1,7 +1,6 @@
 // Settings that affect the whole process, and not just one model.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 
 namespace paddle_lite {
@@ -13,9 +12,5 @@ void LoadPlugin(const std::filesystem::path& path);
 // Very large matrix multiplications use OpenBLAS, which paddle_lite sets to one thread for the
 // whole process. With false, paddle_lite's own kernels do them, and OpenBLAS is never called.
 void UseOpenBlas(bool use);
-
-// How many more bytes the process can take: what it has not used of the machine's RAM, of its
-// container's, and of `ulimit -v` and `ulimit -d`. Swap does not count.
-int64_t SpareMemory();
 
 }  // namespace paddle_lite

@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "base/usable_memory.h"
 #include "math/philox.h"
-#include "paddle_lite/api/process.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/network/generation_defaults.h"
 

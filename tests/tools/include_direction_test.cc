@@ -72,9 +72,9 @@ TEST(IncludeDirectionTest, TheRuleRefusesWhatPointsUpward) {
 // The subfolders of paddle_lite/, as docs/architecture.md lists them. Each may include only itself
 // and those before it, so they cannot form a cycle.
 const std::vector<std::string> kSubfolderOrder = {
-    "types",   "api",      "io",         "config",     "requests",  "text",   "data",
-    "network", "batching", "pretrained", "model",      "inference", "search", "generation",
-    "tasks",   "onnx",     "training",   "inspection", "commands"};
+    "types",    "io",         "config",     "requests",  "text",   "data",       "network",
+    "batching", "pretrained", "model",      "inference", "search", "generation", "tasks",
+    "onnx",     "training",   "inspection", "commands",  "api"};
 
 // `path` starts inside paddle_lite/. The files at its top are public, and count as part of api/.
 std::ptrdiff_t RankOfSubfolder(const std::string& path) {
@@ -90,10 +90,7 @@ TEST(IncludeDirectionTest, ASubfolderUsesOnlyThoseBeforeIt) {
   const std::filesystem::path root = PADDLE_LITE_SOURCE_DIR "/paddle_lite";
   int checked = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(root)) {
-    // The sources of api/ are written over all the rest.
-    const bool defines_api =
-        entry.path().parent_path() == root / "api" && entry.path().extension() == ".cc";
-    if (!entry.is_regular_file() || defines_api) continue;
+    if (!entry.is_regular_file()) continue;
     const std::string path = entry.path().lexically_relative(root).string();
     for (const std::string& header : IncludesOf(entry.path())) {
       if (!header.starts_with(kPrefix)) continue;

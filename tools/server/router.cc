@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/suggestion.h"
+#include "base/usable_memory.h"
 #include "tools/server/access.h"
 #include "tools/server/routes.h"
 
