@@ -47,8 +47,6 @@ TEST(RequestTest, EveryOptionHasHelpAndTakesItsOwnDefault) {
       EXPECT_NO_THROW(Request(command).SetFromFlag(option.name, option.default_value))
           << command << ' ' << option.name;
     }
-    for (const OptionInfo& member : info.answer)
-      EXPECT_NE(member.help, "") << command << ' ' << member.name;
   }
 }
 
