@@ -1,7 +1,6 @@
 #include "paddle_lite/training/ranks/slice_gathering.h"
 
 #include <algorithm>
-#include "paddle_lite/model/model_file.h"
 
 #include "paddle_lite/model/model_file.h"
 
