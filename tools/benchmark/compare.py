@@ -8,16 +8,16 @@ fastest setting. Run this with a Python that has torch, or name one with --pytho
 import argparse
 import json
 import os
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-from contenders import HERE, Contenders, Timer, output_of, peak_gflops
+from contenders import Contenders, Timer, peak_gflops
+from harness import OURS, Ratios, make_parser, output_of, print_header, print_row, take_turns
 from workloads import MODEL_WORKLOADS, STANDARD_WORKLOADS, WORKLOADS, Sizes
 
-OURS, ALONE, BUSY = "paddle_lite", "one thread", "beside a busy process"
+ALONE, BUSY = "one thread", "beside a busy process"
 # What holds paddle_lite, OpenBLAS, PyTorch, oneDNN and MKL to AVX2.
 ONLY_AVX2 = {
     "PADDLE_LITE_MAX_ISA": "avx2",
@@ -29,9 +29,8 @@ ONLY_AVX2 = {
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, rounds=5)
     parser.add_argument("workloads", nargs="*", help=f"by default, {', '.join(STANDARD_WORKLOADS)}")
-    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=3, help="of each measurement")
     parser.add_argument("--threads", type=int, default=2, help="peers are also tried on one")
     parser.add_argument("--batch_size", type=int, default=0, help="replaces each workload's")
@@ -50,8 +49,6 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--use_gpu", dest="device", action="store_const", const="cuda", help="--device=cuda"
     )
-    parser.add_argument("--python", default=sys.executable, help="the one that has torch")
-    parser.add_argument("--trainer", default=str(HERE.parents[1] / "build/bin/paddle_trainer"))
     options = parser.parse_args()
     for name in options.workloads:
         if name not in WORKLOADS:
@@ -64,17 +61,6 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def take_turns(name: str, timers: dict[str, Timer], rounds: int) -> dict[str, list[float]]:
-    """Each contender's milliseconds a step, round by round."""
-    times: dict[str, list[float]] = {contender: [] for contender in timers}
-    for number in range(1, rounds + 1):
-        for contender, timer in timers.items():
-            times[contender].append(timer())
-        latest = "; ".join(f"{contender}: {ms[-1]:.4g} ms" for contender, ms in times.items())
-        print(f"{name}, round {number}: {latest}", file=sys.stderr)
-    return times
-
-
 def table_row(contenders: Contenders, version: str, peak: float) -> dict[str, str]:
     options = contenders.options
     timers: dict[str, Timer] = {OURS: partial(contenders.ours, options.threads)}
@@ -82,17 +68,16 @@ def table_row(contenders: Contenders, version: str, peak: float) -> dict[str, st
         timers |= {ALONE: partial(contenders.ours, 1), BUSY: contenders.ours_beside_a_busy_process}
     onnx = contenders.onnx_runtime()
     with contenders.pytorch() as pytorch:
-        times = take_turns(contenders.name, timers | pytorch | onnx, options.rounds)
+        times = take_turns(timers | pytorch | onnx, options.rounds, contenders.name)
     ms = {contender: median(rounds) for contender, rounds in times.items()}
     best = min(pytorch, key=ms.__getitem__)
-    ratios = [peer / own for own, peer in zip(times[OURS], times[best], strict=True)]
     row = {
         "Workload": contenders.name,
         f"{OURS}, ms": f"{ms[OURS]:.3g}",
         f"PyTorch {version}, ms": f"{ms[best]:.3g}",
         "Its best setting": best,
         "Ratio": f"{ms[best] / ms[OURS]:.2f}",
-        "By round": f"{min(ratios):.2f} to {max(ratios):.2f}",
+        "By round": Ratios(times[best], times[OURS]).spread(),
     }
     if options.compile or options.json:
         eager = min(ms[setting] for setting in pytorch if setting.startswith("eager"))
@@ -111,12 +96,8 @@ def main() -> None:
     options = parse_options()
     os.environ.update(ONLY_AVX2 if options.avx2 else {})
     sizes = Sizes(options.batch_size, options.hidden, options.widen)
-    ask_version = (
-        options.python,
-        "-c",
-        "from importlib.metadata import version; print(version('torch'))",
-    )
-    version = output_of(*ask_version).strip()
+    ask_version = "from importlib.metadata import version; print(version('torch'))"
+    version = output_of(options.python, "-c", ask_version).strip()
     with tempfile.TemporaryDirectory() as folder:
         has_peak = options.device == "cpu" and not options.json
         peak = options.threads * peak_gflops(Path(folder), options.avx2) if has_peak else 0
@@ -129,9 +110,9 @@ def main() -> None:
         return
     if peak:
         print(f"The peak of {options.threads} cores is {peak:.0f} GFLOP/s.\n")
-    print("|", " | ".join(rows[0]), "|\n" + "|---" * len(rows[0]) + "|")
+    print_header(*rows[0])
     for row in rows:
-        print("|", " | ".join(row.values()), "|")
+        print_row(*row.values())
 
 
 if __name__ == "__main__":

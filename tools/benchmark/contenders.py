@@ -1,7 +1,6 @@
 """Each program that compare.py times, as a function that gives the milliseconds of a step."""
 
 import argparse
-import json
 import os
 import subprocess
 import sys
@@ -11,21 +10,10 @@ from dataclasses import astuple
 from functools import partial
 from pathlib import Path
 
+from harness import HERE, output_of, step_ms
 from workloads import WORKLOADS, Sizes
 
-HERE = Path(__file__).resolve().parent
 Timer = Callable[[], float]
-
-
-def output_of(*command: object) -> str:
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(f"error: {command[0]} failed:\n{done.stderr}")
-    return done.stdout
-
-
-def step_ms(output: str) -> float:
-    return float(json.loads(output.splitlines()[-1])["step_ms"])
 
 
 def compiled(source: str, folder: Path, *flags: object) -> Path:
@@ -54,13 +42,10 @@ class Contenders:
         self.peer_threads = [options.threads] if self.on_gpu else sorted({1, options.threads})
 
     def ours(self, threads: int) -> float:
-        return step_ms(
-            output_of(
-                *(self.options.trainer, "time", "--json", f"--config={self.config}"),
-                *(f"--batch_size={self.batch_size}", f"--seconds={self.options.seconds}"),
-                *(f"--threads={threads}", f"--use_gpu={self.on_gpu}", *self.workload.flags),
-            )
-        )
+        flags = [f"--config={self.config}", f"--batch_size={self.batch_size}", *self.workload.flags]
+        flags += [f"--seconds={self.options.seconds}", f"--threads={threads}"]
+        flags += [f"--use_gpu={self.on_gpu}"]
+        return step_ms(output_of(self.options.trainer, "time", "--json", *flags))
 
     def ours_beside_a_busy_process(self) -> float:
         with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:

@@ -7,15 +7,22 @@ libraries. All files are in the page cache.
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-from language_models import SMOLLM
-from published import HERE, MINILM
+from harness import (
+    HERE,
+    MINILM,
+    SMOLLM,
+    Ratios,
+    make_parser,
+    milliseconds,
+    output_of,
+    print_header,
+    print_row,
+)
 
 # The command that answers, and the same in Python.
 PUBLISHED = {
@@ -31,63 +38,46 @@ PUBLISHED = {
 }
 
 
-def seconds_of(command: list[str], folder: Path) -> float:
-    started = time.perf_counter()
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return time.perf_counter() - started
-
-
-def table_row(command: list[str], code: str, folder: Path, options: argparse.Namespace) -> str:
-    own_command = [options.trainer, *command, "--model=run/model.safetensors"]
-    rounds = [
-        (seconds_of(own_command, folder), seconds_of([options.python, "-c", code], folder))
-        for _ in range(1 + options.rounds)
-    ][1:]  # The first fills the page cache.
-    ours, theirs = (1e3 * median(times) for times in zip(*rounds, strict=True))
-    ratios = [peer / own for own, peer in rounds]
+def compare(command: list[str], code: str, folder: Path, options: argparse.Namespace) -> None:
+    own = partial(output_of, options.trainer, *command, "--model=run/model.safetensors", cwd=folder)
+    peer = partial(output_of, options.python, "-c", code, cwd=folder)
+    rounds = [(milliseconds(own), milliseconds(peer)) for _ in range(1 + options.rounds)]
+    ours, theirs = zip(*rounds[1:], strict=True)  # The first fills the page cache.
     megabytes = (folder / "run/model.safetensors").stat().st_size / 1e6
-    return (
-        f"| {megabytes:.3g} MB | {ours:.0f} | {theirs:.0f} | {theirs / ours:.0f} "
-        f"| {min(ratios):.0f} to {max(ratios):.0f} |"
-    )
+    figures = (f"{x:.0f}" for x in (median(ours), median(theirs), median(theirs) / median(ours)))
+    print_row(f"{megabytes:.3g} MB", *figures, Ratios(theirs, ours).spread(digits=0))
 
 
-def towers_row(config: str, folder: Path, options: argparse.Namespace) -> str:
+def compare_towers(config: str, folder: Path, options: argparse.Namespace) -> None:
     (folder / "net.prototxt").write_text(config)
     (folder / "ids.csv").write_text("query_id,item_id\n7,3\n")
     files = ["--config=net.prototxt", "--train_data=ids.csv", "--save_dir=run"]
-    seconds_of([options.trainer, "train", *files, "--num_passes=0"], folder)
-    return table_row(["predict", "--input=ids.csv"], "import torch", folder, options)
+    output_of(options.trainer, "train", *files, "--num_passes=0", cwd=folder)
+    compare(["predict", "--input=ids.csv"], "import torch", folder, options)
 
 
-def published_row(model: str, folder: Path, options: argparse.Namespace) -> str:
+def compare_published(model: str, folder: Path, options: argparse.Namespace) -> None:
     (folder / "run").mkdir()
     (folder / "text.csv").write_text("text\nHello\n")
-    flags = [f"--model={model}", "--dtype=int8", "--output=run/model.safetensors"]
-    seconds_of([options.trainer, "export", *flags], folder)
-    cached = subprocess.check_output([options.trainer, "download", f"--model={model}"], text=True)
+    flags = [f"--model=hf:{model}", "--dtype=int8", "--output=run/model.safetensors"]
+    output_of(options.trainer, "export", *flags, cwd=folder)
+    cached = output_of(options.trainer, "download", f"--model=hf:{model}")
     command, code = PUBLISHED[model]
-    return table_row(command, code.format(cached.strip()), folder, options)
+    compare(command, code.format(cached.strip()), folder, options)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--python", default=sys.executable, help="the one that has torch")
-    parser.add_argument(
-        "--trainer", type=Path, default=HERE.parents[1] / "build/bin/paddle_trainer"
-    )
+    parser = make_parser(__doc__, rounds=7)
     options = parser.parse_args()
-    options.trainer = str(options.trainer.resolve())
+    options.trainer = Path(options.trainer).resolve()
     config = (HERE / "configs/towers.prototxt").read_text()
-    print("| Model | paddle_lite, ms | Python, ms | Ratio | By round |")
-    print("|---|---|---|---|---|")
+    print_header("Model", "paddle_lite, ms", "Python, ms", "Ratio", "By round")
     for text in [config, config.replace("vocab_size: 100000", "vocab_size: 100")]:
         with tempfile.TemporaryDirectory() as folder:
-            print(towers_row(text, Path(folder), options), flush=True)
+            compare_towers(text, Path(folder), options)
     for model in PUBLISHED:
         with tempfile.TemporaryDirectory() as folder:
-            print(published_row(model, Path(folder), options), flush=True)
+            compare_published(model, Path(folder), options)
 
 
 if __name__ == "__main__":

@@ -9,11 +9,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from published import HERE, Run, print_rounds, run
+from harness import HERE, OURS, ROOT, SMOLLM, Run, make_parser, print_runs, run, step_ms, take_turns
 
-SMOLLM = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 NARROW_TYPES = ["bf16", "int8", "int4"]
 JOBS = [*NARROW_TYPES, "f32", "lora", "accuracy"]
+PEER_JOBS = {"lora": ["peft"], "f32": ["transformers"]}  # The others are llama.cpp's.
 PROMPTS = 20
 # The figures of one program, by what they measure.
 Figures = dict[str, Run]
@@ -30,13 +30,13 @@ class Benchmark:
     def model_flag(self, dtype: str) -> str:
         path = self.folder / f"{dtype}.safetensors"
         if not path.exists():
-            self.ours("export", f"--model={SMOLLM}", f"--output={path}", f"--dtype={dtype}")
+            self.ours("export", f"--model=hf:{SMOLLM}", f"--output={path}", f"--dtype={dtype}")
         return f"--model={path}"
 
     def step(self, source: str, mode: str, batch_size: int, length: int, seconds: int = 2) -> Run:
         sizes = [f"--batch_size={batch_size}", f"--sequence_length={length}"]
         timed = self.ours("time", source, f"--mode={mode}", *sizes, f"--seconds={seconds}")
-        return Run(json.loads(timed.output)["step_ms"], timed.peak_mib)
+        return Run(step_ms(timed.output), timed.peak_mib)
 
     def serve(self, dtype: str) -> Figures:
         model = self.model_flag(dtype)
@@ -46,7 +46,7 @@ class Benchmark:
         return figures | {"prefill": self.step(model, "prefill", 1, 512)}
 
     def train(self) -> Figures:
-        config = f"--config={HERE}/../../examples/finetune_chat.prototxt"
+        config = f"--config={ROOT}/examples/finetune_chat.prototxt"
         return {"lora": self.step(config, "train", 4, 128, seconds=5)}
 
     def peer(self, job: str, *arguments: str) -> Figures:
@@ -55,24 +55,16 @@ class Benchmark:
         return {name: Run(value, done.peak_mib) for name, value in figures.items()}
 
     def compare_speed(self, job: str) -> None:
-        timers: dict[str, Callable[[], Figures]]
-        if job == "lora":
-            timers = {"paddle_lite": self.train, "PyTorch": partial(self.peer, "peft")}
-        else:
-            name, *arguments = ["transformers"] if job == "f32" else ["llama.cpp", job]
-            timers = {
-                "paddle_lite": partial(self.serve, job),
-                name: partial(self.peer, name, *arguments),
-            }
-        rounds = [{who: t() for who, t in timers.items()} for _ in range(self.options.rounds)]
-        for figure in rounds[0]["paddle_lite"]:
-            print_rounds(
-                f"{job} {figure}",
-                [{who: got[figure] for who, got in r.items() if figure in got} for r in rounds],
-            )
+        name, *arguments = PEER_JOBS.get(job, ["llama.cpp", job])
+        peer = "PyTorch" if job == "lora" else name
+        own: Callable[[], Figures] = self.train if job == "lora" else partial(self.serve, job)
+        theirs: Callable[[], Figures] = partial(self.peer, name, *arguments)
+        runs = take_turns({OURS: own, peer: theirs}, self.options.rounds)
+        for figure in runs[OURS][0]:
+            sides = [who for who in runs if figure in runs[who][0]]
+            print_runs(f"{job} {figure}", {who: [r[figure] for r in runs[who]] for who in sides})
         if job == "f32":
-            ours = [r["paddle_lite"] for r in rounds]
-            gain = statistics.median(8 * r["generate"].ms / r["generate 8"].ms for r in ours)
+            gain = statistics.median(8 * r["generate"].ms / r["generate 8"].ms for r in runs[OURS])
             print(f"eight sequences give {gain:.2f}x the tokens a second of one")
 
     def compare_accuracy(self) -> None:
@@ -89,12 +81,9 @@ class Benchmark:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, rounds=3, needs_python=True)
     parser.add_argument("jobs", nargs="*", default=JOBS, help=" ".join(JOBS))
-    parser.add_argument("--python", type=Path, required=True, help="one that has the peers")
     parser.add_argument("--prompts", type=Path, required=True, help="JSON Lines with `prompt`")
-    parser.add_argument("--trainer", type=Path, default=HERE / "../../build/bin/paddle_trainer")
-    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the converted models")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

@@ -3,7 +3,6 @@
 import ctypes
 import json
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,8 +10,8 @@ from typing import Any
 
 import torch  # It goes first, so that the C++ library that it needs is the one that is loaded.
 
-SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
-THREADS = 2
+from harness import SMOLLM, THREADS, milliseconds
+
 PREFILL_TOKENS = 512
 GENERATED_TOKENS = 128
 GGUF_NAMES = {
@@ -26,12 +25,6 @@ GGUF_NAMES = {
     **{f"mlp.{part}_proj": f"ffn_{part}" for part in ("gate", "up", "down")},
 }
 GGUF_TYPES = {"bf16": "BF16", "int8": "Q8_0", "int4": "Q4_0"}
-
-
-def milliseconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return 1000 * (time.perf_counter() - start)
 
 
 def float32_model() -> Any:

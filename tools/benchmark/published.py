@@ -3,19 +3,14 @@
 
 import argparse
 import csv
-import json
 import random
-import statistics
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-MINILM = "hf:sentence-transformers/all-MiniLM-L6-v2"
+from harness import HERE, MINILM, OURS, Run, make_parser, print_runs, run, step_ms, take_turns
+
 TEXT_PEERS = ["PyTorch", "ONNX Runtime", "CTranslate2"]
 PEERS = {
     "encode": TEXT_PEERS,
@@ -26,35 +21,6 @@ PEERS = {
 }
 STEPS_IN_EPOCH = 20
 QUERIES = 770
-
-
-@dataclass
-class Run:
-    ms: float
-    peak_mib: float
-    output: str = ""
-
-
-def run(*command: object) -> Run:
-    start = time.perf_counter()
-    measured = ["/usr/bin/time", "--format=%M", *map(str, command)]
-    done = subprocess.run(measured, capture_output=True, text=True, check=False)
-    ms = 1000 * (time.perf_counter() - start)
-    if done.returncode != 0:
-        raise SystemExit(done.stderr)
-    return Run(ms, int(done.stderr.split()[-1]) / 1024, done.stdout)
-
-
-def print_rounds(job: str, rounds: list[dict[str, Run]]) -> None:
-    """Each program's median time, the ratio of its time to ours, and its peak memory."""
-    for who in rounds[0]:
-        ratios = [each[who].ms / each["paddle_lite"].ms for each in rounds]
-        print(
-            f"{job:14} {who:13} {statistics.median(r[who].ms for r in rounds):9.2f} ms"
-            f"  {statistics.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
-            f"  {min(r[who].peak_mib for r in rounds):5.0f} MiB",
-            flush=True,
-        )
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[str]]) -> None:
@@ -72,13 +38,13 @@ def prepare(options: argparse.Namespace, folder: Path) -> None:
     prose = " ".join(options.prose.read_text().split())
     write_rows(folder / "passages.csv", ((prose[800 * i :][:800], "") for i in range(64)))
     export = partial(run, options.trainer, "export")
-    export(f"--model={MINILM}", f"--output={folder}/minilm.safetensors")
-    export(f"--model={MINILM}", f"--output={folder}/minilm-int8.safetensors", "--dtype=int8")
+    export(f"--model=hf:{MINILM}", f"--output={folder}/minilm.safetensors")
+    export(f"--model=hf:{MINILM}", f"--output={folder}/minilm-int8.safetensors", "--dtype=int8")
     for ending in ("safetensors", "onnx") if "image" in options.jobs else ():
         export("--model=hf:timm/resnet18.a1_in1k", f"--output={folder}/resnet18.{ending}")
 
 
-def ours(job: str, trainer: Path, folder: Path) -> Run:
+def ours(job: str, trainer: str, folder: Path) -> Run:
     """The peers' figures leave out loading, so a run with next to no work is taken off ours."""
 
     def command(*arguments: str) -> Run:
@@ -87,7 +53,7 @@ def ours(job: str, trainer: Path, folder: Path) -> Run:
     if job == "image":
         model = f"--model={folder}/resnet18.safetensors"
         timed = command("time", model, "--mode=predict", "--batch_size=1", "--seconds=1.5")
-        return Run(json.loads(timed.output)["step_ms"], timed.peak_mib)
+        return Run(step_ms(timed.output), timed.peak_mib)
     if job == "finetune":
         flags = [f"--config={HERE}/configs/finetune.prototxt", f"--save_dir={folder}/run"]
         flags += [f"--train_data={folder}/finetune.csv", "--overwrite"]
@@ -100,33 +66,25 @@ def ours(job: str, trainer: Path, folder: Path) -> Run:
     return Run((busy.ms - idle.ms) / (QUERIES if texts == "query" else 1), busy.peak_mib)
 
 
-def theirs(job: str, peer: str, python: Path, folder: Path) -> Run:
+def theirs(job: str, peer: str, python: str, folder: Path) -> Run:
     timed = run(python, HERE / "published_peers.py", job, peer, folder)
     return Run(float(timed.output.split()[-1]), timed.peak_mib)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, rounds=3, needs_python=True)
     parser.add_argument("jobs", nargs="*", default=list(PEERS), help=" ".join(PEERS))
-    parser.add_argument("--python", type=Path, required=True, help="one that has the peers")
     parser.add_argument("--texts", type=Path, required=True, help="CSV with text and category")
     parser.add_argument("--prose", type=Path, required=True, help="52,000 characters or more")
-    parser.add_argument("--trainer", type=Path, default=HERE / "../../build/bin/paddle_trainer")
-    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         prepare(options, folder)
         for job in options.jobs:
-            timers: dict[str, Callable[[], Run]] = {
-                "paddle_lite": partial(ours, job, options.trainer, folder)
-            }
+            timers = {OURS: partial(ours, job, options.trainer, folder)}
             for peer in PEERS[job]:
                 timers[peer] = partial(theirs, job, peer, options.python, folder)
-            rounds = [
-                {who: timer() for who, timer in timers.items()} for _ in range(options.rounds)
-            ]
-            print_rounds(job, rounds)
+            print_runs(job, take_turns(timers, options.rounds))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 import argparse
 import csv
 import statistics
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,17 +10,11 @@ from typing import Any
 
 import numpy as np
 
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+from harness import MINILM, THREADS, milliseconds
+
 BATCH_SIZE = 32
-THREADS = 2
 # From padded ids and their mask to each token's vector.
 Encoder = Callable[[Any, Any], Any]
-
-
-def milliseconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return 1000 * (time.perf_counter() - start)
 
 
 def onnx_session(path: Path) -> Any:

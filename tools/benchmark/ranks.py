@@ -5,11 +5,19 @@ Each rank has one thread, and all are on this machine, joined by TCP over loopba
 is the same for any number of them. Timings drift, so each round runs all four in turn.
 """
 
-import argparse
-import sys
+from functools import partial
 from statistics import median
 
-from contenders import HERE, output_of, step_ms
+from harness import (
+    HERE,
+    Ratios,
+    make_parser,
+    output_of,
+    print_header,
+    print_row,
+    step_ms,
+    take_turns,
+)
 from workloads import CONFIGS, WORKLOADS
 
 MPIRUN = (
@@ -20,13 +28,10 @@ MPIRUN = (
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, rounds=5)
     parser.add_argument("workload", nargs="?", default="cnn", choices=["cnn", "gpt"])
     parser.add_argument("--ranks", type=int, default=2)
-    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=2, help="of each measurement")
-    parser.add_argument("--python", default=sys.executable, help="the one that has torch")
-    parser.add_argument("--trainer", default=str(HERE.parents[1] / "build/bin/paddle_trainer"))
     options = parser.parse_args()
     if options.ranks < 2 or options.rounds < 1:
         parser.error("expected at least 2 ranks and 1 round")
@@ -37,23 +42,20 @@ def main() -> None:
         "paddle_lite": [options.trainer, "time", *flags],
         "DistributedDataParallel": [options.python, HERE / "time_torch_ranks.py", options.workload],
     }
-    times: dict[tuple[str, int], list[float]] = {
-        (name, ranks): [] for name in programs for ranks in (1, options.ranks)
-    }
-    for number in range(1, options.rounds + 1):
-        for (name, ranks), measured in times.items():
-            command = [*MPIRUN, "-n", str(ranks), *programs[name], f"--seconds={options.seconds}"]
-            measured.append(step_ms(output_of(*command)))
-            print(f"round {number}: {name} on {ranks}: {measured[-1]:.4g} ms", file=sys.stderr)
 
-    print(f"| | 1 rank, ms | {options.ranks} ranks, ms | Ratio | By round |\n|---|---|---|---|---|")
+    def time(name: str, ranks: int) -> float:
+        seconds = f"--seconds={options.seconds}"
+        return step_ms(output_of(*MPIRUN, "-n", ranks, *programs[name], seconds))
+
+    counts = (1, options.ranks)
+    timers = {f"{name} on {n}": partial(time, name, n) for name in programs for n in counts}
+    times = take_turns(timers, options.rounds, options.workload)
+    print_header("", "1 rank, ms", f"{options.ranks} ranks, ms", "Ratio", "By round")
     for name in programs:
-        alone, together = times[name, 1], times[name, options.ranks]
-        ratios = [one / several for one, several in zip(alone, together, strict=True)]
-        print(
-            f"| {name} | {median(alone):.3g} | {median(together):.3g} "
-            f"| {median(alone) / median(together):.2f} | {min(ratios):.2f} to {max(ratios):.2f} |"
-        )
+        alone, together = (times[f"{name} on {n}"] for n in counts)
+        ms = [f"{median(alone):.3g}", f"{median(together):.3g}"]
+        ratio = median(alone) / median(together)
+        print_row(name, *ms, f"{ratio:.2f}", Ratios(alone, together).spread())
 
 
 if __name__ == "__main__":

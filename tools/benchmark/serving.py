@@ -13,11 +13,12 @@ import urllib.request
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-from language_models import SMOLLM
-from published import HERE, MINILM, ours, run, write_rows
+from harness import HERE, MINILM, SMOLLM, Ratios, make_parser, output_of, take_turns
+from published import ours, write_rows
 
 CLIENTS = 32
 CHAT_CLIENTS = 8
@@ -67,7 +68,7 @@ def is_ready(url: str) -> bool:
 def embed_under_load(url: str, folder: Path, seconds: int) -> list[float]:
     """Texts a second, and the median and 99th percentile of the latency in milliseconds."""
     command = ["wrk", "-t1", f"-c{CLIENTS}", f"-d{seconds}s", "--timeout=30s", "-s", "load.lua"]
-    output = subprocess.check_output([*command, f"{url}/v1/embeddings"], cwd=folder, text=True)
+    output = output_of(*command, f"{url}/v1/embeddings", cwd=folder)
     errors, *figures = map(float, output.splitlines()[-1].split())
     if errors:
         raise SystemExit(output)
@@ -80,29 +81,24 @@ def compare_embedding(options: argparse.Namespace, folder: Path, texts: list[str
     (folder / "bodies.jsonl").write_text("".join(json.dumps({"input": t}) + "\n" for t in texts))
     (folder / "load.lua").write_text(WRK_SCRIPT)
     model = folder / "minilm.safetensors"
-    run(options.trainer, "export", f"--model={MINILM}", f"--output={model}")
+    output_of(options.trainer, "export", f"--model=hf:{MINILM}", f"--output={model}")
     with (
         listening(options.trainer, "serve", f"--model={model}", "--threads=2") as own,
         listening(options.python, HERE / "serving_peer.py") as peer,
     ):
         for url in (own, peer):
             embed_under_load(url, folder, seconds=1)
-        rounds = [
-            {
-                "predict": [1000 * len(texts) / ours("encode", options.trainer, folder).ms],
-                "serve": embed_under_load(own, folder, options.seconds),
-                "FastAPI": embed_under_load(peer, folder, options.seconds),
-            }
-            for _ in range(options.rounds)
-        ]
-    for who in rounds[0]:
-        rate, *latencies = map(median, zip(*(each[who] for each in rounds), strict=True))
-        ratios = [each["serve"][0] / each[who][0] for each in rounds]
-        print(
-            f"{who:8} {rate:5.0f} texts/s; serve is {median(ratios):.2f}x"
-            f" ({min(ratios):.2f} to {max(ratios):.2f})",
-            *(f" {p} {ms:.0f} ms" for p, ms in zip(["p50", "p99"], latencies, strict=False)),
-        )
+        timers = {
+            "predict": lambda: [1000 * len(texts) / ours("encode", options.trainer, folder).ms],
+            "serve": lambda: embed_under_load(own, folder, options.seconds),
+            "FastAPI": lambda: embed_under_load(peer, folder, options.seconds),
+        }
+        runs = take_turns(timers, options.rounds)
+    for who, rounds in runs.items():
+        rate, *latencies = map(median, zip(*rounds, strict=True))
+        ratios = Ratios((each[0] for each in runs["serve"]), (each[0] for each in rounds))
+        shown = (f" {p} {ms:.0f} ms" for p, ms in zip(["p50", "p99"], latencies, strict=False))
+        print(f"{who:8} {rate:5.0f} texts/s; serve is {ratios}", *shown)
 
 
 def chat_tokens_a_second(url: str, clients: int, texts: Iterator[str], seconds: int) -> float:
@@ -122,29 +118,21 @@ def chat_tokens_a_second(url: str, clients: int, texts: Iterator[str], seconds: 
 
 
 def compare_chat(options: argparse.Namespace, texts: Iterator[str]) -> None:
-    with listening(options.trainer, "serve", f"--model={SMOLLM}", "--threads=2") as url:
-        rounds = [
-            [
-                chat_tokens_a_second(url, count, texts, options.seconds)
-                for count in (1, CHAT_CLIENTS)
-            ]
-            for _ in range(options.rounds)
-        ]
-    one, many = map(median, zip(*rounds, strict=True))
-    ratios = [together / alone for alone, together in rounds]
+    with listening(options.trainer, "serve", f"--model=hf:{SMOLLM}", "--threads=2") as url:
+        rate = partial(chat_tokens_a_second, url, texts=texts, seconds=options.seconds)
+        one, many = zip(
+            *[(rate(1), rate(CHAT_CLIENTS)) for _ in range(options.rounds)], strict=True
+        )
     print(
-        f"chat: one client {one:.0f} tokens/s, {CHAT_CLIENTS} clients {many:.0f};"
-        f" {median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
+        f"chat: one client {median(one):.0f} tokens/s, {CHAT_CLIENTS} clients {median(many):.0f};"
+        f" {Ratios(many, one)}"
     )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = make_parser(__doc__, rounds=3, needs_python=True)
     parser.add_argument("jobs", nargs="*", default=["embed", "chat"], help="embed chat")
-    parser.add_argument("--python", type=Path, required=True, help="one that has the peer")
     parser.add_argument("--texts", type=Path, required=True, help="CSV with the column text")
-    parser.add_argument("--trainer", type=Path, default=HERE / "../../build/bin/paddle_trainer")
-    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seconds", type=int, default=10)
     options = parser.parse_args()
     with options.texts.open(newline="", encoding="utf-8") as file:

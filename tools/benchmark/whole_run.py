@@ -5,19 +5,14 @@ Loading is taken to be the time of a run of no passes. Run this with a Python th
 name one with --python.
 """
 
-import argparse
 import gzip
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median
 
-from contenders import HERE, output_of, step_ms
+from harness import ROOT, Ratios, Run, make_parser, output_of, run, step_ms
 
-CONFIG = HERE.parents[1] / "examples/fashion_mlp.prototxt"
+CONFIG = ROOT / "examples/fashion_mlp.prototxt"
 DATA = Path("/usr/share/datasets/fashion-mnist")
 STEPS_IN_PASS = 938
 
@@ -41,47 +36,34 @@ def train_in_pytorch() -> None:
         optimizer.zero_grad()
 
 
-def seconds_and_mib(*command: str) -> tuple[float, float]:
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"error: this failed: {' '.join(command)}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
-
-
 def one_round(trainer: str, passes: int) -> tuple[float, float, float]:
     """The milliseconds of a step in a run and of a bare one, and the run's peak MiB."""
 
-    def train(count: int) -> tuple[float, float]:
+    def train(count: int) -> Run:
         with tempfile.TemporaryDirectory() as folder:
             flags = [f"--config={CONFIG}", f"--save_dir={folder}", f"--num_passes={count}"]
-            return seconds_and_mib(trainer, "train", *flags)
+            return run(trainer, "train", *flags)
 
-    loading, _ = train(0)
-    whole, mib = train(passes)
+    loading, whole = train(0), train(passes)
     bare = step_ms(output_of(trainer, "time", "--json", f"--config={CONFIG}", "--seconds=2"))
-    return 1e3 * (whole - loading) / (passes * STEPS_IN_PASS), bare, mib
+    return (whole.ms - loading.ms) / (passes * STEPS_IN_PASS), bare, whole.peak_mib
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser = make_parser(__doc__, rounds=7)
     parser.add_argument("--passes", type=int, default=5)
-    parser.add_argument("--python", default=sys.executable, help="the one that has torch")
-    parser.add_argument("--trainer", default=str(HERE.parents[1] / "build/bin/paddle_trainer"))
     parser.add_argument("--peer", action="store_true", help="only train in PyTorch")
     options = parser.parse_args()
     if options.peer:
         train_in_pytorch()
         return
     rounds = [one_round(options.trainer, options.passes) for _ in range(options.rounds)]
-    in_run, bare, mib = (median(column) for column in zip(*rounds, strict=True))
-    ratios = sorted(each[0] / each[1] for each in rounds)
-    _, peer_mib = seconds_and_mib(options.python, __file__, "--peer")
-    print(f"A step takes {in_run:.3f} ms in a run, and {bare:.3f} ms bare.")
-    print(f"Their ratio is {median(ratios):.2f}, and by round {ratios[0]:.2f} to {ratios[-1]:.2f}.")
-    print(f"Peak memory is {mib:.0f} MiB, and PyTorch's {peer_mib:.0f} MiB.")
+    in_run, bare, mib = zip(*rounds, strict=True)
+    ratios = Ratios(in_run, bare)
+    peer = run(options.python, __file__, "--peer")
+    print(f"A step takes {median(in_run):.3f} ms in a run, and {median(bare):.3f} ms bare.")
+    print(f"Their ratio is {median(ratios.each):.2f}, and by round {ratios.spread()}.")
+    print(f"Peak memory is {median(mib):.0f} MiB, and PyTorch's {peer.peak_mib:.0f} MiB.")
 
 
 if __name__ == "__main__":
