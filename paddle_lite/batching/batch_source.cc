@@ -5,8 +5,6 @@
 #include <utility>
 
 #include "math/philox.h"
-#include "paddle_lite/batching/row_source.h"
-#include "paddle_lite/batching/series_source.h"
 #include "paddle_lite/data/encoders/image_format.h"
 #include "paddle_lite/data/rows/image_list.h"
 #include "paddle_lite/io/paths.h"

@@ -14,6 +14,7 @@
 #include "paddle_lite/batching/split.h"
 #include "paddle_lite/data/batch.h"
 #include "paddle_lite/network/plan.h"
+#include "paddle_lite/types/inputs.h"
 
 namespace paddle_lite {
 
@@ -90,6 +91,12 @@ struct DataRequest {
   std::optional<std::span<const Encoder* const>> windowed = {};
   // Whether sorted rows that do not fit the buffer are shuffled through a temporary file.
   bool mixes_sorted_rows = true;
+
+  // The name in messages of the part of the data that it takes.
+  std::string NameOfPart() const {
+    if (split.taken == Part::kValidation) return files.Name() + " (validation share)";
+    return files.Name() + (split.taken == Part::kTest ? " (test fold)" : "");
+  }
 };
 
 // Throws, with advice on the validation split, unless there are some samples.
@@ -98,11 +105,46 @@ void RequireSamples(const std::string& name, int64_t samples, const Split& split
 // Whether the files are text or images, as opposed to tensors.
 bool AreRows(const ConfigFile& config, const DataFiles& files);
 
+// Picks a reader by the files' extensions. Errors in the data name their file and sample.
+std::unique_ptr<BatchSource> OpenData(const DataRequest& request);
+
 // Batches from tensors in IDX, .npy and safetensors files.
 std::unique_ptr<BatchSource> OpenTensors(const DataRequest& request);
 
-// Picks a reader by the files' extensions. Errors in the data name their file and sample.
-std::unique_ptr<BatchSource> OpenData(const DataRequest& request);
+// Batches from text files or image files. Data that fits in `buffer_mb` is read once and kept.
+// Larger data is streamed in each epoch, through a shuffle buffer of that size. If it is
+// sorted, it comes from a ShuffleFile.
+std::unique_ptr<BatchSource> OpenRowSource(const DataRequest& request);
+
+// Fits `encoders` to the rows of `files`. Rows that `split` holds out give only their class names.
+void LearnFromRows(const DataFiles& files, const Split& split,
+                   const std::vector<Encoder*>& encoders);
+
+// Whether the plan needs a `window` layer.
+bool ReadsWindows(const Graph& graph, const Plan& plan);
+
+// A source for several epochs over the windows of time series. Windows overlap, so it keeps the
+// series, and encodes each window when it is drawn.
+std::unique_ptr<BatchSource> OpenSeriesSource(const DataRequest& request);
+
+// The data layer with a `history` block, or null.
+const Node* FindHistory(const Graph& graph);
+
+// Training data from a log of users' items, which is in `samples` or else in the request's files.
+// The split chooses users and not rows: their last items are its samples, and training has all the
+// others.
+std::unique_ptr<BatchSource> OpenHistories(const DataRequest& request,
+                                           std::span<const Input> samples);
+
+// A whole data set that the host has in memory. It is encoded now, so `inputs` may then be freed.
+// Test data may have classes that training did not see.
+std::unique_ptr<BatchSource> OpenInputs(const Graph& graph, const Plan& plan, const Inputs& inputs,
+                                        const Split& split, const std::string& name,
+                                        const Notice& notice = {}, bool is_test_data = false);
+
+// Refills `to` with the samples of `from` that have these indices.
+void GatherSamples(const Graph& graph, const Batch& from, std::span<const int64_t> numbers,
+                   Batch& to);
 
 // Calls `body`, and says in any error that it concerns the batch that starts at sample `first`.
 void RunOnBatchAt(const BatchSource& source, int64_t first, const std::function<void()>& body);

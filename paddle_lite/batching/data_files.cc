@@ -1,10 +1,37 @@
 #include "paddle_lite/batching/data_files.h"
+
 #include <algorithm>
+
 #include "base/check.h"
 #include "paddle_lite/data/rows/image_list.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
+
+FileStamps::FileStamps(const std::vector<std::filesystem::path>& paths) {
+  for (const std::filesystem::path& path : paths) {
+    std::error_code unknown;  // Reading the file reports any error.
+    if (path != "-" && is_regular_file(path, unknown)) stamps_.push_back(StampOf(path));
+  }
+}
+
+FileStamps::Stamp FileStamps::StampOf(const std::filesystem::path& path) {
+  std::error_code missing;  // Both calls then return a value that no file has.
+  return {path, file_size(path, missing), last_write_time(path, missing)};
+}
+
+void FileStamps::RequireUnchanged() const {
+  for (const Stamp& stamp : stamps_) {
+    if (stamp != StampOf(stamp.path)) FailOnChangedData(stamp.path.string());
+  }
+}
+
+void FailOnChangedData(const std::string& name, const std::string& cause) {
+  Fail(
+      "{}: the data has changed during the run{}; put it back, or train on a copy that nothing "
+      "writes to",
+      name, cause.empty() ? "" : " (" + cause + ")");
+}
 
 std::string DataFiles::Name() const {
   if (memory) return memory->name;

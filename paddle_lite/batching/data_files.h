@@ -1,15 +1,41 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include "paddle_lite/batching/change_detection.h"
 #include "paddle_lite/data/rows/row_reader.h"
 
 namespace paddle_lite {
+
+// Training reads its files several times, and ends if they change in between. Their sizes and
+// modification times cover the start of a run, between learning the vocabularies and the first
+// reading of the samples.
+class FileStamps {
+ public:
+  explicit FileStamps(const std::vector<std::filesystem::path>& paths);
+
+  void RequireUnchanged() const;
+
+ private:
+  struct Stamp {
+    std::filesystem::path path;
+    uintmax_t size;
+    std::filesystem::file_time_type time;
+
+    bool operator==(const Stamp&) const = default;
+  };
+
+  static Stamp StampOf(const std::filesystem::path& path);
+
+  std::vector<Stamp> stamps_;  // Of regular files only.
+};
+
+// `cause` may be empty.
+[[noreturn]] void FailOnChangedData(const std::string& name, const std::string& cause = "");
 
 // Some data files, and how to read those that are text. Rows in memory can take the files' place.
 struct DataFiles {

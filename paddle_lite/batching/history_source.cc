@@ -1,8 +1,7 @@
-#include "paddle_lite/batching/history_source.h"
-
 #include <algorithm>
 
 #include "paddle_lite/batching/batch_builder.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/input_fields.h"
 #include "paddle_lite/batching/row_files.h"
 #include "paddle_lite/data/encoders/history_encoder.h"

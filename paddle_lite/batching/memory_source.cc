@@ -1,7 +1,6 @@
-#include "paddle_lite/batching/memory_source.h"
-
 #include <algorithm>
 
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/encoding_notices.h"
 #include "paddle_lite/batching/input_batcher.h"
 
@@ -29,8 +28,13 @@ class MemorySource : public IndexedSource {
   Batch all_;
 };
 
-Batch EncodeAllInputs(InputBatcher& batcher, const Inputs& inputs, const std::string& name,
-                      const Notice& notice) {
+}  // namespace
+
+std::unique_ptr<BatchSource> OpenInputs(const Graph& graph, const Plan& plan, const Inputs& inputs,
+                                        const Split& split, const std::string& name,
+                                        const Notice& notice, bool is_test_data) {
+  InputBatcher batcher(graph, plan, /*finite_only=*/true);
+  if (is_test_data) AllowUnknownClasses(graph, plan, batcher.tally());
   // A new batcher's counts start at 1, so that a predictor never has to store an example.
   batcher.tally().unseen_values.clear();
   batcher.tally().unseen_tokens = {};
@@ -43,26 +47,7 @@ Batch EncodeAllInputs(InputBatcher& batcher, const Inputs& inputs, const std::st
   for (const std::string& warning : DescribeTally(batcher.tally(), name, all.samples)) {
     if (notice) notice(warning);
   }
-  return all;
-}
-
-}  // namespace
-
-std::unique_ptr<BatchSource> OpenInputs(const Graph& graph, const Plan& plan, const Inputs& inputs,
-                                        const Split& split, const std::string& name,
-                                        const Notice& notice) {
-  InputBatcher batcher(graph, plan, /*finite_only=*/true);
-  return std::make_unique<MemorySource>(graph, EncodeAllInputs(batcher, inputs, name, notice),
-                                        split, name);
-}
-
-std::unique_ptr<BatchSource> OpenTestInputs(const Graph& graph, const Plan& plan,
-                                            const Inputs& inputs, const std::string& name,
-                                            const Notice& notice) {
-  InputBatcher batcher(graph, plan, /*finite_only=*/true);
-  AllowUnknownClasses(graph, plan, batcher.tally());
-  return std::make_unique<MemorySource>(graph, EncodeAllInputs(batcher, inputs, name, notice),
-                                        Split(), name);
+  return std::make_unique<MemorySource>(graph, std::move(all), split, name);
 }
 
 void GatherSamples(const Graph& graph, const Batch& from, std::span<const int64_t> numbers,

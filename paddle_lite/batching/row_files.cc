@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "paddle_lite/data/encoders/number_parser.h"
-#include "paddle_lite/data/rows/total_row.h"
+#include "paddle_lite/data/encoders/field_parser.h"
+#include "paddle_lite/data/rows/csv_layout.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

@@ -1,13 +1,11 @@
-#include "paddle_lite/batching/row_source.h"
-
 #include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "math/philox.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/sample_exchange.h"
 #include "paddle_lite/batching/sample_reader.h"
-#include "paddle_lite/batching/shuffle_file.h"
 #include "paddle_lite/batching/sorted_data.h"
 
 namespace paddle_lite {

@@ -1,6 +1,9 @@
 #include "paddle_lite/batching/sample_reader.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/check.h"
@@ -35,20 +38,11 @@ void AppendLongTexts(const std::vector<LongText>& texts, Sample& sample) {
   }
 }
 
-std::string_view DescribePart(Part part) {
-  if (part == Part::kValidation) return " (validation share)";
-  return part == Part::kTest ? " (test fold)" : "";
-}
-
 }  // namespace
-
-std::string NameOfPart(const DataRequest& request) {
-  return request.files.Name() + std::string(DescribePart(request.split.taken));
-}
 
 SampleReader::SampleReader(const DataRequest& request)
     : split_(request.split),
-      name_(NameOfPart(request)),
+      name_(request.NameOfPart()),
       is_read_once_(request.once),
       lists_long_texts_(request.windowed.has_value()),
       ranks_(request.ranks),
@@ -83,15 +77,25 @@ void SampleReader::Start() {
   count_ = rows_taken_ = 0;
   rows_.Rewind();
   if (decoder_) decoder_->Reset();
-  checksums_.StartReading();
+  next_checksum_ = 0;
   ReadAhead::Check check;
-  if (!is_read_once_) {
-    check = [this](std::span<const Sample> chunk, bool is_last) {
-      if (!checksums_.Matches(chunk, is_last)) FailOnChangedData(name_);
-    };
-  }
+  if (!is_read_once_) check = std::bind_front(&SampleReader::CheckChunk, this);
   read_ahead_ = std::make_unique<ReadAhead>(
       [this](Sample& sample, const OnIdle& on_idle) { return ReadSample(sample, on_idle); }, check);
+}
+
+// The first reading records a checksum for each chunk, which later readings have to match. So no
+// changed row is ever trained on, while touching a file or editing an unused column is harmless.
+void SampleReader::CheckChunk(std::span<const Sample> chunk, bool is_last) {
+  uint64_t checksum = is_last ? 1 : 0;
+  for (const Sample& sample : chunk)
+    checksum = XXH3_64bits_withSeed(sample.data(), sample.size() * sizeof(int32_t), checksum);
+  if (!has_all_checksums_) {
+    checksums_.push_back(checksum);
+    has_all_checksums_ = is_last;
+  } else if (next_checksum_ == checksums_.size() || checksums_[next_checksum_++] != checksum) {
+    FailOnChangedData(name_);
+  }
 }
 
 bool SampleReader::Next(Sample& sample) {
@@ -131,7 +135,7 @@ bool SampleReader::ReadSample(Sample& sample, const OnIdle& on_idle) {
     return decoder_->Next(sample, [&](Sample& row) { return EncodeNextRow(row, on_idle); });
   } catch (const Error& error) {
     // The first reading found no fault, so this one is new.
-    if (checksums_.is_complete()) FailOnChangedData(name_, error.what());
+    if (has_all_checksums_) FailOnChangedData(name_, error.what());
     throw;
   }
 }

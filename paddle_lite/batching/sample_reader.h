@@ -10,15 +10,12 @@
 
 #include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/batch_source.h"
-#include "paddle_lite/batching/change_detection.h"
+#include "paddle_lite/batching/data_files.h"
 #include "paddle_lite/batching/image_decoder.h"
 #include "paddle_lite/batching/read_ahead.h"
 #include "paddle_lite/batching/row_files.h"
 
 namespace paddle_lite {
-
-// The name in messages of the part of the data that the request takes.
-std::string NameOfPart(const DataRequest& request);
 
 // Reads and encodes the rows of a request's files in order, on a background thread. Notices are
 // given on the caller's thread, and only during the first reading. With several ranks, it encodes
@@ -53,6 +50,7 @@ class SampleReader {
   void GiveNotices();
 
  private:
+  void CheckChunk(std::span<const Sample> chunk, bool is_last);
   bool ReadSample(Sample& sample, const OnIdle& on_idle);
   bool EncodeNextRow(Sample& sample, const OnIdle& on_idle);
   bool IsOwnTurn();
@@ -79,7 +77,9 @@ class SampleReader {
   std::vector<int64_t> steps_;  // Each data layer's sequence length in the current row.
   EncodingTally tally_;
   std::vector<LongText> long_texts_;  // Those of the current row.
-  ChunkChecksums checksums_;
+  std::vector<uint64_t> checksums_;
+  size_t next_checksum_ = 0;
+  bool has_all_checksums_ = false;
   RowFiles rows_;
   int64_t rows_taken_ = 0;  // By all the ranks.
   std::optional<ImageDecoder> decoder_;

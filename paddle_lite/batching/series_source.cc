@@ -1,9 +1,9 @@
-#include "paddle_lite/batching/series_source.h"
-
 #include <algorithm>
 
+#include "paddle_lite/batching/batch_builder.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/encoding_notices.h"
-#include "paddle_lite/batching/sample_reader.h"
+#include "paddle_lite/batching/row_files.h"
 
 namespace paddle_lite {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 class SeriesSource : public IndexedSource {
  public:
   explicit SeriesSource(const DataRequest& request)
-      : IndexedSource(NameOfPart(request)),
+      : IndexedSource(request.NameOfPart()),
         builder_(request.graph, request.plan),
         rows_(request.files, EncodersToRead(),
               // The other parts would repeat the notices about the same files.

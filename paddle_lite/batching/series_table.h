@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "paddle_lite/data/encoders/number_parser.h"
+#include "paddle_lite/data/encoders/field_parser.h"
 
 namespace paddle_lite {
 

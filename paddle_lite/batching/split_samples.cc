@@ -1,4 +1,4 @@
-#include "paddle_lite/batching/split_samples.h"
+// Reads what a stratified split needs to know of each sample: its class, and its copies or group.
 
 #include <xxhash.h>
 
@@ -7,9 +7,10 @@
 #include <set>
 
 #include "layers/traits.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/input_fields.h"
-#include "paddle_lite/batching/memory_source.h"
 #include "paddle_lite/batching/row_files.h"
+#include "paddle_lite/batching/split_parts.h"
 #include "paddle_lite/batching/stratified_split.h"
 #include "paddle_lite/data/name_key.h"
 

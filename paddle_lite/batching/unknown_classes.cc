@@ -4,7 +4,7 @@
 #include <numeric>
 #include <vector>
 
-#include "paddle_lite/batching/memory_source.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/data/tag_scheme.h"
 
 namespace paddle_lite {

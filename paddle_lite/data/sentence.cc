@@ -1,6 +1,6 @@
 #include "paddle_lite/data/sentence.h"
 
-#include "paddle_lite/data/encoders/list_literal.h"
+#include "paddle_lite/data/encoders/field_parser.h"
 #include "paddle_lite/data/rows/column_ref.h"
 #include "paddle_lite/io/text.h"
 

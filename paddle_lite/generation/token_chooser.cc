@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "math/philox.h"
-#include "paddle_lite/data/encoders/token_encoder.h"
+#include "paddle_lite/data/encoders/encoder.h"
 #include "paddle_lite/generation/logits_processors.h"
 #include "paddle_lite/network/generation_defaults.h"
 
@@ -19,9 +19,9 @@ TokenChooser::TokenChooser(const Graph& graph, const Decoder& decoder)
       gets_logits_(decoder.gives_logits()),
       first_id_(graph.node(decoder.loop().feed).type().ids->first),
       defaults_(GenerationDefaults(config_, from_.config->sampling_id())) {
-  static_assert(TokenEncoder::kUnseen == 0 && TokenEncoder::kMark == 1);
+  static_assert(kUnseenToken == 0 && kMarkToken == 1);
   if (graph.node(decoder.loop().feed).config->data().has_tokens())
-    special_ids_ = std::ranges::count(decoder.loop().end_ids, TokenEncoder::kMark) > 0 ? 1 : 2;
+    special_ids_ = std::ranges::count(decoder.loop().end_ids, kMarkToken) > 0 ? 1 : 2;
 }
 
 schema::GenerateRequest TokenChooser::WithDefaults(const schema::GenerateRequest& request) const {

@@ -1,5 +1,5 @@
 #include "paddle_lite/search/candidate_filter.h"
-#include "paddle_lite/batching/history_source.h"
+#include "paddle_lite/batching/batch_source.h"
 
 namespace paddle_lite {
 

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "paddle_lite/batching/input_batcher.h"
+#include "paddle_lite/data/encoders/field_parser.h"
 #include "paddle_lite/inference/row_predictor.h"
 #include "paddle_lite/io/text.h"
 

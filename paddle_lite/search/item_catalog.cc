@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "paddle_lite/batching/batch_builder.h"
-#include "paddle_lite/batching/memory_source.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/inference/batch_runner.h"
 
 namespace paddle_lite {

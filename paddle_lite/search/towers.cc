@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "paddle_lite/batching/history_source.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/search/item_catalog.h"
 

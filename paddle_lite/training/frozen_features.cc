@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "paddle_lite/batching/memory_source.h"
+#include "paddle_lite/batching/batch_source.h"
 
 namespace paddle_lite {
 namespace {

@@ -4,12 +4,9 @@
 #include <utility>
 
 #include "layers/traits.h"
-#include "paddle_lite/batching/history_source.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/input_batcher.h"
-#include "paddle_lite/batching/memory_source.h"
-#include "paddle_lite/batching/row_source.h"
-#include "paddle_lite/batching/split_keys.h"
-#include "paddle_lite/batching/split_samples.h"
+#include "paddle_lite/batching/split_parts.h"
 #include "paddle_lite/model/choose_files.h"
 #include "paddle_lite/network/graph.h"
 #include "paddle_lite/tasks/task.h"
@@ -134,8 +131,7 @@ bool TrainingData::SetAside(const SplitBy& by, const Holdout& holdout,
                             const Encoders& encoders) const {
   if (by.kind == SplitKind::kByTime ||
       (by.kind == SplitKind::kByGroup && (has_first_rules_ || HasWindows(config_)))) {
-    SetAsideInOrder(by.kind, ReadSplitKeys(config_, encoders, by, train_, train_samples_), holdout,
-                    parts_);
+    SetAsideInOrder({config_, encoders, train_, train_samples_}, by, holdout, parts_);
     return true;
   }
   const bool has_history =
@@ -167,15 +163,15 @@ std::unique_ptr<BatchSource> TrainingData::OpenTrain(const Graph& graph, const P
 
 std::unique_ptr<BatchSource> TrainingData::OpenTest(const Graph& graph, const Plan& plan) const {
   if (fold_.count > 0) return OpenTrain(graph, plan, Part::kTest);
-  return test_samples_.empty()
-             ? OpenData({.graph = graph,
-                         .plan = plan,
-                         .files = test_,
-                         .is_test_data = true,
-                         .kept = KeptToEvaluate(graph, test_),
-                         .backend = backend_,
-                         .ranks = ranks_})
-             : OpenTestInputs(graph, plan, test_samples_, "test_samples", test_.notice);
+  return test_samples_.empty() ? OpenData({.graph = graph,
+                                           .plan = plan,
+                                           .files = test_,
+                                           .is_test_data = true,
+                                           .kept = KeptToEvaluate(graph, test_),
+                                           .backend = backend_,
+                                           .ranks = ranks_})
+                               : OpenInputs(graph, plan, test_samples_, {}, "test_samples",
+                                            test_.notice, /*is_test_data=*/true);
 }
 
 Encoders FitEncodersIfPossible(const ConfigFile& config, const schema::Data& train_data,

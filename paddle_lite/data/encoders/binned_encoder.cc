@@ -16,7 +16,7 @@
 #include "layers/option_error.h"
 #include "paddle_lite/data/encoders/column_statistics.h"
 #include "paddle_lite/data/encoders/encoder.h"
-#include "paddle_lite/data/encoders/number_parser.h"
+#include "paddle_lite/data/encoders/field_parser.h"
 #include "paddle_lite/data/reservoir.h"
 
 namespace paddle_lite {

@@ -1,8 +1,7 @@
 // The `category` block: one id for a categorical value, such as a user or a country; or with
 // `multiple`, a sequence of them.
 
-#include "paddle_lite/data/encoders/list_literal.h"
-#include "paddle_lite/data/encoders/number_parser.h"
+#include "paddle_lite/data/encoders/field_parser.h"
 #include "paddle_lite/data/encoders/vocabulary_encoder.h"
 #include "paddle_lite/io/text.h"
 

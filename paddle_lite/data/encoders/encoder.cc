@@ -8,11 +8,9 @@
 #include "base/suggestion.h"
 #include "layers/traits.h"
 #include "paddle_lite/config/layer_order.h"
-#include "paddle_lite/data/encoders/history_encoder.h"
 #include "paddle_lite/data/encoders/image_format.h"
 #include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/tags_encoder.h"
-#include "paddle_lite/data/encoders/token_encoder.h"
 #include "paddle_lite/data/encoders/window_encoder.h"
 #include "paddle_lite/io/text.h"
 
@@ -58,7 +56,7 @@ std::unique_ptr<Encoder> MakeEncoder(const TrainerConfig& config, const LayerCon
                 "\"{}\" cannot stand beside \"{}\", which decides the layer's values", options[0],
                 options.back());
   if (data.has_text()) return MakeTextEncoder(layer);
-  if (data.has_tokens()) return std::make_unique<TokenEncoder>(layer);
+  if (data.has_tokens()) return MakeTokenEncoder(layer);
   if (data.has_shifted()) return Shift(data.shifted(), earlier);
   if (data.subwords().has_token_types_of()) return SubwordEncoder::ForTokenTypes(layer, earlier);
   if (data.has_subwords()) return std::make_unique<SubwordEncoder>(layer);
@@ -66,7 +64,7 @@ std::unique_ptr<Encoder> MakeEncoder(const TrainerConfig& config, const LayerCon
   if (data.has_label()) return MakeLabelEncoder(layer);
   if (data.has_words()) return MakeWordsEncoder(layer);
   if (data.has_tags()) return std::make_unique<TagsEncoder>(layer, earlier);
-  if (data.has_history()) return std::make_unique<HistoryEncoder>(layer);
+  if (data.has_history()) return MakeHistoryEncoder(layer);
   if (data.has_binned()) return MakeBinnedEncoder(layer);
   if (data.has_window()) return std::make_unique<WindowEncoder>(config, layer, earlier);
   return MakeNumbersEncoder(layer, role);
@@ -205,30 +203,6 @@ bool ReadsColumns(const LayerConfig& layer) {
   return data.has_text() || data.has_category() || data.has_label() || data.has_numbers() ||
          data.has_tokens() || data.has_subwords() || data.has_shifted() || data.has_binned() ||
          data.has_words() || data.has_tags() || data.has_history() || data.has_window();
-}
-
-std::vector<std::string> SplitField(std::string_view field, char separator) {
-  return SplitList(field, field.starts_with(kListMark) ? kListMark : separator);
-}
-
-const Tensor& LearnedTensor(const Safetensors& file, const std::string& name) {
-  Require(file.tensors.contains(name),
-          "expected a tensor \"{}\" with what the data layer learned in training", name);
-  return file.tensors.at(name);
-}
-
-void SaveDoubles(const std::string& name, std::span<const double> values, NamedTensors& tensors) {
-  tensors.emplace_back(name, Tensor{ElementType::kF64,
-                                    {std::ssize(values)},
-                                    reinterpret_cast<const char*>(values.data())});
-}
-
-void LoadDoubles(const Safetensors& file, const std::string& name, std::span<double> values) {
-  const Tensor& tensor = LearnedTensor(file, name);
-  Require(IsFloat(tensor.type) && tensor.size() == std::ssize(values),
-          "tensor \"{}\" should be floats of shape [{}], got {}", name, values.size(),
-          ToString(tensor.shape));
-  tensor.Read(0, tensor.size(), values.data());
 }
 
 }  // namespace paddle_lite

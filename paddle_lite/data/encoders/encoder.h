@@ -10,8 +10,7 @@
 #include <vector>
 
 #include "paddle_lite/data/batch.h"
-#include "paddle_lite/data/encoders/notation_tensor.h"
-#include "paddle_lite/data/encoders/stored_items.h"
+#include "paddle_lite/data/encoders/learned_tensors.h"
 #include "paddle_lite/data/name_key.h"
 #include "paddle_lite/data/rows/row_reader.h"
 #include "paddle_lite/data/sentence.h"
@@ -50,6 +49,9 @@ struct Fields {
 
 // The class id of a test sample whose label training did not see. It is never fed to a network.
 inline constexpr int32_t kUnknownClass = -1;
+// The special ids of a `tokens` layer. The mark is both the start token and the end token.
+inline constexpr int32_t kUnseenToken = 0;
+inline constexpr int32_t kMarkToken = 1;
 
 class Encoder;
 class NameVocabulary;
@@ -252,17 +254,9 @@ Encoders MakeEncoders(const ConfigFile& config);
 // Whether the layer makes its values from columns of a file, as a `text` block does.
 bool ReadsColumns(const LayerConfig& layer);
 
-// The items of a field that a reader marked as a list with kListMark, or else the parts between
-// separators.
-std::vector<std::string> SplitField(std::string_view field, char separator);
-
-// A tensor that Save wrote. Throws if the file lacks it.
-const Tensor& LearnedTensor(const Safetensors& file, const std::string& name);
-// These two save and load a list of numbers whose length the config decides.
-void SaveDoubles(const std::string& name, std::span<const double> values, NamedTensors& tensors);
-void LoadDoubles(const Safetensors& file, const std::string& name, std::span<double> values);
-
 std::unique_ptr<Encoder> MakeTextEncoder(const LayerConfig& layer);
+std::unique_ptr<Encoder> MakeTokenEncoder(const LayerConfig& layer);
+std::unique_ptr<Encoder> MakeHistoryEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeCategoryEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeLabelEncoder(const LayerConfig& layer);
 std::unique_ptr<Encoder> MakeWordsEncoder(const LayerConfig& layer);

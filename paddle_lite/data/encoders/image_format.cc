@@ -5,31 +5,9 @@
 #include <cmath>
 
 #include "layers/option_error.h"
-#include "paddle_lite/data/encoders/image_resize.h"
 
 namespace paddle_lite {
 namespace {
-
-// The height and the width that an image is resized to, before the centre crop.
-std::array<int64_t, 2> ScaledSize(const RgbImage& image, const ImageConfig& config, int64_t height,
-                                  int64_t width) {
-  if (config.resize() == ImageConfig::STRETCH) return {height, width};
-  if (config.has_shorter_side()) height = width = config.shorter_side();
-  if (height * image.width > width * image.height)
-    return {height, height * image.width / image.height};
-  return {width * image.height / image.width, width};
-}
-
-ResizePlan PlanResize(const RgbImage& image, const ImageConfig& config, const ImageFormat& format) {
-  const auto centre_crop = [&](int64_t resized, int64_t kept) {
-    const double margin = static_cast<double>(resized - kept) / 2;
-    const bool floors = config.crop_rounding() == ImageConfig::DOWN;
-    return ResizeAxis{resized, std::lrint(floors ? std::floor(margin) : margin), kept};
-  };
-  const auto [height, width] = ScaledSize(image, config, format.height(), format.width());
-  return {centre_crop(height, format.height()), centre_crop(width, format.width()),
-          format.channels()};
-}
 
 float OfChannel(const google::protobuf::RepeatedField<float>& values, int64_t channel,
                 float absent) {
@@ -82,14 +60,6 @@ ImageFormat::ImageFormat(const DataLayerConfig& data) : config_(data.image()) {
   const int32_t side = config_.shorter_side();
   CheckedOption("data.image.shorter_side", side, side >= longer && side <= kLongestImageSide,
                 fmt::format("{} to {}", longer, kLongestImageSide));
-}
-
-void ImageFormat::Fit(const RgbImage& image, std::span<uint8_t> pixels) const {
-  ResizeAndCrop(image, config_, PlanResize(image, config_, *this), pixels);
-}
-
-void ImageFormat::Fit(const RgbImage& image, std::span<uint16_t> pixels) const {
-  ResizeAndCrop(image, config_, PlanResize(image, config_, *this), pixels);
 }
 
 float ImageFormat::Normalized(float brightness, int64_t channel) const {

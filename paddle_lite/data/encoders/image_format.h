@@ -23,6 +23,8 @@ class ImageFormat {
   int64_t size() const { return channels_ * height_ * width_; }
 
   // Resizes and crops the image into size() values (CHW). The type must match the image's depth.
+  // With the option `filter`, 8-bit results equal those of Pillow's Image.resize. Without it, the
+  // filter is bilinear and the result is rounded only once.
   void Fit(const RgbImage& image, std::span<uint8_t> pixels) const;
   void Fit(const RgbImage& image, std::span<uint16_t> pixels) const;
 

@@ -1,4 +1,4 @@
-#include "paddle_lite/data/encoders/image_resize.h"
+// Antialiased resizing, which computes only the pixels that the centre crop keeps.
 
 #include <algorithm>
 #include <array>
@@ -6,8 +6,44 @@
 #include <limits>
 #include <vector>
 
+#include "paddle_lite/data/encoders/image_format.h"
+
 namespace paddle_lite {
 namespace {
+
+// One axis is resized to `resized` pixels, and then `kept` of them are taken, from `first` on.
+struct ResizeAxis {
+  int64_t resized = 0;
+  int64_t first = 0;
+  int64_t kept = 0;
+};
+
+struct ResizePlan {
+  ResizeAxis rows;
+  ResizeAxis cols;
+  int64_t channels = 3;  // 3 for RGB, or 1 for grey.
+};
+
+// The height and the width that an image is resized to, before the centre crop.
+std::array<int64_t, 2> ScaledSize(const RgbImage& image, const ImageConfig& config, int64_t height,
+                                  int64_t width) {
+  if (config.resize() == ImageConfig::STRETCH) return {height, width};
+  if (config.has_shorter_side()) height = width = config.shorter_side();
+  if (height * image.width > width * image.height)
+    return {height, height * image.width / image.height};
+  return {width * image.height / image.width, width};
+}
+
+ResizePlan PlanResize(const RgbImage& image, const ImageConfig& config, const ImageFormat& format) {
+  const auto centre_crop = [&](int64_t resized, int64_t kept) {
+    const double margin = static_cast<double>(resized - kept) / 2;
+    const bool floors = config.crop_rounding() == ImageConfig::DOWN;
+    return ResizeAxis{resized, std::lrint(floors ? std::floor(margin) : margin), kept};
+  };
+  const auto [height, width] = ScaledSize(image, config, format.height(), format.width());
+  return {centre_crop(height, format.height()), centre_crop(width, format.width()),
+          format.channels()};
+}
 
 // One output pixel is a weighted sum of consecutive input pixels, from `first` on.
 template <typename Weight>
@@ -151,19 +187,19 @@ void ResizeAsPillow(const RgbImage& image, ImageConfig::Filter filter, const Res
 
 }  // namespace
 
-void ResizeAndCrop(const RgbImage& image, const ImageConfig& config, const ResizePlan& plan,
-                   std::span<uint8_t> pixels) {
-  if (config.has_filter()) return ResizeAsPillow(image, config.filter(), plan, pixels);
+void ImageFormat::Fit(const RgbImage& image, std::span<uint8_t> pixels) const {
+  const ResizePlan plan = PlanResize(image, config_, *this);
+  if (config_.has_filter()) return ResizeAsPillow(image, config_.filter(), plan, pixels);
   ResizeInFloats(image.bytes, image.width, DefaultTaps(image.height, plan.rows),
                  DefaultTaps(image.width, plan.cols), plan.channels, pixels);
 }
 
-void ResizeAndCrop(const RgbImage& image, const ImageConfig& config, const ResizePlan& plan,
-                   std::span<uint16_t> pixels) {
+void ImageFormat::Fit(const RgbImage& image, std::span<uint16_t> pixels) const {
+  const ResizePlan plan = PlanResize(image, config_, *this);
   const auto to_float = [](double weight) { return static_cast<float>(weight); };
   ResizeInFloats(
-      image.values16, image.width, PillowTaps(image.height, plan.rows, config.filter(), to_float),
-      PillowTaps(image.width, plan.cols, config.filter(), to_float), plan.channels, pixels);
+      image.values16, image.width, PillowTaps(image.height, plan.rows, config_.filter(), to_float),
+      PillowTaps(image.width, plan.cols, config_.filter(), to_float), plan.channels, pixels);
 }
 
 }  // namespace paddle_lite

@@ -1,19 +1,62 @@
 // The `label` block: a class id, or with `multiple` a multi-hot row of floats.
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cstdint>
 #include <mutex>
 #include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/check.h"
 #include "base/suggestion.h"
-#include "paddle_lite/data/encoders/list_literal.h"
-#include "paddle_lite/data/encoders/number_parser.h"
-#include "paddle_lite/data/encoders/spellings.h"
+#include "paddle_lite/data/encoders/field_parser.h"
+#include "paddle_lite/data/encoders/learned_tensors.h"
+#include "paddle_lite/data/encoders/vocabulary.h"
 #include "paddle_lite/data/encoders/vocabulary_encoder.h"
-#include "paddle_lite/data/encoders/word_rules_tensor.h"
+#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
+
+uint64_t HashOfAnySpelling(std::string_view word) {
+  constexpr size_t kExactDoubleDigits = 15;  // Longer ids could round to the same double.
+  std::string form = LooseForm(word);
+  if (const auto number = ParseExactly<double>(form); number && form.size() <= kExactDoubleDigits)
+    return HashWord(fmt::format("{}", *number + 0.0));  // Adding 0 turns -0 into 0.
+  const auto is_second_space = [](char first, char second) {
+    return first == ' ' && second == ' ';
+  };
+  form.erase(std::ranges::unique(form, is_second_space).begin(), form.end());
+  return HashWord(form);
+}
+
+// A published model, or one with exact NameRules, may have classes that differ only in spelling.
+// This finds the class that a test label most likely means, such as "Spam" for "spam".
+
+// Looks up a vocabulary's entries while ignoring letter case, Unicode form, invisible characters,
+// runs of spaces, and how a number is written.
+class SpellingIndex {
+ public:
+  explicit SpellingIndex(const Vocabulary& vocabulary) {
+    entries_.reserve(vocabulary.size());
+    for (int32_t number = 0; number < vocabulary.size(); ++number)
+      entries_.emplace_back(HashOfAnySpelling(vocabulary[number]), number);
+    std::ranges::sort(entries_);
+  }
+
+  // The number of the only entry that is another spelling of `word`, or Vocabulary::kUnknown.
+  int32_t Find(std::string_view word) const {
+    const auto found = std::ranges::equal_range(entries_, HashOfAnySpelling(word), {},
+                                                &std::pair<uint64_t, int32_t>::first);
+    return found.size() == 1 ? found.front().second : Vocabulary::kUnknown;
+  }
+
+ private:
+  std::vector<std::pair<uint64_t, int32_t>> entries_;  // A hash and an entry's number, sorted.
+};
 
 constexpr std::string_view kLikelyTagSeparators = ",;|";
 

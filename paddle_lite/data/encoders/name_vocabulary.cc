@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
-#include "paddle_lite/data/encoders/word_rules_tensor.h"
+#include "paddle_lite/data/encoders/learned_tensors.h"
 #include "paddle_lite/data/rows/line_reader.h"
 
 namespace paddle_lite {

@@ -8,7 +8,7 @@
 #include "base/check.h"
 #include "paddle_lite/data/encoders/column_statistics.h"
 #include "paddle_lite/data/encoders/encoder.h"
-#include "paddle_lite/data/encoders/number_parser.h"
+#include "paddle_lite/data/encoders/field_parser.h"
 
 namespace paddle_lite {
 namespace {

@@ -6,8 +6,7 @@
 #include "base/check.h"
 #include "math/id_range.h"
 #include "paddle_lite/data/encoders/encoder.h"
-#include "paddle_lite/data/encoders/list_literal.h"
-#include "paddle_lite/data/encoders/number_parser.h"
+#include "paddle_lite/data/encoders/field_parser.h"
 
 namespace paddle_lite {
 namespace {

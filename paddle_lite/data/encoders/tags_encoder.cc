@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "math/id_range.h"
-#include "paddle_lite/data/encoders/list_literal.h"
+#include "paddle_lite/data/encoders/field_parser.h"
 
 namespace paddle_lite {
 

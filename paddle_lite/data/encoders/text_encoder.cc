@@ -1,7 +1,7 @@
 // The `text` block: a sequence of ids for a text's words and n-grams.
 
+#include "paddle_lite/data/encoders/learned_tensors.h"
 #include "paddle_lite/data/encoders/vocabulary_encoder.h"
-#include "paddle_lite/data/encoders/word_rules_tensor.h"
 #include "paddle_lite/text/word_splitter.h"
 
 namespace paddle_lite {

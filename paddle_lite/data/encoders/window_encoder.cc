@@ -9,8 +9,7 @@
 
 #include "layers/option_error.h"
 #include "layers/traits.h"
-#include "paddle_lite/data/encoders/list_literal.h"
-#include "paddle_lite/data/encoders/number_parser.h"
+#include "paddle_lite/data/encoders/field_parser.h"
 #include "paddle_lite/data/name_key.h"
 #include "paddle_lite/io/text.h"
 

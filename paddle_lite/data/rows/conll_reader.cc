@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/check.h"
-#include "paddle_lite/data/rows/csv_header.h"
+#include "paddle_lite/data/rows/csv_layout.h"
 #include "paddle_lite/data/rows/csv_parser.h"
 #include "paddle_lite/io/text.h"
 

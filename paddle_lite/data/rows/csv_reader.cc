@@ -6,10 +6,9 @@
 #include <utility>
 
 #include "base/check.h"
-#include "paddle_lite/data/rows/csv_header.h"
+#include "paddle_lite/data/rows/csv_layout.h"
 #include "paddle_lite/data/rows/csv_parser.h"
 #include "paddle_lite/data/rows/name_index.h"
-#include "paddle_lite/data/rows/total_row.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

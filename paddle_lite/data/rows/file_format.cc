@@ -1,11 +1,11 @@
-#include "paddle_lite/data/rows/file_format.h"
+// Decides whether a text file is CSV, JSON or plain lines.
 
 #include <algorithm>
 #include <optional>
 
 #include "base/check.h"
 #include "base/json.h"
-#include "paddle_lite/data/rows/csv_header.h"
+#include "paddle_lite/data/rows/csv_layout.h"
 #include "paddle_lite/data/rows/csv_parser.h"
 #include "paddle_lite/data/rows/format_readers.h"
 #include "paddle_lite/data/rows/name_index.h"

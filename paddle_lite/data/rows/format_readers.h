@@ -1,6 +1,7 @@
 // The reader of each format. OpenRows chooses among them.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -9,6 +10,16 @@
 #include "paddle_lite/data/rows/row_reader.h"
 
 namespace paddle_lite {
+
+// AUTO if the file's extension names no format.
+DataConfig::Format FormatOfEnding(const std::filesystem::path& path);
+
+// A format that was set for this file always holds. One that is inherited from the training data
+// holds unless the file plainly has another. Otherwise the extension decides, and then the first
+// line. Never returns AUTO.
+DataConfig::Format ChooseFormat(const std::filesystem::path& path, LineReader& lines,
+                                const ReadOptions& options, const std::vector<ColumnRef>& columns,
+                                const Notice& notice);
 
 // Reads CSV or TSV.
 std::unique_ptr<RowReader> OpenCsv(LineReader lines, const ReadOptions& options,

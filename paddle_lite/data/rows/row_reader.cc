@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/check.h"
-#include "paddle_lite/data/rows/file_format.h"
 #include "paddle_lite/data/rows/format_readers.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"

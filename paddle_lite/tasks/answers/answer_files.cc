@@ -1,7 +1,7 @@
 #include "paddle_lite/tasks/answers/answer_files.h"
 #include <algorithm>
 #include <utility>
-#include "paddle_lite/batching/series_source.h"
+#include "paddle_lite/batching/batch_source.h"
 
 namespace paddle_lite {
 namespace {

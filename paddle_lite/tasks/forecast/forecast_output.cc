@@ -3,7 +3,7 @@
 #include <cmath>
 #include <optional>
 #include <utility>
-#include "paddle_lite/batching/series_source.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/forecast/forecast_decoder.h"
 #include "paddle_lite/tasks/regress/number_decoder.h"

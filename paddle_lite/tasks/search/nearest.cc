@@ -3,8 +3,8 @@
 #include <functional>
 #include <numeric>
 #include <utility>
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/row_files.h"
-#include "paddle_lite/batching/series_source.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/loading.h"
 #include "paddle_lite/search/index_file.h"

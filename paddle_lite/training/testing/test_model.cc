@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "paddle_lite/batching/series_source.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/data/encoders/window_encoder.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/tasks/task.h"

@@ -1,6 +1,6 @@
 // Gradient accumulation (batches_per_step), and learning_rate_scale.
 
-#include "paddle_lite/batching/memory_source.h"
+#include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/network/random_batch.h"
 #include "paddle_lite/training/step_runner.h"
 #include "tests/layers/cases/layer_test.h"

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "paddle_lite/batching/batch_source.h"
-#include "paddle_lite/batching/row_source.h"
 #include "paddle_lite/model/choose_files.h"
 #include "proto/requests/common.pb.h"
 #include "tests/math/error_of.h"

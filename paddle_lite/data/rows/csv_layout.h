@@ -1,7 +1,10 @@
-// Finds a table's header line and its separator.
+// Finds a table's separator, its header line, and any totals below its data.
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -31,5 +34,18 @@ HeaderGuess GuessHeader(std::string_view line, const ReadOptions& options,
 // Returns the separator.
 char SkipToHeader(LineReader& lines, const ReadOptions& options,
                   const std::vector<ColumnRef>& columns, const Notice& notice);
+
+// Recognises the rows of sums and averages that a spreadsheet has below its data.
+
+// Whether it is a word such as "Total" or "Average".
+bool IsSummaryName(std::string_view field);
+
+// Whether the row's first filled field is such a word.
+bool IsCalledTotal(std::span<const std::string> row);
+
+// Whether the table ends in rows with such names, one of which has the sum of a column. It reads
+// the file anew, and finds its header by `columns`. A row has `width` fields.
+bool EndsInSums(const std::filesystem::path& path, const ReadOptions& options,
+                std::vector<ColumnRef> columns, size_t width);
 
 }  // namespace paddle_lite

@@ -1,4 +1,4 @@
-#include "paddle_lite/data/encoders/notation_tensor.h"
+#include "paddle_lite/data/encoders/learned_tensors.h"
 
 #include <algorithm>
 #include <array>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/check.h"
+#include "paddle_lite/io/safetensors.h"
 
 namespace paddle_lite {
 namespace {
@@ -46,6 +47,26 @@ Notation FromNotationRow(const NotationRow& row, const std::string& name) {
 
 }  // namespace
 
+const Tensor& LearnedTensor(const Safetensors& file, const std::string& name) {
+  Require(file.tensors.contains(name),
+          "expected a tensor \"{}\" with what the data layer learned in training", name);
+  return file.tensors.at(name);
+}
+
+void SaveDoubles(const std::string& name, std::span<const double> values, NamedTensors& tensors) {
+  tensors.emplace_back(name, Tensor{ElementType::kF64,
+                                    {std::ssize(values)},
+                                    reinterpret_cast<const char*>(values.data())});
+}
+
+void LoadDoubles(const Safetensors& file, const std::string& name, std::span<double> values) {
+  const Tensor& tensor = LearnedTensor(file, name);
+  Require(IsFloat(tensor.type) && tensor.size() == std::ssize(values),
+          "tensor \"{}\" should be floats of shape [{}], got {}", name, values.size(),
+          ToString(tensor.shape));
+  tensor.Read(0, tensor.size(), values.data());
+}
+
 void SaveNotations(const std::string& prefix, std::span<const ColumnRef> columns,
                    NamedTensors& tensors) {
   if (std::ranges::all_of(columns,
@@ -73,6 +94,45 @@ void LoadNotations(const std::string& prefix, const Safetensors& file,
     tensor.Read(i * std::ssize(row), std::ssize(row), row.data());
     columns[i].trained = FromNotationRow(row, name);
   }
+}
+
+int32_t ReadRulesVersion(const std::string& name, const Tensor& tensor, int32_t latest) {
+  int32_t version = 0;
+  if (tensor.type == ElementType::kU8 && tensor.size() == 1) tensor.Read(0, 1, &version);
+  Require(version >= 1 && version <= latest,
+          "tensor \"{}\" should be one U8 from 1 to {}; the model may need a newer paddle_lite",
+          name, latest);
+  return version;
+}
+
+void SaveWordRules(const std::string& prefix, const WordRules& rules, NamedTensors& tensors) {
+  tensors.emplace_back(prefix + "word_rules",
+                       Tensor{ElementType::kU8, {1}, reinterpret_cast<const char*>(&rules)});
+}
+
+WordRules LoadWordRules(const std::string& prefix, const Safetensors& file) {
+  auto found = file.tensors.find(prefix + "word_rules");
+  if (found == file.tensors.end()) {
+    found = std::ranges::find_if(file.tensors,
+                                 [](const auto& named) { return IsWordRulesTensor(named.first); });
+  }
+  if (found == file.tensors.end()) return WordRules::kVersion1;
+  return static_cast<WordRules>(
+      ReadRulesVersion(found->first, found->second, static_cast<int32_t>(kLatestWordRules)));
+}
+
+void StoredItems::Save(const std::string& prefix, NamedTensors& tensors) const {
+  if (!values.ids.empty()) tensors.emplace_back(prefix + "item_ids", ViewAsTensor(values.ids));
+  if (!values.floats.empty())
+    tensors.emplace_back(prefix + "item_floats", ViewAsTensor(values.floats));
+  if (!values.offsets.empty())
+    tensors.emplace_back(prefix + "item_offsets", ViewAsTensor(values.offsets));
+}
+
+void StoredItems::Load(const std::string& prefix, const Safetensors& file) {
+  values.ids = ReadVector<int32_t>(file, prefix + "item_ids");
+  values.floats = ReadVector<float>(file, prefix + "item_floats");
+  values.offsets = ReadVector<int32_t>(file, prefix + "item_offsets");
 }
 
 }  // namespace paddle_lite

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "paddle_lite/data/cells/missing_values.h"
 #include "paddle_lite/data/cells/written_number.h"
@@ -30,5 +31,16 @@ RowTime ParseRowTime(const std::string& text, const ColumnRef& column);
 
 // What a message should add about a row that lacks its target.
 std::string AdviceOnMissingTarget(const ColumnRef& column, const Fields& row);
+
+// The items of a field that is a list of quoted strings or numbers, as Python, NumPy or JSON print
+// one: ['a', 'b'], [1 2 3], ("a",). Nested lists are flattened. Any other field gives nothing.
+std::optional<std::vector<std::string>> ParseListLiteral(std::string_view field);
+
+// The items of a field that a reader marked as a list with kListMark, or else the parts between
+// separators.
+std::vector<std::string> SplitField(std::string_view field, char separator);
+
+// The items of a field: those of a list, or else the parts between separators.
+std::vector<std::string> ReadList(std::string_view field, char separator);
 
 }  // namespace paddle_lite

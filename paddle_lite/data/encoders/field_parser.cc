@@ -1,12 +1,12 @@
-#include "paddle_lite/data/encoders/list_literal.h"
+#include "paddle_lite/data/encoders/field_parser.h"
 
 #include <algorithm>
+#include <cmath>
 
-#include "paddle_lite/data/encoders/number_parser.h"
-#include "paddle_lite/io/text.h"
-
+#include "base/check.h"
 #include "base/json.h"
 #include "paddle_lite/data/encoders/encoder.h"
+#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
@@ -42,6 +42,36 @@ std::optional<std::string> TakeNumberItem(std::string_view& text) {
 
 }  // namespace
 
+std::optional<double> ParseNumber(const std::string& text, const ColumnRef& column) {
+  const std::optional<double> value = ParseExactly<double>(text);
+  if (value && std::isfinite(static_cast<float>(*value))) return value;
+  if (IsMissingValue(text)) return std::nullopt;
+  Fail("{}: expected a number, got \"{:.60}\"{}", column.Describe(), text,
+       value ? ", which is infinite or too large for a float"
+             : "; for words, use `category`, and for numbers with separators or signs, `numbers`");
+}
+
+std::optional<DateTime> ParseDate(const std::string& text, const ColumnRef& column) {
+  const std::optional<DateTime> date = ParseDateTime(text);
+  if (date || IsMissingValue(text)) return date;
+  Fail("{}: expected a date, got \"{:.60}\"; write it as 2025-03-04 or 2025-03-04 14:30",
+       column.Describe(), text);
+}
+
+RowTime ParseRowTime(const std::string& text, const ColumnRef& column) {
+  const std::optional<double> number = ParseExactly<double>(text);
+  if (number && std::isfinite(*number)) return {*number};
+  const std::optional<DateTime> date = ParseDate(text, column);
+  if (!date) Fail("{}: the time is missing", column.Describe());
+  return {date->seconds(), date};
+}
+
+std::string AdviceOnMissingTarget(const ColumnRef& column, const Fields& row) {
+  if (row.folder == nullptr || column.position > 0) return "";
+  return "; to leave such rows out, set " +
+         ReadingOption("skip_rows_without: " + JsonString(column.name));
+}
+
 std::optional<std::vector<std::string>> ParseListLiteral(std::string_view field) {
   if (field.find_first_of(kListOpeners) != 0) return std::nullopt;
   std::vector<std::string> items;
@@ -61,6 +91,10 @@ std::optional<std::vector<std::string>> ParseListLiteral(std::string_view field)
     }
   } while (depth > 0 && !field.empty());
   return depth == 0 && field.empty() ? std::optional(std::move(items)) : std::nullopt;
+}
+
+std::vector<std::string> SplitField(std::string_view field, char separator) {
+  return SplitList(field, field.starts_with(kListMark) ? kListMark : separator);
 }
 
 std::vector<std::string> ReadList(std::string_view field, char separator) {
