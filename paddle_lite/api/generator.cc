@@ -1,9 +1,10 @@
 #include "paddle_lite/api/generator.h"
+
 #include <utility>
+
 #include "paddle_lite/generation/text_generator.h"
 #include "paddle_lite/network/generation_defaults.h"
-#include "paddle_lite/tasks/generate/generate_answer.h"
-#include "paddle_lite/tasks/generate/prompt_rows.h"
+#include "paddle_lite/tasks/generate/generate.h"
 #include "paddle_lite/text/messages.h"
 
 namespace paddle_lite {
@@ -62,25 +63,16 @@ Generation Generator::Generate(const GenerateOptions& options) {
 }
 
 std::vector<Generation> Generator::GenerateAll(std::span<const GenerateOptions> requests) {
-  RequestQueue& queue = generator_->queue();
-  std::vector<Generation> results(requests.size());
-  generator_->RunCall([&](int64_t call) {
-    int64_t first_id = 0;
+  return generator_->RunCall([&](int64_t call) {
     for (size_t i = 0; i < requests.size(); ++i) {
       try {
-        const int64_t id =
-            queue.Submit(RequestOfOptions(requests[i]), HostOfOptions(requests[i]), call);
-        if (i == 0) first_id = id;
+        generator_->Submit(RequestOfOptions(requests[i]), HostOfOptions(requests[i]), call);
       } catch (const Error& error) {
         if (requests.size() == 1) throw;
         Fail("request {}: {}", i, error.what());
       }
     }
-    while (queue.pending() > 0) {
-      for (auto& [id, generation] : queue.Step()) results[id - first_id] = std::move(generation);
-    }
   });
-  return results;
 }
 
 void Generator::GenerateFromFiles(const std::string& paths, const GenerateOptions& options,
@@ -98,39 +90,33 @@ int64_t Generator::Submit(const Request& request, GenerateHost host) {
   return generator_->Submit(RequestOfOnePrompt(generator_->model(), request), std::move(host));
 }
 
-std::vector<FinishedRequest> Generator::Step() { return generator_->queue().Step(); }
-bool Generator::Cancel(int64_t request) { return generator_->queue().Cancel(request); }
-int64_t Generator::pending() const { return generator_->queue().pending(); }
-void Generator::LimitCaches(int64_t bytes) { generator_->queue().LimitCaches(bytes); }
-int64_t Generator::cache_bytes() const { return generator_->queue().caches().used_bytes(); }
+std::vector<FinishedRequest> Generator::Step() { return generator_->Step(); }
+bool Generator::Cancel(int64_t request) { return generator_->Cancel(request); }
+int64_t Generator::pending() const { return generator_->pending(); }
+void Generator::LimitCaches(int64_t bytes) { generator_->LimitCaches(bytes); }
+int64_t Generator::cache_bytes() const { return generator_->caches().used_bytes(); }
 
 int64_t Generator::CacheBytesFor(int64_t tokens) const {
-  return generator_->queue().caches().BytesFor(tokens);
+  return generator_->caches().BytesFor(tokens);
 }
 
-bool Generator::stops_at_context() const { return generator_->queue().loop().stops_at_context; }
-int Generator::default_max_length() const { return DefaultMaxLength(generator_->queue().loop()); }
-int64_t Generator::context_length() const { return generator_->queue().loop().context; }
+bool Generator::stops_at_context() const { return generator_->loop().stops_at_context; }
+int Generator::default_max_length() const { return DefaultMaxLength(generator_->loop()); }
+int64_t Generator::context_length() const { return generator_->loop().context; }
 
 int64_t Generator::CountPromptTokens(const GenerateOptions& options) const {
-  return generator_->queue().CountPromptTokens(RequestOfOptions(options));
+  return generator_->CountPromptTokens(RequestOfOptions(options));
 }
 
 int64_t Generator::CountPromptTokens(const Request& request) const {
-  return generator_->queue().CountPromptTokens(RequestOfOnePrompt(generator_->model(), request));
+  return generator_->CountPromptTokens(RequestOfOnePrompt(generator_->model(), request));
 }
 
 std::string Generator::AnswerOf(std::span<const Generation> results) const {
-  GenerateAnswerBuilder answer(generator_->queue().codec());
-  for (const Generation& result : results) answer.Add(result);
-  return DumpJson(std::move(answer).Finish());
+  return DumpJson(GenerateAnswerOf(generator_->codec(), results));
 }
 
-std::string Generator::TokenText(int32_t id) const {
-  return generator_->queue().codec().TextOf(id);
-}
-std::string Generator::TokenBytes(int32_t id) const {
-  return generator_->queue().codec().BytesOf(id);
-}
+std::string Generator::TokenText(int32_t id) const { return generator_->codec().TextOf(id); }
+std::string Generator::TokenBytes(int32_t id) const { return generator_->codec().BytesOf(id); }
 
 }  // namespace paddle_lite

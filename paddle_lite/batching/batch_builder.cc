@@ -13,7 +13,7 @@ std::vector<const Node*> NeededDataLayers(const Graph& graph, const Plan& plan) 
   return layers;
 }
 
-int RowsInBatch(const Graph& graph, const Plan& plan) {
+int RowsInBatch(const Graph& graph, const Plan& plan, int threads) {
   constexpr int64_t kShortText = 4;  // A BatchRunner cuts a batch of longer ones into parts.
   int64_t tokens = 1;
   int64_t values = 1;
@@ -22,7 +22,7 @@ int RowsInBatch(const Graph& graph, const Plan& plan) {
     values += layer->type().width();
   }
   return static_cast<int>(std::min({BatchLoad::kRows, BatchLoad::kTokens / tokens,
-                                    DivideRoundingUp(BatchLoad::kValues, values)}));
+                                    DivideRoundingUp(BatchLoad::kValues * threads, values)}));
 }
 
 void BatchBuilder::Clear(Batch& batch) const {

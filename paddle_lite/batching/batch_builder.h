@@ -14,7 +14,8 @@ namespace paddle_lite {
 // The data layers that the plan reads, in the order of a batch's columns.
 std::vector<const Node*> NeededDataLayers(const Graph& graph, const Plan& plan);
 // How many rows fill a BatchLoad, for a caller that has to choose before it sees them.
-int RowsInBatch(const Graph& graph, const Plan& plan);
+// Only the limit on values grows with the `threads`, since the rows' lengths are not known yet.
+int RowsInBatch(const Graph& graph, const Plan& plan, int threads = 1);
 
 // Puts samples into batches, one data layer at a time. Add is Encode and then Append; those who
 // keep samples for later, in the compact form of Encoder::Encode, call the two apart.

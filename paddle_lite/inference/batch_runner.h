@@ -17,6 +17,7 @@ class BatchRunner {
   BatchRunner(const Network& network, const Goal& goal, int threads);
 
   const Plan& plan() const { return executor_.plan(); }
+  int parallelism() const { return parallelism_; }
   // An empty batch, with the limits that suit this runner's threads or its GPU.
   BatchLoad NewLoad() const { return BatchLoad(parallelism_); }
   // Returns a column for each of the goal's targets. They are valid until the next call.

@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/input_batcher.h"
+#include "paddle_lite/data/rows/json_fields.h"
 #include "paddle_lite/inference/batch_runner.h"
-#include "paddle_lite/inference/row_encoder.h"
-#include "paddle_lite/inference/unknown_users.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/types/row_job.h"
 
@@ -23,7 +23,7 @@ struct InferenceOptions {
   std::optional<uint64_t> seed = {};
   std::optional<bool> truncate = {};
   bool finite_only = false;           // Whether NaN or infinity among plain floats is an error.
-  bool zeroes_unknown_users = false;  // In the first output; see UnknownUsers.
+  bool zeroes_unknown_users = false;  // In the first output; see ZeroUnknownUsers.
   // The first columns of the first data layer, for a caller that cuts texts into windows itself. If
   // there are any, a batch has only their `texts`, and the caller uses the `runner`.
   std::vector<ColumnRef> text_columns = {};
@@ -39,14 +39,17 @@ class RowPredictor : public RowRunner {
   const ExecutionContext& context() const { return context_; }
   const Plan& plan() const { return runner_.plan(); }
   BatchRunner& runner() { return runner_; }
-  const std::vector<InputColumn>& columns() const override { return row_encoder_.columns(); }
+  const std::vector<InputColumn>& columns() const override { return columns_; }
+  // How many rows of a file fill a BatchLoad.
+  int batch_size() const { return RowsInBatch(model_->graph, plan(), runner_.parallelism()); }
   // Whether it cuts long texts for an output other than an embedding.
   bool cuts_texts() const { return options_.text_columns.empty() && runner_.cuts_texts(); }
 
   // Runs all the samples as one batch. It allocates only as an InputBatcher does.
   void Predict(const Inputs& inputs);
+  // It opens no file.
   EncodedRow Encode(std::string_view json, std::optional<bool> truncate) const override;
-  void ReadAhead(EncodedRow& row, int64_t tokens) override { row_encoder_.ReadAhead(row, tokens); }
+  void ReadAhead(EncodedRow& row, int64_t tokens) override;
   void PredictRows(std::span<const EncodedRow> rows) override;
   // Calls `on_batch` with each batch once it has run, and returns the number of samples.
   int64_t PredictFiles(const DataFiles& files, KeptFields kept, int batch_size,
@@ -71,6 +74,13 @@ class RowPredictor : public RowRunner {
   std::span<const std::string> texts() const { return texts_; }
 
  private:
+  struct Reader {
+    const Node* node;
+    std::vector<ColumnRef> columns;  // One that has a position has that number as its name here.
+  };
+
+  void RequireOwn(std::span<const EncodedRow> rows) const;
+  void Join(std::span<const EncodedRow> rows, Batch& batch) const;
   void Run(const Batch& batch, int64_t step);
   void TakeTexts(std::vector<std::string> texts);
 
@@ -81,8 +91,10 @@ class RowPredictor : public RowRunner {
   ExecutionContext context_;
   BatchRunner runner_;
   InputBatcher batcher_;
-  RowEncoder row_encoder_;
-  UnknownUsers unknown_users_;
+  BatchBuilder builder_;
+  std::vector<Reader> readers_;
+  std::vector<InputColumn> columns_;
+  RowShape shape_;
   int64_t step_ = 0;
   Batch batch_;
   std::span<Column> outputs_;
@@ -90,5 +102,11 @@ class RowPredictor : public RowRunner {
   int64_t zeroed_users_ = 0;
   std::vector<std::string> texts_;
 };
+
+// Finds the queries about which a model knows nothing: its tower's `inputs` are only categories or
+// a history, and training saw none of their values. Their `vectors` would be arbitrary, so they are
+// set to zeros: all items then tie, and a tie goes to the more popular item. Returns their number.
+int64_t ZeroUnknownUsers(std::span<const Node* const> inputs, const Batch& batch,
+                         std::span<float> vectors);
 
 }  // namespace paddle_lite

@@ -1,16 +1,35 @@
+// Embedding a text that is longer than the model reads at once.
 #pragma once
 
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "paddle_lite/inference/text_embeddings.h"
 #include "paddle_lite/network/executor.h"
 #include "paddle_lite/types/batch_load.h"
 
 namespace paddle_lite {
 
 class BatchRunner;
+
+// A vector that is computed from one `subwords` layer alone, and is no classifier's, reranker's or
+// regressor's answer.
+struct TextEmbedding {
+  size_t output = 0;        // Its index among the targets.
+  int averaged = kNoNode;   // The node whose vectors are averaged: the target, or else its input.
+  bool is_unit = false;     // Whether the target is normalised.
+  int text = kNoNode;       // The data layer of the ids.
+  std::vector<int> inputs;  // That layer, and those of its token types.
+};
+
+struct TextOutputs {
+  std::vector<TextEmbedding> embeddings;
+  // The columns with a max_length that any other target reads. Those answer for a cut text.
+  std::vector<int> cut_columns;
+};
+
+// Finds which of a prediction's outputs are embeddings of a text.
+TextOutputs FindTextOutputs(const Graph& graph, std::span<const int> targets);
 
 // Gives one embedding of a long text: the mean of its windows' vectors, each weighted by its number
 // of the text's tokens. It runs a few windows at a time, so its memory does not grow with the text.

@@ -1,13 +1,99 @@
 // The command `generate`.
 
+#include "paddle_lite/tasks/generate/generate.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/command.h"
-#include "paddle_lite/tasks/generate/conversation.h"
-#include "paddle_lite/tasks/generate/generate_answer.h"
-#include "paddle_lite/tasks/generate/prompt_rows.h"
+#include "paddle_lite/text/messages.h"
 
 namespace paddle_lite {
 namespace {
+
+// Drops the oldest exchanges if the answer has no room. What remains is then read again, so they go
+// until half of the room is free, and the next turns find their past in the cache. Returns false if
+// the latest message does not fit the context even alone.
+bool MakeRoomForAnswer(const TextGenerator& generator, schema::GenerateRequest options,
+                       std::vector<Message>& messages, const RequestContext& caller) {
+  const int64_t context = generator.loop().context;
+  if (context == 0) return true;
+  const auto length_without = [&](int64_t exchanges) {
+    options.set_messages(MessagesToJson(std::span(messages).subspan(2 * exchanges)));
+    return generator.CountPromptTokens(options);
+  };
+  const int64_t exchanges = std::ssize(messages) / 2;
+  const int64_t alone = length_without(exchanges);
+  if (alone > context) return false;
+  const int64_t room =
+      context -
+      std::min<int64_t>(options.has_max_length() ? options.max_length() : context / 4, context / 2);
+  if (exchanges == 0 || length_without(0) <= room) return true;
+  int64_t too_few = 0;
+  int64_t enough = exchanges;
+  while (enough - too_few > 1) {
+    const int64_t middle = std::midpoint(too_few, enough);
+    (length_without(middle) <= std::midpoint(alone, room) ? enough : too_few) = middle;
+  }
+  messages.erase(messages.begin(), messages.begin() + 2 * enough);
+  caller.Log(
+      fmt::format("the context of {} tokens is full, so the oldest {} messages are forgotten",
+                  context, 2 * enough));
+  return true;
+}
+
+// Answers each message that the host reads, with the earlier ones as its past.
+void Converse(TextGenerator& generator, schema::GenerateRequest options,
+              const RequestContext& context, std::vector<Generation>& answers) {
+  Require(options.count() == 1,
+          "a conversation has one answer to each message; --count needs --prompt");
+  generator.CountPromptTokens(options);  // A model that cannot chat fails before anything is typed.
+  const bool is_typed = context.host().is_interactive;
+  if (is_typed) context.Log("Type a message and press Enter. Ctrl-D ends the conversation.");
+  std::vector<Message> messages;
+  while (const std::optional<std::string> message = context.host().read_message()) {
+    messages.push_back({"user", *message});
+    if (!MakeRoomForAnswer(generator, options, messages, context)) {
+      const std::string problem = fmt::format(
+          "the message is longer than the model's context of {} tokens", generator.loop().context);
+      Require(is_typed, "{}", problem);
+      context.Log(problem);
+      messages.pop_back();
+      continue;
+    }
+    options.set_messages(MessagesToJson(messages));
+    const Generation& answer =
+        answers.emplace_back(generator.Generate(options, {context.host().on_text}));
+    messages.push_back({"assistant", answer.texts[0]});
+    const FinishReason reason = answer.details[0].finish_reason;
+    if (is_typed && reason == FinishReason::kMaxLength)
+      context.Log(fmt::format("the answer was cut at {} tokens; see --max_length", answer.tokens));
+    if (is_typed && reason == FinishReason::kFullContext)
+      context.Log("the answer was cut, because the context is full");
+  }
+}
+
+OrderedJson DescribeSample(const TextCodec& codec, const SampleDetails& details) {
+  const auto describe_token = [&](int32_t id, float log_probability) {
+    return OrderedJson{{"id", id}, {"token", codec.BytesOf(id)}, {"logprob", log_probability}};
+  };
+  OrderedJson sample = {{"finish_reason", ToString(details.finish_reason)},
+                        {"prompt_tokens", details.prompt_tokens},
+                        {"reused_tokens", details.reused_tokens},
+                        {"ids", details.ids}};
+  for (size_t i = 0; i < details.log_probabilities.size(); ++i) {
+    OrderedJson token = describe_token(details.ids[i], details.log_probabilities[i]);
+    if (!details.token_bytes[i].empty()) token["token"] = details.token_bytes[i];
+    if (!details.top_tokens.empty()) {
+      for (const auto& [id, log_probability] : details.top_tokens[i])
+        token["top"].push_back(describe_token(id, log_probability));
+    }
+    sample["logprobs"].push_back(std::move(token));
+  }
+  return sample;
+}
 
 // The texts that were not streamed, and any log-probabilities.
 std::string GenerationAsText(const Generation& generation, bool was_streamed) {
@@ -38,30 +124,47 @@ CommandResult RunGenerate(const schema::GenerateRequest& request, RequestContext
   });
 
   const auto& on_text = context.host().on_text;
-  GenerateAnswerBuilder answer(generator->queue().codec());
-  std::string text;
-  const auto add = [&](const Generation& generation) {
-    answer.Add(generation);
-    text += GenerationAsText(generation, on_text != nullptr);
-  };
+  std::vector<Generation> results;
   if (request.has_input()) {
     int sample = 0;
-    GenerateForRows(*generator, options, {}, [&](const Generation& generation) {
+    GenerateForRows(*generator, options, {}, [&](Generation generation) {
       for (const std::string& each : generation.texts)
         Require(!on_text || on_text(sample++, each, true), "cannot write the texts");
       // Files may be of any size, so what was streamed from them is not kept too.
-      if (!on_text || request.has_logprobs() || !request.input().has_files()) add(generation);
+      if (!on_text || request.has_logprobs() || !request.input().has_files())
+        results.push_back(std::move(generation));
     });
   } else if (request.chat() && !request.has_prompt() && !request.has_messages() &&
              context.host().read_message) {
-    Converse(*generator, options, context, add);
+    Converse(*generator, options, context, results);
   } else {
-    add(generator->Generate(options, {on_text}));
+    results.push_back(generator->Generate(options, {on_text}));
   }
-  return {std::move(answer).Finish(), std::move(text)};
+  std::string text;
+  for (const Generation& result : results) text += GenerationAsText(result, on_text != nullptr);
+  return {GenerateAnswerOf(generator->codec(), results), std::move(text)};
 }
 
 REGISTER_COMMAND(generate, RunGenerate);
 
 }  // namespace
+
+OrderedJson GenerateAnswerOf(const TextCodec& codec, std::span<const Generation> results) {
+  std::vector<std::string> texts;
+  int64_t tokens = 0;
+  std::vector<std::string> unseen;
+  OrderedJson samples = OrderedJson::array();
+  for (const Generation& result : results) {
+    texts.insert(texts.end(), result.texts.begin(), result.texts.end());
+    tokens += result.tokens;
+    for (const SampleDetails& details : result.details)
+      samples.push_back(DescribeSample(codec, details));
+    for (const std::string& token : result.unseen) {
+      if (std::ranges::find(unseen, token) == unseen.end()) unseen.push_back(token);
+    }
+  }
+  return {
+      {"texts", texts}, {"tokens", tokens}, {"unseen", unseen}, {"samples", std::move(samples)}};
+}
+
 }  // namespace paddle_lite

@@ -1,9 +1,10 @@
-#include "paddle_lite/tasks/generate/prompt_rows.h"
 #include <map>
 #include <optional>
 #include <utility>
+
 #include "paddle_lite/data/encoders/chat_row.h"
 #include "paddle_lite/data/rows/row_reader.h"
+#include "paddle_lite/tasks/generate/generate.h"
 #include "paddle_lite/text/messages.h"
 
 namespace paddle_lite {
@@ -57,23 +58,25 @@ void ForEachPrompt(const ModelState& model, const schema::GenerateRequest& reque
 
 void GenerateForRows(TextGenerator& generator, const schema::GenerateRequest& request,
                      const GenerateHost& host, const std::function<void(Generation)>& on_result) {
-  RequestQueue& queue = generator.queue();
   // The requests that are not reported yet, by id, with their results once they have finished.
   std::map<int64_t, std::optional<Generation>> unreported;
   const auto run_until_left = [&](size_t most_pending, size_t most_unreported) {
-    while (std::cmp_greater(queue.pending(), most_pending) || unreported.size() > most_unreported) {
-      for (auto& [id, generation] : queue.Step()) unreported[id] = std::move(generation);
+    while (std::cmp_greater(generator.pending(), most_pending) ||
+           unreported.size() > most_unreported) {
+      for (auto& [id, generation] : generator.Step()) unreported[id] = std::move(generation);
       while (!unreported.empty() && unreported.begin()->second)
         on_result(*std::move(unreported.extract(unreported.begin()).mapped()));
     }
   };
   // Rows after a long sample go on, until this many of their results are waiting for it.
-  const size_t read_ahead = size_t{64} * queue.batch_size();
+  const size_t read_ahead = size_t{64} * generator.batch_size();
   generator.RunCall([&](int64_t call) {
     ForEachPrompt(
         generator.model(), request,
-        [&](const auto& options) { unreported[queue.Submit(options, host, call)] = std::nullopt; },
-        [&] { run_until_left(queue.batch_size(), read_ahead); }, [&] { run_until_left(0, 0); });
+        [&](const auto& options) {
+          unreported[generator.Submit(options, host, call)] = std::nullopt;
+        },
+        [&] { run_until_left(generator.batch_size(), read_ahead); }, [&] { run_until_left(0, 0); });
     run_until_left(0, 0);
   });
 }

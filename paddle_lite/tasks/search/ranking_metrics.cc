@@ -5,7 +5,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "paddle_lite/inference/unknown_users.h"
+#include "paddle_lite/inference/row_predictor.h"
 #include "paddle_lite/search/exclusions.h"
 #include "paddle_lite/search/item_catalog.h"
 #include "paddle_lite/tasks/search/ranking_metrics.h"
@@ -19,7 +19,7 @@ class RankingMetrics : public Metrics {
       : network_(network),
         towers_(towers),
         exclude_(exclude),
-        unknown_users_(network.graph, Plan(network.graph, {{towers.query}})),
+        query_inputs_(InputsOf(network.graph, towers.query)),
         recall_cutoffs_(MetricCutoffs(network.graph, {1, 10, 100}, INT32_MAX)),
         ndcg_cutoffs_(MetricCutoffs(network.graph, {10}, INT32_MAX)),
         sums_(recall_cutoffs_.size() + ndcg_cutoffs_.size() + 1) {}
@@ -64,7 +64,7 @@ class RankingMetrics : public Metrics {
 
   std::vector<float> Queries(const Executor& executor, const Batch& batch) const {
     std::vector<float> queries = network_.backend.Download(executor.Value(towers_.query).value);
-    unknown_users_.Zero(batch, queries);
+    ZeroUnknownUsers(query_inputs_, batch, queries);
     return queries;
   }
 
@@ -97,7 +97,7 @@ class RankingMetrics : public Metrics {
   Network network_;
   Towers towers_;
   const DataFiles* exclude_;
-  UnknownUsers unknown_users_;
+  std::vector<const Node*> query_inputs_;
   std::vector<int> recall_cutoffs_;
   std::vector<int> ndcg_cutoffs_;
   std::vector<double> sums_;  // In the order of the results.

@@ -1,18 +1,25 @@
-// Generation for each row of a request's `input`, from the column `prompt` or `messages`.
+// The parts of the command `generate` that a Generator shares.
 #pragma once
 
 #include <functional>
+#include <span>
 
+#include "base/json.h"
 #include "paddle_lite/generation/text_generator.h"
 
 namespace paddle_lite {
 
-// Passes on the results in order. Its memory does not grow with the number of rows.
+// Generates for each row of the request's `input`, from the column `prompt` or `messages`, and
+// passes on the results in order. Its memory does not grow with the number of rows.
 void GenerateForRows(TextGenerator& generator, const schema::GenerateRequest& request,
                      const GenerateHost& host, const std::function<void(Generation)>& on_result);
 
 // The request with the prompt or the messages of its one row, in place of `input`.
 schema::GenerateRequest WithPromptOfRow(const ModelState& model,
                                         const schema::GenerateRequest& request);
+
+// The JSON that schema::GenerateAnswer declares. It is written directly, since reflection on each
+// id would take as long as a small model takes to draw it.
+OrderedJson GenerateAnswerOf(const TextCodec& codec, std::span<const Generation> results);
 
 }  // namespace paddle_lite
