@@ -29,7 +29,6 @@ std::vector<std::string> CommandNames();
 Command FindCommand(const std::string& name, bool with_help);
 
 Command ServeCommand(bool with_help);
-Command DownloadCommand(bool with_help);
 
 // A request of the library's command, with those of the given options that it has.
 Request RequestFrom(const std::string& command, const GivenOptions& given);

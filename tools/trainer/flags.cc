@@ -1,9 +1,12 @@
 #include "tools/trainer/flags.h"
+
 #include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <deque>
 #include <set>
+
 #include "base/check.h"
 #include "base/json.h"
 #include "base/suggestion.h"
@@ -25,12 +28,6 @@ std::vector<OptionInfo> FlagsOf(const Command& command) {
   return flags;
 }
 
-std::vector<std::string> FlagNamesOf(const Command& command) {
-  std::vector<std::string> names;
-  for (const OptionInfo& flag : FlagsOf(command)) names.push_back(flag.name);
-  return names;
-}
-
 // All but booleans are defined as text, which the request then checks as it does for any interface.
 void DefineFlag(const OptionInfo& option) {
   struct Storage {
@@ -50,7 +47,8 @@ void DefineFlag(const OptionInfo& option) {
 // gflags would accept its own flags and glog's for every command, has no suggestion for a misspelt
 // one, and keeps only the last value of one that is repeated.
 void CheckFlagNames(const Command& command, const std::vector<std::string>& arguments) {
-  const std::vector<std::string> flags = FlagNamesOf(command);
+  std::vector<std::string> flags;
+  for (const OptionInfo& flag : FlagsOf(command)) flags.push_back(flag.name);
   std::set<std::string> given;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const std::string& argument = arguments[i];
