@@ -1,6 +1,6 @@
 #include "paddle_lite/api/search.h"
 #include "paddle_lite/inference/result_memory.h"
-#include "paddle_lite/search/index_file.h"
+#include "paddle_lite/search/index_state.h"
 #include "paddle_lite/search/search_driver.h"
 
 namespace paddle_lite {
@@ -44,8 +44,7 @@ Index Index::Named(std::vector<std::string> names) const {
 }
 
 int64_t Index::size() const { return state_->size(); }
-std::span<const std::string> Index::names() const { return state_->names; }
-bool Index::is_approximate() const { return state_->graph != nullptr; }
+std::span<const std::string> Index::names() const { return state_->candidates.names; }
 SearchLayerNames Index::layers() const { return state_->layers(); }
 SearchPrompts Index::prompts() const { return state_->comparison.prompts; }
 

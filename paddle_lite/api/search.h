@@ -57,7 +57,6 @@ class Index {
 
   int64_t size() const;
   std::span<const std::string> names() const;  // Empty if the candidates have none.
-  bool is_approximate() const;
   SearchLayerNames layers() const;
   // Those that the index was made with. Candidates that are added need the same.
   SearchPrompts prompts() const;

@@ -9,6 +9,7 @@
 #include "paddle_lite/model/saved_work.h"
 #include "paddle_lite/onnx/export_model.h"
 #include "paddle_lite/pretrained/exported_model.h"
+#include "paddle_lite/search/item_catalog.h"
 #include "paddle_lite/search/towers.h"
 #include "paddle_lite/search/vector_files.h"
 #include "paddle_lite/tasks/command.h"
@@ -38,8 +39,8 @@ CommandResult ExportVectors(const ExportRequest& request, const SharedModel& mod
           ? WriteNpyWithNames
           : WriteWord2Vec;
   write(request.output(), items, NoticeOf(model->options));
-  return {{{"vectors", items.set.size()}},
-          fmt::format("wrote {} vectors to {}\n", items.set.size(), request.output())};
+  return {{{"vectors", items.size()}},
+          fmt::format("wrote {} vectors to {}\n", items.size(), request.output())};
 }
 
 CommandResult ExportFolder(const ExportRequest& request, const SharedModel& model) {

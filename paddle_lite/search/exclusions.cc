@@ -7,20 +7,6 @@
 
 namespace paddle_lite {
 
-const Node& NamingInput(const Graph& graph, int tower) {
-  for (const int index : graph.losses()) {
-    const Node& loss = graph.node(index);
-    if (loss.spec.loss == LossKind::kTowers && loss.inputs.size() > 2 && loss.inputs[1] == tower &&
-        graph.node(loss.inputs[2]).is_data())
-      return graph.node(loss.inputs[2]);
-  }
-  const std::vector<const Node*> inputs = InputsOf(graph, tower);
-  Require(!inputs.empty(), "{} reads no data", graph.node(tower).place);
-  const auto found =
-      std::ranges::find_if(inputs, [](const Node* node) { return HoldsOneId(*node); });
-  return found != inputs.end() ? **found : *inputs[0];
-}
-
 NameLookup::NameLookup(const Graph& graph, int tower, std::span<const std::string> names)
     : rules_(NamingInput(graph, tower).encoder->name_rules()), rows_(names.size()) {
   for (int32_t row = 0; row < std::ssize(names); ++row) {

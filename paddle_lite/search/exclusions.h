@@ -11,10 +11,6 @@
 
 namespace paddle_lite {
 
-// The data layer that names what a tower embeds: its first that holds a name or an id, or else its
-// first.
-const Node& NamingInput(const Graph& graph, int tower);
-
 // Finds the rows of candidates by any spelling of their names. It views the names.
 class NameLookup {
  public:

@@ -11,9 +11,11 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cfloat>
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <future>
 #include <numeric>
 #include <string_view>
@@ -109,6 +111,58 @@ std::vector<int32_t> FindLongRows(std::span<const float> vectors, int64_t width,
   return rows;
 }
 
+// Vectors rounded to a byte for each value, with a scale for each dimension. A search that waits on
+// memory reads a quarter as much of them, and needs exact scores only for its best.
+class CoarseVectors {
+ public:
+  CoarseVectors() = default;
+  // The vectors must be finite.
+  CoarseVectors(int64_t count, int64_t width, const std::function<const float*(int64_t)>& vector_of)
+      : scales_(width, FLT_MIN) {
+    constexpr uintptr_t kLine = 64;
+    values_.resize(count * width + kLine);
+    first_ = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(values_.data()) % kLine);
+    for (int64_t row = 0; row < count; ++row) {
+      const float* vector = vector_of(row);
+      for (int64_t i = 0; i < width; ++i) scales_[i] = std::max(scales_[i], std::abs(vector[i]));
+    }
+    for (int64_t row = 0; row < count; ++row) {
+      const float* vector = vector_of(row);
+      for (int64_t i = 0; i < width; ++i)
+        values_[first_ + row * width + i] =
+            static_cast<int8_t>(std::lrint(vector[i] / scales_[i] * INT8_MAX));
+    }
+  }
+
+  // Rounds a query, so that Score orders the vectors about as their dot products with it do.
+  void RoundQuery(std::span<const float> query, std::vector<int16_t>& rounded) const {
+    double largest = DBL_MIN;
+    for (size_t i = 0; i < query.size(); ++i)
+      largest = std::max(largest, std::abs(double{query[i]} * scales_[i]));
+    const double limit = std::min<double>(
+        INT16_MAX, std::floor(INT32_MAX / (INT8_MAX * static_cast<double>(query.size()))));
+    rounded.resize(query.size());
+    for (size_t i = 0; i < query.size(); ++i)
+      rounded[i] =
+          static_cast<int16_t>(std::lrint(double{query[i]} * scales_[i] / largest * limit));
+  }
+
+  const int8_t* RowOf(int64_t vector) const {
+    return values_.data() + first_ + vector * std::ssize(scales_);
+  }
+  int32_t Score(std::span<const int16_t> query, int64_t vector) const {
+    const int8_t* row = RowOf(vector);
+    int32_t sum = 0;
+    for (size_t i = 0; i < query.size(); ++i) sum += query[i] * row[i];
+    return sum;
+  }
+
+ private:
+  std::vector<float> scales_;
+  std::vector<int8_t> values_;
+  int64_t first_ = 0;  // The index of the first row, which starts a cache line.
+};
+
 }  // namespace
 
 class HnswGraph::Library {
@@ -150,6 +204,7 @@ class HnswGraph::Library {
 
   NegatedDotProduct space;
   hnswlib::HierarchicalNSW<float> graph;
+  CoarseVectors coarse;  // A row for each node.
 };
 
 HnswGraph::HnswGraph(std::span<const float> vectors, int64_t width, const HnswLinks& start,
@@ -194,7 +249,7 @@ HnswGraph::HnswGraph(std::span<const float> vectors, int64_t width, const HnswLi
   }
   // A long row has a node if it did not count as long when that part of the graph was built.
   const std::vector<float> zeros(width);
-  coarse_ = CoarseVectors(nodes, width, [&](int64_t node) {
+  library_->coarse = CoarseVectors(nodes, width, [&](int64_t node) {
     const auto row = static_cast<int32_t>(library_->graph.getExternalLabel(node));
     return std::ranges::binary_search(long_rows_, row) ? zeros.data() : &vectors[row * width];
   });
@@ -219,8 +274,9 @@ HnswLinks HnswGraph::Links() const {
 // any, so that their cache misses overlap. Each level starts from the best node of the one above.
 void HnswGraph::Walk(size_t beam_size, Scratch& scratch) const {
   const hnswlib::HierarchicalNSW<float>& graph = library_->graph;
+  const CoarseVectors& coarse = library_->coarse;
   const std::span<const int16_t> query = scratch.rounded_query;
-  const auto score = [&](uint32_t node) { return static_cast<float>(coarse_.Score(query, node)); };
+  const auto score = [&](uint32_t node) { return static_cast<float>(coarse.Score(query, node)); };
   std::vector<Visit>& beam = scratch.beam;
   std::vector<bool>& is_seen = scratch.is_seen;
   is_seen.assign(graph.element_levels_.size(), false);
@@ -237,7 +293,7 @@ void HnswGraph::Walk(size_t beam_size, Scratch& scratch) const {
         if (is_seen[node]) continue;
         is_seen[node] = true;
         unseen[unseen_count++] = node;
-        Prefetch(coarse_.RowOf(node), query.size());
+        Prefetch(coarse.RowOf(node), query.size());
       }
       for (const uint32_t node : std::span(unseen).first(unseen_count)) {
         const Visit visit{score(node), node};
@@ -255,7 +311,7 @@ void HnswGraph::Walk(size_t beam_size, Scratch& scratch) const {
 void HnswGraph::Search(std::span<const float> query, int64_t count, int64_t ef, Scratch& scratch,
                        std::vector<std::pair<float, int32_t>>& best) const {
   const hnswlib::HierarchicalNSW<float>& graph = library_->graph;
-  coarse_.RoundQuery(query, scratch.rounded_query);
+  library_->coarse.RoundQuery(query, scratch.rounded_query);
   Walk(std::max(count, ef), scratch);
   for (const Visit& visit : scratch.beam)
     Prefetch(graph.getDataByInternalId(visit.node), query.size_bytes());

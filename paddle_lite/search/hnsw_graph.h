@@ -6,8 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "paddle_lite/search/coarse_vectors.h"
-
 namespace paddle_lite {
 
 // An HNSW graph without its vectors, as a file holds it. Nodes are not in the order of their rows.
@@ -53,7 +51,6 @@ class HnswGraph {
   void Walk(size_t beam_size, Scratch& scratch) const;
 
   std::unique_ptr<Library> library_;
-  CoarseVectors coarse_;  // A row for each node.
   // Equal vectors would fill each other's lists of neighbours and trap a search, so they share the
   // node of the first. This has the next row with the same vector, or 0 for the last.
   std::vector<int32_t> next_copy_;

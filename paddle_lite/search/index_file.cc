@@ -1,8 +1,11 @@
-#include "paddle_lite/search/index_file.h"
+// Saving and loading an index.
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "base/file_lock.h"
+#include "paddle_lite/inference/row_predictor.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/checksum.h"
 #include "paddle_lite/io/safetensors.h"
@@ -10,7 +13,7 @@
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/model/saved_work.h"
 #include "paddle_lite/pretrained/published_model.h"
-#include "paddle_lite/search/candidate_texts.h"
+#include "paddle_lite/search/index_state.h"
 
 namespace paddle_lite {
 namespace {
@@ -34,8 +37,7 @@ Comparison ComparisonOfVersion1(const Graph& graph) {
 // It covers the weights and the vocabularies, and so does not depend on where the model came from.
 std::string FingerprintOf(const SharedModel& model) {
   const ExecutionContext context(model, /*threads=*/1);
-  const ModelFile file =
-      ModelFile::Of(model->graph, model->weights, context.backend());
+  const ModelFile file = ModelFile::Of(model->graph, model->weights, context.backend());
   Checksum checksum;
   for (const auto& [name, tensor] : file.contents().tensors) {
     checksum.Add(name);
@@ -61,6 +63,30 @@ std::string JoinCandidateStrings(const std::vector<std::string>& strings) {
   return joined;
 }
 
+// For an index file that does not say: whether its names are what its vectors were computed from.
+bool NamesAreTexts(const SharedModel& model, int tower, const NamedVectors& candidates) {
+  constexpr size_t kLongestId = 200;
+  const std::vector<std::string>& names = candidates.names;
+  if (names.empty()) return false;
+  // An empty name belongs to a candidate that was added without one.
+  const auto shortest = std::ranges::min_element(
+      names, {}, [](const std::string& name) { return name.empty() ? SIZE_MAX : name.size(); });
+  if (!candidates.ids.empty() || shortest->size() > kLongestId) return true;
+  RowPredictor embedder(model, {{tower}}, {.threads = 1});
+  try {
+    embedder.PredictRows(std::array{embedder.Encode(JsonString(*shortest), std::nullopt)});
+  } catch (const Error&) {
+    return false;  // The tower reads more than one column, or no text.
+  }
+  const std::span<const float> again = embedder.outputs()[0].floats;
+  if (std::ssize(again) != candidates.width) return false;
+  const float* stored = &candidates.values[(shortest - names.begin()) * again.size()];
+  const auto squared_difference = [](float a, float b) { return (a - b) * (a - b); };
+  return std::inner_product(again.begin(), again.end(), stored, 0.0, std::plus(),
+                            squared_difference) <=
+         1e-4 * std::inner_product(again.begin(), again.end(), again.begin(), 0.0);
+}
+
 std::shared_ptr<IndexState> ReadIndex(const SharedModel& model, const Safetensors& file) {
   const auto entry = [&](const char* key) {
     Require(file.metadata.contains(key), "expected an index, as `paddle_trainer index` writes");
@@ -81,26 +107,27 @@ std::shared_ptr<IndexState> ReadIndex(const SharedModel& model, const Safetensor
                 !(comparison.is_by_distance() && file.tensors.contains("graph.rows")),
             "its measure is damaged");
   }
-  NamedVectors candidates{{graph.node(towers.candidate).type().width(),
-                           ReadVector<float>(file, "vectors"), ReadVector<int32_t>(file, "ids")},
+  NamedVectors candidates{graph.node(towers.candidate).type().width(),
+                          ReadVector<float>(file, "vectors"), ReadVector<int32_t>(file, "ids"),
                           ReadCandidateStrings(file, "names"),
                           ReadVector<int32_t>(file, "popularity")};
   const HnswLinks links{ReadVector<int32_t>(file, "graph.rows"),
                         ReadVector<int32_t>(file, "graph.levels"),
                         ReadVector<int32_t>(file, "graph.neighbors")};
-  if (file.metadata.contains(kIndexTruncateKey)) candidates.truncate = entry(kIndexTruncateKey) == "true";
-  const VectorSet& set = candidates.set;
-  RequireWholeVectors(set.values, set.width);
+  if (file.metadata.contains(kIndexTruncateKey))
+    candidates.truncate = entry(kIndexTruncateKey) == "true";
+  RequireWholeVectors(candidates.values, candidates.width);
   const bool names_its_texts = file.metadata.contains(kTextsKey);
   if (names_its_texts) candidates.texts = ReadCandidateStrings(file, entry(kTextsKey));
-  for (const int64_t count : {std::ssize(set.ids), std::ssize(candidates.names),
+  for (const int64_t count : {std::ssize(candidates.ids), std::ssize(candidates.names),
                               std::ssize(candidates.popularity), std::ssize(candidates.texts)})
-    Require(set.size() > 0 && (count == 0 || count == set.size()), "its tensors differ in length");
+    Require(candidates.size() > 0 && (count == 0 || count == candidates.size()),
+            "its tensors differ in length");
   if (!names_its_texts && NamesAreTexts(model, towers.candidate, candidates))
     candidates.texts = candidates.names;
-  auto hnsw = links.rows.empty()
-                  ? nullptr
-                  : std::make_shared<HnswGraph>(set.values, set.width, links, /*threads=*/1);
+  auto hnsw = links.rows.empty() ? nullptr
+                                 : std::make_shared<HnswGraph>(candidates.values, candidates.width,
+                                                               links, /*threads=*/1);
   auto state =
       std::make_shared<IndexState>(model, towers, std::move(comparison), std::move(candidates));
   state->graph = std::move(hnsw);
@@ -116,15 +143,15 @@ void WriteIndex(const IndexState& index, const std::filesystem::path& path) {
   const bool names_are_texts = candidates.texts == candidates.names;
   const std::string names = JoinCandidateStrings(candidates.names);
   const std::string texts = names_are_texts ? "" : JoinCandidateStrings(candidates.texts);
-  NamedTensors tensors = {{"vectors", ViewAsTensor(candidates.set.values)},
-                          {"ids", ViewAsTensor(candidates.set.ids)},
+  NamedTensors tensors = {{"vectors", ViewAsTensor(candidates.values)},
+                          {"ids", ViewAsTensor(candidates.ids)},
                           {"popularity", ViewAsTensor(candidates.popularity)},
                           {"graph.rows", ViewAsTensor(links.rows)},
                           {"graph.levels", ViewAsTensor(links.levels)},
                           {"graph.neighbors", ViewAsTensor(links.neighbors)},
                           {"names", {ElementType::kU8, {std::ssize(names)}, names.data()}},
                           {"texts", {ElementType::kU8, {std::ssize(texts)}, texts.data()}}};
-  tensors[0].second.shape = {index.size(), candidates.set.width};
+  tensors[0].second.shape = {index.size(), candidates.width};
   std::erase_if(tensors, [](const auto& named) { return named.second.size() == 0; });
   Metadata metadata = {{kIndexVersionKey, "1"},
                        {kIndexModelKey, FingerprintOf(index.model)},
@@ -132,7 +159,7 @@ void WriteIndex(const IndexState& index, const std::filesystem::path& path) {
                        {kCandidateLayerKey, graph.node(index.towers.candidate).name()},
                        {kTextsKey, names_are_texts ? "names" : "texts"},
                        {kChecksumKey, std::string(kBlankChecksum)}};
-  if (index.truncate) metadata[kIndexTruncateKey] = *index.truncate ? "true" : "false";
+  if (candidates.truncate) metadata[kIndexTruncateKey] = *candidates.truncate ? "true" : "false";
   if (const Comparison& how = index.comparison; how != ComparisonOfVersion1(graph)) {
     metadata[kIndexVersionKey] = "2";
     metadata[kQueryPromptKey] = how.prompts.query;

@@ -4,14 +4,12 @@
 
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/prompts.h"
-#include "paddle_lite/search/candidate_texts.h"
-#include "paddle_lite/search/embedded_candidates.h"
 
 namespace paddle_lite {
 namespace {
 
 // `start` links the first of the vectors.
-std::shared_ptr<const HnswGraph> BuildHnswGraph(const IndexState& index, const VectorSet& set,
+std::shared_ptr<const HnswGraph> BuildHnswGraph(const IndexState& index, const NamedVectors& set,
                                                 const HnswLinks& start) {
   return std::make_shared<HnswGraph>(set.values, set.width, start,
                                      ThreadCount(index.model->options));
@@ -19,47 +17,43 @@ std::shared_ptr<const HnswGraph> BuildHnswGraph(const IndexState& index, const V
 
 // The added rows are numbered on from the highest id, and are the least popular.
 void AppendCandidates(NamedVectors more, NamedVectors& all) {
-  const int64_t before = all.set.size();
-  all.set.values.insert(all.set.values.end(), more.set.values.begin(), more.set.values.end());
+  const int64_t before = all.size();
+  all.values.insert(all.values.end(), more.values.begin(), more.values.end());
   for (const auto strings : {&NamedVectors::names, &NamedVectors::texts}) {
     if ((all.*strings).empty() && (more.*strings).empty()) continue;
     (all.*strings).resize(before);
     std::ranges::move(more.*strings, std::back_inserter(all.*strings));
-    (all.*strings).resize(all.set.size());
+    (all.*strings).resize(all.size());
   }
-  if (!all.popularity.empty()) all.popularity.resize(all.set.size(), INT32_MAX);
-  if (all.set.ids.empty()) return;
-  int32_t id = std::ranges::max(all.set.ids);
-  Require(id <= INT32_MAX - more.set.size(), "the added candidates' numbers would pass {}",
-          INT32_MAX);
-  while (std::ssize(all.set.ids) < all.set.size()) all.set.ids.push_back(++id);
+  if (!all.popularity.empty()) all.popularity.resize(all.size(), INT32_MAX);
+  if (all.ids.empty()) return;
+  int32_t id = std::ranges::max(all.ids);
+  Require(id <= INT32_MAX - more.size(), "the added candidates' numbers would pass {}", INT32_MAX);
+  while (std::ssize(all.ids) < all.size()) all.ids.push_back(++id);
 }
 
 }  // namespace
 
-IndexState::IndexState(SharedModel source, Towers layers, Comparison how, NamedVectors candidates)
+IndexState::IndexState(SharedModel source, Towers layers, Comparison how, NamedVectors embedded)
     : model(std::move(source)),
       towers(layers),
       comparison(std::move(how)),
       query_model(WithPrompt(model, comparison.prompts.query)),
-      ids(std::move(candidates.set.ids)),
-      names(std::move(candidates.names)),
-      popularity(std::move(candidates.popularity)),
-      texts(std::move(candidates.texts)),
-      truncate(candidates.truncate) {
+      candidates(std::move(embedded)) {
   RequireOneVectorEach(model->graph, towers.query);
   const ExecutionContext context(model, /*threads=*/1);
-  vectors = UploadVectors(context.backend(), candidates.set);
+  vectors = UploadVectors(context.backend(), candidates);
   // Other threads' back ends will read the vectors, so they must be complete.
   context.backend().Wait();
-  if (comparison.is_by_distance())
-    host_vectors = std::make_shared<std::vector<float>>(std::move(candidates.set.values));
+  auto values = std::make_shared<std::vector<float>>(std::exchange(candidates.values, {}));
+  if (comparison.is_by_distance()) host_vectors = std::move(values);
 }
 
 NamedVectors IndexState::Candidates() const {
   const ExecutionContext context(model, /*threads=*/1);
-  VectorSet set{vectors.matrix.cols(), context.backend().Download(vectors.matrix), ids};
-  return {std::move(set), names, popularity, texts, truncate};
+  NamedVectors copy = candidates;
+  copy.values = context.backend().Download(vectors.matrix);
+  return copy;
 }
 
 SearchLayerNames IndexState::layers() const {
@@ -67,49 +61,24 @@ SearchLayerNames IndexState::layers() const {
 }
 
 const NameLookup& IndexState::name_lookup() const {
-  std::call_once(lazy_.is_made,
-                 [this] { lazy_.lookup.emplace(model->graph, towers.candidate, names); });
+  std::call_once(lazy_.is_made, [this] {
+    lazy_.lookup.emplace(model->graph, towers.candidate, candidates.names);
+  });
   return lazy_.lookup.value();
 }
 
-IndexMaker::IndexMaker(SharedModel model, const IndexOptions& options, std::optional<bool> truncate)
-    : model_(std::move(model)),
-      towers_(ChooseTowers(model_->graph, options.layers)),
-      comparison_(ChooseComparison(model_->graph, towers_, options.prompts)),
-      truncate_(truncate) {
-  RequireOneVectorEach(model_->graph, towers_.query);  // Before the long work of embedding.
-}
-
-SharedIndex IndexMaker::OfFilesOrKnownItems(const DataFiles& files, std::string_view advice) const {
-  const SharedModel model = DocumentModel();
-  return Make(files.empty()
-                  ? EmbedKnownItems(ExecutionContext(model).network(), towers_.candidate, advice)
-                  : EmbedCandidateFiles(model, towers_.candidate, files, truncate_));
-}
-
-SharedIndex IndexMaker::OfInputs(const Inputs& candidates) const {
-  return Make(EmbedCandidates(DocumentModel(), towers_.candidate, candidates));
-}
-
-SharedIndex IndexMaker::OfVectors(std::vector<float> vectors) const {
-  const int64_t width = model_->graph.node(towers_.candidate).type().width();
-  Require(!vectors.empty(), "expected some candidates, got none");
-  RequireWholeVectors(vectors, width);
-  return Make({{width, std::move(vectors)}});
-}
-
-SharedModel IndexMaker::DocumentModel() const {
-  return WithPrompt(model_, comparison_.prompts.document);
-}
-
-SharedIndex IndexMaker::Make(NamedVectors candidates) const {
-  return std::make_shared<IndexState>(model_, towers_, comparison_, std::move(candidates));
+void IndexState::FindRows(std::span<const std::string> names, std::vector<int32_t>& rows) const {
+  Require(names.empty() || !candidates.names.empty(),
+          "candidates are left out by name, but these have no names");
+  rows.clear();
+  for (const std::string& name : names) name_lookup().AppendRows(name, rows);
+  SortAndDeduplicate(rows);
 }
 
 SharedIndex WithGraph(const SharedIndex& index) {
   if (index->graph != nullptr || index->comparison.is_by_distance()) return index;
   auto copy = std::make_shared<IndexState>(*index);
-  copy->graph = BuildHnswGraph(*index, index->Candidates().set, {});
+  copy->graph = BuildHnswGraph(*index, index->Candidates(), {});
   return copy;
 }
 
@@ -120,12 +89,13 @@ SharedIndex JoinIndexes(const IndexState& index, const IndexState& more) {
           "the index's candidates have the prompt \"{}\", and the added ones \"{}\"; give "
           "index.prompts() in the IndexOptions of the added ones",
           index.comparison.prompts.document, more.comparison.prompts.document);
-  Require(!index.truncate || !more.truncate || index.truncate == more.truncate,
+  const std::optional<bool> truncate = index.candidates.truncate;
+  Require(!truncate || !more.candidates.truncate || truncate == more.candidates.truncate,
           "the index was made with truncate={}, so the added candidates need the same",
-          index.truncate == true);
+          truncate == true);
   NamedVectors all = index.Candidates();
   AppendCandidates(more.Candidates(), all);
-  auto graph = index.graph ? BuildHnswGraph(index, all.set, index.graph->Links()) : nullptr;
+  auto graph = index.graph ? BuildHnswGraph(index, all, index.graph->Links()) : nullptr;
   auto joined =
       std::make_shared<IndexState>(index.model, index.towers, index.comparison, std::move(all));
   joined->graph = std::move(graph);
@@ -140,17 +110,7 @@ SharedIndex WithNames(const IndexState& index, std::vector<std::string> names) {
     Require(name.find('\0') == std::string::npos && IsValidUtf8(name),
             "expected names in UTF-8 without zero bytes");
   auto copy = std::make_shared<IndexState>(index);
-  copy->names = std::move(names);
-  return copy;
-}
-
-SharedIndex WithTexts(const IndexState& index, const Inputs& samples) {
-  std::vector<std::string> texts =
-      TextsOfSamples(index.model->graph, index.towers.candidate, samples);
-  Require(texts.empty() || std::ssize(texts) == index.size(),
-          "expected a text for each of the {} candidates, got {}", index.size(), texts.size());
-  auto copy = std::make_shared<IndexState>(index);
-  if (!texts.empty()) copy->texts = std::move(texts);
+  copy->candidates.names = std::move(names);
   return copy;
 }
 

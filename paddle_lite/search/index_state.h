@@ -1,23 +1,38 @@
-// An index of embedded candidates, and the ways to make one.
+// An index of embedded candidates, and the ways to make, save and load one.
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "paddle_lite/model/model_state.h"
-#include "paddle_lite/search/comparison.h"
+#include "paddle_lite/model/prompts.h"
 #include "paddle_lite/search/exclusions.h"
 #include "paddle_lite/search/file_versions.h"
 #include "paddle_lite/search/hnsw_graph.h"
+#include "paddle_lite/search/towers.h"
+#include "paddle_lite/search/vector_set.h"
 #include "paddle_lite/types/inputs.h"
 #include "paddle_lite/types/search.h"
 
 namespace paddle_lite {
+
+// What goes in front of the texts of a search, and how their vectors are compared.
+struct Comparison {
+  bool operator==(const Comparison&) const = default;
+  bool is_by_distance() const { return measure != PublishedSearch::DOT_PRODUCT; }
+
+  SearchPrompts prompts;
+  PublishedSearch::Measure measure = PublishedSearch::DOT_PRODUCT;
+};
 
 struct IndexState;
 using SharedIndex = std::shared_ptr<const IndexState>;
@@ -27,13 +42,15 @@ struct IndexState {
   // From this size on, an index gets a graph by default.
   static constexpr int64_t kLargeSize = 50'000;
 
-  IndexState(SharedModel source, Towers layers, Comparison how, NamedVectors candidates);
+  IndexState(SharedModel source, Towers layers, Comparison how, NamedVectors embedded);
 
   int64_t size() const { return vectors.matrix.rows(); }
   // A copy on the host.
   NamedVectors Candidates() const;
   SearchLayerNames layers() const;
   const NameLookup& name_lookup() const;
+  // Sets `rows` to those of the candidates that have these names, in ascending order.
+  void FindRows(std::span<const std::string> names, std::vector<int32_t>& rows) const;
 
   SharedModel model;
   Towers towers;
@@ -41,13 +58,8 @@ struct IndexState {
   SharedModel query_model;  // `model` with the prompt for queries.
   OwnedMatrix vectors;
   std::shared_ptr<const std::vector<float>> host_vectors;  // Only for a search by distance.
-  std::vector<int32_t> ids;        // Empty unless the candidates are the model's own items.
-  std::vector<std::string> names;  // Empty if they were given in memory.
-  // These three are as in NamedVectors.
-  std::vector<int32_t> popularity;
-  std::vector<std::string> texts;
-  std::optional<bool> truncate;
-  std::shared_ptr<const HnswGraph> graph;  // Null for an exact index.
+  NamedVectors candidates;                                 // Its values have moved to those two.
+  std::shared_ptr<const HnswGraph> graph;                  // Null for an exact index.
   std::shared_ptr<FileVersions> files = std::make_shared<FileVersions>();
 
  private:
@@ -73,12 +85,14 @@ class IndexMaker {
   // `advice`.
   SharedIndex OfFilesOrKnownItems(const DataFiles& files,
                                   std::string_view advice = "give files of candidates") const;
-  SharedIndex OfInputs(const Inputs& candidates) const;
+  SharedIndex OfInputs(const Inputs& samples) const;
   SharedIndex OfVectors(std::vector<float> vectors) const;
 
  private:
-  SharedModel DocumentModel() const;
-  SharedIndex Make(NamedVectors candidates) const;
+  SharedModel DocumentModel() const { return WithPrompt(model_, comparison_.prompts.document); }
+  SharedIndex Make(NamedVectors candidates) const {
+    return std::make_shared<IndexState>(model_, towers_, comparison_, std::move(candidates));
+  }
 
   SharedModel model_;
   Towers towers_;
@@ -91,5 +105,14 @@ SharedIndex WithGraph(const SharedIndex& index);
 SharedIndex JoinIndexes(const IndexState& index, const IndexState& more);
 SharedIndex WithNames(const IndexState& index, std::vector<std::string> names);
 SharedIndex WithTexts(const IndexState& index, const Inputs& samples);
+
+// Each of these does what api/search.h says of Load, Save and Update. docs/format.md describes the
+// file.
+SharedIndex LoadIndex(const SharedModel& model, const std::filesystem::path& path);
+void SaveIndex(const IndexState& index, const std::filesystem::path& path);
+// `loaded`, if it is given, came from that file, and spares reading it again unless it has changed.
+SharedIndex UpdateIndex(const SharedModel& model, const std::filesystem::path& path,
+                        const std::function<SharedIndex(const SharedIndex&)>& change,
+                        const SharedIndex& loaded = nullptr);
 
 }  // namespace paddle_lite

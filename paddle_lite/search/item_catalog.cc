@@ -30,6 +30,19 @@ int64_t WithValuesOf(const Node& node, const Batch& batch, int64_t sample, const
   return steps;
 }
 
+void AppendItem(const Node& input, int32_t id, bool is_pooled, Column& column) {
+  const size_t before = column.ids.size();
+  if (is_pooled && input.config->data().has_text() && input.encoder->learns()) {
+    // The word is encoded as it is in a text, together with its character n-grams.
+    const std::string word = input.encoder->NameOf(id);
+    EncodingTally tally;
+    input.encoder->Encode({std::span(&word, 1)}, tally, column.ids);
+  } else {
+    column.ids.push_back(id);
+  }
+  if (input.type().sequence) column.EndSequence(static_cast<int64_t>(column.ids.size() - before));
+}
+
 }  // namespace
 
 ItemCatalog::ItemCatalog(const Graph& graph, int tower)
@@ -154,7 +167,7 @@ std::optional<Batch> ItemCatalog::Collect(BatchSource& source) const {
 }
 
 NamedVectors ItemCatalog::Embed(const Network& network) const {
-  NamedVectors items{{graph_.node(tower_).type().width()}};
+  NamedVectors items{graph_.node(tower_).type().width()};
   BatchRunner runner(network, {{tower_}}, /*threads=*/1);
   const int64_t batch_size = RowsInBatch(graph_, runner.plan());
   std::vector<int64_t> rows;
@@ -163,14 +176,51 @@ NamedVectors ItemCatalog::Embed(const Network& network) const {
     rows.resize(std::min(batch_size, size() - first));
     std::iota(rows.begin(), rows.end(), first);
     GatherSamples(graph_, items_, rows, part);
-    std::ranges::copy(runner.Run(part, 0)[0].floats, std::back_inserter(items.set.values));
+    std::ranges::copy(runner.Run(part, 0)[0].floats, std::back_inserter(items.values));
   }
   if (names_ == nullptr) return items;
-  items.set.ids = items_.columns[names_->column].ids;
-  for (const int32_t id : items.set.ids) {
+  items.ids = items_.columns[names_->column].ids;
+  for (const int32_t id : items.ids) {
     Require(names_->type().ids->Contains(id), "{}: the items that the model keeps are damaged",
             names_->place);
     items.names.push_back(names_->encoder->NameOf(id));
+  }
+  return items;
+}
+
+NamedVectors EmbedKnownItems(const Network& network, int node, std::string_view advice) {
+  const Graph& graph = network.graph;
+  const std::optional<int> item_input = FindItemInput(graph, node);
+  if (const ItemCatalog catalog(graph, node);
+      !item_input && catalog.size() > 0 && catalog.names() != nullptr)
+    return catalog.Embed(network);
+  Require(item_input.has_value(),
+          "{} is not computed from a single word, name or id, so its vectors cannot be listed; {}",
+          graph.node(node).place, advice);
+  const Node& input = graph.node(item_input.value());
+  NamedVectors items{graph.node(node).type().width()};
+  for (int32_t i = 0; i < input.type().ids->count; ++i) {
+    const int32_t id = input.type().ids->first + i;
+    if (!input.encoder->IsItem(id)) continue;
+    items.ids.push_back(id);
+    items.names.push_back(input.encoder->NameOf(id));
+  }
+  items.texts = items.names;
+  items.values.reserve(items.ids.size() * items.width);
+
+  Executor executor(network, {{node}});
+  const int64_t batch_size = RowsInBatch(graph, executor.plan());
+  Batch batch{.columns = std::vector<Column>(graph.inputs().size())};
+  Column vectors;
+  for (int64_t first = 0; first < std::ssize(items.ids); first += batch_size) {
+    batch.samples = std::min(batch_size, std::ssize(items.ids) - first);
+    batch.columns[input.column].Clear(input.type().sequence);
+    for (const int32_t id : std::span(items.ids).subspan(first, batch.samples))
+      AppendItem(input, id, !graph.node(node).type().sequence, batch.columns[input.column]);
+    executor.Feed(batch, 0);
+    executor.Forward();
+    executor.Fetch(node, vectors);
+    items.values.insert(items.values.end(), vectors.floats.begin(), vectors.floats.end());
   }
   return items;
 }

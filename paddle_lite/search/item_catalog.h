@@ -1,10 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/search/towers.h"
+#include "paddle_lite/search/vector_set.h"
 
 namespace paddle_lite {
 
@@ -39,5 +42,10 @@ class ItemCatalog {
   const Node* names_ = nullptr;
   Batch items_;
 };
+
+// Embeds the node's whole vocabulary, or the items that the model keeps. A vocabulary comes in the
+// order of its ids, without that for unseen values. If it has neither, the error message ends with
+// `advice`.
+NamedVectors EmbedKnownItems(const Network& network, int node, std::string_view advice);
 
 }  // namespace paddle_lite

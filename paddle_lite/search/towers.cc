@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/pretrained/published_model.h"
-#include "paddle_lite/search/item_catalog.h"
 
 namespace paddle_lite {
 namespace {
@@ -80,19 +80,37 @@ void RequireOneVectorEach(const Graph& graph, int node) {
           graph.node(node).place);
 }
 
-NamedVectors EmbedKnownItems(const Network& network, int node, std::string_view advice) {
-  const std::optional<int> input = FindItemInput(network.graph, node);
-  if (const ItemCatalog catalog(network.graph, node);
-      !input && catalog.size() > 0 && catalog.names() != nullptr)
-    return catalog.Embed(network);
-  Require(input.has_value(),
-          "{} is not computed from a single word, name or id, so its vectors cannot be listed; {}",
-          network.graph.node(node).place, advice);
-  NamedVectors items{EmbedItems(network, node)};
-  for (const int32_t id : items.set.ids)
-    items.names.push_back(network.graph.node(*input).encoder->NameOf(id));
-  items.texts = items.names;
-  return items;
+std::vector<const Node*> InputsOf(const Graph& graph, int node) {
+  return NeededDataLayers(graph, Plan(graph, {{node}}));
+}
+
+std::optional<int> FindItemInput(const Graph& graph, int node) {
+  const std::vector<const Node*> inputs = InputsOf(graph, node);
+  if (inputs.size() != 1 || !inputs[0]->type().ids || inputs[0]->type().width() != 1)
+    return std::nullopt;
+  return graph.inputs()[inputs[0]->column];
+}
+
+const Node& NamingInput(const Graph& graph, int tower) {
+  for (const int index : graph.losses()) {
+    const Node& loss = graph.node(index);
+    if (loss.spec.loss == LossKind::kTowers && loss.inputs.size() > 2 && loss.inputs[1] == tower &&
+        graph.node(loss.inputs[2]).is_data())
+      return graph.node(loss.inputs[2]);
+  }
+  const std::vector<const Node*> inputs = InputsOf(graph, tower);
+  Require(!inputs.empty(), "{} reads no data", graph.node(tower).place);
+  const auto found =
+      std::ranges::find_if(inputs, [](const Node* node) { return HoldsOneId(*node); });
+  return found != inputs.end() ? **found : *inputs[0];
+}
+
+const Node* TextInput(const Graph& graph, int tower) {
+  for (const Node* input : InputsOf(graph, tower)) {
+    const DataLayerConfig& data = input->config->data();
+    if (data.has_text() || data.has_tokens() || data.has_subwords()) return input;
+  }
+  return nullptr;
 }
 
 }  // namespace paddle_lite

@@ -1,16 +1,13 @@
-// Choosing the layers whose outputs are a model's embeddings.
+// Choosing the layers whose outputs are a model's embeddings, and finding the data that they read.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "paddle_lite/search/vector_set.h"
+#include "paddle_lite/network/graph.h"
 
 namespace paddle_lite {
-
-// How many rows of a file are embedded at once.
-inline constexpr int kSearchBatchSize = 256;
 
 // The nodes that embed queries and candidates. They may be the same node.
 struct Towers {
@@ -29,21 +26,22 @@ std::optional<Towers> TowersOfLoss(const Graph& graph, const Node& loss);
 
 void RequireOneVectorEach(const Graph& graph, int node);
 
-struct NamedVectors {
-  VectorSet set;
-  std::vector<std::string> names;
-  // Each row's place among the items of training, the commonest first. Empty if that is the rows'
-  // order.
-  std::vector<int32_t> popularity = {};
-  // What a reranker reads of each row. Empty if no row's text is known.
-  std::vector<std::string> texts = {};
-  // Whether long texts were cut, and not read in windows. It is not set if that is not known, or
-  // makes no difference to the tower.
-  std::optional<bool> truncate = {};
-};
+inline bool HoldsOneId(const Node& node) {
+  return node.is_data() && node.type().ids && node.type().width() == 1 && !node.type().sequence;
+}
 
-// Embeds the node's whole vocabulary, or the items that the model keeps. If it has neither,
-// the error message ends with `advice`.
-NamedVectors EmbedKnownItems(const Network& network, int node, std::string_view advice);
+// The data layers that `node` depends on, in the graph's order.
+std::vector<const Node*> InputsOf(const Graph& graph, int node);
+
+// The data layer that `node` depends on, if there is only one and it holds single ids. The node's
+// output can then be computed for every id in the vocabulary.
+std::optional<int> FindItemInput(const Graph& graph, int node);
+
+// The data layer that names what a tower embeds: its first that holds a name or an id, or else its
+// first.
+const Node& NamingInput(const Graph& graph, int tower);
+
+// The tower's first data layer that reads text. Null if it has none.
+const Node* TextInput(const Graph& graph, int tower);
 
 }  // namespace paddle_lite

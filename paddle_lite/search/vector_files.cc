@@ -71,12 +71,12 @@ std::vector<std::string> DistinctFields(const std::vector<std::string>& names, N
 void WriteWord2Vec(const std::filesystem::path& path, const NamedVectors& items,
                    const Notice& notice) {
   AtomicFile file(path);
-  file.Append(fmt::format("{} {}\n", items.set.size(), items.set.width));
-  std::span<const float> values = items.set.values;
+  file.Append(fmt::format("{} {}\n", items.size(), items.width));
+  std::span<const float> values = items.values;
   for (const std::string& name :
        DistinctFields(items.names, NameField::kEndsAtSpace, path, notice)) {
-    file.Append(fmt::format("{} {}\n", name, fmt::join(values.first(items.set.width), " ")));
-    values = values.subspan(items.set.width);
+    file.Append(fmt::format("{} {}\n", name, fmt::join(values.first(items.width), " ")));
+    values = values.subspan(items.width);
   }
   file.Commit();
 }
@@ -91,8 +91,8 @@ void WriteNpyWithNames(const std::filesystem::path& path, const NamedVectors& it
   }
   names.Sync();
   WriteNpy(path, {ElementType::kF32,
-                  {items.set.size(), items.set.width},
-                  reinterpret_cast<const char*>(items.set.values.data())});
+                  {items.size(), items.width},
+                  reinterpret_cast<const char*>(items.values.data())});
   names.Commit();
 }
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "paddle_lite/data/rows/row_reader.h"
-#include "paddle_lite/search/towers.h"
+#include "paddle_lite/search/vector_set.h"
 
 namespace paddle_lite {
 

@@ -10,43 +10,37 @@
 
 namespace paddle_lite {
 
-// One layer's embeddings of some candidates, as a row-major matrix with a row for each.
-struct VectorSet {
-  int64_t width = 0;
-  std::vector<float> values;
-  std::vector<int32_t>
-      ids;  // Each row's id, if it has one. EmbedItems gives them in ascending order.
-
+// One layer's embeddings of some candidates.
+struct NamedVectors {
   int64_t size() const { return std::ssize(values) / width; }
+
+  int64_t width = 0;
+  std::vector<float> values = {};       // A row-major matrix with a row for each candidate.
+  std::vector<int32_t> ids = {};        // Empty unless the candidates are the model's own items.
+  std::vector<std::string> names = {};  // Empty if they were given in memory.
+  // Each row's place among the items of training, the commonest first. Empty if that is the rows'
+  // order.
+  std::vector<int32_t> popularity = {};
+  // What a reranker reads of each row. Empty if no row's text is known.
+  std::vector<std::string> texts = {};
+  // Whether long texts were cut, and not read in windows. It is not set if that is not known, or
+  // makes no difference to the tower.
+  std::optional<bool> truncate = {};
 };
-
-inline bool HoldsOneId(const Node& node) {
-  return node.is_data() && node.type().ids && node.type().width() == 1 && !node.type().sequence;
-}
-
-// The data layers that `node` depends on, in the graph's order.
-std::vector<const Node*> InputsOf(const Graph& graph, int node);
-
-// The data layer that `node` depends on, if there is only one and it holds single ids. The node's
-// output can then be computed for every id in the vocabulary.
-std::optional<int> FindItemInput(const Graph& graph, int node);
-
-// The node's embedding of every id of that data layer, except the id for unseen values.
-VectorSet EmbedItems(const Network& network, int node);
 
 inline void RequireWholeVectors(std::span<const float> values, int64_t width) {
   Require(std::ssize(values) % width == 0, "expected {} values for each vector, got {} in all",
           width, values.size());
 }
 
-OwnedMatrix UploadVectors(Backend& backend, const VectorSet& set);
+OwnedMatrix UploadVectors(Backend& backend, const NamedVectors& set);
 
 // Computes the dot product of each query with every candidate, as one GEMM for each block of
 // queries.
 class Scorer {
  public:
   Scorer(Backend& backend, OwnedMatrix candidates);
-  Scorer(Backend& backend, const VectorSet& candidates)
+  Scorer(Backend& backend, const NamedVectors& candidates)
       : Scorer(backend, UploadVectors(backend, candidates)) {}
 
   // Calls body(index of the query, its score for each candidate).

@@ -1,5 +1,5 @@
 #include "paddle_lite/model/saved_work.h"
-#include "paddle_lite/search/index_file.h"
+#include "paddle_lite/search/index_state.h"
 #include "paddle_lite/tasks/command.h"
 #include "proto/requests/search.pb.h"
 
@@ -35,7 +35,7 @@ SharedIndex WriteRequestedIndex(const schema::IndexRequest& request,
   // The embedding takes long, so it is done before other writers are made to wait.
   const IndexOptions same{.layers = {first->layers().query, first->layers().candidate},
                           .prompts = first->comparison.prompts};
-  const SharedIndex more = IndexMaker(model, same, truncate ? truncate : first->truncate)
+  const SharedIndex more = IndexMaker(model, same, truncate ? truncate : first->candidates.truncate)
                                .OfFilesOrKnownItems(candidates);
   const auto add = [&](const SharedIndex& index) {
     return WithGraphIfWanted(request, context, JoinIndexes(*index, *more));

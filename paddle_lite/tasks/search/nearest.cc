@@ -7,7 +7,7 @@
 #include "paddle_lite/batching/row_files.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/loading.h"
-#include "paddle_lite/search/index_file.h"
+#include "paddle_lite/search/index_state.h"
 #include "paddle_lite/tasks/command.h"
 #include "paddle_lite/tasks/kept_from_files.h"
 #include "paddle_lite/tasks/search/query_answerer.h"
@@ -26,7 +26,7 @@ class OpenIndex : public SearchDriver {
   // The most bytes of JSON in the names of so many candidates.
   int64_t BytesOfNames(size_t count) {
     if (name_bytes_.empty()) {
-      for (const std::string& name : index()->names)
+      for (const std::string& name : index()->candidates.names)
         name_bytes_.push_back(std::ssize(JsonString(name)));
       std::ranges::sort(name_bytes_, std::greater());
     }
@@ -112,15 +112,15 @@ CommandResult RunNearest(const schema::NearestRequest& request, RequestContext& 
   DataFiles files = model->Files(request.input(), "input");
   files.options.keeps_blank_rows = !ReadsWindows(embedder.model()->graph, embedder.plan());
   bool has_met_unknown = false;
-  const int64_t samples =
-      embedder.PredictFiles(files, answerer.fields(), kSearchBatchSize, [&](const Batch& batch) {
+  const int64_t samples = embedder.PredictFiles(
+      files, answerer.fields(), embedder.batch_size(), [&](const Batch& batch) {
         if (embedder.zeroed_users() > 0 && !std::exchange(has_met_unknown, true))
           files.notice(
               files.Name() +
               ": a user that training did not see gets the most popular items, with scores of 0");
         answerer.Answer(batch, 0, batch, [&](const std::string& json) { context.WriteRow(json); });
       });
-  answerer.filter().WarnIfNoUserWasFound();
+  answerer.WarnIfNoUserWasFound();
   return {{{"samples", samples}}};
 }
 

@@ -4,10 +4,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "paddle_lite/inference/kept_columns.h"
+#include "paddle_lite/search/exclusions.h"
 #include "paddle_lite/search/search_driver.h"
 #include "paddle_lite/tasks/rerank/reranker.h"
 #include "proto/requests/search.pb.h"
@@ -23,7 +26,10 @@ class QueryAnswerer {
 
   // What it reads of each query besides the embedding.
   const KeptFields& fields() const { return kept_.fields(); }
-  const CandidateFilter& filter() const { return filter_; }
+  // Call it after the last query.
+  void WarnIfNoUserWasFound() const {
+    if (of_users_) of_users_->WarnIfNoUserWasFound();
+  }
 
   // Calls `write` with the JSON for each sample of `kept`, which has their fields. They are those
   // of the embedder's last batch, which was `inputs`, from `first` on.
@@ -32,7 +38,11 @@ class QueryAnswerer {
 
  private:
   void Exclude(const schema::Data& data);
-  std::string JsonOfMatches(const TopSearch& search, int64_t query, const Batch& kept);
+  // The rows that a query must not get, in ascending order. One that lists its items has no user to
+  // look up, and loses those instead.
+  std::span<const int32_t> ExcludedRows(const Batch& inputs, int64_t sample,
+                                        const std::string& user);
+  std::string JsonOfMatches(int64_t query, const Batch& kept);
 
   std::shared_ptr<SearchDriver> driver_;
   const IndexState& index_;
@@ -40,7 +50,9 @@ class QueryAnswerer {
   size_t k_;
   SearchOptions options_;
   KeptColumns kept_;
-  CandidateFilter filter_;
+  std::vector<int32_t> named_rows_;  // Those that no query gets.
+  std::optional<Exclusions> of_users_;
+  std::vector<int32_t> excluded_;
   size_t query_field_ = 0;  // Where the reranker finds a query's text.
   std::string truncated_name_ = "truncated";
 };
