@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -55,17 +58,20 @@ class TargetMetrics : public Metrics {
         loss_(loss),
         target_(network.graph.node(network.graph.node(loss).inputs[1])) {}
 
-  void Add(const Executor& executor, const Batch& batch) final {
+  void Add(const Executor& executor, const Batch& batch) override {
     executor.Fetch(network_.graph.node(loss_).inputs[1], targets_);
     // The network was fed a placeholder for each kUnknownClass.
     if (target_.config->data().has_label() && target_.is_data())
       targets_.ids = batch.columns[target_.column].ids;
-    AddValues(network_.backend.Download(executor.Scores(loss_)), targets_);
+    AddValues(ScoresOf(executor), targets_);
   }
 
  protected:
   virtual void AddValues(std::span<const float> outputs, const Column& targets) = 0;
 
+  std::vector<float> ScoresOf(const Executor& executor) const {
+    return network_.backend.Download(executor.Scores(loss_));
+  }
   const Node& target() const { return target_; }
 
  private:
@@ -77,10 +83,26 @@ class TargetMetrics : public Metrics {
 
 // The rank, from 0, of the score at `position`. In a tie the lower index wins, as it does in a
 // prediction.
-int64_t RankAmong(std::span<const float> scores, int64_t position);
+inline int64_t RankAmong(std::span<const float> scores, int64_t position) {
+  const float own = scores[position];
+  if (std::isnan(own)) return INT64_MAX;
+  return std::ranges::count_if(scores.first(position),
+                               [own](float score) { return score >= own; }) +
+         std::ranges::count_if(scores.subspan(position),
+                               [own](float score) { return score > own; });
+}
 
 // The values of k for metrics such as accuracy@k: the config's metrics_at, or else those of
 // `defaults` that are below `choices`.
-std::vector<int> MetricCutoffs(const Graph& graph, std::vector<int> defaults, int64_t choices);
+inline std::vector<int> MetricCutoffs(const Graph& graph, std::vector<int> defaults,
+                                      int64_t choices) {
+  const auto& configured = graph.config().proto().metrics_at();
+  const std::set<int> sorted(configured.begin(), configured.end());
+  if (!sorted.empty() && *sorted.begin() <= 0)
+    graph.config().FailAt("metrics_at", "metrics_at should be above 0");
+  if (!sorted.empty()) return {sorted.begin(), sorted.end()};
+  std::erase_if(defaults, [choices](int k) { return k >= choices; });
+  return defaults;
+}
 
 }  // namespace paddle_lite

@@ -2,6 +2,7 @@
 // itself, and the rest of the library knows it only through this class.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -15,7 +16,7 @@
 #include "paddle_lite/tasks/answers/choose_decoders.h"
 #include "paddle_lite/tasks/drafting/draft_config.h"
 #include "paddle_lite/tasks/metrics.h"
-#include "paddle_lite/tasks/report/scorecard.h"
+#include "paddle_lite/tasks/report/report.h"
 
 namespace paddle_lite {
 
@@ -111,10 +112,21 @@ using TaskRegistry = Registry<std::unique_ptr<const Task>>;
       TaskRegistry::Get().Add(#name, std::make_unique<Class>())
 
 // The registered tasks, in the alphabetical order of their names.
-std::vector<const Task*> AllTasks();
+inline std::vector<const Task*> AllTasks() {
+  std::vector<const Task*> tasks;
+  for (const std::string& name : TaskRegistry::Get().Types())
+    tasks.push_back(TaskRegistry::Get().Find(name).get());
+  return tasks;
+}
 
 // The task that owns a loss. A loss that none claims gets a plain Task, which adds nothing.
-const Task& TaskOf(const Graph& graph, const Node& loss);
+inline const Task& TaskOf(const Graph& graph, const Node& loss) {
+  static const Task kPlainTask;
+  std::vector<const Task*> tasks = AllTasks();
+  tasks.insert(tasks.begin(), &kPlainTask);
+  return *std::ranges::max(tasks, {}, [&](const Task* task) { return task->ClaimOn(graph, loss); });
+}
+
 inline const Task& TaskOfFirstLoss(const Graph& graph) {
   return TaskOf(graph, graph.node(graph.losses().at(0)));
 }

@@ -1,5 +1,7 @@
 // Precision and recall, confusions and calibration.
 
+#include "paddle_lite/tasks/classify/class_scorecard.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,9 +9,7 @@
 #include <optional>
 
 #include "paddle_lite/io/text.h"
-#include "paddle_lite/tasks/classify/class_scores.h"
 #include "paddle_lite/tasks/classify/decision.h"
-#include "paddle_lite/tasks/classify/rare_class.h"
 #include "paddle_lite/tasks/classify/score_counts.h"
 #include "paddle_lite/tasks/report/charts.h"
 
@@ -244,8 +244,7 @@ class ClassScorecard : public Scorecard {
 
 }  // namespace
 
-std::unique_ptr<Scorecard> MakeClassScorecard(const Graph& graph, const Node& loss) {
-  const Node& target = graph.node(loss.target());
+std::unique_ptr<Scorecard> MakeClassScorecard(const Graph& graph, const Node& target) {
   return std::make_unique<ClassScorecard>(target, DecisionThresholdOf(graph, target));
 }
 

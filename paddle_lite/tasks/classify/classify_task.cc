@@ -1,13 +1,244 @@
 // Classification: of one class among several, of two classes, or of many labels at once.
 
-#include "paddle_lite/tasks/classify/class_scores.h"
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+
+#include "paddle_lite/data/name_key.h"
+#include "paddle_lite/inference/top_positions.h"
+#include "paddle_lite/tasks/classify/class_scorecard.h"
+#include "paddle_lite/tasks/classify/decision.h"
 #include "paddle_lite/tasks/classify/label_decoder.h"
-#include "paddle_lite/tasks/classify/rare_class.h"
-#include "paddle_lite/tasks/drafting/column_roles.h"
+#include "paddle_lite/tasks/classify/score_counts.h"
+#include "paddle_lite/tasks/regress/number_decoder.h"
 #include "paddle_lite/tasks/task.h"
 
 namespace paddle_lite {
 namespace {
+
+// For a target of numbers from 0 to 1, whose classes have no names.
+class SigmoidDecoder : public NumberDecoder {
+ public:
+  using NumberDecoder::NumberDecoder;
+
+  void Decode(RowPredictor& /*predictor*/, const Batch& /*inputs*/, DecodedValues& values,
+              Output& /*output*/) override {
+    values.column.doubles.clear();
+    for (float& value : values.column.floats)
+      value = static_cast<float>(values.column.doubles.emplace_back(Logistic(value)));
+  }
+
+  onnx::Value ExportOnnx(onnx::GraphWriter& writer, const onnx::Value& raw) const override {
+    return writer.Op("Sigmoid", {raw});
+  }
+};
+
+class ClassMetrics : public TargetMetrics {
+ public:
+  ClassMetrics(const Network& network, int loss)
+      : TargetMetrics(network, loss),
+        range_(*target().type().ids),
+        cutoffs_(MetricCutoffs(network.graph, {5}, range_.count / 2)),
+        hits_(cutoffs_.size()),
+        classes_(range_.count),
+        threshold_(DecisionThresholdOf(network.graph, target())) {}
+
+  void SumOverRanks(const Ranks& ranks) override {
+    std::vector<double*> sums = {&total_nll_, &rows_};
+    for (ClassCounts& counts : classes_)
+      sums.insert(sums.end(), {&counts.labelled, &counts.predicted, &counts.right});
+    ranks.SumEach(sums);
+    ranks.Sum(hits_);
+    scores_.SumOverRanks(ranks);
+  }
+
+  MetricValues Results() override {
+    double right = 0;
+    double f1_sum = 0;
+    double f1_count = 0;
+    for (const ClassCounts& counts : classes_) {
+      right += counts.right;
+      if (counts.labelled + counts.predicted == 0) continue;
+      f1_sum += 2 * counts.right / (counts.labelled + counts.predicted);
+      ++f1_count;
+    }
+    MetricValues results = {{"accuracy", right / rows_}};
+    for (size_t i = 0; i < cutoffs_.size(); ++i)
+      results.emplace_back(fmt::format("accuracy@{}", cutoffs_[i]), hits_[i] / rows_);
+    results.emplace_back("macro_f1", f1_sum / f1_count);
+    if (range_.count == 2) {
+      results.emplace_back("auc", scores_.Auc());
+      results.emplace_back("average_precision", scores_.AveragePrecision());
+    }
+    if (target().type().sequence) results.emplace_back("perplexity", std::exp(total_nll_ / rows_));
+    return results;
+  }
+
+ private:
+  struct ClassCounts {
+    double labelled = 0;
+    double predicted = 0;
+    double right = 0;
+  };
+
+  void AddValues(std::span<const float> outputs, const Column& targets) override {
+    for (const int32_t id : targets.ids) {
+      const std::span<const float> logits = outputs.first(range_.count);
+      outputs = outputs.subspan(range_.count);
+      if (id == kIgnoredId && target().type().may_be_ignored) continue;
+      const int64_t predicted = ChooseClass(logits, threshold_);
+      if (!range_.Contains(id)) {  // A class that training did not see is always a miss.
+        ++rows_;
+        ++classes_[predicted].predicted;
+        continue;
+      }
+      const int64_t label = id - range_.first;
+      const bool can_hit = !target().is_data() || target().encoder->IsItem(id);
+      int64_t rank = can_hit ? RankAmong(logits, label) : INT64_MAX;
+      if (threshold_ && rank != INT64_MAX) rank = predicted == label ? 0 : 1;
+      ++rows_;
+      ++classes_[label].labelled;
+      ++classes_[predicted].predicted;
+      if (target().type().sequence) {
+        const float largest = logits[predicted];
+        double total = 0;
+        for (const float logit : logits) total += std::exp(logit - largest);
+        total_nll_ += std::log(total) + largest - logits[label];
+      }
+      classes_[label].right += rank == 0 ? 1 : 0;
+      for (size_t i = 0; i < cutoffs_.size(); ++i) hits_[i] += rank < cutoffs_[i] ? 1 : 0;
+      if (range_.count == 2) scores_.Add(logits[1] - logits[0], label == 1 ? 1 : 0);
+    }
+  }
+
+  IdRange range_;
+  std::vector<int> cutoffs_;
+  std::vector<double> hits_;
+  std::vector<ClassCounts> classes_;
+  std::optional<double> threshold_;
+  // The summed negative log-likelihood. Unlike the loss, it has no class weights or label
+  // smoothing.
+  double total_nll_ = 0;
+  double rows_ = 0;
+  ScoreCounts scores_;
+};
+
+// Binary classification gets accuracy, AUC and average precision. Multi-label classification gets
+// precision@k.
+class BinaryMetrics : public TargetMetrics {
+ public:
+  BinaryMetrics(const Network& network, int loss)
+      : TargetMetrics(network, loss),
+        width_(target().type().width()),
+        cutoffs_(MetricCutoffs(network.graph, {1, 5}, width_)),
+        hits_(cutoffs_.size()) {}
+
+  void SumOverRanks(const Ranks& ranks) override {
+    ranks.SumEach({&right_, &rows_});
+    ranks.Sum(hits_);
+    scores_.SumOverRanks(ranks);
+  }
+
+  MetricValues Results() override {
+    if (width_ == 1)
+      return {{"accuracy", right_ / rows_},
+              {"auc", scores_.Auc()},
+              {"average_precision", scores_.AveragePrecision()}};
+    MetricValues results;
+    for (size_t i = 0; i < cutoffs_.size(); ++i) {
+      results.emplace_back(fmt::format("precision@{}", cutoffs_[i]),
+                           hits_[i] / cutoffs_[i] / rows_);
+    }
+    return results;
+  }
+
+ private:
+  void AddValues(std::span<const float> outputs, const Column& targets) override {
+    for (size_t at = 0; at < outputs.size(); at += width_, ++rows_) {
+      const auto is_set = [&](int64_t label) { return targets.floats[at + label] > 0.5F; };
+      if (width_ == 1) {
+        right_ += (is_set(0) ? outputs[at] > 0 : outputs[at] <= 0) ? 1 : 0;
+        scores_.Add(outputs[at], is_set(0) ? 1 : 0);
+        continue;
+      }
+      const std::vector<int32_t> top = TopPositions(outputs.subspan(at, width_), cutoffs_.back());
+      for (size_t i = 0; i < cutoffs_.size(); ++i) {
+        hits_[i] += std::count_if(top.begin(), top.begin() + std::min<int64_t>(cutoffs_[i], width_),
+                                  is_set);
+      }
+    }
+  }
+
+  int64_t width_;
+  std::vector<int> cutoffs_;
+  std::vector<double> hits_;
+  double right_ = 0;
+  double rows_ = 0;
+  ScoreCounts scores_;
+};
+
+// Whether it is a data layer with one class for each sample.
+bool HasOneClass(const Node& target) {
+  return target.is_data() && !target.type().sequence && target.type().width() == 1;
+}
+
+// Whether nearly all samples have one class, and so few have another that their loss says more
+// about luck than about the model. An untrained model then often has the best.
+bool HasTooFewRareSamples(const Graph& graph, BatchSource& source, int batch_size) {
+  constexpr int64_t kEnoughSamples = 25;
+  constexpr int64_t kSamplesForEachRare = 5;
+  const Node& target = graph.node(graph.node(graph.losses()[0]).target());
+  if (!HasOneClass(target)) return false;
+  std::map<int32_t, int64_t> counts;
+  const int64_t samples = ForEachBatch(source, batch_size, [&](const Batch& batch, int64_t) {
+    for (const int32_t id : batch.columns[target.column].ids) ++counts[id];
+    for (const float value : batch.columns[target.column].floats) ++counts[value > 0.5F ? 1 : 0];
+  });
+  int64_t rare = samples;
+  for (const auto& [id, count] : counts) rare = std::min(rare, samples - count);
+  return rare < kEnoughSamples && rare * kSamplesForEachRare < samples;
+}
+
+// The threshold with the best F1 on the validation split. It is nothing if the samples have only
+// one class.
+std::optional<double> ChooseDecisionThreshold(const Calibration& calibration) {
+  const Network network = calibration.model.network();
+  const int loss = network.graph.losses()[0];
+  const int column = network.graph.node(network.graph.node(loss).target()).column;
+  ScoreCounts counts;
+  double positives = 0;
+  double samples = 0;
+  calibration.run_on_validation([&](const Executor& executor, const Batch& batch) {
+    const std::vector<float> logits = network.backend.Download(executor.Scores(loss));
+    for (int64_t i = 0; i < batch.samples; ++i, ++samples) {
+      const double probability = ProbabilityOfSecond(std::span(logits).subspan(2 * i, 2));
+      const double label = batch.columns[column].ids[i] == 1 ? 1 : 0;
+      positives += label;
+      // The model's own probability steadies the choice where a few labels would sway it.
+      counts.Add(static_cast<float>(probability), (label + probability) / 2);
+    }
+  });
+  counts.SumOverRanks(calibration.ranks);
+  calibration.ranks.SumEach({&positives, &samples});
+  const std::vector<ScoreCounts::Cut> curve = counts.PrecisionRecallCurve();
+  if (curve.empty() || positives == 0 || positives == samples) return std::nullopt;
+  const auto best = std::ranges::max_element(curve, {}, [](const ScoreCounts::Cut& cut) {
+    return cut.recall == 0 ? 0 : cut.precision * cut.recall / (cut.precision + cut.recall);
+  });
+  const double halfway = (best->score + (best + 1 == curve.end() ? 0.0 : best[1].score)) / 2;
+  // A model that has found nothing would get its best F1 by flagging every sample.
+  return std::min(std::max(halfway, 2 * positives / samples), 0.5);
+}
+
+// The share of the rows whose class is not the commonest one.
+double MinorityShare(const ColumnProfile& target) {
+  std::map<std::string, double> counts;
+  double commonest = 0;
+  for (const std::string& cell : target.sample)
+    commonest = std::max(commonest, ++counts[NameKey(cell)]);
+  return 1 - commonest / static_cast<double>(target.sample.size());
+}
 
 class ClassifyTask : public Task {
  public:
@@ -16,13 +247,29 @@ class ClassifyTask : public Task {
     return kind == LossKind::kClasses || kind == LossKind::kBinary ? Claim::kByLoss : Claim::kNone;
   }
 
+  // Null unless the output is the logits that the loss compares with a column, or their
+  // probabilities.
   std::unique_ptr<OutputDecoder> MakeDecoder(const DecoderRequest& request) const override {
-    return MakeClassDecoder(request);
+    using Link = LabelDecoder::Link;
+    const LossKind kind = request.loss.spec.loss;
+    const Node& output = request.model.graph.node(request.output);
+    const bool is_probabilities =
+        output.traits.gives_probabilities_for == kind && request.IsScored(output.inputs[0]);
+    const Node* target = request.FindTarget();
+    if (target == nullptr || (!is_probabilities && !request.IsScored(request.output)))
+      return nullptr;
+    Link link = kind == LossKind::kClasses ? Link::kSoftmax : Link::kSigmoid;
+    if (is_probabilities) link = Link::kNone;
+    if (target->encoder->has_names()) return std::make_unique<LabelDecoder>(request, *target, link);
+    if (link == Link::kSigmoid) return std::make_unique<SigmoidDecoder>(request, *target);
+    return std::make_unique<NumberDecoder>(request, *target);
   }
 
   std::unique_ptr<Metrics> MakeMetrics(const Network& network, int loss,
                                        const DataFiles* /*exclude*/) const override {
-    return MakeClassMetrics(network, loss);
+    if (network.graph.node(loss).spec.loss == LossKind::kBinary)
+      return std::make_unique<BinaryMetrics>(network, loss);
+    return std::make_unique<ClassMetrics>(network, loss);
   }
 
   MetricTraits TraitsOf(std::string_view metric) const override {
@@ -33,9 +280,7 @@ class ClassifyTask : public Task {
 
   std::unique_ptr<Scorecard> MakeScorecard(const Graph& graph, const Node& loss) const override {
     const Node& target = graph.node(loss.target());
-    const bool has_one_class =
-        target.is_data() && !target.type().sequence && target.type().width() == 1;
-    return has_one_class ? MakeClassScorecard(graph, loss) : nullptr;
+    return HasOneClass(target) ? MakeClassScorecard(graph, target) : nullptr;
   }
 
   int LeastPasses(const Graph& graph, BatchSource& held_out, int batch_size,
@@ -46,9 +291,24 @@ class ClassifyTask : public Task {
     return static_cast<int>(std::max(DivideRoundingUp(kLeastSteps, steps_in_pass), kLeastPasses));
   }
 
+  // Gives the model the probability from which the second class is the answer, if its config has a
+  // decision_threshold: that block's own, or one that is chosen.
   bool Calibrate(const Calibration& calibration) const override {
-    SetDecisionThreshold(calibration);
-    return calibration.model.graph.decision_threshold().has_value();
+    Graph& graph = calibration.model.graph;
+    const TrainerConfig& config = graph.config().proto();
+    if (!config.has_decision_threshold()) return graph.decision_threshold().has_value();
+    if (FindDecidedLabel(graph) != nullptr) {
+      if (config.decision_threshold().has_probability()) {
+        graph.set_decision_threshold(config.decision_threshold().probability());
+      } else if (calibration.run_on_validation) {
+        graph.set_decision_threshold(ChooseDecisionThreshold(calibration));
+      }
+    }
+    if (graph.decision_threshold()) return true;
+    NoticeOf(calibration.model.options)(
+        "decision_threshold needs a label with two classes, and a `probability` or a validation "
+        "split with both of them; the answer is the likeliest class");
+    return false;
   }
 
   void ReportCalibration(const Graph& graph, Report& report) const override {

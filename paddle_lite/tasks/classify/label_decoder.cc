@@ -1,32 +1,13 @@
 #include "paddle_lite/tasks/classify/label_decoder.h"
+
 #include <algorithm>
 #include <cmath>
+
 #include "paddle_lite/inference/top_positions.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/classify/decision.h"
-#include "paddle_lite/tasks/regress/number_decoder.h"
 
 namespace paddle_lite {
-namespace {
-
-// For a target of numbers from 0 to 1, whose classes have no names.
-class SigmoidDecoder : public NumberDecoder {
- public:
-  using NumberDecoder::NumberDecoder;
-
-  void Decode(RowPredictor& /*predictor*/, const Batch& /*inputs*/, DecodedValues& values,
-              Output& /*output*/) override {
-    values.column.doubles.clear();
-    for (float& value : values.column.floats)
-      value = static_cast<float>(values.column.doubles.emplace_back(Logistic(value)));
-  }
-
-  onnx::Value ExportOnnx(onnx::GraphWriter& writer, const onnx::Value& raw) const override {
-    return writer.Op("Sigmoid", {raw});
-  }
-};
-
-}  // namespace
 
 LabelDecoder::LabelDecoder(const DecoderRequest& request, const Node& target, Link link)
     : OutputDecoder(request.model.graph, request.output, target.name()),
@@ -95,21 +76,6 @@ void LabelDecoder::AppendCsv(const Output& output, int64_t sample, int /*row*/,
                              std::string& text) const {
   for (const Label& label : output.LabelsOf(sample).first(k_))
     text += fmt::format("{},{},", CsvField(label.name), label.probability);
-}
-
-std::unique_ptr<OutputDecoder> MakeClassDecoder(const DecoderRequest& request) {
-  using Link = LabelDecoder::Link;
-  const LossKind kind = request.loss.spec.loss;
-  const Node& output = request.model.graph.node(request.output);
-  const bool is_probabilities =
-      output.traits.gives_probabilities_for == kind && request.IsScored(output.inputs[0]);
-  const Node* target = request.FindTarget();
-  if (target == nullptr || (!is_probabilities && !request.IsScored(request.output))) return nullptr;
-  Link link = kind == LossKind::kClasses ? Link::kSoftmax : Link::kSigmoid;
-  if (is_probabilities) link = Link::kNone;
-  if (target->encoder->has_names()) return std::make_unique<LabelDecoder>(request, *target, link);
-  if (link == Link::kSigmoid) return std::make_unique<SigmoidDecoder>(request, *target);
-  return std::make_unique<NumberDecoder>(request, *target);
 }
 
 }  // namespace paddle_lite

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -40,9 +39,5 @@ class LabelDecoder : public OutputDecoder {
   std::span<const std::string> class_names_;  // Empty if k is 0.
   std::vector<int32_t> top_;
 };
-
-// Null unless the output is the logits that the loss compares with a column, or their
-// probabilities.
-std::unique_ptr<OutputDecoder> MakeClassDecoder(const DecoderRequest& request);
 
 }  // namespace paddle_lite

@@ -116,12 +116,4 @@ ColumnRoles FindColumnRoles(const TableProfile& table, const std::vector<ColumnK
   return roles;
 }
 
-double MinorityShare(const ColumnProfile& target) {
-  std::map<std::string, double> counts;
-  double commonest = 0;
-  for (const std::string& cell : target.sample)
-    commonest = std::max(commonest, ++counts[NameKey(cell)]);
-  return 1 - commonest / static_cast<double>(target.sample.size());
-}
-
 }  // namespace paddle_lite

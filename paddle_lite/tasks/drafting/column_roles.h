@@ -21,7 +21,4 @@ struct ColumnRoles {
 // `kinds` says how each column is read, the target among them.
 ColumnRoles FindColumnRoles(const TableProfile& table, const std::vector<ColumnKind>& kinds);
 
-// The share of the rows whose class is not the commonest one.
-double MinorityShare(const ColumnProfile& target);
-
 }  // namespace paddle_lite

@@ -1,4 +1,4 @@
-#include "paddle_lite/tasks/forecast/draft_forecast.h"
+#include "paddle_lite/tasks/forecast/forecast_task.h"
 
 #include <fmt/ranges.h>
 

@@ -6,8 +6,8 @@
 #include <numeric>
 
 #include "paddle_lite/tasks/forecast/forecast_decoder.h"
-#include "paddle_lite/tasks/forecast/forecast_scores.h"
-#include "paddle_lite/tasks/regress/number_scorecard.h"
+#include "paddle_lite/tasks/forecast/forecast_task.h"
+#include "paddle_lite/tasks/regress/number_scores.h"
 #include "paddle_lite/tasks/regress/quantiles.h"
 #include "paddle_lite/tasks/report/charts.h"
 

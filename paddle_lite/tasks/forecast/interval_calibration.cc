@@ -1,4 +1,4 @@
-#include "paddle_lite/tasks/forecast/forecast_scores.h"
+#include "paddle_lite/tasks/forecast/forecast_task.h"
 
 #include <algorithm>
 #include <cmath>

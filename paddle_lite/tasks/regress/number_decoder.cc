@@ -100,11 +100,4 @@ onnx::Value NumberDecoder::InTargetsUnits(onnx::GraphWriter& writer,
   return writer.Op("Add", {widen(scaled), shift});
 }
 
-std::unique_ptr<OutputDecoder> MakeNumberDecoder(const DecoderRequest& request) {
-  const Node* target = request.FindTarget();
-  if (target == nullptr || target->encoder->has_names() || !request.IsScored(request.output))
-    return nullptr;
-  return std::make_unique<NumberDecoder>(request, *target);
-}
-
 }  // namespace paddle_lite

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,8 +38,5 @@ class NumberDecoder : public OutputDecoder {
   std::span<const float> levels_;
   int64_t width_;  // The number of values for each level.
 };
-
-// Null unless the output is what the loss compares with a column of numbers.
-std::unique_ptr<OutputDecoder> MakeNumberDecoder(const DecoderRequest& request);
 
 }  // namespace paddle_lite

@@ -1,50 +1,11 @@
 // Regression: estimating numbers, or their quantiles.
 
-#include <algorithm>
-#include "paddle_lite/tasks/regress/error_totals.h"
 #include "paddle_lite/tasks/regress/number_decoder.h"
-#include "paddle_lite/tasks/regress/number_scorecard.h"
-#include "paddle_lite/tasks/regress/quantiles.h"
+#include "paddle_lite/tasks/regress/number_scores.h"
 #include "paddle_lite/tasks/task.h"
 
 namespace paddle_lite {
 namespace {
-
-// RMSE and MAE, in the target's own units and not the standardised ones. With quantiles, they are
-// those of the level nearest the median, and coverage is the share of targets between the outer
-// two.
-class ErrorMetrics : public TargetMetrics {
- public:
-  ErrorMetrics(const Network& network, int loss)
-      : TargetMetrics(network, loss), levels_(QuantileLevelsOf(network.graph.node(loss))) {}
-
-  void SumOverRanks(const Ranks& ranks) override { totals_.SumOverRanks(ranks); }
-
-  MetricValues Results() override { return totals_.Results(/*has_interval=*/levels_.size() > 1); }
-
- private:
-  void AddValues(std::span<const float> outputs, const Column& targets) override {
-    const int64_t width = target().type().width();
-    const int64_t levels = std::max<int64_t>(std::ssize(levels_), 1);
-    const int64_t median = IndexOfMedian(levels_);
-    std::vector<float> estimates(outputs.begin(), outputs.end());
-    SortQuantiles(estimates, levels, width);
-    for (int64_t at = 0; at < std::ssize(targets.floats); ++at) {
-      const auto restore = [&](double value) {
-        return target().is_data() ? target().encoder->Restore(value, at % width) : value;
-      };
-      const auto estimate = [&](int64_t level) {
-        return estimates[(at / width * levels + level) * width + at % width];
-      };
-      const float wanted = targets.floats[at];
-      const double error = restore(estimate(median)) - restore(wanted);
-      totals_.Add(error, estimate(0) <= wanted && wanted <= estimate(levels - 1));
-    }
-  }
-
-  std::span<const float> levels_;
-  ErrorTotals totals_;
-};
 
 class RegressTask : public Task {
  public:
@@ -52,13 +13,17 @@ class RegressTask : public Task {
     return loss.spec.loss == LossKind::kValues ? Claim::kByLoss : Claim::kNone;
   }
 
+  // Null unless the output is what the loss compares with a column of numbers.
   std::unique_ptr<OutputDecoder> MakeDecoder(const DecoderRequest& request) const override {
-    return MakeNumberDecoder(request);
+    const Node* target = request.FindTarget();
+    if (target == nullptr || target->encoder->has_names() || !request.IsScored(request.output))
+      return nullptr;
+    return std::make_unique<NumberDecoder>(request, *target);
   }
 
   std::unique_ptr<Metrics> MakeMetrics(const Network& network, int loss,
                                        const DataFiles* /*exclude*/) const override {
-    return std::make_unique<ErrorMetrics>(network, loss);
+    return std::make_unique<NumberMetrics>(network, loss);
   }
 
   MetricTraits TraitsOf(std::string_view metric) const override {

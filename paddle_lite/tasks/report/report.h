@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "base/json.h"
+#include "paddle_lite/network/graph.h"
 #include "paddle_lite/types/training.h"
 
 namespace paddle_lite {
@@ -69,6 +72,24 @@ class Report {
   std::string summary_;                       // These two are for the terminal.
   std::string tables_;
   std::string sections_;  // Of the page.
+};
+
+// Adds up a task's part of a test report, one sample at a time.
+class Scorecard {
+ public:
+  struct Outcome {
+    std::string actual;
+    std::string predicted;
+  };
+
+  virtual ~Scorecard() = default;
+
+  // `scores` are the sample's logits or estimates, which this may reorder. Returns the sample's
+  // error, by which the worst rows are chosen; those with 0 are never listed.
+  virtual double Add(std::span<float> scores, const Batch& batch, int64_t sample) = 0;
+  // Of the sample that was added last.
+  virtual Outcome Describe() const = 0;
+  virtual void Finish(Report& report) = 0;
 };
 
 }  // namespace paddle_lite

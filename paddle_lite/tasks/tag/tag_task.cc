@@ -1,11 +1,230 @@
 // Tagging: giving each word of a sentence a class.
 
-#include "paddle_lite/tasks/tag/tag_decoder.h"
-#include "paddle_lite/tasks/tag/tag_metrics.h"
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <set>
+
+#include "paddle_lite/data/encoders/tags_encoder.h"
+#include "paddle_lite/io/text.h"
+#include "paddle_lite/tasks/classify/label_decoder.h"
+#include "paddle_lite/tasks/tag/tagger.h"
 #include "paddle_lite/tasks/task.h"
 
 namespace paddle_lite {
 namespace {
+
+size_t CountCodePoints(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+// What a tagger's Output points to, besides its logits and labels.
+struct TaggedBatch {
+  std::vector<TaggedSentence> sentences;
+  std::set<std::string> span_types;  // The tagger has them too, but the output may outlive it.
+  std::vector<Entity> words;
+  std::vector<std::vector<Entity>> entities;
+};
+
+// Its probability is the mean of those of the span's tags.
+Entity EntityOf(const TaggedSentence& tagged, const TagSpan& span) {
+  const Sentence& sentence = tagged.sentence;
+  const auto probabilities = tagged.probabilities.begin();
+  const float total = std::accumulate(probabilities + span.first, probabilities + span.end, 0.0F);
+  return {sentence.Text(span.first, span.end), span.type, sentence.words[span.first].begin,
+          sentence.words[span.end - 1].end, total / static_cast<float>(span.end - span.first)};
+}
+
+// Gives a text's words, their tags and the entities that those mark. Its JSON is declared as
+// TagRow.
+class TagDecoder : public LabelDecoder {
+ public:
+  TagDecoder(const DecoderRequest& request, const Node& target, const TagsEncoder& tags)
+      : LabelDecoder(request, target, Link::kSoftmax), tags_(tags) {}
+
+  void Describe(Output& output) const override { output.is_tagged = true; }
+
+  std::vector<ColumnRef> TextColumns() const override {
+    ColumnRef text = tags_.source()->columns()[0];
+    text.takes_whole_line = true;
+    return {text};
+  }
+
+  void Prepare(FilePass& pass) override {
+    for (const ColumnRef& column : pass.kept->fields().columns) {
+      Require(column.name != "words" && column.name != "tags" && column.name != "entities",
+              "a tagger's output has its own \"{}\", so that column cannot be kept", column.name);
+    }
+  }
+
+  void Decode(RowPredictor& predictor, const Batch& /*inputs*/, DecodedValues& values,
+              Output& output) override {
+    if (!tagger_) tagger_.emplace(predictor.model()->graph, tags_, predictor.runner());
+    values.other = last_ = std::make_shared<TaggedBatch>();
+    last_->sentences = tagger_->Tag(predictor.texts());
+    Column& logits = values.column;
+    logits.Clear(/*sequence=*/true);
+    values.labels.clear();
+    for (const TaggedSentence& tagged : last_->sentences) {
+      logits.floats.insert(logits.floats.end(), tagged.logits.begin(), tagged.logits.end());
+      logits.EndSequence(tagged.sentence.size());
+      for (int64_t i = 0; i < tagged.sentence.size(); ++i) {
+        const std::string& tag = class_names()[tagged.tags[i]];
+        values.labels.push_back({tag, tagged.tags[i], tagged.probabilities[i]});
+        last_->words.push_back(EntityOf(tagged, {tag, i, i + 1}));
+      }
+      std::vector<Entity>& entities = last_->entities.emplace_back();
+      for (TagSpan span : tagged.spans) {
+        span.type = *last_->span_types.emplace(span.type).first;
+        entities.push_back(EntityOf(tagged, span));
+      }
+    }
+    output.words = last_->words;
+    output.entities = last_->entities;
+  }
+
+  void AppendJson(const Output& /*output*/, int64_t sample, std::string_view /*key*/,
+                  std::string& text) const override {
+    if (tagger_->scheme().has_spans()) AppendEntities(sample, text);
+    const TaggedSentence& tagged = last_->sentences[sample];
+    std::string words;
+    std::string tags;
+    for (int64_t i = 0; i < tagged.sentence.size(); ++i) {
+      words += (i > 0 ? "," : "") + JsonString(tagged.sentence[i]);
+      tags += (i > 0 ? "," : "") + JsonString(tagger_->scheme().NameOf(tagged.tags[i]));
+    }
+    text += fmt::format(R"("words":[{}],"tags":[{}])", words, tags);
+  }
+
+ private:
+  // JSON gives places in code points, and an Entity in bytes.
+  void AppendEntities(int64_t sample, std::string& text) const {
+    const std::string_view input = last_->sentences[sample].sentence.text;
+    size_t counted_bytes = 0;
+    size_t start = 0;
+    text += R"("entities":[)";
+    for (const Entity& entity : last_->entities[sample]) {
+      start += CountCodePoints(input.substr(counted_bytes, entity.begin - counted_bytes));
+      counted_bytes = entity.begin;
+      text += fmt::format(R"({}{{"text":{},"label":{},"start":{},"end":{},"probability":{}}})",
+                          text.back() == '[' ? "" : ",", JsonString(entity.text),
+                          JsonString(entity.label), start, start + CountCodePoints(entity.text),
+                          JsonNumber(entity.probability));
+    }
+    text += "],";
+  }
+
+  const TagsEncoder& tags_;
+  std::optional<Tagger> tagger_;  // It is made for the first batch.
+  std::shared_ptr<TaggedBatch> last_;
+};
+
+// The first loss's tags, if their words are cut off at a max_length.
+const TagsEncoder* FindTruncatedTags(const Graph& graph) {
+  if (graph.losses().empty()) return nullptr;
+  const Node& loss = graph.node(graph.losses()[0]);
+  if (loss.spec.loss != LossKind::kClasses) return nullptr;
+  const auto* tags = graph.node(loss.target()).encoder->traits().tags;
+  return tags != nullptr && tags->source() != nullptr && tags->source()->traits().max_length > 0
+             ? tags
+             : nullptr;
+}
+
+// A tagger's accuracy by word and, for tags of spans, seqeval's precision, recall and F1.
+class TagMetrics : public Metrics {
+ public:
+  TagMetrics(const Network& network, int loss)
+      : network_(network),
+        loss_(loss),
+        target_(network.graph.node(network.graph.node(loss).target())),
+        tags_(*target_.encoder->traits().tags),
+        scheme_(tags_.Scheme()),
+        gets_sentences_(FindTruncatedTags(network.graph) == &tags_) {}
+
+  void Add(const Executor& executor, const Batch& batch) override {
+    const std::vector<float> all_logits = network_.backend.Download(executor.Scores(loss_));
+    const Column& column = batch.columns[target_.column];
+    std::vector<int32_t> wanted;
+    std::vector<float> logits;
+    for (int64_t sample = 0; sample < batch.samples; ++sample) {
+      wanted.clear();
+      logits.clear();
+      for (int64_t step = column.offsets[sample]; step < column.offsets[sample + 1]; ++step) {
+        if (column.ids[step] == kIgnoredId) continue;
+        wanted.push_back(column.ids[step]);
+        std::copy_n(all_logits.begin() + step * scheme_.size(), scheme_.size(),
+                    std::back_inserter(logits));
+      }
+      std::vector<int32_t> found = scheme_.Decode(logits);
+      if (gets_sentences_ && !batch.kept.empty()) TagIfTruncated(batch.kept[sample], wanted, found);
+      AddSentence(wanted, found);
+    }
+  }
+
+  void SumOverRanks(const Ranks& ranks) override {
+    ranks.SumEach({&words_, &right_words_, &wanted_spans_, &found_spans_, &right_spans_});
+  }
+
+  MetricValues Results() override {
+    if (!scheme_.has_spans()) return {{"accuracy", right_words_ / words_}};
+    const auto share_of = [this](double spans) { return right_spans_ / std::max(spans, 1.0); };
+    return {{"span_f1", 2 * share_of(found_spans_ + wanted_spans_)},
+            {"span_precision", share_of(found_spans_)},
+            {"span_recall", share_of(wanted_spans_)},
+            {"accuracy", right_words_ / words_}};
+  }
+
+ private:
+  // The batch has only the start of a long sentence, so the whole is tagged as `predict` does it.
+  void TagIfTruncated(std::span<const std::string> fields, std::vector<int32_t>& wanted,
+                      std::vector<int32_t>& found) {
+    std::vector<int32_t> all = tags_.TestIdsOf(fields[0]);
+    if (all.size() == wanted.size()) return;
+    const Sentence sentence = tags_.word_reader().ReadWords(fields[1]);
+    if (!tags_.word_reader().AlignWords(sentence).was_truncated) return;
+    wanted = std::move(all);
+    if (!runner_) {
+      const Graph& graph = network_.graph;
+      const int logits = graph.node(loss_).inputs[0];
+      runner_.emplace(network_, Goal{{logits}}, /*threads=*/1);
+      if (graph.node(logits).type().width() == scheme_.size() &&
+          Tagger::CanTag(graph, tags_, runner_->plan()))
+        tagger_.emplace(graph, tags_, *runner_);
+    }
+    // A model that reads more than its words cannot be run in windows, and misses the rest.
+    if (!tagger_) return;
+    const std::string words = sentence.ToField(0, sentence.size());
+    found = tagger_->Tag({&words, 1})[0].tags;
+  }
+
+  void AddSentence(const std::vector<int32_t>& wanted, const std::vector<int32_t>& found) {
+    for (size_t i = 0; i < wanted.size(); ++i, ++words_)
+      right_words_ += i < found.size() && wanted[i] == found[i] ? 1 : 0;
+    const std::vector<TagSpan> wanted_spans = scheme_.SpansOf(wanted);
+    wanted_spans_ += static_cast<double>(wanted_spans.size());
+    for (const TagSpan& span : scheme_.SpansOf(found)) {
+      const auto same_start =
+          std::ranges::lower_bound(wanted_spans, span.first, {}, &TagSpan::first);
+      right_spans_ += same_start != wanted_spans.end() && *same_start == span ? 1 : 0;
+      ++found_spans_;
+    }
+  }
+
+  Network network_;
+  int loss_;
+  const Node& target_;
+  const TagsEncoder& tags_;
+  TagScheme scheme_;
+  bool gets_sentences_;  // Whether a batch's kept texts, if it has any, are FieldsToEvaluate.
+  // These two are made for the first long sentence.
+  std::optional<BatchRunner> runner_;
+  std::optional<Tagger> tagger_;
+  double words_ = 0;
+  double right_words_ = 0;
+  double wanted_spans_ = 0;
+  double found_spans_ = 0;
+  double right_spans_ = 0;
+};
 
 class TagTask : public Task {
  public:
@@ -15,16 +234,27 @@ class TagTask : public Task {
     return has_tags ? Claim::kByTarget : Claim::kNone;
   }
 
+  // Null unless the output is the logits of a `tags { of }` layer, computed from just its words.
   std::unique_ptr<OutputDecoder> MakeDecoder(const DecoderRequest& request) const override {
-    return MakeTagDecoder(request);
+    const Graph& graph = request.model.graph;
+    const Node* target = request.FindTarget();
+    if (!request.options.may_read_texts || target == nullptr || !request.IsScored(request.output))
+      return nullptr;
+    const auto& tags = *target->encoder->traits().tags;
+    if (!Tagger::CanTag(graph, tags, Plan(graph, {{request.output}}))) return nullptr;
+    return std::make_unique<TagDecoder>(request, *target, tags);
   }
 
   std::unique_ptr<Metrics> MakeMetrics(const Network& network, int loss,
                                        const DataFiles* /*exclude*/) const override {
-    return MakeTagMetrics(network, loss);
+    return std::make_unique<TagMetrics>(network, loss);
   }
 
-  KeptFields FieldsToEvaluate(const Graph& graph) const override { return SentencesToScore(graph); }
+  // The tags and the words, so that words past a max_length are scored too.
+  KeptFields FieldsToEvaluate(const Graph& graph) const override {
+    const TagsEncoder* tags = FindTruncatedTags(graph);
+    return tags == nullptr ? KeptFields() : KeptFields{tags->columns()};
+  }
 };
 
 REGISTER_TASK(tag, TagTask);

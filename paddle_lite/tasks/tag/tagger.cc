@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 namespace paddle_lite {
@@ -12,12 +11,6 @@ namespace {
 constexpr int64_t kMaxWindowWords = 128;
 
 }  // namespace
-
-float TaggedSentence::ProbabilityOf(const TagSpan& span) const {
-  return std::accumulate(probabilities.begin() + span.first, probabilities.begin() + span.end,
-                         0.0F) /
-         static_cast<float>(span.end - span.first);
-}
 
 bool Tagger::CanTag(const Graph& graph, const TagsEncoder& tags, const Plan& plan) {
   return tags.source() != nullptr && std::ranges::all_of(graph.inputs(), [&](int input) {
@@ -29,7 +22,6 @@ bool Tagger::CanTag(const Graph& graph, const TagsEncoder& tags, const Plan& pla
 
 Tagger::Tagger(const Graph& graph, const TagsEncoder& tags, BatchRunner& runner)
     : tags_(tags),
-      words_(*tags.source()),
       scheme_(tags.Scheme()),
       tag_count_(scheme_.size()),
       runner_(runner),

@@ -11,9 +11,6 @@
 namespace paddle_lite {
 
 struct TaggedSentence {
-  // The mean probability of the span's tags.
-  float ProbabilityOf(const TagSpan& span) const;
-
   Sentence sentence;
   std::vector<float> logits = {};  // A row for each word.
   std::vector<int32_t> tags = {};
@@ -49,7 +46,6 @@ class Tagger {
   void Decode(TaggedSentence& tagged) const;
 
   const TagsEncoder& tags_;
-  const Encoder& words_;
   TagScheme scheme_;
   int64_t tag_count_;
   BatchRunner& runner_;

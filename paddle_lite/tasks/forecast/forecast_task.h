@@ -1,14 +1,17 @@
-// How forecasts are judged and calibrated.
+// The parts of the forecasting task that have files of their own.
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "paddle_lite/tasks/task.h"
 
 namespace paddle_lite {
 
-// These two are for a loss whose target is the future of a series.
-std::unique_ptr<Metrics> MakeForecastMetrics(const Network& network, int loss);
+// A commented config that forecasts the target for the request's horizon.
+std::string DraftForecastConfig(const DraftRequest& request);
+
+// For a loss whose target is the future of a series.
 std::unique_ptr<Scorecard> MakeForecastScorecard(const Graph& graph, const Node& loss);
 
 // Split conformal calibration of each forecast's intervals. For each step of the horizon, it finds
