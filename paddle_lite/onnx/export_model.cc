@@ -7,7 +7,7 @@
 #include "layers/layer.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/network/executor.h"
-#include "paddle_lite/tasks/answers/choose_decoders.h"
+#include "paddle_lite/tasks/answers/output_decoder.h"
 
 namespace paddle_lite::onnx {
 namespace {

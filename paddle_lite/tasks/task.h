@@ -13,7 +13,7 @@
 
 #include "layers/registry.h"
 #include "paddle_lite/model/model_state.h"
-#include "paddle_lite/tasks/answers/choose_decoders.h"
+#include "paddle_lite/tasks/answers/output_decoder.h"
 #include "paddle_lite/tasks/drafting/draft_config.h"
 #include "paddle_lite/tasks/metrics.h"
 #include "paddle_lite/tasks/report/report.h"

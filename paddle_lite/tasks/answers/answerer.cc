@@ -14,21 +14,13 @@ InferenceOptions WithTextColumns(InferenceOptions options, const OutputDecoders&
 
 }  // namespace
 
-Answerer::Answerer(SharedModel model, OutputDecoders decoders, InferenceOptions options)
-    : decoders_(std::move(decoders)),
-      predictor_(std::move(model), GoalOf(decoders_),
-                 WithTextColumns(std::move(options), decoders_)) {
-  Describe({});
-}
-
 Answerer::Answerer(SharedModel model, OutputDecoders decoders, InferenceOptions options,
-                   const FilePass& pass)
+                   const FilePass* pass)
     : decoders_(std::move(decoders)),
-      predictor_(std::move(model), pass.goal, WithTextColumns(std::move(options), decoders_)) {
-  Describe(pass.kept->fields().columns);
-}
-
-void Answerer::Describe(const std::vector<ColumnRef>& kept) {
+      predictor_(std::move(model), pass != nullptr ? pass->goal : GoalOf(decoders_),
+                 WithTextColumns(std::move(options), decoders_)) {
+  std::span<const ColumnRef> kept;
+  if (pass != nullptr) kept = pass->kept->fields().columns;
   const auto is_kept = [&](const std::string& name) {
     return std::ranges::count(kept, name, &ColumnRef::name) > 0;
   };

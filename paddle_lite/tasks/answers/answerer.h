@@ -20,10 +20,10 @@ namespace paddle_lite {
 // output of the last one.
 class Answerer : public RowRunner {
  public:
-  Answerer(SharedModel model, OutputDecoders decoders, InferenceOptions options = {});
-  // For a pass that the decoders have prepared. Outputs get other names than its kept columns.
-  Answerer(SharedModel model, OutputDecoders decoders, InferenceOptions options,
-           const FilePass& pass);
+  // `pass` is null, or one that the decoders have prepared. Outputs get other names than its kept
+  // columns.
+  Answerer(SharedModel model, OutputDecoders decoders, InferenceOptions options = {},
+           const FilePass* pass = nullptr);
 
   const RowPredictor& predictor() const { return predictor_; }
   const OutputDecoders& decoders() const { return decoders_; }
@@ -56,7 +56,6 @@ class Answerer : public RowRunner {
     std::vector<int64_t> truncated;
   };
 
-  void Describe(const std::vector<ColumnRef>& kept);
   void ClearOutputs();
   void SwapLentColumns();
   void Decode(const Batch& inputs);

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "paddle_lite/tasks/answers/choose_decoders.h"
+#include "paddle_lite/tasks/answers/output_decoder.h"
 #include "paddle_lite/tasks/command.h"
 #include "proto/requests/predict.pb.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "paddle_lite/tasks/answers/choose_decoders.h"
+#include "paddle_lite/tasks/answers/output_decoder.h"
 
 namespace paddle_lite {
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
-#include <set>
 
 #include "paddle_lite/data/cells/missing_values.h"
 #include "paddle_lite/io/text.h"
@@ -24,11 +22,6 @@ std::vector<double> WholeNumbersOf(const ColumnProfile& column) {
   }
   std::ranges::sort(numbers);
   return numbers;
-}
-
-bool EndsInWord(std::string_view name, const std::set<std::string>& words) {
-  const std::vector<std::string> parts = WordsOfName(name);
-  return !parts.empty() && words.contains(parts.back());
 }
 
 bool IsNamedLikeClasses(std::string_view name) {

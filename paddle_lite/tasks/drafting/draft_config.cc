@@ -2,16 +2,15 @@
 
 #include <fmt/ranges.h>
 
-#include <set>
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
 
-#include "base/escape.h"
-#include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/requests/option.h"
 #include "paddle_lite/tasks/drafting/column_choice.h"
-#include "paddle_lite/tasks/drafting/column_roles.h"
-#include "paddle_lite/tasks/drafting/config_text.h"
-#include "paddle_lite/tasks/drafting/network_size.h"
+#include "paddle_lite/tasks/drafting/draft.h"
 #include "paddle_lite/tasks/task.h"
 
 namespace paddle_lite {
@@ -33,6 +32,67 @@ std::string ListOption(const std::string& start, const std::vector<std::string>&
   return text + "]\n";
 }
 
+// The bound on a run's work, which two cores get through in under a minute.
+constexpr double kMostOperations = 2e12;
+// Binning and embedding a number take as long as this many operations of a matrix product.
+constexpr double kOperationsForNumber = 10'000;
+constexpr double kStepsOfPatience = 1000;
+constexpr double kMostValidationRows = 8000;
+constexpr double kFewRareRows = 170;
+
+int Clamped(double value, double least, double most) {
+  return static_cast<int>(std::clamp(value, least, most));
+}
+
+struct TableSize {
+  int64_t rows = 0;
+  int64_t numbers = 0;  // A date counts as the numbers that it gives.
+  int64_t categories = 0;
+  int64_t texts = 0;
+  double minority_share = 1;  // Of the rows outside the commonest class, if there are classes.
+};
+
+// The sizes and the training settings of a table's network. docs/tables.md says how they were
+// chosen.
+struct NetworkSize {
+  static constexpr int kTextEmbedding = 32;
+  static constexpr int kHidden = 192;
+
+  explicit NetworkSize(const TableSize& table) {
+    const int64_t columns = table.numbers + table.categories;
+    const auto rows = static_cast<double>(table.rows);
+    embedding = columns <= 40 ? 12 : (columns <= 100 ? 8 : 4);
+    batch_size = Clamped(std::exp2(std::round(std::log2(rows / 30))), 16, 256);
+    validation_share = Clamped(std::round(100 * kMostValidationRows / rows), 1, 15) / 100.0;
+
+    // A network that is quick to learn, and has fine bins, learns a few rare rows by heart.
+    if (table.minority_share < 0.2 && table.minority_share * rows < kFewRareRows) {
+      bins = 16;
+      learning_rate = 0.001;
+    }
+
+    const auto inputs = static_cast<double>(columns * embedding + table.texts * kTextEmbedding);
+    const double operations_for_row = 6 * (inputs + kHidden) * kHidden +
+                                      kOperationsForNumber * static_cast<double>(table.numbers);
+    passes = Clamped(kMostOperations / (operations_for_row * rows), 8, 300);
+    patience = Clamped(kStepsOfPatience * batch_size / rows, 5, 50);
+
+    const auto bytes_in_row =
+        static_cast<double>(32 + 12 * table.numbers + 8 * table.categories + 400 * table.texts);
+    buffer_mb =
+        Clamped(std::exp2(std::ceil(std::log2(1.5 * rows * bytes_in_row / (1 << 20)))), 64, 2048);
+  }
+
+  int embedding;            // For a number or a category.
+  std::optional<int> bins;  // Unless the default suits.
+  double learning_rate = 0.004;
+  int batch_size;
+  double validation_share;
+  int passes;
+  int patience;
+  int buffer_mb;  // Enough to shuffle all the rows, within a limit.
+};
+
 TargetDraft DraftTarget(const ColumnProfile& column, const ColumnChoice& choice) {
   for (const Task* task : AllTasks()) {
     if (std::optional<TargetDraft> draft = task->DraftTarget(column, choice))
@@ -41,27 +101,21 @@ TargetDraft DraftTarget(const ColumnProfile& column, const ColumnChoice& choice)
   Fail("no task predicts a target such as \"{}\"", column.name);
 }
 
-class ConfigDraft {
+class ConfigDraft : public Draft {
  public:
-  ConfigDraft(const schema::Drafting& options, const DataFiles& files, std::filesystem::path folder)
-      : options_(options),
-        folder_(std::move(folder)),
-        files_(files),
-        reading_(files.options.config),
-        table_(ProfileTable(files, options.target(), ToVector(options.drop()))) {
-    reading_.MergeFrom(table_.needed_options);
-    target_choice_ = AtPlace(files.Name(), [&] { return ChooseForTarget(target(), options); });
-    end_ = DraftTarget(target(), target_choice_);
-    names_.insert(target().name);
+  explicit ConfigDraft(const DraftRequest& request)
+      : Draft(request, ToVector(request.options.drop())),
+        target_choice_(AtPlace(files_.Name(), [&] { return ChooseForTarget(target(), options_); })),
+        end_(DraftTarget(target(), target_choice_)) {
     for (const std::string& problem : table_.unnamed) LeaveOut(problem);
-    for (const std::string& name : options.drop()) LeaveOut(JsonString(name) + ", as asked");
-    if (!options.group().empty()) group_ = &table_.columns[FindInput(options.group(), "--group")];
+    for (const std::string& name : options_.drop()) LeaveOut(JsonString(name) + ", as asked");
+    if (!options_.group().empty()) group_ = &table_.columns[FindInput(options_.group(), "--group")];
     std::vector<ColumnKind> kinds;
     kinds.reserve(table_.columns.size());
     for (const ColumnProfile& column : table_.columns)
       kinds.push_back(&column == &target() ? target_choice_.kind : AddInput(column));
     Require(!numbers_.empty() || !dates_.empty() || !embedded_.empty(),
-            "{}: no column is left to predict \"{}\" from", files.Name(), target().name);
+            "{}: no column is left to predict \"{}\" from", files_.Name(), target().name);
     roles_ = FindColumnRoles(table_, kinds);
     RequireNoLeak();
   }
@@ -81,19 +135,7 @@ class ConfigDraft {
   }
 
  private:
-  const ColumnProfile& target() const { return table_.columns[table_.target]; }
-
-  void Tell(const std::string& sentence) {
-    comments_ += Comment("", sentence + '.');
-    files_.notice(files_.Name() + ": " + sentence);
-  }
   void LeaveOut(const std::string& reason) { Tell("left out: " + reason); }
-
-  // A name for a layer that no other layer has.
-  std::string NewName(std::string name) {
-    while (!names_.insert(name).second) name += '_';
-    return name;
-  }
 
   size_t FindInput(const std::string& name, std::string_view flag) const {
     return AtPlace(fmt::format("{}: {}", files_.Name(), flag), [&] {
@@ -225,10 +267,10 @@ class ConfigDraft {
   std::string Settings(const NetworkSize& size) {
     if (table_.rows_without_target > 0 ||
         (target_choice_.kind == ColumnKind::kNumber && target().filled < table_.rows))
-      reading_.set_skip_rows_without(target().name);
-    if (size.buffer_mb > reading_.buffer_mb() && !reading_.has_buffer_mb())
-      reading_.set_buffer_mb(size.buffer_mb);
-    return TrainDataBlock(files_.paths, folder_, reading_) +
+      reading().set_skip_rows_without(target().name);
+    if (size.buffer_mb > reading().buffer_mb() && !reading().has_buffer_mb())
+      reading().set_buffer_mb(size.buffer_mb);
+    return TrainDataBlock() +
            fmt::format(
                "optimizer {{ type: \"adamw\" learning_rate: {} weight_decay: 0.03 }}\n"
                "weight_average {{}}\nbatch_size: {}\nnum_passes: {}\nvalidation_share: {}\n"
@@ -253,17 +295,10 @@ class ConfigDraft {
            "trials {\n" + options + "}\n";
   }
 
-  const schema::Drafting& options_;
-  std::filesystem::path folder_;
-  const DataFiles& files_;
-  DataConfig reading_;
-  TableProfile table_;
   ColumnChoice target_choice_;
   TargetDraft end_;
   const ColumnProfile* group_ = nullptr;
   ColumnRoles roles_;
-  std::set<std::string> names_;
-  std::string comments_;
   std::vector<std::string> numbers_;
   std::vector<std::string> dates_;
   std::vector<std::pair<std::string, ColumnChoice>> embedded_;  // Categories and texts.
@@ -281,7 +316,7 @@ std::string DraftConfig(const schema::Drafting& options, const schema::Data& tra
   for (const Task* task : AllTasks()) {
     if (std::optional<std::string> config = task->DraftConfig(request)) return *std::move(config);
   }
-  return ConfigDraft(options, request.files, request.folder).Text();
+  return ConfigDraft(request).Text();
 }
 
 }  // namespace paddle_lite

@@ -121,10 +121,8 @@ CellType TypeOfCells(const ColumnProfile& column) {
     return count > 0 && AreStrays(column.filled - count, column.filled) && !column.has_list;
   };
   const std::vector<std::string> name = WordsOfName(column.name);
-  const auto is_word_for_date = [](const std::string& word) {
-    return word == "date" || word == "day" || word == "datetime" || word == "timestamp";
-  };
-  const bool is_named_date = !name.empty() && (is_word_for_date(name.back()) || name[0] == "date");
+  const bool is_named_date = EndsInWord(column.name, {"date", "day", "datetime", "timestamp"}) ||
+                             (!name.empty() && name[0] == "date");
   if (are_all(column.dates.count) || (is_named_date && are_all(column.serial_dates)))
     return CellType::kDate;
   return are_all(column.numbers.count) ? CellType::kNumber : CellType::kText;
@@ -357,6 +355,11 @@ std::vector<std::string> WordsOfName(std::string_view name) {
     spaced += std::string_view("_.-:").find(c) == std::string_view::npos ? c : ' ';
   }
   return SplitList(FoldCase(spaced), ' ');
+}
+
+bool EndsInWord(std::string_view name, const std::set<std::string>& words) {
+  const std::vector<std::string> parts = WordsOfName(name);
+  return !parts.empty() && words.contains(parts.back());
 }
 
 }  // namespace paddle_lite

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -59,5 +60,6 @@ TableProfile ProfileTable(const DataFiles& files, const std::string& target,
 
 // The words of a column's name, case folded: "user" and "id" for "user_id", "User ID" and "userId".
 std::vector<std::string> WordsOfName(std::string_view name);
+bool EndsInWord(std::string_view name, const std::set<std::string>& words);
 
 }  // namespace paddle_lite

@@ -1,5 +1,3 @@
-#include "paddle_lite/tasks/forecast/forecast_task.h"
-
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -7,13 +5,12 @@
 #include <set>
 
 #include "paddle_lite/batching/row_files.h"
-#include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/data/encoders/window_encoder.h"
 #include "paddle_lite/data/name_key.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/requests/option.h"
-#include "paddle_lite/tasks/drafting/config_text.h"
-#include "paddle_lite/tasks/forecast/series_columns.h"
+#include "paddle_lite/tasks/drafting/draft.h"
+#include "paddle_lite/tasks/forecast/forecast_task.h"
 
 namespace paddle_lite {
 namespace {
@@ -69,39 +66,31 @@ std::pair<int64_t, int64_t> ChooseSeason(const SeriesSurvey& survey) {
   return {week / 7 <= kLongestSeason ? week / 7 : 512, 1};
 }
 
-class ForecastDraft {
+class ForecastDraft : public Draft {
  public:
-  ForecastDraft(const schema::Drafting& options, const DataFiles& files,
-                std::filesystem::path folder)
-      : options_(options),
-        folder_(std::move(folder)),
-        horizon_(options.horizon()),
-        files_(files),
-        table_(ProfileTable(files, options.target())) {
-    reading().MergeFrom(table_.needed_options);
+  explicit ForecastDraft(const DraftRequest& request)
+      : Draft(request, {}), horizon_(options_.horizon()) {
     Require(target().type == CellType::kNumber,
-            "{}: a forecast needs numbers, but the target \"{}\" has {}", files.Name(),
+            "{}: a forecast needs numbers, but the target \"{}\" has {}", files_.Name(),
             target().name,
             target().filled == 0 ? "no values"
                                  : fmt::format("{:.60}", JsonString(target().first_word)));
-    names_.insert(target().name);
     used_.insert(target().name);
-    for (const std::string& name : options.known()) known_.push_back(&Use(name));
+    for (const std::string& name : options_.known()) known_.push_back(&Use(name));
     ChooseTime();
-    for (const std::string& name : options.drop()) Use(name);
+    for (const std::string& name : options_.drop()) Use(name);
     ChooseSeries();
     survey_ = SurveySeries(files_, target().name, time_type_);
     ChoosePast();
   }
 
   std::string Text() {
-    std::string text = Summary() + "model {\n" + Layers() + "}\n";
+    Summarize();
+    const std::string text = comments_ + "model {\n" + Layers() + "}\n";
     return text + Settings();
   }
 
  private:
-  const ColumnProfile& target() const { return table_.columns[table_.target]; }
-  DataConfig& reading() { return files_.options.config; }
   int64_t WindowsOfSeries() const { return survey_.length - past_ - horizon_ + 1; }
   int64_t Windows() const { return survey_.rows / survey_.length * WindowsOfSeries(); }
 
@@ -170,40 +159,34 @@ class ForecastDraft {
     if (!is_validated_) past_ = fit_into(survey_.length - horizon_);
   }
 
-  std::string Tell(const std::string& sentence) const {
-    files_.notice(files_.Name() + ": " + sentence);
-    return Comment("", sentence + '.');
-  }
-
-  std::string Summary() {
+  void Summarize() {
     const std::string& time = reading().time_column();
-    std::string text = Tell(
-        fmt::format("forecast of {} for {} steps of {} from the last {}, in the order of {}{}",
-                    JsonString(target().name), horizon_, ToString(survey_.step), past_,
-                    time.empty() ? "the first column" : JsonString(time),
-                    series_.empty() ? ""
-                                    : fmt::format(", for {} series named by \"{}\"", survey_.series,
-                                                  fmt::join(series_, "\" and \""))));
+    Tell(fmt::format("forecast of {} for {} steps of {} from the last {}, in the order of {}{}",
+                     JsonString(target().name), horizon_, ToString(survey_.step), past_,
+                     time.empty() ? "the first column" : JsonString(time),
+                     series_.empty()
+                         ? ""
+                         : fmt::format(", for {} series named by \"{}\"", survey_.series,
+                                       fmt::join(series_, "\" and \""))));
     std::vector<std::string> unused;
     for (const ColumnProfile& column : table_.columns) {
       if (!used_.contains(column.name)) unused.push_back(JsonString(column.name));
     }
     if (!unused.empty()) {
-      text += Tell(fmt::format("left out: {:.300}; --known takes columns whose future is known",
-                               fmt::format("{}", fmt::join(unused, ", "))));
+      Tell(fmt::format("left out: {:.300}; --known takes columns whose future is known",
+                       fmt::format("{}", fmt::join(unused, ", "))));
     }
     if (!is_validated_) {
-      text += Tell(
+      Tell(
           "warning: the series are too short to hold out some of their time, so the intervals are "
           "not calibrated, and the score is that of the training windows");
     }
-    return text;
   }
 
   // Appends a layer under a name that no other has, and returns that name in quotes.
   std::string AddLayer(std::string name, std::string_view type,
                        const std::vector<std::string>& inputs, const std::string& options) {
-    while (!names_.insert(name).second) name += '_';
+    name = NewName(std::move(name));
     std::string line = fmt::format("name: {} type: \"{}\"", Quoted(name), type);
     if (inputs.size() == 1) line += " input: " + inputs[0];
     if (inputs.size() > 1) line += fmt::format(" input: [{}]", fmt::join(inputs, ", "));
@@ -312,7 +295,7 @@ class ForecastDraft {
     const int64_t passes = std::max(std::clamp<int64_t>(6'000'000 / windows, 4, 80),
                                     std::min<int64_t>(2000 / steps, 500));
     std::string text =
-        TrainDataBlock(files_.paths, folder_, reading()) +
+        TrainDataBlock() +
         fmt::format(
             "optimizer {{ type: \"adamw\" learning_rate: 0.003 weight_decay: 0.1 }}\n"
             "weight_average {{}}\nbatch_size: {}\nnum_passes: {}\n",
@@ -323,11 +306,7 @@ class ForecastDraft {
                               windows > 100'000 ? 3 : std::clamp<int64_t>(300 / steps, 10, 100));
   }
 
-  const schema::Drafting& options_;
-  std::filesystem::path folder_;
   int64_t horizon_;
-  DataFiles files_;
-  TableProfile table_;
   std::set<std::string> used_;  // Columns.
   CellType time_type_ = CellType::kTime;
   std::vector<std::string> series_;
@@ -335,7 +314,6 @@ class ForecastDraft {
   SeriesSurvey survey_;
   int64_t past_ = 0;
   bool is_validated_ = false;
-  std::set<std::string> names_;  // Of layers.
   std::string layers_;
 };
 
@@ -349,7 +327,7 @@ std::string DraftForecastConfig(const DraftRequest& request) {
               options.group().empty() && options.trust().empty(),
           "a forecast is of numbers, and is validated on its latest time, so --horizon does not go "
           "with --task=classification, --group or --trust");
-  return ForecastDraft(options, request.files, request.folder).Text();
+  return ForecastDraft(request).Text();
 }
 
 }  // namespace paddle_lite

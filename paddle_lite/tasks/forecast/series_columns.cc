@@ -1,10 +1,9 @@
-#include "paddle_lite/tasks/forecast/series_columns.h"
+#include "paddle_lite/tasks/forecast/forecast_task.h"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "math/philox.h"
 #include "paddle_lite/batching/row_files.h"
@@ -16,12 +15,9 @@ namespace paddle_lite {
 namespace {
 
 bool IsNamedLikeTime(const std::string& name) {
-  static const std::set<std::string> kWords = {"date",      "datetime", "day",    "ds",     "epoch",
-                                               "hour",      "hr",       "index",  "minute", "month",
-                                               "period",    "quarter",  "second", "step",   "t",
-                                               "timestamp", "time",     "week",   "year"};
-  const std::vector<std::string> words = WordsOfName(name);
-  return !words.empty() && kWords.contains(words.back());
+  return EndsInWord(
+      name, {"date", "datetime", "day", "ds", "epoch", "hour", "hr", "index", "minute", "month",
+             "period", "quarter", "second", "step", "t", "timestamp", "time", "week", "year"});
 }
 
 // A column with far fewer dates than another is such as the week's start, or a shop's opening.
