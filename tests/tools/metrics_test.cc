@@ -67,6 +67,19 @@ TEST_F(MetricsTest, OfTowersWhoseItemsAreTheDistinctOnesOfTheData) {
   EXPECT_DOUBLE_EQ(result["recall@2"], 0.75);
 }
 
+TEST_F(MetricsTest, OfValuesAgainstALayersOutput) {
+  Write("net.prototxt", R"(model {
+    layer { name: "x" type: "data" data { shape: 1 } }
+    layer { name: "y" type: "data" data { shape: 1 } }
+    layer { name: "sum" type: "add" input: ["x", "y"] }
+    layer { name: "loss" type: "square_error" input: ["x", "sum"] } }
+    batch_size: 2)");
+  WriteSafetensors(PathOf("none.safetensors"), {});
+  const auto result = ResultOf("test --config=net.prototxt --model=none.safetensors --test_data=" +
+                               Table("1,2\n3,4\n"));
+  EXPECT_DOUBLE_EQ(result["mae"], 3);
+}
+
 TEST_F(MetricsTest, OfValuesFromNpyFilesInAnyOrder) {
   // [[1, 2], [3, 4], [5, 6]], by columns and big-endian; against [[1, 2], [3, 4], [5, 12]].
   Npy("x.npy", "{'descr': '>i2', 'fortran_order': True, 'shape': (3, 2), }\n",

@@ -61,6 +61,7 @@ std::optional<ForecastDecoder> ForecastDecoder::Of(const Graph& graph, const Nod
   if (loss.spec.loss != LossKind::kValues) return std::nullopt;
   ForecastDecoder decoder;
   decoder.target_ = &graph.node(loss.inputs[1]);
+  if (!decoder.target_->is_data()) return std::nullopt;
   decoder.encoder_ = decoder.target_->encoder->traits().series;
   if (decoder.encoder_ == nullptr || !decoder.encoder_->is_target()) return std::nullopt;
   if (!decoder.encoder_->past_layer().empty())

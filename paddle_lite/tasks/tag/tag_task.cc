@@ -124,7 +124,8 @@ const TagsEncoder* FindTruncatedTags(const Graph& graph) {
   if (graph.losses().empty()) return nullptr;
   const Node& loss = graph.node(graph.losses()[0]);
   if (loss.spec.loss != LossKind::kClasses) return nullptr;
-  const auto* tags = graph.node(loss.target()).encoder->traits().tags;
+  const Node& target = graph.node(loss.target());
+  const TagsEncoder* tags = target.is_data() ? target.encoder->traits().tags : nullptr;
   return tags != nullptr && tags->source() != nullptr && tags->source()->traits().max_length > 0
              ? tags
              : nullptr;
