@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "paddle_lite/api/config.h"
 #include "paddle_lite/api/generator.h"
-#include "paddle_lite/api/inspection.h"
 #include "paddle_lite/api/job.h"
 #include "paddle_lite/api/model.h"
 #include "paddle_lite/api/predictor.h"

@@ -49,9 +49,9 @@ namespace {
 // Copying an Error does not allocate, so recording one cannot fail.
 thread_local Error last_error("");
 
+// Runs `body`. No exception may cross into C, so one becomes a stored message, and NULL or -1.
 template <typename Body, typename Result = std::invoke_result_t<Body>>
-// Runs `body`. No exception may cross into C, so one becomes `on_failure` and a stored message.
-Result Guarded(const Body& body, Result on_failure = {}) noexcept {
+Result Guarded(const Body& body) noexcept {
   static const Error kOutOfMemory("out of memory");
   try {
     try {
@@ -66,7 +66,8 @@ Result Guarded(const Body& body, Result on_failure = {}) noexcept {
   } catch (const std::bad_alloc&) {
     last_error = kOutOfMemory;
   }
-  return on_failure;
+  if constexpr (std::is_integral_v<Result>) return -1;
+  return {};
 }
 
 template <typename T>
@@ -74,6 +75,8 @@ T* NotNull(T* pointer, std::string_view what) {
   Require(pointer != nullptr, "expected {}, got NULL", what);
   return pointer;
 }
+
+const char* OrEmpty(const char* text) { return text == nullptr ? "" : text; }
 
 template <typename T>
 std::span<const T> ArrayOf(const void* first, size_t count, std::string_view what) {
@@ -124,17 +127,16 @@ PaddleLiteOutput Describe(const Output& output, std::vector<PaddleLiteLabel>& la
 }
 
 GenerateOptions OptionsOf(const PaddleLiteRequest& request) {
-  const auto text_of = [](const char* text) { return text == nullptr ? "" : text; };
   const auto set_unless_negative = [](auto& option, auto value) {
     if (!(value < 0)) option = value;
   };
-  GenerateOptions options{text_of(request.prompt), request.count};
+  GenerateOptions options{OrEmpty(request.prompt), request.count};
   options.chat = request.chat != 0;
-  options.system = text_of(request.system);
+  options.system = OrEmpty(request.system);
   options.include_prompt = request.include_prompt != 0;
   for (const auto& [role, content] :
        ArrayOf<PaddleLiteMessage>(request.messages, request.message_count, "messages"))
-    options.messages.push_back({NotNull(role, "a role"), text_of(content)});
+    options.messages.push_back({NotNull(role, "a role"), OrEmpty(content)});
   const auto* stops = static_cast<const void*>(request.stop);
   for (const char* stop : ArrayOf<const char*>(stops, request.stop_count, "stop strings"))
     options.stop.emplace_back(NotNull(stop, "a stop string"));
@@ -208,12 +210,10 @@ extern "C" {
 const char* paddle_lite_error() { return last_error.what(); }
 
 int paddle_lite_load_plugin(const char* path) {
-  return Guarded(
-      [&] {
-        LoadPlugin(NotNull(path, "a path"));
-        return 0;
-      },
-      -1);
+  return Guarded([&] {
+    LoadPlugin(NotNull(path, "a path"));
+    return 0;
+  });
 }
 
 void paddle_lite_use_openblas(int use) { UseOpenBlas(use != 0); }
@@ -234,9 +234,7 @@ PaddleLiteModel* paddle_lite_load_published(const char* path, const char* adapte
                                             const char* chat_format) {
   return Guarded([&] {
     return new PaddleLiteModel{Model::LoadPublished(
-        NotNull(path, "a path"),
-        {adapter == nullptr ? "" : adapter, chat_format == nullptr ? "" : chat_format},
-        WithNotices())};
+        NotNull(path, "a path"), {OrEmpty(adapter), OrEmpty(chat_format)}, WithNotices())};
   });
 }
 
@@ -260,7 +258,7 @@ const char* paddle_lite_run(PaddleLiteSession* session, const char* request) {
 PaddleLitePredictor* paddle_lite_new_predictor(const PaddleLiteModel* model, const char* layers,
                                                int k, int threads) {
   return Guarded([&] {
-    const PredictorOptions options{SplitList(layers == nullptr ? "" : layers), k, threads};
+    const PredictorOptions options{SplitList(OrEmpty(layers)), k, threads};
     Predictor predictor(NotNull(model, "a model")->model, options);
     const size_t count = predictor.outputs().size();
     std::vector<PaddleLiteUnseenValues> unseen;
@@ -277,15 +275,13 @@ PaddleLitePredictor* paddle_lite_new_predictor(const PaddleLiteModel* model, con
 void paddle_lite_free_predictor(PaddleLitePredictor* predictor) { delete predictor; }
 
 int paddle_lite_set_truncate(PaddleLitePredictor* predictor, int truncate) {
-  return Guarded(
-      [&] {
-        PaddleLitePredictor& self = *NotNull(predictor, "a predictor");
-        self.options.truncate = truncate != 0;
-        self.unseen.clear();
-        self.predictor = Predictor(self.model, self.options);
-        return 0;
-      },
-      -1);
+  return Guarded([&] {
+    PaddleLitePredictor& self = *NotNull(predictor, "a predictor");
+    self.options.truncate = truncate != 0;
+    self.unseen.clear();
+    self.predictor = Predictor(self.model, self.options);
+    return 0;
+  });
 }
 
 const PaddleLiteOutput* paddle_lite_predict(PaddleLitePredictor* predictor,
@@ -295,7 +291,7 @@ const PaddleLiteOutput* paddle_lite_predict(PaddleLitePredictor* predictor,
     self.inputs.clear();
     self.unseen.clear();
     for (const PaddleLiteInput& input : ArrayOf<PaddleLiteInput>(inputs, input_count, "inputs")) {
-      self.inputs.push_back({input.name == nullptr ? "" : input.name, ValuesOf(input),
+      self.inputs.push_back({OrEmpty(input.name), ValuesOf(input),
                              ArrayOf<int32_t>(input.lengths, input.length_count, "lengths")});
     }
     self.predictor.Predict(self.inputs);
@@ -311,7 +307,7 @@ const PaddleLiteOutput* paddle_lite_predict(PaddleLitePredictor* predictor,
 
 int paddle_lite_output_count(const PaddleLitePredictor* predictor) {
   return Guarded(
-      [&] { return static_cast<int>(NotNull(predictor, "a predictor")->outputs.size()); }, -1);
+      [&] { return static_cast<int>(NotNull(predictor, "a predictor")->outputs.size()); });
 }
 
 const double* paddle_lite_doubles(const PaddleLitePredictor* predictor, int index) {
@@ -324,24 +320,20 @@ const double* paddle_lite_doubles(const PaddleLitePredictor* predictor, int inde
 }
 
 int64_t paddle_lite_truncated(const PaddleLitePredictor* predictor, const int64_t** samples) {
-  return Guarded(
-      [&] {
-        const auto truncated = NotNull(predictor, "a predictor")->predictor.outputs()[0].truncated;
-        if (samples != nullptr) *samples = truncated.data();
-        return static_cast<int64_t>(truncated.size());
-      },
-      int64_t{-1});
+  return Guarded([&] {
+    const auto truncated = NotNull(predictor, "a predictor")->predictor.outputs()[0].truncated;
+    if (samples != nullptr) *samples = truncated.data();
+    return static_cast<int64_t>(truncated.size());
+  });
 }
 
 int paddle_lite_unseen(const PaddleLitePredictor* predictor,
                        const PaddleLiteUnseenValues** unseen) {
-  return Guarded(
-      [&] {
-        const auto& entries = NotNull(predictor, "a predictor")->unseen;
-        if (unseen != nullptr) *unseen = entries.data();
-        return static_cast<int>(entries.size());
-      },
-      -1);
+  return Guarded([&] {
+    const auto& entries = NotNull(predictor, "a predictor")->unseen;
+    if (unseen != nullptr) *unseen = entries.data();
+    return static_cast<int>(entries.size());
+  });
 }
 
 PaddleLiteGenerator* paddle_lite_new_generator(const PaddleLiteModel* model, int threads,
@@ -371,47 +363,40 @@ PaddleLiteRequest paddle_lite_default_request() {
 
 int64_t paddle_lite_generate(PaddleLiteGenerator* generator, const PaddleLiteRequest* requests,
                              size_t request_count, const PaddleLiteSample** samples) {
-  return Guarded(
-      [&] {
-        PaddleLiteGenerator& self = *NotNull(generator, "a generator");
-        std::vector<GenerateOptions> options;
-        for (const PaddleLiteRequest& request :
-             ArrayOf<PaddleLiteRequest>(requests, request_count, "requests"))
-          options.push_back(OptionsOf(request));
-        std::vector<FinishedRequest> finished;
-        for (Generation& generation : self.generator.GenerateAll(options))
-          finished.push_back({std::ssize(finished), std::move(generation)});
-        return GiveSamples(self, std::move(finished), samples);
-      },
-      int64_t{-1});
+  return Guarded([&] {
+    PaddleLiteGenerator& self = *NotNull(generator, "a generator");
+    std::vector<GenerateOptions> options;
+    for (const PaddleLiteRequest& request :
+         ArrayOf<PaddleLiteRequest>(requests, request_count, "requests"))
+      options.push_back(OptionsOf(request));
+    std::vector<FinishedRequest> finished;
+    for (Generation& generation : self.generator.GenerateAll(options))
+      finished.push_back({std::ssize(finished), std::move(generation)});
+    return GiveSamples(self, std::move(finished), samples);
+  });
 }
 
 int64_t paddle_lite_submit(PaddleLiteGenerator* generator, const PaddleLiteRequest* request) {
-  return Guarded(
-      [&] {
-        return NotNull(generator, "a generator")
-            ->generator.Submit(OptionsOf(*NotNull(request, "a request")));
-      },
-      int64_t{-1});
+  return Guarded([&] {
+    return NotNull(generator, "a generator")
+        ->generator.Submit(OptionsOf(*NotNull(request, "a request")));
+  });
 }
 
 int64_t paddle_lite_step(PaddleLiteGenerator* generator, const PaddleLiteSample** samples) {
-  return Guarded(
-      [&] {
-        PaddleLiteGenerator& self = *NotNull(generator, "a generator");
-        return GiveSamples(self, self.generator.Step(), samples);
-      },
-      int64_t{-1});
+  return Guarded([&] {
+    PaddleLiteGenerator& self = *NotNull(generator, "a generator");
+    return GiveSamples(self, self.generator.Step(), samples);
+  });
 }
 
 int paddle_lite_cancel(PaddleLiteGenerator* generator, int64_t request) {
   return Guarded(
-      [&] { return NotNull(generator, "a generator")->generator.Cancel(request) ? 1 : 0; }, -1);
+      [&] { return NotNull(generator, "a generator")->generator.Cancel(request) ? 1 : 0; });
 }
 
 int64_t paddle_lite_pending(const PaddleLiteGenerator* generator) {
-  return Guarded([&] { return NotNull(generator, "a generator")->generator.pending(); },
-                 int64_t{-1});
+  return Guarded([&] { return NotNull(generator, "a generator")->generator.pending(); });
 }
 
 const char* paddle_lite_token_text(PaddleLiteGenerator* generator, int32_t id) {

@@ -1,13 +1,23 @@
 #include "paddle_lite/api/model.h"
+
+#include "paddle_lite/api/config.h"
 #include "paddle_lite/model/loading.h"
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/model/prompts.h"
 #include "paddle_lite/onnx/export_model.h"
 #include "paddle_lite/pretrained/exported_model.h"
 #include "paddle_lite/search/towers.h"
-#include "paddle_lite/tasks/embed/embed.h"
 
 namespace paddle_lite {
+
+Config Config::Load(const std::filesystem::path& path, const ConfigOptions& options) {
+  return Parse(ReadConfigText(path), path, options);
+}
+
+Config Config::Parse(std::string text, const std::filesystem::path& origin,
+                     const ConfigOptions& options) {
+  return Config(ParseConfig(std::move(text), origin, options));
+}
 
 Model Model::Load(const std::filesystem::path& path, const RunOptions& run) {
   return Model(LoadModel(path, run));
@@ -58,8 +68,6 @@ std::string Model::ExportPeft(const std::filesystem::path& folder, const std::st
 }
 
 std::string Model::VectorLayer() const { return SearchLayers().query; }
-
-std::string Model::EmbeddingLayer() const { return DefaultEmbeddingLayer(state_->graph); }
 
 SearchLayerNames Model::SearchLayers(const std::vector<std::string>& layers) const {
   const Graph& graph = state_->graph;

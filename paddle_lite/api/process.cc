@@ -5,6 +5,7 @@
 #include "base/module.h"
 #include "layers/layer.h"
 #include "math/cpu/blas.h"
+#include "paddle_lite/inspection/inspect.h"
 
 namespace paddle_lite {
 
@@ -24,5 +25,13 @@ void LoadPlugin(const std::filesystem::path& path) {
 }
 
 void UseOpenBlas(bool use) { cpu::AllowBlas(use); }
+
+std::vector<GradientCheck> CheckGradients(const Config& config, const RunOptions& run) {
+  return CheckGradients(config.file(), run);
+}
+
+std::vector<std::string> LayerTypes() { return LayerRegistry::Get().Types(); }
+
+LayerTypeInfo DescribeLayerType(const std::string& type) { return DescribeLayer(type); }
 
 }  // namespace paddle_lite

@@ -35,7 +35,6 @@ TestReport MakeTestReport(const Model& model, const std::string& data, int batch
   if (json.contains("r2")) typed.r2 = json["r2"].get<double>();
   if (json.contains("calibration_error"))
     typed.calibration_error = json["calibration_error"].get<double>();
-  if (json.contains("threshold")) typed.threshold = json["threshold"].get<double>();
   typed.calibrated_class = json.value("_calibrated_class", "");
   typed.importance_metric = json.value("_importance_metric", "");
   typed.points = json.value("_points", typed.points);
@@ -49,20 +48,6 @@ TestReport MakeTestReport(const Model& model, const std::string& data, int batch
     typed.confusions.push_back({row["actual"], row["predicted"], row["samples"]});
   for (OrderedJson& row : json["calibration"])
     typed.calibration.push_back({row["samples"], row["predicted"], row["actual"]});
-  if (OrderedJson curve = json["precision_recall"]; !curve.is_null()) {
-    TestReport::PrecisionRecall copied{curve["class"], json["_share_of_class"],
-                                       curve["average_precision"]};
-    for (OrderedJson& row : curve["points"])
-      copied.points.push_back({row["threshold"], row["precision"], row["recall"]});
-    typed.precision_recall = std::move(copied);
-  }
-  for (OrderedJson& row : json["horizon"])
-    typed.horizon.push_back({row["mae"], row["baseline_mae"], row["coverage"]});
-  for (OrderedJson& plot : json["_forecast_plots"]) {
-    typed.forecast_plots.push_back({plot["series"], plot["origins"]});
-    for (OrderedJson& point : plot["points"])
-      typed.forecast_plots.back().points.push_back({point[0], point[1], point[2], point[3]});
-  }
   for (OrderedJson& row : json["importance"])
     typed.importance.emplace_back(row["column"], row["rise"]);
   for (OrderedJson& row : json["worst_rows"])

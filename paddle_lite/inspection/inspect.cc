@@ -5,7 +5,10 @@
 
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/backends.h"
+#include "paddle_lite/model/loading.h"
 #include "paddle_lite/network/gradient_check.h"
+#include "paddle_lite/network/graph.h"
+#include "paddle_lite/requests/schema_help.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/training_data.h"
@@ -81,6 +84,30 @@ std::vector<GradientCheck> CheckGradients(const ConfigFile& config, const RunOpt
   const Graph graph(config, FitEncodersIfPossible(config, {}, run));
   if (!run.use_gpu) RequireMemoryToRun(graph, WholeGraphGoal(graph), 1);
   return CheckGradients(graph, *MakeBackend(run), run.seed);
+}
+
+LayerTypeInfo DescribeLayer(const std::string& type) {
+  const LayerEntry& entry = LayerRegistry::Get().Find(type);
+  LayerTypeInfo info{type, std::string(entry.help), {}, std::string(Trim(entry.example))};
+
+  // Which general options (such as `size`) a layer accepts is known only once Setup has run, so
+  // this builds the type's example.
+  const auto config = ParseConfig("model {\n" + info.example + "\n}", "example of " + type);
+  const Graph graph(*config);
+  const auto node =
+      std::ranges::find(graph.nodes(), type, [](const Node& each) { return each.config->type(); });
+  Require(node != graph.nodes().end(), "the example of {} has no layer of that type", type);
+
+  const auto& layer = *LayerConfig::descriptor();
+  for (int i = 0; i < layer.field_count(); ++i) {
+    const auto& field = *layer.field(i);
+    if (node->spec.options.contains(std::string(field.name())))
+      info.options.push_back(DescribeField(field));
+  }
+  if (const auto* block = FindOption(layer, type);
+      block != nullptr && block->message_type() != nullptr)
+    DescribeFields(*block->message_type(), std::string(block->name()) + '.', info.options);
+  return info;
 }
 
 }  // namespace paddle_lite

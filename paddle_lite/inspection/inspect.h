@@ -1,4 +1,4 @@
-// Looking at a config without training it: shapes, samples and gradients.
+// Looking at a config or a layer type without training: shapes, samples, gradients and options.
 #pragma once
 
 #include <cstdint>
@@ -35,5 +35,8 @@ using SampleView = std::vector<std::pair<std::string, std::string>>;
 std::vector<SampleView> ShowSamples(const ConfigFile& config, int count, const DataFiles& train);
 
 std::vector<GradientCheck> CheckGradients(const ConfigFile& config, const RunOptions& run);
+
+// What the registry and the schema's comments say about a layer type.
+LayerTypeInfo DescribeLayer(const std::string& type);
 
 }  // namespace paddle_lite

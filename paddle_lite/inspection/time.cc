@@ -4,8 +4,9 @@
 #include <array>
 #include <cmath>
 
+#include "math/philox.h"
+#include "paddle_lite/generation/token_chooser.h"
 #include "paddle_lite/inference/batch_runner.h"
-#include "paddle_lite/inspection/timed_generation.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/model/weight_loading.h"
 #include "paddle_lite/network/random_batch.h"
@@ -139,28 +140,87 @@ void LoadTimedWeights(const ModelState* model, bool trains, ModelState& state) {
   LoadWeights(file, state.network(), state.weights, /*strict=*/false);
 }
 
+// The work of the modes prefill and generate. No prefix is ever reused.
+class TimedGeneration {
+ public:
+  TimedGeneration(const Network& network, int length)
+      : scheduler_(network, /*reuses_prefixes=*/false),
+        chooser_(network.graph, scheduler_.decoder()),
+        feed_column_(network.graph.node(scheduler_.decoder().loop().feed).column),
+        length_(length) {
+    Require(length > 0, "sequence_length should be above 0, got {}", length);
+  }
+
+  // Reads each sample's tokens, and computes the logits after the last.
+  void Prefill(const Batch& batch, const Executor::Observer& observer) {
+    const int64_t context = scheduler_.decoder().loop().context;
+    Require(context == 0 || length_ <= context,
+            "sequence_length should be at most {}, the model's context, got {}", context, length_);
+    Start(batch, length_);
+    for (int64_t left = batch.samples; left > 0;) {
+      for (const Scheduler::Prediction& prediction : scheduler_.Step(observer)) {
+        scheduler_.Remove(*prediction.sequence);
+        --left;
+      }
+    }
+  }
+
+  // Draws `length` tokens after each sample's first, and does not stop at an end token.
+  void Generate(const Batch& batch, const Executor::Observer& observer) {
+    Start(batch, 1);
+    for (int64_t left = batch.samples * length_; left > 0;) {
+      for (const Scheduler::Prediction& prediction : scheduler_.Step(observer)) {
+        std::vector<int32_t>& ids = prediction.sequence->ids;
+        ids.push_back(chooser_.Draw(prediction, chooser_.defaults(), Draw64(0, draws_++, 0),
+                                    std::span(ids).subspan(1)));
+        --left;
+      }
+      if (observer) observer(scheduler_.decoder().loop().from);
+    }
+    for (TokenSequence& sequence : sequences_) scheduler_.Remove(sequence);
+  }
+
+ private:
+  void Start(const Batch& batch, int prompt_length) {
+    const Column& tokens = batch.columns[feed_column_];
+    sequences_.resize(batch.samples);
+    for (int64_t i = 0; i < batch.samples; ++i) {
+      const auto first = tokens.ids.begin() + tokens.offsets[i];
+      sequences_[i].ids.assign(first, first + prompt_length);
+      scheduler_.Add(sequences_[i]);
+    }
+  }
+
+  Scheduler scheduler_;
+  TokenChooser chooser_;
+  int feed_column_;
+  int length_;
+  std::vector<TokenSequence> sequences_;
+  int64_t draws_ = 0;
+};
+
 }  // namespace
 
 Timing TimeNetwork(const ConfigFile& config, const ModelState* model,
                    const schema::TimeRequest& options, const Ranks& ranks,
                    const RunOptions& given) {
+  const bool trains = options.mode() == schema::TimeRequest::TRAIN;
   const RunOptions run = ranks.WithLocalDefaults(given);
-  Require(ranks.count() == 1 || options.mode() == schema::TimeRequest::TRAIN,
+  Require(ranks.count() == 1 || trains,
           "ranks share only training; to time another mode, run a single process");
   const Graph graph(
       config, model != nullptr ? model->graph.encoders() : FitEncodersIfPossible(config, {}, run));
   const int batch_size = BatchSize(config, options.batch_size());
   const TableSlices slices = ChooseTablesToDivide(graph, ranks);
   if (!run.use_gpu) {
-    options.mode() == schema::TimeRequest::TRAIN
-        ? RequireMemoryToTrain(graph, DivideRoundingUp(batch_size, ranks.count()), ranks.count(),
-                               slices)
-        : RequireMemoryToRun(graph, {graph.outputs()}, batch_size);
+    trains ? RequireMemoryToTrain(graph, DivideRoundingUp(batch_size, ranks.count()), ranks.count(),
+                                  slices)
+           : RequireMemoryToRun(graph, {graph.outputs()}, batch_size);
   }
   ModelState state(config, run, graph.encoders(), slices);
   std::optional<DividedTables> tables;
   if (!slices.empty()) tables.emplace(state.weights, *state.backend, *ranks.communicator());
-  LoadTimedWeights(model, options.mode() == schema::TimeRequest::TRAIN, state);
+  LoadTimedWeights(model, trains, state);
   const auto measure = [&](TimedStep step) {
     StepTimer timer(state, ranks, MakeTimedBatches(state, batch_size, options.sequence_length()),
                     std::move(step));
@@ -168,7 +228,7 @@ Timing TimeNetwork(const ConfigFile& config, const ModelState* model,
     return Timing{1e3 * seconds, batch_size, ThreadCount(run), timer.Shares(), timer.BytesSent()};
   };
 
-  if (options.mode() == schema::TimeRequest::TRAIN) {
+  if (trains) {
     StepRunner step_runner(state.network(), ranks);
     const double rate = ReadOptimizer(config).learning_rate;
     Timing timing = measure([&](const Batch& batch, const Executor::Observer& observer) {
@@ -181,9 +241,8 @@ Timing TimeNetwork(const ConfigFile& config, const ModelState* model,
   }
   // A served model packs its weights once, so the timed one does too.
   if (!run.use_gpu) state.backend = MakeBackend(run, state.PackedWeights());
-  if (options.mode() == schema::TimeRequest::GENERATE ||
-      options.mode() == schema::TimeRequest::PREFILL) {
-    const bool prefills = options.mode() == schema::TimeRequest::PREFILL;
+  const bool prefills = options.mode() == schema::TimeRequest::PREFILL;
+  if (prefills || options.mode() == schema::TimeRequest::GENERATE) {
     TimedGeneration generation(state.network(), options.sequence_length());
     Timing timing = measure([&](const Batch& batch, const Executor::Observer& observer) {
       prefills ? generation.Prefill(batch, observer) : generation.Generate(batch, observer);

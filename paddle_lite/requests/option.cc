@@ -1,13 +1,198 @@
 #include "paddle_lite/requests/option.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <deque>
+#include <limits>
 #include <map>
 #include <mutex>
 
+#include "base/suggestion.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/types/request.h"
 
 namespace paddle_lite {
+namespace {
+
+// Checks the value of a request's option, and stores it. Every interface comes through here.
+class OptionSetter {
+ public:
+  using Field = RequestOption::Field;
+
+  // `prefix` goes before the option's name in an error.
+  OptionSetter(const RequestOption& option, google::protobuf::Message& request,
+               std::string_view prefix)
+      : option_(option),
+        field_(&option.field()),
+        holder_(&option.HolderIn(request)),
+        reflection_(*holder_->GetReflection()),
+        prefix_(prefix) {}
+
+  void Set(const nlohmann::json& value) {
+    reflection_.ClearField(holder_, field_);
+    if (value.is_null()) return;
+    if (option_.is_data()) return SetData(value);
+    if (field_->is_repeated()) return SetList(value);
+    switch (field_->cpp_type()) {
+      case Field::CPPTYPE_BOOL:
+        Expect(value.is_boolean(), "true or false", value);
+        return reflection_.SetBool(holder_, field_, value.get<bool>());
+      case Field::CPPTYPE_INT32:
+        return reflection_.SetInt32(holder_, field_, IntegerOf<int32_t>(value));
+      case Field::CPPTYPE_INT64:
+        return reflection_.SetInt64(holder_, field_, IntegerOf<int64_t>(value));
+      case Field::CPPTYPE_UINT64:
+        return reflection_.SetUInt64(holder_, field_, IntegerOf<uint64_t>(value));
+      case Field::CPPTYPE_FLOAT:
+        return reflection_.SetFloat(holder_, field_, NumberOf<float>(value));
+      case Field::CPPTYPE_DOUBLE:
+        return reflection_.SetDouble(holder_, field_, NumberOf<double>(value));
+      case Field::CPPTYPE_ENUM:
+        return SetChoice(value);
+      default:
+        return reflection_.SetString(holder_, field_, TextOf(value));
+    }
+  }
+
+  // The JSON value that a flag's text stands for. Text that is no such value stays a string, which
+  // Set then refuses.
+  nlohmann::json ParseFlag(const std::string& text) const {
+    if (option_.rules().json()) return ParseJson(text);
+    if (field_->is_repeated()) return ParseList(text);
+    if (option_.is_data() && text.starts_with('[') && nlohmann::json::accept(text))
+      return ParseJson(text);
+    switch (field_->cpp_type()) {
+      case Field::CPPTYPE_BOOL:
+        return text == "true" || text == "false" ? nlohmann::json(text == "true")
+                                                 : nlohmann::json(text);
+      case Field::CPPTYPE_INT32:
+      case Field::CPPTYPE_INT64:
+        return ParseNumber<int64_t>(text);
+      case Field::CPPTYPE_UINT64:
+        return ParseNumber<uint64_t>(text);
+      case Field::CPPTYPE_FLOAT:
+      case Field::CPPTYPE_DOUBLE:
+        return ParseNumber<double>(text);
+      default:
+        return text;
+    }
+  }
+
+ private:
+  void Expect(bool holds, std::string_view expected, const nlohmann::json& value,
+              std::string_view advice = "") const {
+    if (holds) return;
+    const bool is_float = value.is_number_float() && field_->cpp_type() == Field::CPPTYPE_FLOAT;
+    const std::string shown =
+        is_float ? fmt::format("{:.7g}", value.get<double>()) : DumpJson(value);
+    throw RequestError(RequestError::Kind::kInvalid, option_.name(),
+                       fmt::format("{}{} should be {}, got {:.100}{}", prefix_, option_.name(),
+                                   expected, shown, advice));
+  }
+
+  // The bounds are compared in the option's own type, so that a float's 0.01 is not below 0.01.
+  template <typename Number>
+  Number NumberOf(const nlohmann::json& value) const {
+    Expect(value.is_number() && std::abs(value.get<double>()) <= std::numeric_limits<Number>::max(),
+           "a number", value);
+    const auto number = value.get<Number>();
+    const schema::Rules& range = option_.rules();
+    Expect((!range.has_min() || number >= static_cast<Number>(range.min())) &&
+               (!range.has_above() || number > static_cast<Number>(range.above())) &&
+               (!range.has_max() || number <= static_cast<Number>(range.max())),
+           option_.RangeInWords(), value);
+    return number;
+  }
+
+  template <typename Integer>
+  Integer IntegerOf(const nlohmann::json& value) const {
+    using Limits = std::numeric_limits<Integer>;
+    Expect(value.is_number_integer(), "an integer", value);
+    NumberOf<double>(value);
+    Expect(value.is_number_unsigned() ? std::in_range<Integer>(value.get<uint64_t>())
+                                      : std::in_range<Integer>(value.get<int64_t>()),
+           fmt::format("an integer from {} to {}", Limits::min(), Limits::max()), value);
+    return value.get<Integer>();
+  }
+
+  std::string TextOf(const nlohmann::json& value) const {
+    if (option_.rules().json()) return DumpJson(value);
+    Expect(value.is_string(), field_->is_repeated() ? "a string or a list of strings" : "a string",
+           value);
+    const auto& text = value.get_ref<const std::string&>();
+    if (const schema::Rules& rules = option_.rules(); rules.has_max_bytes()) {
+      Expect(std::ssize(text) >= rules.min_bytes() && std::ssize(text) <= rules.max_bytes() &&
+                 IsValidUtf8(text),
+             option_.RangeInWords(), value);
+    }
+    return text;
+  }
+
+  void SetChoice(const nlohmann::json& value) {
+    const std::string given = FoldCase(TextOf(value));
+    if (given.empty()) return;
+    const std::vector<std::string> choices = option_.Choices();
+    const auto found = std::ranges::find(choices, given);
+    const std::string suggestion = Suggest(given, choices);
+    Expect(found != choices.end(),
+           fmt::format("{} or {}", fmt::join(choices.begin(), choices.end() - 1, ", "),
+                       choices.back()),
+           value, suggestion.ends_with('?') ? suggestion : "");
+    reflection_.SetEnum(holder_, field_,
+                        field_->enum_type()->value(static_cast<int>(found - choices.begin())));
+  }
+
+  // One item may stand in place of a list.
+  void SetList(const nlohmann::json& value) {
+    if (!value.is_array()) return reflection_.AddString(holder_, field_, TextOf(value));
+    if (const int most = option_.rules().max_items(); most > 0 && std::ssize(value) > most) {
+      throw RequestError(RequestError::Kind::kTooManyItems, option_.name(),
+                         fmt::format("{}{} should have at most {} items, got {}", prefix_,
+                                     option_.name(), most, value.size()));
+    }
+    for (const nlohmann::json& item : value) reflection_.AddString(holder_, field_, TextOf(item));
+  }
+
+  void SetData(const nlohmann::json& value) {
+    Expect(value.is_string() || (value.is_array() && !value.empty()),
+           "the paths of files, or a list of at least one row", value);
+    if (value.is_string() && value.get_ref<const std::string&>().empty()) return;
+    auto& data = static_cast<schema::Data&>(*reflection_.MutableMessage(holder_, field_));
+    if (value.is_string()) return data.set_files(value.get<std::string>());
+    for (const nlohmann::json& row : value) data.add_rows(DumpJson(row));
+  }
+
+  nlohmann::json ParseList(const std::string& text) const {
+    nlohmann::json list = IsJson(text) ? ParseJson(text) : nlohmann::json();
+    const bool has_strings =
+        list.is_array() && !list.empty() &&
+        std::all_of(list.begin(), list.end(), std::mem_fn(&nlohmann::json::is_string));
+    if (has_strings) return list;
+    return option_.rules().verbatim() ? nlohmann::json(text) : nlohmann::json(SplitList(text));
+  }
+
+  template <typename Number>
+  static nlohmann::json ParseNumber(const std::string& text) {
+    Number number{};
+    const char* end = text.data() + text.size();
+    const auto [stop, error] =
+        std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, number);
+    const bool is_number =
+        error == std::errc() && stop == end && std::isfinite(static_cast<double>(number));
+    return is_number ? nlohmann::json(number) : nlohmann::json(text);
+  }
+
+  const RequestOption& option_;
+  const Field* field_;
+  google::protobuf::Message* holder_;
+  const google::protobuf::Reflection& reflection_;
+  std::string_view prefix_;
+};
+
+}  // namespace
 
 // A server looks options up for every request, so each list is made once.
 const std::vector<RequestOption>& RequestOption::AllOf(
@@ -99,6 +284,15 @@ bool RequestOption::IsGivenIn(const Message& request) const {
   if (field_->is_repeated()) return reflection.FieldSize(holder, field_) > 0;
   return reflection.HasField(holder, field_) && (field_->cpp_type() != Field::CPPTYPE_STRING ||
                                                  !reflection.GetString(holder, field_).empty());
+}
+
+void RequestOption::Set(const nlohmann::json& value, Message& request) const {
+  OptionSetter(*this, request, "").Set(value);
+}
+
+void RequestOption::SetFromFlag(const std::string& text, Message& request) const {
+  OptionSetter setter(*this, request, "--");
+  setter.Set(setter.ParseFlag(text));
 }
 
 }  // namespace paddle_lite

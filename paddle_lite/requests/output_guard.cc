@@ -1,6 +1,6 @@
-#include "paddle_lite/requests/output_guard.h"
 #include <algorithm>
 #include <filesystem>
+
 #include "base/check.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/requests/option.h"

@@ -3,7 +3,6 @@
 #include "paddle_lite/model/loading.h"
 #include "paddle_lite/pretrained/model_folder.h"
 #include "paddle_lite/requests/option.h"
-#include "paddle_lite/requests/output_guard.h"
 #include "paddle_lite/requests/schema_help.h"
 
 namespace paddle_lite {

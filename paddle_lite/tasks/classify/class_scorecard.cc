@@ -217,7 +217,6 @@ class ClassScorecard : public Scorecard {
     const double average = counts.AveragePrecision();
     report.Add("precision_recall",
                {{"class", NameOf(chosen)}, {"average_precision", average}, {"points", points}});
-    report.Add("_share_of_class", share);
     std::string explanation = fmt::format(
         "Of \"{}\", as the threshold falls. The average precision is {:.3f}, and the dashed line "
         "is what guessing gives.",

@@ -104,7 +104,6 @@ class ForecastScorecard : public NumberScorecard {
   }
 
   void ShowPlots(Report& report) const {
-    OrderedJson plots;
     std::string svg;
     for (const Plot& plot : plots_) {
       const auto all = [&](double Point::* member) {
@@ -112,10 +111,6 @@ class ForecastScorecard : public NumberScorecard {
         std::ranges::transform(plot.points, values.begin(), member);
         return values;
       };
-      plots.push_back(
-          {{"series", plot.series}, {"origins", plot.origins}, {"points", OrderedJson::array()}});
-      for (const auto& [actual, low, forecast, high] : plot.points)
-        plots.back()["points"].push_back({actual, low, forecast, high});
       svg += ToSvg(StepChart{.title = plot.series,
                              .lines = {{"forecast", StepChart::kBlue, all(&Point::forecast)},
                                        {"actual", StepChart::kBlack, all(&Point::actual)}},
@@ -123,7 +118,6 @@ class ForecastScorecard : public NumberScorecard {
                              .highs = all(&Point::high),
                              .labels = plot.origins});
     }
-    report.Add("_forecast_plots", std::move(plots));
     report.AddCharts("Forecasts",
                      fmt::format("The latest forecasts of {} steps, one after the other. The band "
                                  "lies between the outer quantiles.",

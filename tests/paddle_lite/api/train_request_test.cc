@@ -116,8 +116,6 @@ TEST_F(TrainRequestTest, TheTypedReportOfAClassifierHasWhatTheAnswerHas) {
   EXPECT_EQ(report.calibration_error, answer["calibration_error"].get<double>());
   EXPECT_EQ(report.calibration.size(), answer["calibration"].size());
   EXPECT_EQ(report.calibrated_class, report.classes[1].name);
-  EXPECT_DOUBLE_EQ(report.precision_recall.value().share * 60,
-                   answer["classes"][1]["samples"].get<double>());
   EXPECT_EQ(report.importance_metric, "loss");
   EXPECT_EQ(report.worst_rows.at(0).fields.size(), 2U);
   EXPECT_THAT(answer.dump(), testing::Not(HasSubstr("\"_")));
@@ -131,11 +129,10 @@ TEST_F(TrainRequestTest, TheTypedReportsOfNumbersHaveWhatThePageDraws) {
   EXPECT_EQ(regression.importance.at(0).first,
             answer["importance"][0]["column"].get<std::string>());
 
-  const TestReport forecast = Reports({{"target", "sales"}, {"horizon", 2}, {"time", "day"}}).first;
-  EXPECT_EQ(forecast.horizon.size(), 2U);
-  const TestReport::ForecastPlot& plot = forecast.forecast_plots.at(0);
-  EXPECT_EQ(plot.points.size(), 2 * plot.origins.size());
-  EXPECT_LT(plot.points.at(0).low, plot.points.at(0).high);
+  const auto [forecast, of_forecast] =
+      Reports({{"target", "sales"}, {"horizon", 2}, {"time", "day"}});
+  EXPECT_EQ(forecast.baseline, of_forecast["baseline"]["guess"].get<std::string>());
+  EXPECT_EQ(of_forecast["horizon"].size(), 2U);
 }
 
 }  // namespace
