@@ -1,7 +1,7 @@
 #include "paddle_lite/api/training.h"
 #include "paddle_lite/requests/option.h"
-#include "paddle_lite/training/cross_validation.h"
 #include "paddle_lite/training/settings.h"
+#include "paddle_lite/training/training_run.h"
 
 namespace paddle_lite {
 namespace {

@@ -1,8 +1,11 @@
 #include <fmt/ranges.h>
+
 #include <cmath>
 #include <fstream>
 #include <iomanip>
+#include <map>
 #include <sstream>
+
 #include "base/escape.h"
 #include "paddle_lite/config/config_file.h"
 #include "paddle_lite/io/atomic_file.h"
@@ -10,8 +13,8 @@
 #include "paddle_lite/model/saved_work.h"
 #include "paddle_lite/tasks/command.h"
 #include "paddle_lite/tasks/task.h"
-#include "paddle_lite/training/cross_validation.h"
 #include "paddle_lite/training/settings.h"
+#include "paddle_lite/training/training_run.h"
 
 namespace paddle_lite {
 namespace {
@@ -50,21 +53,33 @@ std::string DescribeStop(const TrainSummary& result, const RunSettings& settings
                      cause.empty() ? "a signal to another rank" : cause, result.step, saved);
 }
 
-CommandResult RunFolds(const RunSettings& settings, int folds, const RequestContext& context) {
-  const CrossValidation scores =
-      CrossValidate(settings, folds, [&](int index, const Evaluation& fold) {
-        context.Log(fmt::format("fold {}/{}  {}", index + 1, folds, ToTextWithSamples(fold)));
-      });
-  CommandResult result{.text = fmt::format("{} folds", folds)};
-  for (size_t i = 0; i < scores.means.size(); ++i) {
-    const auto& [name, mean] = scores.means[i];
-    const double deviation = scores.deviations[i].second;
+// Cross-validates, and gives the mean and the sample standard deviation of the loss and each
+// metric.
+CommandResult RunFolds(RunSettings settings, int count, const RequestContext& context) {
+  settings.should_stop = nullptr;  // A fold has nothing to save, so a signal may end the program.
+  std::vector<Evaluation> folds;
+  std::vector<std::map<std::string, double>> scores;
+  for (int index = 0; index < count; ++index) {
+    const Evaluation& fold = folds.emplace_back(TrainOnFold(settings, {index, count}).evaluation);
+    context.Log(fmt::format("fold {}/{}  {}", index + 1, count, ToTextWithSamples(fold)));
+    scores.emplace_back(fold.metrics.begin(), fold.metrics.end())["loss"] = fold.loss;
+  }
+  CommandResult result{.text = fmt::format("{} folds", count)};
+  const auto summarize = [&](const std::string& name) {
+    double mean = 0;
+    double squares = 0;
+    // A fold whose training rows lack a class may have other metrics.
+    for (auto& fold : scores) mean += fold.try_emplace(name, NAN).first->second / count;
+    for (const auto& fold : scores) squares += std::pow(fold.at(name) - mean, 2);
+    const double deviation = std::sqrt(squares / (count - 1));
     result.json["mean"][name] = mean;
     result.json["deviation"][name] = deviation;
     result.text += std::isnan(mean) ? fmt::format("  {} undefined", name)
                                     : fmt::format("  {} {:.4f} ± {:.4f}", name, mean, deviation);
-  }
-  for (const Evaluation& fold : scores.folds) result.json["folds"].push_back(ToJson(fold));
+  };
+  summarize("loss");
+  for (const auto& [name, value] : folds[0].metrics) summarize(name);
+  for (const Evaluation& fold : folds) result.json["folds"].push_back(ToJson(fold));
   result.text += '\n';
   return result;
 }
@@ -182,8 +197,8 @@ CommandResult RunTrain(const schema::TrainRequest& request, RequestContext& cont
       .on_pass = host.on_pass,
       .should_stop = [&] { return host.stop_cause && !host.stop_cause().empty(); },
       .ranks = Ranks(host.job),
-      .divide_tables =
-          !request.save_dir().empty()};  // Otherwise no place would have the whole model.
+      // Without a save_dir, no place would have the whole model.
+      .divide_tables = !request.save_dir().empty()};
   settings.request.set_init_model(
       starts_from_session ? "" : context.Fetch(request.init_model()).string());
   const std::filesystem::path save_dir = request.save_dir();

@@ -1,6 +1,6 @@
-#include "paddle_lite/training/cross_validation.h"
-#include <cmath>
-#include <map>
+// Whole runs, and those that are repeated without some rows to be scored on them.
+
+#include "paddle_lite/training/training_run.h"
 
 namespace paddle_lite {
 namespace {
@@ -10,17 +10,6 @@ TrainedModel TrainOnce(RunSettings settings) {
   while (run.Step()) {
   }
   return run.Finish();
-}
-
-// A fold saves nothing, and is silent, since the run on all the data gives the same notices.
-TrainedModel TrainOnFold(RunSettings settings, const Fold& fold) {
-  settings.fold = fold;
-  settings.request.clear_save_dir();
-  settings.request.clear_resume();
-  settings.run.on_notice = nullptr;
-  settings.on_progress = nullptr;
-  settings.on_pass = nullptr;
-  return TrainOnce(std::move(settings));
 }
 
 // A trial is one fold of a cross-validation. It is trained just as the model was, so its score says
@@ -59,34 +48,19 @@ void RunTrials(const RunSettings& settings, TrainSummary& result) {
 
 }  // namespace
 
+TrainedModel TrainOnFold(RunSettings settings, const Fold& fold) {
+  settings.fold = fold;
+  settings.request.clear_save_dir();
+  settings.request.clear_resume();
+  settings.run.on_notice = nullptr;
+  settings.on_progress = nullptr;
+  settings.on_pass = nullptr;
+  return TrainOnce(std::move(settings));
+}
+
 TrainedModel TrainWithTrials(const RunSettings& settings) {
   TrainedModel result = TrainOnce(settings);
   if (!result.stopped && settings.fold.count == 0) RunTrials(settings, result);
-  return result;
-}
-
-CrossValidation CrossValidate(RunSettings settings, int folds,
-                              const std::function<void(int, const Evaluation&)>& on_fold) {
-  settings.should_stop = nullptr;  // A fold has nothing to save, so a signal may end the program.
-  CrossValidation result;
-  std::vector<std::map<std::string, double>> scores;
-  for (int index = 0; index < folds; ++index) {
-    const Evaluation& fold =
-        result.folds.emplace_back(TrainOnFold(settings, {index, folds}).evaluation);
-    on_fold(index, fold);
-    scores.emplace_back(fold.metrics.begin(), fold.metrics.end())["loss"] = fold.loss;
-  }
-  const auto summarize = [&](const std::string& name) {
-    double mean = 0;
-    double squares = 0;
-    // A fold whose training rows lack a class may have other metrics.
-    for (auto& fold : scores) mean += fold.try_emplace(name, NAN).first->second / folds;
-    for (const auto& fold : scores) squares += std::pow(fold.at(name) - mean, 2);
-    result.means.emplace_back(name, mean);
-    result.deviations.emplace_back(name, std::sqrt(squares / (folds - 1)));
-  };
-  summarize("loss");
-  for (const auto& [name, value] : result.folds[0].metrics) summarize(name);
   return result;
 }
 

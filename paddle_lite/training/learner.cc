@@ -1,8 +1,12 @@
 #include "paddle_lite/training/learner.h"
+
 #include <algorithm>
+#include <map>
+#include <string_view>
+
+#include "layers/traits.h"
 #include "paddle_lite/model/weight_loading.h"
 #include "paddle_lite/tasks/task.h"
-#include "paddle_lite/training/fine_tuning.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/save_dir/checkpoint.h"
 
@@ -16,6 +20,42 @@ TableSlices ChooseSlices(const RunSettings& settings, const Encoders& encoders) 
   if (settings.divide_tables) slices = ChooseTablesToDivide(graph, settings.ranks);
   if (!settings.run.use_gpu) RequireMemoryToTrain(graph, 1, settings.ranks.count(), slices);
   return slices;
+}
+
+// The size of the layer's vocabulary, or 0 if it cannot grow: the layer gives floats, or hashed
+// ids, which all change with the number of buckets.
+int64_t CountOfIds(const LayerConfig& layer, const Encoder& encoder) {
+  if (ReadsColumns(layer) && !encoder.traits().grows) return 0;
+  DataLayerConfig described = layer.data();
+  encoder.Describe(described);
+  return layer.data().label().multiple() ? described.shape(0) : described.vocab_size();
+}
+
+// The old and new sizes of each vocabulary that has grown since `initial`, with its old ids
+// unchanged.
+GrownCounts FindGrownCounts(const ModelFile& initial, const Graph& graph) {
+  const auto config =
+      initial.has_config() ? initial.ReadConfig() : graph.config().shared_from_this();
+  std::map<std::string_view, const LayerConfig*> layers;
+  for (const LayerConfig& layer : config->proto().model().layer()) layers[layer.name()] = &layer;
+  const Encoders encoders = MakeEncoders(*config);
+  GrownCounts grown;
+  for (const int input : graph.inputs()) {
+    const Node& node = graph.node(input);
+    if (!encoders.contains(node.name())) continue;
+    const LayerConfig* before = layers.at(node.name());
+    if (ReadsColumns(*before) != ReadsColumns(*node.config) ||
+        before->data().first_id() != node.config->data().first_id()) {
+      continue;
+    }
+    Encoder& encoder = *encoders.at(node.name());
+    if (encoder.learns() && !initial.HasLearned(node.name())) continue;
+    initial.LoadLearned(*before, encoder);
+    const int64_t count_before = CountOfIds(*before, encoder);
+    const int64_t count = CountOfIds(*node.config, *node.encoder);
+    if (count_before > 0 && count > count_before) grown.emplace(count_before, count);
+  }
+  return grown;
 }
 
 }  // namespace

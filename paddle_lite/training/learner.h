@@ -6,7 +6,7 @@
 
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/training/ranks/divided_tables.h"
-#include "paddle_lite/training/run_settings.h"
+#include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/step_runner.h"
 #include "paddle_lite/training/weight_average.h"
 

@@ -4,18 +4,16 @@
 #include "paddle_lite/config/data_settings.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/model/model_file.h"
-#include "paddle_lite/training/schedule.h"
+#include "paddle_lite/training/optimizer.h"
 
 namespace paddle_lite {
 
 void CheckTrainingSettings(const ConfigFile& config) {
   BatchSize(config, 0);
   BatchesPerStep(config);
-  config.Within("", "", [passes = config.proto().num_passes()] {
-    CheckedOption("num_passes", passes, passes >= 0, "at least 0");
-  });
   const TrainerConfig& proto = config.proto();
   config.Within("", "", [&] {
+    CheckedOption("num_passes", proto.num_passes(), proto.num_passes() >= 0, "at least 0");
     const double share = proto.validation_share();
     CheckedOption("validation_share", share, share == 0 || (share >= 1e-6 && share <= 0.9),
                   "0, or from 1e-6 to 0.9");

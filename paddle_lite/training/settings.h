@@ -1,8 +1,48 @@
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
 #include "paddle_lite/config/data_settings.h"
+#include "paddle_lite/model/model_state.h"
+#include "paddle_lite/network/ranks.h"
+#include "paddle_lite/types/inputs.h"
+#include "proto/requests/train.pb.h"
 
 namespace paddle_lite {
+
+// All that a training run is told. TrainOptions describes the fields of the same names.
+struct RunSettings {
+  std::shared_ptr<const ConfigFile> config;
+  RunOptions run = {};
+  // Its `source`, `drafting` and `folds` are not read, and its init_model is a path.
+  schema::TrainRequest request = {};
+  std::vector<Input> train_samples = {};
+  std::vector<Input> test_samples = {};
+  SharedModel start_from = {};
+  int64_t steps_in_pass = 0;
+  std::function<void(const LoadReport&)> on_init_model = {};
+  std::function<void(const TrainProgress&, const std::filesystem::path&)> on_resume = {};
+  std::function<void(const TrainProgress&)> on_progress = {};
+  std::function<void(const TrainProgress&, const std::optional<Evaluation>&)> on_pass = {};
+  std::function<bool()> should_stop = {};
+  Ranks ranks = Ranks();
+  Fold fold = {};
+  bool divide_tables = false;
+
+  int batch_size() const { return BatchSize(*config, request.batch_size()); }
+  int passes() const {
+    return request.has_num_passes() ? request.num_passes() : config->proto().num_passes();
+  }
+  bool has_save_dir() const { return !request.save_dir().empty(); }
+  bool writes_checkpoints() const {
+    return has_save_dir() && config->proto().checkpoint().keep() > 0;
+  }
+};
 
 // Checks every part of a config except the `model` block.
 void CheckTrainingSettings(const ConfigFile& config);

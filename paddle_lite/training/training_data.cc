@@ -1,6 +1,9 @@
 #include "paddle_lite/training/training_data.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
+#include <string_view>
 #include <utility>
 
 #include "layers/traits.h"
@@ -20,6 +23,45 @@ bool GivesNoData(const schema::Data& data) { return data.files().empty() && data
 KeptFields KeptToEvaluate(const Graph& graph, const DataFiles& files) {
   return AreRows(graph.config(), files) ? TaskOfFirstLoss(graph).FieldsToEvaluate(graph)
                                         : KeptFields();
+}
+
+// The names of the layers that a lookup reads with a frozen table, be that its own or a shared one.
+std::set<std::string> InputsOfFrozenTables(const ModelConfig& model) {
+  std::multimap<std::string_view, const LayerConfig*> sharers;
+  std::vector<const LayerConfig*> frozen;
+  for (const LayerConfig& layer : model.layer()) {
+    if (layer.has_share()) {
+      sharers.emplace(layer.share(), &layer);
+    } else if (layer.frozen()) {
+      frozen.push_back(&layer);
+    }
+  }
+  std::set<std::string> inputs;
+  while (!frozen.empty()) {
+    const LayerConfig& layer = *frozen.back();
+    frozen.pop_back();
+    if (TraitsOf(layer).is_embedding) inputs.insert(layer.input().begin(), layer.input().end());
+    while (const auto sharer = sharers.extract(layer.name())) frozen.push_back(sharer.mapped());
+  }
+  return inputs;
+}
+
+// The data layers whose vocabularies may grow. A vocabulary does not grow if nothing would train
+// the new embedding rows, since "unseen" is better than a random row. Labels always grow, because
+// every sample needs its class.
+std::set<std::string> GrowingLayers(const ConfigFile& config, int passes) {
+  const ModelConfig& model = config.proto().model();
+  // A new row of a frozen table would keep its random initial values.
+  const std::set<std::string> would_stay_random = InputsOfFrozenTables(model);
+  std::set<std::string> growing;
+  for (const LayerConfig& data : model.layer()) {
+    if (!TraitsOf(data).is_data) continue;
+    if (data.data().has_label() || data.data().has_tags() ||
+        (passes > 0 && !would_stay_random.contains(data.name()))) {
+      growing.insert(data.name());
+    }
+  }
+  return growing;
 }
 
 }  // namespace
@@ -65,11 +107,12 @@ bool TrainingData::CanGrowVocabularies() const {
   return !train_samples_.empty() || (AreRows(config_, train_) && !train_.HasPipe());
 }
 
-Encoders TrainingData::Learn(const ModelFile* initial, const std::set<std::string>& growing) const {
+Encoders TrainingData::Learn(const ModelFile* initial, int passes) const {
   [[maybe_unused]] const LayerOrder checks_names_before_any_reading(config_);
   RequireKnownTypes(config_);
   Encoders encoders = MakeEncoders(config_);
   const ModelFile published = ModelFile::PublishedIn(config_);
+  const std::set<std::string> growing = GrowingLayers(config_, passes);
   Encoders learners;
   // Encoders that learn nothing are included, since their columns help to find the header.
   std::vector<Encoder*> readers;

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <set>
-
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/split_parts.h"
 #include "paddle_lite/model/model_file.h"
-#include "paddle_lite/training/run_settings.h"
+#include "paddle_lite/training/settings.h"
 #include "proto/requests/common.pb.h"
 
 namespace paddle_lite {
@@ -36,10 +34,9 @@ class TrainingData {
   bool has_validation() const { return has_validation_; }
 
   // Fits the encoders (vocabularies, column means) to the training data. What `initial` has learned
-  // is kept, since its weights depend on those ids and means; the `growing` layers may add new ids
-  // after the old ones.
-  Encoders Learn(const ModelFile* initial = nullptr,
-                 const std::set<std::string>& growing = {}) const;
+  // is kept, since its weights depend on those ids and means; some layers add new ids after the
+  // old ones, which the run's `passes` then train.
+  Encoders Learn(const ModelFile* initial = nullptr, int passes = 0) const;
 
   // The sources that are opened after this use these, as DataRequest's fields of the same names.
   void ShareWork(Backend& backend, Communicator* ranks) {

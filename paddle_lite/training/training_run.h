@@ -62,4 +62,9 @@ class TrainingRun {
   Stopwatch since_checkpoint_;
 };
 
+// Trains to the end, and then runs the config's `trials`.
+TrainedModel TrainWithTrials(const RunSettings& settings);
+// A fold saves nothing, and is silent, since the run on all the data gives the same notices.
+TrainedModel TrainOnFold(RunSettings settings, const Fold& fold);
+
 }  // namespace paddle_lite

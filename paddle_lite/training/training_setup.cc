@@ -1,10 +1,11 @@
 #include "paddle_lite/training/training_setup.h"
+
 #include <algorithm>
+
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/model/weight_loading.h"
 #include "paddle_lite/pretrained/text_rules.h"
 #include "paddle_lite/tasks/task.h"
-#include "paddle_lite/training/fine_tuning.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/settings.h"
 
@@ -27,32 +28,6 @@ std::optional<ModelFile> InitialModel(const RunSettings& settings) {
   if (!settings.start_from) return std::nullopt;
   const ExecutionContext context(settings.start_from, /*threads=*/1);
   return ModelFile::Of(context.network().graph, context.network().weights, context.backend());
-}
-
-RunIdentity IdentityOf(const RunSettings& settings, const TrainingData& data) {
-  return {.config = ConfigToCompare(*settings.config, data.train(), settings.batch_size()),
-          .seed = settings.run.seed,
-          .train_data = Fingerprint(data.train(), settings.train_samples),
-          .test_data = Fingerprint(data.test(), settings.test_samples),
-          .held_out_share = data.held_out_share(),
-          .steps_in_pass = settings.steps_in_pass,
-          .passes = settings.passes(),
-          .device = DescribeDevice(settings.run, settings.ranks.count())};
-}
-
-// Ranks whose runs differed would train on shards of different batches, or deadlock.
-void RequireSameRunOnAllRanks(const RunSettings& settings, const RunIdentity& run) {
-  const Ranks& ranks = settings.ranks;
-  const CheckpointConfig& every = settings.config->proto().checkpoint();
-  ranks.RequireSame("the config or the batch size", run.config);
-  ranks.RequireSame("the seed", std::to_string(run.seed));
-  ranks.RequireSame("the training data", run.train_data);
-  ranks.RequireSame("the test data", run.test_data);
-  ranks.RequireSame("the run's length", fmt::format("{} {}", run.passes, run.steps_in_pass));
-  ranks.RequireSame("the use of checkpoints",
-                    fmt::format("{} {}", settings.writes_checkpoints(), every.SerializeAsString()));
-  ranks.RequireSame("the use of a GPU", settings.run.use_gpu ? "yes" : "no");
-  ranks.RequireSame("divide_tables", settings.divide_tables ? "yes" : "no");
 }
 
 // A limit of the file format is better met now than after hours of training.
@@ -121,9 +96,7 @@ void BuildParts(RunParts& run, Encoders encoders) {
 void StartAfresh(RunParts& run) {
   const RunSettings& settings = run.settings;
   const std::optional<ModelFile> initial = InitialModel(settings);
-  BuildParts(run,
-             initial ? run.data.Learn(&*initial, GrowingLayers(*settings.config, settings.passes()))
-                     : run.data.Learn());
+  BuildParts(run, run.data.Learn(initial ? &*initial : nullptr, settings.passes()));
   const ModelState& model = *run.learner->model;
   settings.ranks.RequireSameEncoders(model.graph.encoders());
   if (!initial || settings.passes() > 0) {

@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <memory>
 
+#include "paddle_lite/training/optimizer.h"
 #include "paddle_lite/training/run_evaluator.h"
 #include "paddle_lite/training/save_dir/save_dir.h"
-#include "paddle_lite/training/schedule.h"
 
 namespace paddle_lite {
 

@@ -10,7 +10,7 @@
 #include "paddle_lite/training/evaluator.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/save_dir/checkpoint.h"
-#include "paddle_lite/training/save_dir/learning_curve.h"
+#include "paddle_lite/training/save_dir/run_history.h"
 #include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/step_runner.h"
 #include "tests/fuzz/target.h"

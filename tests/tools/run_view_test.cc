@@ -7,7 +7,7 @@
 #include <cstring>
 #include <map>
 
-#include "paddle_lite/training/save_dir/learning_curve.h"
+#include "paddle_lite/training/save_dir/run_history.h"
 #include "tests/tools/classifier_test.h"
 
 namespace paddle_lite {

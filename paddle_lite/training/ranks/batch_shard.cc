@@ -4,12 +4,12 @@
 
 namespace paddle_lite {
 
-std::span<std::byte> HostBuffer::Get(int64_t bytes) {
-  if (bytes > capacity_) {
-    memory_ = backend_.AllocateOnHost(bytes + bytes / 2);
-    capacity_ = bytes + bytes / 2;
+std::span<std::byte> BatchShard::Staging(int64_t bytes) {
+  if (bytes > staging_bytes_) {
+    staging_ = network_.backend.AllocateOnHost(bytes + bytes / 2);
+    staging_bytes_ = bytes + bytes / 2;
   }
-  return {memory_.get(), static_cast<size_t>(bytes)};
+  return {staging_.get(), static_cast<size_t>(bytes)};
 }
 
 const Batch& BatchShard::Take(const Batch& batch) {
@@ -22,7 +22,7 @@ const Batch& BatchShard::Take(const Batch& batch) {
 }
 
 void BatchShard::SumOnHost(const Matrix& values, bool receives) {
-  const std::span<std::byte> bytes = host_.Get(values.bytes());
+  const std::span<std::byte> bytes = Staging(values.bytes());
   network_.backend.Download(values, bytes);
   if (stands_in_) std::ranges::fill(bytes, std::byte{0});
   communicator_.Sum({bytes.data(), 1, values.size(), values.dtype(), Device::kCpu});
@@ -32,7 +32,7 @@ void BatchShard::SumOnHost(const Matrix& values, bool receives) {
 
 void BatchShard::Gather(const Matrix& own, const Matrix& whole) {
   const Matrix given = own.Rows(0, stands_in_ ? 0 : own.rows());
-  const std::span<std::byte> bytes = host_.Get(given.bytes());
+  const std::span<std::byte> bytes = Staging(given.bytes());
   network_.backend.Download(given, bytes);
   int64_t first = 0;
   for (const Communicator::Bytes part : communicator_.Gather(bytes)) {

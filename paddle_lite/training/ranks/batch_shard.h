@@ -9,21 +9,6 @@
 
 namespace paddle_lite {
 
-// A staging buffer in host memory, through which device values are sent to other ranks. It never
-// shrinks.
-class HostBuffer {
- public:
-  explicit HostBuffer(Backend& backend) : backend_(backend) {}
-
-  // The result is valid until the next call.
-  std::span<std::byte> Get(int64_t bytes);
-
- private:
-  Backend& backend_;
-  Memory memory_;
-  int64_t capacity_ = 0;
-};
-
 // One rank's shard of each batch. It also gives layers the collectives (all-reduce, all-gather)
 // that reach the other ranks' shards.
 class BatchShard final : public Peers {
@@ -31,8 +16,7 @@ class BatchShard final : public Peers {
   BatchShard(const Network& network, Communicator& communicator)
       : network_(network),
         communicator_(communicator),
-        deal_(Deal::Shards(communicator.rank(), communicator.ranks())),
-        host_(network.backend) {}
+        deal_(Deal::Shards(communicator.rank(), communicator.ranks())) {}
 
   // This rank's shard of a batch that may be one already. It is valid until the next call.
   const Batch& Take(const Batch& batch);
@@ -43,6 +27,8 @@ class BatchShard final : public Peers {
   void Gather(const Matrix& own, const Matrix& whole) override;
 
  private:
+  // Host memory through which device values are sent. It is valid until the next call.
+  std::span<std::byte> Staging(int64_t bytes);
   // An all-reduce through host memory. If `receives` is false, this rank gets zeros in place of the
   // sum.
   void SumOnHost(const Matrix& values, bool receives);
@@ -50,7 +36,8 @@ class BatchShard final : public Peers {
   Network network_;
   Communicator& communicator_;
   Deal deal_;
-  HostBuffer host_;
+  Memory staging_;
+  int64_t staging_bytes_ = 0;
   Batch shard_;
   bool stands_in_ = false;
 };

@@ -10,8 +10,8 @@
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/training/save_dir/run_history.h"
 #include "paddle_lite/training/save_dir/run_identity.h"
-#include "paddle_lite/training/save_dir/run_record.h"
 
 namespace paddle_lite {
 

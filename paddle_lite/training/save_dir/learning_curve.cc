@@ -1,5 +1,3 @@
-#include "paddle_lite/training/save_dir/learning_curve.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include "base/portable.h"
 #include "paddle_lite/io/svg.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/training/save_dir/run_history.h"
 
 namespace paddle_lite {
 namespace {

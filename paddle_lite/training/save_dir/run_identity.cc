@@ -99,6 +99,15 @@ std::string ConfigChanges(const std::string& before, const std::string& now,
   return fmt::format("{}", fmt::join(changes, "; "));
 }
 
+// For messages: "the CPU with --threads=2", or "a GPU in each of 3 ranks".
+std::string DescribeDevice(const RunOptions& run, int ranks) {
+  const std::string device =
+      run.use_gpu
+          ? fmt::format("a GPU{}", run.gpu.bf16 ? " with bf16" : (run.gpu.tf32 ? " with TF32" : ""))
+          : fmt::format("the CPU with --threads={}", ThreadCount(run));
+  return ranks == 1 ? device : fmt::format("{} in each of {} ranks", device, ranks);
+}
+
 }  // namespace
 
 std::string ConfigToCompare(const ConfigFile& config, const DataFiles& train, int batch_size) {
@@ -129,12 +138,29 @@ std::string Fingerprint(const DataFiles& files, std::span<const Input> samples) 
   return checksum.Digits();
 }
 
-std::string DescribeDevice(const RunOptions& run, int ranks) {
-  const std::string device =
-      run.use_gpu
-          ? fmt::format("a GPU{}", run.gpu.bf16 ? " with bf16" : (run.gpu.tf32 ? " with TF32" : ""))
-          : fmt::format("the CPU with --threads={}", ThreadCount(run));
-  return ranks == 1 ? device : fmt::format("{} in each of {} ranks", device, ranks);
+RunIdentity IdentityOf(const RunSettings& settings, const TrainingData& data) {
+  return {.config = ConfigToCompare(*settings.config, data.train(), settings.batch_size()),
+          .seed = settings.run.seed,
+          .train_data = Fingerprint(data.train(), settings.train_samples),
+          .test_data = Fingerprint(data.test(), settings.test_samples),
+          .held_out_share = data.held_out_share(),
+          .steps_in_pass = settings.steps_in_pass,
+          .passes = settings.passes(),
+          .device = DescribeDevice(settings.run, settings.ranks.count())};
+}
+
+void RequireSameRunOnAllRanks(const RunSettings& settings, const RunIdentity& run) {
+  const Ranks& ranks = settings.ranks;
+  const CheckpointConfig& every = settings.config->proto().checkpoint();
+  ranks.RequireSame("the config or the batch size", run.config);
+  ranks.RequireSame("the seed", std::to_string(run.seed));
+  ranks.RequireSame("the training data", run.train_data);
+  ranks.RequireSame("the test data", run.test_data);
+  ranks.RequireSame("the run's length", fmt::format("{} {}", run.passes, run.steps_in_pass));
+  ranks.RequireSame("the use of checkpoints",
+                    fmt::format("{} {}", settings.writes_checkpoints(), every.SerializeAsString()));
+  ranks.RequireSame("the use of a GPU", settings.run.use_gpu ? "yes" : "no");
+  ranks.RequireSame("divide_tables", settings.divide_tables ? "yes" : "no");
 }
 
 void RequireSameRun(const RunIdentity& before, const RunIdentity& now,

@@ -4,8 +4,9 @@
 #include <string>
 
 #include "paddle_lite/batching/batch_source.h"
+#include "paddle_lite/training/settings.h"
+#include "paddle_lite/training/training_data.h"
 #include "paddle_lite/types/inputs.h"
-#include "paddle_lite/types/run_options.h"
 
 namespace paddle_lite {
 
@@ -28,9 +29,10 @@ std::string ConfigToCompare(const ConfigFile& config, const DataFiles& train, in
 // hashes the names and sizes of the files in it.
 std::string Fingerprint(const DataFiles& files, std::span<const Input> samples);
 
-// For messages: "the CPU with --threads=2", or "a GPU in each of 3 ranks".
-std::string DescribeDevice(const RunOptions& run, int ranks);
+RunIdentity IdentityOf(const RunSettings& settings, const TrainingData& data);
 
+// Ranks whose runs differed would train on shards of different batches, or deadlock.
+void RequireSameRunOnAllRanks(const RunSettings& settings, const RunIdentity& run);
 // Throws if a change makes it impossible to resume, and gives notice of the other changes.
 void RequireSameRun(const RunIdentity& before, const RunIdentity& now,
                     const std::string& checkpoint, const Notice& notice);

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "base/check.h"
-#include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/training/ranks/slice_gathering.h"
 
@@ -90,7 +89,28 @@ void SaveDir::Begin(const RunState& state, bool is_resumed) {
     RemoveFiles(Find(kCheckpointPattern));
     RemoveFiles(Find("@(events.out.tfevents.*.paddle_lite|learning_curve.svg)"));
   }
-  log_.emplace(path_, state.history, state.position.step);
+  std::string lines;
+  for (const RunRecord& record : state.history) {
+    if (record.ends_pass) lines += MetricsLine(record);
+  }
+  metrics_.emplace(path_ / "metrics.jsonl", lines);
+  events_.emplace(path_ / NewEventFileName(), OpeningEvents(state.position.step + 1));
+  since_drawn_ = Stopwatch();
+  if (!state.history.empty()) DrawCurve(state.history);
+}
+
+void SaveDir::Log(const RunHistory& history) {
+  constexpr double kSecondsBetweenDrawings = 5;
+  if (!metrics_ || !events_) return;
+  if (history.back().ends_pass) metrics_->Append(MetricsLine(history.back()));
+  events_->Append(EventOf(history.back()));
+  if (since_drawn_.seconds() >= kSecondsBetweenDrawings) DrawCurve(history);
+}
+
+void SaveDir::DrawCurve(const RunHistory& history) {
+  if (!lock_.is_open()) return;
+  WriteAtomically(path_ / "learning_curve.svg", LearningCurveSvg(history));
+  since_drawn_ = Stopwatch();
 }
 
 std::filesystem::path SaveDir::SaveCheckpoint(const Network& network, const NamedMatrices& matrices,

@@ -5,9 +5,11 @@
 #include <vector>
 
 #include "base/file_lock.h"
-#include "paddle_lite/training/run_settings.h"
+#include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/training/save_dir/checkpoint.h"
-#include "paddle_lite/training/save_dir/run_log.h"
+#include "paddle_lite/training/save_dir/run_history.h"
+#include "paddle_lite/training/settings.h"
+#include "paddle_lite/training/stopwatch.h"
 
 namespace paddle_lite {
 
@@ -23,17 +25,13 @@ class SaveDir {
   // Creates the folder if necessary, and locks it against other runs until this object is destroyed
   // or its process ends. Returns the checkpoint to resume from, if there is to be one.
   std::optional<Checkpoint> Open();
-  // Clears what an earlier run has left, and opens the logs. Call it once the run is known to
-  // start.
+  // Clears what an earlier run has left, and opens the logs, without any entries for later steps.
+  // Call it once the run is known to start.
   void Begin(const RunState& state, bool is_resumed);
 
   // Logs the last record.
-  void Log(const RunHistory& history) {
-    if (log_) log_->AddLast(history);
-  }
-  void DrawCurve(const RunHistory& history) {
-    if (log_) log_->DrawCurve(history);
-  }
+  void Log(const RunHistory& history);
+  void DrawCurve(const RunHistory& history);
   // It also removes the checkpoints that are too old to keep.
   std::filesystem::path SaveCheckpoint(const Network& network, const NamedMatrices& matrices,
                                        const RunState& state) const;
@@ -47,8 +45,10 @@ class SaveDir {
   const RunSettings& settings_;
   std::filesystem::path path_;
   bool is_new_ = false;
-  FileLock lock_;  // It is open on the rank that writes.
-  std::optional<RunLog> log_;
+  FileLock lock_;                       // It is open on the rank that writes.
+  std::optional<GrowingFile> metrics_;  // These two are open on that rank, from Begin on.
+  std::optional<GrowingFile> events_;
+  Stopwatch since_drawn_;
 };
 
 }  // namespace paddle_lite

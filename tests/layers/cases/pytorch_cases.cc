@@ -6,7 +6,7 @@
 #include <set>
 
 #include "paddle_lite/paddle_lite.h"
-#include "paddle_lite/training/schedule.h"
+#include "paddle_lite/training/optimizer.h"
 #include "paddle_lite/training/step_runner.h"
 #include "tests/layers/cases/layer_test.h"
 #include "tests/support/tensors.h"

@@ -1,9 +1,4 @@
-// The file is a series of TFRecords, each holding a tensorflow.Event. The few fields needed are
-// written by number, because a compiled copy of that schema could clash with the one in a program
-// that links TensorFlow.
-
-#include "paddle_lite/training/save_dir/event_file.h"
-#include "base/check.h"
+#include "paddle_lite/training/save_dir/run_history.h"
 
 #include <fmt/format.h>
 #include <google/protobuf/unknown_field_set.h>
@@ -11,9 +6,15 @@
 #include <bit>
 #include <chrono>
 
+#include "base/check.h"
+#include "paddle_lite/io/text.h"
+
 namespace paddle_lite {
 namespace {
 
+// An event file is a series of TFRecords, each holding a tensorflow.Event. The few fields needed
+// are written by number, because a compiled copy of that schema could clash with the one in a
+// program that links TensorFlow.
 using ProtoFields = google::protobuf::UnknownFieldSet;
 
 enum EventField : uint8_t {
@@ -64,29 +65,55 @@ std::string EventRecord(int64_t step, EventField field, const std::string& conte
   return length + LittleEndian(MaskedCrc(length)) + data + LittleEndian(MaskedCrc(data));
 }
 
-std::string OpeningRecords(int64_t first_step) {
+using Scalars = std::vector<std::pair<std::string, double>>;
+
+Scalars ScalarsOf(const RunRecord& record) {
+  if (!record.ends_pass)
+    return {{"train/loss", record.train_loss}, {"train/learning_rate", record.learning_rate}};
+  Scalars scalars = {{"train/pass_loss", record.train_loss}};
+  if (const std::optional<Evaluation>& evaluation = record.evaluation) {
+    scalars.emplace_back(evaluation->data + "/loss", evaluation->loss);
+    for (const auto& [name, value] : evaluation->metrics)
+      scalars.emplace_back(evaluation->data + "/" + name, value);
+  }
+  return scalars;
+}
+
+}  // namespace
+
+std::string MetricsLine(const RunRecord& record) {
+  std::string line =
+      fmt::format(R"({{"pass":{},"step":{},"learning_rate":{},"train_loss":{})", record.pass,
+                  record.step, JsonNumber(record.learning_rate), JsonNumber(record.train_loss));
+  if (record.evaluation) {
+    line += ",\"loss\":" + JsonNumber(record.evaluation->loss);
+    for (const auto& [name, value] : record.evaluation->metrics) {
+      line += "," + JsonString(name) + ":" + JsonNumber(value);
+    }
+  }
+  return line + "}\n";
+}
+
+std::string NewEventFileName() {
+  return fmt::format("events.out.tfevents.{:.6f}.paddle_lite", SecondsSinceEpoch());
+}
+
+std::string OpeningEvents(int64_t first_step) {
   ProtoFields session;
   session.AddVarint(kSessionStatus, kSessionStarts);
   return EventRecord(0, kFileVersion, "brain.Event:2") +
          EventRecord(first_step, kSessionLog, Serialized(session));
 }
 
-}  // namespace
-
-// TensorBoard reads the files in the order of their names, so each name has the time.
-EventFile::EventFile(const std::filesystem::path& folder, int64_t first_step)
-    : file_(folder / fmt::format("events.out.tfevents.{:.6f}.paddle_lite", SecondsSinceEpoch()),
-            OpeningRecords(first_step)) {}
-
-void EventFile::Add(int64_t step, const Scalars& scalars) {
+std::string EventOf(const RunRecord& record) {
   ProtoFields summary;
-  for (const auto& [tag, number] : scalars) {
+  for (const auto& [tag, number] : ScalarsOf(record)) {
     ProtoFields value;
     value.AddLengthDelimited(kValueTag, tag);
     value.AddFixed32(kValueNumber, std::bit_cast<uint32_t>(static_cast<float>(number)));
     summary.AddLengthDelimited(kSummaryValue, Serialized(value));
   }
-  file_.Append(EventRecord(step, kSummary, Serialized(summary)));
+  return EventRecord(record.step, kSummary, Serialized(summary));
 }
 
 }  // namespace paddle_lite
