@@ -2,7 +2,7 @@
 #pragma once
 
 #include <memory>
-#include "paddle_lite/types/job_membership.h"
+#include "paddle_lite/types/training.h"
 
 namespace paddle_lite {
 

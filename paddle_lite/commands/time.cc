@@ -1,5 +1,5 @@
-#include "paddle_lite/inspection/time.h"
 #include "base/text_table.h"
+#include "paddle_lite/inspection/inspect.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/command.h"
 #include "proto/requests/model.pb.h"

@@ -1,4 +1,4 @@
-// Looking at a config or a layer type without training: shapes, samples, gradients and options.
+// Looking at a config or a layer type without training: shapes, samples, gradients, options, speed.
 #pragma once
 
 #include <cstdint>
@@ -8,9 +8,12 @@
 
 #include "paddle_lite/config/config_file.h"
 #include "paddle_lite/model/choose_files.h"
+#include "paddle_lite/model/model_state.h"
+#include "paddle_lite/network/ranks.h"
 #include "paddle_lite/types/layer_info.h"
 #include "paddle_lite/types/run_options.h"
 #include "proto/requests/common.pb.h"
+#include "proto/requests/model.pb.h"
 
 namespace paddle_lite {
 
@@ -38,5 +41,20 @@ std::vector<GradientCheck> CheckGradients(const ConfigFile& config, const RunOpt
 
 // What the registry and the schema's comments say about a layer type.
 LayerTypeInfo DescribeLayer(const std::string& type);
+
+struct Timing {
+  double step_ms = 0;
+  int batch_size = 0;
+  int threads = 0;
+  // The fraction of a step's time that each layer takes. "(input)" is feeding the batch, and
+  // "(update)" is the optimizer.
+  std::vector<std::pair<std::string, double>> shares;
+  int64_t bytes_sent = 0;  // What each rank sends in one step.
+};
+
+// The median time of a step, on random batches that are already in memory. `model` gives the
+// weights and encoders. If it is null, they are initialised and learned as in training.
+Timing TimeNetwork(const ConfigFile& config, const ModelState* model,
+                   const schema::TimeRequest& options, const Ranks& ranks, const RunOptions& given);
 
 }  // namespace paddle_lite

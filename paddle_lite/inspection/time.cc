@@ -1,5 +1,3 @@
-#include "paddle_lite/inspection/time.h"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,6 +5,7 @@
 #include "math/philox.h"
 #include "paddle_lite/generation/token_chooser.h"
 #include "paddle_lite/inference/batch_runner.h"
+#include "paddle_lite/inspection/inspect.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/model/weight_loading.h"
 #include "paddle_lite/network/random_batch.h"

@@ -6,7 +6,6 @@
 
 #include "mpi/communicator.h"
 #include "paddle_lite/network/executor.h"
-#include "paddle_lite/types/job_membership.h"
 #include "paddle_lite/types/run_options.h"
 #include "paddle_lite/types/training.h"
 

@@ -200,12 +200,7 @@ const std::vector<RequestOption>& RequestOption::AllOf(
   static std::mutex mutex;
   static std::map<const google::protobuf::Descriptor*, std::vector<RequestOption>> lists;
   const std::scoped_lock lock(mutex);
-  std::vector<RequestOption>& list = lists[&request];
-  if (list.empty()) list = ListAllOf(request);
-  return list;
-}
-
-std::vector<RequestOption> RequestOption::ListAllOf(const google::protobuf::Descriptor& request) {
+  if (const auto made = lists.find(&request); made != lists.end()) return made->second;
   std::vector<RequestOption> options;
   for (std::deque<std::vector<const Field*>> waiting(1); !waiting.empty(); waiting.pop_front()) {
     const std::vector<const Field*>& groups = waiting.front();
@@ -220,7 +215,7 @@ std::vector<RequestOption> RequestOption::ListAllOf(const google::protobuf::Desc
     }
   }
   std::ranges::stable_partition(options, &RequestOption::is_required);
-  return options;
+  return lists[&request] = std::move(options);
 }
 
 std::optional<RequestOption> RequestOption::Find(const google::protobuf::Descriptor& request,

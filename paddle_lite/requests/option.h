@@ -49,8 +49,6 @@ class RequestOption {
   RequestOption(std::vector<const Field*> groups, const Field* field)
       : groups_(std::move(groups)), field_(field) {}
 
-  static std::vector<RequestOption> ListAllOf(const google::protobuf::Descriptor& request);
-
   std::vector<const Field*> groups_;  // The fields that lead to it, the outermost first.
   const Field* field_;
 };

@@ -88,12 +88,11 @@ std::optional<Evaluation> RunEvaluator::EvaluatePass(int pass) {
 }
 
 std::optional<Evaluation> RunEvaluator::Finish(BatchSource* train,
-                                               const std::optional<Evaluation>& latest,
-                                               TrainSummary& summary) {
+                                               const std::optional<Evaluation>& latest, int& pass) {
   ModelState& model = *learner_.model;
   learner_.average.CopyTo(model.weights);
-  const int last_pass = std::exchange(summary.pass, stopper_.RestoreBest(summary.pass));
-  bool has_changed = summary.pass != last_pass;
+  const int last_pass = std::exchange(pass, stopper_.RestoreBest(pass));
+  bool has_changed = pass != last_pass;
 
   Calibration calibration{model, settings_.ranks, train == nullptr ? 0 : train->samples(), nullptr};
   if (validation_) {
@@ -102,7 +101,6 @@ std::optional<Evaluation> RunEvaluator::Finish(BatchSource* train,
     };
   }
   for (const Task* task : AllTasks()) has_changed = task->Calibrate(calibration) || has_changed;
-  summary.threshold = model.graph.decision_threshold();
 
   BatchSource* source = test_ ? test_.get() : (validation_ ? validation_.get() : train);
   if (latest && !has_changed && source == held_out()) return latest;

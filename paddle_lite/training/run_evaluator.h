@@ -47,11 +47,11 @@ class RunEvaluator {
   void RequireMetricToStopOn();
 
   std::optional<Evaluation> EvaluatePass(int pass);
-  // Gives the model the best epoch's weights, which `summary.pass` becomes, lets the tasks
+  // Gives the model the best epoch's weights, which `pass` becomes, lets the tasks
   // calibrate it, and evaluates it if there is data. `latest` is the present weights' EvaluatePass,
   // if known.
   std::optional<Evaluation> Finish(BatchSource* train, const std::optional<Evaluation>& latest,
-                                   TrainSummary& summary);
+                                   int& pass);
 
  private:
   BatchSource* held_out() const { return (validation_ ? validation_ : test_).get(); }

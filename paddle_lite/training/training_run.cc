@@ -249,7 +249,7 @@ TrainedModel TrainingRun::Finish() {
   if (result.stopped) return result;
   const bool has_ended_pass = !position.in_pass && position.step > start_.step;
   const std::optional<Evaluation> evaluation = parts_->evaluator->Finish(
-      train_, has_ended_pass ? state_.history.back().evaluation : std::nullopt, result);
+      train_, has_ended_pass ? state_.history.back().evaluation : std::nullopt, result.pass);
   result.stopped = stop_.is_set();
   if (result.stopped) return result;
   result.model->backend->Wait();  // The caller will read the weights through other back ends.

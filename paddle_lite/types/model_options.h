@@ -34,8 +34,8 @@ struct SearchLayerNames {
 
 struct TextToken {
   int32_t id = 0;
-  std::string_view
-      spelling;             // As in the vocabulary, such as "##ing". It lives as long as the model.
+  // As in the vocabulary, such as "##ing". It lives as long as the model.
+  std::string_view spelling;
   bool is_special = false;  // Whether the tokenizer added it, as it adds [CLS].
   // The bytes of the text that it stands for.
   size_t begin = 0;

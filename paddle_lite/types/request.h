@@ -13,7 +13,6 @@
 
 #include "base/error.h"
 #include "paddle_lite/types/inputs.h"
-#include "paddle_lite/types/job_membership.h"
 #include "paddle_lite/types/training.h"
 
 namespace paddle_lite {
@@ -28,8 +27,8 @@ struct OptionInfo {
   bool is_required = false;
   bool is_local = false;        // Whether a server has to keep its clients from choosing it.
   bool is_server_flag = false;  // Whether `serve` has a flag for its default.
-  int64_t server_max =
-      0;  // If above 0, the largest number or list that a server's clients may give.
+  // If above 0, the largest number or list that a server's clients may give.
+  int64_t server_max = 0;
 };
 
 struct CommandInfo {

@@ -1,4 +1,4 @@
-// What a training run reports. A "pass" in these names is an epoch.
+// What a training run is given and reports. A "pass" in these names is an epoch.
 #pragma once
 
 #include <cstdint>
@@ -43,8 +43,6 @@ struct TrainSummary {
   // Whether should_stop ended the run. Its model is then neither evaluated nor saved.
   bool stopped = false;
   std::filesystem::path checkpoint = {};  // The final checkpoint, if one was written.
-  // The threshold of a model whose config has a decision_threshold.
-  std::optional<double> threshold = {};
 
   // The rest comes from the config's `trials`, which only Train runs. If this names a column, the
   // evaluation is that of the trial on the latest rows by it.
@@ -74,6 +72,31 @@ struct Fold {
   // One of these may name a column that the folds follow, as the config's validation_split does.
   std::string time = {};
   std::string group = {};
+};
+
+class Communicator;
+
+// This process's place among the ranks that train together. A Job is one.
+class JobMembership {
+ public:
+  int rank() const { return rank_; }
+  int ranks() const { return ranks_; }
+  int machines() const { return machines_; }
+  // This rank's index among those on the same machine, from 0.
+  int local_rank() const { return local_rank_; }
+  // How many cores this rank gets once they are divided among the ranks that share them.
+  int cores() const { return cores_; }
+  Communicator& communicator() const { return *communicator_; }
+
+ protected:
+  JobMembership() = default;
+
+  Communicator* communicator_ = nullptr;
+  int rank_ = 0;
+  int ranks_ = 1;
+  int machines_ = 0;
+  int local_rank_ = 0;
+  int cores_ = 1;
 };
 
 }  // namespace paddle_lite

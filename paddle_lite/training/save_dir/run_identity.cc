@@ -108,8 +108,8 @@ std::string DescribeDevice(const RunOptions& run, int ranks) {
   return ranks == 1 ? device : fmt::format("{} in each of {} ranks", device, ranks);
 }
 
-}  // namespace
-
+// The config with the command line's overrides applied, and without what may change on a resume:
+// paths, test data, num_passes and checkpoint settings.
 std::string ConfigToCompare(const ConfigFile& config, const DataFiles& train, int batch_size) {
   TrainerConfig proto = config.proto();
   proto.set_batch_size(batch_size);
@@ -118,6 +118,8 @@ std::string ConfigToCompare(const ConfigFile& config, const DataFiles& train, in
   proto.clear_num_passes();
   return StoredConfig(proto);
 }
+
+}  // namespace
 
 std::string Fingerprint(const DataFiles& files, std::span<const Input> samples) {
   Checksum checksum;

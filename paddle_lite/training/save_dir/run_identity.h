@@ -21,10 +21,6 @@ struct RunIdentity {
   std::string device;
 };
 
-// The config with the command line's overrides applied, and without what may change on a resume:
-// paths, test data, num_passes and checkpoint settings.
-std::string ConfigToCompare(const ConfigFile& config, const DataFiles& train, int batch_size);
-
 // A hash of the samples in memory, or of the files' contents but not their paths. For a folder, it
 // hashes the names and sizes of the files in it.
 std::string Fingerprint(const DataFiles& files, std::span<const Input> samples);

@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <functional>
 #include <utility>
 
 #include "base/check.h"
 #include "paddle_lite/io/paths.h"
-#include "paddle_lite/training/ranks/slice_gathering.h"
+#include "paddle_lite/model/model_file.h"
+#include "paddle_lite/model/model_writer.h"
+#include "paddle_lite/network/ranks.h"
 
 namespace paddle_lite {
 namespace {
@@ -27,6 +30,59 @@ void RemoveFiles(const std::vector<std::filesystem::path>& paths) {
   for (const std::filesystem::path& path : paths) {
     if (unlink(path.c_str()) != 0 && errno != ENOENT) FailOnFile(path, "remove");
   }
+}
+
+// Only rank 0 gets the pieces.
+void GatherPieces(Communicator& communicator, Backend& backend, const Matrix& values,
+                  const Slice& own, const std::function<void(std::span<const float>)>& body) {
+  constexpr int64_t kValuesAtOnce = 1 << 18;
+  std::vector<Slice> slices;
+  for (const Communicator::Bytes part : communicator.Gather(std::as_bytes(std::span(&own, 1))))
+    slices.push_back(ValuesIn<Slice>(part)[0]);
+  const int64_t step =
+      own.period < own.whole_size ? RoundUp(kValuesAtOnce, own.period) : kValuesAtOnce;
+  Outbox<float> outbox(communicator);
+  std::vector<float> piece;
+  for (int64_t first = 0; first < own.whole_size; first += step) {
+    const Range part{first, std::min(own.whole_size, first + step)};
+    outbox.To(0) = backend.Download(own.Within(part, values));
+    const auto messages = outbox.Exchange();
+    if (communicator.rank() != 0) continue;
+    piece.resize(part.size());
+    for (size_t rank = 0; rank < slices.size(); ++rank) {
+      const float* from = ValuesIn<float>(messages[rank]).data();
+      slices[rank].ForEachRun(part, [&](Range run) {
+        std::copy_n(from, run.size(), piece.begin() + (run.begin - first));
+        from += run.size();
+      });
+    }
+    body(piece);
+  }
+}
+
+// Calls `write` on rank 0, while the other ranks send it their slices of the weights and of the
+// checkpoint's `state`. They come a piece at a time, so no rank ever holds such a tensor whole.
+// All ranks return once `write` has.
+void WriteOnRank0(const Ranks& ranks, const Network& network, const NamedMatrices& state,
+                  const std::function<void(const GatherTensor&)>& write) {
+  NamedMatrices held;
+  for (const auto& [name, matrix] : state) held[std::string(kCheckpointPrefix) + name] = matrix;
+  for (size_t i = 0; i < network.graph.parameters().size(); ++i)
+    held[network.graph.parameters()[i].name] = {network.weights[i], network.weights.SliceOf(i)};
+  const GatherTensor gather = [&](const std::string& name, const auto& body) {
+    const HeldMatrix& own = held.at(name);
+    GatherPieces(*ranks.communicator(), network.backend, own.values, own.slice.value_or(Slice()),
+                 body);
+  };
+  // Rank 0 names each tensor that it wants, and then none. That also makes the others wait for it.
+  // If one exited, the launcher could kill rank 0 while it writes.
+  if (ranks.is_rank0()) {
+    write(
+        [&](const std::string& name, const auto& body) { gather(ranks.ValueOfRank0(name), body); });
+    ranks.ValueOfRank0("");
+    return;
+  }
+  for (std::string name; !(name = ranks.ValueOfRank0("")).empty();) gather(name, {});
 }
 
 }  // namespace
