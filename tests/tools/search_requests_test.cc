@@ -197,5 +197,33 @@ TEST_F(SearchRequestsTest, RerankSortsTextsAndScoresPairsInTheirOrder) {
   EXPECT_THAT(FailureOf("rerank --model=bert --query=a --texts=b"), HasSubstr("is no reranker"));
 }
 
+TEST_F(SearchRequestsTest, AScoreThatIsNotANumberIsNull) {
+  Write("net.prototxt", R"(model {
+      layer { name: "x" type: "data" data { shape: 1 } }
+      layer { name: "y" type: "data" data { shape: 1 } }
+      layer { name: "score" type: "data" data { shape: 1 } }
+      layer { name: "a" type: "add" input: ["x", "x"] }
+      layer { name: "b" type: "add" input: ["y", "y"] }
+      layer { name: "sum" type: "add" input: ["a", "b"] }
+      layer { name: "logit" type: "fc" input: "sum" size: 1 }
+      layer { name: "loss" type: "square_error" input: ["logit", "score"] } }
+      optimizer { type: "sgd" learning_rate: 0.01 } num_passes: 1)");
+  Write("t.csv", "x,y,score\n1,0,1\n0,1,0\n");
+  Succeed("train --config=net.prototxt --train_data=t.csv --save_dir=run");
+  Session session(Load("run/model.safetensors"));
+  // The first row's `a` and `b` overflow to opposite infinities.
+  const std::string rows = R"([{"x": 3e38, "y": -3e38}, {"x": 1, "y": 1}])";
+  const Request rerank = Request("rerank").Set("input", rows);
+  const Request nearest = Request::Parse(R"({"command": "nearest", "layers": ["sum"],
+      "input": [{"x": 1, "y": 1}]})")
+                              .Set("candidates", rows);
+  for (const auto run : {Whole, RowByRow}) {
+    EXPECT_TRUE(run(session, rerank).at(0).at("score").is_null());
+    const Json matches = run(session, nearest).at(0).at("nearest");
+    EXPECT_EQ(matches.at(0).at("score"), 16);
+    EXPECT_TRUE(matches.at(1).at("score").is_null());
+  }
+}
+
 }  // namespace
 }  // namespace paddle_lite
