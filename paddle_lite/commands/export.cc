@@ -14,7 +14,7 @@
 #include "paddle_lite/search/vector_files.h"
 #include "paddle_lite/tasks/command.h"
 #include "paddle_lite/tasks/report/report.h"
-#include "paddle_lite/training/testing/test_model.h"
+#include "paddle_lite/training/test_model.h"
 #include "proto/requests/model.pb.h"
 
 namespace paddle_lite {

@@ -1,6 +1,6 @@
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/tasks/command.h"
-#include "paddle_lite/training/testing/test_model.h"
+#include "paddle_lite/training/test_model.h"
 
 namespace paddle_lite {
 namespace {

@@ -50,15 +50,6 @@ Evaluator::AllMetrics Evaluator::NewMetrics() const {
   return metrics;
 }
 
-MetricValues Evaluator::Results(const AllMetrics& metrics) const {
-  MetricValues results;
-  for (size_t i = 0; i < metrics.size(); ++i) {
-    for (const auto& [name, value] : metrics[i]->Results())
-      results.emplace_back(FullMetricName(network_.graph, i, name), value);
-  }
-  return results;
-}
-
 MetricTraitsByName Evaluator::Traits() const {
   const Graph& graph = network_.graph;
   MetricTraitsByName traits = {{"loss", {.is_lower_better = true}}};
@@ -151,7 +142,10 @@ Evaluation Evaluator::Run(BatchSource& source, int batch_size, const BatchObserv
     evaluation.samples = ForEachBatch(source, batch_size, add);
   }
   evaluation.loss = loss_meter_.Mean();
-  evaluation.metrics = Results(metrics);
+  for (size_t i = 0; i < metrics.size(); ++i) {
+    for (const auto& [name, value] : metrics[i]->Results())
+      evaluation.metrics.emplace_back(FullMetricName(network_.graph, i, name), value);
+  }
   return evaluation;
 }
 

@@ -45,7 +45,6 @@ class Evaluator {
   int64_t ForOwnBatches(BatchSource& source, int batch_size,
                         const std::function<void(const Batch&, int64_t)>& body);
   AllMetrics NewMetrics() const;
-  MetricValues Results(const AllMetrics& metrics) const;
 
   Network network_;
   Ranks ranks_;

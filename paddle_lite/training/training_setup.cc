@@ -1,4 +1,4 @@
-#include "paddle_lite/training/training_setup.h"
+// How a run starts: afresh, from an initial model, or from a checkpoint.
 
 #include <algorithm>
 
@@ -8,6 +8,7 @@
 #include "paddle_lite/tasks/task.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/settings.h"
+#include "paddle_lite/training/training_run.h"
 
 namespace paddle_lite {
 namespace {
