@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/check.h"
+#include "paddle_lite/data/rows/format_readers.h"
 #include "paddle_lite/data/rows/image_list.h"
 #include "paddle_lite/io/text.h"
 
@@ -52,7 +53,13 @@ bool DataFiles::AreImages() const { return !paths.empty() && IsImageInput(paths[
 
 std::unique_ptr<RowReader> DataFiles::Open(size_t index, const std::vector<ColumnRef>& columns,
                                            const Notice& on_notice, const OnIdle& on_idle) const {
-  if (memory) return OpenRows(memory, options.config, columns);
+  if (memory) {
+    // They are read as JSON Lines, except that a row need not be an object; see RowShape.
+    Require(std::ranges::none_of(columns, [](const auto& each) { return each.windows.shifted; }),
+            "{}: this model reads running text, so expected a file of text, got rows", Name());
+    const auto reopen = [rows = memory] { return LineReader(rows); };
+    return OpenJson(reopen(), options.config, columns, reopen);
+  }
   return OpenRows(
       paths.at(index), options, columns, on_notice ? on_notice : [](const std::string&) {},
       on_idle);

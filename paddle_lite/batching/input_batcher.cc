@@ -17,18 +17,6 @@ namespace {
 constexpr size_t kMaxUnseenValueBytes = 60;
 constexpr size_t kUnseenNoticeWordingBytes = 256;
 
-// Calls body(fields) for each sample, and adds the sample's index to errors.
-template <typename Body>
-void ForEachSample(InputFields& fields, int64_t samples, const Body& body) {
-  for (int64_t sample = 0; sample < samples; ++sample) {
-    try {
-      body(fields.Of(sample));
-    } catch (const Error& error) {
-      Fail("sample {}: {}", sample, error.what());
-    }
-  }
-}
-
 // Fills in a sequence's offsets, and returns how many samples `count` values are.
 int64_t CutIntoSamples(const ArgumentType& type, int64_t count, const Input& input,
                        Column& column) {
@@ -184,9 +172,9 @@ std::vector<std::string> InputBatcher::Texts(const Inputs& inputs, size_t column
   InputFields& fields = std::ranges::find(readers_, layer, &Reader::node)->fields;
   std::vector<std::string> texts;
   try {
-    const int64_t samples = fields.Bind(inputs_, fields.FindWhole(inputs_));
+    fields.Bind(inputs_, fields.FindWhole(inputs_));
     Require(!fields.HasNumbers(), "expected text, got numbers");
-    ForEachSample(fields, samples, [&](const Fields& row) {
+    fields.ForEachSample([&](int64_t /*sample*/, const Fields& row) {
       std::copy_n(row.values.begin(), columns, std::back_inserter(texts));
     });
   } catch (const Error& error) {
@@ -224,13 +212,11 @@ int64_t InputBatcher::Read(Reader& reader, Batch& batch) {
   const auto count_unseen = [this, &values = tally().unseen_values[node.encoder]] {
     return values.count + tally().unseen_tokens.count;
   };
-  int64_t sample = 0;
-  ForEachSample(reader.fields, *samples, [&](const Fields& fields) {
+  reader.fields.ForEachSample([&](int64_t sample, const Fields& fields) {
     const int64_t before = count_unseen();
     builder_.Add(node, fields, sample, batch);
     if (count_unseen() > before)
       reader.watch.Add(sample, fields.values[0], count_unseen() - before);
-    ++sample;
   });
   return *samples;
 }
@@ -251,10 +237,9 @@ void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split
     InputFields fields(layer, encoder);
     const int64_t samples = fields.Bind(index, fields.FindWhole(index));
     Require(samples > 0, "there are no samples to learn from");
-    int64_t sample = 0;
     fields.cells().StartLearning();
-    ForEachSample(fields, samples,
-                  [&](const Fields& row) { encoder.Learn(row, split.IsHeldOut(sample++)); });
+    fields.ForEachSample(
+        [&](int64_t sample, const Fields& row) { encoder.Learn(row, split.IsHeldOut(sample)); });
     for (size_t i = 0; i < encoder.columns().size(); ++i)
       encoder.mutable_columns()[i].trained = fields.cells().learned(i);
   });

@@ -71,12 +71,12 @@ const Input* InputIndex::Find(std::string_view name) const {
   return found.empty() ? nullptr : found.front();
 }
 
-std::optional<InputIndex::TableColumn> InputIndex::FindInRows(const ColumnRef& column) {
+std::optional<ColumnInInputs> InputIndex::FindInRows(const ColumnRef& column) {
   for (size_t i = 0; i < tables_.size(); ++i) {
     if (column.position > 0)
-      return TableColumn{tables_[i], static_cast<size_t>(column.position - 1)};
+      return ColumnInInputs{tables_[i], static_cast<size_t>(column.position - 1)};
     if (const auto position = headers_[i].Find(column.name))
-      return TableColumn{tables_[i], *position};
+      return ColumnInInputs{tables_[i], *position};
   }
   return std::nullopt;
 }
@@ -107,14 +107,14 @@ const Input* InputFields::FindWhole(const InputIndex& inputs) const {
   return is_name_of_a_column ? nullptr : inputs.Find(layer_);
 }
 
-InputFields::Source InputFields::FindColumn(InputIndex& inputs, const ColumnRef& column) const {
+ColumnInInputs InputFields::FindColumn(InputIndex& inputs, const ColumnRef& column) const {
   if (!column.series.input.empty()) {
     const Input* past = inputs.Find(column.series.input);
     return {past == nullptr ? nullptr : &past->values};
   }
   if (const Input* input = column.position > 0 ? nullptr : inputs.Find(column.name))
     return {&input->values};
-  if (const auto found = inputs.FindInRows(column)) return {found->rows, found->position};
+  if (const auto found = inputs.FindInRows(column)) return *found;
   if (column.is_optional) return {};
   if (!column.alternative.empty() && (inputs.Find(column.alternative) != nullptr ||
                                       inputs.FindInRows({std::string(column.alternative)})))
@@ -129,9 +129,10 @@ int64_t InputFields::Bind(InputIndex& inputs, const Input* whole) {
   const auto required =
       static_cast<size_t>(std::ranges::count(columns_, false, &ColumnRef::is_optional));
   for (size_t i = 0, part = 0; i < columns_.size(); ++i) {
-    const Source source = sources_[i] = whole != nullptr && !columns_[i].is_optional
-                                            ? Source{&whole->values, part++, required}
-                                            : FindColumn(inputs, columns_[i]);
+    const ColumnInInputs source = sources_[i] =
+        whole != nullptr && !columns_[i].is_optional
+            ? ColumnInInputs{&whole->values, part++, required}
+            : FindColumn(inputs, columns_[i]);
     if (source.values == nullptr) continue;
     size_t count = VisitValues(*source.values, [](const auto& all) { return CountOf(all); });
     if (const size_t steps = columns_[i].series.steps(); steps > 0 && AreNumbers(*source.values)) {
@@ -153,7 +154,7 @@ int64_t InputFields::Bind(InputIndex& inputs, const Input* whole) {
 }
 
 bool InputFields::HasNumbers() const {
-  return std::ranges::any_of(sources_, [](const Source& source) {
+  return std::ranges::any_of(sources_, [](const ColumnInInputs& source) {
     return source.values != nullptr && AreNumbers(*source.values);
   });
 }
@@ -166,12 +167,12 @@ Fields InputFields::Of(int64_t sample) {
       if (!visit(surveyed_fields_)) return;
     }
   });
-  return {fields_};
+  return {.values = fields_, .may_name_files = true};
 }
 
 void InputFields::CopyAsGiven(int64_t sample, std::vector<std::string>& fields) {
   for (size_t i = 0; i < sources_.size(); ++i) {
-    const Source& source = sources_[i];
+    const ColumnInInputs& source = sources_[i];
     fields[i].clear();
     if (source.values == nullptr) continue;
     VisitValues(*source.values, [&]<typename All>(const All& all) {

@@ -4,9 +4,9 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
+#include "base/error.h"
 #include "paddle_lite/data/cells/cell_reader.h"
 #include "paddle_lite/data/encoders/encoder.h"
 #include "paddle_lite/data/rows/column_ref.h"
@@ -15,16 +15,17 @@
 
 namespace paddle_lite {
 
+// Sample i is the value at `first + i * stride`. In Rows, it is field `first` of row i.
+struct ColumnInInputs {
+  const Values* values = nullptr;  // Null for an optional column that is missing.
+  size_t first = 0;
+  size_t stride = 1;
+};
+
 // Finds a host's inputs, and the columns of its Rows, by name in logarithmic time. It views the
 // inputs, and reuses its memory from batch to batch.
 class InputIndex {
  public:
-  // Field `position` of each row of `rows`.
-  struct TableColumn {
-    const Values* rows;
-    size_t position;
-  };
-
   explicit InputIndex(std::span<const Input> inputs = {}) { Assign(inputs); }
 
   void Assign(std::span<const Input> inputs);
@@ -32,7 +33,7 @@ class InputIndex {
   // The input that is called `name` and is not Rows, or null.
   const Input* Find(std::string_view name) const;
   // The column in the first Rows that has it. Names match as they do in a file's header.
-  std::optional<TableColumn> FindInRows(const ColumnRef& column);
+  std::optional<ColumnInInputs> FindInRows(const ColumnRef& column);
   // All the names of inputs and columns, for suggestions.
   std::vector<std::string> Names() const;
 
@@ -59,22 +60,26 @@ class InputFields {
   bool HasNumbers() const;
   // One sample's fields, which are valid until the next call.
   Fields Of(int64_t sample);
+  // Calls body(sample, its fields) for each bound sample, and adds the sample's index to errors.
+  template <typename Body>
+  void ForEachSample(const Body& body) {
+    for (int64_t sample = 0; sample < samples_; ++sample) {
+      try {
+        body(sample, Of(sample));
+      } catch (const Error& error) {
+        Fail("sample {}: {}", sample, error.what());
+      }
+    }
+  }
   CellReader& cells() { return cells_; }
 
  private:
-  // Sample i is the value at `first + i * stride`. In Rows, it is field `first` of row i.
-  struct Source {
-    const Values* values = nullptr;  // Null for an optional column that is missing.
-    size_t first = 0;
-    size_t stride = 1;
-  };
-
-  Source FindColumn(InputIndex& inputs, const ColumnRef& column) const;
+  ColumnInInputs FindColumn(InputIndex& inputs, const ColumnRef& column) const;
   void CopyAsGiven(int64_t sample, std::vector<std::string>& fields);
 
   std::string layer_;
   std::span<const ColumnRef> columns_;
-  std::vector<Source> sources_;
+  std::vector<ColumnInInputs> sources_;
   std::vector<std::string> fields_;
   std::vector<std::string> surveyed_fields_;
   CellReader cells_;

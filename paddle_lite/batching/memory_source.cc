@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "paddle_lite/batching/batch_source.h"
-#include "paddle_lite/batching/encoding_notices.h"
 #include "paddle_lite/batching/input_batcher.h"
+#include "paddle_lite/batching/unseen_values.h"
 
 namespace paddle_lite {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "paddle_lite/data/encoders/field_parser.h"
+#include "paddle_lite/data/cells/missing_values.h"
 #include "paddle_lite/data/rows/csv_layout.h"
 #include "paddle_lite/io/text.h"
 

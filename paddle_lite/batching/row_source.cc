@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "math/philox.h"
+#include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/batching/sample_exchange.h"
 #include "paddle_lite/batching/sample_reader.h"

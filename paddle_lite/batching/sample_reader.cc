@@ -7,7 +7,8 @@
 #include <utility>
 
 #include "base/check.h"
-#include "paddle_lite/batching/encoding_notices.h"
+#include "paddle_lite/batching/batch_builder.h"
+#include "paddle_lite/batching/unseen_values.h"
 
 namespace paddle_lite {
 namespace {

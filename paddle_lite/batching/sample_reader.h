@@ -8,10 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/batch_source.h"
-#include "paddle_lite/batching/data_files.h"
-#include "paddle_lite/batching/image_decoder.h"
 #include "paddle_lite/batching/read_ahead.h"
 #include "paddle_lite/batching/row_files.h"
 

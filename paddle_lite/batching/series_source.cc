@@ -2,8 +2,8 @@
 
 #include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/batch_source.h"
-#include "paddle_lite/batching/encoding_notices.h"
 #include "paddle_lite/batching/row_files.h"
+#include "paddle_lite/batching/unseen_values.h"
 
 namespace paddle_lite {
 namespace {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "paddle_lite/data/encoders/window_encoder.h"
 #include "paddle_lite/io/text.h"

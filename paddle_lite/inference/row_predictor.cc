@@ -66,8 +66,7 @@ EncodedRow RowPredictor::Encode(std::string_view json, std::optional<bool> trunc
     CellReader(columns).Read(fields, nullptr);
     std::vector<int32_t>& words = data->words.emplace_back();
     const size_t long_texts_before = data->long_texts.size();
-    BatchBuilder::Encode(*node, {.values = fields, .may_name_files = false}, /*sample=*/0, tally,
-                         words, data->long_texts);
+    BatchBuilder::Encode(*node, {fields}, /*sample=*/0, tally, words, data->long_texts);
     const ArgumentType& type = node->type();
     int64_t length = std::ssize(words);
     if (type.sequence) steps_at_once = std::max(steps_at_once, length / type.width());

@@ -8,6 +8,7 @@
 #include "base/usable_memory.h"
 #include "layers/traits.h"
 #include "paddle_lite/config/protobuf_text.h"
+#include "paddle_lite/data/encoders/learned_tensors.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/model/stored_weight.h"
 #include "paddle_lite/pretrained/model_folder.h"

@@ -6,7 +6,7 @@
 
 #include "paddle_lite/config/config_file.h"
 #include "paddle_lite/data/encoders/learned_tensors.h"
-#include "paddle_lite/data/encoders/name_vocabulary.h"
+#include "paddle_lite/data/encoders/vocabulary.h"
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/checksum.h"
 #include "paddle_lite/model/model_file.h"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <optional>
 
-#include "paddle_lite/batching/unknown_classes.h"
+#include "paddle_lite/batching/unseen_values.h"
 #include "paddle_lite/tasks/task.h"
 
 namespace paddle_lite {

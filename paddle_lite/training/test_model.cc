@@ -9,7 +9,7 @@
 
 #include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/batch_source.h"
-#include "paddle_lite/batching/encoding_notices.h"
+#include "paddle_lite/batching/unseen_values.h"
 #include "paddle_lite/data/encoders/window_encoder.h"
 #include "paddle_lite/data/reservoir.h"
 #include "paddle_lite/model/model_state.h"

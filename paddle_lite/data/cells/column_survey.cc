@@ -31,7 +31,6 @@ DecimalMark NumberSurvey::Mark() const {
 
 void DateSurvey::Add(const WrittenDate& date) {
   ++count;
-  compact += date.is_compact ? 1 : 0;
   if (date.separator == 0) return;
   ++ordered;
   separator = date.separator;

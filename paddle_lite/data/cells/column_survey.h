@@ -56,7 +56,6 @@ struct NumberSurvey {
 
 struct DateSurvey {
   int64_t count = 0;
-  int64_t compact = 0;  // Such as 20240316.
   // The rest is about dates such as 03/04/2025, which depend on the order of their parts.
   int64_t ordered = 0;
   char separator = 0;

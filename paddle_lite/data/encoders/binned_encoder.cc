@@ -17,6 +17,7 @@
 #include "paddle_lite/data/encoders/column_statistics.h"
 #include "paddle_lite/data/encoders/encoder.h"
 #include "paddle_lite/data/encoders/field_parser.h"
+#include "paddle_lite/data/encoders/learned_tensors.h"
 #include "paddle_lite/data/reservoir.h"
 
 namespace paddle_lite {

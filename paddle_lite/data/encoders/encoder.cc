@@ -12,7 +12,6 @@
 #include "paddle_lite/data/encoders/subword_encoder.h"
 #include "paddle_lite/data/encoders/tags_encoder.h"
 #include "paddle_lite/data/encoders/window_encoder.h"
-#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {

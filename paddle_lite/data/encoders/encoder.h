@@ -38,7 +38,8 @@ struct Fields {
   // The folder that relative paths start from. Null if the row comes from a host and not a file.
   const std::filesystem::path* folder = nullptr;
   bool is_image_file = false;  // Whether the row stands for an image file, not a line of a table.
-  bool may_name_files = true;  // False for a row from a source that must not choose what is opened.
+  // True for the rows of files and a host's inputs. A request's rows never choose what is opened.
+  bool may_name_files = false;
   // These are set if the row is a window that was cut from files. `steps` then has an entry for
   // each column, which stands in for the text of a `window` column.
   const SeriesStep* series_step = nullptr;

@@ -1,6 +1,5 @@
 #include "paddle_lite/data/encoders/field_parser.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/check.h"

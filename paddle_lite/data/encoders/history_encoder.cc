@@ -4,6 +4,7 @@
 
 #include "math/id_range.h"
 #include "paddle_lite/data/encoders/field_parser.h"
+#include "paddle_lite/data/encoders/learned_tensors.h"
 #include "paddle_lite/data/encoders/vocabulary_encoder.h"
 #include "paddle_lite/io/safetensors.h"
 

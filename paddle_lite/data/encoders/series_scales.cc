@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "math/philox.h"
-#include "paddle_lite/data/encoders/encoder.h"
+#include "paddle_lite/data/encoders/learned_tensors.h"
 
 namespace paddle_lite {
 namespace {

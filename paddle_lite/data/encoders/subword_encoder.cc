@@ -8,6 +8,7 @@
 #include "layers/option_error.h"
 #include "math/id_range.h"
 #include "paddle_lite/data/encoders/chat_row.h"
+#include "paddle_lite/data/encoders/learned_tensors.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/bpe_learner.h"
 #include "paddle_lite/text/token.h"

@@ -4,6 +4,7 @@
 
 #include "base/check.h"
 #include "math/philox.h"
+#include "paddle_lite/data/encoders/learned_tensors.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {

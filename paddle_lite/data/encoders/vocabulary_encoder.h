@@ -8,7 +8,7 @@
 
 #include "layers/option_error.h"
 #include "paddle_lite/data/encoders/encoder.h"
-#include "paddle_lite/data/encoders/name_vocabulary.h"
+#include "paddle_lite/data/encoders/vocabulary.h"
 
 namespace paddle_lite {
 

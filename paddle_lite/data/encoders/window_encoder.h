@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "paddle_lite/data/encoders/encoder.h"
-#include "paddle_lite/data/encoders/name_vocabulary.h"
 #include "paddle_lite/data/encoders/series_scales.h"
+#include "paddle_lite/data/encoders/vocabulary.h"
 
 namespace paddle_lite {
 

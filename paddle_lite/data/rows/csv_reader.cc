@@ -24,9 +24,8 @@ class CsvReader : public RowReader {
         are_quotes_set_(options.config.has_quotes()),
         are_quotes_off_by_inheritance_(!options.config.quotes() &&
                                        !options.explicit_config.has_quotes()),
-        notice_about_quotes_(notice) {
-    for (const ColumnRef& column : columns) keeps_spaces_.push_back(column.keeps_spaces);
-    for (const ColumnRef& column : columns) marks_empty_.push_back(column.marks_empty);
+        notice_about_quotes_(notice),
+        columns_(columns) {
     if (!ReadRow()) return;
     first_row_.assign(parser_.fields().begin(), parser_.fields().end());
     is_first_row_pending_ = !has_header_;
@@ -66,8 +65,8 @@ class CsvReader : public RowReader {
     for (size_t i = 0; i < indices_.size(); ++i) {
       fields[i].clear();
       if (!indices_[i]) continue;
-      fields[i] = keeps_spaces_[i] ? parser_.untrimmed(*indices_[i]) : row[*indices_[i]];
-      if (marks_empty_[i] && fields[i].empty()) fields[i] = kEmptyMark;
+      fields[i] = columns_[i].keeps_spaces ? parser_.untrimmed(*indices_[i]) : row[*indices_[i]];
+      if (columns_[i].marks_empty && fields[i].empty()) fields[i] = kEmptyMark;
       if (are_quotes_off_by_inheritance_ && fields[i].starts_with('"') &&
           fields[i].ends_with('"')) {
         WarnAboutQuotes(
@@ -176,11 +175,10 @@ class CsvReader : public RowReader {
   bool are_quotes_set_;
   bool are_quotes_off_by_inheritance_;
   Notice notice_about_quotes_;  // Null once it has been used.
+  std::vector<ColumnRef> columns_;
   std::string line_;
   std::vector<std::string> first_row_;
   std::vector<std::optional<size_t>> indices_;  // Where each wanted column is in a row.
-  std::vector<bool> keeps_spaces_;              // For each wanted column.
-  std::vector<bool> marks_empty_;               // Likewise.
   bool is_first_row_pending_ = false;           // Without a header, the first row is data too.
 };
 

@@ -104,12 +104,4 @@ std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const Rea
   return OpenTextLines(std::move(lines), columns, is_explicit, notice);
 }
 
-std::unique_ptr<RowReader> OpenRows(const std::shared_ptr<const MemoryRows>& memory,
-                                    const DataConfig& options,
-                                    const std::vector<ColumnRef>& columns) {
-  Require(std::ranges::none_of(columns, [](const auto& column) { return column.windows.shifted; }),
-          "{}: this model reads running text, so expected a file of text, got rows", memory->name);
-  return OpenJson(LineReader(memory), options, columns, [memory] { return LineReader(memory); });
-}
-
 }  // namespace paddle_lite

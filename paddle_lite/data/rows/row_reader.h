@@ -91,9 +91,4 @@ bool IsPipe(const std::filesystem::path& path);
 std::unique_ptr<RowReader> OpenRows(const std::filesystem::path& path, const ReadOptions& options,
                                     const std::vector<ColumnRef>& columns, const Notice& notice,
                                     const OnIdle& on_idle = {});
-// Reads them as JSON Lines, except that a row need not be an object; see RowShape.
-std::unique_ptr<RowReader> OpenRows(const std::shared_ptr<const MemoryRows>& memory,
-                                    const DataConfig& options,
-                                    const std::vector<ColumnRef>& columns);
-
 }  // namespace paddle_lite

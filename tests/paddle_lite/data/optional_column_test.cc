@@ -35,6 +35,16 @@ TEST(OptionalColumnTest, AFileMayLackIt) {
   EXPECT_EQ(first_row("t.txt", "a line\n"), (TextPair{"", "a line"}));
 }
 
+TEST(FieldsTest, NameFilesOnlyIfTheirSourceAllowsIt) {
+  EXPECT_FALSE(Fields().may_name_files);
+  const PairEncoder encoder;
+  const Input input{"text", "a.png"};
+  InputIndex index({&input, 1});
+  InputFields fields("ids", encoder);
+  ASSERT_EQ(fields.Bind(index, nullptr), 1);
+  EXPECT_TRUE(fields.Of(0).may_name_files);
+}
+
 TEST(OptionalColumnTest, AHostMayLeaveItOut) {
   const PairEncoder encoder;
   InputFields fields("ids", encoder);

@@ -1,9 +1,14 @@
-#include "paddle_lite/batching/encoding_notices.h"
+#include "paddle_lite/batching/unseen_values.h"
 
+#include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <numeric>
+#include <vector>
 
 #include "base/check.h"
+#include "paddle_lite/batching/batch_source.h"
+#include "paddle_lite/data/tag_scheme.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
@@ -116,6 +121,39 @@ std::vector<std::string> DescribeTally(const EncodingTally& tally, const std::st
                     encoder->columns()[0].Describe(), unseen.count, samples, unseen.first));
   }
   return notices;
+}
+
+std::optional<KnownClasses> SeparateUnknownClasses(const Graph& graph, const Batch& batch) {
+  std::optional<KnownClasses> result;
+  std::vector<int64_t> known;
+  for (const int input : graph.inputs()) {
+    const Node& node = graph.node(input);
+    const std::vector<int32_t>& ids = batch.columns[node.column].ids;
+    if (!node.config->data().has_label() || std::ranges::count(ids, kUnknownClass) == 0) continue;
+    if (!result) {
+      result = KnownClasses{batch, {}};
+      known.resize(batch.samples);
+      std::iota(known.begin(), known.end(), 0);
+    }
+    std::ranges::replace(result->all_with_placeholders.columns[node.column].ids, kUnknownClass, 0);
+    std::erase_if(known, [&](int64_t sample) { return ids[sample] == kUnknownClass; });
+  }
+  if (result) GatherSamples(graph, batch, known, result->known_samples);
+  return result;
+}
+
+std::optional<Batch> IgnoreUnknownTags(const Graph& graph, const Batch& batch) {
+  const auto is_unknown = [](int32_t id) { return id == kUnknownTag || id == kUnknownInsideTag; };
+  std::optional<Batch> result;
+  for (const int input : graph.inputs()) {
+    const Node& node = graph.node(input);
+    if (!node.config->data().has_tags() ||
+        std::ranges::none_of(batch.columns[node.column].ids, is_unknown))
+      continue;
+    if (!result) result = batch;
+    std::ranges::replace_if(result->columns[node.column].ids, is_unknown, kIgnoredId);
+  }
+  return result;
 }
 
 }  // namespace paddle_lite
