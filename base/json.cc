@@ -65,6 +65,37 @@ void StreamJson(std::string_view text, nlohmann::json_sax<Json>& reader) {
   Json::sax_parse(text, &reader);
 }
 
+// Of an object, this gives each key and then its value.
+std::vector<std::string_view> ItemsAsWritten(std::string_view list) {
+  constexpr std::string_view kSpaces = " \t\r\n";
+  std::vector<std::string_view> items;
+  int depth = 0;
+  bool in_string = false;
+  size_t start = list.find_first_of("[{") + 1;
+  for (size_t at = start; at < list.size() && depth >= 0; ++at) {
+    const char c = list[at];
+    if (c == '"') in_string = !in_string;
+    if (in_string && c == '\\') ++at;
+    if (in_string) continue;
+    depth += c == '{' || c == '[' ? 1 : (c == '}' || c == ']' ? -1 : 0);
+    if (depth > 0 || (depth == 0 && c != ':' && c != ',')) continue;
+    start = list.find_first_not_of(kSpaces, start);
+    if (start < at)
+      items.push_back(list.substr(start, list.find_last_not_of(kSpaces, at - 1) + 1 - start));
+    start = at + 1;
+  }
+  return items;
+}
+
+std::vector<std::pair<std::string, std::string_view>> MembersAsWritten(std::string_view object) {
+  const std::vector<std::string_view> parts = ItemsAsWritten(object);
+  std::vector<std::pair<std::string, std::string_view>> members;
+  members.reserve(parts.size() / 2);
+  for (size_t i = 0; i + 1 < parts.size(); i += 2)
+    members.emplace_back(ParseJson(parts[i]).get<std::string>(), parts[i + 1]);
+  return members;
+}
+
 std::string_view CauseOf(const Json::exception& error) {
   const std::string_view message = error.what();
   return message.substr(message.find(' ') + 1, 200);

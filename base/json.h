@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace paddle_lite {
 
@@ -21,6 +23,10 @@ Json TryParseJson(std::string_view text);
 // These two build no tree, so they take JSON of any size, such as a vocabulary.
 bool IsJson(std::string_view text);
 void StreamJson(std::string_view text, nlohmann::json_sax<Json>& reader);
+
+// The parts of valid JSON as they are written and in their order, which parsing would lose.
+std::vector<std::string_view> ItemsAsWritten(std::string_view list);
+std::vector<std::pair<std::string, std::string_view>> MembersAsWritten(std::string_view object);
 
 // The message of one of nlohmann's exceptions, without the id that it starts with, and cut short.
 std::string_view CauseOf(const Json::exception& error);

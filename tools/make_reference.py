@@ -42,16 +42,22 @@ def commands_page() -> Iterator[str]:
     commands = json.loads(usage)["commands"]
     # Options that are declared once for many commands are also shown once.
     [load] = [command for command in commands if command["name"] == "load"]
-    shared = [{**option, "required": False} for option in load["options"]]
+    shared = [{**option, "required": False, "local": False} for option in load["options"]]
     yield heading("Commands", "`proto/requests/`")
     yield "[Requests](requests.md) says how to run them from a shell, a program or over HTTP."
     yield from ["## Shared options", option_table(shared)]
     for command in commands:
         yield from [f"## `{command['name']}`", command["help"]]
-        own = [each for each in command["options"] if {**each, "required": False} not in shared]
+        own = [
+            each
+            for each in command["options"]
+            if {**each, "required": False, "local": False} not in shared
+        ]
         others = [f"`--{each['name']}`" for each in command["options"] if each not in own]
         yield from [option_table(own), f"Shared options: {', '.join(others)}."]
-        yield f"The server offers it as `POST /{command['name']}`." * command["served"]
+        if command["served"]:
+            local = ", ".join(f"`{each['name']}`" for each in own if each["local"])
+            yield f"The server offers it as `POST /{command['name']}`{local and f', without {local}'}."
         yield option_table(command["answer"], prefix="")
 
 

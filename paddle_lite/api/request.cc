@@ -59,8 +59,8 @@ Request Request::Parse(std::string_view json) {
   Require(command != object.end() && command->is_string(),
           R"(expected a JSON object with a "command", such as {{"command": "predict", ...}})");
   Request request(command->get<std::string>());
-  for (const auto& [name, value] : object.get_ref<const nlohmann::json::object_t&>()) {
-    if (name != "command") OptionOf(request, name).Set(value, *request.message_);
+  for (const auto& [name, value] : MembersAsWritten(json)) {
+    if (name != "command") request.Set(name, value);
   }
   return request;
 }
@@ -79,7 +79,15 @@ Request& Request::operator=(Request other) noexcept {
 }
 
 Request& Request::Set(std::string_view option, std::string_view json) {
-  OptionOf(*this, option).Set(ParseJson(json), *message_);
+  const RequestOption found = OptionOf(*this, option);
+  const Json value = ParseJson(json);
+  if (found.is_data() && value.is_array() && !value.empty()) {
+    // The order of a row's members is that of a table's columns, so the rows stay as they are
+    // written.
+    const std::vector<std::string_view> rows = ItemsAsWritten(json);
+    return SetRows(option, {rows.begin(), rows.end()});
+  }
+  found.Set(value, *message_);
   return *this;
 }
 
@@ -91,12 +99,18 @@ Request& Request::SetRows(std::string_view option, std::vector<std::string> rows
   auto& value =
       static_cast<schema::Data&>(*holder.GetReflection()->MutableMessage(&holder, &data.field()));
   value.Clear();
-  for (std::string& row : rows) value.add_rows(std::move(row));
+  for (std::string& row : rows) {
+    std::ranges::replace_if(
+        row, [](char c) { return c == '\n' || c == '\r'; }, ' ');  // It is read as a line.
+    value.add_rows(std::move(row));
+  }
   return *this;
 }
 
 Request& Request::SetFromFlag(std::string_view option, const std::string& text) {
-  OptionOf(*this, option).SetFromFlag(text, *message_);
+  const RequestOption found = OptionOf(*this, option);
+  if (found.is_data() && text.starts_with('[') && IsJson(text)) return Set(option, text);
+  found.SetFromFlag(text, *message_);
   return *this;
 }
 

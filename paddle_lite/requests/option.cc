@@ -62,8 +62,6 @@ class OptionSetter {
   nlohmann::json ParseFlag(const std::string& text) const {
     if (option_.rules().json()) return ParseJson(text);
     if (field_->is_repeated()) return ParseList(text);
-    if (option_.is_data() && text.starts_with('[') && nlohmann::json::accept(text))
-      return ParseJson(text);
     switch (field_->cpp_type()) {
       case Field::CPPTYPE_BOOL:
         return text == "true" || text == "false" ? nlohmann::json(text == "true")

@@ -82,11 +82,25 @@ CommandInfo DescribeRequest(const std::string& command, const google::protobuf::
   }
   if (comments == Comments::kLeaveOut) return info;
 
-  const std::string_view name = request.full_name();
-  info.help = CommentOn(CommentedPool().FindMessageTypeByName(request.full_name()));
-  const std::string answer_name = fmt::format("{}Answer", name.substr(0, name.rfind("Request")));
-  if (const auto* answer = CommentedPool().FindMessageTypeByName(answer_name))
+  const auto& pool = CommentedPool();
+  const auto& commented = *pool.FindMessageTypeByName(request.full_name());
+  info.help = CommentOn(&commented);
+  const auto stem_of = [](std::string_view name, std::string_view ending) {
+    return name.ends_with(ending) ? std::string(name.substr(0, name.size() - ending.size())) : "";
+  };
+  const std::string own = stem_of(request.full_name(), "Request");
+  if (const auto* answer = pool.FindMessageTypeByName(own + "Answer"))
     DescribeFields(*answer, "", info.answer);
+  // The answer for a row is COMMANDRow. A task without a request of its own answers `predict`.
+  for (int i = 0; i < commented.file()->message_type_count(); ++i) {
+    const auto& row = *commented.file()->message_type(i);
+    const std::string stem = stem_of(row.full_name(), "Row");
+    const bool is_of_task = command == "predict" && !stem.empty() &&
+                            pool.FindMessageTypeByName(stem + "Request") == nullptr;
+    if (stem != own && !is_of_task) continue;
+    info.answer.push_back({"outputs", fmt::format("list of {}", row.name()), "", CommentOn(&row)});
+    DescribeFields(row, "outputs.", info.answer);
+  }
   return info;
 }
 

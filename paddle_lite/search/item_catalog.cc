@@ -158,8 +158,9 @@ std::optional<Batch> ItemCatalog::Collect(BatchSource& source) const {
     if (rows.try_emplace(KeyOf(row), std::ssize(counts)).second) append(items_, row);
     counts.resize(rows.size());
   }
+  all.samples = std::ssize(counts);
   std::vector<int64_t> order;
-  OrderSamples(std::ssize(counts), std::nullopt, order);
+  OrderSamples(all.samples, std::nullopt, order);
   std::ranges::stable_sort(order, std::greater(), [&](int64_t row) { return counts[row]; });
   Batch sorted;
   GatherSamples(graph_, all, order, sorted);

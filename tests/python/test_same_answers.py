@@ -139,7 +139,11 @@ def by_python(model, command, options):
 
 def by_http(model, command, options):
     with Server(model) as server:
-        return server.ask(f"/{command}", options)
+        answer = server.ask(f"/{command}", options)
+    # These two routes keep the shape of Text Embeddings Inference, which is the list alone.
+    if command == "tokenize":
+        return {"outputs": [{"tokens": tokens} for tokens in answer]}
+    return {"outputs": answer} if command == "rerank" else answer
 
 
 def comparable(answer):
@@ -158,7 +162,8 @@ def test_every_interface_gives_the_same_answer(case, hosts, request, tmp_path, m
     model = request.getfixturevalue(model) if isinstance(model, str) else model
     interfaces = {"C++": partial(by_host, hosts / "run_cc"), "C": partial(by_host, hosts / "run_c")}
     interfaces["Python"] = by_python
-    if commands()[command]["served"]:
+    local = {option["name"] for option in commands()[command]["options"] if option["local"]}
+    if commands()[command]["served"] and local.isdisjoint(options):
         interfaces["HTTP"] = by_http
 
     expected = comparable(by_command(model, command, options))

@@ -104,6 +104,7 @@ std::string UsageAsJson() {
                       {"default", each.default_value},
                       {"range", each.range},
                       {"required", each.is_required},
+                      {"local", each.is_local},
                       {"help", each.help}});
     }
     return list;

@@ -53,30 +53,6 @@ void ReplaceNanWithNull(std::string& json) {
   json = std::move(valid);
 }
 
-// The keys of a valid object in their order, each with the text of its value.
-std::vector<std::pair<std::string, std::string_view>> MembersAsWritten(std::string_view object) {
-  std::vector<std::pair<std::string, std::string_view>> members;
-  JsonScanner scanner;
-  int depth = 0;
-  size_t start = object.find('{') + 1;
-  std::string_view key;
-  for (size_t at = start; at < object.size() && depth >= 0; ++at) {
-    scanner.Feed(object.substr(at, 1));
-    if (scanner.is_in_string()) continue;
-    const char c = object[at];
-    depth += c == '{' || c == '[' ? 1 : (c == '}' || c == ']' ? -1 : 0);
-    if (depth > 0 || (depth == 0 && c != ':' && c != ',')) continue;
-    const std::string_view piece = Trim(object.substr(start, at - start));
-    start = at + 1;
-    if (c == ':') {
-      key = piece;
-    } else if (!key.empty()) {
-      members.emplace_back(ParseJson(key).get<std::string>(), piece);
-    }
-  }
-  return members;
-}
-
 class JsonReader : public RowReader {
  public:
   JsonReader(LineReader source, std::vector<ColumnRef> columns, const DataConfig& options,

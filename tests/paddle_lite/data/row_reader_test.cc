@@ -259,8 +259,7 @@ TEST_F(RowReaderTest, JsonLinesGiveTextNumbersAndLists) {
   EXPECT_EQ(Read("t.txt", text), expected);
   EXPECT_THAT(FailureOf("t.jsonl", text + "\n{\"text\": 1}"),
               HasSubstr("t.jsonl:4: there is no column \"kind\""));
-  EXPECT_THAT(FailureOf("t.jsonl", "{\"text\": 1,"),
-              HasSubstr("t.jsonl:1: expected a JSON object"));
+  EXPECT_THAT(FailureOf("t.jsonl", "{\"text\": 1,"), HasSubstr("t.jsonl:1: expected JSON"));
   EXPECT_THAT(FailureOf("t.jsonl", text + "\n[1]"), HasSubstr("got array"));
 }
 
