@@ -68,7 +68,7 @@ CommandInfo DescribeRequest(const std::string& command, const google::protobuf::
   CommandInfo info{.name = command, .is_served = request.options().GetExtension(schema::served)};
   for (const RequestOption& option : RequestOption::AllOf(request)) {
     OptionInfo& described = info.options.emplace_back(DescribeField(option.field(), comments));
-    if (option.is_data()) described.type = "data";
+    if (option.is_data()) described.type = "rows";
     if (option.rules().json()) described.type = "json";
     if (option.field().enum_type() != nullptr) {
       described.type = FoldCase(described.type);

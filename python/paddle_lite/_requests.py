@@ -33,7 +33,7 @@ def make_request(command: str, options: Mapping[str, Any]) -> _native.Request:
     for name, value in options.items():
         if name not in known:
             raise TypeError(f"{command} has no option {name!r}; its options are {', '.join(known)}")
-        if known[name].type == "data" and value is not None and not is_path(value):
+        if known[name].type == "rows" and value is not None and not is_path(value):
             table = value if isinstance(value, Table) else Table(value)
             request.set_rows(name, table.to_json_rows())
         else:

@@ -117,7 +117,7 @@ def by_command(model, command, options):
     types = {option["name"]: option["type"] for option in commands()[command]["options"]}
     flags = [f"--model={model}"] if model else []
     for name, value in options.items():
-        if types[name] == "data":
+        if types[name] == "rows":
             Path(f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in value))
             value = f"{name}.jsonl"
         flags.append(f"--{name}={value if isinstance(value, str) else json.dumps(value)}")

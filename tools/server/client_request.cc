@@ -18,7 +18,7 @@ void ClientRequest::Set(const std::string& option, const Json& value,
                         const std::string& parameter) {
   const OptionInfo& info = InfoOf(option);
   Given& given = given_[option] = {parameter};
-  const bool is_data = info.type == "data";
+  const bool is_data = info.type == "rows";
   if (value.is_null() || (is_data && value.is_array() && value.empty() && !info.is_required))
     return;
   if (value.is_array() && info.server_max > 0)
