@@ -38,19 +38,21 @@ bool EqualInConstantTime(std::string_view given, std::string_view key) {
 void CheckHost(const RequestHead& head, const std::vector<std::string>& allowed_hosts) {
   const std::string name = WithoutPort(head.host);
   // Browsers always name a host, so an HTTP/1.0 request without one is no danger.
-  if (head.host.empty() || IsLoopback(name) || IsListed(name, allowed_hosts)) return;
-  throw HttpError(kForbidden, fmt::format("expected the Host localhost or a loopback address, got "
-                                          "\"{:.100}\"; --allowed_hosts adds others",
-                                          head.host));
+  RequireOrRefuse(head.host.empty() || IsLoopback(name) || IsListed(name, allowed_hosts),
+                  kForbidden,
+                  "expected the Host localhost or a loopback address, got "
+                  "\"{:.100}\"; --allowed_hosts adds others",
+                  head.host);
 }
 
 void CheckOrigin(const RequestHead& head, const std::vector<std::string>& allowed_hosts) {
   if (head.origin.empty()) return;
   const std::string authority = head.origin.substr(head.origin.rfind('/') + 1);
-  if (iequals(authority, head.host) || IsListed(WithoutPort(authority), allowed_hosts)) return;
-  throw HttpError(kForbidden, fmt::format("a page of another site, \"{:.100}\", may not call this "
-                                          "server; --allowed_hosts adds sites",
-                                          head.origin));
+  RequireOrRefuse(iequals(authority, head.host) || IsListed(WithoutPort(authority), allowed_hosts),
+                  kForbidden,
+                  "a page of another site, \"{:.100}\", may not call this "
+                  "server; --allowed_hosts adds sites",
+                  head.origin);
 }
 
 void CheckApiKey(const RequestHead& head, std::string_view api_key) {

@@ -88,8 +88,7 @@ void ClientRequest::CheckRowCounts() const {
 Request ClientRequest::Build() const {
   Request request = request_;
   for (const auto& [option, given] : given_) {
-    if (given.rows.empty()) continue;
-    request.Set(option, given.rows);
+    if (!given.rows.empty()) request.Set(option, given.rows);
   }
   return request;
 }

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "tools/server/options.h"
 #include "tools/server/parameters.h"
+#include "tools/server/server.h"
 
 namespace paddle_lite::server {
 

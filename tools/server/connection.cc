@@ -60,12 +60,12 @@ class Connection::PostedReply : public Reply, public std::enable_shared_from_thi
 };
 
 Connection::Connection(boost::asio::io_context& io, boost::asio::ip::tcp::socket socket,
-                       Service& service, const Limits& limits, MemoryBudget& memory,
+                       Router& router, const Limits& limits, MemoryBudget& memory,
                        OnClosed on_closed)
     : io_(io),
       socket_(std::move(socket)),
       deadline_(io),
-      service_(service),
+      router_(router),
       limits_(limits),
       memory_(memory),
       on_closed_(std::move(on_closed)) {}
@@ -96,7 +96,7 @@ void Connection::Close() {
   phase_ = Phase::kClosed;
   if (const std::shared_ptr<Reply> reply = std::exchange(reply_, nullptr)) {
     reply->Abandon();
-    service_.Release(head_);
+    router_.Release(head_);
   }
   boost::system::error_code ignored;
   std::ignore = socket_.close(ignored);
@@ -104,7 +104,7 @@ void Connection::Close() {
   const std::shared_ptr<Connection> self = shared_from_this();
   on_closed_(self);
   // This comes last, since it allocates.
-  if (was_answering) service_.Record(head_, kClientLeft, SecondsSince(started_));
+  if (was_answering) router_.Record(head_, kClientLeft, SecondsSince(started_));
 }
 
 void Connection::AwaitRequest() {
@@ -150,7 +150,7 @@ void Connection::Parse() {
       phase_ = Phase::kBody;
       head_ = parser_->head();
       keeps_alive_ = keeps_alive_ && parser_->keeps_alive();
-      service_.Screen(head_);
+      router_.Screen(head_);
       if (parser_->expects_continue()) {
         Queue("HTTP/1.1 100 Continue\r\n\r\n");
         Flush();
@@ -183,7 +183,7 @@ void Connection::Dispatch() {
   phase_ = Phase::kAnswering;
   auto reply = std::make_shared<PostedReply>(*this);
   reply->memory.body = std::move(body_memory_);
-  service_.Accept(head_, parser_->TakeBody(), reply);
+  router_.Accept(head_, parser_->TakeBody(), reply);
   reply_ = std::move(reply);
 }
 
@@ -226,7 +226,7 @@ void Connection::SendEvent(std::string data, bool is_last) {
 void Connection::Refuse(const HttpError& error) {
   // The rest of a request that was not read to its end would be taken for the next one.
   if (is_reading_request()) keeps_alive_ = false;
-  Response response = service_.DescribeError(head_, error);
+  Response response = router_.DescribeError(head_, error);
   if (phase_ != Phase::kStreaming) return Send(std::move(response));
   SendEvent(std::move(response.body), /*is_last=*/true);
 }
@@ -241,12 +241,12 @@ void Connection::EndRequest(Status status) {
   flushing_ = std::exchange(reply_, nullptr);
   if (flushing_) {
     flushing_->Abandon();  // If it ended in an error, some of its work may still be running.
-    service_.Release(head_);
+    router_.Release(head_);
     size_t unsent = 0;
     for (const std::string& bytes : output_) unsent += bytes.capacity();
     flushing_->memory.Settle(static_cast<int64_t>(unsent));
   }
-  service_.Record(head_, status, SecondsSince(started_));
+  router_.Record(head_, status, SecondsSince(started_));
 }
 
 void Connection::Queue(std::string bytes) {

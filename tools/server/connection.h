@@ -13,6 +13,7 @@
 #include "tools/server/http.h"
 #include "tools/server/limits.h"
 #include "tools/server/request_parser.h"
+#include "tools/server/router.h"
 
 namespace paddle_lite::server {
 
@@ -22,7 +23,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
  public:
   using OnClosed = std::function<void(const std::shared_ptr<Connection>&)>;
 
-  Connection(boost::asio::io_context& io, boost::asio::ip::tcp::socket socket, Service& service,
+  Connection(boost::asio::io_context& io, boost::asio::ip::tcp::socket socket, Router& router,
              const Limits& limits, MemoryBudget& memory, OnClosed on_closed);
 
   void Start();
@@ -84,7 +85,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   boost::asio::io_context& io_;
   boost::asio::ip::tcp::socket socket_;
   boost::asio::steady_timer deadline_;
-  Service& service_;
+  Router& router_;
   const Limits& limits_;
   MemoryBudget& memory_;
   OnClosed on_closed_;
@@ -107,7 +108,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   int64_t bytes_received_ = 0;
   std::unique_ptr<MemoryClaim> body_memory_;
   Clock::time_point paused_;            // When it began to wait for that.
-  std::shared_ptr<PostedReply> reply_;  // Set while the service has the request.
+  std::shared_ptr<PostedReply> reply_;  // Set while the router has the request.
   std::shared_ptr<Reply> flushing_;     // The same afterwards, for the memory of its answer.
   Clock::time_point answered_;
   int64_t bytes_flushed_ = 0;  // Since then.

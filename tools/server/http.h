@@ -54,6 +54,14 @@ class HttpError : public Error {
   std::string code_;
 };
 
+// Like Require, for a refusal with another status than kBadRequest.
+template <typename... Arguments>
+void RequireOrRefuse(bool holds, Status otherwise, fmt::format_string<Arguments...> format,
+                     Arguments&&... arguments) {
+  if (!holds)
+    throw HttpError(otherwise, fmt::format(format, std::forward<Arguments>(arguments)...));
+}
+
 // Call it inside a catch block. `status` is that of a plain Error.
 inline HttpError CaughtError(Status status = kBadRequest) {
   try {
@@ -121,23 +129,6 @@ class Reply {
 
  private:
   std::atomic<bool> is_abandoned_ = false;
-};
-
-// Answers requests. It is called only on the thread that runs the connections.
-class Service {
- public:
-  virtual ~Service() = default;
-
-  // Throws if the request can be refused before its body is read.
-  virtual void Screen(const RequestHead& head) = 0;
-  // Starts on a request that passed Screen. If this returns, then Release is called later.
-  virtual void Accept(const RequestHead& head, const std::string& body,
-                      const std::shared_ptr<Reply>& reply) = 0;
-  virtual void Release(const RequestHead& head) = 0;
-  // `head` is empty if it could not be read.
-  virtual Response DescribeError(const RequestHead& head, const HttpError& error) = 0;
-  // Called once for each request, accepted or not.
-  virtual void Record(const RequestHead& head, Status status, double seconds) = 0;
 };
 
 }  // namespace paddle_lite::server

@@ -3,9 +3,23 @@
 
 #include <cstdint>
 
+#include "tools/server/http.h"
+
 namespace paddle_lite::server {
 
 struct Limits {
+  void CheckTokenCount(int64_t count) const {
+    RequireOrRefuse(count <= tokens, kContentTooLarge,
+                    "a request may have at most {} tokens; see --max_tokens", tokens);
+  }
+  // A text's bytes are checked before it is tokenized, which holds up all other requests.
+  void CheckTextBytes(int64_t bytes) const {
+    const int64_t most = (64 << 10) + 8 * tokens;  // English has about four bytes for each token.
+    RequireOrRefuse(bytes <= most, kContentTooLarge,
+                    "a request may have at most {} bytes of text, got {}; see --max_tokens", most,
+                    bytes);
+  }
+
   int64_t body_bytes = 16 << 20;
   int64_t tokens = 300'000;  // Those that one request has the model read, and may have it write.
   int queue = 256;           // The requests that wait for the model or are running on it.
@@ -14,11 +28,6 @@ struct Limits {
   double client_seconds = 10;
   int64_t memory_bytes = 0;  // 0 means half of what is spare once the model is loaded.
 };
-
-// Both throw a kContentTooLarge if one request may not have so many. A text's bytes are checked
-// before it is tokenized, which holds up all other requests.
-void CheckTokenCount(const Limits& limits, int64_t tokens);
-void CheckTextBytes(const Limits& limits, int64_t bytes);
 
 inline constexpr int64_t kMaxHeadBytes = 16 << 10;
 // So small a body is quick to encode. It claims no memory, since the limit on connections bounds

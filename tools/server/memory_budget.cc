@@ -6,8 +6,6 @@
 
 namespace paddle_lite::server {
 
-void MemoryPool::SetCapacity(int64_t bytes) { capacity_ = bytes; }
-
 void MemoryPool::GrantWhatFits() {
   int64_t unclaimed = largest_claim();
   int64_t reserve = capacity_ - unclaimed;
@@ -37,12 +35,11 @@ void MemoryPool::GrantWhatFits() {
 }
 
 void MemoryPool::RequireRoomFor(int64_t bytes) const {
-  if (bytes <= largest_claim()) return;
   const auto mib = [](int64_t count) { return static_cast<double>(count) / (1 << 20); };
-  throw HttpError(kContentTooLarge,
-                  fmt::format("the request needs {:.1f} MiB of memory where the server has {:.1f} "
-                              "for it; ask for less at once, or see --memory_mb",
-                              mib(bytes), mib(largest_claim())));
+  RequireOrRefuse(bytes <= largest_claim(), kContentTooLarge,
+                  "the request needs {:.1f} MiB of memory where the server has {:.1f} "
+                  "for it; ask for less at once, or see --memory_mb",
+                  mib(bytes), mib(largest_claim()));
 }
 
 MemoryClaim::MemoryClaim(MemoryPool& pool, int64_t bytes, int64_t headroom) : pool_(pool) {

@@ -19,7 +19,7 @@ inline constexpr std::chrono::milliseconds kMemoryPollInterval{5};
 class MemoryPool {
  public:
   // Call it before the first claim.
-  void SetCapacity(int64_t bytes);
+  void SetCapacity(int64_t bytes) { capacity_ = bytes; }
 
   int64_t capacity() const { return capacity_; }
   // The most that one claim may have, with its headroom.

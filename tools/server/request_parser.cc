@@ -32,15 +32,10 @@ bool RequestParser::ParseMore(std::string& bytes) {
   bytes.erase(0, state_->parser.put(boost::asio::buffer(bytes), error));
   // Beast has no limit of its own for the line before a chunk, or for the fields after the last.
   const bool is_stuck = error == http::error::need_more && std::ssize(bytes) > kMaxHeadBytes;
-  if (error == http::error::header_limit || is_stuck) {
-    throw HttpError(kHeadersTooLarge,
-                    fmt::format("a request's headers may have at most {} bytes", kMaxHeadBytes));
-  }
-  if (error == http::error::body_limit) {
-    throw HttpError(kContentTooLarge,
-                    fmt::format("a request's body may have at most {} bytes; see --max_body_mb",
-                                max_body_bytes_));
-  }
+  RequireOrRefuse(error != http::error::header_limit && !is_stuck, kHeadersTooLarge,
+                  "a request's headers may have at most {} bytes", kMaxHeadBytes);
+  RequireOrRefuse(error != http::error::body_limit, kContentTooLarge,
+                  "a request's body may have at most {} bytes; see --max_body_mb", max_body_bytes_);
   if (error && error != http::error::need_more)
     Fail("expected an HTTP/1.1 request without TLS, but found: {}", error.message());
   return !error;
@@ -59,11 +54,9 @@ bool RequestParser::ParseHead(std::string& bytes) {
                                request.count(http::field::transfer_encoding) == 1),
           "expected the Transfer-Encoding \"chunked\" alone, got \"{:.60}\"", transfer);
   const std::string encoding = state_->Field(http::field::content_encoding);
-  if (!encoding.empty() && !boost::beast::iequals(encoding, "identity")) {
-    throw HttpError(
-        kUnsupportedMediaType,
-        fmt::format("expected a body that is not compressed, got \"{:.60}\"", encoding));
-  }
+  RequireOrRefuse(encoding.empty() || boost::beast::iequals(encoding, "identity"),
+                  kUnsupportedMediaType, "expected a body that is not compressed, got \"{:.60}\"",
+                  encoding);
   return true;
 }
 

@@ -33,11 +33,27 @@ std::string DescribeAsTei(const HttpError& error) {
   return fmt::format(R"({{"error":{},"error_type":"{}"}})", DumpJson(Json(error.what())), type);
 }
 
+Response Page(const RequestHead& /*head*/) {
+  return {.body =
+#include "tools/server/page.inc"
+              ,
+          .content_type = "text/html; charset=utf-8",
+          .headers = {{"Content-Security-Policy",
+                       "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
+                       "connect-src 'self'; img-src data:; frame-ancestors 'none'"}}};
+}
+
+// The server answers nothing until its model is loaded, so any answer means that it is ready.
+Response Health(const RequestHead& /*head*/) { return {R"({"status":"ok"})"}; }
+
 }  // namespace
 
 std::vector<Router::Route> Router::ListRoutes() const {
   const auto& commands = options_.model.commands;
   const ServedCommand* generate = &commands.at("generate");
+  const auto metrics = [this](const RequestHead& /*head*/) {
+    return Response{metrics_.Format(memory_), "text/plain; version=0.0.4; charset=utf-8"};
+  };
   std::vector<Route> routes = {
       {"POST", "/v1/embeddings", &commands.at("embed"), EmbeddingsRoute},
       {"POST", "/v1/chat/completions", generate, ChatRoute},
@@ -46,10 +62,10 @@ std::vector<Router::Route> Router::ListRoutes() const {
       {"POST", "/rerank", &commands.at("rerank"), RerankRoute, /*has_tei_errors=*/true},
       {"POST", "/tokenize", &commands.at("tokenize"), TokenizeRoute, /*has_tei_errors=*/true},
       {"GET", "/info"},
-      {.method = "GET", .path = kModelsPath, .answer = &Router::Models},
-      {.method = "GET", .path = "/metrics", .answer = &Router::FormatMetrics},
-      {.method = "GET", .path = "/health", .answer = &Router::Health, .needs_key = false},
-      {.method = "GET", .path = "/", .answer = &Router::Page, .needs_key = false}};
+      {.method = "GET", .path = kModelsPath, .answer = std::bind_front(&Router::Models, this)},
+      {.method = "GET", .path = "/metrics", .answer = metrics},
+      {.method = "GET", .path = "/health", .answer = Health, .needs_key = false},
+      {.method = "GET", .path = "/", .answer = Page, .needs_key = false}};
   for (const auto& [name, command] : commands) {
     if (std::ranges::count(routes, '/' + name, &Route::path) == 0)
       routes.push_back({"POST", '/' + name, &command, CommandRoute});
@@ -74,10 +90,6 @@ Router::Router(const ServerOptions& options, MemoryBudget& memory, bool listens_
                                                   : SpareMemory() / 2);
 }
 
-std::shared_ptr<Engine> Router::LoadEngine() {
-  return std::make_shared<Engine>(options_, memory_, metrics_);
-}
-
 std::shared_ptr<Engine> Router::Replace(std::shared_ptr<Engine> engine) {
   ++metrics_.reloads;
   loaded_at_ = std::time(nullptr);
@@ -97,21 +109,16 @@ void Router::Screen(const RequestHead& head) {
     throw HttpError(kNotFound,
                     fmt::format("there is no route \"{}\"{}", shown, Suggest(shown, paths)));
   }
-  if ((head.method == "HEAD" ? "GET" : head.method) != route->method) {
-    throw HttpError(kMethodNotAllowed, fmt::format("{} expects {}, got {:.20}", route->path,
-                                                   route->method, head.method));
-  }
+  RequireOrRefuse((head.method == "HEAD" ? "GET" : head.method) == route->method, kMethodNotAllowed,
+                  "{} expects {}, got {:.20}", route->path, route->method, head.method);
 }
 
 void Router::Accept(const RequestHead& head, const std::string& body,
                     const std::shared_ptr<Reply>& reply) {
   const Route& route = *FindRoute(head.path);
-  if (route.answer != nullptr) return reply->Send((this->*route.answer)(head));
-  if (metrics_.queued_requests >= options_.limits.queue) {
-    throw HttpError(kTooManyRequests,
-                    fmt::format("the queue has its limit of {} requests; see --max_queue",
-                                options_.limits.queue));
-  }
+  if (route.answer != nullptr) return reply->Send(route.answer(head));
+  RequireOrRefuse(metrics_.queued_requests < options_.limits.queue, kTooManyRequests,
+                  "the queue has its limit of {} requests; see --max_queue", options_.limits.queue);
   Work work = SendInfo;
   if (route.command != nullptr) {
     Parameters parameters(body);
@@ -143,23 +150,6 @@ void Router::Record(const RequestHead& head, Status status, double seconds) {
   const Route* route = FindRoute(head.path);
   metrics_.CountRequest(route == nullptr ? "other" : std::string_view(route->path), status,
                         seconds);
-}
-
-Response Router::Page(const RequestHead& /*head*/) const {
-  return {.body =
-#include "tools/server/page.inc"
-              ,
-          .content_type = "text/html; charset=utf-8",
-          .headers = {{"Content-Security-Policy",
-                       "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
-                       "connect-src 'self'; img-src data:; frame-ancestors 'none'"}}};
-}
-
-// The server answers nothing until its model is loaded, so any answer means that it is ready.
-Response Router::Health(const RequestHead& /*head*/) const { return {R"({"status":"ok"})"}; }
-
-Response Router::FormatMetrics(const RequestHead& /*head*/) const {
-  return {metrics_.Format(memory_), "text/plain; version=0.0.4; charset=utf-8"};
 }
 
 // The one model answers to any name, here as in a request's `model`.

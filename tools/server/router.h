@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ctime>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,26 +9,33 @@
 #include "tools/server/engine.h"
 #include "tools/server/http.h"
 #include "tools/server/metrics.h"
-#include "tools/server/options.h"
+#include "tools/server/server.h"
 
 namespace paddle_lite::server {
 
-// Checks each request, and answers it or passes it to the current model's engine.
-class Router : public Service {
+// Checks each request, and answers it or passes it to the current model's engine. Only the
+// thread that runs the connections may call it.
+class Router {
  public:
   // Loads the model, and then sets the size of the budget.
   Router(const ServerOptions& options, MemoryBudget& memory, bool listens_on_loopback);
 
-  void Screen(const RequestHead& head) override;
+  // Throws if the request can be refused before its body is read.
+  void Screen(const RequestHead& head);
+  // Starts on a request that passed Screen. If this returns, then Release is called later.
   void Accept(const RequestHead& head, const std::string& body,
-              const std::shared_ptr<Reply>& reply) override;
-  void Release(const RequestHead& head) override;
-  Response DescribeError(const RequestHead& head, const HttpError& error) override;
-  void Record(const RequestHead& head, Status status, double seconds) override;
+              const std::shared_ptr<Reply>& reply);
+  void Release(const RequestHead& head);
+  // `head` is empty if it could not be read.
+  Response DescribeError(const RequestHead& head, const HttpError& error);
+  // Called once for each request, accepted or not.
+  void Record(const RequestHead& head, Status status, double seconds);
 
   Metrics& metrics() { return metrics_; }
   // Loads the model anew. Any thread may call it.
-  std::shared_ptr<Engine> LoadEngine();
+  std::shared_ptr<Engine> LoadEngine() {
+    return std::make_shared<Engine>(options_, memory_, metrics_);
+  }
   // Later requests go to `engine`. Returns the old one.
   std::shared_ptr<Engine> Replace(std::shared_ptr<Engine> engine);
 
@@ -39,7 +47,7 @@ class Router : public Service {
     const ServedCommand* command = nullptr;
     Work (*read)(Parameters&, ClientRequest) = nullptr;
     bool has_tei_errors = false;  // Otherwise they have OpenAI's shape.
-    Response (Router::*answer)(const RequestHead&) const = nullptr;
+    std::function<Response(const RequestHead&)> answer = {};
     bool needs_key = true;
   };
 
@@ -47,9 +55,6 @@ class Router : public Service {
   // Null if there is none.
   const Route* FindRoute(std::string_view path) const;
 
-  Response Page(const RequestHead& head) const;
-  Response Health(const RequestHead& head) const;
-  Response FormatMetrics(const RequestHead& head) const;
   Response Models(const RequestHead& head) const;
 
   const ServerOptions& options_;

@@ -27,7 +27,7 @@ void RowBatcher::Add(RowJob rows, const Translation& translation, std::shared_pt
   if (ReadsText(*job.runner)) {
     int64_t bytes = 0;
     for (const std::string& text : job.rows) bytes += std::ssize(text);
-    CheckTextBytes(limits_, bytes);
+    limits_.CheckTextBytes(bytes);
   }
   for (const std::string& text : std::exchange(job.rows, {})) {
     const size_t index = job.encoded.size();
@@ -39,17 +39,13 @@ void RowBatcher::Add(RowJob rows, const Translation& translation, std::shared_pt
     const EncodedRow& row = job.encoded.back();
     job.tokens += row.tokens;
     job.values += row.values;
-    CheckTokenCount(limits_, job.tokens);
-    std::string excess;
-    if (row.is_truncated && job.truncate == false)
-      excess = fmt::format("input {} has more than the model's {} tokens", index, row.tokens);
-    if (job.values > kMaxValuesOfRequest) {
-      excess = fmt::format(
-          "a request's inputs and outputs may have at most {} numbers; input {} "
-          "is past that",
-          kMaxValuesOfRequest, index);
-    }
-    if (!excess.empty()) throw HttpError(kContentTooLarge, excess);
+    limits_.CheckTokenCount(job.tokens);
+    RequireOrRefuse(
+        job.values <= kMaxValuesOfRequest, kContentTooLarge,
+        "a request's inputs and outputs may have at most {} numbers; input {} is past that",
+        kMaxValuesOfRequest, index);
+    RequireOrRefuse(!row.is_truncated || job.truncate != false, kContentTooLarge,
+                    "input {} has more than the model's {} tokens", index, row.tokens);
   }
   if (!ClaimMemory(job)) return;
   metrics_.input_tokens += job.tokens;

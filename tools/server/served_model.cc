@@ -21,7 +21,7 @@ ServedModel::ServedModel(const ServerOptions& options, MemoryBudget& memory, Met
 Session ServedModel::Load() {
   Host host = options_.host;
   host.pins_files = true;
-  host.on_tokens = [this](int64_t count) { CheckTokenCount(limits_, tokens_ += count); };
+  host.on_tokens = [this](int64_t count) { limits_.CheckTokenCount(tokens_ += count); };
   // Until the answer is put together, it has up to three times its size.
   host.on_row_bytes = [this](int64_t bytes) {
     memory_.work.RequireRoomFor(answer_bytes_ += 3 * bytes);
@@ -60,14 +60,14 @@ std::optional<RowJob> ServedModel::Prepare(const ServedCommand& command) {
 
 void ServedModel::Answer(const ClientRequest& request, const Translation& translation,
                          const std::shared_ptr<Reply>& reply) {
-  if (request.has_many_rows()) CheckTextBytes(limits_, request.bytes());
+  if (request.has_many_rows()) limits_.CheckTextBytes(request.bytes());
   const Request built = request.Build();
   if (std::optional<RowJob> job = session_.Start(built)) {
     request.CheckRowCounts();
     return rows_.Add(*std::move(job), translation, reply);
   }
   // Such a request holds up all others, so it may have only as much as a text that is tokenized.
-  CheckTextBytes(limits_, request.bytes());
+  limits_.CheckTextBytes(request.bytes());
   tokens_ = answer_bytes_ = 0;
   std::string json = session_.Run(built).json;
   if (translation.of_answer) translation.of_answer(json, tokens_);

@@ -13,11 +13,6 @@ namespace {
 // Only memory should evict a kept prefix, but each new prompt is compared with all of them.
 constexpr size_t kKeptSamples = 1024;
 
-// The text that each of the prompts has besides its own.
-int64_t SharedTextBytes(const ClientRequest& request) {
-  return request.BytesOf("prompt") + request.BytesOf("messages") + request.BytesOf("system");
-}
-
 }  // namespace
 
 TextBatcher::TextBatcher(const Model& model, const ServerOptions& options, MemoryBudget& memory,
@@ -45,12 +40,16 @@ Generator& TextBatcher::generator() {
 
 std::vector<TextBatcher::Prompt> TextBatcher::CountTokens(const Prompts& prompts) {
   const int64_t context = generator().context_length();
+  const ClientRequest& shared = prompts.shared;
+  // The text that each of the prompts has besides its own.
+  const int64_t shared_bytes =
+      shared.BytesOf("prompt") + shared.BytesOf("messages") + shared.BytesOf("system");
   std::vector<Prompt> counted;
   int64_t bytes = 0;
   for (const std::string& value : prompts.values) {
-    const int64_t text_bytes = SharedTextBytes(prompts.shared) + std::ssize(value);
-    CheckTextBytes(limits_, bytes += text_bytes);
-    Prompt prompt{prompts.shared.Build(), text_bytes};
+    const int64_t text_bytes = shared_bytes + std::ssize(value);
+    limits_.CheckTextBytes(bytes += text_bytes);
+    Prompt prompt{shared.Build(), text_bytes};
     prompt.request.Set(prompts.option, value);
     try {
       prompt.tokens = generator().CountPromptTokens(prompt.request);
@@ -142,13 +141,10 @@ bool TextBatcher::Add(const Prompts& prompts, TextAnswer answer) {
     // The samples can take turns, so there has to be room only for the largest cache.
     total = {total.bytes + need.bytes, std::max(total.cache_bytes, need.cache_bytes)};
   }
-  if (read + written > limits_.tokens) {
-    throw HttpError(
-        kContentTooLarge,
-        fmt::format("the request has {} tokens and asks for up to {} more, but may come "
-                    "to at most {}; see --max_tokens",
-                    read, written, limits_.tokens));
-  }
+  RequireOrRefuse(read + written <= limits_.tokens, kContentTooLarge,
+                  "the request has {} tokens and asks for up to {} more, but may come "
+                  "to at most {}; see --max_tokens",
+                  read, written, limits_.tokens);
   if (!answer.reply->memory.Claim(memory_, total.bytes, total.cache_bytes)) return false;
   Start(counted, count, std::move(answer));
   metrics_.input_tokens += read;

@@ -11,7 +11,7 @@
 #include "tools/server/client_request.h"
 #include "tools/server/http.h"
 #include "tools/server/metrics.h"
-#include "tools/server/options.h"
+#include "tools/server/server.h"
 
 namespace paddle_lite::server {
 
