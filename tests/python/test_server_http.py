@@ -144,6 +144,19 @@ def test_a_request_for_many_texts_does_not_hold_up_others(endless):
         assert server.metric("generating_requests") >= 1
 
 
+def test_the_rows_that_wait_have_few_sets_of_options(endless):
+    with Server(endless, NO_LIMIT, "--threads=1") as server:
+        busy = server.connect(request_bytes("/predict", {"inputs": [[0] * 20_000]}))
+        wait_until(lambda: server.metric("input_tokens_total") > 0)
+        bodies = [{"inputs": [[1]], "k": k} for k in range(1, 41)]
+        statuses = set()
+        for connection in [busy, *(server.connect(request_bytes("/predict", b)) for b in bodies)]:
+            with connection:
+                statuses.add(read_response(connection)[0])
+        assert statuses == {200, 429}
+        server.ask("/predict", bodies[-1])
+
+
 def test_rows_that_arrive_together_share_a_batch(endless):
     with Server(endless, NO_LIMIT, "--threads=1") as server:
         # While the model reads the long row, the others gather.

@@ -74,6 +74,15 @@ def test_nearest_searches_an_index_without_some_items(recommender, tmp_path):
     assert [each["score"] for each in unknown] == [0, 0]
 
 
+def test_a_client_cannot_ask_nearest_for_unbounded_work(recommender):
+    with Server(recommender, "--memory_mb=64") as server:
+        for name, value in {"exact": True, "ef": 1001}.items():
+            response = server.call("/nearest", {"inputs": "user1", name: value})
+            assert (response.status, response.json["error"]["param"]) == (400, name)
+        long_name = {"inputs": ["user1"] * 2000, "keep": ["a" * 100_000]}
+        assert server.call("/nearest", long_name).status in (400, 413)
+
+
 def test_nearest_searches_the_candidates():
     with Server(TINY / "bert_sentences", f"--candidates={TINY}/texts.csv") as server:
         [answer] = server.ask("/nearest", {"inputs": "the cat", "k": 99})["outputs"]

@@ -38,6 +38,9 @@ inline constexpr double kLeastBytesPerSecond = 100'000;
 inline constexpr int64_t kMaxRowsOfRequest = 2048;
 // The numbers that a request's rows become, and that the model gives for them.
 inline constexpr int64_t kMaxValuesOfRequest = 16 << 20;
+// Options such as `k` and `layers` choose a request's runner, and each runner has buffers of its
+// own.
+inline constexpr size_t kMaxRunners = 8;
 inline constexpr int kMaxChoicesOfRequest = 128;
 inline constexpr size_t kMaxCacheKeyBytes = 1024;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <utility>
 
 #include "base/check.h"
@@ -22,6 +23,10 @@ bool ReadsText(const RowRunner& runner) {
 }  // namespace
 
 void RowBatcher::Add(RowJob rows, const Translation& translation, std::shared_ptr<Reply> reply) {
+  std::set<const RowRunner*> runners = {rows.runner.get()};
+  for (const Job& waiting : jobs_) runners.insert(waiting.runner.get());
+  RequireOrRefuse(runners.size() <= kMaxRunners, kTooManyRequests,
+                  "the waiting rows have the limit of {} different sets of options", kMaxRunners);
   Job job{std::move(rows), std::move(reply), translation.of_answer};
   if (translation.of_rows) translation.of_rows(job);
   if (ReadsText(*job.runner)) {

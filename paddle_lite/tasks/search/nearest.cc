@@ -329,7 +329,9 @@ std::optional<RowJob> StartNearest(const schema::NearestRequest& request, Reques
   // its share of those.
   const size_t shared_bytes =
       request.exclude().ByteSizeLong() + request.keep().size() * request.input().ByteSizeLong();
-  const int64_t bytes = driver->BytesOfNames(count) + (count + 1) * kBytesOfMatch +
+  int64_t kept_names = 0;  // Each answer has them, even if its row does not.
+  for (const std::string& name : request.keep()) kept_names += std::ssize(JsonString(name));
+  const int64_t bytes = driver->BytesOfNames(count) + (count + 1) * kBytesOfMatch + kept_names +
                         static_cast<int64_t>(shared_bytes) / request.input().rows_size();
   return RowJob{.runner = {driver, &driver->embedder()},
                 .rows = ToVector(request.input().rows()),
