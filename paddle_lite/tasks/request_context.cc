@@ -1,4 +1,9 @@
 #include "paddle_lite/tasks/request_context.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+
 #include "base/escape.h"
 #include "paddle_lite/model/loading.h"
 #include "paddle_lite/pretrained/model_folder.h"
@@ -139,6 +144,29 @@ void RequestContext::WriteRow(std::string_view json) const {
   if (host_.on_row_bytes) host_.on_row_bytes(std::ssize(json));
   // JSON leaves some control characters unescaped, and this may be going to a terminal.
   Require((*host_.rows << EscapeControls(json) << '\n').flush().good(), "cannot write the answers");
+}
+
+std::optional<std::string> VersionOfFiles(const std::vector<std::filesystem::path>& paths) {
+  // A file's time moves in ticks, so a second write soon after the first may leave it as it is.
+  constexpr std::chrono::milliseconds kLongestTick(100);
+  const auto now = std::filesystem::file_time_type::clock::now();
+  std::error_code ignored;  // Reading the file reports any fault.
+  std::vector<std::filesystem::path> all = paths;
+  for (const std::filesystem::path& path : paths) {
+    using Walk = std::filesystem::recursive_directory_iterator;
+    constexpr auto kFollowLinks = std::filesystem::directory_options::follow_directory_symlink;
+    for (Walk entry(path, kFollowLinks, ignored); entry != Walk(); entry.increment(ignored))
+      all.push_back(entry->path());
+  }
+  std::string version;
+  for (const std::filesystem::path& path : all) {
+    if (!exists(path, ignored)) continue;
+    const auto time = last_write_time(path, ignored);
+    if (is_other(path, ignored) || std::chrono::abs(now - time) < kLongestTick) return std::nullopt;
+    version += fmt::format("{} {} {}\n", canonical(path, ignored).string(),
+                           file_size(path, ignored), time.time_since_epoch().count());
+  }
+  return version;
 }
 
 }  // namespace paddle_lite

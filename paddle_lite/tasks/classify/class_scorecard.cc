@@ -11,6 +11,7 @@
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/classify/decision.h"
 #include "paddle_lite/tasks/classify/score_counts.h"
+#include "paddle_lite/tasks/metrics.h"
 #include "paddle_lite/tasks/report/charts.h"
 
 namespace paddle_lite {

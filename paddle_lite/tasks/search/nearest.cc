@@ -18,7 +18,7 @@
 #include "paddle_lite/search/search_driver.h"
 #include "paddle_lite/search/towers.h"
 #include "paddle_lite/tasks/command.h"
-#include "paddle_lite/tasks/kept_from_files.h"
+#include "paddle_lite/tasks/request_context.h"
 #include "paddle_lite/tasks/rerank/reranker.h"
 #include "proto/requests/search.pb.h"
 
