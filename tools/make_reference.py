@@ -57,7 +57,8 @@ def commands_page() -> Iterator[str]:
         yield from [option_table(own), f"Shared options: {', '.join(others)}."]
         if command["served"]:
             local = ", ".join(f"`{each['name']}`" for each in own if each["local"])
-            yield f"The server offers it as `POST /{command['name']}`{local and f', without {local}'}."
+            route = f"POST /{command['name']}"
+            yield f"The server offers it as `{route}`{local and f', without {local}'}."
         yield option_table(command["answer"], prefix="")
 
 

@@ -7,6 +7,7 @@
 #include "paddle_lite/onnx/export_model.h"
 #include "paddle_lite/pretrained/exported_model.h"
 #include "paddle_lite/search/towers.h"
+#include "paddle_lite/tasks/embed/embed.h"
 
 namespace paddle_lite {
 
@@ -68,6 +69,8 @@ std::string Model::ExportPeft(const std::filesystem::path& folder, const std::st
 }
 
 std::string Model::VectorLayer() const { return SearchLayers().query; }
+
+std::string Model::EmbeddingLayer() const { return DefaultEmbeddingLayer(state_->graph); }
 
 SearchLayerNames Model::SearchLayers(const std::vector<std::string>& layers) const {
   const Graph& graph = state_->graph;

@@ -69,6 +69,9 @@ class Model {
   // The name of the layer whose output is a sample's embedding: the query tower, or the layer
   // before a classifier's logits.
   std::string VectorLayer() const;
+  // The same, but a published model's embedding is as its own library gives it, which is not always
+  // at unit length.
+  std::string EmbeddingLayer() const;
   // The layers that a search uses. `layers` is as in IndexOptions.
   SearchLayerNames SearchLayers(const std::vector<std::string>& layers = {}) const;
 

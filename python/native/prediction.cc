@@ -70,7 +70,9 @@ void BindPrediction(nb::module_& module) {
              const std::span<const int64_t> samples = predictor.outputs()[0].truncated;
              return std::vector(samples.begin(), samples.end());
            })
-      .def("is_tagger", [](const Predictor& predictor) { return predictor.outputs()[0].is_tagged; })
+      // Such an output's answer is more than its arrays, so Python takes its JSON.
+      .def("has_structure",
+           [](const Predictor& predictor) { return predictor.outputs()[0].is_tagged; })
       .def(
           "predict_json",
           [](Predictor& predictor, const std::vector<NamedColumn>& columns) {

@@ -275,7 +275,7 @@ class Model:
             columns = table.to_native(rows)
             try:
                 with self._lock:
-                    if predictor.is_tagger():
+                    if predictor.has_structure():
                         batch = answer_columns(
                             [json.loads(line) for line in predictor.predict_json(columns)]
                         )

@@ -77,9 +77,9 @@ def add_truncated_column(columns: Columns, samples: list[int]) -> None:
 def answer_columns(answers: list[dict[str, Any]]) -> Columns:
     """A column for each member of the rows' JSON. An object gives one for each of its own."""
     columns: Columns = {}
-    for name, first in answers[0].items() if answers else ():
-        values = [answer[name] for answer in answers]
-        if isinstance(first, dict):
+    for name in dict.fromkeys(name for answer in answers for name in answer):
+        values: list[Any] = [answer.get(name) for answer in answers]
+        if all(isinstance(value, dict) for value in values):
             columns |= {f"{name}_{key}": each for key, each in answer_columns(values).items()}
         else:
             columns[name] = np.fromiter(values, dtype=object)

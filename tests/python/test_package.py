@@ -320,7 +320,7 @@ def test_a_command_is_a_method_and_a_wrong_keyword_is_named():
         paddle_lite.load(DECODER, thread=1)
     with pytest.raises(TypeError, match="threads cannot change"):
         paddle_lite.load(DECODER).generate("a", threads=2)
-    with pytest.raises(TypeError, match="paddle_lite.load"):
+    with pytest.raises(TypeError, match="makes another model"):
         model.run("load", model=DECODER)
 
 

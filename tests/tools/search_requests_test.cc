@@ -100,8 +100,7 @@ TEST_F(SearchRequestsTest, NearestExcludesRowsOfUsersTogetherWithNames) {
   Write("log.csv", "time,user,item\n1,a,x\n2,a,y\n3,a,z\n1,b,w\n2,b,x\n");
   Succeed("train --config=" PADDLE_LITE_SOURCE_DIR
           "/examples/history_recommender.prototxt "
-          "--train_data=log.csv --save_dir=run --num_passes=1 --set='train_data { "
-          "validation_share: 0 }'");
+          "--train_data=log.csv --save_dir=run --num_passes=1 --set='validation_share: 0'");
   Session session(Load("run/model.safetensors"));
   const Json outputs = Outputs(session, Request::Parse(R"({"command": "nearest",
       "input": ["a", {"items": ["x", "y"]}], "exclude": ["w", {"user": "a", "item": "z"}]})"));
