@@ -122,7 +122,7 @@ class Backend {
   // Checks the operands' shapes, types and devices, then runs this device's kernel.
   template <typename Op>
   void Run(const Op& op) {
-    op.Check(device());
+    op.Check(op::OperandCheck(typeid(Op), device()));
     KernelFor<Op>().Run(op);
   }
 

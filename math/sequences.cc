@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "math/ops/operand_check.h"
-
 namespace paddle_lite {
 
 int64_t Sequences::CountLongerThan(int64_t steps) const {

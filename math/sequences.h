@@ -5,6 +5,7 @@
 
 #include "math/kv_pages.h"
 #include "math/matrix.h"
+#include "math/ops/operation.h"
 
 namespace paddle_lite {
 
@@ -66,7 +67,6 @@ struct Sequences {
 
 namespace op {
 
-class OperandCheck;
 // Checks that `steps` has a row for each new step.
 void CheckSequences(const OperandCheck& check, const Sequences& sequences, const Matrix& steps);
 // Checks that the pages have room for the past and new steps. Without pages, there must be no past.

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "math/kernel.h"
 #include "math/kv_pages.h"
+#include "math/ops/operation.h"
 #include "math/sequences.h"
 
 namespace paddle_lite::op {
@@ -51,7 +51,27 @@ struct Attend {
     return offset < -most ? 0 : most + (offset > most ? most : offset);
   }
 
-  void Check(Device device) const;
+  // All but the cache and log_totals.
+  void CheckOperands(const OperandCheck& check) const {
+    check.Holds("queries", queries);
+    check.That(heads > 0 && queries.cols() > 0 && queries.cols() % heads == 0,
+               "the number of heads should divide the number of columns");
+    check.Holds("keys", keys);
+    check.That(keys.cols() > 0 && keys.cols() % head_size() == 0 && heads % kv_heads() == 0,
+               "the keys should consist of heads, whose number divides the number of query heads");
+    CheckSequences(check, sequences, queries);
+    check.That(keys.rows() == queries.rows(), "there should be a key for each query");
+    check.IsLike("values", values, keys);
+    check.IsLike("y", y, queries);
+    check.IsAbsentOr("position_bias", position_bias, heads, 2 * max_offset() + 1);
+    check.That(window == 0 || (window > 0 && causal), "a window needs causal attention");
+  }
+
+  void Check(const OperandCheck& check) const {
+    CheckOperands(check);
+    CheckPages(check, sequences, {});
+    check.Is("log_totals", log_totals, y.rows(), heads);
+  }
 };
 
 // Causal attention in generation. It appends the new steps' keys and values to a paged KV cache,
@@ -61,7 +81,11 @@ struct AttendWithKvCache {
   Attend attend;  // Its log_totals is not used.
   KvPages pages;  // No two sequences may share a page that gets a new step.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    attend.CheckOperands(check);
+    check.That(attend.causal && pages.addresses, "it should be causal, and have pages");
+    CheckPages(check, attend.sequences, pages);
+  }
 };
 
 // The gradients of the queries, keys and values must not overlap.
@@ -73,7 +97,14 @@ struct AttendBackward {
   Matrix dvalues;
   Matrix dposition_bias;  // Optional.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    forward.Check(check);
+    check.IsLike("dy", dy, forward.y);
+    check.IsLike("dqueries", dqueries, dy);
+    check.IsLike("dkeys", dkeys, forward.keys);
+    check.IsLike("dvalues", dvalues, forward.values);
+    check.IsAbsentOrLike("dposition_bias", dposition_bias, forward.position_bias);
+  }
 };
 
 using AttentionKernels = KernelFamily<Attend, AttendWithKvCache, AttendBackward>;

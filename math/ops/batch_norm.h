@@ -9,9 +9,9 @@
 #include <cstdint>
 
 #include "math/activation.h"
-#include "math/kernel.h"
 #include "math/matrix.h"
 #include "math/ops/inverse_std.h"
+#include "math/ops/operation.h"
 
 namespace paddle_lite::op {
 
@@ -30,12 +30,19 @@ PADDLE_LITE_HOST_DEVICE inline double VarianceOfSums(const Matrix& sums, int64_t
   return variance < 0 ? 0 : variance;
 }
 
+inline void CheckChannelSums(const OperandCheck& check, const Matrix& sums, int64_t channels) {
+  check.Is("sums", sums, kChannelSumRows, channels, DType::kFloat64);
+}
+
 // Computes each channel's sum of x and sum of x^2.
 struct SumChannels {
   Matrix x;
   Matrix sums;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    CheckChannelSums(check, sums, x.cols());
+  }
 };
 
 // Computes the mean and inverse standard deviation that each channel is normalised with: from the
@@ -54,7 +61,12 @@ struct ChannelMoments {
     moments.Row(1)[c] = EncodeInverseStd(variance + epsilon);
   }
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Is("moments", moments, 2, moments.cols());
+    if (sums) return CheckChannelSums(check, sums, moments.cols());
+    check.Is("running_mean", running_mean, 1, moments.cols());
+    check.IsLike("running_variance", running_variance, running_mean);
+  }
 };
 
 // Moves the running statistics toward the batch's mean and unbiased variance. A channel is left
@@ -77,7 +89,11 @@ struct UpdateRunningMoments {
     variance = static_cast<float>(variance + momentum * (unbiased - variance));
   }
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    CheckChannelSums(check, sums, sums.cols());
+    check.Is("running_mean", running_mean, 1, sums.cols());
+    check.IsLike("running_variance", running_variance, running_mean);
+  }
 };
 
 // The parameters of y = activation((x - mean) / sqrt(variance + epsilon) * gain + bias).
@@ -86,6 +102,12 @@ struct Normalization {
   Matrix gain;     // One row.
   Matrix bias;     // Optional; one row.
   Activation activation = Activation::kNone;
+
+  void Check(const OperandCheck& check, int64_t channels) const {
+    check.Is("moments", moments, 2, channels);
+    check.Is("gain", gain, 1, channels);
+    check.IsAbsentOr("bias", bias, 1, channels);
+  }
 };
 
 struct BatchNorm {
@@ -93,7 +115,11 @@ struct BatchNorm {
   Normalization norm;
   Matrix y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    norm.Check(check, x.cols());
+    check.IsLike("y", y, x);
+  }
 };
 
 // Folds batch normalisation into the previous layer: computes the single scale and bias that equal
@@ -112,7 +138,12 @@ struct FoldBatchNorm {
     folded.Row(1)[c] = centred * slope + (norm.bias ? norm.bias.Row(0)[c] : 0);
   }
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Is("folded", folded, 2, folded.cols());
+    check.IsAbsentOr("scales", scales, 1, folded.cols());
+    check.IsAbsentOr("bias", bias, 1, folded.cols());
+    norm.Check(check, folded.cols());
+  }
 };
 
 // Backpropagates dy through the activation, in place. Then computes each channel's sum of dy and
@@ -135,7 +166,14 @@ struct SumBatchNormGradients {
     write(dgain, kSecondSum);
   }
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    norm.Check(check, x.cols());
+    check.IsLike("dy", dy, x);
+    CheckChannelSums(check, sums, x.cols());
+    check.IsAbsentOrLike("dgain", dgain, norm.gain);
+    check.IsAbsentOrLike("dbias", dbias, norm.gain);
+  }
 };
 
 struct BatchNormBackward {
@@ -145,7 +183,13 @@ struct BatchNormBackward {
   Matrix sums;  // From SumBatchNormGradients. Absent if the running statistics were used.
   Destination dx;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    norm.Check(check, x.cols());
+    check.IsLike("dy", dy, x);
+    if (sums) CheckChannelSums(check, sums, x.cols());
+    check.IsLike("dx", dx, x);
+  }
 };
 
 using BatchNormKernels = KernelFamily<SumChannels, ChannelMoments, UpdateRunningMoments, BatchNorm,

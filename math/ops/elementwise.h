@@ -3,8 +3,8 @@
 #pragma once
 
 #include "math/activation.h"
-#include "math/kernel.h"
 #include "math/matrix.h"
+#include "math/ops/operation.h"
 
 namespace paddle_lite::op {
 
@@ -12,14 +12,17 @@ struct Fill {
   float value = 0;
   Matrix y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const { check.Holds("y", y); }
 };
 
 struct Copy {
   Matrix x;
   Destination y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    check.IsLike("y", y, x);
+  }
 };
 
 struct Add {
@@ -27,7 +30,11 @@ struct Add {
   Matrix b;
   Matrix y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("a", a);
+    check.IsLike("b", b, a);
+    check.IsLike("y", y, a);
+  }
 };
 
 struct Multiply {
@@ -35,7 +42,11 @@ struct Multiply {
   Matrix b;  // Shaped like a, or a single row or column that is broadcast.
   Destination y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("a", a);
+    check.Is("b", b, b.rows() == 1 ? 1 : a.rows(), b.cols() == 1 ? 1 : a.cols());
+    check.IsLike("y", y, a);
+  }
 };
 
 struct Activate {
@@ -43,7 +54,10 @@ struct Activate {
   Matrix x;
   Matrix y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    check.IsLike("y", y, x);
+  }
 };
 
 struct ActivateBackward {
@@ -52,7 +66,11 @@ struct ActivateBackward {
   Matrix dy;
   Destination dx;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("dy", dy);
+    check.IsLike("kept", kept, dy);
+    check.IsLike("dx", dx, dy);
+  }
 };
 
 // Deals a batch's rows to the members of an ensemble in turn. Each step starts at the next member,
@@ -67,6 +85,13 @@ struct MemberTurns {
   PADDLE_LITE_HOST_DEVICE int64_t FirstRowOf(int64_t member, int64_t members) const {
     return (member + members - MemberOf(0, members)) % members;
   }
+
+  void Check(const OperandCheck& check, const Matrix& x, const Matrix& scales) const {
+    check.Is("step", step, 1, 1, DType::kInt64);
+    check.Holds("x", x);
+    check.Is("scales", scales, scales.rows(), x.cols());
+    check.That(scales.rows() > 0, "there should be at least one member");
+  }
 };
 
 // Multiplies each row of x by its member's row of `scales`.
@@ -76,7 +101,10 @@ struct ScaleByMember {
   Matrix scales;  // A row for each member.
   Destination y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    turns.Check(check, x, scales);
+    check.IsLike("y", y, x);
+  }
 };
 
 // Each member's row of dscales is the sum of x * dy over that member's rows.
@@ -86,7 +114,10 @@ struct ScaleByMemberBackward {
   Matrix dy;
   Destination dscales;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    turns.Check(check, x, dscales);
+    check.IsLike("dy", dy, x);
+  }
 };
 
 using ElementwiseKernels = KernelFamily<Fill, Copy, Add, Multiply, Activate, ActivateBackward,

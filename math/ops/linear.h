@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "math/activation.h"
-#include "math/kernel.h"
 #include "math/matrix.h"
+#include "math/ops/operation.h"
 
 namespace paddle_lite::op {
 
@@ -40,7 +40,21 @@ struct Gemm {
 
   // The inner dimension of the product (K, in BLAS terms).
   int64_t depth() const { return transpose_a ? a.rows() : a.cols(); }
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    const int64_t rows = transpose_a ? a.cols() : a.rows();
+    const int64_t cols = transpose_b ? b.rows() : b.cols();
+    check.Holds("a", a);
+    check.Is("b", b, transpose_b ? cols : depth(), transpose_b ? depth() : cols,
+             b.is_packed() ? DType::kPacked : DType::kFloat32);
+    const bool suits_cublas = check.device() == Device::kGpu && b.packing().IsPlainBf16();
+    check.That(
+        !b.is_packed() || ((b.packing().panel_rows == kPanelRows || suits_cublas) && !transpose_a),
+        "a packed b should be packed for products, and a should not be transposed");
+    check.Is("c", c, rows, cols);
+    check.IsAbsentOr("scales", epilogue.scales, 1, cols);
+    check.IsAbsentOr("bias", epilogue.bias, 1, cols);
+    check.IsAbsentOrLike("preactivation", epilogue.preactivation, c);
+  }
 };
 
 // Backpropagates dy through an epilogue's activation, in place, and sums its rows into dbias.
@@ -51,7 +65,11 @@ struct EpilogueBackward {
   Matrix dy;
   Destination dbias;  // Optional; one row.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("dy", dy);
+    if (activation != Activation::kNone) check.IsLike("kept", kept, dy);
+    check.IsAbsentOr("dbias", dbias, 1, dy.cols());
+  }
 };
 
 // The dot product of each row of a with the same row of b.
@@ -60,7 +78,11 @@ struct RowDot {
   Matrix b;
   Matrix y;  // One column.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("a", a);
+    check.IsLike("b", b, a);
+    check.Is("y", y, a.rows(), 1);
+  }
 };
 
 using LinearKernels = KernelFamily<Gemm, EpilogueBackward, RowDot>;

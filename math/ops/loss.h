@@ -6,8 +6,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "math/kernel.h"
 #include "math/matrix.h"
+#include "math/ops/operation.h"
 
 namespace paddle_lite::op {
 
@@ -23,7 +23,16 @@ struct SoftmaxCrossEntropy {
   Matrix row_weights;  // Optional; one column: the weight of each row's class.
   Matrix slopes;       // Optional.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("logits", logits);
+    check.That(logits.cols() > 0 && logits.cols() <= INT32_MAX,
+               "there should be 1 to 2^31 - 1 classes");
+    check.Is("labels", labels, logits.rows(), 1, DType::kInt32);
+    check.IsAbsentOr("class_weights", class_weights, 1, logits.cols());
+    check.Is("losses", losses, logits.rows(), 1);
+    check.IsAbsentOrLike("row_weights", row_weights, losses);
+    check.IsAbsentOrLike("slopes", slopes, logits);
+  }
 };
 
 enum class PairLossKind : uint8_t {
@@ -44,7 +53,15 @@ struct PairLoss {
   // One row, with each column's delta for kHuber or its level for kQuantile. Others ignore it.
   Matrix settings = {};
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    check.That(x.cols() > 0, "a row should not be empty");
+    check.IsLike("targets", targets, x);
+    check.Is("losses", losses, x.rows(), 1);
+    check.IsAbsentOrLike("slopes", slopes, x);
+    if (settings || kind == PairLossKind::kHuber || kind == PairLossKind::kQuantile)
+      check.Is("settings", settings, 1, x.cols());
+  }
 };
 
 // Sums a batch's losses and their weights. The mean loss is the first sum divided by the second.
@@ -53,7 +70,11 @@ struct SumLosses {
   Matrix row_weights;  // Optional; each row's weight is 1 without it.
   Matrix totals;       // 1 x 2 float64: the two sums.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Is("losses", losses, losses.rows(), 1);
+    check.IsAbsentOrLike("row_weights", row_weights, losses);
+    check.Is("totals", totals, 1, 2, DType::kFloat64);
+  }
 };
 
 inline constexpr int64_t kNoStep = -1;
@@ -76,7 +97,12 @@ struct TallyLoss {
     if (first == kNoStep && !std::isfinite(sums[0])) first = *step.Row<int64_t>(0);
   }
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Is("totals", totals, 1, 2, DType::kFloat64);
+    check.IsLike("running", running, totals);
+    check.Is("step", step, 1, 1, DType::kInt64);
+    check.IsLike("first_bad_step", first_bad_step, step);
+  }
 };
 
 // dx = slopes * factor / total weight, or 0 if the total weight is 0.
@@ -86,7 +112,11 @@ struct LossBackward {
   float factor = 1;
   Destination dx;  // May be slopes itself.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("slopes", slopes);
+    check.Is("totals", totals, 1, 2, DType::kFloat64);
+    check.IsLike("dx", dx, slopes);
+  }
 };
 
 using LossKernels = KernelFamily<SoftmaxCrossEntropy, PairLoss, SumLosses, TallyLoss, LossBackward>;

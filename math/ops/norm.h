@@ -4,9 +4,9 @@
 #include <cmath>
 #include <cstdint>
 
-#include "math/kernel.h"
 #include "math/matrix.h"
 #include "math/ops/inverse_std.h"
+#include "math/ops/operation.h"
 
 namespace paddle_lite::op {
 
@@ -18,6 +18,11 @@ PADDLE_LITE_HOST_DEVICE inline double SignedNorm(double sum_of_squares, double e
 
 PADDLE_LITE_HOST_DEVICE inline double ReciprocalOrZero(double norm) {
   return norm == 0 ? 0 : 1 / fabs(norm);
+}
+
+inline void CheckInterleaving(const OperandCheck& check, const Matrix& rows, int64_t interleaved) {
+  check.That(interleaved > 0 && rows.cols() % interleaved == 0,
+             "the number of interleaved vectors should divide the number of columns");
 }
 
 // y = x / sqrt(max(sum(x^2), epsilon)) for each vector, with no overflow or underflow in the sum.
@@ -32,7 +37,13 @@ struct L2Normalize {
   // [rows, interleaved]. The divisor of each vector, negated if it was clamped by epsilon.
   Matrix norms;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x, x.dtype() == DType::kFloat16 ? DType::kFloat16 : DType::kFloat32);
+    CheckInterleaving(check, x, interleaved);
+    check.That(epsilon >= 0, "epsilon should not be negative");
+    check.IsLike("y", y, x);
+    check.Is("norms", norms, x.rows(), interleaved);
+  }
 };
 
 // dx = (dy - y (y . dy)) / norm. If the norm was clamped, dx = dy / |norm|; if it is 0, dx = 0.
@@ -42,7 +53,13 @@ struct L2NormalizeBackward {
   Matrix dy;
   Destination dx;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("y", y);
+    check.Is("norms", norms, y.rows(), norms.cols());
+    CheckInterleaving(check, y, norms.cols());
+    check.IsLike("dy", dy, y);
+    check.IsLike("dx", dx, y);
+  }
 };
 
 // The softmax of each row.
@@ -50,7 +67,10 @@ struct Softmax {
   Matrix x;
   Matrix y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    check.IsLike("y", y, x);
+  }
 };
 
 struct SoftmaxBackward {
@@ -58,7 +78,11 @@ struct SoftmaxBackward {
   Matrix dy;
   Destination dx;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("y", y);
+    check.IsLike("dy", dy, y);
+    check.IsLike("dx", dx, y);
+  }
 };
 
 // y = (x - mean) / sqrt(variance + epsilon) * gain + bias, with each row's mean and variance. No
@@ -72,7 +96,14 @@ struct LayerNorm {
   Matrix moments;        // Two columns: the mean, and EncodeInverseStd(variance + epsilon).
   bool centered = true;  // If false, the mean is taken as 0, which gives RMS norm.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    check.That(x.cols() > 0, "a row should not be empty");
+    check.Is("gain", gain, 1, x.cols());
+    check.IsAbsentOrLike("bias", bias, gain);
+    check.IsLike("y", y, x);
+    check.Is("moments", moments, x.rows(), 2);
+  }
 };
 
 // Each of the three gradients is optional.
@@ -86,8 +117,23 @@ struct LayerNormBackward {
   Destination dbias;
   bool centered = true;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    check.Is("gain", gain, 1, x.cols());
+    check.Is("moments", moments, x.rows(), 2);
+    check.IsLike("dy", dy, x);
+    check.IsAbsentOrLike("dx", dx, x);
+    check.IsAbsentOrLike("dgain", dgain, gain);
+    check.IsAbsentOrLike("dbias", dbias, gain);
+  }
 };
+
+inline void CheckGains(const OperandCheck& check, const Matrix& v, const Matrix& g,
+                       const Matrix& norms) {
+  check.Holds("v", v);
+  check.Is("g", g, 1, g.cols() == 1 ? 1 : v.rows());
+  check.IsLike("norms", norms, g);
+}
 
 // Computes the scales that turn the rows of v into the weight g v / |v|. A matrix product applies
 // them in its epilogue, so the normalised weight is never stored.
@@ -97,7 +143,10 @@ struct WeightNorm {
   Matrix norms;   // Shaped like g: the norm of each row of v, or of all of v.
   Matrix scales;  // One row: g / norm for each row of v, or 0 where the norm is 0.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    CheckGains(check, v, g, norms);
+    check.Is("scales", scales, 1, v.rows());
+  }
 };
 
 // Computes the gradients of v and g from the gradient of the weight. Both are 0 where the norm is
@@ -125,7 +174,12 @@ struct WeightNormBackward {
             static_cast<float>(scale * dot * reciprocal * reciprocal)};
   }
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    CheckGains(check, v, g, norms);
+    check.IsLike("dweight", dweight, v);
+    check.IsLike("dv", dv, v);
+    check.IsLike("dg", dg, g);
+  }
 };
 
 // Undoes the normalisation of each row of `original`: y = x * sqrt(variance + epsilon) + mean, with
@@ -137,7 +191,13 @@ struct Denormalize {
   Matrix moments;  // Two columns, which receive the mean and sqrt(variance + epsilon).
   Matrix y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    check.Is("original", original, x.rows(), original.cols());
+    check.That(original.cols() > 0, "a row of original should not be empty");
+    check.Is("moments", moments, x.rows(), 2);
+    check.IsLike("y", y, x);
+  }
 };
 
 // The gradient of Denormalize with respect to `original`.
@@ -148,7 +208,13 @@ struct DenormalizeBackward {
   Matrix dy;
   Destination doriginal;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    check.Is("original", original, x.rows(), original.cols());
+    check.Is("moments", moments, x.rows(), 2);
+    check.IsLike("dy", dy, x);
+    check.IsLike("doriginal", doriginal, original);
+  }
 };
 
 using NormKernels = KernelFamily<L2Normalize, L2NormalizeBackward, Softmax, SoftmaxBackward,

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "math/kernel.h"
 #include "math/matrix.h"
+#include "math/ops/operation.h"
 #include "math/ops/window.h"
 
 namespace paddle_lite::op {
@@ -18,6 +18,19 @@ struct PoolShape {
   Window window;  // It must have no dilation, and less padding than its kernel size.
   int64_t channels = 1;
   PoolKind kind = PoolKind::kMax;
+
+  void Check(const OperandCheck& check, const Matrix& whole, const Matrix& pooled,
+             const Matrix& winners) const {
+    window.Check(check);
+    for (const WindowAxis& axis : {window.down, window.across}) {
+      check.That(axis.dilation == 1 && axis.padding < axis.kernel,
+                 "expected no dilation, and less padding than kernel");
+    }
+    check.That(window.taps() <= kMostPooledTaps, "the kernel is too large");
+    CheckImages(check, "the input images", whole, whole.rows(), window.pixels() * channels);
+    CheckImages(check, "the pooled images", pooled, whole.rows(), window.outputs() * channels);
+    if (winners) CheckImages(check, "winners", winners, pooled.rows(), pooled.cols());
+  }
 };
 
 // PyTorch's max_pool2d, which propagates NaN, or its avg_pool2d with count_include_pad=True.
@@ -29,7 +42,11 @@ struct Pool {
   // maximum.
   Matrix winners;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    shape.Check(check, x, y, winners);
+    check.That(!winners || shape.kind == PoolKind::kMax,
+               "average pooling takes no winners (argmax indices)");
+  }
 };
 
 struct PoolBackward {
@@ -38,7 +55,11 @@ struct PoolBackward {
   Matrix dy;
   Destination dx;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    shape.Check(check, dx, dy, winners);
+    check.That(winners || shape.kind != PoolKind::kMax,
+               "max pooling needs winners (the argmax indices)");
+  }
 };
 
 // Views each row as a matrix with `inner` columns and transposes it. This converts between NCHW and
@@ -48,7 +69,11 @@ struct SwapAxes {
   int64_t inner = 1;
   Destination y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    check.IsLike("y", y, x);
+    check.That(inner > 0 && x.cols() % inner == 0, "inner should divide the columns");
+  }
 };
 
 using PoolKernels = KernelFamily<Pool, PoolBackward, SwapAxes>;

@@ -4,8 +4,8 @@
 
 #include <cstdint>
 
-#include "math/kernel.h"
 #include "math/matrix.h"
+#include "math/ops/operation.h"
 #include "math/sampling.h"
 
 namespace paddle_lite {
@@ -28,7 +28,7 @@ struct FillUniform {
   float bound = 1;
   Matrix y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const { check.Holds("y", y); }
 };
 
 // Fills y from a normal distribution: y = deviation * ToNormals(words), drawn at step 0 from words
@@ -41,7 +41,7 @@ struct FillNormal {
   int64_t first_row = 0;
   int64_t row_step = 1;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const { check.Holds("y", y); }
 };
 
 // y = x * (ToUniform(word) < rate ? 0 : 1 / (1 - rate)). The backward pass is the same operation on
@@ -52,7 +52,12 @@ struct Dropout {
   Matrix x;
   Destination y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Is("step", random.step, 1, 1, DType::kInt64);
+    check.That(rate >= 0 && rate < 1, "rate should be at least 0 and below 1");
+    check.Holds("x", x);
+    check.IsLike("y", y, x);
+  }
 };
 
 // Samples one id per row, as SampleRow does with Draw64(key, step, row), and fails as it does.
@@ -62,7 +67,15 @@ struct SampleIds {
   Matrix weights;
   Matrix ids;  // One column of int32.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Is("step", random.step, 1, 1, DType::kInt64);
+    check.That(options.temperature >= 0 && options.top_k >= 0 && options.top_p > 0,
+               "temperature and top_k should not be negative, and top_p should be above 0");
+    check.Holds("weights", weights);
+    check.That(weights.cols() > 0 && weights.cols() <= INT32_MAX,
+               "a row should have 1 to 2^31 - 1 weights");
+    check.Is("ids", ids, weights.rows(), 1, DType::kInt32);
+  }
 };
 
 using RandomKernels = KernelFamily<FillUniform, FillNormal, Dropout, SampleIds>;

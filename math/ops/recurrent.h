@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "math/kernel.h"
+#include "math/ops/operation.h"
 #include "math/sequences.h"
 
 namespace paddle_lite {
@@ -38,6 +38,15 @@ struct Recurrence {
   PADDLE_LITE_HOST_DEVICE int64_t RowAt(int64_t sequence, int64_t turn) const {
     return reverse ? sequences.Start(sequence + 1) - 1 - turn : sequences.Start(sequence) + turn;
   }
+
+  void Check(const OperandCheck& check, const Matrix& steps) const {
+    const int64_t width = GateCount(cell) * size();
+    CheckSequences(check, sequences, steps);
+    check.Is("weight", weight, width, size());
+    check.Is("gates", gates, steps.rows(), width);
+    check.IsAbsentOr("previous", previous, steps.rows(), size());
+    if (previous) check.Is("memory", memory, steps.rows(), size());
+  }
 };
 
 struct Recur {
@@ -48,7 +57,12 @@ struct Recur {
   // initial state (zeros without it) and receives the final state.
   Matrix state;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Is("y", y, y.rows(), recurrence.size());
+    recurrence.Check(check, y);
+    check.IsAbsentOr("bias", bias, 1, recurrence.gates.cols());
+    check.IsAbsentOr("state", state, recurrence.sequences.count(), 2 * recurrence.size());
+  }
 };
 
 struct RecurBackward {
@@ -58,7 +72,12 @@ struct RecurBackward {
   // that gradient is `gates` itself.
   Matrix dproduct;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Is("dy", dy, dy.rows(), recurrence.size());
+    recurrence.Check(check, dy);
+    check.IsLike("previous", recurrence.previous, dy);
+    if (recurrence.cell == Cell::kGru) check.IsLike("dproduct", dproduct, recurrence.gates);
+  }
 };
 
 using RecurrentKernels = KernelFamily<Recur, RecurBackward>;

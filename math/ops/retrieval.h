@@ -6,8 +6,8 @@
 #include <cstdint>
 
 #include "math/id_range.h"
-#include "math/kernel.h"
 #include "math/matrix.h"
+#include "math/ops/operation.h"
 #include "math/ops/random.h"
 #include "math/philox.h"
 
@@ -24,7 +24,13 @@ struct DrawCandidates {
   Matrix labels;      // One column of int32.
   Matrix candidates;  // One column of int32, with at least as many rows as `labels`.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Is("step", random.step, 1, 1, DType::kInt64);
+    check.Is("labels", labels, labels.rows(), 1, DType::kInt32);
+    check.Is("candidates", candidates, candidates.rows(), 1, DType::kInt32);
+    check.That(range.count > 0 && candidates.rows() >= labels.rows(),
+               "the id range should not be empty, and candidates should have a row for each label");
+  }
 
   PADDLE_LITE_HOST_DEVICE void ApplyTo(int64_t row) const {
     const uint64_t draw = Draw64(random.key, *random.step.Row<int64_t>(0), row);
@@ -56,7 +62,18 @@ struct AdjustCandidates {
   int64_t first_row = 0;
   int64_t other_rows = 0;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("logits", logits);
+    check.That(first_row >= 0 && first_row <= other_rows,
+               "first_row should be from 0 to other_rows");
+    check.That(logits.cols() >= logits.rows() + other_rows,
+               "logits should have a column for each row of the whole batch");
+    check.IsAbsentOr("bias", bias, 1, logits.cols());
+    if (ids || mask_repeats || counts) check.Is("ids", ids, logits.cols(), 1, DType::kInt32);
+    check.That(ids.contiguous(), "ids should be contiguous");
+    check.IsAbsentOr("counts", counts, 1, int64_t{range.count} + 1);
+    check.Is("labels", labels, logits.rows(), 1, DType::kInt32);
+  }
 
   // The amount added to a column's scaled logits. The counts get add-one smoothing.
   PADDLE_LITE_HOST_DEVICE float ShiftOf(int64_t col) const {
@@ -79,7 +96,10 @@ struct CountIds {
   IdRange range;
   Matrix counts;  // One row: a count for each id of the range, and then the total.
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Is("ids", ids, ids.rows(), 1, DType::kInt32);
+    check.Is("counts", counts, 1, int64_t{range.count} + 1);
+  }
 };
 
 // max(|a - p + 1e-6| - |a - n + 1e-6| + margin, 0) for each row, like PyTorch's
@@ -95,7 +115,13 @@ struct TripletLoss {
   // Optional; the gradients of the anchor, the positive and the negative, side by side.
   Matrix slopes;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("anchors", anchors);
+    check.IsLike("positives", positives, anchors);
+    check.IsLike("negatives", negatives, anchors);
+    check.Is("losses", losses, anchors.rows(), 1);
+    check.IsAbsentOr("slopes", slopes, anchors.rows(), 3 * anchors.cols());
+  }
 
   // A row's loss, and the factors that turn its differences from the positive (`pull`) and from the
   // negative (`push`) into gradients.

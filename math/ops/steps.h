@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "math/kernel.h"
+#include "math/ops/operation.h"
 #include "math/sequences.h"
 
 namespace paddle_lite {
@@ -28,7 +28,14 @@ struct AddPositions {
   Matrix table;
   Matrix y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    CheckSequences(check, sequences, x);
+    check.Is("table", table, table.rows(), x.cols());
+    check.That(sequences.past >= 0 && sequences.LongestWithPast() <= table.rows(),
+               "the table should have a row for each position");
+    check.IsLike("y", y, x);
+  }
 };
 
 // Rotary position embeddings (RoPE). Each head of x has twice as many columns as `frequencies`, and
@@ -52,7 +59,14 @@ struct Rotate {
     return static_cast<float>((turns - ((turns + kRounder) - kRounder)) * kTurn);
   }
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    CheckSequences(check, sequences, x);
+    check.Is("frequencies", frequencies, 1, frequencies.cols());
+    check.That(frequencies.cols() > 0 && x.cols() % (2 * frequencies.cols()) == 0,
+               "x should consist of heads that have two columns for each frequency");
+    check.IsLike("y", y, x);
+  }
 };
 
 // The gradient of AddPositions' table: row i of y is the sum of step i over all sequences.
@@ -61,7 +75,11 @@ struct SumByPosition {
   Matrix x;
   Destination y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    CheckSequences(check, sequences, x);
+    check.Is("y", y, y.rows(), x.cols());
+  }
 };
 
 // Pools each sequence into one row. An empty sequence gives zeros.
@@ -87,7 +105,14 @@ struct PoolSteps {
             pooling == StepPooling::kMean ? 1 / static_cast<float>(length - skip) : 1};
   }
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    CheckSequences(check, sequences, x);
+    check.That(skip >= 0, "skip should be at least 0");
+    check.Is("y", y, sequences.count(), x.cols());
+    if (pooling == StepPooling::kMax)
+      check.Is("winners", winners, y.rows(), y.cols(), DType::kInt32);
+  }
 };
 
 struct PoolStepsBackward {
@@ -98,7 +123,13 @@ struct PoolStepsBackward {
   Destination dx;
   int32_t skip = 0;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("dx", dx);
+    CheckSequences(check, sequences, dx);
+    check.Is("dy", dy, sequences.count(), dx.cols());
+    if (pooling == StepPooling::kMax)
+      check.Is("winners", winners, dy.rows(), dy.cols(), DType::kInt32);
+  }
 };
 
 // im2col for a 1D convolution. Channel c of tap t goes to column c * taps.count + t, which is the
@@ -123,7 +154,12 @@ struct UnfoldSteps {
     return pages.Input(place.sequence, sequences.Past(place.sequence) + place.step, x.cols());
   }
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("x", x);
+    CheckSequences(check, sequences, x);
+    CheckPages(check, sequences, pages);
+    check.Is("y", y, x.rows(), x.cols() * taps.count);
+  }
 };
 
 // The gradient of UnfoldSteps (col2im).
@@ -133,7 +169,11 @@ struct FoldSteps {
   Matrix dy;
   Destination dx;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("dx", dx);
+    CheckSequences(check, sequences, dx);
+    check.Is("dy", dy, dx.rows(), dx.cols() * taps.count);
+  }
 };
 
 using StepKernels = KernelFamily<AddPositions, Rotate, SumByPosition, PoolSteps, PoolStepsBackward,

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "math/kernel.h"
 #include "math/matrix.h"
+#include "math/ops/operation.h"
 
 namespace paddle_lite {
 
@@ -17,6 +17,13 @@ struct SparseRows {
   Matrix count;   // 1 x 1 int32: how many rows of `rows` and `values` are in use.
   Matrix rows;    // One column of int32: the index of each row in the table, from 0.
   Matrix values;  // The gradient of each of those rows.
+
+  void Check(const op::OperandCheck& check, int64_t cols) const {
+    check.Is("count", count, 1, 1, DType::kInt32);
+    check.Is("rows", rows, rows.rows(), 1, DType::kInt32);
+    check.That(rows.contiguous(), "rows should be contiguous");
+    check.Is("values", values, rows.rows(), cols);
+  }
 };
 
 enum class Pooling : uint8_t { kNone, kSum, kMean, kMax };
@@ -46,6 +53,16 @@ struct Bags {
   PADDLE_LITE_HOST_DEVICE int64_t TableRow(int64_t position) const {
     return int64_t{ids.Row<int32_t>(0)[position]} - first_id;
   }
+
+  void Check(const op::OperandCheck& check, const Matrix& winners, int64_t cols) const {
+    check.Holds("ids", ids, DType::kInt32);
+    check.That(ids.contiguous(), "ids should be contiguous");
+    check.That(ids.size() <= INT32_MAX, "a batch should have fewer than 2^31 ids");
+    check.IsAbsentOr("offsets", offsets, 1, offsets.cols(), DType::kInt32);
+    check.That(pooling != Pooling::kNone || (ids.cols() == 1 && !offsets),
+               "without pooling, each bag should be one id");
+    if (pooling == Pooling::kMax) check.Is("winners", winners, count(), cols, DType::kInt32);
+  }
 };
 
 namespace op {
@@ -60,7 +77,13 @@ struct Lookup {
   // the first id that gives each maximum, or kNoRow for an empty bag.
   Matrix winners;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    const bool is_narrow = table.dtype() == DType::kFloat16 || table.is_packed();
+    check.Holds("table", table, is_narrow ? table.dtype() : DType::kFloat32);
+    check.That(table.rows() <= INT32_MAX, "a table should have fewer than 2^31 rows");
+    bags.Check(check, winners, table.cols());
+    check.Is("y", y, bags.count(), table.cols());
+  }
 };
 
 // Sums each row's gradient in the order of the ids, so the result is deterministic. A GPU first
@@ -72,24 +95,32 @@ struct LookupBackward {
   SparseRows dtable;  // Needs one free row per id, beyond the rows in use if `mode` is kAdd.
   WriteMode mode = WriteMode::kOverwrite;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    bags.Check(check, winners, dy.cols());
+    check.Is("dy", dy, bags.count(), dy.cols());
+    dtable.Check(check, dy.cols());
+    check.That(dtable.rows.rows() >= bags.ids.size(), "dtable should have room for every id");
+  }
 };
 
 // The error message for when LookupBackward adds to a gradient that has too few free rows.
-std::string DescribeLackOfRoom(int64_t needed, int64_t room);
+inline std::string DescribeLackOfRoom(int64_t needed, int64_t room) {
+  return "LookupBackward: dtable needs room for " + std::to_string(needed) + " rows, has " +
+         std::to_string(room);
+}
 
 // Writes a sparse gradient into a dense one. Overwriting sets all other rows to zero.
 struct ScatterRows {
   SparseRows x;
   Destination y;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Holds("y", y);
+    x.Check(check, y.cols());
+  }
 };
 
 using TableKernels = KernelFamily<Lookup, LookupBackward, ScatterRows>;
-
-class OperandCheck;
-void CheckSparseRows(const OperandCheck& check, const SparseRows& sparse, int64_t cols);
 
 }  // namespace op
 }  // namespace paddle_lite

@@ -6,8 +6,8 @@
 #include <span>
 #include <type_traits>
 
-#include "math/kernel.h"
 #include "math/matrix.h"
+#include "math/ops/operation.h"
 #include "math/ops/table.h"
 
 namespace paddle_lite {
@@ -56,6 +56,19 @@ struct UpdateTarget {
   Matrix square;  // If the rule keeps_square(): the running mean or sum of squared gradients.
   int32_t padding_row = kNoRow;  // This row and its state are never updated.
   float rate_scale = 1;          // Multiplies the learning rate.
+
+  void Check(const op::OperandCheck& check) const {
+    check.Holds("value", value);
+    if (sparse_gradient.values) {
+      check.That(!gradient, "a target should have a dense or a sparse gradient, not both");
+      sparse_gradient.Check(check, value.cols());
+    } else {
+      check.IsLike("gradient", gradient, value);
+    }
+    check.That(value.contiguous() && gradient.contiguous() && sparse_gradient.values.contiguous() &&
+                   mean.contiguous() && square.contiguous(),
+               "a target's matrices should be contiguous");
+  }
 };
 
 namespace op {
@@ -74,7 +87,11 @@ struct ClipByNorm {
     const double ratio = max_norm / (sqrt(sum_of_squares) + 1e-6);
     return ratio > 1 ? 1 : static_cast<float>(ratio);
   }
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    for (const UpdateTarget& target : targets) target.Check(check);
+    check.Is("scale", scale, 1, 1);
+    check.IsAbsentOr("squared_norm", squared_norm, 1, 1, DType::kFloat64);
+  }
 };
 
 // A fused optimizer step: scales and clamps each gradient, applies weight decay, and updates the
@@ -89,7 +106,16 @@ struct Update {
   Matrix first_bad_step;
   std::span<const UpdateTarget> targets;
 
-  void Check(Device device) const;
+  void Check(const OperandCheck& check) const {
+    check.Is("rates", rates, 1, sizeof(StepRates) / sizeof(float));
+    check.IsAbsentOr("gradient_scale", gradient_scale, 1, 1);
+    check.IsAbsentOr("first_bad_step", first_bad_step, 1, 1, DType::kInt64);
+    for (const UpdateTarget& target : targets) {
+      target.Check(check);
+      if (rule.keeps_mean()) check.IsLike("mean", target.mean, target.value);
+      if (rule.keeps_square()) check.IsLike("square", target.square, target.value);
+    }
+  }
 };
 
 using UpdateKernels = KernelFamily<ClipByNorm, Update>;

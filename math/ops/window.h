@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "base/portable.h"
-#include "math/ops/operand_check.h"
+#include "math/ops/operation.h"
 
 namespace paddle_lite::op {
 

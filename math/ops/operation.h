@@ -1,18 +1,37 @@
+// An operation is a struct of operands. It has a Check of those, and a kernel on each back end.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
+#include <typeinfo>
 
 #include "math/matrix.h"
 
-namespace paddle_lite::op {
+namespace paddle_lite {
+
+// One back end's implementation of one operation. The operands are checked before it is called.
+template <typename Op>
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+  virtual void Run(const Op& op) = 0;
+};
+
+// A group of related operations that a back end implements in one class. A back end that leaves one
+// out does not compile.
+template <typename... Ops>
+class KernelFamily : public Kernel<Ops>... {};
+
+namespace op {
 
 // Checks one operation's operands, and throws messages such as "Add: b should be 2 x 3 float32, got
 // ...".
 class OperandCheck {
  public:
-  OperandCheck(std::string_view operation, Device device)
+  OperandCheck(const std::type_info& operation, Device device)
       : operation_(operation), device_(device) {}
+
+  Device device() const { return device_; }
 
   void Is(std::string_view name, const Matrix& matrix, int64_t rows, int64_t cols,
           DType dtype = DType::kFloat32) const {
@@ -52,8 +71,9 @@ class OperandCheck {
                                 const Matrix& expected) const;
   [[noreturn]] void FailRule(std::string_view rule) const;
 
-  std::string_view operation_;
+  const std::type_info& operation_;
   Device device_;
 };
 
-}  // namespace paddle_lite::op
+}  // namespace op
+}  // namespace paddle_lite
