@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/platform.h"
 #include "base/portable.h"
 
 namespace paddle_lite {
@@ -96,6 +97,11 @@ CgroupLimits ReadCgroupLimits(const std::filesystem::path& root) {
 const CgroupLimits& OwnCgroupLimits() {
   static const CgroupLimits kLimits = ReadCgroupLimits("/");
   return kLimits;
+}
+
+int UsableCpuCount() {
+  const auto allowed = static_cast<int64_t>(AllowedCpus().count());
+  return static_cast<int>(std::clamp<int64_t>(allowed, 1, OwnCgroupLimits().cpus));
 }
 
 }  // namespace paddle_lite

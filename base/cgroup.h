@@ -23,4 +23,8 @@ CgroupLimits ReadCgroupLimits(const std::filesystem::path& root);
 // ReadCgroupLimits("/"), read on the first call.
 const CgroupLimits& OwnCgroupLimits();
 
+// The number of CPUs that this process may use: those of its affinity mask, or fewer if a cgroup
+// sets a CPU quota. With more spinning threads than that, the kernel would throttle the process.
+int UsableCpuCount();
+
 }  // namespace paddle_lite

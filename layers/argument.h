@@ -33,7 +33,12 @@ struct ArgumentType {
 };
 
 // "[3, 4]", "id 0 to 9", "sequence of [3] ids 1 to 10"
-std::string ToString(const ArgumentType& type);
+inline std::string ToString(const ArgumentType& type) {
+  const std::string prefix = type.sequence ? "sequence of " : "";
+  if (!type.ids) return prefix + ToString(type.shape);
+  return prefix + (type.shape.empty() ? "id " : ToString(type.shape) + " ids ") +
+         type.ids->ToString();
+}
 
 // A layer's output for one batch.
 struct Argument {

@@ -32,8 +32,8 @@ struct GradientSlot {
 
 // What generation keeps for one layer between calls. Each matrix has a row for each sample.
 struct GenerationState {
-  int64_t past =
-      0;         // The number of steps fed so far, for a layer that gets one sequence at a time.
+  // The number of steps fed so far, for a layer that gets one sequence at a time.
+  int64_t past = 0;
   Matrix state;  // The hidden state of a recurrent layer.
   // For a layer that takes ragged batches, these replace `past`.
   Matrix pasts = {};

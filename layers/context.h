@@ -42,6 +42,17 @@ class LayerContext {
   bool IsBeingTrained(ParameterId id) const {
     return static_cast<bool>(bindings_.parameter_gradients.at(static_cast<int>(id))->dense);
   }
+  // y = epilogue(x weight^T).
+  void Project(const Matrix& x, ParameterId weight, const Destination& y,
+               const op::Epilogue& epilogue = {}) const {
+    Run(op::Gemm{.a = x,
+                 .b = parameter(weight),
+                 .transpose_b = true,
+                 .c = y,
+                 .epilogue = epilogue,
+                 .constant_b = !IsBeingTrained(weight)});
+  }
+
   // It gives the same random numbers in Forward and Backward, and new ones for each batch.
   const RandomStream& random() const { return bindings_.random; }
   // A loss fills this with op::SumLosses: the sum of its losses, and the sum of their weights.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -34,6 +35,17 @@ Value CheckedOption(std::string_view option, Value value, bool valid, std::strin
   RequireOption(valid, option, "{} should be {}, got {}", option.substr(option.rfind('.') + 1),
                 expected, value);
   return value;
+}
+
+// The two commonest ranges. Neither includes infinity.
+template <typename Value>
+Value PositiveOption(std::string_view option, Value value) {
+  return CheckedOption(option, value, value > 0 && std::isfinite(value), "above 0");
+}
+
+template <typename Value>
+Value NonNegativeOption(std::string_view option, Value value) {
+  return CheckedOption(option, value, value >= 0 && std::isfinite(value), "at least 0");
 }
 
 }  // namespace paddle_lite

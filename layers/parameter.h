@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -27,12 +28,33 @@ struct InitContext {
 
 using Initializer = std::function<void(const InitContext&)>;
 
-Initializer InitConstant(float value);
-Initializer InitValues(std::vector<float> values);
-Initializer InitNormal(float deviation);
-Initializer InitUniform(float bound);
+inline Initializer InitConstant(float value) {
+  return [value](const InitContext& init) { init.backend.Run(op::Fill{value, init.value}); };
+}
+
+inline Initializer InitValues(std::vector<float> values) {
+  return [values = std::move(values)](const InitContext& init) {
+    init.backend.Upload(values, init.value);
+  };
+}
+
+inline Initializer InitNormal(float deviation) {
+  return [deviation](const InitContext& init) {
+    init.backend.Run(
+        op::FillNormal{init.random_key, deviation, init.value, init.first_row, init.row_step});
+  };
+}
+
+inline Initializer InitUniform(float bound) {
+  return [bound](const InitContext& init) {
+    init.backend.Run(op::FillUniform{init.random_key, bound, init.value});
+  };
+}
+
 // Uniform within 1 / sqrt(fan_in) of 0, which is PyTorch's default for nn.Linear and nn.Conv2d.
-Initializer InitByFanIn(int64_t fan_in);
+inline Initializer InitByFanIn(int64_t fan_in) {
+  return InitUniform(1 / std::sqrt(static_cast<float>(fan_in)));
+}
 
 // How a layer reads an embedding table, which bounds the size of its sparse gradient.
 struct TableUse {

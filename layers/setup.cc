@@ -25,7 +25,7 @@ int64_t LayerSetup::TakeSize() {
   spec_.options.insert("size");
   if (!config_.has_size() && implied_size_) return *implied_size_;
   RequireOption(config_.has_size(), "", "expected a size, such as `size: 128`");
-  return CheckedOption("size", config_.size(), config_.size() > 0, "above 0");
+  return PositiveOption("size", config_.size());
 }
 
 bool LayerSetup::TakeBias() {

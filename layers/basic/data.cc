@@ -18,9 +18,9 @@ class DataLayer : public Layer {
                   "expected `data {{ shape: 784 }}` for floats, `data {{ vocab_size: 10 }}` for "
                   "ids, or a `text`, `category`, `label` or `numbers` block");
     ArgumentType type{{data.shape().begin(), data.shape().end()}, data.sequence()};
-    for (const int64_t size : type.shape) CheckedOption("data.shape", size, size > 0, "above 0");
+    for (const int64_t size : type.shape) PositiveOption("data.shape", size);
     if (data.has_vocab_size()) {
-      CheckedOption("data.vocab_size", data.vocab_size(), data.vocab_size() > 0, "above 0");
+      PositiveOption("data.vocab_size", data.vocab_size());
       RequireOption(int64_t{data.first_id()} + data.vocab_size() - 1 <= INT32_MAX, "data.first_id",
                     "the last id should be at most {}", INT32_MAX);
       type.ids = {data.first_id(), data.vocab_size()};

@@ -46,7 +46,7 @@ class EnsembleMlpLayer : public Layer {
     int64_t width = SetupInputs(setup);
     int64_t widest = width;
     for (const int64_t size : config.hidden()) {
-      AddStage(setup, width, CheckedOption("ensemble_mlp.hidden", size, size > 0, "above 0"));
+      AddStage(setup, width, PositiveOption("ensemble_mlp.hidden", size));
       stages_.back().output = setup.AddBuffer({Lifetime::kKept, size});
       width = size;
       widest = std::max(widest, width);
@@ -155,19 +155,9 @@ class EnsembleMlpLayer : public Layer {
       body(i, context.input(i), first);
   }
 
-  void Project(const ForwardContext& context, const Stage& stage, const Destination& y,
-               const op::Epilogue& epilogue) const {
-    context.Run(op::Gemm{.a = context.buffer(stage.scaled),
-                         .b = context.parameter(stage.weight),
-                         .transpose_b = true,
-                         .c = y,
-                         .epilogue = epilogue,
-                         .constant_b = !context.IsBeingTrained(stage.weight)});
-  }
-
   void ProjectToHidden(const ForwardContext& context, const Stage& stage) const {
-    Project(context, stage, context.buffer(stage.output),
-            {.bias = context.parameter(stage.bias), .activation = Activation::kRelu});
+    context.Project(context.buffer(stage.scaled), stage.weight, context.buffer(stage.output),
+                    {.bias = context.parameter(stage.bias), .activation = Activation::kRelu});
   }
 
   // The random stream gives Backward the mask of Forward.
@@ -186,7 +176,8 @@ class EnsembleMlpLayer : public Layer {
                                       context.buffer(stage.scaled).Columns(first, x.cols())});
       });
       if (IsLast(i))
-        return Project(context, stage, context.output(), {.bias = context.parameter(stage.bias)});
+        return context.Project(context.buffer(stage.scaled), stage.weight, context.output(),
+                               {.bias = context.parameter(stage.bias)});
       ProjectToHidden(context, stage);
       Drop(context, i, context.buffer(stage.output));
     }
@@ -204,9 +195,9 @@ class EnsembleMlpLayer : public Layer {
         });
         if (!IsLast(i)) ProjectToHidden(context, stages_[i]);
       }
-      Project(context, last,
-              {context.output(), member == 0 ? WriteMode::kOverwrite : WriteMode::kAdd},
-              member + 1 == members_ ? to_mean : op::Epilogue());
+      context.Project(context.buffer(last.scaled), last.weight,
+                      {context.output(), member == 0 ? WriteMode::kOverwrite : WriteMode::kAdd},
+                      member + 1 == members_ ? to_mean : op::Epilogue());
     }
   }
 

@@ -13,18 +13,35 @@ class FusedEpilogue {
   explicit FusedEpilogue(ParameterId bias) : bias_(bias) {}
 
   // Call this after SetOutput. The bias has a value for each index of the output's first axis.
-  void Setup(LayerSetup& setup, const Initializer& initializer);
+  void Setup(LayerSetup& setup, const Initializer& initializer) {
+    const ArgumentType& output = setup.spec().output;
+    if (setup.TakeBias()) bias_ = setup.AddParameter({"bias", {output.shape.at(0)}, initializer});
+    activation_ = setup.TakeActivation();
+    if (activation_ == Activation::kNone) {
+      setup.DeclareFolding(Folding::kTakesNext);
+    } else if (SlopeNeedsInput(activation_)) {
+      preactivation_ = setup.AddBuffer({Lifetime::kForBackward, output.width()});
+    } else {
+      setup.KeepOutput();
+    }
+  }
 
   // The epilogue to pass to the product. `scales` may be absent.
-  op::Epilogue ForProduct(const ForwardContext& context, const Matrix& scales) const;
+  op::Epilogue ForProduct(const ForwardContext& context, const Matrix& scales) const {
+    return context.WithNextFolded({.scales = scales,
+                                   .bias = context.parameter(bias_),
+                                   .activation = activation_,
+                                   .preactivation = context.buffer(preactivation_)});
+  }
 
   ParameterId bias() const { return bias_; }
   Activation activation() const { return activation_; }
+
   // What the activation's derivative is computed from: its input or its output. It is absent if
   // there is no activation.
-  Matrix Kept(const BackwardContext& context) const;
-  Destination ClaimBiasGradient(const BackwardContext& context) const {
-    return context.ClaimGradient(bias_);
+  Matrix Kept(const BackwardContext& context) const {
+    const bool kept_output = activation_ != Activation::kNone && !SlopeNeedsInput(activation_);
+    return kept_output ? context.output() : context.buffer(preactivation_);
   }
 
  private:

@@ -3,8 +3,6 @@
 //
 // weight: [vocab_size, size].  y: [...the shape of ids, size], or [size] with `pool`.
 
-#include <cmath>
-
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -38,9 +36,7 @@ class LookupLayer : public Layer {
                     input.ids->DescribeOutside(config.padding_id()));
       bags_.padding_row = config.padding_id() - bags_.first_id;
     }
-    const float deviation = config.init_std();
-    CheckedOption("lookup.init_std", deviation, deviation >= 0 && std::isfinite(deviation),
-                  "at least 0");
+    const float deviation = NonNegativeOption("lookup.init_std", config.init_std());
     table_ = setup.AddParameter(
         {.name = "weight",
          .shape = {input.ids->count, size_},

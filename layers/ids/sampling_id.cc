@@ -3,8 +3,6 @@
 //
 // x: [..., choices], non-negative weights.  y: [...], ids from 0 to choices - 1.
 
-#include <cmath>
-
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -19,9 +17,8 @@ class SamplingIdLayer : public Layer {
     const SamplingIdConfig& config = setup.config().sampling_id();
     options_ = {config.temperature(), config.top_k(), config.top_p()};
     const auto [temperature, top_k, top_p] = options_;
-    CheckedOption("sampling_id.temperature", temperature,
-                  temperature >= 0 && std::isfinite(temperature), "at least 0");
-    CheckedOption("sampling_id.top_k", top_k, top_k >= 0, "at least 0");
+    NonNegativeOption("sampling_id.temperature", temperature);
+    NonNegativeOption("sampling_id.top_k", top_k);
     CheckedOption("sampling_id.top_p", top_p, top_p > 0 && top_p <= 1, "above 0 and at most 1");
 
     ArgumentType output = setup.FloatInput(0);

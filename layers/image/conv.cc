@@ -54,7 +54,7 @@ class ConvLayer : public Layer {
                                    .dy = context.output_gradient(),
                                    .dx = context.ClaimInputGradient(0),
                                    .dweight = dweight,
-                                   .dbias = epilogue_.ClaimBiasGradient(context)});
+                                   .dbias = context.ClaimGradient(epilogue_.bias())});
     });
   }
 

@@ -3,8 +3,6 @@
 //
 // queries, items: [size].  The optional third input is the item's id; see CandidateSoftmax.
 
-#include <cmath>
-
 #include "layers/layer.h"
 #include "layers/loss/candidate_softmax.h"
 
@@ -24,8 +22,7 @@ class InBatchSoftmaxLayer : public Layer {
                   setup.DescribeInput(0), setup.DescribeInput(1));
     const InBatchSoftmaxConfig& config = setup.config().in_batch_softmax();
     CandidateSoftmax::Options options{config.scale()};
-    CheckedOption("in_batch_softmax.scale", options.scale,
-                  options.scale > 0 && std::isfinite(options.scale), "above 0");
+    PositiveOption("in_batch_softmax.scale", options.scale);
     if (has_ids_) {
       const ArgumentType& ids = setup.IdInput(2);
       RequireOption(ids.width() == 1 && !ids.sequence, "input[2]",

@@ -87,9 +87,8 @@ class LinearCrossEntropyLayer : public Layer {
           op::Gemm{.a = dlogits, .transpose_a = true, .b = x.Rows(first, count), .c = dweight});
       dweight = {dweight, WriteMode::kAdd};
       if (!dx) continue;
-      const WriteMode mode = dx.adds() ? WriteMode::kAdd : WriteMode::kOverwrite;
       context.Run(op::Gemm{
-          .a = dlogits, .b = context.parameter(weight_), .c = {dx.Rows(first, count), mode}});
+          .a = dlogits, .b = context.parameter(weight_), .c = {dx.Rows(first, count), dx.mode()}});
     }
   }
 
@@ -99,11 +98,7 @@ class LinearCrossEntropyLayer : public Layer {
   // Fills the loss's logits from `x`, and runs it.
   void ScoreChunk(const LayerContext& context, const Matrix& x,
                   const op::SoftmaxCrossEntropy& loss) const {
-    context.Run(op::Gemm{.a = x,
-                         .b = context.parameter(weight_),
-                         .transpose_b = true,
-                         .c = loss.logits,
-                         .constant_b = !context.IsBeingTrained(weight_)});
+    context.Project(x, weight_, loss.logits);
     context.Run(loss);
   }
 

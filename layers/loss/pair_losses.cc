@@ -8,7 +8,6 @@
 // quantile_loss, x holds an estimate of the whole target for each level in turn.
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
 #include "layers/layer.h"
@@ -39,8 +38,7 @@ class PairLossLayer : public Layer {
                     setup.DescribeInput(0), setup.DescribeInput(1));
     }
     if (kKind == op::PairLossKind::kHuber) {
-      const float delta = setup.config().huber_loss().delta();
-      CheckedOption("huber_loss.delta", delta, delta > 0 && std::isfinite(delta), "above 0");
+      const float delta = PositiveOption("huber_loss.delta", setup.config().huber_loss().delta());
       AddSettings(setup, InitConstant(delta));
     }
     derivatives_ = setup.AddBuffer({Lifetime::kForBackward, input.width()});

@@ -21,8 +21,8 @@ class SampledSoftmaxLayer : public Layer {
     RequireOption(labels.width() == 1 && labels.sequence == input.sequence, "",
                   "expected one label for each sample or step: {}, {}", setup.DescribeInput(0),
                   setup.DescribeInput(1));
-    const int64_t drawn = setup.config().sampled_softmax().samples();
-    CheckedOption("sampled_softmax.samples", drawn, drawn > 0, "above 0");
+    const int64_t drawn =
+        PositiveOption("sampled_softmax.samples", setup.config().sampled_softmax().samples());
     classes_ = *labels.ids;
     softmax_.Setup(setup, {.drawn = drawn,
                            .ids = classes_,

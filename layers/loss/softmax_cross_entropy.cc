@@ -3,8 +3,6 @@
 //
 // logits: [..., classes].  label: [...], ids.
 
-#include <cmath>
-
 #include "layers/layer.h"
 #include "layers/loss/sample_weights.h"
 
@@ -74,9 +72,7 @@ class SoftmaxCrossEntropyLayer : public Layer {
     constexpr std::string_view kOption = "softmax_cross_entropy.class_weights";
     RequireOption(std::ssize(weights) == classes_, kOption,
                   "expected a weight for each of the {} classes, got {}", classes_, weights.size());
-    for (const float weight : weights) {
-      CheckedOption(kOption, weight, weight >= 0 && std::isfinite(weight), "at least 0");
-    }
+    for (const float weight : weights) NonNegativeOption(kOption, weight);
     class_weights_ = setup.AddParameter({.name = "class_weights",
                                          .shape = {classes_},
                                          .initializer = InitValues(weights),

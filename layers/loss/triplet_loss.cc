@@ -1,8 +1,6 @@
 // triplet_loss: loss = mean(max(|anchor - positive| - |anchor - negative| + margin, 0)), like
 // nn.TripletMarginLoss. The three inputs have any one shape.
 
-#include <cmath>
-
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -13,9 +11,7 @@ class TripletLossLayer : public Layer {
   void Setup(LayerSetup& setup) override {
     setup.ExpectInputs(3);
     const ArgumentType& input = setup.CommonInput();
-    margin_ = setup.config().triplet_loss().margin();
-    CheckedOption("triplet_loss.margin", margin_, margin_ >= 0 && std::isfinite(margin_),
-                  "at least 0");
+    margin_ = NonNegativeOption("triplet_loss.margin", setup.config().triplet_loss().margin());
     width_ = input.width();
     derivatives_ = setup.AddBuffer({Lifetime::kForBackward, 3 * width_});
     setup.SetLoss(LossKind::kOther, input.FloatsOf({}));

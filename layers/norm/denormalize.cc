@@ -4,8 +4,6 @@
 //
 // x, y: any shape.  original: any shape.
 
-#include <cmath>
-
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -20,9 +18,7 @@ class DenormalizeLayer : public Layer {
     RequireOption(setup.FloatInput(0).sequence == setup.FloatInput(1).sequence, "",
                   "expected two sequences or none: {}, {}", setup.DescribeInput(0),
                   setup.DescribeInput(1));
-    epsilon_ = setup.config().denormalize().epsilon();
-    CheckedOption("denormalize.epsilon", epsilon_, epsilon_ > 0 && std::isfinite(epsilon_),
-                  "above 0");
+    epsilon_ = PositiveOption("denormalize.epsilon", setup.config().denormalize().epsilon());
     setup.SetOutput(setup.Input(0));
     setup.KeepInputs();
     moments_ = setup.AddBuffer({Lifetime::kKept, 2});

@@ -1,8 +1,6 @@
 // l2_normalize: y = x / sqrt(max(sum(x^2), epsilon)) along `axis`, like F.normalize. x and y have
 // any one shape.
 
-#include <cmath>
-
 #include "layers/layer.h"
 
 namespace paddle_lite {
@@ -16,9 +14,7 @@ class L2NormalizeLayer : public Layer {
     setup.ExpectInputs(1);
     const ArgumentType& input = setup.FloatInput(0);
     const L2NormalizeConfig& config = setup.config().l2_normalize();
-    epsilon_ =
-        CheckedOption("l2_normalize.epsilon", config.epsilon(),
-                      config.epsilon() >= 0 && std::isfinite(config.epsilon()), "at least 0");
+    epsilon_ = NonNegativeOption("l2_normalize.epsilon", config.epsilon());
     const int axis = setup.ResolveAxis("l2_normalize.axis", config.axis());
     RequireOption(axis > 0 || !input.sequence, "l2_normalize.axis",
                   "cannot normalise sequences along the batch: {}", setup.DescribeInput(0));

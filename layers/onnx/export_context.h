@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -40,13 +41,34 @@ class ExportContext {
 
   const ArgumentType& input_type(int index) const { return bindings_.inputs.at(index).type; }
   const Value& input(int index) const { return bindings_.inputs.at(index).value; }
-  std::vector<Value> inputs() const;
+
+  std::vector<Value> inputs() const {
+    std::vector<Value> values(bindings_.inputs.size());
+    std::ranges::transform(bindings_.inputs, values.begin(), &ExportBindings::Input::value);
+    return values;
+  }
+
   // The input as [samples or steps, width].
-  Value FlatInput(int index) const;
+  Value FlatInput(int index) const {
+    const ArgumentType& type = input_type(index);
+    return type.shape.size() == 1 ? input(index)
+                                  : writer_.Reshape(input(index), {-1, type.width()});
+  }
+
   // The lengths of an input that is a sequence.
-  const Steps& steps(int index) const;
+  const Steps& steps(int index) const {
+    const Steps* found = bindings_.inputs.at(index).steps;
+    Require(found != nullptr, "ExportOnnx asks for the steps of input {}, which is not a sequence",
+            index);
+    return *found;
+  }
+
   // Reshapes `x` to the shape of the layer's output.
-  Value ReshapeToOutput(const Value& x) const;
+  Value ReshapeToOutput(const Value& x) const {
+    Shape shape = bindings_.output_type.shape;
+    shape.insert(shape.begin(), -1);
+    return writer_.Reshape(x, shape);
+  }
 
   // A constant of the parameter's declared shape, stored once however many layers share it. It is
   // empty for an absent id, which is how ONNX leaves out an optional input.

@@ -45,8 +45,8 @@ class PaddedGroup {
   Value lengths_;
   Value times_;
   Value mask_;
-  Value
-      sources_;  // [samples, longest]: the step that goes there, or for padding one past the last.
+  // [samples, longest]: the step that goes there, or for padding one past the last.
+  Value sources_;
 };
 
 // The lengths of a batch of sequences.

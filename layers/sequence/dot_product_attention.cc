@@ -2,10 +2,8 @@
 //
 //   y = softmax(q k^T / sqrt(size / heads) + relative_bias[bucket(key - query), head]) v
 //
-// Inputs:     queries, keys and values: sequences of the same lengths. The queries have `size`
-// values
-//             a step, and the others size * kv_heads / heads. Or one input with all three side by
-//             side.
+// Inputs:     queries, keys and values: sequences of the same lengths, or one input with all three
+//             side by side. A query has `size` values, and a key or value size * kv_heads / heads.
 // Output:     a sequence of [size], with the heads side by side.
 // Parameters: relative_bias [relative_buckets, heads], if relative_buckets is set.
 
@@ -66,8 +64,7 @@ class DotProductAttentionLayer : public Layer {
     const DotProductAttentionConfig& config = setup.config().dot_product_attention();
     SetUpSizes(setup, config);
     causal_ = config.causal();
-    window_ = CheckedOption("dot_product_attention.window", config.window(), config.window() >= 0,
-                            "at least 0");
+    window_ = NonNegativeOption("dot_product_attention.window", config.window());
     RequireOption(window_ == 0 || causal_, "dot_product_attention.window",
                   "a sliding window needs `causal: true`");
     setup.SetOutput(setup.Input(0).FloatsOf({size_}));

@@ -33,12 +33,9 @@ class PositionLayer : public Layer {
     RequireOption(
         config.has_max_length(), "position",
         "expected the greatest length of a sequence, such as `position {{ max_length: 256 }}`");
-    max_length_ = CheckedOption("position.max_length", config.max_length(), config.max_length() > 0,
-                                "above 0");
-    offset_ = CheckedOption("position.offset", config.offset(), config.offset() >= 0, "at least 0");
-    const float deviation = config.init_std();
-    CheckedOption("position.init_std", deviation, deviation >= 0 && std::isfinite(deviation),
-                  "at least 0");
+    max_length_ = PositiveOption("position.max_length", config.max_length());
+    offset_ = NonNegativeOption("position.offset", config.offset());
+    const float deviation = NonNegativeOption("position.init_std", config.init_std());
     RequireOption(!config.sinusoidal() || !config.has_init_std(), "position.init_std",
                   "sinusoids are not learned, so init_std does not apply");
     setup.SetOutput(input);
@@ -66,9 +63,8 @@ class PositionLayer : public Layer {
     const Matrix& dy = context.output_gradient();
     if (const Destination dtable = context.ClaimGradient(table_)) {
       if (offset_ > 0 && !dtable.adds()) context.Run(op::Fill{0, dtable.Rows(0, offset_)});
-      const WriteMode mode = dtable.adds() ? WriteMode::kAdd : WriteMode::kOverwrite;
-      context.Run(
-          op::SumByPosition{context.sequences(0), dy, {dtable.Rows(offset_, max_length_), mode}});
+      context.Run(op::SumByPosition{
+          context.sequences(0), dy, {dtable.Rows(offset_, max_length_), dtable.mode()}});
     }
     if (const Destination dx = context.ClaimInputGradient(0)) context.Run(op::Copy{dy, dx});
   }

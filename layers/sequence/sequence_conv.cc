@@ -15,10 +15,8 @@ class SequenceConvLayer : public Layer {
     setup.ExpectInputs(1);
     const ArgumentType& input = setup.SequenceInput(0);
     const SequenceConvConfig& config = setup.config().sequence_conv();
-    taps_.count =
-        CheckedOption("sequence_conv.kernel", config.kernel(), config.kernel() > 0, "above 0");
-    taps_.dilation = CheckedOption("sequence_conv.dilation", config.dilation(),
-                                   config.dilation() > 0, "above 0");
+    taps_.count = PositiveOption("sequence_conv.kernel", config.kernel());
+    taps_.dilation = PositiveOption("sequence_conv.dilation", config.dilation());
     const int64_t span = (taps_.count - 1) * taps_.dilation;
     taps_.before = config.causal() ? span : span / 2;
     const int64_t size = setup.TakeSize();

@@ -22,8 +22,7 @@ class SequencePoolLayer : public Layer {
     setup.ExpectInputs(1);
     const ArgumentType& input = setup.SequenceInput(0);
     pooling_ = static_cast<StepPooling>(setup.config().sequence_pool().type());
-    skip_ = setup.config().sequence_pool().skip();
-    CheckedOption("sequence_pool.skip", skip_, skip_ >= 0, "at least 0");
+    skip_ = NonNegativeOption("sequence_pool.skip", setup.config().sequence_pool().skip());
     setup.SetOutput({input.shape});
     setup.DeclareReceptiveField({.later_steps = true});
     if (pooling_ == StepPooling::kMax)

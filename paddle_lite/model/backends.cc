@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/cpu_count.h"
+#include "base/cgroup.h"
 #include "base/module.h"
 #include "cuda/cuda_backend.h"
 

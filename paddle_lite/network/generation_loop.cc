@@ -71,7 +71,7 @@ GenerationLoop CloseLoop(const Graph& graph) {
   const int64_t window = data.has_tokens() ? data.tokens().window() : data.subwords().max_length();
 
   if (config.has_context()) {
-    loop.context = CheckedOption("context", config.context(), config.context() > 0, "above 0");
+    loop.context = PositiveOption("context", config.context());
     RequireOption(field.max_steps == 0 || loop.context <= field.max_steps, "context",
                   "context should be at most {}, the max_length of the positions, got {}",
                   field.max_steps, loop.context);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "paddle_lite/network/graph.h"
 
@@ -45,8 +44,7 @@ void AddParameters(int index, const Node& owner, Node& node, std::vector<GraphPa
       !shares || !node.config->has_frozen() || node.config->frozen() == owner.config->frozen(),
       "frozen", "shared parameters are frozen for all layers or for none; set `frozen` on \"{}\"",
       owner.name());
-  const float scale = node.config->learning_rate_scale();
-  CheckedOption("learning_rate_scale", scale, scale >= 0 && std::isfinite(scale), "at least 0");
+  const float scale = NonNegativeOption("learning_rate_scale", node.config->learning_rate_scale());
   RequireOption(
       !node.config->has_learning_rate_scale() || scale == owner.config->learning_rate_scale(),
       "learning_rate_scale",

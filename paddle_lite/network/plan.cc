@@ -4,7 +4,6 @@
 #include <set>
 
 #include "paddle_lite/network/memory_format.h"
-#include "paddle_lite/network/recomputation.h"
 
 namespace paddle_lite {
 namespace {

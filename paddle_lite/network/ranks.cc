@@ -1,7 +1,6 @@
 #include "paddle_lite/network/ranks.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "paddle_lite/io/checksum.h"
 
@@ -51,12 +50,8 @@ std::vector<double> Ranks::Concatenate(std::vector<double> own) const {
 
 size_t Ranks::Min(size_t value) const {
   if (job_ == nullptr) return value;
-  for (const Communicator::Bytes part :
-       communicator()->Gather(std::as_bytes(std::span(&value, 1)))) {
-    size_t other = 0;
-    std::memcpy(&other, part.data(), sizeof other);
-    value = std::min(value, other);
-  }
+  for (const Communicator::Bytes part : communicator()->Gather(std::as_bytes(std::span(&value, 1))))
+    value = std::min(value, ValuesIn<size_t>(part)[0]);
   return value;
 }
 

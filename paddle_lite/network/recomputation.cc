@@ -1,10 +1,10 @@
-#include "paddle_lite/network/recomputation.h"
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <numeric>
 #include <utility>
+
+#include "paddle_lite/network/plan.h"
 
 namespace paddle_lite {
 namespace {

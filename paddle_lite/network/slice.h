@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "math/backend.h"
 
@@ -37,9 +38,21 @@ struct Slice {
   }
 
   // The part of `to`, which has the held values, that comes from `part` of the tensor.
-  Matrix Within(Range part, const Matrix& to) const;
+  Matrix Within(Range part, const Matrix& to) const {
+    const Matrix flat(to.data(), 1, to.size(), to.dtype(), to.device());
+    return flat.Columns(HeldAmong(part.begin), HeldAmong(part.end) - HeldAmong(part.begin));
+  }
+
   // `piece` has the tensor's values from `first` on. Copies the held ones to their place in `to`.
-  void Keep(int64_t first, std::span<const float> piece, const Matrix& to, Backend& backend) const;
+  void Keep(int64_t first, std::span<const float> piece, const Matrix& to, Backend& backend) const {
+    const Range part{first, first + std::ssize(piece)};
+    std::vector<float> kept;
+    ForEachRun(part, [&](Range run) {
+      kept.insert(kept.end(), piece.begin() + (run.begin - first),
+                  piece.begin() + (run.end - first));
+    });
+    backend.Upload(kept, Within(part, to));
+  }
 
   int64_t whole_size = 0;
   int64_t period = 1;

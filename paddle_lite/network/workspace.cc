@@ -17,9 +17,7 @@ void CheckColumn(const Node& node, const Column& column, int64_t samples) {
           type.ids ? "ids" : "floats", got);
   if (!type.ids) return;
 
-  const auto bad = std::ranges::find_if(column.ids, [&](int32_t id) {
-    return !type.ids->Contains(id) && !(type.may_be_ignored && id == kIgnoredId);
-  });
+  const auto bad = std::ranges::find_if(column.ids, [&](int32_t id) { return !type.Allows(id); });
   if (bad == column.ids.end()) return;
   int64_t sample = (bad - column.ids.begin()) / type.width();
   if (type.sequence)

@@ -7,7 +7,7 @@
 #include <map>
 #include <string>
 
-#include "base/cpu_count.h"
+#include "base/cgroup.h"
 #include "base/usable_memory.h"
 
 namespace paddle_lite {

@@ -1,6 +1,6 @@
 // How a job of several ranks starts, and how it ends when something goes wrong.
 
-#include "base/cpu_count.h"
+#include "base/cgroup.h"
 #include "tests/tools/ranks_test.h"
 
 namespace paddle_lite {
