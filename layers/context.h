@@ -37,11 +37,13 @@ class LayerContext {
     const GenerationState& kept = bindings_.generation;
     return {offsets(input), host_offsets(input), kept.past, kept.pasts, kept.host_pasts};
   }
+
   // Whether a dense parameter gets a gradient. False in testing and prediction, and if it is
   // frozen.
   bool IsBeingTrained(ParameterId id) const {
     return static_cast<bool>(bindings_.parameter_gradients.at(static_cast<int>(id))->dense);
   }
+
   // y = epilogue(x weight^T).
   void Project(const Matrix& x, ParameterId weight, const Destination& y,
                const op::Epilogue& epilogue = {}) const {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "layers/argument.h"
@@ -134,6 +135,11 @@ class LayerSetup {
   void DeclareMemoryFormat(MemoryFormat format) { spec_.memory_format = format; }
   void DeclareFolding(Folding folding) { spec_.folding = folding; }
   ParameterId AddParameter(Parameter parameter);
+  // A parameter that follows from the config alone; see Parameter::constant.
+  ParameterId AddConstant(std::string name, Shape shape, Initializer initializer) {
+    return AddParameter(
+        {std::move(name), std::move(shape), std::move(initializer), /*constant=*/true});
+  }
   // A parameter that was added earlier, for changing its declaration. `id` must not be absent.
   Parameter& parameter(ParameterId id) { return spec_.parameters.at(static_cast<int>(id)); }
   BufferId AddBuffer(Buffer buffer);

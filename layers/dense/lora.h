@@ -18,10 +18,8 @@ class Lora {
     // B starts at zero, so training starts from the frozen layer's own results, as in peft.
     a_ = setup.AddParameter({"lora_A.weight", {rank, inputs}, InitByFanIn(inputs)});
     b_ = setup.AddParameter({"lora_B.weight", {outputs, rank}, InitConstant(0)});
-    scales_ = setup.AddParameter({.name = "lora_scales",
-                                  .shape = {rank},
-                                  .initializer = InitConstant(alpha / static_cast<float>(rank)),
-                                  .constant = true});
+    scales_ =
+        setup.AddConstant("lora_scales", {rank}, InitConstant(alpha / static_cast<float>(rank)));
     hidden_ = setup.AddBuffer({Lifetime::kKept, rank});
     dhidden_ = setup.AddBuffer({Lifetime::kBackward, rank});
   }

@@ -39,7 +39,7 @@ class PairLossLayer : public Layer {
     }
     if (kKind == op::PairLossKind::kHuber) {
       const float delta = PositiveOption("huber_loss.delta", setup.config().huber_loss().delta());
-      AddSettings(setup, InitConstant(delta));
+      settings_ = setup.AddConstant("settings", {input.width()}, InitConstant(delta));
     }
     derivatives_ = setup.AddBuffer({Lifetime::kForBackward, input.width()});
     setup.SetLoss(kLayerTraits.compares_with_target, input.FloatsOf({}));
@@ -86,18 +86,12 @@ class PairLossLayer : public Layer {
         estimates.width() == levels.size() * width && estimates.sequence == setup.Input(1).sequence,
         "", "expected an estimate of the target for each of the {} levels: {}, {}", levels.size(),
         setup.DescribeInput(0), setup.DescribeInput(1));
-    AddSettings(setup, [levels, width](const InitContext& init) {
+    const auto fill = [levels, width](const InitContext& init) {
       for (int i = 0; i < levels.size(); ++i)
         init.backend.Run(op::Fill{levels[i], init.value.Columns(i * width, width)});
-    });
+    };
+    settings_ = setup.AddConstant("settings", {estimates.width()}, fill);
     repeated_targets_ = setup.AddBuffer({Lifetime::kForward, estimates.width()});
-  }
-
-  void AddSettings(LayerSetup& setup, Initializer initializer) {
-    settings_ = setup.AddParameter({.name = "settings",
-                                    .shape = {setup.Input(0).width()},
-                                    .initializer = std::move(initializer),
-                                    .constant = true});
   }
 
   Matrix TargetForEachEstimate(const ForwardContext& context) const {

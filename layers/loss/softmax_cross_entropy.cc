@@ -73,10 +73,7 @@ class SoftmaxCrossEntropyLayer : public Layer {
     RequireOption(std::ssize(weights) == classes_, kOption,
                   "expected a weight for each of the {} classes, got {}", classes_, weights.size());
     for (const float weight : weights) NonNegativeOption(kOption, weight);
-    class_weights_ = setup.AddParameter({.name = "class_weights",
-                                         .shape = {classes_},
-                                         .initializer = InitValues(weights),
-                                         .constant = true});
+    class_weights_ = setup.AddConstant("class_weights", {classes_}, InitValues(weights));
   }
 
   SampleWeights weights_;

@@ -202,10 +202,8 @@ class DotProductAttentionLayer : public Layer {
     relative_bias_ = setup.AddParameter({"relative_bias",
                                          {buckets_.count, heads_},
                                          InitNormal(1 / std::sqrt(static_cast<float>(size_)))});
-    one_hot_ = setup.AddParameter({.name = "bucket_of_offset",
-                                   .shape = {buckets_.count, buckets_.offsets()},
-                                   .initializer = buckets_.InitOneHot(),
-                                   .constant = true});
+    one_hot_ = setup.AddConstant("bucket_of_offset", {buckets_.count, buckets_.offsets()},
+                                 buckets_.InitOneHot());
     offset_bias_ = setup.AddBuffer({Lifetime::kKept, buckets_.offsets(), heads_});
     doffset_bias_ = setup.AddBuffer({Lifetime::kBackward, buckets_.offsets(), heads_});
   }

@@ -114,10 +114,7 @@ class RotaryLayer : public Layer {
         frequencies[pair] = RotaryFrequency(config, pair);
       init.backend.Upload(frequencies, init.value);
     };
-    frequencies_ = setup.AddParameter({.name = "frequencies",
-                                       .shape = {head_size_ / 2},
-                                       .initializer = compute,
-                                       .constant = true});
+    frequencies_ = setup.AddConstant("frequencies", {head_size_ / 2}, compute);
   }
 
   void Forward(const ForwardContext& context) const override {

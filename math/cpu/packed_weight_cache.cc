@@ -4,7 +4,6 @@
 #include <mutex>
 
 #include "base/error.h"
-#include "base/usable_memory.h"
 #include "math/cpu/context.h"
 
 namespace paddle_lite::cpu {
@@ -14,9 +13,6 @@ namespace {
 constexpr int64_t kPackedBlockBytes = 16 << 20;
 
 }  // namespace
-
-PackedWeightCache::PackedWeightCache(std::span<const Matrix> weights)
-    : PackedWeightCache(weights, UsableMemory() / 4) {}
 
 PackedWeightCache::PackedWeightCache(std::span<const Matrix> weights, int64_t budget_bytes)
     : budget_bytes_(budget_bytes) {

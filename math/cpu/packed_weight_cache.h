@@ -9,6 +9,7 @@
 #include <tuple>
 #include <vector>
 
+#include "base/usable_memory.h"
 #include "math/backend.h"
 
 namespace paddle_lite::cpu {
@@ -32,9 +33,9 @@ class PackedWeightCache {
   };
 
   // The weights must not change or be freed while the cache is in use. The packed copies take at
-  // most `budget_bytes`, which by default is a quarter of the usable memory.
-  explicit PackedWeightCache(std::span<const Matrix> weights);
-  PackedWeightCache(std::span<const Matrix> weights, int64_t budget_bytes);
+  // most `budget_bytes`.
+  explicit PackedWeightCache(std::span<const Matrix> weights,
+                             int64_t budget_bytes = UsableMemory() / 4);
 
   // Whether `matrix` is the whole of one of the weights.
   bool Covers(const Matrix& matrix) const;

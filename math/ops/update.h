@@ -87,6 +87,7 @@ struct ClipByNorm {
     const double ratio = max_norm / (sqrt(sum_of_squares) + 1e-6);
     return ratio > 1 ? 1 : static_cast<float>(ratio);
   }
+
   void Check(const OperandCheck& check) const {
     for (const UpdateTarget& target : targets) target.Check(check);
     check.Is("scale", scale, 1, 1);
