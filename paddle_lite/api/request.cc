@@ -80,7 +80,7 @@ Request& Request::operator=(Request other) noexcept {
 
 Request& Request::Set(std::string_view option, std::string_view json) {
   const RequestOption found = OptionOf(*this, option);
-  const Json value = ParseJson(json);
+  const Json value = ParseJson(json, option);
   if (found.is_data() && value.is_array() && !value.empty()) {
     // The order of a row's members is that of a table's columns, so the rows stay as they are
     // written.

@@ -194,6 +194,11 @@ void InputFields::CopyAsGiven(int64_t sample, std::vector<std::string>& fields) 
         if (ListOfNumbers<All> && columns_[i].type != CellType::kText && MayHaveDotGroup(fields[i]))
           MarkAsExact(fields[i]);
       }
+      // A list of words becomes one text, as it does in a row of JSON.
+      if (columns_[i].JoinsLists() && fields[i].starts_with(kListMark)) {
+        fields[i].erase(0, 1);
+        std::ranges::replace(fields[i], kListMark, ' ');
+      }
       if (columns_[i].marks_empty && fields[i].empty()) fields[i] = kEmptyMark;
     });
     // Running text is not trimmed, since its spaces and line breaks are tokens.

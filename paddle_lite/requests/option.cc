@@ -121,6 +121,9 @@ class OptionSetter {
     Expect(value.is_string(), field_->is_repeated() ? "a string or a list of strings" : "a string",
            value);
     const auto& text = value.get_ref<const std::string&>();
+    // The system would take a path to end there.
+    Expect(!(option_.is_local() || option_.is_data()) || text.find('\0') == std::string::npos,
+           "a string without NUL characters", value);
     if (const schema::Rules& rules = option_.rules(); rules.has_max_bytes()) {
       Expect(std::ssize(text) >= rules.min_bytes() && std::ssize(text) <= rules.max_bytes() &&
                  IsValidUtf8(text),
@@ -159,7 +162,7 @@ class OptionSetter {
            "the paths of files, or a list of at least one row", value);
     if (value.is_string() && value.get_ref<const std::string&>().empty()) return;
     auto& data = static_cast<schema::Data&>(*reflection_.MutableMessage(holder_, field_));
-    if (value.is_string()) return data.set_files(value.get<std::string>());
+    if (value.is_string()) return data.set_files(TextOf(value));
     for (const nlohmann::json& row : value) data.add_rows(DumpJson(row));
   }
 

@@ -53,6 +53,7 @@ class Values {
 //
 // A layer with a `text`, `category`, `label` or `numbers` block takes raw values, and preprocesses
 // them as it would a file's. Any other layer takes its floats or ids as one flat row-major array.
+// A text is a list of strings if each of them has the character \x1f in front.
 // Bytes that are given as floats are pixels, and are divided by 255.
 struct Input {
   // The name of a data layer or a column. It may be empty for Rows, or if the model needs only one

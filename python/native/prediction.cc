@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "python/native/bindings.h"
 
 namespace paddle_lite::python {
@@ -63,6 +65,10 @@ void BindPrediction(nb::module_& module) {
              nb::list outputs;
              for (const Output& output : predictor.outputs()) outputs.append(Describe(output));
              return outputs;
+           })
+      .def("reads_images",
+           [](const Predictor& predictor) {
+             return std::ranges::any_of(predictor.columns(), &InputColumn::is_image);
            })
       .def("cuts_texts", &Predictor::cuts_texts)
       .def("truncated",

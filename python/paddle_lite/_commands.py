@@ -51,7 +51,7 @@ def train(
     options are those of the command `train`. After each epoch, `on_pass` gets its number and its
     metrics. On Ctrl-C, a run with a `save_dir` writes a checkpoint before it raises.
     """
-    if not (config is None or is_path(config)) and data is None:
+    if data is None and options.get("target"):
         config, data = None, config  # As in train(frame, target="price").
     start = init_model._native if isinstance(init_model, Model) else None
     options = {

@@ -54,6 +54,12 @@ def _as_names(names: Iterable[object]) -> list[str]:
     return [names] if isinstance(names, str) else [to_field(name) for name in names]
 
 
+def _table_for(predictor: _native.Predictor, data: Data) -> Table:
+    if isinstance(data, os.PathLike) and not predictor.reads_images():
+        raise _native.Error(f"expected rows, got the path {data}; `Model.run` reads files")
+    return Table(data, predictor.columns())
+
+
 class Model:
     """A network with its weights, from `load` or `train`. Any number of threads may use it."""
 
@@ -103,7 +109,7 @@ class Model:
         model cuts long texts, the column `truncated` says which. `truncate` is as in `embed`.
         Where rows have no answers of their own, as those of a time series, each answer is a row.
         """
-        table = Table(data, self._predictor(_as_list(layers), k, truncate).columns())
+        table = _table_for(self._predictor(_as_list(layers), k, truncate), data)
         options = {"k": k, "layers": layers, "truncate": truncate}
         if not self._is_row_by_row(table, options):
             columns = answer_columns(self.run("predict", table, **options)["outputs"])
@@ -269,7 +275,7 @@ class Model:
 
     def _run(self, data: Data | Table, layers: list[str], k: int, truncate: bool | None) -> Columns:
         predictor = self._predictor(layers, k, truncate)
-        table = data if isinstance(data, Table) else Table(data, predictor.columns())
+        table = data if isinstance(data, Table) else _table_for(predictor, data)
         parts: dict[str, list[NDArray[Any]]] = {}
         for rows in _batches(table.rows):
             columns = table.to_native(rows)

@@ -43,6 +43,8 @@ def to_field(value: object) -> str:
         is_image = value.startswith((b"\x89PNG", b"\xff\xd8\xff"))
         return (b"data:image/*;base64," + base64.b64encode(value) if is_image else value).decode()
     if isinstance(value, list | tuple | np.ndarray):
+        if all(isinstance(item, str) for item in value):
+            return "".join(f"\x1f{item}" for item in value)  # The library's mark of a list's item.
         return json.dumps(list(value), ensure_ascii=False, default=lambda item: item.tolist())
     if isinstance(value, float | np.floating):
         return np.format_float_positional(value, trim="-")  # The id 7.0 is the id 7.
@@ -143,7 +145,9 @@ class Table:
     def to_json_rows(self, rows: slice = slice(None)) -> list[str]:
         cells = [map(_to_json_value, values[rows]) for values in self._columns.values()]
         objects = (dict(zip(self._columns, row, strict=True)) for row in zip(*cells, strict=True))
-        return [json.dumps(row[""] if list(row) == [""] else row) for row in objects]
+        if list(self._columns) == [""]:  # A bare value cannot be null.
+            return [json.dumps("" if row[""] is None else row[""]) for row in objects]
+        return [json.dumps(row) for row in objects]
 
     def layout(self) -> tuple[tuple[str, bool], ...]:
         """Each column's name, and whether its first cell is a list."""

@@ -334,3 +334,21 @@ def test_use_gpu_runs_on_one_or_says_why_not(table_model):
     assert model.predict(row)["price"] == pytest.approx(
         [predict(table_model, row)[0]["price"]], rel=1e-4
     )
+
+
+def test_a_list_of_words_is_the_same_text_in_every_call():
+    config = paddle_lite.EXAMPLES / "text_classifier.prototxt"
+    lists = [["lost", "card"], ["the", "rate"], []]
+    model = paddle_lite.train(config, {"text": lists * 20, "category": ["a", "b", "c"] * 20})
+    expected = model.predict(["lost card", "the rate", ""])["category_probability"]
+    np.testing.assert_array_equal(model.predict({"text": lists})["category_probability"], expected)
+    for rows in [{"text": lists}, ["lost card", "the rate", None]]:
+        answers = model.run("predict", rows)["outputs"]
+        assert [row["category"][0]["probability"] for row in answers] == pytest.approx(expected)
+
+
+def test_a_path_is_a_file_or_else_is_refused(table_model, classifier):
+    csv = table_model.parents[1] / "train.csv"
+    assert "rmse" in paddle_lite.train(csv, target="price", num_passes=1).metrics
+    with pytest.raises(paddle_lite.Error, match="expected rows, got the path"):
+        paddle_lite.load(classifier).predict(csv)

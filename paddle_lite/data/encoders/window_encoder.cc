@@ -244,12 +244,14 @@ std::span<const double> WindowEncoder::ReadSteps(const Fields& fields, size_t co
   }
   const int steps = source.series.steps();
   if (std::ssize(values) < steps || (is_of_target && std::ssize(values) > steps)) {
-    Fail("{}: expected a list of {} values{}, got {}; only files are cut into windows",
-         source.Describe(), steps,
-         source.series.is_known_ahead
-             ? fmt::format(", the last {} of them for the steps to come", source.series.future)
-             : "",
-         values.size());
+    Fail(
+        "{}: expected a list of {} values{}, got {}; to have windows cut, give one row for each "
+        "step",
+        source.Describe(), steps,
+        source.series.is_known_ahead
+            ? fmt::format(", the last {} of them for the steps to come", source.series.future)
+            : "",
+        values.size());
   }
   const auto known = std::ranges::find_if(values, [](double value) { return !std::isnan(value); });
   if (known == values.end()) Fail("{}: every value of the past is missing", source.Describe());

@@ -25,6 +25,7 @@ TEST(RequestTest, AValueOfTheWrongTypeOrRangeIsRefusedByName) {
            {R"("seed": -1)", "seed should be an integer from 0"},
            {R"("chat": 1)", "chat should be true or false, got 1"},
            {R"("stop": ["a", 1])", "stop should be a string or a list of strings, got 1"},
+           {R"("input": "a.csv\u0000b")", "input should be a string without NUL characters"},
            {R"("input": [])", "a list of at least one row"},
            {R"("precision": "f64")", "precision should be f32 or bf16, got \"f64\""},
            {R"("topp": 1)", "generate has no option \"topp\"; did you mean"},
