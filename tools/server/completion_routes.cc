@@ -57,8 +57,10 @@ CompletionStyle ReadStyle(Parameters& parameters, bool is_chat) {
 
 Work Complete(Parameters& parameters, bool is_chat, Prompts prompts) {
   CompletionStyle style = ReadStyle(parameters, is_chat);
-  if (const Json top = prompts.shared.ValueOf("logprobs"); !top.is_null())
+  if (const Json top = prompts.shared.ValueOf("logprobs"); !top.is_null()) {
+    style.has_log_probabilities = true;
     style.top_tokens = top.get<int>();
+  }
   prompts.shared.Set("input", nullptr, "input");  // These routes take no rows.
   prompts.shared.PassOthers(parameters);
   const int choices =

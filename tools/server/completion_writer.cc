@@ -70,13 +70,13 @@ CompletionWriter::CompletionWriter(const CompletionStyle& style, const std::stri
 
 // It is the size in the answer, for tokens of up to about ten bytes.
 int64_t CompletionWriter::BytesOfLogProbabilities() const {
-  return style_.top_tokens ? (*style_.top_tokens + 2) * (style_.is_chat ? 96 : 32) : 0;
+  return style_.has_log_probabilities ? (style_.top_tokens + 2) * (style_.is_chat ? 96 : 32) : 0;
 }
 
 int64_t CompletionWriter::BytesOfToken() const {
   constexpr int64_t kIdsAndText = 64;
   constexpr int64_t kEvent = 128;  // Besides its opening. A slow client leaves all of them waiting.
-  const int64_t recorded = style_.top_tokens ? 128 + 16 * *style_.top_tokens : 0;
+  const int64_t recorded = style_.has_log_probabilities ? 128 + 16 * style_.top_tokens : 0;
   return kIdsAndText + recorded + BytesOfLogProbabilities() +
          (style_.streams ? kEvent + std::ssize(opening_) : 0);
 }
@@ -177,7 +177,7 @@ void CompletionWriter::AppendLastChoice(int index, std::string_view text,
                        details.finish_reason == FinishReason::kFullContext;
   fmt::format_to(NextItem(json), R"({{"index":{},{},"finish_reason":"{}","logprobs":)", index,
                  TextMember(style_.streams ? "" : text), was_cut ? "length" : "stop");
-  if (!style_.top_tokens) {
+  if (!style_.has_log_probabilities) {
     json += "null";
   } else if (style_.is_chat) {
     AppendChatLogProbabilities(details, CountShownTokens(details, text), json);

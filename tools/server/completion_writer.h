@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -16,7 +15,8 @@ struct CompletionStyle {
   bool is_chat = false;
   bool streams = false;
   bool streams_usage = false;  // Whether a stream ends with an event that has the token counts.
-  std::optional<int> top_tokens = {};  // It is set if log-probabilities are wanted.
+  bool has_log_probabilities = false;
+  int top_tokens = 0;
 };
 
 // Sends generated texts as OpenAI's API does: as one object, or as a stream of chunks. It writes

@@ -104,6 +104,7 @@ void Router::Screen(const RequestHead& head) {
     CheckApiKey(head, options_.api_key);
   if (route == nullptr) {
     std::vector<std::string> paths;
+    paths.reserve(routes_.size());
     for (const Route& each : routes_) paths.emplace_back(each.path);
     const std::string shown = head.path.substr(0, 100);
     throw HttpError(kNotFound,
