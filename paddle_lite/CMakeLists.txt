@@ -16,6 +16,8 @@ set_source_files_properties(search/hnsw_graph.cc PROPERTIES
 target_link_options(paddle_lite PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 target_link_options(paddle_lite PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hidden_symbols.map)
+# A program has its own copies of inline functions, and their names would add 100 kB.
+set_target_properties(paddle_lite PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 # Source code keeps compiling with later releases, but the public structs may gain fields. So the
 # soname changes with each minor version, and a program must be recompiled to use a new one.
 set_target_properties(paddle_lite PROPERTIES

@@ -16,5 +16,5 @@ add_custom_command(
 add_library(paddle_lite_proto OBJECT ${sources})
 target_link_libraries(paddle_lite_proto PUBLIC protobuf::libprotobuf PRIVATE paddle_lite_options)
 # We cannot fix warnings in generated code. It need not be fast, as a config is parsed only once.
-target_compile_options(paddle_lite_proto PRIVATE -w $<$<NOT:$<CONFIG:Quick>>:-O1>)
+target_compile_options(paddle_lite_proto PRIVATE -w $<$<NOT:$<CONFIG:Quick>>:-Os>)
 set_target_properties(paddle_lite_proto PROPERTIES UNITY_BUILD OFF)

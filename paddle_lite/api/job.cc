@@ -16,7 +16,7 @@ namespace {
 
 int CountInEnvironment(const char* name) {
   const char* digits = std::getenv(name);
-  return digits == nullptr ? 0 : std::atoi(digits);
+  return digits == nullptr ? 0 : static_cast<int>(std::strtol(digits, nullptr, 10));
 }
 
 std::unique_ptr<Communicator> OpenCommunicator(double timeout_seconds) {

@@ -94,9 +94,11 @@ void SampleReader::CheckChunk(std::span<const Sample> chunk, bool is_last) {
   if (!has_all_checksums_) {
     checksums_.push_back(checksum);
     has_all_checksums_ = is_last;
-  } else if (next_checksum_ == checksums_.size() || checksums_[next_checksum_++] != checksum) {
-    FailOnChangedData(name_);
+    return;
   }
+  if (next_checksum_ == checksums_.size() || checksums_[next_checksum_] != checksum)
+    FailOnChangedData(name_);
+  ++next_checksum_;
 }
 
 bool SampleReader::Next(Sample& sample) {

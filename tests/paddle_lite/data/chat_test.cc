@@ -20,14 +20,14 @@ TEST(ChatTest, MessagesTakeAnyCaseAndPartsOfText) {
       {"role": "user", "content": [{"type": "text", "text": "b"}, {"type": "text", "text": "c"}]}])");
   EXPECT_THAT(messages, ElementsAre(testing::FieldsAre("system", " a ", ""),
                                     testing::FieldsAre("user", "bc", "")));
-  for (const auto& [json, message] :
+  for (const auto& [given, message] :
        {std::pair{"[]", "an empty one"},
         {R"({"role": "user"})", "expected a list"},
         {R"([{"role": "user"}])", "content"},
         {R"([{"role": "user", "content": [{"type": "image_url"}]}])", "image_url"},
         {R"([{"role": "assistant", "tool_calls": [1]}])", "tool_calls"},
         {"[{'role': 'user'}]", "messages"}}) {
-    EXPECT_THAT(ErrorOf([text = json] { ParseMessages(text); }), HasSubstr(message));
+    EXPECT_THAT(ErrorOf([text = given] { ParseMessages(text); }), HasSubstr(message));
   }
 }
 
