@@ -24,6 +24,7 @@ add_custom_target(paddle_lite_headers DEPENDS ${staged_headers}/paddle_lite/padd
 set(objects $<TARGET_OBJECTS:paddle_lite> $<TARGET_OBJECTS:paddle_lite_layers>
   $<TARGET_OBJECTS:paddle_lite_math> $<TARGET_OBJECTS:paddle_lite_base>
   $<TARGET_OBJECTS:paddle_lite_proto>)
+set(objects "$<FILTER:${objects},EXCLUDE,[.]gch$>")  # CMake lists GCC's precompiled headers too.
 add_custom_command(
   OUTPUT paddle_lite.o
   COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o paddle_lite.o "${objects}"

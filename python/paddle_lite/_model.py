@@ -56,7 +56,9 @@ def _as_names(names: Iterable[object]) -> list[str]:
 
 def _table_for(predictor: _native.Predictor, data: Data) -> Table:
     if isinstance(data, os.PathLike) and not predictor.reads_images():
-        raise _native.Error(f"expected rows, got the path {data}; `Model.run` reads files")
+        raise _native.Error(
+            f"expected rows, got the path {os.fsdecode(data)}; `Model.run` reads files"
+        )
     return Table(data, predictor.columns())
 
 
