@@ -21,10 +21,9 @@ add_custom_target(paddle_lite_headers DEPENDS ${staged_headers}/paddle_lite/padd
 
 # The archive holds the shared library's objects, joined into one object. Otherwise the linker would
 # drop the built-in layers, because nothing refers to them but their own static registration.
-set(objects $<TARGET_OBJECTS:paddle_lite> $<TARGET_OBJECTS:paddle_lite_layers>
-  $<TARGET_OBJECTS:paddle_lite_math> $<TARGET_OBJECTS:paddle_lite_base>
-  $<TARGET_OBJECTS:paddle_lite_proto>)
-set(objects "$<FILTER:${objects},EXCLUDE,[.]gch$>")  # CMake lists GCC's precompiled headers too.
+set(objects paddle_lite paddle_lite_layers paddle_lite_math paddle_lite_base paddle_lite_proto)
+# CMake lists GCC's precompiled headers among a target's objects.
+list(TRANSFORM objects REPLACE ".+" "$<FILTER:$<TARGET_OBJECTS:\\0>,EXCLUDE,gch$>")
 add_custom_command(
   OUTPUT paddle_lite.o
   COMMAND ${CMAKE_CXX_COMPILER} -r -nostdlib -o paddle_lite.o "${objects}"
