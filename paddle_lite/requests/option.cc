@@ -80,9 +80,12 @@ class OptionSetter {
   }
 
  private:
-  void Expect(bool holds, std::string_view expected, const nlohmann::json& value,
-              std::string_view advice = "") const {
-    if (holds) return;
+  void Expect(bool holds, std::string_view expected, const nlohmann::json& value) const {
+    if (!holds) Refuse(expected, value);
+  }
+
+  [[noreturn]] void Refuse(std::string_view expected, const nlohmann::json& value,
+                           std::string_view advice = "") const {
     const bool is_float = value.is_number_float() && field_->cpp_type() == Field::CPPTYPE_FLOAT;
     const std::string shown =
         is_float ? fmt::format("{:.7g}", value.get<double>()) : DumpJson(value);
@@ -98,10 +101,10 @@ class OptionSetter {
            "a number", value);
     const auto number = value.get<Number>();
     const schema::Rules& range = option_.rules();
-    Expect((!range.has_min() || number >= static_cast<Number>(range.min())) &&
-               (!range.has_above() || number > static_cast<Number>(range.above())) &&
-               (!range.has_max() || number <= static_cast<Number>(range.max())),
-           option_.RangeInWords(), value);
+    const bool is_in_range = (!range.has_min() || number >= static_cast<Number>(range.min())) &&
+                             (!range.has_above() || number > static_cast<Number>(range.above())) &&
+                             (!range.has_max() || number <= static_cast<Number>(range.max()));
+    if (!is_in_range) Refuse(option_.RangeInWords(), value);
     return number;
   }
 
@@ -110,9 +113,9 @@ class OptionSetter {
     using Limits = std::numeric_limits<Integer>;
     Expect(value.is_number_integer(), "an integer", value);
     NumberOf<double>(value);
-    Expect(value.is_number_unsigned() ? std::in_range<Integer>(value.get<uint64_t>())
-                                      : std::in_range<Integer>(value.get<int64_t>()),
-           fmt::format("an integer from {} to {}", Limits::min(), Limits::max()), value);
+    const bool fits = value.is_number_unsigned() ? std::in_range<Integer>(value.get<uint64_t>())
+                                                 : std::in_range<Integer>(value.get<int64_t>());
+    if (!fits) Refuse(fmt::format("an integer from {} to {}", Limits::min(), Limits::max()), value);
     return value.get<Integer>();
   }
 
@@ -125,9 +128,9 @@ class OptionSetter {
     Expect(!(option_.is_local() || option_.is_data()) || text.find('\0') == std::string::npos,
            "a string without NUL characters", value);
     if (const schema::Rules& rules = option_.rules(); rules.has_max_bytes()) {
-      Expect(std::ssize(text) >= rules.min_bytes() && std::ssize(text) <= rules.max_bytes() &&
-                 IsValidUtf8(text),
-             option_.RangeInWords(), value);
+      const bool fits = std::ssize(text) >= rules.min_bytes() &&
+                        std::ssize(text) <= rules.max_bytes() && IsValidUtf8(text);
+      if (!fits) Refuse(option_.RangeInWords(), value);
     }
     return text;
   }
@@ -137,11 +140,12 @@ class OptionSetter {
     if (given.empty()) return;
     const std::vector<std::string> choices = option_.Choices();
     const auto found = std::ranges::find(choices, given);
-    const std::string suggestion = Suggest(given, choices);
-    Expect(found != choices.end(),
-           fmt::format("{} or {}", fmt::join(choices.begin(), choices.end() - 1, ", "),
-                       choices.back()),
-           value, suggestion.ends_with('?') ? suggestion : "");
+    if (found == choices.end()) {
+      const std::string suggestion = Suggest(given, choices);
+      Refuse(fmt::format("{} or {}", fmt::join(choices.begin(), choices.end() - 1, ", "),
+                         choices.back()),
+             value, suggestion.ends_with('?') ? suggestion : "");
+    }
     reflection_.SetEnum(holder_, field_,
                         field_->enum_type()->value(static_cast<int>(found - choices.begin())));
   }
@@ -222,7 +226,8 @@ const std::vector<RequestOption>& RequestOption::AllOf(
 std::optional<RequestOption> RequestOption::Find(const google::protobuf::Descriptor& request,
                                                  std::string_view name) {
   const std::vector<RequestOption>& options = AllOf(request);
-  const auto found = std::ranges::find(options, name, &RequestOption::name);
+  const auto found = std::ranges::find_if(
+      options, [&](const RequestOption& option) { return option.field().name() == name; });
   return found == options.end() ? std::nullopt : std::optional(*found);
 }
 
