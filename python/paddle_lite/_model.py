@@ -74,7 +74,7 @@ class Model:
         self._session = new_session(native)
         self._session_lock = threading.Lock()
         self._predictors: dict[tuple[tuple[str, ...], int, bool | None], _native.Predictor] = {}
-        self._row_by_row: dict[object, bool] = {}
+        self._row_by_row: dict[str, bool] = {}
         self._prompted: dict[str, Model] = {}
         self.metrics = dict(metrics or {})
         """After `train`, the loss and metrics on the test, validation or else training data."""
@@ -243,12 +243,14 @@ class Model:
             return self._predictors[key]
 
     def _is_row_by_row(self, table: Table, options: Mapping[str, Any]) -> bool:
-        if table.rows > 0 and table.layout() not in self._row_by_row:
+        if table.rows == 0:
+            return True
+        if (layout := table.layout()) not in self._row_by_row:
             request = make_request("predict", options)
-            request.set_rows("input", table.to_json_rows(slice(1)))
+            request.set_rows("input", [layout])
             with self._session_lock:
-                self._row_by_row[table.layout()] = self._session.is_row_by_row(request)
-        return table.rows == 0 or self._row_by_row[table.layout()]
+                self._row_by_row[layout] = self._session.is_row_by_row(request)
+        return self._row_by_row[layout]
 
     def _with_prompt(self, prompt: str) -> "Model":
         with self._lock:

@@ -142,16 +142,20 @@ class Table:
     def to_native(self, rows: slice = slice(None)) -> list[NativeColumn]:
         return [_to_native(name, values[rows]) for name, values in self._columns.items()]
 
-    def to_json_rows(self, rows: slice = slice(None)) -> list[str]:
-        cells = [map(_to_json_value, values[rows]) for values in self._columns.values()]
+    def to_json_rows(self) -> list[str]:
+        cells = [map(_to_json_value, values) for values in self._columns.values()]
         objects = (dict(zip(self._columns, row, strict=True)) for row in zip(*cells, strict=True))
         if list(self._columns) == [""]:  # A bare value cannot be null.
             return [json.dumps("" if row[""] is None else row[""]) for row in objects]
         return [json.dumps(row) for row in objects]
 
-    def layout(self) -> tuple[tuple[str, bool], ...]:
-        """Each column's name, and whether its first cell is a list."""
-        return tuple(
-            (name, isinstance(values[0], list | tuple | np.ndarray))
-            for name, values in self._columns.items()
-        )
+    def layout(self) -> str:
+        """A row of JSON with lists where the first row has them, and none of its values."""
+
+        def blank(cell: object) -> object:
+            if isinstance(cell, str):
+                return " " if " " in cell or "[" in cell else ""  # Such a text may spell a list.
+            return [] if isinstance(cell, list | tuple | np.ndarray) else 0
+
+        row = {name: blank(values[0]) for name, values in self._columns.items()}
+        return json.dumps(row[""] if list(row) == [""] else row)

@@ -120,6 +120,11 @@ def test_an_image_is_a_path_or_bytes():
     np.testing.assert_allclose(vectors, [expected["embedding"]] * 3, atol=1e-5)
 
 
+def test_a_missing_image_is_the_library_s_error(tmp_path):
+    with pytest.raises(paddle_lite.Error, match="none"):
+        paddle_lite.load(TINY / "vit").predict([tmp_path / "none.png"])
+
+
 def test_search_finds_what_nearest_finds(recommender):
     flags = [f"--model={recommender}", "--input=-", "--k=2"]
     [expected] = trainer("nearest", *flags, rows=[{"user": "user1"}])
