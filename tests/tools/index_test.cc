@@ -120,17 +120,7 @@ TEST_F(IndexTest, AFewVeryLongVectorsDoNotSpoilTheGraph) {
 }
 
 TEST_F(IndexTest, ARerankerOrdersTheBestCandidates) {
-  Write("net.prototxt", R"(model {
-    layer { name: "query" type: "data" data { text {} } }
-    layer { name: "passage" type: "data" data { text {} } }
-    layer { name: "score" type: "data" data { shape: 1 } }
-    layer { name: "a" type: "lookup" input: "query" size: 1 lookup { pool: SUM } }
-    layer { name: "b" type: "lookup" input: "passage" size: 1 lookup { pool: SUM } }
-    layer { name: "logit" type: "add" input: ["a", "b"] }
-    layer { name: "loss" type: "square_error" input: ["logit", "score"] } }
-    optimizer { type: "sgd" learning_rate: 0.2 } num_passes: 200)");
-  Write("t.csv", "query,passage,score\ncat,cat,-1\ncat,dog,2\ncat,mat,0\n");
-  Succeed("train --config=net.prototxt --train_data=t.csv --save_dir=run");
+  TrainReranker();
   Write("a.txt", "cat\nmat\ndog\n");
   Write("q.txt", "cat\n");
   const std::string flags = "--candidates=a.txt --k=1 --rerank=run/model.safetensors ";

@@ -21,22 +21,6 @@ class SearchRequestsTest : public PublishedModelTest {
 
   Model Load(const std::string& name) const { return Model::Load(PathOf(name), {.threads = 1}); }
 
-  // For the query "cat", its logits are -1 for "cat", 2 for "dog" and 0 for "mat".
-  std::string TrainReranker() const {
-    Write("net.prototxt", R"(model {
-      layer { name: "query" type: "data" data { text {} } }
-      layer { name: "passage" type: "data" data { text {} } }
-      layer { name: "score" type: "data" data { shape: 1 } }
-      layer { name: "a" type: "lookup" input: "query" size: 1 lookup { pool: SUM } }
-      layer { name: "b" type: "lookup" input: "passage" size: 1 lookup { pool: SUM } }
-      layer { name: "logit" type: "add" input: ["a", "b"] }
-      layer { name: "loss" type: "square_error" input: ["logit", "score"] } }
-      optimizer { type: "sgd" learning_rate: 0.2 } num_passes: 200)");
-    Write("t.csv", "query,passage,score\ncat,cat,-1\ncat,dog,2\ncat,mat,0\n");
-    Succeed("train --config=net.prototxt --train_data=t.csv --save_dir=run");
-    return "run/model.safetensors";
-  }
-
   // Does what a server does, with all the rows in one batch.
   static Json RowByRow(Session& session, const Request& request) {
     const RowJob job = session.Start(request).value();
