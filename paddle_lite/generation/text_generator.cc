@@ -24,8 +24,8 @@ int DefaultMaxLength(const GenerationLoop& loop) {
 }
 
 std::string_view ToString(FinishReason reason) {
-  constexpr std::array<std::string_view, 5> kNames = {"cancelled", "end_token", "stop_string",
-                                                      "max_length", "full_context"};
+  constexpr std::array<std::string_view, 6> kNames = {"cancelled",  "end_token",    "stop_string",
+                                                      "max_length", "full_context", "tool_calls"};
   return kNames.at(static_cast<size_t>(reason));
 }
 

@@ -14,6 +14,20 @@
 
 namespace paddle_lite {
 
+// A streamed piece of a chat's answer that is no part of its text.
+struct AnswerPart {
+  enum class Kind : uint8_t {
+    kReasoning,  // `text` is a piece of the reasoning.
+    kCall,       // A tool call begins. `text` is the tool's name.
+    kArguments,  // `text` is a piece of the latest call's arguments.
+  };
+
+  Kind kind;
+  std::string_view text;
+  int call = 0;  // The call's place in the answer, from 0.
+  std::string_view call_id = {};
+};
+
 // The options of the command `generate` that C++ can name, with a GenerateHost's members. A Request
 // has them all.
 struct GenerateOptions {
@@ -49,6 +63,15 @@ struct GenerateOptions {
   std::optional<uint64_t> seed = {};
   bool include_prompt = true;  // Whether each text begins with the prompt, unless it is a chat.
 
+  // At most one of these three constrains the texts. The first is the schema's JSON.
+  std::string json_schema = {};
+  std::string regex = {};
+  std::vector<std::string> choices = {};
+  std::string tools = {};            // The JSON of a list in OpenAI's form.
+  std::string tool_choice = "auto";  // Or "required", "none", or a tool's name.
+  // Streams reasoning and tool calls, in order with the pieces of on_text.
+  std::function<void(int sample, const AnswerPart& part)> on_part = {};
+
   // The rest is for a server. Requests with different keys never share a cached prefix, so that one
   // user cannot tell what another has sent.
   std::string cache_key = {};
@@ -65,6 +88,7 @@ struct GenerateHost {
   std::function<bool(int sample, std::string_view piece, bool ends)> on_text = {};
   int64_t client = 0;
   std::function<void(const std::exception_ptr&)> on_failure = {};
+  std::function<void(int sample, const AnswerPart& part)> on_part = {};
 };
 
 enum class FinishReason : uint8_t {
@@ -73,9 +97,10 @@ enum class FinishReason : uint8_t {
   kStopString,
   kMaxLength,
   kFullContext,
+  kToolCalls,  // The answer has ended, and makes calls.
 };
 
-// "cancelled", "end_token", "stop_string", "max_length" or "full_context".
+// "cancelled", "end_token", "stop_string", "max_length", "full_context" or "tool_calls".
 std::string_view ToString(FinishReason reason);
 
 struct RankedToken {
@@ -95,6 +120,9 @@ struct SampleDetails {
   // With those comes what each token adds to the text: its space too, or a part of a character, or
   // nothing if it is a special token.
   std::vector<std::string> token_bytes = {};
+  // These parts of a chat's answer are not in its text.
+  std::string reasoning = {};
+  std::vector<ToolCall> tool_calls = {};
 };
 
 struct Generation {
