@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "paddle_lite/generation/text_codec.h"
+#include "paddle_lite/text/grammar/token_trie.h"
+
+namespace paddle_lite {
+
+// The bytes that each of a model's tokens adds to a SampleText, for grammars to judge. A special
+// token has those of SpellSpecialToken. The end ids and unknown tokens have none, so no mask allows
+// them. Throws if a token's text depends on its neighbours in a way that a grammar cannot follow.
+std::shared_ptr<const grammar::TokenTrie> MakeTokenTrie(const TextCodec& codec,
+                                                        std::span<const int32_t> end_ids);
+
+}  // namespace paddle_lite
