@@ -60,7 +60,7 @@ std::vector<int32_t> TextCodec::EncodeChat(const schema::GenerateRequest& option
   if (messages.empty() || !options.prompt().empty()) messages.push_back({"user", options.prompt()});
   if (!options.system().empty() && ParseRole(messages[0].role) != Role::kSystem)
     messages.insert(messages.begin(), {"system", options.system()});
-  return subwords_->EncodeChat(messages);
+  return subwords_->EncodeChat({std::move(messages), options.tools(), options.template_args()});
 }
 
 std::string TextCodec::TextOf(int32_t id) const {

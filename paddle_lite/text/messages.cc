@@ -2,16 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/check.h"
 #include "base/json.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/json_options.h"
+#include "paddle_lite/text/tools.h"
 
 namespace paddle_lite {
 namespace {
 
-constexpr std::array<std::string_view, 3> kRoleNames = {"system", "user", "assistant"};
+constexpr std::array<std::string_view, 4> kRoleNames = {"system", "user", "assistant", "tool"};
 
 std::string ContentOfMessage(const subwords::JsonOptions& message) {
   const Json& content = message.Get("content");
@@ -26,22 +28,94 @@ std::string ContentOfMessage(const subwords::JsonOptions& message) {
   return text;
 }
 
+// Arguments that are an object are taken from `written`, which has the order of their keys.
+ToolCall ReadToolCall(const subwords::JsonOptions& outer, std::string_view written) {
+  if (outer.Text("type", "function") != "function") outer.FailOnType("function");
+  const bool is_flat = !outer.Has("function");
+  const subwords::JsonOptions function = is_flat ? outer : outer.Object("function");
+  ToolCall call{outer.Text("id", ""), function.Text("name"), ""};
+  if (function.Get("arguments").is_object()) {
+    if (!is_flat) written = subwords::SplitJsonObject(written, outer.place()).at("function");
+    call.arguments = subwords::SplitJsonObject(written, outer.place()).at("arguments");
+  } else {
+    call.arguments = function.Text("arguments", "");
+  }
+  AtPlace(outer.place(), [&] {
+    CheckToolName(call.name);
+    call.arguments = std::string(ArgumentsOf(call));
+  });
+  return call;
+}
+
+std::vector<ToolCall> ReadToolCalls(const subwords::JsonOptions& message,
+                                    std::string_view written) {
+  if (!message.Has("tool_calls")) return {};
+  const Json& list = message.List("tool_calls");
+  std::vector<ToolCall> calls;
+  for (const std::string_view item :
+       ItemsAsWritten(subwords::SplitJsonObject(written, message.place()).at("tool_calls"))) {
+    const std::string place = fmt::format("{}: tool call {}", message.place(), calls.size() + 1);
+    calls.push_back(ReadToolCall({list.at(calls.size()), place}, item));
+  }
+  return calls;
+}
+
+Message ReadChatMessage(const subwords::JsonOptions& message, std::string_view written) {
+  const std::string role_name = message.Text("role");
+  Role role = Role::kUser;
+  AtPlace(message.place(), [&] { role = ParseRole(role_name); });
+  Message parsed{.role = std::string(ToString(role)),
+                 .content = "",
+                 .reasoning = message.Text("reasoning_content", ""),
+                 .tool_calls = ReadToolCalls(message, written),
+                 .tool_call_id = message.Text("tool_call_id", ""),
+                 .name = message.Text("name", "")};
+  Require(message.Get("weight").is_null() || message.Get("weight") == 1,
+          "{}: a \"weight\" other than 1 is not supported", message.place());
+  Require(parsed.tool_calls.empty() || role == Role::kAssistant,
+          "{}: only the assistant's messages may have \"tool_calls\"", message.place());
+  if (message.Has("content") || (parsed.tool_calls.empty() && parsed.reasoning.empty()))
+    parsed.content = ContentOfMessage(message);
+  return parsed;
+}
+
 }  // namespace
 
 Role ParseRole(std::string_view name) {
   const std::string loose = LooseForm(name);
   if (loose == "developer") return Role::kSystem;
+  if (loose == "function") return Role::kTool;
   const auto* found = std::ranges::find(kRoleNames, loose);
-  Require(found != kRoleNames.end(), "expected the role system, user or assistant, got {:.60}",
-          JsonString(name));
+  Require(found != kRoleNames.end(),
+          "expected the role system, user, assistant or tool, got {:.60}", JsonString(name));
   return static_cast<Role>(found - kRoleNames.begin());
 }
 
+std::string_view ToString(Role role) { return kRoleNames.at(static_cast<size_t>(role)); }
+
+std::string_view ArgumentsOf(const ToolCall& call) {
+  if (Trim(call.arguments).empty()) return "{}";
+  const Json arguments = ParseJson(call.arguments, "arguments");
+  Require(arguments.is_object(), "arguments: expected a JSON object, got {}",
+          arguments.type_name());
+  return call.arguments;
+}
+
 std::string MessagesToJson(std::span<const Message> messages) {
-  nlohmann::json list = nlohmann::json::array();
-  for (const auto& [role, content, reasoning] : messages) {
-    Require(IsValidUtf8(content), "messages: expected UTF-8 text");
-    list.push_back({{"role", role}, {"content", content}, {"reasoning_content", reasoning}});
+  Json list = Json::array();
+  for (const Message& message : messages) {
+    Require(IsValidUtf8(message.content), "messages: expected UTF-8 text");
+    Json object = {{"role", message.role}, {"content", message.content}};
+    if (!message.reasoning.empty()) object["reasoning_content"] = message.reasoning;
+    if (!message.tool_call_id.empty()) object["tool_call_id"] = message.tool_call_id;
+    if (!message.name.empty()) object["name"] = message.name;
+    for (const ToolCall& call : message.tool_calls) {
+      object["tool_calls"].push_back(
+          {{"id", call.id},
+           {"type", "function"},
+           {"function", {{"name", call.name}, {"arguments", call.arguments}}}});
+    }
+    list.push_back(std::move(object));
   }
   return DumpJson(list);
 }
@@ -52,16 +126,9 @@ std::vector<Message> ParseMessages(std::string_view json) {
           R"(messages: expected a list such as [{{"role": "user", "content": "Hello"}}], got {})",
           list.is_array() ? "an empty one" : list.type_name());
   std::vector<Message> messages;
-  for (const Json& each : list) {
-    const subwords::JsonOptions message(each, fmt::format("message {}", messages.size() + 1));
-    Require(message.Get("tool_calls").empty(), "{}: \"tool_calls\" is not supported",
-            message.place());
-    Require(message.Get("weight").is_null() || message.Get("weight") == 1,
-            "{}: a \"weight\" other than 1 is not supported", message.place());
-    Message& parsed = messages.emplace_back(Message{message.Text("role"), ContentOfMessage(message),
-                                                    message.Text("reasoning_content", "")});
-    AtPlace(message.place(),
-            [&] { parsed.role = kRoleNames.at(static_cast<size_t>(ParseRole(parsed.role))); });
+  for (const std::string_view written : ItemsAsWritten(json)) {
+    const std::string place = fmt::format("message {}", messages.size() + 1);
+    messages.push_back(ReadChatMessage({list.at(messages.size()), place}, written));
   }
   return messages;
 }

@@ -125,7 +125,7 @@ TEST_F(LanguageModelTest, FaultsInChatsNameTheirRow) {
         {R"({"prompt": null, "completion": "a"})", "both are empty"},
         {R"({"prompt": "a", "completion": {"name": "b"}})", "as a string of JSON"},
         {R"({"prompt": "a", "completion": ["b", "c"]})", "as a string of JSON"},
-        {R"({"prompt": "a", "completion": "b", "tools": [{}]})", "\"tools\" are not supported"},
+        {R"({"prompt": "a", "completion": "b", "tools": [{}]})", "tool 1"},
         {R"({"messages": [{"role": "assistant", "content": "a", "weight": 0}]})", "\"weight\""},
         {R"({"text": "a"})", "there is no column \"prompt\""},
         {R"({"messages": [{"role": "tool", "content": "a"}]})", "message 1: expected the role"}}) {

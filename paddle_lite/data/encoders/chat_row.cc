@@ -1,7 +1,10 @@
 #include "paddle_lite/data/encoders/chat_row.h"
 
+#include <utility>
+
 #include "base/check.h"
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/text/tools.h"
 
 namespace paddle_lite {
 namespace {
@@ -26,12 +29,11 @@ std::vector<ColumnRef> ChatColumns() {
 }
 
 bool IsConversation(std::span<const std::string> fields) {
-  return !Trim(fields[kMessagesField]).empty() || !fields[kSystemField].empty();
+  return !Trim(fields[kMessagesField]).empty() || !fields[kSystemField].empty() ||
+         !ParseTools(fields[kToolsField]).empty();
 }
 
-std::vector<Message> ConversationOfRow(std::span<const std::string> fields) {
-  Require(fields[kToolsField].empty() || fields[kToolsField] == "[]",
-          "\"tools\" are not supported");
+Conversation ConversationOfRow(std::span<const std::string> fields) {
   std::vector<Message> messages;
   if (Trim(fields[kMessagesField]).empty()) {
     Require(!fields[kPromptField].empty(),
@@ -44,7 +46,7 @@ std::vector<Message> ConversationOfRow(std::span<const std::string> fields) {
     messages.insert(messages.begin(), {"system", fields[kSystemField]});
   if (!fields[kCompletionField].empty() && messages.back().role != "assistant")
     messages.push_back({"assistant", fields[kCompletionField]});
-  return messages;
+  return {std::move(messages), std::string(Trim(fields[kToolsField]))};
 }
 
 }  // namespace paddle_lite

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "paddle_lite/data/rows/column_ref.h"
-#include "paddle_lite/types/message.h"
+#include "paddle_lite/text/messages.h"
 
 namespace paddle_lite {
 
@@ -15,9 +15,9 @@ std::vector<ColumnRef> ChatColumns();
 
 // Each of these takes a field for each of ChatColumns.
 
-// Whether the row has messages or a system message, and so cannot be a plain prompt.
+// Whether the row has messages, a system message or tools, and so cannot be a plain prompt.
 bool IsConversation(std::span<const std::string> fields);
 // It ends with the completion, if the row has one.
-std::vector<Message> ConversationOfRow(std::span<const std::string> fields);
+Conversation ConversationOfRow(std::span<const std::string> fields);
 
 }  // namespace paddle_lite

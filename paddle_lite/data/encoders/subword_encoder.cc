@@ -11,9 +11,18 @@
 #include "paddle_lite/data/encoders/learned_tensors.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/bpe_learner.h"
+#include "paddle_lite/text/built_in_tools.h"
 #include "paddle_lite/text/token.h"
 
 namespace paddle_lite {
+namespace {
+
+std::vector<Message> PlainMessages(const Conversation& conversation, const SubwordsConfig& config) {
+  return WriteToolsAsText(conversation.messages, ParseTools(conversation.tools),
+                          config.chat_format().has_system());
+}
+
+}  // namespace
 
 // Layers whose lookups share a table have one of these, as do a layer and those derived from it.
 struct SubwordEncoder::SharedTokenizer {
@@ -166,13 +175,20 @@ ChatTokenizer SubwordEncoder::MakeChatTokenizer() const {
           OptionsWithinTemplate(), FindEndId()};
 }
 
-std::vector<int32_t> SubwordEncoder::EncodeChat(std::span<const Message> messages) const {
-  return MakeChatTokenizer().EncodePrompt(messages).ids;
+std::vector<int32_t> SubwordEncoder::EncodeChat(const Conversation& conversation) const {
+  return MakeChatTokenizer().EncodePrompt(PlainMessages(conversation, config_)).ids;
+}
+
+const CallSyntax& SubwordEncoder::call_syntax() const { return BuiltInCallSyntax(); }
+
+ReasoningSyntax SubwordEncoder::ReasoningSyntaxAfter(std::span<const int32_t> /*prompt*/) const {
+  if (config_.chat_format().reasoning_end() != "</think>") return {};
+  return {"<think>", "</think>"};
 }
 
 void SubwordEncoder::EncodeChatRow(const Fields& fields, EncodingTally& tally,
                                    std::vector<int32_t>& words) const {
-  const std::vector<Message> messages = ConversationOfRow(fields.values);
+  const std::vector<Message> messages = PlainMessages(ConversationOfRow(fields.values), config_);
   const bool is_answered = messages.back().role == "assistant";
   Require(is_answered || output_ != Output::kNextIds,
           "expected an answer to learn: a \"completion\" that is not empty, or \"messages\" that "
@@ -213,7 +229,7 @@ void SubwordEncoder::Learn(const Fields& fields, bool held_out) {
   std::optional<BpeLearner>& learner = shared().learner;
   if (!learner) learner.emplace();
   if (reads_chats()) {
-    for (const Message& message : ConversationOfRow(fields.values))
+    for (const Message& message : PlainMessages(ConversationOfRow(fields.values), config_))
       learner->Count(message.content, config_.lower_case());
     return;
   }

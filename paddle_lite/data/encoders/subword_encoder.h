@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "paddle_lite/data/encoders/encoder.h"
+#include "paddle_lite/text/answer_syntax.h"
 #include "paddle_lite/text/chat_tokenizer.h"
+#include "paddle_lite/text/messages.h"
 #include "paddle_lite/text/tokenizer.h"
 #include "proto/layer_config.pb.h"
 
@@ -36,7 +38,11 @@ class SubwordEncoder : public Encoder, public WordReader, public PromptEncoder {
     text += tokenizer().Decode({&id, 1});
   }
   // The ids of a conversation, which end with the opening of the assistant's turn.
-  std::vector<int32_t> EncodeChat(std::span<const Message> messages) const;
+  std::vector<int32_t> EncodeChat(const Conversation& conversation) const;
+  // How the model writes the calls of tools.
+  const CallSyntax& call_syntax() const;
+  // How the model marks its reasoning in the answer to a prompt that EncodeChat gave.
+  ReasoningSyntax ReasoningSyntaxAfter(std::span<const int32_t> prompt) const;
   // Whether the layer was trained on conversations, or on prompts and their completions.
   bool reads_chats() const { return config_.chat(); }
   // 0 for no limit.

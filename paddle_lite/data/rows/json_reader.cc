@@ -129,16 +129,21 @@ class JsonReader : public RowReader {
     }
   }
 
-  // Parsing would turn 1.50 into 1.5, and round an id of many digits.
+  // Parsing would turn 1.50 into 1.5, round an id of many digits, and sort an object's keys.
   void CopyVerbatim(std::vector<std::string>& fields) const {
-    if (std::ranges::none_of(columns_, &ColumnRef::is_verbatim)) return;
+    const auto is_copied = [](const ColumnRef& each) { return each.is_verbatim || each.is_json; };
+    if (std::ranges::none_of(columns_, is_copied)) return;
     const auto members = MembersAsWritten(object_);
     NameIndex names;
     for (const auto& [name, value] : members) names.Add(name);
     for (size_t i = 0; i < columns_.size(); ++i) {
-      if (!columns_[i].is_verbatim) continue;
+      if (!is_copied(columns_[i])) continue;
       const std::optional<size_t> at = names.Find(columns_[i].name);
       if (!at || members[*at].second.starts_with('"')) continue;
+      if (columns_[i].is_json) {
+        if (members[*at].second.starts_with('[')) fields[i] = members[*at].second;
+        continue;
+      }
       fields[i] = kJsonMark;
       fields[i] += members[*at].second;
       // These can only be layout, since a string cannot have them unescaped.

@@ -31,8 +31,11 @@ void ForEachPrompt(const ModelState& model, const schema::GenerateRequest& reque
       try {
         options.clear_prompt();
         options.clear_messages();
+        request.has_tools() ? options.set_tools(request.tools()) : options.clear_tools();
         if (options.chat() || IsConversation(fields)) {
-          std::vector<Message> messages = ConversationOfRow(fields);
+          Conversation conversation = ConversationOfRow(fields);
+          std::vector<Message>& messages = conversation.messages;
+          if (!conversation.tools.empty()) options.set_tools(conversation.tools);
           if (messages.size() > 1 && messages.back().role == "assistant") {
             messages.pop_back();
             if (!std::exchange(has_noted_answer, true)) {

@@ -18,14 +18,14 @@ using testing::HasSubstr;
 TEST(ChatTest, MessagesTakeAnyCaseAndPartsOfText) {
   const std::vector<Message> messages = ParseMessages(R"([{"role": "Developer", "content": " a "},
       {"role": "user", "content": [{"type": "text", "text": "b"}, {"type": "text", "text": "c"}]}])");
-  EXPECT_THAT(messages, ElementsAre(testing::FieldsAre("system", " a ", ""),
-                                    testing::FieldsAre("user", "bc", "")));
+  EXPECT_EQ(MessagesToJson(messages),
+            R"([{"content":" a ","role":"system"},{"content":"bc","role":"user"}])");
   for (const auto& [given, message] :
        {std::pair{"[]", "an empty one"},
         {R"({"role": "user"})", "expected a list"},
         {R"([{"role": "user"}])", "content"},
         {R"([{"role": "user", "content": [{"type": "image_url"}]}])", "image_url"},
-        {R"([{"role": "assistant", "tool_calls": [1]}])", "tool_calls"},
+        {R"([{"role": "assistant", "tool_calls": [1]}])", "tool call 1"},
         {"[{'role': 'user'}]", "messages"}}) {
     EXPECT_THAT(ErrorOf([text = given] { ParseMessages(text); }), HasSubstr(message));
   }
