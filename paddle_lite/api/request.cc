@@ -80,14 +80,13 @@ Request& Request::operator=(Request other) noexcept {
 
 Request& Request::Set(std::string_view option, std::string_view json) {
   const RequestOption found = OptionOf(*this, option);
-  const Json value = ParseJson(json, option);
-  if (found.is_data() && value.is_array() && !value.empty()) {
+  if (found.is_data() && ParseJson(json, option).is_array()) {
     // The order of a row's members is that of a table's columns, so the rows stay as they are
     // written.
     const std::vector<std::string_view> rows = ItemsAsWritten(json);
-    return SetRows(option, {rows.begin(), rows.end()});
+    if (!rows.empty()) return SetRows(option, {rows.begin(), rows.end()});
   }
-  found.Set(value, *message_);
+  found.SetFromJson(json, *message_);
   return *this;
 }
 

@@ -53,7 +53,7 @@ EncodedRow RowPredictor::Encode(std::string_view json, std::optional<bool> trunc
   Require(!parsed.is_discarded(), "expected a row of JSON, got {:.60}", json);
   const nlohmann::json object = shape_.AsObject(std::move(parsed));
   JsonFields values;
-  values.Assign(object);
+  values.Assign(object, json);
   const auto data = std::make_shared<EncodedRow::Data>(EncodedRow::Data{this});
   EncodedRow row{.data = data};
   EncodingTally tally;

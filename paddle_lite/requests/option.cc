@@ -10,12 +10,22 @@
 #include <map>
 #include <mutex>
 
+#include "base/check.h"
 #include "base/suggestion.h"
+#include "paddle_lite/io/input_file.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/types/request.h"
 
 namespace paddle_lite {
 namespace {
+
+constexpr size_t kMaxJsonFileBytes = 16 << 20;
+
+// Valid JSON without what the parser skips around it.
+std::string_view BareJson(std::string_view json) {
+  if (json.starts_with(kByteOrderMark)) json.remove_prefix(kByteOrderMark.size());
+  return Trim(json.substr(0, json.find('\0')));
+}
 
 // Checks the value of a request's option, and stores it. Every interface comes through here.
 class OptionSetter {
@@ -57,10 +67,49 @@ class OptionSetter {
     }
   }
 
+  // Parsing sorts an object's keys, so an option that holds JSON keeps the text.
+  void SetFromJson(std::string_view json) {
+    const Json value = Parse(json, "");
+    if (!option_.rules().json() || value.is_null()) return Set(value);
+    if (option_.rules().file() && value.is_string()) return SetFromFile(value.get<std::string>());
+    reflection_.SetString(holder_, field_, std::string(BareJson(json)));
+  }
+
+  void SetFromFlag(const std::string& text) {
+    if (!option_.rules().json()) return Set(ParseFlag(text));
+    const std::string_view bare = BareJson(text);
+    const bool is_meant_as_json = bare.starts_with('{') || bare.starts_with('[') || IsJson(text);
+    option_.rules().file() && !is_meant_as_json ? SetFromFile(text) : SetFromJson(text);
+  }
+
+ private:
+  // `file` is the one that the text is from, if any.
+  Json Parse(std::string_view json, std::string_view file) const {
+    try {
+      return ParseJson(json, file);
+    } catch (const Error& error) {
+      RefuseFor(error);
+    }
+  }
+
+  void SetFromFile(const std::string& path) {
+    if (path.empty()) return Set(nullptr);
+    Expect(path.find('\0') == std::string::npos, "a path without NUL characters", path);
+    std::string json;
+    try {
+      InputFile(path).Append(kMaxJsonFileBytes + 1, json);
+      Require(json.size() <= kMaxJsonFileBytes, "{}: expected at most {} bytes of JSON", path,
+              kMaxJsonFileBytes);
+    } catch (const Error& error) {
+      RefuseFor(error);
+    }
+    if (Parse(json, path).is_null()) return Set(nullptr);
+    reflection_.SetString(holder_, field_, std::string(BareJson(json)));
+  }
+
   // The JSON value that a flag's text stands for. Text that is no such value stays a string, which
   // Set then refuses.
   nlohmann::json ParseFlag(const std::string& text) const {
-    if (option_.rules().json()) return ParseJson(text);
     if (field_->is_repeated()) return ParseList(text);
     switch (field_->cpp_type()) {
       case Field::CPPTYPE_BOOL:
@@ -79,7 +128,11 @@ class OptionSetter {
     }
   }
 
- private:
+  [[noreturn]] void RefuseFor(const Error& cause) const {
+    throw RequestError(RequestError::Kind::kInvalid, option_.name(),
+                       fmt::format("{}{}: {}", prefix_, option_.name(), cause.what()));
+  }
+
   void Expect(bool holds, std::string_view expected, const nlohmann::json& value) const {
     if (!holds) Refuse(expected, value);
   }
@@ -291,9 +344,12 @@ void RequestOption::Set(const nlohmann::json& value, Message& request) const {
   OptionSetter(*this, request, "").Set(value);
 }
 
+void RequestOption::SetFromJson(std::string_view json, Message& request) const {
+  OptionSetter(*this, request, "").SetFromJson(json);
+}
+
 void RequestOption::SetFromFlag(const std::string& text, Message& request) const {
-  OptionSetter setter(*this, request, "--");
-  setter.Set(setter.ParseFlag(text));
+  OptionSetter(*this, request, "--").SetFromFlag(text);
 }
 
 }  // namespace paddle_lite

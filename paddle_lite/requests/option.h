@@ -40,9 +40,12 @@ class RequestOption {
   // An empty string or list counts as not given.
   bool IsGivenIn(const Message& request) const;
 
-  // Both throw a RequestError unless the value has the option's type and range. A null value clears
-  // the option.
+  // These throw a RequestError unless the value has the option's type and range. A null value
+  // clears the option. The first never opens a file.
   void Set(const nlohmann::json& value, Message& request) const;
+  // These two keep JSON as it is written, and read the file that a string names if the option has
+  // the rule `file`. So they are not for values from rows, models or a server's clients.
+  void SetFromJson(std::string_view json, Message& request) const;
   void SetFromFlag(const std::string& text, Message& request) const;
 
  private:

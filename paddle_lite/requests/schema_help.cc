@@ -69,7 +69,7 @@ CommandInfo DescribeRequest(const std::string& command, const google::protobuf::
   for (const RequestOption& option : RequestOption::AllOf(request)) {
     OptionInfo& described = info.options.emplace_back(DescribeField(option.field(), comments));
     if (option.is_data()) described.type = "rows";
-    if (option.rules().json()) described.type = "json";
+    if (option.rules().json()) described.type = option.rules().file() ? "json or file" : "json";
     if (option.field().enum_type() != nullptr) {
       described.type = FoldCase(described.type);
       described.default_value = FoldCase(described.default_value);

@@ -20,10 +20,20 @@ def is_path(value: object) -> bool:
 
 
 def _to_plain(value: Any) -> Any:
-    """What json cannot write by itself: paths, NumPy's values, and other iterables than lists."""
+    """What json cannot write by itself: paths, NumPy's values, pydantic's classes, iterables."""
+    if isinstance(value, type) and hasattr(value, "model_json_schema"):
+        return value.model_json_schema()
+    if isinstance(value, Mapping):
+        return dict(value)
     if isinstance(value, np.generic):
         return value.item()
     return os.fspath(value) if isinstance(value, os.PathLike) else list(value)
+
+
+def _is_json_text(value: object) -> bool:
+    return isinstance(value, str) and (
+        value.lstrip("\ufeff \t\r\n").startswith(("{", "[")) or value in ("true", "false")
+    )
 
 
 def make_request(command: str, options: Mapping[str, Any]) -> _native.Request:
@@ -36,6 +46,8 @@ def make_request(command: str, options: Mapping[str, Any]) -> _native.Request:
         if known[name].type == "rows" and value is not None and not is_path(value):
             table = value if isinstance(value, Table) else Table(value)
             request.set_rows(name, table.to_json_rows())
+        elif known[name].type.startswith("json") and _is_json_text(value):
+            request.set(name, value)
         else:
             request.set(name, json.dumps(value, default=_to_plain))
     return request

@@ -6,6 +6,10 @@ namespace paddle_lite {
 namespace {
 
 void FuzzRequest(std::string_view bytes) {
+  // An option of JSON would open the file that a string names, which may be a terminal.
+  if (bytes.find("/dev") != std::string_view::npos ||
+      bytes.find("\"-\"") != std::string_view::npos || (bytes.size() == 3 && bytes[2] == '-'))
+    return;
   if (bytes.starts_with('{')) {
     Request::Parse(bytes);
   } else if (bytes.size() >= 2) {

@@ -14,7 +14,7 @@ const OptionInfo& ClientRequest::InfoOf(const std::string& option) const {
   return *found;
 }
 
-void ClientRequest::Set(const std::string& option, const Json& value,
+void ClientRequest::Set(const std::string& option, const Json& value, std::string text,
                         const std::string& parameter) {
   const OptionInfo& info = InfoOf(option);
   Given& given = given_[option] = {parameter};
@@ -25,7 +25,8 @@ void ClientRequest::Set(const std::string& option, const Json& value,
     CheckItemCount(parameter, std::ssize(value), info.server_max);
   if (value.is_array() && value.empty() && info.is_required)
     RefuseValue(parameter, "a list that is not empty", value);
-  std::string text = DumpJson(value);
+  if (info.type == "json or file" && value.is_string())
+    RefuseValue(parameter, "the JSON itself, not a string", value);
   given.bytes = std::ssize(text);
   if (is_data) {
     // A bare value is one row, also a string, which would otherwise name files.
@@ -53,7 +54,7 @@ void ClientRequest::PassOthers(Parameters& parameters) {
       continue;
     const char* name = option.name == "input" ? parameters.NameOfInput() : option.name.c_str();
     const Json& value = option.is_required ? parameters.Get(name) : parameters.Find(name);
-    if (!value.is_null()) Set(option.name, value, name);
+    if (!value.is_null()) Rename(parameters, name, option.name);
   }
 }
 

@@ -11,17 +11,19 @@
 namespace paddle_lite::server {
 
 // A request of a served command, made from what a client sent. All of a client's values come
-// through here, which refuses local options and takes data only as rows, so no request can name a
-// file.
+// through here, which refuses local options, and takes data only as rows and JSON only as itself,
+// so no request can name a file.
 class ClientRequest {
  public:
   explicit ClientRequest(const ServedCommand& command)
       : command_(command), request_(command.defaults) {}
 
   // Gives an option the value, unless that is null. A fault in it names `parameter`.
-  void Set(const std::string& option, const Json& value, const std::string& parameter);
+  void Set(const std::string& option, const Json& value, const std::string& parameter) {
+    Set(option, value, DumpJson(value), parameter);
+  }
   void Rename(Parameters& parameters, const char* parameter, const std::string& option) {
-    Set(option, parameters.Find(parameter), parameter);
+    Set(option, parameters.Find(parameter), parameters.AsWritten(parameter), parameter);
   }
   // Passes on the parameters that are options of the command, unless the route has read that
   // parameter or set that option itself. `inputs` is another name for `input`.
@@ -51,6 +53,9 @@ class ClientRequest {
     int64_t row_count = 0;
   };
 
+  // `text` is the JSON of `value`.
+  void Set(const std::string& option, const Json& value, std::string text,
+           const std::string& parameter);
   const OptionInfo& InfoOf(const std::string& option) const;
 
   const ServedCommand& command_;

@@ -48,7 +48,8 @@ CompletionStyle ReadStyle(Parameters& parameters, bool is_chat) {
   if (given.is_null()) return style;
   if (!style.streams || !given.is_object())
     parameters.Refuse("stream_options", "an object, and only if stream is true");
-  Parameters stream_options(DumpJson(given));
+  const std::string written = DumpJson(given);
+  Parameters stream_options(written);
   style.streams_usage = stream_options.Flag("include_usage");
   stream_options.AllowOnly("include_obfuscation", {false});
   stream_options.RefuseOthers();
@@ -76,15 +77,16 @@ Work Complete(Parameters& parameters, bool is_chat, Prompts prompts) {
 }
 
 // The items of a list, or else the one value, each as JSON.
-std::vector<std::string> SplitPrompts(const char* name, const Json& given,
+std::vector<std::string> SplitPrompts(Parameters& parameters, const char* name,
                                       const ClientRequest& request) {
-  if (!given.is_array()) return {DumpJson(given)};
+  const Json& given = parameters.Find(name);
+  const std::string written = parameters.AsWritten(name);
+  if (!given.is_array()) return {written};
   if (given.empty()) RefuseValue(name, "a list that is not empty", given);
   CheckItemCount(name, std::ssize(given),
                  kMaxChoicesOfRequest / request.ValueOf("count").get<int>());
-  std::vector<std::string> values;
-  for (const Json& item : given) values.push_back(DumpJson(item));
-  return values;
+  const std::vector<std::string_view> items = ItemsAsWritten(written);
+  return {items.begin(), items.end()};
 }
 
 }  // namespace
@@ -94,7 +96,7 @@ Work GenerateRoute(Parameters& parameters, ClientRequest request) {
   const Json& rows = parameters.Find(name);
   request.Set("input", nullptr, name);
   request.PassOthers(parameters);
-  std::vector<std::string> values = SplitPrompts(name, rows, request);
+  std::vector<std::string> values = SplitPrompts(parameters, name, request);
   for (std::string& row : values) {
     if (!rows.is_null()) row.insert(0, 1, '[') += ']';
   }
@@ -129,13 +131,15 @@ Work CompletionsRoute(Parameters& parameters, ClientRequest request) {
   }
   parameters.AllowOnly("best_of", {request.ValueOf("count")});
   parameters.AllowOnly("suffix", {""});
-  std::vector<std::string> texts = SplitPrompts("prompt", parameters.Texts("prompt"), request);
+  parameters.Texts("prompt");
+  std::vector<std::string> texts = SplitPrompts(parameters, "prompt", request);
   return Complete(parameters, /*is_chat=*/false, {std::move(request), "prompt", std::move(texts)});
 }
 
 Work ChatRoute(Parameters& parameters, ClientRequest request) {
   ReadSampling(parameters, request);
-  std::string messages = DumpJson(parameters.Get("messages"));
+  parameters.Get("messages");
+  std::string messages = parameters.AsWritten("messages");
   request.Rename(parameters, "max_tokens", "max_length");
   if (!parameters.Find("max_completion_tokens").is_null())  // The newer name wins.
     request.Rename(parameters, "max_completion_tokens", "max_length");

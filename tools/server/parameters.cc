@@ -9,6 +9,29 @@
 #include "base/suggestion.h"
 
 namespace paddle_lite::server {
+namespace {
+
+// Drops the layout and the needless escapes of valid JSON, so that they count towards no limit.
+std::string Compact(std::string_view json) {
+  std::string compact;
+  for (size_t at = 0; at < json.size(); ++at) {
+    if (json[at] != '"') {
+      if (json[at] > ' ') compact += json[at];
+      continue;
+    }
+    const size_t start = at++;
+    while (json[at] != '"') at += json[at] == '\\' ? 2 : 1;
+    const std::string_view text = json.substr(start, at + 1 - start);
+    if (text.find("\\u") == std::string_view::npos) {
+      compact += text;
+    } else {
+      compact += DumpJson(ParseJson(text));
+    }
+  }
+  return compact;
+}
+
+}  // namespace
 
 void RefuseValue(const std::string& name, std::string_view expected, const Json& value) {
   throw HttpError(kBadRequest,
@@ -23,7 +46,7 @@ void CheckItemCount(const std::string& name, int64_t count, int64_t most) {
 }
 
 Parameters::Parameters(std::string_view body)
-    : object_(ParseJson(body, "expected a JSON object as the body")) {
+    : body_(body), object_(ParseJson(body, "expected a JSON object as the body")) {
   Require(object_.is_object(), "expected a JSON object as the body, got {}", object_.type_name());
 }
 
@@ -37,6 +60,16 @@ const Json& Parameters::Get(const char* name) {
   if (!value.is_null()) return value;
   throw HttpError(kBadRequest, fmt::format("the request lacks \"{}\"", name), name,
                   "missing_required_parameter");
+}
+
+std::string Parameters::AsWritten(const char* name) {
+  const Json& value = Find(name);
+  if (!value.is_structured()) return DumpJson(value);
+  std::string_view written;
+  for (const auto& [each, text] : MembersAsWritten(body_)) {
+    if (each == name) written = text;  // The last one counts, as it does for the parser.
+  }
+  return Compact(written);
 }
 
 bool Parameters::WasRead(const std::string& name) const {

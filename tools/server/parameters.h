@@ -24,11 +24,14 @@ void CheckItemCount(const std::string& name, int64_t count, int64_t most);
 // names the parameter.
 class Parameters {
  public:
+  // It views `body`.
   explicit Parameters(std::string_view body);
 
   // Null if it is absent.
   const Json& Find(const char* name);
   const Json& Get(const char* name);
+  // The value as compact JSON, with the keys of its objects in the client's order.
+  std::string AsWritten(const char* name);
   bool WasRead(const std::string& name) const;
   // "inputs", unless the client has only the other spelling, "input".
   const char* NameOfInput() const;
@@ -48,6 +51,7 @@ class Parameters {
   [[noreturn]] void Refuse(const char* name, std::string_view expected) const;
 
  private:
+  std::string_view body_;
   Json object_;
   std::vector<std::string> known_;
 };

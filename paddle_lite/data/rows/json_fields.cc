@@ -1,9 +1,11 @@
 #include "paddle_lite/data/rows/json_fields.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/check.h"
+#include "base/json.h"
 #include "paddle_lite/data/cells/written_number.h"
 #include "paddle_lite/io/text.h"
 
@@ -45,8 +47,10 @@ nlohmann::json RowShape::AsObject(nlohmann::json row) const {
   return object;
 }
 
-void JsonFields::Assign(const nlohmann::json& row) {
+void JsonFields::Assign(const nlohmann::json& row, std::string_view text) {
   Require(row.is_object(), "expected a JSON object for each row, got {}", row.type_name());
+  row_ = &row;
+  text_ = text;
   keys_.Clear();
   values_.clear();
   for (const auto& [key, value] : row.get_ref<const nlohmann::json::object_t&>()) {
@@ -58,9 +62,25 @@ void JsonFields::Assign(const nlohmann::json& row) {
 void JsonFields::Read(std::span<const ColumnRef> columns, std::vector<std::string>& fields) {
   fields.assign(columns.size(), "");
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (const std::optional<size_t> key = FindKey(columns[i]))
+    const std::optional<size_t> key = FindKey(columns[i]);
+    if (!key) continue;
+    if (columns[i].is_json && values_[*key]->is_structured()) {
+      fields[i] = AsWritten(*key);
+    } else {
       AppendValue(*values_[*key], columns[i], 0, fields[i]);
+    }
   }
+}
+
+std::string JsonFields::AsWritten(size_t key) const {
+  std::string_view written;
+  if (Trim(text_).starts_with('{')) {
+    const std::string& name = std::next(row_->begin(), static_cast<std::ptrdiff_t>(key)).key();
+    for (const auto& [each, value] : MembersAsWritten(text_)) {
+      if (each == name) written = value;  // The last one counts, as it does for the parser.
+    }
+  }
+  return written.empty() ? values_[key]->dump() : std::string(written);
 }
 
 std::optional<size_t> JsonFields::FindKey(const ColumnRef& column) {
@@ -75,10 +95,6 @@ void JsonFields::AppendValue(const nlohmann::json& value, const ColumnRef& colum
                              std::string& field) const {
   constexpr int kMaxDepth = 8;
   if (column.is_verbatim && !value.is_string()) return;  // The file's reader has its text.
-  if (column.is_json && value.is_structured()) {
-    field = value.dump();
-    return;
-  }
   if (column.takes_no_list && value.is_structured()) {
     Fail(
         "{}: expected text, got an {}; write a record as a string of JSON, and a conversation as "

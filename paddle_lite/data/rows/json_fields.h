@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "paddle_lite/data/rows/column_ref.h"
@@ -29,18 +30,22 @@ class JsonFields {
  public:
   explicit JsonFields(bool decimal_comma = false) : decimal_comma_(decimal_comma) {}
 
-  // It views `row` until the next call.
-  void Assign(const nlohmann::json& row);
+  // It views both until the next call. `text` is what the row was parsed from. If that is an
+  // object, a column of JSON gets its value from there, with the keys in their order.
+  void Assign(const nlohmann::json& row, std::string_view text);
   bool Has(std::string_view key) { return keys_.Contains(key); }
   // Sets one field for each column.
   void Read(std::span<const ColumnRef> columns, std::vector<std::string>& fields);
 
  private:
   std::optional<size_t> FindKey(const ColumnRef& column);
+  std::string AsWritten(size_t key) const;
   void AppendValue(const nlohmann::json& value, const ColumnRef& column, int depth,
                    std::string& field) const;
 
   bool decimal_comma_;
+  const nlohmann::json* row_ = nullptr;
+  std::string_view text_;
   NameIndex keys_;
   std::vector<const nlohmann::json*> values_;  // In the order of `keys_`.
 };

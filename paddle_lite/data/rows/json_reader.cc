@@ -88,7 +88,7 @@ class JsonReader : public RowReader {
         row = shape_.AsObject(std::move(row));
         object_ = row.dump();
       }
-      row_.Assign(row);
+      row_.Assign(row, object_);
       AllowAbsentKeys();
       row_.Read(columns_, fields);
       CopyVerbatim(fields);

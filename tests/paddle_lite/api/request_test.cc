@@ -6,6 +6,7 @@
 
 #include "paddle_lite/c_api.h"
 #include "paddle_lite/paddle_lite.h"
+#include "proto/requests/generate.pb.h"
 #include "tests/math/error_of.h"
 #include "tests/support/temp_folder.h"
 
@@ -49,6 +50,39 @@ TEST(RequestTest, EveryOptionHasHelpAndTakesItsOwnDefault) {
           << command << ' ' << option.name;
     }
   }
+}
+
+class JsonOptionTest : public testing::Test, public TempFolder {
+ protected:
+  static std::string SchemaOf(const Request& request) {
+    return static_cast<const schema::GenerateRequest&>(request.message()).json_schema();
+  }
+  static std::string SchemaOfFlag(const std::string& text) {
+    return SchemaOf(Request("generate").SetFromFlag("json_schema", text));
+  }
+
+  const std::string schema_ = R"({"properties": {"z": {}, "a": {"const": 1.50}}})";
+};
+
+TEST_F(JsonOptionTest, KeysStayInTheirOrderWhereverTheValueIsFrom) {
+  const std::string file = Write("schema.json", "\xEF\xBB\xBF" + schema_ + "\r\n");
+  EXPECT_EQ(SchemaOfFlag(schema_), schema_);
+  EXPECT_EQ(SchemaOfFlag(file), schema_);
+  EXPECT_EQ(SchemaOfFlag("false"), "false");
+  for (const std::string& value : {schema_, '"' + file + '"'}) {
+    EXPECT_EQ(SchemaOf(Request::Parse(R"({"command": "generate", "json_schema": )" + value + "}")),
+              schema_);
+  }
+}
+
+TEST_F(JsonOptionTest, AnErrorNamesTheFileUnlessTheTextIsMeantAsJson) {
+  EXPECT_THAT(ErrorOf([&] { SchemaOfFlag(" {'a': 1}"); }),
+              HasSubstr("--json_schema: expected JSON"));
+  EXPECT_THAT(ErrorOf([&] { SchemaOfFlag(PathOf("absent.json")); }), HasSubstr("absent.json"));
+  EXPECT_THAT(ErrorOf([&] { SchemaOfFlag(Write("bad.json", "{")); }),
+              HasSubstr("bad.json: expected JSON"));
+  EXPECT_THAT(ErrorOf([&] { Request("generate").SetFromFlag("messages", Write("m.json", "[]")); }),
+              HasSubstr("--messages: expected JSON"));
 }
 
 class SessionTest : public testing::Test, public TempFolder {
