@@ -53,7 +53,7 @@ class Matcher {
   // Up to `most` of the bytes that every continuation starts with. There are none if CanEnd().
   std::string ForcedBytes(size_t most);
 
-  // Whether the text still has no token but special ones.
+  // What TokenTrie::BytesOf needs to know for the next token.
   bool is_first_token() const { return is_first_token_; }
 
  private:

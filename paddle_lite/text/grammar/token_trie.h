@@ -45,13 +45,16 @@ class TokenTrie {
  public:
   // `bytes` has what each id adds to a text, or nothing if the id is never allowed. `first_bytes`
   // has what it adds as a text's first token; it may be left empty if that makes no difference.
-  explicit TokenTrie(std::vector<std::string> bytes, std::vector<std::string> first_bytes = {});
+  // After a token that is marked in `opens`, such as the word "(", the next counts as a first one.
+  explicit TokenTrie(std::vector<std::string> bytes, std::vector<std::string> first_bytes = {},
+                     std::vector<bool> opens = {});
 
   std::string_view BytesOf(int32_t id, bool is_first) const {
     return is_first && first_tokens_ ? first_bytes_[id] : bytes_[id];
   }
   int32_t size() const { return static_cast<int32_t>(bytes_.size()); }
 
+  bool Opens(int32_t id) const { return !opens_.empty() && opens_[id]; }
   bool treats_first_apart() const { return first_tokens_.has_value(); }
   const SlicedTokens& tokens(bool is_first) const {
     return is_first && first_tokens_ ? *first_tokens_ : tokens_;
@@ -64,6 +67,7 @@ class TokenTrie {
 
   std::vector<std::string> bytes_;
   std::vector<std::string> first_bytes_;
+  std::vector<bool> opens_;
   uint32_t longest_ = 0;
   SlicedTokens tokens_;
   std::optional<SlicedTokens> first_tokens_;

@@ -1,0 +1,193 @@
+#include "paddle_lite/text/grammar/state_table.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <unordered_map>
+#include <utility>
+
+namespace paddle_lite::grammar {
+
+// Follows all moves from some stacks, to those stacks that read a byte.
+class StateTable::Closure : public Moves {
+ public:
+  explicit Closure(StateTable& table) : table_(table), scratch_(TakeScratch(table)) {}
+  Closure(const Closure&) = delete;
+  ~Closure() override { --table_.closure_depth_; }
+
+  void Add(const Stack& stack) { scratch_.open.push_back(stack); }
+
+  StateId Finish() {
+    if (scratch_.open.empty()) return kDead;
+    const uint64_t visit = ++table_.closure_count_;
+    while (!scratch_.open.empty()) {
+      const Stack stack = scratch_.open.back();
+      scratch_.open.pop_back();
+      const StackId id = table_.Push(stack);
+      if (std::exchange(table_.visits_[id], visit) == visit) continue;
+      below_ = stack.below;
+      if (table_.grammar_.productions[stack.top.rule]->Expand(stack.top, *this))
+        scratch_.reading.push_back(id);
+      Require(scratch_.reading.size() <= kMaxReadings,
+              "the constraint is too ambiguous: the text so far can go on in over {} ways",
+              kMaxReadings);
+    }
+    return table_.MakeState(scratch_.reading, can_end_);
+  }
+
+  void Go(const Frame& frame) override { Add({frame, below_}); }
+  void Call(RuleId rule, const Frame& afterwards) override {
+    Add({{rule}, table_.Push({afterwards, below_})});
+  }
+  void Return() override {
+    if (below_ == kEmptyStack) {
+      can_end_ = true;
+    } else {
+      Add(table_.StackOf(below_));
+    }
+  }
+  StateTable& table() override { return table_; }
+
+ private:
+  static Scratch& TakeScratch(StateTable& table) {
+    constexpr size_t kMaxDepth = 32;
+    Require(table.closure_depth_ < kMaxDepth,
+            "arrays with uniqueItems may be nested less than {} deep", kMaxDepth);
+    if (table.closure_depth_ == table.scratch_.size()) table.scratch_.emplace_back();
+    Scratch& scratch = table.scratch_[table.closure_depth_++];
+    scratch.open.clear();
+    scratch.reading.clear();
+    return scratch;
+  }
+
+  StateTable& table_;
+  Scratch& scratch_;
+  StackId below_ = kEmptyStack;  // What lies under the frame that is being expanded.
+  bool can_end_ = false;
+};
+
+StateTable::StateTable(const Grammar& grammar)
+    : grammar_(grammar),
+      budget_("the constraint is too ambiguous: one token takes too many steps"),
+      transitions_(256, kUnknown),
+      visits_(1) {
+  stacks_.Intern({});
+  memories_.Intern({});
+  std::vector<StackId> none;
+  MakeState(none, /*can_end=*/false);
+}
+
+StateTable::StackId StateTable::Push(const Stack& stack) {
+  budget_.Spend(20);
+  std::array<uint32_t, sizeof(Stack) / 4> words;
+  std::memcpy(words.data(), &stack, sizeof(Stack));
+  const StackId id = stacks_.Intern(words);
+  if (id == visits_.size()) visits_.push_back(0);
+  return id;
+}
+
+StateTable::Stack StateTable::StackOf(StackId id) const {
+  Stack stack;
+  std::memcpy(static_cast<void*>(&stack), stacks_[id].data(), sizeof(Stack));
+  return stack;
+}
+
+std::vector<StateTable::StackId> StateTable::StacksOf(StateId state) const {
+  return {states_[state].begin(), states_[state].end() - 1};
+}
+
+StateId StateTable::MakeState(std::vector<StackId>& stacks, bool can_end) {
+  std::ranges::sort(stacks);
+  stacks.erase(std::unique(stacks.begin(), stacks.end()), stacks.end());
+  stacks.push_back(can_end ? 1 : 0);
+  const StateId state = states_.Intern(stacks);
+  if (state == rows_.size()) {
+    rows_.push_back(0);
+    uses_.push_back(0);
+  }
+  return state;
+}
+
+StateId StateTable::Start(RuleId rule) {
+  Closure closure(*this);
+  closure.Add({{rule}, kEmptyStack});
+  return closure.Finish();
+}
+
+StateId StateTable::FindNext(StateId state, uint8_t byte) {
+  constexpr uint8_t kUsesWorthRow = 4;
+  Closure closure(*this);
+  const size_t count = states_[state].size() - 1;
+  budget_.Spend(3 * count);
+  for (size_t i = 0; i < count; ++i) {
+    Stack stack = StackOf(states_[state][i]);
+    if (grammar_.productions[stack.top.rule]->Read(stack.top, byte, *this)) closure.Add(stack);
+  }
+  const StateId next = closure.Finish();
+  if (rows_[state] == 0 && ++uses_[state] >= kUsesWorthRow) {
+    transitions_.resize(transitions_.size() + 256, kUnknown);
+    rows_[state] = transitions_.size() - 256;
+  }
+  if (rows_[state] != 0) transitions_[rows_[state] + byte] = next;
+  return next;
+}
+
+Reach StateTable::ReachIn(StateId state, const CharSet& alphabet, uint32_t most) const {
+  Reach all = {.is_exact = true};
+  for (const StackId id : states_[state].first(states_[state].size() - 1)) {
+    const Frame top = StackOf(id).top;
+    const Reach reach = grammar_.productions[top.rule]->ReachIn(top, alphabet, most, *this);
+    all = {std::max(all.length, reach.length), all.is_exact && reach.is_exact};
+    if (all.length >= most) return {most};
+  }
+  return all;
+}
+
+StateId StateTable::Coarsen(StateId state, uint32_t bytes) {
+  std::vector<StackId> stacks = StacksOf(state);
+  for (StackId& id : stacks) {
+    const auto [top, below] = StackOf(id);
+    const Frame coarse = grammar_.productions[top.rule]->Coarsen(top, bytes);
+    if (coarse != top) id = Push({coarse, below});
+  }
+  return MakeState(stacks, CanEnd(state));
+}
+
+uint32_t StateTable::Remember(uint32_t memory, uint8_t byte) {
+  return memories_.Intern(std::array<uint32_t, 2>{memory, byte});
+}
+
+const std::string& StateTable::Recall(uint32_t memory) {
+  if (std::exchange(recalled_memory_, memory) == memory) return recalled_;
+  recalled_.clear();
+  for (; memory != 0; memory = memories_[memory][0])
+    recalled_ += static_cast<char>(memories_[memory][1]);
+  std::ranges::reverse(recalled_);
+  return recalled_;
+}
+
+StateId StateTable::CopyFrom(StateTable& other, StateId state) {
+  std::unordered_map<StackId, StackId> copies = {{kEmptyStack, kEmptyStack}};
+  std::vector<StackId> stacks = other.StacksOf(state);
+  for (StackId& top : stacks) {
+    std::vector<StackId> missing;
+    for (StackId id = top; !copies.contains(id); id = other.StackOf(id).below)
+      missing.push_back(id);
+    for (; !missing.empty(); missing.pop_back()) {
+      auto [frame, below] = other.StackOf(missing.back());
+      if (frame.inner != kDead) frame.inner = CopyFrom(other, frame.inner);
+      for (const char byte : other.Recall(std::exchange(frame.memory, 0)))
+        frame.memory = Remember(frame.memory, byte);
+      copies[missing.back()] = Push({frame, copies.at(below)});
+    }
+    top = copies.at(top);
+  }
+  return MakeState(stacks, other.CanEnd(state));
+}
+
+size_t StateTable::bytes() const {
+  return stacks_.bytes() + states_.bytes() + memories_.bytes() + 8 * visits_.size() +
+         5 * rows_.size() + 4 * transitions_.size();
+}
+
+}  // namespace paddle_lite::grammar
