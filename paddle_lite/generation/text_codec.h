@@ -25,6 +25,8 @@ class TextCodec {
   explicit TextCodec(const Node& feed);
 
   const SubwordEncoder* subwords() const { return subwords_; }
+  const IdRange& range() const { return range_; }
+  const Encoder& encoder() const { return encoder_; }
 
   // The ids of a request's prompt or conversation; there is at least one. Tokens that training did
   // not see are added to `unseen`.

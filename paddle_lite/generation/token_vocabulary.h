@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "paddle_lite/generation/text_codec.h"
 #include "paddle_lite/text/grammar/token_trie.h"
@@ -14,5 +15,9 @@ namespace paddle_lite {
 // them. Throws if a token's text depends on its neighbours in a way that a grammar cannot follow.
 std::shared_ptr<const grammar::TokenTrie> MakeTokenTrie(const TextCodec& codec,
                                                         std::span<const int32_t> end_ids);
+
+// For a model without subwords: whether the token after `text` is written as a first one, which is
+// without a space.
+bool TakesFirstToken(const TextCodec& codec, std::string_view text);
 
 }  // namespace paddle_lite
