@@ -73,6 +73,16 @@ class TokenSpeller {
 
 // The arguments of a TokenTrie.
 struct TokenSpellings {
+  explicit TokenSpellings(int64_t count) : bytes(count), first_bytes(count) {}
+
+  std::shared_ptr<const grammar::TokenTrie> MakeTrie(std::span<const int32_t> end_ids) && {
+    for (const int32_t id : end_ids) {
+      if (id >= 0 && id < std::ssize(bytes)) bytes[id].clear();
+    }
+    return std::make_shared<grammar::TokenTrie>(std::move(bytes), std::move(first_bytes),
+                                                std::move(opens));
+  }
+
   std::vector<std::string> bytes;
   std::vector<std::string> first_bytes;
   std::vector<bool> opens;
@@ -118,14 +128,19 @@ std::shared_ptr<const grammar::TokenTrie> MakeTokenTrie(const TextCodec& codec,
   Require(codec.range().first >= 0 && count <= kMaxIds,
           "a constraint needs token ids from 0 to {}, but the model has {}", kMaxIds - 1,
           codec.range().ToString());
-  TokenSpellings spellings = {std::vector<std::string>(count), std::vector<std::string>(count), {}};
-  codec.subwords() != nullptr ? SpellSubwords(codec.subwords()->tokenizer(), spellings)
-                              : SpellWholeTokens(codec, spellings);
-  for (const int32_t id : end_ids) {
-    if (codec.range().Contains(id)) spellings.bytes[id].clear();
-  }
-  return std::make_shared<grammar::TokenTrie>(
-      std::move(spellings.bytes), std::move(spellings.first_bytes), std::move(spellings.opens));
+  if (codec.subwords() != nullptr)
+    return MakeTokenTrie(codec.subwords()->tokenizer(), count, end_ids);
+  TokenSpellings spellings(count);
+  SpellWholeTokens(codec, spellings);
+  return std::move(spellings).MakeTrie(end_ids);
+}
+
+std::shared_ptr<const grammar::TokenTrie> MakeTokenTrie(const Tokenizer& tokenizer,
+                                                        int32_t id_count,
+                                                        std::span<const int32_t> end_ids) {
+  TokenSpellings spellings(id_count);
+  SpellSubwords(tokenizer, spellings);
+  return std::move(spellings).MakeTrie(end_ids);
 }
 
 bool TakesFirstToken(const TextCodec& codec, std::string_view text) {

@@ -128,7 +128,11 @@ bool ArrayProduction::Read(Frame& frame, uint8_t byte, StateTable& table) const 
 
 Reach ArrayProduction::ReachIn(const Frame& frame, const CharSet& alphabet, uint32_t most,
                                const StateTable& table) const {
-  return frame.step == kInUniqueItem ? ReachInDistinctValue(frame, alphabet, most, table) : Reach{};
+  return ReachInDistinctValue(frame, alphabet, most, table);
+}
+
+Frame ArrayProduction::Coarsen(const Frame& frame, uint32_t, uint32_t forgotten) const {
+  return ForgetDistinctValues(frame, forgotten);
 }
 
 }  // namespace paddle_lite::grammar

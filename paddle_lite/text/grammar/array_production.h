@@ -35,6 +35,7 @@ class ArrayProduction : public Production {
   bool Read(Frame& frame, uint8_t byte, StateTable& table) const override;
   Reach ReachIn(const Frame& frame, const CharSet& alphabet, uint32_t most,
                 const StateTable& table) const override;
+  Frame Coarsen(const Frame& frame, uint32_t bytes, uint32_t forgotten) const override;
 
  private:
   // How many items there is room for, given which rules are satisfiable.

@@ -27,7 +27,8 @@ uint32_t PlaceAfter(uint32_t place, int byte) {
 
 bool IsOptionalSpace(uint32_t place, int byte) { return place == kOutsideString && byte == ' '; }
 
-// How the earlier values go on that start like the current one, in order.
+// How the earlier values go on that start like the current one, in order. They are copies, since
+// the table may recall something else while they are in use.
 std::vector<std::string> RivalsIn(std::string_view memory) {
   const std::string_view current = memory.substr(memory.rfind(kValueEnd) + 1);
   std::vector<std::string> rivals;
@@ -82,8 +83,8 @@ bool CanBecomeNew(Frame& frame, StateTable& table) {
 
 bool BeginDistinctValue(RuleId rule, Frame& frame, StateTable& table) {
   frame.inner = table.Start(rule);
-  frame.detail = kOutsideString;
-  return CanBecomeNew(frame, table);
+  frame.detail = IsForgotten(frame.memory) ? kIsNew : kOutsideString;
+  return IsForgotten(frame.memory) ? frame.memory == kHopefulMemory : CanBecomeNew(frame, table);
 }
 
 bool ReadDistinctValue(Frame& frame, uint8_t byte, StateTable& table) {
@@ -107,13 +108,21 @@ bool EndDistinctValue(Frame& frame, StateTable& table) {
   return true;
 }
 
+bool MayRepeatValue(const Frame& frame) {
+  return frame.inner != StateTable::kDead && (frame.detail & kIsNew) == 0;
+}
+
 Reach ReachInDistinctValue(const Frame& frame, const CharSet& alphabet, uint32_t most,
                            const StateTable& table) {
-  // An alphabet has at least 26 characters, and no array has used up all ways to add six of them.
-  const uint32_t spare = (frame.detail & kIsNew) != 0 ? 0 : 6;
-  Reach reach = table.ReachIn(frame.inner, alphabet, most + spare);
-  if (spare > 0) reach = {std::max(reach.length, spare) - spare};
-  return reach;
+  if (frame.inner == StateTable::kDead || MayRepeatValue(frame)) return {};
+  return table.ReachIn(frame.inner, alphabet, most);
+}
+
+Frame ForgetDistinctValues(Frame frame, uint32_t forgotten) {
+  if (frame.inner == StateTable::kDead) return frame;
+  frame.detail |= kIsNew;
+  frame.memory = forgotten;
+  return frame;
 }
 
 // No prefix is a dead end, so there are at least as many values as prefixes of one length.

@@ -17,8 +17,12 @@ bool BeginDistinctValue(RuleId rule, Frame& frame, StateTable& table);
 bool ReadDistinctValue(Frame& frame, uint8_t byte, StateTable& table);
 // Returns false if the value is incomplete or not new.
 bool EndDistinctValue(Frame& frame, StateTable& table);
+// Whether the frame is in a value that so far looks like an earlier one.
+bool MayRepeatValue(const Frame& frame);
+// These are Production's ReachIn and Coarsen. The first is for a frame that the second gave.
 Reach ReachInDistinctValue(const Frame& frame, const CharSet& alphabet, uint32_t most,
                            const StateTable& table);
+Frame ForgetDistinctValues(Frame frame, uint32_t forgotten);
 
 // Whether at least so many different values fit the rule.
 bool HasDistinctValues(RuleId rule, uint32_t count, StateTable& table);

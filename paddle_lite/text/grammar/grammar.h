@@ -26,8 +26,8 @@ class GrammarBuilder {
   // The UTF-8 texts that an ECMA-262 expression matches from their start to their end.
   Rule Regex(std::string_view pattern);
   // The JSON values that fit a schema, with no white space before or after them. With
-  // `closes_objects`, an object that lists its `properties` has no others unless the schema
-  // mentions them.
+  // `closes_objects`, an object that has `properties` or `patternProperties` has no others, unless
+  // its schema mentions them.
   Rule JsonSchema(std::string_view schema_json, bool closes_objects = false);
   // The same, but only objects, as a tool's arguments are.
   Rule JsonObjectSchema(std::string_view schema_json, bool closes_objects = false);

@@ -13,6 +13,8 @@
 
 namespace paddle_lite::grammar {
 
+class MaskCache;
+
 // The states of a grammar that texts have reached so far, with their masks. All samples with that
 // grammar share it, on one thread.
 class Automaton {
@@ -27,12 +29,11 @@ class Automaton {
 
  private:
   friend class Matcher;
-  class Cache;
 
   std::shared_ptr<const Grammar> grammar_;
   std::shared_ptr<const TokenTrie> trie_;
   size_t cache_bytes_;
-  std::shared_ptr<Cache> cache_;
+  std::shared_ptr<MaskCache> cache_;
 };
 
 // A place in one text. It is cheap to copy. Whatever it accepts can be completed to a whole text of
@@ -61,7 +62,7 @@ class Matcher {
   void Refresh();
 
   std::shared_ptr<Automaton> automaton_;
-  std::shared_ptr<Automaton::Cache> cache_;  // The one that has state_.
+  std::shared_ptr<MaskCache> cache_;  // The one that has state_.
   uint32_t state_ = 0;
   bool is_first_token_;
 };

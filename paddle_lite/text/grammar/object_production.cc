@@ -158,8 +158,11 @@ bool ObjectProduction::Read(Frame& frame, uint8_t byte, StateTable& table) const
 
 Reach ObjectProduction::ReachIn(const Frame& frame, const CharSet& alphabet, uint32_t most,
                                 const StateTable& table) const {
-  return frame.step == kInDistinctKey ? ReachInDistinctValue(frame, alphabet, most, table)
-                                      : Reach{};
+  return ReachInDistinctValue(frame, alphabet, most, table);
+}
+
+Frame ObjectProduction::Coarsen(const Frame& frame, uint32_t, uint32_t forgotten) const {
+  return ForgetDistinctValues(frame, forgotten);
 }
 
 }  // namespace paddle_lite::grammar

@@ -37,6 +37,7 @@ class ObjectProduction : public Production {
   bool Read(Frame& frame, uint8_t byte, StateTable& table) const override;
   Reach ReachIn(const Frame& frame, const CharSet& alphabet, uint32_t most,
                 const StateTable& table) const override;
+  Frame Coarsen(const Frame& frame, uint32_t bytes, uint32_t forgotten) const override;
 
  private:
   // Whether an object of `count` members can be completed from the declared member `next` on.

@@ -17,6 +17,15 @@ class StateTable;
 using RuleId = uint32_t;
 using StateId = uint32_t;
 
+// These memories stand for bytes that have been forgotten. A hopeful frame then allows whatever any
+// bytes would, and a wary one starts nothing that depends on them.
+inline constexpr uint32_t kHopefulMemory = 1;
+inline constexpr uint32_t kWaryMemory = 2;
+
+inline bool IsForgotten(uint32_t memory) {
+  return memory == kHopefulMemory || memory == kWaryMemory;
+}
+
 // Where a production stands. It starts with zeros, and gives most fields a meaning of its own.
 struct Frame {
   RuleId rule = 0;
@@ -81,8 +90,11 @@ class Production {
                         const StateTable& /*table*/) const {
     return {};
   }
-  // A frame that reads the same texts of up to `bytes` bytes, and is likelier to have been seen.
-  virtual Frame Coarsen(const Frame& frame, uint32_t /*bytes*/) const { return frame; }
+  // A frame that is likelier to have been seen. It reads the same texts of up to `bytes` bytes,
+  // unless its memory has become `forgotten`.
+  virtual Frame Coarsen(const Frame& frame, uint32_t /*bytes*/, uint32_t /*forgotten*/) const {
+    return frame;
+  }
 };
 
 class Grammar {

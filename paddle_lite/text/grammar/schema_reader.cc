@@ -13,6 +13,23 @@ ValueList<Value> SortValues(std::vector<Value> values) {
   return std::make_shared<std::vector<Value>>(std::move(values));
 }
 
+template <typename Value>
+bool AreDifferentConstants(const ValueList<Value>& a, const ValueList<Value>& b) {
+  return a && b && a->size() == 1 && b->size() == 1 && *a != *b;
+}
+
+// A quick test, for a long oneOf that gives each value of an enumeration a title.
+bool ArePlainlyDisjoint(const Shape& shape, const Shapes& others) {
+  return std::ranges::all_of(others, [&](const Shape& other) {
+    const int common = shape.types & other.types;
+    return common == 0 ||
+           (common == kStringType &&
+            AreDifferentConstants(shape.string.values, other.string.values)) ||
+           (common == kNumberType &&
+            AreDifferentConstants(shape.number.values, other.number.values));
+  });
+}
+
 Shape ShapeOfContainer(const SchemaNode& value) {
   const auto size = static_cast<uint32_t>(value.children.size());
   if (value.kind == SchemaNode::Kind::kArray) {
@@ -110,12 +127,18 @@ Shapes SchemaReader::ReadAlternatives(const SchemaNode& keyword) {
   for (const SchemaNode* branch : ReadList(keyword)) terms.push_back(TermOf(*branch));
   const SchemaNode* discriminator = keyword.parent->Find("discriminator");
   const SchemaNode* tag = discriminator != nullptr ? discriminator->Find("propertyName") : nullptr;
+  std::vector<const Shapes*> branches;
+  branches.reserve(terms.size());
+  for (const Term& term : terms) branches.push_back(&ShapesOf(term));
+  const bool is_exclusive = keyword.key == "oneOf";
   Shapes shapes;
-  for (const Term& term : terms) {
-    for (Shape shape : ShapesOf(term)) {
+  for (size_t branch = 0; branch < terms.size(); ++branch) {
+    for (Shape shape : *branches[branch]) {
       if (tag != nullptr) shape.object.tags.emplace_back(tag->text);
-      for (size_t i = 0; keyword.key == "oneOf" && i < terms.size(); ++i) {
-        if (&terms[i] == &term || terms[i].IsNothing()) continue;
+      budget_.Spend(100);
+      for (size_t i = 0; is_exclusive && i < terms.size(); ++i) {
+        budget_.Spend(1 + 2 * branches[i]->size());
+        if (i == branch || ArePlainlyDisjoint(shape, *branches[i])) continue;
         if (terms[i].IsAnything()) shape.types = 0;
         shape.excluded.push_back(terms[i].Negated(keyword));
       }

@@ -36,15 +36,16 @@ Shapes ShapeResolver::Resolve(const Terms& terms, uint8_t types) {
 }
 
 void ShapeResolver::Close(ObjectShape& object) const {
-  bool lists_properties = false;
-  for (const auto& set : object.sets) {
-    if (set->additional || !set->patterns.empty()) return;
-    lists_properties |= set->lists_properties;
-  }
   PropertySet closed;
   closed.additional = Term::Nothing();
+  for (const auto& set : object.sets) {
+    if (set->additional) return;
+    closed.lists_properties |= set->lists_properties;
+    for (const auto& [pattern, term] : set->patterns) closed.patterns.emplace_back(pattern, Term{});
+  }
   for (const std::string_view name : object.Names(budget_)) closed.Add(name, {});
-  if (lists_properties && object.names.empty() && object.size.min <= closed.names.size())
+  const bool has_enough = closed.lists_properties && object.size.min <= closed.names.size();
+  if (object.names.empty() && (has_enough || !closed.patterns.empty()))
     object.Add(std::move(closed));
 }
 

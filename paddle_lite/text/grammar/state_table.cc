@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <unordered_map>
+#include <map>
 #include <utility>
 
 namespace paddle_lite::grammar {
@@ -26,12 +26,17 @@ class StateTable::Closure : public Moves {
       const StackId id = table_.Push(stack);
       if (std::exchange(table_.visits_[id], visit) == visit) continue;
       below_ = stack.below;
-      if (table_.grammar_.productions[stack.top.rule]->Expand(stack.top, *this))
+      if (stack.top.rule == kEither) {
+        ReturnTo(stack.top.place);
+        ReturnTo(stack.below);
+      } else if (table_.grammar_.productions[stack.top.rule]->Expand(stack.top, *this)) {
         scratch_.reading.push_back(id);
-      Require(scratch_.reading.size() <= kMaxReadings,
-              "the constraint is too ambiguous: the text so far can go on in over {} ways",
-              kMaxReadings);
+      }
     }
+    table_.JoinEqualTops(scratch_.reading);
+    Require(scratch_.reading.size() <= kMaxReadings,
+            "the constraint is too ambiguous: the text so far can go on in over {} ways",
+            kMaxReadings);
     return table_.MakeState(scratch_.reading, can_end_);
   }
 
@@ -39,16 +44,18 @@ class StateTable::Closure : public Moves {
   void Call(RuleId rule, const Frame& afterwards) override {
     Add({{rule}, table_.Push({afterwards, below_})});
   }
-  void Return() override {
-    if (below_ == kEmptyStack) {
-      can_end_ = true;
-    } else {
-      Add(table_.StackOf(below_));
-    }
-  }
+  void Return() override { ReturnTo(below_); }
   StateTable& table() override { return table_; }
 
  private:
+  void ReturnTo(StackId id) {
+    if (id == kEmptyStack) {
+      can_end_ = true;
+    } else {
+      Add(table_.StackOf(id));
+    }
+  }
+
   static Scratch& TakeScratch(StateTable& table) {
     constexpr size_t kMaxDepth = 32;
     Require(table.closure_depth_ < kMaxDepth,
@@ -72,7 +79,8 @@ StateTable::StateTable(const Grammar& grammar)
       transitions_(256, kUnknown),
       visits_(1) {
   stacks_.Intern({});
-  memories_.Intern({});
+  for (const uint32_t reserved : {0U, kHopefulMemory, kWaryMemory})
+    memories_.Intern(std::array{reserved});
   std::vector<StackId> none;
   MakeState(none, /*can_end=*/false);
 }
@@ -94,6 +102,20 @@ StateTable::Stack StateTable::StackOf(StackId id) const {
 
 std::vector<StateTable::StackId> StateTable::StacksOf(StateId state) const {
   return {states_[state].begin(), states_[state].end() - 1};
+}
+
+void StateTable::JoinEqualTops(std::vector<StackId>& stacks) {
+  std::ranges::sort(stacks, [&](StackId a, StackId b) {
+    return std::ranges::lexicographical_compare(stacks_[a], stacks_[b]);
+  });
+  size_t kept = 0;
+  for (size_t begin = 0, end = 0; begin < stacks.size(); begin = end) {
+    auto [top, below] = StackOf(stacks[begin]);
+    for (end = begin + 1; end < stacks.size() && StackOf(stacks[end]).top == top; ++end)
+      below = Push({{.rule = kEither, .place = StackOf(stacks[end]).below}, below});
+    stacks[kept++] = end == begin + 1 ? stacks[begin] : Push({top, below});
+  }
+  stacks.resize(kept);
 }
 
 StateId StateTable::MakeState(std::vector<StackId>& stacks, bool can_end) {
@@ -143,17 +165,23 @@ Reach StateTable::ReachIn(StateId state, const CharSet& alphabet, uint32_t most)
   return all;
 }
 
-StateId StateTable::Coarsen(StateId state, uint32_t bytes) {
+StateId StateTable::Coarsen(StateId state, uint32_t bytes, uint32_t forgotten) {
   std::vector<StackId> stacks = StacksOf(state);
   for (StackId& id : stacks) {
     const auto [top, below] = StackOf(id);
-    const Frame coarse = grammar_.productions[top.rule]->Coarsen(top, bytes);
+    const Frame coarse = grammar_.productions[top.rule]->Coarsen(top, bytes, forgotten);
     if (coarse != top) id = Push({coarse, below});
   }
   return MakeState(stacks, CanEnd(state));
 }
 
+bool StateTable::HasFrame(StateId state, bool (*test)(const Frame&)) const {
+  return std::any_of(states_[state].begin(), states_[state].end() - 1,
+                     [&](StackId id) { return test(StackOf(id).top); });
+}
+
 uint32_t StateTable::Remember(uint32_t memory, uint8_t byte) {
+  if (IsForgotten(memory)) return memory;
   return memories_.Intern(std::array<uint32_t, 2>{memory, byte});
 }
 
@@ -167,21 +195,27 @@ const std::string& StateTable::Recall(uint32_t memory) {
 }
 
 StateId StateTable::CopyFrom(StateTable& other, StateId state) {
-  std::unordered_map<StackId, StackId> copies = {{kEmptyStack, kEmptyStack}};
   std::vector<StackId> stacks = other.StacksOf(state);
-  for (StackId& top : stacks) {
-    std::vector<StackId> missing;
-    for (StackId id = top; !copies.contains(id); id = other.StackOf(id).below)
-      missing.push_back(id);
-    for (; !missing.empty(); missing.pop_back()) {
-      auto [frame, below] = other.StackOf(missing.back());
-      if (frame.inner != kDead) frame.inner = CopyFrom(other, frame.inner);
-      for (const char byte : other.Recall(std::exchange(frame.memory, 0)))
-        frame.memory = Remember(frame.memory, byte);
-      copies[missing.back()] = Push({frame, copies.at(below)});
-    }
-    top = copies.at(top);
+  std::map<StackId, StackId> copies;
+  for (std::vector<StackId> open = stacks; !open.empty();) {
+    const StackId id = open.back();
+    open.pop_back();
+    if (!copies.emplace(id, kEmptyStack).second || id == kEmptyStack) continue;
+    const auto [top, below] = other.StackOf(id);
+    open.push_back(below);
+    if (top.rule == kEither) open.push_back(top.place);
   }
+  // A stack has a higher number than those that it refers to.
+  for (auto& [id, copy] : copies) {
+    if (id == kEmptyStack) continue;
+    auto [top, below] = other.StackOf(id);
+    if (top.rule == kEither) top.place = copies.at(top.place);
+    if (top.inner != kDead) top.inner = CopyFrom(other, top.inner);
+    for (const char byte : other.Recall(std::exchange(top.memory, 0)))
+      top.memory = Remember(top.memory, byte);
+    copy = Push({top, copies.at(below)});
+  }
+  for (StackId& id : stacks) id = copies.at(id);
   return MakeState(stacks, other.CanEnd(state));
 }
 

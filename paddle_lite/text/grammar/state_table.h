@@ -12,7 +12,8 @@
 namespace paddle_lite::grammar {
 
 // A deterministic automaton over bytes for a grammar, which is built only as far as texts go. A
-// state is the set of all stacks of frames that the text so far can have led to.
+// state is the set of all stacks of frames that the text so far can have led to. Stacks with the
+// same top are joined, as in a GLL parser, so that ambiguity at each level does not multiply them.
 class StateTable {
  public:
   static constexpr StateId kDead = 0;
@@ -31,7 +32,9 @@ class StateTable {
 
   // As Production has these, for all of a state's stacks together.
   Reach ReachIn(StateId state, const CharSet& alphabet, uint32_t most) const;
-  StateId Coarsen(StateId state, uint32_t bytes);
+  StateId Coarsen(StateId state, uint32_t bytes, uint32_t forgotten);
+  // Whether the top of one of the state's stacks passes the test.
+  bool HasFrame(StateId state, bool (*test)(const Frame&)) const;
 
   // A Frame's memory is a number that stands for some bytes; 0 stands for none.
   uint32_t Remember(uint32_t memory, uint8_t byte);
@@ -52,6 +55,9 @@ class StateTable {
   static constexpr StateId kUnknown = UINT32_MAX;
   static constexpr StackId kEmptyStack = 0;
 
+  // A frame with this rule stands for two stacks: the one in its `place`, and the one below it.
+  static constexpr RuleId kEither = UINT32_MAX;
+
   struct Stack {
     Frame top;
     StackId below;
@@ -64,6 +70,7 @@ class StateTable {
   StackId Push(const Stack& stack);
   Stack StackOf(StackId id) const;
   std::vector<StackId> StacksOf(StateId state) const;
+  void JoinEqualTops(std::vector<StackId>& stacks);
   // This sorts `stacks`, and appends to it.
   StateId MakeState(std::vector<StackId>& stacks, bool can_end);
   StateId FindNext(StateId state, uint8_t byte);

@@ -247,7 +247,7 @@ Reach TextProduction::ReachIn(const Frame& frame, const CharSet& alphabet, uint3
   return {most};
 }
 
-Frame TextProduction::Coarsen(const Frame& frame, uint32_t bytes) const {
+Frame TextProduction::Coarsen(const Frame& frame, uint32_t bytes, uint32_t) const {
   Frame coarse = frame;
   if (frame.count > min_length_ && uint64_t{frame.count} + bytes + longest_way_ <= max_length_)
     coarse.count = min_length_;

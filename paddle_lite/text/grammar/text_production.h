@@ -26,7 +26,7 @@ class TextProduction : public Production {
   bool Read(Frame& frame, uint8_t byte, StateTable& table) const override;
   Reach ReachIn(const Frame& frame, const CharSet& alphabet, uint32_t most,
                 const StateTable& table) const override;
-  Frame Coarsen(const Frame& frame, uint32_t bytes) const override;
+  Frame Coarsen(const Frame& frame, uint32_t bytes, uint32_t forgotten) const override;
 
  private:
   void FindDetours(Budget& budget);
