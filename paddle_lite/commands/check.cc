@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 #include <map>
 #include "base/text_table.h"
+#include "paddle_lite/commands/check_constraint.h"
 #include "paddle_lite/inspection/inspect.h"
 #include "paddle_lite/tasks/command.h"
 #include "proto/requests/model.pb.h"
@@ -61,7 +62,7 @@ void AddGradientChecks(const schema::CheckRequest& request, RequestContext& cont
     if (!check.passed) wrong.push_back(fmt::format("\"{}\" by {:.1e}", check.name, check.error));
   }
   Require(wrong.empty(), "{}: gradients differ from finite differences: {}",
-          request.source().config(), fmt::join(wrong, ", "));
+          request.source().config_source().config(), fmt::join(wrong, ", "));
   result.text += '\n' + FormatTable(rows);
 }
 
@@ -82,6 +83,11 @@ void AddSamples(const schema::CheckRequest& request, RequestContext& context,
 }
 
 CommandResult RunCheck(const schema::CheckRequest& request, RequestContext& context) {
+  if (ChecksConstraint(request)) return CheckConstraint(request, context);
+  if (request.source().config_source().config().empty()) {
+    throw RequestError(RequestError::Kind::kMissing, "config",
+                       "check needs --config, or else --model with a constraint and --input");
+  }
   const auto file = context.LoadConfig();
   const ConfigFile& config = *file;
   const std::vector<LayerSummary> layers =
