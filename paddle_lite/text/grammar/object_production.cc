@@ -128,7 +128,7 @@ bool ObjectProduction::Expand(const Frame& frame, Moves& moves) const {
 }
 
 bool ObjectProduction::Read(Frame& frame, uint8_t byte, StateTable& table) const {
-  const auto expect = [&](char expected, ObjectStep next) {
+  const auto expect = [&](uint8_t expected, ObjectStep next) {
     frame.step = next;
     return byte == expected;
   };
