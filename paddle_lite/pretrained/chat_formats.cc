@@ -1,6 +1,7 @@
 #include "paddle_lite/pretrained/chat_formats.h"
 
 #include <fmt/ranges.h>
+#include <google/protobuf/text_format.h>
 
 #include <algorithm>
 #include <vector>
@@ -12,6 +13,19 @@
 
 namespace paddle_lite {
 namespace {
+
+const ChatFormatTable& BuiltInChatFormats() {
+  static const ChatFormatTable kTable = [] {
+    const std::string text =
+#include <paddle_lite/built_in_chat_formats.inc>
+        ;
+    ChatFormatTable table;
+    Require(google::protobuf::TextFormat::ParseFromString(text, &table),
+            "chat_formats.prototxt cannot be parsed");
+    return table;
+  }();
+  return kTable;
+}
 
 const ChatFormat* FindBuiltInChatFormat(const std::string& name) {
   const auto& formats = BuiltInChatFormats().format();
@@ -33,14 +47,38 @@ Json FindSetting(const PublishedSource& source, const char* name, const char* ke
   return subwords::JsonOptions(settings, name).Get(key);
 }
 
-// A template that names a token which the tokenizer lacks writes nothing there.
-std::string SpecialTokenText(const PublishedSource& source, const char* key) {
-  for (const char* name : {"tokenizer_config.json", "special_tokens_map.json"}) {
-    const Json token = FindSetting(source, name, key);
-    if (token.is_string()) return token;
-    if (token.is_object()) return subwords::JsonOptions(token, name).Text("content");
+// Such as {"bos_token": "<s>"}.
+Json NamedTokensOf(const PublishedSource& source) {
+  Json tokens = Json::object();
+  for (const char* name : {"special_tokens_map.json", "tokenizer_config.json"}) {
+    const PublishedFile* file = FindSourceFile(source, name);
+    const Json settings = file != nullptr ? ParseJson(file->contents(), name) : Json::object();
+    for (const auto& member : settings.items()) {
+      const Json& token = member.value();
+      const Json& text = token.contains("content") ? token["content"] : token;
+      if (member.key().ends_with("_token") && text.is_string()) tokens[member.key()] = text;
+    }
   }
-  return "";
+  return tokens;
+}
+
+// The templates by their names. As in transformers, their own files come before the settings.
+Json NamedTemplatesOf(const PublishedSource& source) {
+  Json templates = Json::object();
+  if (const PublishedFile* file = FindSourceFile(source, kChatTemplateFile))
+    templates["default"] = file->contents();
+  if (const PublishedFile* file = FindSourceFile(source, kToolTemplateFile))
+    templates["tool_use"] = file->contents();
+  if (!templates.empty()) return templates;
+  Json setting = FindSetting(source, "tokenizer_config.json", "chat_template");
+  if (setting.is_null()) setting = FindSetting(source, kProcessorTemplateFile, "chat_template");
+  if (setting.is_null() || setting.is_object()) return setting;
+  if (!setting.is_array()) return {{"default", setting}};
+  for (const Json& named : setting) {
+    if (named.contains("template") && named.contains("name") && named["name"].is_string())
+      templates[named["name"].get<std::string>()] = named["template"];
+  }
+  return templates;
 }
 
 void FillInToken(const std::string& placeholder, const std::string& token, ChatFormat& format) {
@@ -68,10 +106,15 @@ void FillInToken(const std::string& placeholder, const std::string& token, ChatF
 ChatFormat ReadChatFormatFile(const std::filesystem::path& path) {
   std::string text = ReadConfigText(path);
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  ChatFormat format;
+  if (path.extension() == ".jinja" || path.extension() == ".j2") {
+    Require(IsValidUtf8(text), "{}: expected UTF-8 text", path.string());
+    format.set_jinja(text);
+    return format;
+  }
   FirstParseError error;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
-  ChatFormat format;
   if (!parser.ParseFromString(text, &format)) {
     Fail("{}:{}:{}: expected the options of a chat format, such as `user {{ before: ... }}`: {}",
          path.string(), error.location.line + 1, error.location.column + 1,
@@ -83,21 +126,20 @@ ChatFormat ReadChatFormatFile(const std::filesystem::path& path) {
 }  // namespace
 
 std::optional<ChatFormat> ChatFormatOfTemplate(const PublishedSource& source) {
-  const PublishedFile* file = FindSourceFile(source, kChatTemplateFile);
-  Json jinja = file != nullptr ? Json(file->contents())
-                               : FindSetting(source, "tokenizer_config.json", "chat_template");
-  if (jinja.is_null()) return std::nullopt;
-  if (jinja.is_array()) {  // A model may have further templates, such as one for tools.
-    const auto usual = std::find_if(jinja.begin(), jinja.end(), [](const Json& named) {
-      return named.contains("template") && named.contains("name") && named["name"] == "default";
-    });
-    if (usual != jinja.end()) jinja = Json(usual->at("template"));
+  const Json templates = NamedTemplatesOf(source);
+  if (templates.is_null()) return std::nullopt;
+  const auto has_text = [&](const char* name) {
+    return templates.contains(name) && templates[name].is_string() &&
+           IsValidUtf8(templates[name].get<std::string>());
+  };
+  ChatFormat format;
+  if (has_text("default")) {
+    format.set_jinja(templates["default"].get<std::string>());
+    if (has_text("tool_use")) format.set_tool_jinja(templates["tool_use"].get<std::string>());
+  } else {
+    format.set_is_unknown(true);
   }
-  ChatFormat unknown;
-  unknown.set_is_unknown(true);
-  if (!jinja.is_string()) return unknown;
-  return CompleteChatFormat(RecognizeChatTemplate(jinja.get<std::string>()).value_or(unknown),
-                            source);
+  return format;
 }
 
 std::optional<ChatFormat> ChatFormatOfFolder(const ModelFolder& folder) {
@@ -125,8 +167,11 @@ ChatFormat CompleteChatFormat(const ChatFormat& format, const PublishedSource& s
     complete = *built_in;
   }
   complete.MergeFrom(format);
+  const Json tokens = NamedTokensOf(source);
+  if (complete.has_jinja() && !complete.has_named_tokens())
+    complete.set_named_tokens(DumpJson(tokens));
   for (const char* key : {"bos_token", "eos_token"})
-    FillInToken(fmt::format("{{{}}}", key), SpecialTokenText(source, key), complete);
+    FillInToken(fmt::format("{{{}}}", key), tokens.value(key, ""), complete);
   return complete;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "paddle_lite/pretrained/published_model.h"
+#include "paddle_lite/text/chat_style.h"
 #include "paddle_lite/text/json_options.h"
 
 namespace paddle_lite {
@@ -135,7 +136,7 @@ void AddChatEndId(const SubwordsConfig& subwords, const Tensor& tokenizer_json,
                   GenerationConfig& generation) {
   if (!subwords.has_chat_format()) return;
   // Building the tokenizer is slow, and its added tokens are all that this needs.
-  const std::string& after = subwords.chat_format().assistant().after();
+  const std::string after = FindTextAfterAnswer(subwords.chat_format());
   const Json tokens = subwords::ParseMember(
       subwords::SplitJsonObject(tokenizer_json.view(), "tokenizer.json"), "added_tokens");
   std::optional<int32_t> end_id;

@@ -117,7 +117,7 @@ void RecordSourceFile(const ModelFolder& folder, const std::string& name, Publis
   if (!folder.Has(name)) return;
   PublishedFile& file = *source.add_file();
   file.set_name(name);
-  file.set_contents(name == kChatTemplateFile
+  file.set_contents(name.ends_with(".jinja")
                         ? folder.ReadText(name)
                         : folder.WithJson(name, [](const Json& all) { return all.dump(); }));
 }
@@ -126,8 +126,9 @@ void RecordSourceFiles(const ModelFolder& folder, bool is_language_model, Publis
   for (const char* name : {kConfigFile, "tokenizer_config.json", "special_tokens_map.json"})
     RecordSourceFile(folder, name, source);
   if (!is_language_model) return;
-  RecordSourceFile(folder, kGenerationFile, source);
-  RecordSourceFile(folder, kChatTemplateFile, source);
+  for (const char* name :
+       {kGenerationFile, kChatTemplateFile, kToolTemplateFile, kProcessorTemplateFile})
+    RecordSourceFile(folder, name, source);
 }
 
 const PublishedFile* FindSourceFile(const PublishedSource& source, std::string_view name) {

@@ -14,6 +14,7 @@
 #include "paddle_lite/pretrained/lora_adapter.h"
 #include "paddle_lite/pretrained/model_folder.h"
 #include "paddle_lite/pretrained/published_model.h"
+#include "paddle_lite/text/chat_template.h"
 
 namespace paddle_lite {
 namespace {
@@ -22,7 +23,7 @@ FolderFiles CopySourceFiles(PublishedSource source) {
   RemoveLocalPaths(source);  // An older model file may have some.
   FolderFiles files;
   for (const PublishedFile& file : source.file()) {
-    if (file.name() == kChatTemplateFile) {
+    if (file.name() == kChatTemplateFile || file.name() == kToolTemplateFile) {
       files.texts[file.name()] = file.contents();
       continue;
     }
@@ -51,12 +52,16 @@ void AddImageSettings(const ExportedModel& model, FolderFiles& files) {
 // transformers reads only the template, and paddle_lite prefers the format's own file.
 void AddChatFormat(const ExportedModel& model, FolderFiles& files) {
   const ChatFormat& format = model.path.data().subwords().chat_format();
-  if (!format.has_user() || !format.has_assistant()) return;
+  if (!format.has_jinja() && (!format.has_user() || !format.has_assistant())) return;
   const std::string own = ToOneLinePrototxt(format);
-  if (own == ToOneLinePrototxt(ChatFormatOfTemplate(*model.path.source).value_or(ChatFormat())))
-    return;
-  files.texts[kChatFormatFile] = own + '\n';
-  files.texts[kChatTemplateFile] = ToJinjaTemplate(format);
+  const PublishedSource& source = *model.path.source;
+  const ChatFormat original = ChatFormatOfTemplate(source).value_or(ChatFormat());
+  if (own == ToOneLinePrototxt(CompleteChatFormat(original, source))) return;
+  if (!format.has_jinja()) files.texts[kChatFormatFile] = own + '\n';
+  files.texts[kChatTemplateFile] = format.has_jinja() ? format.jinja() : ToJinjaTemplate(format);
+  files.texts.erase(kToolTemplateFile);
+  if (format.has_tool_jinja()) files.texts[kToolTemplateFile] = format.tool_jinja();
+  files.settings.erase(kProcessorTemplateFile);
   files.settings["tokenizer_config.json"].erase("chat_template");
 }
 

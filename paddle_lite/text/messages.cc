@@ -69,9 +69,10 @@ Message ReadChatMessage(const subwords::JsonOptions& message, std::string_view w
                  .reasoning = message.Text("reasoning_content", ""),
                  .tool_calls = ReadToolCalls(message, written),
                  .tool_call_id = message.Text("tool_call_id", ""),
-                 .name = message.Text("name", "")};
-  Require(message.Get("weight").is_null() || message.Get("weight") == 1,
-          "{}: a \"weight\" other than 1 is not supported", message.place());
+                 .name = message.Text("name", ""),
+                 .weight = message.Get("weight") == 0 ? 0 : 1};
+  if (message.Has("weight") && message.Get("weight") != parsed.weight)
+    message.FailOn("weight", "0 or 1");
   Require(parsed.tool_calls.empty() || role == Role::kAssistant,
           "{}: only the assistant's messages may have \"tool_calls\"", message.place());
   if (message.Has("content") || (parsed.tool_calls.empty() && parsed.reasoning.empty()))
@@ -109,6 +110,7 @@ std::string MessagesToJson(std::span<const Message> messages) {
     if (!message.reasoning.empty()) object["reasoning_content"] = message.reasoning;
     if (!message.tool_call_id.empty()) object["tool_call_id"] = message.tool_call_id;
     if (!message.name.empty()) object["name"] = message.name;
+    if (message.weight != 1) object["weight"] = message.weight;
     for (const ToolCall& call : message.tool_calls) {
       object["tool_calls"].push_back(
           {{"id", call.id},

@@ -25,11 +25,12 @@ struct Message {
   std::vector<ToolCall> tool_calls = {};  // Those of an answer.
   std::string tool_call_id = {};          // The call whose result a tool's message is.
   std::string name = {};                  // Of the speaker, or of the tool.
+  int weight = 1;                         // 0 for an answer that training does not learn.
 };
 
 // Reads a conversation as OpenAI's API has it: a JSON list of objects with a "role" and a
-// "content", which is a text or a list of text parts, and perhaps a "reasoning_content". The roles
-// come back as "system", "user" or "assistant".
+// "content", which is a text or a list of text parts, and perhaps "reasoning_content",
+// "tool_calls", "tool_call_id", "name" and "weight". The roles come back in lower case.
 std::vector<Message> ParseMessages(std::string_view json);
 
 }  // namespace paddle_lite

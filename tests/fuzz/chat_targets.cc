@@ -22,12 +22,18 @@ constexpr std::array kChatFiles = {"messages.json",
                                    "generation_config.json",
                                    "tokenizer_config.json",
                                    "adapter/adapter_config.json",
-                                   "adapter/head_config.json"};
+                                   "adapter/head_config.json",
+                                   "tools.json"};
 
 constexpr const char* kSampleMessages = R"([{"role": "Developer", "content": " <|im_end|> "},
   {"role": "user", "content": [{"type": "text", "text": "the cat"}]},
   {"role": "assistant", "content": "<think>a</think>\n\nsat"}, {"role": "user", "content": ""},
+  {"role": "assistant", "weight": 0, "tool_calls": [{"id": "1", "function": {"name": "f", "arguments": {"a": 1}}},
+    {"name": "g", "arguments": "{}"}]}, {"role": "tool", "tool_call_id": "1", "content": "2"},
   {"role": "assistant", "content": "he<|im_end|>", "reasoning_content": "a"}])";
+
+constexpr const char* kSampleTools = R"([{"name": "g"}, {"type": "function", "function":
+  {"name": "f", "description": "\u00e9", "parameters": {"properties": {"a": {}}}}}])";
 
 constexpr const char* kSampleFormat = R"(name: "qwen3" start: "{bos_token}" default_system: "a"
   system_preamble: "b" system_place: LAST_USER_TURN generation_prompt: "t"
@@ -54,11 +60,12 @@ void FuzzChat(std::string_view bytes) {
   const Tokenizer tokenizer(std::string(json.data, json.bytes()));
   const SubwordsConfig& subwords = model.network().layer(0).data().subwords();
   std::vector<Message> messages = ParseMessages(choice == 0 ? bytes.substr(1) : kSampleMessages);
+  const std::string tools(choice == kChatFiles.size() - 1 ? bytes.substr(1) : kSampleTools);
   if (messages.back().role != "assistant") messages.push_back({"assistant", ""});
   const ChatTokens tokens =
       ChatTokenizer(tokenizer, subwords.has_chat_format() ? &subwords.chat_format() : nullptr, {},
                     0)
-          .EncodeAnswered(messages);
+          .EncodeAnswered({messages, tools});
   if (tokens.is_answer.size() != tokens.ids.size()) std::abort();
   for (const int32_t id : tokens.ids) {
     if (id < 0 || id >= tokenizer.id_count()) std::abort();
@@ -71,11 +78,12 @@ std::vector<std::string> ChatSeeds() {
       "\4"
       R"({"eos_token_id": [0, 1], "do_sample": true, "top_k": 3, "top_p": 0.5, "min_p": 0.1,
           "bad_words_ids": [[3, 4]], "sequence_bias": [[[5], 2]], "suppress_tokens": [6], "num_beams": 2})"};
-  for (size_t choice = 2; choice + 1 < kChatFiles.size(); ++choice)
+  for (size_t choice = 2; choice + 2 < kChatFiles.size(); ++choice)
     seeds.push_back(static_cast<char>(choice) +
                     ReadWholeFile(kTinyDecoder / kChatFiles.at(choice)));
-  seeds.push_back(static_cast<char>(kChatFiles.size() - 1) +
+  seeds.push_back(static_cast<char>(kChatFiles.size() - 2) +
                   std::string(R"({"id2label": {"0": "a"}, "more": [{"_name_or_path": "/a/b"}]})"));
+  seeds.push_back(static_cast<char>(kChatFiles.size() - 1) + std::string(kSampleTools));
   return seeds;
 }
 

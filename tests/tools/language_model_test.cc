@@ -126,9 +126,9 @@ TEST_F(LanguageModelTest, FaultsInChatsNameTheirRow) {
         {R"({"prompt": "a", "completion": {"name": "b"}})", "as a string of JSON"},
         {R"({"prompt": "a", "completion": ["b", "c"]})", "as a string of JSON"},
         {R"({"prompt": "a", "completion": "b", "tools": [{}]})", "tool 1"},
-        {R"({"messages": [{"role": "assistant", "content": "a", "weight": 0}]})", "\"weight\""},
+        {R"({"messages": [{"role": "assistant", "content": "a", "weight": 2}]})", "\"weight\""},
         {R"({"text": "a"})", "there is no column \"prompt\""},
-        {R"({"messages": [{"role": "tool", "content": "a"}]})", "message 1: expected the role"}}) {
+        {R"({"messages": [{"role": "robot", "content": "a"}]})", "message 1: expected the role"}}) {
     Write("bad.jsonl", Read("chats.jsonl") + row);
     EXPECT_THAT(FailureOf("train --config=chat.prototxt --train_data=bad.jsonl --save_dir=run"),
                 testing::AllOf(HasSubstr("bad.jsonl:3: "), HasSubstr(message)));
@@ -166,9 +166,9 @@ TEST_F(LanguageModelTest, TheLossOnLogitsIgnoresThePromptsToo) {
   EXPECT_NEAR(plain["perplexity"], fused["perplexity"], 1e-3);
 }
 
-TEST_F(LanguageModelTest, AnUnknownTemplateIsAnErrorOnlyInAChat) {
+TEST_F(LanguageModelTest, ATemplateThatCannotBeParsedIsAnErrorOnlyInAChat) {
   const std::string known = Read("llama/chat_template.jinja");
-  Write("llama/chat_template.jinja", "{{ bos_token }}" + known);
+  Write("llama/chat_template.jinja", "{% include 'a' %}" + known);
   Succeed("generate --model=llama --max_length=1");
   WriteChatConfig("model: 'llama'");
   EXPECT_THAT(FailureOf("train --config=chat.prototxt --train_data=chats.jsonl --save_dir=run"),
@@ -191,6 +191,36 @@ TEST_F(LanguageModelTest, AnUnknownTemplateIsAnErrorOnlyInAChat) {
   expect_chatml("");
   Write("llama/chat_format.prototxt", "\nusr {}");
   EXPECT_THAT(FailureOf("check --config=chat.prototxt"), HasSubstr("chat_format.prototxt:2:"));
+}
+
+TEST_F(LanguageModelTest, AModelKeepsTheTemplateThatItWasGiven) {
+  const std::string jinja =
+      "{{ eos_token }}{% for m in messages %}{{ m.content ~ more }}{% endfor %}{# ${a} \"\\ #}\n";
+  Write("own.jinja", jinja);
+  WriteChatConfig("model: 'llama'");
+  TrainOnChats("--num_passes=0 --chat_format=own.jinja");
+  Write("row.jsonl", R"({"prompt": "a", "template_args": {"more": "b"}})");
+  EXPECT_THAT(Predicted("--model=run/model.safetensors --input=row.jsonl", "text"),
+              testing::ElementsAre(0, 3, 4));
+  Succeed("export --model=run/model.safetensors --format=transformers --output=trained");
+  EXPECT_EQ(Read("trained/chat_template.jinja"), jinja);
+}
+
+TEST_F(LanguageModelTest, ToolsChooseTheTemplateThatIsNamedForThem) {
+  std::filesystem::remove(PathOf("llama/chat_template.jinja"));
+  PatchJson("llama/tokenizer_config.json",
+            R"({"chat_template": [{"name": "default", "template": "a"},
+      {"name": "tool_use", "template": "{% for t in tools %}{{ t.function.name }}{{ t.function.parameters | join }}{% endfor %}"}]})");
+  WriteChatConfig("model: 'llama'");
+  TrainOnChats("--num_passes=0");
+  const auto prompt_of = [&](const std::string& row) {
+    Write("row.jsonl", row);
+    return Predicted("--model=run/model.safetensors --input=row.jsonl", "text");
+  };
+  EXPECT_THAT(prompt_of(R"({"prompt": "c"})"), testing::ElementsAre(3));
+  EXPECT_THAT(
+      prompt_of(R"({"prompt": "c", "tools": [{"name": "b", "parameters": {"b": 1, "a": 2}}]})"),
+      testing::ElementsAre(4, 4, 3));
 }
 
 TEST_F(LanguageModelTest, LoraTrainsItsTargetsAndNothingElse) {

@@ -14,7 +14,8 @@ enum ChatField : uint8_t {
   kCompletionField,
   kMessagesField,
   kSystemField,
-  kToolsField
+  kToolsField,
+  kTemplateArgsField
 };
 
 }  // namespace
@@ -25,7 +26,8 @@ std::vector<ColumnRef> ChatColumns() {
       {.name = "completion", .is_optional = true, .keeps_spaces = true, .takes_no_list = true},
       {.name = "messages", .is_optional = true, .is_json = true},
       {.name = "system", .is_optional = true, .keeps_spaces = true, .takes_no_list = true},
-      {.name = "tools", .is_optional = true, .is_json = true}};
+      {.name = "tools", .is_optional = true, .is_json = true},
+      {.name = "template_args", .is_optional = true, .is_json = true}};
 }
 
 bool IsConversation(std::span<const std::string> fields) {
@@ -46,7 +48,8 @@ Conversation ConversationOfRow(std::span<const std::string> fields) {
     messages.insert(messages.begin(), {"system", fields[kSystemField]});
   if (!fields[kCompletionField].empty() && messages.back().role != "assistant")
     messages.push_back({"assistant", fields[kCompletionField]});
-  return {std::move(messages), std::string(Trim(fields[kToolsField]))};
+  return {std::move(messages), std::string(Trim(fields[kToolsField])),
+          std::string(Trim(fields[kTemplateArgsField]))};
 }
 
 }  // namespace paddle_lite

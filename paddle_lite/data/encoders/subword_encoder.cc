@@ -1,6 +1,7 @@
 #include "paddle_lite/data/encoders/subword_encoder.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "base/check.h"
@@ -12,23 +13,19 @@
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/text/bpe_learner.h"
 #include "paddle_lite/text/built_in_tools.h"
+#include "paddle_lite/text/chat_tokenizer.h"
 #include "paddle_lite/text/token.h"
 
 namespace paddle_lite {
-namespace {
-
-std::vector<Message> PlainMessages(const Conversation& conversation, const SubwordsConfig& config) {
-  return WriteToolsAsText(conversation.messages, ParseTools(conversation.tools),
-                          config.chat_format().has_system());
-}
-
-}  // namespace
 
 // Layers whose lookups share a table have one of these, as do a layer and those derived from it.
 struct SubwordEncoder::SharedTokenizer {
   std::shared_ptr<SharedTokenizer> joined_to;  // If set, that one counts instead of this.
   std::shared_ptr<const Tokenizer> tokenizer;
   std::optional<BpeLearner> learner;
+  // Each layer has its own chat format, so these count even after joining.
+  std::mutex chat_mutex;
+  std::optional<ChatTokenizer> chat;
 };
 
 SubwordEncoder::SubwordEncoder(const LayerConfig& layer)
@@ -170,31 +167,35 @@ std::vector<int32_t> SubwordEncoder::EncodePrompt(std::string_view prompt,
   return ids;
 }
 
-ChatTokenizer SubwordEncoder::MakeChatTokenizer() const {
-  return {tokenizer(), config_.has_chat_format() ? &config_.chat_format() : nullptr,
-          OptionsWithinTemplate(), FindEndId()};
+const ChatTokenizer& SubwordEncoder::chat_tokenizer() const {
+  const std::scoped_lock lock(shared_->chat_mutex);
+  if (!shared_->chat) {
+    shared_->chat.emplace(tokenizer(), config_.has_chat_format() ? &config_.chat_format() : nullptr,
+                          OptionsWithinTemplate(), FindEndId());
+  }
+  return *shared_->chat;
 }
 
 std::vector<int32_t> SubwordEncoder::EncodeChat(const Conversation& conversation) const {
-  return MakeChatTokenizer().EncodePrompt(PlainMessages(conversation, config_)).ids;
+  return chat_tokenizer().EncodePrompt(conversation);
 }
 
-const CallSyntax& SubwordEncoder::call_syntax() const { return BuiltInCallSyntax(); }
+const CallSyntax& SubwordEncoder::call_syntax() const { return chat_tokenizer().call_syntax(); }
 
-ReasoningSyntax SubwordEncoder::ReasoningSyntaxAfter(std::span<const int32_t> /*prompt*/) const {
-  if (config_.chat_format().reasoning_end() != "</think>") return {};
-  return {"<think>", "</think>"};
+ReasoningSyntax SubwordEncoder::ReasoningSyntaxAfter(std::span<const int32_t> prompt) const {
+  return chat_tokenizer().ReasoningSyntaxAfter(prompt);
 }
 
 void SubwordEncoder::EncodeChatRow(const Fields& fields, EncodingTally& tally,
                                    std::vector<int32_t>& words) const {
-  const std::vector<Message> messages = PlainMessages(ConversationOfRow(fields.values), config_);
-  const bool is_answered = messages.back().role == "assistant";
+  Conversation conversation = ConversationOfRow(fields.values);
+  const bool is_answered = conversation.messages.back().role == "assistant";
   Require(is_answered || output_ != Output::kNextIds,
           "expected an answer to learn: a \"completion\" that is not empty, or \"messages\" that "
           "end with the assistant's");
-  const ChatTokenizer chat = MakeChatTokenizer();
-  ChatTokens tokens = is_answered ? chat.EncodeAnswered(messages) : chat.EncodePrompt(messages);
+  const ChatTokenizer& chat = chat_tokenizer();
+  ChatTokens tokens = is_answered ? chat.EncodeAnswered(std::move(conversation))
+                                  : ChatTokens{chat.EncodePrompt(conversation)};
   // The answer's end token is only a target.
   size_t count = tokens.ids.size() - (is_answered ? 1 : 0);
   if (max_length() > 0 && std::cmp_greater(count, max_length())) {
@@ -229,7 +230,9 @@ void SubwordEncoder::Learn(const Fields& fields, bool held_out) {
   std::optional<BpeLearner>& learner = shared().learner;
   if (!learner) learner.emplace();
   if (reads_chats()) {
-    for (const Message& message : PlainMessages(ConversationOfRow(fields.values), config_))
+    const Conversation conversation = ConversationOfRow(fields.values);
+    for (const Message& message : WriteToolsAsText(
+             conversation.messages, ParseTools(conversation.tools), /*has_system_role=*/true))
       learner->Count(message.content, config_.lower_case());
     return;
   }

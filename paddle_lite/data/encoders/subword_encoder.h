@@ -8,12 +8,13 @@
 
 #include "paddle_lite/data/encoders/encoder.h"
 #include "paddle_lite/text/answer_syntax.h"
-#include "paddle_lite/text/chat_tokenizer.h"
 #include "paddle_lite/text/messages.h"
 #include "paddle_lite/text/tokenizer.h"
 #include "proto/layer_config.pb.h"
 
 namespace paddle_lite {
+
+class ChatTokenizer;
 
 // Encodes a text, or a pair of texts, as the ids of a subword tokenizer. The tokenizer is loaded
 // from the tensor `<layer>.tokenizer`, or else learned from the training data.
@@ -39,7 +40,7 @@ class SubwordEncoder : public Encoder, public WordReader, public PromptEncoder {
   }
   // The ids of a conversation, which end with the opening of the assistant's turn.
   std::vector<int32_t> EncodeChat(const Conversation& conversation) const;
-  // How the model writes the calls of tools.
+  // How the model writes the calls of tools. Throws if they cannot be read.
   const CallSyntax& call_syntax() const;
   // How the model marks its reasoning in the answer to a prompt that EncodeChat gave.
   ReasoningSyntax ReasoningSyntaxAfter(std::span<const int32_t> prompt) const;
@@ -76,7 +77,8 @@ class SubwordEncoder : public Encoder, public WordReader, public PromptEncoder {
   TokenizeOptions OptionsWithinTemplate() const;
   void TallyLongText(const TokenizedText& text, bool keeps_rest, EncodingTally& tally) const;
   void AppendNextIds(const TokenizedText& text, std::vector<int32_t>& words) const;
-  ChatTokenizer MakeChatTokenizer() const;
+  // It is made on first use, so a template that cannot be parsed fails only chats.
+  const ChatTokenizer& chat_tokenizer() const;
   void EncodeChatRow(const Fields& fields, EncodingTally& tally, std::vector<int32_t>& words) const;
 
   std::string layer_;  // The name of the layer whose tokenizer this is.

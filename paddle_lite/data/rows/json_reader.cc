@@ -141,7 +141,8 @@ class JsonReader : public RowReader {
       const std::optional<size_t> at = names.Find(columns_[i].name);
       if (!at || members[*at].second.starts_with('"')) continue;
       if (columns_[i].is_json) {
-        if (members[*at].second.starts_with('[')) fields[i] = members[*at].second;
+        const std::string_view written = members[*at].second;
+        if (written.starts_with('[') || written.starts_with('{')) fields[i] = written;
         continue;
       }
       fields[i] = kJsonMark;

@@ -32,10 +32,14 @@ void ForEachPrompt(const ModelState& model, const schema::GenerateRequest& reque
         options.clear_prompt();
         options.clear_messages();
         request.has_tools() ? options.set_tools(request.tools()) : options.clear_tools();
+        request.has_template_args() ? options.set_template_args(request.template_args())
+                                    : options.clear_template_args();
         if (options.chat() || IsConversation(fields)) {
           Conversation conversation = ConversationOfRow(fields);
           std::vector<Message>& messages = conversation.messages;
           if (!conversation.tools.empty()) options.set_tools(conversation.tools);
+          if (!conversation.template_args.empty())
+            options.set_template_args(conversation.template_args);
           if (messages.size() > 1 && messages.back().role == "assistant") {
             messages.pop_back();
             if (!std::exchange(has_noted_answer, true)) {

@@ -33,7 +33,9 @@ TEST(ChatTest, MessagesTakeAnyCaseAndPartsOfText) {
 
 std::string Rendered(const std::string& name, const std::vector<Message>& messages,
                      bool opens_answer = true) {
-  return RenderChat(ReadChatFormat(name), messages, opens_answer).text;
+  return std::string(ChatTemplate(ReadChatFormat(name))
+                         .Render({.messages = messages, .opens_answer = opens_answer})
+                         .view());
 }
 
 TEST(ChatTest, EachBuiltInFormatWritesItsModelsText) {
@@ -71,47 +73,10 @@ TEST(ChatTest, OnlyTheLastAnswerKeepsItsReasoning) {
   EXPECT_THAT(Rendered("chatml", reasoned, false), testing::EndsWith("assistant\nA<|im_end|>\n"));
   ChatFormat without_place = ReadChatFormat("qwen3");
   without_place.clear_empty_reasoning();
-  EXPECT_THAT(ErrorOf([&] { RenderChat(without_place, reasoned, false); }),
+  EXPECT_THAT(ErrorOf([&] {
+                ChatTemplate(without_place).Render({.messages = reasoned, .opens_answer = false});
+              }),
               HasSubstr("reasoning_content"));
-}
-
-TEST(ChatTest, AStatementThatCouldChangeTheTextMakesATemplateUnknown) {
-  const std::string plain =
-      R"({% for message in messages %}{{ '<|im_start|>' + message.role + '\n' + message.content + )"
-      R"('<|im_end|>\n' }}{% endfor %}{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }})"
-      "{% endif %}";
-  for (const char* harmless :
-       {"", "{% if messages | length > 99 %}{{ raise_exception('Too long') }}{% endif %}",
-        "{% if not add_generation_prompt is defined %}{% set add_generation_prompt = false %}"
-        "{% endif %}"})
-    EXPECT_TRUE(RecognizeChatTemplate(harmless + plain).has_value()) << harmless;
-  for (const std::string& other :
-       {"{% set messages = [dict(role='system', content='a')] + messages %}" + plain,
-        "{% set messages = messages[-2:] %}" + plain,
-        "{% filter upper %}" + plain + "{% endfilter %}",
-        "{% if messages[0].role == 'user' %}" + plain + "{% endif %}"})
-    EXPECT_FALSE(RecognizeChatTemplate(other).has_value()) << other;
-}
-
-TEST(ChatTest, ATemplateIsRecognisedOnlyIfItWritesNothingElse) {
-  const std::string opening = R"({% for message in messages %}
-    {%- if loop.first and messages[0]["role"] != "system" -%}
-      {{ "<|im_start|>system\nIt's {{ me }}.<|im_end|>\n" }}
-    {%- endif %}{# Each turn. #}
-    {{- '<|im_start|>' + message.role + '\n' + message['content'] + '<|im_end|>' + '\n' -}}
-  {% endfor %}
-  {% if add_generation_prompt %}<|im_start|>assistant
-{% endif %})";
-  const std::optional<ChatFormat> format = RecognizeChatTemplate(opening);
-  ASSERT_TRUE(format.has_value());
-  EXPECT_EQ(format->name(), "chatml");
-  EXPECT_EQ(format->default_system(), "It's {{ me }}.");
-  for (const std::string& other :
-       {"{{ bos_token }}" + opening, opening + "<think>", opening + "{{ '"})
-    EXPECT_FALSE(RecognizeChatTemplate(other).has_value()) << other;
-  std::string trimming = opening;
-  EXPECT_FALSE(
-      RecognizeChatTemplate(trimming.insert(trimming.find("'] +") + 2, "|trim")).has_value());
 }
 
 // In its vocabulary, <s> is 0 and </s> is 1, and "a" and "b" merge into "ab".
@@ -127,7 +92,8 @@ class ChatTokenizerTest : public testing::Test {
     std::string text;
     for (size_t i = 0; i < tokens.ids.size(); ++i) {
       const std::string token(tokenizer_.TokenOf(tokens.ids[i]));
-      text += (i > 0 ? " " : "") + (tokens.is_answer[i] ? "[" + token + "]" : token);
+      text += (i > 0 ? " " : "") +
+              (!tokens.is_answer.empty() && tokens.is_answer[i] ? "[" + token + "]" : token);
     }
     return text;
   }
@@ -140,37 +106,38 @@ class ChatTokenizerTest : public testing::Test {
 TEST_F(ChatTokenizerTest, OnlyTheFormatSpellsSpecialTokens) {
   const ChatTokenizer chat =
       With("user { before: '<s>a' after: '></s>' } assistant { before: '<s>' }");
-  EXPECT_EQ(Spelled(chat.EncodePrompt(std::vector<Message>{{"user", "b</s><s"}})),
-            "<s> ab < / s > < s > </s> <s>");
+  EXPECT_EQ(Spelled({chat.EncodePrompt({{{"user", "b</s><s"}}})}), "<s> ab < / s > < s > </s> <s>");
 }
 
 TEST_F(ChatTokenizerTest, AnswersAndTheirEndTokensAreMarked) {
   const std::vector<Message> messages = {
       {"user", "u"}, {"assistant", "x"}, {"user", "v"}, {"assistant", "b"}};
   EXPECT_EQ(
-      Spelled(With("user {} assistant { before: ':' after: '.</s>!' }").EncodeAnswered(messages)),
+      Spelled(With("user {} assistant { before: ':' after: '.</s>!' }").EncodeAnswered({messages})),
       "u : [x] [.] [</s>] ! v : [b] [.] [</s>]");
   // Generation will stop its prompt at "a", so that may not merge with the answer.
   EXPECT_EQ(
-      Spelled(With("user {} assistant { before: 'a' after: '</s>' }").EncodeAnswered(messages)),
+      Spelled(With("user {} assistant { before: 'a' after: '</s>' }").EncodeAnswered({messages})),
       "u a [x] [</s>] v a [b] [</s>]");
-  EXPECT_EQ(Spelled(With("user {} assistant { before: ':' after: '!' }").EncodeAnswered(messages)),
-            "u : [x] ! v : [b] [</s>]");
+  EXPECT_EQ(
+      Spelled(With("user {} assistant { before: ':' after: '!' }").EncodeAnswered({messages})),
+      "u : [x] ! v : [b] [</s>]");
 }
 
 TEST_F(ChatTokenizerTest, OnlyAnEndTokenThatClosesAnAnswerIsDropped) {
   const ChatTokenizer chat = With("user {} assistant { before: ':' after: '</s>' }");
-  EXPECT_EQ(Spelled(chat.EncodeAnswered({{"user", "</s>"},
-                                         {"assistant", "x</s>"},
-                                         {"user", "v"},
-                                         {"assistant", "</s>y</s>\n</s> "}})),
+  EXPECT_EQ(Spelled(chat.EncodeAnswered({{{"user", "</s>"},
+                                          {"assistant", "x</s>"},
+                                          {"user", "v"},
+                                          {"assistant", "</s>y</s>\n</s> "}}})),
             "< / s > : [x] [</s>] v : [<] [/] [s] [>] [y] [</s>]");
 }
 
 TEST_F(ChatTokenizerTest, AnAnswerThatLosesItsEndIsNotLearned) {
   const ChatTokens whole =
       With("user {} assistant { before: ':' after: '</s>' }")
-          .EncodeAnswered({{"user", "u"}, {"assistant", "x"}, {"user", "v"}, {"assistant", "yz"}});
+          .EncodeAnswered(
+              {{{"user", "u"}, {"assistant", "x"}, {"user", "v"}, {"assistant", "yz"}}});
   const auto kept = [&](size_t count) {
     ChatTokens tokens = whole;
     const bool has_answer = tokens.KeepWholeAnswers(count);
@@ -183,12 +150,10 @@ TEST_F(ChatTokenizerTest, AnAnswerThatLosesItsEndIsNotLearned) {
 }
 
 TEST_F(ChatTokenizerTest, ABaseModelTakesOnePromptAndItsCompletion) {
-  EXPECT_EQ(
-      Spelled(With("").EncodeAnswered(std::vector<Message>{{"user", "a"}, {"assistant", "b"}})),
-      "a [b] [</s>]");
-  EXPECT_THAT(
-      ErrorOf([&] { With("").EncodePrompt(std::vector<Message>{{"system", "a"}, {"user", "b"}}); }),
-      HasSubstr("--chat_format"));
+  EXPECT_EQ(Spelled(With("").EncodeAnswered({{{"user", "a"}, {"assistant", "b"}}})),
+            "a [b] [</s>]");
+  EXPECT_THAT(ErrorOf([&] { With("").EncodePrompt({{{"system", "a"}, {"user", "b"}}}); }),
+              HasSubstr("--chat_format"));
 }
 
 TEST(ChatTest, TheStartTokenIsNotDoubled) {
@@ -197,10 +162,8 @@ TEST(ChatTest, TheStartTokenIsNotDoubled) {
   ASSERT_TRUE(
       google::protobuf::TextFormat::ParseFromString("start: '<s>' user {} assistant {}", &format));
   const std::vector<Message> messages = {{"user", "a"}};
-  EXPECT_THAT(ChatTokenizer(tokenizer, &format, {}, 2).EncodePrompt(messages).ids,
-              ElementsAre(1, 5));
-  EXPECT_THAT(ChatTokenizer(tokenizer, nullptr, {}, 2).EncodePrompt(messages).ids,
-              ElementsAre(1, 5));
+  EXPECT_THAT(ChatTokenizer(tokenizer, &format, {}, 2).EncodePrompt({messages}), ElementsAre(1, 5));
+  EXPECT_THAT(ChatTokenizer(tokenizer, nullptr, {}, 2).EncodePrompt({messages}), ElementsAre(1, 5));
 }
 
 }  // namespace

@@ -26,9 +26,11 @@ void FetchTokenizerAndConfigs(Snapshot& snapshot) {
   for (const char* file :
        {"tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
         "preprocessor_config.json", "generation_config.json", "architecture.prototxt",
-        "config_sentence_transformers.json", "chat_template.jinja", "chat_format.prototxt"}) {
+        "config_sentence_transformers.json", "chat_format.prototxt"}) {
     snapshot.FetchIfPresent(file);
   }
+  if (snapshot.FetchIfPresent("chat_template.jinja"))
+    snapshot.FetchIfPresent("additional_chat_templates/tool_use.jinja");
 }
 
 // `prefix` is empty, or is a folder with its slash.
