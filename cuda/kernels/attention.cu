@@ -286,71 +286,63 @@ int64_t TilesOf(const op::Attend& op, int64_t heads) {
   return DivideRoundingUp(op.y.rows(), kTileSide) * heads;
 }
 
-class CudaAttention final : public op::AttentionKernels {
- public:
-  explicit CudaAttention(Context& context) : context_(context) {}
+void Run(Context& context, const op::Attend& op) {
+  ForTiles(context, TilesOf(op, op.heads), [op] __device__(Team team, int64_t tile) {
+    AttendTile(op, team, HeadTile(op, tile, op.heads, /*of_queries=*/true));
+  });
+}
 
-  void Run(const op::Attend& op) override {
-    ForTiles(context_, TilesOf(op, op.heads), [op] __device__(Team team, int64_t tile) {
-      AttendTile(op, team, HeadTile(op, tile, op.heads, /*of_queries=*/true));
-    });
-  }
+void Run(Context& context, const op::AttendWithKvCache& op) {
+  ForItems(context, op.attend.keys.size(), [op] __device__(int64_t item) {
+    const op::Attend& attend = op.attend;
+    const int64_t size = attend.head_size();
+    const int64_t row = item / attend.keys.cols();
+    const int64_t col = item % attend.keys.cols();
+    const Sequences::Place place = attend.sequences.Locate(row);
+    const int64_t position = attend.sequences.Past(place.sequence) + place.step;
+    op.pages.Key(place.sequence, position, col / size, size)[col % size * KvPages::kTokens] =
+        attend.keys.Row(row)[col];
+    op.pages.Value(place.sequence, position, col / size, size)[col % size] =
+        attend.values.Row(row)[col];
+  });
+  ForTiles(context, op.attend.y.rows() * op.attend.heads, [op] __device__(Team, int64_t item) {
+    AttendOverCache(op, item / op.attend.heads, item % op.attend.heads);
+  });
+}
 
-  void Run(const op::AttendWithKvCache& op) override {
-    ForItems(context_, op.attend.keys.size(), [op] __device__(int64_t item) {
-      const op::Attend& attend = op.attend;
-      const int64_t size = attend.head_size();
-      const int64_t row = item / attend.keys.cols();
-      const int64_t col = item % attend.keys.cols();
-      const Sequences::Place place = attend.sequences.Locate(row);
-      const int64_t position = attend.sequences.Past(place.sequence) + place.step;
-      op.pages.Key(place.sequence, position, col / size, size)[col % size * KvPages::kTokens] =
-          attend.keys.Row(row)[col];
-      op.pages.Value(place.sequence, position, col / size, size)[col % size] =
-          attend.values.Row(row)[col];
-    });
-    ForTiles(context_, op.attend.y.rows() * op.attend.heads, [op] __device__(Team, int64_t item) {
-      AttendOverCache(op, item / op.attend.heads, item % op.attend.heads);
-    });
-  }
-
-  void Run(const op::AttendBackward& op) override {
-    const op::Attend& forward = op.forward;
-    const int64_t items = forward.log_totals.size();
-    const int64_t bias_cols = op.dposition_bias.cols();
-    auto* memory = context_.Scratch<float>(items * (1 + bias_cols));
-    const QuerySums sums{{memory, op.dy.rows(), forward.heads, DType::kFloat32, Device::kGpu},
-                         {memory + items, items, bias_cols, DType::kFloat32, Device::kGpu}};
-    FillMatrix(context_, sums.dbiases, 0);
-    ForTiles(
-        context_, TilesOf(forward, forward.heads), [op, sums] __device__(Team team, int64_t tile) {
-          FindQueryGradients(op, sums, team,
-                             HeadTile(op.forward, tile, op.forward.heads, /*of_queries=*/true));
-        });
-    ForTiles(
-        context_, TilesOf(forward, forward.kv_heads()), [op, sums] __device__(Team, int64_t tile) {
-          FindKeyGradients(op, sums,
-                           HeadTile(op.forward, tile, op.forward.kv_heads(), /*of_queries=*/false));
-        });
-    ForTeams(context_, op.dposition_bias.size(), Team::SizeFor(op.dy.rows() + 1),
-             [op, sums] __device__(Team team, int64_t element) {
-               const int64_t head = element / sums.dbiases.cols();
-               const int64_t col = element % sums.dbiases.cols();
-               const float sum = team.Sum(0, op.dy.rows(), [&](int64_t row) {
-                 return sums.dbiases.Row(row * op.forward.heads + head)[col];
-               });
-               if (team.leads()) op.dposition_bias.Row(head)[col] = sum;
+void Run(Context& context, const op::AttendBackward& op) {
+  const op::Attend& forward = op.forward;
+  const int64_t items = forward.log_totals.size();
+  const int64_t bias_cols = op.dposition_bias.cols();
+  auto* memory = context.Scratch<float>(items * (1 + bias_cols));
+  const QuerySums sums{{memory, op.dy.rows(), forward.heads, DType::kFloat32, Device::kGpu},
+                       {memory + items, items, bias_cols, DType::kFloat32, Device::kGpu}};
+  FillMatrix(context, sums.dbiases, 0);
+  ForTiles(context, TilesOf(forward, forward.heads),
+           [op, sums] __device__(Team team, int64_t tile) {
+             FindQueryGradients(op, sums, team,
+                                HeadTile(op.forward, tile, op.forward.heads, /*of_queries=*/true));
+           });
+  ForTiles(context, TilesOf(forward, forward.kv_heads()),
+           [op, sums] __device__(Team, int64_t tile) {
+             FindKeyGradients(
+                 op, sums, HeadTile(op.forward, tile, op.forward.kv_heads(), /*of_queries=*/false));
+           });
+  ForTeams(context, op.dposition_bias.size(), Team::SizeFor(op.dy.rows() + 1),
+           [op, sums] __device__(Team team, int64_t element) {
+             const int64_t head = element / sums.dbiases.cols();
+             const int64_t col = element % sums.dbiases.cols();
+             const float sum = team.Sum(0, op.dy.rows(), [&](int64_t row) {
+               return sums.dbiases.Row(row * op.forward.heads + head)[col];
              });
-  }
-
- private:
-  Context& context_;
-};
+             if (team.leads()) op.dposition_bias.Row(head)[col] = sum;
+           });
+}
 
 }  // namespace
 
 std::unique_ptr<op::AttentionKernels> MakeAttentionKernels(Context& context) {
-  return std::make_unique<CudaAttention>(context);
+  return op::AttentionKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace paddle_lite::gpu

@@ -73,73 +73,69 @@ __device__ inline Quad Rescaled(const op::Normalization& norm, Chunk chunk, Quad
   return standardized * chunk.Load(norm.gain.Row(0)) + chunk.LoadOr(0, norm.bias);
 }
 
-class CudaBatchNorm final : public op::BatchNormKernels {
- public:
-  explicit CudaBatchNorm(Context& context) : context_(context) {}
+void Run(Context& context, const op::SumChannels& op) {
+  SumChannelTerms(context, op.x, op.sums, [op] __device__(int64_t row, Chunk chunk) {
+    const Quad x = chunk.Load(op.x.Row(row));
+    return ChannelTerms{x, x};
+  });
+}
 
-  void Run(const op::SumChannels& op) override {
-    SumChannelTerms(context_, op.x, op.sums, [op] __device__(int64_t row, Chunk chunk) {
-      const Quad x = chunk.Load(op.x.Row(row));
-      return ChannelTerms{x, x};
-    });
-  }
+void Run(Context& context, const op::ChannelMoments& op) {
+  RunChannels(context, op.moments.cols(), op);
+}
+void Run(Context& context, const op::UpdateRunningMoments& op) {
+  RunChannels(context, op.sums.cols(), op);
+}
+void Run(Context& context, const op::FoldBatchNorm& op) {
+  RunChannels(context, op.folded.cols(), op);
+}
 
-  void Run(const op::ChannelMoments& op) override { RunChannels(context_, op.moments.cols(), op); }
-  void Run(const op::UpdateRunningMoments& op) override {
-    RunChannels(context_, op.sums.cols(), op);
-  }
-  void Run(const op::FoldBatchNorm& op) override { RunChannels(context_, op.folded.cols(), op); }
+void Run(Context& context, const op::BatchNorm& op) {
+  ForElements(context, op.x, [op] __device__(int64_t row, Chunk chunk) {
+    const Quad value =
+        Rescaled(op.norm, chunk, StandardizedChannels(op.norm, chunk, op.x.Row(row)));
+    chunk.Store(Activated(op.norm.activation, value), op.y.Row(row));
+  });
+}
 
-  void Run(const op::BatchNorm& op) override {
-    ForElements(context_, op.x, [op] __device__(int64_t row, Chunk chunk) {
-      const Quad value =
-          Rescaled(op.norm, chunk, StandardizedChannels(op.norm, chunk, op.x.Row(row)));
-      chunk.Store(Activated(op.norm.activation, value), op.y.Row(row));
-    });
-  }
+void Run(Context& context, const op::SumBatchNormGradients& op) {
+  SumChannelTerms(context, op.x, op.sums, [op] __device__(int64_t row, Chunk chunk) {
+    const Activation activation = op.norm.activation;
+    const Quad standardized = StandardizedChannels(op.norm, chunk, op.x.Row(row));
+    Quad dy = chunk.Load(op.dy.Row(row));
+    if (activation != Activation::kNone) {
+      const Quad input = Rescaled(op.norm, chunk, standardized);
+      dy = ActivationGradient(
+          activation, SlopeNeedsInput(activation) ? input : Activated(activation, input), dy);
+      chunk.Store(dy, op.dy.Row(row));
+    }
+    return ChannelTerms{dy, standardized};
+  });
+  ForItems(context, op.x.cols(), [op] __device__(int64_t c) { op.FinishChannel(c); });
+}
 
-  void Run(const op::SumBatchNormGradients& op) override {
-    SumChannelTerms(context_, op.x, op.sums, [op] __device__(int64_t row, Chunk chunk) {
-      const Activation activation = op.norm.activation;
-      const Quad standardized = StandardizedChannels(op.norm, chunk, op.x.Row(row));
-      Quad dy = chunk.Load(op.dy.Row(row));
-      if (activation != Activation::kNone) {
-        const Quad input = Rescaled(op.norm, chunk, standardized);
-        dy = ActivationGradient(
-            activation, SlopeNeedsInput(activation) ? input : Activated(activation, input), dy);
-        chunk.Store(dy, op.dy.Row(row));
-      }
-      return ChannelTerms{dy, standardized};
-    });
-    ForItems(context_, op.x.cols(), [op] __device__(int64_t c) { op.FinishChannel(c); });
-  }
-
-  void Run(const op::BatchNormBackward& op) override {
-    const int64_t cols = op.x.cols();
-    auto* means = context_.Scratch<float>(2 * cols);
-    ForItems(context_, 2 * cols, [op, cols, means] __device__(int64_t i) {
-      const op::ChannelSumRow sum = i < cols ? op::kFirstSum : op::kSecondSum;
-      means[i] = op.sums ? static_cast<float>(op::MeanOfSum(op.sums, sum, i % cols)) : 0;
-    });
-    ForElements(context_, op.x, [op, cols, means] __device__(int64_t row, Chunk chunk) {
-      const Quad along =
-          StandardizedChannels(op.norm, chunk, op.x.Row(row)) * chunk.Load(means + cols);
-      const Quad encoded = chunk.Load(op.norm.moments.Row(1));
-      const Quad slope =
-          EachLane([&](int i) { return InverseStd(MakeStandardizer(0, encoded[i])); }) *
-          chunk.Load(op.norm.gain.Row(0));
-      chunk.Write((chunk.Load(op.dy.Row(row)) - chunk.Load(means) - along) * slope, op.dx, row);
-    });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::BatchNormBackward& op) {
+  const int64_t cols = op.x.cols();
+  auto* means = context.Scratch<float>(2 * cols);
+  ForItems(context, 2 * cols, [op, cols, means] __device__(int64_t i) {
+    const op::ChannelSumRow sum = i < cols ? op::kFirstSum : op::kSecondSum;
+    means[i] = op.sums ? static_cast<float>(op::MeanOfSum(op.sums, sum, i % cols)) : 0;
+  });
+  ForElements(context, op.x, [op, cols, means] __device__(int64_t row, Chunk chunk) {
+    const Quad along =
+        StandardizedChannels(op.norm, chunk, op.x.Row(row)) * chunk.Load(means + cols);
+    const Quad encoded = chunk.Load(op.norm.moments.Row(1));
+    const Quad slope =
+        EachLane([&](int i) { return InverseStd(MakeStandardizer(0, encoded[i])); }) *
+        chunk.Load(op.norm.gain.Row(0));
+    chunk.Write((chunk.Load(op.dy.Row(row)) - chunk.Load(means) - along) * slope, op.dx, row);
+  });
+}
 
 }  // namespace
 
 std::unique_ptr<op::BatchNormKernels> MakeBatchNormKernels(Context& context) {
-  return std::make_unique<CudaBatchNorm>(context);
+  return op::BatchNormKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace paddle_lite::gpu

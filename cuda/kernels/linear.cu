@@ -74,54 +74,46 @@ bool IsOnlyBias(const op::Epilogue& epilogue) {
          epilogue.activation == Activation::kNone;
 }
 
-class CudaLinear final : public op::LinearKernels {
- public:
-  explicit CudaLinear(Context& context) : context_(context) {}
+void Run(Context& context, const op::Gemm& op) {
+  if (op.c.size() == 0) return;
+  if (op.depth() > 0) {
+    const Product product = ForCublas(context, op);
+    if (IsOnlyBias(op.epilogue) && context.blas().MultiplyWithBias(product, op.epilogue.bias))
+      return;
+    context.blas().Multiply(product);
+  } else if (!op.c.adds()) {
+    FillMatrix(context, op.c, 0);
+  }
+  if (!op.epilogue.empty()) ApplyEpilogue(context, op.epilogue, op.c);
+}
 
-  void Run(const op::Gemm& op) override {
-    if (op.c.size() == 0) return;
-    if (op.depth() > 0) {
-      const Product product = ForCublas(context_, op);
-      if (IsOnlyBias(op.epilogue) && context_.blas().MultiplyWithBias(product, op.epilogue.bias))
-        return;
-      context_.blas().Multiply(product);
-    } else if (!op.c.adds()) {
-      FillMatrix(context_, op.c, 0);
+void Run(Context& context, const op::EpilogueBackward& op) {
+  const auto backpropagate = [op] __device__(int64_t row, Chunk chunk) {
+    Quad gradient = chunk.Load(op.dy.Row(row));
+    if (op.activation != Activation::kNone) {
+      gradient = ActivationGradient(op.activation, chunk.Load(op.kept.Row(row)), gradient);
+      chunk.Store(gradient, op.dy.Row(row));
     }
-    if (!op.epilogue.empty()) ApplyEpilogue(context_, op.epilogue, op.c);
+    return gradient;
+  };
+  if (op.dbias) {
+    SumColumns(context, op.dy.rows(), op.dbias, backpropagate);
+  } else if (op.activation != Activation::kNone) {
+    ForElements(context, op.dy, backpropagate);
   }
+}
 
-  void Run(const op::EpilogueBackward& op) override {
-    const auto backpropagate = [op] __device__(int64_t row, Chunk chunk) {
-      Quad gradient = chunk.Load(op.dy.Row(row));
-      if (op.activation != Activation::kNone) {
-        gradient = ActivationGradient(op.activation, chunk.Load(op.kept.Row(row)), gradient);
-        chunk.Store(gradient, op.dy.Row(row));
-      }
-      return gradient;
-    };
-    if (op.dbias) {
-      SumColumns(context_, op.dy.rows(), op.dbias, backpropagate);
-    } else if (op.activation != Activation::kNone) {
-      ForElements(context_, op.dy, backpropagate);
-    }
-  }
-
-  void Run(const op::RowDot& op) override {
-    ForRows(context_, op.a, [op] __device__(Team team, int64_t row) {
-      const float dot = team.Dot(op.a.Row(row), op.b.Row(row), op.a.cols());
-      if (team.leads()) *op.y.Row(row) = dot;
-    });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::RowDot& op) {
+  ForRows(context, op.a, [op] __device__(Team team, int64_t row) {
+    const float dot = team.Dot(op.a.Row(row), op.b.Row(row), op.a.cols());
+    if (team.leads()) *op.y.Row(row) = dot;
+  });
+}
 
 }  // namespace
 
 std::unique_ptr<op::LinearKernels> MakeLinearKernels(Context& context) {
-  return std::make_unique<CudaLinear>(context);
+  return op::LinearKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace paddle_lite::gpu

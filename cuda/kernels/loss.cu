@@ -64,70 +64,62 @@ __device__ void IgnoreRow(const op::SoftmaxCrossEntropy& op, Team team, int64_t 
   });
 }
 
-class CudaLoss final : public op::LossKernels {
- public:
-  explicit CudaLoss(Context& context) : context_(context) {}
+void Run(Context& context, const op::SoftmaxCrossEntropy& op) {
+  const FaultSite site = context.faults().NewSite(
+      FaultKind::kBadId, {op.first_id, static_cast<int32_t>(op.logits.cols())});
+  ForRows(context, op.logits, [op, site] __device__(Team team, int64_t row) {
+    if (*op.labels.Row<int32_t>(row) == kIgnoredId && !site.origin.range.Contains(kIgnoredId))
+      return IgnoreRow(op, team, row);
+    CrossEntropyOfRow(op, team, row, ClassOfRow(op, site, team, row));
+  });
+}
 
-  void Run(const op::SoftmaxCrossEntropy& op) override {
-    const FaultSite site = context_.faults().NewSite(
-        FaultKind::kBadId, {op.first_id, static_cast<int32_t>(op.logits.cols())});
-    ForRows(context_, op.logits, [op, site] __device__(Team team, int64_t row) {
-      if (*op.labels.Row<int32_t>(row) == kIgnoredId && !site.origin.range.Contains(kIgnoredId))
-        return IgnoreRow(op, team, row);
-      CrossEntropyOfRow(op, team, row, ClassOfRow(op, site, team, row));
-    });
-  }
-
-  void Run(const op::PairLoss& op) override {
-    ForRows(context_, op.x, [op] __device__(Team team, int64_t row) {
-      const float share = 1 / static_cast<float>(op.x.cols());
-      const float loss = team.MeanOfRow(op.x.cols(), [&](Chunk chunk) {
-        const Quad x = chunk.Load(op.x.Row(row));
-        const Quad targets = chunk.Load(op.targets.Row(row));
-        const Quad settings = chunk.LoadOr(0, op.settings);
-        Quad slopes;
-        const Quad losses = EachLane([&](int lane) {
-          const LossAndSlope pair = LossOfPair(op.kind, x[lane], targets[lane], settings[lane]);
-          slopes[lane] = pair.slope * share;
-          return pair.loss;
-        });
-        if (op.slopes) chunk.Store(slopes, op.slopes.Row(row));
-        return losses;
+void Run(Context& context, const op::PairLoss& op) {
+  ForRows(context, op.x, [op] __device__(Team team, int64_t row) {
+    const float share = 1 / static_cast<float>(op.x.cols());
+    const float loss = team.MeanOfRow(op.x.cols(), [&](Chunk chunk) {
+      const Quad x = chunk.Load(op.x.Row(row));
+      const Quad targets = chunk.Load(op.targets.Row(row));
+      const Quad settings = chunk.LoadOr(0, op.settings);
+      Quad slopes;
+      const Quad losses = EachLane([&](int lane) {
+        const LossAndSlope pair = LossOfPair(op.kind, x[lane], targets[lane], settings[lane]);
+        slopes[lane] = pair.slope * share;
+        return pair.loss;
       });
-      if (team.leads()) *op.losses.Row(row) = loss;
+      if (op.slopes) chunk.Store(slopes, op.slopes.Row(row));
+      return losses;
     });
-  }
+    if (team.leads()) *op.losses.Row(row) = loss;
+  });
+}
 
-  void Run(const op::SumLosses& op) override {
-    const int64_t rows = op.losses.rows();
-    ForTeams(context_, 2, Team::SizeFor(rows), [op, rows] __device__(Team team, int64_t which) {
-      const Matrix terms = which == 0 ? op.losses : op.row_weights;
-      const double total =
-          team.Sum(0, rows, [&](int64_t row) -> double { return terms ? *terms.Row(row) : 1; });
-      if (team.leads()) op.totals.Row<double>(0)[which] = total;
-    });
-  }
+void Run(Context& context, const op::SumLosses& op) {
+  const int64_t rows = op.losses.rows();
+  ForTeams(context, 2, Team::SizeFor(rows), [op, rows] __device__(Team team, int64_t which) {
+    const Matrix terms = which == 0 ? op.losses : op.row_weights;
+    const double total =
+        team.Sum(0, rows, [&](int64_t row) -> double { return terms ? *terms.Row(row) : 1; });
+    if (team.leads()) op.totals.Row<double>(0)[which] = total;
+  });
+}
 
-  void Run(const op::TallyLoss& op) override {
-    ForItems(context_, 1, [op] __device__(int64_t) { op.Apply(); });
-  }
+void Run(Context& context, const op::TallyLoss& op) {
+  ForItems(context, 1, [op] __device__(int64_t) { op.Apply(); });
+}
 
-  void Run(const op::LossBackward& op) override {
-    ForElements(context_, op.slopes, [op] __device__(int64_t row, Chunk chunk) {
-      const auto weight = static_cast<float>(op.totals.Row<double>(0)[1]);
-      chunk.Write(chunk.Load(op.slopes.Row(row)) * (weight == 0 ? 0 : op.factor / weight), op.dx,
-                  row);
-    });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::LossBackward& op) {
+  ForElements(context, op.slopes, [op] __device__(int64_t row, Chunk chunk) {
+    const auto weight = static_cast<float>(op.totals.Row<double>(0)[1]);
+    chunk.Write(chunk.Load(op.slopes.Row(row)) * (weight == 0 ? 0 : op.factor / weight), op.dx,
+                row);
+  });
+}
 
 }  // namespace
 
 std::unique_ptr<op::LossKernels> MakeLossKernels(Context& context) {
-  return std::make_unique<CudaLoss>(context);
+  return op::LossKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace paddle_lite::gpu

@@ -187,151 +187,141 @@ void ForRowsByGain(Context& context, const Matrix& v, const Matrix& g, const Ter
   });
 }
 
-class CudaNorm final : public op::NormKernels {
- public:
-  explicit CudaNorm(Context& context) : context_(context) {}
+void Run(Context& context, const op::L2Normalize& op) {
+  if (op.x.dtype() == DType::kFloat16) return NormalizeVectors<Half>(context, op);
+  if (op.interleaved > 1) return NormalizeVectors<float>(context, op);
+  NormalizeRows(context, op);
+}
 
-  void Run(const op::L2Normalize& op) override {
-    if (op.x.dtype() == DType::kFloat16) return NormalizeVectors<Half>(context_, op);
-    if (op.interleaved > 1) return NormalizeVectors<float>(context_, op);
-    NormalizeRows(context_, op);
-  }
+void Run(Context& context, const op::L2NormalizeBackward& op) {
+  if (op.norms.cols() > 1) return NormalizeVectorsBackward(context, op);
+  NormalizeRowsBackward(context, op);
+}
 
-  void Run(const op::L2NormalizeBackward& op) override {
-    if (op.norms.cols() > 1) return NormalizeVectorsBackward(context_, op);
-    NormalizeRowsBackward(context_, op);
-  }
+void Run(Context& context, const op::Softmax& op) {
+  ForRows(context, op.x, [op] __device__(Team team, int64_t row) {
+    const float largest = team.Largest(op.x.Row(row), op.x.cols());
+    const auto exponentials = [&](Chunk chunk) { return Exp(chunk.Load(op.x.Row(row)) - largest); };
+    const float scale = 1 / team.SumRow(op.x.cols(), exponentials);
+    team.ForChunks(op.x.cols(),
+                   [&](Chunk chunk) { chunk.Store(exponentials(chunk) * scale, op.y.Row(row)); });
+  });
+}
 
-  void Run(const op::Softmax& op) override {
-    ForRows(context_, op.x, [op] __device__(Team team, int64_t row) {
-      const float largest = team.Largest(op.x.Row(row), op.x.cols());
-      const auto exponentials = [&](Chunk chunk) {
-        return Exp(chunk.Load(op.x.Row(row)) - largest);
-      };
-      const float scale = 1 / team.SumRow(op.x.cols(), exponentials);
-      team.ForChunks(op.x.cols(),
-                     [&](Chunk chunk) { chunk.Store(exponentials(chunk) * scale, op.y.Row(row)); });
+void Run(Context& context, const op::SoftmaxBackward& op) {
+  ForRows(context, op.y, [op] __device__(Team team, int64_t row) {
+    const float dot = team.Dot(op.y.Row(row), op.dy.Row(row), op.y.cols());
+    team.ForChunks(op.y.cols(), [&](Chunk chunk) {
+      chunk.Write(chunk.Load(op.y.Row(row)) * (chunk.Load(op.dy.Row(row)) - dot), op.dx, row);
+    });
+  });
+}
+
+void Run(Context& context, const op::LayerNorm& op) {
+  ForRows(context, op.x, [op] __device__(Team team, int64_t row) {
+    const RowMoments moments = MomentsOfRow(op, team, op.x.Row(row));
+    if (team.leads()) {
+      op.moments.Row(row)[0] = moments.mean;
+      op.moments.Row(row)[1] = moments.encoded_inverse_std;
+    }
+    const Standardizer by = MakeStandardizer(moments.mean, moments.encoded_inverse_std);
+    team.ForChunks(op.x.cols(), [&](Chunk chunk) {
+      const Quad standardized = Standardize(by, chunk.Load(op.x.Row(row)));
+      chunk.Store(standardized * chunk.Load(op.gain.Row(0)) + chunk.LoadOr(0, op.bias),
+                  op.y.Row(row));
+    });
+  });
+}
+
+void Run(Context& context, const op::LayerNormBackward& op) {
+  if (op.dgain) {
+    SumColumns(context, op.x.rows(), op.dgain, [op] __device__(int64_t row, Chunk chunk) {
+      return chunk.Load(op.dy.Row(row)) * Standardized(op, row, chunk);
     });
   }
-
-  void Run(const op::SoftmaxBackward& op) override {
-    ForRows(context_, op.y, [op] __device__(Team team, int64_t row) {
-      const float dot = team.Dot(op.y.Row(row), op.dy.Row(row), op.y.cols());
-      team.ForChunks(op.y.cols(), [&](Chunk chunk) {
-        chunk.Write(chunk.Load(op.y.Row(row)) * (chunk.Load(op.dy.Row(row)) - dot), op.dx, row);
-      });
-    });
+  if (op.dbias) {
+    SumColumns(context, op.x.rows(), op.dbias,
+               [op] __device__(int64_t row, Chunk chunk) { return chunk.Load(op.dy.Row(row)); });
   }
-
-  void Run(const op::LayerNorm& op) override {
-    ForRows(context_, op.x, [op] __device__(Team team, int64_t row) {
-      const RowMoments moments = MomentsOfRow(op, team, op.x.Row(row));
-      if (team.leads()) {
-        op.moments.Row(row)[0] = moments.mean;
-        op.moments.Row(row)[1] = moments.encoded_inverse_std;
-      }
-      const Standardizer by = MakeStandardizer(moments.mean, moments.encoded_inverse_std);
-      team.ForChunks(op.x.cols(), [&](Chunk chunk) {
-        const Quad standardized = Standardize(by, chunk.Load(op.x.Row(row)));
-        chunk.Store(standardized * chunk.Load(op.gain.Row(0)) + chunk.LoadOr(0, op.bias),
-                    op.y.Row(row));
-      });
-    });
+  if (op.dx) {
+    ForRows(context, op.x,
+            [op] __device__(Team team, int64_t row) { LayerNormBackwardRow(op, team, row); });
   }
+}
 
-  void Run(const op::LayerNormBackward& op) override {
-    if (op.dgain) {
-      SumColumns(context_, op.x.rows(), op.dgain, [op] __device__(int64_t row, Chunk chunk) {
-        return chunk.Load(op.dy.Row(row)) * Standardized(op, row, chunk);
+void Run(Context& context, const op::WeightNorm& op) {
+  if (op.v.rows() == 0) return FillMatrix(context, op.norms, 0);
+  ForRowsByGain(
+      context, op.v, op.g,
+      [op] __device__(Team team, int64_t row) {
+        return team.SquaredNorm(op.v.Row(row), op.v.cols());
+      },
+      [op] __device__(Team team, int64_t row, int64_t gain, double sum_of_squares) {
+        if (!team.leads()) return;
+        const double norm = sqrt(sum_of_squares);
+        if (row == gain) op.norms.Row(0)[gain] = static_cast<float>(norm);
+        op.scales.Row(0)[row] = static_cast<float>(op.g.Row(0)[gain] * ReciprocalOrZero(norm));
       });
-    }
-    if (op.dbias) {
-      SumColumns(context_, op.x.rows(), op.dbias,
-                 [op] __device__(int64_t row, Chunk chunk) { return chunk.Load(op.dy.Row(row)); });
-    }
-    if (op.dx) {
-      ForRows(context_, op.x,
-              [op] __device__(Team team, int64_t row) { LayerNormBackwardRow(op, team, row); });
-    }
-  }
+}
 
-  void Run(const op::WeightNorm& op) override {
-    if (op.v.rows() == 0) return FillMatrix(context_, op.norms, 0);
-    ForRowsByGain(
-        context_, op.v, op.g,
-        [op] __device__(Team team, int64_t row) {
-          return team.SquaredNorm(op.v.Row(row), op.v.cols());
-        },
-        [op] __device__(Team team, int64_t row, int64_t gain, double sum_of_squares) {
-          if (!team.leads()) return;
-          const double norm = sqrt(sum_of_squares);
-          if (row == gain) op.norms.Row(0)[gain] = static_cast<float>(norm);
-          op.scales.Row(0)[row] = static_cast<float>(op.g.Row(0)[gain] * ReciprocalOrZero(norm));
+void Run(Context& context, const op::WeightNormBackward& op) {
+  if (op.v.rows() == 0 && !op.dg.adds()) return FillMatrix(context, op.dg, 0);
+  ForRowsByGain(
+      context, op.v, op.g,
+      [op] __device__(Team team, int64_t row) {
+        return team.Dot(op.dweight.Row(row), op.v.Row(row), op.v.cols());
+      },
+      [op] __device__(Team team, int64_t row, int64_t gain, double dot) {
+        const op::WeightNormBackward::Factors factors = op.FactorsOf(gain, dot);
+        float& dg = op.dg.Row(0)[gain];
+        if (row == gain && team.leads()) dg = factors.dg + (op.dg.adds() ? dg : 0);
+        team.ForChunks(op.v.cols(), [&](Chunk chunk) {
+          chunk.Write(factors.of_dweight * chunk.Load(op.dweight.Row(row)) -
+                          factors.of_v * chunk.Load(op.v.Row(row)),
+                      op.dv, row);
         });
-  }
-
-  void Run(const op::WeightNormBackward& op) override {
-    if (op.v.rows() == 0 && !op.dg.adds()) return FillMatrix(context_, op.dg, 0);
-    ForRowsByGain(
-        context_, op.v, op.g,
-        [op] __device__(Team team, int64_t row) {
-          return team.Dot(op.dweight.Row(row), op.v.Row(row), op.v.cols());
-        },
-        [op] __device__(Team team, int64_t row, int64_t gain, double dot) {
-          const op::WeightNormBackward::Factors factors = op.FactorsOf(gain, dot);
-          float& dg = op.dg.Row(0)[gain];
-          if (row == gain && team.leads()) dg = factors.dg + (op.dg.adds() ? dg : 0);
-          team.ForChunks(op.v.cols(), [&](Chunk chunk) {
-            chunk.Write(factors.of_dweight * chunk.Load(op.dweight.Row(row)) -
-                            factors.of_v * chunk.Load(op.v.Row(row)),
-                        op.dv, row);
-          });
-        });
-  }
-
-  void Run(const op::Denormalize& op) override {
-    ForRows(context_, op.original, [op] __device__(Team team, int64_t row) {
-      const float* original = op.original.Row(row);
-      const int64_t count = op.original.cols();
-      const float mean = team.MeanOfRow(count, [&](Chunk chunk) { return chunk.Load(original); });
-      const float variance = team.MeanOfRow(count, [&](Chunk chunk) {
-        const Quad centered = chunk.Load(original) - mean;
-        return centered * centered;
       });
-      const float deviation = sqrtf(variance + op.epsilon);
-      if (team.leads()) {
-        op.moments.Row(row)[0] = mean;
-        op.moments.Row(row)[1] = deviation;
-      }
-      team.ForChunks(op.x.cols(), [&](Chunk chunk) {
-        chunk.Store(chunk.Load(op.x.Row(row)) * deviation + mean, op.y.Row(row));
-      });
+}
+
+void Run(Context& context, const op::Denormalize& op) {
+  ForRows(context, op.original, [op] __device__(Team team, int64_t row) {
+    const float* original = op.original.Row(row);
+    const int64_t count = op.original.cols();
+    const float mean = team.MeanOfRow(count, [&](Chunk chunk) { return chunk.Load(original); });
+    const float variance = team.MeanOfRow(count, [&](Chunk chunk) {
+      const Quad centered = chunk.Load(original) - mean;
+      return centered * centered;
     });
-  }
-
-  void Run(const op::DenormalizeBackward& op) override {
-    ForRows(context_, op.original, [op] __device__(Team team, int64_t row) {
-      const float* dy = op.dy.Row(row);
-      const float* moments = op.moments.Row(row);
-      const auto count = static_cast<float>(op.original.cols());
-      const float shift =
-          team.SumRow(op.x.cols(), [&](Chunk chunk) { return chunk.Load(dy); }) / count;
-      const float slope = team.Dot(dy, op.x.Row(row), op.x.cols()) / (count * moments[1]);
-      team.ForChunks(op.original.cols(), [&](Chunk chunk) {
-        const Quad centered = chunk.Load(op.original.Row(row)) - moments[0];
-        chunk.Write(centered * slope + shift, op.doriginal, row);
-      });
+    const float deviation = sqrtf(variance + op.epsilon);
+    if (team.leads()) {
+      op.moments.Row(row)[0] = mean;
+      op.moments.Row(row)[1] = deviation;
+    }
+    team.ForChunks(op.x.cols(), [&](Chunk chunk) {
+      chunk.Store(chunk.Load(op.x.Row(row)) * deviation + mean, op.y.Row(row));
     });
-  }
+  });
+}
 
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::DenormalizeBackward& op) {
+  ForRows(context, op.original, [op] __device__(Team team, int64_t row) {
+    const float* dy = op.dy.Row(row);
+    const float* moments = op.moments.Row(row);
+    const auto count = static_cast<float>(op.original.cols());
+    const float shift =
+        team.SumRow(op.x.cols(), [&](Chunk chunk) { return chunk.Load(dy); }) / count;
+    const float slope = team.Dot(dy, op.x.Row(row), op.x.cols()) / (count * moments[1]);
+    team.ForChunks(op.original.cols(), [&](Chunk chunk) {
+      const Quad centered = chunk.Load(op.original.Row(row)) - moments[0];
+      chunk.Write(centered * slope + shift, op.doriginal, row);
+    });
+  });
+}
 
 }  // namespace
 
 std::unique_ptr<op::NormKernels> MakeNormKernels(Context& context) {
-  return std::make_unique<CudaNorm>(context);
+  return op::NormKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace paddle_lite::gpu

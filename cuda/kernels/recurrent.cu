@@ -103,94 +103,84 @@ void RunCells(const Context& context, int64_t count, int64_t size, const CellBod
            [size, cell] __device__(int64_t item) { cell(item / size, item % size); });
 }
 
-class CudaRecurrent final : public op::RecurrentKernels {
- public:
-  explicit CudaRecurrent(Context& context) : context_(context) {}
-
-  void Run(const op::Recur& op) override {
-    if (op.y.size() == 0) return;
-    const Sequences& sequences = op.recurrence.sequences;
-    const int64_t size = op.recurrence.size();
-    const Lineup lineup = LineUp(context_, op.recurrence);
-    const Matrix products = lineup.gates[0];
-    if (op.state) {
-      ForElements(context_, lineup.units[0], [=] __device__(int64_t rank, Chunk chunk) {
-        chunk.Store(chunk.Load(op.state.Row(lineup.order[rank])), lineup.units[0].Row(rank));
-      });
-    }
-    for (int64_t turn = 0, count = 0; (count = sequences.CountLongerThan(turn)) > 0; ++turn) {
-      const Matrix previous = lineup.units[turn % 2];
-      const Matrix next = lineup.units[1 - turn % 2];
-      const auto cell = [op, products, previous, next, size, turn, carried = lineup.carried,
-                         order = lineup.order] __device__(int64_t rank, int64_t unit) {
-        const int64_t sequence = order[rank];
-        StepCell(op,
-                 {.sequence = sequence,
-                  .row = op.recurrence.RowAt(sequence, turn),
-                  .product = products.Row(rank),
-                  .previous = previous.Row(rank),
-                  .next = next.Row(rank),
-                  .cell = op.state ? op.state.Row(sequence) + size : carried.Row(rank)},
-                 OneUnit{unit});
-      };
-      const Matrix x = previous.Rows(0, turn > 0 || op.state ? count : 0);
-      if (IsSmall(op.recurrence)) {
-        RunFusedStep(context_, {x, op.recurrence.weight, products, count, size}, cell);
-        continue;
-      }
-      if (x.rows() > 0) {
-        context_.blas().Multiply(Product::Of({.a = x,
-                                              .b = op.recurrence.weight,
-                                              .transpose_b = true,
-                                              .c = products.Rows(0, count)}));
-      }
-      RunCells(context_, count, size, cell);
-    }
-  }
-
-  void Run(const op::RecurBackward& op) override {
-    if (op.dy.size() == 0) return;
-    const Sequences& sequences = op.recurrence.sequences;
-    const int64_t size = op.recurrence.size();
-    const Lineup lineup = LineUp(context_, op.recurrence);
-    const Matrix weight = op.recurrence.weight;
-    const Matrix transposed = lineup.transposed_weight;
-    const Matrix through_weight = lineup.units[0];
-    ForItems(context_, transposed.size(), [weight, transposed] __device__(int64_t item) {
-      transposed.Row(0)[item] = weight.Row(item % weight.rows())[item / weight.rows()];
+void Run(Context& context, const op::Recur& op) {
+  if (op.y.size() == 0) return;
+  const Sequences& sequences = op.recurrence.sequences;
+  const int64_t size = op.recurrence.size();
+  const Lineup lineup = LineUp(context, op.recurrence);
+  const Matrix products = lineup.gates[0];
+  if (op.state) {
+    ForElements(context, lineup.units[0], [=] __device__(int64_t rank, Chunk chunk) {
+      chunk.Store(chunk.Load(op.state.Row(lineup.order[rank])), lineup.units[0].Row(rank));
     });
-    for (int64_t turn = sequences.Longest() - 1; turn >= 0; --turn) {
-      const int64_t count = sequences.CountLongerThan(turn);
-      const Matrix dproducts = lineup.gates[turn % 2];
-      const auto cell = [op, through_weight, dproducts, turn, carried = lineup.carried,
-                         order = lineup.order] __device__(int64_t rank, int64_t unit) {
-        StepCellBack(op,
-                     {.row = op.recurrence.RowAt(order[rank], turn),
-                      .through_weight = through_weight.Row(rank),
-                      .bypass = carried.Row(rank),
-                      .dproduct = dproducts.Row(rank)},
-                     OneUnit{unit});
-      };
-      const Matrix x = lineup.gates[1 - turn % 2].Rows(0, sequences.CountLongerThan(turn + 1));
-      if (IsSmall(op.recurrence)) {
-        RunFusedStep(context_, {x, transposed, through_weight, count, size}, cell);
-        continue;
-      }
-      if (x.rows() > 0)
-        context_.blas().Multiply(
-            Product::Of({.a = x, .b = weight, .c = through_weight.Rows(0, x.rows())}));
-      RunCells(context_, count, size, cell);
-    }
   }
+  for (int64_t turn = 0, count = 0; (count = sequences.CountLongerThan(turn)) > 0; ++turn) {
+    const Matrix previous = lineup.units[turn % 2];
+    const Matrix next = lineup.units[1 - turn % 2];
+    const auto cell = [op, products, previous, next, size, turn, carried = lineup.carried,
+                       order = lineup.order] __device__(int64_t rank, int64_t unit) {
+      const int64_t sequence = order[rank];
+      StepCell(op,
+               {.sequence = sequence,
+                .row = op.recurrence.RowAt(sequence, turn),
+                .product = products.Row(rank),
+                .previous = previous.Row(rank),
+                .next = next.Row(rank),
+                .cell = op.state ? op.state.Row(sequence) + size : carried.Row(rank)},
+               OneUnit{unit});
+    };
+    const Matrix x = previous.Rows(0, turn > 0 || op.state ? count : 0);
+    if (IsSmall(op.recurrence)) {
+      RunFusedStep(context, {x, op.recurrence.weight, products, count, size}, cell);
+      continue;
+    }
+    if (x.rows() > 0) {
+      context.blas().Multiply(Product::Of(
+          {.a = x, .b = op.recurrence.weight, .transpose_b = true, .c = products.Rows(0, count)}));
+    }
+    RunCells(context, count, size, cell);
+  }
+}
 
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::RecurBackward& op) {
+  if (op.dy.size() == 0) return;
+  const Sequences& sequences = op.recurrence.sequences;
+  const int64_t size = op.recurrence.size();
+  const Lineup lineup = LineUp(context, op.recurrence);
+  const Matrix weight = op.recurrence.weight;
+  const Matrix transposed = lineup.transposed_weight;
+  const Matrix through_weight = lineup.units[0];
+  ForItems(context, transposed.size(), [weight, transposed] __device__(int64_t item) {
+    transposed.Row(0)[item] = weight.Row(item % weight.rows())[item / weight.rows()];
+  });
+  for (int64_t turn = sequences.Longest() - 1; turn >= 0; --turn) {
+    const int64_t count = sequences.CountLongerThan(turn);
+    const Matrix dproducts = lineup.gates[turn % 2];
+    const auto cell = [op, through_weight, dproducts, turn, carried = lineup.carried,
+                       order = lineup.order] __device__(int64_t rank, int64_t unit) {
+      StepCellBack(op,
+                   {.row = op.recurrence.RowAt(order[rank], turn),
+                    .through_weight = through_weight.Row(rank),
+                    .bypass = carried.Row(rank),
+                    .dproduct = dproducts.Row(rank)},
+                   OneUnit{unit});
+    };
+    const Matrix x = lineup.gates[1 - turn % 2].Rows(0, sequences.CountLongerThan(turn + 1));
+    if (IsSmall(op.recurrence)) {
+      RunFusedStep(context, {x, transposed, through_weight, count, size}, cell);
+      continue;
+    }
+    if (x.rows() > 0)
+      context.blas().Multiply(
+          Product::Of({.a = x, .b = weight, .c = through_weight.Rows(0, x.rows())}));
+    RunCells(context, count, size, cell);
+  }
+}
 
 }  // namespace
 
 std::unique_ptr<op::RecurrentKernels> MakeRecurrentKernels(Context& context) {
-  return std::make_unique<CudaRecurrent>(context);
+  return op::RecurrentKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace paddle_lite::gpu

@@ -38,66 +38,58 @@ __device__ void TripletOfRow(const op::TripletLoss& op, Team team, int64_t row) 
   });
 }
 
-class CudaRetrieval final : public op::RetrievalKernels {
- public:
-  explicit CudaRetrieval(Context& context) : context_(context) {}
+void Run(Context& context, const op::DrawCandidates& op) {
+  ForItems(context, op.candidates.rows(), [op] __device__(int64_t row) { op.ApplyTo(row); });
+}
 
-  void Run(const op::DrawCandidates& op) override {
-    ForItems(context_, op.candidates.rows(), [op] __device__(int64_t row) { op.ApplyTo(row); });
-  }
+void Run(Context& context, const op::AdjustCandidates& op) {
+  const int64_t cols = op.logits.cols();
+  auto* shifts = context.Scratch<float>(cols);
+  ForItems(context, cols, [op, shifts] __device__(int64_t col) {
+    shifts[col] = op.ShiftOf(col);
+    if (col < op.labels.rows())
+      *op.labels.Row<int32_t>(col) = static_cast<int32_t>(op.first_row + col);
+  });
+  ForElements(context, op.logits, [op, shifts, cols] __device__(int64_t row, Chunk chunk) {
+    const auto* ids = op.ids.Row<int32_t>(0);
+    const int64_t own = op.first_row + row;
+    const Quad logits = chunk.Load(op.logits.Row(row)) * op.scale + chunk.Load(shifts);
+    chunk.Store(EachLane([&](int lane) {
+                  const int64_t col = chunk.start() + lane;
+                  const bool repeats =
+                      op.mask_repeats && col < cols && col != own && ids[col] == ids[own];
+                  return repeats ? op::kMaskedLogit : logits[lane];
+                }),
+                op.logits.Row(row));
+  });
+}
 
-  void Run(const op::AdjustCandidates& op) override {
-    const int64_t cols = op.logits.cols();
-    auto* shifts = context_.Scratch<float>(cols);
-    ForItems(context_, cols, [op, shifts] __device__(int64_t col) {
-      shifts[col] = op.ShiftOf(col);
-      if (col < op.labels.rows())
-        *op.labels.Row<int32_t>(col) = static_cast<int32_t>(op.first_row + col);
-    });
-    ForElements(context_, op.logits, [op, shifts, cols] __device__(int64_t row, Chunk chunk) {
-      const auto* ids = op.ids.Row<int32_t>(0);
-      const int64_t own = op.first_row + row;
-      const Quad logits = chunk.Load(op.logits.Row(row)) * op.scale + chunk.Load(shifts);
-      chunk.Store(EachLane([&](int lane) {
-                    const int64_t col = chunk.start() + lane;
-                    const bool repeats =
-                        op.mask_repeats && col < cols && col != own && ids[col] == ids[own];
-                    return repeats ? op::kMaskedLogit : logits[lane];
-                  }),
-                  op.logits.Row(row));
-    });
-  }
+// The thread of an id's first occurrence counts all its occurrences, so no two threads write the
+// same count.
+void Run(Context& context, const op::CountIds& op) {
+  const int64_t rows = op.ids.rows();
+  ForTeams(context, rows, Team::SizeFor(rows), [op, rows] __device__(Team team, int64_t row) {
+    const int32_t id = *op.ids.Row<int32_t>(row);
+    const auto matches = [&](int64_t other) { return *op.ids.Row<int32_t>(other) == id ? 1 : 0; };
+    const int before = team.Sum(0, row, matches);
+    const int from_here = team.Sum(row, rows, matches);
+    if (!team.leads()) return;
+    float* counts = op.counts.Row(0);
+    if (before == 0 && op.range.Contains(id))
+      counts[id - op.range.first] += static_cast<float>(from_here);
+    if (row == 0) counts[op.range.count] += static_cast<float>(rows);
+  });
+}
 
-  // The thread of an id's first occurrence counts all its occurrences, so no two threads write the
-  // same count.
-  void Run(const op::CountIds& op) override {
-    const int64_t rows = op.ids.rows();
-    ForTeams(context_, rows, Team::SizeFor(rows), [op, rows] __device__(Team team, int64_t row) {
-      const int32_t id = *op.ids.Row<int32_t>(row);
-      const auto matches = [&](int64_t other) { return *op.ids.Row<int32_t>(other) == id ? 1 : 0; };
-      const int before = team.Sum(0, row, matches);
-      const int from_here = team.Sum(row, rows, matches);
-      if (!team.leads()) return;
-      float* counts = op.counts.Row(0);
-      if (before == 0 && op.range.Contains(id))
-        counts[id - op.range.first] += static_cast<float>(from_here);
-      if (row == 0) counts[op.range.count] += static_cast<float>(rows);
-    });
-  }
-
-  void Run(const op::TripletLoss& op) override {
-    ForRows(context_, op.anchors,
-            [op] __device__(Team team, int64_t row) { TripletOfRow(op, team, row); });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::TripletLoss& op) {
+  ForRows(context, op.anchors,
+          [op] __device__(Team team, int64_t row) { TripletOfRow(op, team, row); });
+}
 
 }  // namespace
 
 std::unique_ptr<op::RetrievalKernels> MakeRetrievalKernels(Context& context) {
-  return std::make_unique<CudaRetrieval>(context);
+  return op::RetrievalKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace paddle_lite::gpu

@@ -119,55 +119,47 @@ Segments SumSegments(Context& context, const op::LookupBackward& op, const RowGr
   return {length, sums};
 }
 
-class CudaTable final : public op::TableKernels {
- public:
-  explicit CudaTable(Context& context) : context_(context) {}
+void Run(Context& context, const op::Lookup& op) {
+  const FaultSite site = context.faults().NewSite(
+      FaultKind::kBadId, {op.bags.first_id, static_cast<int32_t>(op.table.rows())});
+  if (op.bags.pooling == Pooling::kMax) return PoolByMax(context, op, site);
+  PoolBySum(context, op, site);
+}
 
-  void Run(const op::Lookup& op) override {
-    const FaultSite site = context_.faults().NewSite(
-        FaultKind::kBadId, {op.bags.first_id, static_cast<int32_t>(op.table.rows())});
-    if (op.bags.pooling == Pooling::kMax) return PoolByMax(context_, op, site);
-    PoolBySum(context_, op, site);
-  }
+void Run(Context& context, const op::LookupBackward& op) {
+  const RowGroups groups = GroupByRow(context, op);
+  const Segments segments = SumSegments(context, op, groups);
+  ForElements(context, groups.entries, op.dy.cols(),
+              [op, groups, segments] __device__(int64_t first, Chunk chunk) {
+                if (!groups.StartsGroup(first)) return;
+                const bool is_new = groups.Source(first) >= RowGroups::kFirstId;
+                float* values =
+                    op.dtable.values.Row(is_new ? groups.places[first] : groups.Source(first));
+                Quad sum = is_new ? Quad(0) : chunk.Load(values);
+                const int64_t end = groups.EndOfGroup(first);
+                const int64_t begin = is_new ? first : first + 1;
+                int64_t entry = std::min(end, RoundUp(begin, segments.length));
+                sum = AddUses(op, groups, begin, entry, chunk, sum);
+                for (; entry + segments.length <= end; entry += segments.length)
+                  sum = sum + chunk.Load(segments.sums.Row(entry / segments.length));
+                chunk.Store(AddUses(op, groups, entry, end, chunk, sum), values);
+              });
+}
 
-  void Run(const op::LookupBackward& op) override {
-    const RowGroups groups = GroupByRow(context_, op);
-    const Segments segments = SumSegments(context_, op, groups);
-    ForElements(context_, groups.entries, op.dy.cols(),
-                [op, groups, segments] __device__(int64_t first, Chunk chunk) {
-                  if (!groups.StartsGroup(first)) return;
-                  const bool is_new = groups.Source(first) >= RowGroups::kFirstId;
-                  float* values =
-                      op.dtable.values.Row(is_new ? groups.places[first] : groups.Source(first));
-                  Quad sum = is_new ? Quad(0) : chunk.Load(values);
-                  const int64_t end = groups.EndOfGroup(first);
-                  const int64_t begin = is_new ? first : first + 1;
-                  int64_t entry = std::min(end, RoundUp(begin, segments.length));
-                  sum = AddUses(op, groups, begin, entry, chunk, sum);
-                  for (; entry + segments.length <= end; entry += segments.length)
-                    sum = sum + chunk.Load(segments.sums.Row(entry / segments.length));
-                  chunk.Store(AddUses(op, groups, entry, end, chunk, sum), values);
-                });
-  }
-
-  void Run(const op::ScatterRows& op) override {
-    if (!op.y.adds()) FillMatrix(context_, op.y, 0);
-    ForElements(context_, op.x.values, [op] __device__(int64_t place, Chunk chunk) {
-      if (place >= *op.x.count.Row<int32_t>(0)) return;
-      const int32_t row = *op.x.rows.Row<int32_t>(place);
-      if (row >= op.y.rows()) return;  // A bad id, which Lookup has reported.
-      chunk.Store(chunk.Load(op.y.Row(row)) + chunk.Load(op.x.values.Row(place)), op.y.Row(row));
-    });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::ScatterRows& op) {
+  if (!op.y.adds()) FillMatrix(context, op.y, 0);
+  ForElements(context, op.x.values, [op] __device__(int64_t place, Chunk chunk) {
+    if (place >= *op.x.count.Row<int32_t>(0)) return;
+    const int32_t row = *op.x.rows.Row<int32_t>(place);
+    if (row >= op.y.rows()) return;  // A bad id, which Lookup has reported.
+    chunk.Store(chunk.Load(op.y.Row(row)) + chunk.Load(op.x.values.Row(place)), op.y.Row(row));
+  });
+}
 
 }  // namespace
 
 std::unique_ptr<op::TableKernels> MakeTableKernels(Context& context) {
-  return std::make_unique<CudaTable>(context);
+  return op::TableKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace paddle_lite::gpu

@@ -89,59 +89,50 @@ void SumSquaresInParts(const Context& context, const TargetBatch& batch, int64_t
   });
 }
 
-class CudaUpdate final : public op::UpdateKernels {
- public:
-  explicit CudaUpdate(Context& context) : context_(context) {}
+void Run(Context& context, const op::ClipByNorm& op) {
+  constexpr int64_t kMostParts = 1024;  // Per launch.
+  auto* sums = context.Scratch<double>(
+      kMostParts * DivideRoundingUp(std::ssize(op.targets), TargetBatch::kMostTargets));
+  int64_t count = 0;
+  for (std::span<const UpdateTarget> left = op.targets; !left.empty();) {
+    const TargetBatch batch(left);
+    const int64_t parts = std::min(kMostParts, DivideRoundingUp(batch.chunks(), kBlockThreads));
+    SumSquaresInParts(context, batch, parts, sums + count);
+    count += parts;
+  }
+  ForTeams(context, 1, Team::SizeFor(count), [op, sums, count] __device__(Team team, int64_t) {
+    const double total = team.Sum(0, count, [&](int64_t part) { return sums[part]; });
+    if (!team.leads()) return;
+    *op.scale.Row(0) = op.ScaleFor(total);
+    if (op.squared_norm) *op.squared_norm.Row<double>(0) = total;
+  });
+}
 
-  void Run(const op::ClipByNorm& op) override {
-    constexpr int64_t kMostParts = 1024;  // Per launch.
-    auto* sums = context_.Scratch<double>(
-        kMostParts * DivideRoundingUp(std::ssize(op.targets), TargetBatch::kMostTargets));
-    int64_t count = 0;
-    for (std::span<const UpdateTarget> left = op.targets; !left.empty();) {
-      const TargetBatch batch(left);
-      const int64_t parts = std::min(kMostParts, DivideRoundingUp(batch.chunks(), kBlockThreads));
-      SumSquaresInParts(context_, batch, parts, sums + count);
-      count += parts;
-    }
-    ForTeams(context_, 1, Team::SizeFor(count), [op, sums, count] __device__(Team team, int64_t) {
-      const double total = team.Sum(0, count, [&](int64_t part) { return sums[part]; });
-      if (!team.leads()) return;
-      *op.scale.Row(0) = op.ScaleFor(total);
-      if (op.squared_norm) *op.squared_norm.Row<double>(0) = total;
+void Run(Context& context, const op::Update& op) {
+  const FaultRecord* fault = context.faults().record();
+  for (std::span<const UpdateTarget> left = op.targets; !left.empty();) {
+    const TargetBatch batch(left);
+    ForItems(context, batch.chunks(), [op, batch, fault] __device__(int64_t number) {
+      // Nothing is updated after a fault, because the CPU would have thrown before this point.
+      if (fault->owner != kNoFault) return;
+      if (op.first_bad_step && *op.first_bad_step.Row<int64_t>(0) != op::kNoStep) return;
+      const float scale = op.gradient_scale ? *op.gradient_scale.Row(0) : 1;
+      const StepRates rates = *op.rates.Row<StepRates>(0);
+      batch.Visit(number, [&](const UpdateTarget& target, int64_t row, Chunk chunk, Quad gradient) {
+        // A row outside the table comes from a bad id that the host has already
+        // reported.
+        if (row == target.padding_row || row >= target.value.rows()) return;
+        UpdateChunk(op.rule, rates.ScaledBy(target.rate_scale), target, row, chunk,
+                    gradient * scale);
+      });
     });
   }
-
-  void Run(const op::Update& op) override {
-    const FaultRecord* fault = context_.faults().record();
-    for (std::span<const UpdateTarget> left = op.targets; !left.empty();) {
-      const TargetBatch batch(left);
-      ForItems(context_, batch.chunks(), [op, batch, fault] __device__(int64_t number) {
-        // Nothing is updated after a fault, because the CPU would have thrown before this point.
-        if (fault->owner != kNoFault) return;
-        if (op.first_bad_step && *op.first_bad_step.Row<int64_t>(0) != op::kNoStep) return;
-        const float scale = op.gradient_scale ? *op.gradient_scale.Row(0) : 1;
-        const StepRates rates = *op.rates.Row<StepRates>(0);
-        batch.Visit(number,
-                    [&](const UpdateTarget& target, int64_t row, Chunk chunk, Quad gradient) {
-                      // A row outside the table comes from a bad id that the host has already
-                      // reported.
-                      if (row == target.padding_row || row >= target.value.rows()) return;
-                      UpdateChunk(op.rule, rates.ScaledBy(target.rate_scale), target, row, chunk,
-                                  gradient * scale);
-                    });
-      });
-    }
-  }
-
- private:
-  Context& context_;
-};
+}
 
 }  // namespace
 
 std::unique_ptr<op::UpdateKernels> MakeUpdateKernels(Context& context) {
-  return std::make_unique<CudaUpdate>(context);
+  return op::UpdateKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace paddle_lite::gpu

@@ -247,92 +247,82 @@ void AttendHeadBackward(const op::AttendBackward& op, Head& head, const Matrix& 
   if (dbias != nullptr) head.AddBiasGradient(dbias, dposition_bias);
 }
 
-class CpuAttention final : public op::AttentionKernels {
- public:
-  explicit CpuAttention(Context& context) : context_(context) {}
-
-  void Run(const op::Attend& op) override {
-    ForHeads(op, [&](Head& head, int) HWY_ATTR { AttendHead(op, head); });
-  }
-
-  void Run(const op::AttendWithKvCache& op) override {
-    AppendToPages(context_, op);
-    AttendToPages(context_, op);
-  }
-
-  // Each thread sums its own gradient of the position bias, and those are added in order. Likewise
-  // each query head of a group has its own gradient of the keys and values, so that threads can
-  // divide a group.
-  void Run(const op::AttendBackward& op) override {
-    const Matrix& dbias = op.dposition_bias;
-    const int threads = context_.pool().threads();
-    const bool grouped = op.forward.group_size() > 1;
-    auto* scratch =
-        context_.scratch().Get<float>(threads * dbias.size() + (grouped ? 2 * op.dy.size() : 0));
-    op::AttendBackward by_head = op;
-    if (grouped) {
-      const Matrix both(scratch + threads * dbias.size(), 2 * op.dy.rows(), op.dy.cols(),
-                        DType::kFloat32, Device::kCpu);
-      by_head.dkeys = both.Rows(0, op.dy.rows());
-      by_head.dvalues = both.Rows(op.dy.rows(), op.dy.rows());
+void SumGroups(Context& context, const op::Attend& op, const Matrix& by_head, const Matrix& sums) {
+  const int64_t size = op.head_size();
+  const int64_t group = op.group_size();
+  ForRows(context, by_head, 1, [&](int64_t row) HWY_ATTR {
+    for (int64_t col = 0; col < sums.cols(); col += size) {
+      const float* first = by_head.Row(row) + col * group;
+      SumBlock({0, group}, {0, size}, sums.Row(row) + col, /*add=*/false,
+               [&](int64_t head, auto chunk) HWY_ATTR { return chunk.Load(first + head * size); });
     }
-    const Matrix partial(scratch, threads * dbias.rows(), dbias.cols(), dbias.dtype(),
-                         Device::kCpu);
-    std::fill_n(partial.Row(0), partial.size(), 0.0F);
-    ForHeads(op.forward, [&](Head& head, int task) HWY_ATTR {
-      AttendHeadBackward(by_head, head, partial.Rows(task * dbias.rows(), dbias.rows()));
-    });
-    if (grouped) {
-      SumGroups(op.forward, by_head.dkeys, op.dkeys);
-      SumGroups(op.forward, by_head.dvalues, op.dvalues);
+  });
+}
+
+// Calls body(head, task) for each head of each sequence. The work grows with the square of a
+// sequence's length, so threads get equal shares of that rather than equal numbers of heads.
+template <typename Body>
+void ForHeads(Context& context, const op::Attend& op, const Body& body) {
+  const auto work_of = [&](int64_t item) {
+    const int64_t length = op.sequences.Length(item / op.heads);
+    return length * (length + kBandRows);
+  };
+  const int64_t items = op.sequences.count() * op.heads;
+  int64_t total = 0;
+  for (int64_t item = 0; item < items; ++item) total += work_of(item);
+  context.Split(total, 1, total * op.head_size() / 2, [&](Range share, int task) HWY_ATTR {
+    for (int64_t item = 0, before = 0; item < items; before += work_of(item++)) {
+      const int64_t middle = before + work_of(item) / 2;
+      if (work_of(item) == 0 || middle < share.begin || middle >= share.end) continue;
+      Head head(op, item, context.task_scratch(task));
+      body(head, task);
     }
-    for (int64_t head = 0; head < dbias.rows(); ++head) {
-      SumBlock({0, threads}, {0, dbias.cols()}, dbias.Row(head), /*add=*/false,
-               [&](int64_t task, auto chunk)
-                   HWY_ATTR { return chunk.Load(partial.Row(task * dbias.rows() + head)); });
-    }
-  }
+  });
+}
 
- private:
-  void SumGroups(const op::Attend& op, const Matrix& by_head, const Matrix& sums) {
-    const int64_t size = op.head_size();
-    const int64_t group = op.group_size();
-    ForRows(context_, by_head, 1, [&](int64_t row) HWY_ATTR {
-      for (int64_t col = 0; col < sums.cols(); col += size) {
-        const float* first = by_head.Row(row) + col * group;
-        SumBlock({0, group}, {0, size}, sums.Row(row) + col, /*add=*/false,
-                 [&](int64_t head, auto chunk)
-                     HWY_ATTR { return chunk.Load(first + head * size); });
-      }
-    });
-  }
+void Run(Context& context, const op::Attend& op) {
+  ForHeads(context, op, [&](Head& head, int) HWY_ATTR { AttendHead(op, head); });
+}
 
-  // Calls body(head, task) for each head of each sequence. The work grows with the square of a
-  // sequence's length, so threads get equal shares of that rather than equal numbers of heads.
-  template <typename Body>
-  void ForHeads(const op::Attend& op, const Body& body) {
-    const auto work_of = [&](int64_t item) {
-      const int64_t length = op.sequences.Length(item / op.heads);
-      return length * (length + kBandRows);
-    };
-    const int64_t items = op.sequences.count() * op.heads;
-    int64_t total = 0;
-    for (int64_t item = 0; item < items; ++item) total += work_of(item);
-    context_.Split(total, 1, total * op.head_size() / 2, [&](Range share, int task) HWY_ATTR {
-      for (int64_t item = 0, before = 0; item < items; before += work_of(item++)) {
-        const int64_t middle = before + work_of(item) / 2;
-        if (work_of(item) == 0 || middle < share.begin || middle >= share.end) continue;
-        Head head(op, item, context_.task_scratch(task));
-        body(head, task);
-      }
-    });
-  }
+void Run(Context& context, const op::AttendWithKvCache& op) {
+  AppendToPages(context, op);
+  AttendToPages(context, op);
+}
 
-  Context& context_;
-};
+// Each thread sums its own gradient of the position bias, and those are added in order. Likewise
+// each query head of a group has its own gradient of the keys and values, so that threads can
+// divide a group.
+void Run(Context& context, const op::AttendBackward& op) {
+  const Matrix& dbias = op.dposition_bias;
+  const int threads = context.pool().threads();
+  const bool grouped = op.forward.group_size() > 1;
+  auto* scratch =
+      context.scratch().Get<float>(threads * dbias.size() + (grouped ? 2 * op.dy.size() : 0));
+  op::AttendBackward by_head = op;
+  if (grouped) {
+    const Matrix both(scratch + threads * dbias.size(), 2 * op.dy.rows(), op.dy.cols(),
+                      DType::kFloat32, Device::kCpu);
+    by_head.dkeys = both.Rows(0, op.dy.rows());
+    by_head.dvalues = both.Rows(op.dy.rows(), op.dy.rows());
+  }
+  const Matrix partial(scratch, threads * dbias.rows(), dbias.cols(), dbias.dtype(), Device::kCpu);
+  std::fill_n(partial.Row(0), partial.size(), 0.0F);
+  ForHeads(context, op.forward, [&](Head& head, int task) HWY_ATTR {
+    AttendHeadBackward(by_head, head, partial.Rows(task * dbias.rows(), dbias.rows()));
+  });
+  if (grouped) {
+    SumGroups(context, op.forward, by_head.dkeys, op.dkeys);
+    SumGroups(context, op.forward, by_head.dvalues, op.dvalues);
+  }
+  for (int64_t head = 0; head < dbias.rows(); ++head) {
+    SumBlock({0, threads}, {0, dbias.cols()}, dbias.Row(head), /*add=*/false,
+             [&](int64_t task, auto chunk)
+                 HWY_ATTR { return chunk.Load(partial.Row(task * dbias.rows() + head)); });
+  }
+}
 
 std::unique_ptr<op::AttentionKernels> NewAttentionKernels(Context& context) {
-  return std::make_unique<CpuAttention>(context);
+  return op::AttentionKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

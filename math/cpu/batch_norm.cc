@@ -100,94 +100,85 @@ struct ChannelNorm {
   Real bias;
 };
 
-class CpuBatchNorm final : public op::BatchNormKernels {
- public:
-  explicit CpuBatchNorm(Context& context) : context_(context) {}
-
-  // The pivot is the block's first row, so that a large mean does not swamp the variance.
-  void Run(const op::SumChannels& op) override {
-    SumBlocks(context_, op.x, op.sums,
-              [x = op.x](Range rows, auto chunk, BlockSums& block) HWY_ATTR {
-                block.pivot = chunk.Load(x.Row(rows.begin));
-                for (int64_t row = rows.begin + 1; row < rows.end; ++row) {
-                  const Real offset = chunk.Load(x.Row(row)) - block.pivot;
-                  block.first = block.first + offset;
-                  block.second = MulAdd(offset, offset, block.second);
-                }
-              });
-    for (int64_t c = 0; c < op.x.cols(); ++c) {
-      if (!std::isfinite(op.sums.Row<double>(op::kSecondSum)[c])) SumChannelInDouble(op, c);
+// The pivot is the block's first row, so that a large mean does not swamp the variance.
+void Run(Context& context, const op::SumChannels& op) {
+  SumBlocks(context, op.x, op.sums, [x = op.x](Range rows, auto chunk, BlockSums& block) HWY_ATTR {
+    block.pivot = chunk.Load(x.Row(rows.begin));
+    for (int64_t row = rows.begin + 1; row < rows.end; ++row) {
+      const Real offset = chunk.Load(x.Row(row)) - block.pivot;
+      block.first = block.first + offset;
+      block.second = MulAdd(offset, offset, block.second);
     }
+  });
+  for (int64_t c = 0; c < op.x.cols(); ++c) {
+    if (!std::isfinite(op.sums.Row<double>(op::kSecondSum)[c])) SumChannelInDouble(op, c);
   }
+}
 
-  void Run(const op::ChannelMoments& op) override {
-    for (int64_t c = 0; c < op.moments.cols(); ++c) op.RunChannel(c);
-  }
+void Run(Context& /*context*/, const op::ChannelMoments& op) {
+  for (int64_t c = 0; c < op.moments.cols(); ++c) op.RunChannel(c);
+}
 
-  void Run(const op::UpdateRunningMoments& op) override {
-    for (int64_t c = 0; c < op.sums.cols(); ++c) op.RunChannel(c);
-  }
+void Run(Context& /*context*/, const op::UpdateRunningMoments& op) {
+  for (int64_t c = 0; c < op.sums.cols(); ++c) op.RunChannel(c);
+}
 
-  void Run(const op::FoldBatchNorm& op) override {
-    for (int64_t c = 0; c < op.folded.cols(); ++c) op.RunChannel(c);
-  }
+void Run(Context& /*context*/, const op::FoldBatchNorm& op) {
+  for (int64_t c = 0; c < op.folded.cols(); ++c) op.RunChannel(c);
+}
 
-  void Run(const op::BatchNorm& op) override {
-    ForBlocks(context_, op.x, [op](Range rows, auto chunk) HWY_ATTR {
-      const ChannelNorm norm(op.norm, chunk);
-      for (int64_t row = rows.begin; row < rows.end; ++row) {
-        const Real value = norm.Preactivation(chunk.Load(op.x.Row(row)));
-        chunk.Store(Activated(op.norm.activation, value), op.y.Row(row));
-      }
-    });
-  }
-
-  // The output is recomputed, which is faster than reading it from memory.
-  void Run(const op::SumBatchNormGradients& op) override {
-    SumBlocks(context_, op.x, op.sums, [op](Range rows, auto chunk, BlockSums& block) HWY_ATTR {
-      const ChannelNorm norm(op.norm, chunk);
-      const Activation activation = op.norm.activation;
-      for (int64_t row = rows.begin; row < rows.end; ++row) {
-        const Real x = chunk.Load(op.x.Row(row));
-        Real dy = chunk.Load(op.dy.Row(row));
-        if (activation != Activation::kNone) {
-          const Real input = norm.Preactivation(x);
-          dy = ActivationGradient(
-              activation, SlopeNeedsInput(activation) ? input : Activated(activation, input), dy);
-          chunk.Store(dy, op.dy.Row(row));
-        }
-        block.first = block.first + dy;
-        block.second = MulAdd(dy, norm.Standardized(x), block.second);
-      }
-    });
-    for (int64_t c = 0; c < op.x.cols(); ++c) op.FinishChannel(c);
-  }
-
-  void Run(const op::BatchNormBackward& op) override {
-    auto* means = context_.scratch().Get<float>(2 * op.x.cols());
-    float* slopes = means + op.x.cols();
-    for (int64_t c = 0; c < op.x.cols(); ++c) {
-      means[c] = op.sums ? static_cast<float>(MeanOfSum(op.sums, op::kFirstSum, c)) : 0;
-      slopes[c] = op.sums ? static_cast<float>(MeanOfSum(op.sums, op::kSecondSum, c)) : 0;
+void Run(Context& context, const op::BatchNorm& op) {
+  ForBlocks(context, op.x, [op](Range rows, auto chunk) HWY_ATTR {
+    const ChannelNorm norm(op.norm, chunk);
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      const Real value = norm.Preactivation(chunk.Load(op.x.Row(row)));
+      chunk.Store(Activated(op.norm.activation, value), op.y.Row(row));
     }
-    ForBlocks(context_, op.x, [=](Range rows, auto chunk) HWY_ATTR {
-      const ChannelNorm norm(op.norm, chunk);
-      const Real mean = chunk.Load(means);
-      const Real slope = chunk.Load(slopes);
-      const Real scale = InverseStd(norm.by) * norm.gain;
-      for (int64_t row = rows.begin; row < rows.end; ++row) {
-        const Real along = norm.Standardized(chunk.Load(op.x.Row(row))) * slope;
-        chunk.Write((chunk.Load(op.dy.Row(row)) - mean - along) * scale, op.dx, row);
-      }
-    });
-  }
+  });
+}
 
- private:
-  Context& context_;
-};
+// The output is recomputed, which is faster than reading it from memory.
+void Run(Context& context, const op::SumBatchNormGradients& op) {
+  SumBlocks(context, op.x, op.sums, [op](Range rows, auto chunk, BlockSums& block) HWY_ATTR {
+    const ChannelNorm norm(op.norm, chunk);
+    const Activation activation = op.norm.activation;
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      const Real x = chunk.Load(op.x.Row(row));
+      Real dy = chunk.Load(op.dy.Row(row));
+      if (activation != Activation::kNone) {
+        const Real input = norm.Preactivation(x);
+        dy = ActivationGradient(
+            activation, SlopeNeedsInput(activation) ? input : Activated(activation, input), dy);
+        chunk.Store(dy, op.dy.Row(row));
+      }
+      block.first = block.first + dy;
+      block.second = MulAdd(dy, norm.Standardized(x), block.second);
+    }
+  });
+  for (int64_t c = 0; c < op.x.cols(); ++c) op.FinishChannel(c);
+}
+
+void Run(Context& context, const op::BatchNormBackward& op) {
+  auto* means = context.scratch().Get<float>(2 * op.x.cols());
+  float* slopes = means + op.x.cols();
+  for (int64_t c = 0; c < op.x.cols(); ++c) {
+    means[c] = op.sums ? static_cast<float>(MeanOfSum(op.sums, op::kFirstSum, c)) : 0;
+    slopes[c] = op.sums ? static_cast<float>(MeanOfSum(op.sums, op::kSecondSum, c)) : 0;
+  }
+  ForBlocks(context, op.x, [=](Range rows, auto chunk) HWY_ATTR {
+    const ChannelNorm norm(op.norm, chunk);
+    const Real mean = chunk.Load(means);
+    const Real slope = chunk.Load(slopes);
+    const Real scale = InverseStd(norm.by) * norm.gain;
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      const Real along = norm.Standardized(chunk.Load(op.x.Row(row))) * slope;
+      chunk.Write((chunk.Load(op.dy.Row(row)) - mean - along) * scale, op.dx, row);
+    }
+  });
+}
 
 std::unique_ptr<op::BatchNormKernels> NewBatchNormKernels(Context& context) {
-  return std::make_unique<CpuBatchNorm>(context);
+  return op::BatchNormKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

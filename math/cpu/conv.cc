@@ -194,26 +194,17 @@ class BackwardPass {
   float* sums_;
 };
 
-class CpuConv final : public op::ConvKernels {
- public:
-  explicit CpuConv(Context& context) : context_(context) {}
+void Run(Context& context, const op::Conv& op) {
+  WithMethod(op.shape, [&](const ConvMethod& method) HWY_ATTR { Convolve(context, method, op); });
+}
 
-  void Run(const op::Conv& op) override {
-    WithMethod(op.shape,
-               [&](const ConvMethod& method) HWY_ATTR { Convolve(context_, method, op); });
-  }
-
-  void Run(const op::ConvBackward& op) override {
-    WithMethod(op.shape, [&](const ConvMethod& method)
-                             HWY_ATTR { BackwardPass(context_, method, op).Run(); });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::ConvBackward& op) {
+  WithMethod(op.shape,
+             [&](const ConvMethod& method) HWY_ATTR { BackwardPass(context, method, op).Run(); });
+}
 
 std::unique_ptr<op::ConvKernels> NewConvKernels(Context& context) {
-  return std::make_unique<CpuConv>(context);
+  return op::ConvKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

@@ -144,55 +144,47 @@ void MultiplyInParts(Context& context, const op::Gemm& op, int tasks, int parts)
               });
 }
 
-class CpuLinear final : public op::LinearKernels {
- public:
-  explicit CpuLinear(Context& context) : context_(context) {}
-
-  void Run(const op::Gemm& op) override {
-    // Sixteen multiplications take about as long as moving one float.
-    const int64_t cost = op.b.size() * (1 + op.c.rows() / 16) + op.c.size();
-    const int tasks = context_.pool().TasksFor(cost);
-    if (op.transpose_b && op.b.is_packed()) return MultiplyByPackedWeight(context_, op, tasks);
-    if (op.transpose_b && op.constant_b && !op.transpose_a) {
-      op::Gemm packed = op;
-      packed.b = PackConstant(context_, op.b);
-      return MultiplyByPackedWeight(context_, packed, tasks);
-    }
-    if (const int parts = ChooseDepthParts(op, tasks); parts > 1)
-      return MultiplyInParts(context_, op, tasks, parts);
-    const Grid grid = ChooseGrid(op, tasks, op.b.is_packed() ? kStripCols : kFloatsInLine);
-    context_.pool().Run(grid.row_parts * grid.col_parts, [&](int task) HWY_ATTR {
-      MultiplyShare(op, grid, task, context_.task_scratch(task));
-    });
+void Run(Context& context, const op::Gemm& op) {
+  // Sixteen multiplications take about as long as moving one float.
+  const int64_t cost = op.b.size() * (1 + op.c.rows() / 16) + op.c.size();
+  const int tasks = context.pool().TasksFor(cost);
+  if (op.transpose_b && op.b.is_packed()) return MultiplyByPackedWeight(context, op, tasks);
+  if (op.transpose_b && op.constant_b && !op.transpose_a) {
+    op::Gemm packed = op;
+    packed.b = PackConstant(context, op.b);
+    return MultiplyByPackedWeight(context, packed, tasks);
   }
+  if (const int parts = ChooseDepthParts(op, tasks); parts > 1)
+    return MultiplyInParts(context, op, tasks, parts);
+  const Grid grid = ChooseGrid(op, tasks, op.b.is_packed() ? kStripCols : kFloatsInLine);
+  context.pool().Run(grid.row_parts * grid.col_parts, [&](int task) HWY_ATTR {
+    MultiplyShare(op, grid, task, context.task_scratch(task));
+  });
+}
 
-  void Run(const op::EpilogueBackward& op) override {
-    if (op.activation == Activation::kNone && !op.dbias) return;
-    WithActivation(op.activation, [&](auto activation) HWY_ATTR {
-      SumColumns(context_, op.dy, 4, op.dbias, [op](int64_t row, auto chunk) HWY_ATTR {
-        constexpr Activation kActivation = decltype(activation)::value;
-        Real gradient = chunk.Load(op.dy.Row(row));
-        if constexpr (kActivation != Activation::kNone) {
-          gradient = ActivationGradient<kActivation>(chunk.Load(op.kept.Row(row)), gradient);
-          chunk.Store(gradient, op.dy.Row(row));
-        }
-        return gradient;
-      });
+void Run(Context& context, const op::EpilogueBackward& op) {
+  if (op.activation == Activation::kNone && !op.dbias) return;
+  WithActivation(op.activation, [&](auto activation) HWY_ATTR {
+    SumColumns(context, op.dy, 4, op.dbias, [op](int64_t row, auto chunk) HWY_ATTR {
+      constexpr Activation kActivation = decltype(activation)::value;
+      Real gradient = chunk.Load(op.dy.Row(row));
+      if constexpr (kActivation != Activation::kNone) {
+        gradient = ActivationGradient<kActivation>(chunk.Load(op.kept.Row(row)), gradient);
+        chunk.Store(gradient, op.dy.Row(row));
+      }
+      return gradient;
     });
-  }
+  });
+}
 
-  void Run(const op::RowDot& op) override {
-    ForRows(context_, op.a, 2, [op](int64_t row) HWY_ATTR {
-      *op.y.Row(row) = static_cast<float>(Dot(op.a.Row(row), op.b.Row(row), op.a.cols()));
-    });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::RowDot& op) {
+  ForRows(context, op.a, 2, [op](int64_t row) HWY_ATTR {
+    *op.y.Row(row) = static_cast<float>(Dot(op.a.Row(row), op.b.Row(row), op.a.cols()));
+  });
+}
 
 std::unique_ptr<op::LinearKernels> NewLinearKernels(Context& context) {
-  return std::make_unique<CpuLinear>(context);
+  return op::LinearKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

@@ -64,59 +64,51 @@ void SoftmaxCrossEntropyRow(const op::SoftmaxCrossEntropy& op, int64_t row, floa
   slopes[label] -= on_label;
 }
 
-class CpuLoss final : public op::LossKernels {
- public:
-  explicit CpuLoss(Context& context) : context_(context) {}
+void Run(Context& context, const op::SoftmaxCrossEntropy& op) {
+  const auto weights_sum = static_cast<float>(Sum(op.logits.cols(), [&](auto chunk) HWY_ATTR {
+    return op.class_weights ? chunk.Load(op.class_weights.Row(0)) : 1.0F;
+  }));
+  ForRows(context, op.logits, 8, [op, weights_sum](int64_t row) HWY_ATTR {
+    SoftmaxCrossEntropyRow(op, row, weights_sum);
+  });
+}
 
-  void Run(const op::SoftmaxCrossEntropy& op) override {
-    const auto weights_sum = static_cast<float>(Sum(op.logits.cols(), [&](auto chunk) HWY_ATTR {
-      return op.class_weights ? chunk.Load(op.class_weights.Row(0)) : 1.0F;
-    }));
-    ForRows(context_, op.logits, 8, [op, weights_sum](int64_t row) HWY_ATTR {
-      SoftmaxCrossEntropyRow(op, row, weights_sum);
+void Run(Context& context, const op::PairLoss& op) {
+  ForRows(context, op.x, 8, [op](int64_t row) HWY_ATTR {
+    const Real share = 1 / static_cast<float>(op.x.cols());
+    *op.losses.Row(row) = Mean(op.x.cols(), [&](auto chunk) HWY_ATTR {
+      const LossAndSlope pair =
+          LossOfPair(op.kind, chunk.Load(op.x.Row(row)), chunk.Load(op.targets.Row(row)),
+                     op.settings ? chunk.Load(op.settings.Row(0)) : Real(0.0F));
+      if (op.slopes) chunk.Store(pair.slope * share, op.slopes.Row(row));
+      return pair.loss;
     });
+  });
+}
+
+void Run(Context& /*context*/, const op::SumLosses& op) {
+  double loss = 0;
+  double weight = 0;
+  for (int64_t row = 0; row < op.losses.rows(); ++row) {
+    loss += *op.losses.Row(row);
+    weight += op.row_weights ? *op.row_weights.Row(row) : 1;
   }
+  op.totals.Row<double>(0)[0] = loss;
+  op.totals.Row<double>(0)[1] = weight;
+}
 
-  void Run(const op::PairLoss& op) override {
-    ForRows(context_, op.x, 8, [op](int64_t row) HWY_ATTR {
-      const Real share = 1 / static_cast<float>(op.x.cols());
-      *op.losses.Row(row) = Mean(op.x.cols(), [&](auto chunk) HWY_ATTR {
-        const LossAndSlope pair =
-            LossOfPair(op.kind, chunk.Load(op.x.Row(row)), chunk.Load(op.targets.Row(row)),
-                       op.settings ? chunk.Load(op.settings.Row(0)) : Real(0.0F));
-        if (op.slopes) chunk.Store(pair.slope * share, op.slopes.Row(row));
-        return pair.loss;
-      });
-    });
-  }
+void Run(Context& /*context*/, const op::TallyLoss& op) { op.Apply(); }
 
-  void Run(const op::SumLosses& op) override {
-    double loss = 0;
-    double weight = 0;
-    for (int64_t row = 0; row < op.losses.rows(); ++row) {
-      loss += *op.losses.Row(row);
-      weight += op.row_weights ? *op.row_weights.Row(row) : 1;
-    }
-    op.totals.Row<double>(0)[0] = loss;
-    op.totals.Row<double>(0)[1] = weight;
-  }
-
-  void Run(const op::TallyLoss& op) override { op.Apply(); }
-
-  void Run(const op::LossBackward& op) override {
-    const double weight = op.totals.Row<double>(0)[1];
-    const auto scale = static_cast<float>(weight == 0 ? 0 : op.factor / weight);
-    ForElements(context_, op.slopes, 2, [op, scale](int64_t row, auto chunk) HWY_ATTR {
-      chunk.Write(chunk.Load(op.slopes.Row(row)) * scale, op.dx, row);
-    });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::LossBackward& op) {
+  const double weight = op.totals.Row<double>(0)[1];
+  const auto scale = static_cast<float>(weight == 0 ? 0 : op.factor / weight);
+  ForElements(context, op.slopes, 2, [op, scale](int64_t row, auto chunk) HWY_ATTR {
+    chunk.Write(chunk.Load(op.slopes.Row(row)) * scale, op.dx, row);
+  });
+}
 
 std::unique_ptr<op::LossKernels> NewLossKernels(Context& context) {
-  return std::make_unique<CpuLoss>(context);
+  return op::LossKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

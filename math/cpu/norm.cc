@@ -189,154 +189,146 @@ double SumOverRows(Context& context, const Matrix& matrix, const Term& term) {
   return total;
 }
 
-class CpuNorm final : public op::NormKernels {
- public:
-  explicit CpuNorm(Context& context) : context_(context) {}
-
-  void Run(const op::L2Normalize& op) override {
-    context_.Split(op.x.rows(), 1, 3 * op.x.size(), [&](Range rows, int task) HWY_ATTR {
-      auto* sums = context_.task_scratch(task).Get<double>(op.interleaved);
-      for (int64_t row = rows.begin; row < rows.end; ++row) {
-        if (op.x.dtype() == DType::kFloat16) {
-          NormalizeInterleaved<Half>(op, row, sums);
-        } else if (op.interleaved > 1 || !TryNormalizeRow(op, row)) {
-          NormalizeInterleaved<float>(op, row, sums);
-        }
+void Run(Context& context, const op::L2Normalize& op) {
+  context.Split(op.x.rows(), 1, 3 * op.x.size(), [&](Range rows, int task) HWY_ATTR {
+    auto* sums = context.task_scratch(task).Get<double>(op.interleaved);
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      if (op.x.dtype() == DType::kFloat16) {
+        NormalizeInterleaved<Half>(op, row, sums);
+      } else if (op.interleaved > 1 || !TryNormalizeRow(op, row)) {
+        NormalizeInterleaved<float>(op, row, sums);
       }
-    });
-  }
-
-  void Run(const op::L2NormalizeBackward& op) override {
-    ForRows(context_, op.y, 4, [op](int64_t row) HWY_ATTR { NormalizeBackwardRow(op, row); });
-  }
-
-  void Run(const op::Softmax& op) override {
-    ForRows(context_, op.x, 8, [op](int64_t row) HWY_ATTR {
-      const float* x = op.x.Row(row);
-      float* y = op.y.Row(row);
-      const Real largest = Largest(x, op.x.cols());
-      const double total = Sum(op.x.cols(), [=](auto chunk) HWY_ATTR {
-        const Real weight = Exp(chunk.Load(x) - largest);
-        chunk.Store(weight, y);
-        return weight;
-      });
-      const Real scale = static_cast<float>(1 / total);
-      ForChunks(op.x.cols(), [=](auto chunk) HWY_ATTR { chunk.Store(chunk.Load(y) * scale, y); });
-    });
-  }
-
-  void Run(const op::SoftmaxBackward& op) override {
-    ForRows(context_, op.y, 4, [op](int64_t row) HWY_ATTR {
-      const float* y = op.y.Row(row);
-      const float* dy = op.dy.Row(row);
-      const Real dot = static_cast<float>(Dot(y, dy, op.y.cols()));
-      ForChunks(op.y.cols(), [&](auto chunk) HWY_ATTR {
-        chunk.Write(chunk.Load(y) * (chunk.Load(dy) - dot), op.dx, row);
-      });
-    });
-  }
-
-  void Run(const op::LayerNorm& op) override {
-    context_.Split(op.x.rows(), 1, 5 * op.x.size(), [&](Range rows, int) HWY_ATTR {
-      for (int64_t row = rows.begin; row < rows.end; row += kLayerNormBlockRows)
-        LayerNormBlock(op, {row, std::min(rows.end, row + kLayerNormBlockRows)});
-    });
-  }
-
-  // Each thread sums the parameters' gradients over its own rows, and those sums are added in
-  // order.
-  void Run(const op::LayerNormBackward& op) override {
-    const int tasks = context_.pool().TasksFor(6 * op.x.size());
-    const int64_t stride = RoundUp(op.x.cols(), kFloatsInLine);
-    auto* partial = context_.scratch().Get<float>(2 * stride * tasks);
-    context_.pool().Run(tasks, [&](int task) HWY_ATTR {
-      float* sums = partial + 2 * stride * task;
-      std::fill_n(sums, 2 * stride, 0.0F);
-      const Range rows = Share(op.x.rows(), task, tasks);
-      for (int64_t row = rows.begin; row < rows.end; row += kLayerNormBlockRows) {
-        LayerNormBackwardBlock(op, {row, std::min(rows.end, row + kLayerNormBlockRows)}, sums,
-                               sums + stride);
-      }
-    });
-    const auto add_up = [&](const float* sums, const Destination& to) HWY_ATTR {
-      SumBlock({0, tasks}, {0, op.x.cols()}, to.Row(0), to.adds(),
-               [=](int64_t task, auto chunk)
-                   HWY_ATTR { return chunk.Load(sums + 2 * stride * task); });
-    };
-    add_up(partial, op.dgain);
-    add_up(partial + stride, op.dbias);
-  }
-
-  void Run(const op::WeightNorm& op) override {
-    const auto squares = [op](int64_t row)
-                             HWY_ATTR { return SumOfSquares(op.v.Row(row), op.v.cols()); };
-    const auto scale_of = [op](int64_t gain, double sum_of_squares) {
-      const double norm = std::sqrt(sum_of_squares);
-      op.norms.Row(0)[gain] = static_cast<float>(norm);
-      return static_cast<float>(op.g.Row(0)[gain] * ReciprocalOrZero(norm));
-    };
-    if (op.g.cols() == 1) {
-      std::fill_n(op.scales.Row(0), op.v.rows(), scale_of(0, SumOverRows(context_, op.v, squares)));
-    } else {
-      ForRows(context_, op.v, 1,
-              [&](int64_t row) HWY_ATTR { op.scales.Row(0)[row] = scale_of(row, squares(row)); });
     }
-  }
+  });
+}
 
-  void Run(const op::WeightNormBackward& op) override {
-    const auto dot = [op](int64_t row)
-                         HWY_ATTR { return Dot(op.dweight.Row(row), op.v.Row(row), op.v.cols()); };
-    if (op.g.cols() == 1) {
-      if (op.v.rows() == 0 && !op.dg.adds()) *op.dg.Row(0) = 0;
-      const double total = SumOverRows(context_, op.v, dot);
-      ForRows(context_, op.v, 3,
-              [&](int64_t row) HWY_ATTR { WeightNormBackwardRow(op, row, 0, total); });
-    } else {
-      ForRows(context_, op.v, 4,
-              [&](int64_t row) HWY_ATTR { WeightNormBackwardRow(op, row, row, dot(row)); });
+void Run(Context& context, const op::L2NormalizeBackward& op) {
+  ForRows(context, op.y, 4, [op](int64_t row) HWY_ATTR { NormalizeBackwardRow(op, row); });
+}
+
+void Run(Context& context, const op::Softmax& op) {
+  ForRows(context, op.x, 8, [op](int64_t row) HWY_ATTR {
+    const float* x = op.x.Row(row);
+    float* y = op.y.Row(row);
+    const Real largest = Largest(x, op.x.cols());
+    const double total = Sum(op.x.cols(), [=](auto chunk) HWY_ATTR {
+      const Real weight = Exp(chunk.Load(x) - largest);
+      chunk.Store(weight, y);
+      return weight;
+    });
+    const Real scale = static_cast<float>(1 / total);
+    ForChunks(op.x.cols(), [=](auto chunk) HWY_ATTR { chunk.Store(chunk.Load(y) * scale, y); });
+  });
+}
+
+void Run(Context& context, const op::SoftmaxBackward& op) {
+  ForRows(context, op.y, 4, [op](int64_t row) HWY_ATTR {
+    const float* y = op.y.Row(row);
+    const float* dy = op.dy.Row(row);
+    const Real dot = static_cast<float>(Dot(y, dy, op.y.cols()));
+    ForChunks(op.y.cols(), [&](auto chunk) HWY_ATTR {
+      chunk.Write(chunk.Load(y) * (chunk.Load(dy) - dot), op.dx, row);
+    });
+  });
+}
+
+void Run(Context& context, const op::LayerNorm& op) {
+  context.Split(op.x.rows(), 1, 5 * op.x.size(), [&](Range rows, int) HWY_ATTR {
+    for (int64_t row = rows.begin; row < rows.end; row += kLayerNormBlockRows)
+      LayerNormBlock(op, {row, std::min(rows.end, row + kLayerNormBlockRows)});
+  });
+}
+
+// Each thread sums the parameters' gradients over its own rows, and those sums are added in
+// order.
+void Run(Context& context, const op::LayerNormBackward& op) {
+  const int tasks = context.pool().TasksFor(6 * op.x.size());
+  const int64_t stride = RoundUp(op.x.cols(), kFloatsInLine);
+  auto* partial = context.scratch().Get<float>(2 * stride * tasks);
+  context.pool().Run(tasks, [&](int task) HWY_ATTR {
+    float* sums = partial + 2 * stride * task;
+    std::fill_n(sums, 2 * stride, 0.0F);
+    const Range rows = Share(op.x.rows(), task, tasks);
+    for (int64_t row = rows.begin; row < rows.end; row += kLayerNormBlockRows) {
+      LayerNormBackwardBlock(op, {row, std::min(rows.end, row + kLayerNormBlockRows)}, sums,
+                             sums + stride);
     }
-  }
+  });
+  const auto add_up = [&](const float* sums, const Destination& to) HWY_ATTR {
+    SumBlock({0, tasks}, {0, op.x.cols()}, to.Row(0), to.adds(),
+             [=](int64_t task, auto chunk)
+                 HWY_ATTR { return chunk.Load(sums + 2 * stride * task); });
+  };
+  add_up(partial, op.dgain);
+  add_up(partial + stride, op.dbias);
+}
 
-  void Run(const op::Denormalize& op) override {
-    ForRows(context_, op.original, 3, [op](int64_t row) HWY_ATTR {
-      const float* original = op.original.Row(row);
-      const int64_t count = op.original.cols();
-      const float mean = Mean(count, [=](auto chunk) HWY_ATTR { return chunk.Load(original); });
-      const float variance = Mean(count, [=](auto chunk) HWY_ATTR {
-        const Real centered = chunk.Load(original) - mean;
-        return centered * centered;
-      });
-      const float deviation = std::sqrt(variance + op.epsilon);
-      op.moments.Row(row)[0] = mean;
-      op.moments.Row(row)[1] = deviation;
-      ForChunks(op.x.cols(), [&](auto chunk) HWY_ATTR {
-        chunk.Store(MulAdd(chunk.Load(op.x.Row(row)), deviation, mean), op.y.Row(row));
-      });
+void Run(Context& context, const op::WeightNorm& op) {
+  const auto squares = [op](int64_t row)
+                           HWY_ATTR { return SumOfSquares(op.v.Row(row), op.v.cols()); };
+  const auto scale_of = [op](int64_t gain, double sum_of_squares) {
+    const double norm = std::sqrt(sum_of_squares);
+    op.norms.Row(0)[gain] = static_cast<float>(norm);
+    return static_cast<float>(op.g.Row(0)[gain] * ReciprocalOrZero(norm));
+  };
+  if (op.g.cols() == 1) {
+    std::fill_n(op.scales.Row(0), op.v.rows(), scale_of(0, SumOverRows(context, op.v, squares)));
+  } else {
+    ForRows(context, op.v, 1,
+            [&](int64_t row) HWY_ATTR { op.scales.Row(0)[row] = scale_of(row, squares(row)); });
+  }
+}
+
+void Run(Context& context, const op::WeightNormBackward& op) {
+  const auto dot = [op](int64_t row)
+                       HWY_ATTR { return Dot(op.dweight.Row(row), op.v.Row(row), op.v.cols()); };
+  if (op.g.cols() == 1) {
+    if (op.v.rows() == 0 && !op.dg.adds()) *op.dg.Row(0) = 0;
+    const double total = SumOverRows(context, op.v, dot);
+    ForRows(context, op.v, 3,
+            [&](int64_t row) HWY_ATTR { WeightNormBackwardRow(op, row, 0, total); });
+  } else {
+    ForRows(context, op.v, 4,
+            [&](int64_t row) HWY_ATTR { WeightNormBackwardRow(op, row, row, dot(row)); });
+  }
+}
+
+void Run(Context& context, const op::Denormalize& op) {
+  ForRows(context, op.original, 3, [op](int64_t row) HWY_ATTR {
+    const float* original = op.original.Row(row);
+    const int64_t count = op.original.cols();
+    const float mean = Mean(count, [=](auto chunk) HWY_ATTR { return chunk.Load(original); });
+    const float variance = Mean(count, [=](auto chunk) HWY_ATTR {
+      const Real centered = chunk.Load(original) - mean;
+      return centered * centered;
     });
-  }
-
-  void Run(const op::DenormalizeBackward& op) override {
-    ForRows(context_, op.original, 3, [op](int64_t row) HWY_ATTR {
-      const float* dy = op.dy.Row(row);
-      const float* moments = op.moments.Row(row);
-      const auto count = static_cast<double>(op.original.cols());
-      const auto shift = static_cast<float>(
-          Sum(op.x.cols(), [=](auto chunk) HWY_ATTR { return chunk.Load(dy); }) / count);
-      const auto slope =
-          static_cast<float>(Dot(dy, op.x.Row(row), op.x.cols()) / (count * moments[1]));
-      ForChunks(op.original.cols(), [&](auto chunk) HWY_ATTR {
-        const Real centered = chunk.Load(op.original.Row(row)) - moments[0];
-        chunk.Write(MulAdd(centered, slope, shift), op.doriginal, row);
-      });
+    const float deviation = std::sqrt(variance + op.epsilon);
+    op.moments.Row(row)[0] = mean;
+    op.moments.Row(row)[1] = deviation;
+    ForChunks(op.x.cols(), [&](auto chunk) HWY_ATTR {
+      chunk.Store(MulAdd(chunk.Load(op.x.Row(row)), deviation, mean), op.y.Row(row));
     });
-  }
+  });
+}
 
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::DenormalizeBackward& op) {
+  ForRows(context, op.original, 3, [op](int64_t row) HWY_ATTR {
+    const float* dy = op.dy.Row(row);
+    const float* moments = op.moments.Row(row);
+    const auto count = static_cast<double>(op.original.cols());
+    const auto shift = static_cast<float>(
+        Sum(op.x.cols(), [=](auto chunk) HWY_ATTR { return chunk.Load(dy); }) / count);
+    const auto slope =
+        static_cast<float>(Dot(dy, op.x.Row(row), op.x.cols()) / (count * moments[1]));
+    ForChunks(op.original.cols(), [&](auto chunk) HWY_ATTR {
+      const Real centered = chunk.Load(op.original.Row(row)) - moments[0];
+      chunk.Write(MulAdd(centered, slope, shift), op.doriginal, row);
+    });
+  });
+}
 
 std::unique_ptr<op::NormKernels> NewNormKernels(Context& context) {
-  return std::make_unique<CpuNorm>(context);
+  return op::NormKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

@@ -159,32 +159,23 @@ void SwapAxesOfRow(const op::SwapAxes& op, int64_t row) {
   }
 }
 
-class CpuPool final : public op::PoolKernels {
- public:
-  explicit CpuPool(Context& context) : context_(context) {}
+void Run(Context& context, const op::Pool& op) {
+  const int64_t rows = op.shape.window.down.outputs();
+  context.Split(op.x.rows() * rows, 1, op.x.size() + op.y.size(), [&](Range part, int) HWY_ATTR {
+    for (int64_t line = part.begin; line < part.end; ++line) PoolRow(op, line / rows, line % rows);
+  });
+}
 
-  void Run(const op::Pool& op) override {
-    const int64_t rows = op.shape.window.down.outputs();
-    context_.Split(op.x.rows() * rows, 1, op.x.size() + op.y.size(), [&](Range part, int) HWY_ATTR {
-      for (int64_t line = part.begin; line < part.end; ++line)
-        PoolRow(op, line / rows, line % rows);
-    });
-  }
+void Run(Context& context, const op::PoolBackward& op) {
+  ForRows(context, op.dx, 2, [&op](int64_t image) HWY_ATTR { PoolImageBack(op, image); });
+}
 
-  void Run(const op::PoolBackward& op) override {
-    ForRows(context_, op.dx, 2, [&op](int64_t image) HWY_ATTR { PoolImageBack(op, image); });
-  }
-
-  void Run(const op::SwapAxes& op) override {
-    ForRows(context_, op.x, 4, [&op](int64_t row) HWY_ATTR { SwapAxesOfRow(op, row); });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::SwapAxes& op) {
+  ForRows(context, op.x, 4, [&op](int64_t row) HWY_ATTR { SwapAxesOfRow(op, row); });
+}
 
 std::unique_ptr<op::PoolKernels> NewPoolKernels(Context& context) {
-  return std::make_unique<CpuPool>(context);
+  return op::PoolKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

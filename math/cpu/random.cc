@@ -34,64 +34,55 @@ void ForRandomWords(Context& context, const Matrix& matrix, uint64_t key, int64_
   });
 }
 
-class CpuRandom final : public op::RandomKernels {
- public:
-  explicit CpuRandom(Context& context) : context_(context) {}
+void Run(Context& context, const op::FillUniform& op) {
+  ForRandomWords(context, op.y, op.key, 0, 0, 1,
+                 [op](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
+                   float* y = op.y.Row(row) + cols.begin;
+                   for (int64_t i = 0; i < cols.size(); ++i)
+                     y[i] = op.bound * (2 * ToUniform(words[i]) - 1);
+                 });
+}
 
-  void Run(const op::FillUniform& op) override {
-    ForRandomWords(context_, op.y, op.key, 0, 0, 1,
-                   [op](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
-                     float* y = op.y.Row(row) + cols.begin;
-                     for (int64_t i = 0; i < cols.size(); ++i)
-                       y[i] = op.bound * (2 * ToUniform(words[i]) - 1);
-                   });
-  }
+void Run(Context& context, const op::FillNormal& op) {
+  ForRandomWords(context, op.y, op.key, 0, op.first_row, op.row_step,
+                 [op](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
+                   float* y = op.y.Row(row) + cols.begin;
+                   for (int64_t i = 0; i < cols.size(); i += 2) {
+                     const NormalPair pair = ToNormals(words[i], words[i + 1]);
+                     y[i] = op.deviation * pair.first;
+                     if (i + 1 < cols.size()) y[i + 1] = op.deviation * pair.second;
+                   }
+                 });
+}
 
-  void Run(const op::FillNormal& op) override {
-    ForRandomWords(context_, op.y, op.key, 0, op.first_row, op.row_step,
-                   [op](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
-                     float* y = op.y.Row(row) + cols.begin;
-                     for (int64_t i = 0; i < cols.size(); i += 2) {
-                       const NormalPair pair = ToNormals(words[i], words[i + 1]);
-                       y[i] = op.deviation * pair.first;
-                       if (i + 1 < cols.size()) y[i + 1] = op.deviation * pair.second;
-                     }
-                   });
-  }
+void Run(Context& context, const op::Dropout& op) {
+  const float kept_scale = 1 / (1 - op.rate);
+  ForRandomWords(context, op.y, op.random.key, *op.random.step.Row<int64_t>(0), op.random.first_row,
+                 1, [op, kept_scale](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
+                   const float* x = op.x.Row(row) + cols.begin;
+                   float* y = op.y.Row(row) + cols.begin;
+                   for (int64_t i = 0; i < cols.size(); ++i) {
+                     const float value = x[i] * (ToUniform(words[i]) < op.rate ? 0 : kept_scale);
+                     y[i] = op.y.adds() ? y[i] + value : value;
+                   }
+                 });
+}
 
-  void Run(const op::Dropout& op) override {
-    const float kept_scale = 1 / (1 - op.rate);
-    ForRandomWords(context_, op.y, op.random.key, *op.random.step.Row<int64_t>(0),
-                   op.random.first_row, 1,
-                   [op, kept_scale](int64_t row, Range cols, const uint32_t* words) HWY_ATTR {
-                     const float* x = op.x.Row(row) + cols.begin;
-                     float* y = op.y.Row(row) + cols.begin;
-                     for (int64_t i = 0; i < cols.size(); ++i) {
-                       const float value = x[i] * (ToUniform(words[i]) < op.rate ? 0 : kept_scale);
-                       y[i] = op.y.adds() ? y[i] + value : value;
-                     }
-                   });
-  }
-
-  void Run(const op::SampleIds& op) override {
-    const int64_t step = *op.random.step.Row<int64_t>(0);
-    const int64_t count = op.weights.cols();
-    context_.Split(op.weights.rows(), 1, op.weights.size() * kDrawCost, [&](Range rows, int task) {
-      auto* scratch = context_.task_scratch(task).Get<uint64_t>(2 * count);
-      for (int64_t row = rows.begin; row < rows.end; ++row) {
-        *op.ids.Row<int32_t>(row) =
-            SampleRow(std::span(op.weights.Row(row), count), op.options,
-                      Draw64(op.random.key, step, op.random.first_row + row), row, scratch);
-      }
-    });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::SampleIds& op) {
+  const int64_t step = *op.random.step.Row<int64_t>(0);
+  const int64_t count = op.weights.cols();
+  context.Split(op.weights.rows(), 1, op.weights.size() * kDrawCost, [&](Range rows, int task) {
+    auto* scratch = context.task_scratch(task).Get<uint64_t>(2 * count);
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
+      *op.ids.Row<int32_t>(row) =
+          SampleRow(std::span(op.weights.Row(row), count), op.options,
+                    Draw64(op.random.key, step, op.random.first_row + row), row, scratch);
+    }
+  });
+}
 
 std::unique_ptr<op::RandomKernels> NewRandomKernels(Context& context) {
-  return std::make_unique<CpuRandom>(context);
+  return op::RandomKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

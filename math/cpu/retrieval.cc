@@ -39,54 +39,46 @@ void TripletRow(const op::TripletLoss& op, int64_t row) {
   });
 }
 
-class CpuRetrieval final : public op::RetrievalKernels {
- public:
-  explicit CpuRetrieval(Context& context) : context_(context) {}
+void Run(Context& /*context*/, const op::DrawCandidates& op) {
+  for (int64_t row = 0; row < op.candidates.rows(); ++row) op.ApplyTo(row);
+}
 
-  void Run(const op::DrawCandidates& op) override {
-    for (int64_t row = 0; row < op.candidates.rows(); ++row) op.ApplyTo(row);
-  }
-
-  void Run(const op::AdjustCandidates& op) override {
-    const int64_t cols = op.logits.cols();
-    auto* shifts = context_.scratch().Get<float>(cols);
-    for (int64_t col = 0; col < cols; ++col) shifts[col] = op.ShiftOf(col);
-    ForRows(context_, op.logits, 2, [op, cols, shifts](int64_t row) HWY_ATTR {
-      float* logits = op.logits.Row(row);
-      const int64_t own = op.first_row + row;
-      *op.labels.Row<int32_t>(row) = static_cast<int32_t>(own);
-      ForChunks(cols, [&](auto chunk) HWY_ATTR {
-        chunk.Store(MulAdd(chunk.Load(logits), op.scale, chunk.Load(shifts)), logits);
-      });
-      if (!op.mask_repeats) return;
-      const auto* ids = op.ids.Row<int32_t>(0);
-      const int32_t own_id = ids[own];
-      const float own_logit = logits[own];
-      for (int64_t col = 0; col < cols; ++col)
-        logits[col] = ids[col] == own_id ? op::kMaskedLogit : logits[col];
-      logits[own] = own_logit;
+void Run(Context& context, const op::AdjustCandidates& op) {
+  const int64_t cols = op.logits.cols();
+  auto* shifts = context.scratch().Get<float>(cols);
+  for (int64_t col = 0; col < cols; ++col) shifts[col] = op.ShiftOf(col);
+  ForRows(context, op.logits, 2, [op, cols, shifts](int64_t row) HWY_ATTR {
+    float* logits = op.logits.Row(row);
+    const int64_t own = op.first_row + row;
+    *op.labels.Row<int32_t>(row) = static_cast<int32_t>(own);
+    ForChunks(cols, [&](auto chunk) HWY_ATTR {
+      chunk.Store(MulAdd(chunk.Load(logits), op.scale, chunk.Load(shifts)), logits);
     });
-  }
+    if (!op.mask_repeats) return;
+    const auto* ids = op.ids.Row<int32_t>(0);
+    const int32_t own_id = ids[own];
+    const float own_logit = logits[own];
+    for (int64_t col = 0; col < cols; ++col)
+      logits[col] = ids[col] == own_id ? op::kMaskedLogit : logits[col];
+    logits[own] = own_logit;
+  });
+}
 
-  void Run(const op::CountIds& op) override {
-    float* counts = op.counts.Row(0);
-    for (int64_t row = 0; row < op.ids.rows(); ++row) {
-      if (const int32_t id = *op.ids.Row<int32_t>(row); op.range.Contains(id))
-        counts[id - op.range.first] += 1;
-    }
-    counts[op.range.count] += static_cast<float>(op.ids.rows());
+void Run(Context& /*context*/, const op::CountIds& op) {
+  float* counts = op.counts.Row(0);
+  for (int64_t row = 0; row < op.ids.rows(); ++row) {
+    if (const int32_t id = *op.ids.Row<int32_t>(row); op.range.Contains(id))
+      counts[id - op.range.first] += 1;
   }
+  counts[op.range.count] += static_cast<float>(op.ids.rows());
+}
 
-  void Run(const op::TripletLoss& op) override {
-    ForRows(context_, op.anchors, 8, [op](int64_t row) HWY_ATTR { TripletRow(op, row); });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::TripletLoss& op) {
+  ForRows(context, op.anchors, 8, [op](int64_t row) HWY_ATTR { TripletRow(op, row); });
+}
 
 std::unique_ptr<op::RetrievalKernels> NewRetrievalKernels(Context& context) {
-  return std::make_unique<CpuRetrieval>(context);
+  return op::RetrievalKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

@@ -74,79 +74,71 @@ void RotateRow(const op::Rotate& op, int64_t row) {
   });
 }
 
-class CpuStep final : public op::StepKernels {
- public:
-  explicit CpuStep(Context& context) : context_(context) {}
-
-  void Run(const op::AddPositions& op) override {
-    ForRows(context_, op.x, 3, [op](int64_t row) HWY_ATTR {
-      const float* position = op.table.Row(op.sequences.Position(row));
-      ForChunks(op.x.cols(), [&](auto chunk) HWY_ATTR {
-        chunk.Store(chunk.Load(op.x.Row(row)) + chunk.Load(position), op.y.Row(row));
-      });
+void Run(Context& context, const op::AddPositions& op) {
+  ForRows(context, op.x, 3, [op](int64_t row) HWY_ATTR {
+    const float* position = op.table.Row(op.sequences.Position(row));
+    ForChunks(op.x.cols(), [&](auto chunk) HWY_ATTR {
+      chunk.Store(chunk.Load(op.x.Row(row)) + chunk.Load(position), op.y.Row(row));
     });
-  }
+  });
+}
 
-  void Run(const op::Rotate& op) override {
-    ForRows(context_, op.x, 3, [&op](int64_t row) HWY_ATTR { RotateRow(op, row); });
-  }
+void Run(Context& context, const op::Rotate& op) {
+  ForRows(context, op.x, 3, [&op](int64_t row) HWY_ATTR { RotateRow(op, row); });
+}
 
-  void Run(const op::SumByPosition& op) override {
-    ForElements(context_, op.y, 1 + op.sequences.count(), [op](int64_t step, auto chunk) HWY_ATTR {
-      Real sum = 0.0F;
-      for (int64_t i = 0; i < op.sequences.count(); ++i) {
-        if (step < op.sequences.Length(i))
-          sum = sum + chunk.Load(op.x.Row(op.sequences.Start(i) + step));
-      }
-      chunk.Write(sum, op.y, step);
-    });
-  }
+void Run(Context& context, const op::SumByPosition& op) {
+  ForElements(context, op.y, 1 + op.sequences.count(), [op](int64_t step, auto chunk) HWY_ATTR {
+    Real sum = 0.0F;
+    for (int64_t i = 0; i < op.sequences.count(); ++i) {
+      if (step < op.sequences.Length(i))
+        sum = sum + chunk.Load(op.x.Row(op.sequences.Start(i) + step));
+    }
+    chunk.Write(sum, op.y, step);
+  });
+}
 
-  void Run(const op::PoolSteps& op) override {
-    context_.Split(op.y.rows(), 1, op.x.size(), [&](Range part, int) HWY_ATTR {
-      for (int64_t sequence = part.begin; sequence < part.end; ++sequence) {
-        (op.pooling == StepPooling::kMax ? PoolByMax : PoolBySum)(op, sequence);
-      }
-    });
-  }
+void Run(Context& context, const op::PoolSteps& op) {
+  context.Split(op.y.rows(), 1, op.x.size(), [&](Range part, int) HWY_ATTR {
+    for (int64_t sequence = part.begin; sequence < part.end; ++sequence) {
+      (op.pooling == StepPooling::kMax ? PoolByMax : PoolBySum)(op, sequence);
+    }
+  });
+}
 
-  void Run(const op::PoolStepsBackward& op) override {
-    ForRows(context_, op.dx, 2, [op](int64_t row) HWY_ATTR { PoolBackwardRow(op, row); });
-  }
+void Run(Context& context, const op::PoolStepsBackward& op) {
+  ForRows(context, op.dx, 2, [op](int64_t row) HWY_ATTR { PoolBackwardRow(op, row); });
+}
 
-  void Run(const op::UnfoldSteps& op) override {
-    ForRows(context_, op.y, 4, [op](int64_t row) HWY_ATTR {
-      const Sequences::Place place = op.sequences.Locate(row);
-      if (op.pages.addresses) std::copy_n(op.x.Row(row), op.x.cols(), op.CachedInput(place));
-      for (int64_t tap = 0; tap < op.taps.count; ++tap) {
-        const float* x = op.Input(place, tap);
-        float* y = op.y.Row(row) + tap;
-        for (int64_t col = 0; col < op.x.cols(); ++col)
-          y[col * op.taps.count] = x != nullptr ? x[col] : 0;
-      }
-    });
-  }
+void Run(Context& context, const op::UnfoldSteps& op) {
+  ForRows(context, op.y, 4, [op](int64_t row) HWY_ATTR {
+    const Sequences::Place place = op.sequences.Locate(row);
+    if (op.pages.addresses) std::copy_n(op.x.Row(row), op.x.cols(), op.CachedInput(place));
+    for (int64_t tap = 0; tap < op.taps.count; ++tap) {
+      const float* x = op.Input(place, tap);
+      float* y = op.y.Row(row) + tap;
+      for (int64_t col = 0; col < op.x.cols(); ++col)
+        y[col * op.taps.count] = x != nullptr ? x[col] : 0;
+    }
+  });
+}
 
-  void Run(const op::FoldSteps& op) override {
-    ForRows(context_, op.dx, 4 * op.taps.count, [op](int64_t row) HWY_ATTR {
-      const auto [sequence, step] = op.sequences.Locate(row);
-      float* dx = op.dx.Row(row);
-      if (!op.dx.adds()) std::fill_n(dx, op.dx.cols(), 0.0F);
-      for (int64_t tap = 0; tap < op.taps.count; ++tap) {
-        const int64_t reader = step - op.taps.Offset(tap);
-        if (reader < 0 || reader >= op.sequences.Length(sequence)) continue;
-        const float* dy = op.dy.Row(row - step + reader) + tap;
-        for (int64_t col = 0; col < op.dx.cols(); ++col) dx[col] += dy[col * op.taps.count];
-      }
-    });
-  }
-
- private:
-  Context& context_;
-};
+void Run(Context& context, const op::FoldSteps& op) {
+  ForRows(context, op.dx, 4 * op.taps.count, [op](int64_t row) HWY_ATTR {
+    const auto [sequence, step] = op.sequences.Locate(row);
+    float* dx = op.dx.Row(row);
+    if (!op.dx.adds()) std::fill_n(dx, op.dx.cols(), 0.0F);
+    for (int64_t tap = 0; tap < op.taps.count; ++tap) {
+      const int64_t reader = step - op.taps.Offset(tap);
+      if (reader < 0 || reader >= op.sequences.Length(sequence)) continue;
+      const float* dy = op.dy.Row(row - step + reader) + tap;
+      for (int64_t col = 0; col < op.dx.cols(); ++col) dx[col] += dy[col * op.taps.count];
+    }
+  });
+}
 
 std::unique_ptr<op::StepKernels> NewStepKernels(Context& context) {
-  return std::make_unique<CpuStep>(context);
+  return op::StepKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

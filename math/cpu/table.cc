@@ -121,40 +121,30 @@ void SumGroup(const op::LookupBackward& op, const RowGroups& groups, int64_t pla
   }
 }
 
-class CpuTable final : public op::TableKernels {
- public:
-  explicit CpuTable(Context& context) : context_(context) {}
+void Run(Context& context, const op::Lookup& op) {
+  const int64_t cost = op.bags.ids.size() * (op.table.cols() + kMissCost);
+  context.Split(op.bags.count(), 1, cost, [&](Range bags, int task) HWY_ATTR {
+    LookupBags(op, bags, context.task_scratch(task));
+  });
+}
 
-  void Run(const op::Lookup& op) override {
-    const int64_t cost = op.bags.ids.size() * (op.table.cols() + kMissCost);
-    context_.Split(op.bags.count(), 1, cost, [&](Range bags, int task) HWY_ATTR {
-      LookupBags(op, bags, context_.task_scratch(task));
-    });
+void Run(Context& context, const op::LookupBackward& op) {
+  const RowGroups groups = GroupByRow(op, context.scratch());
+  ForRows(context, UsedValues(op.dtable), 2,
+          [op, groups](int64_t place) HWY_ATTR { SumGroup(op, groups, place); });
+}
+
+void Run(Context& context, const op::ScatterRows& op) {
+  if (!op.y.adds()) {
+    ForRows(context, op.y, 1, [op](int64_t row) { std::fill_n(op.y.Row(row), op.y.cols(), 0.0F); });
   }
-
-  void Run(const op::LookupBackward& op) override {
-    const RowGroups groups = GroupByRow(op, context_.scratch());
-    ForRows(context_, UsedValues(op.dtable), 2,
-            [op, groups](int64_t place) HWY_ATTR { SumGroup(op, groups, place); });
-  }
-
-  void Run(const op::ScatterRows& op) override {
-    if (!op.y.adds()) {
-      ForRows(context_, op.y, 1,
-              [op](int64_t row) { std::fill_n(op.y.Row(row), op.y.cols(), 0.0F); });
-    }
-    ForElements(context_, UsedValues(op.x), 3, [op](int64_t place, auto chunk) HWY_ATTR {
-      chunk.Write(chunk.Load(op.x.values.Row(place)), op.y.Row(*op.x.rows.Row<int32_t>(place)),
-                  true);
-    });
-  }
-
- private:
-  Context& context_;
-};
+  ForElements(context, UsedValues(op.x), 3, [op](int64_t place, auto chunk) HWY_ATTR {
+    chunk.Write(chunk.Load(op.x.values.Row(place)), op.y.Row(*op.x.rows.Row<int32_t>(place)), true);
+  });
+}
 
 std::unique_ptr<op::TableKernels> NewTableKernels(Context& context) {
-  return std::make_unique<CpuTable>(context);
+  return op::TableKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

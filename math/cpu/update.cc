@@ -80,58 +80,50 @@ void UpdateLazily(const StepSettings& step, const UpdateTarget& target, Range pl
   }
 }
 
-// Each thread takes its share of every parameter, so the threads synchronise only once per step.
-class CpuUpdate final : public op::UpdateKernels {
- public:
-  explicit CpuUpdate(Context& context) : context_(context) {}
+void Run(Context& context, const op::ClipByNorm& op) {
+  const int tasks = context.pool().TasksFor(GradientSize(op.targets));
+  auto* sums = context.scratch().Get<double>(tasks);
+  context.pool().Run(tasks, [&](int task) HWY_ATTR {
+    double sum = 0;
+    for (const UpdateTarget& target : op.targets) {
+      const Matrix gradient = UsedGradient(target);
+      const Range share = Share(gradient.size(), task, tasks, kFloatsInLine);
+      sum += SumOfSquares(gradient.Row(0) + share.begin, share.size());
+    }
+    sums[task] = sum;
+  });
+  double total = 0;
+  for (int task = 0; task < tasks; ++task) total += sums[task];
+  *op.scale.Row(0) = op.ScaleFor(total);
+  if (op.squared_norm) *op.squared_norm.Row<double>(0) = total;
+}
 
-  void Run(const op::ClipByNorm& op) override {
-    const int tasks = context_.pool().TasksFor(GradientSize(op.targets));
-    auto* sums = context_.scratch().Get<double>(tasks);
-    context_.pool().Run(tasks, [&](int task) HWY_ATTR {
-      double sum = 0;
+// Each thread takes its share of every parameter, so the threads synchronise only once per step.
+void Run(Context& context, const op::Update& op) {
+  if (op.first_bad_step && *op.first_bad_step.Row<int64_t>(0) != op::kNoStep) return;
+  const StepSettings step{op.rule, *op.rates.Row<StepRates>(0),
+                          op.gradient_scale ? *op.gradient_scale.Row(0) : 1};
+  const int tasks = context.pool().TasksFor(GradientSize(op.targets) * kUpdateCost);
+  WithUpdateKind(op.rule.kind, [&](auto kind) HWY_ATTR {
+    context.pool().Run(tasks, [&](int task) HWY_ATTR {
+      constexpr UpdateKind kKind = decltype(kind)::value;
       for (const UpdateTarget& target : op.targets) {
         const Matrix gradient = UsedGradient(target);
-        const Range share = Share(gradient.size(), task, tasks, kFloatsInLine);
-        sum += SumOfSquares(gradient.Row(0) + share.begin, share.size());
-      }
-      sums[task] = sum;
-    });
-    double total = 0;
-    for (int task = 0; task < tasks; ++task) total += sums[task];
-    *op.scale.Row(0) = op.ScaleFor(total);
-    if (op.squared_norm) *op.squared_norm.Row<double>(0) = total;
-  }
-
-  void Run(const op::Update& op) override {
-    if (op.first_bad_step && *op.first_bad_step.Row<int64_t>(0) != op::kNoStep) return;
-    const StepSettings step{op.rule, *op.rates.Row<StepRates>(0),
-                            op.gradient_scale ? *op.gradient_scale.Row(0) : 1};
-    const int tasks = context_.pool().TasksFor(GradientSize(op.targets) * kUpdateCost);
-    WithUpdateKind(op.rule.kind, [&](auto kind) HWY_ATTR {
-      context_.pool().Run(tasks, [&](int task) HWY_ATTR {
-        constexpr UpdateKind kKind = decltype(kind)::value;
-        for (const UpdateTarget& target : op.targets) {
-          const Matrix gradient = UsedGradient(target);
-          if (target.gradient) {
-            // A small parameter's gradient was computed by few threads, and is still in their
-            // caches.
-            const int parts = context_.pool().TasksFor(gradient.size() * kUpdateCost / 2);
-            UpdateDense<kKind>(step, target, Share(gradient.size(), task, parts, kFloatsInLine));
-          } else {
-            UpdateLazily<kKind>(step, target, Share(gradient.rows(), task, tasks));
-          }
+        if (target.gradient) {
+          // A small parameter's gradient was computed by few threads, and is still in their
+          // caches.
+          const int parts = context.pool().TasksFor(gradient.size() * kUpdateCost / 2);
+          UpdateDense<kKind>(step, target, Share(gradient.size(), task, parts, kFloatsInLine));
+        } else {
+          UpdateLazily<kKind>(step, target, Share(gradient.rows(), task, tasks));
         }
-      });
+      }
     });
-  }
-
- private:
-  Context& context_;
-};
+  });
+}
 
 std::unique_ptr<op::UpdateKernels> NewUpdateKernels(Context& context) {
-  return std::make_unique<CpuUpdate>(context);
+  return op::UpdateKernels::Of([&](const auto& op) { Run(context, op); });
 }
 
 }  // namespace

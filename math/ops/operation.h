@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <typeinfo>
 
@@ -17,10 +18,33 @@ class Kernel {
   virtual void Run(const Op& op) = 0;
 };
 
-// A group of related operations that a back end implements in one class. A back end that leaves one
+// Overrides the kernels of `Ops` with calls to `function`. Each level of inheritance overrides one.
+template <typename Family, typename Function, typename... Ops>
+struct FunctionKernels : Family {
+  explicit FunctionKernels(const Function& run) : function(run) {}
+  Function function;
+};
+
+template <typename Family, typename Function, typename Op, typename... Rest>
+struct FunctionKernels<Family, Function, Op, Rest...> : FunctionKernels<Family, Function, Rest...> {
+  using FunctionKernels<Family, Function, Rest...>::FunctionKernels;
+  using FunctionKernels<Family, Function, Rest...>::Run;
+  void Run(const Op& op) override { this->function(op); }
+};
+
+// A group of related operations that a back end implements in one file. A back end that leaves one
 // out does not compile.
 template <typename... Ops>
-class KernelFamily : public Kernel<Ops>... {};
+class KernelFamily : public Kernel<Ops>... {
+ public:
+  using Kernel<Ops>::Run...;
+
+  // The family whose kernels all call run(op). Kernels that keep state derive from it instead.
+  template <typename Function>
+  static std::unique_ptr<KernelFamily> Of(const Function& run) {
+    return std::make_unique<FunctionKernels<KernelFamily, Function, Ops...>>(run);
+  }
+};
 
 namespace op {
 
