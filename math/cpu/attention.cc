@@ -251,11 +251,9 @@ void SumGroups(Context& context, const op::Attend& op, const Matrix& by_head, co
   const int64_t size = op.head_size();
   const int64_t group = op.group_size();
   ForRows(context, by_head, 1, [&](int64_t row) HWY_ATTR {
-    for (int64_t col = 0; col < sums.cols(); col += size) {
-      const float* first = by_head.Row(row) + col * group;
-      SumBlock({0, group}, {0, size}, sums.Row(row) + col, /*add=*/false,
-               [&](int64_t head, auto chunk) HWY_ATTR { return chunk.Load(first + head * size); });
-    }
+    for (int64_t col = 0; col < sums.cols(); col += size)
+      SumRows(by_head.Row(row) + col * group, group, size, size, sums.Row(row) + col,
+              /*add=*/false);
   });
 }
 
@@ -314,11 +312,8 @@ void Run(Context& context, const op::AttendBackward& op) {
     SumGroups(context, op.forward, by_head.dkeys, op.dkeys);
     SumGroups(context, op.forward, by_head.dvalues, op.dvalues);
   }
-  for (int64_t head = 0; head < dbias.rows(); ++head) {
-    SumBlock({0, threads}, {0, dbias.cols()}, dbias.Row(head), /*add=*/false,
-             [&](int64_t task, auto chunk)
-                 HWY_ATTR { return chunk.Load(partial.Row(task * dbias.rows() + head)); });
-  }
+  for (int64_t head = 0; head < dbias.rows(); ++head)
+    SumRows(partial.Row(head), threads, dbias.size(), dbias.cols(), dbias.Row(head), /*add=*/false);
 }
 
 std::unique_ptr<op::AttentionKernels> NewAttentionKernels(Context& context) {

@@ -145,8 +145,7 @@ class BackwardPass {
   void Run() const {
     if (op_.dx) PackFilters(context_, method_, op_.shape, op_.weight, op_.scales, filters_);
     context_.pool().Run(tasks_, [this](int task) HWY_ATTR { RunTask(task); });
-    SumBlock({0, tasks_}, {0, op_.shape.out_channels}, op_.dbias.Row(0), op_.dbias.adds(),
-             [this](int64_t task, auto chunk) HWY_ATTR { return chunk.Load(BiasSums(task)); });
+    SumRows(sums_, tasks_, sums_size_, op_.shape.out_channels, op_.dbias.Row(0), op_.dbias.adds());
     if (!op_.dweight) return;
     ForFilters(context_, op_.shape, op_.dweight, dfilters_, [this](const FilterRun& run) HWY_ATTR {
       method_.Unpack(FilterSums(0), tasks_, sums_size_, run, op_.dweight.adds());

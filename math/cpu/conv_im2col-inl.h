@@ -94,9 +94,8 @@ class Im2colMethod : public ConvMethod {
       Widened(chunk).Store(dy.Load(chunk, at), dsums);
     });
     for (int64_t part = 0; part < sizes().parts; ++part) {
-      SumBlock(
-          {0, positions.size()}, {0, sizes().width}, dbias + part * sizes().width, /*add=*/true,
-          [=](int64_t row, auto chunk) HWY_ATTR { return chunk.Load(doutputs.At(row, part)); });
+      SumRows(doutputs.At(0, part), positions.size(), doutputs.stride, sizes().width,
+              dbias + part * sizes().width, /*add=*/true);
     }
   }
 

@@ -8,11 +8,6 @@
 // A position may need several independent products, called parts: one per group for im2col, and 16
 // for Winograd.
 
-// Rounds a stride up to an odd number of cache lines, so that rows do not compete for cache sets.
-int64_t InOddLines(int64_t floats) {
-  return (DivideRoundingUp(floats, kFloatsInLine) | 1) * kFloatsInLine;
-}
-
 // The inputs or the outputs of a band's products: one row per position, with the parts side by
 // side.
 struct BandRows {

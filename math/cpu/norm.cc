@@ -184,9 +184,7 @@ template <typename Term>
 double SumOverRows(Context& context, const Matrix& matrix, const Term& term) {
   auto* terms = context.scratch().Get<double>(matrix.rows());
   ForRows(context, matrix, 2, [=](int64_t row) HWY_ATTR { terms[row] = term(row); });
-  double total = 0;
-  for (int64_t row = 0; row < matrix.rows(); ++row) total += terms[row];
-  return total;
+  return std::accumulate(terms, terms + matrix.rows(), 0.0);
 }
 
 void Run(Context& context, const op::L2Normalize& op) {
@@ -254,13 +252,8 @@ void Run(Context& context, const op::LayerNormBackward& op) {
                              sums + stride);
     }
   });
-  const auto add_up = [&](const float* sums, const Destination& to) HWY_ATTR {
-    SumBlock({0, tasks}, {0, op.x.cols()}, to.Row(0), to.adds(),
-             [=](int64_t task, auto chunk)
-                 HWY_ATTR { return chunk.Load(sums + 2 * stride * task); });
-  };
-  add_up(partial, op.dgain);
-  add_up(partial + stride, op.dbias);
+  SumRows(partial, tasks, 2 * stride, op.x.cols(), op.dgain.Row(0), op.dgain.adds());
+  SumRows(partial + stride, tasks, 2 * stride, op.x.cols(), op.dbias.Row(0), op.dbias.adds());
 }
 
 void Run(Context& context, const op::WeightNorm& op) {

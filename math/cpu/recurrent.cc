@@ -31,11 +31,11 @@ class SortedSequences {
       : sequences_(sequences) {
     const int64_t count = chosen.size();
     int64_t floats = 0;
-    for (const int64_t width : widths) floats += count * StrideOf(width);
+    for (const int64_t width : widths) floats += count * InOddLines(width);
     auto* room = scratch.Get<float>(floats + count);
     std::fill_n(room, floats, 0.0F);
-    for (size_t i = 0; i < widths.size(); room += count * StrideOf(widths[i++])) {
-      matrices_[i] = Matrix(room, count, StrideOf(widths[i]), DType::kFloat32, Device::kCpu)
+    for (size_t i = 0; i < widths.size(); room += count * InOddLines(widths[i++])) {
+      matrices_[i] = Matrix(room, count, InOddLines(widths[i]), DType::kFloat32, Device::kCpu)
                          .Columns(0, widths[i]);
     }
     order_ = {reinterpret_cast<int32_t*>(room), static_cast<size_t>(count)};
@@ -55,11 +55,6 @@ class SortedSequences {
   }
 
  private:
-  // The stride is an odd number of cache lines, so that a tile's rows fall in different cache sets.
-  static int64_t StrideOf(int64_t width) {
-    return (DivideRoundingUp(width, kFloatsInLine) | 1) * kFloatsInLine;
-  }
-
   const Sequences& sequences_;
   std::array<Matrix, 4> matrices_;
   std::span<int32_t> order_;

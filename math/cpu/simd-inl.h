@@ -42,6 +42,11 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Threads split a row at multiples of this, so that no two write to the same cache line.
 inline constexpr int64_t kFloatsInLine = kAlignment / sizeof(float);
 
+// Rounds a stride up to an odd number of cache lines, so that rows do not compete for cache sets.
+inline int64_t InOddLines(int64_t floats) {
+  return (DivideRoundingUp(floats, kFloatsInLine) | 1) * kFloatsInLine;
+}
+
 // One SIMD vector's worth of columns in a row. Only the last chunk of a row may be partial (kWhole
 // is false); its loads and stores are masked.
 template <bool kWhole>
@@ -187,6 +192,13 @@ void SumBlock(Range rows, Range cols, float* sums, bool add, const Term term) {
   }
 }
 
+// SumBlock for `rows` rows of floats that lie `stride` apart, such as the threads' partial sums.
+inline void SumRows(const float* first, int64_t rows, int64_t stride, int64_t cols, float* sums,
+                    bool add) {
+  SumBlock({0, rows}, {0, cols}, sums, add,
+           [=](int64_t row, auto chunk) HWY_ATTR { return chunk.Load(first + row * stride); });
+}
+
 // Calls term(row, chunk) for all of `matrix`, and writes the column sums to `sums` if it is
 // present. Threads split the longer side, as a matrix product does, so each finds its part in its
 // own cache.
@@ -207,8 +219,7 @@ void SumColumns(Context& context, const Matrix& matrix, int64_t cost, const Dest
   context.pool().Run(tasks, [&](int task) HWY_ATTR {
     SumBlock(Share(rows, task, tasks), {0, cols}, partial + task * stride, false, term);
   });
-  SumBlock({0, tasks}, {0, cols}, sums.Row(0), sums.adds(),
-           [=](int64_t task, auto chunk) HWY_ATTR { return chunk.Load(partial + task * stride); });
+  SumRows(partial, tasks, stride, cols, sums.Row(0), sums.adds());
 }
 
 inline Matrix UsedValues(const SparseRows& sparse) {
