@@ -12,14 +12,6 @@
 namespace paddle_lite::gpu {
 namespace {
 
-struct Plus {
-  __device__ float operator()(float a, float b) const { return a + b; }
-};
-
-struct Larger {
-  __device__ float operator()(float a, float b) const { return fmaxf(a, b); }
-};
-
 // The score of a key that lies `offset` steps after the query.
 __device__ float ScoreOf(const op::Attend& op, float dot, int64_t head, int64_t offset) {
   return dot * op.scale() +
@@ -110,9 +102,9 @@ __device__ void AttendTile(const op::Attend& op, Team team, const HeadTile& tile
       return tile.met.Holds(key) ? ScoreOf(op, dots[lane], tile.head, key - tile.row) : -INFINITY;
     });
     const float largest = fmaxf(fmaxf(scores[0], scores[1]), fmaxf(scores[2], scores[3]));
-    const float kept = softmax.Raise(team.Reduce(largest, Larger()));
+    const float kept = softmax.Raise(team.MaxOf(largest));
     const Quad weights = EachLane([&](int lane) { return softmax.WeightOf(scores[lane]); });
-    softmax.AddWeights(team.Reduce(SumOfLanes(weights), Plus()));
+    softmax.AddWeights(team.SumOf(SumOfLanes(weights)));
     AddWeightedRows(weights, HeadRows(op, op.values, first, kv_head), kept,
                     first == tile.all_met.begin, y);
   }
@@ -269,9 +261,9 @@ __device__ void AttendOverCache(const op::AttendWithKvCache& cached, int64_t row
     const float score = seen.Holds(position) ? ScoreOf(op, cache.DotWithKey(query, position), head,
                                                        position - own_position)
                                              : -INFINITY;
-    const float kept = softmax.Raise(block.Reduce(score, Larger()));
+    const float kept = softmax.Raise(block.MaxOf(score));
     const float weight = softmax.WeightOf(score);
-    softmax.AddWeights(block.Reduce(weight, Plus()));
+    softmax.AddWeights(block.SumOf(weight));
     const float scale = first + kBlockThreads < seen.end ? 1 : 1 / softmax.total();
     for (int64_t first_col = 0; first_col < size; first_col += kWarpThreads) {
       const int64_t col = first_col + block.rank() % kWarpThreads;
@@ -293,11 +285,10 @@ void Run(Context& context, const op::Attend& op) {
 }
 
 void Run(Context& context, const op::AttendWithKvCache& op) {
-  ForItems(context, op.attend.keys.size(), [op] __device__(int64_t item) {
+  const Matrix& keys = op.attend.keys;
+  ForValues(context, keys.rows(), keys.cols(), [op] __device__(int64_t row, int64_t col) {
     const op::Attend& attend = op.attend;
     const int64_t size = attend.head_size();
-    const int64_t row = item / attend.keys.cols();
-    const int64_t col = item % attend.keys.cols();
     const Sequences::Place place = attend.sequences.Locate(row);
     const int64_t position = attend.sequences.Past(place.sequence) + place.step;
     op.pages.Key(place.sequence, position, col / size, size)[col % size * KvPages::kTokens] =

@@ -41,17 +41,6 @@ void Col2Im(const Context& context, const op::Window& window, const Matrix& dpat
   });
 }
 
-// Transposes each row of x, which is a matrix of `inner` columns. That turns a weight's order of
-// (channel, tap) into a patch's, or back.
-void TransposeRows(const Context& context, const Matrix& x, int64_t inner, const Destination& y) {
-  ForItems(context, y.size(), [x, inner, y] __device__(int64_t item) {
-    const int64_t row = item / y.cols();
-    const int64_t col = item % y.cols();
-    const int64_t outer = y.cols() / inner;
-    WriteElement(x.Row(row)[col % outer * inner + col / outer], y, row, col);
-  });
-}
-
 void ConvolveGroups(const Context& context, const op::Conv& op) {
   ForItems(context, op.y.size(), [op] __device__(int64_t item) {
     const op::ConvShape& shape = op.shape;
@@ -119,7 +108,7 @@ struct ImageRun {
 };
 
 // The scratch memory of an ungrouped convolution: a weight in the order of a patch, and the
-// patches.
+// patches. op::SwapAxes turns a weight's order of (channel, tap) into a patch's, or back.
 class PatchBuffer {
  public:
   PatchBuffer(Context& context, const op::ConvShape& shape, int64_t images)
@@ -161,7 +150,7 @@ class CudaConv final : public op::ConvKernels {
     const op::ConvShape& shape = op.shape;
     if (shape.groups > 1) return ConvolveGroups(context_, op);
     const PatchBuffer buffer(context_, shape, op.x.rows());
-    TransposeRows(context_, op.weight, shape.window.taps(), buffer.weight());
+    backend_.Run(op::SwapAxes{op.weight, shape.window.taps(), buffer.weight()});
     buffer.ForRuns([&](const ImageRun& run) {
       Im2Col(context_, shape.window, run.Of(op.x, shape.in_channels), run.patches);
       op::Epilogue epilogue = op.epilogue;
@@ -183,7 +172,7 @@ class CudaConv final : public op::ConvKernels {
     if (op.scales) backend_.Run(op::Multiply{dy, op.scales, dy});
     if (shape.groups > 1) return FindGroupsInputGradient(context_, op, dy);
     const PatchBuffer buffer(context_, shape, op.x.rows());
-    TransposeRows(context_, op.weight, shape.window.taps(), buffer.weight());
+    backend_.Run(op::SwapAxes{op.weight, shape.window.taps(), buffer.weight()});
     buffer.ForRuns([&](const ImageRun& run) {
       backend_.Run(op::Gemm{.a = run.Of(op.dy, dy.cols()), .b = buffer.weight(), .c = run.patches});
       Col2Im(context_, shape.window, run.patches, {run.Of(op.dx, shape.in_channels), op.dx.mode()});
@@ -202,7 +191,7 @@ class CudaConv final : public op::ConvKernels {
           .b = run.patches,
           .c = {buffer.weight(), run.first == 0 ? WriteMode::kOverwrite : WriteMode::kAdd}});
     });
-    TransposeRows(context_, buffer.weight(), op.shape.in_channels, op.dweight);
+    backend_.Run(op::SwapAxes{buffer.weight(), op.shape.in_channels, op.dweight});
   }
 
   Context& context_;

@@ -53,6 +53,13 @@ void ForItems(const Context& context, int64_t count, const Body& body) {
   Launch(context, DivideRoundingUp(count, kBlockThreads), 0, ItemsKernel<Body>, count, body);
 }
 
+// Calls body(row, col) for each single value of a matrix of this shape.
+template <typename Body>
+void ForValues(const Context& context, int64_t rows, int64_t cols, const Body& body) {
+  ForItems(context, rows * cols,
+           [body, cols] __device__(int64_t item) { body(item / cols, item % cols); });
+}
+
 // Calls body(row, chunk) for all of a matrix of this shape. Neighbouring threads get neighbouring
 // chunks, so that a warp's accesses coalesce.
 template <typename Body>

@@ -59,9 +59,7 @@ __device__ void IgnoreRow(const op::SoftmaxCrossEntropy& op, Team team, int64_t 
     if (op.row_weights) *op.row_weights.Row(row) = 0;
   }
   if (!op.slopes) return;
-  team.ForChunks(op.logits.cols(), [&](Chunk chunk) {
-    chunk.Store(EachLane([](int) { return 0.0F; }), op.slopes.Row(row));
-  });
+  team.ForChunks(op.logits.cols(), [&](Chunk chunk) { chunk.Store(0.0F, op.slopes.Row(row)); });
 }
 
 void Run(Context& context, const op::SoftmaxCrossEntropy& op) {

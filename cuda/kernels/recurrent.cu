@@ -89,18 +89,12 @@ void RunFusedStep(const Context& context, const TimeStep& step, const CellBody& 
                         });
                });
                for (int lane = 0; lane < kLanes; ++lane) {
-                 const float dot = team.Reduce(dots[lane], [](float a, float b) { return a + b; });
+                 const float dot = team.SumOf(dots[lane]);
                  if (team.rank() == lane && own < step.x.rows()) step.y.Row(own)[col] = dot;
                }
              }
              if (team.rank() < kLanes && own < step.count) cell(own, unit);
            });
-}
-
-template <typename CellBody>
-void RunCells(const Context& context, int64_t count, int64_t size, const CellBody& cell) {
-  ForItems(context, count * size,
-           [size, cell] __device__(int64_t item) { cell(item / size, item % size); });
 }
 
 void Run(Context& context, const op::Recur& op) {
@@ -138,7 +132,7 @@ void Run(Context& context, const op::Recur& op) {
       context.blas().Multiply(Product::Of(
           {.a = x, .b = op.recurrence.weight, .transpose_b = true, .c = products.Rows(0, count)}));
     }
-    RunCells(context, count, size, cell);
+    ForValues(context, count, size, cell);
   }
 }
 
@@ -173,7 +167,7 @@ void Run(Context& context, const op::RecurBackward& op) {
     if (x.rows() > 0)
       context.blas().Multiply(
           Product::Of({.a = x, .b = weight, .c = through_weight.Rows(0, x.rows())}));
-    RunCells(context, count, size, cell);
+    ForValues(context, count, size, cell);
   }
 }
 

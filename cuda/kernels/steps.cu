@@ -9,9 +9,7 @@ namespace {
 
 // NaN counts as the maximum, so that it propagates.
 void PoolStepsByMax(const Context& context, const op::PoolSteps& op) {
-  ForItems(context, op.y.size(), [op] __device__(int64_t item) {
-    const int64_t sequence = item / op.y.cols();
-    const int64_t col = item % op.y.cols();
+  ForValues(context, op.y.rows(), op.y.cols(), [op] __device__(int64_t sequence, int64_t col) {
     float largest = 0;
     int32_t winner = 0;
     for (int32_t step = op.skip; step < op.sequences.Length(sequence); ++step) {
@@ -33,10 +31,8 @@ void Run(Context& context, const op::AddPositions& op) {
 }
 
 void Run(Context& context, const op::Rotate& op) {
-  ForItems(context, op.x.size() / 2, [op] __device__(int64_t item) {
+  ForValues(context, op.x.rows(), op.x.cols() / 2, [op] __device__(int64_t row, int64_t pair) {
     const int64_t half = op.frequencies.cols();
-    const int64_t row = item / (op.x.cols() / 2);
-    const int64_t pair = item % (op.x.cols() / 2);
     const int64_t col = pair / half * 2 * half + pair % half;
     const float angle = op::Rotate::Angle(static_cast<float>(op.sequences.Position(row)),
                                           op.frequencies.Row(0)[pair % half]);
@@ -92,9 +88,7 @@ void Run(Context& context, const op::PoolStepsBackward& op) {
 }
 
 void Run(Context& context, const op::UnfoldSteps& op) {
-  ForItems(context, op.y.size(), [op] __device__(int64_t item) {
-    const int64_t row = item / op.y.cols();
-    const int64_t col = item % op.y.cols();
+  ForValues(context, op.y.rows(), op.y.cols(), [op] __device__(int64_t row, int64_t col) {
     const int64_t channel = col / op.taps.count;
     const int64_t tap = col % op.taps.count;
     const Sequences::Place place = op.sequences.Locate(row);
@@ -105,9 +99,7 @@ void Run(Context& context, const op::UnfoldSteps& op) {
 }
 
 void Run(Context& context, const op::FoldSteps& op) {
-  ForItems(context, op.dx.size(), [op] __device__(int64_t item) {
-    const int64_t row = item / op.dx.cols();
-    const int64_t col = item % op.dx.cols();
+  ForValues(context, op.dx.rows(), op.dx.cols(), [op] __device__(int64_t row, int64_t col) {
     const Sequences::Place place = op.sequences.Locate(row);
     float sum = op.dx.adds() ? op.dx.Row(row)[col] : 0;
     for (int64_t tap = 0; tap < op.taps.count; ++tap) {

@@ -54,9 +54,7 @@ void PoolBySum(const Context& context, const op::Lookup& op, const FaultSite& si
 
 // NaN counts as the maximum, so that it propagates.
 void PoolByMax(const Context& context, const op::Lookup& op, const FaultSite& site) {
-  ForItems(context, op.y.size(), [op, site] __device__(int64_t item) {
-    const int64_t bag = item / op.y.cols();
-    const int64_t col = item % op.y.cols();
+  ForValues(context, op.y.rows(), op.y.cols(), [op, site] __device__(int64_t bag, int64_t col) {
     float largest = 0;
     int64_t winner = kNoRow;
     ForPooledRows(op, site, bag, col, [&](int64_t position, int64_t row) {

@@ -68,12 +68,20 @@ class Team {
     return value;
   }
 
+  template <typename T>
+  __device__ T SumOf(T value) const {
+    return Reduce(value, [](T a, T b) { return a + b; });
+  }
+  __device__ float MaxOf(float value) const {
+    return Reduce(value, [](float a, float b) { return fmaxf(a, b); });
+  }
+
   // term(begin) + ... + term(end - 1), in the type of a term.
   template <typename Term>
   __device__ auto Sum(int64_t begin, int64_t end, const Term& term) const {
     decltype(term(begin)) sum = 0;
     ForEach(begin, end, [&](int64_t i) { sum += term(i); });
-    return Reduce(sum, [](auto a, auto b) { return a + b; });
+    return SumOf(sum);
   }
 
   // The sum of the quads term(chunk) over a row.
@@ -106,7 +114,7 @@ class Team {
       const Quad values = chunk.Padded(chunk.Load(x), -INFINITY);
       for (const float value : values.lanes) largest = fmaxf(largest, value);
     });
-    return Reduce(largest, [](float a, float b) { return fmaxf(a, b); });
+    return MaxOf(largest);
   }
 
  private:

@@ -4,7 +4,6 @@
 // c + 24, as the lanes of a quad. All the threads of a block must make the same calls.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "cuda/kernels/team.cuh"
