@@ -82,13 +82,16 @@ class LookupLayer : public Layer {
     const onnx::Value table = context.parameter(table_);
     if (bags_.pooling == Pooling::kNone) return w.Op("Gather", {table, rows_of(context.input(0))});
 
+    const auto pool = [&](const onnx::Value& rows, const onnx::Value& mask) {
+      return onnx::MaskedReduce(w, bags_.pooling, w.Op("Gather", {table, rows}), mask);
+    };
     const onnx::Value rows = rows_of(context.FlatInput(0));
-    if (!context.input_type(0).sequence) return PoolInOnnx(w, table, rows, is_not_padding(rows));
+    if (!context.input_type(0).sequence) return pool(rows, is_not_padding(rows));
     return context.steps(0).MapGroupsToOne([&](const onnx::PaddedGroup& group) {
       const onnx::Value padded = group.Pad(rows);
       const onnx::Value mask =
           w.Op("And", {is_not_padding(padded), w.Op("Unsqueeze", {group.mask(), w.Ints({2})})});
-      return PoolInOnnx(w, table, w.Reshape(padded, {0, -1}), w.Reshape(mask, {0, -1}));
+      return pool(w.Reshape(padded, {0, -1}), w.Reshape(mask, {0, -1}));
     });
   }
 
@@ -98,14 +101,6 @@ class LookupLayer : public Layer {
     bags.ids = bags.pooling == Pooling::kNone ? ids.InRowsOf(1) : ids;
     if (bags.pooling != Pooling::kNone) bags.offsets = offsets;
     return bags;
-  }
-
-  onnx::Value PoolInOnnx(onnx::GraphWriter& w, const onnx::Value& table, const onnx::Value& rows,
-                         const onnx::Value& mask) const {
-    const onnx::Reduction reduction = bags_.pooling == Pooling::kSum    ? onnx::Reduction::kSum
-                                      : bags_.pooling == Pooling::kMean ? onnx::Reduction::kMean
-                                                                        : onnx::Reduction::kMax;
-    return onnx::MaskedReduce(w, reduction, w.Op("Gather", {table, rows}), mask);
   }
 
   int64_t size_ = 0;

@@ -17,23 +17,14 @@ Value IsTooLongToPad(GraphWriter& w, const Value& candidates, const Value& lengt
 
 }  // namespace
 
-PaddedGroup::PaddedGroup(GraphWriter& writer, Value batch_lengths)
-    : writer_(writer), lengths_(std::move(batch_lengths)) {
-  BuildIndices();
-}
-
-PaddedGroup::PaddedGroup(GraphWriter& writer, const Value& batch_lengths,
-                         const Value& batch_offsets, Value begin, Value end)
-    : writer_(writer), begin_(std::move(begin)), end_(std::move(end)) {
-  GraphWriter& w = writer;
-  begin_step_ = w.Op("Gather", {batch_offsets, begin_});
-  end_step_ = w.Op("Gather", {batch_offsets, end_});
+PaddedGroup::PaddedGroup(GraphWriter& w, const Value& batch_lengths, const Value& batch_offsets,
+                         Value begin, Value end)
+    : writer_(w), begin_(std::move(begin)), end_(std::move(end)) {
+  if (!begin_.empty()) {
+    begin_step_ = w.Op("Gather", {batch_offsets, begin_});
+    end_step_ = w.Op("Gather", {batch_offsets, end_});
+  }
   lengths_ = TakeSamples(batch_lengths, 0);
-  BuildIndices();
-}
-
-void PaddedGroup::BuildIndices() {
-  GraphWriter& w = writer_;
   // It is at least 1, because few operators accept an empty axis.
   const Value longest = w.Op("Max", {w.Op("ReduceMax", {lengths_}, {{"keepdims", 0}}), w.Int(1)});
   times_ = w.Op("Range", {w.Int(0), longest, w.Int(1)});

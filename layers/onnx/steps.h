@@ -13,11 +13,10 @@ namespace paddle_lite::onnx {
 // Some consecutive samples of the batch, which are padded to the longest of them.
 class PaddedGroup {
  public:
-  // The whole batch as one group.
-  PaddedGroup(GraphWriter& writer, Value batch_lengths);
-  // The group is the samples from `begin` up to `end`, which both have the shape [1].
-  PaddedGroup(GraphWriter& writer, const Value& batch_lengths, const Value& batch_offsets,
-              Value begin, Value end);
+  // The group is the samples from `begin` up to `end`, which both have the shape [1]. Without them,
+  // it is the whole batch.
+  PaddedGroup(GraphWriter& w, const Value& batch_lengths, const Value& batch_offsets = {},
+              Value begin = {}, Value end = {});
 
   const Value& lengths() const { return lengths_; }  // [samples]
   const Value& times() const { return times_; }      // [longest]: 0, 1, 2 and so on.
@@ -34,8 +33,6 @@ class PaddedGroup {
   Value TakeSamples(const Value& x, int64_t axis) const;
 
  private:
-  void BuildIndices();
-
   GraphWriter& writer_;
   // These four are empty for the whole batch.
   Value begin_;

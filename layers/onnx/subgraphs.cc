@@ -100,13 +100,13 @@ Value DotOfRows(GraphWriter& w, const Value& a, const Value& b) {
   return w.Op("ReduceSum", {w.Op("Mul", {a, b}), w.Ints({1})});
 }
 
-Value MaskedReduce(GraphWriter& w, Reduction reduction, const Value& x, const Value& mask) {
+Value MaskedReduce(GraphWriter& w, Pooling pooling, const Value& x, const Value& mask) {
   const Value kept = w.Op("Where", {w.Op("Unsqueeze", {mask, w.Ints({2})}), x,
-                                    w.Float(reduction == Reduction::kMax ? -INFINITY : 0)});
+                                    w.Float(pooling == Pooling::kMax ? -INFINITY : 0)});
   const auto sum = [&] { return w.Op("ReduceSum", {kept, w.Ints({1})}, {{"keepdims", 0}}); };
-  if (reduction == Reduction::kSum) return sum();
+  if (pooling == Pooling::kSum) return sum();
   const Value count = w.Op("ReduceSum", {w.Cast(mask, Type::kFloat), w.Ints({1})});
-  if (reduction == Reduction::kMean) return w.Op("Div", {sum(), w.Op("Max", {count, w.Float(1)})});
+  if (pooling == Pooling::kMean) return w.Op("Div", {sum(), w.Op("Max", {count, w.Float(1)})});
   const Value largest = w.Op("ReduceMax", {kept}, {{"axes", Shape{1}}, {"keepdims", 0}});
   return w.Op("Where", {w.Op("Greater", {count, w.Float(0)}), largest, w.Float(0)});
 }

@@ -7,6 +7,7 @@
 #include "layers/onnx/graph_writer.h"
 #include "layers/onnx/steps.h"
 #include "math/activation.h"
+#include "math/ops/table.h"
 
 namespace paddle_lite::onnx {
 
@@ -21,11 +22,9 @@ Value DivideByNorm(GraphWriter& w, const Value& x, int64_t axis, float epsilon);
 // The dot product of each row of `a` with the same row of `b`, as [rows, 1].
 Value DotOfRows(GraphWriter& w, const Value& a, const Value& b);
 
-enum class Reduction : uint8_t { kSum, kMean, kMax };
-
 // Reduces [samples, count, width] to [samples, width], over the entries for which `mask`
 // [samples, count] is true. A sample with no such entry gives zeros.
-Value MaskedReduce(GraphWriter& w, Reduction reduction, const Value& x, const Value& mask);
+Value MaskedReduce(GraphWriter& w, Pooling pooling, const Value& x, const Value& mask);
 
 // Multi-head scaled dot-product attention within each sequence.
 struct AttentionInputs {

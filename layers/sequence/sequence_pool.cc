@@ -42,9 +42,9 @@ class SequencePoolLayer : public Layer {
 
   onnx::Value ExportOnnx(const onnx::ExportContext& context) const override {
     onnx::GraphWriter& w = context.writer();
-    const onnx::Reduction reduction = pooling_ == StepPooling::kMean  ? onnx::Reduction::kMean
-                                      : pooling_ == StepPooling::kMax ? onnx::Reduction::kMax
-                                                                      : onnx::Reduction::kSum;
+    const Pooling reduction = pooling_ == StepPooling::kMean  ? Pooling::kMean
+                              : pooling_ == StepPooling::kMax ? Pooling::kMax
+                                                              : Pooling::kSum;
     const onnx::Value x = context.FlatInput(0);
     return context.ReshapeToOutput(
         context.steps(0).MapGroupsToOne([&](const onnx::PaddedGroup& group) {
