@@ -135,6 +135,10 @@ class LayerSetup {
   void DeclareMemoryFormat(MemoryFormat format) { spec_.memory_format = format; }
   void DeclareFolding(Folding folding) { spec_.folding = folding; }
   ParameterId AddParameter(Parameter parameter);
+  // Takes the option `bias`, and adds the parameter if that is true. Otherwise the id is absent.
+  ParameterId AddBias(Parameter bias) {
+    return TakeBias() ? AddParameter(std::move(bias)) : ParameterId::kAbsent;
+  }
   // A parameter that follows from the config alone; see Parameter::constant.
   ParameterId AddConstant(std::string name, Shape shape, Initializer initializer) {
     return AddParameter(

@@ -38,8 +38,7 @@ class ColumnEmbeddingLayer : public Layer {
     const float bound = 2 / std::sqrt(static_cast<float>(size_));
     weight_ =
         setup.AddParameter({"weight", {columns_, size_, inputs_}, InitFirstInputs(inputs_, bound)});
-    if (setup.TakeBias())
-      bias_ = setup.AddParameter({"bias", {columns_, size_}, InitUniform(bound)});
+    bias_ = setup.AddBias({"bias", {columns_, size_}, InitUniform(bound)});
   }
 
   void Forward(const ForwardContext& context) const override {

@@ -15,7 +15,7 @@ class FusedEpilogue {
   // Call this after SetOutput. The bias has a value for each index of the output's first axis.
   void Setup(LayerSetup& setup, const Initializer& initializer) {
     const ArgumentType& output = setup.spec().output;
-    if (setup.TakeBias()) bias_ = setup.AddParameter({"bias", {output.shape.at(0)}, initializer});
+    bias_ = setup.AddBias({"bias", {output.shape.at(0)}, initializer});
     activation_ = setup.TakeActivation();
     if (activation_ == Activation::kNone) {
       setup.DeclareFolding(Folding::kTakesNext);

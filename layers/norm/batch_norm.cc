@@ -28,7 +28,7 @@ class BatchNormLayer : public Layer {
     setup.KeepInput(0);
 
     gain_ = setup.AddParameter({"weight", {channels_}, InitConstant(1)});
-    if (setup.TakeBias()) bias_ = setup.AddParameter({"bias", {channels_}, InitConstant(0)});
+    bias_ = setup.AddBias({"bias", {channels_}, InitConstant(0)});
     const auto add_statistic = [&](const char* name, float initial) {
       return setup.AddParameter({.name = name,
                                  .shape = {channels_},

@@ -23,8 +23,7 @@ class LayerNormLayer : public Layer {
     setup.SetOutput(input);
     setup.KeepInput(0);
     gain_ = setup.AddParameter({"weight", {cols_}, InitConstant(1)});
-    if (kCentered && setup.TakeBias())
-      bias_ = setup.AddParameter({"bias", {cols_}, InitConstant(0)});
+    if (kCentered) bias_ = setup.AddBias({"bias", {cols_}, InitConstant(0)});
     mean_and_rstd_ = setup.AddBuffer({Lifetime::kKept, 2 * input.width() / cols_});
   }
 

@@ -39,12 +39,8 @@ class AttentionLayer : public Layer {
     const ParameterId out_weight =
         setup.AddParameter({"out_proj.weight", {size_, size_}, InitByFanIn(size_)});
     setup.parameter(in_weight).use = setup.parameter(out_weight).use = WeightUse::kPackable;
-    const auto add_bias = [&](const char* name, int64_t size) {
-      return setup.TakeBias() ? setup.AddParameter({name, {size}, InitConstant(0)})
-                              : ParameterId::kAbsent;
-    };
-    in_ = Linear(in_weight, add_bias("in_proj_bias", 3 * size_));
-    out_ = Linear(out_weight, add_bias("out_proj.bias", size_));
+    in_ = Linear(in_weight, setup.AddBias({"in_proj_bias", {3 * size_}, InitConstant(0)}));
+    out_ = Linear(out_weight, setup.AddBias({"out_proj.bias", {size_}, InitConstant(0)}));
     qkv_ = setup.AddBuffer({Lifetime::kKept, 3 * size_});
     attended_ = setup.AddBuffer({Lifetime::kKept, size_});
     logsumexp_ = setup.AddBuffer({Lifetime::kKept, heads_});

@@ -142,23 +142,18 @@ class RecurrentLayer : public Layer {
 
   Direction NewDirection(LayerSetup& setup, const std::string& suffix, int64_t inputs) const {
     const int64_t gates = ElementCount(Shape{GateCount(kCell), size_});
-    Direction direction;
-    const auto add = [&](const std::string& prefix, const Shape& shape) {
-      return setup.AddParameter({prefix + suffix, shape, InitByFanIn(size_)});
+    const auto named = [&](const std::string& prefix, const Shape& shape) {
+      return Parameter{prefix + suffix, shape, InitByFanIn(size_)};
     };
-    const ParameterId input_weight = add("weight_ih_", {gates, inputs});
-    const ParameterId hidden_weight = add("weight_hh_", {gates, size_});
+    const ParameterId input_weight = setup.AddParameter(named("weight_ih_", {gates, inputs}));
+    const ParameterId hidden_weight = setup.AddParameter(named("weight_hh_", {gates, size_}));
     setup.parameter(input_weight).use = WeightUse::kPackable;
     setup.parameter(hidden_weight).use = WeightUse::kQuantizable;
-    const bool has_bias = setup.TakeBias();
-    direction.input =
-        Linear(input_weight, has_bias ? add("bias_ih_", {gates}) : ParameterId::kAbsent);
-    direction.hidden =
-        Linear(hidden_weight, has_bias ? add("bias_hh_", {gates}) : ParameterId::kAbsent);
-    direction.gates = setup.AddBuffer({Lifetime::kKept, gates});
-    direction.previous = setup.AddBuffer({Lifetime::kForBackward, size_});
-    direction.memory = setup.AddBuffer({Lifetime::kForBackward, size_});
-    return direction;
+    return {.input = Linear(input_weight, setup.AddBias(named("bias_ih_", {gates}))),
+            .hidden = Linear(hidden_weight, setup.AddBias(named("bias_hh_", {gates}))),
+            .gates = setup.AddBuffer({Lifetime::kKept, gates}),
+            .previous = setup.AddBuffer({Lifetime::kForBackward, size_}),
+            .memory = setup.AddBuffer({Lifetime::kForBackward, size_})};
   }
 
   static op::Recurrence RecurrenceOf(const LayerContext& context, const Level& level, int side) {

@@ -28,11 +28,8 @@ class SequenceConvLayer : public Layer {
     const int64_t fan_in = ElementCount(Shape{input.width(), taps_.count});
     const ParameterId weight =
         setup.AddParameter({"weight", {size, input.width(), taps_.count}, InitByFanIn(fan_in)});
-    const ParameterId bias = setup.TakeBias()
-                                 ? setup.AddParameter({"bias", {size}, InitByFanIn(fan_in)})
-                                 : ParameterId::kAbsent;
     setup.parameter(weight).use = WeightUse::kPackable;
-    projection_ = Linear(weight, bias);
+    projection_ = Linear(weight, setup.AddBias({"bias", {size}, InitByFanIn(fan_in)}));
     unfolded_ = setup.AddBuffer({Lifetime::kKept, fan_in});
   }
 
