@@ -2,8 +2,7 @@
 
 #pragma once
 
-#include <bit>
-#include <cstddef>
+#include <cstdint>
 
 #include "math/half.h"
 #include "math/matrix.h"

@@ -9,7 +9,6 @@
 #include <hwy/foreach_target.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "math/cpu/panel_tile.h"
 #include "math/cpu/simd-inl.h"
