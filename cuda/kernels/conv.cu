@@ -142,66 +142,58 @@ class PatchBuffer {
   Matrix patches_;
 };
 
-class CudaConv final : public op::ConvKernels {
- public:
-  CudaConv(Context& context, Backend& backend) : context_(context), backend_(backend) {}
+void FindWeightGradient(Context& context, Backend& backend, const op::ConvBackward& op,
+                        const Matrix& dy) {
+  if (op.shape.groups > 1 || dy.rows() == 0) return FindGroupsWeightGradient(context, op, dy);
+  const PatchBuffer buffer(context, op.shape, op.x.rows());
+  buffer.ForRuns([&](const ImageRun& run) {
+    Im2Col(context, op.shape.window, run.Of(op.x, op.shape.in_channels), run.patches);
+    backend.Run(
+        op::Gemm{.a = run.Of(op.dy, dy.cols()),
+                 .transpose_a = true,
+                 .b = run.patches,
+                 .c = {buffer.weight(), run.first == 0 ? WriteMode::kOverwrite : WriteMode::kAdd}});
+  });
+  backend.Run(op::SwapAxes{buffer.weight(), op.shape.in_channels, op.dweight});
+}
 
-  void Run(const op::Conv& op) override {
-    const op::ConvShape& shape = op.shape;
-    if (shape.groups > 1) return ConvolveGroups(context_, op);
-    const PatchBuffer buffer(context_, shape, op.x.rows());
-    backend_.Run(op::SwapAxes{op.weight, shape.window.taps(), buffer.weight()});
-    buffer.ForRuns([&](const ImageRun& run) {
-      Im2Col(context_, shape.window, run.Of(op.x, shape.in_channels), run.patches);
-      op::Epilogue epilogue = op.epilogue;
-      epilogue.preactivation = run.Of(epilogue.preactivation, shape.out_channels);
-      backend_.Run(op::Gemm{.a = run.patches,
-                            .b = buffer.weight(),
-                            .transpose_b = true,
-                            .c = run.Of(op.y, shape.out_channels),
-                            .epilogue = epilogue});
-    });
-  }
+void Run(Context& context, Backend& backend, const op::Conv& op) {
+  const op::ConvShape& shape = op.shape;
+  if (shape.groups > 1) return ConvolveGroups(context, op);
+  const PatchBuffer buffer(context, shape, op.x.rows());
+  backend.Run(op::SwapAxes{op.weight, shape.window.taps(), buffer.weight()});
+  buffer.ForRuns([&](const ImageRun& run) {
+    Im2Col(context, shape.window, run.Of(op.x, shape.in_channels), run.patches);
+    op::Epilogue epilogue = op.epilogue;
+    epilogue.preactivation = run.Of(epilogue.preactivation, shape.out_channels);
+    backend.Run(op::Gemm{.a = run.patches,
+                         .b = buffer.weight(),
+                         .transpose_b = true,
+                         .c = run.Of(op.y, shape.out_channels),
+                         .epilogue = epilogue});
+  });
+}
 
-  void Run(const op::ConvBackward& op) override {
-    const op::ConvShape& shape = op.shape;
-    const Matrix dy = op.dy.InRowsOf(shape.out_channels);
-    backend_.Run(op::EpilogueBackward{op.activation, op.kept.InRowsOf(dy.cols()), dy, op.dbias});
-    if (op.dweight) FindWeightGradient(op, dy);
-    if (!op.dx) return;
-    if (op.scales) backend_.Run(op::Multiply{dy, op.scales, dy});
-    if (shape.groups > 1) return FindGroupsInputGradient(context_, op, dy);
-    const PatchBuffer buffer(context_, shape, op.x.rows());
-    backend_.Run(op::SwapAxes{op.weight, shape.window.taps(), buffer.weight()});
-    buffer.ForRuns([&](const ImageRun& run) {
-      backend_.Run(op::Gemm{.a = run.Of(op.dy, dy.cols()), .b = buffer.weight(), .c = run.patches});
-      Col2Im(context_, shape.window, run.patches, {run.Of(op.dx, shape.in_channels), op.dx.mode()});
-    });
-  }
-
- private:
-  void FindWeightGradient(const op::ConvBackward& op, const Matrix& dy) {
-    if (op.shape.groups > 1 || dy.rows() == 0) return FindGroupsWeightGradient(context_, op, dy);
-    const PatchBuffer buffer(context_, op.shape, op.x.rows());
-    buffer.ForRuns([&](const ImageRun& run) {
-      Im2Col(context_, op.shape.window, run.Of(op.x, op.shape.in_channels), run.patches);
-      backend_.Run(op::Gemm{
-          .a = run.Of(op.dy, dy.cols()),
-          .transpose_a = true,
-          .b = run.patches,
-          .c = {buffer.weight(), run.first == 0 ? WriteMode::kOverwrite : WriteMode::kAdd}});
-    });
-    backend_.Run(op::SwapAxes{buffer.weight(), op.shape.in_channels, op.dweight});
-  }
-
-  Context& context_;
-  Backend& backend_;
-};
+void Run(Context& context, Backend& backend, const op::ConvBackward& op) {
+  const op::ConvShape& shape = op.shape;
+  const Matrix dy = op.dy.InRowsOf(shape.out_channels);
+  backend.Run(op::EpilogueBackward{op.activation, op.kept.InRowsOf(dy.cols()), dy, op.dbias});
+  if (op.dweight) FindWeightGradient(context, backend, op, dy);
+  if (!op.dx) return;
+  if (op.scales) backend.Run(op::Multiply{dy, op.scales, dy});
+  if (shape.groups > 1) return FindGroupsInputGradient(context, op, dy);
+  const PatchBuffer buffer(context, shape, op.x.rows());
+  backend.Run(op::SwapAxes{op.weight, shape.window.taps(), buffer.weight()});
+  buffer.ForRuns([&](const ImageRun& run) {
+    backend.Run(op::Gemm{.a = run.Of(op.dy, dy.cols()), .b = buffer.weight(), .c = run.patches});
+    Col2Im(context, shape.window, run.patches, {run.Of(op.dx, shape.in_channels), op.dx.mode()});
+  });
+}
 
 }  // namespace
 
 std::unique_ptr<op::ConvKernels> MakeConvKernels(Context& context, Backend& backend) {
-  return std::make_unique<CudaConv>(context, backend);
+  return op::ConvKernels::Of([&](const auto& op) { Run(context, backend, op); });
 }
 
 }  // namespace paddle_lite::gpu
