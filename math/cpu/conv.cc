@@ -76,8 +76,7 @@ Filters ForwardFilters(Context& context, const ConvMethod& method, const op::Con
     filters.data = memory;
     PackFilters(context, method, op.shape, op.weight, /*scales=*/{}, filters);
   };
-  if (PackedWeightCache* cache = context.packed_weights();
-      cache != nullptr && cache->Covers(op.weight)) {
+  if (PackedWeightCache* cache = context.packed_weights()) {
     filters.data = cache->Get(
         op.weight,
         {.format = method.format(), .groups = op.shape.groups, .taps = op.shape.window.taps()},

@@ -6,13 +6,9 @@
 #include "math/cpu/context.h"
 
 namespace paddle_lite::cpu {
-namespace {
-
-constexpr int64_t kHugePage = 2 << 20;
-
-}  // namespace
 
 Memory AllocateHostMemory(int64_t bytes) {
+  constexpr int64_t kHugePage = 2 << 20;
   const int64_t alignment = bytes >= kHugePage / 4 ? kHugePage : kAlignment;
   const int64_t size = RoundUp(std::max<int64_t>(bytes, 1), alignment);
   // Linux may promise more than it has, and kill the process when the pages are touched.

@@ -112,7 +112,7 @@ Matrix PackConstant(Context& context, const Matrix& weight) {
   };
   const int64_t floats = RoundUp(weight.rows(), kPanelRows) * depth;
   PackedWeightCache* cache = context.packed_weights();
-  float* panels = cache != nullptr && cache->Covers(weight)
+  float* panels = cache != nullptr
                       ? cache->Get(weight, {PackedWeightCache::Format::kGemm}, floats, pack)
                       : nullptr;
   if (panels == nullptr) {

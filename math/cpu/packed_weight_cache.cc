@@ -7,12 +7,6 @@
 #include "math/cpu/context.h"
 
 namespace paddle_lite::cpu {
-namespace {
-
-// Packed weights share blocks of this size, so that each is not rounded up to a huge page.
-constexpr int64_t kPackedBlockBytes = 16 << 20;
-
-}  // namespace
 
 PackedWeightCache::PackedWeightCache(std::span<const Matrix> weights, int64_t budget_bytes)
     : budget_bytes_(budget_bytes) {
@@ -23,18 +17,17 @@ PackedWeightCache::PackedWeightCache(std::span<const Matrix> weights, int64_t bu
   }
 }
 
-bool PackedWeightCache::Covers(const Matrix& matrix) const {
-  const auto found = weight_sizes_.find(matrix.data());
-  return found != weight_sizes_.end() && found->second == matrix.size() && matrix.contiguous();
-}
-
 int64_t PackedWeightCache::packed_bytes() const {
   const std::shared_lock lock(mutex_);
   return packed_bytes_;
 }
 
-float* PackedWeightCache::FindOrPack(const Key& key, int64_t floats,
+float* PackedWeightCache::FindOrPack(const Matrix& weight, const Layout& layout, int64_t floats,
                                      const std::function<void(float*)>& pack) {
+  const auto whole = weight_sizes_.find(weight.data());
+  if (whole == weight_sizes_.end() || whole->second != weight.size() || !weight.contiguous())
+    return nullptr;
+  const Key key{weight.data(), weight.cols(), layout};
   {
     const std::shared_lock lock(mutex_);
     if (const auto found = packed_.find(key); found != packed_.end()) return found->second;
@@ -48,6 +41,8 @@ float* PackedWeightCache::FindOrPack(const Key& key, int64_t floats,
 }
 
 std::byte* PackedWeightCache::AllocateOrNull(int64_t bytes) {
+  // Packed weights share blocks of this size, so that each is not rounded up to a huge page.
+  constexpr int64_t kPackedBlockBytes = 16 << 20;
   if (packed_bytes_ + bytes > budget_bytes_) return nullptr;
   if (bytes > std::ssize(unused_)) {
     const int64_t size = std::max(bytes, std::min(kPackedBlockBytes, weight_bytes_));

@@ -37,14 +37,12 @@ class PackedWeightCache {
   explicit PackedWeightCache(std::span<const Matrix> weights,
                              int64_t budget_bytes = UsableMemory() / 4);
 
-  // Whether `matrix` is the whole of one of the weights.
-  bool Covers(const Matrix& matrix) const;
-
-  // Returns the packed copy of a covered weight, which has `floats` values. The first call makes it
-  // with pack(memory). Returns null if it does not fit in the budget or in memory.
+  // Returns the packed copy of a weight, which has `floats` values. The first call makes it with
+  // pack(memory). Returns null if `weight` is not the whole of one of the weights, or if the copy
+  // does not fit in the budget or in memory.
   template <typename Pack>
   float* Get(const Matrix& weight, const Layout& layout, int64_t floats, const Pack& pack) {
-    return FindOrPack({weight.data(), weight.cols(), layout}, floats, std::cref(pack));
+    return FindOrPack(weight, layout, floats, std::cref(pack));
   }
 
   int64_t packed_bytes() const;
@@ -52,7 +50,8 @@ class PackedWeightCache {
  private:
   using Key = std::tuple<const void*, int64_t, Layout>;
 
-  float* FindOrPack(const Key& key, int64_t floats, const std::function<void(float*)>& pack);
+  float* FindOrPack(const Matrix& weight, const Layout& layout, int64_t floats,
+                    const std::function<void(float*)>& pack);
   std::byte* AllocateOrNull(int64_t bytes);
 
   std::map<const void*, int64_t> weight_sizes_;
