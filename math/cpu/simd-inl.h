@@ -158,6 +158,17 @@ HWY_INLINE float Largest(const float* x, int64_t count) {
   return MaxOfLanes(largest);
 }
 
+// One step of max pooling, which notes `position` where `values` wins. NaN counts as the maximum,
+// so that it propagates.
+HWY_INLINE void KeepLarger(const float* values, int64_t position, bool is_first, int64_t cols,
+                           float* y, int32_t* winners) {
+  for (int64_t col = 0; col < cols; ++col) {
+    const bool wins = is_first || (!(values[col] <= y[col]) && !std::isnan(y[col]));
+    y[col] = wins ? values[col] : y[col];
+    winners[col] = wins ? static_cast<int32_t>(position) : winners[col];
+  }
+}
+
 // Calls body(row) for each row of `matrix`, in parallel. `cost` is per element, in the units of
 // ThreadPool::TasksFor.
 template <typename Body>

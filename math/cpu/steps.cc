@@ -10,7 +10,6 @@ HWY_BEFORE_NAMESPACE();
 namespace paddle_lite::cpu::HWY_NAMESPACE {
 namespace {
 
-// NaN counts as the maximum, so that it propagates.
 void PoolByMax(const op::PoolSteps& op, int64_t sequence) {
   const int64_t cols = op.y.cols();
   float* y = op.y.Row(sequence);
@@ -19,11 +18,7 @@ void PoolByMax(const op::PoolSteps& op, int64_t sequence) {
   std::fill_n(winners, cols, 0);
   for (int32_t step = op.skip; step < op.sequences.Length(sequence); ++step) {
     const float* x = op.x.Row(op.sequences.Start(sequence) + step);
-    for (int64_t col = 0; col < cols; ++col) {
-      const bool wins = step == op.skip || (!(x[col] <= y[col]) && !std::isnan(y[col]));
-      y[col] = wins ? x[col] : y[col];
-      winners[col] = wins ? step : winners[col];
-    }
+    KeepLarger(x, step, step == op.skip, cols, y, winners);
   }
 }
 

@@ -52,16 +52,6 @@ HWY_INLINE const float* FloatRow(const Matrix& table, int64_t row, float* wide) 
   return wide;
 }
 
-// NaN counts as the maximum, so that it propagates.
-HWY_INLINE void KeepLarger(const float* values, int64_t position, bool is_first, int64_t cols,
-                           float* y, int32_t* winners) {
-  for (int64_t col = 0; col < cols; ++col) {
-    const bool wins = is_first || (!(values[col] <= y[col]) && !std::isnan(y[col]));
-    y[col] = wins ? values[col] : y[col];
-    winners[col] = wins ? static_cast<int32_t>(position) : winners[col];
-  }
-}
-
 void LookupBags(const op::Lookup op, Range range, Scratch& scratch) {
   const Bags& bags = op.bags;
   const int64_t cols = op.table.cols();
