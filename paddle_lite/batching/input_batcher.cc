@@ -145,15 +145,13 @@ void InputBatcher::Fill(const Inputs& inputs, Batch& batch) {
   Assign(inputs);
   builder_.Clear(batch);
   for (Reader& reader : readers_) {
-    try {
+    AtPlace(reader.node->place, [&] {
       const int64_t samples = Read(reader, batch);
       Require(&reader == readers_.data() || samples == batch.samples,
               "expected {} samples, as \"{}\" has, got {}", batch.samples, readers_[0].node->name(),
               samples);
       batch.samples = samples;
-    } catch (const Error& error) {
-      Fail("{}: {}", reader.node->place, error.what());
-    }
+    });
   }
   for (Reader& reader : readers_) {
     if (reader.watch.has_any()) unseen_.push_back(reader.watch.Report());
@@ -171,15 +169,13 @@ std::vector<std::string> InputBatcher::Texts(const Inputs& inputs, size_t column
   if (layer == nullptr) layer = readers_[0].node;
   InputFields& fields = std::ranges::find(readers_, layer, &Reader::node)->fields;
   std::vector<std::string> texts;
-  try {
+  AtPlace(layer->place, [&] {
     fields.Bind(inputs_, fields.FindWhole(inputs_));
     Require(!fields.HasNumbers(), "expected text, got numbers");
     fields.ForEachSample([&](int64_t /*sample*/, const Fields& row) {
       std::copy_n(row.values.begin(), columns, std::back_inserter(texts));
     });
-  } catch (const Error& error) {
-    Fail("{}: {}", layer->place, error.what());
-  }
+  });
   return texts;
 }
 
@@ -225,12 +221,11 @@ void LearnFromInputs(const Inputs& inputs, const Encoders& encoders, const Split
                      const Notice& notice) {
   InputIndex index(inputs.list());
   const auto for_each_learner = [&](const auto& body) {
-    for (const auto& [layer, encoder] : encoders) {
-      try {
-        if (encoder->learns()) body(layer, *encoder);
-      } catch (const Error& error) {
-        Fail("layer \"{}\" (data): {}", layer, error.what());
-      }
+    for (const auto& entry : encoders) {
+      Encoder& learner = *entry.second;
+      if (learner.learns())
+        AtPlace(fmt::format("layer \"{}\" (data)", entry.first),
+                [&] { body(entry.first, learner); });
     }
   };
   for_each_learner([&](const std::string& layer, Encoder& encoder) {

@@ -39,11 +39,7 @@ std::unique_ptr<BatchSource> OpenInputs(const Graph& graph, const Plan& plan, co
   batcher.tally().unseen_values.clear();
   batcher.tally().unseen_tokens = {};
   Batch all;
-  try {
-    batcher.Fill(inputs, all);
-  } catch (const Error& error) {
-    Fail("{}: {}", name, error.what());
-  }
+  AtPlace(name, [&] { batcher.Fill(inputs, all); });
   for (const std::string& warning : DescribeTally(batcher.tally(), name, all.samples)) {
     if (notice) notice(warning);
   }

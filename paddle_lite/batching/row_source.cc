@@ -255,11 +255,9 @@ void LearnFromRows(const DataFiles& files, const Split& split,
   for (size_t i = 0; i < encoders.size(); ++i) {
     if (encoders[i]->learns()) rows.TeachNotations(i, *encoders[i]);
   }
-  try {
+  AtPlace(files.Name(), [&] {
     for (Encoder* encoder : encoders) encoder->FinishLearning();
-  } catch (const Error& error) {
-    Fail("{}: {}", files.Name(), error.what());
-  }
+  });
   for (const Encoder* encoder : encoders) {
     for (const std::string& warning : encoder->Warnings()) {
       if (files.notice) files.notice(files.Name() + ": " + warning);

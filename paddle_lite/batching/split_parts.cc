@@ -53,13 +53,10 @@ std::vector<SplitKey> KeysOfSamples(SplitKind kind, std::span<const Input> sampl
   InputIndex index(samples);
   InputFields fields("validation_split", key_column);
   std::vector<SplitKey> keys(fields.Bind(index, nullptr));
-  for (size_t i = 0; i < keys.size(); ++i) {
-    try {
-      keys[i] = KeyOfRow(kind, key_column, fields.Of(static_cast<int64_t>(i)));
-    } catch (const Error& error) {
-      Fail("train_samples: sample {}: {}", i, error.what());
-    }
-  }
+  AtPlace("train_samples", [&] {
+    fields.ForEachSample(
+        [&](int64_t sample, const Fields& row) { keys[sample] = KeyOfRow(kind, key_column, row); });
+  });
   return keys;
 }
 

@@ -67,11 +67,10 @@ class SampleSplitter {
       ReadRows();
     } else if (!data_.samples.empty() && (is_by_group_ || CountLayersWithColumns() > 0)) {
       ReadInputs();
+    } else if (is_by_group_) {
+      data_.config.FailAt("validation_split",
+                          "validation_split needs a table with columns, not tensors");
     } else {
-      if (is_by_group_) {
-        data_.config.FailAt("validation_split",
-                            "validation_split needs a table with columns, not tensors");
-      }
       ReadTensors();
     }
     return split_.Finish();
@@ -119,11 +118,9 @@ class SampleSplitter {
           std::min(count, fields.Bind(index, layer != nullptr ? fields.FindWhole(index) : nullptr));
     };
     for (const LayerConfig* layer : layers_) {
-      try {
-        if (ReadsColumns(*layer)) bind(layer, layer->name(), *data_.encoders.at(layer->name()));
-      } catch (const Error& error) {
-        Fail("train_samples: layer \"{}\" (data): {}", layer->name(), error.what());
-      }
+      if (!ReadsColumns(*layer)) continue;
+      AtPlace(fmt::format("train_samples: layer \"{}\" (data)", layer->name()),
+              [&] { bind(layer, layer->name(), *data_.encoders.at(layer->name())); });
     }
     if (is_by_group_) bind(nullptr, "validation_split", group_);
     for (int64_t sample = 0; sample < count; ++sample) {

@@ -76,11 +76,9 @@ void ParseSafetensors(Safetensors& file, int64_t file_size) {
       }
       continue;
     }
-    try {
-      file.tensors[name] = ParseTensor(entry, data_start, file_size - data_start);
-    } catch (const Error& error) {
-      Fail("tensor \"{}\": {}", name, error.what());
-    }
+    file.tensors[name] = AtPlace("tensor \"" + name + '"', [&] {
+      return ParseTensor(entry, data_start, file_size - data_start);
+    });
   }
 }
 
