@@ -49,12 +49,7 @@ int64_t CheckedSampleCount(const Input* whole, int64_t samples) {
 template <typename Number>
 void CopyNumbers(std::span<const Number> numbers, const ArgumentType& type, bool finite_only,
                  Column& column) {
-  const auto sample_of = [&](int64_t at) {
-    const int64_t row = at / type.width();
-    return type.sequence
-               ? std::ranges::upper_bound(column.offsets, row) - column.offsets.begin() - 1
-               : row;
-  };
+  const auto sample_of = [&](int64_t at) { return SampleOfValue(type, column.offsets, at); };
   if (!type.ids) {
     column.floats.assign(numbers.begin(), numbers.end());
     if constexpr (std::is_same_v<Number, uint8_t>) {

@@ -25,16 +25,14 @@ Shape WithoutUnitAxes(Shape shape) {
   return shape;
 }
 
-// Calls fail(index, value) on the first element that is not `valid`.
-template <typename T, typename Valid, typename OnFailure>
-void CheckElements(const Tensor& tensor, const Valid& valid, const OnFailure& fail) {
+// Calls body(index, value) for each element.
+template <typename T, typename Body>
+void ForEachTensorElement(const Tensor& tensor, const Body& body) {
   std::vector<T> piece(4096);
   for (int64_t first = 0; first < tensor.size(); first += std::ssize(piece)) {
     const int64_t count = std::min(std::ssize(piece), tensor.size() - first);
     tensor.Read(first, count, piece.data());
-    for (int64_t i = 0; i < count; ++i) {
-      if (!valid(piece[i])) fail(first + i, piece[i]);
-    }
+    for (int64_t i = 0; i < count; ++i) body(first + i, piece[i]);
   }
 }
 
@@ -47,6 +45,9 @@ class TensorColumn {
     Tensor values;
     std::optional<Tensor> lengths;  // For a sequence.
     float divisor = 1;
+    // Append sets these two.
+    std::vector<int64_t> offsets = {};  // For a sequence.
+    int64_t end = 0;                    // The number of samples up to and including this part's.
   };
 
   explicit TensorColumn(const Node& node) : node_(&node) {
@@ -73,17 +74,15 @@ class TensorColumn {
     Require(!type.ids || !IsFloat(part.values.type),
             "{}: {}: expected integer ids such as I32 or I64, got {}", part.file, node_->place,
             ToString(part.values.type));
-    Stored stored{std::move(part)};
-    if (type.sequence) stored.offsets = ReadOffsets(stored.part);
-    stored.end =
-        samples() + (type.sequence ? std::ssize(stored.offsets) - 1 : stored.part.values.shape[0]);
-    CheckValues(stored, finite_only);
-    parts_.push_back(std::move(stored));
+    if (type.sequence) part.offsets = ReadOffsets(part);
+    part.end = samples() + (type.sequence ? std::ssize(part.offsets) - 1 : part.values.shape[0]);
+    CheckValues(part, finite_only);
+    parts_.push_back(std::move(part));
   }
 
   const Node& node() const { return *node_; }
   bool has_parts() const { return !parts_.empty(); }
-  const std::string& last_file() const { return parts_.back().part.file; }
+  const std::string& last_file() const { return parts_.back().file; }
   int64_t samples() const { return parts_.empty() ? 0 : parts_.back().end; }
 
   int64_t StepsOf(int64_t sample) const { return Locate(sample).rows; }
@@ -122,12 +121,6 @@ class TensorColumn {
   }
 
  private:
-  struct Stored {
-    Part part;
-    std::vector<int64_t> offsets;  // For a sequence.
-    int64_t end = 0;               // The number of samples up to and including this part's.
-  };
-
   struct Place {
     const Part& part;
     int64_t first_row;
@@ -135,11 +128,10 @@ class TensorColumn {
   };
 
   Place Locate(int64_t sample) const {
-    const auto stored = std::ranges::upper_bound(parts_, sample, {}, &Stored::end);
-    if (stored != parts_.begin()) sample -= std::prev(stored)->end;
-    if (!node_->type().sequence) return {stored->part, sample, 1};
-    return {stored->part, stored->offsets[sample],
-            stored->offsets[sample + 1] - stored->offsets[sample]};
+    const auto part = std::ranges::upper_bound(parts_, sample, {}, &Part::end);
+    if (part != parts_.begin()) sample -= std::prev(part)->end;
+    if (!node_->type().sequence) return {*part, sample, 1};
+    return {*part, part->offsets[sample], part->offsets[sample + 1] - part->offsets[sample]};
   }
 
   // Shuffling defeats the hardware prefetcher.
@@ -172,30 +164,27 @@ class TensorColumn {
     return offsets;
   }
 
-  void CheckValues(const Stored& stored, bool finite_only) const {
+  void CheckValues(const Part& part, bool finite_only) const {
     const ArgumentType& type = node_->type();
     const auto fail = [&](int64_t index, const std::string& problem) {
-      int64_t sample = index / type.width();
-      if (type.sequence)
-        sample = std::ranges::upper_bound(stored.offsets, sample) - stored.offsets.begin() - 1;
-      Fail("{}: sample {}: {}: {}", stored.part.file, sample, node_->place, problem);
+      Fail("{}: sample {}: {}: {}", part.file, SampleOfValue(type, part.offsets, index),
+           node_->place, problem);
     };
     if (type.ids) {
-      CheckElements<int64_t>(
-          stored.part.values, [&](int64_t id) { return type.Allows(id); },
-          [&](int64_t index, int64_t id) { fail(index, type.ids->DescribeOutside(id)); });
-    } else if (finite_only && IsFloat(stored.part.values.type)) {
-      CheckElements<float>(
-          stored.part.values, [](float value) { return std::isfinite(value); },
-          [&](int64_t index, float value) {
-            fail(index, fmt::format("expected a finite number, got {}", value));
-          });
+      ForEachTensorElement<int64_t>(part.values, [&](int64_t index, int64_t id) {
+        if (!type.Allows(id)) fail(index, type.ids->DescribeOutside(id));
+      });
+    } else if (finite_only && IsFloat(part.values.type)) {
+      ForEachTensorElement<float>(part.values, [&](int64_t index, float value) {
+        if (!std::isfinite(value))
+          fail(index, fmt::format("expected a finite number, got {}", value));
+      });
     }
   }
 
   const Node* node_;
   std::optional<ImageFormat> image_;
-  std::vector<Stored> parts_;
+  std::vector<Part> parts_;
 };
 
 // How many bytes of .safetensors data are read into memory. Tensors beyond that stay on disk, where

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
@@ -40,6 +41,12 @@ struct Node {
   // For a loss: the input that has its labels or other targets.
   int target() const { return HasSampleWeights(*config) ? inputs[1] : inputs.back(); }
 };
+
+// The sample that has the value at `index` of a layer's values. `offsets` are a sequence's.
+int64_t SampleOfValue(const ArgumentType& type, const auto& offsets, int64_t index) {
+  const int64_t row = index / type.width();
+  return type.sequence ? std::ranges::upper_bound(offsets, row) - offsets.begin() - 1 : row;
+}
 
 // A parameter of the network. One that several layers share appears once.
 struct GraphParameter {

@@ -19,9 +19,7 @@ void CheckColumn(const Node& node, const Column& column, int64_t samples) {
 
   const auto bad = std::ranges::find_if(column.ids, [&](int32_t id) { return !type.Allows(id); });
   if (bad == column.ids.end()) return;
-  int64_t sample = (bad - column.ids.begin()) / type.width();
-  if (type.sequence)
-    sample = std::ranges::upper_bound(column.offsets, sample) - column.offsets.begin() - 1;
+  const int64_t sample = SampleOfValue(type, column.offsets, bad - column.ids.begin());
   Fail("{}: sample {}: {}", node.place, sample, type.ids->DescribeOutside(*bad));
 }
 
