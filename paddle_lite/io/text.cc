@@ -133,6 +133,17 @@ std::vector<std::string> SplitList(std::string_view text, char separator) {
   return parts;
 }
 
+void ReplaceAll(std::string& text, std::string_view from, std::string_view to) {
+  size_t size = text.find(from);
+  if (size == std::string::npos) return;
+  for (size_t at = size; at < text.size();) {
+    const bool matches = std::string_view(text).substr(at).starts_with(from);
+    for (const char c : matches ? to : std::string_view(&text[at], 1)) text[size++] = c;
+    at += matches ? from.size() : 1;
+  }
+  text.resize(size);
+}
+
 std::string JsonString(std::string_view text) { return DumpJson(Json(text)); }
 
 std::string CsvField(std::string_view text) {

@@ -42,6 +42,9 @@ std::string_view Trim(std::string_view text);
 // Splits at `separator`, trims the parts, and drops those that are empty.
 std::vector<std::string> SplitList(std::string_view text, char separator = ',');
 
+// Replaces each `from` by `to`, which must not be longer. It allocates nothing.
+void ReplaceAll(std::string& text, std::string_view from, std::string_view to);
+
 // The text as a JSON string, with its quotes.
 std::string JsonString(std::string_view text);
 

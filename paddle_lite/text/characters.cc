@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/json.h"
+#include "paddle_lite/io/text.h"
+
 namespace paddle_lite::subwords {
 namespace {
 
@@ -17,22 +20,6 @@ constexpr std::array<char32_t, 256> kCharacterOfByte = [] {
   }
   return codes;
 }();
-
-// How many bytes at the start of `bytes` are the beginning of a well-formed sequence.
-size_t WellFormedPrefix(std::string_view bytes, size_t& expected) {
-  const auto lead = static_cast<uint8_t>(bytes[0]);
-  expected = lead < 0x80 ? 1 : (lead < 0xE0 ? 2 : (lead < 0xF0 ? 3 : 4));
-  if (lead >= 0x80 && (lead < 0xC2 || lead > 0xF4)) return 0;
-  // The second byte's range rules out overlong forms, surrogates and codes past U+10FFFF.
-  int low = lead == 0xE0 ? 0xA0 : (lead == 0xF0 ? 0x90 : 0x80);
-  int high = lead == 0xED ? 0x9F : (lead == 0xF4 ? 0x8F : 0xBF);
-  size_t size = 1;
-  for (; size < std::min(expected, bytes.size()); ++size, low = 0x80, high = 0xBF) {
-    const auto byte = static_cast<uint8_t>(bytes[size]);
-    if (byte < low || byte > high) break;
-  }
-  return size;
-}
 
 }  // namespace
 
@@ -54,14 +41,8 @@ void AppendCharacter(char32_t code, std::string& text) {
 }
 
 std::string RepairUtf8(std::string_view bytes) {
-  std::string text;
-  while (!bytes.empty()) {
-    size_t expected = 0;
-    const size_t size = WellFormedPrefix(bytes, expected);
-    text += size == expected ? bytes.substr(0, size) : kReplacementCharacter;
-    bytes.remove_prefix(std::max<size_t>(size, 1));
-  }
-  return text;
+  // The writer of JSON replaces them as Unicode recommends, and as Hugging Face's tokenizers does.
+  return IsValidUtf8(bytes) ? std::string(bytes) : ParseJson(JsonString(bytes)).get<std::string>();
 }
 
 bool IsWhiteSpace(char32_t code) {

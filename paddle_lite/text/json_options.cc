@@ -100,24 +100,18 @@ bool JsonOptions::Flag(std::string_view key, bool absent) const {
   return Get(key).get<bool>();
 }
 
-std::string JsonOptions::Text(std::string_view key) const {
+std::string JsonOptions::Text(std::string_view key, std::optional<std::string_view> absent) const {
+  if (absent && !Has(key)) return std::string(*absent);
   if (!Get(key).is_string()) FailOn(key, "a string");
   return Get(key).get<std::string>();
 }
 
-std::string JsonOptions::Text(std::string_view key, std::string_view absent) const {
-  return Has(key) ? Text(key) : std::string(absent);
-}
-
-int32_t JsonOptions::Count(std::string_view key) const {
+int32_t JsonOptions::Count(std::string_view key, std::optional<int32_t> absent) const {
+  if (absent && !Has(key)) return *absent;
   const Json& value = Get(key);
   if (!value.is_number_integer() || value.get<uint64_t>() > INT32_MAX)
     FailOn(key, "an integer from 0 to 2147483647");
   return value.get<int32_t>();
-}
-
-int32_t JsonOptions::Count(std::string_view key, int32_t absent) const {
-  return Has(key) ? Count(key) : absent;
 }
 
 void ForEachStep(const Json& json, const std::string& place, std::string_view list_key,

@@ -5,6 +5,7 @@
 #include <functional>
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include "base/json.h"
@@ -38,11 +39,10 @@ class JsonOptions {
   JsonOptions Object(std::string_view key) const;
   const Json& List(std::string_view key) const;
   bool Flag(std::string_view key, bool absent) const;
-  std::string Text(std::string_view key) const;
-  std::string Text(std::string_view key, std::string_view absent) const;
+  // Without a value for `absent`, these two require the member.
+  std::string Text(std::string_view key, std::optional<std::string_view> absent = {}) const;
   // An integer from 0 to 2^31 - 1.
-  int32_t Count(std::string_view key) const;
-  int32_t Count(std::string_view key, int32_t absent) const;
+  int32_t Count(std::string_view key, std::optional<int32_t> absent = {}) const;
 
  private:
   const Json* object_;

@@ -16,16 +16,6 @@ namespace {
 
 using Pieces = std::vector<std::string>;
 
-void ReplaceAll(std::string& text, std::string_view from, std::string_view to) {
-  std::string result;
-  size_t copied = 0;
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, copied)) {
-    result.append(text, copied, at - copied).append(to);
-    copied = at + from.size();
-  }
-  if (copied > 0) text = result.append(text, copied);
-}
-
 size_t TotalBytes(const Pieces& pieces) {
   size_t total = 0;
   for (const std::string& piece : pieces) total += piece.size();

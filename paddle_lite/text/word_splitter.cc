@@ -124,17 +124,6 @@ void FindWords(std::string_view text, bool punctuation, WordRules rules,
   }
 }
 
-// Phones and word processors make apostrophes curly.
-void StraightenApostrophes(std::string_view text, std::string& straight) {
-  constexpr std::string_view kCurly = "\u2019";
-  straight.clear();
-  for (size_t at = 0; (at = text.find(kCurly)) != std::string_view::npos;
-       text.remove_prefix(at + kCurly.size())) {
-    straight.append(text.substr(0, at)) += '\'';
-  }
-  straight.append(text);
-}
-
 // `token` is scratch memory.
 void ForEachCharNgram(std::string_view word, const TextConfig& config, std::string& token,
                       const std::function<void(std::string_view)>& body) {
@@ -210,7 +199,8 @@ void ForEachToken(std::string_view text, const TextConfig& config, WordRules rul
               normal);
     text = normal;
   }
-  StraightenApostrophes(text, straight);
+  straight = text;
+  ReplaceAll(straight, "\u2019", "'");  // Phones and word processors make apostrophes curly.
   FindWords(straight, config.punctuation(), rules, words);
   token.reserve(straight.size());
   for (size_t i = 0; i < words.size(); ++i) {

@@ -125,9 +125,7 @@ void FoldNumber(std::string_view text, std::string& folded) {
   for (const std::string_view raised : {"\u00b2", "\u00b3", "\u00b9", "\xE2\x81"}) {
     if (text.find(raised) != std::string_view::npos) folded.clear();
   }
-  constexpr std::string_view kCurlyApostrophe = "\u2019";
-  for (size_t at = 0; (at = folded.find(kCurlyApostrophe, at)) != std::string::npos;)
-    folded.replace(at, kCurlyApostrophe.size(), "'");
+  ReplaceAll(folded, "\u2019", "'");  // A curly apostrophe.
 }
 
 }  // namespace
