@@ -10,8 +10,8 @@ void MergeReadingOptions(const ConfigFile& config, const std::string& block, con
         !data.has_separator() ||
             (data.separator().size() == 1 && data.separator().find_first_of("\"\r\n") != 0),
         "separator", "expected one ASCII character as the separator, such as \";\" or \"\\t\"");
-    CheckedOption("skip_lines", data.skip_lines(), data.skip_lines() >= 0, "at least 0");
-    CheckedOption("buffer_mb", data.buffer_mb(), data.buffer_mb() > 0, "above 0");
+    NonNegativeOption("skip_lines", data.skip_lines());
+    PositiveOption("buffer_mb", data.buffer_mb());
   });
   options.MergeFrom(data);
 }
@@ -40,9 +40,8 @@ ReadOptions ReadingOptions(const ConfigFile& config, DataUse use, const std::str
 int BatchSize(const ConfigFile& config, int requested) {
   Require(requested >= 0, "batch_size should be above 0, got {}", requested);
   if (requested > 0) return requested;
-  return config.Within("", "", [size = config.proto().batch_size()] {
-    return CheckedOption("batch_size", size, size > 0, "above 0");
-  });
+  return config.Within("", "",
+                       [&] { return PositiveOption("batch_size", config.proto().batch_size()); });
 }
 
 }  // namespace paddle_lite

@@ -165,12 +165,12 @@ class ExpressionEvaluator {
     if (TakeIf("(")) return Parenthesized();
     if (TakeIf("[")) return List();
     const SyntaxToken& token = Next();
-    if (at_++ == value_.tokens.size() || token.kind == SyntaxToken::Kind::kSymbol)
+    if (at_++ == value_.tokens.size() || token.kind == SyntaxToken::Kind::TYPE_SYMBOL)
       throw Error(token.place.Describe("expected a value, got " + token.text));
-    if (token.kind == SyntaxToken::Kind::kWord) return Word(token.text);
-    if (token.kind == SyntaxToken::Kind::kFloat)
+    if (token.kind == SyntaxToken::Kind::TYPE_IDENTIFIER) return Word(token.text);
+    if (token.kind == SyntaxToken::Kind::TYPE_FLOAT)
       return Finite(ProtobufLiterals::ParseFloat(token.text));
-    if (token.kind == SyntaxToken::Kind::kInteger) {
+    if (token.kind == SyntaxToken::Kind::TYPE_INTEGER) {
       uint64_t integer = 0;
       if (!ProtobufLiterals::ParseInteger(token.text, INT64_MAX, &integer))
         FailAtLastToken("the number is too large");
@@ -178,7 +178,7 @@ class ExpressionEvaluator {
     }
     std::string text;
     ProtobufLiterals::ParseStringAppend(token.text, &text);
-    while (at_ < value_.tokens.size() && Next().kind == SyntaxToken::Kind::kString)
+    while (at_ < value_.tokens.size() && Next().kind == SyntaxToken::Kind::TYPE_STRING)
       ProtobufLiterals::ParseStringAppend(value_.tokens[at_++].text, &text);
     work_ += std::ssize(text);
     return text;

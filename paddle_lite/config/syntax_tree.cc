@@ -12,15 +12,6 @@ namespace {
 
 using ProtobufTokenizer = google::protobuf::io::Tokenizer;
 
-SyntaxToken::Kind KindOfToken(ProtobufTokenizer::TokenType type) {
-  using enum SyntaxToken::Kind;
-  if (type == ProtobufTokenizer::TYPE_IDENTIFIER) return kWord;
-  if (type == ProtobufTokenizer::TYPE_INTEGER) return kInteger;
-  if (type == ProtobufTokenizer::TYPE_FLOAT) return kFloat;
-  if (type == ProtobufTokenizer::TYPE_STRING) return kString;
-  return type == ProtobufTokenizer::TYPE_SYMBOL ? kSymbol : kEnd;
-}
-
 // Splits a config into tokens exactly as protobuf's text parser does.
 class TokenStream {
  public:
@@ -34,13 +25,12 @@ class TokenStream {
   }
 
   const SyntaxToken& next() const { return next_; }
-  bool at_end() const { return next_.kind == SyntaxToken::Kind::kEnd; }
+  bool at_end() const { return next_.kind == ProtobufTokenizer::TYPE_END; }
 
   SyntaxToken Take() {
     tokenizer_.Next();
     const ProtobufTokenizer::Token& token = tokenizer_.current();
-    return std::exchange(
-        next_, {KindOfToken(token.type), token.text, {&source_, token.line, token.column}});
+    return std::exchange(next_, {token.type, token.text, {&source_, token.line, token.column}});
   }
 
   bool TakeIf(std::string_view text) {
@@ -87,7 +77,7 @@ class SyntaxParser {
   }
 
   std::string TakeWord(std::string_view expected) {
-    if (tokens_.next().kind != SyntaxToken::Kind::kWord) FailExpecting(expected);
+    if (tokens_.next().kind != ProtobufTokenizer::TYPE_IDENTIFIER) FailExpecting(expected);
     return tokens_.Take().text;
   }
 
@@ -166,15 +156,15 @@ class SyntaxParser {
       } while (open > 0);
       return value;
     }
-    if (value.is_expression && tokens_.next().kind != SyntaxToken::Kind::kWord)
+    if (value.is_expression && tokens_.next().kind != ProtobufTokenizer::TYPE_IDENTIFIER)
       FailExpecting("a parameter's name or `(` after `$`");
     if (tokens_.next().text == "-") value.tokens.push_back(tokens_.Take());
-    if (tokens_.at_end() || tokens_.next().kind == SyntaxToken::Kind::kSymbol)
+    if (tokens_.at_end() || tokens_.next().kind == ProtobufTokenizer::TYPE_SYMBOL)
       FailExpecting("a value");
     do {  // Protobuf joins strings that follow one another.
       value.tokens.push_back(tokens_.Take());
-    } while (value.tokens.back().kind == SyntaxToken::Kind::kString &&
-             tokens_.next().kind == SyntaxToken::Kind::kString);
+    } while (value.tokens.back().kind == ProtobufTokenizer::TYPE_STRING &&
+             tokens_.next().kind == ProtobufTokenizer::TYPE_STRING);
     return value;
   }
 

@@ -1,6 +1,8 @@
 // Protobuf's text format with `$` expressions and `if`, parsed without a schema.
 #pragma once
 
+#include <google/protobuf/io/tokenizer.h>
+
 #include <string>
 #include <vector>
 
@@ -9,9 +11,9 @@
 namespace paddle_lite {
 
 struct SyntaxToken {
-  enum class Kind : uint8_t { kWord, kInteger, kFloat, kString, kSymbol, kEnd };
+  using Kind = google::protobuf::io::Tokenizer::TokenType;
 
-  Kind kind = Kind::kEnd;
+  Kind kind = Kind::TYPE_END;
   std::string text;  // As it was written, so a string has its quotes.
   SourcePlace place;
 };

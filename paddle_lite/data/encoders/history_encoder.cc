@@ -23,9 +23,8 @@ bool IsList(const std::string& field) {
 class HistoryEncoder : public VocabularyEncoder {
  public:
   explicit HistoryEncoder(const LayerConfig& layer) : config_(layer.data().history()) {
-    CheckedOption("data.history.length", length(), length() > 0, "above 0");
-    CheckedOption("data.history.min_count", config_.min_count(), config_.min_count() > 0,
-                  "above 0");
+    PositiveOption("data.history.length", length());
+    PositiveOption("data.history.min_count", config_.min_count());
     AddColumn({.name = config_.user_column(), .alternative = "items"});
     AddColumn({.name = "items", .is_optional = true});
     AddColumn({.name = config_.item_column(), .is_optional = true});

@@ -18,9 +18,9 @@ namespace {
 class TokenEncoder : public Encoder, public PromptEncoder {
  public:
   explicit TokenEncoder(const LayerConfig& layer) : config_(layer.data().tokens()) {
-    CheckedOption("data.tokens.min_count", config_.min_count(), config_.min_count() > 0, "above 0");
-    CheckedOption("data.tokens.max_size", config_.max_size(), config_.max_size() > 0, "above 0");
-    CheckedOption("data.tokens.window", window(), !config_.has_window() || window() > 0, "above 0");
+    PositiveOption("data.tokens.min_count", config_.min_count());
+    PositiveOption("data.tokens.max_size", config_.max_size());
+    if (config_.has_window()) PositiveOption("data.tokens.window", window());
     RequireOption(window() == 0 || !(config_.has_column() || config_.has_position()),
                   "data.tokens.window", "running text is a whole file, so it has no column");
     ChooseColumn(layer, "data.tokens", config_);

@@ -50,12 +50,9 @@ class OpenVocabularyEncoder : public VocabularyEncoder {
   // `block` is the config block's path, for errors.
   template <typename Block>
   OpenVocabularyEncoder(const std::string& block, const Block& config)
-      : min_count_(CheckedOption(block + ".min_count", config.min_count(), config.min_count() > 0,
-                                 "above 0")),
-        max_size_(CheckedOption(block + ".max_size", config.max_size(), config.max_size() > 0,
-                                "above 0")),
-        buckets_(CheckedOption(block + ".buckets", config.buckets(),
-                               !config.has_buckets() || config.buckets() > 0, "above 0")) {
+      : min_count_(PositiveOption(block + ".min_count", config.min_count())),
+        max_size_(PositiveOption(block + ".max_size", config.max_size())),
+        buckets_(config.has_buckets() ? PositiveOption(block + ".buckets", config.buckets()) : 0) {
     RequireOption(!config.has_buckets() || !(config.has_min_count() || config.has_max_size()),
                   block + ".buckets",
                   "with buckets there is no vocabulary, so min_count and max_size do not apply");
