@@ -123,32 +123,26 @@ int32_t SeriesTable::FindSeries(std::span<const std::string> names) {
   const auto [spelling, is_new] = spellings_.try_emplace(spelled);
   ++spelling->second.rows;
   if (!is_new) return spelling->second.series;
+  spelling->second.names.assign(names.begin(), names.end());
   std::string key;
   for (const std::string& name : names)
     AppendToSeriesKey(name_rules_, WithoutJsonMark(name), &name == names.data(), key);
   const auto [found, is_new_series] =
       series_by_key_.try_emplace(key, static_cast<int32_t>(series_.size()));
-  if (is_new_series) series_.push_back({std::move(key), {names.begin(), names.end()}});
+  if (is_new_series) series_.push_back({std::move(key)});
   return spelling->second.series = found->second;
 }
 
 // In a tie, the spelling that sorts first is shown.
 void SeriesTable::ChooseSpellings() {
-  std::vector<const std::pair<const std::string, Spelling>*> best(series_.size());
-  for (const auto& each : spellings_) {
+  std::vector<std::pair<const std::string, Spelling>*> best(series_.size());
+  for (auto& each : spellings_) {
     auto& other = best[each.second.series];
     if (other == nullptr ||
         std::tie(other->second.rows, each.first) < std::tie(each.second.rows, other->first))
       other = &each;
   }
-  for (size_t i = 0; i < series_.size(); ++i) {
-    std::string_view spelled = best[i]->first;
-    for (std::string& name : series_[i].names) {
-      const size_t start = spelled.find(':') + 1;
-      name = spelled.substr(start, ParseExactly<size_t>(spelled.substr(0, start - 1)).value_or(0));
-      spelled.remove_prefix(start + name.size());
-    }
-  }
+  for (size_t i = 0; i < series_.size(); ++i) series_[i].names = std::move(best[i]->second.names);
   spellings_ = decltype(spellings_)();
   series_by_key_ = decltype(series_by_key_)();
 }

@@ -87,6 +87,7 @@ class SeriesTable {
   struct Spelling {
     int32_t series;
     int64_t rows = 0;
+    std::vector<std::string> names;
   };
 
   size_t FindSlot(const ColumnRef& column);

@@ -30,9 +30,9 @@ void AllowUnknownClasses(const Graph& graph, const Plan& plan, EncodingTally& ta
 
 void SumOverRanks(EncodingTally& tally, const std::vector<const Node*>& nodes,
                   Communicator& ranks) {
-  std::vector<EncodingTally::Unseen*> unseen = {&tally.unseen_tokens, &tally.unknown_labels,
-                                                &tally.unknown_tags, &tally.unknown_items,
-                                                &tally.respelled_labels};
+  std::vector<NotedValues*> unseen = {&tally.unseen_tokens, &tally.unknown_labels,
+                                      &tally.unknown_tags, &tally.unknown_items,
+                                      &tally.respelled_labels};
   for (const Node* node : nodes) {
     unseen.push_back(&tally.unseen_values[node->encoder]);
     if (tally.unknown_classes.contains(node->encoder))
@@ -40,8 +40,7 @@ void SumOverRanks(EncodingTally& tally, const std::vector<const Node*>& nodes,
   }
   const std::array counts = {&tally.lost_answers, &tally.missing_numbers, &tally.repeated_items};
   nlohmann::json own = {{"truncated", tally.truncated_texts}};
-  for (const EncodingTally::Unseen* each : unseen)
-    own["unseen"].push_back({each->count, each->first});
+  for (const NotedValues* each : unseen) own["unseen"].push_back({each->count, each->first});
   for (const int64_t* count : counts) own["counts"].push_back(*count);
 
   const std::vector<uint8_t> bytes = nlohmann::json::to_cbor(own);
@@ -102,18 +101,14 @@ std::vector<std::string> DescribeTally(const EncodingTally& tally, const std::st
   }
   note(tally.unseen_tokens.count, "tokens count as unseen in training, such as {:.60}",
        JsonString(tally.unseen_tokens.first));
-  for (const auto& [max_length, count] : tally.truncated_texts) {
-    notices.push_back(fmt::format("{}: {} {} cut to the max_length of {} tokens", name, count,
-                                  count == 1 ? "text is" : "texts are", max_length));
-  }
-  if (tally.lost_answers > 0) {
-    Require(tally.lost_answers < samples,
-            "{}: no conversation's answer fits in max_length, so there is nothing to learn", name);
-    notices.push_back(
-        fmt::format("{}: {} of {} conversations have no answer that fits in max_length, and so "
-                    "count for nothing",
-                    name, tally.lost_answers, samples));
-  }
+  for (const auto& [max_length, count] : tally.truncated_texts)
+    note(count, "{} cut to the max_length of {} tokens", count == 1 ? "text is" : "texts are",
+         max_length);
+  Require(tally.lost_answers == 0 || tally.lost_answers < samples,
+          "{}: no conversation's answer fits in max_length, so there is nothing to learn", name);
+  note(tally.lost_answers,
+       "of {} conversations have no answer that fits in max_length, and so count for nothing",
+       samples);
   for (const auto& [encoder, unseen] : tally.unseen_values) {
     if (unseen.count == 0) continue;
     notices.push_back(

@@ -63,30 +63,21 @@ class WindowEncoder;
 
 // Counts the values that encoders replaced or dropped in one pass over some data, for warnings.
 struct EncodingTally {
-  struct Unseen {
-    void Add(std::string_view value) {
-      if (count++ == 0) first = value;
-    }
-
-    int64_t count = 0;
-    std::string first;
-  };
-
-  std::map<const Encoder*, Unseen> unseen_values;  // Of `category` layers.
-  Unseen unseen_tokens;
+  std::map<const Encoder*, NotedValues> unseen_values;  // Of `category` layers.
+  NotedValues unseen_tokens;
   std::map<int32_t, int64_t> truncated_texts;  // How many were cut to each max_length.
   int64_t lost_answers = 0;                    // The chats of which no answer fits.
   // These encoders keep all of a long text for its windows, and do not count it as cut.
   std::span<const Encoder* const> windowed;
   std::optional<LongText> long_text;  // Encode sets it for a text past max_length.
   int64_t missing_numbers = 0;
-  Unseen unknown_labels;  // Of multi-label layers.
-  Unseen unknown_tags;
-  Unseen unknown_items;        // The targets of a history.
+  NotedValues unknown_labels;  // Of multi-label layers.
+  NotedValues unknown_tags;
+  NotedValues unknown_items;   // The targets of a history.
   int64_t repeated_items = 0;  // Those that the history already has.
-  Unseen respelled_labels;
+  NotedValues respelled_labels;
   // A single-label encoder gives kUnknownClass if it has an entry here, and otherwise throws.
-  std::map<const Encoder*, Unseen> unknown_classes;
+  std::map<const Encoder*, NotedValues> unknown_classes;
 };
 
 // What an encoder offers if a `tags` layer can tag the words of its first column.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string_view>
@@ -21,6 +22,9 @@
 namespace paddle_lite {
 namespace {
 
+// Ignores letter case, Unicode form, invisible characters, runs of spaces, and how a number is
+// written. A published model, or one with exact NameRules, may have classes that differ only in
+// those, so a test label such as "spam" means the class "Spam" only if no other has its hash.
 uint64_t HashOfAnySpelling(std::string_view word) {
   constexpr size_t kExactDoubleDigits = 15;  // Longer ids could round to the same double.
   std::string form = LooseForm(word);
@@ -32,31 +36,6 @@ uint64_t HashOfAnySpelling(std::string_view word) {
   form.erase(std::ranges::unique(form, is_second_space).begin(), form.end());
   return HashWord(form);
 }
-
-// A published model, or one with exact NameRules, may have classes that differ only in spelling.
-// This finds the class that a test label most likely means, such as "Spam" for "spam".
-
-// Looks up a vocabulary's entries while ignoring letter case, Unicode form, invisible characters,
-// runs of spaces, and how a number is written.
-class SpellingIndex {
- public:
-  explicit SpellingIndex(const Vocabulary& vocabulary) {
-    entries_.reserve(vocabulary.size());
-    for (int32_t number = 0; number < vocabulary.size(); ++number)
-      entries_.emplace_back(HashOfAnySpelling(vocabulary[number]), number);
-    std::ranges::sort(entries_);
-  }
-
-  // The number of the only entry that is another spelling of `word`, or Vocabulary::kUnknown.
-  int32_t Find(std::string_view word) const {
-    const auto found = std::ranges::equal_range(entries_, HashOfAnySpelling(word), {},
-                                                &std::pair<uint64_t, int32_t>::first);
-    return found.size() == 1 ? found.front().second : Vocabulary::kUnknown;
-  }
-
- private:
-  std::vector<std::pair<uint64_t, int32_t>> entries_;  // A hash and an entry's number, sorted.
-};
 
 constexpr std::string_view kLikelyTagSeparators = ",;|";
 
@@ -169,10 +148,14 @@ class LabelEncoder : public VocabularyEncoder {
     if (const int32_t id = names().Find(label);
         id != Vocabulary::kUnknown || name_rules() != NameRules::kExact)
       return id;
-    std::call_once(has_spellings_, [this] { spellings_.emplace(vocabulary()); });
-    const int32_t id = spellings_->Find(label);
-    if (id != Vocabulary::kUnknown)
-      tally.respelled_labels.Add(fmt::format("\"{:.60}\" as \"{:.60}\"", label, vocabulary()[id]));
+    std::call_once(has_spellings_, [this] {
+      for (int32_t id = 0; id < vocabulary().size(); ++id)
+        spellings_.emplace(HashOfAnySpelling(vocabulary()[id]), id);
+    });
+    const auto [first, end] = spellings_.equal_range(HashOfAnySpelling(label));
+    if (first == end || std::next(first) != end) return Vocabulary::kUnknown;
+    const int32_t id = first->second;
+    tally.respelled_labels.Add(fmt::format("\"{:.60}\" as \"{:.60}\"", label, vocabulary()[id]));
     return id;
   }
 
@@ -188,7 +171,7 @@ class LabelEncoder : public VocabularyEncoder {
   std::string separator_warning_;
   // Built when an unknown label first comes, which may be on any thread.
   mutable std::once_flag has_spellings_;
-  mutable std::optional<SpellingIndex> spellings_;
+  mutable std::multimap<uint64_t, int32_t> spellings_;
 };
 
 }  // namespace

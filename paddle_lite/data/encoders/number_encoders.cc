@@ -42,7 +42,6 @@ class NumbersEncoder : public Encoder {
       means_[i] = column.mean();
       deviations_[i] = column.Scale();
     }
-    restores_to_doubles_ = HasLargeMean();
   }
 
   std::vector<std::string> Warnings() const override {
@@ -73,7 +72,6 @@ class NumbersEncoder : public Encoder {
   void Load(const std::string& prefix, const Safetensors& file) override {
     LoadDoubles(file, prefix + "mean", means_);
     LoadDoubles(file, prefix + "deviation", deviations_);
-    restores_to_doubles_ = HasLargeMean();
   }
 
   void Describe(DataLayerConfig& data) const override { data.add_shape(std::ssize(means_)); }
@@ -102,16 +100,14 @@ class NumbersEncoder : public Encoder {
     return standardize_ ? value * deviations_[index] + means_[index] : value;
   }
 
-  bool RestoresToDoubles() const override { return restores_to_doubles_; }
-
- private:
-  bool HasLargeMean() const {
+  bool RestoresToDoubles() const override {
     for (size_t i = 0; standardize_ && i < means_.size(); ++i) {
       if (NeedsDoubles(means_[i], deviations_[i])) return true;
     }
     return false;
   }
 
+ private:
   std::optional<double> Read(const Fields& fields, size_t i) const {
     const std::optional<double> value = ParseNumber(fields.values[i], columns()[i]);
     if (role_ == NumberRole::kProbability && value && (*value < 0 || *value > 1)) {
@@ -131,7 +127,6 @@ class NumbersEncoder : public Encoder {
 
   bool standardize_;
   NumberRole role_;
-  bool restores_to_doubles_ = false;
   std::vector<ColumnStatistics> statistics_;  // Empty in a loaded model.
   std::vector<double> means_;
   std::vector<double> deviations_;

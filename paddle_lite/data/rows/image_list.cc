@@ -38,16 +38,6 @@ void ListFiles(const fs::path& root, const fs::path& folder, std::vector<fs::pat
   }
 }
 
-// Counts the files that one note to the user is about, and keeps the first as an example.
-struct NotedFiles {
-  void Add(const fs::path& path) {
-    if (count++ == 0) first = path.string();
-  }
-
-  int64_t count = 0;
-  std::string first;
-};
-
 }  // namespace
 
 bool IsImageInput(const fs::path& path) {
@@ -88,17 +78,17 @@ void ImageList::AddFolder(const fs::path& folder, const Notice& notice) {
   std::vector<fs::path> found;
   ListFiles(folder, "", found);
   const size_t before = files_.size();
-  NotedFiles others;
-  NotedFiles loose;
-  NotedFiles nested;
+  NotedValues others;
+  NotedValues loose;
+  NotedValues nested;
   for (const fs::path& file : found) {
     const auto depth = std::distance(file.begin(), file.end());
     if (!HasImageEnding(file) && !BeginsAsImage(folder / file)) {
-      others.Add(file);
+      others.Add(file.string());
     } else if (needs_classes_ && depth == 1) {
-      loose.Add(file);
+      loose.Add(file.string());
     } else {
-      if (needs_classes_ && depth > 2) nested.Add(file);
+      if (needs_classes_ && depth > 2) nested.Add(file.string());
       files_.push_back((folder / file).string());
       classes_.emplace_back(Trim(file.begin()->string()));
       Require(!needs_classes_ || IsValidUtf8(classes_.back()),
@@ -110,7 +100,7 @@ void ImageList::AddFolder(const fs::path& folder, const Notice& notice) {
   Require(files_.size() > before, "{}: there is no PNG or JPEG file in this folder{}",
           folder.string(),
           others.count == 0 ? "" : fmt::format(", only others such as \"{}\"", others.first));
-  const auto note = [&](const NotedFiles& noted, std::string_view what) {
+  const auto note = [&](const NotedValues& noted, std::string_view what) {
     if (noted.count > 0)
       notice(fmt::format("{}: {}: {}, such as \"{}\"", folder.string(), what, noted.count,
                          noted.first));

@@ -15,6 +15,16 @@ namespace paddle_lite {
 // Receives a warning for the user whenever input is skipped, filled in or guessed at.
 using Notice = std::function<void(const std::string&)>;
 
+// Counts the values that one notice is about, and keeps the first as an example.
+struct NotedValues {
+  void Add(std::string_view value) {
+    if (count++ == 0) first = value;
+  }
+
+  int64_t count = 0;
+  std::string first;
+};
+
 // Reads the wanted columns of one text file, row by row. Next skips blank rows.
 class RowReader {
  public:
