@@ -29,6 +29,14 @@ std::filesystem::path FolderOf(const std::filesystem::path& file) {
   return file.has_parent_path() ? file.parent_path() : ".";
 }
 
+// Makes the renames in a folder survive a power cut, on file systems that can sync one.
+void SyncFolder(const std::filesystem::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
+
 void CopyOwnerAndMode(const struct stat& old, int descriptor) {
   const bool has_same_group = fchown(descriptor, old.st_uid, old.st_gid) == 0 ||
                               fchown(descriptor, static_cast<uid_t>(-1), old.st_gid) == 0;
@@ -103,13 +111,6 @@ void AtomicFile::CommitAs(const std::filesystem::path& target) {
   has_temporary_name_ = false;
 }
 
-void SyncFolder(const std::filesystem::path& folder) {
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return;
-  fsync(descriptor);
-  close(descriptor);
-}
-
 AtomicFolder::AtomicFolder(std::filesystem::path path)
     : path_(std::move(path)),
       target_((weakly_canonical(absolute(path_)) / "").parent_path()),
@@ -125,20 +126,16 @@ AtomicFile& AtomicFolder::Add(const std::string& name) {
   return files_.try_emplace(name, path_ / name, place).first->second;
 }
 
-void AtomicFolder::NameFiles(const std::filesystem::path& folder) {
-  for (auto& [name, file] : files_) {
-    create_directories((folder / name).parent_path());
-    file.CommitAs(folder / name);
-  }
-}
-
 void AtomicFolder::Commit() {
   for (auto& [name, file] : files_) file.Sync();
   const std::filesystem::path staging =
       existed_ ? target_
                : target_.parent_path() / fmt::format(".{:08x}.tmp", std::random_device()());
   try {
-    NameFiles(staging);
+    for (auto& [name, file] : files_) {
+      create_directories((staging / name).parent_path());
+      file.CommitAs(staging / name);
+    }
     if (!existed_) std::filesystem::rename(staging, target_);
   } catch (...) {
     std::error_code ignored;

@@ -52,9 +52,6 @@ inline void WriteAtomically(const std::filesystem::path& path, std::string_view 
   file.Commit();
 }
 
-// Makes the renames in a folder survive a power cut, on file systems that can sync one.
-void SyncFolder(const std::filesystem::path& folder);
-
 // Writes a folder that gets its files only on Commit, when all of them are on the disk. Until then
 // they have no names, as with AtomicFile.
 //
@@ -74,8 +71,6 @@ class AtomicFolder {
   void Commit();
 
  private:
-  void NameFiles(const std::filesystem::path& folder);
-
   std::filesystem::path path_;    // As the user gave it, for messages.
   std::filesystem::path target_;  // Absolute, and with symbolic links followed.
   bool existed_;

@@ -87,14 +87,6 @@ Safetensors Parsed(Safetensors file, int64_t file_size) {
   return file;
 }
 
-// Points the tensors into `unparsed.bytes`, which holds the whole file.
-Safetensors ParsedInMemory(const Safetensors& unparsed) {
-  Safetensors file = Parsed(unparsed, std::ssize(unparsed.bytes));
-  for (auto& [name, tensor] : file.tensors)
-    tensor = {tensor.type, tensor.shape, file.bytes.data() + tensor.file_offset, file.owner};
-  return file;
-}
-
 // If the header's stated length is over the limit, this reads just enough to identify the file.
 std::string ReadSafetensorsHeader(const RandomAccessFile& file) {
   const auto read = [&file](uint64_t count) {
@@ -121,11 +113,16 @@ Safetensors Safetensors::OpenOnDisk(const std::filesystem::path& path) {
 
 Safetensors Safetensors::Open(const std::filesystem::path& path) {
   const auto whole = std::make_shared<const WholeFile>(path);
-  return ParsedInMemory({.path = path.string(), .bytes = whole->bytes(), .owner = whole});
+  return View(whole->bytes(), path.string(), whole);
 }
 
-Safetensors Safetensors::View(std::string_view bytes, std::string name) {
-  return ParsedInMemory({.path = std::move(name), .bytes = bytes});
+Safetensors Safetensors::View(std::string_view bytes, std::string name,
+                              const std::shared_ptr<const void>& keeper) {
+  Safetensors viewed =
+      Parsed({.path = std::move(name), .bytes = bytes, .owner = keeper}, std::ssize(bytes));
+  for (auto& [key, tensor] : viewed.tensors)
+    tensor = {tensor.type, tensor.shape, bytes.data() + tensor.file_offset, keeper};
+  return viewed;
 }
 
 std::vector<std::string> Safetensors::Names() const {

@@ -22,8 +22,9 @@ struct Safetensors {
   static Safetensors Open(const std::filesystem::path& path);
   // Reads only the header. The tensors stay on disk, and so may be larger than memory.
   static Safetensors OpenOnDisk(const std::filesystem::path& path);
-  // Views bytes that the caller keeps alive. Errors call them `name`.
-  static Safetensors View(std::string_view bytes, std::string name);
+  // Views bytes that `keeper`, or else the caller, keeps alive. Errors call them `name`.
+  static Safetensors View(std::string_view bytes, std::string name,
+                          const std::shared_ptr<const void>& keeper = nullptr);
 
   std::vector<std::string> Names() const;
 

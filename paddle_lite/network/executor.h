@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "paddle_lite/network/memory_format.h"
@@ -85,19 +86,14 @@ class Executor {
   const Matrix& step() const { return step_.matrix; }
 
  private:
-  // A layer that reads some rows of an embedding table.
-  struct TableReader {
-    int ids_node;
-    const TableUse* use;
-  };
-
   struct OwnedGradient {
     GradientSlot slot;
     OwnedMatrix dense;
     OwnedMatrix count;
     OwnedMatrix rows;
     OwnedMatrix values;
-    std::vector<TableReader> table_readers;
+    // For each layer that reads some rows of an embedding table: the node of its ids, and its use.
+    std::vector<std::pair<int, const TableUse*>> table_readers;
   };
 
   void BindOnce();

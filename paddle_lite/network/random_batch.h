@@ -17,9 +17,7 @@ inline Batch RandomBatch(const Graph& graph, std::span<const int> lengths, uint6
     const ArgumentType& type = graph.node(input).type();
     Column& column = batch.columns.emplace_back();
     column.Clear(type.sequence);
-    for (size_t i = 0; type.sequence && i < lengths.size(); ++i) {
-      column.offsets.push_back(column.offsets.back() + lengths[i]);
-    }
+    for (size_t i = 0; type.sequence && i < lengths.size(); ++i) column.EndSequence(lengths[i]);
     const int64_t rows = type.sequence ? column.offsets.back() : batch.samples;
     const uint64_t key = RandomKey(seed, "batch " + graph.node(input).name());
     for (int64_t i = 0, count = ElementCount(std::array{rows, type.width()}); i < count; ++i) {

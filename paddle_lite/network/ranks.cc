@@ -108,8 +108,7 @@ void Ranks::RequireSameEncoders(const Encoders& encoders) const {
     NamedTensors learned;
     encoder->Save("", learned);
     Checksum checksum;
-    for (const auto& [name, tensor] : learned)
-      checksum.Add({tensor.data, static_cast<size_t>(tensor.bytes())});
+    for (const auto& [name, tensor] : learned) checksum.Add(tensor.view());
     RequireSame(fmt::format("what layer \"{}\" has learned from the data", layer),
                 checksum.Digits());
   }

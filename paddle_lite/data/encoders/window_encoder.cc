@@ -8,7 +8,6 @@
 #include <map>
 
 #include "layers/option_error.h"
-#include "layers/traits.h"
 #include "paddle_lite/data/encoders/field_parser.h"
 #include "paddle_lite/data/encoders/learned_tensors.h"
 #include "paddle_lite/data/name_key.h"

@@ -8,7 +8,6 @@
 #include "base/check.h"
 #include "base/json.h"
 #include "paddle_lite/data/rows/json_fields.h"
-#include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
