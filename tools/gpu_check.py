@@ -74,11 +74,8 @@ def output_of(*command: str | Path, seconds: float, first_libraries: Path | None
 
 def run_tests(*launcher: str, tests: str = "*", seconds: int, emulated: bool = False) -> Result:
     with tempfile.NamedTemporaryFile() as report:
-        options = (
-            "--gtest_brief=1",
-            f"--gtest_filter={tests}",
-            f"--gtest_output=json:{report.name}",
-        )
+        options = ["--gtest_brief=1", f"--gtest_output=json:{report.name}"]
+        options += [f"--gtest_filter={tests}"]
         program = PROGRAMS / ("cuda_emulated_test" if emulated else "gpu_test")
         libraries = EMULATION if emulated else None
         output = output_of(*launcher, program, *options, seconds=seconds, first_libraries=libraries)
@@ -106,9 +103,8 @@ def measure_bandwidth() -> Result:
 
 def compare_workload(name: str, device: str, seconds: float) -> Result:
     compare = (sys.executable, ROOT / "tools/benchmark/compare.py", name, f"--device={device}")
-    length = (
-        ("--rounds=3", "--seconds=0.5") if device == "cuda" else ("--rounds=1", "--seconds=0.1")
-    )
+    rounds, each = (3, 0.5) if device == "cuda" else (1, 0.1)
+    length = (f"--rounds={rounds}", f"--seconds={each}")
     row: Result = json.loads(output_of(*compare, *length, "--json", seconds=seconds))[0]
     ratio, target = ("Ratio to eager", 3) if name in LAUNCH_BOUND else ("Ratio", 1)
     return row | {"Meets its target": float(row[ratio]) >= target}

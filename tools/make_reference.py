@@ -23,9 +23,8 @@ def heading(title: str, source: str) -> str:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows]
-    return "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines]) * bool(
-        lines
-    )
+    head = [f"| {' | '.join(header)} |", "|---" * len(header) + "|"]
+    return "\n".join(head + lines) if lines else ""
 
 
 def option_table(options: Iterable[Option], prefix: str = "--") -> str:
@@ -42,17 +41,14 @@ def commands_page() -> Iterator[str]:
     commands = json.loads(usage)["commands"]
     # Options that are declared once for many commands are also shown once.
     [load] = [command for command in commands if command["name"] == "load"]
-    shared = [{**option, "required": False, "local": False} for option in load["options"]]
+    optional = {"required": False, "local": False}
+    shared = [option | optional for option in load["options"]]
     yield heading("Commands", "`proto/requests/`")
     yield "[Requests](requests.md) says how to run them from a shell, a program or over HTTP."
     yield from ["## Shared options", option_table(shared)]
     for command in commands:
         yield from [f"## `{command['name']}`", command["help"]]
-        own = [
-            each
-            for each in command["options"]
-            if {**each, "required": False, "local": False} not in shared
-        ]
+        own = [each for each in command["options"] if each | optional not in shared]
         others = [f"`--{each['name']}`" for each in command["options"] if each not in own]
         yield from [option_table(own), f"Shared options: {', '.join(others)}."]
         if command["served"]:
@@ -78,14 +74,10 @@ def declarations(header: Path) -> Iterator[str]:
 
 def cpp_page() -> Iterator[str]:
     yield heading("C++ API", "the headers that `<paddle_lite/paddle_lite.h>` includes")
-    for header in sorted(ROOT.glob("paddle_lite/api/*.h")) + sorted(
-        ROOT.glob("paddle_lite/types/*.h")
-    ):
+    included = (ROOT / "paddle_lite/paddle_lite.h").read_text()
+    for header in sorted([*ROOT.glob("paddle_lite/api/*.h"), *ROOT.glob("paddle_lite/types/*.h")]):
         name = str(header.relative_to(ROOT))
-        if (
-            header.parent.name == "types"
-            or name in (ROOT / "paddle_lite/paddle_lite.h").read_text()
-        ):
+        if header.parent.name == "types" or name in included:
             yield from [f"## `{name}`", *declarations(header)]
 
 
@@ -104,11 +96,8 @@ def python_entries(node: ast.stmt, prefix: str = "") -> Iterator[str]:
     elif docstring := ast.get_docstring(node):
         returns = ast.unparse(node.returns or ast.Constant(None))
         signature = f"def {node.name}({ast.unparse(node.args)}) -> {returns}"
-        yield from [
-            f"{'###' if prefix else '##'} `{prefix}{node.name}`",
-            f"```python\n{signature}\n```",
-            docstring,
-        ]
+        yield f"{'###' if prefix else '##'} `{prefix}{node.name}`"
+        yield from [f"```python\n{signature}\n```", docstring]
 
 
 def python_page() -> Iterator[str]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from contenders import Contenders, Timer, peak_gflops
-from harness import OURS, Ratios, make_parser, output_of, print_header, print_row, take_turns
+from harness import OURS, Ratios, make_parser, output_of, print_row, take_turns
 from workloads import MODEL_WORKLOADS, STANDARD_WORKLOADS, WORKLOADS, Sizes
 
 ALONE, BUSY = "one thread", "beside a busy process"
@@ -110,7 +110,7 @@ def main() -> None:
         return
     if peak:
         print(f"The peak of {options.threads} cores is {peak:.0f} GFLOP/s.\n")
-    print_header(*rows[0])
+    print_row(*rows[0], is_header=True)
     for row in rows:
         print_row(*row.values())
 

@@ -12,17 +12,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from harness import (
-    HERE,
-    MINILM,
-    SMOLLM,
-    Ratios,
-    make_parser,
-    milliseconds,
-    output_of,
-    print_header,
-    print_row,
-)
+from harness import HERE, MINILM, SMOLLM, Ratios, make_parser, milliseconds, output_of, print_row
 
 # The command that answers, and the same in Python.
 PUBLISHED = {
@@ -67,11 +57,10 @@ def compare_published(model: str, folder: Path, options: argparse.Namespace) -> 
 
 
 def main() -> None:
-    parser = make_parser(__doc__, rounds=7)
-    options = parser.parse_args()
+    options = make_parser(__doc__, rounds=7).parse_args()
     options.trainer = Path(options.trainer).resolve()
     config = (HERE / "configs/towers.prototxt").read_text()
-    print_header("Model", "paddle_lite, ms", "Python, ms", "Ratio", "By round")
+    print_row("Model", "paddle_lite, ms", "Python, ms", "Ratio", "By round", is_header=True)
     for text in [config, config.replace("vocab_size: 100000", "vocab_size: 100")]:
         with tempfile.TemporaryDirectory() as folder:
             compare_towers(text, Path(folder), options)

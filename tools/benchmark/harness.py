@@ -92,13 +92,10 @@ class Ratios:
         return f"{median(self.each):.2f}x ({self.spread()})"
 
 
-def print_row(*cells: object) -> None:
+def print_row(*cells: object, is_header: bool = False) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*names: str) -> None:
-    print_row(*names)
-    print("|---" * len(names) + "|")
+    if is_header:
+        print("|---" * len(cells) + "|")
 
 
 def print_runs(job: str, runs: Mapping[str, list[Run]]) -> None:
@@ -106,7 +103,5 @@ def print_runs(job: str, runs: Mapping[str, list[Run]]) -> None:
     for who, rounds in runs.items():
         ms, peak_mib, _ = zip(*rounds, strict=True)
         ratios = Ratios(ms, (own.ms for own in runs[OURS]))
-        print(
-            f"{job:14} {who:13} {median(ms):9.2f} ms  {ratios}  {min(peak_mib):5.0f} MiB",
-            flush=True,
-        )
+        figures = f"{median(ms):9.2f} ms  {ratios}  {min(peak_mib):5.0f} MiB"
+        print(f"{job:14} {who:13} {figures}", flush=True)

@@ -5,7 +5,6 @@ import argparse
 import json
 import statistics
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -38,16 +37,15 @@ class Benchmark:
         timed = self.ours("time", source, f"--mode={mode}", *sizes, f"--seconds={seconds}")
         return Run(step_ms(timed.output), timed.peak_mib)
 
-    def serve(self, dtype: str) -> Figures:
-        model = self.model_flag(dtype)
+    def own_figures(self, job: str) -> Figures:
+        if job == "lora":
+            config = f"--config={ROOT}/examples/finetune_chat.prototxt"
+            return {"lora": self.step(config, "train", 4, 128, seconds=5)}
+        model = self.model_flag(job)
         figures = {"generate": self.step(model, "generate", 1, 128)}
-        if dtype == "f32":
+        if job == "f32":
             return figures | {"generate 8": self.step(model, "generate", 8, 128)}
         return figures | {"prefill": self.step(model, "prefill", 1, 512)}
-
-    def train(self) -> Figures:
-        config = f"--config={ROOT}/examples/finetune_chat.prototxt"
-        return {"lora": self.step(config, "train", 4, 128, seconds=5)}
 
     def peer(self, job: str, *arguments: str) -> Figures:
         done = run(self.options.python, HERE / "language_peers.py", job, self.folder, *arguments)
@@ -57,9 +55,8 @@ class Benchmark:
     def compare_speed(self, job: str) -> None:
         name, *arguments = PEER_JOBS.get(job, ["llama.cpp", job])
         peer = "PyTorch" if job == "lora" else name
-        own: Callable[[], Figures] = self.train if job == "lora" else partial(self.serve, job)
-        theirs: Callable[[], Figures] = partial(self.peer, name, *arguments)
-        runs = take_turns({OURS: own, peer: theirs}, self.options.rounds)
+        timers = {OURS: partial(self.own_figures, job), peer: partial(self.peer, name, *arguments)}
+        runs = take_turns(timers, self.options.rounds)
         for figure in runs[OURS][0]:
             sides = [who for who in runs if figure in runs[who][0]]
             print_runs(f"{job} {figure}", {who: [r[figure] for r in runs[who]] for who in sides})

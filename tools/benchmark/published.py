@@ -46,10 +46,7 @@ def prepare(options: argparse.Namespace, folder: Path) -> None:
 
 def ours(job: str, trainer: str, folder: Path) -> Run:
     """The peers' figures leave out loading, so a run with next to no work is taken off ours."""
-
-    def command(*arguments: str) -> Run:
-        return run(trainer, *arguments, "--threads=2", "--json")
-
+    command = partial(run, trainer, "--threads=2", "--json")
     if job == "image":
         model = f"--model={folder}/resnet18.safetensors"
         timed = command("time", model, "--mode=predict", "--batch_size=1", "--seconds=1.5")

@@ -1,8 +1,8 @@
 """One job of published.py in one peer. It prints the milliseconds that the job took."""
 
-import argparse
 import csv
 import statistics
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -144,25 +144,20 @@ def time_image(path: Path) -> float:
     return statistics.median(milliseconds(lambda: session.run(None, image)) for _ in range(100))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("job")
-    parser.add_argument("peer", choices=ENCODERS)
-    parser.add_argument("folder", type=Path)
-    options = parser.parse_args()
-    if options.job == "image":
-        print(time_image(options.folder / "resnet18.onnx"))
+def main(job: str, peer: str, folder: Path) -> None:
+    if job == "image":
+        print(time_image(folder / "resnet18.onnx"))
         return
-    name, _, dtype = options.job.partition("-")
-    with (options.folder / f"{name}.csv").open(newline="", encoding="utf-8") as file:
+    name, _, dtype = job.partition("-")
+    with (folder / f"{name}.csv").open(newline="", encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     texts = [row["text"] for row in rows]
-    if options.job == "finetune":
+    if job == "finetune":
         print(time_training_step(texts, len({row["category"] for row in rows})))
     else:
-        encoder = ENCODERS[options.peer](options.folder, dtype == "int8")
+        encoder = ENCODERS[peer](folder, dtype == "int8")
         print(time_embedding(encoder, texts, one_by_one=name == "query"))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))

@@ -8,16 +8,7 @@ is the same for any number of them. Timings drift, so each round runs all four i
 from functools import partial
 from statistics import median
 
-from harness import (
-    HERE,
-    Ratios,
-    make_parser,
-    output_of,
-    print_header,
-    print_row,
-    step_ms,
-    take_turns,
-)
+from harness import HERE, Ratios, make_parser, output_of, print_row, step_ms, take_turns
 from workloads import CONFIGS, WORKLOADS
 
 MPIRUN = (
@@ -50,7 +41,7 @@ def main() -> None:
     counts = (1, options.ranks)
     timers = {f"{name} on {n}": partial(time, name, n) for name in programs for n in counts}
     times = take_turns(timers, options.rounds, options.workload)
-    print_header("", "1 rank, ms", f"{options.ranks} ranks, ms", "Ratio", "By round")
+    print_row("", "1 rank, ms", f"{options.ranks} ranks, ms", "Ratio", "By round", is_header=True)
     for name in programs:
         alone, together = (times[f"{name} on {n}"] for n in counts)
         ms = [f"{median(alone):.3g}", f"{median(together):.3g}"]

@@ -44,9 +44,8 @@ def listening(*command: object) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
-    with subprocess.Popen(
-        [*map(str, command), f"--port={port}"], stdout=subprocess.DEVNULL
-    ) as server:
+    arguments = [*map(str, command), f"--port={port}"]
+    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as server:
         try:
             while not is_ready(url):
                 if server.poll() is not None:
@@ -120,9 +119,8 @@ def chat_tokens_a_second(url: str, clients: int, texts: Iterator[str], seconds: 
 def compare_chat(options: argparse.Namespace, texts: Iterator[str]) -> None:
     with listening(options.trainer, "serve", f"--model=hf:{SMOLLM}", "--threads=2") as url:
         rate = partial(chat_tokens_a_second, url, texts=texts, seconds=options.seconds)
-        one, many = zip(
-            *[(rate(1), rate(CHAT_CLIENTS)) for _ in range(options.rounds)], strict=True
-        )
+        timers = {"one": partial(rate, 1), "many": partial(rate, CHAT_CLIENTS)}
+        one, many = take_turns(timers, options.rounds).values()
     print(
         f"chat: one client {median(one):.0f} tokens/s, {CHAT_CLIENTS} clients {median(many):.0f};"
         f" {Ratios(many, one)}"

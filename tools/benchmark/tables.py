@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn import ensemble, metrics
 
 import public_tables
-from harness import ROOT, TRAINER, milliseconds, output_of
+from harness import ROOT, TRAINER, milliseconds, output_of, print_row
 
 TRAIN_SHARE = 0.8
 
@@ -94,11 +94,8 @@ def main() -> None:
         metric = "rmse" if table.is_regression else "auc"
         ours, theirs = result[metric], boosting_score(rows, table)
         gain = (1 - ours / theirs) * (1 if table.is_regression else -1)
-        print(
-            f"| {table.name} | {len(rows):,} | {metric.upper()} | {ours:.5g} | {theirs:.5g} "
-            f"| {gain:+.1%} | {seconds:.0f} |",
-            flush=True,
-        )
+        scores = [metric.upper(), f"{ours:.5g}", f"{theirs:.5g}", f"{gain:+.1%}"]
+        print_row(table.name, f"{len(rows):,}", *scores, f"{seconds:.0f}")
 
     print("\n| Series | MAE | The best naive forecast | Its MAE | Better by | Coverage | Seconds |")
     series = public_tables.DEVELOPMENT_SERIES if development else public_tables.TEST_SERIES
@@ -106,12 +103,9 @@ def main() -> None:
         config = f"--config={ROOT}/examples/forecast.prototxt"
         result, seconds = test_on_last_rows(load(), config, *flags)
         naive = result["baseline"]
-        print(
-            f"| {name} | {result['mae']:.4g} | {naive['guess']} | {naive['mae']:.4g} "
-            f"| {1 - result['mae'] / naive['mae']:.0%} | {result['coverage']:.0%} "
-            f"| {seconds:.0f} |",
-            flush=True,
-        )
+        errors = [f"{result['mae']:.4g}", naive["guess"], f"{naive['mae']:.4g}"]
+        gain = 1 - result["mae"] / naive["mae"]
+        print_row(name, *errors, f"{gain:.0%}", f"{result['coverage']:.0%}", f"{seconds:.0f}")
 
 
 if __name__ == "__main__":

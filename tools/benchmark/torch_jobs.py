@@ -99,6 +99,10 @@ def towers(compiler: Compiler, batch: int, width: Width) -> Step:
     )
 
 
+def random_images(batch: int, side: int, channels: int) -> Tensor:
+    return 2 * torch.rand(batch, side, side, channels).permute(0, 3, 1, 2) - 1
+
+
 def cnn(compiler: Compiler, batch: int, width: Width) -> Step:
     network = nn.Sequential()
     for inputs, outputs in itertools.pairwise([1, width(32), width(64)]):
@@ -108,10 +112,7 @@ def cnn(compiler: Compiler, batch: int, width: Width) -> Step:
     return training_step(
         compiler(classifier_loss(network)),
         lambda: adam(network),
-        lambda: [
-            2 * torch.rand(batch, 28, 28, 1).permute(0, 3, 1, 2) - 1,
-            torch.randint(0, 10, [batch]),
-        ],
+        lambda: [random_images(batch, 28, 1), torch.randint(0, 10, [batch])],
     )
 
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn, optim
 from torch.nn import functional
 
-from torch_jobs import Compiler, Step, adam, carry, classifier_loss, training_step
+from torch_jobs import Compiler, Step, adam, carry, classifier_loss, random_images, training_step
 from workloads import LENGTH, Width
 
 
@@ -37,10 +37,7 @@ def resnet(compiler: Compiler, batch: int, _width: Width) -> Step:
     return training_step(
         compiler(classifier_loss(network)),
         lambda: optim.SGD(network.parameters(), 0.01, momentum=0.9, fused=True),
-        lambda: [
-            2 * torch.rand(batch, 224, 224, 3).permute(0, 3, 1, 2) - 1,
-            torch.randint(0, 1000, [batch]),
-        ],
+        lambda: [random_images(batch, 224, 3), torch.randint(0, 1000, [batch])],
     )
 
 

@@ -5,7 +5,6 @@
 #include <sstream>
 
 #include "base/check.h"
-#include "base/escape.h"
 #include "base/json.h"
 #include "tools/server/server.h"
 #include "tools/trainer/command.h"

@@ -2,10 +2,8 @@
 
 #include <fmt/ranges.h>
 #include <openssl/evp.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
