@@ -1,7 +1,6 @@
 #include "base/text_table.h"
 #include "paddle_lite/config/protobuf_text.h"
 #include "paddle_lite/io/atomic_file.h"
-#include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/loading.h"
 #include "paddle_lite/model/model_file.h"
@@ -28,16 +27,13 @@ std::string OnlyLayerOf(const ExportRequest& request) {
   return request.layers().empty() ? "" : request.layers(0);
 }
 
-CommandResult ExportVectors(const ExportRequest& request, const SharedModel& model) {
+CommandResult ExportVectors(const ExportRequest& request, bool as_npy, const SharedModel& model) {
   OnlyLayerOf(request);
   const Towers towers = ChooseTowers(model->graph, ToVector(request.layers()));
   const NamedVectors items =
       EmbedKnownItems(ExecutionContext(model).network(), towers.candidate,
                       "name a lookup layer, or predict this one into a .npy file");
-  const auto write =
-      FoldCase(std::filesystem::path(request.output()).extension().string()) == ".npy"
-          ? WriteNpyWithNames
-          : WriteWord2Vec;
+  const auto write = as_npy ? WriteNpyWithNames : WriteWord2Vec;
   write(request.output(), items, NoticeOf(model->options));
   return {{{"vectors", items.size()}},
           fmt::format("wrote {} vectors to {}\n", items.size(), request.output())};
@@ -132,7 +128,7 @@ CommandResult RunExport(const schema::ExportRequest& request, RequestContext& co
                        "give another --output, or --overwrite");
   }
   if (ending == ".npy" || ending == ".vec" || ending == ".txt")
-    return ExportVectors(request, context.GetModel());
+    return ExportVectors(request, ending == ".npy", context.GetModel());
   if (ending == ".onnx") {
     onnx::WriteModel(context.GetModel(), ToVector(request.layers()), request.output());
   } else {

@@ -34,12 +34,6 @@ void LogLoadReport(const std::string& model, const RequestContext& context,
   log("not in the network, so left out", report.unused);
 }
 
-void LogResume(const RequestContext& context, const TrainProgress& progress,
-               const std::filesystem::path& checkpoint) {
-  context.Log(fmt::format("resuming from {}, after step {} of {}", checkpoint.string(),
-                          progress.step, progress.steps));
-}
-
 std::string DescribeStop(const TrainSummary& result, const RunSettings& settings,
                          const std::string& cause) {
   std::string saved =
@@ -184,6 +178,10 @@ CommandResult RunTrain(const schema::TrainRequest& request, RequestContext& cont
   const Host& host = context.host();
   const bool starts_from_session = request.init_model() == "session:";
   CheckChoiceOfConfig(request, starts_from_session);
+  const auto log_resume = [&](const TrainProgress& at, const std::filesystem::path& file) {
+    context.Log(
+        fmt::format("resuming from {}, after step {} of {}", file.string(), at.step, at.steps));
+  };
   RunSettings settings{
       .config = nullptr,
       .run = context.run_options(),
@@ -192,7 +190,7 @@ CommandResult RunTrain(const schema::TrainRequest& request, RequestContext& cont
       .test_samples = host.test_samples,
       .start_from = starts_from_session ? context.GetModel() : nullptr,
       .on_init_model = std::bind_front(LogLoadReport, request.init_model(), std::cref(context)),
-      .on_resume = std::bind_front(LogResume, std::cref(context)),
+      .on_resume = log_resume,
       .on_progress = host.on_progress,
       .on_pass = host.on_pass,
       .should_stop = [&] { return host.stop_cause && !host.stop_cause().empty(); },

@@ -5,15 +5,8 @@
 namespace paddle_lite {
 namespace {
 
-bool IsJsonText(std::string_view field) { return field.starts_with(kJsonMark); }
-
 std::string KeptAsJson(std::string_view field) {
-  return IsJsonText(field) ? std::string(field.substr(1)) : JsonString(field);
-}
-
-std::string KeptAsCsv(std::string_view field) {
-  if (IsJsonText(field)) field = field.substr(1) == "null" ? "" : field.substr(1);
-  return CsvField(field);
+  return field.starts_with(kJsonMark) ? std::string(field.substr(1)) : JsonString(field);
 }
 
 }  // namespace
@@ -33,7 +26,8 @@ std::string KeptColumns::CsvHeader() const {
 
 std::string KeptColumns::CsvFields(const Batch& batch, int64_t sample, int /*row*/) const {
   std::string text;
-  for (size_t i = 0; i < shown_; ++i) text += KeptAsCsv(batch.kept[sample][i]) + ',';
+  for (size_t i = 0; i < shown_; ++i)
+    text += CsvField(WithoutJsonMark(batch.kept[sample][i])) + ',';
   return text;
 }
 

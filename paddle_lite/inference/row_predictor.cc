@@ -7,7 +7,6 @@
 
 #include "base/json.h"
 #include "paddle_lite/data/cells/cell_reader.h"
-#include "paddle_lite/io/limits.h"
 #include "paddle_lite/network/workspace.h"
 
 namespace paddle_lite {

@@ -23,10 +23,4 @@ void FindTopPositions(std::span<const float> scores, int64_t k, std::vector<int3
   std::ranges::sort_heap(top, {}, rank);
 }
 
-std::vector<int32_t> TopPositions(std::span<const float> scores, int64_t k) {
-  std::vector<int32_t> top;
-  FindTopPositions(scores, k, top);
-  return top;
-}
-
 }  // namespace paddle_lite

@@ -7,9 +7,7 @@
 namespace paddle_lite {
 
 // Top-k: the indices of the `k` largest scores, in descending order. In a tie, the lower index
-// comes first.
-std::vector<int32_t> TopPositions(std::span<const float> scores, int64_t k);
-// The same, reusing the memory of `top`.
+// comes first. It reuses the memory of `top`.
 void FindTopPositions(std::span<const float> scores, int64_t k, std::vector<int32_t>& top);
 
 }  // namespace paddle_lite

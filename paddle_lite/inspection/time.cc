@@ -11,7 +11,6 @@
 #include "paddle_lite/network/random_batch.h"
 #include "paddle_lite/training/memory_estimate.h"
 #include "paddle_lite/training/ranks/divided_tables.h"
-#include "paddle_lite/training/settings.h"
 #include "paddle_lite/training/step_runner.h"
 #include "paddle_lite/training/stopwatch.h"
 #include "paddle_lite/training/training_data.h"
@@ -97,7 +96,7 @@ class StepTimer {
     };
     const Executor::Observer observer = [&](int node) {
       if (node == StepRunner::kUpdated) return charge(shares.size() - 1);
-      charge(node == StepRunner::kFed ? 0 : 1 + state_.graph.node(node).config_index);
+      charge(node == Executor::kFed ? 0 : 1 + state_.graph.node(node).config_index);
     };
     for (int64_t i = 0; i < steps_in_run_; ++i) step_(NextBatch(), observer);
     std::erase_if(shares, [](const auto& share) { return share.second == 0; });

@@ -18,12 +18,9 @@ DataFiles ChooseFiles(const ConfigFile& config, DataUse use, const std::string& 
 DataFiles ChooseFiles(const ConfigFile& config, DataUse use, const schema::Data& data,
                       const std::string& option, const RunOptions& run) {
   if (data.rows().empty()) return ChooseFiles(config, use, data.files(), run);
-  return {
-      {},
-      ReadingOptions(config, use, run.data_options),
-      NoticeOf(run),
-      ThreadCount(run),
-      std::make_shared<MemoryRows>(MemoryRows{option, {data.rows().begin(), data.rows().end()}})};
+  const auto rows =
+      std::make_shared<MemoryRows>(MemoryRows{option, {data.rows().begin(), data.rows().end()}});
+  return {{}, ReadingOptions(config, use, run.data_options), NoticeOf(run), ThreadCount(run), rows};
 }
 
 }  // namespace paddle_lite

@@ -68,15 +68,13 @@ std::string StoredConfig(TrainerConfig config) {
   return text;
 }
 
-ComputedTensorBudget::ComputedTensorBudget(int64_t file_bytes)
-    : limit_(std::max(kAlwaysMadeBytes, file_bytes)) {}
-
-void ComputedTensorBudget::Spend(const GraphParameter& parameter) {
-  spent_ += ElementCount(parameter.declared->shape) * SizeOf(DType::kFloat32);
-  Require(spent_ <= limit_,
+void CountComputedTensor(const GraphParameter& parameter, int64_t file_bytes, int64_t& total) {
+  const int64_t limit = std::max(kAlwaysMadeBytes, file_bytes);
+  total += ElementCount(parameter.declared->shape) * SizeOf(DType::kFloat32);
+  Require(total <= limit,
           "\"{}\" of shape {} is computed from the config when the model is loaded, and a model of "
           "this size may have at most {} of such values",
-          parameter.name, ToString(parameter.declared->shape), FormatBytes(limit_));
+          parameter.name, ToString(parameter.declared->shape), FormatBytes(limit));
 }
 
 ModelFile ModelFile::Of(const Graph& graph, const Weights& weights, Backend& backend) {

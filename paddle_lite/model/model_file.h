@@ -30,18 +30,9 @@ inline bool BelongsToCheckpoint(std::string_view name) {
 std::string StoredConfig(TrainerConfig config);
 
 // Some tensors, such as sinusoidal positions, are not stored but computed when a model is loaded.
-// This limits their total size, so that a small file cannot ask for a huge amount of memory.
-class ComputedTensorBudget {
- public:
-  explicit ComputedTensorBudget(int64_t file_bytes);
-
-  // Throws if the parameter takes the total past the limit.
-  void Spend(const GraphParameter& parameter);
-
- private:
-  int64_t limit_;
-  int64_t spent_ = 0;
-};
+// This adds one's bytes to `total`, and limits that, so that a small file cannot ask for a huge
+// amount of memory.
+void CountComputedTensor(const GraphParameter& parameter, int64_t file_bytes, int64_t& total);
 
 // A model file whose checksum has been verified, or bare weights: a safetensors file with no
 // config, such as a PyTorch state_dict. weight_loading.h reads the weights from it.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 #include "paddle_lite/config/config_file.h"
 #include "paddle_lite/data/encoders/learned_tensors.h"
@@ -73,9 +72,8 @@ FileLayout LayOutFile(const Graph& graph, std::span<const WeightFormat> formats,
   layout.header = SafetensorsHeader(layout.tensors, metadata);
   int64_t file_bytes = std::ssize(layout.header);
   for (const auto& [name, tensor] : layout.tensors) file_bytes += tensor.bytes();
-  ComputedTensorBudget budget(file_bytes);
-  for (const GraphParameter& parameter : graph.parameters()) {
-    if (parameter.declared->constant) budget.Spend(parameter);
+  for (int64_t total = 0; const GraphParameter& parameter : graph.parameters()) {
+    if (parameter.declared->constant) CountComputedTensor(parameter, file_bytes, total);
   }
   return layout;
 }

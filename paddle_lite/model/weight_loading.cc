@@ -160,7 +160,8 @@ LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& w
 Weights ServeWeights(const ModelFile& file, const Graph& graph, Backend& backend,
                      const RunOptions& run) {
   const Safetensors& contents = file.contents();
-  ComputedTensorBudget budget(contents.file ? contents.file->size() : std::ssize(contents.bytes));
+  const int64_t file_bytes = contents.file ? contents.file->size() : std::ssize(contents.bytes);
+  int64_t computed_bytes = 0;
   std::vector<WeightToLoad> stored_weights;
   std::vector<size_t> computed;
   for (size_t i = 0; i < graph.parameters().size(); ++i) {
@@ -170,7 +171,7 @@ Weights ServeWeights(const ModelFile& file, const Graph& graph, Backend& backend
           {i, parameter.declared, *stored, ChoosePacking(parameter, *stored, backend)});
       continue;
     }
-    AtPlace(contents.path, [&] { budget.Spend(parameter); });
+    AtPlace(contents.path, [&] { CountComputedTensor(parameter, file_bytes, computed_bytes); });
     computed.push_back(i);
   }
   Weights weights(graph.parameters().size());

@@ -58,6 +58,15 @@ void DownloadInPieces(const Matrix& parameter, Backend& backend,
   }
 }
 
+std::vector<float> DownloadAsFloats(const Matrix& parameter, Backend& backend) {
+  std::vector<float> values;
+  values.reserve(parameter.size());
+  DownloadInPieces(parameter, backend, [&](int64_t, std::span<const float> piece) {
+    values.insert(values.end(), piece.begin(), piece.end());
+  });
+  return values;
+}
+
 Weights::Weights(const Graph& graph, Backend& backend, TableSlices slices)
     : slices_(std::move(slices)) {
   values_.reserve(graph.parameters().size());

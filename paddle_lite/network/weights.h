@@ -81,5 +81,7 @@ void ForEachPiece(const Matrix& parameter, const std::function<void(int64_t, con
 // Like ForEachPiece, but it takes any format, and passes whole rows on the host, as float32.
 void DownloadInPieces(const Matrix& parameter, Backend& backend,
                       const std::function<void(int64_t, std::span<const float>)>& body);
+// All of those pieces at once.
+std::vector<float> DownloadAsFloats(const Matrix& parameter, Backend& backend);
 
 }  // namespace paddle_lite

@@ -63,11 +63,8 @@ class NodeExporter {
   void Export(int index) {
     const Node& node = network_.graph.node(index);
     writer_.set_scope(node.name());
-    try {
-      values_[index] = node.is_data() ? DeclareInput(node) : ExportLayer(node);
-    } catch (const Error& error) {
-      Fail("{}: {}", node.place, error.what());
-    }
+    values_[index] = AtPlace(
+        node.place, [&] { return node.is_data() ? DeclareInput(node) : ExportLayer(node); });
     if (node.steps_from == index) steps_.try_emplace(index, writer_, LengthsOf(node));
   }
 
@@ -124,13 +121,7 @@ class NodeExporter {
   }
 
   std::vector<float> Download(int parameter) const {
-    std::vector<float> values;
-    values.reserve(network_.weights[parameter].size());
-    DownloadInPieces(network_.weights[parameter], network_.backend,
-                     [&](int64_t, std::span<const float> piece) {
-                       values.insert(values.end(), piece.begin(), piece.end());
-                     });
-    return values;
+    return DownloadAsFloats(network_.weights[parameter], network_.backend);
   }
 
   Network network_;
@@ -159,9 +150,7 @@ void WriteModel(const SharedModel& model, const std::vector<std::string>& layers
     writer.Output(node.name(), decoder->ExportOnnx(writer, exporter.ValueOf(decoder->index())),
                   decoder->gives_doubles() ? Type::kDouble : TypeOf(node), AxesOf(graph, node));
   }
-  AtomicFile file(path);
-  file.Append(writer.Serialize());
-  file.Commit();
+  WriteAtomically(path, writer.Serialize());
 }
 
 }  // namespace paddle_lite::onnx

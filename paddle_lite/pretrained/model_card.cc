@@ -64,8 +64,7 @@ class ModelCardWriter {
   static constexpr const char* kAboutAdapters =
       "`base_model_name_or_path` in adapter_config.json names the base model. A base that is not "
       "on the hub is looked for in\nthe working folder. paddle_lite takes this folder as "
-      "`--model`, "
-      "or as `--adapter` beside the base.";
+      "`--model`, or as `--adapter` beside the base.";
 
   void Line(const std::string& line) { (lines_ += line) += '\n'; }
 
@@ -83,10 +82,6 @@ class ModelCardWriter {
         "prepared = {}{}",
         subwords_.prefix().empty() ? "text" : "(" + PythonString(subwords_.prefix()) + " + text)",
         subwords_.lower_case() ? ".lower()" : ""));
-  }
-
-  std::string SecondText() const {
-    return subwords_.lower_case() ? "text_pair.lower()" : "text_pair";
   }
 
   void DefineImage() {
@@ -109,21 +104,17 @@ class ModelCardWriter {
     if (problem != "regression")
       Line(is_binary ? "scores = scores.sigmoid()" : "scores = scores.softmax(-1)");
     Line("result = dict(zip(labels, scores.tolist()))");
-    if (HasThreshold()) Decide("labels", "scores[1]");
+    if (HasThreshold()) Decide("scores[1]");
   }
 
   bool HasThreshold() const { return head_.value(kThresholdKey, Json()).is_number(); }
 
-  void Decide(const std::string& labels, const std::string& second_probability) {
+  void Decide(const std::string& second_probability) {
     Line(
         "# The answer follows the model's decision threshold, and need not be the likelier label.");
-    Line(fmt::format("answer = {}[int({} > {})]", labels, second_probability,
+    Line(fmt::format("answer = labels[int({} > {})]", second_probability,
                      head_.at(kThresholdKey).dump()));
     Line("print(answer)");
-  }
-
-  void NameScoresByIds() {
-    NameScores(R"([head["id2label"][str(i)] for i in range(len(scores))])");
   }
 
   void LoadInTransformers(const std::string& model_class) {
@@ -171,7 +162,7 @@ class ModelCardWriter {
             "call\nreports those tensors as unexpected.";
       Line(fmt::format("scores = model.encode([{}], convert_to_tensor=True)[0]",
                        ReadsPairs() ? "(text, text_pair)" : "text"));
-      return NameScoresByIds();
+      return NameScores(R"([head["id2label"][str(i)] for i in range(len(scores))])");
     }
     summary_ = "It embeds texts. Queries and documents each get their own prompt, if there is one.";
     Line(R"(documents = ["a cat", "the dog is not on the mat"])");
@@ -256,13 +247,13 @@ class ModelCardWriter {
                          R"(prepared, aggregation_strategy="first")");
     }
     summary_ = ReadsPairs() ? "It scores pairs of texts." : "It scores texts.";
-    UsePipeline(
-        "text-classification", "AutoModelForSequenceClassification",
-        (ReadsPairs() ? R"({"text": prepared, "text_pair": )" + SecondText() + "}" : "prepared") +
-            ", top_k=None, truncation=True");
+    const std::string pair = fmt::format(R"({{"text": prepared, "text_pair": text_pair{}}})",
+                                         subwords_.lower_case() ? ".lower()" : "");
+    UsePipeline("text-classification", "AutoModelForSequenceClassification",
+                (ReadsPairs() ? pair : "prepared") + ", top_k=None, truncation=True");
     if (!HasThreshold()) return;
     Line("labels = classifier.model.config.id2label");
-    Decide("labels", R"(next(x["score"] for x in result if x["label"] == labels[1]))");
+    Decide(R"(next(x["score"] for x in result if x["label"] == labels[1]))");
   }
 
   const ExportedModel& model_;

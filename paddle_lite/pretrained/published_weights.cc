@@ -13,13 +13,8 @@ namespace {
 std::vector<float> DownloadParameter(const Network& network, const Node& node,
                                      std::string_view name) {
   const auto found = std::ranges::find(node.spec.parameters, name, &Parameter::name);
-  std::vector<float> values;
-  values.reserve(ElementCount(found->shape));
-  DownloadInPieces(network.weights[node.parameters[found - node.spec.parameters.begin()]],
-                   network.backend, [&](int64_t, std::span<const float> piece) {
-                     values.insert(values.end(), piece.begin(), piece.end());
-                   });
-  return values;
+  const int parameter = node.parameters[found - node.spec.parameters.begin()];
+  return DownloadAsFloats(network.weights[parameter], network.backend);
 }
 
 void MergeLora(const Network& network, const Node& node, std::vector<float>& weight) {

@@ -41,7 +41,7 @@ std::string FingerprintOf(const SharedModel& model) {
   Checksum checksum;
   for (const auto& [name, tensor] : file.contents().tensors) {
     checksum.Add(name);
-    checksum.Add({tensor.data, static_cast<size_t>(tensor.bytes())});
+    checksum.Add(tensor.view());
   }
   return checksum.Digits();
 }
@@ -50,17 +50,17 @@ std::vector<std::string> ReadCandidateStrings(const Safetensors& file, const std
   std::vector<std::string> strings;
   if (!file.tensors.contains(name)) return strings;
   const Tensor tensor = file.tensors.at(name).InMemory();
-  std::string_view text(tensor.data, tensor.bytes());
+  std::string_view text = tensor.view();
   Require((text.empty() || text.back() == '\0') && IsValidUtf8(text), "its {} are damaged", name);
   for (; !text.empty(); text.remove_prefix(strings.back().size() + 1))
     strings.emplace_back(text.data());
   return strings;
 }
 
-std::string JoinCandidateStrings(const std::vector<std::string>& strings) {
+Tensor JoinCandidateStrings(const std::vector<std::string>& strings) {
   std::string joined;
   for (const std::string& text : strings) (joined += text) += '\0';
-  return joined;
+  return TensorOfBytes(std::move(joined));
 }
 
 // For an index file that does not say: whether its names are what its vectors were computed from.
@@ -125,9 +125,9 @@ std::shared_ptr<IndexState> ReadIndex(const SharedModel& model, const Safetensor
             "its tensors differ in length");
   if (!names_its_texts && NamesAreTexts(model, towers.candidate, candidates))
     candidates.texts = candidates.names;
-  auto hnsw = links.rows.empty() ? nullptr
-                                 : std::make_shared<HnswGraph>(candidates.values, candidates.width,
-                                                               links, /*threads=*/1);
+  std::shared_ptr<HnswGraph> hnsw;
+  if (!links.rows.empty())
+    hnsw = std::make_shared<HnswGraph>(candidates.values, candidates.width, links, /*threads=*/1);
   auto state =
       std::make_shared<IndexState>(model, towers, std::move(comparison), std::move(candidates));
   state->graph = std::move(hnsw);
@@ -141,16 +141,14 @@ void WriteIndex(const IndexState& index, const std::filesystem::path& path) {
   const HnswLinks links = index.graph ? index.graph->Links() : HnswLinks();
   const Graph& graph = index.model->graph;
   const bool names_are_texts = candidates.texts == candidates.names;
-  const std::string names = JoinCandidateStrings(candidates.names);
-  const std::string texts = names_are_texts ? "" : JoinCandidateStrings(candidates.texts);
   NamedTensors tensors = {{"vectors", ViewAsTensor(candidates.values)},
                           {"ids", ViewAsTensor(candidates.ids)},
                           {"popularity", ViewAsTensor(candidates.popularity)},
                           {"graph.rows", ViewAsTensor(links.rows)},
                           {"graph.levels", ViewAsTensor(links.levels)},
                           {"graph.neighbors", ViewAsTensor(links.neighbors)},
-                          {"names", {ElementType::kU8, {std::ssize(names)}, names.data()}},
-                          {"texts", {ElementType::kU8, {std::ssize(texts)}, texts.data()}}};
+                          {"names", JoinCandidateStrings(candidates.names)}};
+  if (!names_are_texts) tensors.emplace_back("texts", JoinCandidateStrings(candidates.texts));
   tensors[0].second.shape = {index.size(), candidates.width};
   std::erase_if(tensors, [](const auto& named) { return named.second.size() == 0; });
   Metadata metadata = {{kIndexVersionKey, "1"},
@@ -173,8 +171,7 @@ void WriteIndex(const IndexState& index, const std::filesystem::path& path) {
     checksum.Add(bytes);
   };
   append(header);
-  for (const auto& [name, tensor] : tensors)
-    append({tensor.data, static_cast<size_t>(tensor.bytes())});
+  for (const auto& [name, tensor] : tensors) append(tensor.view());
   file.Patch(static_cast<int64_t>(FindChecksum(header)), checksum.Digits());
   file.Commit();
   index.files->Record(path);
@@ -187,13 +184,9 @@ SharedIndex LoadIndex(const SharedModel& model, const std::filesystem::path& pat
   auto files = std::make_shared<FileVersions>();
   files->Record(path);
   const Safetensors file = OpenModelContainer(path);
-  try {
-    std::shared_ptr<IndexState> state = ReadIndex(model, file);
-    state->files = std::move(files);
-    return state;
-  } catch (const Error& error) {
-    Fail("{}: {}", path.string(), error.what());
-  }
+  auto state = AtPlace(path.string(), [&] { return ReadIndex(model, file); });
+  state->files = std::move(files);
+  return state;
 }
 
 void SaveIndex(const IndexState& index, const std::filesystem::path& path) {

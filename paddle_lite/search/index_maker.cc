@@ -8,7 +8,6 @@
 #include "paddle_lite/batching/row_files.h"
 #include "paddle_lite/data/encoders/history_encoder.h"
 #include "paddle_lite/inference/row_predictor.h"
-#include "paddle_lite/io/text.h"
 #include "paddle_lite/model/prompts.h"
 #include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/search/exclusions.h"

@@ -7,6 +7,7 @@
 #include "paddle_lite/batching/batch_builder.h"
 #include "paddle_lite/batching/batch_source.h"
 #include "paddle_lite/inference/batch_runner.h"
+#include "paddle_lite/model/stored_weight.h"
 
 namespace paddle_lite {
 namespace {
@@ -18,16 +19,14 @@ bool ListsItsItems(const Graph& graph, int tower) {
   return input && HoldsOneId(graph.node(*input));
 }
 
-// Calls body(the sample's ids or floats), and returns its number of steps.
-template <typename Body>
-int64_t WithValuesOf(const Node& node, const Batch& batch, int64_t sample, const Body& body) {
+// The bytes of a sample's ids or floats.
+std::string_view BytesOfSample(const Node& node, const Batch& batch, int64_t sample) {
   const Column& column = batch.columns[node.column];
   const int64_t first = node.type().sequence ? column.offsets[sample] : sample;
   const int64_t steps = node.type().sequence ? column.offsets[sample + 1] - first : 1;
   const int64_t width = node.type().width();
-  node.type().ids ? body(std::span(column.ids).subspan(first * width, steps * width))
-                  : body(std::span(column.floats).subspan(first * width, steps * width));
-  return steps;
+  return node.type().ids ? BytesOf(std::span(column.ids).subspan(first * width, steps * width))
+                         : BytesOf(std::span(column.floats).subspan(first * width, steps * width));
 }
 
 void AppendItem(const Node& input, int32_t id, bool is_pooled, Column& column) {
@@ -86,10 +85,8 @@ std::string ItemCatalog::KeyOf(const Batch& batch, int64_t sample) const {
   std::string key;
   for (const Node* node : inputs_) {
     if (names_ != nullptr && node != names_) continue;
-    WithValuesOf(*node, batch, sample, [&](auto values) {
-      key += std::to_string(values.size()) + ':';
-      key.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
-    });
+    const std::string_view bytes = BytesOfSample(*node, batch, sample);
+    (key += std::to_string(bytes.size()) + ':') += bytes;
   }
   return key;
 }
@@ -129,17 +126,9 @@ std::optional<Batch> ItemCatalog::Collect(BatchSource& source) const {
   int64_t bytes = 0;
   const auto append = [&](const Batch& batch, int64_t sample) {
     for (const Node* node : inputs_) {
-      Column& column = all.columns[node->column];
-      const int64_t steps =
-          WithValuesOf(*node, batch, sample, [&]<typename T>(std::span<const T> values) {
-            bytes += static_cast<int64_t>(values.size_bytes());
-            if constexpr (std::is_same_v<T, float>) {
-              column.floats.insert(column.floats.end(), values.begin(), values.end());
-            } else {
-              column.ids.insert(column.ids.end(), values.begin(), values.end());
-            }
-          });
-      if (node->type().sequence) column.EndSequence(steps);
+      all.columns[node->column].Append(batch.columns[node->column], batch.samples, sample,
+                                       sample + 1);
+      bytes += std::ssize(BytesOfSample(*node, batch, sample));
     }
   };
   source.StartPass(std::nullopt);

@@ -40,8 +40,6 @@ OwnedMatrix UploadVectors(Backend& backend, const NamedVectors& set);
 class Scorer {
  public:
   Scorer(Backend& backend, OwnedMatrix candidates);
-  Scorer(Backend& backend, const NamedVectors& candidates)
-      : Scorer(backend, UploadVectors(backend, candidates)) {}
 
   // Calls body(index of the query, its score for each candidate).
   void Score(std::span<const float> queries,

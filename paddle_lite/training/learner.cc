@@ -4,11 +4,9 @@
 #include <map>
 #include <string_view>
 
-#include "layers/traits.h"
 #include "paddle_lite/model/weight_loading.h"
 #include "paddle_lite/tasks/task.h"
 #include "paddle_lite/training/memory_estimate.h"
-#include "paddle_lite/training/save_dir/checkpoint.h"
 
 namespace paddle_lite {
 namespace {

@@ -124,23 +124,20 @@ void Schedule::Read(int64_t steps_in_pass) {
     RequireOption(applies, option, "\"{}\" does not apply to a {} schedule", option,
                   config_.type());
   }
-  CheckedOption("warmup_steps", config_.warmup_steps(), config_.warmup_steps() >= 0, "at least 0");
-  const double final_rate = config_.final_learning_rate();
-  CheckedOption("final_learning_rate", final_rate, final_rate >= 0 && std::isfinite(final_rate),
-                "at least 0");
+  NonNegativeOption("warmup_steps", config_.warmup_steps());
+  NonNegativeOption("final_learning_rate", config_.final_learning_rate());
   RequireOption(steps_in_pass > 0 || (curve_ < Curve::kLinear && !config_.has_every_passes()),
                 "type",
                 "this schedule depends on the length of the run, so it needs training data or, if "
                 "you pass your own batches to Step, steps_in_pass");
   if (curve_ != Curve::kStep) return;
 
-  CheckedOption("factor", config_.factor(), config_.factor() > 0 && std::isfinite(config_.factor()),
-                "above 0");
+  PositiveOption("factor", config_.factor());
   RequireOption(config_.has_every_steps() != config_.has_every_passes(), "",
                 "expected either every_steps or every_passes");
   const bool by_steps = config_.has_every_steps();
   const int64_t every = by_steps ? config_.every_steps() : config_.every_passes();
-  CheckedOption(by_steps ? "every_steps" : "every_passes", every, every > 0, "above 0");
+  PositiveOption(by_steps ? "every_steps" : "every_passes", every);
   steps_between_drops_ = by_steps ? every : std::min<int64_t>(every, INT32_MAX) * steps_in_pass;
 }
 

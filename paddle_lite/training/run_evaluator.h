@@ -7,7 +7,6 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "paddle_lite/network/executor.h"
 #include "paddle_lite/training/evaluator.h"

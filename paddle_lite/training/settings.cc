@@ -13,15 +13,13 @@ void CheckTrainingSettings(const ConfigFile& config) {
   BatchesPerStep(config);
   const TrainerConfig& proto = config.proto();
   config.Within("", "", [&] {
-    CheckedOption("num_passes", proto.num_passes(), proto.num_passes() >= 0, "at least 0");
+    NonNegativeOption("num_passes", proto.num_passes());
     const double share = proto.validation_share();
     CheckedOption("validation_share", share, share == 0 || (share >= 1e-6 && share <= 0.9),
                   "0, or from 1e-6 to 0.9");
-    for (const int k : proto.metrics_at()) CheckedOption("metrics_at", k, k > 0, "above 0");
-    const int patience = proto.early_stopping().patience();
-    CheckedOption("early_stopping.patience", patience, patience > 0, "above 0");
-    const int min_passes = proto.early_stopping().min_passes();
-    CheckedOption("early_stopping.min_passes", min_passes, min_passes >= 0, "at least 0");
+    for (const int k : proto.metrics_at()) PositiveOption("metrics_at", k);
+    PositiveOption("early_stopping.patience", proto.early_stopping().patience());
+    NonNegativeOption("early_stopping.min_passes", proto.early_stopping().min_passes());
     const double threshold = proto.decision_threshold().probability();
     CheckedOption("decision_threshold.probability", threshold,
                   !proto.decision_threshold().has_probability() || (threshold > 0 && threshold < 1),
@@ -29,17 +27,15 @@ void CheckTrainingSettings(const ConfigFile& config) {
     const WeightAverageConfig& average = proto.weight_average();
     CheckedOption("weight_average.decay", average.decay(),
                   average.decay() >= 0 && average.decay() < 1, "at least 0 and below 1");
-    CheckedOption("weight_average.every_steps", average.every_steps(), average.every_steps() > 0,
-                  "above 0");
+    PositiveOption("weight_average.every_steps", average.every_steps());
     const ValidationSplitConfig& split = proto.validation_split();
     RequireOption(!proto.has_validation_split() || split.has_time() != split.has_group(),
                   "validation_split", "expected either a `time` or a `group` column");
     const CheckpointConfig& checkpoint = proto.checkpoint();
-    CheckedOption("checkpoint.every_steps", checkpoint.every_steps(), checkpoint.every_steps() >= 0,
-                  "at least 0");
+    NonNegativeOption("checkpoint.every_steps", checkpoint.every_steps());
     CheckedOption("checkpoint.every_minutes", checkpoint.every_minutes(),
                   checkpoint.every_minutes() >= 0, "at least 0");
-    CheckedOption("checkpoint.keep", checkpoint.keep(), checkpoint.keep() >= 0, "at least 0");
+    NonNegativeOption("checkpoint.keep", checkpoint.keep());
     RequireOption(checkpoint.keep() > 0 || checkpoint.every_steps() == 0, "checkpoint.keep",
                   "`keep: 0` turns checkpoints off, so every_steps does not apply");
   });

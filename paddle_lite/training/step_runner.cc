@@ -108,7 +108,7 @@ void StepRunner::Step(const Batch& batch, double learning_rate,
   Feed(batch, step_ * batches_per_step_);
   UploadRates(learning_rate);
   if (!observer) return replayable_->Run([this] { RunOperations({}); });
-  observer(kFed);
+  observer(Executor::kFed);
   RunOperations(observer);
   observer(kUpdated);
 }

@@ -20,9 +20,7 @@ namespace paddle_lite {
 // device, and allocates nothing unless its batch is the largest so far.
 class StepRunner {
  public:
-  // Besides node indices, an observer of Step gets these after the batch is fed and after the
-  // update.
-  static constexpr int kFed = Executor::kFed;
+  // An observer of Step gets Executor::kFed, then node indices, and this after the update.
   static constexpr int kUpdated = -2;
 
   // With several ranks, each is given its shard of a batch, or the whole to take that from. Their

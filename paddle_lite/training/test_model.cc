@@ -42,69 +42,34 @@ std::set<int> TargetsAndWeights(const Graph& graph) {
   return nodes;
 }
 
-// The columns of files that a test reads, as one list, and a sample of their rows. From those it
-// measures permutation importance.
-class TestColumns {
+// Rows in which the fields at `slots` are in another order.
+class ShuffledRows : public IndexedSource {
  public:
-  TestColumns(const Graph& graph, const Plan& plan);
-
-  const std::vector<ColumnRef>& columns() const { return columns_; }
-  // `row` starts with a field for each column.
-  void Add(const std::vector<std::string>& row);
-  // The fields that are inputs, and not targets or weights, cut to a readable length.
-  std::vector<std::pair<std::string, std::string>> InputsOf(
-      const std::vector<std::string>& row) const;
-
-  // It measures nothing for a model with one column, with very many, or with a costly encoder.
-  void MeasureImportance(Evaluator& evaluator, const DataConfig& options, Report& report) const;
-
- private:
-  class ShuffledRows;
-
-  struct Input {
-    std::string name;
-    std::vector<size_t> slots;  // Its places in `columns_`, one for each layer that reads it.
-  };
-
-  bool CanMeasure() const;
-
-  const Graph& graph_;
-  const Plan& plan_;
-  std::vector<const Node*> nodes_;
-  std::vector<ColumnRef> columns_;
-  std::vector<Input> inputs_;
-  Reservoir<std::vector<std::string>> sample_{0};
-};
-
-// The sampled rows, in which some columns have their values in another order.
-class TestColumns::ShuffledRows : public BatchSource {
- public:
-  ShuffledRows(const TestColumns& table, const DataConfig& options, std::vector<size_t> slots,
-               uint64_t key)
-      : table_(table),
+  ShuffledRows(const Graph& graph, const Plan& plan, std::span<const std::vector<std::string>> rows,
+               const DataConfig& options, std::span<const size_t> slots, uint64_t key)
+      : IndexedSource("the shuffled test rows"),
+        rows_(rows),
         options_(options),
-        slots_(std::move(slots)),
-        builder_(table.graph_, table.plan_) {
-    OrderSamples(std::ssize(table.sample_.items()), key, order_);
-    AllowUnknownClasses(table.graph_, table.plan_, builder_.tally());
+        slots_(slots),
+        builder_(graph, plan) {
+    OrderSamples(std::ssize(rows), key, donors_);
+    for (int64_t row = 0; row < std::ssize(rows); ++row) AddSample(row);
+    AllowUnknownClasses(graph, plan, builder_.tally());
   }
 
-  int64_t samples() const override { return std::ssize(order_); }
-  const std::string& name() const override { return name_; }
-  void StartPass(std::optional<uint64_t> /*shuffle_key*/) override { next_ = 0; }
-
   bool Next(int batch_size, Batch& batch) override {
-    if (next_ == samples()) return false;
+    const std::span<const int64_t> indices = TakeNext(batch_size);
+    if (indices.empty()) return false;
     builder_.Clear(batch);
-    for (; batch.samples < batch_size && next_ < samples(); ++batch.samples) Append(next_++, batch);
+    for (; batch.samples < std::ssize(indices); ++batch.samples)
+      Append(indices[batch.samples], batch);
     return true;
   }
 
  private:
   void Append(int64_t index, Batch& batch) {
-    const auto& rows = table_.sample_.items();
-    row_ = rows[index];
-    for (const size_t slot : slots_) row_[slot] = rows[order_[index]][slot];
+    row_ = rows_[index];
+    for (const size_t slot : slots_) row_[slot] = rows_[donors_[index]][slot];
     std::span<const std::string> rest = row_;
     for (const Node* node : builder_.layers()) {
       const size_t count = node->encoder->columns().size();
@@ -114,100 +79,120 @@ class TestColumns::ShuffledRows : public BatchSource {
     }
   }
 
-  const TestColumns& table_;
+  std::span<const std::vector<std::string>> rows_;
   const DataConfig& options_;
-  std::vector<size_t> slots_;
-  std::string name_ = "the shuffled test rows";
-  std::vector<int64_t> order_;
-  int64_t next_ = 0;
+  std::span<const size_t> slots_;
+  std::vector<int64_t> donors_;  // For each row, the one whose fields it takes.
   BatchBuilder builder_;
   std::vector<std::string> row_;
 };
 
-TestColumns::TestColumns(const Graph& graph, const Plan& plan) : graph_(graph), plan_(plan) {
-  const std::set<int> targets = TargetsAndWeights(graph);
-  std::map<std::string, size_t> numbers;
-  for (const int index : graph.inputs()) {
-    if (!plan.nodes[index].needed) continue;
-    nodes_.push_back(&graph.node(index));
-    for (const ColumnRef& column : graph.node(index).encoder->columns()) {
-      columns_.push_back(column);
-      if (targets.contains(index) || column.is_optional) continue;
-      const std::string name = column.position > 0 ? column.Describe() : column.name;
-      const auto [found, is_new] = numbers.try_emplace(name, inputs_.size());
-      if (is_new) inputs_.push_back({name});
-      inputs_[found->second].slots.push_back(columns_.size() - 1);
+// The columns of files that a test reads, as one list, and a sample of their rows. From those it
+// measures permutation importance.
+class TestColumns {
+ public:
+  TestColumns(const Graph& graph, const Plan& plan) : graph_(graph), plan_(plan) {
+    const std::set<int> targets = TargetsAndWeights(graph);
+    std::map<std::string, size_t> numbers;
+    for (const int index : graph.inputs()) {
+      if (!plan.nodes[index].needed) continue;
+      for (const ColumnRef& column : graph.node(index).encoder->columns()) {
+        columns_.push_back(column);
+        if (targets.contains(index) || column.is_optional) continue;
+        const std::string name = column.position > 0 ? column.Describe() : column.name;
+        const auto [found, is_new] = numbers.try_emplace(name, inputs_.size());
+        if (is_new) inputs_.push_back({name});
+        inputs_[found->second].slots.push_back(columns_.size() - 1);
+      }
     }
+    if (CanMeasure())
+      sample_ = Reservoir<std::vector<std::string>>(
+          std::min(kMaxRows, kMaxRowsInAll / std::ssize(inputs_)));
   }
-  if (CanMeasure())
-    sample_ = Reservoir<std::vector<std::string>>(
-        std::min(kMaxRows, kMaxRowsInAll / std::ssize(inputs_)));
-}
 
-// Shuffling sequences that have to be as long as each other would make invalid rows.
-bool TestColumns::CanMeasure() const {
-  const auto is_costly = [](const Node* node) {
-    return node->config->data().has_subwords() || node->encoder->columns()[0].is_image;
+  const std::vector<ColumnRef>& columns() const { return columns_; }
+
+  // `row` starts with a field for each column.
+  void Add(const std::vector<std::string>& row) {
+    if (std::vector<std::string>* slot = sample_.NextSlot()) *slot = row;
+  }
+
+  // The fields that are inputs, and not targets or weights, cut to a readable length.
+  std::vector<std::pair<std::string, std::string>> InputsOf(
+      const std::vector<std::string>& row) const {
+    constexpr int kMaxCharacters = 200;
+    std::vector<std::pair<std::string, std::string>> fields;
+    for (const Input& input : inputs_) {
+      std::string field = row[input.slots[0]];
+      std::ranges::replace(field, kListMark, ' ');
+      fields.emplace_back(input.name, fmt::format("{:.{}}", field, kMaxCharacters));
+    }
+    return fields;
+  }
+
+  // It measures nothing for a model with one column, with very many, or with a costly encoder.
+  void MeasureImportance(Evaluator& evaluator, const DataConfig& options, Report& report) const {
+    const int64_t rows = std::ssize(sample_.items());
+    if (rows < 2) return;
+    // An error in the target's own units says more than a loss in standardised ones.
+    const MetricValues& metrics = report.evaluation().metrics;
+    const bool has_error =
+        !metrics.empty() && evaluator.Traits().at(metrics[0].first).is_lower_better;
+    const std::string measure = has_error ? metrics[0].first : "loss";
+    const auto score = [&](const std::vector<size_t>& slots, uint64_t key) {
+      ShuffledRows shuffled(graph_, plan_, sample_.items(), options, slots, key);
+      const Evaluation evaluation = evaluator.Run(shuffled, BatchSize(graph_.config(), 0));
+      return has_error ? evaluation.metrics[0].second : evaluation.loss;
+    };
+    const int64_t repeats = std::min(kMaxRowsInAll / (rows * std::ssize(inputs_)), kMaxRepeats);
+    const double unshuffled = score({}, 0);
+    MetricValues rises;
+    for (const Input& input : inputs_) {
+      double sum = 0;
+      for (int64_t repeat = 0; repeat < repeats; ++repeat)
+        sum += score(input.slots, repeat) - unshuffled;
+      if (std::isfinite(sum)) rises.emplace_back(input.name, sum / static_cast<double>(repeats));
+    }
+    std::ranges::stable_sort(rises, {}, [](const auto& each) { return -each.second; });
+    OrderedJson listed;
+    for (const auto& [column, rise] : rises)
+      listed.push_back(
+          {{"column", column}, {"rise", rise}, {"_bar", rise > 0 ? rise / rises[0].second : 0}});
+    report.Add("_importance_metric", measure);
+    report.AddTable({.name = "importance",
+                     .title = "Importance of columns",
+                     .explanation = fmt::format(
+                         "How much the {} rises when a column is shuffled among the rows. "
+                         "Columns that say the same share their importance.",
+                         measure),
+                     .columns = {{"column", "shuffled column", "column"},
+                                 {"rise", "rise in " + measure, "rise"}},
+                     .rows_in_terminal = 10},
+                    std::move(listed));
+  }
+
+ private:
+  struct Input {
+    std::string name;
+    std::vector<size_t> slots;  // Its places in `columns_`, one for each layer that reads it.
   };
-  return inputs_.size() > 1 && std::ssize(inputs_) <= kMaxInputs &&
-         std::ranges::none_of(nodes_, is_costly) && plan_.length_constraints.empty();
-}
 
-void TestColumns::Add(const std::vector<std::string>& row) {
-  if (std::vector<std::string>* slot = sample_.NextSlot()) *slot = row;
-}
-
-std::vector<std::pair<std::string, std::string>> TestColumns::InputsOf(
-    const std::vector<std::string>& row) const {
-  constexpr int kMaxCharacters = 200;
-  std::vector<std::pair<std::string, std::string>> fields;
-  for (const Input& input : inputs_) {
-    std::string field = row[input.slots[0]];
-    std::ranges::replace(field, kListMark, ' ');
-    fields.emplace_back(input.name, fmt::format("{:.{}}", field, kMaxCharacters));
+  // Shuffling sequences that have to be as long as each other would make invalid rows.
+  bool CanMeasure() const {
+    const auto is_costly = [](const Node* node) {
+      return node->config->data().has_subwords() || node->encoder->columns()[0].is_image;
+    };
+    return inputs_.size() > 1 && std::ssize(inputs_) <= kMaxInputs &&
+           std::ranges::none_of(NeededDataLayers(graph_, plan_), is_costly) &&
+           plan_.length_constraints.empty();
   }
-  return fields;
-}
 
-void TestColumns::MeasureImportance(Evaluator& evaluator, const DataConfig& options,
-                                    Report& report) const {
-  const int64_t rows = std::ssize(sample_.items());
-  if (rows < 2) return;
-  // An error in the target's own units says more than a loss in standardised ones.
-  const MetricValues& metrics = report.evaluation().metrics;
-  const bool has_error =
-      !metrics.empty() && evaluator.Traits().at(metrics[0].first).is_lower_better;
-  const std::string measure = has_error ? metrics[0].first : "loss";
-  const auto score = [&](const std::vector<size_t>& slots, uint64_t key) {
-    ShuffledRows shuffled(*this, options, slots, key);
-    const Evaluation evaluation = evaluator.Run(shuffled, BatchSize(graph_.config(), 0));
-    return has_error ? evaluation.metrics[0].second : evaluation.loss;
-  };
-  const int64_t repeats = std::min(kMaxRowsInAll / (rows * std::ssize(inputs_)), kMaxRepeats);
-  const double unshuffled = score({}, 0);
-  MetricValues rises;
-  for (const Input& input : inputs_) {
-    double sum = 0;
-    for (int64_t repeat = 0; repeat < repeats; ++repeat)
-      sum += score(input.slots, repeat) - unshuffled;
-    if (std::isfinite(sum)) rises.emplace_back(input.name, sum / static_cast<double>(repeats));
-  }
-  std::ranges::stable_sort(rises, {}, [](const auto& each) { return -each.second; });
-  OrderedJson listed;
-  for (const auto& [column, rise] : rises)
-    listed.push_back(
-        {{"column", column}, {"rise", rise}, {"_bar", rise > 0 ? rise / rises[0].second : 0}});
-  report.Add("_importance_metric", measure);
-  report.AddTable(
-      {.name = "importance",
-       .title = "Importance of columns",
-       .explanation = fmt::format("How much the {} rises when a column is shuffled among the rows. "
-                                  "Columns that say the same share their importance.",
-                                  measure),
-       .columns = {{"column", "shuffled column", "column"}, {"rise", "rise in " + measure, "rise"}},
-       .rows_in_terminal = 10},
-      std::move(listed));
-}
+  const Graph& graph_;
+  const Plan& plan_;
+  std::vector<ColumnRef> columns_;
+  std::vector<Input> inputs_;
+  Reservoir<std::vector<std::string>> sample_{0};
+};
 
 }  // namespace
 

@@ -34,16 +34,13 @@ std::optional<ModelFile> InitialModel(const RunSettings& settings) {
 // A limit of the file format is better met now than after hours of training.
 void RequireSavable(const RunParts& run) {
   const Graph& graph = run.learner->model->graph;
-  try {
+  AtPlace(graph.config().origin().string() + ": this run could not be saved and loaded again", [&] {
     RequireLoadableOnceSaved(graph);
     if (!run.settings.writes_checkpoints()) return;
     NamedMatrices matrices = run.StateBesidesWeights();
     matrices.merge(run.evaluator->stopper().NamedWeights());
     RequireLoadableCheckpoint(graph, matrices);
-  } catch (const Error& error) {
-    Fail("{}: this run could not be saved and loaded again: {}", graph.config().origin().string(),
-         error.what());
-  }
+  });
 }
 
 void CheckUseOfHeldOutData(const RunSettings& settings, const TrainingData& data, bool reads_data) {

@@ -1,21 +1,15 @@
 #include "paddle_lite/tasks/answers/row_command.h"
-#include <algorithm>
 #include "base/json.h"
-#include "paddle_lite/io/limits.h"
+#include "paddle_lite/batching/split_parts.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/answers/answer_files.h"
 
 namespace paddle_lite {
 namespace {
 
-bool HasWindowLayer(const Graph& graph) {
-  return std::ranges::any_of(
-      graph.inputs(), [&](int input) { return graph.node(input).config->data().has_window(); });
-}
-
 // Whether a row is one step of a series: it has a single value where a window has several steps.
 bool IsStepOfSeries(const Graph& graph, std::string_view json) {
-  if (!HasWindowLayer(graph)) return false;
+  if (!HasWindows(graph.config())) return false;
   const Json row = TryParseJson(json);
   if (!row.is_object()) return row.is_number();
   for (const auto& [name, value] : row.items()) {
@@ -53,7 +47,7 @@ CommandResult RunRowJob(const RowJob& job, int batch_size, const RequestContext&
 
 CommandResult RowCommand::Run(RequestContext& context) const {
   // The reader of files cuts windows itself, so it cannot take rows that list whole ones.
-  if (HasWindowLayer(model->graph)) {
+  if (HasWindows(model->graph.config())) {
     if (const std::optional<RowJob> job = Start(context))
       return RunRowJob(*job, BatchSize(model->graph.config(), rows.batch_size()), context);
   }

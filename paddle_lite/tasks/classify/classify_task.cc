@@ -88,18 +88,14 @@ class ClassMetrics : public TargetMetrics {
       outputs = outputs.subspan(range_.count);
       if (id == kIgnoredId && target().type().may_be_ignored) continue;
       const int64_t predicted = ChooseClass(logits, threshold_);
-      if (!range_.Contains(id)) {  // A class that training did not see is always a miss.
-        ++rows_;
-        ++classes_[predicted].predicted;
-        continue;
-      }
+      ++rows_;
+      ++classes_[predicted].predicted;
+      if (!range_.Contains(id)) continue;  // A class that training did not see is always a miss.
       const int64_t label = id - range_.first;
       const bool can_hit = !target().is_data() || target().encoder->IsItem(id);
       int64_t rank = can_hit ? RankAmong(logits, label) : INT64_MAX;
       if (threshold_ && rank != INT64_MAX) rank = predicted == label ? 0 : 1;
-      ++rows_;
       ++classes_[label].labelled;
-      ++classes_[predicted].predicted;
       if (target().type().sequence) {
         const float largest = logits[predicted];
         double total = 0;
@@ -155,6 +151,7 @@ class BinaryMetrics : public TargetMetrics {
 
  private:
   void AddValues(std::span<const float> outputs, const Column& targets) override {
+    std::vector<int32_t> top;
     for (size_t at = 0; at < outputs.size(); at += width_, ++rows_) {
       const auto is_set = [&](int64_t label) { return targets.floats[at + label] > 0.5F; };
       if (width_ == 1) {
@@ -162,7 +159,7 @@ class BinaryMetrics : public TargetMetrics {
         scores_.Add(outputs[at], is_set(0) ? 1 : 0);
         continue;
       }
-      const std::vector<int32_t> top = TopPositions(outputs.subspan(at, width_), cutoffs_.back());
+      FindTopPositions(outputs.subspan(at, width_), cutoffs_.back(), top);
       for (size_t i = 0; i < cutoffs_.size(); ++i) {
         hits_[i] += std::count_if(top.begin(), top.begin() + std::min<int64_t>(cutoffs_[i], width_),
                                   is_set);

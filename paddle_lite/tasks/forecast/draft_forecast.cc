@@ -6,7 +6,6 @@
 
 #include "paddle_lite/batching/row_files.h"
 #include "paddle_lite/data/encoders/window_encoder.h"
-#include "paddle_lite/data/name_key.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/requests/option.h"
 #include "paddle_lite/tasks/drafting/draft.h"

@@ -73,8 +73,8 @@ std::optional<RowJob> StartRerank(const schema::RerankRequest& request, RequestC
   RowJob job{.runner = reranker, .rows = ToVector(request.input().rows())};
   if (request.has_truncate()) job.truncate = request.truncate();
   const std::vector<InputColumn>& columns = reranker->columns();
-  int64_t bytes =
-      0;  // The job keeps a copy of the texts, and the answer is put together from pieces.
+  // The job keeps a copy of the texts, and the answer is put together from pieces.
+  int64_t bytes = 0;
   for (const std::string& text : request.texts()) {
     job.rows.push_back(
         DumpJson(OrderedJson{{columns[0].name, request.query()}, {columns[1].name, text}}));

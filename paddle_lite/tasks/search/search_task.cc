@@ -57,7 +57,7 @@ class RankingMetrics : public Metrics {
   bool has_candidates() const { return scorer_.has_value(); }
 
   void SetCandidates(const NamedVectors& candidates) {
-    scorer_.emplace(network_.backend, candidates);
+    scorer_.emplace(network_.backend, UploadVectors(network_.backend, candidates));
     if (exclude_ == nullptr) return;
     Require(!candidates.names.empty(),
             "to leave items out, the model needs their names: give the loss the items' ids as a "

@@ -10,13 +10,10 @@
 #include "paddle_lite/tasks/classify/label_decoder.h"
 #include "paddle_lite/tasks/tag/tagger.h"
 #include "paddle_lite/tasks/task.h"
+#include "paddle_lite/text/characters.h"
 
 namespace paddle_lite {
 namespace {
-
-size_t CountCodePoints(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
 
 // What a tagger's Output points to, besides its logits and labels.
 struct TaggedBatch {
@@ -104,12 +101,12 @@ class TagDecoder : public LabelDecoder {
     size_t start = 0;
     text += R"("entities":[)";
     for (const Entity& entity : last_->entities[sample]) {
-      start += CountCodePoints(input.substr(counted_bytes, entity.begin - counted_bytes));
+      start += subwords::CountCharacters(input.substr(counted_bytes, entity.begin - counted_bytes));
       counted_bytes = entity.begin;
-      text += fmt::format(R"({}{{"text":{},"label":{},"start":{},"end":{},"probability":{}}})",
-                          text.back() == '[' ? "" : ",", JsonString(entity.text),
-                          JsonString(entity.label), start, start + CountCodePoints(entity.text),
-                          JsonNumber(entity.probability));
+      text += fmt::format(
+          R"({}{{"text":{},"label":{},"start":{},"end":{},"probability":{}}})",
+          text.back() == '[' ? "" : ",", JsonString(entity.text), JsonString(entity.label), start,
+          start + subwords::CountCharacters(entity.text), JsonNumber(entity.probability));
     }
     text += "],";
   }

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/json.h"
-#include "paddle_lite/io/limits.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/weight_loading.h"
 
@@ -52,10 +51,6 @@ RunRecord RecordFromJson(const nlohmann::json& json) {
   return record;
 }
 
-Tensor TextTensor(const std::string& text) {
-  return {ElementType::kU8, {std::ssize(text)}, text.data()};
-}
-
 ModelExtras CheckpointExtras(const NamedMatrices& matrices, const Tensor& state,
                              const Tensor& history) {
   ModelExtras extras{.tensors = {{kStateTensor, state}, {kHistoryTensor, history}}};
@@ -69,7 +64,7 @@ RunState ReadRunState(const Safetensors& file) {
     Require(file.tensors.contains(name), "it has no tensor \"{}\"", name);
     const Tensor& text = file.tensors.at(name);
     Require(text.type == ElementType::kU8, "\"{}\" is not text", name);
-    return std::string_view(text.data, text.bytes());
+    return text.view();
   };
   const nlohmann::json json = ParseJson(text_of(kStateTensor));
   RunState state{json.at("identity"), json.at("position"), json.at("loss_totals"),
@@ -94,16 +89,15 @@ RunState ReadRunState(const Safetensors& file) {
 void WriteCheckpoint(const std::filesystem::path& path, const Network& network,
                      const NamedMatrices& matrices, const RunState& state,
                      const GatherTensor& gather) {
-  const std::string state_text = nlohmann::json{
-      {"identity", state.identity},
-      {"position", state.position},
-      {"sampling_rules", state.sampling_rules},
-      {"loss_totals", state.loss_totals},
-      {"recorded_totals",
-       state.recorded_totals}}.dump();
+  const Json json = {{"identity", state.identity},
+                     {"position", state.position},
+                     {"sampling_rules", state.sampling_rules},
+                     {"loss_totals", state.loss_totals},
+                     {"recorded_totals", state.recorded_totals}};
   std::string history;
   for (const RunRecord& record : state.history) history += RecordToJson(record).dump() + '\n';
-  ModelExtras extras = CheckpointExtras(matrices, TextTensor(state_text), TextTensor(history));
+  ModelExtras extras =
+      CheckpointExtras(matrices, TensorOfBytes(json.dump()), TensorOfBytes(history));
   extras.gather = gather;
   WriteModelFile(path, network.graph, network.weights, network.backend, Precision::kAsLoaded,
                  extras);

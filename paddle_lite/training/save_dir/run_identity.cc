@@ -28,10 +28,9 @@ bool IsHiddenOrSystemFile(const std::filesystem::path& path) {
 void HashFolder(const std::filesystem::path& folder, Checksum& checksum) {
   std::set<std::string> entries;
   std::error_code error;  // Ignored here, since reading the data will report it.
-  for (std::filesystem::recursive_directory_iterator
-           entry(folder, std::filesystem::directory_options::follow_directory_symlink, error),
-       end;
-       entry != end; entry.increment(error)) {
+  using Walk = std::filesystem::recursive_directory_iterator;
+  constexpr auto kFollowLinks = std::filesystem::directory_options::follow_directory_symlink;
+  for (Walk entry(folder, kFollowLinks, error); entry != Walk(); entry.increment(error)) {
     if (IsHiddenOrSystemFile(entry->path())) {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file(error)) {
