@@ -84,9 +84,7 @@ bool RowFiles::Next(const OnIdle& on_idle) {
     return true;
   }
   for (; NextInFiles(on_idle); ++skipped_rows_) {
-    if (target_ &&
-        IsMissingTarget(fields_[*target_], columns_[*target_].is_label, files_.options.config))
-      continue;
+    if (LacksTarget()) continue;
     ++row_;
     return true;
   }
@@ -173,6 +171,11 @@ bool RowFiles::NextAsWritten(const OnIdle& on_idle) {
     may_be_european_ = may_be_european_ || reader_->MayBeEuropean();
   }
   return true;
+}
+
+bool RowFiles::LacksTarget() const {
+  return target_ &&
+         IsMissingTarget(fields_[*target_], columns_[*target_].is_label, files_.options.config);
 }
 
 void RowFiles::ReadSeries() {

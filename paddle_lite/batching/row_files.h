@@ -68,6 +68,7 @@ class RowFiles {
   bool NextAsWritten(const OnIdle& on_idle);
   bool IsAtTotal();
   void ScanFiles(const CellReader::RowVisitor& visit) const;
+  bool LacksTarget() const;
   void ReadSeries();
   [[noreturn]] void FailAtRow(std::string_view message) const;
 

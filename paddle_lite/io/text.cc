@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include "base/json.h"
 
 namespace paddle_lite {
@@ -134,12 +135,13 @@ std::vector<std::string> SplitList(std::string_view text, char separator) {
 }
 
 void ReplaceAll(std::string& text, std::string_view from, std::string_view to) {
-  size_t size = text.find(from);
-  if (size == std::string::npos) return;
+  size_t size = std::min(text.find(from), text.size());
   for (size_t at = size; at < text.size();) {
-    const bool matches = std::string_view(text).substr(at).starts_with(from);
-    for (const char c : matches ? to : std::string_view(&text[at], 1)) text[size++] = c;
-    at += matches ? from.size() : 1;
+    const size_t kept = at + from.size();
+    at = std::min(text.find(from, kept), text.size());
+    size += to.copy(&text[size], to.size());
+    std::memmove(&text[size], &text[kept], at - kept);
+    size += at - kept;
   }
   text.resize(size);
 }

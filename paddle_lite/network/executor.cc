@@ -57,8 +57,8 @@ void Executor::BindOnce() {
     const Node& node = graph.node(index);
     for (size_t id = 0; id < node.parameters.size(); ++id) {
       if (const std::optional<TableUse>& use = node.spec.parameters[id].table) {
-        parameter_gradients_[node.parameters[id]].table_readers.emplace_back(
-            node.inputs.at(use->ids_input), &*use);
+        parameter_gradients_[node.parameters[id]].table_readers.push_back(
+            {node.inputs.at(use->ids_input), &*use});
       }
     }
   }

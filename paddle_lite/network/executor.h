@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <utility>
 #include <vector>
 
 #include "paddle_lite/network/memory_format.h"
@@ -86,14 +85,19 @@ class Executor {
   const Matrix& step() const { return step_.matrix; }
 
  private:
+  // A layer that reads some rows of an embedding table.
+  struct TableReader {
+    int ids_node;
+    const TableUse* use;
+  };
+
   struct OwnedGradient {
     GradientSlot slot;
     OwnedMatrix dense;
     OwnedMatrix count;
     OwnedMatrix rows;
     OwnedMatrix values;
-    // For each layer that reads some rows of an embedding table: the node of its ids, and its use.
-    std::vector<std::pair<int, const TableUse*>> table_readers;
+    std::vector<TableReader> table_readers;
   };
 
   void BindOnce();

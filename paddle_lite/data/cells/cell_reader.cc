@@ -108,15 +108,12 @@ void CellReader::Survey(Extent extent) {
   constexpr int64_t kTopRows = 1000;
   if (scan_ == nullptr || surveyed_ >= extent) return;
   for (State& state : columns_) state.found.survey = {};
-  struct Progress {
-    int64_t rows;
-    int64_t limit;
-  } progress{0, extent == Extent::kTop ? kTopRows : INT64_MAX};
-  (*scan_)([this, &progress](std::span<const std::string> row) {
+  int64_t rows_left = extent == Extent::kTop ? kTopRows : INT64_MAX;
+  (*scan_)([this, &rows_left](std::span<const std::string> row) {
     Observe(row);
-    return ++progress.rows < progress.limit;
+    return --rows_left > 0;
   });
-  surveyed_ = progress.rows < progress.limit ? Extent::kAll : extent;
+  surveyed_ = rows_left > 0 ? Extent::kAll : extent;
 }
 
 void CellReader::Observe(std::span<const std::string> row) {

@@ -72,12 +72,10 @@ void SaveNotations(const std::string& prefix, std::span<const ColumnRef> columns
   if (std::ranges::all_of(columns,
                           [](const ColumnRef& each) { return each.trained == Notation(); }))
     return;
-  const auto rows = std::make_shared<std::vector<NotationRow>>();
-  for (const ColumnRef& column : columns) rows->push_back(ToNotationRow(column.trained));
-  tensors.emplace_back(prefix + "notation", Tensor{ElementType::kF64,
-                                                   {std::ssize(*rows), std::ssize(rows->front())},
-                                                   reinterpret_cast<const char*>(rows->data()),
-                                                   rows});
+  std::vector<NotationRow> rows;
+  for (const ColumnRef& column : columns) rows.push_back(ToNotationRow(column.trained));
+  const Shape shape = {std::ssize(rows), std::ssize(rows.front())};
+  tensors.emplace_back(prefix + "notation", OwningTensor(ElementType::kF64, shape, rows));
 }
 
 void LoadNotations(const std::string& prefix, const Safetensors& file,
