@@ -17,6 +17,7 @@ schema::GenerateRequest RequestOfOptions(const GenerateOptions& options) {
   };
   SetGenerateOption("count", options.count, request);
   SetGenerateOption("stop", options.stop, request);
+  SetGenerateOption("choices", options.choices, request);
   set_if_given("max_length", options.max_length);
   set_if_given("temperature", options.temperature);
   set_if_given("top_k", options.top_k);
@@ -28,14 +29,18 @@ schema::GenerateRequest RequestOfOptions(const GenerateOptions& options) {
   request.set_prompt(options.prompt);
   request.set_chat(options.chat);
   request.set_system(options.system);
-  request.set_include_prompt(options.include_prompt);
+  if (!options.include_prompt) request.set_include_prompt(false);
+  if (!options.json_schema.empty()) request.set_json_schema(options.json_schema);
+  if (!options.regex.empty()) request.set_regex(options.regex);
+  request.set_tools(options.tools);
+  request.set_tool_choice(options.tool_choice);
   request.set_cache_key(options.cache_key);
   if (!options.messages.empty()) request.set_messages(MessagesToJson(options.messages));
   return request;
 }
 
 GenerateHost HostOfOptions(const GenerateOptions& options) {
-  return {options.on_text, options.client, options.on_failure};
+  return {options.on_text, options.client, options.on_failure, options.on_part};
 }
 
 schema::GenerateRequest RequestOfOnePrompt(const ModelState& model, const Request& request) {
@@ -57,8 +62,9 @@ Generator::~Generator() = default;
 
 Generation Generator::Generate(const GenerateOptions& options) {
   GenerateHost host = HostOfOptions(options);
-  // on_text may keep state, which the caller's own copy should see.
+  // The callbacks may keep state, which the caller's own copies should see.
   if (options.on_text) host.on_text = std::cref(options.on_text);
+  if (options.on_part) host.on_part = std::cref(options.on_part);
   return generator_->Generate(RequestOfOptions(options), host);
 }
 

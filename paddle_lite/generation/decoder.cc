@@ -58,16 +58,19 @@ Matrix Decoder::Run(std::span<const SequenceChunk> chunks, const Executor::Obser
   last_tokens.Clear(/*sequence=*/true);
   for (const SequenceChunk& chunk : chunks) {
     tokens.ids.insert(tokens.ids.end(), chunk.ids.begin(), chunk.ids.end());
-    tokens.EndSequence(std::ssize(chunk.ids));
-    if (chunk.wants_logits) last_tokens.EndSequence(1);
+    tokens.ids.insert(tokens.ids.end(), chunk.guesses.begin(), chunk.guesses.end());
+    tokens.EndSequence(chunk.size());
+    for (size_t i = 0; chunk.wants_logits && i <= chunk.guesses.size(); ++i)
+      last_tokens.EndSequence(1);
   }
   body_batch_.samples = std::ssize(chunks);
   head_batch_.samples = std::ssize(last_tokens.offsets) - 1;
   const bool body_has_moved = body_.Feed(body_batch_, calls_);
   const bool caches_have_moved = caches_.BeforeForward(chunks);
   const bool head_has_moved = head_batch_.samples > 0 && head_.Feed(head_batch_, calls_++);
-  const bool replays =
-      caches_.can_be_replayed() && !observer && head_batch_.samples == std::ssize(tokens.ids);
+  const bool replays = caches_.can_be_replayed() && !observer &&
+                       head_batch_.samples == std::ssize(tokens.ids) &&
+                       chunks.size() == tokens.ids.size();
   if (body_has_moved || caches_have_moved || head_has_moved) step_->Forget();
   const auto run = [&] {
     body_.Forward(observer);
@@ -98,9 +101,11 @@ void Decoder::RunHead(std::span<const SequenceChunk> chunks, const Executor::Obs
     backend.Run(op::Copy{all.value, last_rows});
   } else {
     for (int64_t i = 0, row = 0; i < std::ssize(chunks); ++i) {
-      if (chunks[i].wants_logits)
-        backend.Run(
-            op::Copy{all.value.Rows(all.host_offsets[i + 1] - 1, 1), last_rows.Rows(row++, 1)});
+      if (!chunks[i].wants_logits) continue;
+      const int64_t count = 1 + std::ssize(chunks[i].guesses);
+      backend.Run(op::Copy{all.value.Rows(all.host_offsets[i + 1] - count, count),
+                           last_rows.Rows(row, count)});
+      row += count;
     }
   }
   head_.Forward(observer);

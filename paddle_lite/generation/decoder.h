@@ -10,7 +10,7 @@ namespace paddle_lite {
 
 // Runs a language model on a ragged batch: a few more tokens of each of several sequences, which
 // may have any lengths. The network is run in two parts. The body sees every token, and fills the
-// caches. The head treats each token alone, so it sees only the last one of each sequence.
+// caches. The head treats each token alone, so it sees only those whose logits are wanted.
 class Decoder {
  public:
   // Throws if the model has no `generation` block.
@@ -23,8 +23,13 @@ class Decoder {
   // gives that layer's input, which are weights.
   bool gives_logits() const { return target_ != network_.graph.node(loop_.from).inputs[0]; }
 
-  // Adds each chunk to its cache. Returns a row for each chunk that wants logits, in host memory
-  // that the caller may change until the next call.
+  // Whether guesses can be run and taken back. They would keep a GPU from replaying its graph.
+  bool takes_guesses() const {
+    return caches_.can_share_prefixes() && network_.backend.device() == Device::kCpu;
+  }
+
+  // Adds each chunk to its cache. Returns a row for each of the logits that they want, in host
+  // memory that the caller may change until the next call.
   Matrix Run(std::span<const SequenceChunk> chunks, const Executor::Observer& observer = {});
   // Call this if Run has thrown. It leaves each chunk's cache as it was before, or else empty.
   void Recover(std::span<const SequenceChunk> chunks);

@@ -1,7 +1,13 @@
 #include "paddle_lite/generation/logits_processors.h"
 
 #include <algorithm>
+#include <bit>
+#include <charconv>
 #include <cmath>
+
+#include "base/check.h"
+#include "base/json.h"
+#include "paddle_lite/io/text.h"
 
 namespace paddle_lite {
 namespace {
@@ -38,7 +44,38 @@ void ForbidRepeatedNgrams(size_t size, const NextToken& next) {
   }
 }
 
+// Masks are mostly whole words of ones or zeros.
+void ApplyMask(std::span<const uint64_t> mask, const NextToken& next) {
+  constexpr int64_t kBits = 64;
+  const int64_t end = next.first_id + std::ssize(next.logits);
+  for (int64_t id = next.first_id; id < end;) {
+    const uint64_t word = id / kBits < std::ssize(mask) ? mask[id / kBits] >> (id % kBits) : 0;
+    const bool allows = (word & 1) != 0;
+    const int64_t run = std::min<int64_t>(
+        {allows ? std::countr_one(word) : std::countr_zero(word), kBits - id % kBits, end - id});
+    if (!allows) std::ranges::fill(next.logits.subspan(id - next.first_id, run), -INFINITY);
+    id += run;
+  }
+}
+
 }  // namespace
+
+LogitBias ParseLogitBias(std::string_view json, const IdRange& ids) {
+  const Json object = ParseJson(json);
+  Require(object.is_object(), R"(expected an object such as {{"198": 2.5}}, got {:.60})", json);
+  LogitBias biases;
+  for (const auto& [key, bias] : object.items()) {
+    int64_t id = 0;
+    const auto [end, error] = std::from_chars(key.data(), key.data() + key.size(), id);
+    Require(error == std::errc() && end == key.data() + key.size(),
+            "expected a token's id as each key, got {:.60}", JsonString(key));
+    if (!ids.Contains(id)) throw Error(ids.DescribeOutside(id));
+    Require(bias.is_number() && std::abs(bias.get<double>()) <= 100,
+            "expected biases from -100 to 100, got {:.60}", DumpJson(bias));
+    biases.emplace_back(id, bias.get<float>());
+  }
+  return biases;
+}
 
 void ApplyTokenRules(const GenerationConfig& config, std::span<const int32_t> end_ids,
                      const NextToken& next) {
@@ -66,6 +103,21 @@ void ProcessLogits(const schema::GenerateRequest& options, const NextToken& next
   }
   if (const float penalty = options.presence_penalty(); penalty != 0)
     ChangeEachLogitOnce(next, next.drawn, scratch, [=](float logit) { return logit - penalty; });
+}
+
+void ApplyLimits(const TokenLimits& limits, std::span<const int32_t> end_ids, const NextToken& next,
+                 std::vector<float>& scratch) {
+  for (const auto& [id, bias] : limits.bias) AddToLogit(next, id, bias);
+  if (limits.mask.empty() && limits.may_end) return;
+  scratch.clear();
+  for (const int32_t id : end_ids) {
+    const float* logit = LogitOf(next, id);
+    scratch.push_back(logit != nullptr && limits.may_end ? *logit : -INFINITY);
+  }
+  if (!limits.mask.empty()) ApplyMask(limits.mask, next);
+  for (size_t i = 0; i < end_ids.size(); ++i) {
+    if (float* logit = LogitOf(next, end_ids[i])) *logit = scratch[i];
+  }
 }
 
 }  // namespace paddle_lite

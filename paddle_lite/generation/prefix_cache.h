@@ -17,6 +17,10 @@ struct TokenSequence {
   SequenceCache cache;
   int64_t reused_tokens = 0;  // How many came with their cache from another sequence.
 
+  // Tokens that may follow the ids. A step runs them too, as far as it can. For each that turns out
+  // right, the owner then adds 1 to the cache's length.
+  std::vector<int32_t> guesses = {};
+
   // These three decide what other sequences may take from its cache; see SharedLength.
   std::string cache_key = {};
   int64_t request_id = 0;

@@ -6,6 +6,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/portable.h"
+
 namespace paddle_lite {
 namespace {
 
@@ -146,6 +148,16 @@ void Scheduler::DealPrefill() {
   }
 }
 
+// Guesses stay within the sequence's last page, so they never need memory.
+std::span<const int32_t> Scheduler::GuessesToRun(const Entry& entry) const {
+  const TokenSequence& sequence = *entry.sequence;
+  if (entry.tokens < entry.unread() || !decoder_.takes_guesses()) return {};
+  const int64_t length = std::ssize(sequence.ids);
+  int64_t end = DivideRoundingUp(length, KvPages::kTokens) * KvPages::kTokens;
+  if (decoder_.loop().context > 0) end = std::min(end, decoder_.loop().context);
+  return std::span(sequence.guesses).first(std::min(std::ssize(sequence.guesses), end - length));
+}
+
 // Pages go one at a time, so a preempted sequence computes again only as much as others took.
 void Scheduler::MakeRoom(int64_t bytes) {
   CacheBinder& caches = decoder_.caches();
@@ -174,14 +186,20 @@ void Scheduler::RunBatch(const Executor::Observer& observer) {
     SequenceCache& cache = entry.sequence->cache;
     new_bytes += caches.BytesFor(cache.length + entry.tokens) - caches.BytesFor(cache.length);
     chunks_.push_back({&cache, std::span(entry.sequence->ids).subspan(cache.length, entry.tokens),
-                       entry.tokens == entry.unread()});
+                       entry.tokens == entry.unread(), GuessesToRun(entry)});
     if (chunks_.back().wants_logits) predictions_.push_back({entry.sequence, {}});
   }
   MakeRoom(new_bytes);
   if (chunks_.empty()) return;
   const Matrix scores = decoder_.Run(chunks_, observer);
-  for (int64_t row = 0; row < scores.rows(); ++row)
-    predictions_[row].scores = std::span(scores.Row(row), scores.cols());
+  auto prediction = predictions_.begin();
+  int64_t row = 0;
+  for (const SequenceChunk& chunk : chunks_) {
+    if (!chunk.wants_logits) continue;
+    prediction->scores = std::span(scores.Row(row), scores.cols());
+    prediction++->after_guesses = scores.Rows(row + 1, std::ssize(chunk.guesses));
+    row += 1 + std::ssize(chunk.guesses);
+  }
 }
 
 std::span<const Scheduler::Prediction> Scheduler::Step(const Executor::Observer& observer) {

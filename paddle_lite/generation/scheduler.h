@@ -18,7 +18,8 @@ class Scheduler {
  public:
   struct Prediction {
     TokenSequence* sequence;
-    std::span<float> scores;  // For its next token; see Decoder::gives_logits.
+    std::span<float> scores;    // For its next token; see Decoder::gives_logits.
+    Matrix after_guesses = {};  // A row of scores for each of its guesses that was run.
   };
 
   // A step decodes at most `places` sequences, and prefills at most as many.
@@ -64,6 +65,7 @@ class Scheduler {
   // Sets each entry's `tokens`.
   void DealTurns();
   void DealPrefill();
+  std::span<const int32_t> GuessesToRun(const Entry& entry) const;
   void MakeRoom(int64_t bytes);
   void RunBatch(const Executor::Observer& observer);
 

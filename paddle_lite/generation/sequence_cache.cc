@@ -108,7 +108,7 @@ void CacheBinder::FreeSparePages(int64_t limit) {
 
 void CacheBinder::Reserve(const SequenceChunk& chunk) {
   SequenceCache& cache = *chunk.cache;
-  const int64_t length = cache.length + std::ssize(chunk.ids);
+  const int64_t length = cache.length + chunk.size();
   Require(context_ == 0 || length <= context_, "expected at most {} tokens of context, got {}",
           context_, length);
   while (page_floats_ > 0 && std::ssize(cache.pages) * KvPages::kTokens < length)
@@ -164,7 +164,7 @@ bool CacheBinder::BeforeForward(std::span<const SequenceChunk> chunks) {
   for (int64_t i = 0; i < count; ++i) {
     Reserve(chunks[i]);
     host_counts_[i] = static_cast<int32_t>(chunks[i].cache->length);
-    host_counts_[count + 2 * i + 1] = static_cast<int32_t>(chunks[i].ids.size());
+    host_counts_[count + 2 * i + 1] = static_cast<int32_t>(chunks[i].size());
   }
   bool has_changed = false;
   const auto rebind = [&has_changed](Matrix& bound, const Matrix& now) {
@@ -195,8 +195,8 @@ void CacheBinder::AfterForward() {
 void CacheBinder::ForwardEachSequence(const Layer& layer, const LayerBindings& batch) {
   one_sequence_ = batch;
   const int64_t count = std::ssize(chunks_);
-  for (int64_t i = 0, first_row = 0; i < count; first_row += std::ssize(chunks_[i++].ids)) {
-    const int64_t rows = std::ssize(chunks_[i].ids);
+  for (int64_t i = 0, first_row = 0; i < count; first_row += chunks_[i++].size()) {
+    const int64_t rows = chunks_[i].size();
     const auto part_of = [&](const Argument& whole) {
       return Argument{whole.value.Rows(first_row, rows), counts_.Columns(count + 2 * i, 2),
                       std::span(host_counts_).subspan(count + 2 * i, 2)};

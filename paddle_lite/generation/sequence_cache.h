@@ -20,9 +20,13 @@ struct SequenceCache {
 
 // The next tokens of one sequence.
 struct SequenceChunk {
+  int64_t size() const { return std::ssize(ids) + std::ssize(guesses); }
+
   SequenceCache* cache;
   std::span<const int32_t> ids;  // At least one.
-  bool wants_logits = true;
+  bool wants_logits = true;      // For the token after the ids, and after each guess.
+  // Tokens that may follow the ids. They are written to the cache, but its length leaves them out.
+  std::span<const int32_t> guesses = {};
 };
 
 // Manages the memory of sequences' caches, and binds a batch of them to an executor's layers.

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "paddle_lite/io/text.h"
+#include "paddle_lite/requests/option.h"
 #include "paddle_lite/text/characters.h"
 #include "paddle_lite/text/messages.h"
 #include "paddle_lite/text/text_steps.h"
-#include "paddle_lite/types/request.h"
 
 namespace paddle_lite {
 namespace {
@@ -41,7 +41,11 @@ TextCodec::TextCodec(const Node& feed)
 std::vector<int32_t> TextCodec::EncodePrompt(const schema::GenerateRequest& options,
                                              std::vector<std::string>& unseen) const {
   Require(IsValidUtf8(options.prompt()), "prompt: expected UTF-8 text");
+  if (options.has_prompt_ids())
+    return ForOption("prompt_ids", [&] { return ReadPromptIds(options); });
   if (IsChat(options)) return EncodeChat(options);
+  Require(options.tools().empty() && options.template_args().empty(),
+          "tools and template_args belong to a chat, so they need `chat` too");
   Require(options.system().empty(), "a system message belongs to a chat, so it needs `chat` too");
   if (prompts_ != nullptr) return prompts_->EncodePrompt(options.prompt(), unseen);
   return ParsePromptIds(options.prompt(), range_);
@@ -61,6 +65,34 @@ std::vector<int32_t> TextCodec::EncodeChat(const schema::GenerateRequest& option
   if (!options.system().empty() && ParseRole(messages[0].role) != Role::kSystem)
     messages.insert(messages.begin(), {"system", options.system()});
   return subwords_->EncodeChat({std::move(messages), options.tools(), options.template_args()});
+}
+
+std::vector<int32_t> TextCodec::ReadPromptIds(const schema::GenerateRequest& options) const {
+  Require(options.prompt().empty() && !IsChat(options) && options.tools().empty(),
+          "they are the whole prompt, so expected no text, chat or tools beside them");
+  const Json list = ParseJson(options.prompt_ids());
+  Require(list.is_array() && !list.empty(), "expected a list of ids, got {:.60}", DumpJson(list));
+  std::vector<int32_t> ids;
+  for (const Json& id : list) {
+    Require(id.is_number_integer(), "expected integers, got a {}", id.type_name());
+    if (!range_.Contains(id.get<int64_t>())) throw Error(range_.DescribeOutside(id.get<int64_t>()));
+    ids.push_back(id.get<int32_t>());
+  }
+  return ids;
+}
+
+std::vector<int32_t> TextCodec::EncodeText(std::string_view text) const {
+  if (subwords_ != nullptr)
+    return subwords_->tokenizer().EncodeIds(text, {.applies_template = false});
+  std::vector<std::string> unseen;
+  return prompts_ != nullptr ? prompts_->EncodePrompt(text, unseen) : std::vector<int32_t>();
+}
+
+std::string TextCodec::DecodeText(std::span<const int32_t> ids) const {
+  if (subwords_ != nullptr) return subwords_->tokenizer().Decode(ids);
+  std::string text;
+  for (const int32_t id : ids) AppendText(id, text);
+  return text;
 }
 
 std::string TextCodec::TextOf(int32_t id) const {
@@ -83,66 +115,6 @@ std::string TextCodec::BytesOf(int32_t id) const {
 void TextCodec::AppendText(int32_t id, std::string& text) const {
   if (prompts_ != nullptr) return prompts_->AppendText(id, text);
   text += (text.empty() ? "" : " ") + std::to_string(id);
-}
-
-SampleText::SampleText(const TextCodec& codec, const schema::GenerateRequest& options,
-                       std::span<const int32_t> prompt)
-    : codec_(codec), stops_(options.stop()) {
-  if (codec.subwords() != nullptr) {
-    stream_.emplace(codec.subwords()->tokenizer(),
-                    prompt.first(IsChat(options) ? 0 : prompt.size()));
-    const auto is_special = [&](int32_t id) { return codec.subwords()->tokenizer().IsSpecial(id); };
-    follows_a_token_ = !IsChat(options) && !std::ranges::all_of(prompt, is_special);
-  } else {
-    text_ = options.prompt();
-    settled_ = text_.size();
-  }
-}
-
-bool SampleText::Append(int32_t id, std::string& settled) {
-  // A special token adds no text, so its spelling is compared here.
-  if (stream_ && !stops_.empty() && codec_.subwords()->tokenizer().IsSpecial(id) &&
-      std::count(stops_.begin(), stops_.end(), codec_.TextOf(id)) > 0) {
-    Finish(settled);
-    return true;
-  }
-  stream_ ? stream_->Append(id, text_) : codec_.AppendText(id, text_);
-  return Settle(false, settled);
-}
-
-bool SampleText::Finish(std::string& settled) {
-  if (stream_) stream_->Flush(text_);
-  return Settle(true, settled);
-}
-
-std::string SampleText::BytesOfNext(int32_t id) {
-  if (!stream_) {
-    const size_t size = text_.size();
-    codec_.AppendText(id, text_);
-    std::string bytes = text_.substr(size);
-    text_.resize(size);
-    return bytes;
-  }
-  if (codec_.subwords()->tokenizer().IsSpecial(id)) return "";
-  const std::string bytes = codec_.BytesOf(id);
-  return std::exchange(follows_a_token_, true) || !IsValidUtf8(bytes) ? bytes : codec_.TextOf(id);
-}
-
-// A stop string starts with a whole character, so it can only match at the start of one.
-bool SampleText::Settle(bool is_finished, std::string& settled) {
-  const std::string_view open = std::string_view(text_).substr(settled_);
-  size_t end = open.size();
-  for (const std::string& stop : stops_) end = std::min(end, open.find(stop));
-  const bool has_stopped = end < open.size();
-  for (size_t at = 0; at < end && !has_stopped && !is_finished; ++at) {
-    const auto could_become = [&](const std::string& stop) {
-      return stop.starts_with(open.substr(at));
-    };
-    if (std::any_of(stops_.begin(), stops_.end(), could_become)) end = at;
-  }
-  settled += open.substr(0, end);
-  settled_ += end;
-  return has_stopped;
 }
 
 }  // namespace paddle_lite

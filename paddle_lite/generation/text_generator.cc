@@ -9,6 +9,7 @@
 #include "math/philox.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/network/generation_defaults.h"
+#include "paddle_lite/requests/option.h"
 
 namespace paddle_lite {
 
@@ -36,6 +37,7 @@ TextGenerator::TextGenerator(const SharedModel& model, const GeneratorOptions& o
                  options.kept_samples),
       chooser_(model->graph, scheduler_.decoder()),
       codec_(model->graph.node(loop().feed)),
+      rules_(codec_, loop().end_ids),
       notice_(NoticeOf(model->options)),
       batch_size_(options.batch_size) {
   schema::GenerateRequest checked;
@@ -55,12 +57,11 @@ void TextGenerator::LimitCaches(int64_t bytes) {
   scheduler_.LimitMemory(bytes);
 }
 
-TextGenerator::Sample::Sample(Request& of, const TextCodec& codec)
-    : TokenSequence{.ids = of.prompt, .cache_key = of.options.cache_key(), .request_id = of.id},
-      request(of),
-      number(static_cast<int>(of.ended.size())),
-      text(codec, of.options, of.prompt) {
-  if (IsChat(of.options)) message_ends.insert(std::ssize(ids));
+TextGenerator::Sample::Sample(Request& of, TextGenerator& owner)
+    : SampleWriter(of, static_cast<int>(of.ended.size()), owner.codec_, owner.loop(),
+                   owner.chooser_),
+      request(of) {
+  request_id = of.id;
 }
 
 void TextGenerator::RequireOutsideCallback() const {
@@ -75,12 +76,24 @@ int64_t TextGenerator::CountPromptTokens(const schema::GenerateRequest& options)
 int64_t TextGenerator::Submit(const schema::GenerateRequest& options, GenerateHost host,
                               int64_t call) {
   RequireOutsideCallback();
-  Request request{next_id_, chooser_.WithDefaults(options), std::move(host)};
+  Request request{{chooser_.WithDefaults(options)}, next_id_, std::move(host)};
   if (!options.has_max_length()) request.options.set_max_length(DefaultMaxLength(loop()));
   request.prompt = codec_.EncodePrompt(request.options, request.result.unseen);
   Require(!loop().stops_at_context || std::ssize(request.prompt) <= loop().context,
           "the prompt has {} tokens, but the model's context holds at most {}",
           request.prompt.size(), loop().context);
+  if (options.has_prompt_ids()) request.options.set_prompt(codec_.DecodeText(request.prompt));
+  request.rules = rules_.RulesFor(request.options, request.prompt);
+  if (options.has_logit_bias()) {
+    const IdRange ids = *model_.graph.node(loop().feed).type().ids;
+    request.bias =
+        ForOption("logit_bias", [&] { return ParseLogitBias(options.logit_bias(), ids); });
+  }
+  if (!history_ || history_owner_ != std::pair(call, options.cache_key())) {
+    history_ = std::make_shared<AnswerHistory>();
+    history_owner_ = {call, options.cache_key()};
+  }
+  request.history = history_;
   NoteOddPrompt(request);
 
   uint64_t& key = request.random_key =
@@ -151,7 +164,7 @@ void TextGenerator::StartSample(Request& request) {
   Client& client = clients_.at(request.host.client);
   if (request.ended.empty())
     client.started.splice(client.started.end(), client.waiting, client.waiting.begin());
-  Sample& sample = samples_.emplace_back(request, codec_);
+  Sample& sample = samples_.emplace_back(request, *this);
   ++request.running_samples;
   ++client.running_samples;
   scheduler_.Add(sample);
@@ -159,51 +172,22 @@ void TextGenerator::StartSample(Request& request) {
                                                                               : "");
   request.result.details.push_back({.prompt_tokens = std::ssize(request.prompt)});
   request.ended.push_back(false);
+  Guess(sample);
 }
 
-bool TextGenerator::Advance(Sample& sample, const Scheduler::Prediction& prediction) {
-  Request& request = sample.request;
-  const schema::GenerateRequest& options = request.options;
-  SampleDetails& details = request.result.details[sample.number];
-  std::string& text = request.result.texts[sample.number];
-  const int32_t id = chooser_.Draw(
-      prediction, options, Draw64(request.random_key, std::ssize(details.ids), sample.number),
-      details.ids);
-  if (options.has_logprobs()) {
-    chooser_.RecordLogProbabilities(id, options.logprobs(), details);
-    details.token_bytes.push_back(sample.text.BytesOfNext(id));
-  }
-  if (details.ids.empty()) details.reused_tokens = sample.reused_tokens;
-  details.ids.push_back(id);
-  sample.ids.push_back(id);
-  ++request.result.tokens;
-
-  const bool is_full = loop().context > 0 && std::ssize(sample.ids) > loop().context;
-  if (std::ranges::find(loop().end_ids, id) != loop().end_ids.end()) {
-    details.finish_reason = FinishReason::kEndToken;
-  } else if (sample.text.Append(id, text)) {
-    details.finish_reason = FinishReason::kStopString;
-    return true;
-  } else if (std::ssize(details.ids) == options.max_length()) {
-    details.finish_reason = FinishReason::kMaxLength;
-  } else if (is_full && loop().stops_at_context) {
-    details.finish_reason = FinishReason::kFullContext;
-  } else {
-    return false;
-  }
-  if (sample.text.Finish(text)) details.finish_reason = FinishReason::kStopString;
-  return true;
+void TextGenerator::Guess(Sample& sample) const {
+  if (scheduler_.decoder().takes_guesses())
+    sample.Guess(std::ssize(samples_), sample.request.result.details[sample.number()]);
 }
 
 bool TextGenerator::Stream(Request& request) {
-  const auto& on_text = request.host.on_text;
   for (int& next = request.streamed_samples; next < std::ssize(request.ended); ++next) {
     const bool ends = request.ended[next];
-    const std::string_view piece =
-        std::string_view(request.result.texts[next]).substr(request.streamed_bytes);
-    request.streamed_bytes = ends ? 0 : request.streamed_bytes + piece.size();
-    if (on_text && (ends || !piece.empty()) && !on_text(next, piece, ends)) return false;
+    if (!request.stream.Send(request.host, next, request.result.texts[next],
+                             request.result.details[next], ends))
+      return false;
     if (!ends) break;
+    request.stream = {};
   }
   return true;
 }
@@ -244,10 +228,13 @@ void TextGenerator::RunBatch() {
   for (const Scheduler::Prediction& prediction : predictions) {
     auto& sample = static_cast<Sample&>(*prediction.sequence);
     Attempt(sample.request, [&] {
-      if (!Advance(sample, prediction)) return;
-      // An answer is a message too.
-      if (!sample.message_ends.empty()) sample.message_ends.insert(sample.cache.length);
-      sample.request.ended[sample.number] = true;
+      Generation& result = sample.request.result;
+      SampleDetails& details = result.details[sample.number()];
+      const int64_t earlier_tokens = std::ssize(details.ids);
+      const bool has_ended = sample.Advance(prediction, result.texts[sample.number()], details);
+      result.tokens += std::ssize(details.ids) - earlier_tokens;
+      if (!has_ended) return Guess(sample);
+      sample.request.ended[sample.number()] = true;
       EndSample(sample);
       samples_.remove_if([&](const Sample& each) { return &each == &sample; });
     });
@@ -325,6 +312,7 @@ void TextGenerator::Clear() {
   for (Sample& sample : samples_) scheduler_.Remove(sample);
   samples_.clear();
   clients_.clear();
+  history_.reset();
 }
 
 }  // namespace paddle_lite

@@ -5,11 +5,13 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include "paddle_lite/generation/text_codec.h"
-#include "paddle_lite/generation/token_chooser.h"
+#include "paddle_lite/generation/sample_stream.h"
+#include "paddle_lite/generation/sample_writer.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/types/generation.h"
 
@@ -54,18 +56,15 @@ class TextGenerator {
   }
 
  private:
-  struct Request {
+  struct Request : SampleSettings {
     int64_t id;
-    schema::GenerateRequest options;  // With the model's defaults, and a max_length.
     GenerateHost host;
-    uint64_t random_key = 0;
-    std::vector<int32_t> prompt = {};
     Generation result = {};        // It has an entry for each sample that has started.
     std::vector<bool> ended = {};  // So has this.
     int running_samples = 0;
     // Samples are streamed one after another, although they are generated together.
     int streamed_samples = 0;
-    size_t streamed_bytes = 0;  // Of the next sample.
+    SampleStream stream = {};  // Of the next sample.
     std::exception_ptr failure = {};
   };
 
@@ -75,12 +74,10 @@ class TextGenerator {
     int running_samples = 0;
   };
 
-  struct Sample : TokenSequence {
-    Sample(Request& of, const TextCodec& codec);
+  struct Sample : SampleWriter {
+    Sample(Request& of, TextGenerator& owner);
 
     Request& request;
-    int number;
-    SampleText text;
   };
 
   void RequireOutsideCallback() const;
@@ -95,8 +92,7 @@ class TextGenerator {
   Request* ChooseRequestToStart();
   void StartSample(Request& request);
   void RunBatch();
-  // Draws the sample's next token. Returns whether it has ended.
-  bool Advance(Sample& sample, const Scheduler::Prediction& prediction);
+  void Guess(Sample& sample) const;
   // Returns false if on_text asked to stop.
   static bool Stream(Request& request);
   void StreamAndCollect(std::vector<FinishedRequest>& finished);
@@ -109,10 +105,13 @@ class TextGenerator {
   Scheduler scheduler_;
   TokenChooser chooser_;
   TextCodec codec_;
+  AnswerRulesCache rules_;
   Notice notice_;
   int batch_size_;
   std::map<int64_t, Client> clients_;  // Those that have requests.
   std::list<Sample> samples_;
+  std::shared_ptr<AnswerHistory> history_;
+  std::pair<int64_t, std::string> history_owner_;  // A call and a cache key.
   int64_t calls_ = 0;
   int64_t next_id_ = 0;
   bool is_stepping_ = false;

@@ -7,7 +7,7 @@
 
 #include "math/philox.h"
 #include "paddle_lite/data/encoders/encoder.h"
-#include "paddle_lite/generation/logits_processors.h"
+#include "paddle_lite/generation/answer_rules.h"
 #include "paddle_lite/network/generation_defaults.h"
 
 namespace paddle_lite {
@@ -30,7 +30,10 @@ schema::GenerateRequest TokenChooser::WithDefaults(const schema::GenerateRequest
           "that, give a temperature, such as 0 for a greedy text",
           fmt::format("{}", fmt::join(config_.unsupported(), " and ")));
   schema::GenerateRequest options = defaults_;
+  if (HasConstraint(request)) options.clear_json_schema();
   options.MergeFrom(request);
+  // With the prompt before it, the text would not fit its constraint.
+  if (HasConstraint(options) && !request.has_include_prompt()) options.set_include_prompt(false);
   if (request.greedy()) options.set_temperature(0);
   return options;
 }
@@ -41,7 +44,7 @@ uint64_t TokenChooser::KeyOf(uint64_t seed) const {
 
 int32_t TokenChooser::Draw(const Scheduler::Prediction& prediction,
                            const schema::GenerateRequest& options, uint64_t draw,
-                           std::span<const int32_t> drawn) {
+                           std::span<const int32_t> drawn, const TokenLimits& limits) {
   try {
     Require(std::ssize(prediction.scores) > special_ids_, "the vocabulary has no token to draw");
     if (!gets_logits_) {
@@ -50,9 +53,12 @@ int32_t TokenChooser::Draw(const Scheduler::Prediction& prediction,
     }
     std::ranges::fill(prediction.scores.first(special_ids_), -INFINITY);
     const NextToken next{prediction.sequence->ids, drawn, prediction.scores, first_id_};
-    ApplyTokenRules(config_, end_ids_, next);
+    // Rules for prose, such as one against repeats, could leave a constraint no token.
+    if (limits.mask.empty()) ApplyTokenRules(config_, end_ids_, next);
     if (options.has_logprobs()) model_logits_.assign(next.logits.begin(), next.logits.end());
+    if (limits.forced) return *limits.forced;
     ProcessLogits(options, next, scratch_);
+    ApplyLimits(limits, end_ids_, next, scratch_);
     const TokenSampling sampling{{options.temperature(), options.top_k(), options.top_p()},
                                  options.min_p()};
     return first_id_ + sampler_.Sample(next.logits, sampling, draw);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "math/token_sampler.h"
+#include "paddle_lite/generation/logits_processors.h"
 #include "paddle_lite/generation/scheduler.h"
 #include "paddle_lite/types/generation.h"
 #include "proto/requests/generate.pb.h"
@@ -25,7 +26,7 @@ class TokenChooser {
   // Returns the id of the token that follows those that the sample has `drawn`, and overwrites the
   // prediction's scores. The options include the defaults.
   int32_t Draw(const Scheduler::Prediction& prediction, const schema::GenerateRequest& options,
-               uint64_t draw, std::span<const int32_t> drawn);
+               uint64_t draw, std::span<const int32_t> drawn, const TokenLimits& limits = {});
   // After a Draw whose options have `logprobs`, adds the log-probabilities of `id` and of the `top`
   // likeliest tokens to a sample's details.
   void RecordLogProbabilities(int32_t id, int top, SampleDetails& to);

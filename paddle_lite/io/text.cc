@@ -75,6 +75,14 @@ bool IsValidUtf8(std::string_view text) {
          utf8proc_decompose(Utf8Bytes(text), std::ssize(text), nullptr, 0, {}) >= 0;
 }
 
+size_t SizeOfWholeCharacters(std::string_view text) {
+  for (size_t count = 1; count <= std::min<size_t>(3, text.size()); ++count) {
+    const int length = utf8proc_utf8class[static_cast<uint8_t>(text[text.size() - count])];
+    if (length > 0) return text.size() - (std::cmp_greater(length, count) ? count : 0);
+  }
+  return text.size();
+}
+
 bool IsInvisible(int32_t code) {
   constexpr int32_t kZeroWidthSpace = 0x200B;
   return code != kZeroWidthSpace && utf8proc_get_property(code)->ignorable != 0;

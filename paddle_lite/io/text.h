@@ -15,6 +15,8 @@ namespace paddle_lite {
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool IsValidUtf8(std::string_view text);
+// The size of UTF-8 text without a last character that is cut short.
+size_t SizeOfWholeCharacters(std::string_view text);
 
 // Whether a code point is one that Unicode calls default-ignorable: a joiner, a soft hyphen, a
 // direction mark or a variation selector. The zero-width space is not, because it separates words.

@@ -1,5 +1,7 @@
 #include "paddle_lite/model/loading.h"
 
+#include <google/protobuf/text_format.h>
+
 #include "paddle_lite/config/config_file.h"
 #include "paddle_lite/io/limits.h"
 #include "paddle_lite/model/weight_loading.h"
@@ -21,9 +23,15 @@ std::shared_ptr<const ConfigFile> ParseConfig(std::string text, const std::files
   Require(std::ssize(text) <= kMaxConfigBytes,
           "{}: a config may have at most {} bytes; is this a model or a data file?",
           origin.string(), kMaxConfigBytes);
-  return InsertPublishedModels(
-      WithOverrides(std::make_shared<ConfigFile>(std::move(text), origin), options.overrides),
-      options);
+  std::shared_ptr<const ConfigFile> config = std::make_shared<ConfigFile>(std::move(text), origin);
+  if (!options.json_schema.empty()) {
+    TrainerConfig change;
+    change.mutable_model()->mutable_generation()->set_json_schema(options.json_schema);
+    std::string change_text;
+    google::protobuf::TextFormat::PrintToString(change, &change_text);
+    config = WithOverrides(std::move(config), change_text);
+  }
+  return InsertPublishedModels(WithOverrides(std::move(config), options.overrides), options);
 }
 
 SharedModel LoadModel(const std::filesystem::path& path, const RunOptions& run) {

@@ -11,10 +11,13 @@ schema::GenerateRequest GenerationDefaults(const GenerationConfig& generation,
   schema::GenerateRequest defaults;
   for (const RequestOption& option : RequestOption::AllOf(*defaults.GetDescriptor())) {
     for (const auto* block : std::array<const RequestOption::Message*, 2>{&generation, &sampler}) {
-      if (const auto* field = block->GetDescriptor()->FindFieldByName(option.name()))
+      const auto* field = block->GetDescriptor()->FindFieldByName(option.name());
+      if (field != nullptr && !option.rules().json())
         option.Set(ValueToJson(*block, field), defaults);
     }
   }
+  // A config holds a schema as its text, and not as a JSON string.
+  defaults.set_json_schema(generation.json_schema());
   return defaults;
 }
 

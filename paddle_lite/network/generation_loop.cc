@@ -5,6 +5,8 @@
 
 #include "paddle_lite/network/generation_defaults.h"
 #include "paddle_lite/network/plan.h"
+#include "paddle_lite/requests/option.h"
+#include "paddle_lite/text/grammar/grammar.h"
 #include "paddle_lite/types/request.h"
 
 namespace paddle_lite {
@@ -86,6 +88,9 @@ GenerationLoop CloseLoop(const Graph& graph) {
 
   try {
     GenerationDefaults(config, graph.node(loop.from).config->sampling_id());
+    // A schema that cannot be enforced is refused before any training.
+    if (config.has_json_schema())
+      ForOption("json_schema", [&] { grammar::GrammarBuilder().JsonSchema(config.json_schema()); });
   } catch (const RequestError& error) {
     throw OptionError(error.option(), error.what());
   }

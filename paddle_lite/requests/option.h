@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "paddle_lite/types/request.h"
 #include "proto/requests/common.pb.h"
 
 namespace paddle_lite {
@@ -74,6 +75,16 @@ inline std::optional<bool> TruncateOf(const schema::LongTexts& group) {
 inline std::vector<std::string> ToVector(
     const google::protobuf::RepeatedPtrField<std::string>& list) {
   return {list.begin(), list.end()};
+}
+
+// Returns body(). If that throws an Error, this blames the option.
+template <typename Body>
+decltype(auto) ForOption(const std::string& option, const Body& body) {
+  try {
+    return body();
+  } catch (const Error& error) {
+    throw RequestError(RequestError::Kind::kInvalid, option, option + ": " + error.what());
+  }
 }
 
 // Throws if the request's `output` is a file that it reads. A model, its data and its predictions

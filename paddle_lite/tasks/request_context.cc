@@ -9,6 +9,7 @@
 #include "paddle_lite/pretrained/model_folder.h"
 #include "paddle_lite/requests/option.h"
 #include "paddle_lite/requests/schema_help.h"
+#include "proto/requests/train.pb.h"
 
 namespace paddle_lite {
 namespace {
@@ -114,7 +115,8 @@ ConfigOptions RequestContext::config_options() const {
           .fetch_model = host_.fetch_model,
           .adapter = source.adapter(),
           .chat_format = source.chat_format(),
-          .overrides = source.set()};
+          .overrides = source.set(),
+          .json_schema = GroupOf<schema::TrainRequest>(request_).json_schema()};
 }
 
 RunOptions RequestContext::run_options() const {

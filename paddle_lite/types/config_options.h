@@ -20,6 +20,8 @@ struct ConfigOptions {
   // Options that replace the config's, written as in a config: "optimizer { learning_rate: 0.1 }".
   // A `layer` changes the layer of its name, or is added if there is none.
   std::string overrides = {};
+  // The JSON of a schema that a language model keeps, and holds its texts to by default.
+  std::string json_schema = {};
 };
 
 }  // namespace paddle_lite

@@ -61,7 +61,8 @@ struct GenerateOptions {
   std::optional<int> log_probabilities = {};
   // If set, the samples depend on this and not on the generator's seed or its earlier calls.
   std::optional<uint64_t> seed = {};
-  bool include_prompt = true;  // Whether each text begins with the prompt, unless it is a chat.
+  bool include_prompt =
+      true;  // Whether each text begins with the prompt, unless it is a chat or is constrained.
 
   // At most one of these three constrains the texts. The first is the schema's JSON.
   std::string json_schema = {};
@@ -123,6 +124,7 @@ struct SampleDetails {
   // These parts of a chat's answer are not in its text.
   std::string reasoning = {};
   std::vector<ToolCall> tool_calls = {};
+  bool is_constrained = false;  // Whether it ended under a constraint, or in a tool call.
 };
 
 struct Generation {

@@ -76,8 +76,9 @@ struct Host {
 
   // Gets the answer for each row as a line of JSON. Without it, those are the answer's `outputs`.
   std::ostream* rows = nullptr;
-  // Streams generated text, as in GenerateOptions.
+  // Streams generated text, as in GenerateOptions. A tool call comes as a line of JSON.
   std::function<bool(int sample, std::string_view piece, bool ends)> on_text = {};
+  std::function<void(std::string_view piece)> on_reasoning = {};
   // Gives the user's next message in a conversation, or nothing at its end.
   std::function<std::optional<std::string>()> read_message = {};
   bool is_interactive = false;  // Whether a person types those messages.

@@ -172,7 +172,18 @@ Host TerminalHost(bool streams_text) {
             .on_progress = std::bind_front(&ProgressDisplay::ShowProgress, display),
             .on_pass = std::bind_front(&ProgressDisplay::ShowPass, display),
             .stop_cause = PollStopSignal};
-  if (streams_text) host.on_text = SamplePrinter();
+  if (!streams_text) return host;
+  // Reasoning goes to standard error, so that a pipe gets only the answer.
+  const auto is_reasoning = std::make_shared<bool>(false);
+  host.on_reasoning = [is_reasoning](std::string_view piece) {
+    *is_reasoning = true;
+    std::cerr << EscapeControls(piece, KeepLayout::kLinesAndTabs);
+  };
+  host.on_text = [is_reasoning, print = SamplePrinter()](int sample, std::string_view piece,
+                                                         bool ends) mutable {
+    if (std::exchange(*is_reasoning, false)) std::cerr << "\n\n";
+    return print(sample, piece, ends);
+  };
   return host;
 }
 

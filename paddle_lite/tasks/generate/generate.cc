@@ -13,6 +13,41 @@
 namespace paddle_lite {
 namespace {
 
+// The sample's text, and a line for each of its calls.
+std::string TextAndCalls(const Generation& generation, size_t sample) {
+  std::string text = generation.texts[sample];
+  for (const ToolCall& call : generation.details[sample].tool_calls) {
+    text += fmt::format(R"({}{{"name": {}, "arguments": {}}})", text.empty() ? "" : "\n",
+                        JsonString(call.name), call.arguments);
+  }
+  return text;
+}
+
+// Streams to the host. An answer that may make calls is sent once it is whole.
+Generation GenerateForHost(TextGenerator& generator, const schema::GenerateRequest& options,
+                           const Host& host) {
+  const auto on_part = [&](int /*sample*/, const AnswerPart& part) {
+    if (host.on_reasoning && part.kind == AnswerPart::Kind::kReasoning)
+      host.on_reasoning(part.text);
+  };
+  if (options.tools().empty() || !host.on_text)
+    return generator.Generate(options, {.on_text = host.on_text, .on_part = on_part});
+  Generation generation = generator.Generate(options, {.on_part = on_part});
+  for (int sample = 0; sample < std::ssize(generation.texts); ++sample) {
+    if (!host.on_text(sample, TextAndCalls(generation, sample), true)) break;
+  }
+  return generation;
+}
+
+// A text that was cut looks like any other, but it does not fit its constraint.
+int64_t CountCutAnswers(const Generation& generation) {
+  return std::ranges::count_if(generation.details, [&](const SampleDetails& details) {
+    const bool was_cut = details.finish_reason == FinishReason::kMaxLength ||
+                         details.finish_reason == FinishReason::kFullContext;
+    return was_cut && details.is_constrained;
+  });
+}
+
 // Drops the oldest exchanges if the answer has no room. What remains is then read again, so they go
 // until half of the room is free, and the next turns find their past in the cache. Returns false if
 // the latest message does not fit the context even alone.
@@ -65,8 +100,8 @@ void Converse(TextGenerator& generator, schema::GenerateRequest options,
     }
     options.set_messages(MessagesToJson(messages));
     const Generation& answer =
-        answers.emplace_back(generator.Generate(options, {context.host().on_text}));
-    messages.push_back({"assistant", answer.texts[0]});
+        answers.emplace_back(GenerateForHost(generator, options, context.host()));
+    messages.push_back({"assistant", TextAndCalls(answer, 0)});
     const FinishReason reason = answer.details[0].finish_reason;
     if (is_typed && reason == FinishReason::kMaxLength)
       context.Log(fmt::format("the answer was cut at {} tokens; see --max_length", answer.tokens));
@@ -83,6 +118,9 @@ OrderedJson DescribeSample(const TextCodec& codec, const SampleDetails& details)
                         {"prompt_tokens", details.prompt_tokens},
                         {"reused_tokens", details.reused_tokens},
                         {"ids", details.ids}};
+  if (!details.reasoning.empty()) sample["reasoning"] = details.reasoning;
+  for (const auto& [id, name, arguments] : details.tool_calls)
+    sample["tool_calls"].push_back({{"id", id}, {"name", name}, {"arguments", arguments}});
   for (size_t i = 0; i < details.log_probabilities.size(); ++i) {
     OrderedJson token = describe_token(details.ids[i], details.log_probabilities[i]);
     if (!details.token_bytes[i].empty()) token["token"] = details.token_bytes[i];
@@ -99,7 +137,7 @@ OrderedJson DescribeSample(const TextCodec& codec, const SampleDetails& details)
 std::string GenerationAsText(const Generation& generation, bool was_streamed) {
   std::string text;
   for (size_t sample = 0; sample < generation.texts.size(); ++sample) {
-    if (!was_streamed) text += generation.texts[sample] + '\n';
+    if (!was_streamed) text += TextAndCalls(generation, sample) + '\n';
     const SampleDetails& details = generation.details[sample];
     for (size_t i = 0; i < details.log_probabilities.size(); ++i)
       text += fmt::format("{:8.4f}  {}\n", details.log_probabilities[i],
@@ -125,11 +163,13 @@ CommandResult RunGenerate(const schema::GenerateRequest& request, RequestContext
 
   const auto& on_text = context.host().on_text;
   std::vector<Generation> results;
+  int64_t cut_answers = 0;
   if (request.has_input()) {
     int sample = 0;
     GenerateForRows(*generator, options, {}, [&](Generation generation) {
-      for (const std::string& each : generation.texts)
-        Require(!on_text || on_text(sample++, each, true), "cannot write the texts");
+      for (size_t i = 0; on_text && i < generation.texts.size(); ++i)
+        Require(on_text(sample++, TextAndCalls(generation, i), true), "cannot write the texts");
+      cut_answers += CountCutAnswers(generation);
       // Files may be of any size, so what was streamed from them is not kept too.
       if (!on_text || request.has_logprobs() || !request.input().has_files())
         results.push_back(std::move(generation));
@@ -138,7 +178,14 @@ CommandResult RunGenerate(const schema::GenerateRequest& request, RequestContext
              context.host().read_message) {
     Converse(*generator, options, context, results);
   } else {
-    results.push_back(generator->Generate(options, {on_text}));
+    results.push_back(GenerateForHost(*generator, options, context.host()));
+    cut_answers = CountCutAnswers(results.back());
+  }
+  if (cut_answers > 0 && context.host().on_notice) {
+    context.host().on_notice(fmt::format(
+        "{} of the answers reached max_length or the end of the context before they were complete, "
+        "so they do not fit their constraint",
+        cut_answers));
   }
   std::string text;
   for (const Generation& result : results) text += GenerationAsText(result, on_text != nullptr);

@@ -1,6 +1,8 @@
 #include "paddle_lite/generation/logits_processors.h"
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 namespace paddle_lite {
 namespace {
 
@@ -28,6 +30,24 @@ TEST(LogitsProcessorsTest, FrequencyAndPresenceCountOnlyTheDrawnTokens) {
   EXPECT_THAT(ProcessedLogits(options), ElementsAre(4, 3.5, -4.25, 4));
   options.set_presence_penalty(-1);
   EXPECT_THAT(ProcessedLogits(options), ElementsAre(4, 4.5, -3.25, 4));
+}
+
+TEST(LogitsProcessorsTest, AMaskForbidsEveryOtherIdWhateverItsBias) {
+  std::vector<float> logits(130, 1);
+  std::vector<float> scratch;
+  // The logits are for the ids 5 to 134. The mask allows 3, 6, 63 and 64, and ends at 127.
+  const std::vector<uint64_t> mask = {(uint64_t{1} << 63) + 0b1001000, 1};
+  const LogitBias bias = ParseLogitBias(R"({"6": -2.5, "7": 100})", {5, 130});
+  const std::vector<int32_t> end_ids = {9};
+  ApplyLimits({bias, mask}, end_ids, {{}, {}, logits, 5}, scratch);
+  std::vector<float> expected(130, -INFINITY);
+  expected[6 - 5] = -1.5;
+  expected[9 - 5] = expected[63 - 5] = expected[64 - 5] = 1;
+  EXPECT_EQ(logits, expected);
+
+  ApplyLimits({.may_end = false}, end_ids, {{}, {}, logits, 5}, scratch);
+  expected[9 - 5] = -INFINITY;
+  EXPECT_EQ(logits, expected);
 }
 
 }  // namespace
