@@ -27,21 +27,23 @@ GGUF_NAMES = {
 GGUF_TYPES = {"bf16": "BF16", "int8": "Q8_0", "int4": "Q4_0"}
 
 
-def float32_model() -> Any:
+def float32_model(name: str = SMOLLM) -> Any:
     import transformers
 
     torch.set_num_threads(THREADS)
-    return transformers.AutoModelForCausalLM.from_pretrained(SMOLLM, dtype=torch.float32)
+    return transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
 
 
-def write_gguf(path: Path) -> None:
+def write_gguf(folder: Path, source: str = SMOLLM) -> dict[str, float]:
+    """Writes f32.gguf, from SmolLM2 or from a folder that has a tuned copy of it."""
     import gguf
     from huggingface_hub import hf_hub_download
 
-    model = float32_model()
+    model = float32_model(source)
     config = model.config
-    bpe = json.loads(Path(hf_hub_download(SMOLLM, "tokenizer.json")).read_text())["model"]
-    writer = gguf.GGUFWriter(path, "llama")
+    tokenizer = json.loads(Path(hf_hub_download(SMOLLM, "tokenizer.json")).read_text())
+    bpe = tokenizer["model"]
+    writer = gguf.GGUFWriter(folder / "f32.gguf", "llama")
     writer.add_context_length(config.max_position_embeddings)
     writer.add_embedding_length(config.hidden_size)
     writer.add_block_count(config.num_hidden_layers)
@@ -52,7 +54,13 @@ def write_gguf(path: Path) -> None:
     writer.add_rope_freq_base(config.rope_parameters["rope_theta"])
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
-    writer.add_token_list(sorted(bpe["vocab"], key=bpe["vocab"].get))
+    tokens = sorted(bpe["vocab"], key=bpe["vocab"].get)
+    special = {token["content"] for token in tokenizer["added_tokens"]}
+    writer.add_token_list(tokens)
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
+    )
+    writer.add_eos_token_id(config.eos_token_id)
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in bpe["merges"]])
     for name, parameter in model.named_parameters():
         values = parameter.detach()
@@ -67,6 +75,7 @@ def write_gguf(path: Path) -> None:
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
+    return {}
 
 
 def llama_model(folder: Path, dtype: str, **settings: bool) -> Any:
@@ -74,7 +83,7 @@ def llama_model(folder: Path, dtype: str, **settings: bool) -> Any:
 
     exact, path = folder / "f32.gguf", folder / f"{dtype}.gguf"
     if not exact.exists():
-        write_gguf(exact)
+        write_gguf(folder)
     if not path.exists():
         options = llama_cpp.llama_model_quantize_default_params()
         options.ftype = getattr(llama_cpp, f"LLAMA_FTYPE_MOSTLY_{GGUF_TYPES[dtype]}")
@@ -154,6 +163,7 @@ def time_lora(_folder: Path) -> dict[str, float]:
 
 
 JOBS: dict[str, Callable[..., dict[str, float]]] = {
+    "gguf": write_gguf,
     "llama.cpp": time_llama,
     "transformers": time_transformers,
     "peft": time_lora,

@@ -44,7 +44,7 @@ def listening(*command: object) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
-    arguments = [*map(str, command), f"--port={port}"]
+    arguments = [*map(str, command), "--port", str(port)]
     with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as server:
         try:
             while not is_ready(url):
