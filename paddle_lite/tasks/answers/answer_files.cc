@@ -72,7 +72,8 @@ class TensorWriter : public AnswerWriter {
       } else if (decoder.gives_doubles()) {
         add(name, ElementType::kF64, type.shape, columns_[i].doubles);
       } else {
-        add(name, ElementType::kF32, type.shape, columns_[i].floats);
+        const std::span<const int64_t> shape = answerer_.outputs()[i].shape;  // It may be cut.
+        add(name, ElementType::kF32, {shape.begin(), shape.end()}, columns_[i].floats);
       }
       if (type.sequence) add(name + ".lengths", ElementType::kI32, {}, columns_[i].lengths);
     }
