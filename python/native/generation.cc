@@ -13,12 +13,17 @@ void BindGeneration(nb::module_& module) {
       .def(
           "submit",
           [](Generator& generator, const Request& request, int64_t client,
-             const std::function<void(std::string_view)>& on_piece) {
+             const std::function<void(std::string_view)>& on_piece,
+             const std::function<void(std::string_view)>& on_reasoning) {
             const auto on_text = [on_piece](int /*sample*/, std::string_view piece, bool /*ends*/) {
               if (!piece.empty()) on_piece(piece);
               return true;
             };
-            return generator.Submit(request, {on_text, client});
+            const auto on_part = [on_reasoning](int /*sample*/, const AnswerPart& part) {
+              if (part.kind == AnswerPart::Kind::kReasoning) on_reasoning(part.text);
+            };
+            return generator.Submit(request,
+                                    {.on_text = on_text, .client = client, .on_part = on_part});
           },
           WithoutGil())
       .def(

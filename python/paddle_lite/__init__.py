@@ -3,11 +3,23 @@
 from pathlib import Path
 
 from paddle_lite._commands import load, run, train
-from paddle_lite._generation import Text
+from paddle_lite._generation import Reasoning, Text, ToolCall
 from paddle_lite._model import Index, Match, Model
 from paddle_lite._native import Error
 
 EXAMPLES = Path(__file__).parent / "examples"
 """The folder with the example configs, such as `text_classifier.prototxt`."""
 
-__all__ = ["EXAMPLES", "Error", "Index", "Match", "Model", "Text", "load", "run", "train"]
+__all__ = [
+    "EXAMPLES",
+    "Error",
+    "Index",
+    "Match",
+    "Model",
+    "Reasoning",
+    "Text",
+    "ToolCall",
+    "load",
+    "run",
+    "train",
+]

@@ -4,15 +4,31 @@ import json
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from paddle_lite import _native
 from paddle_lite._requests import make_request, options_of
 
 Prompt: TypeAlias = str | Sequence[Mapping[str, Any]]
 """A text, or a conversation as a list of dicts with a "role" and a "content"."""
+
+
+class ToolCall(NamedTuple):
+    """A call that an answer makes to one of the `tools`."""
+
+    id: str
+    """The `tool_call_id` of the message that gives the call's result."""
+    name: str
+    arguments: dict[str, Any]
+    """They fit the tool's schema."""
+
+
+class Reasoning(NamedTuple):
+    """A streamed piece of what a model writes before its answer."""
+
+    text: str
 
 
 class Text(str):
@@ -23,11 +39,42 @@ class Text(str):
 
     details: dict[str, Any]
 
+    @property
+    def reasoning(self) -> str:
+        """What a reasoning model wrote before the text."""
+        return str(self.details.get("reasoning", ""))
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        """The calls that the answer makes. One that was cut short is only in `details`."""
+        calls = []
+        for call in self.details.get("tool_calls", []):
+            with suppress(json.JSONDecodeError):
+                calls.append(ToolCall(call["id"], call["name"], json.loads(call["arguments"])))
+        return calls
+
+    @property
+    def message(self) -> dict[str, Any]:
+        """The answer as the next message of its conversation, in OpenAI's form."""
+        message: dict[str, Any] = {"role": "assistant", "content": str(self)}
+        if self.reasoning:
+            message["reasoning_content"] = self.reasoning
+        for call in self.tool_calls:
+            arguments = json.dumps(call.arguments, ensure_ascii=False)
+            function = {"name": call.name, "arguments": arguments}
+            message.setdefault("tool_calls", []).append(
+                {"id": call.id, "type": "function", "function": function}
+            )
+        return message
+
 
 @dataclass
 class _Running:
-    pieces: deque[str] = field(default_factory=deque)  # Those that have not been read yet.
+    pieces: deque[str | Reasoning] = field(default_factory=deque)  # Those not read yet.
     answer: str = ""  # The JSON, once the request has ended.
+
+    def add_reasoning(self, piece: str) -> None:
+        self.pieces.append(Reasoning(piece))
 
     def texts(self) -> list[Text]:
         answer = json.loads(self.answer)
@@ -56,13 +103,19 @@ class TextBatch:
                     self._step(request)
             return [text for request in requests for text in request.texts()]
 
-    def stream(self, prompt: Prompt, options: Mapping[str, Any]) -> Generator[str, None, None]:
+    def stream(
+        self, prompt: Prompt, options: Mapping[str, Any], has_parts: bool
+    ) -> Generator[str | Reasoning | ToolCall, None, None]:
+        if options.get("tools") and not has_parts:
+            raise TypeError("a stream of text alone would lose the tool calls; give parts=True")
         with self._submit([prompt], options) as [request]:
             while not request.answer or request.pieces:
-                if request.pieces:
-                    yield request.pieces.popleft()
-                else:
+                if not request.pieces:
                     self._step(request)
+                elif isinstance(piece := request.pieces.popleft(), str) or has_parts:
+                    yield piece
+            if has_parts:
+                yield from (call for text in request.texts() for call in text.tool_calls)
 
     @contextmanager
     def _submit(
@@ -76,14 +129,16 @@ class TextBatch:
         requests: dict[int, _Running] = {}
         try:
             for prompt in prompts:
-                native = make_request(
-                    "generate",
-                    {"prompt" if isinstance(prompt, str) else "messages": prompt, **options},
-                )
+                given = {"prompt" if isinstance(prompt, str) else "messages": prompt}
+                if prompt == "" and "prompt_ids" in options:
+                    given = {}
+                native = make_request("generate", {**given, **options})
                 request = _Running()
                 with self._lock:
                     # Each call is a client, and clients take turns, so a short one is not held up.
-                    number = self._generator.submit(native, id(requests), request.pieces.append)
+                    number = self._generator.submit(
+                        native, id(requests), request.pieces.append, request.add_reasoning
+                    )
                     requests[number] = self._running[number] = request
             yield list(requests.values())
         finally:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_lite import _native
-from paddle_lite._generation import Prompt, TextBatch
+from paddle_lite._generation import Prompt, Reasoning, TextBatch, ToolCall
 from paddle_lite._outputs import (
     Columns,
     add_truncated_column,
@@ -120,15 +120,25 @@ class Model:
         return to_frame(columns, data.index) if is_frame(data) else columns
 
     def embed(
-        self, data: Data, *, layer: str | None = None, truncate: bool | None = None
+        self,
+        data: Data,
+        *,
+        layer: str | None = None,
+        truncate: bool | None = None,
+        dimensions: int | None = None,
     ) -> NDArray[np.float32]:
         """A matrix with a row for each sample; or, for a single string, one vector.
 
         A long text is read in windows, whose vectors are averaged. `truncate` is as in `load`, and
-        overrides it.
+        overrides it. With `dimensions`, longer vectors are cut and then scaled to length 1.
         """
         layer = layer or self._native.embedding_layer()
-        vectors = self._run(data, [layer], k=1, truncate=truncate)[layer]
+        if dimensions is None:
+            vectors = self._run(data, [layer], k=1, truncate=truncate)[layer]
+        else:
+            table = _table_for(self._predictor([layer], 1, truncate), data)
+            answer = self.run("embed", table, layer=layer, truncate=truncate, dimensions=dimensions)
+            vectors = np.array([row["embedding"] for row in answer["outputs"]], dtype=np.float32)
         if vectors.dtype != np.float32:
             raise _native.Error(f'the layer "{layer}" does not give one vector for each sample')
         return cast(NDArray[np.float32], vectors[0] if isinstance(data, str | bytes) else vectors)
@@ -174,11 +184,11 @@ class Model:
         """Each query's best candidates. To search the same ones again, keep an `index`."""
         return self.index(candidates, approximate=False).search(queries, k=k, exclude=exclude)
 
-    def generate(self, prompt: Prompt | Sequence[Prompt], **options: Any) -> Any:
+    def generate(self, prompt: Prompt | Sequence[Prompt] = "", **options: Any) -> Any:
         """Continues a text, or answers a conversation, and gives a `Text`.
 
         A list of either runs as one batch. That, or a `count`, gives a list. The options are those
-        of the command `generate`.
+        of the command `generate`. `json_schema` may also be the class of a pydantic model.
         """
         prompts: list[Any] = [prompt] if isinstance(prompt, str) else list(prompt)
         is_conversation = bool(prompts) and isinstance(prompts[0], Mapping)
@@ -186,9 +196,20 @@ class Model:
         is_one = (isinstance(prompt, str) or is_conversation) and "count" not in options
         return texts[0] if is_one else texts
 
-    def stream(self, prompt: Prompt, **options: Any) -> Generator[str, None, None]:
-        """The text of `generate`, piece by piece. Closing the iterator stops the work."""
-        return self._texts.stream(prompt, options)
+    @overload
+    def stream(
+        self, prompt: Prompt = "", *, parts: Literal[False] = False, **options: Any
+    ) -> Generator[str, None, None]: ...
+    @overload
+    def stream(
+        self, prompt: Prompt = "", *, parts: bool, **options: Any
+    ) -> Generator[str | Reasoning | ToolCall, None, None]: ...
+    def stream(self, prompt: Prompt = "", *, parts: bool = False, **options: Any) -> Any:
+        """The text of `generate`, piece by piece. Closing the iterator stops the work.
+
+        With `parts`, pieces of `Reasoning` come before the text, and each `ToolCall` after it.
+        """
+        return self._texts.stream(prompt, options, parts)
 
     def test(self, data: Data | os.PathLike[str] | None = None, **options: Any) -> dict[str, Any]:
         """The loss, the metrics and the report of the command `test`. A string names files."""
