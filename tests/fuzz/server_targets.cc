@@ -42,9 +42,9 @@ std::vector<std::string> HttpSeeds() {
 // Aborts on an answer that is not JSON, or on a fault that is the server's own.
 class CheckedReply : public Reply {
  public:
-  void Send(Response response) override { SendEvent(std::move(response.body), true); }
-  void SendEvent(std::string data, bool /*is_last*/) override {
-    if (data != "[DONE]" && !Json::accept(data)) std::abort();
+  void Send(Response response) override { SendEvent({std::move(response.body)}); }
+  void SendEvent(Event event) override {
+    if (event.data != "[DONE]" && !Json::accept(event.data)) std::abort();
   }
   void Refuse(const HttpError& error) override {
     if (error.status() == kInternalError) std::abort();
@@ -80,7 +80,7 @@ struct RouteCase {
 
 const std::vector<RouteCase> kRouteCases = {
     {EmbeddingsRoute, "embed", "tiny/bert_sentences",
-     R"({"input": ["the cat", "a"], "encoding_format": "base64", "dimensions": null})"},
+     R"({"input": ["the cat", "a"], "encoding_format": "base64", "dimensions": 2})"},
     {CommandRoute, "predict", "tiny/bert",
      R"({"inputs": ["cat", {"text": ["a", 1], "text_pair": "dog"}]})"},
     {CommandRoute, "predict", "tiny/vit",
@@ -88,6 +88,31 @@ const std::vector<RouteCase> kRouteCases = {
     {TokenizeRoute, "tokenize", "tiny/roberta",
      R"({"inputs": ["caf\u00e9 </s>"], "add_special_tokens": true})"},
     {RerankRoute, "rerank", "tiny/bert", R"({"query": "a", "texts": ["b"], "truncate": false})"},
+    {CohereRerankRoute, "rerank", "tiny/bert",
+     R"({"query": "a", "documents": ["b", {"text": "c"}], "top_n": 1, "return_documents": true})"},
+    {EmbedRoute, "embed", "tiny/bert_sentences",
+     R"({"inputs": ["cat"], "normalize": false, "truncate": true, "prompt_name": "query"})"},
+    {CompletionsRoute, "generate", "tiny_decoders/qwen2",
+     R"({"prompt": [[3, 4], [5]], "max_tokens": 2, "logit_bias": {"3": 5}, "regex": "a+b"})"},
+    {ChatRoute, "generate", "tiny_decoders/qwen2",
+     R"({"messages": [{"role": "assistant", "function_call": {"name": "f", "arguments": "{}"}},
+                      {"role": "function", "name": "f", "content": "a"}], "max_tokens": 2,
+         "response_format": {"type": "json_schema", "json_schema": {"schema": {"enum": [true]}}},
+         "chat_template_kwargs": {"a": [1]}, "reasoning_effort": "none"})"},
+    {ChatRoute, "generate", "tiny_decoders/qwen2",
+     R"({"messages": [{"role": "user", "content": "a"}], "max_tokens": 2, "stream": true,
+         "tools": [{"type": "function", "function": {"name": "f", "parameters": {}}}],
+         "tool_choice": {"type": "allowed_tools", "allowed_tools": {"tools": [{"name": "f"}]}}})"},
+    {ResponsesRoute, "generate", "tiny_decoders/qwen2",
+     R"({"input": "a", "instructions": "b", "max_output_tokens": 3, "stream": true,
+         "text": {"format": {"type": "text"}}, "reasoning": {"effort": "low"}, "metadata": {}})"},
+    {ResponsesRoute, "generate", "tiny_decoders/qwen2",
+     R"({"input": [{"role": "user", "content": [{"type": "input_text", "text": "a"}]},
+                   {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "b"}]},
+                   {"type": "function_call", "call_id": "1", "name": "f", "arguments": "{}"},
+                   {"type": "function_call_output", "call_id": "1", "output": "c"}],
+         "tools": [{"type": "function", "name": "f"}], "tool_choice": "none",
+         "max_output_tokens": 2})"},
     {CommandRoute, "nearest", "tiny/bert", R"({"inputs": "a", "k": 2})"},
     {GenerateRoute, "generate", "tiny_decoders/qwen2",
      R"({"input": ["a", {"messages": [{"role": "user", "content": "a"}]}], "max_length": 2, "logprobs": 1})"},

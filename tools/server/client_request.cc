@@ -7,6 +7,12 @@
 
 namespace paddle_lite::server {
 
+RequestError Renamed(const RequestError& error, const std::string& parameter) {
+  std::string message = error.what();
+  if (message.starts_with(error.option())) message.replace(0, error.option().size(), parameter);
+  return {error.kind(), parameter, message};
+}
+
 const OptionInfo& ClientRequest::InfoOf(const std::string& option) const {
   const auto found = std::ranges::find(command_.info.options, option, &OptionInfo::name);
   if (found == command_.info.options.end() || found->is_local)
@@ -39,9 +45,7 @@ void ClientRequest::Set(const std::string& option, const Json& value, std::strin
   try {
     request_.Set(option, text);
   } catch (const RequestError& error) {
-    std::string message = error.what();
-    if (message.starts_with(option)) message.replace(0, option.size(), parameter);
-    throw RequestError(error.kind(), parameter, message);
+    throw Renamed(error, parameter);
   }
   if (value.is_number() && info.server_max > 0 && value > info.server_max)
     RefuseValue(parameter, fmt::format("at most {}", info.server_max), value);
@@ -56,6 +60,11 @@ void ClientRequest::PassOthers(Parameters& parameters) {
     const Json& value = option.is_required ? parameters.Get(name) : parameters.Find(name);
     if (!value.is_null()) Rename(parameters, name, option.name);
   }
+}
+
+std::string ClientRequest::ParameterOf(const std::string& option) const {
+  const auto given = given_.find(option);
+  return given == given_.end() ? option : given->second.parameter;
 }
 
 Json ClientRequest::ValueOf(const std::string& option) const {

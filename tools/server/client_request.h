@@ -10,6 +10,9 @@
 
 namespace paddle_lite::server {
 
+// The same fault, in a parameter that stands for its option.
+RequestError Renamed(const RequestError& error, const std::string& parameter);
+
 // A request of a served command, made from what a client sent. All of a client's values come
 // through here, which refuses local options, and takes data only as rows and JSON only as itself,
 // so no request can name a file.
@@ -22,6 +25,9 @@ class ClientRequest {
   void Set(const std::string& option, const Json& value, const std::string& parameter) {
     Set(option, value, DumpJson(value), parameter);
   }
+  void SetJson(const std::string& option, const std::string& json, const std::string& parameter) {
+    Set(option, ParseJson(json, parameter), json, parameter);
+  }
   void Rename(Parameters& parameters, const char* parameter, const std::string& option) {
     Set(option, parameters.Find(parameter), parameters.AsWritten(parameter), parameter);
   }
@@ -29,6 +35,8 @@ class ClientRequest {
   // parameter or set that option itself. `inputs` is another name for `input`.
   void PassOthers(Parameters& parameters);
 
+  // The parameter that the client gave the option as, or else the option's own name.
+  std::string ParameterOf(const std::string& option) const;
   // Whether the server's flags have changed a default of the command.
   bool has_flags() const { return !command_.flags.empty(); }
   // For a number or a flag: the client's value, or the default, or null.

@@ -1,9 +1,14 @@
 // The routes that generate text: /generate, /v1/completions and /v1/chat/completions.
 
-#include <limits>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <functional>
+#include <optional>
 #include <utility>
 
 #include "tools/server/completion_writer.h"
+#include "tools/server/openai_options.h"
 #include "tools/server/routes.h"
 
 namespace paddle_lite::server {
@@ -12,57 +17,50 @@ namespace {
 constexpr int kMaxTopTokens = 20;
 constexpr int kDefaultCompletionTokens = 16;  // As in OpenAI's API.
 
-// Requests share a cached prefix only if they agree in all of these. OpenAI is replacing the first
-// by the other two.
-std::string ReadCacheKey(Parameters& parameters) {
-  std::string key;
-  for (const char* name : {"user", "prompt_cache_key", "safety_identifier"}) {
-    const std::string part = DumpJson(parameters.Find(name));
-    if (part.size() > kMaxCacheKeyBytes)
-      parameters.Refuse(name, fmt::format("at most {} bytes", kMaxCacheKeyBytes));
-    key += part;
-    key += '\n';
-  }
-  return key;
-}
-
-// What is not given is left to the model's own settings.
-void ReadSampling(Parameters& parameters, ClientRequest& request) {
-  request.Rename(parameters, "n", "count");
-  request.Rename(parameters, "temperature", "temperature");
-  if (request.ValueOf("temperature") > 2) parameters.Refuse("temperature", "a number from 0 to 2");
-  // OpenAI also takes a top_p of 0, which keeps one token, and a negative seed.
-  const Json& top_p = parameters.Find("top_p");
-  request.Set("top_p", top_p == 0 ? Json(std::numeric_limits<float>::min()) : top_p, "top_p");
-  const Json& seed = parameters.Find("seed");
-  request.Set("seed", seed.is_number_integer() ? Json(seed.get<uint64_t>()) : seed, "seed");
-  request.Set("cache_key", ReadCacheKey(parameters), "user");
-
-  parameters.AllowOnly("logit_bias", {Json::object()});
-  parameters.Find("model");
-}
-
 CompletionStyle ReadStyle(Parameters& parameters, bool is_chat) {
   CompletionStyle style{.is_chat = is_chat, .streams = parameters.Flag("stream")};
-  const Json& given = parameters.Find("stream_options");
-  if (given.is_null()) return style;
-  if (!style.streams || !given.is_object())
-    parameters.Refuse("stream_options", "an object, and only if stream is true");
-  const std::string written = DumpJson(given);
-  Parameters stream_options(written);
-  style.streams_usage = stream_options.Flag("include_usage");
-  stream_options.AllowOnly("include_obfuscation", {false});
-  stream_options.RefuseOthers();
+  if (std::optional<Parameters> stream_options = parameters.Object("stream_options")) {
+    style.streams_usage = stream_options->Flag("include_usage") && style.streams;
+    stream_options->Find("include_obfuscation");
+    stream_options->RefuseOthers();
+  }
   return style;
 }
 
-Work Complete(Parameters& parameters, bool is_chat, Prompts prompts) {
-  CompletionStyle style = ReadStyle(parameters, is_chat);
+// The older form of `tools` and `tool_choice`, in which an answer makes at most one call.
+void ReadFunctions(Parameters& parameters, ClientRequest& request) {
+  parameters.AllowOnly("tools", {Json::array()});
+  request.Rename(parameters, "functions", "tools");
+  request.Set("parallel_tool_calls", false, "functions");
+  if (parameters.Find("function_call").is_object()) {
+    request.Set("tool_choice", parameters.Object("function_call")->Text("name"), "function_call");
+  } else {
+    request.Rename(parameters, "function_call", "tool_choice");
+  }
+}
+
+// Gives the JSON of the messages, with each call of the older form among `tool_calls`.
+std::string ReadMessages(Parameters& parameters) {
+  const Json& given = parameters.Get("messages");
+  const auto has_call = [](const Json& message) {
+    return message.contains("function_call") && !message["function_call"].is_null();
+  };
+  if (std::none_of(given.begin(), given.end(), has_call)) return parameters.AsWritten("messages");
+  std::vector<std::string> messages;
+  parameters.ForEachObject("messages", [&](Parameters& message) {
+    std::string& json = messages.emplace_back(message.text());
+    if (message.Find("function_call").is_null()) return;
+    json.insert(json.size() - 1,
+                fmt::format(R"(,"tool_calls":[{}])", message.AsWritten("function_call")));
+  });
+  return fmt::format("[{}]", fmt::join(messages, ","));
+}
+
+Work Complete(Parameters& parameters, CompletionStyle style, Prompts prompts) {
   if (const Json top = prompts.shared.ValueOf("logprobs"); !top.is_null()) {
     style.has_log_probabilities = true;
     style.top_tokens = top.get<int>();
   }
-  prompts.shared.Set("input", nullptr, "input");  // These routes take no rows.
   prompts.shared.PassOthers(parameters);
   const int choices =
       prompts.shared.ValueOf("count").get<int>() * static_cast<int>(prompts.values.size());
@@ -71,7 +69,10 @@ Work Complete(Parameters& parameters, bool is_chat, Prompts prompts) {
                                                            model.texts().generator(), reply);
     TextAnswer answer{reply, writer->BytesOfToken(),
                       std::bind_front(&CompletionWriter::Finish, writer)};
-    if (style.streams) answer.on_piece = std::bind_front(&CompletionWriter::SendPiece, writer);
+    if (style.streams) {
+      answer.on_piece = std::bind_front(&CompletionWriter::SendPiece, writer);
+      answer.on_part = std::bind_front(&CompletionWriter::SendPart, writer);
+    }
     if (model.texts().Add(prompts, std::move(answer)) && style.streams) writer->Start(choices);
   };
 }
@@ -101,12 +102,12 @@ Work GenerateRoute(Parameters& parameters, ClientRequest request) {
     if (!rows.is_null()) row.insert(0, 1, '[') += ']';
   }
   // The answer is a tree of JSON at first.
-  constexpr int64_t kBytesOfToken = 160;
+  constexpr int64_t kBytesOfToken = 160;  // That covers reasoning and calls too.
   constexpr int64_t kBytesOfLogProbability = 512;
   const Json top = request.ValueOf("logprobs");
   const int64_t bytes_of_token =
       kBytesOfToken + (top.is_null() ? 0 : (top.get<int>() + 2) * kBytesOfLogProbability);
-  return [bytes_of_token, prompts = Prompts{std::move(request), "input", std::move(values)}](
+  return [bytes_of_token, prompts = Prompts{std::move(request), "input", name, std::move(values)}](
              ServedModel& model, const auto& reply) {
     const auto finish = [&model, reply, bytes_of_token](const std::vector<Generation>& results) {
       int64_t tokens = 0;
@@ -120,6 +121,7 @@ Work GenerateRoute(Parameters& parameters, ClientRequest request) {
 
 Work CompletionsRoute(Parameters& parameters, ClientRequest request) {
   ReadSampling(parameters, request);
+  request.Rename(parameters, "n", "count");
   const Json& max_tokens = parameters.Find("max_tokens");
   request.Set("max_length", max_tokens.is_null() ? Json(kDefaultCompletionTokens) : max_tokens,
               "max_tokens");
@@ -131,15 +133,21 @@ Work CompletionsRoute(Parameters& parameters, ClientRequest request) {
   }
   parameters.AllowOnly("best_of", {request.ValueOf("count")});
   parameters.AllowOnly("suffix", {""});
-  parameters.Texts("prompt");
-  std::vector<std::string> texts = SplitPrompts(parameters, "prompt", request);
-  return Complete(parameters, /*is_chat=*/false, {std::move(request), "prompt", std::move(texts)});
+  const Json& prompt = parameters.Get("prompt");
+  const bool has_ids = prompt.is_array() && !prompt.empty() && !prompt[0].is_string();
+  if (!has_ids) parameters.Texts("prompt");
+  std::vector<std::string> values = has_ids && !prompt[0].is_array()
+                                        ? std::vector{parameters.AsWritten("prompt")}
+                                        : SplitPrompts(parameters, "prompt", request);
+  for (const char* option : {"tools", "prompt_ids"}) request.Set(option, nullptr, option);
+  return Complete(
+      parameters, ReadStyle(parameters, /*is_chat=*/false),
+      {std::move(request), has_ids ? "prompt_ids" : "prompt", "prompt", std::move(values)});
 }
 
 Work ChatRoute(Parameters& parameters, ClientRequest request) {
   ReadSampling(parameters, request);
-  parameters.Get("messages");
-  std::string messages = parameters.AsWritten("messages");
+  request.Rename(parameters, "n", "count");
   request.Rename(parameters, "max_tokens", "max_length");
   if (!parameters.Find("max_completion_tokens").is_null())  // The newer name wins.
     request.Rename(parameters, "max_completion_tokens", "max_length");
@@ -151,19 +159,22 @@ Work ChatRoute(Parameters& parameters, ClientRequest request) {
     parameters.Refuse("top_logprobs", "it only if logprobs is true");
   }
 
-  parameters.AllowOnly("tools", {Json::array()});
-  parameters.AllowOnly("functions", {Json::array()});
-  parameters.AllowOnly("tool_choice", {"none", "auto"});
-  parameters.AllowOnly("function_call", {"none", "auto"});
-  parameters.AllowOnly("response_format", {Json{{"type", "text"}}});
+  CompletionStyle style = ReadStyle(parameters, /*is_chat=*/true);
+  style.has_function_call = !parameters.Find("functions").empty();
+  if (style.has_function_call) {
+    ReadFunctions(parameters, request);
+  } else {
+    ReadTools(parameters, request);
+    parameters.AllowOnly("function_call", {"none", "auto"});
+  }
+  style.may_call = request.BytesOf("tools") > 0;
+  if (std::optional<Parameters> format = parameters.Object("response_format"))
+    ReadFormat(*format, "response_format", request);
+  ReadTemplateArguments(parameters, parameters.Find("reasoning_effort"), request);
   parameters.AllowOnly("modalities", {Json::array({"text"})});
-  parameters.AllowOnly("service_tier", {"auto", "default"});
-  parameters.AllowOnly("store", {false});
-  // Neither of these could change an answer.
-  parameters.Find("metadata");
-  parameters.Find("parallel_tool_calls");
-  return Complete(parameters, /*is_chat=*/true,
-                  {std::move(request), "messages", {std::move(messages)}});
+  parameters.AllowOnly("verbosity", {"medium"});
+  return Complete(parameters, style,
+                  {std::move(request), "messages", "messages", {ReadMessages(parameters)}});
 }
 
 }  // namespace paddle_lite::server

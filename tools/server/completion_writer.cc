@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <ctime>
 #include <iterator>
-#include <random>
 #include <utility>
 
+#include "tools/server/openai_answer.h"
 #include "tools/server/parameters.h"
 
 namespace paddle_lite::server {
@@ -16,25 +16,26 @@ namespace {
 // OpenAI's API gives -9999 for a token that is impossible, since JSON has no infinity.
 float FiniteLogProbability(float value) { return value > -9999 ? value : -9999; }
 
-std::string CountUsage(const std::vector<Generation>& results) {
-  int64_t read = 0;
-  int64_t cached = 0;
-  int64_t written = 0;
-  for (const Generation& result : results) {
-    read += result.details[0].prompt_tokens;
-    cached += result.details[0].reused_tokens;
-    written += result.tokens;
-  }
+std::string WriteUsage(const TokenUsage& usage) {
   return fmt::format(R"({{"prompt_tokens":{},"completion_tokens":{},"total_tokens":{},)"
-                     R"("prompt_tokens_details":{{"cached_tokens":{}}}}})",
-                     read, written, read + written, cached);
+                     R"("prompt_tokens_details":{{"cached_tokens":{}}},)"
+                     R"("completion_tokens_details":{{"reasoning_tokens":{}}}}})",
+                     usage.read, usage.written, usage.read + usage.written, usage.cached,
+                     usage.reasoning);
+}
+
+std::string WriteFunction(std::string_view name, std::string_view arguments) {
+  return fmt::format(R"({{"name":{},"arguments":{}}})", Quote(name), Quote(arguments));
 }
 
 // The end token and the tokens of a stop string are no part of the text, so they have no entry
 // among the log-probabilities.
 size_t CountShownTokens(const SampleDetails& details, std::string_view text) {
-  if (details.finish_reason != FinishReason::kStopString)
-    return details.ids.size() - (details.finish_reason == FinishReason::kEndToken ? 1 : 0);
+  const FinishReason reason = details.finish_reason;
+  if (reason == FinishReason::kEndToken || reason == FinishReason::kToolCalls)
+    return details.ids.size() - 1;
+  // After reasoning, the length of the text does not tell where the stop string begins.
+  if (reason != FinishReason::kStopString || !details.reasoning.empty()) return details.ids.size();
   size_t count = 0;
   for (size_t bytes = 0; count < details.ids.size() && bytes < text.size(); ++count)
     bytes += details.token_bytes[count].size();
@@ -60,12 +61,11 @@ CompletionWriter::CompletionWriter(const CompletionStyle& style, const std::stri
       generator_(generator),
       reply_(std::move(reply)),
       closing_(style.streams_usage ? R"(],"usage":null})" : "]}") {
-  std::random_device random;
   const char* chat_object = style.streams ? "chat.completion.chunk" : "chat.completion";
-  opening_ = fmt::format(
-      R"({{"id":"{}cmpl-{:08x}{:08x}{:08x}","object":"{}","created":{},"model":{},"choices":[)",
-      style.is_chat ? "chat" : "", random(), random(), random(),
-      style.is_chat ? chat_object : "text_completion", std::time(nullptr), DumpJson(Json(model)));
+  opening_ = fmt::format(R"({{"id":"{}","object":"{}","created":{},"model":{},"choices":[)",
+                         DrawId(style.is_chat ? "chatcmpl-" : "cmpl-"),
+                         style.is_chat ? chat_object : "text_completion", std::time(nullptr),
+                         Quote(model));
 }
 
 // It is the size in the answer, for tokens of up to about ten bytes.
@@ -76,23 +76,39 @@ int64_t CompletionWriter::BytesOfLogProbabilities() const {
 int64_t CompletionWriter::BytesOfToken() const {
   constexpr int64_t kIdsAndText = 64;
   constexpr int64_t kEvent = 128;  // Besides its opening. A slow client leaves all of them waiting.
+  // A call takes several tokens, and has an id, a name and an event of its own.
+  const int64_t calls = style_.may_call ? 128 : 0;
   const int64_t recorded = style_.has_log_probabilities ? 128 + 16 * style_.top_tokens : 0;
-  return kIdsAndText + recorded + BytesOfLogProbabilities() +
+  return kIdsAndText + calls + recorded + BytesOfLogProbabilities() +
          (style_.streams ? kEvent + std::ssize(opening_) : 0);
 }
 
 std::string CompletionWriter::TextMember(std::string_view text) const {
-  const std::string quoted = DumpJson(Json(text));
-  if (!style_.is_chat) return R"("text":)" + quoted;
-  if (!style_.streams)
-    return fmt::format(R"("message":{{"role":"assistant","content":{},"refusal":null}})", quoted);
-  return text.empty() ? R"("delta":{})" : fmt::format(R"("delta":{{"content":{}}})", quoted);
+  if (!style_.is_chat) return R"("text":)" + Quote(text);
+  return text.empty() ? R"("delta":{})" : fmt::format(R"("delta":{{"content":{}}})", Quote(text));
+}
+
+std::string CompletionWriter::WholeMember(std::string_view text,
+                                          const SampleDetails& details) const {
+  if (!style_.is_chat) return TextMember(text);
+  const std::vector<ToolCall>& calls = details.tool_calls;
+  std::string json = R"("message":{"role":"assistant","refusal":null,"content":)";
+  json += text.empty() && !calls.empty() ? "null" : Quote(text);
+  if (!details.reasoning.empty()) json += R"(,"reasoning_content":)" + Quote(details.reasoning);
+  if (calls.empty()) return json += '}';
+  if (style_.has_function_call)
+    return json += R"(,"function_call":)" + WriteFunction(calls[0].name, calls[0].arguments) + '}';
+  json += R"(,"tool_calls":[)";
+  for (const auto& [id, name, arguments] : calls) {
+    fmt::format_to(NextItem(json), R"({{"id":{},"type":"function","function":{}}})", Quote(id),
+                   WriteFunction(name, arguments));
+  }
+  return json += "]}";
 }
 
 void CompletionWriter::SendChunk(int choice, std::string_view text_member) {
-  reply_->SendEvent(fmt::format(R"({}{{"index":{},{},"logprobs":null,"finish_reason":null}}{})",
-                                opening_, choice, text_member, closing_),
-                    /*is_last=*/false);
+  reply_->SendEvent({fmt::format(R"({}{{"index":{},{},"logprobs":null,"finish_reason":null}}{})",
+                                 opening_, choice, text_member, closing_)});
 }
 
 void CompletionWriter::Start(int choices) {
@@ -104,11 +120,27 @@ void CompletionWriter::SendPiece(int choice, std::string_view piece) {
   if (!piece.empty()) SendChunk(choice, TextMember(piece));
 }
 
+void CompletionWriter::SendPart(int choice, const AnswerPart& part) {
+  if (!style_.is_chat) return;
+  if (part.kind == AnswerPart::Kind::kReasoning)
+    return SendChunk(choice,
+                     fmt::format(R"("delta":{{"reasoning_content":{}}})", Quote(part.text)));
+  const bool begins = part.kind == AnswerPart::Kind::kCall;
+  const std::string function = begins ? WriteFunction(part.text, "")
+                                      : fmt::format(R"({{"arguments":{}}})", Quote(part.text));
+  if (style_.has_function_call)
+    return SendChunk(choice, fmt::format(R"("delta":{{"function_call":{}}})", function));
+  const std::string head =
+      begins ? fmt::format(R"("id":{},"type":"function",)", Quote(part.call_id)) : "";
+  SendChunk(choice, fmt::format(R"("delta":{{"tool_calls":[{{"index":{},{}"function":{}}}]}})",
+                                part.call, head, function));
+}
+
 CompletionWriter::Spelling CompletionWriter::Spell(const std::string& bytes) const {
   const std::vector<unsigned> numbers(
       reinterpret_cast<const uint8_t*>(bytes.data()),
       reinterpret_cast<const uint8_t*>(bytes.data()) + bytes.size());
-  Spelling spelling{DumpJson(Json(bytes)), fmt::format("[{}]", fmt::join(numbers, ","))};
+  Spelling spelling{Quote(bytes), fmt::format("[{}]", fmt::join(numbers, ","))};
   // A completion has no field for the bytes, so OpenAI writes a part of a character like this.
   if (!style_.is_chat && ParseJson(spelling.token).get<std::string>() != bytes)
     spelling.token = fmt::format(R"("bytes:\\x{:02x}")", fmt::join(numbers, R"(\\x)"));
@@ -173,10 +205,11 @@ void CompletionWriter::AppendTextLogProbabilities(const SampleDetails& details, 
 
 void CompletionWriter::AppendLastChoice(int index, std::string_view text,
                                         const SampleDetails& details, std::string& json) {
-  const bool was_cut = details.finish_reason == FinishReason::kMaxLength ||
-                       details.finish_reason == FinishReason::kFullContext;
+  const char* reason = WasCut(details) ? "length" : "stop";
+  if (details.finish_reason == FinishReason::kToolCalls)
+    reason = style_.has_function_call ? "function_call" : "tool_calls";
   fmt::format_to(NextItem(json), R"({{"index":{},{},"finish_reason":"{}","logprobs":)", index,
-                 TextMember(style_.streams ? "" : text), was_cut ? "length" : "stop");
+                 style_.streams ? TextMember("") : WholeMember(text, details), reason);
   if (!style_.has_log_probabilities) {
     json += "null";
   } else if (style_.is_chat) {
@@ -195,8 +228,8 @@ void CompletionWriter::Finish(const std::vector<Generation>& results) {
     size_t bytes = whole.size() + kRoomForFields;
     for (const Generation& result : results) {
       bytes += result.tokens * BytesOfLogProbabilities();
-      for (const std::string& text : result.texts)
-        bytes += DumpJson(Json(text)).size() + kRoomForFields;
+      for (size_t i = 0; i < result.texts.size(); ++i)
+        bytes += WholeMember(result.texts[i], result.details[i]).size() + kRoomForFields;
     }
     whole.reserve(bytes);
   }
@@ -208,13 +241,13 @@ void CompletionWriter::Finish(const std::vector<Generation>& results) {
       if (!style_.streams) continue;
       chunk += closing_;
       chunk.shrink_to_fit();
-      reply_->SendEvent(std::move(chunk), /*is_last=*/false);
+      reply_->SendEvent({std::move(chunk)});
     }
   }
-  whole += fmt::format(R"(],"usage":{}}})", CountUsage(results));
+  whole += fmt::format(R"(],"usage":{}}})", WriteUsage(CountUsage(generator_, results)));
   if (!style_.streams) return reply_->Send({std::move(whole)});
-  if (style_.streams_usage) reply_->SendEvent(std::move(whole), /*is_last=*/false);
-  reply_->SendEvent("[DONE]", /*is_last=*/true);
+  if (style_.streams_usage) reply_->SendEvent({std::move(whole)});
+  reply_->SendEvent({.data = "[DONE]", .is_last = true});
 }
 
 }  // namespace paddle_lite::server

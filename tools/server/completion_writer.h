@@ -17,6 +17,8 @@ struct CompletionStyle {
   bool streams_usage = false;  // Whether a stream ends with an event that has the token counts.
   bool has_log_probabilities = false;
   int top_tokens = 0;
+  bool may_call = false;
+  bool has_function_call = false;  // The older form, which a request with `functions` expects.
 };
 
 // Sends generated texts as OpenAI's API does: as one object, or as a stream of chunks. It writes
@@ -32,6 +34,7 @@ class CompletionWriter {
   // For a stream: Start comes once, and then the pieces of each choice.
   void Start(int choices);
   void SendPiece(int choice, std::string_view piece);
+  void SendPart(int choice, const AnswerPart& part);
   // A stream gets its log-probabilities here, in each choice's last chunk.
   void Finish(const std::vector<Generation>& results);
 
@@ -45,8 +48,9 @@ class CompletionWriter {
   int64_t BytesOfLogProbabilities() const;
   Spelling Spell(const std::string& bytes) const;
   const Spelling& SpellingOf(int32_t id);
-  // The member of a choice that has its text.
+  // The member of a choice that has a piece of its text, and the one that has all of its answer.
   std::string TextMember(std::string_view text) const;
+  std::string WholeMember(std::string_view text, const SampleDetails& details) const;
   void SendChunk(int choice, std::string_view text_member);
   void AppendLastChoice(int index, std::string_view text, const SampleDetails& details,
                         std::string& json);

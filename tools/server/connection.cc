@@ -37,10 +37,8 @@ class Connection::PostedReply : public Reply, public std::enable_shared_from_thi
     Post(
         [response = std::move(response)](Connection& to) mutable { to.Send(std::move(response)); });
   }
-  void SendEvent(std::string data, bool is_last) override {
-    Post([data = std::move(data), is_last](Connection& to) mutable {
-      to.SendEvent(std::move(data), is_last);
-    });
+  void SendEvent(Event event) override {
+    Post([event = std::move(event)](Connection& to) mutable { to.SendEvent(std::move(event)); });
   }
   void Refuse(const HttpError& error) override {
     Post([error](Connection& to) { to.Refuse(error); });
@@ -204,7 +202,7 @@ void Connection::Send(Response response) {
   Flush();
 }
 
-void Connection::SendEvent(std::string data, bool is_last) {
+void Connection::SendEvent(Event event) {
   const bool is_chunked = !parser_->is_http_1_0();  // Otherwise, closing ends the stream.
   if (std::exchange(phase_, Phase::kStreaming) == Phase::kAnswering) {
     // Without the header, nginx would hold the events back.
@@ -212,14 +210,14 @@ void Connection::SendEvent(std::string data, bool is_last) {
         FormatHead({.content_type = "text/event-stream", .headers = {{"X-Accel-Buffering", "no"}}},
                    is_chunked ? "Transfer-Encoding: chunked\r\n" : ""));
   }
-  constexpr std::string_view kBefore = "data: ";
+  std::string before = event.name.empty() ? "data: " : "event: " + event.name + "\ndata: ";
   constexpr std::string_view kAfter = "\n\n";
-  if (is_chunked) Queue(fmt::format("{:x}\r\n", kBefore.size() + data.size() + kAfter.size()));
-  Queue(std::string(kBefore));
-  Queue(std::move(data));
+  if (is_chunked) Queue(fmt::format("{:x}\r\n", before.size() + event.data.size() + kAfter.size()));
+  Queue(std::move(before));
+  Queue(std::move(event.data));
   Queue(std::string(kAfter));
-  if (is_chunked) Queue(is_last ? "\r\n0\r\n\r\n" : "\r\n");
-  if (is_last) EndRequest(kOk);
+  if (is_chunked) Queue(event.is_last ? "\r\n0\r\n\r\n" : "\r\n");
+  if (event.is_last) EndRequest(kOk);
   Flush();
 }
 
@@ -228,7 +226,7 @@ void Connection::Refuse(const HttpError& error) {
   if (is_reading_request()) keeps_alive_ = false;
   Response response = router_.DescribeError(head_, error);
   if (phase_ != Phase::kStreaming) return Send(std::move(response));
-  SendEvent(std::move(response.body), /*is_last=*/true);
+  SendEvent({.data = std::move(response.body), .is_last = true});
 }
 
 void Connection::EndRequest(Status status) {

@@ -66,7 +66,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Dispatch();
 
   void Send(Response response);
-  void SendEvent(std::string data, bool is_last);
+  void SendEvent(Event event);
   void Refuse(const HttpError& error);
   std::string FormatHead(const Response& response, std::string_view framing) const;
   void EndRequest(Status status);

@@ -100,6 +100,13 @@ struct Response {
   std::vector<std::pair<std::string, std::string>> headers = {};
 };
 
+// A server-sent event.
+struct Event {
+  std::string data;  // One line.
+  bool is_last = false;
+  std::string name = {};  // May be empty.
+};
+
 // Where one request's answer goes. Any thread may use it, and no call waits for the client. Once
 // the answer has ended, further calls do nothing.
 class Reply {
@@ -107,8 +114,8 @@ class Reply {
   virtual ~Reply() = default;
 
   virtual void Send(Response response) = 0;
-  // In place of Send: a stream of server-sent events. `data` is one line.
-  virtual void SendEvent(std::string data, bool is_last) = 0;
+  // In place of Send: a stream of events.
+  virtual void SendEvent(Event event) = 0;
   // Sends an error response or, if events have been sent, a last event with the error.
   virtual void Refuse(const HttpError& error) = 0;
   // Call it inside a catch block; see CaughtError. If there is no memory even for the error, the

@@ -45,8 +45,10 @@ void CheckItemCount(const std::string& name, int64_t count, int64_t most) {
                   fmt::format("{}: expected at most {} items, got {}", name, most, count), name);
 }
 
-Parameters::Parameters(std::string_view body)
-    : body_(body), object_(ParseJson(body, "expected a JSON object as the body")) {
+Parameters::Parameters(std::string_view body, std::string prefix)
+    : body_(body),
+      prefix_(std::move(prefix)),
+      object_(ParseJson(body, "expected a JSON object as the body")) {
   Require(object_.is_object(), "expected a JSON object as the body, got {}", object_.type_name());
 }
 
@@ -58,18 +60,22 @@ const Json& Parameters::Find(const char* name) {
 const Json& Parameters::Get(const char* name) {
   const Json& value = Find(name);
   if (!value.is_null()) return value;
-  throw HttpError(kBadRequest, fmt::format("the request lacks \"{}\"", name), name,
+  throw HttpError(kBadRequest, fmt::format("the request lacks \"{}\"", NameOf(name)), NameOf(name),
                   "missing_required_parameter");
+}
+
+std::string_view Parameters::TextOfMember(const char* name) {
+  if (members_.empty()) members_ = MembersAsWritten(body_);
+  std::string_view written;
+  for (const auto& [each, text] : members_) {
+    if (each == name) written = text;  // The last one counts, as it does for the parser.
+  }
+  return written;
 }
 
 std::string Parameters::AsWritten(const char* name) {
   const Json& value = Find(name);
-  if (!value.is_structured()) return DumpJson(value);
-  std::string_view written;
-  for (const auto& [each, text] : MembersAsWritten(body_)) {
-    if (each == name) written = text;  // The last one counts, as it does for the parser.
-  }
-  return Compact(written);
+  return value.is_structured() ? Compact(TextOfMember(name)) : DumpJson(value);
 }
 
 bool Parameters::WasRead(const std::string& name) const {
@@ -77,11 +83,14 @@ bool Parameters::WasRead(const std::string& name) const {
 }
 
 const char* Parameters::NameOfInput() const {
-  return object_.contains("input") && !object_.contains("inputs") ? "input" : "inputs";
+  const auto has = [this](const char* name) {
+    return object_.contains(name) && !object_[name].is_null();
+  };
+  return has("input") && !has("inputs") ? "input" : "inputs";
 }
 
 void Parameters::Refuse(const char* name, std::string_view expected) const {
-  RefuseValue(name, expected, object_.at(name));
+  RefuseValue(NameOf(name), expected, object_.at(name));
 }
 
 bool Parameters::Flag(const char* name) {
@@ -110,11 +119,36 @@ std::string_view Parameters::Choice(const char* name, std::initializer_list<cons
   Refuse(name, fmt::format("\"{}\"", fmt::join(choices, "\" or \"")));
 }
 
+std::string Parameters::Text(const char* name) {
+  const Json& value = Get(name);
+  if (!value.is_string()) Refuse(name, "a string");
+  return value.get<std::string>();
+}
+
+std::optional<Parameters> Parameters::Object(const char* name) {
+  const Json& value = Find(name);
+  if (value.is_null()) return std::nullopt;
+  if (!value.is_object()) Refuse(name, "an object");
+  return Parameters(TextOfMember(name), NameOf(name) + '.');
+}
+
+void Parameters::ForEachObject(const char* name, const std::function<void(Parameters&)>& visit) {
+  const Json& list = Find(name);
+  if (list.is_null()) return;
+  if (!list.is_array() || !std::all_of(list.begin(), list.end(), std::mem_fn(&Json::is_object)))
+    Refuse(name, "a list of objects");
+  int index = 0;
+  for (const std::string_view text : ItemsAsWritten(TextOfMember(name))) {
+    Parameters item(text, fmt::format("{}[{}].", NameOf(name), index++));
+    visit(item);
+  }
+}
+
 const Json& Parameters::Texts(const char* name) {
   const Json& value = Get(name);
   // Iterating gives a list's items, or a single text itself.
   if (value.is_object() || !std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_string)))
-    Refuse(name, "a string or a list of strings (token ids are not accepted)");
+    Refuse(name, "a string or a list of strings");
   if (value.empty()) Refuse(name, "a list that is not empty");
   return value;
 }
@@ -124,19 +158,19 @@ void Parameters::AllowOnly(const char* name, const std::vector<Json>& values) {
   if (value.is_null() || std::find(values.begin(), values.end(), value) != values.end()) return;
   throw HttpError(
       kBadRequest,
-      fmt::format("{}: this server cannot honour {:.100}; leave it out{}", name, DumpJson(value),
-                  values.empty() ? "" : ", or give " + DumpJson(values[0])),
-      name, "unsupported_parameter");
+      fmt::format("{}: this server cannot honour {:.100}; leave it out{}", NameOf(name),
+                  DumpJson(value), values.empty() ? "" : ", or give " + DumpJson(values[0])),
+      NameOf(name), "unsupported_parameter");
 }
 
 void Parameters::RefuseOthers() const {
   for (const auto& [name, value] : object_.get_ref<const Json::object_t&>()) {
     if (value.is_null() || WasRead(name)) continue;
-    const std::string shown = name.substr(0, 100);
-    throw HttpError(
-        kBadRequest,
-        fmt::format("this route has no parameter \"{}\"{}", shown, Suggest(shown, known_)), shown,
-        "unknown_parameter");
+    const std::string shown = NameOf(name.substr(0, 100));
+    throw HttpError(kBadRequest,
+                    fmt::format("this route has no parameter \"{}\"{}", shown,
+                                Suggest(name.substr(0, 100), known_)),
+                    shown, "unknown_parameter");
   }
 }
 

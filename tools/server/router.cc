@@ -15,22 +15,19 @@ constexpr const char* kModelsPath = "/v1/models";
 
 // These two build no Json object, whose destructor could fail when memory has run out.
 std::string DescribeAsOpenAi(const HttpError& error) {
-  const auto or_null = [](const std::string& text) {
-    return text.empty() ? "null" : DumpJson(Json(text));
-  };
+  const auto or_null = [](const std::string& text) { return text.empty() ? "null" : Quote(text); };
   const char* type = "invalid_request_error";
   if (error.status() == kTooManyRequests) type = "rate_limit_error";
   if (error.status() >= kInternalError) type = "server_error";
   return fmt::format(R"({{"error":{{"message":{},"type":"{}","param":{},"code":{}}}}})",
-                     DumpJson(Json(error.what())), type, or_null(error.parameter()),
-                     or_null(error.code()));
+                     Quote(error.what()), type, or_null(error.parameter()), or_null(error.code()));
 }
 
 std::string DescribeAsTei(const HttpError& error) {
   const char* type = "Validation";
   if (error.status() == kTooManyRequests) type = "Overloaded";
   if (error.status() >= kInternalError) type = "Backend";
-  return fmt::format(R"({{"error":{},"error_type":"{}"}})", DumpJson(Json(error.what())), type);
+  return fmt::format(R"({{"error":{},"error_type":"{}"}})", Quote(error.what()), type);
 }
 
 Response Page(const RequestHead& /*head*/) {
@@ -58,6 +55,10 @@ std::vector<Router::Route> Router::ListRoutes() const {
       {"POST", "/v1/embeddings", &commands.at("embed"), EmbeddingsRoute},
       {"POST", "/v1/chat/completions", generate, ChatRoute},
       {"POST", "/v1/completions", generate, CompletionsRoute},
+      {"POST", "/v1/responses", generate, ResponsesRoute},
+      {"POST", "/v1/rerank", &commands.at("rerank"), CohereRerankRoute},
+      {"POST", "/v2/rerank", &commands.at("rerank"), CohereRerankRoute},
+      {"POST", "/embed", &commands.at("embed"), EmbedRoute, /*has_tei_errors=*/true},
       {"POST", "/generate", generate, GenerateRoute},
       {"POST", "/rerank", &commands.at("rerank"), RerankRoute, /*has_tei_errors=*/true},
       {"POST", "/tokenize", &commands.at("tokenize"), TokenizeRoute, /*has_tei_errors=*/true},

@@ -16,8 +16,14 @@ Work GenerateRoute(Parameters& parameters, ClientRequest request);
 Work EmbeddingsRoute(Parameters& parameters, ClientRequest request);
 Work CompletionsRoute(Parameters& parameters, ClientRequest request);
 Work ChatRoute(Parameters& parameters, ClientRequest request);
+Work ResponsesRoute(Parameters& parameters, ClientRequest request);
 
-// As in Hugging Face's Text Embeddings Inference (TEI).
+// As in the APIs of Cohere and Jina.
+Work CohereRerankRoute(Parameters& parameters, ClientRequest request);
+
+// As in Hugging Face's Text Embeddings Inference (TEI). With `input` in place of TEI's `inputs`,
+// the first is a CommandRoute.
+Work EmbedRoute(Parameters& parameters, ClientRequest request);
 Work RerankRoute(Parameters& parameters, ClientRequest request);
 Work TokenizeRoute(Parameters& parameters, ClientRequest request);
 

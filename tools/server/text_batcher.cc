@@ -13,6 +13,26 @@ namespace {
 // Only memory should evict a kept prefix, but each new prompt is compared with all of them.
 constexpr size_t kKeptSamples = 1024;
 
+// The size of all that the request's grammars are compiled from. A row may have its own tools.
+int64_t BytesOfConstraints(const Prompts& prompts) {
+  int64_t bytes = 0;
+  for (const char* option : {"json_schema", "regex", "choices", "tools"})
+    bytes += prompts.shared.BytesOf(option);
+  for (const std::string& value : prompts.values) {
+    if (value.find(R"("tools":)") != std::string::npos) bytes += std::ssize(value);
+  }
+  return bytes;
+}
+
+// An estimate for a grammar, and for the masks that it caches, of which each token may add one.
+int64_t BytesOfGrammar(int64_t source_bytes, int64_t tokens) {
+  constexpr int64_t kBytesOfSourceByte = 64;
+  constexpr int64_t kBytesOfMask = 16 << 10;
+  constexpr int64_t kBytesOfCache = 16 << 20;
+  if (source_bytes == 0) return 0;
+  return kBytesOfSourceByte * source_bytes + std::min(kBytesOfCache, tokens * kBytesOfMask);
+}
+
 }  // namespace
 
 TextBatcher::TextBatcher(const Model& model, const ServerOptions& options, MemoryBudget& memory,
@@ -42,8 +62,13 @@ std::vector<TextBatcher::Prompt> TextBatcher::CountTokens(const Prompts& prompts
   const int64_t context = generator().context_length();
   const ClientRequest& shared = prompts.shared;
   // The text that each of the prompts has besides its own.
-  const int64_t shared_bytes =
-      shared.BytesOf("prompt") + shared.BytesOf("messages") + shared.BytesOf("system");
+  int64_t shared_bytes = 0;
+  for (const char* option :
+       {"prompt", "prompt_ids", "messages", "system", "tools", "template_args"})
+    shared_bytes += shared.BytesOf(option);
+  // Compiling a schema holds up all other requests too, and each prompt gets a copy of it.
+  limits_.CheckTextBytes(shared.bytes() - shared.BytesOf("stop"));
+  memory_.work.RequireRoomFor(std::ssize(prompts.values) * shared.bytes());
   std::vector<Prompt> counted;
   int64_t bytes = 0;
   for (const std::string& value : prompts.values) {
@@ -64,7 +89,7 @@ std::vector<TextBatcher::Prompt> TextBatcher::CountTokens(const Prompts& prompts
           kBadRequest,
           fmt::format("the prompt has {} tokens, but the model's context holds at most {}",
                       prompt.tokens, context),
-          value == "null" ? "prompt" : prompts.option, "context_length_exceeded");
+          value == "null" ? "prompt" : prompts.parameter, "context_length_exceeded");
     }
     counted.push_back(std::move(prompt));
   }
@@ -72,7 +97,7 @@ std::vector<TextBatcher::Prompt> TextBatcher::CountTokens(const Prompts& prompts
 }
 
 TextBatcher::NeedOfTokens TextBatcher::NeedOf(const Prompts& prompts, const Prompt& prompt,
-                                              int64_t bytes_of_token) {
+                                              const TextAnswer& answer, int64_t constraint_bytes) {
   constexpr int64_t kBytesOfChoice = 1024;
   constexpr int64_t kBytesOfId = 12;  // A running sample has two growing lists of them.
   const ClientRequest& shared = prompts.shared;
@@ -81,13 +106,16 @@ TextBatcher::NeedOfTokens TextBatcher::NeedOf(const Prompts& prompts, const Prom
   const int64_t copies = 1 + std::min<int64_t>(count, places_);
   const int64_t echo = shared.ValueOf("include_prompt") == true ? 3 * prompt.text_bytes : 0;
   const int64_t bytes =
-      shared.bytes() + count * (kBytesOfChoice + echo) +
+      answer.other_bytes + shared.bytes() + count * (kBytesOfChoice + echo) +
       copies * (prompt.text_bytes + shared.BytesOf("cache_key") + kBytesOfId * prompt.tokens);
+  const int64_t bytes_of_token = answer.bytes_of_token;
+  const int64_t sharers = std::ssize(prompts.values);  // They have one grammar.
   return [=, this, length = prompt.tokens](int64_t new_tokens) {
     if (generator().stops_at_context())
       new_tokens = std::min(new_tokens, generator().context_length() - length + 1);
+    const int64_t grammar = BytesOfGrammar(constraint_bytes, sharers * count * new_tokens);
     // The last token is drawn, but is never run.
-    return Need{bytes + count * new_tokens * bytes_of_token,
+    return Need{bytes + grammar / sharers + count * new_tokens * bytes_of_token,
                 generator().CacheBytesFor(length + new_tokens - 1)};
   };
 }
@@ -124,14 +152,25 @@ int64_t TextBatcher::ChooseMaxLength(const Prompts& prompts, const Prompt& promp
 }
 
 bool TextBatcher::Add(const Prompts& prompts, TextAnswer answer) {
+  try {
+    return ClaimAndStart(prompts, std::move(answer));
+  } catch (const RequestError& error) {
+    throw Renamed(error, error.option() == prompts.option
+                             ? prompts.parameter
+                             : prompts.shared.ParameterOf(error.option()));
+  }
+}
+
+bool TextBatcher::ClaimAndStart(const Prompts& prompts, TextAnswer answer) {
   std::vector<Prompt> counted = CountTokens(prompts);
   const int count = prompts.shared.ValueOf("count");
   const Json given = prompts.shared.ValueOf("max_length");
   int64_t read = 0;
   int64_t written = 0;
+  const int64_t constraint_bytes = BytesOfConstraints(prompts);
   Need total;
   for (Prompt& prompt : counted) {
-    const NeedOfTokens need_of = NeedOf(prompts, prompt, answer.bytes_of_token);
+    const NeedOfTokens need_of = NeedOf(prompts, prompt, answer, constraint_bytes);
     const int64_t max_length =
         given.is_null() ? ChooseMaxLength(prompts, prompt, need_of) : given.get<int64_t>();
     if (given.is_null()) prompt.request.Set("max_length", std::to_string(max_length));
@@ -147,6 +186,7 @@ bool TextBatcher::Add(const Prompts& prompts, TextAnswer answer) {
                   read, written, limits_.tokens);
   if (!answer.reply->memory.Claim(memory_, total.bytes, total.cache_bytes)) return false;
   Start(counted, count, std::move(answer));
+  jobs_.back().is_constrained = constraint_bytes > 0;
   metrics_.input_tokens += read;
   ++metrics_.generating_requests;
   return true;
@@ -161,9 +201,14 @@ void TextBatcher::Start(const std::vector<Prompt>& prompts, int count, TextAnswe
         .client = ++started_jobs_,
         .on_failure = [&job](const std::exception_ptr& failure) { job.failure = failure; }};
     for (const Prompt& prompt : prompts) {
+      const int first = count * static_cast<int>(job.ids.size());
+      if (job.answer.on_part) {
+        host.on_part = [&job, first](int sample, const AnswerPart& part) {
+          job.answer.on_part(first + sample, part);
+        };
+      }
       if (job.answer.on_piece) {
-        host.on_text = [&job, first = count * static_cast<int>(job.ids.size())](
-                           int sample, std::string_view piece, bool /*ends*/) {
+        host.on_text = [&job, first](int sample, std::string_view piece, bool /*ends*/) {
           job.answer.on_piece(first + sample, piece);
           return true;
         };
@@ -199,8 +244,10 @@ bool TextBatcher::AnswerIfEnded(const Job& job) {
     job.answer.finish(job.results);
   } catch (const std::exception&) {
     Cancel(job);
-    // Add has checked the request, so this is no client's fault.
-    job.answer.reply->RefuseCaught(kInternalError);
+    // Add has checked the request, but only decoding shows whether the model can write what a
+    // constraint demands. Any other failure is no client's fault.
+    job.answer.reply->RefuseCaught(job.failure && job.is_constrained ? kBadRequest
+                                                                     : kInternalError);
   }
   return true;
 }

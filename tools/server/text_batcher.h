@@ -18,7 +18,8 @@ namespace paddle_lite::server {
 // A request of the command `generate`, for each of several values of one option.
 struct Prompts {
   ClientRequest shared;
-  const char* option;               // "prompt", "messages" or "input".
+  const char* option;               // "prompt", "prompt_ids", "messages" or "input".
+  const char* parameter;            // What the client calls it.
   std::vector<std::string> values;  // Each is JSON. Null leaves the option out.
 };
 
@@ -30,6 +31,8 @@ struct TextAnswer {
   std::function<void(const std::vector<Generation>&)> finish;
   // If it is set, it gets the pieces of the samples, which are numbered through all the prompts.
   std::function<void(int sample, std::string_view piece)> on_piece = {};
+  std::function<void(int sample, const AnswerPart& part)> on_part = {};
+  int64_t other_bytes = 0;  // What the answer takes besides its tokens.
 };
 
 // Keeps a Generator's running batch in step with the requests that come and go.
@@ -57,6 +60,7 @@ class TextBatcher {
     std::vector<Generation> results = {};
     size_t finished = 0;
     std::exception_ptr failure = {};
+    bool is_constrained = false;
   };
 
   struct Prompt {
@@ -72,8 +76,10 @@ class TextBatcher {
   };
   using NeedOfTokens = std::function<Need(int64_t new_tokens)>;
 
+  bool ClaimAndStart(const Prompts& prompts, TextAnswer answer);
   std::vector<Prompt> CountTokens(const Prompts& prompts);
-  NeedOfTokens NeedOf(const Prompts& prompts, const Prompt& prompt, int64_t bytes_of_token);
+  NeedOfTokens NeedOf(const Prompts& prompts, const Prompt& prompt, const TextAnswer& answer,
+                      int64_t constraint_bytes);
   int64_t ChooseMaxLength(const Prompts& prompts, const Prompt& prompt,
                           const NeedOfTokens& need_of);
   void Start(const std::vector<Prompt>& prompts, int count, TextAnswer answer);
