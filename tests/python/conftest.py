@@ -2,7 +2,8 @@
 
 import pytest
 
-from programs import EXAMPLES, TINY, copy_model, trainer
+from chat_models import THINKING, write_byte_model
+from programs import EXAMPLES, TINY, Server, copy_model, trainer
 
 PAIR_SCORER = f"""model {{
   layer {{ name: "text" type: "data" data {{ subwords {{ pair_column: "passage" }} }} }}
@@ -87,6 +88,22 @@ def long_decoder(tmp_path_factory):
         config={"max_position_embeddings": 8192},
         tokenizer_config={"model_max_length": 8192},
     )
+
+
+@pytest.fixture(scope="session")
+def byte_model(tmp_path_factory):
+    return write_byte_model(tmp_path_factory.mktemp("bytes") / "model")
+
+
+@pytest.fixture(scope="session")
+def thinker(tmp_path_factory):
+    return write_byte_model(tmp_path_factory.mktemp("thinker") / "model", THINKING)
+
+
+@pytest.fixture(scope="session")
+def chat_server(byte_model):
+    with Server(byte_model) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

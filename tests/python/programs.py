@@ -12,6 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import openai
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -114,6 +115,9 @@ class Server:
         response = self.call(path, body)
         assert response.status == 200, response.text
         return response.json
+
+    def client(self):
+        return openai.OpenAI(base_url=f"{self.url}/v1", api_key="unused", max_retries=0)
 
     def connect(self, sent=b""):
         connection = socket.create_connection(("127.0.0.1", self.port), timeout=60)

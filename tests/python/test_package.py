@@ -29,6 +29,18 @@ def test_embed_gives_the_vectors_of_predict():
     assert model.embed([]).shape == (0, vectors.shape[1])
 
 
+def test_cut_vectors_have_length_one_in_every_kind_of_output(tmp_path):
+    model = paddle_lite.load(TINY / "bert_sentences")
+    starts = model.embed(TEXTS)[:, :3]
+    expected = starts / np.linalg.norm(starts, axis=1, keepdims=True)
+    np.testing.assert_allclose(model.embed(TEXTS, dimensions=3), expected, atol=1e-6)
+    for name in ["cut.npy", "cut.csv"]:
+        model.run("embed", TEXTS, dimensions=3, output=tmp_path / name)
+    np.testing.assert_allclose(np.load(tmp_path / "cut.npy"), expected, atol=1e-6)
+    table = pd.read_csv(tmp_path / "cut.csv")
+    np.testing.assert_allclose(table.filter(like="embedding"), expected, atol=1e-6)
+
+
 def test_a_long_text_is_read_whole_or_marked_as_cut():
     texts = ["cat " * 99 + "dog " * 99, "cat"]
     rows = [{"text": text} for text in texts]

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import paddle_lite
+from chat_models import WEATHER, WEATHER_TOOL
 from conftest import TABLE
 from programs import DECODER, EXAMPLES, ROOT, TINY, TRAINER, Server, trainer
 
@@ -25,6 +26,7 @@ PRICES = [
 ]
 SERIES = [{"time": i, "value": round(10 + math.sin(i * math.pi / 4), 3)} for i in range(200)]
 MESSAGES = [{"role": "user", "content": "the cat"}]
+SAMPLED = {"messages": MESSAGES, "seed": 3, "temperature": 1}
 EMBEDDER = TINY / "bert_sentences"
 
 # A model or the name of its fixture, a command, and its options.
@@ -36,6 +38,7 @@ REQUESTS = {
     "tag": ("tagger", "predict", {"input": [{"text": "see New York"}]}),
     "raw_layers": (EMBEDDER, "predict", {"input": TEXTS, "layers": ["text"]}),
     "embed": (EMBEDDER, "embed", {"input": TEXTS, "prompt": "query"}),
+    "embed_cut": (EMBEDDER, "embed", {"input": TEXTS, "dimensions": 3}),
     "tokenize": (EMBEDDER, "tokenize", {"input": ["the cat"], "add_special_tokens": False}),
     "search": ("recommender", "nearest", {"input": [{"user": "user1"}, {"user": "new"}], "k": 2}),
     "rerank": ("reranker", "rerank", {"query": "cat", "texts": ["a dog", "the cat sat"]}),
@@ -53,6 +56,29 @@ REQUESTS = {
         },
     ),
     "chat": (DECODER, "generate", {"messages": MESSAGES, "greedy": True, "max_length": 6}),
+    "schema": ("byte_model", "generate", {**SAMPLED, "json_schema": WEATHER, "count": 2}),
+    "regex": ("byte_model", "generate", {**SAMPLED, "regex": "[a-z]{3}-[0-9]{2}"}),
+    "choices": ("byte_model", "generate", {**SAMPLED, "choices": ["yes, it is", "no"]}),
+    "ids_and_bias": (
+        DECODER,
+        "generate",
+        {"prompt_ids": [3, 4], "logit_bias": {"5": 3}, "greedy": True, "max_length": 4},
+    ),
+    "tools": (
+        "thinker",
+        "generate",
+        {**SAMPLED, "tools": [WEATHER_TOOL], "tool_choice": "weather"},
+    ),
+    "tools_of_a_row": (
+        "byte_model",
+        "generate",
+        {
+            "input": [{"messages": MESSAGES, "tools": [WEATHER_TOOL]}],
+            "tool_choice": "required",
+            "seed": 1,
+            "greedy": True,
+        },
+    ),
     "test": ("table_model", "test", {"test_data": PRICES}),
     "export": ("table_model", "export", {"output": "small.safetensors", "dtype": "f16"}),
     "index": ("recommender", "index", {"output": "items.safetensors"}),

@@ -13,20 +13,16 @@ TEXTS = ["the cat sat on the mat", "a dog", "where is the cat?"]
 QUESTION = [{"role": "user", "content": "the cat"}]
 
 
-def client_of(server):
-    return openai.OpenAI(base_url=f"{server.url}/v1", api_key="unused", max_retries=0)
-
-
 @pytest.fixture(scope="module")
 def embedder():
     with Server(TINY / "bert_sentences") as server:
-        yield client_of(server)
+        yield server.client()
 
 
 @pytest.fixture(scope="module")
 def talker():
     with Server(DECODER) as server:
-        yield client_of(server)
+        yield server.client()
 
 
 def chat(client, **options):
@@ -64,7 +60,7 @@ def test_a_long_text_is_read_whole_unless_it_is_truncated(embedder):
 @pytest.mark.parametrize(
     "options",
     [
-        {"dimensions": 2},
+        {"dimensions": 2000},
         {"input": [[1, 2]]},
         {"input": ""},
         {"input": []},
@@ -75,6 +71,38 @@ def test_embeddings_refuse_what_they_cannot_honour(embedder, options):
     with pytest.raises(openai.BadRequestError) as caught:
         embedder.embeddings.create(**{"model": "any", "input": "cat"} | options)
     assert caught.value.param == next(iter(options))
+
+
+def test_embeddings_are_cut_and_have_length_one_again(embedder):
+    whole = embedder.embeddings.create(model="any", input=TEXTS).data
+    cut = embedder.embeddings.create(model="any", input=TEXTS, dimensions=3).data
+    for long, short in zip(whole, cut, strict=True):
+        start = long.embedding[:3]
+        assert short.embedding == pytest.approx([x / math.hypot(*start) for x in start], abs=1e-6)
+    width = len(whole[0].embedding)
+    assert embedder.embeddings.create(model="any", input=TEXTS, dimensions=width).data == whole
+
+
+def test_a_prompt_may_be_token_ids(talker):
+    vocabulary = json.loads((DECODER / "tokenizer.json").read_text())["model"]["vocab"]
+
+    def complete(prompt):
+        answer = talker.completions.create(model="any", prompt=prompt, temperature=0, echo=True)
+        return [choice.text for choice in answer.choices]
+
+    dog, a = ([vocabulary[letter] for letter in word] for word in ["dog", "a"])
+    assert complete([dog, a]) == complete(["dog", "a"])
+    assert complete(dog) == complete("dog")
+    for wrong in [[30], [dog, "a"], [[]]]:
+        with pytest.raises(openai.BadRequestError) as caught:
+            complete(wrong)
+        assert caught.value.param == "prompt"
+
+
+def test_a_bias_decides_the_tokens(talker):
+    assert chat(talker, logit_bias={4: 100}).choices[0].message.content == "b" * 12
+    answer = talker.completions.create(model="any", prompt="a", logit_bias={4: 100}, max_tokens=3)
+    assert answer.choices[0].text == "bbb"
 
 
 def test_a_model_says_what_it_cannot_do(embedder, talker):
@@ -150,8 +178,8 @@ def test_tokens_add_up_to_the_text_with_their_spaces_and_bytes(tmp_path):
     model = copy_model(llama, tmp_path / "m", tokenizer=pieces, tokenizer_config=classless)
     options = {"n": 64, "temperature": 2, "seed": 1, "max_tokens": 6, "stop": "a"}
     with Server(model) as server:
-        chats = chat(client_of(server), logprobs=True, **options).choices
-        texts = client_of(server).completions.create(model="m", prompt="t", logprobs=0, **options)
+        chats = chat(server.client(), logprobs=True, **options).choices
+        texts = server.client().completions.create(model="m", prompt="t", logprobs=0, **options)
     spelled = [b"".join(bytes(token.bytes) for token in each.logprobs.content) for each in chats]
     assert b" " in b"".join(spelled) and b"\xc3" in b"".join(spelled)
     for choice, data in zip(chats, spelled, strict=True):
@@ -168,7 +196,7 @@ def test_only_servers_with_a_seed_repeat_their_samples(flags, is_same):
     texts = []
     for _ in range(2):
         with Server(DECODER, *flags) as server:
-            choices = chat(client_of(server), n=4, temperature=2).choices
+            choices = chat(server.client(), n=4, temperature=2).choices
             texts.append([choice.message.content for choice in choices])
     assert (texts[0] == texts[1]) == is_same
 
@@ -208,19 +236,19 @@ def test_chats_that_run_together_are_as_they_are_alone(talker):
 @pytest.mark.parametrize(
     "options",
     [
-        {"tools": [{"type": "function", "function": {"name": "f"}}]},
-        {"response_format": {"type": "json_object"}},
+        {"tools": {"type": "function"}},
+        {"tool_choice": "required"},
+        {"response_format": "json_object"},
         {"frequency_penalty": 2.5},
-        {"logit_bias": {"1": 5}},
-        {"reasoning_effort": "high"},
+        {"logit_bias": {"30": 5}},
+        {"modalities": ["audio"]},
         {"temperature": 3},
         {"max_tokens": 0},
         {"stop": "z" * 1025},
         {"user": "u" * 1025},
         {"top_logprobs": 2},
-        {"stream_options": {"include_usage": True}},
         {"messages": [{"role": "user", "content": [{"type": "image_url", "image_url": {}}]}]},
-        {"messages": [{"role": "tool", "content": "4"}]},
+        {"messages": [{"role": "robot", "content": "4"}]},
     ],
 )
 def test_a_chat_refuses_what_it_cannot_honour(talker, options):
@@ -241,6 +269,9 @@ def test_a_penalty_is_that_of_generate(talker, name):
 
 def test_values_that_change_nothing_are_accepted(talker):
     defaults = {"frequency_penalty": 0.0, "tools": [], "stop": None, "user": "a", "top_p": 0}
+    defaults |= {"store": True, "service_tier": "flex", "metadata": {"a": "b"}, "logit_bias": {}}
+    defaults |= {"reasoning_effort": "high", "stream_options": {"include_usage": True}}
+    defaults |= {"prediction": {"type": "content", "content": "a"}, "parallel_tool_calls": False}
     assert chat(talker, **defaults).choices[0].message == chat(talker).choices[0].message
 
 

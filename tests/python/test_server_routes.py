@@ -96,7 +96,10 @@ def test_nearest_searches_the_candidates():
 @pytest.mark.parametrize(
     ("model", "routes"),
     [
-        (DECODER, ["/generate", "/predict", "/v1/chat/completions", "/v1/completions"]),
+        (
+            DECODER,
+            ["/generate", "/predict", "/v1/chat/completions", "/v1/completions", "/v1/responses"],
+        ),
         (TINY / "distilbert", ["/embed", "/predict", "/v1/embeddings"]),
     ],
 )
@@ -129,6 +132,40 @@ def test_rerank_sorts_the_texts_by_their_scores(reranker):
         assert [answer.get("truncated") for answer in answers["outputs"]] == [None, True]
         too_long = server.call("/rerank", request | {"query": "cat " * 99, "truncate": False})
         assert (too_long.status, too_long.json["error_type"]) == (413, "Validation")
+
+
+def test_rerank_also_has_the_form_of_cohere_and_jina(reranker):
+    texts = ["a dog", 'the "cat" sat', "the mat"]
+    with Server(reranker) as server:
+        ranks = server.ask("/rerank", {"query": "cat", "texts": texts})
+        expected = [{"index": rank["index"], "relevance_score": rank["score"]} for rank in ranks]
+        request = {"model": "any", "query": "cat", "documents": [{"text": texts[0]}, *texts[1:]]}
+        answer = server.ask("/v1/rerank", request)
+        assert answer["usage"]["total_tokens"] > 0
+        assert answer["results"] == [
+            each | {"document": {"text": texts[each["index"]]}} for each in expected
+        ]
+        best = server.ask("/v2/rerank", request | {"top_n": 2, "return_documents": False})
+        assert best["results"] == expected[:2]
+        refused = server.call("/v1/rerank", request | {"documents": [{"image": "a"}]})
+        assert refused.json["error"]["param"] == "documents"
+
+
+def test_embed_has_the_form_of_tei():
+    texts = ["a cat", "dog " * 99]
+    with Server(TINY / "distilbert") as server:
+        own = server.ask("/embed", {"input": texts, "truncate": True})["outputs"]
+        raw = [row["embedding"] for row in own]
+        request = {"inputs": texts, "truncate": True, "truncation_direction": "Right"}
+        assert server.ask("/embed", request | {"normalize": False}) == raw
+        assert server.ask("/embed", request | {"prompt_name": None}) == [
+            pytest.approx([value / math.hypot(*vector) for value in vector], abs=1e-6)
+            for vector in raw
+        ]
+        [cut] = server.ask("/embed", {"inputs": "a cat", "dimensions": 2, "normalize": False})
+        assert cut == raw[0][:2]
+        refused = server.call("/embed", {"inputs": [[1, 2]]})
+        assert (refused.status, refused.json["error_type"]) == (400, "Validation")
 
 
 def test_tokenize_gives_ids_and_offsets():
@@ -214,10 +251,12 @@ def test_no_route_takes_a_local_option_or_opens_a_file(tmp_path):
     served = re.findall(r"message (\w+)Request {\s*option \(served\) = true", schema)
     routes = {f"/{name.lower()}": name.lower() for name in served}
     assert {"/predict", "/generate", "/nearest"} < set(routes)
-    routes |= {"/v1/embeddings": "embed"}
+    routes |= {"/v1/embeddings": "embed", "/v1/rerank": "rerank", "/v1/responses": "generate"}
     routes |= {"/v1/completions": "generate", "/v1/chat/completions": "generate"}
     bodies = {
         "/generate": {"max_length": 1},
+        "/v1/rerank": {"query": "a", "documents": ["a"]},
+        "/v1/responses": {"input": "a", "max_output_tokens": 1},
         "/v1/completions": {"prompt": "a", "max_tokens": 1},
         "/v1/chat/completions": {"messages": [{"role": "user", "content": "a"}], "max_tokens": 1},
     }
