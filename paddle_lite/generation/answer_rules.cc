@@ -87,6 +87,9 @@ GrammarBuilder::Rule CallsRule(GrammarBuilder& builder, const CallSyntax& syntax
     parts.push_back(
         builder.ZeroOrMore(builder.Sequence({builder.Literal(syntax.separator), call})));
   parts.push_back(builder.Literal(syntax.closing));
+  // A line break after a call need not lead to another.
+  if (parts.size() > 3 && syntax.closing.empty() && syntax.separator.starts_with('\n'))
+    parts.push_back(builder.Optional(builder.Literal("\n")));
   return builder.Sequence(std::move(parts));
 }
 

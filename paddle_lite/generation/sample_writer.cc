@@ -32,19 +32,26 @@ SampleWriter::SampleWriter(const SampleSettings& settings, int number, const Tex
   if (IsChat(settings.options)) message_ends.insert(std::ssize(ids));
 }
 
+bool SampleWriter::IsEnd(int32_t id) const { return std::ranges::count(loop_.end_ids, id) > 0; }
+
 int32_t SampleWriter::Choose(std::span<float> scores, SampleDetails& details) {
   const schema::GenerateRequest& options = settings_.options;
   TokenLimits limits{.bias = settings_.bias, .may_end = text_.reader().CanEnd()};
+  grammar::Matcher* matcher = text_.reader().matcher();
+  // A mask would turn a model's wish to comment on its call into call after call. So there it draws
+  // freely, and whatever starts no call ends the answer.
+  const bool follows_call = limits.may_end && !details.tool_calls.empty() && !loop_.end_ids.empty();
   if (!forced_.empty()) {
     limits.forced = forced_.back();
-  } else if (grammar::Matcher* matcher = text_.reader().matcher()) {
+  } else if (matcher != nullptr && !follows_call) {
     limits.mask = matcher->Mask();
     Require(limits.may_end || !AllowsNothing(limits.mask),
             "after {} tokens, the model has no token for the text that its constraint needs next",
             details.ids.size());
   }
   const uint64_t draw = Draw64(settings_.random_key, std::ssize(details.ids), number_);
-  const int32_t id = chooser_.Draw({this, scores}, options, draw, details.ids, limits);
+  int32_t id = chooser_.Draw({this, scores}, options, draw, details.ids, limits);
+  if (follows_call && !IsEnd(id) && !grammar::Matcher(*matcher).Accept(id)) id = loop_.end_ids[0];
   if (options.has_logprobs()) {
     chooser_.RecordLogProbabilities(id, options.logprobs(), details);
     details.token_bytes.push_back(text_.BytesOfNext(id));
@@ -71,7 +78,7 @@ bool SampleWriter::Add(int32_t id, std::string& text, SampleDetails& details) {
   details.ids.push_back(id);
   ids.push_back(id);
   guesser_.Learn(id);
-  if (std::ranges::count(loop_.end_ids, id) > 0) return end(FinishReason::kEndToken);
+  if (IsEnd(id)) return end(FinishReason::kEndToken);
   if (text_.Append(id, text, details)) return end(FinishReason::kStopString);
 
   grammar::Matcher* matcher = text_.reader().matcher();

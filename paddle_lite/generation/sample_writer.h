@@ -39,6 +39,7 @@ class SampleWriter : public TokenSequence {
   void Guess(int64_t running_samples, const SampleDetails& details);
 
  private:
+  bool IsEnd(int32_t id) const;
   int32_t Choose(std::span<float> scores, SampleDetails& details);
   // Returns whether the sample has ended.
   bool Add(int32_t id, std::string& text, SampleDetails& details);

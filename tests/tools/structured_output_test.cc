@@ -1,5 +1,6 @@
 // Constraints, tool calls and guessed tokens, with a model that would otherwise write noise.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <set>
@@ -126,13 +127,31 @@ TEST_F(StructuredOutputTest, CallsFitTheirToolsAndAreStreamed) {
                   AnyOf("rest{}", R"(paint{"colour":"red"})", R"(paint{"colour":"blue"})"));
     }
   }
-  EXPECT_GT(ids.size(), streamed.size());
 
   Write("tools.json", kTools);
   EXPECT_EQ(Succeed("generate --model=m/model.safetensors --chat --prompt=x --tools=tools.json "
                     "--tool_choice=rest")
                 .out,
             "{\"name\": \"rest\", \"arguments\": {}}\n");
+}
+
+TEST_F(StructuredOutputTest, AnotherCallComesOnlyIfTheModelStartsIt) {
+  const auto most_calls = [&](const std::string& options) {
+    const std::string request =
+        R"("chat": true, "count": 16, "tool_choice": "required", "tools": [{"name": "f"}], )";
+    size_t most = 0;
+    for (const SampleDetails& each : RunInSteps(request + options).first.details) {
+      EXPECT_EQ(each.finish_reason, FinishReason::kToolCalls);
+      most = std::max(most, each.tool_calls.size());
+    }
+    return most;
+  };
+  const std::vector<int32_t> ids = Alone({.choices = {"\n<"}}).details[0].ids;
+  const std::string line_breaks = fmt::format(R"("logit_bias": {{"{}": 20)", ids[0]);
+  const std::string both = fmt::format(R"({}, "{}": 20}})", line_breaks, ids[1]);
+  EXPECT_EQ(most_calls(line_breaks + "}"), 1);
+  EXPECT_GT(most_calls(both), 1);
+  EXPECT_EQ(most_calls(both + R"(, "parallel_tool_calls": false)"), 1);
 }
 
 TEST_F(StructuredOutputTest, WithToolsAndASchemaAnAnswerIsOneOrTheOther) {

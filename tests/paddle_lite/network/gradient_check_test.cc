@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "layers/layer.h"
+#include "paddle_lite/paddle_lite.h"
 #include "tests/math/error_of.h"
 
 namespace paddle_lite {

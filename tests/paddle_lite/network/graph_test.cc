@@ -10,6 +10,7 @@
 #include "math/cpu/cpu_backend.h"
 #include "paddle_lite/network/gradient_check.h"
 #include "paddle_lite/network/random_batch.h"
+#include "paddle_lite/paddle_lite.h"
 #include "tests/math/error_of.h"
 #include "tests/support/test_network.h"
 
