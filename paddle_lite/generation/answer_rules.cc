@@ -107,16 +107,19 @@ GrammarBuilder::Rule TextRule(GrammarBuilder& builder, const schema::GenerateReq
   return builder.AnyOf(std::move(choices));
 }
 
-void CollectPropertyNames(const std::string& schema, std::vector<std::string>& names) {
-  std::vector<std::string> path;  // The key at each depth.
-  if (schema.empty()) return;
-  ParseJson(schema, {}, [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (event != Json::parse_event_t::key || names.size() == kMostPropertyNames) return true;
-    path.resize(depth);
-    path.back() = value.get<std::string>();
-    if (depth > 1 && path[depth - 2] == "properties") names.push_back(path.back());
-    return true;
-  });
+// The schema has been compiled, so it is valid JSON of a limited depth.
+void CollectPropertyNames(std::string_view json, std::vector<std::string>& names,
+                          bool keys_are_names = false) {
+  json = Trim(json);
+  if (json.starts_with('[')) {
+    for (const std::string_view item : ItemsAsWritten(json)) CollectPropertyNames(item, names);
+  } else if (json.starts_with('{')) {
+    for (const auto& [key, value] : MembersAsWritten(json)) {
+      if (names.size() == kMostPropertyNames) return;
+      if (keys_are_names) names.push_back(key);
+      CollectPropertyNames(value, names, !keys_are_names && key == "properties");
+    }
+  }
 }
 
 }  // namespace

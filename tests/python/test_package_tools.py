@@ -59,6 +59,11 @@ def test_a_stream_of_parts_adds_up_to_the_answer(thinker):
         next(model.stream(QUESTION, **CALLING))
 
 
+def test_a_schema_with_a_long_list_is_read(model):
+    schema = {"const": True, "examples": [{}] * 100_000}
+    assert model.generate(QUESTION, json_schema=schema) == "true"
+
+
 def test_a_prompt_may_be_token_ids(model):
     options = {"logit_bias": {END: -100}, "max_length": 4}
     text = model.generate(prompt_ids=[id_of("h"), id_of("i")], **options)
