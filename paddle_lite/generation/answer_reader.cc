@@ -106,7 +106,7 @@ bool AnswerReader::SkipLineBreaks() {
 }
 
 bool AnswerReader::ReadContent(bool is_last, std::string& content) {
-  if (!rules_.from_trigger || is_last) {
+  if (!rules_.from_trigger || matcher_ || is_last) {
     Give(unread_.size(), content);
     return false;
   }
@@ -131,6 +131,16 @@ bool AnswerReader::ReadContent(bool is_last, std::string& content) {
   return true;
 }
 
+// A text's constraint may allow what looks like a call, with any arguments. So it is dropped here.
+bool AnswerReader::AllowOnlyCalls() {
+  const bool limits_text = rules_.from_trigger && (rules_.at_start || rules_.after_reasoning);
+  if (!limits_text) return true;
+  grammar::Matcher calls(rules_.from_trigger, /*is_first_token=*/false);
+  if (!calls.AcceptBytes(unread_)) return false;
+  matcher_ = std::move(calls);
+  return true;
+}
+
 // A call counts once its arguments open. Until then, the first may still be a constrained text that
 // begins alike, and a later one may be the end of the answer.
 bool AnswerReader::ReadCallHead(bool is_last, SampleDetails& details) {
@@ -140,7 +150,7 @@ bool AnswerReader::ReadCallHead(bool is_last, SampleDetails& details) {
   bool may_come = false;
   for (const std::string& name : rules_.tool_names) {
     const std::string head = fmt::format("{}{}{}{{", lead, name, syntax.after_name);
-    if (unread_.starts_with(head)) {
+    if (unread_.starts_with(head) && (!is_first || AllowOnlyCalls())) {
       details.tool_calls.push_back({DrawCallId(std::ssize(details.tool_calls)), name, ""});
       unread_.erase(0, head.size() - 1);
       phase_ = Phase::kArguments;

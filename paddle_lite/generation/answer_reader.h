@@ -46,6 +46,8 @@ class AnswerReader {
   bool ReadArguments(std::string& arguments);
 
   void BeginAnswer();
+  // Returns false, and changes nothing, if unread_ cannot be the start of a call.
+  bool AllowOnlyCalls();
   // Moves the first bytes of unread_ to `text`, leaving out special tokens.
   void Give(size_t count, std::string& text);
   std::string DrawCallId(int64_t call) const;

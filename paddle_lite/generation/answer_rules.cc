@@ -151,10 +151,10 @@ AnswerRules AnswerRulesCache::Make(const schema::GenerateRequest& options,
   const bool may_repeat =
       options.parallel_tool_calls() && (!must_call || options.tool_choice() == "required");
   // `frame` puts the answer's rule among what may come before it.
-  const auto compile = [&](const auto& frame) {
+  const auto compile = [&](const auto& frame, bool only_calls = false) {
     GrammarBuilder builder;
     std::vector<GrammarBuilder::Rule> answers;
-    if (limits_text)
+    if (limits_text && !only_calls)
       answers.push_back(ForOption(option, [&] { return TextRule(builder, options); }));
     if (!tools.empty()) {
       answers.push_back(
@@ -165,11 +165,11 @@ AnswerRules AnswerRulesCache::Make(const schema::GenerateRequest& options,
         ForOption(option, [&] { return std::move(builder).Build(start); }), trie_);
   };
   const auto alone = [](GrammarBuilder&, GrammarBuilder::Rule answer) { return answer; };
-  if (!limits_text && !must_call) {
-    rules.from_trigger = compile(alone);
-  } else if (rules.reasoning.closing.empty()) {
+  if (!tools.empty() && !must_call) rules.from_trigger = compile(alone, /*only_calls=*/true);
+  const bool limits_answer = limits_text || must_call;
+  if (limits_answer && rules.reasoning.closing.empty()) {
     rules.at_start = compile(alone);
-  } else {
+  } else if (limits_answer) {
     rules.after_reasoning = compile([](GrammarBuilder& builder, GrammarBuilder::Rule answer) {
       return builder.Sequence({builder.Regex("\n{0,2}"), answer});
     });

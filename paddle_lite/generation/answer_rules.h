@@ -33,9 +33,9 @@ struct AnswerRules {
   // Each of these is null where the text is free.
   std::shared_ptr<grammar::Automaton> at_start;
   std::shared_ptr<grammar::Automaton> after_reasoning;
-  std::shared_ptr<grammar::Automaton> from_trigger;
-  std::shared_ptr<const grammar::TokenTrie> trie;  // Null if all three are.
-  std::vector<std::string> property_names;         // Those of the schemas, in their order.
+  std::shared_ptr<grammar::Automaton> from_trigger;  // It allows only calls.
+  std::shared_ptr<const grammar::TokenTrie> trie;    // Null if all three are.
+  std::vector<std::string> property_names;           // Those of the schemas, in their order.
 };
 
 // Makes requests' rules. It keeps the latest, so that a schema's masks are computed only once.

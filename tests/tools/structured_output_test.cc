@@ -165,6 +165,16 @@ TEST_F(StructuredOutputTest, WithToolsAndASchemaAnAnswerIsOneOrTheOther) {
   }
 }
 
+TEST_F(StructuredOutputTest, ATextsConstraintLetsNoBadCallThrough) {
+  const std::string bad = "<tool_call>\n{\"name\": \"paint\", \"arguments\": {}}\n</tool_call>";
+  const Generation answers = Alone({.count = 24, .chat = true, .choices = {bad}, .tools = kTools});
+  for (const SampleDetails& each : answers.details) {
+    ASSERT_FALSE(each.tool_calls.empty());
+    const ToolCall& call = each.tool_calls[0];
+    EXPECT_EQ(ParseJson(call.arguments).contains("colour"), call.name == "paint");
+  }
+}
+
 TEST_F(StructuredOutputTest, AModelKeepsItsSchema) {
   Write("record.json", kRecord);
   const std::string train = "train --config=chat.prototxt --train_data=chats.jsonl --threads=1 ";
