@@ -98,9 +98,12 @@ bool AnswerReader::ReadReasoning(bool is_last, std::string& reasoning) {
   return true;
 }
 
+// A grammar has at most two before its answer, so any others are a part of that.
 bool AnswerReader::SkipLineBreaks() {
-  unread_.erase(0, unread_.find_first_not_of('\n'));
-  if (unread_.empty()) return false;
+  size_t count = unread_.find_first_not_of('\n');
+  if (matcher_) count = std::min<size_t>(count, 2);
+  if (count >= unread_.size()) return false;
+  unread_.erase(0, count);
   BeginAnswer();
   return true;
 }

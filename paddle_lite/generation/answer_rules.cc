@@ -173,6 +173,12 @@ AnswerRules AnswerRulesCache::Make(const schema::GenerateRequest& options,
     rules.after_reasoning = compile([](GrammarBuilder& builder, GrammarBuilder::Rule answer) {
       return builder.Sequence({builder.Regex("\n{0,2}"), answer});
     });
+    // If the answer may itself start with a line break, only a fixed number tells them apart.
+    if (grammar::Matcher(rules.after_reasoning, /*is_first_token=*/false).AcceptBytes("\n\n\n")) {
+      rules.after_reasoning = compile([](GrammarBuilder& builder, GrammarBuilder::Rule answer) {
+        return builder.Sequence({builder.Literal("\n\n"), answer});
+      });
+    }
     if (!rules.reasoning.is_opened_by_prompt) {
       rules.at_start = compile([&](GrammarBuilder& builder, GrammarBuilder::Rule answer) {
         return builder.AnyOf({builder.Literal(rules.reasoning.opening), answer});

@@ -64,6 +64,13 @@ def test_a_schema_with_a_long_list_is_read(model):
     assert model.generate(QUESTION, json_schema=schema) == "true"
 
 
+def test_an_answer_after_reasoning_keeps_the_line_breaks_of_its_constraint(thinker):
+    model = paddle_lite.load(thinker)
+    options = {"seed": 1, "temperature": 1, "count": 8}
+    assert set(model.generate(QUESTION, choices=["\nb"], **options)) == {"\nb"}
+    assert {len(text) for text in model.generate(QUESTION, regex="[\\nb]{3}", **options)} == {3}
+
+
 def test_a_prompt_may_be_token_ids(model):
     options = {"logit_bias": {END: -100}, "max_length": 4}
     text = model.generate(prompt_ids=[id_of("h"), id_of("i")], **options)
