@@ -47,7 +47,8 @@ bool SampleText::Append(int32_t id, std::string& settled, SampleDetails& details
                 details);
   }
   // A special token adds no text, so its spelling is compared here.
-  if (is_special && std::count(stops_.begin(), stops_.end(), codec_.TextOf(id)) > 0) {
+  if (is_special && reader_.CanEnd() &&
+      std::count(stops_.begin(), stops_.end(), codec_.TextOf(id)) > 0) {
     Finish(settled, details);
     return true;
   }

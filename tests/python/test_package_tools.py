@@ -71,6 +71,12 @@ def test_an_answer_after_reasoning_keeps_the_line_breaks_of_its_constraint(think
     assert {len(text) for text in model.generate(QUESTION, regex="[\\nb]{3}", **options)} == {3}
 
 
+def test_no_stop_string_ends_the_reasoning_before_a_constrained_answer(thinker):
+    options = {"stop": ["<|im_start|>"], "logit_bias": {1: 50}, "max_length": 4}
+    text = paddle_lite.load(thinker).generate(QUESTION, choices=["yes"], **options)
+    assert text.details["finish_reason"] == "max_length"
+
+
 def test_a_prompt_may_be_token_ids(model):
     options = {"logit_bias": {END: -100}, "max_length": 4}
     text = model.generate(prompt_ids=[id_of("h"), id_of("i")], **options)
