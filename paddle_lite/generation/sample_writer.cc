@@ -54,7 +54,7 @@ int32_t SampleWriter::Choose(std::span<float> scores, SampleDetails& details) {
   if (follows_call && !IsEnd(id) && !grammar::Matcher(*matcher).Accept(id)) id = loop_.end_ids[0];
   if (options.has_logprobs()) {
     chooser_.RecordLogProbabilities(id, options.logprobs(), details);
-    details.token_bytes.push_back(text_.BytesOfNext(id));
+    details.token_bytes.push_back(IsEnd(id) ? "" : text_.BytesOfNext(id));
   }
   return id;
 }

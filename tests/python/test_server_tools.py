@@ -71,6 +71,13 @@ def test_an_answer_that_is_cut_says_so(chats):
     assert cut.choices[0].finish_reason == "length"
 
 
+@pytest.mark.parametrize("max_tokens", [4, 5])
+def test_a_complete_answer_has_all_its_log_probabilities(chats, max_tokens):
+    options = {"response_format": format_of({"const": True}), "logprobs": True}
+    [choice] = create(chats, max_tokens=max_tokens, **options).choices
+    assert [each.token for each in choice.logprobs.content] == list("true")
+
+
 def test_json_mode_gives_an_object(chats):
     text = create(chats, response_format={"type": "json_object"}).choices[0].message.content
     assert isinstance(json.loads(text), dict)

@@ -32,8 +32,9 @@ std::string WriteFunction(std::string_view name, std::string_view arguments) {
 // among the log-probabilities.
 size_t CountShownTokens(const SampleDetails& details, std::string_view text) {
   const FinishReason reason = details.finish_reason;
+  // A constrained text that is complete may have ended without an end token.
   if (reason == FinishReason::kEndToken || reason == FinishReason::kToolCalls)
-    return details.ids.size() - 1;
+    return details.ids.size() - (details.token_bytes.back().empty() ? 1 : 0);
   // After reasoning, the length of the text does not tell where the stop string begins.
   if (reason != FinishReason::kStopString || !details.reasoning.empty()) return details.ids.size();
   size_t count = 0;
