@@ -13,6 +13,8 @@ libraries=$PWD/build/published
     python pip pytorch-cpu 'torchvision=*=cpu*'
 "$libraries/bin/pip" install --quiet --no-compile --root-user-action=ignore \
   --requirement tests/published/requirements.txt
+# Only its chat templates are read, so it needs none of its dependencies.
+"$libraries/bin/pip" install --quiet --no-compile --root-user-action=ignore --no-deps trl==1.21.0
 
 install_packages tools/packages.txt
 build paddle_trainer
