@@ -96,6 +96,9 @@ std::string_view ToString(Role role) { return kRoleNames.at(static_cast<size_t>(
 
 std::string_view ArgumentsOf(const ToolCall& call) {
   if (Trim(call.arguments).empty()) return "{}";
+  // The parser would stop at a NUL, and leave the rest unchecked.
+  Require(call.arguments.find('\0') == std::string::npos,
+          "arguments: expected JSON, got a NUL character");
   const Json arguments = ParseJson(call.arguments, "arguments");
   Require(arguments.is_object(), "arguments: expected a JSON object, got {}",
           arguments.type_name());

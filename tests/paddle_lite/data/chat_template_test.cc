@@ -103,6 +103,14 @@ TEST_F(ChatTemplateTest, ATemplateWithoutToolsGetsTheBuiltInFormat) {
   EXPECT_EQ(chat.call_syntax().opening, "<tool_call>\n{\"name\": \"");
 }
 
+TEST_F(ChatTemplateTest, NothingMayFollowTheArgumentsOfACall) {
+  const ChatTokenizer chat = With("{{ m.content }}", "", "");
+  std::vector<Message> messages = calling_;
+  messages[1].tool_calls[0].arguments = {'{', '}', '\0', '"'};
+  EXPECT_THAT(ErrorOf([&] { chat.EncodeAnswered({messages, tools_}); }),
+              testing::HasSubstr("arguments: expected JSON"));
+}
+
 TEST_F(ChatTemplateTest, TheSyntaxOfCallsComesFromTheTemplate) {
   const std::string mask = SpellSpecialToken("<mask>");
   const std::string name = R"({"name": ")";
