@@ -162,7 +162,8 @@ Value MakeDict(const Arguments& arguments) {
     Require(pair.items().size() == 2, "a dict is made of pairs");
     dict.Set(pair.items()[0], pair.items()[1]);
   }
-  for (const auto& [name, value] : arguments.named) dict.Set(name, value);
+  // After **, the names may be the keys of any dict, so they are not the template's own text.
+  for (const auto& [name, value] : arguments.named) dict.Set(Value::String(name, kFromData), value);
   return dict;
 }
 

@@ -82,7 +82,8 @@ TEST(JinjaTest, EachByteKeepsItsOrigin) {
         {"('x' + s)[::-1]", "( c>b<a )x"},
         {"('x' + s + '\"') | tojson", R"((")x( a<b>c )\"("))"},
         {"'[%s]' % s ~ '{}.'.format(1)", "[( a<b>c )](1)."},
-        {"d | first", "(z)"}}) {
+        {"d | first", "(z)"},
+        {"dict(**d) | first", "(z)"}}) {
     const jinja::TracedText text = RenderJinja(std::string("{{ ") + expression + " }}");
     std::string shown;  // What the template did not spell out is in brackets.
     for (const auto& [begin, end, origin] : text.runs()) {
