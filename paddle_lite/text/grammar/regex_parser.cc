@@ -31,7 +31,6 @@ class RegexParser {
   RegexParser(std::string_view pattern, Budget& budget) : text_(pattern), budget_(budget) {}
 
   Regex Parse() && {
-    ReadFlags();
     regex_.root = ReadChoice(0);
     Expect(at_ == text_.size(), "a ( before this )");
     return std::move(regex_);
@@ -40,6 +39,11 @@ class RegexParser {
  private:
   using Kind = RegexNode::Kind;
   static constexpr int kMaxDepth = 64;
+
+  struct Flags {
+    bool ignores_case = false;
+    bool dot_matches_all = false;
+  };
 
   void Expect(bool condition, std::string_view what) const {
     Require(condition, "at byte {} of the pattern: expected {}", at_, what);
@@ -51,13 +55,17 @@ class RegexParser {
     return true;
   }
 
-  // Python and Rust take flags at the start of a pattern, so pydantic's schemas can have them.
+  // Python and Rust take flags within a pattern, so pydantic's schemas can have them.
   void ReadFlags() {
-    const size_t end = text_.find_first_not_of("is", 2);
-    if (!text_.starts_with("(?") || end == std::string_view::npos || text_[end] != ')') return;
-    ignores_case_ = text_.find('i') < end;
-    dot_matches_all_ = text_.find('s') < end;
-    at_ = end + 1;
+    for (;;) {
+      if (Take("i")) {
+        flags_.ignores_case = true;
+      } else if (Take("s")) {
+        flags_.dot_matches_all = true;
+      } else {
+        return;
+      }
+    }
   }
 
   RegexNode ReadChoice(int depth) {
@@ -123,7 +131,7 @@ class RegexParser {
     if (Take("[")) return NodeOf(ReadClass());
     if (Take(".")) {
       const CharSet line_ends({{'\n', '\n'}, {'\r', '\r'}, {0x2028, 0x2029}});
-      return NodeOf(dot_matches_all_ ? CharSet::All() : line_ends.Complement());
+      return NodeOf(flags_.dot_matches_all ? CharSet::All() : line_ends.Complement());
     }
     RegexNode unused{Kind::kRepeat};
     Expect(
@@ -136,16 +144,20 @@ class RegexParser {
 
   RegexNode ReadGroup(int depth) {
     Require(!Take("?<=") && !Take("?<!"), "a look-behind in a pattern cannot be enforced");
+    const Flags outer_flags = flags_;
     const bool looks_ahead = Take("?=") || Take("?!");
     RegexNode look{.kind = Kind::kLookAhead, .is_negated = text_[at_ - 1] == '!'};
     if (!looks_ahead && (Take("?<") || Take("?P<"))) {
       at_ = std::min(text_.find('>', at_), text_.size());
       Expect(Take(">"), "> after the group's name");
     } else if (!looks_ahead && Take("?")) {
-      Expect(Take(":"), "one of : = ! < after (?");
+      ReadFlags();
+      if (Take(")")) return {Kind::kSequence};  // The flags hold for the rest of the outer group.
+      Expect(Take(":"), "one of : = ! < or the flags i and s after (?");
     }
     RegexNode group = ReadChoice(depth + 1);
     Expect(Take(")"), ")");
+    flags_ = outer_flags;
     if (!looks_ahead) return group;
     look.parts.push_back(std::move(group));
     return look;
@@ -170,7 +182,7 @@ class RegexParser {
 
   void AddRange(CharRange range, std::vector<CharRange>& ranges) const {
     ranges.push_back(range);
-    if (!ignores_case_) return;
+    if (!flags_.ignores_case) return;
     Expect(range.last < 0x80, "only ASCII with the flag i");
     for (char32_t code = range.first; code <= range.last; ++code) {
       if (std::isalpha(static_cast<int>(code)) != 0) ranges.push_back({code ^ 0x20, code ^ 0x20});
@@ -196,7 +208,7 @@ class RegexParser {
     if (letter == 'w') return WordCharacters();
     if (letter == 's') return SpaceCharacters();
     if (letter != 'p') return std::nullopt;
-    Expect(!ignores_case_, "only ASCII with the flag i");
+    Expect(!flags_.ignores_case, "only ASCII with the flag i");
     const bool has_braces = Take("{");
     const size_t end = has_braces ? text_.find('}', at_) : at_ + 1;
     Expect(end <= text_.size(), "the name of a Unicode property");
@@ -253,8 +265,7 @@ class RegexParser {
   std::string_view text_;
   Budget& budget_;
   size_t at_ = 0;
-  bool ignores_case_ = false;
-  bool dot_matches_all_ = false;
+  Flags flags_;
   Regex regex_{};
   std::map<CharSet, uint32_t> set_numbers_;
   std::map<std::string_view, CharSet> properties_;

@@ -18,6 +18,11 @@ TEST(GrammarRegexTest, ClassesAreOfCharacters) {
   ExpectTexts(RegexMatcher("(?is)[^a]b."), {"xB\n"}, {"Abc"});
 }
 
+TEST(GrammarRegexTest, FlagsHoldToTheEndOfTheirGroup) {
+  ExpectTexts(RegexMatcher("^a(?i)b$"), {"aB"}, {"Ab"});
+  ExpectTexts(RegexMatcher("(?i:a)b((?s).)."), {"Ab\n."}, {"aB..", "ab.\n"});
+}
+
 TEST(GrammarRegexTest, AllowsOnlyValidUtf8) {
   ExpectStopsAtLastByte(RegexMatcher("[^]*"), {"\x80", "\xC0", "\xE0\x9F", "\xED\xA0", "\xF0\x8F",
                                                "\xF4\x90", "\xF5", "\xFF", "\xC3!"});
