@@ -163,10 +163,21 @@ class RegexParser {
     return look;
   }
 
+  // In ECMA-262, [] and [^] are whole classes, while Python and Rust read that ] as a member. A
+  // further ] that closes nothing else shows that the pattern is theirs.
+  bool StartsWithBracketAsMember() const {
+    if (!text_.substr(at_).starts_with(']')) return false;
+    for (size_t at = at_ + 1; at < text_.size() && text_[at] != '['; ++at) {
+      if (text_[at] == ']') return true;
+      if (text_[at] == '\\') ++at;
+    }
+    return false;
+  }
+
   CharSet ReadClass() {
     const bool is_negated = Take("^");
     std::vector<CharRange> ranges;
-    while (!Take("]")) {
+    for (bool is_member = StartsWithBracketAsMember(); is_member || !Take("]"); is_member = false) {
       Expect(!text_.substr(at_).starts_with("[:"), "no POSIX class, which ECMA-262 lacks");
       const std::optional<char32_t> first = ReadMember(ranges);
       if (!first) continue;

@@ -18,6 +18,12 @@ TEST(GrammarRegexTest, ClassesAreOfCharacters) {
   ExpectTexts(RegexMatcher("(?is)[^a]b."), {"xB\n"}, {"Abc"});
 }
 
+TEST(GrammarRegexTest, AClassMayStartWithItsClosingBracket) {
+  ExpectTexts(RegexMatcher(R"(\[[^]]+\])"), {"[ab]"}, {"[]]]", "[a]]"});
+  ExpectTexts(RegexMatcher("[]a]"), {"]", "a"}, {"a]"});
+  ExpectTexts(RegexMatcher(R"([^]\][ab])"), {"\n]a"}, {"a"});
+}
+
 TEST(GrammarRegexTest, FlagsHoldToTheEndOfTheirGroup) {
   ExpectTexts(RegexMatcher("^a(?i)b$"), {"aB"}, {"Ab"});
   ExpectTexts(RegexMatcher("(?i:a)b((?s).)."), {"Ab\n."}, {"aB..", "ab.\n"});
