@@ -13,6 +13,22 @@ std::vector<CountRange> CountsOutside(const CountRange& range) {
   return outside;
 }
 
+bool AreWrittenAlike(const SchemaNode& a, const SchemaNode& b, Budget& budget) {
+  budget.Spend(10 + a.text.size() + a.key.size());
+  return a.kind == b.kind && a.text == b.text &&
+         std::ranges::equal(a.children, b.children, [&](const SchemaNode* x, const SchemaNode* y) {
+           return x->key == y->key && AreWrittenAlike(*x, *y, budget);
+         });
+}
+
+// Whether one of `terms` is a copy of `term`, as when two branches declare the same property.
+bool HasCopyOf(const Term& term, const Terms& terms, Budget& budget) {
+  return std::ranges::any_of(terms, [&](const Term& other) {
+    return other.is_constant == term.is_constant && other.negated_by == term.negated_by &&
+           AreWrittenAlike(*other.node, *term.node, budget);
+  });
+}
+
 class ViolationFinder {
  public:
   ViolationFinder(const SchemaNode& keyword, Budget& budget) : keyword_(keyword), budget_(budget) {}
@@ -112,7 +128,10 @@ class ViolationFinder {
                "additionalProperties");
     }
     for (const std::string_view name : is_closed ? (*closed)->names : other.Names(budget_)) {
+      const Terms own = object.TermsOf(name, budget_);
       for (const Term& term : other.TermsOf(name, budget_)) {
+        // The object cannot break what it demands itself, and the opposite might be refused.
+        if (HasCopyOf(term, own, budget_)) continue;
         ObjectShape& failing = Add(kObjectType).object;
         failing.required = {name};
         failing.Add(name, term.Negated(keyword_));

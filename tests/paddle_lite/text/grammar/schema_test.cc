@@ -101,6 +101,15 @@ TEST(SchemaTest, PropertiesComeInOrderAndNoOtherKeySpellsOne) {
       {R"({"ab":3})", R"({"ab":0})", R"({"c":1})", R"({"ccc":null})"});
 }
 
+// pydantic writes this for a union whose discriminator is a function.
+TEST(SchemaTest, OverlappingBranchesMayShareAPropertyThatHasNoOpposite) {
+  ExpectSchema(R"({"oneOf": [
+      {"properties": {"kind": {"const": "a"}, "on": {"type": "string", "format": "date"}}},
+      {"properties": {"kind": {"const": "b"}, "on": {"type": "string", "format": "date"}}}]})",
+               {R"({"kind":"a","on":"2024-02-29"})", R"({"kind":"b"})"},
+               {R"({"on":"2024-02-29"})", R"({"kind":"a","on":"x"})"});
+}
+
 TEST(SchemaTest, ARepeatedKeyDoesNotCountAsAProperty) {
   ExpectSchema(R"({"minProperties": 2, "maxProperties": 3})", {R"({"a":1,"b":1})"},
                {R"({"a":1,"a":1})", R"({"a":1,"\u0061":1})", R"({"a":1,"b":1,"c":1,"d":1})"});
