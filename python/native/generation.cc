@@ -14,7 +14,8 @@ void BindGeneration(nb::module_& module) {
           "submit",
           [](Generator& generator, const Request& request, int64_t client,
              const std::function<void(std::string_view)>& on_piece,
-             const std::function<void(std::string_view)>& on_reasoning) {
+             const std::function<void(std::string_view)>& on_reasoning,
+             const std::function<void(std::string_view)>& on_error) {
             const auto on_text = [on_piece](int /*sample*/, std::string_view piece, bool /*ends*/) {
               if (!piece.empty()) on_piece(piece);
               return true;
@@ -22,8 +23,15 @@ void BindGeneration(nb::module_& module) {
             const auto on_part = [on_reasoning](int /*sample*/, const AnswerPart& part) {
               if (part.kind == AnswerPart::Kind::kReasoning) on_reasoning(part.text);
             };
-            return generator.Submit(request,
-                                    {.on_text = on_text, .client = client, .on_part = on_part});
+            // Any other exception, such as that of Ctrl-C, is for the thread that steps.
+            const auto on_failure = [on_error](const std::exception_ptr& failure) {
+              try {
+                std::rethrow_exception(failure);
+              } catch (const Error& error) {
+                on_error(error.what());
+              }
+            };
+            return generator.Submit(request, {on_text, client, on_failure, on_part});
           },
           WithoutGil())
       .def(

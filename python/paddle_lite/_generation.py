@@ -72,9 +72,13 @@ class Text(str):
 class _Running:
     pieces: deque[str | Reasoning] = field(default_factory=deque)  # Those not read yet.
     answer: str = ""  # The JSON, once the request has ended.
+    error: str = ""  # The message, if it has failed.
 
     def add_reasoning(self, piece: str) -> None:
         self.pieces.append(Reasoning(piece))
+
+    def fail(self, message: str) -> None:
+        self.error = message
 
     def texts(self) -> list[Text]:
         answer = json.loads(self.answer)
@@ -137,7 +141,11 @@ class TextBatch:
                 with self._lock:
                     # Each call is a client, and clients take turns, so a short one is not held up.
                     number = self._generator.submit(
-                        native, id(requests), request.pieces.append, request.add_reasoning
+                        native,
+                        id(requests),
+                        request.pieces.append,
+                        request.add_reasoning,
+                        request.fail,
                     )
                     requests[number] = self._running[number] = request
             yield list(requests.values())
@@ -151,6 +159,8 @@ class TextBatch:
                 del self._running[number]
             if awaited.pieces or awaited.answer:  # Another thread has stepped meanwhile.
                 return
+            if awaited.error:
+                raise _native.Error(awaited.error)
             if self._generator.pending() == 0:
                 raise _native.Error("the text was dropped, because a step of its batch failed")
             for number, answer in self._generator.step().items():

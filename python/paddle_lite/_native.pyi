@@ -75,6 +75,7 @@ class Generator:
         client: int,
         on_piece: Callable[[str], None],
         on_reasoning: Callable[[str], None],
+        on_error: Callable[[str], None],
         /,
     ) -> int: ...
     def pending(self) -> int: ...

@@ -6,6 +6,7 @@ import pytest
 
 import paddle_lite
 from chat_models import END, QUESTION, WEATHER, WEATHER_TOOL, Weather, check_weather, id_of
+from programs import DECODER
 
 CALLING = {"tools": [WEATHER_TOOL], "tool_choice": "weather"}
 
@@ -75,6 +76,16 @@ def test_no_stop_string_ends_the_reasoning_before_a_constrained_answer(thinker):
     options = {"stop": ["<|im_start|>"], "logit_bias": {1: 50}, "max_length": 4}
     text = paddle_lite.load(thinker).generate(QUESTION, choices=["yes"], **options)
     assert text.details["finish_reason"] == "max_length"
+
+
+def test_a_constraint_that_gets_stuck_fails_only_its_own_text():
+    model = paddle_lite.load(DECODER)
+    options = {"temperature": 0, "regex": "[ab]{40}"}
+    other = model.stream("a", **options)
+    first = next(other)
+    with pytest.raises(paddle_lite.Error, match="has no token"):
+        model.generate("a", choices=["☃"])
+    assert len(first + "".join(other)) == 40
 
 
 def test_a_prompt_may_be_token_ids(model):
