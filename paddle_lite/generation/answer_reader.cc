@@ -162,7 +162,8 @@ bool AnswerReader::ReadCallHead(bool is_last, SampleDetails& details) {
     may_come = may_come || head.starts_with(unread_);
   }
   if (may_come && !is_last) return false;
-  phase_ = is_first ? Phase::kContent : Phase::kEnd;
+  // The start of a call that was cut is no text, unless it may be a whole one of the constraint's.
+  phase_ = is_first && (!may_come || matcher_->CanEnd()) ? Phase::kContent : Phase::kEnd;
   return true;
 }
 

@@ -319,7 +319,7 @@ TEST_F(GeneratorTest, ASessionKeepsItsGenerator) {
   request.Set("seed", "1");
   EXPECT_EQ(run()["texts"], first["texts"]);
 
-  // The answer has the members that are declared, and no others.
+  // The answer has the members that are declared, but for those of a chat, and no others.
   std::set<std::string> members;
   for (const nlohmann::json flat = first.flatten(); const auto& item : flat.items()) {
     std::string path;
@@ -328,7 +328,10 @@ TEST_F(GeneratorTest, ASessionKeepsItsGenerator) {
     }
   }
   std::set<std::string> declared;
-  for (const OptionInfo& member : DescribeCommand("generate").answer) declared.insert(member.name);
+  for (const OptionInfo& member : DescribeCommand("generate").answer) {
+    if (!member.name.starts_with("samples.tool_calls") && member.name != "samples.reasoning")
+      declared.insert(member.name);
+  }
   EXPECT_EQ(members, declared);
 }
 

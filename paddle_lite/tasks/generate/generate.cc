@@ -17,8 +17,9 @@ namespace {
 std::string TextAndCalls(const Generation& generation, size_t sample) {
   std::string text = generation.texts[sample];
   for (const ToolCall& call : generation.details[sample].tool_calls) {
-    text += fmt::format(R"({}{{"name": {}, "arguments": {}}})", text.empty() ? "" : "\n",
+    text += fmt::format(R"({}{{"name": {}, "arguments": {})", text.empty() ? "" : "\n",
                         JsonString(call.name), call.arguments);
+    if (IsJson(call.arguments)) text += '}';  // Otherwise the call was cut.
   }
   return text;
 }
@@ -183,8 +184,8 @@ CommandResult RunGenerate(const schema::GenerateRequest& request, RequestContext
   }
   if (cut_answers > 0 && context.host().on_notice) {
     context.host().on_notice(fmt::format(
-        "{} of the answers reached max_length or the end of the context before they were complete, "
-        "so they do not fit their constraint",
+        "{} of the answers reached max_length or the end of the context, and so may not fit their "
+        "constraint; each sample's finish_reason tells which",
         cut_answers));
   }
   std::string text;

@@ -64,6 +64,7 @@ TEST(AnswerReaderTest, ReadsTheCallsOfQwenAndHermes) {
 </tool_call>)"),
               ElementsAre("Use <tool_call>.", "I <tool> look.",
                           R"(get{"a": "}\"</tool_call>\\", "b": {}})", "get_all{}"));
+  EXPECT_THAT(PartsOfAnswer(rules, "Cut.\n<tool_call>\n{\"na"), ElementsAre("", "Cut."));
   EXPECT_THAT(PartsOfAnswer(rules, "No call. \n<tool"), ElementsAre("", "No call. \n<tool"));
 }
 
