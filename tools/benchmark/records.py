@@ -20,7 +20,6 @@ from harness import (
     Ratios,
     make_parser,
     output_of,
-    print_header,
     print_row,
     take_turns,
 )
@@ -129,7 +128,7 @@ def main() -> None:
                 time_server, options, [*llama, *LLAMA_LOOKUP], schema
             )
         runs = take_turns(timers, options.rounds)
-    print_header("Decoding", "Seconds", "Speed", "Field F1")
+    print_row("Decoding", "Seconds", "Speed", "Field F1", is_header=True)
     for name, rounds in runs.items():
         seconds = [each for each, _ in rounds]
         speed = Ratios((each for each, _ in runs[PLAIN]), seconds)

@@ -114,13 +114,15 @@ def measure_accuracy(options: argparse.Namespace, cases: list[Row], folder: Path
     train = [with_answer(case) for case in cases if not is_held_out[case["name"]]][:TRAINING_ROWS]
     data = write_rows(folder / "train.jsonl", train)
     config = ROOT / "examples/finetune_chat.prototxt"
-    run = [f"--config={config}", f"--train_data={data}", f"--save_dir={folder}/run", "--resume"]
-    output_of(options.trainer, "train", *run, f"--threads={options.threads}")
+    run = [f"--config={config}", f"--train_data={data}", f"--save_dir={folder}/run"]
+    tuned = folder / "run/model.safetensors"
+    if not tuned.exists():
+        output_of(options.trainer, "train", *run, f"--threads={options.threads}")
 
     questions = write_rows(folder / "test.jsonl", [case["asked"] for case in test])
     flags = [f"--input={questions}", "--greedy", "--max_length=160", "--tool_choice=required"]
     flags += ["--noparallel_tool_calls", f"--threads={options.threads}"]
-    for when, model in (("before", f"hf:{SMOLLM}"), ("after", folder / "run/model.safetensors")):
+    for when, model in (("before", f"hf:{SMOLLM}"), ("after", tuned)):
         names = calls = 0
         for case, sample in zip(test, generate(options, model, *flags), strict=True):
             if sample["finish_reason"] == "tool_calls":
