@@ -21,7 +21,7 @@ int64_t SharedLength(const TokenSequence& reader, const TokenSequence& source, i
   static_assert(KvPages::kTokens >= 64, "a shorter block would be easier to guess");
   const int64_t common = CommonPrefixLength(reader, source, length);
   const int64_t most = std::ssize(reader.ids) - 1;  // The last token has to run for its logits.
-  if (reader.request_id == source.request_id) return std::min(common, most);
+  if (reader.call == source.call) return std::min(common, most);
   const int64_t pages = std::min(common, most) / KvPages::kTokens;
   const auto later_end = source.message_ends.upper_bound(common);
   const int64_t messages = later_end == source.message_ends.begin() ? 0 : *std::prev(later_end);

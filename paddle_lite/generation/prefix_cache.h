@@ -23,7 +23,7 @@ struct TokenSequence {
 
   // These three decide what other sequences may take from its cache; see SharedLength.
   std::string cache_key = {};
-  int64_t request_id = 0;
+  int64_t call = 0;  // The rows of one file, like the samples of one request, are one call.
   std::set<int64_t> message_ends = {};  // The lengths of its prefixes that are whole messages.
 };
 
@@ -31,7 +31,7 @@ struct TokenSequence {
 //
 // A client can tell how much of its prompt was cached, from the count or from the time. If that
 // grew with each token that matches, it could guess another client's prompt token by token. So
-// between requests a prefix counts only in whole pages or whole messages, and not at all if their
+// between calls a prefix counts only in whole pages or whole messages, and not at all if their
 // cache keys differ.
 int64_t SharedLength(const TokenSequence& reader, const TokenSequence& source, int64_t length);
 

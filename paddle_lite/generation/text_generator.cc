@@ -61,7 +61,7 @@ TextGenerator::Sample::Sample(Request& of, TextGenerator& owner)
     : SampleWriter(of, static_cast<int>(of.ended.size()), owner.codec_, owner.loop(),
                    owner.chooser_),
       request(of) {
-  request_id = of.id;
+  call = of.call;
 }
 
 void TextGenerator::RequireOutsideCallback() const {
@@ -92,7 +92,9 @@ int64_t TextGenerator::Submit(const schema::GenerateRequest& options, GenerateHo
   if (!history_ || history_owner_ != std::pair(call, options.cache_key())) {
     history_ = std::make_shared<AnswerHistory>();
     history_owner_ = {call, options.cache_key()};
+    first_id_of_call_ = request.id;
   }
+  request.call = first_id_of_call_;
   request.history = history_;
   NoteOddPrompt(request);
 

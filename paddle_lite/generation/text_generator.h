@@ -59,6 +59,7 @@ class TextGenerator {
   struct Request : SampleSettings {
     int64_t id;
     GenerateHost host;
+    int64_t call = 0;              // The id of its call's first request.
     Generation result = {};        // It has an entry for each sample that has started.
     std::vector<bool> ended = {};  // So has this.
     int running_samples = 0;
@@ -112,6 +113,7 @@ class TextGenerator {
   std::list<Sample> samples_;
   std::shared_ptr<AnswerHistory> history_;
   std::pair<int64_t, std::string> history_owner_;  // A call and a cache key.
+  int64_t first_id_of_call_ = 0;
   int64_t calls_ = 0;
   int64_t next_id_ = 0;
   bool is_stepping_ = false;

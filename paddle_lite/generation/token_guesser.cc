@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kMostHistoryTokens = 16'384;
 constexpr size_t kMostGuesses = 15;
+constexpr size_t kMostVotes = 16;
 constexpr size_t kMostForcedBytes = 256;
 // A guess from the grammar looks this far ahead, so that its first token is cut as usual.
 constexpr size_t kLookAheadBytes = 16;
@@ -21,7 +22,7 @@ constexpr size_t kContextTokens = 3;
 // Constrained text is mostly copied from the prompt.
 constexpr std::array<float, 6> kFreeChances = {0.1F, 0.2F, 0.35F, 0.5F, 0.6F, 0.75F};
 constexpr std::array<float, 6> kConstrainedChances = {0.5F, 0.6F, 0.7F, 0.8F, 0.85F, 0.9F};
-constexpr float kTriesThatThoseCountAs = 4;
+constexpr float kTriesOfPrior = 4;  // How many of its own tries those figures are worth.
 
 // Only text holds this byte, so where a grammar takes it, there is no structure to guess.
 bool IsInFreeText(grammar::Matcher matcher) { return matcher.AcceptBytes("~"); }
@@ -80,31 +81,38 @@ TokenGuesser::Candidate TokenGuesser::LookUp(std::span<const int32_t> ids,
     const std::vector<int32_t> found = Tokenize({}, ' ' + BytesOf(ids.last(1), false));
     if (found.size() == 1) spaced = found[0];
   }
-  Candidate best;
+  // The latest of the longest matches vote on what follows.
+  int longest = 0;
+  std::vector<int32_t> votes;
   int32_t refused = -1;
-  // The latest of the longest matches wins.
   for (const std::span<const int32_t> text : {ids, history_.ids()}) {
-    for (int64_t next = std::ssize(text) - 1; next > 0 && best.match_length < kLongestMatch;
-         --next) {
+    for (int64_t next = std::ssize(text) - 1; next > 0; --next) {
       if (text[next - 1] != ids.back() && text[next - 1] != spaced) continue;
       const int64_t most = std::min<int64_t>({kLongestMatch, next, std::ssize(ids)});
       int length = 1;
       while (length < most && text[next - 1 - length] == ids[ids.size() - 1 - length]) ++length;
-      if (length <= best.match_length || text[next] < 0 || text[next] == refused) continue;
+      const bool counts = length > longest || (length == longest && votes.size() < kMostVotes);
+      if (!counts || text[next] < 0 || text[next] == refused) continue;
       if (matcher != nullptr && !grammar::Matcher(*matcher).Accept(text[next])) {
         refused = text[next];
-      } else {
-        best = {.id = text[next], .match_length = length};
+        continue;
       }
+      if (std::exchange(longest, length) < length) votes.clear();
+      votes.push_back(text[next]);
+      if (longest == kLongestMatch && votes.size() == kMostVotes) break;
     }
   }
-  if (best.id < 0) return best;
-  const float prior =
-      (matcher != nullptr ? kConstrainedChances : kFreeChances)[best.match_length - 1];
-  const Tally& tally = tallies_[best.match_length - 1];
-  best.chance =
-      (tally.hits + prior * kTriesThatThoseCountAs) / (tally.tries + kTriesThatThoseCountAs);
-  return best;
+  if (votes.empty()) return {};
+  const auto votes_for = [&](int32_t id) {
+    return static_cast<float>(std::ranges::count(votes, id));
+  };
+  const int32_t id = std::ranges::max(votes, {}, votes_for);
+  // How this sample's single matches have fared counts as two more votes.
+  const float prior = (matcher != nullptr ? kConstrainedChances : kFreeChances)[longest - 1];
+  const Tally& tally = tallies_[longest - 1];
+  const float alone = (tally.hits + prior * kTriesOfPrior) / (tally.tries + kTriesOfPrior);
+  const float chance = (votes_for(id) - 1 + 2 * alone) / static_cast<float>(votes.size() + 1);
+  return {id, chance, longest};
 }
 
 // Where the grammar leaves a choice, a record most often goes on with its next property.
@@ -151,7 +159,9 @@ void TokenGuesser::Guess(std::vector<int32_t>& ids, size_t answer_size,
     if (ahead) {
       const size_t size = std::min(answer_size + guesses.size(), ids.size());
       const Candidate usual = FollowGrammar(std::span(ids).last(size), *ahead);
-      if (usual.chance > next.chance) next = usual;
+      // Where the same tokens have come before, they know more than a rule of thumb.
+      const bool is_overruled = next.match_length == kLongestMatch && usual.id != next.id;
+      if (usual.chance > next.chance && !is_overruled) next = usual;
     }
     if (next.id < 0 || (ahead && !ahead->Accept(next.id))) break;
     expected_.push_back(next);

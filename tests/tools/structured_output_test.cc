@@ -106,6 +106,13 @@ TEST_F(StructuredOutputTest, OneCallsAnswersAreNoGuessesForAnother) {
   EXPECT_EQ(count_steps(), first);
 }
 
+TEST_F(StructuredOutputTest, TheRequestsOfOneCallShareAnyPrefix) {
+  const std::string start(20, 'a');
+  const std::vector<GenerateOptions> requests = {{.prompt = start + "b", .max_length = 1},
+                                                 {.prompt = start + "c", .max_length = 1}};
+  EXPECT_GE(NewGenerator().GenerateAll(requests)[1].details[0].reused_tokens, 20);
+}
+
 TEST_F(StructuredOutputTest, CallsFitTheirToolsAndAreStreamed) {
   std::vector<std::vector<ToolCall>> streamed(12);
   const auto on_part = [&](int sample, const AnswerPart& part) {
