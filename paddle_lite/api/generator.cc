@@ -17,7 +17,7 @@ schema::GenerateRequest RequestOfOptions(const GenerateOptions& options) {
   };
   SetGenerateOption("count", options.count, request);
   SetGenerateOption("stop", options.stop, request);
-  SetGenerateOption("choices", options.choices, request);
+  if (!options.choices.empty()) SetGenerateOption("choices", options.choices, request);
   set_if_given("max_length", options.max_length);
   set_if_given("temperature", options.temperature);
   set_if_given("top_k", options.top_k);

@@ -11,19 +11,29 @@
 #include <vector>
 
 #include "paddle_lite/generation/token_vocabulary.h"
+#include "paddle_lite/io/text.h"
 #include "paddle_lite/text/grammar/matcher.h"
 
 namespace paddle_lite {
 namespace {
 
-// It is null if no text fits.
+// It is null if no text fits. A model's own schema serves only to generate, so it is read that way.
 std::shared_ptr<const grammar::Grammar> CompileCheckedConstraint(
-    const schema::CheckRequest& request) {
-  Require(std::ranges::count(std::array{request.has_json_schema(), request.has_regex(),
-                                        !request.choices().empty()},
-                             true) == 1,
-          "to judge texts, check needs exactly one of json_schema, regex and choices");
+    const schema::CheckRequest& request, RequestContext& context) {
+  const auto given = std::ranges::count(
+      std::array{request.has_json_schema(), request.has_regex(), !request.choices().empty()}, true);
   grammar::GrammarBuilder builder;
+  if (given == 0 && context.has_model()) {
+    const std::string kept =
+        context.GetModel()->graph.config().proto().model().generation().json_schema();
+    if (!kept.empty() && kept != "false") {
+      const auto rule = builder.JsonSchema(kept, /*closes_objects=*/true);
+      return std::move(builder).Build(rule);
+    }
+  }
+  Require(given == 1,
+          "to judge texts, check needs exactly one of json_schema, regex and choices, or a model "
+          "that keeps a schema");
   std::vector<grammar::GrammarBuilder::Rule> rules;
   if (request.has_json_schema())
     rules.push_back(
@@ -100,6 +110,17 @@ bool PassesMasks(const std::vector<int32_t>& ids, grammar::Matcher matcher, Mask
   return matcher.CanEnd();
 }
 
+// Bytes are counted from 1.
+std::string DescribeRejection(std::string_view text, grammar::Matcher matcher) {
+  size_t at = 0;
+  while (at < text.size() && matcher.AcceptBytes(text.substr(at, 1))) ++at;
+  if (at == text.size())
+    return matcher.CanEnd() ? "rejected" : fmt::format("rejected: incomplete after byte {}", at);
+  while (at > 0 && (text[at] & 0xC0) == 0x80) --at;
+  return fmt::format("rejected at byte {}, where it goes on with {}", at + 1,
+                     JsonString(fmt::format("{:.20}", text.substr(at))));
+}
+
 }  // namespace
 
 bool ChecksConstraint(const schema::CheckRequest& request) {
@@ -111,13 +132,13 @@ CommandResult CheckConstraint(const schema::CheckRequest& request, RequestContex
   Require(
       !request.has_train_data() && !request.has_samples() && !request.gradients() && !request.dot(),
       "train_data, samples, gradients and dot are for checking a config, not a model's texts");
-  const auto constraint = CompileCheckedConstraint(request);
+  const auto constraint = CompileCheckedConstraint(request, context);
   if (!context.has_model())
     throw RequestError(RequestError::Kind::kMissing, "model",
                        "check needs --model, whose tokens spell the texts");
   if (!request.has_input())
     throw RequestError(RequestError::Kind::kMissing, "input",
-                       "check needs --input, with a `text` in each row");
+                       "check needs --input, with a `text` or a `completion` in each row");
   const SharedModel model = context.GetModel();
   const Graph& graph = model->graph;
   Require(graph.generation().has_value(),
@@ -134,21 +155,30 @@ CommandResult CheckConstraint(const schema::CheckRequest& request, RequestContex
   DataFiles files = model->Files(request.input(), "input");
   // How the training data was read says nothing about these rows.
   files.options.config = files.options.explicit_config;
-  const ColumnRef column = {
-      .name = "text", .keeps_spaces = true, .takes_no_list = true, .takes_whole_line = true};
+  const std::vector<ColumnRef> columns = {
+      {.name = "text",
+       .keeps_spaces = true,
+       .takes_no_list = true,
+       .alternative = "completion",
+       .takes_whole_line = true},
+      {.name = "completion", .is_optional = true, .keeps_spaces = true, .takes_no_list = true}};
   for (size_t file = 0; file < files.count(); ++file) {
-    const std::unique_ptr<RowReader> rows = files.Open(file, {column}, files.notice);
+    const std::unique_ptr<RowReader> rows = files.Open(file, columns, files.notice);
     for (std::vector<std::string> fields; rows->Next(fields);) {
-      const auto ids = tokenizer.Spell(fields[0]);
+      const std::string& text = fields[0].empty() ? fields[1] : fields[0];
+      const auto ids = tokenizer.Spell(text);
       const bool is_accepted =
           ids && automaton && AtPlace(rows->place(), [&] {
             return PassesMasks(*ids, grammar::Matcher(automaton, /*is_first_token=*/true), times);
           });
       result.json["accepted"].push_back(is_accepted);
-      result.text += fmt::format(
-          "{}: {}\n", rows->place(),
-          is_accepted ? "accepted"
-                      : (ids ? "rejected" : "rejected: the model has no tokens for it"));
+      std::string verdict = is_accepted ? "accepted" : "rejected";
+      if (!ids) {
+        verdict += ": the model has no tokens for it";
+      } else if (!is_accepted && automaton) {
+        verdict = DescribeRejection(text, grammar::Matcher(automaton, /*is_first_token=*/true));
+      }
+      result.text += fmt::format("{}: {}\n", rows->place(), verdict);
     }
   }
   const double mean = times.total.count() / std::max<int64_t>(times.count, 1);

@@ -89,8 +89,11 @@ GenerationLoop CloseLoop(const Graph& graph) {
   try {
     GenerationDefaults(config, graph.node(loop.from).config->sampling_id());
     // A schema that cannot be enforced is refused before any training.
-    if (config.has_json_schema())
-      ForOption("json_schema", [&] { grammar::GrammarBuilder().JsonSchema(config.json_schema()); });
+    if (config.has_json_schema() && config.json_schema() != "false") {
+      ForOption("json_schema", [&] {
+        grammar::GrammarBuilder().JsonSchema(config.json_schema(), /*closes_objects=*/true);
+      });
+    }
   } catch (const RequestError& error) {
     throw OptionError(error.option(), error.what());
   }

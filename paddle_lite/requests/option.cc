@@ -27,6 +27,39 @@ std::string_view BareJson(std::string_view json) {
   return Trim(json.substr(0, json.find('\0')));
 }
 
+// What a text that is no JSON has from another notation, or nothing.
+std::string FindForeignNotation(std::string_view text) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.find('\0') < 2)
+    return "UTF-16; save it as UTF-8";
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"') in_string = !in_string;
+    if (in_string && c == '\\') ++at;
+    if (in_string || (c != '/' && c != ',' && c != '\'')) continue;
+    const size_t next = text.find_first_not_of(" \t\r\n", at + 1);
+    const char following = next < text.size() ? text[next] : ' ';
+    std::string_view found;
+    if (c == '/' && (following == '/' || following == '*')) found = "a comment";
+    if (c == ',' && (following == ']' || following == '}')) found = "a trailing comma";
+    if (c == '\'') found = "a single quote";
+    if (!found.empty())
+      return fmt::format("{} in line {}, which JSON does not allow", found,
+                         std::ranges::count(text.substr(0, at), '\n') + 1);
+  }
+  return "";
+}
+
+// A list's numbers, flags and nulls become the texts that they are written as, so 1.50 stays so.
+Json WithScalarsAsTexts(Json list, std::string_view written) {
+  if (!list.is_array()) return list;
+  const std::vector<std::string_view> items = ItemsAsWritten(written);
+  for (size_t i = 0; i < list.size(); ++i) {
+    if (list[i].is_primitive() && !list[i].is_string()) list[i] = items.at(i);
+  }
+  return list;
+}
+
 // Checks the value of a request's option, and stores it. Every interface comes through here.
 class OptionSetter {
  public:
@@ -70,6 +103,7 @@ class OptionSetter {
   // Parsing sorts an object's keys, so an option that holds JSON keeps the text.
   void SetFromJson(std::string_view json) {
     const Json value = Parse(json, "");
+    if (is_choices()) return Set(WithScalarsAsTexts(value, json));
     if (!option_.rules().json() || value.is_null()) return Set(value);
     if (option_.rules().file() && value.is_string()) return SetFromFile(value.get<std::string>());
     reflection_.SetString(holder_, field_, std::string(BareJson(json)));
@@ -83,12 +117,21 @@ class OptionSetter {
   }
 
  private:
-  // `file` is the one that the text is from, if any.
+  // Whatever is misread as a choice can become the answer, so this list is read more strictly.
+  bool is_choices() const { return field_->name() == "choices"; }
+
+  // `file` is the one that the text is from, if any. A schema may be nested deeper than other JSON
+  // and has a reader of its own, so an empty object stands in for it.
   Json Parse(std::string_view json, std::string_view file) const {
+    if (field_->name() == "json_schema" && BareJson(json).starts_with('{') && IsJson(json))
+      return Json::object();
     try {
       return ParseJson(json, file);
     } catch (const Error& error) {
-      RefuseFor(error);
+      const std::string notation = FindForeignNotation(json);
+      if (notation.empty()) RefuseFor(error);
+      RefuseFor(Error(
+          fmt::format("{}{}expected JSON, got {}", file, file.empty() ? "" : ": ", notation)));
     }
   }
 
@@ -206,12 +249,16 @@ class OptionSetter {
   // One item may stand in place of a list.
   void SetList(const nlohmann::json& value) {
     if (!value.is_array()) return reflection_.AddString(holder_, field_, TextOf(value));
+    Expect(!is_choices() || !value.empty(), "a list of at least one text", value);
     if (const int most = option_.rules().max_items(); most > 0 && std::ssize(value) > most) {
       throw RequestError(RequestError::Kind::kTooManyItems, option_.name(),
                          fmt::format("{}{} should have at most {} items, got {}", prefix_,
                                      option_.name(), most, value.size()));
     }
-    for (const nlohmann::json& item : value) reflection_.AddString(holder_, field_, TextOf(item));
+    for (const nlohmann::json& item : value) {
+      const bool is_scalar = is_choices() && (item.is_number() || item.is_boolean());
+      reflection_.AddString(holder_, field_, is_scalar ? DumpJson(item) : TextOf(item));
+    }
   }
 
   void SetData(const nlohmann::json& value) {
@@ -225,6 +272,10 @@ class OptionSetter {
 
   nlohmann::json ParseList(const std::string& text) const {
     nlohmann::json list = IsJson(text) ? ParseJson(text) : nlohmann::json();
+    if (is_choices() && Trim(text).starts_with('[') && Trim(text).ends_with(']')) {
+      Expect(list.is_array(), R"(a JSON list such as ["a", "b"], or texts between commas)", text);
+      return WithScalarsAsTexts(std::move(list), text);
+    }
     const bool has_strings =
         list.is_array() && !list.empty() &&
         std::all_of(list.begin(), list.end(), std::mem_fn(&nlohmann::json::is_string));

@@ -10,25 +10,6 @@
 namespace paddle_lite {
 namespace {
 
-// Gives valid JSON the same text however it was spaced and escaped. With `is_spaced`, a space
-// follows each comma and colon, as in Python's JSON.
-std::string RespaceJson(std::string_view json, bool is_spaced) {
-  std::string result;
-  for (size_t at = 0; at < json.size(); ++at) {
-    const char c = json[at];
-    if (c == '"') {
-      const size_t start = at++;
-      while (json[at] != '"') at += json[at] == '\\' ? 2 : 1;
-      const std::string_view text = json.substr(start, at + 1 - start);
-      result += text.find('\\') == std::string_view::npos ? text : DumpJson(ParseJson(text));
-    } else if (static_cast<unsigned char>(c) > ' ') {
-      result += c;
-      if (is_spaced && (c == ',' || c == ':')) result += ' ';
-    }
-  }
-  return result;
-}
-
 std::string ToolInstruction(std::span<const Tool> tools) {
   std::string text = "You may call these tools:\n";
   for (const Tool& tool : tools) {

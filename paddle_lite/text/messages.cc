@@ -28,6 +28,17 @@ std::string ContentOfMessage(const subwords::JsonOptions& message) {
   return text;
 }
 
+// Whether a tool's content is its result as data. A part such as {"type": "text", "text": "a"} has
+// a member that its type names.
+bool IsDataOfTool(const Json& content) {
+  const auto is_part = [](const Json& item) {
+    return item.contains("type") && item["type"].is_string() &&
+           item.contains(item["type"].get<std::string>());
+  };
+  if (!content.is_array()) return !content.is_string() && !content.is_null();
+  return content.empty() || !std::all_of(content.begin(), content.end(), is_part);
+}
+
 // Arguments that are an object are taken from `written`, which has the order of their keys.
 ToolCall ReadToolCall(const subwords::JsonOptions& outer, std::string_view written) {
   if (outer.Text("type", "function") != "function") outer.FailOnType("function");
@@ -75,8 +86,12 @@ Message ReadChatMessage(const subwords::JsonOptions& message, std::string_view w
     message.FailOn("weight", "0 or 1");
   Require(parsed.tool_calls.empty() || role == Role::kAssistant,
           "{}: only the assistant's messages may have \"tool_calls\"", message.place());
-  if (message.Has("content") || (parsed.tool_calls.empty() && parsed.reasoning.empty()))
+  if (role == Role::kTool && IsDataOfTool(message.Get("content"))) {
+    parsed.content = RespaceJson(subwords::SplitJsonObject(written, message.place()).at("content"),
+                                 /*is_spaced=*/true);
+  } else if (message.Has("content") || (parsed.tool_calls.empty() && parsed.reasoning.empty())) {
     parsed.content = ContentOfMessage(message);
+  }
   return parsed;
 }
 

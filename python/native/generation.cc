@@ -1,6 +1,18 @@
+#include <nanobind/stl/pair.h>
+
+#include <algorithm>
+
 #include "python/native/bindings.h"
 
 namespace paddle_lite::python {
+namespace {
+
+bool IsCutUnderConstraint(const SampleDetails& details) {
+  return details.is_constrained && (details.finish_reason == FinishReason::kMaxLength ||
+                                    details.finish_reason == FinishReason::kFullContext);
+}
+
+}  // namespace
 
 void BindGeneration(nb::module_& module) {
   nb::class_<Generator>(module, "Generator")
@@ -37,9 +49,10 @@ void BindGeneration(nb::module_& module) {
       .def(
           "step",
           [](Generator& generator) {
-            std::map<int64_t, std::string> answers;
+            std::map<int64_t, std::pair<std::string, bool>> answers;
             for (const auto& [request, generation] : generator.Step())
-              answers[request] = generator.AnswerOf({&generation, 1});
+              answers[request] = {generator.AnswerOf({&generation, 1}),
+                                  std::ranges::any_of(generation.details, IsCutUnderConstraint)};
             return answers;
           },
           WithoutGil())

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import warnings
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -72,6 +73,7 @@ class Text(str):
 class _Running:
     pieces: deque[str | Reasoning] = field(default_factory=deque)  # Those not read yet.
     answer: str = ""  # The JSON, once the request has ended.
+    is_cut: bool = False  # Whether a text ended before it fitted its constraint.
     error: str = ""  # The message, if it has failed.
 
     def add_reasoning(self, piece: str) -> None:
@@ -79,6 +81,13 @@ class _Running:
 
     def fail(self, message: str) -> None:
         self.error = message
+
+    def warn_if_cut(self, stacklevel: int) -> None:
+        if self.is_cut:
+            warnings.warn(
+                "a text was cut by max_length or the context, so it may not fit its constraint",
+                stacklevel=stacklevel + 1,
+            )
 
     def texts(self) -> list[Text]:
         answer = json.loads(self.answer)
@@ -105,6 +114,7 @@ class TextBatch:
                 while not request.answer:
                     request.pieces.clear()
                     self._step(request)
+                request.warn_if_cut(stacklevel=3)
             return [text for request in requests for text in request.texts()]
 
     def stream(
@@ -118,6 +128,7 @@ class TextBatch:
                     self._step(request)
                 elif isinstance(piece := request.pieces.popleft(), str) or has_parts:
                     yield piece
+            request.warn_if_cut(stacklevel=2)
             if has_parts:
                 yield from (call for text in request.texts() for call in text.tool_calls)
 
@@ -163,5 +174,6 @@ class TextBatch:
                 raise _native.Error(awaited.error)
             if self._generator.pending() == 0:
                 raise _native.Error("the text was dropped, because a step of its batch failed")
-            for number, answer in self._generator.step().items():
+            for number, (answer, is_cut) in self._generator.step().items():
+                self._running[number].is_cut = is_cut
                 self._running[number].answer = answer

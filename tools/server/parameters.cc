@@ -53,7 +53,7 @@ Parameters::Parameters(std::string_view body, std::string prefix)
 }
 
 const Json& Parameters::Find(const char* name) {
-  known_.emplace_back(name);
+  if (!WasRead(name)) known_.emplace_back(name);
   return object_[name];
 }
 

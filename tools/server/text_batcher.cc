@@ -13,13 +13,16 @@ namespace {
 // Only memory should evict a kept prefix, but each new prompt is compared with all of them.
 constexpr size_t kKeptSamples = 1024;
 
-// The size of all that the request's grammars are compiled from. A row may have its own tools.
+// The size of all that the request's grammars are compiled from. A row may have its own tools and
+// schema.
 int64_t BytesOfConstraints(const Prompts& prompts) {
   int64_t bytes = 0;
   for (const char* option : {"json_schema", "regex", "choices", "tools"})
     bytes += prompts.shared.BytesOf(option);
   for (const std::string& value : prompts.values) {
-    if (value.find(R"("tools":)") != std::string::npos) bytes += std::ssize(value);
+    if (value.find(R"("tools":)") != std::string::npos ||
+        value.find(R"("json_schema":)") != std::string::npos)
+      bytes += std::ssize(value);
   }
   return bytes;
 }

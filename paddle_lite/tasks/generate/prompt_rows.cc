@@ -1,14 +1,33 @@
 #include <map>
 #include <optional>
+#include <set>
 #include <utility>
 
+#include "base/json.h"
 #include "paddle_lite/data/encoders/chat_row.h"
 #include "paddle_lite/data/rows/row_reader.h"
+#include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/generate/generate.h"
 #include "paddle_lite/text/messages.h"
 
 namespace paddle_lite {
 namespace {
+
+// The row's variables, and those of the request that it does not set.
+std::string MergeTemplateArgs(std::string_view of_request, std::string_view of_row) {
+  std::string merged;
+  std::set<std::string> names;
+  for (const std::string_view object : {of_row, of_request}) {
+    if (object.empty()) continue;
+    Require(ParseJson(object, "template_args").is_object(),
+            "template_args: expected a JSON object");
+    for (const auto& [name, value] : MembersAsWritten(object)) {
+      if (names.insert(name).second)
+        merged += fmt::format("{}{}:{}", merged.empty() ? "" : ",", DumpJson(Json(name)), value);
+    }
+  }
+  return "{" + merged + "}";
+}
 
 // A fault in `on_prompt` is reported at its row. `after_row` is called next, and `on_idle` when a
 // pipe has no row ready.
@@ -17,29 +36,33 @@ void ForEachPrompt(const ModelState& model, const schema::GenerateRequest& reque
                    const std::function<void()>& after_row = {}, const OnIdle& on_idle = {}) {
   Require(request.prompt().empty() && !request.has_messages(),
           "the prompts come from the input, so expected no other prompt");
-  const std::vector<ColumnRef> columns = ChatColumns();
+  std::vector<ColumnRef> columns = ChatColumns();
+  columns.push_back({.name = "json_schema", .is_optional = true, .is_json = true});
   DataFiles files = model.Files(request.input(), "input");
   // How the training data was read says nothing about a file of prompts.
   files.options.config = files.options.explicit_config;
-  schema::GenerateRequest options = request;
-  options.clear_input();
+  schema::GenerateRequest shared = request;
+  shared.clear_input();
+  shared.clear_prompt();
   bool has_noted_answer = false;
   std::vector<std::string> fields;
   for (size_t file = 0; file < files.count(); ++file) {
     const std::unique_ptr<RowReader> rows = files.Open(file, columns, files.notice, on_idle);
     while (rows->Next(fields)) {
       try {
-        options.clear_prompt();
-        options.clear_messages();
-        request.has_tools() ? options.set_tools(request.tools()) : options.clear_tools();
-        request.has_template_args() ? options.set_template_args(request.template_args())
-                                    : options.clear_template_args();
+        schema::GenerateRequest options = shared;
+        if (const std::string_view own_schema = Trim(fields.back()); !own_schema.empty()) {
+          options.set_json_schema(std::string(own_schema));
+          options.clear_regex();
+          options.clear_choices();
+        }
         if (options.chat() || IsConversation(fields)) {
           Conversation conversation = ConversationOfRow(fields);
           std::vector<Message>& messages = conversation.messages;
           if (!conversation.tools.empty()) options.set_tools(conversation.tools);
           if (!conversation.template_args.empty())
-            options.set_template_args(conversation.template_args);
+            options.set_template_args(
+                MergeTemplateArgs(request.template_args(), conversation.template_args));
           if (messages.size() > 1 && messages.back().role == "assistant") {
             messages.pop_back();
             if (!std::exchange(has_noted_answer, true)) {

@@ -36,6 +36,10 @@ struct GrammarBuilder::Draft {
   Rule AddSchema(std::string_view json, SchemaOptions options) {
     const size_t first = grammar.productions.size();
     const Rule rule = Settle(CompileSchema(json, options, grammar, budget));
+    if (options.closes_objects && !satisfiable[rule]) {
+      const std::string cause = ExplainUnsatisfiable(json, options);
+      Fail("no text fits the constraint{}{}", cause.empty() ? "" : ": ", cause);
+    }
     StateTable table(grammar);
     for (size_t i = first; i < satisfiable.size(); ++i) {
       if (satisfiable[i]) grammar.productions[i]->Verify(table);

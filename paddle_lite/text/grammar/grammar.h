@@ -27,7 +27,8 @@ class GrammarBuilder {
   Rule Regex(std::string_view pattern);
   // The JSON values that fit a schema, with no white space before or after them. With
   // `closes_objects`, an object that has `properties` or `patternProperties` has no others, unless
-  // its schema mentions them.
+  // its schema mentions them. That is for generation, so it also refuses a misspelt keyword, and a
+  // schema that nothing fits.
   Rule JsonSchema(std::string_view schema_json, bool closes_objects = false);
   // The same, but only objects, as a tool's arguments are.
   Rule JsonObjectSchema(std::string_view schema_json, bool closes_objects = false);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <memory>
 #include <set>
 #include <string>
 #include <tuple>
@@ -13,6 +14,7 @@
 #include "paddle_lite/text/grammar/basic_productions.h"
 #include "paddle_lite/text/grammar/object_production.h"
 #include "paddle_lite/text/grammar/regex_compiler.h"
+#include "paddle_lite/text/grammar/schema_mistakes.h"
 #include "paddle_lite/text/grammar/shape_resolver.h"
 #include "paddle_lite/text/grammar/text_production.h"
 
@@ -36,7 +38,7 @@ class SchemaCompiler {
   SchemaCompiler(const SchemaDocument& document, bool closes_objects, Grammar& grammar,
                  Budget& budget)
       : document_(document),
-        reader_(document, budget),
+        reader_(document, /*refuses_misspellings=*/closes_objects, budget),
         resolver_(reader_, closes_objects, budget),
         grammar_(grammar),
         budget_(budget) {}
@@ -279,13 +281,35 @@ class SchemaCompiler {
   std::map<std::string_view, size_t> canonical_order_;
 };
 
+// A tool's parameters are never unwrapped, since "schema" is more likely a parameter's name there.
+std::unique_ptr<SchemaDocument> ReadSchemaDocument(std::string_view json, SchemaOptions options,
+                                                   Budget& budget) {
+  auto document = std::make_unique<SchemaDocument>(json, budget);
+  if (const auto inner = options.only_objects ? std::nullopt : UnwrapSchema(document->root(), json))
+    document = std::make_unique<SchemaDocument>(*inner, budget);
+  if (options.closes_objects) RequireNoMisspelling(document->root(), budget);
+  RequireKnownKeyword(document->root());
+  return document;
+}
+
 }  // namespace
 
 RuleId CompileSchema(std::string_view json, SchemaOptions options, Grammar& grammar,
                      Budget& budget) {
-  const SchemaDocument document(json, budget);
-  return SchemaCompiler(document, options.closes_objects, grammar, budget)
+  const auto document = ReadSchemaDocument(json, options, budget);
+  return SchemaCompiler(*document, options.closes_objects, grammar, budget)
       .Compile(options.only_objects ? kObjectType : kAllTypes);
+}
+
+std::string ExplainUnsatisfiable(std::string_view json, SchemaOptions options) {
+  constexpr int kDepth = 16;
+  Budget budget("no text fits the constraint");
+  const auto document = ReadSchemaDocument(json, options, budget);
+  SchemaReader reader(*document, /*refuses_misspellings=*/false, budget);
+  Terms terms;
+  AddTerm(reader.TermOf(document->root()), terms);
+  return ShapeResolver(reader, options.closes_objects, budget)
+      .ExplainImpossible(terms, options.only_objects ? kObjectType : kAllTypes, kDepth);
 }
 
 }  // namespace paddle_lite::grammar

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "paddle_lite/text/grammar/schema_mistakes.h"
+
 namespace paddle_lite::grammar {
 namespace {
 
@@ -78,6 +80,7 @@ Shapes SchemaReader::ShapesOf(const Terms& terms) {
 
 // Properties keep the order in which they are written, even across allOf and $ref.
 Shapes SchemaReader::ReadSchema(const SchemaNode& schema) {
+  if (refuses_misspellings_) RequireNoMisspelling(schema, budget_);
   const Shapes own = {keywords_.ReadShape(schema)};
   Shapes shapes = schema.Find("properties") != nullptr ? Shapes(1) : own;
   for (const SchemaNode* keyword : schema.children) {

@@ -13,8 +13,11 @@ namespace paddle_lite::grammar {
 // read only when it is needed, so a definition that nothing refers to is never refused.
 class SchemaReader {
  public:
-  SchemaReader(const SchemaDocument& document, Budget& budget)
-      : document_(document), budget_(budget), keywords_(document, budget) {}
+  SchemaReader(const SchemaDocument& document, bool refuses_misspellings, Budget& budget)
+      : document_(document),
+        refuses_misspellings_(refuses_misspellings),
+        budget_(budget),
+        keywords_(document, budget) {}
 
   Term TermOf(const SchemaNode& schema) const { return keywords_.TermOf(schema); }
   // The result is valid as long as this is.
@@ -31,6 +34,7 @@ class SchemaReader {
   Shapes ReadDependencies(const SchemaNode& keyword);
 
   const SchemaDocument& document_;
+  bool refuses_misspellings_;
   Budget& budget_;
   KeywordReader keywords_;
   std::map<Term, std::optional<Shapes>> shapes_;  // Nothing while the term is being read.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/suggestion.h"
 #include "paddle_lite/text/grammar/violations.h"
 
 namespace paddle_lite::grammar {
@@ -12,7 +13,12 @@ Shapes ShapeResolver::Resolve(const Terms& terms, uint8_t types) {
     ObjectShape& object = shape.object;
     shape.types &= types;
     object.required.insert(object.required.end(), object.tags.begin(), object.tags.end());
-    if (closes_objects_) Close(object);
+    if (!closes_objects_) continue;
+    // Whoever lists properties and no type wants an object. Allowing less is always valid.
+    const auto lists_properties = [](const auto& set) { return set->lists_properties; };
+    if (shape.types == kAllTypes && std::ranges::any_of(object.sets, lists_properties))
+      shape.types = kObjectType;
+    Close(object);
   }
   std::ranges::reverse(open);
   Shapes resolved;
@@ -33,6 +39,30 @@ Shapes ShapeResolver::Resolve(const Terms& terms, uint8_t types) {
     }
   }
   return resolved;
+}
+
+std::string ShapeResolver::ExplainImpossible(const Terms& terms, uint8_t types, int depth) {
+  if (terms.empty() || terms[0].IsNothing()) return "";
+  const std::string place = terms[0].node->Pointer();
+  const Shapes shapes = Resolve(terms, types);
+  for (const Shape& shape : shapes) {
+    if ((shape.types & kObjectType) == 0 || depth == 0) continue;
+    for (const std::string_view name : shape.object.required) {
+      const Terms part = shape.object.TermsOf(name, budget_);
+      if (!IsImpossible(part, depth)) continue;
+      if (!part[0].IsNothing()) return ExplainImpossible(part, kAllTypes, depth - 1);
+      for (const auto& set : shape.object.sets) {
+        if (set->additional == Term::Nothing() && !set->properties.contains(name))
+          return fmt::format(R"({}: "{:.80}" is required, but additionalProperties forbids it{})",
+                             place, name, Suggest(name, {set->names.begin(), set->names.end()}));
+      }
+      return fmt::format(R"({}: "{:.80}" is required, but its schema is false)", place, name);
+    }
+  }
+  const auto is_possible = [&](const Shape& shape) { return PossibleTypes(shape, depth) != 0; };
+  if (std::ranges::any_of(shapes, is_possible)) return "";
+  return fmt::format("{}: no {} fits all of its keywords", place,
+                     types == kObjectType ? "object" : "value");
 }
 
 void ShapeResolver::Close(ObjectShape& object) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <string>
 #include <utility>
 
 #include "paddle_lite/text/grammar/schema_reader.h"
@@ -17,6 +18,8 @@ class ShapeResolver {
 
   // Shapes for the values of these types that meet the terms.
   Shapes Resolve(const Terms& terms, uint8_t types);
+  // For terms that no such value meets: a pointer and the cause, or nothing if none is found.
+  std::string ExplainImpossible(const Terms& terms, uint8_t types, int depth);
 
  private:
   void Close(ObjectShape& object) const;
