@@ -188,7 +188,8 @@ class Model:
         """Continues a text, or answers a conversation, and gives a `Text`.
 
         A list of either runs as one batch. That, or a `count`, gives a list. The options are those
-        of the command `generate`. `json_schema` may also be the class of a pydantic model.
+        of the command `generate`. `json_schema` may also be the class of a pydantic model,
+        `regex` a compiled pattern, and `choices` an Enum class.
         """
         prompts: list[Any] = [prompt] if isinstance(prompt, str) else list(prompt)
         is_conversation = bool(prompts) and isinstance(prompts[0], Mapping)

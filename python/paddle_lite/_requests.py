@@ -19,7 +19,7 @@ options_of = cache(_native.options_of)
 _WHAT_OPTIONS_TAKE = {
     "json_schema": 'a JSON Schema such as {"type": "string"}, its file, or the class of a pydantic '
     "model; for another type T, give pydantic.TypeAdapter(T).json_schema()",
-    "tools": 'a list such as [{"name": "f", "parameters": a schema or a pydantic class}], or its file',
+    "tools": 'a list such as [{"name": "f", "parameters": a schema or pydantic class}], or a file',
     "choices": "a list of texts or numbers, or an Enum class",
     "regex": "a string or a compiled pattern",
     "tool_choice": '"auto", "required", "none" or the name of a tool',

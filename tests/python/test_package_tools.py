@@ -43,7 +43,8 @@ def test_a_call_and_its_result_go_round(model):
 
 def test_a_call_that_was_cut_is_not_offered(model):
     length = len(model.generate(QUESTION, **CALLING).details["ids"])
-    cut = model.generate(QUESTION, max_length=length - 30, **CALLING)
+    with pytest.warns(UserWarning, match="was cut"):
+        cut = model.generate(QUESTION, max_length=length - 30, **CALLING)
     assert (len(cut.details["tool_calls"]), cut.tool_calls) == (1, [])
 
 
@@ -74,7 +75,8 @@ def test_an_answer_after_reasoning_keeps_the_line_breaks_of_its_constraint(think
 
 def test_no_stop_string_ends_the_reasoning_before_a_constrained_answer(thinker):
     options = {"stop": ["<|im_start|>"], "logit_bias": {1: 50}, "max_length": 4}
-    text = paddle_lite.load(thinker).generate(QUESTION, choices=["yes"], **options)
+    with pytest.warns(UserWarning, match="was cut"):
+        text = paddle_lite.load(thinker).generate(QUESTION, choices=["yes"], **options)
     assert text.details["finish_reason"] == "max_length"
 
 
