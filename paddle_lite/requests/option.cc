@@ -103,7 +103,7 @@ class OptionSetter {
   // Parsing sorts an object's keys, so an option that holds JSON keeps the text.
   void SetFromJson(std::string_view json) {
     const Json value = Parse(json, "");
-    if (is_choices()) return Set(WithScalarsAsTexts(value, json));
+    if (option_.rules().literal()) return Set(WithScalarsAsTexts(value, json));
     if (!option_.rules().json() || value.is_null()) return Set(value);
     if (option_.rules().file() && value.is_string()) return SetFromFile(value.get<std::string>());
     reflection_.SetString(holder_, field_, std::string(BareJson(json)));
@@ -117,13 +117,9 @@ class OptionSetter {
   }
 
  private:
-  // Whatever is misread as a choice can become the answer, so this list is read more strictly.
-  bool is_choices() const { return field_->name() == "choices"; }
-
-  // `file` is the one that the text is from, if any. A schema may be nested deeper than other JSON
-  // and has a reader of its own, so an empty object stands in for it.
+  // `file` is the one that the text is from, if any. An empty object stands in for a deep one.
   Json Parse(std::string_view json, std::string_view file) const {
-    if (field_->name() == "json_schema" && BareJson(json).starts_with('{') && IsJson(json))
+    if (option_.rules().deep() && BareJson(json).starts_with('{') && IsJson(json))
       return Json::object();
     try {
       return ParseJson(json, file);
@@ -249,14 +245,14 @@ class OptionSetter {
   // One item may stand in place of a list.
   void SetList(const nlohmann::json& value) {
     if (!value.is_array()) return reflection_.AddString(holder_, field_, TextOf(value));
-    Expect(!is_choices() || !value.empty(), "a list of at least one text", value);
+    Expect(!option_.rules().literal() || !value.empty(), "a list of at least one text", value);
     if (const int most = option_.rules().max_items(); most > 0 && std::ssize(value) > most) {
       throw RequestError(RequestError::Kind::kTooManyItems, option_.name(),
                          fmt::format("{}{} should have at most {} items, got {}", prefix_,
                                      option_.name(), most, value.size()));
     }
     for (const nlohmann::json& item : value) {
-      const bool is_scalar = is_choices() && (item.is_number() || item.is_boolean());
+      const bool is_scalar = option_.rules().literal() && (item.is_number() || item.is_boolean());
       reflection_.AddString(holder_, field_, is_scalar ? DumpJson(item) : TextOf(item));
     }
   }
@@ -272,7 +268,7 @@ class OptionSetter {
 
   nlohmann::json ParseList(const std::string& text) const {
     nlohmann::json list = IsJson(text) ? ParseJson(text) : nlohmann::json();
-    if (is_choices() && Trim(text).starts_with('[') && Trim(text).ends_with(']')) {
+    if (option_.rules().literal() && Trim(text).starts_with('[') && Trim(text).ends_with(']')) {
       Expect(list.is_array(), R"(a JSON list such as ["a", "b"], or texts between commas)", text);
       return WithScalarsAsTexts(std::move(list), text);
     }
