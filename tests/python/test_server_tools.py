@@ -8,7 +8,6 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 
 from chat_models import (
     CLOCK_TOOL,
-    END,
     QUESTION,
     WEATHER,
     WEATHER_TOOL,
@@ -131,11 +130,13 @@ def test_parse_reads_the_arguments(chats):
 
 
 def test_streamed_calls_add_up_to_the_whole_ones(chats):
-    options = {"tools": TOOLS, "tool_choice": "required", "logit_bias": {END: -40}, "n": 2}
+    # A further call needs both of these tokens, so about one answer in four makes one.
+    bias = {id_of("\n"): 40, id_of("<"): 40}
+    options = {"tools": TOOLS, "tool_choice": "required", "logit_bias": bias, "n": 24}
     whole = create(chats, max_tokens=300, **options).choices
     streamed = stream(chats, max_tokens=300, **options).choices
     assert list(map(calls_of, streamed)) == list(map(calls_of, whole))
-    assert len({call_id for call_id, _, _ in calls_of(whole[0])}) > 1
+    assert any(len({call_id for call_id, _, _ in calls_of(each)}) > 1 for each in whole)
     for choice in create(chats, parallel_tool_calls=False, **options).choices:
         assert (len(calls_of(choice)), choice.finish_reason) == (1, "tool_calls")
 

@@ -134,7 +134,7 @@ def measure_accuracy(options: argparse.Namespace, cases: list[Row], folder: Path
 
 
 def measure_validity(options: argparse.Namespace, cases: list[Row], folder: Path) -> None:
-    import jsonschema  # type: ignore[import-untyped]
+    import jsonschema
 
     model = folder / "int8.safetensors"
     if not model.exists():
