@@ -41,6 +41,13 @@ struct GenerationState {
   KvPages pages = {};
 };
 
+// What turns a loss on one class for each row into a loss on soft targets. Cross-entropy is linear
+// in its target, so the loss gains the dot product of a row's correction with its logits.
+struct LabelCorrections {
+  Matrix values;   // Each row's one-hot label minus its soft target. Absent for hard labels.
+  Matrix scratch;  // One column.
+};
+
 // The tensors of one layer, sized for the current batch.
 struct LayerBindings {
   const LayerSpec* spec = nullptr;
@@ -54,6 +61,7 @@ struct LayerBindings {
   RowPlace place;
   Matrix loss_totals;
   float loss_weight = 1;
+  LabelCorrections label_corrections;
   bool updates_statistics = false;
   std::function<op::Epilogue(const op::Epilogue&)> fold_next;  // Empty if no layer is folded in.
   // For a table that is divided among ranks: gives the same lookup in a copy of the rows it reads.

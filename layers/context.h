@@ -77,6 +77,8 @@ class ForwardContext : public LayerContext {
   const Matrix& input(int index) const { return bindings().inputs.at(index).value; }
   const Matrix& output() const { return bindings().output.value; }
 
+  const LabelCorrections& label_corrections() const { return bindings().label_corrections; }
+
   // A recurrent layer's hidden state, which generation keeps between calls: a row for each sample,
   // zeros at first. It is absent outside generation.
   const Matrix& state() const { return bindings().generation.state; }

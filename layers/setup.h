@@ -86,6 +86,8 @@ struct LayerSpec {
   // For a layer that turns each sample into a sequence: the length of that. Otherwise it is 0.
   int64_t fixed_length = 0;
   bool has_receptive_field = false;  // Whether the layer declared one.
+  // If there are any, multiplying all of these by a positive factor multiplies the output by it.
+  std::vector<ParameterId> output_scales;
 };
 
 struct NamedType {
@@ -134,6 +136,11 @@ class LayerSetup {
   void SetLoss(LossKind kind, ArgumentType type);
   void DeclareMemoryFormat(MemoryFormat format) { spec_.memory_format = format; }
   void DeclareFolding(Folding folding) { spec_.folding = folding; }
+  // See LayerSpec::output_scales. An id may be absent.
+  void DeclareOutputScales(std::vector<ParameterId> ids) {
+    std::erase(ids, ParameterId::kAbsent);
+    spec_.output_scales = std::move(ids);
+  }
   ParameterId AddParameter(Parameter parameter);
   // Takes the option `bias`, and adds the parameter if that is true. Otherwise the id is absent.
   ParameterId AddBias(Parameter bias) {

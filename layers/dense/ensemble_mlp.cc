@@ -54,6 +54,7 @@ class EnsembleMlpLayer : public Layer {
     const int64_t size = setup.TakeSize();
     AddStage(setup, width, size);
     setup.SetOutput(setup.Input(0).FloatsOf({size}));
+    setup.DeclareOutputScales({stages_.back().weight, stages_.back().bias});
     member_share_ = setup.AddConstant("member_share", {size}, InitConstant(1.0F / members_));
     for (BufferId& gradient : gradients_) gradient = setup.AddBuffer({Lifetime::kBackward, widest});
     is_trained_ = setup.AddBuffer({.lifetime = Lifetime::kForBackward, .rows = 1});

@@ -28,6 +28,8 @@ class Linear {
     const Initializer initializer = InitByFanIn(input.width());
     epilogue_.Setup(setup, initializer);
     weight_.Setup(setup, {size, input.width()}, initializer, norm);
+    if (epilogue_.activation() == Activation::kNone)
+      setup.DeclareOutputScales({weight_.gain(), bias()});
     if (norm != nullptr) return;
     setup.parameter(weight()).use = WeightUse::kPackable;
     if (const LoraConfig* lora = setup.TakeLora()) {

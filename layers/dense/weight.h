@@ -40,6 +40,8 @@ class ProductWeight {
 
   // The parameter that the product is taken with: the plain weight, or v.
   ParameterId id() const { return values_; }
+  // The parameter that the product is proportional to: the plain weight, or g.
+  ParameterId gain() const { return is_normalized() ? g_ : values_; }
   // A factor for each output, valid after Forward. It is absent for a plain weight.
   Matrix scales(const LayerContext& context) const { return context.buffer(scales_); }
 

@@ -53,6 +53,12 @@ class SoftmaxCrossEntropyLayer : public Layer {
                                         .losses = losses,
                                         .row_weights = row_weights,
                                         .slopes = context.buffer(derivatives_).InRowsOf(classes_)});
+    if (const auto& [corrections, products] = context.label_corrections(); corrections) {
+      context.Run(op::RowDot{corrections, context.input(0).InRowsOf(classes_), products});
+      context.Run(op::Add{losses, products, losses});
+      if (const Matrix slopes = context.buffer(derivatives_).InRowsOf(classes_))
+        context.Run(op::Add{slopes, corrections, slopes});
+    }
     for (const Matrix& rows :
          {context.output(), context.buffer(row_weights_), context.buffer(derivatives_)})
       weights_.Apply(context, rows);

@@ -85,7 +85,8 @@ void Generator::GenerateFromFiles(const std::string& paths, const GenerateOption
                                   const std::function<void(Generation)>& on_result) {
   schema::GenerateRequest request = RequestOfOptions(options);
   request.mutable_input()->set_files(paths);
-  GenerateForRows(*generator_, request, HostOfOptions(options), on_result);
+  GenerateForRows(*generator_, request, HostOfOptions(options),
+                  [&](Generation result, const auto& /*kept*/) { on_result(std::move(result)); });
 }
 
 int64_t Generator::Submit(const GenerateOptions& options) {

@@ -42,7 +42,12 @@ RunSettings SettingsOf(const Model& model, TrainOptions options, const RunOption
   return SettingsOf(*ConfigToTrainAgain(model.state().graph.config()), options, run);
 }
 
-TrainResult ToTrainResult(const TrainedModel& trained) { return {trained, Model(trained.model)}; }
+TrainResult ToTrainResult(TrainedModel trained) {
+  Report report(trained.evaluation);
+  if (!trained.stopped) ReportVerdict(trained, /*has_teacher=*/false, report);
+  trained.verdict = report.verdict_text();
+  return {trained, Model(trained.model)};
+}
 
 }  // namespace
 

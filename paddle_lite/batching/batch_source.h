@@ -65,10 +65,12 @@ struct KeptFields {
   std::vector<ColumnRef> columns;
   int next_times = 0;      // For a window of a time series: the times of this many steps after it.
   bool has_place = false;  // "file:line"
+  // RowFiles::key, in decimal. It is empty for a row whose own target comes before a supplied one.
+  bool has_key = false;
 
   // Columns that are copied exactly as they were written.
   static KeptFields Verbatim(const std::vector<std::string>& names);
-  bool empty() const { return columns.empty() && next_times == 0 && !has_place; }
+  bool empty() const { return columns.empty() && next_times == 0 && !has_place && !has_key; }
 };
 
 struct DataRequest {
@@ -136,10 +138,11 @@ std::unique_ptr<BatchSource> OpenHistories(const DataRequest& request,
                                            std::span<const Input> samples);
 
 // A whole data set that the host has in memory. It is encoded now, so `inputs` may then be freed.
-// Test data may have classes that training did not see.
+// Test data may have classes that training did not see. A kept column that it lacks is empty.
 std::unique_ptr<BatchSource> OpenInputs(const Graph& graph, const Plan& plan, const Inputs& inputs,
                                         const Split& split, const std::string& name,
-                                        const Notice& notice = {}, bool is_test_data = false);
+                                        const Notice& notice = {}, bool is_test_data = false,
+                                        const KeptFields& kept = {});
 
 // Refills `to` with the samples of `from` that have these indices.
 void GatherSamples(const Graph& graph, const Batch& from, std::span<const int64_t> numbers,

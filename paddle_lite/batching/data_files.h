@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "paddle_lite/batching/supplied_targets.h"
 #include "paddle_lite/data/rows/row_reader.h"
 
 namespace paddle_lite {
@@ -45,6 +46,7 @@ struct DataFiles {
   // If set, there are no paths. A server's clients send such rows, so they never name a file.
   std::shared_ptr<const MemoryRows> memory = nullptr;
   FileStamps stamps{paths};  // Taken when the files are chosen, before any is read.
+  std::shared_ptr<const SuppliedTargets> supplied = nullptr;
 
   // Rows in memory count as one file.
   size_t count() const { return memory ? 1 : paths.size(); }

@@ -67,6 +67,9 @@ struct Deal {
       to.Append(from, whole.samples, samples.begin, samples.end);
       if (is_sequence) Mark(from.offsets[samples.begin], from.offsets.back(), to);
     }
+    own.kept.clear();
+    if (!whole.kept.empty())
+      own.kept.assign(whole.kept.begin() + samples.begin, whole.kept.begin() + samples.end);
   }
 
   int rank = 0;

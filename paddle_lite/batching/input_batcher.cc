@@ -119,6 +119,12 @@ InputBatcher::InputBatcher(const Graph& graph, const Plan& plan, bool finite_onl
     tally().unseen_values[layer->encoder].count = 1;
   }
   tally().unseen_tokens.count = 1;
+  std::vector<ColumnRef> columns;
+  for (const Node* layer : builder_.layers())
+    std::ranges::copy(layer->encoder->columns(), std::back_inserter(columns));
+  if (AreOtherNamesDistinct(columns)) {
+    for (Reader& reader : readers_) reader.fields.AllowOtherNames();
+  }
   unseen_.reserve(readers_.size());
 }
 

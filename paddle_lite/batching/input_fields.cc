@@ -115,6 +115,10 @@ ColumnInInputs InputFields::FindColumn(InputIndex& inputs, const ColumnRef& colu
   if (const Input* input = column.position > 0 ? nullptr : inputs.Find(column.name))
     return {&input->values};
   if (const auto found = inputs.FindInRows(column)) return *found;
+  if (takes_other_names_ && !column.other_name.empty()) {
+    if (const Input* input = inputs.Find(column.other_name)) return {&input->values};
+    if (const auto found = inputs.FindInRows({std::string(column.other_name)})) return *found;
+  }
   if (column.is_optional) return {};
   if (!column.alternative.empty() && (inputs.Find(column.alternative) != nullptr ||
                                       inputs.FindInRows({std::string(column.alternative)})))

@@ -56,6 +56,9 @@ class InputFields {
   // or if the name is also that of one of several columns.
   const Input* FindWhole(const InputIndex& inputs) const;
 
+  // From now on a column may go by its other name; see AreOtherNamesDistinct.
+  void AllowOtherNames() { takes_other_names_ = true; }
+
   // Whether any of the bound columns is given as numbers.
   bool HasNumbers() const;
   // One sample's fields, which are valid until the next call.
@@ -84,6 +87,7 @@ class InputFields {
   std::vector<std::string> surveyed_fields_;
   CellReader cells_;
   int64_t samples_ = 0;
+  bool takes_other_names_ = false;
   std::string step_;  // One number of a window.
 };
 

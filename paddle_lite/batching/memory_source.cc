@@ -28,11 +28,24 @@ class MemorySource : public IndexedSource {
   Batch all_;
 };
 
+void KeepFields(const Inputs& inputs, KeptFields kept, Batch& all) {
+  for (ColumnRef& column : kept.columns) column.is_optional = true;
+  const PlainColumns columns(kept.columns);
+  InputIndex index(inputs.list());
+  InputFields fields("", columns);
+  if (fields.Bind(index, /*whole=*/nullptr) != all.samples) return;
+  fields.ForEachSample([&](int64_t sample, const Fields& row) {
+    all.kept.emplace_back(row.values.begin(), row.values.end());
+    if (kept.has_place) all.kept.back().push_back(fmt::format("sample {}", sample));
+  });
+}
+
 }  // namespace
 
 std::unique_ptr<BatchSource> OpenInputs(const Graph& graph, const Plan& plan, const Inputs& inputs,
                                         const Split& split, const std::string& name,
-                                        const Notice& notice, bool is_test_data) {
+                                        const Notice& notice, bool is_test_data,
+                                        const KeptFields& kept) {
   InputBatcher batcher(graph, plan, /*finite_only=*/true);
   if (is_test_data) AllowUnknownClasses(graph, plan, batcher.tally());
   // A new batcher's counts start at 1, so that a predictor never has to store an example.
@@ -40,6 +53,7 @@ std::unique_ptr<BatchSource> OpenInputs(const Graph& graph, const Plan& plan, co
   batcher.tally().unseen_tokens = {};
   Batch all;
   AtPlace(name, [&] { batcher.Fill(inputs, all); });
+  if (!kept.empty()) AtPlace(name, [&] { KeepFields(inputs, kept, all); });
   for (const std::string& warning : DescribeTally(batcher.tally(), name, all.samples)) {
     if (notice) notice(warning);
   }
@@ -56,6 +70,9 @@ void GatherSamples(const Graph& graph, const Batch& from, std::span<const int64_
     part.Clear(/*sequence=*/!all.offsets.empty());  // A column that nothing needs is empty.
     for (const int64_t sample : numbers) part.Append(all, from.samples, sample, sample + 1);
   }
+  to.kept.clear();
+  if (from.kept.empty()) return;
+  for (const int64_t sample : numbers) to.kept.push_back(from.kept[sample]);
 }
 
 }  // namespace paddle_lite

@@ -1,8 +1,11 @@
 #include "paddle_lite/batching/row_files.h"
 
+#include <xxhash.h>
+
 #include <utility>
 
 #include "paddle_lite/data/cells/missing_values.h"
+#include "paddle_lite/data/cells/written_number.h"
 #include "paddle_lite/data/rows/csv_layout.h"
 #include "paddle_lite/io/text.h"
 
@@ -20,6 +23,10 @@ RowFiles::RowFiles(DataFiles files, const std::vector<const Encoder*>& encoders,
     columns_.insert(columns_.end(), encoder->columns().begin(), encoder->columns().end());
     starts_.push_back(columns_.size());
   }
+  if (!AreOtherNamesDistinct(columns_)) {
+    for (ColumnRef& column : columns_) column.other_name = {};
+  }
+  if (files_.supplied) FindSuppliedColumns();
   if (std::ranges::any_of(columns_, [](const auto& column) { return column.series.steps() > 0; })) {
     series_.emplace(columns_, files_.options);
     columns_ = series_->columns_to_read();
@@ -39,7 +46,42 @@ void RowFiles::Rewind() {
   reader_ = nullptr;
   next_path_ = 0;
   row_ = -1;
-  skipped_rows_ = 0;
+  rows_as_written_ = skipped_rows_ = 0;
+}
+
+void RowFiles::FindSuppliedColumns() {
+  const SuppliedTargets& supplied = *files_.supplied;
+  for (size_t which = 0; which < supplied.columns.size(); ++which) {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (!columns_[i].IsSameAs(supplied.columns[which])) continue;
+      supplied_.emplace_back(i, which);
+      if (which >= supplied.target_count) continue;
+      columns_[i].is_optional = true;
+      columns_[i].is_tags = false;  // A file of text is then plain text, as it is in prediction.
+    }
+  }
+  if (!supplied_.empty() && supplied_[0].second > 0) supplied_.clear();  // The target is not read.
+}
+
+void RowFiles::SupplyTarget() {
+  if (supplied_.empty()) return;
+  const SuppliedTargets& supplied = *files_.supplied;
+  const size_t target = supplied_[0].first;
+  has_own_target_ =
+      images_ ? supplied.class_keys.contains(NameKey(fields_[target]))
+              : !IsMissingTarget(fields_[target], columns_[target].is_label, files_.options.config);
+  if (has_own_target_) return;
+  const auto row = supplied.rows.find(key());
+  Require(row != supplied.rows.end(), "this row has no target, and the teacher did not answer it");
+  for (const auto& [i, which] : supplied_) {
+    fields_[i] = row->second[which];
+    if (columns_[i].type != CellType::kText) MarkAsExact(fields_[i]);
+  }
+}
+
+uint64_t RowFiles::key() const {
+  const std::string where = place();
+  return XXH3_64bits_withSeed(where.data(), where.size(), rows_as_written_);
 }
 
 void RowFiles::GoToWindow(int64_t window) {
@@ -75,6 +117,7 @@ bool RowFiles::Next(const OnIdle& on_idle) {
   if (images_) {
     if (row_ + 1 == std::ssize(images_->files())) return false;
     images_->ReadRow(++row_, fields_);
+    SupplyTarget();
     return true;
   }
   if (series_) {
@@ -116,7 +159,9 @@ bool RowFiles::NextInFiles(const OnIdle& on_idle) {
   while (NextAsWritten(on_idle)) {
     try {
       if (is_blank()) return true;
+      ++rows_as_written_;
       if (IsAtTotal()) continue;
+      SupplyTarget();
       const bool needs_answer = files_.options.keeps_blank_rows && !series_;
       if (cells_.Read(fields_, scan) || needs_answer) return true;
     } catch (const Error& error) {
@@ -188,6 +233,15 @@ void RowFiles::ReadSeries() {
   }
   Require(series_->table().rows() > 0, "{}: there are no rows", reader_->name());
   series_->Cut(notice_);
+}
+
+bool HasColumns(const DataFiles& files, const std::vector<ColumnRef>& columns) {
+  const PlainColumns wanted(columns);
+  try {
+    return RowFiles(files, {&wanted}).Next();
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace paddle_lite

@@ -48,6 +48,10 @@ class RowFiles {
   bool is_blank() const { return reader_ && reader_->is_at_blank_row(); }
   // "file:line", or an image's path.
   std::string place() const;
+  // Identifies the row in any reading of these files, whichever columns and rows that takes.
+  uint64_t key() const;
+  // Whether the files have supplied targets, but this row has its own.
+  bool has_own_target() const { return has_own_target_; }
 
   // Calls body(encoder's index, its fields) for each encoder, and adds the file and line to errors.
   template <typename Body>
@@ -68,6 +72,8 @@ class RowFiles {
   bool NextAsWritten(const OnIdle& on_idle);
   bool IsAtTotal();
   void ScanFiles(const CellReader::RowVisitor& visit) const;
+  void FindSuppliedColumns();
+  void SupplyTarget();
   bool LacksTarget() const;
   void ReadSeries();
   [[noreturn]] void FailAtRow(std::string_view message) const;
@@ -91,6 +97,13 @@ class RowFiles {
   int64_t skipped_rows_ = 0;        // In the current file.
   std::vector<std::string> fields_;
   int64_t row_ = -1;
+  int64_t rows_as_written_ = 0;  // It also counts the rows that are left out.
+  // The index in `columns_` of each column that may be supplied, and its index among those.
+  std::vector<std::pair<size_t, size_t>> supplied_;
+  bool has_own_target_ = false;
 };
+
+// Whether the first row of the files can be read with these columns. The files must not be pipes.
+bool HasColumns(const DataFiles& files, const std::vector<ColumnRef>& columns);
 
 }  // namespace paddle_lite

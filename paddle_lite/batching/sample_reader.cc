@@ -181,6 +181,7 @@ void SampleReader::AppendKept(const Fields& fields, Sample& sample) const {
   for (int steps = 1; steps <= kept_.next_times; ++steps)
     AppendText(rows_.series()->TimeAfter(rows_.row(), steps), sample);
   if (kept_.has_place) AppendText(rows_.place(), sample);
+  if (kept_.has_key) AppendText(rows_.has_own_target() ? "" : std::to_string(rows_.key()), sample);
 }
 
 std::span<const int32_t> SampleReader::ReadLongTexts(std::span<const int32_t> words,

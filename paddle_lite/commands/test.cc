@@ -9,7 +9,11 @@ CommandResult RunTest(const schema::TestRequest& request, RequestContext& contex
   const std::filesystem::path page = request.report();
   Require(page.empty() || page.extension() == ".html" || page.extension() == ".htm",
           "{}: expected a --report that ends in .html", request.report());
-  const Report report = ReportOnTest(context.GetModel(), request);
+  const SharedModel tested = context.GetModel();
+  const Report report = ReportOnTest(tested, request,
+                                     request.baseline().empty()
+                                         ? nullptr
+                                         : context.LoadOtherModel(request.baseline(), "baseline"));
   const std::string& files = request.test_data().files();
   const std::string model = context.names_model() ? request.source().model() : "The model";
   if (!page.empty())

@@ -174,6 +174,18 @@ std::shared_ptr<const ConfigFile> ConfigForTarget(const schema::TrainRequest& re
   return ParseConfig(text, path, context.config_options());
 }
 
+void LetTeacherAnswer(const RequestContext& context, RunSettings& settings) {
+  Require(settings.train_samples.empty(), "a teacher needs train_data as files or rows");
+  const std::string name = settings.request.teacher();
+  const TrainingData data(settings);
+  data.RequireTrain();
+  const SharedModel teacher = context.LoadOtherModel(name, "teacher");
+  context.Log(fmt::format("{} is answering the rows of {}", name, data.train().Name()));
+  settings.teacher = std::make_shared<TeacherAnswers>(
+      AtPlace("teacher", [&] { return AskTeacher(teacher, *settings.config, data.train()); }));
+  settings.request.set_teacher(context.Fetch(name).string());
+}
+
 CommandResult RunTrain(const schema::TrainRequest& request, RequestContext& context) {
   const Host& host = context.host();
   const bool starts_from_session = request.init_model() == "session:";
@@ -211,6 +223,7 @@ CommandResult RunTrain(const schema::TrainRequest& request, RequestContext& cont
                                     request.source().set());
   }
   settings.config = WithGroup(*settings.config, request.drafting().group());
+  if (!request.teacher().empty()) LetTeacherAnswer(context, settings);
 
   const CommandResult folds =
       request.has_folds() ? RunFolds(settings, request.folds(), context) : CommandResult();
@@ -228,6 +241,7 @@ CommandResult RunTrain(const schema::TrainRequest& request, RequestContext& cont
   if (request.has_folds()) report.Add("cross_validation", folds.json);
   ReportTrials(trained, report);
   for (const Task* task : AllTasks()) task->ReportCalibration(trained.model->graph, report);
+  ReportVerdict(trained, settings.teacher != nullptr, report);
   return {report.Json(), folds.text + report.Text(), trained.model};
 }
 

@@ -153,6 +153,7 @@ int64_t RowPredictor::PredictFiles(const DataFiles& files, KeptFields kept, int 
                                    const std::function<void(const Batch&)>& on_batch) {
   const std::vector<ColumnRef>& text_columns = options_.text_columns;
   const bool gives_texts = !text_columns.empty();
+  const size_t first_text = kept.columns.size();
   kept.columns.insert(kept.columns.end(), text_columns.begin(), text_columns.end());
   const Plan no_layers(model_->graph, {});
   DataRequest request{.graph = model_->graph,
@@ -166,7 +167,8 @@ int64_t RowPredictor::PredictFiles(const DataFiles& files, KeptFields kept, int 
     if (gives_texts) {
       texts_.clear();
       for (const std::span<const std::string> fields : std::span(batch.kept).first(batch.samples))
-        std::ranges::copy(fields.last(text_columns.size()), std::back_inserter(texts_));
+        std::ranges::copy(fields.subspan(first_text, text_columns.size()),
+                          std::back_inserter(texts_));
     } else {
       Run(batch, model_->batches_predicted++);
     }

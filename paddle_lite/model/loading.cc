@@ -13,6 +13,7 @@ namespace paddle_lite {
 SharedModel LoadModel(const ConfigFile& config, const ModelFile& file, const RunOptions& run) {
   auto state = std::make_shared<ModelState>(config, run, file.LoadEncoders(config), Weights());
   state->graph.set_decision_threshold(file.LoadDecisionThreshold());
+  state->graph.set_familiarity(file.LoadFamiliarity());
   state->weights = ServeWeights(file, state->graph, *state->backend, run);
   state->backend->Wait();  // Other threads' back ends will read the weights.
   return state;

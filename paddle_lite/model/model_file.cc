@@ -174,4 +174,17 @@ std::optional<double> ModelFile::LoadDecisionThreshold() const {
   return threshold;
 }
 
+Familiarity ModelFile::LoadFamiliarity() const {
+  if (!file_.tensors.contains(kCentersTensor)) return {};
+  const auto read = [this](const char* name) {
+    const Tensor& tensor = LearnedTensor(file_, name);
+    Require(tensor.type == ElementType::kF32 && tensor.size() > 0,
+            "{}: tensor \"{}\" should be some floats", file_.path, name);
+    std::vector<float> values(tensor.size());
+    tensor.Read(0, tensor.size(), values.data());
+    return values;
+  };
+  return {read(kCentersTensor), read(kDistancesTensor)};
+}
+
 }  // namespace paddle_lite

@@ -62,6 +62,7 @@ class ModelFile {
   // An encoder for each of the config's data layers, loaded with what it learned.
   Encoders LoadEncoders(const ConfigFile& config) const;
   std::optional<double> LoadDecisionThreshold() const;
+  Familiarity LoadFamiliarity() const;
 
  private:
   // The `data` block of the stored config's layer of that name. Null if it has no such layer.

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "paddle_lite/data/encoders/subword_encoder.h"
+#include "paddle_lite/model/derived_model.h"
 #include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/pretrained/text_rules.h"
 
@@ -38,17 +39,7 @@ SharedModel WithPrompt(const SharedModel& model, const std::string& prompt) {
   LayerConfig& layer = *proto.mutable_model()->mutable_layer(text->config_index);
   layer.mutable_data()->mutable_subwords()->set_prefix(prompt);
   SkipPromptInPooling(layer, text->encoder->traits().subwords->tokenizer(), *proto.mutable_model());
-  const auto config =
-      std::make_shared<ConfigFile>(graph.config().shared_from_this(), std::move(proto));
-
-  // The encoders that read the text are new, but they share the tokenizer that is already built.
-  Encoders encoders = MakeEncoders(*config);
-  encoders.at(kTextLayer)->JoinVocabulary(*graph.encoders().at(kTextLayer));
-  for (auto& [name, encoder] : encoders) {
-    if (encoder->traits().subwords == nullptr) encoder = graph.encoders().at(name);
-  }
-  auto state =
-      std::make_shared<ModelState>(*config, model->options, std::move(encoders), model->weights);
+  const std::shared_ptr<ModelState> state = DeriveModel(*model, std::move(proto));
   state->weights_owner = model;
   return state;
 }

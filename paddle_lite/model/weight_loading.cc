@@ -152,7 +152,8 @@ LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& w
       report.loaded.push_back(*name);
     }
   }
-  unused.erase(kThresholdTensor);  // Training chooses a new one.
+  for (const char* made_anew : {kThresholdTensor, kCentersTensor, kDistancesTensor})
+    unused.erase(made_anew);
   report.unused.assign(unused.begin(), unused.end());
   return report;
 }

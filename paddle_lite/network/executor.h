@@ -59,6 +59,11 @@ class Executor {
         static_cast<float>(network_.graph.node(loss).config->loss_weight() * share);
   }
 
+  // For soft targets, after each Feed.
+  void SetLabelCorrections(int loss, const LabelCorrections& corrections) {
+    bindings_[loss].label_corrections = corrections;
+  }
+
   // For data-parallel training; call these two before the first Feed. With peers, a loss's totals
   // cover the whole batch, so the sum of the ranks' gradients is the gradient of the mean loss.
   void SetPeers(Peers& peers);

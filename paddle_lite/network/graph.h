@@ -59,6 +59,12 @@ struct GraphParameter {
   bool only_looked_up = true;
 };
 
+// What tells a classifier's familiar rows from the others. Both lists are empty, or neither is.
+struct Familiarity {
+  std::vector<float> centers;    // The mean features of each class's training rows.
+  std::vector<float> distances;  // From held-out rows to their nearest center, in ascending order.
+};
+
 // A validated network with all its shapes, but without weights or other memory. It is immutable.
 class Graph {
  public:
@@ -84,6 +90,9 @@ class Graph {
   // vocabularies, it comes from training. It is set before the model is shared.
   const std::optional<double>& decision_threshold() const { return decision_threshold_; }
   void set_decision_threshold(std::optional<double> threshold) { decision_threshold_ = threshold; }
+  // This too comes from training.
+  const Familiarity& familiarity() const { return familiarity_; }
+  void set_familiarity(Familiarity familiarity) { familiarity_ = std::move(familiarity); }
 
   // The last node of the layer of that name. An unknown name is reported as an error in `option`.
   int Find(const std::string& name, const std::string& option = "layer") const {
@@ -122,6 +131,7 @@ class Graph {
   std::vector<int> outputs_;
   std::optional<GenerationLoop> generation_;
   std::optional<double> decision_threshold_;
+  Familiarity familiarity_;
 };
 
 // Throws for the first layer whose type is missing or unknown. Call it before anything that depends

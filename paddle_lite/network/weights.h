@@ -49,6 +49,9 @@ class Weights {
 
   // An executor that has been fed goes on using the old matrix.
   void Replace(size_t parameter, OwnedMatrix value) { values_.at(parameter) = std::move(value); }
+  void Share(size_t parameter, const Weights& other, size_t theirs) {
+    Replace(parameter, other.values_.at(theirs));
+  }
   // `other` must belong to an identical graph, and `backend` must be able to read it. Packed
   // weights never change, so they are shared.
   void CopyFrom(const Weights& other, Backend& backend);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -12,8 +13,11 @@
 #include <vector>
 
 #include "paddle_lite/batching/batch_source.h"
+#include "paddle_lite/data/reservoir.h"
+#include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/executor.h"
 #include "paddle_lite/network/ranks.h"
+#include "paddle_lite/tasks/report/report.h"
 
 namespace paddle_lite {
 
@@ -34,6 +38,14 @@ struct MetricTraits {
   const DataNeed* need = nullptr;  // It depends only on the targets, and not on the model.
 };
 
+// For a task that is judged by the texts that its model writes.
+struct WritingOptions {
+  std::function<SharedModel()> get_model = {};  // Without it, nothing is written.
+  int max_length = 0;                           // With 0, it follows the expected text.
+  int64_t max_rows = INT64_MAX;                 // Of more rows, it takes a sample.
+  std::function<bool()> should_stop = {};
+};
+
 // The metrics, such as accuracy, that are computed from the inputs of one loss layer. The base
 // class has none.
 class Metrics {
@@ -47,6 +59,38 @@ class Metrics {
   virtual void SumOverRanks(const Ranks& /*ranks*/) {}
   // A metric that is undefined, for instance because nothing was added, is NaN.
   virtual MetricValues Results() { return {}; }
+
+  // The rest is for a verdict or a report, and is called in this order after Results.
+
+  // Gives every rank the records of all.
+  void GatherRecords(const Ranks& ranks);
+  // Has the model write its answers, and returns their metrics.
+  virtual MetricValues Write(const WritingOptions& /*options*/) { return {}; }
+  // What it wrote for each sample.
+  virtual std::span<const std::string> written() const { return {}; }
+  virtual std::optional<Judgement> Judge() const { return std::nullopt; }
+  // `rivals_texts` is empty, or is what another model wrote for the same samples.
+  virtual void AddToReport(Report& /*report*/,
+                           std::span<const std::string> /*rivals_texts*/) const {}
+
+ protected:
+  using Record = std::vector<double>;
+
+  // Where to note what Judge needs of the next sample. It is null for most samples of a large data
+  // set, and for the same ones with any model.
+  Record* NextRecord();
+  const std::vector<Record>& records() const { return records_.items(); }
+  // A judgement with no parts yet, which are to be one for each record.
+  Judgement NewJudgement(const std::string& metric, SampleScores::Form form, std::string guess,
+                         const std::string& setting = "") const;
+  // For records of a text's negative log-likelihood and its number of tokens.
+  Judgement JudgePerplexity(int64_t vocabulary_size) const;
+
+ private:
+  static constexpr int64_t kMaxRecords = 20'000;
+
+  Reservoir<Record> records_{kMaxRecords};
+  double samples_offered_ = 0;
 };
 
 // The base of metrics that compare a loss's scores (logits or estimates) with its second input, the

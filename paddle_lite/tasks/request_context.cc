@@ -62,14 +62,25 @@ bool RequestContext::names_model() const {
 }
 
 SharedModel RequestContext::GetModel() const {
-  if (names_model()) return LoadNamedModel();
+  if (names_model()) {
+    return LoadNamedModel(GroupOf<schema::ModelSource>(request_).model(),
+                          GroupOf<schema::ConfigSource>(request_), run_options());
+  }
   Require(has_model(), "expected a model, but the request names none");
   return session_model_;
 }
 
-SharedModel RequestContext::LoadNamedModel() const {
-  const std::string& name = GroupOf<schema::ModelSource>(request_).model();
-  const auto& source = GroupOf<schema::ConfigSource>(request_);
+SharedModel RequestContext::LoadOtherModel(const std::string& name, const std::string& role) const {
+  RunOptions run = names_model() || !session_model_ ? run_options() : session_model_->options;
+  run.on_notice = [role, notice = host_.on_notice](const std::string& text) {
+    notice(role + ": " + text);
+  };
+  return AtPlace(role, [&] { return LoadNamedModel(name, {}, run); });
+}
+
+SharedModel RequestContext::LoadNamedModel(const std::string& name,
+                                           const schema::ConfigSource& source,
+                                           const RunOptions& run) const {
   const std::filesystem::path model = name;
   std::error_code absent;
   Require(name.starts_with("hf:") || std::ranges::count(name, '/') != 1 || model.is_absolute() ||
@@ -80,7 +91,7 @@ SharedModel RequestContext::LoadNamedModel() const {
   if (!source.config().empty()) {
     Require(source.adapter().empty(),
             "--adapter goes with either --model or --config, not with both");
-    return LoadModel(*LoadConfig(), ModelFile(Fetch(name)), run_options());
+    return LoadModel(*LoadConfig(), ModelFile(Fetch(name)), run);
   }
   Require(source.set().empty(), "--set changes a config, so it needs --config");
   Require(source.pretrained().empty(), "--pretrained changes a config, so it needs --config");
@@ -96,8 +107,8 @@ SharedModel RequestContext::LoadNamedModel() const {
     options.adapter = base;
     base = Fetch(BaseModelOf(options.adapter));
   }
-  if (options.adapter.empty() && options.chat_format.empty()) return LoadModel(base, run_options());
-  return LoadPublishedModel(base, options, run_options());
+  if (options.adapter.empty() && options.chat_format.empty()) return LoadModel(base, run);
+  return LoadPublishedModel(base, options, run);
 }
 
 std::shared_ptr<const ConfigFile> RequestContext::LoadConfig() const {

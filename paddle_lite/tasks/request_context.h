@@ -19,6 +19,7 @@
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/types/config_options.h"
 #include "paddle_lite/types/request.h"
+#include "proto/requests/common.pb.h"
 
 namespace paddle_lite {
 
@@ -69,6 +70,8 @@ class RequestContext {
   bool has_model() const { return names_model() || session_model_ != nullptr; }
   // Loads the model that the request names, or else gives the session's.
   SharedModel GetModel() const;
+  // Loads a second model, as it stands. Its notices and errors begin with its `role`.
+  SharedModel LoadOtherModel(const std::string& name, const std::string& role) const;
   // An object that was made from the session's model, for an earlier request with the same key or
   // now. A request that names a model of its own always gets a new one.
   template <typename T>
@@ -87,7 +90,8 @@ class RequestContext {
   void WriteRow(std::string_view json) const;
 
  private:
-  SharedModel LoadNamedModel() const;
+  SharedModel LoadNamedModel(const std::string& name, const schema::ConfigSource& source,
+                             const RunOptions& run) const;
 
   const google::protobuf::Message& request_;
   const Host& host_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -20,6 +21,12 @@
 
 namespace paddle_lite {
 
+class SoftTargets;
+
+// What tasks have measured on held-out samples, under names of their own. The lists of several
+// folds are joined.
+using HeldOutFindings = std::map<std::string, std::vector<double>>;
+
 // A trained model whose answers can be adjusted on samples that it was not trained on.
 struct Calibration {
   ModelState& model;
@@ -27,6 +34,20 @@ struct Calibration {
   int64_t training_samples;
   // Runs the model on this rank's share of the validation split. It is null if there is none.
   std::function<void(const BatchObserver&)> run_on_validation;
+  // The same for a random sample of up to `count` training samples.
+  std::function<void(int64_t count, const BatchObserver&)> run_on_training;
+  // It has what the folds have found that stand in for a validation split, and gets what this
+  // finds.
+  HeldOutFindings& findings;
+  bool calibrates_probabilities;
+  const SoftTargets* soft_targets;  // Null unless there is a teacher.
+};
+
+// A published model, and test files that lack the columns of its own loss, if it has one.
+struct TestFit {
+  const SharedModel& model;
+  const DataFiles& files;
+  const Graph* tested_beside;  // Null, or the model that this one is the baseline of.
 };
 
 class Task {
@@ -80,6 +101,10 @@ class Task {
                           int64_t /*steps_in_pass*/) const {
     return 0;
   }
+
+  // This is asked of every task. It gives the model with the layers that let it be tested on the
+  // rows of a fine-tune for this task, or null if the files have no such rows.
+  virtual SharedModel FitToTest(const TestFit& /*fit*/) const { return nullptr; }
 
   // Training. These are asked of every task, which looks for its own losses.
 

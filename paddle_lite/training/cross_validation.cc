@@ -5,6 +5,8 @@
 namespace paddle_lite {
 namespace {
 
+constexpr int kFolds = 5;
+
 TrainedModel TrainOnce(RunSettings settings) {
   TrainingRun run(std::move(settings), /*needs_data=*/true);
   while (run.Step()) {
@@ -14,8 +16,7 @@ TrainedModel TrainOnce(RunSettings settings) {
 
 // A trial is one fold of a cross-validation. It is trained just as the model was, so its score says
 // what the model will get on such rows, and the model itself loses none of them.
-void RunTrials(const RunSettings& settings, TrainSummary& result) {
-  constexpr int kFolds = 5;
+void RunTrials(const RunSettings& settings, TrainedModel& result) {
   const Notice notice = NoticeOf(settings.run);
   const TrialsConfig& trials = settings.config->proto().trials();
   if (!trials.has_time() && trials.unseen().empty()) return;
@@ -29,20 +30,25 @@ void RunTrials(const RunSettings& settings, TrainSummary& result) {
     notice(fmt::format("training once more without {}, to score on them", rows));
     TrainedModel trial = TrainOnFold(settings, fold);
     result.stopped = trial.stopped;
-    trial.evaluation.data = "validation";
-    return std::move(trial.evaluation);
+    trial.evaluation.data = trial.held_out.assessment.evaluation.data = "validation";
+    return trial;
   };
   const ValidationSplitConfig& split = settings.config->proto().validation_split();
   if (trials.has_time() && result.evaluation.data != "test" && !split.has_time() &&
       !split.has_group()) {
-    result.evaluation = run_trial({.index = kFolds - 1, .count = kFolds, .time = trials.time()},
-                                  fmt::format("the latest rows by \"{}\"", trials.time()));
+    const TrainedModel trial =
+        run_trial({.index = kFolds - 1, .count = kFolds, .time = trials.time()},
+                  fmt::format("the latest rows by \"{}\"", trials.time()));
+    result.evaluation = trial.evaluation;
+    result.held_out = {};
+    result.held_out.Pool(trial.held_out);
     result.later_rows_by = trials.time();
   }
   for (const std::string& column : trials.unseen()) {
     if (result.stopped || column == split.group()) continue;
     result.unseen.emplace_back(column, run_trial({.count = kFolds, .group = column},
-                                                 fmt::format("some groups of \"{}\"", column)));
+                                                 fmt::format("some groups of \"{}\"", column))
+                                           .evaluation);
   }
 }
 
@@ -56,6 +62,32 @@ TrainedModel TrainOnFold(RunSettings settings, const Fold& fold) {
   settings.on_progress = nullptr;
   settings.on_pass = nullptr;
   return TrainOnce(std::move(settings));
+}
+
+HeldOutScores RunStandInFolds(RunSettings settings, int64_t samples) {
+  const int64_t wanted = settings.config->proto().min_validation_rows();
+  const auto count =
+      static_cast<int>(std::min<int64_t>(DivideRoundingUp(wanted * kFolds, samples), kFolds));
+  const Notice notice = NoticeOf(settings.run);
+  notice(fmt::format("training {} without a fifth of the rows, to calibrate the model on them",
+                     count == 1 ? "once more" : fmt::format("{} more times, each", count)));
+  settings.stands_in = true;
+  settings.divide_tables = false;
+  settings.on_init_model = nullptr;
+  HeldOutScores pooled;
+  try {
+    // Where folds go by time, the last ones have the most rows before them.
+    for (int index = kFolds - 1; index >= kFolds - count; --index) {
+      const TrainedModel fold = TrainOnFold(settings, {index, kFolds});
+      if (fold.stopped) return {};
+      pooled.Pool(fold.held_out);
+    }
+  } catch (const Error& error) {
+    notice(fmt::format("the model is not calibrated, since that has failed: {}", error.what()));
+    return {};
+  }
+  pooled.assessment.evaluation.data = "validation";
+  return pooled;
 }
 
 TrainedModel TrainWithTrials(const RunSettings& settings) {

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <optional>
+#include <utility>
 
 #include "paddle_lite/batching/unseen_values.h"
 #include "paddle_lite/tasks/task.h"
@@ -116,7 +118,8 @@ int64_t Evaluator::ForOwnBatches(BatchSource& source, int batch_size,
 }
 
 Evaluation Evaluator::Run(BatchSource& source, int batch_size, const BatchObserver& observer) {
-  const AllMetrics metrics = NewMetrics();
+  last_metrics_ = nullptr;
+  AllMetrics metrics = NewMetrics();
   loss_meter_.Reset();
   const auto add = [&](const Batch& batch, int64_t step) {
     const std::optional<Batch> with_known_tags = IgnoreUnknownTags(network_.graph, batch);
@@ -132,7 +135,9 @@ Evaluation Evaluator::Run(BatchSource& source, int batch_size, const BatchObserv
     loss_meter_.Add(executor_);
   };
   Evaluation evaluation;
-  if (ranks_.count() > 1 && std::ranges::all_of(metrics, &Metrics::can_be_summed)) {
+  was_last_run_shared_ =
+      ranks_.count() > 1 && std::ranges::all_of(metrics, &Metrics::can_be_summed);
+  if (was_last_run_shared_) {
     evaluation.samples = ForOwnBatches(source, batch_size, add);
     std::vector<double> totals = loss_meter_.Totals();
     ranks_.Sum(totals);
@@ -146,7 +151,20 @@ Evaluation Evaluator::Run(BatchSource& source, int batch_size, const BatchObserv
     for (const auto& [name, value] : metrics[i]->Results())
       evaluation.metrics.emplace_back(FullMetricName(network_.graph, i, name), value);
   }
+  last_metrics_ = std::move(metrics[0]);
   return evaluation;
+}
+
+Assessment Evaluator::Assess(Evaluation evaluation, const WritingOptions& writing) {
+  if (std::exchange(was_last_run_shared_, false)) last_metrics_->GatherRecords(ranks_);
+  std::ranges::move(last_metrics_->Write(writing), std::back_inserter(evaluation.metrics));
+  std::optional<Judgement> judgement = last_metrics_->Judge();
+  for (const auto& [name, value] : evaluation.metrics) {
+    if (judgement && name == judgement->model.metric) judgement->model.exact = value;
+  }
+  if (judgement && (judgement->model.parts.empty() || !std::isfinite(judgement->model.Value())))
+    judgement.reset();
+  return {std::move(evaluation), std::move(judgement), std::ssize(last_metrics_->written())};
 }
 
 Evaluation Evaluator::Test(const DataFiles& files, int batch_size, KeptFields kept,

@@ -12,6 +12,13 @@ namespace paddle_lite {
 
 using MetricTraitsByName = std::map<std::string, MetricTraits>;
 
+// An evaluation, with what a verdict is made from if the first loss's task has a main metric.
+struct Assessment {
+  Evaluation evaluation;
+  std::optional<Judgement> judgement = {};
+  int64_t judged_samples = 0;  // How many texts were written, if that is what it judges.
+};
+
 // Computes a network's loss and metrics over a whole data set.
 class Evaluator {
  public:
@@ -29,6 +36,11 @@ class Evaluator {
                                              const std::string& data_name) const;
 
   Evaluation Run(BatchSource& source, int batch_size, const BatchObserver& observer = {});
+  // Takes the result of the last run, and adds the metrics of any texts that the model has to
+  // write.
+  Assessment Assess(Evaluation evaluation, const WritingOptions& writing);
+  // Those of the first loss in the last run.
+  std::shared_ptr<const Metrics> last_metrics() const { return last_metrics_; }
   // From now on, Test ranks items without those that these files give for each sample's user.
   void Exclude(DataFiles files) {
     if (!files.empty()) exclude_ = std::move(files);
@@ -53,6 +65,8 @@ class Evaluator {
   FrozenFeatures* frozen_features_;  // If null, frozen layers run on every batch.
   Executor executor_;
   std::optional<DataFiles> exclude_;
+  std::shared_ptr<Metrics> last_metrics_;
+  bool was_last_run_shared_ = false;  // Whether each rank took only some of its batches.
 };
 
 }  // namespace paddle_lite

@@ -66,7 +66,10 @@ Learner::Learner(const RunSettings& settings, Encoders encoders)
                             : std::make_unique<DividedTables>(model->weights, *model->backend,
                                                               *settings.ranks.communicator())),
       frozen_features(model->network()),
-      step_runner(model->network(), settings.ranks, &frozen_features),
+      soft_targets(settings.teacher && !settings.teacher->likely.empty()
+                       ? std::make_unique<SoftTargets>(model->graph, settings.teacher)
+                       : nullptr),
+      step_runner(model->network(), settings.ranks, &frozen_features, soft_targets.get()),
       average(model->network()) {}
 
 void Learner::Initialize(const std::optional<ModelFile>& initial,

@@ -27,6 +27,7 @@ struct Learner {
   std::shared_ptr<ModelState> model;
   std::unique_ptr<DividedTables> tables;  // Null unless there are slices.
   FrozenFeatures frozen_features;
+  std::unique_ptr<SoftTargets> soft_targets;  // Null unless a teacher gives classes.
   StepRunner step_runner;
   WeightAverage average;
 };

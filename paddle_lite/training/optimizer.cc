@@ -120,13 +120,20 @@ void Schedule::Read(int64_t steps_in_pass) {
     const bool applies =
         option == "final_learning_rate"
             ? curve_ >= Curve::kLinear
-            : option == "type" || option == "warmup_steps" || curve_ == Curve::kStep;
+            : option == "type" || option.starts_with("warmup_") || curve_ == Curve::kStep;
     RequireOption(applies, option, "\"{}\" does not apply to a {} schedule", option,
                   config_.type());
   }
-  NonNegativeOption("warmup_steps", config_.warmup_steps());
+  warmup_ = NonNegativeOption("warmup_steps", config_.warmup_steps());
+  if (config_.has_warmup_share()) {
+    const double share = config_.warmup_share();
+    CheckedOption("warmup_share", share, share >= 0 && share < 1, "at least 0 and below 1");
+    const int64_t by_share = std::llround(share * static_cast<double>(steps_));
+    warmup_ = config_.has_warmup_steps() ? std::min(warmup_, by_share) : by_share;
+  }
   NonNegativeOption("final_learning_rate", config_.final_learning_rate());
-  RequireOption(steps_in_pass > 0 || (curve_ < Curve::kLinear && !config_.has_every_passes()),
+  RequireOption(steps_in_pass > 0 || (curve_ < Curve::kLinear && !config_.has_every_passes() &&
+                                      !config_.has_warmup_share()),
                 "type",
                 "this schedule depends on the length of the run, so it needs training data or, if "
                 "you pass your own batches to Step, steps_in_pass");
@@ -142,14 +149,13 @@ void Schedule::Read(int64_t steps_in_pass) {
 }
 
 double Schedule::RateAt(int64_t step) const {
-  const int64_t warmup = config_.warmup_steps();
-  if (step < warmup) return peak_ * static_cast<double>(step + 1) / static_cast<double>(warmup);
+  if (step < warmup_) return peak_ * static_cast<double>(step + 1) / static_cast<double>(warmup_);
   if (curve_ == Curve::kConstant) return peak_;
   if (curve_ == Curve::kStep) {
     const int64_t drops = step / steps_between_drops_;
     return peak_ * std::pow(config_.factor(), drops);
   }
-  const double done = static_cast<double>(step - warmup) / static_cast<double>(steps_ - warmup);
+  const double done = static_cast<double>(step - warmup_) / static_cast<double>(steps_ - warmup_);
   const double left =
       curve_ == Curve::kLinear ? 1 - done : (1 + std::cos(std::numbers::pi * done)) / 2;
   return std::lerp(config_.final_learning_rate(), peak_, left);

@@ -49,6 +49,7 @@ class Schedule {
   ScheduleConfig config_;
   double peak_;
   int64_t steps_;
+  int64_t warmup_ = 0;  // In steps.
   Curve curve_ = Curve::kConstant;
   int64_t steps_between_drops_ = 1;
 };

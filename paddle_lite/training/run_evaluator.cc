@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/suggestion.h"
+#include "paddle_lite/model/derived_model.h"
 #include "paddle_lite/tasks/task.h"
 
 namespace paddle_lite {
@@ -35,6 +36,29 @@ class StoppableSource : public BatchSource {
  private:
   BatchSource& source_;
   StopSignal& stop_;
+};
+
+// The first samples of a shuffled epoch.
+class SampledSource : public BatchSource {
+ public:
+  SampledSource(BatchSource& source, int64_t count) : source_(source), count_(count) {}
+
+  int64_t samples() const override { return std::min(count_, source_.samples()); }
+  const std::string& name() const override { return source_.name(); }
+  void StartPass(std::optional<uint64_t> /*shuffle_key*/) override {
+    left_ = count_;
+    source_.StartPass(0);
+  }
+  bool Next(int batch_size, Batch& batch) override {
+    if (left_ <= 0 || !source_.Next(batch_size, batch)) return false;
+    left_ -= batch.samples;
+    return true;
+  }
+
+ private:
+  BatchSource& source_;
+  int64_t count_;
+  int64_t left_ = 0;
 };
 
 }  // namespace
@@ -128,6 +152,11 @@ void RunEvaluator::OpenHeldOut(const TrainingData& data, bool reads_train_data) 
   if (data.has_test()) test_ = data.OpenTest(graph, plan());
 }
 
+BatchSource* RunEvaluator::held_out() const {
+  if (settings_.stands_in) return nullptr;
+  return validation_ && (!test_ || stopper_.is_enabled()) ? validation_.get() : test_.get();
+}
+
 void RunEvaluator::ChooseLeastPasses(int64_t steps_in_pass) {
   if (!stopper_.is_enabled() || settings_.config->proto().early_stopping().has_min_passes() ||
       !has_held_out() || steps_in_pass == 0)
@@ -169,24 +198,74 @@ std::optional<Evaluation> RunEvaluator::EvaluatePass(int pass) {
   return evaluation;
 }
 
-std::optional<Evaluation> RunEvaluator::Finish(BatchSource* train,
-                                               const std::optional<Evaluation>& latest, int& pass) {
+// Writing is slow, so a run's verdict takes only a sample of many rows. `test` takes them all.
+WritingOptions RunEvaluator::Writing(const std::string& whose) const {
+  static constexpr int64_t kMaxWrittenRows = 256;
+  if (learner_.tables) return {};
+  const auto get_model = [this, whose] {
+    const Notice notice = NoticeOf(settings_.run);
+    const int64_t rows = judging_source()->samples();
+    notice(fmt::format("{} is writing its answers for {} rows", whose,
+                       rows > kMaxWrittenRows ? fmt::format("{} of the {}", kMaxWrittenRows, rows)
+                                              : std::to_string(rows)));
+    // This view packs the weights for itself, since they may change afterwards.
+    const ModelState& model = *learner_.model;
+    model.backend->Wait();
+    const std::shared_ptr<ModelState> view = DeriveModel(model, model.graph.config().proto());
+    view->options.on_notice = [=](const std::string& text) { notice(whose + ": " + text); };
+    return view;
+  };
+  return {.get_model = get_model, .max_rows = kMaxWrittenRows};
+}
+
+std::optional<StartingScores> RunEvaluator::AssessStart() {
+  if (!can_judge()) return std::nullopt;
+  Assessment start = evaluator_.Assess(evaluator_.Run(*judging_source(), settings_.batch_size()),
+                                       Writing("the starting model"));
+  if (!start.judgement) return std::nullopt;
+  return StartingScores{std::move(start.evaluation), std::move(start.judgement->model)};
+}
+
+bool RunEvaluator::ChooseFinalModel(BatchSource* train, bool calibrates_probabilities,
+                                    HeldOutFindings& findings, int& pass) {
   ModelState& model = *learner_.model;
   learner_.average.CopyTo(model.weights);
   const int last_pass = std::exchange(pass, stopper_.RestoreBest(pass));
-  bool has_changed = pass != last_pass;
+  bool is_as_evaluated = pass == last_pass && held_out() == judging_source();
 
-  Calibration calibration{model, settings_.ranks, train == nullptr ? 0 : train->samples(), nullptr};
-  if (validation_) {
-    calibration.run_on_validation = [this](const BatchObserver& observer) {
-      evaluator_.Run(*validation_, settings_.batch_size(), observer);
+  const auto run_on = [&](BatchSource& source, const BatchObserver& observer) {
+    is_as_evaluated = false;
+    evaluator_.Run(source, settings_.batch_size(), observer);
+  };
+  Calibration calibration{.model = model,
+                          .ranks = settings_.ranks,
+                          .training_samples = train == nullptr ? 0 : train->samples(),
+                          .run_on_validation = nullptr,
+                          .run_on_training =
+                              [&](int64_t count, const BatchObserver& observer) {
+                                SampledSource sampled(*train, count);
+                                run_on(sampled, observer);
+                              },
+                          .findings = findings,
+                          .calibrates_probabilities = calibrates_probabilities,
+                          .soft_targets = learner_.soft_targets.get()};
+  if (BatchSource* source = (settings_.stands_in ? test_ : validation_).get())
+    calibration.run_on_validation = [&, source](const BatchObserver& observer) {
+      run_on(*source, observer);
     };
+  for (const Task* task : AllTasks()) {
+    if (task->Calibrate(calibration)) is_as_evaluated = false;
   }
-  for (const Task* task : AllTasks()) has_changed = task->Calibrate(calibration) || has_changed;
+  return is_as_evaluated;
+}
 
-  BatchSource* source = test_ ? test_.get() : (validation_ ? validation_.get() : train);
-  if (latest && !has_changed && source == held_out()) return latest;
-  return source == nullptr ? std::nullopt : Evaluate(*source);
+std::optional<Assessment> RunEvaluator::Assess(const std::optional<Evaluation>& latest) {
+  const std::optional<Evaluation> evaluation = latest ? latest : Evaluate(*judging_source());
+  if (!evaluation) return std::nullopt;
+  WritingOptions writing = Writing("the trained model");
+  // Ranks would have to ask at the same points.
+  if (settings_.ranks.count() == 1) writing.should_stop = [this] { return stop_.Poll(); };
+  return evaluator_.Assess(*evaluation, writing);
 }
 
 }  // namespace paddle_lite

@@ -9,8 +9,10 @@
 #include <string>
 
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/tasks/task.h"
 #include "paddle_lite/training/evaluator.h"
 #include "paddle_lite/training/learner.h"
+#include "paddle_lite/training/save_dir/checkpoint.h"
 #include "paddle_lite/training/training_data.h"
 
 namespace paddle_lite {
@@ -91,16 +93,26 @@ class RunEvaluator {
   // Throws if early stopping has a metric that the held-out data cannot give.
   void RequireMetricToStopOn();
 
+  // Call it before the first step. It gives nothing if no samples will judge the run.
+  std::optional<StartingScores> AssessStart();
   std::optional<Evaluation> EvaluatePass(int pass);
-  // Gives the model the best epoch's weights, which `pass` becomes, lets the tasks
-  // calibrate it, and evaluates it if there is data. `latest` is the present weights' EvaluatePass,
-  // if known.
-  std::optional<Evaluation> Finish(BatchSource* train, const std::optional<Evaluation>& latest,
-                                   int& pass);
+  // Gives the model the best epoch's weights, which `pass` becomes, and lets the tasks calibrate
+  // it. `findings` is as in Calibration. Returns whether the last evaluation still describes the
+  // model.
+  bool ChooseFinalModel(BatchSource* train, bool calibrates_probabilities,
+                        HeldOutFindings& findings, int& pass);
+  // Whether there are samples that the model was not trained on.
+  bool can_judge() const { return judging_source() != nullptr; }
+  // On those samples. `latest` is the last evaluation, if that still describes the model.
+  std::optional<Assessment> Assess(const std::optional<Evaluation>& latest);
+  std::optional<Evaluation> Evaluate(BatchSource& source);
 
  private:
-  BatchSource* held_out() const { return (validation_ ? validation_ : test_).get(); }
-  std::optional<Evaluation> Evaluate(BatchSource& source);
+  // What each epoch is evaluated on. Rows that are held out only for calibration give way to test
+  // data.
+  BatchSource* held_out() const;
+  BatchSource* judging_source() const { return (test_ ? test_ : validation_).get(); }
+  WritingOptions Writing(const std::string& whose) const;
 
   const RunSettings& settings_;
   Learner& learner_;

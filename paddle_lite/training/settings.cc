@@ -17,6 +17,9 @@ void CheckTrainingSettings(const ConfigFile& config) {
     const double share = proto.validation_share();
     CheckedOption("validation_share", share, share == 0 || (share >= 1e-6 && share <= 0.9),
                   "0, or from 1e-6 to 0.9");
+    NonNegativeOption("min_validation_rows", proto.min_validation_rows());
+    RequireOption(proto.calibrate() != TrainerConfig::ALWAYS || proto.has_validation_share(),
+                  "calibrate", "`calibrate: ALWAYS` needs a validation_share, such as 0.1");
     for (const int k : proto.metrics_at()) PositiveOption("metrics_at", k);
     PositiveOption("early_stopping.patience", proto.early_stopping().patience());
     NonNegativeOption("early_stopping.min_passes", proto.early_stopping().min_passes());

@@ -10,6 +10,7 @@
 #include "paddle_lite/config/data_settings.h"
 #include "paddle_lite/model/model_state.h"
 #include "paddle_lite/network/ranks.h"
+#include "paddle_lite/tasks/teaching/teacher.h"
 #include "paddle_lite/types/inputs.h"
 #include "proto/requests/train.pb.h"
 
@@ -33,10 +34,17 @@ struct RunSettings {
   Ranks ranks = Ranks();
   Fold fold = {};
   bool divide_tables = false;
+  // Null unless the request has a teacher, which is then a path too.
+  std::shared_ptr<const TeacherAnswers> teacher = nullptr;
+  // Whether the fold's test part stands in for the validation split of another run.
+  bool stands_in = false;
 
   int batch_size() const { return BatchSize(*config, request.batch_size()); }
   int passes() const {
     return request.has_num_passes() ? request.num_passes() : config->proto().num_passes();
+  }
+  bool is_fine_tuning() const {
+    return !request.init_model().empty() || start_from || !config->proto().model().source().empty();
   }
   bool has_save_dir() const { return !request.save_dir().empty(); }
   bool writes_checkpoints() const {

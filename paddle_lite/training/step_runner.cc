@@ -24,12 +24,14 @@ int64_t CountIgnoredLabels(const Graph& graph, int loss, const Batch& batch) {
 
 }  // namespace
 
-StepRunner::StepRunner(const Network& network, const Ranks& ranks, FrozenFeatures* frozen_features)
+StepRunner::StepRunner(const Network& network, const Ranks& ranks, FrozenFeatures* frozen_features,
+                       SoftTargets* soft_targets)
     : network_(network),
       ranks_(ranks),
       settings_(ReadOptimizer(network.graph.config())),
       loss_meter_(network),
       frozen_features_(frozen_features),
+      soft_targets_(soft_targets),
       executor_(network, TrainingGoal(network.graph, frozen_features)),
       augmenter_(network, executor_.plan()),
       rates_(network.backend.NewMatrix(1, sizeof(StepRates) / sizeof(float))),
@@ -90,7 +92,9 @@ Matrix StepRunner::OwnPart(int parameter, const Matrix& whole) const {
 const Batch& StepRunner::Feed(const Batch& given, int64_t number) {
   const Batch& batch = shard_ ? shard_->Take(given) : given;
   const Batch& fed = augmenter_.has_work() ? augmenter_.Apply(batch, number) : batch;
-  const bool resized = executor_.Feed(fed, number);
+  bool resized = executor_.Feed(fed, number);
+  if (soft_targets_ != nullptr)
+    resized = soft_targets_->Supply(batch, executor_, network_.backend) || resized;
   if (frozen_features_ != nullptr) frozen_features_->Supply(fed, executor_);
   if (!resized) return batch;
   replayable_->Forget();

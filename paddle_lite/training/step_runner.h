@@ -7,6 +7,7 @@
 
 #include "paddle_lite/network/executor.h"
 #include "paddle_lite/network/ranks.h"
+#include "paddle_lite/tasks/teaching/soft_targets.h"
 #include "paddle_lite/training/augmenter.h"
 #include "paddle_lite/training/frozen_features.h"
 #include "paddle_lite/training/loss_meter.h"
@@ -26,7 +27,8 @@ class StepRunner {
   // With several ranks, each is given its shard of a batch, or the whole to take that from. Their
   // steps do synchronise with the device.
   explicit StepRunner(const Network& network, const Ranks& ranks = Ranks(),
-                      FrozenFeatures* frozen_features = nullptr);
+                      FrozenFeatures* frozen_features = nullptr,
+                      SoftTargets* soft_targets = nullptr);
 
   void Step(const Batch& batch, double learning_rate, const Executor::Observer& observer = {});
   // Gradient accumulation: one update for the mean loss over at most batches_per_step batches.
@@ -66,6 +68,7 @@ class StepRunner {
   OptimizerSettings settings_;
   LossMeter loss_meter_;
   FrozenFeatures* frozen_features_;  // If null, frozen layers run in every step.
+  SoftTargets* soft_targets_;        // If null, a batch's labels are its targets.
   Executor executor_;
   Augmenter augmenter_;
   std::vector<OwnedMatrix> state_;

@@ -1,20 +1,18 @@
 #include "paddle_lite/training/test_model.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
-#include <set>
+#include <iterator>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "paddle_lite/batching/batch_builder.h"
-#include "paddle_lite/batching/batch_source.h"
-#include "paddle_lite/batching/unseen_values.h"
+#include "paddle_lite/batching/row_files.h"
 #include "paddle_lite/data/encoders/window_encoder.h"
-#include "paddle_lite/data/reservoir.h"
-#include "paddle_lite/model/model_state.h"
 #include "paddle_lite/tasks/task.h"
 #include "paddle_lite/training/evaluator.h"
+#include "paddle_lite/training/test_columns.h"
 
 namespace paddle_lite {
 namespace {
@@ -28,243 +26,179 @@ DataFiles ChooseTestFiles(const ModelState& model, const schema::Data& data) {
   return files;
 }
 
-constexpr int64_t kMaxInputs = 300;
-constexpr int64_t kMaxRows = 2000;
-constexpr int64_t kMaxRowsInAll = 40'000;  // Over all columns and repeats, which bounds the time.
-constexpr int64_t kMaxRepeats = 5;
-
-std::set<int> TargetsAndWeights(const Graph& graph) {
-  std::set<int> nodes;
-  for (const int loss : graph.losses()) {
-    const std::vector<int>& inputs = graph.node(loss).inputs;
-    nodes.insert(inputs.begin() + 1, inputs.end());
+// A published model is tested on the rows of a fine-tune as if it had that one's data layers and
+// loss. Any other model stays as it is.
+SharedModel FitToFiles(const SharedModel& model, const DataFiles& files,
+                       const Graph* tested_beside) {
+  const Graph& graph = model->graph;
+  if (graph.config().proto().model().source().empty() || files.HasPipe() || files.AreImages() ||
+      !AreRows(graph.config(), files))
+    return model;
+  if (!graph.losses().empty()) {
+    std::vector<ColumnRef> columns;
+    for (const Node* layer : NeededDataLayers(graph, Plan(graph, {graph.losses()})))
+      std::ranges::copy(layer->encoder->columns(), std::back_inserter(columns));
+    if (HasColumns(files, columns)) return model;
   }
-  return nodes;
+  for (const Task* task : AllTasks()) {
+    if (SharedModel fitted = task->FitToTest({model, files, tested_beside})) return fitted;
+  }
+  return model;
 }
 
-// Rows in which the fields at `slots` are in another order.
-class ShuffledRows : public IndexedSource {
+// The samples with the greatest errors.
+class WorstRows {
  public:
-  ShuffledRows(const Graph& graph, const Plan& plan, std::span<const std::vector<std::string>> rows,
-               const DataConfig& options, std::span<const size_t> slots, uint64_t key)
-      : IndexedSource("the shuffled test rows"),
-        rows_(rows),
-        options_(options),
-        slots_(slots),
-        builder_(graph, plan) {
-    OrderSamples(std::ssize(rows), key, donors_);
-    for (int64_t row = 0; row < std::ssize(rows); ++row) AddSample(row);
-    AllowUnknownClasses(graph, plan, builder_.tally());
+  bool Takes(double error) const {
+    return error > (rows_.size() < kMaxRows ? 0 : ErrorOf(rows_.back()));
   }
 
-  bool Next(int batch_size, Batch& batch) override {
-    const std::span<const int64_t> indices = TakeNext(batch_size);
-    if (indices.empty()) return false;
-    builder_.Clear(batch);
-    for (; batch.samples < std::ssize(indices); ++batch.samples)
-      Append(indices[batch.samples], batch);
-    return true;
+  void Add(const std::string& place, const Scorecard::Outcome& outcome, double error,
+           const std::vector<std::pair<std::string, std::string>>& inputs) {
+    rows_.insert(std::ranges::upper_bound(rows_, error, std::greater(), ErrorOf),
+                 OrderedJson{{"place", place},
+                             {"actual", outcome.actual},
+                             {"predicted", outcome.predicted},
+                             {"error", error},
+                             {"_inputs", inputs}});
+    if (rows_.size() > kMaxRows) rows_.pop_back();
+  }
+
+  void AddTo(Report& report) const {
+    report.AddTable({"worst_rows",
+                     "Worst rows",
+                     "These often have a wrong target or a wrong input.",
+                     {{"place", "worst row", "row"},
+                      {"actual", "actual", "actual"},
+                      {"predicted", "predicted", "predicted"},
+                      {"_inputs", "", "inputs"}}},
+                    rows_);
   }
 
  private:
-  void Append(int64_t index, Batch& batch) {
-    row_ = rows_[index];
-    for (const size_t slot : slots_) row_[slot] = rows_[donors_[index]][slot];
-    std::span<const std::string> rest = row_;
-    for (const Node* node : builder_.layers()) {
-      const size_t count = node->encoder->columns().size();
-      builder_.Add(*node, {.values = rest.first(count), .decimal_comma = options_.decimal_comma()},
-                   batch.samples, batch);
-      rest = rest.subspan(count);
-    }
-  }
+  static constexpr size_t kMaxRows = 10;
 
-  std::span<const std::vector<std::string>> rows_;
-  const DataConfig& options_;
-  std::span<const size_t> slots_;
-  std::vector<int64_t> donors_;  // For each row, the one whose fields it takes.
-  BatchBuilder builder_;
-  std::vector<std::string> row_;
+  static double ErrorOf(const OrderedJson& row) { return row.at("error"); }
+
+  std::vector<OrderedJson> rows_;
 };
 
-// The columns of files that a test reads, as one list, and a sample of their rows. From those it
-// measures permutation importance.
-class TestColumns {
+// One model's pass over the test files.
+class ModelTest {
  public:
-  TestColumns(const Graph& graph, const Plan& plan) : graph_(graph), plan_(plan) {
-    const std::set<int> targets = TargetsAndWeights(graph);
-    std::map<std::string, size_t> numbers;
-    for (const int index : graph.inputs()) {
-      if (!plan.nodes[index].needed) continue;
-      for (const ColumnRef& column : graph.node(index).encoder->columns()) {
-        columns_.push_back(column);
-        if (targets.contains(index) || column.is_optional) continue;
-        const std::string name = column.position > 0 ? column.Describe() : column.name;
-        const auto [found, is_new] = numbers.try_emplace(name, inputs_.size());
-        if (is_new) inputs_.push_back({name});
-        inputs_[found->second].slots.push_back(columns_.size() - 1);
+  ModelTest(const SharedModel& model, DataFiles files, const schema::TestRequest& request,
+            const Graph* tested_beside = nullptr)
+      : model_(FitToFiles(model, files, tested_beside)),
+        files_(std::move(files)),
+        request_(request),
+        context_(model_),
+        evaluator_(context_.network()),
+        columns_(graph(), evaluator_.plan()) {
+    evaluator_.Exclude(model_->Files(request.exclude(), "exclude"));
+  }
+
+  const Graph& graph() const { return model_->graph; }
+  const std::optional<Judgement>& judgement() const { return assessment_.judgement; }
+  std::span<const std::string> written() const { return metrics_->written(); }
+
+  const Evaluation& Run(const KeptFields& kept = {}, const BatchObserver& observer = {}) {
+    assessment_ = evaluator_.Assess(
+        evaluator_.Test(files_, request_.batch_size(), kept, observer),
+        {.get_model = [this] { return model_; }, .max_length = request_.max_length()});
+    metrics_ = evaluator_.last_metrics();
+    return assessment_.evaluation;
+  }
+
+  // Like Run, but the task's scorecard sees each sample.
+  Report RunForReport() {
+    const int loss = graph().losses()[0];
+    const auto scorecard = TaskOfFirstLoss(graph()).MakeScorecard(graph(), graph().node(loss));
+    if (!scorecard) return Report(Run());
+
+    const bool has_windows = ReadsWindows(graph(), evaluator_.plan());
+    KeptFields kept{.has_place = AreRows(graph().config(), files_)};
+    const std::vector<ColumnRef> keys = has_windows && kept.has_place
+                                            ? SeriesKeyColumns(files_.options.config)
+                                            : std::vector<ColumnRef>();
+    // The columns of a window cannot be shuffled among rows.
+    const bool keeps_inputs = kept.has_place && !has_windows && !files_.AreImages();
+    kept.columns = keeps_inputs ? columns_.columns() : keys;
+    int64_t samples = 0;
+    Report report(Run(kept, [&](const Executor& executor, const Batch& batch) {
+      scorecard->StartBatch(executor, batch);
+      std::vector<float> scores = context_.backend().Download(executor.Scores(loss));
+      const size_t width = scores.size() / batch.samples;
+      for (int64_t i = 0; i < batch.samples; ++i, ++samples) {
+        if (keeps_inputs) columns_.Add(batch.kept[i]);
+        const double error = scorecard->Add(std::span(scores).subspan(i * width, width), batch, i);
+        if (!worst_.Takes(error)) continue;
+        std::vector<std::pair<std::string, std::string>> inputs;
+        if (keeps_inputs) inputs = columns_.InputsOf(batch.kept[i]);
+        for (size_t key = 0; key < keys.size(); ++key) {
+          const std::string_view text = WithoutJsonMark(batch.kept[i][key]);
+          if (!text.empty()) inputs.emplace_back(keys[key].name, text);
+        }
+        worst_.Add(kept.has_place ? batch.kept[i].back() : fmt::format("sample {}", samples),
+                   scorecard->Describe(), error, inputs);
       }
-    }
-    if (CanMeasure())
-      sample_ = Reservoir<std::vector<std::string>>(
-          std::min(kMaxRows, kMaxRowsInAll / std::ssize(inputs_)));
+    }));
+    scorecard->Finish(report);
+    return report;
   }
 
-  const std::vector<ColumnRef>& columns() const { return columns_; }
-
-  // `row` starts with a field for each column.
-  void Add(const std::vector<std::string>& row) {
-    if (std::vector<std::string>* slot = sample_.NextSlot()) *slot = row;
+  void AddMetricsParts(Report& report, std::span<const std::string> rivals_texts = {}) const {
+    metrics_->AddToReport(report, rivals_texts);
   }
 
-  // The fields that are inputs, and not targets or weights, cut to a readable length.
-  std::vector<std::pair<std::string, std::string>> InputsOf(
-      const std::vector<std::string>& row) const {
-    constexpr int kMaxCharacters = 200;
-    std::vector<std::pair<std::string, std::string>> fields;
-    for (const Input& input : inputs_) {
-      std::string field = row[input.slots[0]];
-      std::ranges::replace(field, kListMark, ' ');
-      fields.emplace_back(input.name, fmt::format("{:.{}}", field, kMaxCharacters));
-    }
-    return fields;
-  }
-
-  // It measures nothing for a model with one column, with very many, or with a costly encoder.
-  void MeasureImportance(Evaluator& evaluator, const DataConfig& options, Report& report) const {
-    const int64_t rows = std::ssize(sample_.items());
-    if (rows < 2) return;
-    // An error in the target's own units says more than a loss in standardised ones.
-    const MetricValues& metrics = report.evaluation().metrics;
-    const bool has_error =
-        !metrics.empty() && evaluator.Traits().at(metrics[0].first).is_lower_better;
-    const std::string measure = has_error ? metrics[0].first : "loss";
-    const auto score = [&](const std::vector<size_t>& slots, uint64_t key) {
-      ShuffledRows shuffled(graph_, plan_, sample_.items(), options, slots, key);
-      const Evaluation evaluation = evaluator.Run(shuffled, BatchSize(graph_.config(), 0));
-      return has_error ? evaluation.metrics[0].second : evaluation.loss;
-    };
-    const int64_t repeats = std::min(kMaxRowsInAll / (rows * std::ssize(inputs_)), kMaxRepeats);
-    const double unshuffled = score({}, 0);
-    MetricValues rises;
-    for (const Input& input : inputs_) {
-      double sum = 0;
-      for (int64_t repeat = 0; repeat < repeats; ++repeat)
-        sum += score(input.slots, repeat) - unshuffled;
-      if (std::isfinite(sum)) rises.emplace_back(input.name, sum / static_cast<double>(repeats));
-    }
-    std::ranges::stable_sort(rises, {}, [](const auto& each) { return -each.second; });
-    OrderedJson listed;
-    for (const auto& [column, rise] : rises)
-      listed.push_back(
-          {{"column", column}, {"rise", rise}, {"_bar", rise > 0 ? rise / rises[0].second : 0}});
-    report.Add("_importance_metric", measure);
-    report.AddTable({.name = "importance",
-                     .title = "Importance of columns",
-                     .explanation = fmt::format(
-                         "How much the {} rises when a column is shuffled among the rows. "
-                         "Columns that say the same share their importance.",
-                         measure),
-                     .columns = {{"column", "shuffled column", "column"},
-                                 {"rise", "rise in " + measure, "rise"}},
-                     .rows_in_terminal = 10},
-                    std::move(listed));
+  void AddRowsParts(Report& report) {
+    columns_.MeasureImportance(evaluator_, files_.options.config, report);
+    worst_.AddTo(report);
   }
 
  private:
-  struct Input {
-    std::string name;
-    std::vector<size_t> slots;  // Its places in `columns_`, one for each layer that reads it.
-  };
-
-  // Shuffling sequences that have to be as long as each other would make invalid rows.
-  bool CanMeasure() const {
-    const auto is_costly = [](const Node* node) {
-      return node->config->data().has_subwords() || node->encoder->columns()[0].is_image;
-    };
-    return inputs_.size() > 1 && std::ssize(inputs_) <= kMaxInputs &&
-           std::ranges::none_of(NeededDataLayers(graph_, plan_), is_costly) &&
-           plan_.length_constraints.empty();
-  }
-
-  const Graph& graph_;
-  const Plan& plan_;
-  std::vector<ColumnRef> columns_;
-  std::vector<Input> inputs_;
-  Reservoir<std::vector<std::string>> sample_{0};
+  SharedModel model_;
+  DataFiles files_;
+  const schema::TestRequest& request_;
+  ExecutionContext context_;
+  Evaluator evaluator_;
+  TestColumns columns_;
+  WorstRows worst_;
+  Assessment assessment_;
+  std::shared_ptr<const Metrics> metrics_;
 };
 
 }  // namespace
 
 Evaluation TestModel(const SharedModel& model, const schema::TestRequest& request) {
-  const ExecutionContext context(model);
-  Evaluator evaluator(context.network());
-  evaluator.Exclude(model->Files(request.exclude(), "exclude"));
-  return evaluator.Test(ChooseTestFiles(*model, request.test_data()), request.batch_size());
+  return ModelTest(model, ChooseTestFiles(*model, request.test_data()), request).Run();
 }
 
-Report ReportOnTest(const SharedModel& model, const schema::TestRequest& request) {
-  const ExecutionContext context(model);
-  const Graph& graph = model->graph;
-  Evaluator evaluator(context.network());
-  const DataFiles files = ChooseTestFiles(*model, request.test_data());
-  evaluator.Exclude(model->Files(request.exclude(), "exclude"));
-  const int loss = graph.losses()[0];
-  const bool has_windows = ReadsWindows(graph, evaluator.plan());
-  const std::vector<ColumnRef> keys = has_windows && AreRows(graph.config(), files)
-                                          ? SeriesKeyColumns(files.options.config)
-                                          : std::vector<ColumnRef>();
-  const auto scorecard = TaskOfFirstLoss(graph).MakeScorecard(graph, graph.node(loss));
-  if (!scorecard) return Report(evaluator.Test(files, request.batch_size()));
-
-  TestColumns columns(graph, evaluator.plan());
-  KeptFields kept;
-  kept.has_place = AreRows(graph.config(), files);
-  // The columns of a window cannot be shuffled among rows.
-  const bool keeps_inputs = kept.has_place && !has_windows && !files.AreImages();
-  kept.columns = keeps_inputs ? columns.columns() : keys;
-  constexpr size_t kMaxWorstRows = 10;
-  std::vector<OrderedJson> worst;
-  double least_listed = 0;  // The error that a row has to exceed to be among them.
-  int64_t samples = 0;
-  const auto observe = [&](const Executor& executor, const Batch& batch) {
-    std::vector<float> scores = context.backend().Download(executor.Scores(loss));
-    const size_t width = scores.size() / batch.samples;
-    for (int64_t i = 0; i < batch.samples; ++i, ++samples) {
-      if (keeps_inputs) columns.Add(batch.kept[i]);
-      const double error = scorecard->Add(std::span(scores).subspan(i * width, width), batch, i);
-      if (!(error > least_listed)) continue;
-      std::vector<std::pair<std::string, std::string>> inputs;
-      if (keeps_inputs) inputs = columns.InputsOf(batch.kept[i]);
-      for (size_t key = 0; key < keys.size(); ++key) {
-        const std::string_view text = WithoutJsonMark(batch.kept[i][key]);
-        if (!text.empty()) inputs.emplace_back(keys[key].name, text);
-      }
-      const std::string place =
-          kept.has_place ? batch.kept[i].back() : fmt::format("sample {}", samples);
-      const auto [actual, predicted] = scorecard->Describe();
-      const auto error_of = [](const OrderedJson& row) { return row.at("error").get<double>(); };
-      worst.insert(std::ranges::upper_bound(worst, error, std::greater(), error_of),
-                   OrderedJson{{"place", place},
-                               {"actual", actual},
-                               {"predicted", predicted},
-                               {"error", error},
-                               {"_inputs", inputs}});
-      if (worst.size() > kMaxWorstRows) worst.pop_back();
-      if (worst.size() == kMaxWorstRows) least_listed = error_of(worst.back());
-    }
-  };
-  Report report(evaluator.Test(files, request.batch_size(), kept, observe));
-  scorecard->Finish(report);
-  columns.MeasureImportance(evaluator, files.options.config, report);
-  report.AddTable({"worst_rows",
-                   "Worst rows",
-                   "These often have a wrong target or a wrong input.",
-                   {{"place", "worst row", "row"},
-                    {"actual", "actual", "actual"},
-                    {"predicted", "predicted", "predicted"},
-                    {"_inputs", "", "inputs"}}},
-                  worst);
+Report ReportOnTest(const SharedModel& model, const schema::TestRequest& request,
+                    const SharedModel& baseline) {
+  DataFiles files = ChooseTestFiles(*model, request.test_data());
+  Require(!baseline || !files.HasPipe(),
+          "{}: with a baseline the data is read twice, so it needs a file and not a pipe",
+          files.Name());
+  ModelTest test(model, files, request);
+  std::optional<ModelTest> rival;
+  if (baseline) {
+    files.notice = NoticeOf(baseline->options);
+    AtPlace("baseline", [&] { rival.emplace(baseline, files, request, &test.graph()); });
+  }
+  Report report = test.RunForReport();
+  if (rival) {
+    Report theirs = AtPlace("baseline", [&] { return rival->RunForReport(); });
+    rival->AddMetricsParts(theirs);
+    report.SetRival("baseline_model", "baseline", theirs);
+  }
+  test.AddMetricsParts(report, rival ? rival->written() : std::span<const std::string>());
+  test.AddRowsParts(report);
+  if (const std::optional<Judgement>& judgement = test.judgement()) {
+    Verdict verdict(*judgement, fmt::format("{} test samples", report.evaluation().samples));
+    if (rival && rival->judgement())
+      verdict.Compare("baseline_model", "the baseline", rival->judgement()->model);
+    report.SetVerdict(verdict, *judgement);
+  }
   return report;
 }
 

@@ -20,9 +20,12 @@ namespace {
 
 bool GivesNoData(const schema::Data& data) { return data.files().empty() && data.rows().empty(); }
 
+// A teacher's soft targets are found by each row's key, in training too.
 KeptFields KeptToEvaluate(const Graph& graph, const DataFiles& files) {
-  return AreRows(graph.config(), files) ? TaskOfFirstLoss(graph).FieldsToEvaluate(graph)
-                                        : KeptFields();
+  if (!AreRows(graph.config(), files)) return {};
+  KeptFields kept = TaskOfFirstLoss(graph).FieldsToEvaluate(graph);
+  kept.has_key = files.supplied != nullptr;
+  return kept;
 }
 
 // The names of the layers that a lookup reads with a frozen table, be that its own or a shared one.
@@ -67,10 +70,10 @@ std::set<std::string> GrowingLayers(const ConfigFile& config, int passes) {
 }  // namespace
 
 TrainingData::TrainingData(const RunSettings& settings)
-    : config_(*settings.config),
-      train_(ChooseFiles(config_, DataUse::kTrain, settings.request.train_data(), "train_data",
+    : config_(settings.config.get()),
+      train_(ChooseFiles(*config_, DataUse::kTrain, settings.request.train_data(), "train_data",
                          settings.run)),
-      test_(ChooseFiles(config_, DataUse::kTest, settings.request.test_data(), "test_data",
+      test_(ChooseFiles(*config_, DataUse::kTest, settings.request.test_data(), "test_data",
                         settings.run)),
       train_samples_(settings.train_samples),
       test_samples_(settings.test_samples),
@@ -87,36 +90,37 @@ TrainingData::TrainingData(const RunSettings& settings)
   Require((train_samples_.empty() || GivesNoData(settings.request.train_data())) &&
               (test_samples_.empty() || GivesNoData(settings.request.test_data())),
           "expected data either as files or as samples in memory, got both");
+  if (settings.teacher) train_.supplied = settings.teacher->targets;
   if (!train_samples_.empty()) train_.paths.clear();
   if (!test_samples_.empty()) test_.paths.clear();
 }
 
 TrainingData::TrainingData(const ConfigFile& config, DataFiles train)
-    : config_(config), train_(std::move(train)) {
+    : config_(&config), train_(std::move(train)) {
   RequireTrain();
 }
 
 void TrainingData::RequireTrain() const {
   if (has_train()) return;
-  config_.FailAt("train_data",
-                 "expected training data: `train_data { path: \"...\" }`, or --train_data");
+  config_->FailAt("train_data",
+                  "expected training data: `train_data { path: \"...\" }`, or --train_data");
 }
 
 // Tensor files hold ids and not words, and a pipe can be read only once, which training needs.
 bool TrainingData::CanGrowVocabularies() const {
-  return !train_samples_.empty() || (AreRows(config_, train_) && !train_.HasPipe());
+  return !train_samples_.empty() || (AreRows(*config_, train_) && !train_.HasPipe());
 }
 
 Encoders TrainingData::Learn(const ModelFile* initial, int passes) const {
-  [[maybe_unused]] const LayerOrder checks_names_before_any_reading(config_);
-  RequireKnownTypes(config_);
-  Encoders encoders = MakeEncoders(config_);
-  const ModelFile published = ModelFile::PublishedIn(config_);
-  const std::set<std::string> growing = GrowingLayers(config_, passes);
+  [[maybe_unused]] const LayerOrder checks_names_before_any_reading(*config_);
+  RequireKnownTypes(*config_);
+  Encoders encoders = MakeEncoders(*config_);
+  const ModelFile published = ModelFile::PublishedIn(*config_);
+  const std::set<std::string> growing = GrowingLayers(*config_, passes);
   Encoders learners;
   // Encoders that learn nothing are included, since their columns help to find the header.
   std::vector<Encoder*> readers;
-  for (const LayerConfig& layer : config_.proto().model().layer()) {
+  for (const LayerConfig& layer : config_->proto().model().layer()) {
     if (!TraitsOf(layer).is_data) continue;
     const std::shared_ptr<Encoder>& encoder = encoders[layer.name()];
     if (!ReadsColumns(layer)) {
@@ -147,7 +151,7 @@ Encoders TrainingData::Learn(const ModelFile* initial, int passes) const {
     LearnFromInputs(train_samples_, learners, SplitFor(Part::kTrain, encoders), train_.notice);
     return encoders;
   }
-  Require(AreRows(config_, train_),
+  Require(AreRows(*config_, train_),
           "{}: data layers that read columns learn from files of text, not from tensors",
           train_.Name());
   LearnFromRows(train_, SplitFor(Part::kTrain, encoders), readers);
@@ -156,33 +160,56 @@ Encoders TrainingData::Learn(const ModelFile* initial, int passes) const {
 
 Split TrainingData::SplitFor(Part part, const Encoders& encoders) const {
   if (!std::exchange(is_divided_, true)) {
-    if (fold_.count > 0) SetAside(ChooseFoldSplit(config_, fold_), {.fold = fold_}, encoders);
-    const double share = held_out_share();
-    has_validation_ = share > 0 && SetAside(ChooseValidationSplit(config_), {share}, encoders);
-    if (share > 0 && !has_validation_ && !parts_.empty()) {
-      train_.notice(fmt::format(
-          "{}: too few rows are distinct to hold some out, so all are trained on{}{}",
-          train_samples_.empty() ? train_.Name() : "train_samples",
-          config_.proto().has_early_stopping() ? ", with no early stopping" : "",
-          has_test() ? "" : "; the score is that of the training rows, and new ones may do worse"));
-    }
+    if (fold_.count > 0) SetAside(ChooseFoldSplit(*config_, fold_), {.fold = fold_}, encoders);
+    has_validation_ = held_out_share() > 0 && SetAsideValidation(encoders);
   }
   return {has_validation_ ? held_out_share() : 0, part, parts_};
+}
+
+bool TrainingData::SetAsideValidation(const Encoders& encoders) const {
+  const TrainerConfig& config = config_->proto();
+  const std::string name = train_samples_.empty() ? train_.Name() : "train_samples";
+  const std::string_view stopping = config.has_early_stopping() ? ", with no early stopping" : "";
+  const SplitBy by = ChooseValidationSplit(*config_);
+  const std::vector<Part> before = parts_;
+  if (!SetAside(by, {held_out_share()}, encoders)) {
+    if (!parts_.empty())
+      train_.notice(
+          fmt::format("{}: too few rows are distinct to hold some out, so all are trained on{}",
+                      name, stopping));
+    return false;
+  }
+  const auto held_out = static_cast<double>(std::ranges::count(parts_, Part::kValidation));
+  const double least = config.min_validation_rows();
+  if (parts_.empty() || least == 0) return true;
+  if (held_out < least) {
+    train_.notice(
+        fmt::format("{}: the rows are too few to spare {} of them, so all are trained on{}", name,
+                    least, stopping));
+    const size_t samples = parts_.size();
+    parts_ = before;
+    parts_.resize(samples, Part::kTrain);
+    has_too_few_to_spare_ = true;
+    return false;
+  }
+  if (!has_test() || config.has_early_stopping()) return true;
+  parts_ = before;  // Calibration alone needs no more than the least.
+  return SetAside(by, {held_out_share() * least / held_out}, encoders);
 }
 
 bool TrainingData::SetAside(const SplitBy& by, const Holdout& holdout,
                             const Encoders& encoders) const {
   if (by.kind == SplitKind::kByTime ||
-      (by.kind == SplitKind::kByGroup && (has_first_rules_ || HasWindows(config_)))) {
-    SetAsideInOrder({config_, encoders, train_, train_samples_}, by, holdout, parts_);
+      (by.kind == SplitKind::kByGroup && (has_first_rules_ || HasWindows(*config_)))) {
+    SetAsideInOrder({*config_, encoders, train_, train_samples_}, by, holdout, parts_);
     return true;
   }
   const bool has_history =
-      std::ranges::any_of(config_.proto().model().layer(),
+      std::ranges::any_of(config_->proto().model().layer(),
                           [](const LayerConfig& layer) { return layer.data().has_history(); });
   // Without parts, a Split draws for itself. A history's samples are users, and not rows.
   if (fold_.count == 0 && (has_first_rules_ || has_history)) return true;
-  return SetAsideByClass({config_, encoders, train_, train_samples_}, by, holdout, parts_);
+  return SetAsideByClass({*config_, encoders, train_, train_samples_}, by, holdout, parts_);
 }
 
 std::unique_ptr<BatchSource> TrainingData::OpenTrain(const Graph& graph, const Plan& plan,
@@ -191,30 +218,34 @@ std::unique_ptr<BatchSource> TrainingData::OpenTrain(const Graph& graph, const P
   if (FindHistory(graph) != nullptr)
     return OpenHistories({graph, plan, train_, split}, train_samples_);
   return train_samples_.empty()
-             ? OpenData(
-                   {.graph = graph,
-                    .plan = plan,
-                    .files = train_,
-                    .split = split,
-                    .kept = part == Part::kTrain ? KeptFields() : KeptToEvaluate(graph, train_),
-                    .backend = backend_,
-                    .ranks = ranks_,
-                    .mixes_sorted_rows = !has_first_rules_})
+             ? OpenData({.graph = graph,
+                         .plan = plan,
+                         .files = train_,
+                         .split = split,
+                         .kept = part == Part::kTrain && !train_.supplied
+                                     ? KeptFields()
+                                     : KeptToEvaluate(graph, train_),
+                         .backend = backend_,
+                         .ranks = ranks_,
+                         .mixes_sorted_rows = !has_first_rules_})
              : OpenInputs(graph, plan, train_samples_, split, "train_samples",
-                          part == Part::kTrain ? train_.notice : nullptr);
+                          part == Part::kTrain ? train_.notice : nullptr, /*is_test_data=*/false,
+                          part == Part::kTrain ? KeptFields()
+                                               : TaskOfFirstLoss(graph).FieldsToEvaluate(graph));
 }
 
 std::unique_ptr<BatchSource> TrainingData::OpenTest(const Graph& graph, const Plan& plan) const {
   if (fold_.count > 0) return OpenTrain(graph, plan, Part::kTest);
-  return test_samples_.empty() ? OpenData({.graph = graph,
-                                           .plan = plan,
-                                           .files = test_,
-                                           .is_test_data = true,
-                                           .kept = KeptToEvaluate(graph, test_),
-                                           .backend = backend_,
-                                           .ranks = ranks_})
-                               : OpenInputs(graph, plan, test_samples_, {}, "test_samples",
-                                            test_.notice, /*is_test_data=*/true);
+  return test_samples_.empty()
+             ? OpenData({.graph = graph,
+                         .plan = plan,
+                         .files = test_,
+                         .is_test_data = true,
+                         .kept = KeptToEvaluate(graph, test_),
+                         .backend = backend_,
+                         .ranks = ranks_})
+             : OpenInputs(graph, plan, test_samples_, {}, "test_samples", test_.notice,
+                          /*is_test_data=*/true, TaskOfFirstLoss(graph).FieldsToEvaluate(graph));
 }
 
 Encoders FitEncodersIfPossible(const ConfigFile& config, const schema::Data& train_data,

@@ -22,16 +22,22 @@ class TrainingData {
   bool has_test() const { return !test_.empty() || !test_samples_.empty() || fold_.count > 0; }
   void RequireTrain() const;
   // The fraction of the training data that is held out for validation. Early stopping selects a
-  // model, so it gets a validation split even if there is test data.
+  // model, and calibration changes it, so they get a validation split even if there is test data.
   double held_out_share() const {
-    return !has_test() || config_.proto().has_early_stopping() ? config_.proto().validation_share()
-                                                               : 0;
+    const TrainerConfig& config = config_->proto();
+    return !has_test() || config.has_early_stopping() || config.calibrate() == TrainerConfig::ALWAYS
+               ? config.validation_share()
+               : 0;
   }
 
-  // A resumed run needs the split and the order that it had. Call this before anything is read.
+  // A resumed run needs the split and the order that it had. Call these before anything is read.
   void KeepFirstSamplingRules() { has_first_rules_ = true; }
+  void set_config(const ConfigFile& config) { config_ = &config; }
   // Whether the share is held out, which takes enough distinct rows. Call it after OpenTrain.
   bool has_validation() const { return has_validation_; }
+
+  // Whether the rows could be split, but are too few for the config's min_validation_rows.
+  bool has_too_few_to_spare() const { return has_too_few_to_spare_; }
 
   // Fits the encoders (vocabularies, column means) to the training data. What `initial` has learned
   // is kept, since its weights depend on those ids and means; some layers add new ids after the
@@ -49,9 +55,10 @@ class TrainingData {
  private:
   bool CanGrowVocabularies() const;
   Split SplitFor(Part part, const Encoders& encoders) const;
+  bool SetAsideValidation(const Encoders& encoders) const;
   bool SetAside(const SplitBy& by, const Holdout& holdout, const Encoders& encoders) const;
 
-  const ConfigFile& config_;
+  const ConfigFile* config_;
   DataFiles train_;
   DataFiles test_;
   std::span<const Input> train_samples_;
@@ -63,6 +70,7 @@ class TrainingData {
   // These are found when they are first needed.
   mutable bool is_divided_ = false;
   mutable bool has_validation_ = false;
+  mutable bool has_too_few_to_spare_ = false;
   mutable std::vector<Part> parts_;
 };
 

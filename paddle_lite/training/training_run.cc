@@ -247,18 +247,40 @@ TrainedModel TrainingRun::Finish() {
   TrainedModel result{{{}, position.pass, position.step, stop_.is_set(), parts_->checkpoint},
                       parts_->learner->model};
   if (result.stopped) return result;
-  const bool has_ended_pass = !position.in_pass && position.step > start_.step;
-  const std::optional<Evaluation> evaluation = parts_->evaluator->Finish(
-      train_, has_ended_pass ? state_.history.back().evaluation : std::nullopt, result.pass);
+  ChooseAndJudge(result);
   result.stopped = stop_.is_set();
   if (result.stopped) return result;
   result.model->backend->Wait();  // The caller will read the weights through other back ends.
-  // The caller's batches cannot be evaluated again, so the result is their training loss in the
-  // last epoch.
-  result.evaluation = evaluation.value_or(
-      Evaluation{position.samples_in_pass, step_runner_.MeanLoss(), {}, "train"});
   parts_->save_dir.SaveModel(result.model->network());
   return result;
+}
+
+void TrainingRun::ChooseAndJudge(TrainedModel& result) {
+  RunEvaluator& evaluator = *parts_->evaluator;
+  const RunPosition& position = state_.position;
+  HeldOutScores& held_out = result.held_out;
+  if (parts_->needs_stand_in_folds()) held_out = RunStandInFolds(settings_, train_->samples());
+  if (stop_.Poll()) return;
+  const bool calibrates = state_.calibrates_probabilities && position.step > 0 &&
+                          settings_.config->proto().calibrate() != TrainerConfig::NEVER;
+  const bool is_as_evaluated =
+      evaluator.ChooseFinalModel(train_, calibrates, held_out.findings, result.pass) &&
+      !position.in_pass && position.step > start_.step;
+
+  // The training loss of the last epoch is all that the caller's batches give. It is also all that
+  // a fine-tune gives whose rows are too few, since its score on them would say nothing.
+  result.evaluation = {position.samples_in_pass, step_runner_.MeanLoss(), {}, "train"};
+  if (evaluator.can_judge()) {
+    const auto assessment =
+        evaluator.Assess(is_as_evaluated ? state_.history.back().evaluation : std::nullopt);
+    held_out = {assessment.value_or(Assessment()), state_.start, std::move(held_out.findings)};
+  }
+  if (evaluator.can_judge() || held_out.folds > 0) {
+    result.evaluation = held_out.assessment.evaluation;
+  } else if (train_ != nullptr && (!parts_->is_fine_tuning || parts_->data.held_out_share() == 0 ||
+                                   position.step == 0)) {
+    result.evaluation = evaluator.Evaluate(*train_).value_or(result.evaluation);
+  }
 }
 
 }  // namespace paddle_lite

@@ -28,7 +28,10 @@ struct RunParts {
   int64_t steps = 0;  // Those of the whole run; 0 if that is not known.
   RunState state = {};
   std::filesystem::path checkpoint = {};  // One of the present state, if there is one.
+  bool is_fine_tuning = false;
 
+  // Whether the model is to be calibrated, but the rows are too few for a validation split.
+  bool needs_stand_in_folds() const;
   // What a checkpoint holds besides the weights and `state`.
   NamedMatrices StateBesidesWeights() const;
 };
@@ -36,8 +39,20 @@ struct RunParts {
 // If `needs_data` is false, there may be no training data, and the caller passes the batches.
 std::unique_ptr<RunParts> SetUpRun(RunSettings settings, bool needs_data);
 
+// How a model did on samples that it was not trained on, or how the folds did that stand in for it.
+struct HeldOutScores {
+  // Adds those of another fold.
+  void Pool(const HeldOutScores& other);
+
+  Assessment assessment = {};
+  std::optional<StartingScores> start = {};
+  HeldOutFindings findings = {};
+  int folds = 0;
+};
+
 struct TrainedModel : TrainSummary {
   SharedModel model;
+  HeldOutScores held_out = {};
 };
 
 // The training loop, as Trainer describes it. A "pass" in these names is an epoch.
@@ -64,6 +79,7 @@ class TrainingRun {
   void RecordInterval();
   void Record(const RunRecord& record);
   void CheckLoss();
+  void ChooseAndJudge(TrainedModel& result);
 
   std::unique_ptr<RunParts> parts_;
   // These five are the parts that the loop uses most.
@@ -88,7 +104,13 @@ class TrainingRun {
 
 // Trains to the end, and then runs the config's `trials`.
 TrainedModel TrainWithTrials(const RunSettings& settings);
+// Repeats a run on as many folds as hold out its config's min_validation_rows, or on all five.
+// Gives no folds if that fails or is stopped.
+HeldOutScores RunStandInFolds(RunSettings settings, int64_t samples);
 // A fold saves nothing, and is silent, since the run on all the data gives the same notices.
 TrainedModel TrainOnFold(RunSettings settings, const Fold& fold);
+
+// Adds a run's verdict to its report, or says why it has none.
+void ReportVerdict(const TrainedModel& trained, bool has_teacher, Report& report);
 
 }  // namespace paddle_lite

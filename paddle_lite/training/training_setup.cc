@@ -16,7 +16,17 @@ namespace {
 std::shared_ptr<const ConfigFile> AsBegunIn(const Checkpoint& checkpoint,
                                             const ConfigFile& config) {
   TrainerConfig proto = config.proto();
-  KeepTextRulesOf(checkpoint.model.ReadConfig()->proto().model(), *proto.mutable_model());
+  const auto begun = checkpoint.model.ReadConfig();
+  if (!proto.model().source().empty())
+    KeepTextRulesOf(begun->proto().model(), *proto.mutable_model());
+  // The examples have gained these options, which the release that began the run did not have.
+  if (!checkpoint.state.calibrates_probabilities && proto.has_min_validation_rows()) {
+    proto.clear_min_validation_rows();
+    proto.clear_calibrate();
+    if (!begun->proto().has_validation_share()) proto.clear_validation_share();
+    if (proto.optimizer().has_schedule())
+      proto.mutable_optimizer()->mutable_schedule()->clear_warmup_share();
+  }
   return std::make_shared<ConfigFile>(config.shared_from_this(), std::move(proto),
                                       std::vector<int>(), config.published_tensors());
 }
@@ -109,12 +119,15 @@ void StartAfresh(RunParts& run) {
   settings.ranks.AgreeOnWeights(model.network());
   run.learner->average.Reset();
   run.evaluator->RequireMetricToStopOn();
+  if (settings.passes() > 0 && settings.is_fine_tuning())
+    run.state.start = run.evaluator->AssessStart();
 }
 
 void ResumeFrom(const Checkpoint& checkpoint, RunParts& run) {
   const RunSettings& settings = run.settings;
   RunState saved = checkpoint.state;
   RequireSameRun(saved.identity, run.state.identity, checkpoint.path(), NoticeOf(settings.run));
+  if (saved.identity.test_data != run.state.identity.test_data) saved.start.reset();
   saved.identity = run.state.identity;
   run.state = saved;
   if (saved.sampling_rules == 1) run.data.KeepFirstSamplingRules();
@@ -147,6 +160,11 @@ NamedMatrices RunParts::StateBesidesWeights() const {
   return matrices;
 }
 
+bool RunParts::needs_stand_in_folds() const {
+  return settings.config->proto().calibrate() == TrainerConfig::ALWAYS && train != nullptr &&
+         data.has_too_few_to_spare() && settings.fold.count == 0 && settings.passes() > 0;
+}
+
 std::unique_ptr<RunParts> SetUpRun(RunSettings settings, bool needs_data) {
   const ConfigFile& config = *settings.config;
   CheckTrainingSettings(config);
@@ -163,13 +181,16 @@ std::unique_ptr<RunParts> SetUpRun(RunSettings settings, bool needs_data) {
   auto run = std::make_unique<RunParts>(std::move(settings));
   if (needs_data) run->data.RequireTrain();
   const std::optional<Checkpoint> checkpoint = run->save_dir.Open();
-  if (checkpoint && !config.proto().model().source().empty())
+  if (checkpoint) {
     run->settings.config = AsBegunIn(*checkpoint, config);
+    run->data.set_config(*run->settings.config);
+  }
   if (run->settings.has_save_dir() || run->settings.ranks.count() > 1)
     run->state.identity = IdentityOf(run->settings, run->data);
   RequireSameRunOnAllRanks(run->settings, run->state.identity);
   checkpoint ? ResumeFrom(*checkpoint, *run) : StartAfresh(*run);
-  run->settings.start_from = nullptr;
+  run->is_fine_tuning = run->settings.is_fine_tuning();
+  if (!run->needs_stand_in_folds()) run->settings.start_from = nullptr;
   run->save_dir.Begin(run->state, checkpoint.has_value());
   return run;
 }

@@ -36,7 +36,8 @@ struct TrainProgress {
 
 // How a run has ended.
 struct TrainSummary {
-  // Measured on the test data, or else the validation split, or else the training data.
+  // Measured on the test data, or else the validation split or the folds that stand in for it, or
+  // else the training data. A fine-tune with too few rows to hold some out has only its loss.
   Evaluation evaluation = {};
   int pass = 0;      // The epoch whose weights the model has: with early stopping, the best.
   int64_t step = 0;  // The number of steps taken.
@@ -49,6 +50,10 @@ struct TrainSummary {
   std::string later_rows_by = {};
   // For some columns: the evaluation on groups that training did not see.
   std::vector<std::pair<std::string, Evaluation>> unseen = {};
+
+  // Lines for people to read: whether the model is better than a trivial guess and than the model
+  // that it started from, on samples that it was not trained on.
+  std::string verdict = {};
 };
 
 // Which tensors were loaded from an initial model, like the result of PyTorch's load_state_dict.

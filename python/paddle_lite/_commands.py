@@ -60,13 +60,16 @@ def train(
         "init_model": "session:" if start else init_model,
         **options,
     }
-    # A config's data layers take arrays as they are. Drafting one has to read the rows.
+    # A config's data layers take arrays as they are. Drafting one has to read the rows, and so does a
+    # teacher.
+    reads_rows = options.get("target") or options.get("teacher")
     samples = [
         []
-        if options.get(name) is None or is_path(options[name]) or options.get("target")
+        if options.get(name) is None or is_path(options[name]) or reads_rows
         else Table(options.pop(name)).to_native()
         for name in ("train_data", "test_data")
     ]
     session = new_session(start, on_pass, *samples)
     answer = run_in(session, "train", options)
-    return Model(session.model(), options.get("threads") or 0, _metrics_of(answer))
+    verdict = answer.pop("verdict", None)
+    return Model(session.model(), options.get("threads") or 0, _metrics_of(answer), verdict)

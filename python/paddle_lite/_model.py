@@ -66,7 +66,11 @@ class Model:
     """A network with its weights, from `load` or `train`. Any number of threads may use it."""
 
     def __init__(
-        self, native: _native.Model, threads: int, metrics: Mapping[str, float] | None = None
+        self,
+        native: _native.Model,
+        threads: int,
+        metrics: Mapping[str, float] | None = None,
+        verdict: Mapping[str, Any] | None = None,
     ) -> None:
         self._native = native
         self._threads = threads
@@ -78,6 +82,8 @@ class Model:
         self._prompted: dict[str, Model] = {}
         self.metrics = dict(metrics or {})
         """After `train`, the loss and metrics on the test, validation or else training data."""
+        self.verdict = dict(verdict or {})
+        """After `train`, its verdict, whose `text` says it in words. Empty if nothing was held out."""
 
     @overload
     def predict(
@@ -87,6 +93,7 @@ class Model:
         k: int = 3,
         layers: str | Sequence[str] = (),
         truncate: bool | None = None,
+        **options: Any,
     ) -> "DataFrame": ...
     @overload
     def predict(
@@ -96,6 +103,7 @@ class Model:
         k: int = 3,
         layers: str | Sequence[str] = (),
         truncate: bool | None = None,
+        **options: Any,
     ) -> Columns: ...
     def predict(
         self,
@@ -104,18 +112,23 @@ class Model:
         k: int = 3,
         layers: str | Sequence[str] = (),
         truncate: bool | None = None,
+        **options: Any,
     ) -> Any:
         """The model's outputs, with the `k` likeliest labels, or the raw values of `layers`.
 
         A DataFrame gives a DataFrame with the same index, and other data a dict of arrays. If the
         model cuts long texts, the column `truncated` says which. `truncate` is as in `embed`.
         Where rows have no answers of their own, as those of a time series, each answer is a row.
+        The other options are those of the command `predict`, such as `reject` and `labels`.
         """
         table = _table_for(self._predictor(_as_list(layers), k, truncate), data)
-        options = {"k": k, "layers": layers, "truncate": truncate}
-        if not self._is_row_by_row(table, options):
-            columns = answer_columns(self.run("predict", table, **options)["outputs"])
-            return to_frame(columns, None) if is_frame(data) else columns
+        usual = {"k": k, "layers": layers, "truncate": truncate}
+        is_row_by_row = self._is_row_by_row(table, usual)
+        if (options and table.rows > 0) or not is_row_by_row:
+            columns = answer_columns(self.run("predict", table, **usual, **options)["outputs"])
+            if not is_frame(data):
+                return columns
+            return to_frame(columns, data.index if is_row_by_row else None)
         columns = self._run(table, _as_list(layers), k, truncate)
         return to_frame(columns, data.index) if is_frame(data) else columns
 

@@ -11,6 +11,19 @@ from numpy.typing import NDArray
 
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
+# Members of an answer that are false where they are left out.
+_FLAGS = ("rejected", "truncated")
+
+
+def _label_columns(name: str, labels: NDArray[Any], probabilities: NDArray[Any]) -> Columns:
+    """The last axis of both arrays is the rank."""
+    columns: Columns = {}
+    for rank in range(labels.shape[-1]):
+        ranked = f"{name}_{rank + 1}" if rank > 0 else name
+        columns[ranked] = labels[..., rank]
+        columns[f"{ranked}_probability"] = probabilities[..., rank]
+    return columns
+
 
 @dataclass
 class Output:
@@ -42,12 +55,7 @@ class Output:
         shape = (rows, *self.shape[:-1], -1)
         labels = np.array(self.labels, dtype=object).reshape(shape)
         probabilities = np.array(self.probabilities, dtype=np.float32).reshape(shape)
-        columns: Columns = {}
-        for rank in range(labels.shape[-1]):
-            name = f"{self.name}_{rank + 1}" if rank > 0 else self.name
-            columns[name] = labels[..., rank]
-            columns[f"{name}_probability"] = probabilities[..., rank]
-        return columns
+        return _label_columns(self.name, labels, probabilities)
 
     def _quantile_columns(self) -> Columns:
         width = math.prod(self.shape) // len(self.levels)
@@ -74,6 +82,19 @@ def add_truncated_column(columns: Columns, samples: list[int]) -> None:
     columns[name] = flags
 
 
+def _is_ranking(value: Any) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and first.keys() == {"label", "probability"}
+
+
+def _ranking_columns(name: str, rankings: list[list[dict[str, Any]]]) -> Columns:
+    labels = [[each["label"] for each in ranking] for ranking in rankings]
+    probabilities = [[each["probability"] for each in ranking] for ranking in rankings]
+    return _label_columns(
+        name, np.array(labels, dtype=object), np.array(probabilities, dtype=np.float32)
+    )
+
+
 def answer_columns(answers: list[dict[str, Any]]) -> Columns:
     """A column for each member of the rows' JSON. An object gives one for each of its own."""
     columns: Columns = {}
@@ -81,6 +102,10 @@ def answer_columns(answers: list[dict[str, Any]]) -> Columns:
         values: list[Any] = [answer.get(name) for answer in answers]
         if all(isinstance(value, dict) for value in values):
             columns |= {f"{name}_{key}": each for key, each in answer_columns(values).items()}
+        elif all(_is_ranking(value) for value in values):
+            columns |= _ranking_columns(name, values)
+        elif all(isinstance(value, bool | None) for value in values) and name in _FLAGS:
+            columns[name] = np.array([bool(value) for value in values])
         else:
             columns[name] = np.fromiter(values, dtype=object)
     return columns

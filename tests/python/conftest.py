@@ -1,6 +1,9 @@
 """Small models, made once for all the tests."""
 
+import shutil
+
 import pytest
+from playwright.sync_api import sync_playwright
 
 from chat_models import THINKING, write_byte_model
 from programs import EXAMPLES, TINY, Server, copy_model, trainer
@@ -38,6 +41,14 @@ ENDLESS = """model {
   layer { name: "next" type: "sampling_id" input: "probabilities" }
   generation { from: "next" feed: "ids" }
 }"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")

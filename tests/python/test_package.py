@@ -84,6 +84,21 @@ def test_every_form_of_a_table_gives_the_same(table_model):
         np.testing.assert_allclose(model.predict(data)["price"], expected, rtol=1e-6)
 
 
+def test_a_frame_is_taught_judged_and_rejected(tmp_path):
+    config = paddle_lite.EXAMPLES / "text_classifier.prototxt"
+    texts = [f"{['lost card', 'exchange rate'][i % 2]} {i}" for i in range(60)]
+    frame = pd.DataFrame({"text": texts, "category": ["card", "rate"] * 30}, index=range(5, 65))
+    teacher = paddle_lite.train(config, frame)
+    assert teacher.verdict["trivial"]["outcome"] == "better"
+    teacher.save(tmp_path / "teacher.safetensors")
+    student = paddle_lite.train(config, frame[["text"]], teacher=tmp_path / "teacher.safetensors")
+    frame.loc[5, "text"] = "qqq"
+    answers = student.predict(frame, reject=0.05)
+    pd.testing.assert_frame_equal(answers.drop(columns="rejected"), student.predict(frame))
+    assert answers["rejected"][5] and answers["rejected"].mean() < 0.3
+    assert list(answers["category"][1:]) == list(frame["category"][1:])
+
+
 def test_nan_is_no_label():
     frame = pd.DataFrame({"text": ["a", "b", "c"], "category": [0, 1, np.nan]})
     with pytest.raises(paddle_lite.Error, match="expected a label"):

@@ -33,6 +33,7 @@ EMBEDDER = TINY / "bert_sentences"
 REQUESTS = {
     "classify": ("classifier", "predict", {"input": TEXTS, "k": 1}),
     "classify_and_keep": ("classifier", "predict", {"input": TEXTS, "keep": ["id"]}),
+    "labels": (EMBEDDER, "predict", {"input": TEXTS, "labels": ["cat", "pet: the dog"]}),
     "regress": ("table_model", "predict", {"input": PRICES[:3]}),
     "forecast": ("forecaster", "predict", {"input": SERIES}),
     "tag": ("tagger", "predict", {"input": [{"text": "see New York"}]}),

@@ -135,6 +135,16 @@ void MarkIdsOfTowers(const ModelConfig& model, Encoders& encoders) {
   }
 }
 
+// A fine-tuned embedder reads every file that the published one reads, whatever its towers are
+// called.
+void LetTowersReadText(const ModelConfig& model, const Encoders& encoders) {
+  const auto compares_towers = [](const auto& layer) { return TraitsOf(layer).compares_towers; };
+  if (model.source().empty() || std::ranges::none_of(model.layer(), compares_towers)) return;
+  for (const auto& [name, encoder] : encoders) {
+    if (encoder->traits().subwords != nullptr) encoder->mutable_columns()[0].other_name = "text";
+  }
+}
+
 void ShareWordsInCells(const DataConfig& options, const Encoders& encoders) {
   if (options.missing().empty() && options.units().empty()) return;
   const auto words = std::make_shared<DataConfig>();
@@ -192,6 +202,7 @@ Encoders MakeEncoders(const ConfigFile& config) {
     }
   }
   MarkIdsOfTowers(model, encoders);
+  LetTowersReadText(model, encoders);
   JoinVocabularies(config, encoders);
   ShareWordsInCells(config.proto().train_data(), encoders);
   return encoders;

@@ -125,6 +125,8 @@ struct ColumnRef {
   bool marks_empty = false;  // Whether an empty text differs from an absent one; see kEmptyMark.
   // The config's `missing` and `units`, for inputs that come without reading options. May be null.
   std::shared_ptr<const DataConfig> words_in_cells = nullptr;
+  // A second name, under which the column is read from a table that lacks the first.
+  std::string_view other_name = {};
 
   bool JoinsLists() const { return keeps_spaces && !keeps_lists; }
   bool IsSameAs(const ColumnRef& other) const {
@@ -135,10 +137,27 @@ struct ColumnRef {
   bool IsOptionalAmong(auto& names) const {
     return is_optional || (!alternative.empty() && names.Contains(alternative));
   }
+  // The name that it goes by in such a table.
+  std::string_view NameAmong(auto& names) const {
+    const bool takes_other =
+        !other_name.empty() && !names.Contains(name) && names.Contains(other_name);
+    return takes_other ? other_name : name;
+  }
   // For messages: `column "text"` or `column 3`.
   std::string Describe() const {
     return position > 0 ? "column " + std::to_string(position) : "column \"" + name + '"';
   }
 };
+
+// Whether the columns may go by their other names, which they may not if two would then be one.
+bool AreOtherNamesDistinct(const auto& columns) {
+  const ColumnRef* first = nullptr;
+  for (const ColumnRef& column : columns) {
+    if (column.other_name.empty()) continue;
+    if (first != nullptr && first->name != column.name) return false;
+    first = &column;
+  }
+  return true;
+}
 
 }  // namespace paddle_lite

@@ -153,9 +153,9 @@ class ConllReader : public RowReader {
     return found - header_.begin();
   }
 
-  // Gives `width_` for an optional column.
+  // Gives `width_` for an optional column, unless it is the tags and the file has some.
   size_t IndexOf(const ColumnRef& column) {
-    if (column.is_optional) return width_;
+    if (column.is_optional && (!column.is_label || width_ == 1)) return width_;
     if (column.position > 0) {
       Require(std::cmp_less_equal(column.position, width_),
               "{}: there is no {}: the last is column {}", name(), column.Describe(), width_);

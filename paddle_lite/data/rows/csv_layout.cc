@@ -93,7 +93,7 @@ HeaderGuess GuessHeader(std::string_view line, const ReadOptions& options,
     NameIndex index(names);
     const auto is_named = [&](const ColumnRef& column) {
       return IsRequiredByName(column) &&
-             (index.Contains(column.name) || column.IsOptionalAmong(index));
+             (index.Contains(column.NameAmong(index)) || column.IsOptionalAmong(index));
     };
     const HeaderGuess guess{separator, std::ranges::count_if(columns, is_named), names.size()};
     if (rank(guess) > rank(best)) best = guess;

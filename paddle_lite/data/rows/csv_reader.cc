@@ -109,7 +109,7 @@ class CsvReader : public RowReader {
     if (column.IsOptionalAmong(names)) return has_header_ ? names.Find(column.name) : std::nullopt;
     if (!has_header_)
       Fail("without a header, {} has to be chosen with `position`", column.Describe());
-    return names.At(column.name);
+    return names.At(column.NameAmong(names));
   }
 
   bool ReadRow() {

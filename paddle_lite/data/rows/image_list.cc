@@ -51,7 +51,8 @@ bool IsImageInput(const fs::path& path) {
 ImageList::ImageList(const std::vector<fs::path>& paths, std::vector<ColumnRef> columns,
                      const Notice& notice)
     : columns_(std::move(columns)),
-      needs_classes_(!std::ranges::all_of(columns_, &ColumnRef::is_image)) {
+      needs_classes_(std::ranges::any_of(
+          columns_, [](const ColumnRef& each) { return !each.is_image && !each.is_optional; })) {
   const auto images = std::ranges::count(columns_, true, &ColumnRef::is_image);
   Require(images <= 1 && std::ssize(columns_) <= images + 1,
           "{}: an image file gives one image and its class, but the model reads {} columns; use a "

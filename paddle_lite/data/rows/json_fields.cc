@@ -87,7 +87,7 @@ std::optional<size_t> JsonFields::FindKey(const ColumnRef& column) {
   if (column.IsOptionalAmong(keys_))
     return column.position > 0 ? std::nullopt : keys_.Find(column.name);
   if (column.position > 0) Fail("JSON has no {}; choose its columns by name", column.Describe());
-  return keys_.At(column.name);
+  return keys_.At(column.NameAmong(keys_));
 }
 
 // Nested lists are flattened.

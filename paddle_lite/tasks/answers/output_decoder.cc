@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <set>
 #include <utility>
@@ -79,6 +80,8 @@ void OutputDecoder::AppendCsv(const Output& output, int64_t sample, int /*row*/,
 Goal GoalOf(const OutputDecoders& decoders) {
   Goal goal;
   for (const auto& decoder : decoders) goal.targets.push_back(decoder->index());
+  for (const auto& decoder : decoders)
+    std::ranges::copy(decoder->other_nodes(), std::back_inserter(goal.targets));
   return goal;
 }
 
@@ -128,6 +131,8 @@ OutputDecoders ChooseDecoders(const ModelState& model, const std::vector<std::st
     names.insert(decoder->name());
     decoders.push_back(std::move(decoder));
   }
+  Require(options.reject == 0 || GoalOf(decoders).targets.size() > decoders.size(),
+          "reject needs the answers of a classifier with one named class for each row");
   return decoders;
 }
 

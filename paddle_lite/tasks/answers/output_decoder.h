@@ -45,6 +45,8 @@ class OutputDecoder {
   // Fills in the members that are known before any prediction.
   virtual void Describe(Output& /*output*/) const {}
 
+  // Further nodes that it reads, as the predictor's last outputs. Only one decoder may have any.
+  virtual std::span<const int> other_nodes() const { return {}; }
   // As in InferenceOptions. A decoder that has any runs the network itself, in Decode.
   virtual std::vector<ColumnRef> TextColumns() const { return {}; }
   virtual void Prepare(FilePass& /*pass*/) {}
@@ -104,6 +106,7 @@ struct DecodingOptions {
   int k = 0;
   // Whether a decoder may have TextColumns, which takes inputs of text and answers in JSON.
   bool may_read_texts = false;
+  double reject = 0;  // As in a PredictRequest.
 };
 
 // What a task is asked to decode: one of the model's outputs, near a loss that the task claims.

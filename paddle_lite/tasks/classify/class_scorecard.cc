@@ -1,4 +1,4 @@
-// Precision and recall, confusions and calibration.
+// Precision and recall, confusions, calibration, and what declining to answer gains.
 
 #include "paddle_lite/tasks/classify/class_scorecard.h"
 
@@ -8,8 +8,11 @@
 #include <map>
 #include <optional>
 
+#include "paddle_lite/data/reservoir.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/classify/decision.h"
+#include "paddle_lite/tasks/classify/familiarity.h"
+#include "paddle_lite/tasks/classify/reliability.h"
 #include "paddle_lite/tasks/classify/score_counts.h"
 #include "paddle_lite/tasks/metrics.h"
 #include "paddle_lite/tasks/report/charts.h"
@@ -19,12 +22,17 @@ namespace {
 
 class ClassScorecard : public Scorecard {
  public:
-  ClassScorecard(const Node& target, std::optional<double> threshold)
-      : target_(target),
+  ClassScorecard(const Graph& graph, const Node& target)
+      : graph_(graph),
+        target_(target),
         range_(target.type().ids.value_or(IdRange{0, 2})),
-        threshold_(threshold),
+        threshold_(DecisionThresholdOf(graph, target)),
         classes_(range_.count),
         scores_(range_.count <= kMostCurves ? range_.count : 0) {}
+
+  void StartBatch(const Executor& executor, const Batch& batch) override {
+    if (can_reject()) distances_ = DistancesOfBatch(graph_, executor, batch.samples);
+  }
 
   double Add(std::span<float> scores, const Batch& batch, int64_t sample) override {
     const Column& column = batch.columns[target_.column];
@@ -33,11 +41,8 @@ class ClassScorecard : public Scorecard {
     // A binary loss has one logit, for class 1 against class 0.
     std::array<float, 2> both = {0, scores[0]};
     const std::span<const float> logits = target_.type().ids ? scores : std::span<float>(both);
-    const auto largest = std::ranges::max_element(logits);
-    double total = 0;
-    for (const float logit : logits) total += std::exp(logit - *largest);
-    const auto log_probability = [&](int64_t at) {
-      return logits[at] - *largest - std::log(total);
+    const auto log_probability = [&, total = LogSumExp(logits)](int64_t at) {
+      return logits[at] - total;
     };
 
     actual_ = range_.Contains(id) ? id - range_.first : kUnknownClass;
@@ -54,7 +59,9 @@ class ClassScorecard : public Scorecard {
     ++classes_[predicted_].predicted;
     if (actual_ != predicted_) ++confusions_[{actual_, predicted_}];
     const int32_t calibrated = range_.count == 2 ? 1 : predicted_;
-    AddToCalibration(std::exp(log_probability(calibrated)), actual_ == calibrated);
+    reliability_.Add(std::exp(log_probability(calibrated)), actual_ == calibrated);
+    if (Answer* slot = answers_.NextSlot())
+      *slot = {can_reject() ? distances_[sample] : 0, 1 - probability_, actual_ == predicted_};
     if (actual_ == kUnknownClass) return 0;  // A note has named these rows already.
     ++classes_[actual_].samples;
     classes_[actual_].right += actual_ == predicted_ ? 1 : 0;
@@ -70,12 +77,14 @@ class ClassScorecard : public Scorecard {
     ListClasses(report);
     ListConfusions(report);
     TraceCurve(report);
-    ShowCalibration(report);
+    reliability_.AddTo(report, range_.count == 2 ? '"' + NameOf(1) + '"' : "the predicted class");
+    if (range_.count == 2) report.Add("_calibrated_class", NameOf(1));
+    ShowShareAnswered(report);
     ReportDecisionThreshold(threshold_, report);
   }
 
  private:
-  static constexpr int kBins = 10;
+  static constexpr int64_t kMostAnswers = 20'000;
   static constexpr int kMostCurves = 20;
 
   struct Counts {
@@ -84,25 +93,20 @@ class ClassScorecard : public Scorecard {
     double right = 0;
   };
 
-  // The samples whose probability lies in one tenth of the range.
-  struct Bin {
-    int64_t samples = 0;
-    double probabilities = 0;  // Their sum.
-    double came_true = 0;
+  struct Answer {
+    double distance = 0;  // See familiarity.h.
+    double doubt = 0;     // The probability that the model gives to all other classes.
+    bool is_right = false;
   };
+
+  bool can_reject() const {
+    return !graph_.familiarity().centers.empty() && !FeatureNodes(graph_).empty();
+  }
 
   std::string NameOf(int32_t index) const {
     if (index == kUnknownClass) return "(unseen in training)";
     return target_.type().ids ? target_.encoder->NameOf(index + range_.first)
                               : std::to_string(index);
-  }
-
-  void AddToCalibration(double probability, bool came_true) {
-    if (std::isnan(probability)) return;
-    Bin& bin = bins_[std::min(static_cast<int>(probability * kBins), kBins - 1)];
-    ++bin.samples;
-    bin.probabilities += probability;
-    bin.came_true += came_true ? 1 : 0;
   }
 
   void SetBaseline(Report& report) const {
@@ -168,29 +172,54 @@ class ClassScorecard : public Scorecard {
                     std::move(rows));
   }
 
-  // With two classes it is of the second's probability, and otherwise of the predicted class's.
-  void ShowCalibration(Report& report) const {
-    OrderedJson rows;
-    DotChart chart{"predicted probability", "share that came true", /*has_shares=*/true};
-    double error = 0;
-    for (const auto& [samples, probabilities, came_true] : bins_) {
-      if (samples == 0) continue;
-      const auto count = static_cast<double>(samples);
-      const ChartDot& dot = chart.dots.emplace_back(probabilities / count, came_true / count,
-                                                    3 + 9 * std::sqrt(count / samples_));
-      rows.push_back({{"samples", samples}, {"predicted", dot.x}, {"actual", dot.y}});
-      error += std::abs(probabilities - came_true) / samples_;
+  // The accuracy on the answers that are left, as those with the highest `score` are declined.
+  std::string DrawShareAnswered(double Answer::* score, std::string_view title) const {
+    constexpr int kPoints = 50;
+    std::vector<Answer> answers = answers_.items();
+    std::erase_if(answers, [&](const Answer& answer) { return std::isnan(answer.*score); });
+    std::ranges::stable_sort(answers, {}, score);
+    const auto count = static_cast<double>(answers.size());
+    DotChart chart{title, "accuracy of the answers", /*has_shares=*/true};
+    double right = 0;
+    for (double answered = 1; const Answer& answer : answers) {
+      right += answer.is_right ? 1 : 0;
+      if (answered * kPoints >= count * static_cast<double>(chart.dots.size() + 1))
+        chart.dots.push_back({answered / count, right / answered});
+      ++answered;
     }
-    report.AddScore("calibration_error", "calibration error", error);
-    if (range_.count == 2) report.Add("_calibrated_class", NameOf(1));
-    if (rows.empty()) return;
-    report.Add("calibration", std::move(rows));
+    chart.level = right / count;
+    return ToSvg(chart);
+  }
+
+  void ShowShareAnswered(Report& report) const {
     report.AddCharts(
-        "Calibration",
-        fmt::format(
-            "How often the probability of {} comes true. A larger dot stands for more samples.",
-            range_.count == 2 ? '"' + NameOf(1) + '"' : "the predicted class"),
-        ToSvg(chart));
+        "Accuracy against the share answered",
+        "What declining to answer some samples gains. The dashed line is the accuracy on all.",
+        (can_reject()
+             ? DrawShareAnswered(&Answer::distance, "share answered, the most familiar first")
+             : "") +
+            DrawShareAnswered(&Answer::doubt, "share answered, the most probable first"));
+    if (!can_reject()) return;
+    OrderedJson rows;
+    for (const double reject : {0.01, 0.05, 0.1, 0.2}) {
+      const float limit = RejectionDistance(graph_.familiarity(), reject);
+      double answered = 0;
+      double right = 0;
+      for (const Answer& answer : answers_.items()) {
+        answered += answer.distance <= limit ? 1 : 0;
+        right += answer.distance <= limit && answer.is_right ? 1 : 0;
+      }
+      rows.push_back({{"reject", reject},
+                      {"answered", answered / static_cast<double>(answers_.items().size())},
+                      {"accuracy", right / answered}});
+    }
+    report.AddTable({"rejection",
+                     "Rejecting unfamiliar rows",
+                     "What predict gives with some values of its option reject.",
+                     {{"reject", "reject", "reject", 2},
+                      {"answered", "answered", "share answered", 3},
+                      {"accuracy", "accuracy", "accuracy of the answers", 3}}},
+                    std::move(rows));
   }
 
   // The precision-recall curve of the second class if there are two, and otherwise of the rarest.
@@ -228,6 +257,7 @@ class ClassScorecard : public Scorecard {
     report.AddCharts("Precision and recall", explanation, ToSvg(chart));
   }
 
+  const Graph& graph_;
   const Node& target_;
   IdRange range_;
   std::optional<double> threshold_;
@@ -235,7 +265,9 @@ class ClassScorecard : public Scorecard {
   std::vector<Counts> classes_;
   std::vector<ScoreCounts> scores_;  // Of each class against the others, unless there are many.
   std::map<std::pair<int32_t, int32_t>, int64_t> confusions_;
-  std::array<Bin, kBins> bins_ = {};
+  Reliability reliability_;
+  Reservoir<Answer> answers_{kMostAnswers};
+  std::vector<float> distances_;  // Of the present batch.
   // These three are of the last sample.
   int32_t actual_ = 0;
   int32_t predicted_ = 0;
@@ -245,7 +277,7 @@ class ClassScorecard : public Scorecard {
 }  // namespace
 
 std::unique_ptr<Scorecard> MakeClassScorecard(const Graph& graph, const Node& target) {
-  return std::make_unique<ClassScorecard>(target, DecisionThresholdOf(graph, target));
+  return std::make_unique<ClassScorecard>(graph, target);
 }
 
 }  // namespace paddle_lite

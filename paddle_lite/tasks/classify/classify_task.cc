@@ -6,11 +6,15 @@
 #include <optional>
 
 #include "paddle_lite/data/name_key.h"
-#include "paddle_lite/inference/top_positions.h"
+#include "paddle_lite/model/derived_model.h"
+#include "paddle_lite/tasks/classify/class_metrics.h"
 #include "paddle_lite/tasks/classify/class_scorecard.h"
 #include "paddle_lite/tasks/classify/decision.h"
+#include "paddle_lite/tasks/classify/familiarity.h"
 #include "paddle_lite/tasks/classify/label_decoder.h"
 #include "paddle_lite/tasks/classify/score_counts.h"
+#include "paddle_lite/tasks/classify/temperature.h"
+#include "paddle_lite/tasks/classify/zero_shot.h"
 #include "paddle_lite/tasks/regress/number_decoder.h"
 #include "paddle_lite/tasks/task.h"
 
@@ -33,152 +37,6 @@ class SigmoidDecoder : public NumberDecoder {
     return writer.Op("Sigmoid", {raw});
   }
 };
-
-class ClassMetrics : public TargetMetrics {
- public:
-  ClassMetrics(const Network& network, int loss)
-      : TargetMetrics(network, loss),
-        range_(*target().type().ids),
-        cutoffs_(MetricCutoffs(network.graph, {5}, range_.count / 2)),
-        hits_(cutoffs_.size()),
-        classes_(range_.count),
-        threshold_(DecisionThresholdOf(network.graph, target())) {}
-
-  void SumOverRanks(const Ranks& ranks) override {
-    std::vector<double*> sums = {&total_nll_, &rows_};
-    for (ClassCounts& counts : classes_)
-      sums.insert(sums.end(), {&counts.labelled, &counts.predicted, &counts.right});
-    ranks.SumEach(sums);
-    ranks.Sum(hits_);
-    scores_.SumOverRanks(ranks);
-  }
-
-  MetricValues Results() override {
-    double right = 0;
-    double f1_sum = 0;
-    double f1_count = 0;
-    for (const ClassCounts& counts : classes_) {
-      right += counts.right;
-      if (counts.labelled + counts.predicted == 0) continue;
-      f1_sum += 2 * counts.right / (counts.labelled + counts.predicted);
-      ++f1_count;
-    }
-    MetricValues results = {{"accuracy", right / rows_}};
-    for (size_t i = 0; i < cutoffs_.size(); ++i)
-      results.emplace_back(fmt::format("accuracy@{}", cutoffs_[i]), hits_[i] / rows_);
-    results.emplace_back("macro_f1", f1_sum / f1_count);
-    if (range_.count == 2) {
-      results.emplace_back("auc", scores_.Auc());
-      results.emplace_back("average_precision", scores_.AveragePrecision());
-    }
-    if (target().type().sequence) results.emplace_back("perplexity", std::exp(total_nll_ / rows_));
-    return results;
-  }
-
- private:
-  struct ClassCounts {
-    double labelled = 0;
-    double predicted = 0;
-    double right = 0;
-  };
-
-  void AddValues(std::span<const float> outputs, const Column& targets) override {
-    for (const int32_t id : targets.ids) {
-      const std::span<const float> logits = outputs.first(range_.count);
-      outputs = outputs.subspan(range_.count);
-      if (id == kIgnoredId && target().type().may_be_ignored) continue;
-      const int64_t predicted = ChooseClass(logits, threshold_);
-      ++rows_;
-      ++classes_[predicted].predicted;
-      if (!range_.Contains(id)) continue;  // A class that training did not see is always a miss.
-      const int64_t label = id - range_.first;
-      const bool can_hit = !target().is_data() || target().encoder->IsItem(id);
-      int64_t rank = can_hit ? RankAmong(logits, label) : INT64_MAX;
-      if (threshold_ && rank != INT64_MAX) rank = predicted == label ? 0 : 1;
-      ++classes_[label].labelled;
-      if (target().type().sequence) {
-        const float largest = logits[predicted];
-        double total = 0;
-        for (const float logit : logits) total += std::exp(logit - largest);
-        total_nll_ += std::log(total) + largest - logits[label];
-      }
-      classes_[label].right += rank == 0 ? 1 : 0;
-      for (size_t i = 0; i < cutoffs_.size(); ++i) hits_[i] += rank < cutoffs_[i] ? 1 : 0;
-      if (range_.count == 2) scores_.Add(logits[1] - logits[0], label == 1 ? 1 : 0);
-    }
-  }
-
-  IdRange range_;
-  std::vector<int> cutoffs_;
-  std::vector<double> hits_;
-  std::vector<ClassCounts> classes_;
-  std::optional<double> threshold_;
-  // The summed negative log-likelihood. Unlike the loss, it has no class weights or label
-  // smoothing.
-  double total_nll_ = 0;
-  double rows_ = 0;
-  ScoreCounts scores_;
-};
-
-// Binary classification gets accuracy, AUC and average precision. Multi-label classification gets
-// precision@k.
-class BinaryMetrics : public TargetMetrics {
- public:
-  BinaryMetrics(const Network& network, int loss)
-      : TargetMetrics(network, loss),
-        width_(target().type().width()),
-        cutoffs_(MetricCutoffs(network.graph, {1, 5}, width_)),
-        hits_(cutoffs_.size()) {}
-
-  void SumOverRanks(const Ranks& ranks) override {
-    ranks.SumEach({&right_, &rows_});
-    ranks.Sum(hits_);
-    scores_.SumOverRanks(ranks);
-  }
-
-  MetricValues Results() override {
-    if (width_ == 1)
-      return {{"accuracy", right_ / rows_},
-              {"auc", scores_.Auc()},
-              {"average_precision", scores_.AveragePrecision()}};
-    MetricValues results;
-    for (size_t i = 0; i < cutoffs_.size(); ++i) {
-      results.emplace_back(fmt::format("precision@{}", cutoffs_[i]),
-                           hits_[i] / cutoffs_[i] / rows_);
-    }
-    return results;
-  }
-
- private:
-  void AddValues(std::span<const float> outputs, const Column& targets) override {
-    std::vector<int32_t> top;
-    for (size_t at = 0; at < outputs.size(); at += width_, ++rows_) {
-      const auto is_set = [&](int64_t label) { return targets.floats[at + label] > 0.5F; };
-      if (width_ == 1) {
-        right_ += (is_set(0) ? outputs[at] > 0 : outputs[at] <= 0) ? 1 : 0;
-        scores_.Add(outputs[at], is_set(0) ? 1 : 0);
-        continue;
-      }
-      FindTopPositions(outputs.subspan(at, width_), cutoffs_.back(), top);
-      for (size_t i = 0; i < cutoffs_.size(); ++i) {
-        hits_[i] += std::count_if(top.begin(), top.begin() + std::min<int64_t>(cutoffs_[i], width_),
-                                  is_set);
-      }
-    }
-  }
-
-  int64_t width_;
-  std::vector<int> cutoffs_;
-  std::vector<double> hits_;
-  double right_ = 0;
-  double rows_ = 0;
-  ScoreCounts scores_;
-};
-
-// Whether it is a data layer with one class for each sample.
-bool HasOneClass(const Node& target) {
-  return target.is_data() && !target.type().sequence && target.type().width() == 1;
-}
 
 // Whether nearly all samples have one class, and so few have another that their loss says more
 // about luck than about the model. An untrained model then often has the best.
@@ -228,6 +86,46 @@ std::optional<double> ChooseDecisionThreshold(const Calibration& calibration) {
   return std::min(std::max(halfway, 2 * positives / samples), 0.5);
 }
 
+// Gives the model the probability from which the second class is the answer, if its config has a
+// decision_threshold: that block's own, or one that is chosen. Returns whether it has one.
+bool SetDecisionThreshold(const Calibration& calibration) {
+  Graph& graph = calibration.model.graph;
+  const TrainerConfig& config = graph.config().proto();
+  if (!config.has_decision_threshold()) return graph.decision_threshold().has_value();
+  if (FindDecidedLabel(graph) != nullptr) {
+    if (config.decision_threshold().has_probability()) {
+      graph.set_decision_threshold(config.decision_threshold().probability());
+    } else if (calibration.run_on_validation) {
+      graph.set_decision_threshold(ChooseDecisionThreshold(calibration));
+    }
+  }
+  if (graph.decision_threshold()) return true;
+  NoticeOf(calibration.model.options)(
+      "decision_threshold needs a label with two classes, and a `probability` or a validation "
+      "split with both of them; the answer is the likeliest class");
+  return false;
+}
+
+// A published classifier reads the column "label". This one reads the column that the files have.
+SharedModel WithTargetColumn(const TestFit& fit) {
+  const Graph& graph = fit.model->graph;
+  const Node& target = graph.node(graph.node(graph.losses()[0]).target());
+  const std::optional<ColumnRef> column = FindColumnOfClasses(fit);
+  if (!target.config->data().has_label() || !column) return nullptr;
+  TrainerConfig config = graph.config().proto();
+  LabelConfig& label =
+      *config.mutable_model()->mutable_layer(target.config_index)->mutable_data()->mutable_label();
+  label.clear_column();
+  label.clear_position();
+  column->position > 0 ? label.set_position(column->position) : label.set_column(column->name);
+  NamedTensors classes;
+  target.encoder->Save(target.name() + ".", classes);
+  const auto model = DeriveModel(*fit.model, std::move(config), {classes.begin(), classes.end()});
+  model->graph.set_decision_threshold(graph.decision_threshold());
+  model->weights_owner = fit.model;  // Its encoder may view the names of the classes.
+  return model;
+}
+
 // The share of the rows whose class is not the commonest one.
 double MinorityShare(const ColumnProfile& target) {
   std::map<std::string, double> counts;
@@ -257,6 +155,9 @@ class ClassifyTask : public Task {
       return nullptr;
     Link link = kind == LossKind::kClasses ? Link::kSoftmax : Link::kSigmoid;
     if (is_probabilities) link = Link::kNone;
+    if (request.options.reject > 0 && target->encoder->has_names() &&
+        &request.loss == &request.model.graph.node(request.model.graph.losses()[0]))
+      return MakeRejectingDecoder(request, *target, link);
     if (target->encoder->has_names()) return std::make_unique<LabelDecoder>(request, *target, link);
     if (link == Link::kSigmoid) return std::make_unique<SigmoidDecoder>(request, *target);
     return std::make_unique<NumberDecoder>(request, *target);
@@ -264,15 +165,21 @@ class ClassifyTask : public Task {
 
   std::unique_ptr<Metrics> MakeMetrics(const Network& network, int loss,
                                        const DataFiles* /*exclude*/) const override {
-    if (network.graph.node(loss).spec.loss == LossKind::kBinary)
-      return std::make_unique<BinaryMetrics>(network, loss);
-    return std::make_unique<ClassMetrics>(network, loss);
+    return MakeClassMetrics(network, loss);
   }
 
   MetricTraits TraitsOf(std::string_view metric) const override {
     static constexpr DataNeed kBothClasses{"both classes", "only one class", "samples of both"};
     if (metric == "auc" || metric == "average_precision") return {.need = &kBothClasses};
     return {.is_lower_better = metric == "perplexity"};
+  }
+
+  std::vector<int> NodesToEvaluate(const Graph& graph, const Node& loss) const override {
+    return &loss == &graph.node(graph.losses()[0]) ? FeatureNodes(graph) : std::vector<int>();
+  }
+
+  SharedModel FitToTest(const TestFit& fit) const override {
+    return fit.model->graph.losses().empty() ? AsZeroShotClassifier(fit) : WithTargetColumn(fit);
   }
 
   std::unique_ptr<Scorecard> MakeScorecard(const Graph& graph, const Node& loss) const override {
@@ -288,24 +195,13 @@ class ClassifyTask : public Task {
     return static_cast<int>(std::max(DivideRoundingUp(kLeastSteps, steps_in_pass), kLeastPasses));
   }
 
-  // Gives the model the probability from which the second class is the answer, if its config has a
-  // decision_threshold: that block's own, or one that is chosen.
   bool Calibrate(const Calibration& calibration) const override {
-    Graph& graph = calibration.model.graph;
-    const TrainerConfig& config = graph.config().proto();
-    if (!config.has_decision_threshold()) return graph.decision_threshold().has_value();
-    if (FindDecidedLabel(graph) != nullptr) {
-      if (config.decision_threshold().has_probability()) {
-        graph.set_decision_threshold(config.decision_threshold().probability());
-      } else if (calibration.run_on_validation) {
-        graph.set_decision_threshold(ChooseDecisionThreshold(calibration));
-      }
+    bool has_changed = false;
+    if (calibration.calibrates_probabilities) {
+      has_changed = ScaleTemperature(calibration);
+      LearnFamiliarity(calibration);
     }
-    if (graph.decision_threshold()) return true;
-    NoticeOf(calibration.model.options)(
-        "decision_threshold needs a label with two classes, and a `probability` or a validation "
-        "split with both of them; the answer is the likeliest class");
-    return false;
+    return SetDecisionThreshold(calibration) || has_changed;
   }
 
   void ReportCalibration(const Graph& graph, Report& report) const override {

@@ -14,6 +14,18 @@ namespace paddle_lite {
 
 inline double Logistic(double logit) { return 1 / (1 + std::exp(-logit)); }
 
+// Whether it is a data layer with one class for each sample.
+inline bool HasOneClass(const Node& target) {
+  return target.is_data() && !target.type().sequence && target.type().width() == 1;
+}
+
+inline double LogSumExp(std::span<const float> logits, double scale = 1) {
+  const float largest = std::ranges::max(logits);
+  double total = 0;
+  for (const float logit : logits) total += std::exp(scale * (logit - largest));
+  return scale * largest + std::log(total);
+}
+
 // The data layer that a decision threshold can apply to: the first loss's label, if that has two
 // classes. Otherwise null.
 inline const Node* FindDecidedLabel(const Graph& graph) {

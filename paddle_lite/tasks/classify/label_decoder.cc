@@ -18,6 +18,14 @@ LabelDecoder::LabelDecoder(const DecoderRequest& request, const Node& target, Li
   if (k_ > 0) class_names_ = request.model.NamesOf(*target.encoder, node().type().last_axis());
 }
 
+LabelDecoder::LabelDecoder(const Graph& graph, int output, std::string_view name, int k,
+                           std::span<const std::string> class_names)
+    : OutputDecoder(graph, output, name),
+      link_(Link::kSoftmax),
+      k_(std::min<int64_t>(k, std::ssize(class_names))),
+      labels_of_step_(k_),
+      class_names_(class_names) {}
+
 void LabelDecoder::Decode(RowPredictor& /*predictor*/, const Batch& /*inputs*/,
                           DecodedValues& values, Output& /*output*/) {
   values.labels.clear();

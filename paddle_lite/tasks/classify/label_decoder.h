@@ -26,6 +26,10 @@ class LabelDecoder : public OutputDecoder {
   void AppendCsv(const Output& output, int64_t sample, int row, std::string& text) const override;
 
  protected:
+  // For logits that a subclass computes itself. It has to keep the names.
+  LabelDecoder(const Graph& graph, int output, std::string_view name, int k,
+               std::span<const std::string> class_names);
+
   void AppendJsonStep(const Output& output, int64_t step, std::string& text) const override;
   std::span<const std::string> class_names() const { return class_names_; }
 

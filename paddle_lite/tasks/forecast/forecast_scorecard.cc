@@ -7,6 +7,7 @@
 
 #include "paddle_lite/tasks/forecast/forecast_decoder.h"
 #include "paddle_lite/tasks/forecast/forecast_task.h"
+#include "paddle_lite/tasks/forecast/seasonal_guess.h"
 #include "paddle_lite/tasks/regress/number_scores.h"
 #include "paddle_lite/tasks/regress/quantiles.h"
 #include "paddle_lite/tasks/report/charts.h"
@@ -23,17 +24,12 @@ class ForecastScorecard : public NumberScorecard {
         forecast_(decoder.levels() * decoder.horizon()),
         errors_(decoder.horizon()),
         covered_(decoder.horizon()) {
-    if (decoder.past() == nullptr) return;
-    // The last value, and the usual seasons of quarters, days, months, weeks, hours and half hours.
-    for (const int season : {1, 4, 5, 7, 12, 24, 48, 52, 96, 168, 336}) AddSeason(season);
-    for (const WeeklyCalendar& week :
-         decoder.target().encoder->columns()[0].series.trained_step->calendars)
-      AddSeason(std::ssize(week));
+    for (const int64_t season : SeasonsToRepeat(decoder))
+      season_errors_[season].resize(decoder.horizon());
   }
 
   double Add(std::span<float> scores, const Batch& batch, int64_t sample) override {
     const int64_t horizon = decoder_.horizon();
-    const SeriesScale scale = decoder_.ScaleOf(batch, sample);
     decoder_.Decode(batch, sample, scores, forecast_);
     Plot* plot = PlotToExtend(batch, sample);
     double error_sum = 0;
@@ -46,12 +42,8 @@ class ForecastScorecard : public NumberScorecard {
       covered_[step] += point.low <= point.actual && point.actual <= point.high ? 1 : 0;
       error_sum += error;
       if (plot != nullptr) plot->points.push_back(point);
-      for (auto& [season, errors] : season_errors_) {
-        const int64_t end = (sample + 1) * decoder_.past()->type().width();
-        const float repeated =
-            batch.columns[decoder_.past()->column].floats[end - season + step % season];
-        errors[step] += std::abs(scale.Restore(repeated) - point.actual);
-      }
+      for (auto& [season, errors] : season_errors_)
+        errors[step] += ErrorOfRepeating(decoder_, season, batch, sample, step);
     }
     ++windows_;
     return error_sum / static_cast<double>(horizon);
@@ -67,9 +59,7 @@ class ForecastScorecard : public NumberScorecard {
       AddBaselineAndR2(report);
       return ShowHorizon({}, report);
     }
-    AddBaselineAndR2(report,
-                     best->first == 1 ? "repeating the last value"
-                                      : fmt::format("repeating the last {} steps", best->first),
+    AddBaselineAndR2(report, DescribeRepeating(best->first),
                      total_of(*best) / (windows_ * static_cast<double>(errors_.size())));
     ShowHorizon(MeansOf(best->second), report);
   }
@@ -92,11 +82,6 @@ class ForecastScorecard : public NumberScorecard {
 
   static constexpr size_t kMaxPlots = 6;
   static constexpr int64_t kMaxPlottedSteps = 400;
-
-  void AddSeason(int64_t season) {
-    if (season > 0 && season <= decoder_.past()->type().width())
-      season_errors_[season].resize(decoder_.horizon());
-  }
 
   std::vector<double> MeansOf(std::vector<double> sums) const {
     for (double& sum : sums) sum /= windows_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/forecast/forecast_decoder.h"
 #include "paddle_lite/tasks/forecast/forecast_task.h"
+#include "paddle_lite/tasks/forecast/seasonal_guess.h"
 #include "paddle_lite/tasks/regress/number_decoder.h"
 #include "paddle_lite/tasks/regress/number_scores.h"
 #include "paddle_lite/tasks/regress/quantiles.h"
@@ -149,7 +151,8 @@ class ForecastMetrics : public NumberMetrics {
   ForecastMetrics(const Network& network, int loss)
       : NumberMetrics(network, loss),
         decoder_(ForecastDecoder::Of(network.graph, network.graph.node(loss)).value()),
-        median_(IndexOfMedian(QuantileLevelsOf(network.graph.node(loss)))) {}
+        median_(IndexOfMedian(QuantileLevelsOf(network.graph.node(loss)))),
+        seasons_(SeasonsToRepeat(decoder_)) {}
 
   void Add(const Executor& executor, const Batch& batch) override {
     Column forecasts{ScoresOf(executor)};
@@ -158,10 +161,20 @@ class ForecastMetrics : public NumberMetrics {
     for (int64_t sample = 0; sample < batch.samples; ++sample) {
       const double* lowest = &forecasts.doubles[sample * decoder_.levels() * horizon];
       const double* highest = lowest + (decoder_.levels() - 1) * horizon;
+      // Overlapping windows err together, so those of two horizons count as one sample.
+      const int64_t block = windows_++ / (2 * horizon);
+      Record* record = NextRecord();
+      if (record != nullptr) record->assign(kFirstSeason + seasons_.size(), 0);
       for (int64_t step = 0; step < horizon; ++step) {
         const double actual = decoder_.ActualAt(batch, sample, step);
         const double error = lowest[median_ * horizon + step] - actual;
         AddError(error, lowest[step] <= actual && actual <= highest[step]);
+        if (record == nullptr) continue;
+        (*record)[kBlock] = static_cast<double>(block);
+        (*record)[kModel] += std::abs(error);
+        for (size_t i = 0; i < seasons_.size(); ++i)
+          (*record)[kFirstSeason + i] +=
+              ErrorOfRepeating(decoder_, seasons_[i], batch, sample, step);
       }
     }
   }
@@ -169,9 +182,38 @@ class ForecastMetrics : public NumberMetrics {
   // An adaptive interval needs the windows before it.
   bool can_be_summed() const override { return !decoder_.adapts(); }
 
+  std::optional<Judgement> Judge() const override {
+    if (seasons_.empty()) return std::nullopt;
+    std::vector<double> totals(seasons_.size());
+    for (const Record& record : records()) {
+      for (size_t i = 0; i < totals.size(); ++i) totals[i] += record[kFirstSeason + i];
+    }
+    const size_t best = std::ranges::min_element(totals) - totals.begin();
+    std::map<double, std::array<double, 3>> blocks;  // Both errors, and the number of steps.
+    for (const Record& record : records()) {
+      auto& [model, trivial, steps] = blocks[record[kBlock]];
+      model += record[kModel];
+      trivial += record[kFirstSeason + best];
+      steps += static_cast<double>(decoder_.horizon());
+    }
+    Judgement judgement =
+        NewJudgement("mae", SampleScores::Form::kError, DescribeRepeating(seasons_[best]));
+    judgement.model.kept_share = judgement.trivial.kept_share = 1;
+    for (const auto& [block, sums] : blocks) {
+      judgement.model.Add(sums[0], sums[2]);
+      judgement.trivial.Add(sums[1], sums[2]);
+    }
+    return judgement;
+  }
+
  private:
+  // A window's record has its block, and then the summed errors of the model and of each season.
+  enum RecordField : uint8_t { kBlock, kModel, kFirstSeason };
+
   ForecastDecoder decoder_;
   int64_t median_;
+  std::vector<int64_t> seasons_;
+  int64_t windows_ = 0;
 };
 
 class ForecastTask : public Task {

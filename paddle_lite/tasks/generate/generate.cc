@@ -8,20 +8,14 @@
 
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/tasks/command.h"
+#include "paddle_lite/tasks/generate/text_rows.h"
 #include "paddle_lite/text/messages.h"
 
 namespace paddle_lite {
 namespace {
 
-// The sample's text, and a line for each of its calls.
-std::string TextAndCalls(const Generation& generation, size_t sample) {
-  std::string text = generation.texts[sample];
-  for (const ToolCall& call : generation.details[sample].tool_calls) {
-    text += fmt::format(R"({}{{"name": {}, "arguments": {})", text.empty() ? "" : "\n",
-                        JsonString(call.name), call.arguments);
-    if (IsJson(call.arguments)) text += '}';  // Otherwise the call was cut.
-  }
-  return text;
+std::string TextOfSample(const Generation& generation, size_t sample) {
+  return TextAndCalls(generation.texts[sample], generation.details[sample].tool_calls);
 }
 
 // Streams to the host. An answer that may make calls is sent once it is whole.
@@ -35,7 +29,7 @@ Generation GenerateForHost(TextGenerator& generator, const schema::GenerateReque
     return generator.Generate(options, {.on_text = host.on_text, .on_part = on_part});
   Generation generation = generator.Generate(options, {.on_part = on_part});
   for (int sample = 0; sample < std::ssize(generation.texts); ++sample) {
-    if (!host.on_text(sample, TextAndCalls(generation, sample), true)) break;
+    if (!host.on_text(sample, TextOfSample(generation, sample), true)) break;
   }
   return generation;
 }
@@ -102,7 +96,7 @@ void Converse(TextGenerator& generator, schema::GenerateRequest options,
     options.set_messages(MessagesToJson(messages));
     const Generation& answer =
         answers.emplace_back(GenerateForHost(generator, options, context.host()));
-    messages.push_back({"assistant", TextAndCalls(answer, 0)});
+    messages.push_back({"assistant", TextOfSample(answer, 0)});
     const FinishReason reason = answer.details[0].finish_reason;
     if (is_typed && reason == FinishReason::kMaxLength)
       context.Log(fmt::format("the answer was cut at {} tokens; see --max_length", answer.tokens));
@@ -138,7 +132,7 @@ OrderedJson DescribeSample(const TextCodec& codec, const SampleDetails& details)
 std::string GenerationAsText(const Generation& generation, bool was_streamed) {
   std::string text;
   for (size_t sample = 0; sample < generation.texts.size(); ++sample) {
-    if (!was_streamed) text += TextAndCalls(generation, sample) + '\n';
+    if (!was_streamed) text += TextOfSample(generation, sample) + '\n';
     const SampleDetails& details = generation.details[sample];
     for (size_t i = 0; i < details.log_probabilities.size(); ++i)
       text += fmt::format("{:8.4f}  {}\n", details.log_probabilities[i],
@@ -162,19 +156,28 @@ CommandResult RunGenerate(const schema::GenerateRequest& request, RequestContext
         model, GeneratorOptions{model->options.threads, seed, request.batch_size()});
   });
 
-  const auto& on_text = context.host().on_text;
+  // Texts that become rows are not streamed too.
+  std::optional<TextRows> rows;
+  if (!request.output().empty() || !request.keep().empty()) rows.emplace(request, context);
+  const auto on_text = rows ? nullptr : context.host().on_text;
   std::vector<Generation> results;
   int64_t cut_answers = 0;
   if (request.has_input()) {
     int sample = 0;
-    GenerateForRows(*generator, options, {}, [&](Generation generation) {
+    const auto on_result = [&](Generation generation, std::vector<std::string> kept) {
+      if (rows) rows->Add(generation, std::move(kept));
       for (size_t i = 0; on_text && i < generation.texts.size(); ++i)
-        Require(on_text(sample++, TextAndCalls(generation, i), true), "cannot write the texts");
+        Require(on_text(sample++, TextOfSample(generation, i), true), "cannot write the texts");
       cut_answers += CountCutAnswers(generation);
-      // Files may be of any size, so what was streamed from them is not kept too.
-      if (!on_text || request.has_logprobs() || !request.input().has_files())
+      // Files may be of any size, so their texts are not kept if the host streams.
+      if (!context.host().on_text || request.has_logprobs() || !request.input().has_files())
         results.push_back(std::move(generation));
-    });
+    };
+    GenerateForRows(*generator, options, {}, on_result,
+                    rows ? rows->kept_columns() : std::span<const ColumnRef>());
+  } else if (rows) {
+    rows->Add(results.emplace_back(generator->Generate(options, {})), {});
+    cut_answers = CountCutAnswers(results.back());
   } else if (request.chat() && !request.has_prompt() && !request.has_messages() &&
              context.host().read_message) {
     Converse(*generator, options, context, results);
@@ -188,14 +191,25 @@ CommandResult RunGenerate(const schema::GenerateRequest& request, RequestContext
         "constraint; each sample's finish_reason tells which",
         cut_answers));
   }
+  if (rows) rows->Finish();
   std::string text;
-  for (const Generation& result : results) text += GenerationAsText(result, on_text != nullptr);
+  for (const Generation& result : results)
+    text += GenerationAsText(result, /*was_streamed=*/on_text || rows);
   return {GenerateAnswerOf(generator->codec(), results), std::move(text)};
 }
 
 REGISTER_COMMAND(generate, RunGenerate);
 
 }  // namespace
+
+std::string TextAndCalls(std::string text, std::span<const ToolCall> calls) {
+  for (const ToolCall& call : calls) {
+    text += fmt::format(R"({}{{"name": {}, "arguments": {})", text.empty() ? "" : "\n",
+                        JsonString(call.name), call.arguments);
+    if (IsJson(call.arguments)) text += '}';  // Otherwise the call was cut.
+  }
+  return text;
+}
 
 OrderedJson GenerateAnswerOf(const TextCodec& codec, std::span<const Generation> results) {
   std::vector<std::string> texts;

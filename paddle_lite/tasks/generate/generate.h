@@ -9,10 +9,27 @@
 
 namespace paddle_lite {
 
+// An answer's text, and a line of JSON for each of its calls.
+std::string TextAndCalls(std::string text, std::span<const ToolCall> calls);
+
+// The columns that a row's prompt and its own options come from.
+std::vector<ColumnRef> PromptColumns();
+
+struct RowRequest {
+  schema::GenerateRequest request;
+  bool had_answer = false;  // Whether the row ends with the assistant's answer, which is left out.
+};
+
+// `fields` starts with one for each of PromptColumns.
+RowRequest RequestOfRow(const schema::GenerateRequest& shared, std::span<const std::string> fields);
+
 // Generates for each row of the request's `input`, from the column `prompt` or `messages`, and
-// passes on the results in order. Its memory does not grow with the number of rows.
+// passes on the results in order, with the fields of the `kept` columns. Its memory does not grow
+// with the number of rows.
 void GenerateForRows(TextGenerator& generator, const schema::GenerateRequest& request,
-                     const GenerateHost& host, const std::function<void(Generation)>& on_result);
+                     const GenerateHost& host,
+                     const std::function<void(Generation, std::vector<std::string>)>& on_result,
+                     std::span<const ColumnRef> kept = {});
 
 // The request with the prompt or the messages of its one row, in place of `input`.
 schema::GenerateRequest WithPromptOfRow(const ModelState& model,

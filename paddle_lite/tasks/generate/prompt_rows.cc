@@ -32,12 +32,14 @@ std::string MergeTemplateArgs(std::string_view of_request, std::string_view of_r
 // A fault in `on_prompt` is reported at its row. `after_row` is called next, and `on_idle` when a
 // pipe has no row ready.
 void ForEachPrompt(const ModelState& model, const schema::GenerateRequest& request,
-                   const std::function<void(const schema::GenerateRequest&)>& on_prompt,
+                   std::span<const ColumnRef> kept,
+                   const std::function<void(const schema::GenerateRequest&,
+                                            std::span<const std::string>)>& on_prompt,
                    const std::function<void()>& after_row = {}, const OnIdle& on_idle = {}) {
   Require(request.prompt().empty() && !request.has_messages(),
           "the prompts come from the input, so expected no other prompt");
-  std::vector<ColumnRef> columns = ChatColumns();
-  columns.push_back({.name = "json_schema", .is_optional = true, .is_json = true});
+  std::vector<ColumnRef> columns = PromptColumns();
+  columns.insert(columns.end(), kept.begin(), kept.end());
   DataFiles files = model.Files(request.input(), "input");
   // How the training data was read says nothing about a file of prompts.
   files.options.config = files.options.explicit_config;
@@ -50,32 +52,13 @@ void ForEachPrompt(const ModelState& model, const schema::GenerateRequest& reque
     const std::unique_ptr<RowReader> rows = files.Open(file, columns, files.notice, on_idle);
     while (rows->Next(fields)) {
       try {
-        schema::GenerateRequest options = shared;
-        if (const std::string_view own_schema = Trim(fields.back()); !own_schema.empty()) {
-          options.set_json_schema(std::string(own_schema));
-          options.clear_regex();
-          options.clear_choices();
+        const RowRequest row = RequestOfRow(shared, fields);
+        if (row.had_answer && !std::exchange(has_noted_answer, true)) {
+          files.notice(rows->name() +
+                       ": a conversation that ends with the assistant's answer "
+                       "is answered anew, without that last message");
         }
-        if (options.chat() || IsConversation(fields)) {
-          Conversation conversation = ConversationOfRow(fields);
-          std::vector<Message>& messages = conversation.messages;
-          if (!conversation.tools.empty()) options.set_tools(conversation.tools);
-          if (!conversation.template_args.empty())
-            options.set_template_args(
-                MergeTemplateArgs(request.template_args(), conversation.template_args));
-          if (messages.size() > 1 && messages.back().role == "assistant") {
-            messages.pop_back();
-            if (!std::exchange(has_noted_answer, true)) {
-              files.notice(rows->name() +
-                           ": a conversation that ends with the assistant's answer "
-                           "is answered anew, without that last message");
-            }
-          }
-          options.set_messages(MessagesToJson(messages));
-        } else {
-          options.set_prompt(fields[0]);
-        }
-        on_prompt(options);
+        on_prompt(row.request, std::span(fields).last(kept.size()));
       } catch (const Error& error) {
         rows->FailAtRow(error.what());
       }
@@ -86,25 +69,65 @@ void ForEachPrompt(const ModelState& model, const schema::GenerateRequest& reque
 
 }  // namespace
 
+std::vector<ColumnRef> PromptColumns() {
+  std::vector<ColumnRef> columns = ChatColumns();
+  columns.push_back({.name = "json_schema", .is_optional = true, .is_json = true});
+  return columns;
+}
+
+RowRequest RequestOfRow(const schema::GenerateRequest& shared,
+                        std::span<const std::string> fields) {
+  static const size_t kSchemaField = ChatColumns().size();
+  RowRequest row{shared};
+  schema::GenerateRequest& options = row.request;
+  if (const std::string_view own_schema = Trim(fields[kSchemaField]); !own_schema.empty()) {
+    options.set_json_schema(std::string(own_schema));
+    options.clear_regex();
+    options.clear_choices();
+  }
+  if (!options.chat() && !IsConversation(fields)) {
+    options.set_prompt(fields[0]);
+    return row;
+  }
+  Conversation conversation = ConversationOfRow(fields);
+  std::vector<Message>& messages = conversation.messages;
+  if (!conversation.tools.empty()) options.set_tools(conversation.tools);
+  if (!conversation.template_args.empty())
+    options.set_template_args(
+        MergeTemplateArgs(shared.template_args(), conversation.template_args));
+  row.had_answer = messages.size() > 1 && messages.back().role == "assistant";
+  if (row.had_answer) messages.pop_back();
+  options.set_messages(MessagesToJson(messages));
+  return row;
+}
+
 void GenerateForRows(TextGenerator& generator, const schema::GenerateRequest& request,
-                     const GenerateHost& host, const std::function<void(Generation)>& on_result) {
-  // The requests that are not reported yet, by id, with their results once they have finished.
-  std::map<int64_t, std::optional<Generation>> unreported;
+                     const GenerateHost& host,
+                     const std::function<void(Generation, std::vector<std::string>)>& on_result,
+                     std::span<const ColumnRef> kept) {
+  struct Row {
+    std::vector<std::string> kept;
+    std::optional<Generation> result = {};  // Once it has finished.
+  };
+  std::map<int64_t, Row> unreported;  // By the ids of their requests.
   const auto run_until_left = [&](size_t most_pending, size_t most_unreported) {
     while (std::cmp_greater(generator.pending(), most_pending) ||
            unreported.size() > most_unreported) {
-      for (auto& [id, generation] : generator.Step()) unreported[id] = std::move(generation);
-      while (!unreported.empty() && unreported.begin()->second)
-        on_result(*std::move(unreported.extract(unreported.begin()).mapped()));
+      for (auto& [id, generation] : generator.Step())
+        unreported.at(id).result = std::move(generation);
+      while (!unreported.empty() && unreported.begin()->second.result) {
+        Row row = std::move(unreported.extract(unreported.begin()).mapped());
+        on_result(*std::move(row.result), std::move(row.kept));
+      }
     }
   };
   // Rows after a long sample go on, until this many of their results are waiting for it.
   const size_t read_ahead = size_t{64} * generator.batch_size();
   generator.RunCall([&](int64_t call) {
     ForEachPrompt(
-        generator.model(), request,
-        [&](const auto& options) {
-          unreported[generator.Submit(options, host, call)] = std::nullopt;
+        generator.model(), request, kept,
+        [&](const auto& options, std::span<const std::string> fields) {
+          unreported[generator.Submit(options, host, call)] = {{fields.begin(), fields.end()}};
         },
         [&] { run_until_left(generator.batch_size(), read_ahead); }, [&] { run_until_left(0, 0); });
     run_until_left(0, 0);
@@ -116,7 +139,7 @@ schema::GenerateRequest WithPromptOfRow(const ModelState& model,
   Require(request.input().rows_size() == 1,
           "expected one prompt, so `input` may have only one row");
   schema::GenerateRequest result;
-  ForEachPrompt(model, request, [&](const auto& options) { result = options; });
+  ForEachPrompt(model, request, {}, [&](const auto& options, auto /*kept*/) { result = options; });
   Require(result.has_prompt() || result.has_messages(), "expected a prompt, but the row is blank");
   return result;
 }

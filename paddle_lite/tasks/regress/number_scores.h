@@ -24,7 +24,9 @@ namespace paddle_lite {
 class NumberMetrics : public TargetMetrics {
  public:
   NumberMetrics(const Network& network, int loss)
-      : TargetMetrics(network, loss), levels_(QuantileLevelsOf(network.graph.node(loss))) {}
+      : TargetMetrics(network, loss),
+        levels_(QuantileLevelsOf(network.graph.node(loss))),
+        targets_(target().type().width()) {}
 
   void SumOverRanks(const Ranks& ranks) override {
     ranks.SumEach({&squared_errors_, &absolute_errors_, &covered_, &count_});
@@ -35,6 +37,16 @@ class NumberMetrics : public TargetMetrics {
                             {"mae", absolute_errors_ / count_}};
     if (levels_.size() > 1) results.emplace_back("coverage", covered_ / count_);
     return results;
+  }
+
+  std::optional<Judgement> Judge() const override {
+    Judgement judgement = NewJudgement("rmse", SampleScores::Form::kRootError, "always the mean");
+    const auto width = static_cast<double>(targets_.size());
+    for (const Record& record : records()) {
+      judgement.model.Add(record[0], width);
+      judgement.trivial.Add(record[1], width);
+    }
+    return judgement;
   }
 
  protected:
@@ -52,6 +64,8 @@ class NumberMetrics : public TargetMetrics {
     const int64_t median = IndexOfMedian(levels_);
     std::vector<float> estimates(outputs.begin(), outputs.end());
     SortQuantiles(estimates, levels, width);
+    double squared_error = 0;
+    double squared_deviation = 0;
     for (int64_t at = 0; at < std::ssize(targets.floats); ++at) {
       const auto restore = [&](double value) {
         return target().is_data() ? target().encoder->Restore(value, at % width) : value;
@@ -62,10 +76,20 @@ class NumberMetrics : public TargetMetrics {
       const float wanted = targets.floats[at];
       const double error = restore(estimate(median)) - restore(wanted);
       AddError(error, estimate(0) <= wanted && wanted <= estimate(levels - 1));
+      // As in Welford's method, these add up to the squared deviations from the final mean.
+      ColumnStatistics& column = targets_[at % width];
+      const double from_earlier_mean = restore(wanted) - column.mean();
+      column.Add(restore(wanted));
+      squared_deviation += from_earlier_mean * (restore(wanted) - column.mean());
+      squared_error += error * error;
+      if ((at + 1) % width != 0) continue;
+      if (Record* record = NextRecord()) *record = {squared_error, squared_deviation};
+      squared_error = squared_deviation = 0;
     }
   }
 
   std::span<const float> levels_;
+  std::vector<ColumnStatistics> targets_;
   double squared_errors_ = 0;
   double absolute_errors_ = 0;
   double covered_ = 0;

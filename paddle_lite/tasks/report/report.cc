@@ -3,6 +3,7 @@
 #include "paddle_lite/tasks/report/report.h"
 #include <fmt/format.h>
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include "base/escape.h"
 #include "base/text_table.h"
@@ -25,6 +26,13 @@ table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 0.25em 1.2em 0.25em 0; border-bottom: 1px solid #e4e4e4; text-align: left; vertical-align: top; unicode-bidi: isolate; }
 td { overflow-wrap: break-word; max-width: 34em; }
 .number { text-align: right; }
+.verdict { color: #222; font-size: 1.1em; overflow-wrap: anywhere; }
+td:has(dl) { max-width: none; }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: 0.1em 1em; margin: 0.3em 0; }
+dt { color: #666; }
+dd { margin: 0; white-space: pre-wrap; overflow-wrap: anywhere; unicode-bidi: isolate; }
+del { background: #ffd9d4; }
+ins { background: #d3f0d0; text-decoration: none; }
 .bar { display: inline-block; height: 0.8em; background: #1f6fb2; }
 svg { max-width: 100%; font-size: 12px; fill: #333; }
 </style>
@@ -37,18 +45,30 @@ std::string FormatCell(const OrderedJson& cell, int decimals, const char* undefi
   return std::isnan(number) ? undefined : fmt::format("{:.{}f}", number, decimals);
 }
 
-// A list holds pairs of a name and a text.
-std::string HtmlCell(const OrderedJson& cell, int decimals) {
+std::string HtmlOfText(const OrderedJson& text) {
+  if (text.is_string()) return XmlText(text.get<std::string>());
+  std::string html;
+  for (const OrderedJson& change : text) {
+    const std::string words = XmlText(change[1].get<std::string>());
+    const char* tag = change[0] == "-" ? "del" : "ins";
+    html += change[0] == "=" ? words : fmt::format("<{0}>{1}</{0}>", tag, words);
+  }
+  return html;
+}
+
+std::string HtmlCell(const OrderedJson& cell, const ReportTable::Column& column) {
   if (!cell.is_array()) {
     return fmt::format("<td{}>{}</td>", cell.is_number() ? R"( class="number")" : "",
-                       XmlText(FormatCell(cell, decimals, "–")));
+                       XmlText(FormatCell(cell, column.decimals, "–")));
   }
-  std::string html = "<td>";
+  std::string html;
   for (const OrderedJson& pair : cell) {
-    html += fmt::format("<small>{}</small>&nbsp;<bdi>{}</bdi> ",
-                        XmlText(pair[0].get<std::string>()), XmlText(pair[1].get<std::string>()));
+    const std::string name = HtmlOfText(pair[0]);
+    html += column.stacks_pairs
+                ? fmt::format("<dt>{}</dt><dd>{}</dd>", name, HtmlOfText(pair[1]))
+                : fmt::format("<small>{}</small>&nbsp;<bdi>{}</bdi> ", name, HtmlOfText(pair[1]));
   }
-  return html + "</td>";
+  return column.stacks_pairs ? "<td><dl>" + html + "</dl></td>" : "<td>" + html + "</td>";
 }
 
 std::string HtmlSection(std::string_view title, std::string_view explanation,
@@ -56,7 +76,8 @@ std::string HtmlSection(std::string_view title, std::string_view explanation,
   return fmt::format("<h2>{}</h2>\n<p>{}</p>\n{}", XmlText(title), XmlText(explanation), content);
 }
 
-std::string HtmlTable(const ReportTable& table, const OrderedJson& rows) {
+std::string HtmlTable(ReportTable table, const OrderedJson& rows) {
+  std::erase_if(table.columns, [](const auto& column) { return column.on_page.empty(); });
   std::string html = "<table>\n<tr>";
   for (const ReportTable::Column& column : table.columns) {
     html += fmt::format("<th{}>{}</th>",
@@ -68,7 +89,7 @@ std::string HtmlTable(const ReportTable& table, const OrderedJson& rows) {
   for (const OrderedJson& row : rows) {
     html += "</tr>\n<tr>";
     for (const ReportTable::Column& column : table.columns)
-      html += HtmlCell(row.at(column.member), column.decimals);
+      html += HtmlCell(row.at(column.member), column);
     if (!has_bars) continue;
     const double share = row.at("_bar");
     html += fmt::format(R"(<td><span class="bar" style="width:{:.1f}em"></span></td>)",
@@ -137,6 +158,33 @@ void Report::SetBaseline(const std::string& guess,
   Add("baseline", std::move(json), line + '\n');
 }
 
+void Report::SetVerdict(const Verdict& verdict, const Judgement& judgement) {
+  const SampleScores& trivial = judgement.trivial;
+  if (guess_.empty()) {
+    guess_ = judgement.guess;
+    baseline_ = {{trivial.metric, trivial.Value()}};
+    Add("baseline", {{"guess", guess_}, {trivial.metric, trivial.Value()}});
+  }
+  Add("verdict", verdict.Json());
+  verdict_text_ = verdict.Text();
+  verdict_section_ = "<h2>Verdict</h2>\n";
+  for (std::string line : verdict.lines()) {
+    line[0] = static_cast<char>(std::toupper(line[0]));
+    verdict_section_ += fmt::format("<p class=\"verdict\">{}.</p>\n", XmlText(line));
+  }
+}
+
+void Report::SetRival(const std::string& member, const std::string& title, const Report& rival) {
+  rival_title_ = title;
+  rival_scores_ = rival.scores_;
+  rival_scores_.emplace_back("loss", rival.evaluation_.loss);
+  OrderedJson json = ToJson(rival.evaluation_);
+  json.update(rival.score_members_);
+  Evaluation named = rival.evaluation_;
+  named.data = title;
+  Add(member, std::move(json), ToText(named) + '\n');
+}
+
 void Report::Add(const std::string& name, OrderedJson value, const std::string& lines) {
   if (!value.is_null()) json_[name] = std::move(value);
   summary_ += lines;
@@ -145,6 +193,7 @@ void Report::Add(const std::string& name, OrderedJson value, const std::string& 
 void Report::AddScore(const std::string& name, const std::string& label, double value) {
   Add(name, value, fmt::format("{} {:.4f}\n", label, value));
   scores_.emplace_back(label, value);
+  score_members_[name] = value;
 }
 
 void Report::AddTable(const ReportTable& table, OrderedJson rows) {
@@ -180,20 +229,27 @@ OrderedJson Report::Json() const {
 std::string Report::Page(std::string_view title) const {
   OrderedJson rows;
   const auto add_row = [&](const std::string& name, double value) {
-    const auto trivial = std::ranges::find(baseline_, name, &std::pair<std::string, double>::first);
+    const auto value_in = [&](const std::vector<std::pair<std::string, double>>& others) {
+      const auto found = std::ranges::find(others, name, &std::pair<std::string, double>::first);
+      return found == others.end() ? NAN : found->second;
+    };
     rows.push_back({{"name", name},
                     {"model", value},
-                    {"trivial", trivial == baseline_.end() ? NAN : trivial->second}});
+                    {"rival", value_in(rival_scores_)},
+                    {"trivial", value_in(baseline_)}});
   };
   for (const auto& [name, value] : scores_) add_row(name, value);
   add_row("loss", evaluation_.loss);
-  const ReportTable scores{
+  ReportTable scores{
       .title = "Scores",
       .explanation = fmt::format("On {} samples.{}", evaluation_.samples,
                                  guess_.empty() ? "" : " The trivial guess is " + guess_ + '.'),
-      .columns = {{"name", "", ""}, {"model", "", "model"}, {"trivial", "", "trivial guess"}}};
-  return fmt::format("{0}<title>{1}</title>\n<h1>{1}</h1>\n{2}{3}</html>\n", kHead, XmlText(title),
-                     HtmlTable(scores, rows), sections_);
+      .columns = {
+          {"name", "", "metric"}, {"model", "", "model"}, {"trivial", "", "trivial guess"}}};
+  if (!rival_title_.empty())
+    scores.columns.insert(scores.columns.end() - 1, {"rival", "", rival_title_});
+  return fmt::format("{0}<title>{1}</title>\n<h1>{1}</h1>\n{2}{3}{4}</html>\n", kHead,
+                     XmlText(title), verdict_section_, HtmlTable(scores, rows), sections_);
 }
 
 }  // namespace paddle_lite

@@ -2,6 +2,7 @@
 // from the rank of each sample's own item among the candidates.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <unordered_map>
@@ -12,6 +13,7 @@
 #include "paddle_lite/search/towers.h"
 #include "paddle_lite/search/vector_set.h"
 #include "paddle_lite/tasks/metrics.h"
+#include "paddle_lite/tasks/search/two_towers.h"
 #include "paddle_lite/tasks/task.h"
 
 namespace paddle_lite {
@@ -45,6 +47,51 @@ class RankingMetrics : public Metrics {
     return results;
   }
 
+  // A record has the rank of a sample's item by the model, and by the items' popularity.
+  std::optional<Judgement> Judge() const override {
+    const int k = ndcg_cutoffs_[0];
+    Judgement judgement =
+        NewJudgement(fmt::format("ndcg@{}", k), SampleScores::Form::kShare,
+                     are_by_popularity_ ? "the most popular items first" : "a random order",
+                     fmt::format("among {} candidates", candidates_));
+    double by_chance = 0;
+    for (int64_t rank = 0; rank < std::min<int64_t>(k, candidates_); ++rank)
+      by_chance += GainAt(static_cast<double>(rank), k) / static_cast<double>(candidates_);
+    for (const Record& record : records()) {
+      judgement.model.Add(GainAt(record[0], k));
+      judgement.trivial.Add(are_by_popularity_ ? GainAt(record[1], k) : by_chance);
+    }
+    return judgement;
+  }
+
+  void AddToReport(Report& report, std::span<const std::string> /*rivals_texts*/) const override {
+    constexpr std::array<std::pair<double, const char*>, 6> kPlaces = {
+        {{1, "first"},
+         {3, "2 to 3"},
+         {10, "4 to 10"},
+         {100, "11 to 100"},
+         {kMissed, "lower"},
+         {INFINITY, "not a candidate"}}};
+    OrderedJson rows;
+    double first = 0;
+    for (const auto& [end, name] : kPlaces) {
+      const auto count =
+          std::ranges::count_if(records(), [first, last = end](const Record& record) {
+            return record[0] >= first && record[0] < last;
+          });
+      const double share = static_cast<double>(count) / static_cast<double>(records().size());
+      if (count > 0) rows.push_back({{"place", name}, {"share", share}, {"_bar", share}});
+      first = end;
+    }
+    report.AddTable({.name = "places",
+                     .title = "Places",
+                     .explanation = "Where the right item comes in each sample's ranking.",
+                     .columns = {{"place", "place of the right item", "place"},
+                                 {"share", "share", "share of the samples", 3}},
+                     .rows_in_terminal = kPlaces.size()},
+                    std::move(rows));
+  }
+
  protected:
   // An item that is no candidate is ranked by its own score if it has one, and is otherwise a miss.
   struct OwnItem {
@@ -56,7 +103,9 @@ class RankingMetrics : public Metrics {
   int item_tower() const { return towers_.candidate; }
   bool has_candidates() const { return scorer_.has_value(); }
 
-  void SetCandidates(const NamedVectors& candidates) {
+  void SetCandidates(const NamedVectors& candidates, bool are_by_popularity) {
+    candidates_ = candidates.size();
+    are_by_popularity_ = are_by_popularity;
     scorer_.emplace(network_.backend, UploadVectors(network_.backend, candidates));
     if (exclude_ == nullptr) return;
     Require(!candidates.names.empty(),
@@ -78,23 +127,34 @@ class RankingMetrics : public Metrics {
     scorer_.value().Score(queries, [&](int64_t query, std::span<const float> scores) {
       const auto [row, own_score] = items[query];
       const float score = row ? scores[*row] : own_score.value_or(NAN);
+      Record* record = NextRecord();
+      if (record != nullptr) *record = {kMissed, kMissed};
       if (std::isnan(score)) return;
       const int64_t position = row.value_or(std::ssize(scores));
       int64_t rank =
           row ? RankAmong(scores, *row)
               : std::ranges::count_if(scores, [score](float other) { return other >= score; });
+      int64_t by_popularity = position;
       for (const int32_t other :
-           exclusions_ ? exclusions_->Of(batch.kept[query].back()) : std::span<const int32_t>())
+           exclusions_ ? exclusions_->Of(batch.kept[query].back()) : std::span<const int32_t>()) {
         rank -= scores[other] > score || (scores[other] == score && other < position) ? 1 : 0;
+        by_popularity -= other < position ? 1 : 0;
+      }
       AddRank(rank);
+      if (record != nullptr)
+        *record = {static_cast<double>(rank), row ? static_cast<double>(by_popularity) : kMissed};
     });
   }
 
  private:
+  static constexpr double kMissed = 1e18;  // The rank of an item that cannot be found.
+
+  static double GainAt(double rank, int k) { return rank < k ? 1 / std::log2(rank + 2) : 0; }
+
   void AddRank(int64_t rank) {
     auto sum = sums_.begin();
     for (const int k : recall_cutoffs_) *sum++ += rank < k ? 1 : 0;
-    for (const int k : ndcg_cutoffs_) *sum++ += rank < k ? 1 / std::log2(rank + 2) : 0;
+    for (const int k : ndcg_cutoffs_) *sum++ += GainAt(static_cast<double>(rank), k);
     *sum += 1 / static_cast<double>(rank + 1);
   }
 
@@ -106,6 +166,8 @@ class RankingMetrics : public Metrics {
   std::vector<int> ndcg_cutoffs_;
   std::vector<double> sums_;  // In the order of the results.
   double samples_ = 0;
+  int64_t candidates_ = 0;
+  bool are_by_popularity_ = false;  // Whether the candidates come with the commonest first.
   std::optional<Scorer> scorer_;
   std::optional<Exclusions> exclusions_;
 };
@@ -120,7 +182,7 @@ class RankingInVocabulary : public RankingMetrics {
   void Add(const Executor& executor, const Batch& batch) override {
     if (!has_candidates()) {
       NamedVectors all = EmbedKnownItems(network(), item_tower(), "");
-      SetCandidates(all);
+      SetCandidates(all, /*are_by_popularity=*/!target_.config->data().has_vocab_size());
       ids_ = std::move(all.ids);
     }
     const Column& column = batch.columns[target_.column];
@@ -150,7 +212,7 @@ class RankingInCatalog : public RankingMetrics {
 
   void Add(const Executor& executor, const Batch& batch) override {
     if (catalog_.size() > 0 && !has_candidates()) {
-      SetCandidates(catalog_.Embed(network()));
+      SetCandidates(catalog_.Embed(network()), /*are_by_popularity=*/true);
       for (int64_t row = 0; row < catalog_.size(); ++row) rows_.emplace(catalog_.KeyOf(row), row);
     }
     const std::vector<float> queries = Queries(executor, batch);
@@ -177,7 +239,7 @@ class RankingInCatalog : public RankingMetrics {
 
   MetricValues Results() override {
     if (!waiting_items_.empty()) {
-      SetCandidates(seen_);
+      SetCandidates(seen_, /*are_by_popularity=*/false);
       Rank(std::exchange(waiting_queries_, {}), std::exchange(waiting_items_, {}), Batch());
     }
     return RankingMetrics::Results();
@@ -218,6 +280,8 @@ class SearchTask : public Task {
   ColumnRef ColumnToExcludeBy(const Graph& graph, const Node& loss) const override {
     return Exclusions::UserColumn(graph, TowersOfLoss(graph, loss).value());
   }
+
+  SharedModel FitToTest(const TestFit& fit) const override { return AsTwoTowers(fit); }
 
   void RecordTrainingData(const ModelState& model, BatchSource* source) const override {
     ItemCatalog::Record(model.graph, source, NoticeOf(model.options));

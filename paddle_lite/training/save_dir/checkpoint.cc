@@ -23,18 +23,47 @@ double NumberOrNan(const nlohmann::json& value) {
   return value.is_null() ? NAN : value.get<double>();
 }
 
+Json EvaluationToJson(const Evaluation& evaluation) {
+  return {{"data", evaluation.data},
+          {"samples", evaluation.samples},
+          {"loss", evaluation.loss},
+          {"metrics", evaluation.metrics}};
+}
+
+Evaluation EvaluationFromJson(const Json& json) {
+  Evaluation evaluation{json.at("samples"), NumberOrNan(json.at("loss")), {}, json.at("data")};
+  for (const Json& metric : json.at("metrics"))
+    evaluation.metrics.emplace_back(metric.at(0), NumberOrNan(metric.at(1)));
+  return evaluation;
+}
+
+Json StartToJson(const StartingScores& start) {
+  return {{"evaluation", EvaluationToJson(start.evaluation)},
+          {"metric", start.scores.metric},
+          {"form", start.scores.form},
+          {"setting", start.scores.setting},
+          {"value", start.scores.Value()},
+          {"parts", start.scores.parts}};
+}
+
+StartingScores StartFromJson(const Json& json) {
+  StartingScores start{EvaluationFromJson(json.at("evaluation")),
+                       {.metric = json.at("metric"),
+                        .form = json.at("form"),
+                        .setting = json.at("setting"),
+                        .exact = NumberOrNan(json.at("value"))}};
+  for (const Json& part : json.at("parts"))
+    start.scores.Add(NumberOrNan(part.at(0)), NumberOrNan(part.at(1)));
+  return start;
+}
+
 nlohmann::json RecordToJson(const RunRecord& record) {
   nlohmann::json json = {{"step", record.step},
                          {"pass", record.pass},
                          {"learning_rate", record.learning_rate},
                          {"train_loss", record.train_loss},
                          {"ends_pass", record.ends_pass}};
-  if (const std::optional<Evaluation>& evaluation = record.evaluation) {
-    json["evaluation"] = {{"data", evaluation->data},
-                          {"samples", evaluation->samples},
-                          {"loss", evaluation->loss},
-                          {"metrics", evaluation->metrics}};
-  }
+  if (record.evaluation) json["evaluation"] = EvaluationToJson(*record.evaluation);
   return json;
 }
 
@@ -42,12 +71,7 @@ RunRecord RecordFromJson(const nlohmann::json& json) {
   RunRecord record{json.at("step"), json.at("pass"), NumberOrNan(json.at("learning_rate")),
                    NumberOrNan(json.at("train_loss")), json.at("ends_pass")};
   Require(record.step >= 0 && record.pass > 0, "a logged step or epoch is negative or zero");
-  if (const auto found = json.find("evaluation"); found != json.end()) {
-    record.evaluation = {
-        found->at("samples"), NumberOrNan(found->at("loss")), {}, found->at("data")};
-    for (const nlohmann::json& metric : found->at("metrics"))
-      record.evaluation->metrics.emplace_back(metric.at(0), NumberOrNan(metric.at(1)));
-  }
+  if (json.contains("evaluation")) record.evaluation = EvaluationFromJson(json["evaluation"]);
   return record;
 }
 
@@ -72,6 +96,8 @@ RunState ReadRunState(const Safetensors& file) {
   state.sampling_rules = json.value("sampling_rules", 1);
   Require(state.sampling_rules >= 1 && state.sampling_rules <= RunState().sampling_rules,
           "its sampling rules are of version {}", state.sampling_rules);
+  state.calibrates_probabilities = json.value("calibrates_probabilities", false);
+  if (json.contains("start")) state.start = StartFromJson(json["start"]);
   for (const std::string& line : SplitList(text_of(kHistoryTensor), '\n'))
     state.history.push_back(RecordFromJson(ParseJson(line)));
 
@@ -89,11 +115,13 @@ RunState ReadRunState(const Safetensors& file) {
 void WriteCheckpoint(const std::filesystem::path& path, const Network& network,
                      const NamedMatrices& matrices, const RunState& state,
                      const GatherTensor& gather) {
-  const Json json = {{"identity", state.identity},
-                     {"position", state.position},
-                     {"sampling_rules", state.sampling_rules},
-                     {"loss_totals", state.loss_totals},
-                     {"recorded_totals", state.recorded_totals}};
+  Json json = {{"identity", state.identity},
+               {"position", state.position},
+               {"sampling_rules", state.sampling_rules},
+               {"calibrates_probabilities", state.calibrates_probabilities},
+               {"loss_totals", state.loss_totals},
+               {"recorded_totals", state.recorded_totals}};
+  if (state.start) json["start"] = StartToJson(*state.start);
   std::string history;
   for (const RunRecord& record : state.history) history += RecordToJson(record).dump() + '\n';
   ModelExtras extras =

@@ -10,6 +10,7 @@
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/model/model_writer.h"
 #include "paddle_lite/network/executor.h"
+#include "paddle_lite/tasks/report/verdict.h"
 #include "paddle_lite/training/save_dir/run_history.h"
 #include "paddle_lite/training/save_dir/run_identity.h"
 
@@ -27,6 +28,12 @@ struct RunPosition {
   double learning_rate = 0;  // The rate of the last step.
 };
 
+// How the model that a run started from did on the samples that will judge the run.
+struct StartingScores {
+  Evaluation evaluation;
+  SampleScores scores;
+};
+
 struct RunState {
   RunIdentity identity;
   RunPosition position;
@@ -36,6 +43,9 @@ struct RunState {
   // Under version 1, splits look at neither classes nor copies, sorted rows are not mixed, and
   // early stopping does not wait for a rare class.
   int sampling_rules = 2;
+  // It is false for a run that a release without calibration began.
+  bool calibrates_probabilities = true;
+  std::optional<StartingScores> start = {};
 };
 
 void WriteCheckpoint(const std::filesystem::path& path, const Network& network,

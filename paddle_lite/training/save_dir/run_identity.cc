@@ -142,7 +142,8 @@ std::string Fingerprint(const DataFiles& files, std::span<const Input> samples) 
 RunIdentity IdentityOf(const RunSettings& settings, const TrainingData& data) {
   return {.config = ConfigToCompare(*settings.config, data.train(), settings.batch_size()),
           .seed = settings.run.seed,
-          .train_data = Fingerprint(data.train(), settings.train_samples),
+          .train_data = Fingerprint(data.train(), settings.train_samples) +
+                        (settings.teacher ? Fingerprint({{settings.request.teacher()}}, {}) : ""),
           .test_data = Fingerprint(data.test(), settings.test_samples),
           .held_out_share = data.held_out_share(),
           .steps_in_pass = settings.steps_in_pass,
@@ -176,7 +177,11 @@ void RequireSameRun(const RunIdentity& before, const RunIdentity& now,
   require(changes.empty(), fmt::format("the config has changed ({})", changes));
   require(before.seed == now.seed,
           fmt::format("the seed has changed from {} to {}", before.seed, now.seed));
-  require(before.train_data == now.train_data, "the training data has changed");
+  // A teacher's fingerprint follows that of the data.
+  require(before.train_data.substr(0, kBlankChecksum.size()) ==
+              now.train_data.substr(0, kBlankChecksum.size()),
+          "the training data has changed");
+  require(before.train_data == now.train_data, "the teacher has changed");
   require(before.held_out_share == now.held_out_share,
           "test data was added or removed, so the share held out for validation has changed");
   require(before.steps_in_pass == now.steps_in_pass,

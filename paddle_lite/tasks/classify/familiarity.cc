@@ -1,0 +1,220 @@
+#include "paddle_lite/tasks/classify/familiarity.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "paddle_lite/data/reservoir.h"
+#include "paddle_lite/tasks/classify/decision.h"
+
+namespace paddle_lite {
+namespace {
+
+constexpr const char* kDistancesFinding = "distances to the nearest class";
+
+int64_t WidthOfFeatures(const Graph& graph) {
+  int64_t width = 0;
+  for (const int node : FeatureNodes(graph)) width += graph.node(node).type().width();
+  return width;
+}
+
+// A row for each sample, from a column for each of the FeatureNodes.
+std::vector<float> JoinFeatures(std::span<const Column> columns, int64_t samples) {
+  std::vector<float> features;
+  for (int64_t sample = 0; sample < samples; ++sample) {
+    for (const Column& column : columns) {
+      const int64_t width = std::ssize(column.floats) / samples;
+      const auto first = column.floats.begin() + sample * width;
+      features.insert(features.end(), first, first + width);
+    }
+  }
+  return features;
+}
+
+std::vector<float> FetchFeatures(const Graph& graph, const Executor& executor, int64_t samples) {
+  std::vector<Column> columns;
+  for (const int node : FeatureNodes(graph)) executor.Fetch(node, columns.emplace_back());
+  return JoinFeatures(columns, samples);
+}
+
+// A sample whose features are not finite is infinitely far.
+std::vector<float> DistancesToNearest(std::span<const float> centers,
+                                      std::span<const float> features, int64_t samples) {
+  const int64_t width = std::ssize(features) / samples;
+  Require(std::ssize(centers) % width == 0,
+          "the model's class centers do not fit the {} values that its last layer reads", width);
+  std::vector<float> distances(samples);
+  for (int64_t sample = 0; sample < samples; ++sample) {
+    const std::span<const float> own = features.subspan(sample * width, width);
+    float nearest = INFINITY;
+    for (auto center = centers.begin(); center != centers.end(); center += width) {
+      nearest = std::min(nearest,
+                         std::transform_reduce(own.begin(), own.end(), center, 0.0F, std::plus(),
+                                               [](float a, float b) { return (a - b) * (a - b); }));
+    }
+    distances[sample] = std::sqrt(nearest);
+  }
+  return distances;
+}
+
+// A class that is not among the samples gets none.
+std::vector<float> FindCenters(const Calibration& calibration) {
+  constexpr int64_t kLeastSamples = 2000;
+  constexpr int64_t kSamplesOfClass = 30;
+  const Graph& graph = calibration.model.graph;
+  const Node& target = graph.node(graph.node(graph.losses()[0]).target());
+  const int64_t classes = target.type().ids->count;
+  const int64_t width = WidthOfFeatures(graph);
+  std::vector<double> sums(classes * width);
+  std::vector<double> counts(classes);
+  calibration.run_on_training(std::max(kLeastSamples, kSamplesOfClass * classes),
+                              [&](const Executor& executor, const Batch& batch) {
+                                const std::vector<float> features =
+                                    FetchFeatures(graph, executor, batch.samples);
+                                for (int64_t sample = 0; sample < batch.samples; ++sample) {
+                                  const int64_t label = batch.columns[target.column].ids[sample];
+                                  ++counts[label];
+                                  for (int64_t i = 0; i < width; ++i)
+                                    sums[label * width + i] += features[sample * width + i];
+                                }
+                              });
+  calibration.ranks.Sum(sums);
+  calibration.ranks.Sum(counts);
+  std::vector<float> centers;
+  for (int64_t at = 0; at < classes * width; ++at) {
+    if (counts[at / width] > 0)
+      centers.push_back(static_cast<float>(sums[at] / counts[at / width]));
+  }
+  return centers;
+}
+
+std::vector<double> MeasureHeldOut(const Calibration& calibration, std::span<const float> centers) {
+  constexpr int64_t kMaxDistances = 2000;
+  Reservoir<double> distances(kMaxDistances / calibration.ranks.count() + 1);
+  calibration.run_on_validation([&](const Executor& executor, const Batch& batch) {
+    const auto features = FetchFeatures(calibration.model.graph, executor, batch.samples);
+    for (const float distance : DistancesToNearest(centers, features, batch.samples)) {
+      if (double* slot = distances.NextSlot()) *slot = distance;
+    }
+  });
+  return calibration.ranks.Concatenate(std::move(distances.items()));
+}
+
+class RejectingDecoder : public LabelDecoder {
+ public:
+  RejectingDecoder(const DecoderRequest& request, const Node& target, Link link)
+      : LabelDecoder(request, target, link),
+        familiarity_(request.model.graph.familiarity()),
+        features_(FeatureNodes(request.model.graph)),
+        limit_(RejectionDistance(familiarity_, request.options.reject)) {}
+
+  std::span<const int> other_nodes() const override { return features_; }
+
+  void Prepare(FilePass& pass) override {
+    Require(std::ranges::count(pass.kept->fields().columns, kMember, &ColumnRef::name) == 0,
+            "with reject, the output has its own \"{}\", so that column cannot be kept", kMember);
+  }
+
+  void Decode(RowPredictor& predictor, const Batch& inputs, DecodedValues& values,
+              Output& output) override {
+    LabelDecoder::Decode(predictor, inputs, values, output);
+    distances_ = DistancesToNearest(
+        familiarity_.centers,
+        JoinFeatures(predictor.outputs().last(features_.size()), inputs.samples), inputs.samples);
+  }
+
+  void AppendJson(const Output& output, int64_t sample, std::string_view key,
+                  std::string& text) const override {
+    LabelDecoder::AppendJson(output, sample, key, text);
+    text += fmt::format(R"(,"{}":{})", kMember, distances_[sample] > limit_);
+  }
+
+  std::vector<std::string> CsvColumns() const override {
+    std::vector<std::string> names = LabelDecoder::CsvColumns();
+    names.emplace_back(kMember);
+    return names;
+  }
+
+  void AppendCsv(const Output& output, int64_t sample, int row, std::string& text) const override {
+    LabelDecoder::AppendCsv(output, sample, row, text);
+    text += fmt::format("{},", distances_[sample] > limit_);
+  }
+
+ private:
+  static constexpr std::string_view kMember = "rejected";
+
+  const Familiarity& familiarity_;
+  std::vector<int> features_;
+  float limit_;
+  std::vector<float> distances_;  // Of the last batch.
+};
+
+}  // namespace
+
+std::vector<int> FeatureNodes(const Graph& graph) {
+  constexpr int64_t kMaxValuesOfCenters = 1 << 22;
+  const Node& loss = graph.node(graph.losses().at(0));
+  const Node& target = graph.node(loss.target());
+  if (loss.spec.loss != LossKind::kClasses || loss.spec.scores != BufferId::kAbsent ||
+      !HasOneClass(target) || !target.config->data().has_label())
+    return {};
+  const Node* head = &graph.node(loss.inputs[0]);
+  while (!head->inputs.empty() && head->layer->PassesThrough(/*training=*/false))
+    head = &graph.node(head->inputs[0]);
+  // The logits themselves stand in where the last layer reads ids or steps.
+  std::vector<int> nodes = head->inputs;
+  if (nodes.empty() || std::ranges::any_of(nodes, [&](int node) {
+        return graph.node(node).type().ids || graph.node(node).type().sequence;
+      }))
+    nodes = {loss.inputs[0]};
+  int64_t values = 0;
+  for (const int node : nodes) values += graph.node(node).type().width() * target.type().ids->count;
+  return values <= kMaxValuesOfCenters ? nodes : std::vector<int>();
+}
+
+void LearnFamiliarity(const Calibration& calibration) {
+  if (FeatureNodes(calibration.model.graph).empty() ||
+      (!calibration.run_on_validation && !calibration.findings.contains(kDistancesFinding)))
+    return;
+  Familiarity familiarity{FindCenters(calibration)};
+  std::vector<double>& distances = calibration.findings[kDistancesFinding];
+  if (calibration.run_on_validation) distances = MeasureHeldOut(calibration, familiarity.centers);
+  familiarity.distances.assign(distances.begin(), distances.end());
+  std::erase_if(familiarity.distances, [](float distance) { return std::isinf(distance); });
+  std::ranges::sort(familiarity.distances);
+  if (!familiarity.distances.empty())
+    calibration.model.graph.set_familiarity(std::move(familiarity));
+}
+
+std::vector<float> DistancesOfBatch(const Graph& graph, const Executor& executor, int64_t samples) {
+  return DistancesToNearest(graph.familiarity().centers, FetchFeatures(graph, executor, samples),
+                            samples);
+}
+
+// A new sample is as likely to fall into each of the n + 1 gaps between n held-out ones.
+float RejectionDistance(const Familiarity& familiarity, double share) {
+  const int64_t count = std::ssize(familiarity.distances);
+  const int64_t beyond = std::llround(share * static_cast<double>(count + 1));
+  return familiarity.distances[count - std::clamp<int64_t>(beyond, 1, count)];
+}
+
+std::unique_ptr<OutputDecoder> MakeRejectingDecoder(const DecoderRequest& request,
+                                                    const Node& target, LabelDecoder::Link link) {
+  const Graph& graph = request.model.graph;
+  if (FeatureNodes(graph).empty()) return nullptr;
+  const auto held_out = static_cast<double>(graph.familiarity().distances.size());
+  Require(held_out > 0,
+          "reject needs a classifier that was calibrated on held-out rows, and this one was not; "
+          "train it with a validation_share and `calibrate: ALWAYS`");
+  Require(request.options.k > 0,
+          "tensors cannot say which rows are rejected; write .csv or .jsonl");
+  if (request.options.reject * (held_out + 1) < 0.5) {
+    NoticeOf(request.model.options)(fmt::format(
+        "the model was calibrated on {} rows, so it rejects about {:.3f} of familiar ones at least",
+        held_out, 1 / (held_out + 1)));
+  }
+  return std::make_unique<RejectingDecoder>(request, target, link);
+}
+
+}  // namespace paddle_lite

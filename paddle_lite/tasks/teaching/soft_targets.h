@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "paddle_lite/network/executor.h"
+#include "paddle_lite/tasks/teaching/teacher.h"
+
+namespace paddle_lite {
+
+// A teacher's probabilities, as the targets of a student's first loss. A batch has the supplied
+// targets as its labels, and each sample's row key as its last kept text.
+class SoftTargets {
+ public:
+  // The teacher's answers have classes.
+  SoftTargets(const Graph& student, std::shared_ptr<const TeacherAnswers> answers);
+
+  // Gives a row of probabilities for each row of the logits. A row with a label of its own keeps
+  // it.
+  void Fill(const Batch& batch, std::vector<float>& probabilities) const;
+  // Call it after each Feed of a step. Returns whether any matrix has moved.
+  bool Supply(const Batch& batch, Executor& executor, Backend& backend);
+
+ private:
+  using Likely = std::span<const TeacherAnswers::Likely>;
+
+  // Replaces the row's label by the probabilities of the classes that the student has.
+  void Spread(Likely likely, std::span<float> row) const;
+
+  int loss_;
+  const SoftmaxCrossEntropyConfig& options_;
+  int target_index_;
+  const Node& target_;
+  int64_t classes_;
+  std::shared_ptr<const TeacherAnswers> answers_;
+  std::vector<int32_t> own_ids_;  // For each of the teacher's, or kUnknownClass.
+  std::vector<float> values_;
+  OwnedMatrix corrections_;
+  OwnedMatrix scratch_;
+};
+
+}  // namespace paddle_lite
