@@ -22,7 +22,7 @@ inline constexpr const char* kExportedKey = "paddle_lite.exported";
 inline constexpr const char* kIndexVersionKey = "paddle_lite.index_version";  // Only in an index.
 inline constexpr const char* kThresholdTensor = "decision/threshold";
 inline constexpr const char* kCentersTensor = "decision/centers";
-inline constexpr const char* kDistancesTensor = "decision/distances";
+inline constexpr const char* kNoveltiesTensor = "decision/novelties";
 
 // The checksum covers the whole file, and is computed with these zeros in place of its own digits.
 inline constexpr std::string_view kBlankChecksum = "0000000000000000";

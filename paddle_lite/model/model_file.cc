@@ -184,7 +184,7 @@ Familiarity ModelFile::LoadFamiliarity() const {
     tensor.Read(0, tensor.size(), values.data());
     return values;
   };
-  return {read(kCentersTensor), read(kDistancesTensor)};
+  return {read(kCentersTensor), read(kNoveltiesTensor)};
 }
 
 }  // namespace paddle_lite

@@ -36,9 +36,9 @@ NamedTensors ListTensors(const Graph& graph, std::span<const WeightFormat> forma
     graph.node(input).encoder->SaveWithItems(graph.node(input).name() + ".", tensors);
   if (const std::optional<double>& threshold = graph.decision_threshold())
     SaveDoubles(kThresholdTensor, {&*threshold, 1}, tensors);
-  if (const auto& [centers, distances] = graph.familiarity(); !centers.empty()) {
+  if (const auto& [centers, novelties] = graph.familiarity(); !centers.empty()) {
     tensors.emplace_back(kCentersTensor, TensorOfFloats(centers, {std::ssize(centers)}));
-    tensors.emplace_back(kDistancesTensor, TensorOfFloats(distances, {std::ssize(distances)}));
+    tensors.emplace_back(kNoveltiesTensor, TensorOfFloats(novelties, {std::ssize(novelties)}));
   }
   for (size_t i = 0; i < formats.size(); ++i) {
     if (graph.parameters()[i].declared->constant) continue;

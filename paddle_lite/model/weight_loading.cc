@@ -152,7 +152,7 @@ LoadReport LoadWeights(const ModelFile& file, const Network& network, Weights& w
       report.loaded.push_back(*name);
     }
   }
-  for (const char* made_anew : {kThresholdTensor, kCentersTensor, kDistancesTensor})
+  for (const char* made_anew : {kThresholdTensor, kCentersTensor, kNoveltiesTensor})
     unused.erase(made_anew);
   report.unused.assign(unused.begin(), unused.end());
   return report;

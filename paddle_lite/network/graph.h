@@ -62,7 +62,7 @@ struct GraphParameter {
 // What tells a classifier's familiar rows from the others. Both lists are empty, or neither is.
 struct Familiarity {
   std::vector<float> centers;    // The mean features of each class's training rows.
-  std::vector<float> distances;  // From held-out rows to their nearest center, in ascending order.
+  std::vector<float> novelties;  // Those of the held-out rows, in ascending order.
 };
 
 // A validated network with all its shapes, but without weights or other memory. It is immutable.

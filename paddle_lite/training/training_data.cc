@@ -192,8 +192,9 @@ bool TrainingData::SetAsideValidation(const Encoders& encoders) const {
     has_too_few_to_spare_ = true;
     return false;
   }
-  if (!has_test() || config.has_early_stopping()) return true;
-  parts_ = before;  // Calibration alone needs no more than the least.
+  if ((!has_test() && !train_.supplied) || config.has_early_stopping()) return true;
+  // The least are enough for calibration alone, and for a score on a teacher's labels.
+  parts_ = before;
   return SetAside(by, {held_out_share() * least / held_out}, encoders);
 }
 

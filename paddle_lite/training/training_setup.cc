@@ -84,6 +84,9 @@ void BuildParts(RunParts& run, Encoders encoders) {
   run.data.ShareWork(*model.backend, settings.ranks.communicator());
   if (reads_data) run.train = run.data.OpenTrain(model.graph, run.evaluator->plan(), Part::kTrain);
   run.evaluator->OpenHeldOut(run.data, reads_data);
+  if (run.learner->soft_targets && run.data.has_validation() &&
+      settings.config->proto().calibrate() != TrainerConfig::NEVER)
+    run.learner->soft_targets->Soften();
 
   int64_t steps_in_pass = settings.steps_in_pass;
   if (run.train) {

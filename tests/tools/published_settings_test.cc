@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "paddle_lite/paddle_lite.h"
+#include "tests/math/error_of.h"
 #include "tests/tools/language_model_test.h"
 
 namespace paddle_lite {

@@ -31,7 +31,7 @@ class ClassScorecard : public Scorecard {
         scores_(range_.count <= kMostCurves ? range_.count : 0) {}
 
   void StartBatch(const Executor& executor, const Batch& batch) override {
-    if (can_reject()) distances_ = DistancesOfBatch(graph_, executor, batch.samples);
+    if (can_reject()) novelties_ = NoveltiesOfBatch(graph_, executor, batch.samples);
   }
 
   double Add(std::span<float> scores, const Batch& batch, int64_t sample) override {
@@ -61,7 +61,7 @@ class ClassScorecard : public Scorecard {
     const int32_t calibrated = range_.count == 2 ? 1 : predicted_;
     reliability_.Add(std::exp(log_probability(calibrated)), actual_ == calibrated);
     if (Answer* slot = answers_.NextSlot())
-      *slot = {can_reject() ? distances_[sample] : 0, 1 - probability_, actual_ == predicted_};
+      *slot = {can_reject() ? novelties_[sample] : 0, 1 - probability_, actual_ == predicted_};
     if (actual_ == kUnknownClass) return 0;  // A note has named these rows already.
     ++classes_[actual_].samples;
     classes_[actual_].right += actual_ == predicted_ ? 1 : 0;
@@ -94,8 +94,8 @@ class ClassScorecard : public Scorecard {
   };
 
   struct Answer {
-    double distance = 0;  // See familiarity.h.
-    double doubt = 0;     // The probability that the model gives to all other classes.
+    double novelty = 0;  // See familiarity.h.
+    double doubt = 0;    // The probability that the model gives to all other classes.
     bool is_right = false;
   };
 
@@ -196,18 +196,18 @@ class ClassScorecard : public Scorecard {
         "Accuracy against the share answered",
         "What declining to answer some samples gains. The dashed line is the accuracy on all.",
         (can_reject()
-             ? DrawShareAnswered(&Answer::distance, "share answered, the most familiar first")
+             ? DrawShareAnswered(&Answer::novelty, "share answered, the most familiar first")
              : "") +
             DrawShareAnswered(&Answer::doubt, "share answered, the most probable first"));
     if (!can_reject()) return;
     OrderedJson rows;
     for (const double reject : {0.01, 0.05, 0.1, 0.2}) {
-      const float limit = RejectionDistance(graph_.familiarity(), reject);
+      const float limit = RejectionLimit(graph_.familiarity(), reject);
       double answered = 0;
       double right = 0;
       for (const Answer& answer : answers_.items()) {
-        answered += answer.distance <= limit ? 1 : 0;
-        right += answer.distance <= limit && answer.is_right ? 1 : 0;
+        answered += answer.novelty <= limit ? 1 : 0;
+        right += answer.novelty <= limit && answer.is_right ? 1 : 0;
       }
       rows.push_back({{"reject", reject},
                       {"answered", answered / static_cast<double>(answers_.items().size())},
@@ -267,7 +267,7 @@ class ClassScorecard : public Scorecard {
   std::map<std::pair<int32_t, int32_t>, int64_t> confusions_;
   Reliability reliability_;
   Reservoir<Answer> answers_{kMostAnswers};
-  std::vector<float> distances_;  // Of the present batch.
+  std::vector<float> novelties_;  // Of the present batch.
   // These three are of the last sample.
   int32_t actual_ = 0;
   int32_t predicted_ = 0;

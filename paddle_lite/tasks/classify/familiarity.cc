@@ -11,19 +11,13 @@
 namespace paddle_lite {
 namespace {
 
-constexpr const char* kDistancesFinding = "distances to the nearest class";
+constexpr const char* kNoveltiesFinding = "novelties";
 
-int64_t WidthOfFeatures(const Graph& graph) {
-  int64_t width = 0;
-  for (const int node : FeatureNodes(graph)) width += graph.node(node).type().width();
-  return width;
-}
-
-// A row for each sample, from a column for each of the FeatureNodes.
+// `columns` has one for each of the FeatureNodes. It gives a row of features for each sample.
 std::vector<float> JoinFeatures(std::span<const Column> columns, int64_t samples) {
   std::vector<float> features;
   for (int64_t sample = 0; sample < samples; ++sample) {
-    for (const Column& column : columns) {
+    for (const Column& column : columns.first(columns.size() - 1)) {
       const int64_t width = std::ssize(column.floats) / samples;
       const auto first = column.floats.begin() + sample * width;
       features.insert(features.end(), first, first + width);
@@ -32,30 +26,37 @@ std::vector<float> JoinFeatures(std::span<const Column> columns, int64_t samples
   return features;
 }
 
-std::vector<float> FetchFeatures(const Graph& graph, const Executor& executor, int64_t samples) {
+std::vector<Column> FetchFeatures(const Graph& graph, const Executor& executor) {
   std::vector<Column> columns;
   for (const int node : FeatureNodes(graph)) executor.Fetch(node, columns.emplace_back());
-  return JoinFeatures(columns, samples);
+  return columns;
 }
 
-// A sample whose features are not finite is infinitely far.
-std::vector<float> DistancesToNearest(std::span<const float> centers,
-                                      std::span<const float> features, int64_t samples) {
+// Distance alone misses new classes that lie among the known ones, and doubt alone misses rows that
+// lie far outside, of which a network is often sure. A sample that is not finite gets infinity.
+std::vector<float> NoveltiesOf(std::span<const float> centers, std::span<const Column> columns,
+                               int64_t samples) {
+  constexpr double kLeastDoubt = 0.2;
+  const std::vector<float> features = JoinFeatures(columns, samples);
   const int64_t width = std::ssize(features) / samples;
+  const int64_t classes = std::ssize(columns.back().floats) / samples;
   Require(std::ssize(centers) % width == 0,
           "the model's class centers do not fit the {} values that its last layer reads", width);
-  std::vector<float> distances(samples);
+  std::vector<float> novelties(samples);
   for (int64_t sample = 0; sample < samples; ++sample) {
-    const std::span<const float> own = features.subspan(sample * width, width);
+    const auto own = std::span(features).subspan(sample * width, width);
     float nearest = INFINITY;
     for (auto center = centers.begin(); center != centers.end(); center += width) {
       nearest = std::min(nearest,
                          std::transform_reduce(own.begin(), own.end(), center, 0.0F, std::plus(),
                                                [](float a, float b) { return (a - b) * (a - b); }));
     }
-    distances[sample] = std::sqrt(nearest);
+    const auto logits = std::span(columns.back().floats).subspan(sample * classes, classes);
+    const double doubt = -std::expm1(std::ranges::max(logits) - LogSumExp(logits));
+    const auto novelty = static_cast<float>(std::sqrt(nearest) * (kLeastDoubt + doubt));
+    novelties[sample] = std::isnan(novelty) ? INFINITY : novelty;
   }
-  return distances;
+  return novelties;
 }
 
 // A class that is not among the samples gets none.
@@ -65,13 +66,14 @@ std::vector<float> FindCenters(const Calibration& calibration) {
   const Graph& graph = calibration.model.graph;
   const Node& target = graph.node(graph.node(graph.losses()[0]).target());
   const int64_t classes = target.type().ids->count;
-  const int64_t width = WidthOfFeatures(graph);
+  int64_t width = -classes;  // The logits are no features.
+  for (const int node : FeatureNodes(graph)) width += graph.node(node).type().width();
   std::vector<double> sums(classes * width);
   std::vector<double> counts(classes);
   calibration.run_on_training(std::max(kLeastSamples, kSamplesOfClass * classes),
                               [&](const Executor& executor, const Batch& batch) {
                                 const std::vector<float> features =
-                                    FetchFeatures(graph, executor, batch.samples);
+                                    JoinFeatures(FetchFeatures(graph, executor), batch.samples);
                                 for (int64_t sample = 0; sample < batch.samples; ++sample) {
                                   const int64_t label = batch.columns[target.column].ids[sample];
                                   ++counts[label];
@@ -90,15 +92,15 @@ std::vector<float> FindCenters(const Calibration& calibration) {
 }
 
 std::vector<double> MeasureHeldOut(const Calibration& calibration, std::span<const float> centers) {
-  constexpr int64_t kMaxDistances = 2000;
-  Reservoir<double> distances(kMaxDistances / calibration.ranks.count() + 1);
+  constexpr int64_t kMaxNovelties = 2000;
+  Reservoir<double> novelties(kMaxNovelties / calibration.ranks.count() + 1);
   calibration.run_on_validation([&](const Executor& executor, const Batch& batch) {
-    const auto features = FetchFeatures(calibration.model.graph, executor, batch.samples);
-    for (const float distance : DistancesToNearest(centers, features, batch.samples)) {
-      if (double* slot = distances.NextSlot()) *slot = distance;
+    const auto features = FetchFeatures(calibration.model.graph, executor);
+    for (const float novelty : NoveltiesOf(centers, features, batch.samples)) {
+      if (double* slot = novelties.NextSlot()) *slot = novelty;
     }
   });
-  return calibration.ranks.Concatenate(std::move(distances.items()));
+  return calibration.ranks.Concatenate(std::move(novelties.items()));
 }
 
 class RejectingDecoder : public LabelDecoder {
@@ -107,7 +109,7 @@ class RejectingDecoder : public LabelDecoder {
       : LabelDecoder(request, target, link),
         familiarity_(request.model.graph.familiarity()),
         features_(FeatureNodes(request.model.graph)),
-        limit_(RejectionDistance(familiarity_, request.options.reject)) {}
+        limit_(RejectionLimit(familiarity_, request.options.reject)) {}
 
   std::span<const int> other_nodes() const override { return features_; }
 
@@ -119,15 +121,14 @@ class RejectingDecoder : public LabelDecoder {
   void Decode(RowPredictor& predictor, const Batch& inputs, DecodedValues& values,
               Output& output) override {
     LabelDecoder::Decode(predictor, inputs, values, output);
-    distances_ = DistancesToNearest(
-        familiarity_.centers,
-        JoinFeatures(predictor.outputs().last(features_.size()), inputs.samples), inputs.samples);
+    novelties_ = NoveltiesOf(familiarity_.centers, predictor.outputs().last(features_.size()),
+                             inputs.samples);
   }
 
   void AppendJson(const Output& output, int64_t sample, std::string_view key,
                   std::string& text) const override {
     LabelDecoder::AppendJson(output, sample, key, text);
-    text += fmt::format(R"(,"{}":{})", kMember, distances_[sample] > limit_);
+    text += fmt::format(R"(,"{}":{})", kMember, novelties_[sample] > limit_);
   }
 
   std::vector<std::string> CsvColumns() const override {
@@ -138,7 +139,7 @@ class RejectingDecoder : public LabelDecoder {
 
   void AppendCsv(const Output& output, int64_t sample, int row, std::string& text) const override {
     LabelDecoder::AppendCsv(output, sample, row, text);
-    text += fmt::format("{},", distances_[sample] > limit_);
+    text += fmt::format("{},", novelties_[sample] > limit_);
   }
 
  private:
@@ -147,7 +148,7 @@ class RejectingDecoder : public LabelDecoder {
   const Familiarity& familiarity_;
   std::vector<int> features_;
   float limit_;
-  std::vector<float> distances_;  // Of the last batch.
+  std::vector<float> novelties_;  // Of the last batch.
 };
 
 }  // namespace
@@ -170,40 +171,40 @@ std::vector<int> FeatureNodes(const Graph& graph) {
     nodes = {loss.inputs[0]};
   int64_t values = 0;
   for (const int node : nodes) values += graph.node(node).type().width() * target.type().ids->count;
+  nodes.push_back(loss.inputs[0]);
   return values <= kMaxValuesOfCenters ? nodes : std::vector<int>();
 }
 
 void LearnFamiliarity(const Calibration& calibration) {
   if (FeatureNodes(calibration.model.graph).empty() ||
-      (!calibration.run_on_validation && !calibration.findings.contains(kDistancesFinding)))
+      (!calibration.run_on_validation && !calibration.findings.contains(kNoveltiesFinding)))
     return;
   Familiarity familiarity{FindCenters(calibration)};
-  std::vector<double>& distances = calibration.findings[kDistancesFinding];
-  if (calibration.run_on_validation) distances = MeasureHeldOut(calibration, familiarity.centers);
-  familiarity.distances.assign(distances.begin(), distances.end());
-  std::erase_if(familiarity.distances, [](float distance) { return std::isinf(distance); });
-  std::ranges::sort(familiarity.distances);
-  if (!familiarity.distances.empty())
+  std::vector<double>& novelties = calibration.findings[kNoveltiesFinding];
+  if (calibration.run_on_validation) novelties = MeasureHeldOut(calibration, familiarity.centers);
+  familiarity.novelties.assign(novelties.begin(), novelties.end());
+  std::erase_if(familiarity.novelties, [](float novelty) { return std::isinf(novelty); });
+  std::ranges::sort(familiarity.novelties);
+  if (!familiarity.novelties.empty())
     calibration.model.graph.set_familiarity(std::move(familiarity));
 }
 
-std::vector<float> DistancesOfBatch(const Graph& graph, const Executor& executor, int64_t samples) {
-  return DistancesToNearest(graph.familiarity().centers, FetchFeatures(graph, executor, samples),
-                            samples);
+std::vector<float> NoveltiesOfBatch(const Graph& graph, const Executor& executor, int64_t samples) {
+  return NoveltiesOf(graph.familiarity().centers, FetchFeatures(graph, executor), samples);
 }
 
 // A new sample is as likely to fall into each of the n + 1 gaps between n held-out ones.
-float RejectionDistance(const Familiarity& familiarity, double share) {
-  const int64_t count = std::ssize(familiarity.distances);
+float RejectionLimit(const Familiarity& familiarity, double share) {
+  const int64_t count = std::ssize(familiarity.novelties);
   const int64_t beyond = std::llround(share * static_cast<double>(count + 1));
-  return familiarity.distances[count - std::clamp<int64_t>(beyond, 1, count)];
+  return familiarity.novelties[count - std::clamp<int64_t>(beyond, 1, count)];
 }
 
 std::unique_ptr<OutputDecoder> MakeRejectingDecoder(const DecoderRequest& request,
                                                     const Node& target, LabelDecoder::Link link) {
   const Graph& graph = request.model.graph;
   if (FeatureNodes(graph).empty()) return nullptr;
-  const auto held_out = static_cast<double>(graph.familiarity().distances.size());
+  const auto held_out = static_cast<double>(graph.familiarity().novelties.size());
   Require(held_out > 0,
           "reject needs a classifier that was calibrated on held-out rows, and this one was not; "
           "train it with a validation_share and `calibrate: ALWAYS`");

@@ -1,6 +1,7 @@
 #include "paddle_lite/tasks/teaching/soft_targets.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -28,19 +29,21 @@ SoftTargets::SoftTargets(const Graph& student, std::shared_ptr<const TeacherAnsw
   }
 }
 
-void SoftTargets::Spread(Likely likely, std::span<float> row) const {
-  float total = 0;
-  for (const auto& [id, probability] : likely)
-    total += own_ids_[id] != kUnknownClass ? probability : 0;
-  if (!(total > 0)) return;
+void SoftTargets::Spread(Likely likely, float temperature, std::span<float> row) const {
   std::ranges::fill(row, 0.0F);
+  float total = 0;
   for (const auto& [id, probability] : likely) {
-    if (own_ids_[id] != kUnknownClass)
-      row[own_ids_[id]] += target_.type().ids ? probability / total : probability;
+    if (own_ids_[id] == kUnknownClass) continue;
+    const float share = target_.type().ids ? std::pow(probability, 1 / temperature) : probability;
+    row[own_ids_[id]] += share;
+    total += share;
   }
+  if (!target_.type().ids) return;
+  for (float& share : row) share /= total;
 }
 
-void SoftTargets::Fill(const Batch& batch, std::vector<float>& probabilities) const {
+void SoftTargets::Fill(const Batch& batch, std::vector<float>& probabilities,
+                       float temperature) const {
   const Column& labels = batch.columns[target_.column];
   probabilities = labels.floats;
   probabilities.resize(probabilities.size() + labels.ids.size() * classes_);
@@ -58,14 +61,14 @@ void SoftTargets::Fill(const Batch& batch, std::vector<float>& probabilities) co
       const Likely likely = rest.first(answers_->likely_count);
       rest = rest.subspan(likely.size());
       // The tags differ after a word that has no token of its own, or under another tag scheme.
-      if (is_sequence && own_ids_[likely[0].id] != labels.ids[row]) continue;
-      Spread(likely, std::span(probabilities).subspan(row * classes_, classes_));
+      if (target_.type().ids && own_ids_[likely[0].id] != labels.ids[row]) continue;
+      Spread(likely, temperature, std::span(probabilities).subspan(row * classes_, classes_));
     }
   }
 }
 
 bool SoftTargets::Supply(const Batch& batch, Executor& executor, Backend& backend) {
-  Fill(batch, values_);
+  Fill(batch, values_, temperature_);
   if (!target_.type().ids) {
     backend.Upload(values_, executor.Value(target_index_).value);
     return false;

@@ -18,15 +18,20 @@ class SoftTargets {
 
   // Gives a row of probabilities for each row of the logits. A row with a label of its own keeps
   // it.
-  void Fill(const Batch& batch, std::vector<float>& probabilities) const;
+  void Fill(const Batch& batch, std::vector<float>& probabilities, float temperature = 1) const;
+  // Softer targets say more about the classes that come second, and make a slightly better student.
+  // Call it only if calibration will then restore the teacher's certainty.
+  void Soften() { temperature_ = kSoftening; }
   // Call it after each Feed of a step. Returns whether any matrix has moved.
   bool Supply(const Batch& batch, Executor& executor, Backend& backend);
 
  private:
+  static constexpr float kSoftening = 1.4F;
+
   using Likely = std::span<const TeacherAnswers::Likely>;
 
   // Replaces the row's label by the probabilities of the classes that the student has.
-  void Spread(Likely likely, std::span<float> row) const;
+  void Spread(Likely likely, float temperature, std::span<float> row) const;
 
   int loss_;
   const SoftmaxCrossEntropyConfig& options_;
@@ -35,6 +40,7 @@ class SoftTargets {
   int64_t classes_;
   std::shared_ptr<const TeacherAnswers> answers_;
   std::vector<int32_t> own_ids_;  // For each of the teacher's, or kUnknownClass.
+  float temperature_ = 1;
   std::vector<float> values_;
   OwnedMatrix corrections_;
   OwnedMatrix scratch_;
