@@ -177,13 +177,17 @@ std::shared_ptr<const ConfigFile> ConfigForTarget(const schema::TrainRequest& re
 void LetTeacherAnswer(const RequestContext& context, RunSettings& settings) {
   Require(settings.train_samples.empty(), "a teacher needs train_data as files or rows");
   const std::string name = settings.request.teacher();
+  const std::filesystem::path path = context.Fetch(name);
+  std::error_code absent;
+  Require(!equivalent(absolute(path).parent_path(), settings.request.save_dir(), absent),
+          "{}: this run would replace its own teacher; give another --save_dir", name);
   const TrainingData data(settings);
   data.RequireTrain();
   const SharedModel teacher = context.LoadOtherModel(name, "teacher");
   context.Log(fmt::format("{} is answering the rows of {}", name, data.train().Name()));
   settings.teacher = std::make_shared<TeacherAnswers>(
       AtPlace("teacher", [&] { return AskTeacher(teacher, *settings.config, data.train()); }));
-  settings.request.set_teacher(context.Fetch(name).string());
+  settings.request.set_teacher(path.string());
 }
 
 CommandResult RunTrain(const schema::TrainRequest& request, RequestContext& context) {
@@ -215,7 +219,15 @@ CommandResult RunTrain(const schema::TrainRequest& request, RequestContext& cont
   const std::filesystem::path drafted = save_dir / "config.prototxt";
   std::string draft;
   if (!request.drafting().target().empty()) {
-    settings.config = ConfigForTarget(request, context, drafted, draft);
+    try {
+      settings.config = ConfigForTarget(request, context, drafted, draft);
+    } catch (const Error& error) {
+      if (request.teacher().empty()) throw;
+      Fail(
+          "{}. --target needs labelled rows to write a config from; for others, write it with "
+          "`init` on the labelled ones, and give it as --config",
+          error.what());
+    }
   } else if (!request.source().config().empty()) {
     settings.config = context.LoadConfig();
   } else {

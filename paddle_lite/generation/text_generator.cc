@@ -74,7 +74,7 @@ int64_t TextGenerator::CountPromptTokens(const schema::GenerateRequest& options)
 }
 
 int64_t TextGenerator::Submit(const schema::GenerateRequest& options, GenerateHost host,
-                              int64_t call) {
+                              int64_t call, bool of_one_user) {
   RequireOutsideCallback();
   Request request{{chooser_.WithDefaults(options)}, next_id_, std::move(host)};
   if (!options.has_max_length()) request.options.set_max_length(DefaultMaxLength(loop()));
@@ -89,7 +89,7 @@ int64_t TextGenerator::Submit(const schema::GenerateRequest& options, GenerateHo
     request.bias =
         ForOption("logit_bias", [&] { return ParseLogitBias(options.logit_bias(), ids); });
   }
-  if (!history_ || history_owner_ != std::pair(call, options.cache_key())) {
+  if (!of_one_user || !history_ || history_owner_ != std::pair(call, options.cache_key())) {
     history_ = std::make_shared<AnswerHistory>();
     history_owner_ = {call, options.cache_key()};
     first_id_of_call_ = request.id;

@@ -38,8 +38,10 @@ class TextGenerator {
 
   int64_t CountPromptTokens(const schema::GenerateRequest& options) const;
   // Requests of one `call` without a seed of their own draw the same random numbers as they would
-  // alone.
-  int64_t Submit(const schema::GenerateRequest& options, GenerateHost host, int64_t call);
+  // alone. If they are `of_one_user`, as the rows of a file are, they share any prefix and their
+  // guesses, which would tell others what they hold.
+  int64_t Submit(const schema::GenerateRequest& options, GenerateHost host, int64_t call,
+                 bool of_one_user = false);
   // Queues a request as a call of its own. Each call draws new random numbers.
   int64_t Submit(const schema::GenerateRequest& options, GenerateHost host) {
     return Submit(options, std::move(host), calls_++);

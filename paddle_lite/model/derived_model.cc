@@ -15,6 +15,8 @@ Encoders DeriveEncoders(const Graph& graph, const ConfigFile& config, const Mode
     if (!encoders.contains(layer.name())) continue;
     std::shared_ptr<Encoder>& encoder = encoders.at(layer.name());
     const auto old = graph.encoders().find(layer.name());
+    if (old != graph.encoders().end() && !encoder->columns().empty())
+      encoder->mutable_columns()[0].other_name = old->second->columns()[0].other_name;
     if (added.HasLearned(layer.name())) {
       added.LoadLearned(layer, *encoder);
     } else if (old != graph.encoders().end() && encoder->traits().subwords == nullptr) {

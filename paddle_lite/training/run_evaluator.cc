@@ -50,7 +50,8 @@ class SampledSource : public BatchSource {
     source_.StartPass(0);
   }
   bool Next(int batch_size, Batch& batch) override {
-    if (left_ <= 0 || !source_.Next(batch_size, batch)) return false;
+    if (left_ == 0 || !source_.Next(static_cast<int>(std::min<int64_t>(batch_size, left_)), batch))
+      return false;
     left_ -= batch.samples;
     return true;
   }
@@ -215,14 +216,18 @@ WritingOptions RunEvaluator::Writing(const std::string& whose) const {
     view->options.on_notice = [=](const std::string& text) { notice(whose + ": " + text); };
     return view;
   };
-  return {.get_model = get_model, .max_rows = kMaxWrittenRows};
+  WritingOptions writing{.get_model = get_model, .max_rows = kMaxWrittenRows};
+  // Ranks would have to ask at the same points.
+  if (settings_.ranks.count() == 1) writing.should_stop = [this] { return stop_.Poll(); };
+  return writing;
 }
 
 std::optional<StartingScores> RunEvaluator::AssessStart() {
   if (!can_judge()) return std::nullopt;
-  Assessment start = evaluator_.Assess(evaluator_.Run(*judging_source(), settings_.batch_size()),
-                                       Writing("the starting model"));
-  if (!start.judgement) return std::nullopt;
+  const std::optional<Evaluation> evaluation = Evaluate(*judging_source());
+  if (!evaluation) return std::nullopt;
+  Assessment start = evaluator_.Assess(*evaluation, Writing("the starting model"));
+  if (!start.judgement || stop_.is_set()) return std::nullopt;
   return StartingScores{std::move(start.evaluation), std::move(start.judgement->model)};
 }
 
@@ -262,10 +267,7 @@ bool RunEvaluator::ChooseFinalModel(BatchSource* train, bool calibrates_probabil
 std::optional<Assessment> RunEvaluator::Assess(const std::optional<Evaluation>& latest) {
   const std::optional<Evaluation> evaluation = latest ? latest : Evaluate(*judging_source());
   if (!evaluation) return std::nullopt;
-  WritingOptions writing = Writing("the trained model");
-  // Ranks would have to ask at the same points.
-  if (settings_.ranks.count() == 1) writing.should_stop = [this] { return stop_.Poll(); };
-  return evaluator_.Assess(*evaluation, writing);
+  return evaluator_.Assess(*evaluation, Writing("the trained model"));
 }
 
 }  // namespace paddle_lite

@@ -15,7 +15,8 @@ void PoolEvaluation(const Evaluation& more, Evaluation& pooled) {
   pooled.loss = std::lerp(pooled.loss, more.loss, share);
   for (auto& [name, value] : pooled.metrics) {
     const auto found = std::ranges::find(more.metrics, name, &MetricValues::value_type::first);
-    if (found != more.metrics.end()) value = std::lerp(value, found->second, share);
+    if (found == more.metrics.end() || std::isnan(found->second)) continue;
+    value = std::isnan(value) ? found->second : std::lerp(value, found->second, share);
   }
 }
 
@@ -64,7 +65,7 @@ void ReportVerdict(const TrainedModel& trained, bool has_teacher, Report& report
   if (trained.evaluation.data == "train") {
     return report.SetNoVerdict(
         "no samples were held out, and a model does better on those that it was trained on than on "
-        "new ones; give test data, or enough rows and a validation_share");
+        "new ones; a verdict takes test data, or a validation_share of enough distinct rows");
   }
   if (!judgement) return;
   Verdict verdict(*judgement, DescribeSamples(trained, has_teacher));

@@ -13,7 +13,7 @@ namespace paddle_lite {
 namespace {
 
 constexpr int64_t kMaxInputs = 300;
-constexpr int64_t kMaxRows = 2000;
+constexpr int64_t kMaxShuffledRows = 2000;
 constexpr int64_t kMaxRowsInAll = 40'000;  // Over all columns and repeats, which bounds the time.
 constexpr int64_t kMaxRepeats = 5;
 
@@ -89,7 +89,7 @@ TestColumns::TestColumns(const Graph& graph, const Plan& plan) : graph_(graph), 
   }
   if (CanMeasure())
     sample_ = Reservoir<std::vector<std::string>>(
-        std::min(kMaxRows, kMaxRowsInAll / std::ssize(inputs_)));
+        std::min(kMaxShuffledRows, kMaxRowsInAll / std::ssize(inputs_)));
 }
 
 std::vector<std::pair<std::string, std::string>> TestColumns::InputsOf(

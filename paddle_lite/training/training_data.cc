@@ -192,8 +192,7 @@ bool TrainingData::SetAsideValidation(const Encoders& encoders) const {
     has_too_few_to_spare_ = true;
     return false;
   }
-  if ((!has_test() && !train_.supplied) || config.has_early_stopping()) return true;
-  // The least are enough for calibration alone, and for a score on a teacher's labels.
+  if (!holds_out_least()) return true;
   parts_ = before;
   return SetAside(by, {held_out_share() * least / held_out}, encoders);
 }

@@ -30,6 +30,14 @@ class TrainingData {
                : 0;
   }
 
+  // Whether the split has just min_validation_rows, which are enough for calibration alone, and for
+  // a score on a teacher's labels.
+  bool holds_out_least() const {
+    const TrainerConfig& config = config_->proto();
+    return config.min_validation_rows() > 0 && (has_test() || train_.supplied) &&
+           !config.has_early_stopping();
+  }
+
   // A resumed run needs the split and the order that it had. Call these before anything is read.
   void KeepFirstSamplingRules() { has_first_rules_ = true; }
   void set_config(const ConfigFile& config) { config_ = &config; }

@@ -259,8 +259,12 @@ void TrainingRun::ChooseAndJudge(TrainedModel& result) {
   RunEvaluator& evaluator = *parts_->evaluator;
   const RunPosition& position = state_.position;
   HeldOutScores& held_out = result.held_out;
-  if (parts_->needs_stand_in_folds()) held_out = RunStandInFolds(settings_, train_->samples());
-  if (stop_.Poll()) return;
+  if (parts_->needs_stand_in_folds()) {
+    RunSettings of_folds = settings_;
+    of_folds.should_stop = [this] { return stop_.Poll(); };
+    held_out = RunStandInFolds(std::move(of_folds), train_->samples());
+    if (stop_.is_set()) return;
+  }
   const bool calibrates = state_.calibrates_probabilities && position.step > 0 &&
                           settings_.config->proto().calibrate() != TrainerConfig::NEVER;
   const bool is_as_evaluated =

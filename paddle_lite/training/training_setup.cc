@@ -86,7 +86,7 @@ void BuildParts(RunParts& run, Encoders encoders) {
   run.evaluator->OpenHeldOut(run.data, reads_data);
   if (run.learner->soft_targets && run.data.has_validation() &&
       settings.config->proto().calibrate() != TrainerConfig::NEVER)
-    run.learner->soft_targets->Soften();
+    run.learner->soft_targets->Soften(model.graph);
 
   int64_t steps_in_pass = settings.steps_in_pass;
   if (run.train) {
@@ -114,6 +114,8 @@ void StartAfresh(RunParts& run) {
     for (const Task* task : AllTasks()) task->RecordTrainingData(model, run.train.get());
   }
   run.learner->Initialize(initial, settings.on_init_model);
+  if (initial && settings.passes() == 0)
+    run.learner->model->graph.set_familiarity(initial->LoadFamiliarity());
   // No other rank has a copy of a divided table's rows to compare them with.
   if (run.learner->tables) {
     const std::filesystem::path path = settings.request.init_model();
@@ -122,8 +124,6 @@ void StartAfresh(RunParts& run) {
   settings.ranks.AgreeOnWeights(model.network());
   run.learner->average.Reset();
   run.evaluator->RequireMetricToStopOn();
-  if (settings.passes() > 0 && settings.is_fine_tuning())
-    run.state.start = run.evaluator->AssessStart();
 }
 
 void ResumeFrom(const Checkpoint& checkpoint, RunParts& run) {
@@ -193,6 +193,8 @@ std::unique_ptr<RunParts> SetUpRun(RunSettings settings, bool needs_data) {
   RequireSameRunOnAllRanks(run->settings, run->state.identity);
   checkpoint ? ResumeFrom(*checkpoint, *run) : StartAfresh(*run);
   run->is_fine_tuning = run->settings.is_fine_tuning();
+  if (run->is_fine_tuning && run->settings.passes() > 0 && run->state.position.step == 0)
+    run->state.start = run->evaluator->AssessStart();
   if (!run->needs_stand_in_folds()) run->settings.start_from = nullptr;
   run->save_dir.Begin(run->state, checkpoint.has_value());
   return run;

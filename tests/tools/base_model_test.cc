@@ -84,6 +84,9 @@ TEST_F(BaseModelTest, AnEmbeddersBaseStandsBesideItAndBothReadTheSameFiles) {
     EXPECT_EQ(Predicted("--model=run/model.safetensors --input=" + file, "embedding"), expected);
     Succeed(
         fmt::format("nearest --model=run/model.safetensors --input={0} --candidates={0}", file));
+    EXPECT_EQ(FirstAnswer("--model=run/model.safetensors --labels=the_dog,the_cat --input=" +
+                          file)["label"][0]["label"],
+              "the_cat");
     // Both towers would read the one column, and every query would find itself.
     EXPECT_THAT(FailureOf("test --model=run/model.safetensors --test_data=" + file),
                 HasSubstr("query"));

@@ -11,6 +11,7 @@
 namespace paddle_lite {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -95,6 +96,11 @@ TEST_F(CalibrationTest, TestDataNeverCalibrates) {
   Train("with", "--test_data=test.csv" + always);
   Train("with_other", "--test_data=train.csv" + always);
   EXPECT_LT(Tested("with")["calibration_error"], 0.05);
+  // Without the test data, more rows would count as held out than were.
+  EXPECT_THAT(
+      FailureOf("train --config=net.prototxt --train_data=train.csv --save_dir=with --resume" +
+                always),
+      HasSubstr("test data was added or removed"));
   EXPECT_EQ(Read("with/model.safetensors"), Read("with_other/model.safetensors"));
 }
 
@@ -148,7 +154,7 @@ TEST_F(CalibrationTest, AFineTuneOnTooFewRowsGivesNoScore) {
   const nlohmann::json run = Train("run", flags);
   EXPECT_FALSE(run.contains("accuracy") || run.contains("verdict")) << run;
   EXPECT_THAT(Succeed("train --config=net.prototxt --save_dir=other " + flags).out,
-              testing::AllOf(HasSubstr("no verdict"), Not(HasSubstr("accuracy"))));
+              AllOf(HasSubstr("no verdict"), Not(HasSubstr("accuracy"))));
 }
 
 TEST_F(CalibrationTest, WarmUpIsAShareOfTheRun) {
@@ -197,7 +203,12 @@ TEST_F(CalibrationTest, ARowsOwnLabelComesBeforeTheTeachers) {
   EXPECT_EQ(labels, "a b new ");
   EXPECT_THAT(FailureOf("train --config=net.prototxt --train_data=mixed.csv --num_passes=40 "
                         "--teacher=run/model.safetensors --save_dir=run --resume"),
-              HasSubstr("the teacher has changed"));
+              HasSubstr("would replace its own teacher"));
+  Train("second", "--seed=2");
+  EXPECT_THAT(
+      FailureOf("train --config=net.prototxt --train_data=mixed.csv --num_passes=40 "
+                "--teacher=second/model.safetensors --save_dir=run --resume"),
+      AllOf(HasSubstr("60 rows have a target of their own"), HasSubstr("the teacher has changed")));
 }
 
 TEST_F(CalibrationTest, ARegressorTeachesARegressorAndNoClassifier) {

@@ -13,7 +13,7 @@ TEST_F(ClassifierTest, AWrongCommandLineGetsOneClearMessage) {
            {"trian", "did you mean \"train\"?"},
            {"train --config=net.prototxt", "train needs --save_dir"},
            {"check --confg=net.prototxt", "check has no flag --confg; did you mean \"config\"?"},
-           {"check --config=net.prototxt --model=m", "check has no flag --model"},
+           {"check --config=net.prototxt --k=1", "check has no flag --k"},
            {"serve --model=a --model=b", "--model is given twice"},
            {"predict --model=m --input a.csv -input=b.csv", "--input is given twice"},
            {"train --save_dir=a --save-dir=b", "--save_dir is given twice"},

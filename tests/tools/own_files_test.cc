@@ -32,7 +32,7 @@ class OwnFilesTest : public TrainerTest {
     const auto result =
         ResultOf("train " + Example("text_classifier") + "--train_data=topics.csv --save_dir=m");
     EXPECT_EQ(result["data"], "validation");
-    EXPECT_EQ(result["samples"], 60);
+    EXPECT_EQ(result["samples"], 360);  // Three folds stand in for a split.
     EXPECT_EQ(result["accuracy"], 1);
   }
 

@@ -103,7 +103,10 @@ class RanksTest : public TrainerTest {
     const Safetensors others = Safetensors::Open(PathOf(second + "/model.safetensors"));
     double largest = 0;
     for (const auto& [name, tensor] : own.tensors) {
-      if (tensor.type != ElementType::kF32) continue;
+      // An untrained model has nothing to reject rows by.
+      if (tensor.type != ElementType::kF32 ||
+          (second == "untrained" && name.starts_with("decision/")))
+        continue;
       const std::vector<float> values = ValuesOf(tensor);
       const std::vector<float> other_values = ValuesOf(others.tensors.at(name));
       for (size_t i = 0; i < values.size(); ++i) {

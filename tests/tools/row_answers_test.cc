@@ -81,7 +81,9 @@ TEST_F(RowAnswersTest, AClassifierGivesItsRow) {
                           "{\"x\": 1, \"target\": \"a\"}\n{\"x\": 2, \"target\": \"b\"}\n");
   Request request = RequestWithRows("predict", R"([1, {"x": 2}])");
   const nlohmann::json outputs = OutputsOfRowJob(session, request);
-  ExpectDeclaredBy(*schema::ClassifyRow::descriptor(), outputs.at(1));
+  nlohmann::json row = outputs.at(1);
+  EXPECT_TRUE(row.emplace("rejected", false).second);  // It is there only on request.
+  ExpectDeclaredBy(*schema::ClassifyRow::descriptor(), row);
 
   const auto runner = session.Start(request).value().runner;
   EXPECT_EQ(session.Start(RequestWithRows("predict", "[3]")).value().runner, runner);

@@ -106,11 +106,13 @@ TEST_F(StructuredOutputTest, OneCallsAnswersAreNoGuessesForAnother) {
   EXPECT_EQ(count_steps(), first);
 }
 
-TEST_F(StructuredOutputTest, TheRequestsOfOneCallShareAnyPrefix) {
-  const std::string start(20, 'a');
-  const std::vector<GenerateOptions> requests = {{.prompt = start + "b", .max_length = 1},
-                                                 {.prompt = start + "c", .max_length = 1}};
-  EXPECT_GE(NewGenerator().GenerateAll(requests)[1].details[0].reused_tokens, 20);
+TEST_F(StructuredOutputTest, TheRowsOfOneFileShareAnyPrefix) {
+  const std::string start(270, 'a');
+  int64_t reused = 0;
+  NewGenerator().GenerateFromFiles(
+      Write("rows.csv", "prompt\n" + start + "b\n" + start + "c\n"), {.max_length = 1},
+      [&](const Generation& generation) { reused = generation.details[0].reused_tokens; });
+  EXPECT_GE(reused, 270);
 }
 
 TEST_F(StructuredOutputTest, CallsFitTheirToolsAndAreStreamed) {

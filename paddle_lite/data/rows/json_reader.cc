@@ -70,7 +70,7 @@ class JsonReader : public RowReader {
     const bool is_table = std::ranges::count_if(columns_, is_input) > 1;
     for (const ColumnRef& column : columns_) {
       may_be_absent_.push_back(column.position == 0 && column.alternative.empty() &&
-                               ((is_table && (is_input(column) || column.is_verbatim)) ||
+                               ((is_table && is_input(column)) || column.is_verbatim ||
                                 column.may_be_absent || column.type != CellType::kText ||
                                 FoldCase(column.name) == FoldCase(options.skip_rows_without())));
     }

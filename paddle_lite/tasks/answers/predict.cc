@@ -9,7 +9,7 @@ namespace {
 // Makes the command choose among the request's own classes.
 void UseLabels(const schema::PredictRequest& request, const RequestContext& context,
                RowCommand& command) {
-  Require(request.layers().empty() && !request.has_reject(),
+  Require(request.layers().empty() && request.reject() == 0,
           "labels goes with neither layers nor reject");
   const bool is_by_entailment = IsEntailmentModel(command.model->graph);
   const std::string usual_template = is_by_entailment ? "This example is {}." : "{}";

@@ -33,7 +33,8 @@ class PredictedClassMetrics : public TargetMetrics {
     if (has_two_classes && counts.size() == 2 &&
         counts.at(1 - guess) <= kMostShareOfRare * static_cast<double>(records().size()))
       return JudgeRareClass(1 - guess);
-    Judgement judgement = NewJudgement(metric, SampleScores::Form::kShare, Always(guess));
+    Judgement judgement =
+        NewJudgement(metric, SampleScores::Form::kShare, "always " + NameOf(guess));
     for (const Record& record : records()) {
       const auto own = std::span(record).subspan(1);
       judgement.model.Add(static_cast<double>(std::ranges::count(own, record[0])));
@@ -43,15 +44,16 @@ class PredictedClassMetrics : public TargetMetrics {
   }
 
  private:
-  std::string Always(double index) const {
+  std::string NameOf(double index) const {
     const auto id = static_cast<int32_t>(index) + target().type().ids.value_or(IdRange()).first;
     const bool has_names = target().is_data() && target().encoder->has_names() &&
                            (target().type().ids || target().type().width() > 1);
-    return "always " + JsonString(has_names ? target().encoder->NameOf(id) : std::to_string(id));
+    return JsonString(has_names ? target().encoder->NameOf(id) : std::to_string(id));
   }
 
   Judgement JudgeRareClass(double rare) const {
-    Judgement judgement = NewJudgement("rare_class_f1", SampleScores::Form::kShare, Always(rare));
+    Judgement judgement = NewJudgement("rare_class_f1", SampleScores::Form::kShare,
+                                       "flagging every row as " + NameOf(rare));
     for (const Record& record : records()) {
       const double is_found = record[0] == rare ? 1 : 0;
       const double is_rare = record.size() > 1 && record[1] == rare ? 1 : 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 #include <optional>
 
 #include "paddle_lite/data/name_key.h"
@@ -92,11 +93,16 @@ bool SetDecisionThreshold(const Calibration& calibration) {
   Graph& graph = calibration.model.graph;
   const TrainerConfig& config = graph.config().proto();
   if (!config.has_decision_threshold()) return graph.decision_threshold().has_value();
+  std::vector<double>& of_folds = calibration.findings["decision thresholds"];
   if (FindDecidedLabel(graph) != nullptr) {
     if (config.decision_threshold().has_probability()) {
       graph.set_decision_threshold(config.decision_threshold().probability());
     } else if (calibration.run_on_validation) {
       graph.set_decision_threshold(ChooseDecisionThreshold(calibration));
+      if (const auto threshold = graph.decision_threshold()) of_folds.push_back(*threshold);
+    } else if (!of_folds.empty()) {
+      graph.set_decision_threshold(std::reduce(of_folds.begin(), of_folds.end()) /
+                                   static_cast<double>(of_folds.size()));
     }
   }
   if (graph.decision_threshold()) return true;
@@ -179,7 +185,8 @@ class ClassifyTask : public Task {
   }
 
   SharedModel FitToTest(const TestFit& fit) const override {
-    return fit.model->graph.losses().empty() ? AsZeroShotClassifier(fit) : WithTargetColumn(fit);
+    const SharedModel zero_shot = AsZeroShotClassifier(fit);
+    return zero_shot || fit.model->graph.losses().empty() ? zero_shot : WithTargetColumn(fit);
   }
 
   std::unique_ptr<Scorecard> MakeScorecard(const Graph& graph, const Node& loss) const override {

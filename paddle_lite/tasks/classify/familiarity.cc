@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <numeric>
 
-#include "paddle_lite/data/reservoir.h"
 #include "paddle_lite/tasks/classify/decision.h"
 
 namespace paddle_lite {
@@ -92,15 +92,14 @@ std::vector<float> FindCenters(const Calibration& calibration) {
 }
 
 std::vector<double> MeasureHeldOut(const Calibration& calibration, std::span<const float> centers) {
-  constexpr int64_t kMaxNovelties = 2000;
-  Reservoir<double> novelties(kMaxNovelties / calibration.ranks.count() + 1);
+  std::vector<double> novelties;
   calibration.run_on_validation([&](const Executor& executor, const Batch& batch) {
-    const auto features = FetchFeatures(calibration.model.graph, executor);
-    for (const float novelty : NoveltiesOf(centers, features, batch.samples)) {
-      if (double* slot = novelties.NextSlot()) *slot = novelty;
-    }
+    const std::vector<Column> columns = FetchFeatures(calibration.model.graph, executor);
+    std::ranges::copy_if(NoveltiesOf(centers, columns, batch.samples),
+                         std::back_inserter(novelties),
+                         [](float novelty) { return std::isfinite(novelty); });
   });
-  return calibration.ranks.Concatenate(std::move(novelties.items()));
+  return calibration.ranks.Concatenate(std::move(novelties));
 }
 
 class RejectingDecoder : public LabelDecoder {
@@ -182,9 +181,13 @@ void LearnFamiliarity(const Calibration& calibration) {
   Familiarity familiarity{FindCenters(calibration)};
   std::vector<double>& novelties = calibration.findings[kNoveltiesFinding];
   if (calibration.run_on_validation) novelties = MeasureHeldOut(calibration, familiarity.centers);
-  familiarity.novelties.assign(novelties.begin(), novelties.end());
-  std::erase_if(familiarity.novelties, [](float novelty) { return std::isinf(novelty); });
-  std::ranges::sort(familiarity.novelties);
+  std::ranges::sort(novelties);
+  // Evenly spaced ones say as much as all of very many.
+  constexpr size_t kMostKept = 2000;
+  const size_t kept = std::min(novelties.size(), kMostKept);
+  for (size_t i = 0; i < kept; ++i)
+    familiarity.novelties.push_back(
+        static_cast<float>(novelties[(2 * i + 1) * novelties.size() / (2 * kept)]));
   if (!familiarity.novelties.empty())
     calibration.model.graph.set_familiarity(std::move(familiarity));
 }
@@ -207,7 +210,8 @@ std::unique_ptr<OutputDecoder> MakeRejectingDecoder(const DecoderRequest& reques
   const auto held_out = static_cast<double>(graph.familiarity().novelties.size());
   Require(held_out > 0,
           "reject needs a classifier that was calibrated on held-out rows, and this one was not; "
-          "train it with a validation_share and `calibrate: ALWAYS`");
+          "that takes a validation_share of enough distinct rows and, with test data, `calibrate: "
+          "ALWAYS`");
   Require(request.options.k > 0,
           "tensors cannot say which rows are rejected; write .csv or .jsonl");
   if (request.options.reject * (held_out + 1) < 0.5) {

@@ -118,6 +118,10 @@ double ChooseFactor(std::span<const double> measured) {
 
 }  // namespace
 
+bool HasTemperature(const Graph& graph) {
+  return HasProbabilitiesToCalibrate(graph) && !FindParametersOfScale(graph).empty();
+}
+
 bool ScaleTemperature(const Calibration& calibration) {
   const Network network = calibration.model.network();
   if (!HasProbabilitiesToCalibrate(network.graph) ||

@@ -10,4 +10,7 @@ namespace paddle_lite {
 // changed.
 bool ScaleTemperature(const Calibration& calibration);
 
+// Whether that can change the model.
+bool HasTemperature(const Graph& graph);
+
 }  // namespace paddle_lite

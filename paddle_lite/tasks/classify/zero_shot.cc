@@ -19,18 +19,29 @@ namespace {
 // The cosines' factor in the softmax. Most sentence embedders are trained with this one.
 constexpr float kCosineScale = 20;
 
-// An embedder has no loss, or one that ranks items.
-Towers RequireTextTowers(const Graph& graph) {
+// The model's own, if it embeds texts. An embedder has no loss, or one that ranks items.
+std::optional<Towers> FindTextTowers(const Graph& graph) {
   const bool is_embedder = graph.losses().empty()
                                ? FindPublishedLayer(graph, kEmbeddingLayer).has_value() &&
                                      graph.outputs() == std::vector{graph.Find(kEmbeddingLayer)}
                                : TowersOfLoss(graph, graph.node(graph.losses()[0])).has_value();
-  const Towers towers = is_embedder ? ChooseTowers(graph, {}) : Towers();
-  Require(is_embedder && TextInput(graph, towers.query) != nullptr &&
-              TextInput(graph, towers.candidate) != nullptr,
-          "labels needs a text embedder, such as hf:sentence-transformers/all-MiniLM-L6-v2, or an "
-          "NLI model, which has a class \"entailment\"; this model is neither");
-  return towers;
+  if (!is_embedder) return std::nullopt;
+  const Towers towers = ChooseTowers(graph, {});
+  const bool reads_texts =
+      TextInput(graph, towers.query) != nullptr && TextInput(graph, towers.candidate) != nullptr;
+  return reads_texts ? std::optional(towers) : std::nullopt;
+}
+
+Towers RequireTextTowers(const Graph& graph) {
+  if (const std::optional<Towers> towers = FindTextTowers(graph)) return *towers;
+  Fail(
+      "labels needs a text embedder, such as hf:sentence-transformers/all-MiniLM-L6-v2, or an "
+      "NLI model, which has a class \"entailment\"; this model is neither");
+}
+
+std::string NameAsWords(std::string name) {
+  std::ranges::replace(name, '_', ' ');
+  return name;
 }
 
 // A row for each class, of the length kCosineScale.
@@ -61,13 +72,13 @@ DescribedClasses::DescribedClasses(const std::vector<std::string>& labels,
     const std::string& name = names.emplace_back(Trim(label.substr(0, colon)));
     Require(!name.empty() && name.find('\0') == std::string::npos,
             "labels: expected a name for each class, got \"{:.60}\"", label);
-    Require(keys.insert(NameKey(name)).second, "labels: \"{:.60}\" comes twice", name);
+    Require(keys.insert(NameKey(NameAsWords(name))).second, "labels: \"{:.60}\" comes twice", name);
     std::string text(colon == std::string_view::npos ? "" : Trim(label.substr(colon + 1)));
-    if (text.empty()) std::ranges::replace_copy(name, std::back_inserter(text), '_', ' ');
+    if (text.empty()) text = NameAsWords(name);
     texts.push_back(std::string(label_template).replace(slot, 2, text));
   }
-  Require(names.size() > 1, "labels: expected at least two classes to choose among, got {}",
-          names.size());
+  Require(names.size() > 1,
+          "labels: expected a list of at least two classes to choose among, got {}", names.size());
 }
 
 SharedModel WithClassEmbeddings(const SharedModel& embedder, const DescribedClasses& classes,
@@ -123,8 +134,9 @@ SharedModel AsZeroShotClassifier(const TestFit& fit) {
   constexpr size_t kMaxClasses = 10'000;
   const Graph& graph = fit.model->graph;
   const std::optional<ColumnRef> column = FindColumnOfClasses(fit);
-  const std::optional<int> text = FindPublishedLayer(graph, kTextLayer);
-  if (!column || !text || !HasColumns(fit.files, graph.node(*text).encoder->columns()))
+  const std::optional<Towers> towers = FindTextTowers(graph);
+  if (!column || !towers ||
+      !HasColumns(fit.files, TextInput(graph, towers->query)->encoder->columns()))
     return nullptr;
   std::map<std::string, std::string> names;  // By their keys.
   const PlainColumns reader({*column});
@@ -137,11 +149,11 @@ SharedModel AsZeroShotClassifier(const TestFit& fit) {
               kMaxClasses);
     });
   }
-  std::vector<std::string> labels;
-  labels.reserve(names.size());
-  for (const auto& [key, name] : names) labels.push_back(name);
-  DescribedClasses classes(labels, "{}");
-  classes.names = std::move(labels);  // A colon is part of a name here.
+  DescribedClasses classes;
+  for (const auto& [key, name] : names) {
+    classes.names.push_back(name);
+    classes.texts.push_back(NameAsWords(name));
+  }
   NoticeOf(fit.model->options)(
       "an embedder has no classes of its own, so it is tested by their names, as with predict "
       "--labels");

@@ -11,6 +11,7 @@
 namespace paddle_lite {
 
 struct DescribedClasses {
+  DescribedClasses() = default;
   // The arguments are a PredictRequest's `labels` and `label_template`, or that option's default.
   DescribedClasses(const std::vector<std::string>& labels, std::string_view label_template);
 
@@ -31,7 +32,8 @@ std::unique_ptr<OutputDecoder> MakeEntailmentDecoder(const ModelState& model,
 
 // The column of the test files that has one class for each row, if there is one.
 std::optional<ColumnRef> FindColumnOfClasses(const TestFit& fit);
-// A published embedder as a classifier into the classes of that column. Null if there is none.
+// An embedder as a classifier into the classes of that column. Null if the model is no embedder, or
+// if there is no such column.
 SharedModel AsZeroShotClassifier(const TestFit& fit);
 
 }  // namespace paddle_lite

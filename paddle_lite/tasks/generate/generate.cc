@@ -191,10 +191,12 @@ CommandResult RunGenerate(const schema::GenerateRequest& request, RequestContext
         "constraint; each sample's finish_reason tells which",
         cut_answers));
   }
-  if (rows) rows->Finish();
   std::string text;
-  for (const Generation& result : results)
-    text += GenerationAsText(result, /*was_streamed=*/on_text || rows);
+  if (rows) {
+    rows->Finish();
+  } else {
+    for (const Generation& result : results) text += GenerationAsText(result, on_text != nullptr);
+  }
   return {GenerateAnswerOf(generator->codec(), results), std::move(text)};
 }
 

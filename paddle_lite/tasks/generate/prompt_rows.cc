@@ -127,7 +127,8 @@ void GenerateForRows(TextGenerator& generator, const schema::GenerateRequest& re
     ForEachPrompt(
         generator.model(), request, kept,
         [&](const auto& options, std::span<const std::string> fields) {
-          unreported[generator.Submit(options, host, call)] = {{fields.begin(), fields.end()}};
+          unreported[generator.Submit(options, host, call, /*of_one_user=*/true)] = {
+              {fields.begin(), fields.end()}};
         },
         [&] { run_until_left(generator.batch_size(), read_ahead); }, [&] { run_until_left(0, 0); });
     run_until_left(0, 0);

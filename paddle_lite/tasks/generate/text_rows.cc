@@ -48,6 +48,7 @@ void TextRows::Add(const Generation& generation, std::vector<std::string> kept) 
     OrderedJson own = {{OwnName("text"), generation.texts[sample]},
                        {OwnName("finish_reason"), reason}};
     if (!details.reasoning.empty()) own[OwnName("reasoning")] = details.reasoning;
+    if (!details.log_probabilities.empty()) own[OwnName("logprobs")] = details.log_probabilities;
     for (const auto& [id, name, arguments] : details.tool_calls)
       own[OwnName("tool_calls")].push_back({{"id", id}, {"name", name}, {"arguments", arguments}});
     const std::string line = '{' + kept_.JsonMembers(row, 0) + DumpJson(own).substr(1);

@@ -77,7 +77,7 @@ WrittenAnswers::WrittenAnswers(std::span<const std::vector<std::string>> rows,
             options.max_length > 0
                 ? options.max_length
                 : RoomForAnswer(generator, answer.reasoning + question.expected));
-        generator.Submit(request, host, call);
+        generator.Submit(request, host, call, /*of_one_user=*/true);
         asked.push_back(questions_.size() - 1);
       } catch (const Error& error) {
         refused.Add(fmt::format("{}: {}", question.place, error.what()));

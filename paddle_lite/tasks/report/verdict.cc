@@ -78,6 +78,11 @@ bool DifferBeyondNoise(const SampleScores& first, const SampleScores& second) {
   double variance = difference * difference / samples;
   for (size_t i = 0; i < first.parts.size(); ++i)
     variance += std::pow(ours.influences[i] - theirs.influences[i], 2);
+  // Errors have long tails, which blunt that test on a few samples however far apart they are.
+  const auto [low, high] = IntervalOf(first);
+  const auto [their_low, their_high] = IntervalOf(second);
+  if (first.form != SampleScores::Form::kShare && (high < their_low || their_high < low))
+    return true;
   return samples > 1 && difference * (first.Value() - second.Value()) > 0 &&
          std::abs(difference) > StudentQuantile(samples) * std::sqrt(variance);
 }
@@ -118,14 +123,17 @@ void Verdict::Compare(const std::string& member, const std::string& words,
     json["outcome"] = "not_comparable";
     lines_.push_back(fmt::format("not comparable with {}, which has {} {:.4f} {}", words,
                                  rival.metric, rival.Value(),
-                                 rival.setting.empty() ? "on other samples" : rival.setting));
+                                 rival.setting.empty() ? "on another target" : rival.setting));
     return;
   }
   json["value"] = rival.Value();
   const std::string named = fmt::format("{} ({:.4f})", words, rival.Value());
   if (!DifferBeyondNoise(scores_, rival)) {
     json["outcome"] = "within_noise";
-    lines_.push_back(fmt::format("no clear difference from {}: it is within noise", named));
+    constexpr size_t kFewSamples = 30;
+    lines_.push_back(
+        fmt::format("no clear difference from {}: it is within noise{}", named,
+                    scores_.parts.size() < kFewSamples ? ", since the samples are so few" : ""));
     return;
   }
   const bool is_better =

@@ -5,6 +5,8 @@
 #include <map>
 #include <utility>
 
+#include "paddle_lite/tasks/classify/temperature.h"
+
 namespace paddle_lite {
 
 SoftTargets::SoftTargets(const Graph& student, std::shared_ptr<const TeacherAnswers> answers)
@@ -27,6 +29,11 @@ SoftTargets::SoftTargets(const Graph& student, std::shared_ptr<const TeacherAnsw
                        : found != by_key.end() ? found->second
                                                : kUnknownClass);
   }
+}
+
+void SoftTargets::Soften(const Graph& student) {
+  constexpr float kSoftening = 1.4F;
+  if (HasTemperature(student)) temperature_ = kSoftening;
 }
 
 void SoftTargets::Spread(Likely likely, float temperature, std::span<float> row) const {

@@ -20,14 +20,12 @@ class SoftTargets {
   // it.
   void Fill(const Batch& batch, std::vector<float>& probabilities, float temperature = 1) const;
   // Softer targets say more about the classes that come second, and make a slightly better student.
-  // Call it only if calibration will then restore the teacher's certainty.
-  void Soften() { temperature_ = kSoftening; }
+  // Call it only if the run calibrates, which restores the teacher's certainty.
+  void Soften(const Graph& student);
   // Call it after each Feed of a step. Returns whether any matrix has moved.
   bool Supply(const Batch& batch, Executor& executor, Backend& backend);
 
  private:
-  static constexpr float kSoftening = 1.4F;
-
   using Likely = std::span<const TeacherAnswers::Likely>;
 
   // Replaces the row's label by the probabilities of the classes that the student has.

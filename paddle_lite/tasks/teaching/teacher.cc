@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 
+#include "paddle_lite/batching/row_files.h"
 #include "paddle_lite/inference/top_positions.h"
 #include "paddle_lite/pretrained/published_model.h"
 #include "paddle_lite/tasks/answers/answerer.h"
@@ -110,6 +111,17 @@ class AnswerTaker {
   std::vector<int32_t> top_;
 };
 
+// Labels under another name than the config's would otherwise be passed over in silence.
+void NoteRowsWithOwnTargets(const DataFiles& files) {
+  const PlainColumns target(files.supplied->columns);
+  int64_t own = 0;
+  RowFiles rows(files, {&target});
+  while (rows.Next()) own += rows.has_own_target() ? 1 : 0;
+  files.notice(fmt::format(
+      "{}: {} rows have a target of their own in {}, and the teacher labels the other {}",
+      files.Name(), own, target.columns()[0].Describe(), rows.row() + 1 - own));
+}
+
 }  // namespace
 
 TeacherAnswers AskTeacher(const SharedModel& teacher, const ConfigFile& student, DataFiles files) {
@@ -152,6 +164,8 @@ TeacherAnswers AskTeacher(const SharedModel& teacher, const ConfigFile& student,
     for (int64_t sample = 0; sample < batch.samples; ++sample)
       taker.Take(output, sample, std::stoull(batch.kept[sample].back()));
   });
+  files.supplied = answers.targets;
+  NoteRowsWithOwnTargets(files);
   return answers;
 }
 

@@ -145,7 +145,7 @@ RunIdentity IdentityOf(const RunSettings& settings, const TrainingData& data) {
           .train_data = Fingerprint(data.train(), settings.train_samples) +
                         (settings.teacher ? Fingerprint({{settings.request.teacher()}}, {}) : ""),
           .test_data = Fingerprint(data.test(), settings.test_samples),
-          .held_out_share = data.held_out_share(),
+          .held_out_share = data.holds_out_least() ? 0 : data.held_out_share(),
           .steps_in_pass = settings.steps_in_pass,
           .passes = settings.passes(),
           .device = DescribeDevice(settings.run, settings.ranks.count())};

@@ -41,6 +41,16 @@ TEST(VerdictTest, ComparesSampleBySample) {
             "within_noise");
 }
 
+TEST(VerdictTest, AFewErrorsThatAreFarApartDiffer) {
+  SampleScores model{"rmse", SampleScores::Form::kRootError};
+  SampleScores trivial = model;
+  for (const double error : {1, 2, 3, 4, 2, 5}) {
+    model.Add(error * error);
+    trivial.Add(400 * error * error);
+  }
+  EXPECT_EQ(VerdictOn(model, trivial)["trivial"]["outcome"], "better");
+}
+
 TEST(VerdictTest, ScoresOfAnotherSettingAreNotCompared) {
   SampleScores rival = RightBetween(0, 0, 100);
   rival.setting = "among 9 candidates";
