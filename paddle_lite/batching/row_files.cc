@@ -61,6 +61,12 @@ void RowFiles::FindSuppliedColumns() {
     }
   }
   if (!supplied_.empty() && supplied_[0].second > 0) supplied_.clear();  // The target is not read.
+  if (supplied_.empty() || files_.AreImages()) return;
+  for (ColumnRef column : supplied.sources) {
+    column.type = CellType::kText;
+    if (std::ranges::none_of(columns_, [&](const ColumnRef& own) { return own.IsSameAs(column); }))
+      columns_.push_back(std::move(column));
+  }
 }
 
 void RowFiles::SupplyTarget() {

@@ -17,6 +17,8 @@ struct SuppliedTargets {
   // words do with their tags.
   std::vector<ColumnRef> columns;
   size_t target_count = 1;
+  // The columns that the targets were made from. Reading them too finds the same header and rows.
+  std::vector<ColumnRef> sources;
   // A field for each of those columns, by RowFiles::key.
   std::unordered_map<uint64_t, std::vector<std::string>> rows;
   // The NameKey of each class. An image's folder is its label only if it is one of these.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <optional>
 
 #include "paddle_lite/batching/row_files.h"
@@ -150,6 +151,10 @@ TeacherAnswers AskTeacher(const SharedModel& teacher, const ConfigFile& student,
   decoders.resize(1);
   const FilePass pass{files, GoalOf(decoders), std::make_unique<KeptRowKeys>()};
   Answerer answerer(teacher, std::move(decoders), {}, &pass);
+  for (const Node* input : NeededDataLayers(teacher->graph, answerer.predictor().plan())) {
+    std::ranges::copy_if(input->encoder->columns(), std::back_inserter(answers.targets->sources),
+                         [](const ColumnRef& column) { return !column.is_optional; });
+  }
   AnswerTaker taker(*lesson, answers);
   answerer.PredictFiles(pass, answerer.predictor().batch_size(), [&](const Batch& batch) {
     Output output = answerer.outputs()[0];
