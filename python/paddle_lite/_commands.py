@@ -60,8 +60,7 @@ def train(
         "init_model": "session:" if start else init_model,
         **options,
     }
-    # A config's data layers take arrays as they are. Drafting one has to read the rows, and so does a
-    # teacher.
+    # A config's data layers take arrays as they are. Drafting and teaching have to read rows.
     reads_rows = options.get("target") or options.get("teacher")
     samples = [
         []

@@ -83,7 +83,7 @@ class Model:
         self.metrics = dict(metrics or {})
         """After `train`, the loss and metrics on the test, validation or else training data."""
         self.verdict = dict(verdict or {})
-        """After `train`, its verdict, whose `text` says it in words. Empty if nothing was held out."""
+        """After `train`, its verdict, with the words under `text`. It may be empty."""
 
     @overload
     def predict(
