@@ -116,7 +116,7 @@ std::string_view Parameters::Choice(const char* name, std::initializer_list<cons
   for (const char* choice : choices) {
     if (given.is_string() && boost::beast::iequals(given.get<std::string>(), choice)) return choice;
   }
-  Refuse(name, fmt::format("\"{}\"", fmt::join(choices, "\" or \"")));
+  Refuse(name, fmt::format("\"{}\"", fmt::join(choices.begin(), choices.end(), "\" or \"")));
 }
 
 std::string Parameters::Text(const char* name) {

@@ -119,7 +119,7 @@ class CausalNetworkTest : public NamedCaseTest {
   // Checks each prediction of one step against a whole pass, and gives its sequence another token.
   int StepAndCompare(const TestNetwork& net, Scheduler& scheduler) {
     const std::span<const Scheduler::Prediction> predictions = scheduler.Step();
-    for (const auto& [sequence, scores] : predictions) {
+    for (const auto& [sequence, scores, after_guesses] : predictions) {
       const std::string which = fmt::format("after {} tokens", sequence->ids.size());
       ExpectSameTensors({{which, {scores.begin(), scores.end()}}},
                         {{which, LastLogits(net, sequence->ids)}});
