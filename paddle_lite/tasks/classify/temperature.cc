@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include "paddle_lite/data/reservoir.h"
+#include "paddle_lite/inference/top_positions.h"
 #include "paddle_lite/tasks/classify/decision.h"
 #include "paddle_lite/tasks/teaching/soft_targets.h"
 
@@ -89,10 +89,10 @@ std::vector<double> MeasureLosses(const Calibration& calibration) {
   const std::vector<HeldOutRow> rows = SampleHeldOutRows(calibration);
   const double doubt = 1 / (calibration.ranks.Sum(static_cast<double>(rows.size())) + 2);
   std::vector<double> losses(kFactors);
+  std::vector<int32_t> top;
   for (const auto& [logits, of_target] : rows) {
-    std::array<float, 2> largest = {logits[0], logits[0]};
-    std::ranges::partial_sort_copy(logits, largest, std::greater());
-    const double expected = std::lerp(of_target, double{largest[1]}, doubt);
+    FindTopPositions(logits, std::min<int64_t>(std::ssize(logits), 2), top);
+    const double expected = std::lerp(of_target, double{logits[top.back()]}, doubt);
     for (int i = 0; i < kFactors; ++i) {
       const double factor = std::exp(LogOfFactor(i));
       losses[i] += LogSumExp(logits, factor) - factor * expected;

@@ -116,8 +116,9 @@ void GenerateForRows(TextGenerator& generator, const schema::GenerateRequest& re
       for (auto& [id, generation] : generator.Step())
         unreported.at(id).result = std::move(generation);
       while (!unreported.empty() && unreported.begin()->second.result) {
-        Row row = std::move(unreported.extract(unreported.begin()).mapped());
+        Row& row = unreported.begin()->second;
         on_result(*std::move(row.result), std::move(row.kept));
+        unreported.erase(unreported.begin());
       }
     }
   };
