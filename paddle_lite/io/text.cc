@@ -77,7 +77,8 @@ bool IsValidUtf8(std::string_view text) {
 
 size_t SizeOfWholeCharacters(std::string_view text) {
   for (size_t count = 1; count <= std::min<size_t>(3, text.size()); ++count) {
-    const int length = utf8proc_utf8class[static_cast<uint8_t>(text[text.size() - count])];
+    const auto length =
+        static_cast<uint8_t>(utf8proc_utf8class[static_cast<uint8_t>(text[text.size() - count])]);
     if (length > 0) return text.size() - (std::cmp_greater(length, count) ? count : 0);
   }
   return text.size();

@@ -16,9 +16,9 @@ TEST(TokenVocabularyTest, TokensAddUpToTheDecodedText) {
   nlohmann::json without_decoder = TinyBertTokenizer();
   without_decoder.erase("decoder");
   std::mt19937 random(1);
-  for (const nlohmann::json& json : {TinyBertTokenizer(), TinyGpt2Tokenizer(), TinyLlamaTokenizer(),
+  for (const nlohmann::json& spec : {TinyBertTokenizer(), TinyGpt2Tokenizer(), TinyLlamaTokenizer(),
                                      TinyUnigramTokenizer(), without_decoder}) {
-    const Tokenizer tokenizer(json.dump());
+    const Tokenizer tokenizer(spec.dump());
     const auto trie = MakeTokenTrie(tokenizer, tokenizer.id_count(), {});
     int compared = 0;
     for (int trial = 0; trial < 300; ++trial) {
@@ -48,9 +48,9 @@ TEST(TokenVocabularyTest, OnlyASpecialTokenCanSpellItsName) {
 }
 
 TEST(TokenVocabularyTest, RefusesADecoderThatRewritesJoinedTokens) {
-  nlohmann::json json = TinyLlamaTokenizer();
-  json["decoder"]["decoders"].push_back(json["decoder"]["decoders"][0]);
-  EXPECT_THAT([&] { MakeTokenTrie(Tokenizer(json.dump()), 8, {}); },
+  nlohmann::json spec = TinyLlamaTokenizer();
+  spec["decoder"]["decoders"].push_back(spec["decoder"]["decoders"][0]);
+  EXPECT_THAT([&] { MakeTokenTrie(Tokenizer(spec.dump()), 8, {}); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("Replace step rewrites tokens")));
 }
 
