@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
+
+#include "paddle_lite/search/hnsw.h"
 
 namespace paddle_lite {
 
@@ -17,27 +18,18 @@ struct HnswLinks {
   std::vector<int32_t> neighbors;
 };
 
-// Approximate search by dot product, on a graph that hnswlib builds. It has its own copy of the
-// vectors, and any number of threads may search it.
+// An index's graph, which never changes. It has its own copy of the vectors, and any number of
+// threads may search it.
 class HnswGraph {
  public:
-  struct Visit {
-    float score = 0;
-    uint32_t node = 0;
-    bool is_expanded = false;
-  };
-
   // One thread's memory for searching.
   struct Scratch {
-    std::vector<Visit> beam;  // The best nodes so far, the best first.
-    std::vector<bool> is_seen;
-    std::vector<int16_t> rounded_query;
-    std::vector<std::pair<float, int32_t>> found;  // Exact scores, with their rows.
+    Hnsw::Scratch walk;
+    std::vector<int8_t> code;
   };
 
   // `start`, which is checked, links the first vectors. The others are inserted.
   HnswGraph(std::span<const float> vectors, int64_t width, const HnswLinks& start, int threads);
-  ~HnswGraph();
 
   HnswLinks Links() const;
   // Sets `best` to at most `count` scores with their rows, the best first.
@@ -45,20 +37,22 @@ class HnswGraph {
               std::vector<std::pair<float, int32_t>>& best) const;
 
  private:
-  class Library;
+  // `needs_node` is cleared for the rows that have one.
+  void Restore(const HnswLinks& links, std::vector<bool>& needs_node);
+  std::span<const float> VectorOf(int32_t row) const {
+    return std::span(vectors_).subspan(row * graph_.codes().width(), graph_.codes().width());
+  }
 
-  // Fills the scratch's beam by the coarse scores.
-  void Walk(size_t beam_size, Scratch& scratch) const;
-
-  std::unique_ptr<Library> library_;
+  Hnsw graph_;
+  std::vector<int32_t> rows_;  // Each node's.
+  std::vector<float> vectors_;
   // Equal vectors would fill each other's lists of neighbours and trap a search, so they share the
   // node of the first. This has the next row with the same vector, or 0 for the last.
   std::vector<int32_t> next_copy_;
   // Vectors that are far longer than most have the largest dot product with half of all others, so
-  // they would crowd out real neighbours and coarsen the rounding. They get no node, and every
-  // search scores them all. These are their rows, in ascending order, and their values.
+  // they would crowd out real neighbours. They get no node, and every search scores them all. These
+  // are their rows, in ascending order.
   std::vector<int32_t> long_rows_;
-  std::vector<float> long_vectors_;
 };
 
 }  // namespace paddle_lite

@@ -10,8 +10,7 @@
 namespace paddle_lite {
 namespace {
 
-constexpr int kDefaultEf = 128;
-// The beam is a sorted list, so its cost grows with the square of its length.
+// For more candidates than this, a walk through the graph is slower than comparing with all.
 constexpr int64_t kMostSearchedInGraph = 4096;
 
 bool AreAllZero(std::span<const float> values) {
@@ -81,7 +80,7 @@ std::span<const Match> SearchDriver::SearchVectors(std::span<const float> querie
     const bool is_finite =
         std::ranges::all_of(query, [](float value) { return std::isfinite(value); });
     if (!is_finite || AreAllZero(query) ||
-        !SearchGraph(query, options.ef > 0 ? options.ef : kDefaultEf))
+        !SearchGraph(query, options.ef > 0 ? options.ef : Hnsw::kDefaultEf))
       SearchExactly(query);
   }
   return matches_;
