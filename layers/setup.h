@@ -35,7 +35,7 @@ struct Buffer {
   int64_t rows = 0;  // 0 means as many as the output has: one for each sample or step.
   DType dtype = DType::kFloat32;
   int64_t extra_rows = 0;         // How many rows it has besides the output's.
-  bool col_for_each_row = false;  // Whether it gains a column for each row of the whole batch.
+  int64_t cols_for_each_row = 0;  // How many columns it gains for each row of the whole batch.
   bool whole_batch = false;       // Whether it has rows for other ranks' samples too; see peers.h.
 };
 

@@ -5,8 +5,9 @@
 namespace paddle_lite {
 
 // Softmax cross-entropy of queries against candidates, where the right answer for query i is
-// candidate i. The candidates are the batch's own items (in-batch negatives), followed by any that
-// were sampled at random. If ranks share a batch, each has its own queries and all the candidates.
+// candidate i. The candidates are the batch's own items (in-batch negatives), followed by any hard
+// negatives or any that were sampled at random. If ranks share a batch, each has its own queries
+// and all the candidates.
 //
 // A popular item appears in many batches, so it serves as a negative far more often than it would
 // in a softmax over all items. The logQ correction (Yi et al., 2019) undoes that, by subtracting
@@ -20,6 +21,7 @@ class CandidateSoftmax {
     std::optional<IdRange> ids;  // The next two options need these.
     bool mask_repeats = false;   // Whether to mask other copies of a query's own item.
     bool correct_frequency = false;
+    int64_t for_each_query = 1;     // The number of candidates that each query brings.
     bool only_in_training = false;  // Whether Forward is called only when Backward will be.
   };
 
@@ -32,11 +34,12 @@ class CandidateSoftmax {
                                     .statistic = true});
     }
     const Lifetime scratch = options.only_in_training ? Lifetime::kForBackward : Lifetime::kForward;
-    logits_ =
-        setup.AddBuffer({.lifetime = scratch, .cols = options.drawn, .col_for_each_row = true});
+    logits_ = setup.AddBuffer(
+        {.lifetime = scratch, .cols = options.drawn, .cols_for_each_row = options.for_each_query});
     labels_ = setup.AddBuffer({.lifetime = scratch, .dtype = DType::kInt32});
-    derivatives_ = setup.AddBuffer(
-        {.lifetime = Lifetime::kForBackward, .cols = options.drawn, .col_for_each_row = true});
+    derivatives_ = setup.AddBuffer({.lifetime = Lifetime::kForBackward,
+                                    .cols = options.drawn,
+                                    .cols_for_each_row = options.for_each_query});
   }
 
   // `ids` and `bias` may be absent.

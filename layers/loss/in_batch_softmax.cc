@@ -1,7 +1,8 @@
 // in_batch_softmax: the contrastive loss with in-batch negatives (InfoNCE),
 // loss = cross_entropy(scale * queries items^T, arange(batch size)).
 //
-// queries, items: [size].  The optional third input is the item's id; see CandidateSoftmax.
+// queries, items: [size].  The optional third input is the item's id (see CandidateSoftmax), or
+// else the vector of a hard negative, which joins the items as a negative of every query.
 
 #include "layers/layer.h"
 #include "layers/loss/candidate_softmax.h"
@@ -14,8 +15,8 @@ class InBatchSoftmaxLayer : public Layer {
   static constexpr LayerTraits kLayerTraits = {.compares_towers = true};
 
   void Setup(LayerSetup& setup) override {
-    has_ids_ = setup.input_count() > 2;
-    setup.ExpectInputs(has_ids_ ? 3 : 2);
+    setup.ExpectInputs(setup.input_count() > 2 ? 3 : 2);
+    has_ids_ = setup.input_count() > 2 && setup.Input(2).ids;
     const ArgumentType& queries = setup.FloatInput(0);
     RequireOption(queries == setup.FloatInput(1) && !queries.sequence, "",
                   "expected one vector of the same size from each tower: {}, {}",
@@ -37,6 +38,13 @@ class InBatchSoftmaxLayer : public Layer {
                     "in_batch_softmax",
                     "mask_repeats and correct_frequency need the items' ids as a third input");
     }
+    if (setup.input_count() > 2 && !has_ids_) {
+      RequireOption(queries == setup.FloatInput(2), "input[2]",
+                    "expected the items' ids, or hard negatives of the items' size, but {}",
+                    setup.DescribeInput(2));
+      options.for_each_query = 2;
+      candidates_ = setup.AddBuffer({.cols = 2 * queries.width(), .whole_batch = true});
+    }
     softmax_.Setup(setup, options);
     all_items_ = setup.AddBuffer({.cols = queries.width(), .whole_batch = true});
     setup.SetLoss(LossKind::kTowers, {});
@@ -44,7 +52,9 @@ class InBatchSoftmaxLayer : public Layer {
   }
 
   void Forward(const ForwardContext& context) const override {
-    const Matrix items = context.ranks().AllGather(context.input(1), context.buffer(all_items_));
+    const Matrix items =
+        has_negatives() ? GatherWithNegatives(context)
+                        : context.ranks().AllGather(context.input(1), context.buffer(all_items_));
     const Matrix ids =
         has_ids_ ? context.ranks().AllGather(context.input(2), context.buffer(all_ids_)) : Matrix();
     softmax_.Forward(context, context.input(0), items, ids, {});
@@ -55,9 +65,12 @@ class InBatchSoftmaxLayer : public Layer {
     const Matrix dlogits = softmax_.Backward(
         context,
         has_ids_ ? context.ranks().Gathered(context.input(2), context.buffer(all_ids_)) : Matrix());
-    const Matrix items = context.ranks().Gathered(context.input(1), context.buffer(all_items_));
+    const Matrix items =
+        has_negatives() ? Candidates(context)
+                        : context.ranks().Gathered(context.input(1), context.buffer(all_items_));
     if (const Destination dqueries = context.ClaimInputGradient(0))
       context.Run(op::Gemm{.a = dlogits, .b = items, .c = dqueries});
+    if (has_negatives()) return BackwardWithNegatives(context, dlogits);
     const Destination ditems = context.ClaimInputGradient(1);
     if (!ditems) return;
     // With several ranks, every rank's queries contribute to the gradient of this rank's items. The
@@ -72,10 +85,40 @@ class InBatchSoftmaxLayer : public Layer {
   }
 
  private:
+  bool has_negatives() const { return candidates_ != BufferId::kAbsent; }
+
+  // The whole batch's items, and then its hard negatives.
+  Matrix Candidates(const LayerContext& context) const {
+    return context.buffer(candidates_).InRowsOf(context.buffer(candidates_).cols() / 2);
+  }
+
+  Matrix GatherWithNegatives(const ForwardContext& context) const {
+    for (const int input : {1, 2}) {
+      const Matrix all =
+          context.ranks().AllGather(context.input(input), context.buffer(all_items_));
+      context.Run(op::Copy{all, Candidates(context).Rows((input - 1) * all.rows(), all.rows())});
+    }
+    return Candidates(context);
+  }
+
+  // The candidates are no longer needed, so their buffer holds their gradient.
+  void BackwardWithNegatives(const BackwardContext& context, const Matrix& dlogits) const {
+    const Matrix dcandidates = Candidates(context);
+    context.Run(
+        op::Gemm{.a = dlogits, .transpose_a = true, .b = context.input(0), .c = dcandidates});
+    context.ranks().AllReduceGradient(dcandidates);
+    for (const int input : {1, 2}) {
+      const int64_t first = (input - 1) * dcandidates.rows() / 2 + context.ranks().place().first;
+      if (const Destination dinput = context.ClaimInputGradient(input))
+        context.Run(op::Copy{dcandidates.Rows(first, dinput.rows()), dinput});
+    }
+  }
+
   bool has_ids_ = false;
   CandidateSoftmax softmax_;
   BufferId all_items_{};
   BufferId all_ids_{};
+  BufferId candidates_ = BufferId::kAbsent;  // Only with hard negatives.
 };
 
 REGISTER_LAYER(in_batch_softmax, InBatchSoftmaxLayer,

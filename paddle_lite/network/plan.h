@@ -32,7 +32,7 @@ struct PlannedMatrix {
     return batch_rows + buffer.extra_rows + (buffer.whole_batch ? other_rows : 0);
   }
   int64_t Cols(int64_t batch_rows, int64_t other_rows = 0) const {
-    return buffer.cols + (buffer.col_for_each_row ? batch_rows + other_rows : 0);
+    return buffer.cols + buffer.cols_for_each_row * (batch_rows + other_rows);
   }
 
   Buffer buffer;

@@ -95,7 +95,7 @@ const Node& NamingInput(const Graph& graph, int tower) {
   for (const int index : graph.losses()) {
     const Node& loss = graph.node(index);
     if (loss.spec.loss == LossKind::kTowers && loss.inputs.size() > 2 && loss.inputs[1] == tower &&
-        graph.node(loss.inputs[2]).is_data())
+        graph.node(loss.inputs[2]).is_data() && graph.node(loss.inputs[2]).type().ids)
       return graph.node(loss.inputs[2]);
   }
   const std::vector<const Node*> inputs = InputsOf(graph, tower);

@@ -53,6 +53,13 @@ def in_batch_softmax_without_ids(c: Case) -> None:
     c.loss("loss", "in_batch_softmax", "q v", mean, "in_batch_softmax { scale: 2.5 }", weight=0.5)
 
 
+@case()
+def in_batch_softmax_with_hard_negatives(c: Case) -> None:
+    queries, items, negatives = (c.floats(name, 4) for name in "qvn")
+    mean = pick_own(2.5 * queries @ torch.cat([items, negatives]).T, None)
+    c.loss("loss", "in_batch_softmax", "q v n", mean, "in_batch_softmax { scale: 2.5 }")
+
+
 @case(masked=BOTH, corrected=BOTH)
 def in_batch_softmax(c: Case, masked: bool, corrected: bool) -> None:
     logits = 1.5 * c.floats("q", 4) @ c.floats("v", 4).T
