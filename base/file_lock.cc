@@ -36,6 +36,10 @@ FileLock FileLock::OnExistingFile(const std::filesystem::path& path) {
   return {path, open, [] {}};
 }
 
+FileLock FileLock::OnFolder(const std::filesystem::path& path) {
+  return {path, [&] { return std::fopen(path.c_str(), "re"); }, [] {}};
+}
+
 FileLock FileLock::OnLockFile(const std::filesystem::path& path,
                               const std::function<void()>& before_waiting) {
   return {path, [&] { return std::fopen(path.c_str(), "ae"); }, before_waiting};

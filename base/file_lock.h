@@ -15,6 +15,8 @@ class FileLock {
 
   // Waits for the lock on a file that the caller will replace. It holds none if there is no file.
   static FileLock OnExistingFile(const std::filesystem::path& path);
+  // For the files that are to be created in it.
+  static FileLock OnFolder(const std::filesystem::path& path);
   // Locks a file that exists only for that, and creates it if need be. If another holds the lock,
   // this calls `before_waiting`, which may throw.
   static FileLock OnLockFile(const std::filesystem::path& path,

@@ -16,7 +16,7 @@ void RequireSharedLibrary(std::string_view to_do) {
 }
 
 void* OpenModule(const OptionalModule& module) {
-  RequireSharedLibrary(module.purpose);
+  if (module.uses_library) RequireSharedLibrary(module.purpose);
   void* library = dlopen(module.file, RTLD_NOW);
   if (void* entry = library == nullptr ? nullptr : dlsym(library, module.entry)) return entry;
   const std::string_view reason = dlerror();  // The reason begins with the file that is at fault.

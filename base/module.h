@@ -13,11 +13,12 @@ void RequireSharedLibrary(std::string_view to_do);
 // A shared library beside ours, which a build may lack.
 struct OptionalModule {
   const char* file;
-  const char* entry;  // The name of its one function.
+  const char* entry;  // The name of the function to find.
   // These three are for messages.
   const char* name;
   const char* purpose;
   const char* requirement;
+  bool uses_library = true;  // If not, a program with the static library can load it too.
 };
 
 // Returns the module's function. A module is never unloaded: MPI cannot be, and GPU memory may

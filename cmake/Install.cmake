@@ -6,6 +6,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/paddle_lite)
 
 set_target_properties(paddle_lite PROPERTIES EXPORT_NAME shared_object)
 install(TARGETS paddle_lite ${host_targets} EXPORT paddle_lite-targets)
+install(TARGETS paddle_lite_documents DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(EXPORT paddle_lite-targets NAMESPACE paddle_lite:: DESTINATION ${package_dir})
 install(DIRECTORY ${staged_headers}/paddle_lite TYPE INCLUDE)
 install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/paddle_lite USE_SOURCE_PERMISSIONS)

@@ -29,7 +29,7 @@ get_target_property(soversion paddle_lite SOVERSION)
 set_target_properties(paddle_lite PROPERTIES VERSION ${soversion})
 set_target_properties(paddle_trainer paddle_trainer_hub PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 install(TARGETS paddle_lite_python DESTINATION paddle_lite COMPONENT python)
-install(TARGETS paddle_lite paddle_trainer paddle_trainer_hub
+install(TARGETS paddle_lite paddle_lite_documents paddle_trainer paddle_trainer_hub
   LIBRARY DESTINATION paddle_lite/lib COMPONENT python NAMELINK_SKIP
   RUNTIME DESTINATION paddle_lite/bin COMPONENT python)
 if(TARGET paddle_lite_cuda)

@@ -7,6 +7,7 @@
 #include "base/check.h"
 #include "paddle_lite/io/paths.h"
 #include "paddle_lite/io/random_access_file.h"
+#include "paddle_lite/io/sqlite.h"
 #include "paddle_lite/model/model_file.h"
 
 namespace paddle_lite {
@@ -24,6 +25,7 @@ std::optional<Safetensors> OpenIfSafetensors(const std::filesystem::path& path) 
 SavedWork FindSavedWork(const std::filesystem::path& path) {
   std::error_code absent;
   if (!is_regular_file(path, absent) || is_empty(path, absent)) return SavedWork::kNone;
+  if (IsDatabase(path)) return SavedWork::kStore;
   const std::optional<Safetensors> file = OpenIfSafetensors(path);
   if (!file) return FileEnding(path) == ".prototxt" ? SavedWork::kConfig : SavedWork::kNone;
   const std::vector<std::string> names = file->Names();
@@ -44,7 +46,8 @@ void RequireNoOtherWork(const std::filesystem::path& path, SavedWork replaceable
                         std::string_view advice) {
   constexpr std::array kDescriptions = {
       // As in the enum.
-      "", "a model", "a model", "a checkpoint", "a model's weights", "an index", "a config"};
+      "",         "a model",  "a model", "a checkpoint", "a model's weights",
+      "an index", "a config", "a store"};
   const SavedWork work = FindSavedWork(path);
   Require(work == SavedWork::kNone || work == replaceable,
           "{}: the file holds {}, which this output would replace; {}", path.string(),

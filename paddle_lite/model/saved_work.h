@@ -15,6 +15,7 @@ enum class SavedWork : uint8_t {
   kWeights,  // Bare weights, or a published model's.
   kIndex,
   kConfig,
+  kStore,  // Or any other database.
 };
 
 // Throws if the file holds work of another kind than `replaceable`. `advice` ends the message.
