@@ -11,6 +11,7 @@
 #include "paddle_lite/api/report.h"
 #include "paddle_lite/api/request.h"
 #include "paddle_lite/api/search.h"
+#include "paddle_lite/api/store.h"
 #include "paddle_lite/api/training.h"
 #include "paddle_lite/types/batch_load.h"
 #include "paddle_lite/types/inputs.h"

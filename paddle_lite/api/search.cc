@@ -5,7 +5,7 @@
 
 namespace paddle_lite {
 
-static_assert(Index::kLargeSize == IndexState::kLargeSize);
+static_assert(Index::kLargeSize == Hnsw::kLargeSize);
 
 Index::Index(const Model& model, const IndexOptions& options)
     : Index(IndexMaker(model.shared_state(), options)

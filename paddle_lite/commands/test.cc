@@ -1,19 +1,28 @@
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/tasks/command.h"
+#include "paddle_lite/tasks/task.h"
 #include "paddle_lite/training/test_model.h"
 
 namespace paddle_lite {
 namespace {
 
+Report ReportOnRequest(const schema::TestRequest& request, const RequestContext& context) {
+  for (const Task* task : AllTasks()) {
+    if (std::optional<Report> report = task->TestInOwnWay(request, context))
+      return *std::move(report);
+  }
+  const SharedModel tested = context.GetModel();
+  return ReportOnTest(tested, request,
+                      request.baseline().empty()
+                          ? nullptr
+                          : context.LoadOtherModel(request.baseline(), "baseline"));
+}
+
 CommandResult RunTest(const schema::TestRequest& request, RequestContext& context) {
   const std::filesystem::path page = request.report();
   Require(page.empty() || page.extension() == ".html" || page.extension() == ".htm",
           "{}: expected a --report that ends in .html", request.report());
-  const SharedModel tested = context.GetModel();
-  const Report report = ReportOnTest(tested, request,
-                                     request.baseline().empty()
-                                         ? nullptr
-                                         : context.LoadOtherModel(request.baseline(), "baseline"));
+  const Report report = ReportOnRequest(request, context);
   const std::string& files = request.test_data().files();
   const std::string model = context.names_model() ? request.source().model() : "The model";
   if (!page.empty())

@@ -234,7 +234,8 @@ CommandResult RunTrain(const schema::TrainRequest& request, RequestContext& cont
     settings.config = WithOverrides(ConfigToTrainAgain(settings.start_from->graph.config()),
                                     request.source().set());
   }
-  settings.config = WithGroup(*settings.config, request.drafting().group());
+  for (const Task* task : AllTasks()) task->PrepareRun(context, settings.request, settings.config);
+  settings.config = WithGroup(*settings.config, settings.request.drafting().group());
   if (!request.teacher().empty()) LetTeacherAnswer(context, settings);
 
   const CommandResult folds =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -82,5 +83,15 @@ struct Batch {
   // In a batch of outputs: the samples whose text was truncated, in ascending order.
   std::vector<int64_t> truncated = {};
 };
+
+// The steps of its longest column, and the further windows of its long texts.
+inline int64_t TokensInBatch(const Batch& batch) {
+  int64_t tokens = 0;
+  for (const Column& column : batch.columns) {
+    if (!column.offsets.empty()) tokens = std::max<int64_t>(tokens, column.offsets.back());
+  }
+  for (const LongText& text : batch.long_texts) tokens += std::ssize(text.rest);
+  return tokens;
+}
 
 }  // namespace paddle_lite

@@ -65,7 +65,9 @@ void DescribeFields(const google::protobuf::Descriptor& message, const std::stri
 
 CommandInfo DescribeRequest(const std::string& command, const google::protobuf::Descriptor& request,
                             Comments comments) {
-  CommandInfo info{.name = command, .is_served = request.options().GetExtension(schema::served)};
+  CommandInfo info{.name = command,
+                   .is_served = request.options().GetExtension(schema::served),
+                   .writes = request.options().GetExtension(schema::writes)};
   for (const RequestOption& option : RequestOption::AllOf(request)) {
     OptionInfo& described = info.options.emplace_back(DescribeField(option.field(), comments));
     if (option.is_data()) described.type = "rows";

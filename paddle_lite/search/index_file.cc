@@ -9,6 +9,7 @@
 #include "paddle_lite/io/atomic_file.h"
 #include "paddle_lite/io/checksum.h"
 #include "paddle_lite/io/safetensors.h"
+#include "paddle_lite/io/sqlite.h"
 #include "paddle_lite/io/text.h"
 #include "paddle_lite/model/model_file.h"
 #include "paddle_lite/model/saved_work.h"
@@ -32,18 +33,6 @@ Comparison ComparisonOfVersion1(const Graph& graph) {
   const std::optional<int> text = FindPublishedLayer(graph, kTextLayer);
   const std::string prompt = text ? graph.node(*text).config->data().subwords().prefix() : "";
   return {{prompt, prompt}};
-}
-
-// It covers the weights and the vocabularies, and so does not depend on where the model came from.
-std::string FingerprintOf(const SharedModel& model) {
-  const ExecutionContext context(model, /*threads=*/1);
-  const ModelFile file = ModelFile::Of(model->graph, model->weights, context.backend());
-  Checksum checksum;
-  for (const auto& [name, tensor] : file.contents().tensors) {
-    checksum.Add(name);
-    checksum.Add(tensor.view());
-  }
-  return checksum.Digits();
 }
 
 std::vector<std::string> ReadCandidateStrings(const Safetensors& file, const std::string& name) {
@@ -179,7 +168,19 @@ void WriteIndex(const IndexState& index, const std::filesystem::path& path) {
 
 }  // namespace
 
+std::string FingerprintOf(const SharedModel& model) {
+  const ExecutionContext context(model, /*threads=*/1);
+  const ModelFile file = ModelFile::Of(model->graph, model->weights, context.backend());
+  Checksum checksum;
+  for (const auto& [name, tensor] : file.contents().tensors) {
+    checksum.Add(name);
+    checksum.Add(tensor.view());
+  }
+  return checksum.Digits();
+}
+
 SharedIndex LoadIndex(const SharedModel& model, const std::filesystem::path& path) {
+  Require(!IsDatabase(path), "{}: expected a plain index, got a store of documents", path.string());
   // The version is taken first, so that a change during the reading counts as a change.
   auto files = std::make_shared<FileVersions>();
   files->Record(path);

@@ -72,6 +72,14 @@ NamedVectors EmbedCandidateFiles(const SharedModel& model, int tower, const Data
   const Graph& graph = model->graph;
   Require(std::ranges::count(files.paths, "-") == 0,
           "candidates have to be in files, and not on standard input");
+  for (const std::filesystem::path& path : files.paths) {
+    std::error_code absent;
+    Require(TextInput(graph, tower) == nullptr || !is_directory(path, absent) ||
+                InputsOf(graph, tower).size() > 1,
+            "{0}: a folder of documents is searched through a store; make one with `index "
+            "--candidates={0} --output=docs.db`",
+            path.string());
+  }
   const Node& naming = NamingInput(graph, tower);
   if (naming.encoder->traits().log_items != nullptr && graph.node(tower).type().sequence)
     return ChooseKnownItems(model, tower, *naming.encoder, files);

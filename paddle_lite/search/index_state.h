@@ -39,9 +39,6 @@ using SharedIndex = std::shared_ptr<const IndexState>;
 
 // Once an index is shared, it is only read. A copy shares its vectors and its graph.
 struct IndexState {
-  // From this size on, an index gets a graph by default.
-  static constexpr int64_t kLargeSize = 50'000;
-
   IndexState(SharedModel source, Towers layers, Comparison how, NamedVectors embedded);
 
   int64_t size() const { return vectors.matrix.rows(); }
@@ -81,6 +78,9 @@ class IndexMaker {
   // `truncate` overrides the model's option.
   IndexMaker(SharedModel model, const IndexOptions& options, std::optional<bool> truncate = {});
 
+  Towers towers() const { return towers_; }
+  const Comparison& comparison() const { return comparison_; }
+
   // Without any files, it takes the model's own items. If there are none, the error ends with
   // `advice`.
   SharedIndex OfFilesOrKnownItems(const DataFiles& files,
@@ -105,6 +105,9 @@ SharedIndex WithGraph(const SharedIndex& index);
 SharedIndex JoinIndexes(const IndexState& index, const IndexState& more);
 SharedIndex WithNames(const IndexState& index, std::vector<std::string> names);
 SharedIndex WithTexts(const IndexState& index, const Inputs& samples);
+
+// It covers the weights and the vocabularies, and so does not depend on where the model came from.
+std::string FingerprintOf(const SharedModel& model);
 
 // Each of these does what api/search.h says of Load, Save and Update. docs/format.md describes the
 // file.

@@ -21,7 +21,12 @@
 
 namespace paddle_lite {
 
+class RequestContext;
 class SoftTargets;
+namespace schema {
+class TestRequest;
+class TrainRequest;
+}  // namespace schema
 
 // What tasks have measured on held-out samples, under names of their own. The lists of several
 // folds are joined.
@@ -106,8 +111,17 @@ class Task {
   // rows of a fine-tune for this task, or null if the files have no such rows.
   virtual SharedModel FitToTest(const TestFit& /*fit*/) const { return nullptr; }
 
+  // So is this. It runs the whole test, if the request's options are this task's own.
+  virtual std::optional<Report> TestInOwnWay(const schema::TestRequest& /*request*/,
+                                             const RequestContext& /*context*/) const {
+    return std::nullopt;
+  }
+
   // Training. These are asked of every task, which looks for its own losses.
 
+  // Changes a run's data and config before it starts, if the request's options are this task's own.
+  virtual void PrepareRun(const RequestContext& /*context*/, schema::TrainRequest& /*request*/,
+                          std::shared_ptr<const ConfigFile>& /*config*/) const {}
   // Lets a new model keep what it needs of its training data. `source` may be null.
   virtual void RecordTrainingData(const ModelState& /*model*/, BatchSource* /*source*/) const {}
   // Called once the weights are final. Returns whether the model's answers may have changed.

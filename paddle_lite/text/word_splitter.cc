@@ -147,6 +147,10 @@ void ForEachCharNgram(std::string_view word, const TextConfig& config, std::stri
 
 }  // namespace
 
+bool IsOfUnspacedScript(int32_t code) {
+  return IsUnspacedLetter(code, utf8proc_category(code), kLatestWordRules);
+}
+
 std::string_view TakeToken(std::string_view& text, TokensConfig::Unit unit, WordRules rules) {
   while (!text.empty()) {
     if (text[0] == '\r' || text[0] == '\n') {

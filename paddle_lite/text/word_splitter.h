@@ -22,6 +22,9 @@ enum class WordRules : uint8_t {
 };
 inline constexpr WordRules kLatestWordRules = WordRules::kVersion2;
 
+// Whether a letter is of a script that has no spaces between words.
+bool IsOfUnspacedScript(int32_t code);
+
 // Removes a language model's next token from the front of `text`, and returns it: a character; or a
 // word, a punctuation mark or a line break. Every line ending gives "\n". Empty at the end.
 std::string_view TakeToken(std::string_view& text, TokensConfig::Unit unit, WordRules rules);

@@ -37,6 +37,7 @@ struct CommandInfo {
   std::vector<OptionInfo> options;
   std::vector<OptionInfo> answer;  // Empty if its members depend on the model, as metrics do.
   bool is_served = false;          // Whether a server offers it.
+  bool writes = false;             // Whether a server needs its owner's leave to do so.
 };
 
 // A fault in one option of a request.

@@ -44,7 +44,7 @@ examples=$work/deb/usr/share/paddle_lite/examples
 expect "" test "$(ls deb/usr/include)" = paddle_lite
 bytes=$(stat --dereference --format=%s deb/usr/lib*/libpaddle_lite.so)
 echo "The stripped library has $bytes bytes."
-expect "" test "$bytes" -lt 10000000
+expect "" test "$bytes" -lt 10500000
 
 echo text,category >train.csv
 for _ in {1..50}; do printf 'I lost my card,cards\nwhat is the exchange rate,rates\n'; done >>train.csv

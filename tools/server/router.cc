@@ -113,6 +113,9 @@ void Router::Screen(const RequestHead& head) {
   }
   RequireOrRefuse((head.method == "HEAD" ? "GET" : head.method) == route->method, kMethodNotAllowed,
                   "{} expects {}, got {:.20}", route->path, route->method, head.method);
+  RequireOrRefuse(
+      options_.allows_writes || route->command == nullptr || !route->command->info.writes,
+      kForbidden, "{} changes a file, so the server needs --allow_writes", route->path);
 }
 
 void Router::Accept(const RequestHead& head, const std::string& body,

@@ -229,6 +229,8 @@ void SendInfo(ServedModel& model, const std::shared_ptr<Reply>& reply) {
       return job ? DescribeColumns(*job->runner) : Json();
     });
   }
+  if (routes.contains("/nearest"))
+    routes["/nearest"]["flags"] = model.options().commands.at("nearest").flags;
   if (routes.contains("/embed")) routes["/v1/embeddings"] = routes["/embed"];
   if (routes.contains("/rerank")) routes["/v1/rerank"] = routes["/rerank"];
   const auto count_tokens = [&](const GenerateOptions& prompt) {

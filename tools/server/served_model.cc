@@ -1,11 +1,19 @@
 #include "tools/server/served_model.h"
 
+#include <algorithm>
 #include <exception>
 #include <map>
 #include <random>
 #include <utility>
 
 namespace paddle_lite::server {
+namespace {
+
+bool TakesRows(const ServedCommand& command) {
+  return std::ranges::count(command.info.options, "input", &OptionInfo::name) > 0;
+}
+
+}  // namespace
 
 ServedModel::ServedModel(const ServerOptions& options, MemoryBudget& memory, Metrics& metrics)
     : options_(options.model),
@@ -42,6 +50,7 @@ void ServedModel::CheckFlags() {
   std::map<std::string, std::exception_ptr> faults;  // By flag.
   for (const auto& [name, command] : options_.commands) {
     try {
+      if (!TakesRows(command)) continue;
       if (!command.flags.empty()) Prepare(command);
       for (const std::string& flag : command.flags) faults[flag] = nullptr;
     } catch (const Error&) {
@@ -55,6 +64,7 @@ void ServedModel::CheckFlags() {
 }
 
 std::optional<RowJob> ServedModel::Prepare(const ServedCommand& command) {
+  if (!TakesRows(command)) return std::nullopt;
   return session_.Start(Request(command.defaults).Set("input", R"([""])"));
 }
 

@@ -36,6 +36,7 @@ struct ServerOptions {
   int port = 8080;
   std::vector<std::string> allowed_hosts;
   std::string api_key;  // Empty if none is needed.
+  bool allows_writes = false;
   Limits limits;
   ModelOptions model;
   std::function<void(const std::string& url)> on_ready;

@@ -21,6 +21,7 @@ DEFINE_string(allowed_hosts, "",
 DEFINE_string(
     api_key_file, "",
     "A file with the key that requests need. By default, the key is PADDLE_LITE_API_KEY.");
+DEFINE_bool(allow_writes, false, "Let clients add, replace and remove the documents of --index.");
 DEFINE_int32(max_body_mb, kDefaultLimits.body_bytes >> 20,
              "The limit on a request's body, in MiB.");
 DEFINE_int64(max_tokens, kDefaultLimits.tokens,
@@ -114,6 +115,7 @@ Answer RunServe(const GivenOptions& given) {
                  .port = InRange("port", FLAGS_port, 0, 65'535),
                  .allowed_hosts = SplitAtCommas(FLAGS_allowed_hosts),
                  .api_key = ReadApiKey(),
+                 .allows_writes = FLAGS_allow_writes,
                  .limits = LimitsFromFlags(),
                  .model = ModelOptionsFrom(given),
                  .on_ready =
@@ -136,6 +138,7 @@ Command ServeCommand(bool with_help) {
       if (!option.is_server_flag) continue;
       if (option.name == "batch_size")
         option.default_value = std::to_string(server::ModelOptions().sequences);
+      option.is_required = false;
       option.help = fmt::format("For /{}: {}", command, option.help);
       const auto known = std::ranges::find(info.options, option.name, &OptionInfo::name);
       if (known == info.options.end()) {
@@ -147,8 +150,8 @@ Command ServeCommand(bool with_help) {
   }
   return {info,
           RunServe,
-          {"host", "port", "allowed_hosts", "api_key_file", "max_body_mb", "max_tokens",
-           "memory_mb", "max_queue", "max_connections", "client_timeout"}};
+          {"host", "port", "allowed_hosts", "api_key_file", "allow_writes", "max_body_mb",
+           "max_tokens", "memory_mb", "max_queue", "max_connections", "client_timeout"}};
 }
 
 }  // namespace paddle_lite::trainer

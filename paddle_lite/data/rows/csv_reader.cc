@@ -82,6 +82,13 @@ class CsvReader : public RowReader {
     return has_header_ ? first_row_ : std::vector<std::string>();
   }
 
+  std::vector<std::pair<std::string, std::string>> Members() const override {
+    std::vector<std::pair<std::string, std::string>> members;
+    for (size_t i = 0; has_header_ && i < first_row_.size(); ++i)
+      members.emplace_back(first_row_[i], JsonString(parser_.fields()[i]));
+    return members;
+  }
+
   bool MayBeEuropean() const override {
     return parser_.separator() != ',' && parser_.separator() != kListMark;
   }

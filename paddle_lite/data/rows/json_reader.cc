@@ -117,6 +117,11 @@ class JsonReader : public RowReader {
     return names;
   }
 
+  std::vector<std::pair<std::string, std::string>> Members() const override {
+    const auto members = MembersAsWritten(object_);
+    return {members.begin(), members.end()};
+  }
+
  private:
   // Makes each column optional that this row lacks and another row has.
   void AllowAbsentKeys() {

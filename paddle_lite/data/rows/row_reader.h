@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "paddle_lite/config/data_settings.h"
@@ -46,6 +47,9 @@ class RowReader {
 
   // The names of all the file's columns, once a row has been read. Empty if they have none.
   virtual std::vector<std::string> ColumnNames() const { return {}; }
+  // All the columns of the row that was just read: each one's name, and its value as JSON. Empty if
+  // they have no names.
+  virtual std::vector<std::pair<std::string, std::string>> Members() const { return {}; }
   // Whether something else than a comma separates the fields, as where commas are decimal marks.
   virtual bool MayBeEuropean() const { return false; }
   // Whether the row that was just read is called a total, as are any after it.

@@ -191,16 +191,6 @@ bool NamesAnotherFormat(const std::string& ending) {
   return !ending.empty() && kEndings.find(ending + ' ') != std::string_view::npos;
 }
 
-// The steps of its longest column, and the further windows of its long texts.
-int64_t TokensInBatch(const Batch& batch) {
-  int64_t tokens = 0;
-  for (const Column& column : batch.columns) {
-    if (!column.offsets.empty()) tokens = std::max<int64_t>(tokens, column.offsets.back());
-  }
-  for (const LongText& text : batch.long_texts) tokens += std::ssize(text.rest);
-  return tokens;
-}
-
 }  // namespace
 
 AnswerDestination AnswerDestination::File(const std::filesystem::path& path, const Notice& notice) {

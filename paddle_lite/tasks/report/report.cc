@@ -120,6 +120,14 @@ OrderedJson WithoutDetails(OrderedJson object) {
   return object;
 }
 
+std::string TextOfMetrics(const Evaluation& evaluation) {
+  std::string text;
+  for (const auto& [name, value] : evaluation.metrics)
+    text += std::isnan(value) ? fmt::format("  {} undefined", name)
+                              : fmt::format("  {} {:.4f}", name, value);
+  return text;
+}
+
 }  // namespace
 
 OrderedJson ToJson(const Evaluation& evaluation) {
@@ -129,21 +137,21 @@ OrderedJson ToJson(const Evaluation& evaluation) {
 }
 
 std::string ToText(const Evaluation& evaluation) {
-  std::string text = fmt::format("{} loss {:.4f}", evaluation.data, evaluation.loss);
-  for (const auto& [name, value] : evaluation.metrics)
-    text += std::isnan(value) ? fmt::format("  {} undefined", name)
-                              : fmt::format("  {} {:.4f}", name, value);
-  return text;
+  return fmt::format("{} loss {:.4f}{}", evaluation.data, evaluation.loss,
+                     TextOfMetrics(evaluation));
 }
 
 std::string ToTextWithSamples(const Evaluation& evaluation) {
   return fmt::format("{}  samples {}", ToText(evaluation), evaluation.samples);
 }
 
-Report::Report(Evaluation evaluation)
+Report::Report(Evaluation evaluation, bool has_loss)
     : evaluation_(std::move(evaluation)),
+      has_loss_(has_loss),
       scores_(evaluation_.metrics),
-      summary_(ToTextWithSamples(evaluation_) + '\n') {}
+      summary_(has_loss ? ToTextWithSamples(evaluation_) + '\n'
+                        : fmt::format("{}{}  samples {}\n", evaluation_.data,
+                                      TextOfMetrics(evaluation_), evaluation_.samples)) {}
 
 void Report::SetBaseline(const std::string& guess,
                          std::vector<std::pair<std::string, double>> metrics) {
@@ -216,6 +224,7 @@ void Report::AddCharts(std::string_view title, std::string_view explanation,
 
 OrderedJson Report::Json() const {
   OrderedJson json = ToJson(evaluation_);
+  if (!has_loss_) json.erase("loss");
   json.update(WithoutDetails(json_));
   for (OrderedJson& part : json) {
     if (!part.is_array()) continue;
@@ -239,7 +248,7 @@ std::string Report::Page(std::string_view title) const {
                     {"trivial", value_in(baseline_)}});
   };
   for (const auto& [name, value] : scores_) add_row(name, value);
-  add_row("loss", evaluation_.loss);
+  if (has_loss_) add_row("loss", evaluation_.loss);
   ReportTable scores{
       .title = "Scores",
       .explanation = fmt::format("On {} samples.{}", evaluation_.samples,

@@ -50,7 +50,8 @@ OrderedJson TextChanges(std::string_view expected, std::string_view text);
 // starts with '_' is a detail, which the JSON answer leaves out.
 class Report {
  public:
-  explicit Report(Evaluation evaluation);
+  // Some tests, such as that of a search, have metrics but no loss.
+  explicit Report(Evaluation evaluation, bool has_loss = true);
 
   // A trivial guess, in words, and its metrics.
   void SetBaseline(const std::string& guess, std::vector<std::pair<std::string, double>> metrics);
@@ -80,6 +81,7 @@ class Report {
 
  private:
   Evaluation evaluation_;
+  bool has_loss_;
   std::string guess_;
   std::vector<std::pair<std::string, double>> baseline_;
   std::vector<std::pair<std::string, double>> scores_;  // By their labels.

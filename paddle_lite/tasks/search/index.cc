@@ -1,6 +1,7 @@
 #include "paddle_lite/model/saved_work.h"
 #include "paddle_lite/search/index_state.h"
 #include "paddle_lite/tasks/command.h"
+#include "paddle_lite/tasks/search/open_store.h"
 #include "proto/requests/search.pb.h"
 
 namespace paddle_lite {
@@ -9,7 +10,7 @@ namespace {
 SharedIndex WithGraphIfWanted(const schema::IndexRequest& request, const RequestContext& context,
                               const SharedIndex& index) {
   const bool is_wanted =
-      request.has_approximate() ? request.approximate() : index->size() >= IndexState::kLargeSize;
+      request.has_approximate() ? request.approximate() : index->size() >= Hnsw::kLargeSize;
   if (index->graph != nullptr || !is_wanted) return index;
   context.Log(fmt::format("building a graph of {} candidates", index->size()));
   return WithGraph(index);
@@ -47,6 +48,16 @@ SharedIndex WriteRequestedIndex(const schema::IndexRequest& request,
 }
 
 CommandResult RunIndex(const schema::IndexRequest& request, RequestContext& context) {
+  const std::string& written = request.output().empty() ? request.index() : request.output();
+  if (written.empty()) {
+    throw RequestError(RequestError::Kind::kMissing, "output",
+                       "index needs --output, the file to write; or --index, a store to change");
+  }
+  if (NamesStore(written, context)) return ChangeStore(request, context);
+  Require(!request.output().empty(),
+          "to add to a plain index, give --output too; it may be the same file");
+  Require(request.remove().empty(),
+          "only a store's documents can be removed; make one with --output=docs.db");
   RequireNoOtherWork(request.output(), SavedWork::kIndex);  // Before the long work of embedding.
   const SharedIndex index = WriteRequestedIndex(request, context);
   schema::IndexAnswer answer;

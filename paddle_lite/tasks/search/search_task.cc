@@ -13,6 +13,7 @@
 #include "paddle_lite/search/towers.h"
 #include "paddle_lite/search/vector_set.h"
 #include "paddle_lite/tasks/metrics.h"
+#include "paddle_lite/tasks/search/judged_queries.h"
 #include "paddle_lite/tasks/search/two_towers.h"
 #include "paddle_lite/tasks/task.h"
 
@@ -282,6 +283,16 @@ class SearchTask : public Task {
   }
 
   SharedModel FitToTest(const TestFit& fit) const override { return AsTwoTowers(fit); }
+
+  std::optional<Report> TestInOwnWay(const schema::TestRequest& request,
+                                     const RequestContext& context) const override {
+    return TestStore(request, context);
+  }
+
+  void PrepareRun(const RequestContext& context, schema::TrainRequest& request,
+                  std::shared_ptr<const ConfigFile>& config) const override {
+    if (!request.index().empty()) MineHardNegatives(context, request, config);
+  }
 
   void RecordTrainingData(const ModelState& model, BatchSource* source) const override {
     ItemCatalog::Record(model.graph, source, NoticeOf(model.options));

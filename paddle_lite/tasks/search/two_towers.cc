@@ -29,15 +29,27 @@ std::vector<ColumnRef> ColumnsOfPairs(const Graph* other) {
   return {{"query"}, {"answer"}};
 }
 
+}  // namespace
+
 void SetTowersColumn(const ColumnRef& column, LayerConfig& text) {
-  SubwordsConfig& subwords = *text.mutable_data()->mutable_subwords();
-  subwords.clear_pair_column();
-  column.position > 0 ? subwords.set_position(column.position) : subwords.set_column(column.name);
+  const auto set = [&](auto* block) {
+    column.position > 0 ? block->set_position(column.position) : block->set_column(column.name);
+  };
+  DataLayerConfig& data = *text.mutable_data();
+  if (data.has_text()) {
+    TextConfig& block = *data.mutable_text();
+    block.clear_column();
+    block.clear_position();
+    return column.position > 0 ? block.add_position(column.position)
+                               : block.add_column(column.name);
+  }
+  if (data.has_tokens()) return set(data.mutable_tokens());
+  data.mutable_subwords()->clear_pair_column();
+  set(data.mutable_subwords());
 }
 
-// Appends a copy of each layer that the search vector comes from, which shares its parameters.
-void AppendAnswerTower(const Graph& graph, ModelConfig& network) {
-  const Plan plan(graph, {{graph.Find(kSearchLayer)}});
+void AppendTower(const Graph& graph, int tower, const std::string& prefix, ModelConfig& network) {
+  const Plan plan(graph, {{tower}});
   std::set<int> needed;
   std::set<int> with_parameters;
   for (size_t i = 0; i < plan.nodes.size(); ++i) {
@@ -48,15 +60,17 @@ void AppendAnswerTower(const Graph& graph, ModelConfig& network) {
   }
   for (const int index : needed) {
     LayerConfig& copy = *network.add_layer() = graph.config().proto().model().layer(index);
-    if (with_parameters.contains(index)) copy.set_share(copy.name());
-    copy.mutable_name()->insert(0, kAnswerPrefix);
-    for (std::string& input : *copy.mutable_input()) input.insert(0, kAnswerPrefix);
+    if (with_parameters.contains(index) && !copy.has_share()) {
+      copy.set_share(copy.name());
+      copy.clear_frozen();
+      copy.clear_learning_rate_scale();
+    }
+    copy.mutable_name()->insert(0, prefix);
+    for (std::string& input : *copy.mutable_input()) input.insert(0, prefix);
     if (copy.data().subwords().has_token_types_of())
-      copy.mutable_data()->mutable_subwords()->mutable_token_types_of()->insert(0, kAnswerPrefix);
+      copy.mutable_data()->mutable_subwords()->mutable_token_types_of()->insert(0, prefix);
   }
 }
-
-}  // namespace
 
 SharedModel AsTwoTowers(const TestFit& fit) {
   constexpr float kUsualScale = 20;
@@ -68,8 +82,9 @@ SharedModel AsTwoTowers(const TestFit& fit) {
   const SearchPrompts prompts = PromptsOf(graph);
   TrainerConfig config = WithPrompt(fit.model, prompts.query)->graph.config().proto();
   ModelConfig& network = *config.mutable_model();
-  AppendAnswerTower(WithPrompt(fit.model, prompts.document)->graph, network);
   const std::string prefix = kAnswerPrefix;
+  const SharedModel of_answers = WithPrompt(fit.model, prompts.document);
+  AppendTower(of_answers->graph, of_answers->graph.Find(kSearchLayer), prefix, network);
   SetTowersColumn(columns[0], *FindLayerNamed(network, kTextLayer));
   SetTowersColumn(columns[1], *FindLayerNamed(network, prefix + kTextLayer));
   InBatchSoftmaxConfig& loss =
