@@ -21,6 +21,7 @@ from paddle_lite._outputs import (
     to_frame,
 )
 from paddle_lite._requests import make_request, new_session, options_of, run_in
+from paddle_lite._store import Store
 from paddle_lite._table import Data, Table, is_frame, to_field
 
 if TYPE_CHECKING:
@@ -185,6 +186,10 @@ class Model:
     def load_index(self, path: str | os.PathLike[str]) -> "Index":
         """Opens an index that this model made."""
         return Index(self, _native.Index.load(self._native, path))
+
+    def store(self, path: str | os.PathLike[str]) -> Store:
+        """Opens a store of documents that this model made, or creates an empty one."""
+        return Store(self._native, path)
 
     def search(
         self,

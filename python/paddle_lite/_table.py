@@ -70,6 +70,21 @@ def _to_json_value(value: Any) -> Any:
     return to_field(value.read_bytes() if isinstance(value, Path) else value)
 
 
+def to_json(value: Any) -> str:
+    """Unlike a table's cells, its values keep their types. Dates become their texts."""
+
+    def plain(each: Any) -> Any:
+        if isinstance(each, Mapping):
+            return {str(name): plain(inner) for name, inner in each.items()}
+        if isinstance(each, list | tuple | set | np.ndarray):
+            return [plain(item) for item in each]
+        if _is_missing(each):
+            return None
+        return each.item() if isinstance(each, np.number | np.bool_) else each
+
+    return json.dumps(plain(value), ensure_ascii=False, default=str)
+
+
 def _to_array(values: Any) -> NDArray[Any]:
     """An array with a sample on each row. It has either numbers or Python objects."""
     if isinstance(values, Mapping):  # DataFrame.to_dict gives each column so.

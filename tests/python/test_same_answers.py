@@ -28,6 +28,10 @@ SERIES = [{"time": i, "value": round(10 + math.sin(i * math.pi / 4), 3)} for i i
 MESSAGES = [{"role": "user", "content": "the cat"}]
 SAMPLED = {"messages": MESSAGES, "seed": 3, "temperature": 1}
 EMBEDDER = TINY / "bert_sentences"
+DOCUMENTS = [
+    {"id": "mat", "text": "the cat sat on the mat", "lang": "en"},
+    {"id": "x", "text": "ein Hund", "lang": "de"},
+]
 
 # A model or the name of its fixture, a command, and its options.
 REQUESTS = {
@@ -83,6 +87,18 @@ REQUESTS = {
     "test": ("table_model", "test", {"test_data": PRICES}),
     "export": ("table_model", "export", {"output": "small.safetensors", "dtype": "f16"}),
     "index": ("recommender", "index", {"output": "items.safetensors"}),
+    "index_documents": (EMBEDDER, "index", {"index": "docs.db", "candidates": TEXTS}),
+    "search_documents": (
+        EMBEDDER,
+        "nearest",
+        {"index": "docs.db", "input": TEXTS, "where": {"lang": "en"}, "highlight": True},
+    ),
+    "get": (EMBEDDER, "get", {"index": "docs.db", "ids": ["mat", "none"]}),
+    "test_search": (
+        EMBEDDER,
+        "test",
+        {"index": "docs.db", "test_data": [{"query": "cat", "relevant": ["mat"]}]},
+    ),
     "train": (
         None,
         "train",
@@ -165,7 +181,9 @@ def by_python(model, command, options):
 
 
 def by_http(model, command, options):
-    with Server(model) as server:
+    options = dict(options)
+    flags = [f"--index={options.pop('index')}", "--allow_writes"] if "index" in options else []
+    with Server(model, *flags) as server:
         answer = server.ask(f"/{command}", options)
     # These two routes keep the shape of Text Embeddings Inference, which is the list alone.
     if command == "tokenize":
@@ -190,13 +208,19 @@ def test_every_interface_gives_the_same_answer(case, hosts, request, tmp_path, m
     interfaces = {"C++": partial(by_host, hosts / "run_cc"), "C": partial(by_host, hosts / "run_c")}
     interfaces["Python"] = by_python
     local = {option["name"] for option in commands()[command]["options"] if option["local"]}
-    if commands()[command]["served"] and local.isdisjoint(options):
+    if commands()[command]["served"] and (local - {"index"}).isdisjoint(options):
         interfaces["HTTP"] = by_http
 
-    expected = comparable(by_command(model, command, options))
+    def answer_of(ask):
+        if "index" in options:  # Each interface starts from the same store.
+            Path("docs.db").unlink(missing_ok=True)
+            paddle_lite.run("index", model=model, output="docs.db", candidates=DOCUMENTS)
+        return comparable(ask(model, command, options))
+
+    expected = answer_of(by_command)
     assert any(expected.values())
     for name, ask in interfaces.items():
-        assert comparable(ask(model, command, options)) == expected, name
+        assert answer_of(ask) == expected, name
 
 
 def test_every_served_command_is_compared():

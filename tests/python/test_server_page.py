@@ -4,6 +4,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
+import paddle_lite
 from programs import DECODER, TINY, Server, generate
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -11,9 +12,9 @@ expect.set_options(timeout=60_000)
 
 
 @contextmanager
-def page_of(browser, model, **options):
+def page_of(browser, model, *flags, **options):
     """It checks that the page has no error, and loads nothing from elsewhere."""
-    with Server(model, **options) as server, browser.new_page() as page:
+    with Server(model, *flags, **options) as server, browser.new_page() as page:
         errors, urls = [], []
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: urls.append(request.url))
@@ -45,6 +46,17 @@ def test_an_image_is_uploaded(browser):
         page.get_by_label("image").set_input_files(TINY / "0.png")
         page.get_by_role("button", name="Run").click()
         expect(page.get_by_role("row")).to_have_count(3)
+
+
+def test_a_store_has_a_search_box_and_its_hits_stay_text(browser, tmp_path):
+    model = TINY / "bert_sentences"
+    document = {"id": MARKUP, "title": MARKUP, "text": f"\U0001f408 {MARKUP} two cats"}
+    paddle_lite.load(model).store(tmp_path / "docs.db").add(document)
+    with page_of(browser, model, f"--index={tmp_path}/docs.db") as page:
+        page.get_by_role("searchbox").fill("cat")
+        page.keyboard.press("Enter")
+        expect(page.locator("article p")).to_have_text(document["text"])
+        expect(page.locator("mark")).to_have_text("cats")
 
 
 def test_a_refusal_is_shown(browser, table_model):
