@@ -33,3 +33,5 @@ target_link_libraries(benchmark_peak PRIVATE paddle_lite_options)
 
 add_executable(paddle_lite_search EXCLUDE_FROM_ALL benchmark/search.cc)
 target_link_libraries(paddle_lite_search PRIVATE paddle_lite_options paddle_lite)
+add_executable(paddle_lite_store EXCLUDE_FROM_ALL benchmark/store.cc)
+target_link_libraries(paddle_lite_store PRIVATE paddle_lite_options paddle_lite)
