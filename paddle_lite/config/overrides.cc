@@ -79,8 +79,9 @@ std::shared_ptr<const ConfigFile> WithOverrides(std::shared_ptr<const ConfigFile
   TrainerConfig merged = config->proto();
   MergeOver(settings, merged);
   std::map<int, int> changed_layers = MergeLayers(*changes, *merged.mutable_model());
+  TensorMap published = config->published_tensors();
   return std::make_shared<ConfigFile>(
-      std::move(config), std::move(merged), std::vector<int>(), TensorMap(),
+      std::move(config), std::move(merged), std::vector<int>(), std::move(published),
       ConfigFile::Overrides{std::move(changes), std::move(changed_layers)});
 }
 

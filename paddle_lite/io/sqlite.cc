@@ -19,7 +19,6 @@ namespace paddle_lite {
 namespace {
 
 constexpr std::chrono::milliseconds kPollForLock(1);
-constexpr std::chrono::minutes kLongestWaitForLock(10);
 
 // The files that this process has connections to, by their device and inode.
 struct OpenDatabases {
@@ -44,9 +43,9 @@ bool HasLog(const std::filesystem::path& path) {
 
 // SQLite's own handler backs off to 100 ms, and would miss the gaps between a long job's
 // transactions.
-int WaitForLock(void* /*data*/, int attempts) {
+int WaitForLock(void* longest_wait, int attempts) {
   std::this_thread::sleep_for(kPollForLock);
-  return attempts < kLongestWaitForLock / kPollForLock ? 1 : 0;
+  return attempts < *static_cast<std::chrono::seconds*>(longest_wait) / kPollForLock ? 1 : 0;
 }
 
 }  // namespace
@@ -121,7 +120,7 @@ Database::Database(const std::filesystem::path& path, bool creates) : name_(path
                                       {SQLITE_DBCONFIG_ENABLE_TRIGGER, 0},
                                       {SQLITE_DBCONFIG_ENABLE_VIEW, 0}})
     Check(LAZY_FUNCTION(sqlite3_db_config)(connection_.get(), option, value, nullptr));
-  Check(LAZY_FUNCTION(sqlite3_busy_handler)(connection_.get(), WaitForLock, nullptr));
+  Check(LAZY_FUNCTION(sqlite3_busy_handler)(connection_.get(), WaitForLock, &longest_wait_));
   id_ = IdOfRegularFile(path_);
   if (id_) open.files.insert(*id_);
 }
@@ -171,8 +170,8 @@ bool Database::IsReplaced() const {
 
 void Database::Check(int result) const {
   if (result == SQLITE_OK) return;
-  Require(result != SQLITE_BUSY, "{}: another writer has kept it locked for {} minutes", name_,
-          kLongestWaitForLock.count());
+  Require(result != SQLITE_BUSY, "{}: another writer has kept it locked for {} seconds; try again",
+          name_, longest_wait_.count());
   const int cause = LAZY_FUNCTION(sqlite3_system_errno)(connection_.get());
   const bool has_cause = cause != 0 && (result == SQLITE_CANTOPEN || result == SQLITE_IOERR);
   Fail("{}: {}{}", name_, LAZY_FUNCTION(sqlite3_errmsg)(connection_.get()),
@@ -197,7 +196,8 @@ void Database::StartLog() {
   // SQLite does not wait for the lock that this needs.
   const FileLock creation = FileLock::OnFolder(path_.parent_path());
   int result = SQLITE_BUSY;
-  for (int attempts = 0; result == SQLITE_BUSY && (attempts == 0 || WaitForLock({}, attempts) != 0);
+  for (int attempts = 0;
+       result == SQLITE_BUSY && (attempts == 0 || WaitForLock(&longest_wait_, attempts) != 0);
        ++attempts) {
     result = LAZY_FUNCTION(sqlite3_exec)(connection_.get(), "PRAGMA journal_mode = WAL", nullptr,
                                          nullptr, nullptr);

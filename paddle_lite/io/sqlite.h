@@ -1,6 +1,7 @@
 // A thin layer over SQLite. Its errors are thrown, with the file's name.
 #pragma once
 
+#include <chrono>
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
@@ -98,6 +99,7 @@ class Database {
   void Read(const std::function<void()>& body);
   // Waits for any other writer. If this throws, none of the body's changes is made.
   void Write(const std::function<void()>& body);
+  void set_longest_wait(std::chrono::seconds wait) { longest_wait_ = wait; }
   // Gives a new file its write-ahead log.
   void StartLog();
 
@@ -115,6 +117,7 @@ class Database {
   std::string name_;
   std::filesystem::path path_;  // Absolute.
   std::optional<FileId> id_;
+  std::chrono::seconds longest_wait_ = std::chrono::minutes(10);  // For another writer.
   // It is set if the file is read without locks, and so must not change.
   std::optional<std::filesystem::file_time_type> frozen_at_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_{nullptr, nullptr};

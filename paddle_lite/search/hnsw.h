@@ -72,6 +72,7 @@ class Hnsw {
   // Adds slots. They are outside the graph, unless `are_inside`.
   void Grow(int32_t size, bool are_inside = false);
   void SetInside(int32_t node, bool is_inside);
+  void SetCentre(std::vector<float> centre) { codes_.SetCentre(std::move(centre)); }
   void SetEntry(int32_t node) { entry_ = node; }
   void SetCode(int32_t node, VectorCode code);
   // For each of the node's levels from 0, `lists` has a count and then the neighbours. Returns

@@ -50,6 +50,14 @@ HnswGraph::HnswGraph(std::span<const float> vectors, int64_t width, const HnswLi
   Require(std::ranges::all_of(vectors, [](float value) { return std::isfinite(value); }),
           "approximate search needs finite vectors, got NaN or infinity");
   long_rows_ = FindLongRows(vectors, width, needs_node);
+  std::vector<double> mean(width);
+  const auto usual_rows = static_cast<double>(
+      std::count(needs_node.begin(), needs_node.end(), true) - std::ssize(long_rows_));
+  for (int32_t row = 0; row < rows; ++row) {
+    if (!needs_node[row] || std::ranges::binary_search(long_rows_, row)) continue;
+    for (int64_t i = 0; i < width; ++i) mean[i] += vectors[row * width + i] / usual_rows;
+  }
+  graph_.SetCentre({mean.begin(), mean.end()});
   Restore(start, needs_node);
   for (const int32_t row : long_rows_) needs_node[row] = false;
   std::vector<int32_t> new_nodes;
@@ -61,10 +69,10 @@ HnswGraph::HnswGraph(std::span<const float> vectors, int64_t width, const HnswLi
   graph_.Grow(static_cast<int32_t>(rows_.size()));
   // A long row has a node if it did not count as long when that part of the graph was built.
   const std::vector<float> zeros(width);
-  std::vector<int8_t> code(graph_.codes().code_size());
+  std::vector<int8_t> code;
   for (int32_t node = 0; node < graph_.size(); ++node) {
     const bool is_long = std::ranges::binary_search(long_rows_, rows_[node]);
-    VectorCodes::Encode(is_long ? zeros : VectorOf(rows_[node]), code);
+    graph_.codes().Encode(is_long ? zeros : VectorOf(rows_[node]), code);
     graph_.SetCode(node, code);
   }
   graph_.Insert(new_nodes, threads);
@@ -111,8 +119,7 @@ HnswLinks HnswGraph::Links() const {
 
 void HnswGraph::Search(std::span<const float> query, int64_t count, int64_t ef, Scratch& scratch,
                        std::vector<std::pair<float, int32_t>>& best) const {
-  scratch.code.resize(graph_.codes().code_size());
-  VectorCodes::Encode(query, scratch.code);
+  graph_.codes().Encode(query, scratch.code);
   graph_.Search({scratch.code, std::max(count, ef)}, scratch.walk);
   std::vector<ScoredNode>& found = scratch.walk.best;
   std::erase_if(found, [&](const ScoredNode& each) {

@@ -75,7 +75,9 @@ NamedVectors EmbedCandidateFiles(const SharedModel& model, int tower, const Data
   for (const std::filesystem::path& path : files.paths) {
     std::error_code absent;
     Require(TextInput(graph, tower) == nullptr || !is_directory(path, absent) ||
-                InputsOf(graph, tower).size() > 1,
+                std::ranges::any_of(
+                    InputsOf(graph, tower),
+                    [](const Node* input) { return input->config->data().has_image(); }),
             "{0}: a folder of documents is searched through a store; make one with `index "
             "--candidates={0} --output=docs.db`",
             path.string());

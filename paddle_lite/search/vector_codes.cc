@@ -17,12 +17,17 @@ namespace {
 struct CodeScale {
   float step = 0;
   float norm = 0;
+  float offset = 0;  // Two codes' offsets add up to the centre's part in their dot product.
 };
 
 CodeScale ScaleOfCode(VectorCode code) {
-  std::array<float, 2> floats{};
+  std::array<float, 3> floats{};
   std::memcpy(floats.data(), code.last(sizeof floats).data(), sizeof floats);
-  return {floats[0], floats[1]};
+  return {floats[0], floats[1], floats[2]};
+}
+
+float ToFiniteFloat(double value) {
+  return static_cast<float>(std::clamp<double>(value, -FLT_MAX, FLT_MAX));
 }
 
 }  // namespace
@@ -31,38 +36,43 @@ VectorCodes::VectorCodes(int64_t width)
     : width_(width), table_(RoundUp(width, cpu::kByteDotUnit) + int64_t{sizeof(CodeScale)}) {
   Require(width > 0 && width <= kMaxWidth, "expected vectors of 1 to {} values, got {}", kMaxWidth,
           width);
+  centre_.resize(width);
 }
 
-void VectorCodes::Encode(std::span<const float> vector, std::span<int8_t> code) {
-  float largest = 0;
+void VectorCodes::Encode(std::span<const float> vector, std::vector<int8_t>& code) const {
+  double largest = 0;
   double squares = 0;
-  for (const float value : vector) {
-    largest = std::max(largest, std::abs(value));
-    squares += double{value} * value;
+  double offset = 0;
+  for (size_t i = 0; i < vector.size(); ++i) {
+    const double difference = double{vector[i]} - centre_[i];
+    largest = std::max(largest, std::abs(difference));
+    squares += difference * difference;
+    offset += centre_[i] * (difference + centre_[i] / 2.0);
   }
-  const CodeScale scale{largest / INT8_MAX,
-                        static_cast<float>(std::min<double>(std::sqrt(squares), FLT_MAX))};
-  const double factor = largest > 0 ? INT8_MAX / double{largest} : 0;
-  std::ranges::fill(code, 0);
+  const CodeScale scale{ToFiniteFloat(largest / INT8_MAX), ToFiniteFloat(std::sqrt(squares)),
+                        ToFiniteFloat(offset)};
+  const double factor = largest > 0 ? INT8_MAX / largest : 0;
+  code.assign(code_size(), 0);
   for (size_t i = 0; i < vector.size(); ++i)
-    code[i] = static_cast<int8_t>(std::lrint(vector[i] * factor));
-  std::memcpy(code.last(sizeof scale).data(), &scale, sizeof scale);
+    code[i] = static_cast<int8_t>(std::lrint((double{vector[i]} - centre_[i]) * factor));
+  std::memcpy(&code[code.size() - sizeof scale], &scale, sizeof scale);
 }
 
 bool VectorCodes::IsValid(VectorCode code) const {
-  return std::ssize(code) == code_size() && std::isfinite(ScaleOfCode(code).step) &&
-         std::isfinite(ScaleOfCode(code).norm);
+  if (std::ssize(code) != code_size()) return false;
+  const CodeScale scale = ScaleOfCode(code);
+  return std::isfinite(double{scale.step} + scale.norm + scale.offset);
 }
 
 void VectorCodes::Score(VectorCode query, std::span<const int32_t> rows, float* scores) const {
   if (rows.empty()) return;
   cpu::ByteDots(query.first(query.size() - sizeof(CodeScale)), table_[0].data(), code_size(), rows,
                 scores);
-  const double query_step = ScaleOfCode(query).step;
+  const CodeScale a = ScaleOfCode(query);
   // In doubles the product cannot overflow, so no score is NaN.
   for (size_t i = 0; i < rows.size(); ++i) {
-    const double score = scores[i] * query_step * ScaleOfCode(table_[rows[i]]).step;
-    scores[i] = static_cast<float>(std::clamp<double>(score, -FLT_MAX, FLT_MAX));
+    const CodeScale b = ScaleOfCode(table_[rows[i]]);
+    scores[i] = ToFiniteFloat(double{scores[i]} * a.step * b.step + a.offset + b.offset);
   }
 }
 
@@ -71,10 +81,9 @@ float VectorCodes::Margin(VectorCode query, int32_t row, bool is_certain) const 
   const CodeScale b = ScaleOfCode(table_[row]);
   // Rounding moves each value by at most half a step, with a standard deviation of 0.29 steps.
   const auto width = static_cast<double>(width_);
-  const double first_order = double{a.norm} * b.step + double{b.norm} * a.step;
-  const double margin =
-      is_certain ? first_order * std::sqrt(width) / 2 + width * a.step * b.step / 2 : first_order;
-  return static_cast<float>(std::min<double>(margin, FLT_MAX));
+  double margin = double{a.norm} * b.step + double{b.norm} * a.step;
+  if (is_certain) margin = (margin * std::sqrt(width) + width * a.step * b.step) / 2;
+  return ToFiniteFloat(margin + 4.0 * FLT_EPSILON * std::abs(double{a.offset} + b.offset));
 }
 
 float DotProduct(std::span<const float> a, std::span<const float> b) {

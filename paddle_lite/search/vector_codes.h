@@ -2,14 +2,17 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
+#include <vector>
 
 #include "paddle_lite/search/row_table.h"
 
 namespace paddle_lite {
 
-// A vector's code is the vector rounded to a byte for each value, followed by the step between two
-// bytes and its norm as floats. A search waits on memory, so with codes it reads a quarter as much,
-// and needs exact scores only for its best.
+// A vector's code is its difference from a centre, rounded to a byte for each value. Three floats
+// follow: the step between two bytes, the difference's norm, and what the centre adds to a dot
+// product. A search waits on memory, so with codes it reads a quarter as much, and needs exact
+// scores only for its best.
 using VectorCode = std::span<const int8_t>;
 
 // A table of codes.
@@ -25,8 +28,11 @@ class VectorCodes {
   std::span<int8_t> operator[](int64_t row) const { return table_[row]; }
   void Reserve(int64_t rows, bool is_dense) { table_.Reserve(rows, is_dense); }
 
+  // It is zero at first. Some models' vectors all point nearly one way, and around their mean the
+  // bytes go to what tells them apart. Earlier codes become invalid.
+  void SetCentre(std::vector<float> centre) { centre_ = std::move(centre); }
   // The vector must be finite.
-  static void Encode(std::span<const float> vector, std::span<int8_t> code);
+  void Encode(std::span<const float> vector, std::vector<int8_t>& code) const;
   // Whether these bytes, which may come from a damaged file, can be used as a code.
   bool IsValid(VectorCode code) const;
 
@@ -38,6 +44,7 @@ class VectorCodes {
 
  private:
   int64_t width_;
+  std::vector<float> centre_;
   RowTable<int8_t> table_;
 };
 

@@ -3,7 +3,7 @@
 import json
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -54,6 +54,7 @@ class Store:
 
     def __init__(self, model: _native.Model, path: str | os.PathLike[str]) -> None:
         self._path = Path(path).absolute()
+        self._model = model
         self._session = new_session(model)
         self._lock = threading.Lock()
         if not self._path.exists() and self._path.suffix.lower() not in _STORE_ENDINGS:
@@ -64,6 +65,9 @@ class Store:
 
     def __len__(self) -> int:
         return int(self._run("get")["documents"])
+
+    def __iter__(self) -> Iterator[Document]:
+        return (Document(**row) for row in self._run("get", all=True).get("outputs", []))
 
     def __contains__(self, id: object) -> bool:
         return self.get(id) is not None
@@ -92,6 +96,9 @@ class Store:
         return self.add([], remove=ids)
 
     def get(self, id: object) -> Document | None:
+        """Gives None if no document has the id."""
+        if isinstance(id, list | tuple | set):
+            raise TypeError(f"expected one id, got {id!r:.80}")
         found = self._run("get", ids=[to_field(id)]).get("outputs")
         return Document(**found[0]) if found else None
 
@@ -117,6 +124,11 @@ class Store:
     def test(self, queries: Any, **options: Any) -> dict[str, Any]:
         """The metrics of each mode, on rows or files with a `query` and its `relevant` ids."""
         return self._run("test", test_data=queries, **options)
+
+    def close(self) -> None:
+        """Lets go of the file until the next call, so that it can be copied."""
+        with self._lock:
+            self._session = new_session(self._model)
 
     def _run(
         self, command: str, rows: list[str] | None = None, option: str = "", /, **options: Any

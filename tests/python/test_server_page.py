@@ -50,7 +50,7 @@ def test_an_image_is_uploaded(browser):
 
 def test_a_store_has_a_search_box_and_its_hits_stay_text(browser, tmp_path):
     model = TINY / "bert_sentences"
-    document = {"id": MARKUP, "title": MARKUP, "text": f"\U0001f408 {MARKUP} two cats"}
+    document = {"id": MARKUP, "title": MARKUP, "text": "\U0001f408 <img> cats"}
     paddle_lite.load(model).store(tmp_path / "docs.db").add(document)
     with page_of(browser, model, f"--index={tmp_path}/docs.db") as page:
         page.get_by_role("searchbox").fill("cat")

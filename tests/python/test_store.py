@@ -1,6 +1,8 @@
 """A store of documents, from Python and over HTTP."""
 
 import datetime
+import sqlite3
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -34,8 +36,24 @@ def test_documents_are_added_found_and_removed(store, tmp_path):
     store.remove([1, 3])
     again = paddle_lite.load(EMBEDDER).store(tmp_path / "docs.db")
     assert [(hit.id, hit.headings) for hit in again.search("dog")] == [("a.md", ["Pets"])]
+    assert [document.id for document in again] == ["a.md"]
+    again.close()
+    store.close()
+    assert not (tmp_path / "docs.db-wal").exists()
     with pytest.raises(paddle_lite.Error, match="made by another model"):
         paddle_lite.load(TINY / "bert").store(tmp_path / "docs.db")
+
+
+@pytest.mark.filterwarnings("ignore:where")
+def test_a_filter_is_not_reused_after_a_backup_is_restored(store, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "docs.db")) as live:
+        backup = sqlite3.connect(":memory:")
+        live.backup(backup)
+        store.add({"id": "a", "text": "cat", "public": True})
+        assert len(store.search("cat", where={"public": True})) == 1
+        backup.backup(live)
+    paddle_lite.load(EMBEDDER).store(tmp_path / "docs.db").add({"id": "secret", "text": "cat"})
+    assert store.search("cat", where={"public": True}) == []
 
 
 def test_a_server_writes_only_with_leave_and_sees_other_writers(store, tmp_path):
@@ -55,7 +73,8 @@ def test_a_server_writes_only_with_leave_and_sees_other_writers(store, tmp_path)
 
         # A client never names a file: a string is a document's text.
         (tmp_path / "private.md").write_text("secret")
-        writer.ask("/index", {"candidates": str(tmp_path / "private.md")})
+        assert writer.call("/index", {"candidates": str(tmp_path / "private.md")}).status == 400
+        writer.ask("/index", {"candidates": [str(tmp_path / "private.md")]})
         assert store.search("secret", mode="keyword") == []
         for name in ["output", "index"]:
             assert writer.call("/index", {name: str(tmp_path / "other.db")}).status == 400

@@ -66,7 +66,7 @@ TEST_F(StoreTest, AFolderIsKeptUpToDate) {
   EXPECT_EQ(second["embedded"], 2);
   EXPECT_EQ(second["unchanged"], 1);
   EXPECT_EQ(Selected(store), (Ids{"a.md", "d.txt", "more:a.md", "row", "sub/b.HTML"}));
-  const Hit page = store.Search("mat", {.where = R"({"folder": "sub"})"}).at(0);
+  const Hit page = store.Search("mat", {.where = R"({"folder": "sub", "under": "sub"})"}).at(0);
   EXPECT_EQ(page.headings, Ids{"Mats"});
   EXPECT_EQ(page.line, 3);
 
@@ -77,6 +77,22 @@ TEST_F(StoreTest, AFolderIsKeptUpToDate) {
   EXPECT_EQ(
       RunIndex("--candidates=moved/docs/sub,moved/docs/d.txt --index=moved/docs.db")["removed"], 1);
   EXPECT_EQ(Selected(store), (Ids{"a.md", "d.txt", "more:a.md", "row"}));
+}
+
+TEST_F(StoreTest, AMovedFolderIsRecognisedAndNoOtherIsTakenForIt) {
+  for (const char* file : {"p/docs/a.md", "p/docs/b.md", "p/docs/c.md", "other/docs/a.md"})
+    Write(file, "cat");
+  const auto move = [&](const char* from, const char* to) {
+    std::filesystem::rename(PathOf(from), PathOf(to));
+  };
+  RunIndex("--candidates=p/docs --output=p/docs/s.db");
+  move("p/docs/s.db", "p/s.db");
+  EXPECT_EQ(RunIndex("--candidates=p/docs --index=p/s.db")["unchanged"], 3);
+  move("p/docs", "p/manual");
+  EXPECT_EQ(RunIndex("--candidates=other/docs --index=p/s.db")["candidates"], 4);
+  EXPECT_EQ(RunIndex("--candidates=p/manual --index=p/s.db")["unchanged"], 3);
+  std::filesystem::copy(PathOf("p"), PathOf("copy"), std::filesystem::copy_options::recursive);
+  EXPECT_EQ(RunIndex("--candidates=copy/manual --index=copy/s.db")["candidates"], 4);
 }
 
 TEST_F(StoreTest, NoOtherFileIsTakenForAStoreAndNoneReplacesOne) {

@@ -73,7 +73,7 @@ TEST_F(StoreTest, FiltersCompareWhatFieldsMean) {
       {{"a", "cat",
         R"({"year": 2019, "tags": ["x", "y"], "day": "2024-03-17", "by": {"name": "O'Neil"}})"},
        {"b", "dog",
-        R"({"year": 2023.5, "tags": "y", "zip": "007", "new": false, "n": 9007199254740993})"}});
+        R"({"year": 2023.5, "tags": "y", "zip": "007", "new": false, "n": [9007199254740993, 12345678901234567891]})"}});
   const std::vector<std::pair<std::string, Ids>> cases = {
       {R"({"year": 2021})", {"csv"}},
       {R"({"year": "2019"})", {"a"}},
@@ -88,6 +88,8 @@ TEST_F(StoreTest, FiltersCompareWhatFieldsMean) {
       {R"({"zip": "7"})", {}},
       {R"({"new": true})", {"csv"}},
       {R"({"n": 9007199254740992})", {}},
+      {R"({"n": 12345678901234567890})", {}},
+      {R"({"n": 12345678901234567891})", {"b"}},
       {R"({"id": ["b", "none"]})", {"b"}},
       {R"({"x' OR 1 --": 1})", {}}};
   for (const auto& [where, ids] : cases) EXPECT_EQ(Selected(store, where), ids) << where;
@@ -100,6 +102,7 @@ TEST_F(StoreTest, FiltersCompareWhatFieldsMean) {
   for (const auto& [where, message] :
        {std::pair(R"({"day": {"gt": "2024-01-01"}})", "has \"03/04/2025\""),
         {R"({"year": {"above": 1}})", "expected eq, in"},
+        {R"({"year": {"gt": "2024-01-01"}})", "expected dates"},
         {"[1]", "expected an object"}}) {
     const std::string filter = where;
     EXPECT_THAT([&] { Selected(store, filter); },
@@ -163,6 +166,13 @@ TEST_F(StoreTest, AnEmbedderIsTunedOnJudgedQueriesWithHardNegatives) {
               "/examples/finetune_embedder.prototxt --pretrained=bert_sentences "
               "--index=docs.db --train_data=q.csv --save_dir=tuned --num_passes=100 --threads=1 "
               "--set='validation_share: 0 optimizer { learning_rate: 0.01 }'");
+  // Holding whole queries out changes the config, which has to keep its published weights.
+  const std::string untrained = "train --config=" PADDLE_LITE_SOURCE_DIR
+                                "/examples/finetune_embedder.prototxt --pretrained=bert_sentences "
+                                "--index=docs.db --train_data=q.csv "
+                                "--test_data=q.csv --num_passes=0 --save_dir=";
+  EXPECT_EQ(ResultOf(untrained + "grouped")["loss"],
+            ResultOf(untrained + "plain --set='validation_share: 0'")["loss"]);
   EXPECT_THAT(run.err, HasSubstr("4 answers and as many hard negatives"));
   EXPECT_EQ(Shell("paddle_trainer get --index=docs.db --all | paddle_trainer index "
                   "--model=tuned/model.safetensors --candidates=- --output=tuned.db")

@@ -33,6 +33,9 @@ void ClientRequest::Set(const std::string& option, const Json& value, std::strin
     RefuseValue(parameter, "a list that is not empty", value);
   if (info.type == "json or file" && value.is_string())
     RefuseValue(parameter, "the JSON itself, not a string", value);
+  // One who gives a string here most likely means a path.
+  if (is_data && command_.info.writes && value.is_string())
+    RefuseValue(parameter, "a list of rows", value);
   given.bytes = std::ssize(text);
   if (is_data) {
     // A bare value is one row, also a string, which would otherwise name files.

@@ -120,12 +120,13 @@ int64_t Chunker::FitHeadings(std::vector<std::string>& headings) const {
   const int64_t most = room_ / 4;
   int64_t tokens = 0;
   // The innermost headings say the most.
-  for (auto heading = headings.rbegin(); heading != headings.rend(); ++heading) {
-    const std::vector<size_t> starts = TokenStarts(*heading);
+  for (size_t place = headings.size(); place > 0; --place) {
+    std::string& heading = headings[place - 1];
+    const std::vector<size_t> starts = TokenStarts(heading);
     const int64_t left = most - tokens - 1;
     if (std::ssize(starts) > left) {
-      heading->resize(left > 0 ? starts[left] : 0);
-      *heading = Trim(*heading);
+      heading.resize(left > 0 ? starts[left] : 0);
+      heading = Trim(heading);
     }
     tokens += std::clamp<int64_t>(left, 0, std::ssize(starts)) + 1;
   }
@@ -182,6 +183,7 @@ std::vector<Chunk> Chunker::Cut(const DocumentText& document) const {
     if (body == end && following != nullptr && (own == nullptr || following->level > own->level))
       continue;
     if (body == end && own == nullptr && document.title.empty()) break;
+    if (body == end && own != nullptr) body = own->begin;
 
     std::vector<std::string> headings;
     const auto add = [&](std::string_view title) {

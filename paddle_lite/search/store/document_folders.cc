@@ -1,6 +1,7 @@
 // Documents from the files of folders.
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/json.h"
@@ -17,6 +18,7 @@ using Path = std::filesystem::path;
 struct KnownFolder {
   int64_t number;
   Path place;
+  Path beside_store;  // Where it would be if it had moved together with the store.
   std::string prefix;
 };
 
@@ -29,17 +31,50 @@ Path RealPath(const Path& given) {
   return weakly_canonical(absolute(given, ignored), ignored);
 }
 
-// A project may have been moved or copied together with its store. `wanted` decides between a
-// folder's old place and the one that it would then have.
-std::vector<KnownFolder> ReadKnownFolders(Database& database, const Path& wanted) {
+std::vector<KnownFolder> ReadKnownFolders(Database& database) {
   std::vector<KnownFolder> folders;
   for (Cursor row = database.Query("SELECT number, path, path_from_store, prefix FROM folders");
        row.Next();) {
     const Path beside = RealPath(database.path().parent_path() / row.Text(2));
-    const bool is_meant = IsAtOrBelow(wanted, beside) || IsAtOrBelow(beside, wanted);
-    folders.push_back({row.Integer(0), is_meant ? beside : row.Text(1), std::string(row.Text(3))});
+    folders.push_back({row.Integer(0), row.Text(1), beside, std::string(row.Text(3))});
   }
   return folders;
+}
+
+std::vector<std::string> IdsOfFolder(Database& database, const KnownFolder& folder) {
+  std::vector<std::string> ids;
+  for (Cursor row = database.Query("SELECT id FROM documents WHERE folder = ? AND folder > 0",
+                                   folder.number);
+       row.Next();) {
+    if (row.Text(0).starts_with(folder.prefix)) ids.emplace_back(row.Text(0));
+  }
+  return ids;
+}
+
+// Where the folder is now, if it has been moved, or copied with its store, to about that path. To
+// take another folder for it would drop its documents, so most of its files have to be there.
+std::optional<Path> FindNewPlace(Database& database, const KnownFolder& folder, const Path& given) {
+  std::error_code unknown;
+  const auto is_near = [&](const Path& place) {
+    return (IsAtOrBelow(given, place) || IsAtOrBelow(place, given)) && exists(place, unknown);
+  };
+  if (is_near(folder.place)) return std::nullopt;
+  const auto has_most_files = [&](const Path& place) {
+    const std::vector<std::string> ids = IdsOfFolder(database, folder);
+    return 2 * std::ranges::count_if(ids,
+                                     [&](const std::string& id) {
+                                       return exists(place / id.substr(folder.prefix.size()),
+                                                     unknown);
+                                     }) >
+           std::ssize(ids);
+  };
+  const bool is_gone = !exists(folder.place, unknown);
+  if (is_near(folder.beside_store) &&
+      ((is_gone && folder.beside_store == given) || has_most_files(folder.beside_store)))
+    return folder.beside_store;
+  return is_gone && !has_most_files(folder.beside_store) && has_most_files(given)
+             ? std::optional(given)
+             : std::nullopt;
 }
 
 // The innermost one, or null.
@@ -53,23 +88,33 @@ const KnownFolder* FolderThatHas(const std::vector<KnownFolder>& folders, const 
   return best;
 }
 
-// Only the first folder has no prefix, so no two files can get the same id.
-void AddKnownFolder(Database& database, const Path& place) {
-  const std::vector<KnownFolder> folders = ReadKnownFolders(database, place);
-  if (FolderThatHas(folders, place) != nullptr) return;
-  const auto has_moved_here = [&](const KnownFolder& folder) {
-    std::error_code unknown;
-    return folder.place.filename() == place.filename() && !exists(folder.place, unknown) &&
-           !unknown;
+// Makes the store know a folder that has the path. Only the first has no prefix, so no two files
+// can get the same id.
+void PlaceFolder(const Path& place, StoreWriter& writer) {
+  Database& database = writer.store().database();
+  const auto from_store = [&](const Path& path) {
+    return path.lexically_relative(database.path().parent_path()).string();
   };
-  const std::string from_store = place.lexically_relative(database.path().parent_path());
-  if (const auto moved = std::ranges::find_if(folders, has_moved_here); moved != folders.end())
-    return database.Run("UPDATE folders SET path = ?, path_from_store = ? WHERE number = ?",
-                        place.string(), from_store, moved->number);
+  std::vector<KnownFolder> folders = ReadKnownFolders(database);
+  for (KnownFolder& folder : folders) {
+    const std::optional<Path> moved = FindNewPlace(database, folder, place);
+    if (!moved || std::ranges::count(folders, *moved, &KnownFolder::place) > 0) continue;
+    writer.Note(fmt::format("{} is taken for the folder that was {}", moved->string(),
+                            folder.place.string()));
+    folder.place = *moved;
+    database.Run("UPDATE folders SET path = ?, path_from_store = ? WHERE number = ?",
+                 moved->string(), from_store(*moved), folder.number);
+  }
+  if (FolderThatHas(folders, place) != nullptr) return;
   std::string prefix = folders.empty() ? "" : place.filename().string() + ':';
   for (int copy = 2; std::ranges::count(folders, prefix, &KnownFolder::prefix) > 0; ++copy)
     prefix = fmt::format("{}-{}:", place.filename().string(), copy);
-  database.Run("INSERT INTO folders VALUES(NULL, ?, ?, ?)", place.string(), from_store, prefix);
+  database.Run("INSERT INTO folders VALUES(NULL, ?, ?, ?)", place.string(), from_store(place),
+               prefix);
+}
+
+std::string IdOfFile(const KnownFolder& folder, const Path& file) {
+  return folder.prefix + file.lexically_relative(folder.place).string();
 }
 
 class FolderReader {
@@ -86,12 +131,8 @@ class FolderReader {
     const bool is_folder = is_directory(root_, absent);
     Require(is_folder || exists(root_, absent), "{}: cannot open: there is no such file",
             given_.string());
-    folders_ = ReadKnownFolders(database_, root_);
-    if (FolderThatHas(folders_, root_) == nullptr) {
-      writer_.store().Write(
-          [&] { AddKnownFolder(database_, is_folder ? root_ : root_.parent_path()); });
-      folders_ = ReadKnownFolders(database_, root_);
-    }
+    writer_.store().Write([&] { PlaceFolder(is_folder ? root_ : root_.parent_path(), writer_); });
+    folders_ = ReadKnownFolders(database_);
     is_folder ? List(root_) : files_.push_back(root_);
     writer_.ExpectMore(std::ssize(files_));
     for (const Path& file : files_) ReadFile(file);
@@ -116,10 +157,17 @@ class FolderReader {
       return PassOver(folder, "cannot open: " + fault.message());
     }
     for (const Path& entry : entries) {
-      if (entry.string().starts_with(database_.path().string())) continue;
+      const auto is_of_store = [&](const char* ending) {
+        return entry == database_.path().string() + ending;
+      };
+      if (std::ranges::any_of(std::array{"", "-wal", "-shm", "-journal"}, is_of_store)) continue;
       const bool is_link = is_symlink(entry, fault);
       if (entry.filename().string().starts_with('.')) {
         PassOver(entry, "it is hidden");
+      } else if (entry.filename() == "node_modules") {
+        PassOver(entry, "it holds other projects");
+      } else if (is_link && !exists(entry, fault)) {
+        PassOver(entry, "it is a broken link");
       } else if (is_link && (is_directory(entry, fault) || !IsAtOrBelow(RealPath(entry), root_))) {
         // Following it could put a private file into a store that is served.
         PassOver(entry, "it is a link to a folder, or to a file outside this one");
@@ -136,11 +184,13 @@ class FolderReader {
   void ReadFile(const Path& file) {
     const KnownFolder& folder = *FolderThatHas(folders_, file);
     const Path inner = file.lexically_relative(folder.place);
-    const std::string id = folder.prefix + inner.string();
+    const std::string id = IdOfFile(folder, file);
     if (!IsValidUtf8(id)) return PassOver(file, "its name is not UTF-8");
+    const std::optional<DocumentFormat> format = FormatOfDocument(file);
+    if (!format) return PassOver(file, "it is not text, Markdown or HTML");
     DocumentText text;
     try {
-      text = ReadDocumentFile(file, FormatOfDocument(file).value(), encoding_);
+      text = ReadDocumentFile(file, *format, encoding_);
     } catch (const Error& error) {
       std::string_view reason = error.what();
       if (reason.starts_with(file.string())) reason.remove_prefix(file.string().size() + 1);
@@ -151,6 +201,8 @@ class FolderReader {
     if (Trim(text.text).empty()) return PassOver(file, "it has no text");
     OrderedJson fields = {{"folder", inner.parent_path().string()},
                           {"type", FileEnding(file).substr(1)}};
+    for (Path above = inner.parent_path(); !above.empty(); above = above.parent_path())
+      fields["under"].push_back(above.string());
     if (!text.title.empty() || !text.headings.empty())
       fields["title"] = text.title.empty() ? text.headings[0].title : text.title;
     writer_.PutFile(id, text, DumpJson(fields), folder.number);
@@ -166,12 +218,8 @@ class FolderReader {
       return unread.contains(file);
     };
     for (const KnownFolder& folder : folders_) {
-      Cursor row = database_.Query("SELECT id FROM documents WHERE folder = ? AND folder > 0",
-                                   folder.number);
-      while (row.Next()) {
-        const std::string id(row.Text(0));
-        if (id.starts_with(folder.prefix) && !writer_.HasPut(id) &&
-            !stays(folder.place / id.substr(folder.prefix.size())))
+      for (const std::string& id : IdsOfFolder(database_, folder)) {
+        if (!writer_.HasPut(id) && !stays(folder.place / id.substr(folder.prefix.size())))
           writer_.Remove(id);
       }
     }
@@ -194,10 +242,11 @@ bool HoldsWholeDocuments(const Path& path, DocumentStore& store) {
   if (is_directory(path, absent)) return true;
   const std::optional<DocumentFormat> format = FormatOfDocument(path);
   if (format != DocumentFormat::kText || FileEnding(path) != ".txt") return format.has_value();
-  // Elsewhere, a .txt file has a row on each line.
-  const auto real = RealPath(path);
-  const std::vector<KnownFolder> folders = ReadKnownFolders(store.database(), real);
-  return FolderThatHas(folders, real) != nullptr;
+  // Unless the store has it from its folder, a .txt file has a row on each line.
+  const Path real = RealPath(path);
+  const std::vector<KnownFolder> folders = ReadKnownFolders(store.database());
+  const KnownFolder* folder = FolderThatHas(folders, real);
+  return folder != nullptr && store.NumberOf(IdOfFile(*folder, real));
 }
 
 void PutFolder(const Path& path, const std::string& encoding, StoreWriter& writer) {

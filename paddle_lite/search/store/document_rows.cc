@@ -29,7 +29,7 @@ Document DocumentOfRow(const RowReader& row, std::string text, bool& has_id) {
     document.id = IdOfJson(id->second);
     members.erase(id);
   }
-  // A hit, or the answer of `get`, can be added again as it is.
+  // The answer of `get` can be added again as it is.
   if (members.size() == 1 && members[0].first == "fields" && members[0].second.starts_with('{')) {
     document.fields = members[0].second;
     return document;

@@ -12,7 +12,7 @@
 namespace paddle_lite {
 namespace {
 
-const std::filesystem::path& ExistingStore(const std::filesystem::path& path) {
+std::filesystem::path ExistingStore(const std::filesystem::path& path) {
   std::error_code absent;
   Require(exists(path, absent), "{0}: there is no such store; make it with `index --output={0}`",
           path.string());
@@ -51,9 +51,17 @@ void DocumentStore::LoadGraph() {
 }
 
 DocumentStore::Counts DocumentStore::counts() {
-  Cursor row = database_.Query("SELECT documents, chunks, largest_hit FROM counts");
+  Cursor row = database_.Query("SELECT documents, chunks FROM counts");
   RequireSoundStore(row.Next(), database_);
-  return {row.Integer(0), row.Integer(1), std::clamp<int64_t>(row.Integer(2), 0, INT32_MAX)};
+  return {row.Integer(0), row.Integer(1)};
+}
+
+int64_t DocumentStore::BytesOfHits(int64_t count, bool are_distinct) {
+  const std::optional<int64_t> bytes = database_.Find(
+      "SELECT total(hit_bytes) FROM (SELECT hit_bytes FROM documents ORDER BY hit_bytes DESC LIMIT "
+      "?)",
+      are_distinct ? count : 1);
+  return std::clamp<int64_t>(bytes.value_or(0), 0, INT32_MAX) * (are_distinct ? 1 : count);
 }
 
 std::optional<int64_t> DocumentStore::NumberOf(const std::string& id) {
@@ -70,9 +78,9 @@ bool DocumentStore::HasUnchanged(const ChunkedDocument& document) {
 }
 
 std::optional<Document> DocumentStore::Get(const std::string& id) {
-  const std::optional<int64_t> number = NumberOf(id);
+  Document document{std::string(Trim(id)), ""};
+  const std::optional<int64_t> number = NumberOf(document.id);
   if (!number) return std::nullopt;
-  Document document{id, ""};
   if (Cursor row = database_.Query("SELECT fields FROM documents WHERE number = ?", *number);
       row.Next())
     document.fields = row.Text(0);
@@ -139,9 +147,9 @@ NodeSet DocumentStore::NodesOf(const FilteredDocuments& documents) {
 
 const DocumentStore::Selection& DocumentStore::Select(const std::string& where) {
   constexpr int64_t kMostBytes = 64 << 20;
-  if (generation_of_selections_ != vectors_.generation() || bytes_of_selections_ > kMostBytes) {
+  if (stamp_of_selections_ != vectors_.stamp() || bytes_of_selections_ > kMostBytes) {
     selections_.clear();
-    generation_of_selections_ = vectors_.generation();
+    stamp_of_selections_ = vectors_.stamp();
     bytes_of_selections_ = 0;
   }
   if (const auto known = selections_.find(where); known != selections_.end()) return known->second;
@@ -169,8 +177,6 @@ void DocumentStore::Clear(int64_t document, std::vector<int32_t>& nodes) {
 
 void DocumentStore::Fill(int64_t number, const ChunkedDocument& document,
                          const std::function<int32_t(const Chunk&)>& node_of) {
-  database_.Run("INSERT INTO documents VALUES(?, ?, ?, ?, ?)", number, document.id, document.folder,
-                document.digest, document.fields);
   AddFields(database_, number, document.fields);
   // A file is also found by its name.
   const std::string name = document.folder > 0 ? std::filesystem::path(document.id).stem() : "";
@@ -184,10 +190,11 @@ void DocumentStore::Fill(int64_t number, const ChunkedDocument& document,
     AddKeywords(database_, key++, headings + name, chunk.Body());
     largest = std::max(largest, headings.size() + chunk.text.size());
   }
-  database_.Run(
-      "UPDATE counts SET documents = documents + 1, chunks = chunks + ?, "
-      "largest_hit = max(largest_hit, ?)",
-      document.chunks.size(), largest + document.id.size() + document.fields.size());
+  database_.Run("INSERT INTO documents VALUES(?, ?, ?, ?, ?, ?)", number, document.id,
+                document.folder, document.digest,
+                largest + document.id.size() + document.fields.size(), document.fields);
+  database_.Run("UPDATE counts SET documents = documents + 1, chunks = chunks + ?",
+                document.chunks.size());
 }
 
 std::vector<std::string> DocumentStore::Change(std::span<const ChunkedDocument> documents,
@@ -201,6 +208,10 @@ std::vector<std::string> DocumentStore::Change(std::span<const ChunkedDocument> 
   std::vector<int64_t> cleared;
   std::map<int64_t, const ChunkedDocument*> filled;
   for (const ChunkedDocument& document : documents) {
+    if (HasUnchanged(document)) {
+      ++changes.unchanged;
+      continue;
+    }
     const std::optional<int64_t> number = NumberOf(document.id);
     if (number) cleared.push_back(*number);
     filled[number ? *number : ++last] = &document;

@@ -32,7 +32,6 @@ class DocumentStore {
   struct Counts {
     int64_t documents = 0;
     int64_t chunks = 0;
-    int64_t largest_hit = 0;  // The most bytes of text that any hit has had.
   };
   // What a filter lets through.
   struct Selection {
@@ -55,6 +54,8 @@ class DocumentStore {
 
   VectorTable& vectors() { return vectors_; }
   Counts counts();
+  // The most bytes of text that so many hits can have.
+  int64_t BytesOfHits(int64_t count, bool are_distinct);
   std::optional<int64_t> NumberOf(const std::string& id);
   bool HasUnchanged(const ChunkedDocument& document);
   std::optional<Document> Get(const std::string& id);
@@ -82,7 +83,7 @@ class DocumentStore {
   StoreSettings settings_;
   VectorTable vectors_;
   std::map<std::string, Selection> selections_;
-  int64_t generation_of_selections_ = -1;
+  int64_t stamp_of_selections_ = -1;
   int64_t bytes_of_selections_ = 0;
 };
 

@@ -36,6 +36,8 @@ size_t ReadFrontMatter(std::span<const std::string_view> lines, std::string& tit
     constexpr std::string_view kKey = "title:";
     if (!line.starts_with(kKey)) continue;
     title = Trim(line.substr(kKey.size()));
+    if (title.starts_with('>') || title.starts_with('|'))
+      title.clear();  // It is on the next lines.
     if (title.size() > 1 && (title[0] == '"' || title[0] == '\'') && title.back() == title[0])
       title = title.substr(1, title.size() - 2);
   }

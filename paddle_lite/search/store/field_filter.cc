@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <set>
 #include <variant>
 
 #include "base/check.h"
@@ -27,9 +28,13 @@ enum class FieldKind : uint8_t {
 
 using FieldValue = std::variant<int64_t, double, std::string>;
 
+// A larger integer than int64 holds is most likely an id, which a double would confuse with others.
+bool IsComparedAsNumber(const Json& value) {
+  return value.is_number() && (!value.is_number_unsigned() || value.get<uint64_t>() <= INT64_MAX);
+}
+
 FieldValue NumberOfJson(const Json& number) {
-  const bool is_too_large = number.is_number_unsigned() && number.get<uint64_t>() > INT64_MAX;
-  if (number.is_number_integer() && !is_too_large) return number.get<int64_t>();
+  if (number.is_number_integer() && IsComparedAsNumber(number)) return number.get<int64_t>();
   return number.get<double>();
 }
 
@@ -51,6 +56,8 @@ struct Spelled {
       return;
     if (const std::optional<int64_t> integer = ParseExactly<int64_t>(text)) {
       number = *integer;
+    } else if (text.find_first_not_of("0123456789") == std::string_view::npos) {
+      return;  // See IsComparedAsNumber.
     } else if (const WrittenNumber written = ScanNumber(text); written.is_number()) {
       // "1.234" is taken as programs write it.
       is_ambiguous = written.is_ambiguous() && written.has_comma;
@@ -70,9 +77,25 @@ struct Spelled {
   bool is_ambiguous = false;
 };
 
-// An object's members get names with dots, and each item of a list is a value of its field.
-void AddFieldValues(Database& database, int64_t document, const std::string& name,
-                    const Json& value) {
+// Calls body(name, value). An object's members get names with dots, and each item of a list is a
+// value of its field.
+template <typename Body>
+void ForEachFieldValue(const std::string& name, const Json& value, const Body& body) {
+  constexpr size_t kLongestName = 256;  // The index has a copy for each value.
+  Require(name.size() <= kLongestName,
+          "expected a field's name of at most {} bytes, got \"{:.60}...\"", kLongestName, name);
+  if (value.is_object()) {
+    for (const auto& [member, inner] : value.get_ref<const Json::object_t&>())
+      ForEachFieldValue((name.empty() ? "" : name + '.') + LooseForm(member), inner, body);
+  } else if (value.is_array()) {
+    for (const Json& item : value) ForEachFieldValue(name, item, body);
+  } else if (!value.is_null()) {
+    body(name, value);
+  }
+}
+
+void AddFieldValue(Database& database, int64_t document, const std::string& name,
+                   const Json& value) {
   const auto add = [&](FieldKind kind, const FieldValue& indexed) {
     std::visit(
         [&](const auto& each) {
@@ -81,22 +104,13 @@ void AddFieldValues(Database& database, int64_t document, const std::string& nam
         },
         indexed);
   };
-  if (value.is_object()) {
-    for (const auto& [member, inner] : value.get_ref<const Json::object_t&>())
-      AddFieldValues(database, document, (name.empty() ? "" : name + '.') + LooseForm(member),
-                     inner);
-  } else if (value.is_array()) {
-    for (const Json& item : value) AddFieldValues(database, document, name, item);
-  } else if (value.is_number()) {
-    add(FieldKind::kNumber, NumberOfJson(value));
-  } else if (!value.is_null()) {
-    const std::string text = ComparedText(value);
-    add(FieldKind::kText, text);
-    const Spelled spelled(text);
-    if (spelled.number) add(FieldKind::kNumeral, *spelled.number);
-    if (spelled.date) add(FieldKind::kDate, spelled.date->seconds());
-    if (spelled.is_ambiguous) add(FieldKind::kAmbiguous, text);
-  }
+  if (IsComparedAsNumber(value)) return add(FieldKind::kNumber, NumberOfJson(value));
+  const std::string text = ComparedText(value);
+  add(FieldKind::kText, text);
+  const Spelled spelled(text);
+  if (spelled.number) add(FieldKind::kNumeral, *spelled.number);
+  if (spelled.date) add(FieldKind::kDate, spelled.date->seconds());
+  if (spelled.is_ambiguous) add(FieldKind::kAmbiguous, text);
 }
 
 // One end of a range.
@@ -125,8 +139,10 @@ class FieldMatcher {
       return Mark(database_.Query("SELECT number FROM documents WHERE id = ?",
                                   value.is_string() ? value.get<std::string>() : value.dump()));
     }
-    const auto mark = [&](FieldKind kind, const FieldValue& only) { Mark(kind, {only}, {only}); };
-    if (value.is_number()) {
+    const auto mark = [&](FieldKind kind, const FieldValue& only) {
+      if (marked_.emplace(kind, only).second) Mark(kind, {only}, {only});
+    };
+    if (IsComparedAsNumber(value)) {
       mark(FieldKind::kNumber, NumberOfJson(value));
       return mark(FieldKind::kNumeral, NumberOfJson(value));
     }
@@ -153,7 +169,9 @@ class FieldMatcher {
     const FieldKind kind = (lower ? lower : upper).value().first;
     Require(!lower || !upper || lower->first == upper->first,
             "where: \"{}\": expected both ends to be numbers, dates or texts", field_);
-    if (kind != FieldKind::kText) RequireNoAmbiguousValue();
+    Require(kind != FieldKind::kText || !AnyValue(FieldKind::kDate),
+            R"(where: "{}": the field has dates, so expected a date such as 2025-04-03)", field_);
+    if (kind != FieldKind::kText) RequireComparableValues(kind);
     // In SQLite's order, all numbers come before all texts.
     const FieldBound from = lower ? lower->second : FieldBound{-double{INFINITY}};
     const FieldBound to = upper ? upper->second : FieldBound{std::string("\xFF")};
@@ -174,7 +192,7 @@ class FieldMatcher {
     if (spelled.number) return {FieldKind::kNumber, {*spelled.number, is_included}};
     constexpr size_t kShortestDay = 8;
     Require(!spelled.is_ambiguous && (!spelled.date || text.size() >= kShortestDay),
-            "where: \"{}\": \"{}\" could be read in several ways; write it as 1234.5 or 2025-04-03",
+            "where: \"{}\": \"{}\" is not one number or one day; write it as 1234.5 or 2025-04-03",
             field_, text);
     if (!spelled.date) return {FieldKind::kText, {text, is_included}};
     // A day without a time lasts until the next one begins.
@@ -183,14 +201,25 @@ class FieldMatcher {
     return {FieldKind::kDate, {spelled.date->seconds(), is_included}};
   }
 
-  void RequireNoAmbiguousValue() const {
-    Cursor row = database_.Query("SELECT value FROM fields WHERE name = ? AND kind = ?", name_,
-                                 static_cast<int>(FieldKind::kAmbiguous));
-    if (!row.Next()) return;
-    Fail(
-        "where: \"{}\": a document has \"{}\", which could be read in several ways; for a range, "
-        "write the field's values as 1234.5 or 2025-04-03",
-        field_, row.Text(0));
+  std::optional<std::string> AnyValue(FieldKind kind) const {
+    Cursor row =
+        database_.Query("SELECT value FROM fields WHERE name = ? AND kind = ? AND value != ''",
+                        name_, static_cast<int>(kind));
+    return row.Next() ? std::optional<std::string>(row.Text(0)) : std::nullopt;
+  }
+
+  // Otherwise a range would leave documents out without a word.
+  void RequireComparableValues(FieldKind kind) const {
+    const char* advice = "for a range, write the field's values as 1234.5 or 2025-04-03";
+    if (const auto value = AnyValue(FieldKind::kAmbiguous))
+      Fail(R"(where: "{}": a document has "{}", which could be read in several ways; {})", field_,
+           *value, advice);
+    if (AnyValue(kind) || (kind == FieldKind::kNumber && AnyValue(FieldKind::kNumeral))) return;
+    for (const FieldKind other : {FieldKind::kText, FieldKind::kNumber}) {
+      if (const auto value = AnyValue(other))
+        Fail(R"(where: "{}": expected {}, but the documents have only values such as "{:.60}"; {})",
+             field_, kind == FieldKind::kDate ? "dates" : "numbers", *value, advice);
+    }
   }
 
   void Mark(FieldKind kind, const FieldBound& from, const FieldBound& to) {
@@ -217,6 +246,7 @@ class FieldMatcher {
   std::string field_;
   std::string name_;
   std::vector<bool> has_;
+  std::set<std::pair<FieldKind, FieldValue>> marked_;  // A list may repeat a value.
 };
 
 class DocumentFilter {
@@ -296,8 +326,15 @@ class DocumentFilter {
 
 }  // namespace
 
+void CheckFields(std::string_view fields) {
+  ForEachFieldValue("", ParseJson(fields, "fields"),
+                    [](const std::string& /*name*/, const Json& /*value*/) {});
+}
+
 void AddFields(Database& database, int64_t document, std::string_view fields) {
-  AddFieldValues(database, document, "", ParseJson(fields));
+  ForEachFieldValue("", ParseJson(fields), [&](const std::string& name, const Json& value) {
+    AddFieldValue(database, document, name, value);
+  });
 }
 
 void RemoveFields(Database& database, int64_t document) {

@@ -10,7 +10,8 @@
 
 namespace paddle_lite {
 
-// `fields` is a JSON object.
+// `fields` is a JSON object. The first throws unless the second can take it.
+void CheckFields(std::string_view fields);
 void AddFields(Database& database, int64_t document, std::string_view fields);
 void RemoveFields(Database& database, int64_t document);
 

@@ -25,6 +25,10 @@ bool IsShownElement(const xmlNode& element) {
                                                      "select", "style", "svg",      "template"};
   for (const xmlAttr* each = element.properties; each != nullptr; each = each->next) {
     if (ViewOfXml(each->name) == "hidden") return false;
+    if (ViewOfXml(each->name) != "style" || each->children == nullptr) continue;
+    std::string style = FoldCase(ViewOfXml(each->children->content));
+    std::erase(style, ' ');
+    if (style.find("display:none") != std::string::npos) return false;
   }
   return !kUnseen.contains(ViewOfXml(element.name));
 }
@@ -113,6 +117,9 @@ class PageReader {
 }  // namespace
 
 DocumentText ParseHtml(std::string_view html) {
+  // libxml2 stops reading, without a word, at a text or a script of ten million bytes.
+  constexpr size_t kMaxPageBytes = 8 << 20;
+  Require(html.size() <= kMaxPageBytes, "a page may have at most {} bytes", kMaxPageBytes);
   static std::once_flag is_ready;
   std::call_once(is_ready, LAZY_FUNCTION(xmlInitParser));
   if (html.starts_with(kByteOrderMark)) html.remove_prefix(kByteOrderMark.size());

@@ -33,13 +33,23 @@ TermPart PartInTerm(char32_t code) {
                                                                      : TermPart::kLetter;
 }
 
+// An accent, or a vowel point of Hebrew or Arabic, which writers mostly leave out.
+bool IsOptionalMark(char32_t code) {
+  return (code >= 0x300 && code < 0x370) || (code >= 0x591 && code <= 0x5C7) ||
+         (code >= 0x64B && code <= 0x65F) || code == 0x670;
+}
+
 std::string FormOfTerm(std::string_view word) {
   std::string folded;
   Normalize(word, {.fold_case = true, .invisible = Invisible::kDrop}, folded);
   std::string form;
   for (size_t at = 0; at < folded.size();) {
     char32_t code = subwords::NextCharacter(folded, at);
-    if (PartInTerm(code) == TermPart::kSeparator || (code >= 0x300 && code < 0x370)) continue;
+    if (PartInTerm(code) == TermPart::kSeparator || IsOptionalMark(code)) continue;
+    // These have a stroke, which Unicode does not take apart.
+    if (const size_t at_stroke = std::u32string_view(U"øłđħı").find(code);
+        at_stroke != std::u32string_view::npos)
+      code = std::u32string_view(U"oldhi")[at_stroke];
     if ((code >= 0xC0 && code < 0x400) || (code >= 0x1E00 && code < 0x2000)) {
       std::array<utf8proc_int32_t, 4> parts{};
       utf8proc_decompose_char(static_cast<int32_t>(code), parts.data(), parts.size(),
@@ -106,6 +116,11 @@ std::vector<Term> FindTerms(std::string_view text) {
     }
     Term term{FormOfTerm(text.substr(begin, at - begin)), begin, at, first == TermPart::kUnspaced};
     if (term.form.empty()) continue;
+    // The version v2.3 is also written 2.3.
+    if (term.form.size() > 1 && term.form[0] == 'v' &&
+        term.form.find_first_not_of("0123456789", 1) == std::string::npos && text.size() > at + 1 &&
+        text[at] == '.' && text[at + 1] >= '0' && text[at + 1] <= '9')
+      term.form.erase(0, 1);
     if (term.is_unspaced && !terms.empty() && terms.back().is_unspaced && terms.back().end == begin)
       terms.push_back({terms.back().form + term.form, terms.back().begin, at, true});
     terms.push_back(std::move(term));
@@ -130,7 +145,9 @@ KeywordQuery::KeywordQuery(Database& database, int64_t chunks, std::string_view 
                            int64_t keeps_all_up_to)
     : database_(database) {
   std::vector<std::string> phrases = PhrasesOfQuery(text);
+  const size_t count = phrases.size();
   if (chunks > keeps_all_up_to && phrases.size() > 1) DropCommonPhrases(database, chunks, phrases);
+  has_dropped_words_ = phrases.size() < count;
   expression_ = fmt::format("{}", fmt::join(phrases, " OR "));
 }
 

@@ -20,7 +20,7 @@ struct Term {
   bool is_unspaced;  // Whether it is one or two characters of a script without spaces.
 };
 
-// Letter case and the accents of Latin and Greek letters are dropped. In a script without spaces,
+// Letter case, accents and vowel points are dropped. In a script without spaces,
 // each character is a term, and so is each pair of neighbours.
 std::vector<Term> FindTerms(std::string_view text);
 
@@ -37,6 +37,7 @@ class KeywordQuery {
   KeywordQuery(Database& database, int64_t chunks, std::string_view text,
                int64_t keeps_all_up_to = 50'000);
 
+  bool has_dropped_words() const { return has_dropped_words_; }
   // All that match, in the order of their keys. `documents` is null, or has those that may.
   std::vector<ScoredChunk> Match(const std::vector<bool>* documents) const;
   // Where the query's words are in a chunk's text, in characters.
@@ -45,6 +46,7 @@ class KeywordQuery {
  private:
   Database& database_;
   std::string expression_;
+  bool has_dropped_words_ = false;
 };
 
 }  // namespace paddle_lite

@@ -11,13 +11,14 @@ constexpr int64_t kStoreVersion = 1;
 
 constexpr const char* kStoreTables = R"(
 CREATE TABLE settings(model TEXT, query_layer TEXT, candidate_layer TEXT, query_prompt TEXT,
-  document_prompt TEXT, width INTEGER, approximate INTEGER);
-CREATE TABLE counts(documents INTEGER, chunks INTEGER, largest_hit INTEGER);
-INSERT INTO counts VALUES(0, 0, 0);
+  document_prompt TEXT, width INTEGER, approximate INTEGER, centre BLOB);
+CREATE TABLE counts(documents INTEGER, chunks INTEGER);
+INSERT INTO counts VALUES(0, 0);
 
 CREATE TABLE folders(number INTEGER PRIMARY KEY, path TEXT, path_from_store TEXT, prefix TEXT);
 CREATE TABLE documents(number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, folder INTEGER,
-  digest BLOB, fields TEXT);
+  digest BLOB, hit_bytes INTEGER, fields TEXT);
+CREATE INDEX documents_by_size ON documents(hit_bytes);
 CREATE INDEX documents_by_folder ON documents(folder) WHERE folder > 0;
 CREATE TABLE chunks(key INTEGER PRIMARY KEY, node INTEGER, body INTEGER, start INTEGER,
   line INTEGER, headings TEXT, text TEXT);
@@ -33,9 +34,9 @@ CREATE TABLE links(node INTEGER PRIMARY KEY, lists BLOB);
 CREATE TABLE unlinked_nodes(node INTEGER PRIMARY KEY);
 CREATE TABLE free_nodes(node INTEGER PRIMARY KEY);
 CREATE TABLE graph(generation INTEGER, nodes INTEGER, linked INTEGER, unlinked INTEGER,
-  entry INTEGER);
-INSERT INTO graph VALUES(0, 0, 0, 0, -1);
-CREATE TABLE changes(generation INTEGER PRIMARY KEY, nodes BLOB);
+  entry INTEGER, stamp INTEGER);
+INSERT INTO graph VALUES(0, 0, 0, 0, -1, 0);
+CREATE TABLE changes(generation INTEGER PRIMARY KEY, stamp_before INTEGER, nodes BLOB);
 )";
 
 bool HasNoTables(Database& database) { return !database.Find("SELECT 1 FROM sqlite_master"); }
@@ -48,7 +49,7 @@ void CreateStoreTables(Database& database, const StoreSettings& settings) {
     database.RunScript(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; {}",
                                    kStoreApplicationId, kStoreVersion, kStoreTables)
                            .c_str());
-    database.Run("INSERT INTO settings VALUES(?, ?, ?, ?, ?, ?, NULL)", settings.model,
+    database.Run("INSERT INTO settings VALUES(?, ?, ?, ?, ?, ?, NULL, NULL)", settings.model,
                  settings.query_layer, settings.candidate_layer, settings.prompts.query,
                  settings.prompts.document, settings.width);
   });

@@ -42,8 +42,13 @@ class StoreSearch {
     if (options.highlight)
       highlighted_.emplace(store.database(), store.counts().chunks, text, kHighlightsAllUpTo);
     if (options.mode == SearchMode::kVector) return;
-    matches_ = KeywordQuery(store.database(), store.counts().chunks, text)
-                   .Match(selection != nullptr ? &selection->documents.has : nullptr);
+    const int64_t chunks = store.counts().chunks;
+    const std::vector<bool>* documents = selection != nullptr ? &selection->documents.has : nullptr;
+    const KeywordQuery query(store.database(), chunks, text);
+    matches_ = query.Match(documents);
+    // The rarer words may all be in documents that the filter keeps out.
+    if (documents != nullptr && query.has_dropped_words() && std::ssize(matches_) < options.k)
+      matches_ = KeywordQuery(store.database(), chunks, text, chunks).Match(documents);
   }
 
   std::vector<Hit> Run() {

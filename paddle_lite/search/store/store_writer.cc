@@ -52,15 +52,16 @@ void StoreWriter::Check(Document& document) {
   for (const auto& [name, text] : {std::pair("an id", &document.id), {"a text", &document.text}})
     Require(IsValidUtf8(*text) && text->find('\0') == std::string::npos,
             "expected {} in UTF-8 without NUL characters", name);
+  document.id = Trim(document.id);
   Require(document.id.size() <= kMaxIdBytes, "expected an id of at most {} bytes, got {}",
           kMaxIdBytes, document.id.size());
   Require(document.text.size() <= kMaxDocumentBytes, "expected a text of at most {} bytes, got {}",
           kMaxDocumentBytes, document.text.size());
   if (document.fields != "{}") {
     document.fields = Trim(document.fields);
-    Require(document.fields.starts_with('{') && document.fields.find('\0') == std::string::npos &&
-                ParseJson(document.fields, "fields").is_object(),
+    Require(document.fields.starts_with('{') && document.fields.find('\0') == std::string::npos,
             "expected a JSON object as the fields, got {:.60}", document.fields);
+    CheckFields(document.fields);
     // These can only be layout, and an answer is one line.
     std::erase_if(document.fields, [](char c) { return c == '\n' || c == '\r' || c == '\t'; });
   }
@@ -82,6 +83,8 @@ void StoreWriter::PutFile(const std::string& id, const DocumentText& text,
   Take({id, fields, folder}, text, {});
 }
 
+void StoreWriter::Remove(const std::string& id) { removed_.emplace(Trim(id)); }
+
 void StoreWriter::PassOver(const std::string& place, const std::string& reason) {
   changes_.passed_over.emplace_back(place, reason);
 }
@@ -91,7 +94,9 @@ void StoreWriter::Take(ChunkedDocument document, const DocumentText& text,
   Require(!removed_.contains(document.id), "\"{}\" is both added and removed", document.id);
   if (!ids_.insert(DigestOf(document.id)).second) repeated_ids_.Add(document.id);
   document.digest = DigestOfContent(document.fields, text);
-  if (!places_in_pending_.contains(document.id) && store_.HasUnchanged(document)) {
+  // In a change that is one transaction, another writer must not come between this and the commit.
+  if (options_.is_long && !places_in_pending_.contains(document.id) &&
+      store_.HasUnchanged(document)) {
     ++changes_.unchanged;
     return;
   }

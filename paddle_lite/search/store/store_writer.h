@@ -46,7 +46,7 @@ class StoreWriter {
                int64_t folder);
   void PassOver(const std::string& place, const std::string& reason);
   // It is done last, so that a document that has only moved keeps its vectors.
-  void Remove(const std::string& id) { removed_.insert(id); }
+  void Remove(const std::string& id);
   bool HasPut(const std::string& id) const { return ids_.contains(DigestOf(id)); }
 
   StoreChanges Finish();

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 #include <queue>
+#include <random>
 
 #include "base/check.h"
 
@@ -50,6 +51,15 @@ void VectorTable::LoadLinks(int32_t node) {
 void VectorTable::Reset(int32_t slots, Hnsw::Source* source) {
   graph_ = Hnsw(graph_.codes().width(), source);
   graph_.Grow(slots, /*are_inside=*/true);
+  if (Cursor row = database_.Query("SELECT centre FROM settings WHERE centre NOTNULL");
+      row.Next()) {
+    row.Values(0, vector_);
+    RequireSoundStore(
+        std::ssize(vector_) == graph_.codes().width() &&
+            std::ranges::all_of(vector_, [](float value) { return std::isfinite(value); }),
+        database_);
+    graph_.SetCentre(vector_);
+  }
   Cursor outside =
       database_.Query("SELECT node FROM unlinked_nodes UNION ALL SELECT node FROM free_nodes");
   while (outside.Next()) graph_.SetInside(CheckedNode(outside.Integer(0)), false);
@@ -81,12 +91,15 @@ void VectorTable::ExpectToRead(int64_t nodes) {
 }
 
 bool VectorTable::FollowLog(int64_t generation, int32_t slots) {
-  if (state_.generation < 0 || generation < state_.generation || slots < graph_.size())
+  if (state_.generation < 0 || generation <= state_.generation || slots < graph_.size())
     return false;
   std::vector<int32_t> changed;
-  Cursor log = database_.Query("SELECT nodes FROM changes WHERE generation > ?", state_.generation);
+  Cursor log = database_.Query(
+      "SELECT nodes, stamp_before FROM changes WHERE generation > ? ORDER BY generation",
+      state_.generation);
   for (int64_t next = state_.generation; next < generation; ++next) {
     if (!log.Next() || std::ssize(changed) > kMostNodesInLog + slots / 8) return false;
+    if (next == state_.generation && log.Integer(1) != state_.stamp) return false;
     log.Values(0, lists_);
     changed.insert(changed.end(), lists_.begin(), lists_.end());
   }
@@ -103,10 +116,11 @@ bool VectorTable::FollowLog(int64_t generation, int32_t slots) {
 }
 
 void VectorTable::Begin() {
-  Cursor row = database_.Query("SELECT generation, linked, unlinked, nodes, entry FROM graph");
+  Cursor row =
+      database_.Query("SELECT generation, linked, unlinked, nodes, entry, stamp FROM graph");
   RequireSoundStore(row.Next() && row.Integer(0) >= 0 && row.Integer(0) < INT64_MAX, database_);
-  const State state{row.Integer(0), row.Integer(1), row.Integer(2)};
-  if (state.generation != state_.generation) {
+  const State state{row.Integer(0), row.Integer(1), row.Integer(2), row.Integer(5)};
+  if (state.generation != state_.generation || state.stamp != state_.stamp) {
     // Each slot has a row somewhere, so a damaged count cannot claim more memory than the file has.
     const int64_t count = row.Integer(3);
     const int64_t pages = database_.Find("PRAGMA page_count").value_or(0);
@@ -142,13 +156,18 @@ void VectorTable::Flush() {
     database_.Run("INSERT OR REPLACE INTO links VALUES(?, ?)", node,
                   std::as_bytes(std::span(lists)));
   }
-  database_.Run("UPDATE graph SET generation = ?, nodes = ?, linked = ?, unlinked = ?, entry = ?",
-                ++state_.generation, slots(), state_.linked, state_.unlinked, graph_.entry());
-  const bool is_logged = std::ssize(changed_) <= kMostNodesInLog;
+  std::random_device random;
+  const int64_t stamp_before =
+      std::exchange(state_.stamp, std::uniform_int_distribution<int64_t>()(random));
+  database_.Run(
+      "UPDATE graph SET generation = ?, stamp = ?, nodes = ?, linked = ?, unlinked = ?, entry = ?",
+      ++state_.generation, state_.stamp, slots(), state_.linked, state_.unlinked, graph_.entry());
+  const bool is_logged =
+      !std::exchange(has_changed_all_, false) && std::ssize(changed_) <= kMostNodesInLog;
   database_.Run("DELETE FROM changes WHERE generation <= ?",
                 state_.generation - (is_logged ? kGenerationsInLog : 0));
   if (is_logged)
-    database_.Run("INSERT INTO changes VALUES(?, ?)", state_.generation,
+    database_.Run("INSERT INTO changes VALUES(?, ?, ?)", state_.generation, stamp_before,
                   std::as_bytes(std::span(changed_)));
   changed_.clear();
 }
@@ -188,8 +207,7 @@ int32_t VectorTable::Insert(const Digest& text, std::span<const float> vector) {
     graph_.Grow(slots() + 1);
   }
   const int32_t node = CheckedNode(free.value_or(slots() - 1));
-  code_.resize(graph_.codes().code_size());
-  VectorCodes::Encode(vector, code_);
+  graph_.codes().Encode(vector, code_);
   graph_.SetCode(node, code_);
   database_.Run("INSERT INTO vectors VALUES(?, ?, ?)", node, text, std::as_bytes(vector));
   database_.Run("INSERT INTO codes VALUES(?, ?)", node, std::as_bytes(std::span(code_)));
@@ -220,8 +238,28 @@ void VectorTable::Erase(int32_t node) {
   changed_.push_back(node);
 }
 
+void VectorTable::CentreCodes() {
+  constexpr int64_t kSampled = 1000;
+  const std::vector<int32_t>& nodes = UnlinkedNodes();
+  std::vector<float> mean(graph_.codes().width());
+  for (int64_t drawn = 0; drawn < kSampled; ++drawn) {
+    const std::span<const float> vector = VectorOf(nodes[drawn * std::ssize(nodes) / kSampled]);
+    for (size_t i = 0; i < mean.size(); ++i) mean[i] += vector[i] / kSampled;
+  }
+  database_.Run("UPDATE settings SET centre = ?", std::as_bytes(std::span(mean)));
+  graph_.SetCentre(std::move(mean));
+  for (const int32_t node : nodes) {
+    graph_.codes().Encode(VectorOf(node), code_);
+    graph_.SetCode(node, code_);
+    database_.Run("UPDATE codes SET code = ? WHERE node = ?", std::as_bytes(std::span(code_)),
+                  node);
+  }
+  has_changed_all_ = true;
+}
+
 void VectorTable::Link(int64_t count, int threads) {
   constexpr int64_t kReadsOfInsertion = 3000;
+  constexpr int64_t kLeastForCentre = 100;
   std::vector<int32_t> nodes;
   for (Cursor row = database_.Query("SELECT node FROM unlinked_nodes ORDER BY node LIMIT ?", count);
        row.Next();)
@@ -229,6 +267,7 @@ void VectorTable::Link(int64_t count, int threads) {
   RequireSoundStore(std::ssize(nodes) == std::min(count, state_.unlinked), database_);
   if (nodes.empty()) return;
   ExpectToRead(std::ssize(nodes) * kReadsOfInsertion);
+  if (state_.linked == 0 && state_.unlinked >= kLeastForCentre) CentreCodes();
   graph_.Insert(nodes, threads);
   database_.Run("DELETE FROM unlinked_nodes WHERE node <= ?", nodes.back());
   state_.unlinked -= std::ssize(nodes);
@@ -286,8 +325,7 @@ bool VectorTable::Walk(const Query& query, std::vector<ScoredNode>& found) {
 }
 
 std::vector<ScoredNode> VectorTable::Search(const Query& query) {
-  code_.resize(graph_.codes().code_size());
-  VectorCodes::Encode(query.vector, code_);
+  graph_.codes().Encode(query.vector, code_);
   std::vector<ScoredNode> found;
   std::vector<int32_t> chosen;
   std::span<const int32_t> rest = UnlinkedNodes();

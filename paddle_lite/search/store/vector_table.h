@@ -44,8 +44,8 @@ class VectorTable : private Hnsw::Source {
   void LoadAll();
   bool is_loaded() const { return !graph_.is_lazy(); }
 
-  // It rises with each transaction that writes.
-  int64_t generation() const { return state_.generation; }
+  // Each transaction that writes draws a new one. A count could repeat once a backup is restored.
+  int64_t stamp() const { return state_.stamp; }
   int32_t slots() const { return graph_.size(); }
   int64_t linked() const { return state_.linked; }
   int64_t unlinked() const { return state_.unlinked; }
@@ -70,6 +70,7 @@ class VectorTable : private Hnsw::Source {
     int64_t generation = -1;
     int64_t linked = 0;
     int64_t unlinked = 0;
+    int64_t stamp = 0;
   };
 
   void LoadCode(int32_t node) override;
@@ -83,6 +84,8 @@ class VectorTable : private Hnsw::Source {
   // Loads all nodes if loading this many more one by one would take longer.
   void ExpectToRead(int64_t nodes);
   const std::vector<int32_t>& UnlinkedNodes();
+  // For a graph that is about to be built.
+  void CentreCodes();
   // Appends those of the nodes that may be among the query's best.
   void Scan(const Query& query, std::span<const int32_t> nodes, std::vector<ScoredNode>& found);
   bool Walk(const Query& query, std::vector<ScoredNode>& found);
@@ -93,6 +96,7 @@ class VectorTable : private Hnsw::Source {
   int64_t loads_ = 0;  // Of single nodes.
   std::optional<std::vector<int32_t>> unlinked_;
   std::vector<int32_t> changed_;  // In this transaction, besides those that the graph reports.
+  bool has_changed_all_ = false;
   // The rest is scratch memory.
   Hnsw::Scratch walk_;
   std::vector<int8_t> code_;

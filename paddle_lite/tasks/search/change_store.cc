@@ -83,6 +83,9 @@ CommandResult ChangeStore(const schema::IndexRequest& request, const RequestCont
   const auto driver = plain
                           ? std::make_shared<StoreDriver>(plain->model, path, &options)
                           : OpenStore(path, context, request.index().empty() ? &options : nullptr);
+  // All of a server's other requests wait meanwhile.
+  if (context.host().pins_files)
+    driver->store().database().set_longest_wait(std::chrono::seconds(5));
   StoreWriter writer(*driver, WriteOptionsOf(request, context));
   for (const std::string& id : request.remove()) writer.Remove(id);
   if (plain) PutIndex(*plain, writer);

@@ -34,9 +34,9 @@ class StoreAnswerer : public QueryAnswerer {
   int64_t BytesOfMatches() override {
     constexpr int64_t kBytesOfHit =
         200;  // Besides its texts, which escapes and highlights lengthen.
-    const DocumentStore::Counts counts = driver_.store().counts();
-    return std::clamp<int64_t>(counts.chunks, 1, static_cast<int64_t>(k_)) *
-           (kBytesOfHit + 2 * counts.largest_hit);
+    DocumentStore& store = driver_.store();
+    const int64_t count = std::clamp<int64_t>(store.counts().chunks, 1, static_cast<int64_t>(k_));
+    return count * kBytesOfHit + 2 * store.BytesOfHits(count, !options_.chunks);
   }
 
  private:

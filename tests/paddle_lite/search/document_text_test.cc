@@ -33,7 +33,8 @@ TEST(DocumentTextTest, APageGivesWhatABrowserShows) {
       "<!doctype html><title>Caf\u00e9</title><style>p {}</style>\n<nav>Home</nav><h1>A "
       "<b>big</b>\n one</h1>\n"
       "<p>x &lt; y<br>z<script>alert(1)</script><p "
-      "hidden>no<table><tr><td>1<td>2<tr><td>3</table><pre> a\n  b</pre>");
+      "hidden>no<p style='display: none'>no<table><tr><td>1<td>2<tr><td>3</table><pre> a\n  "
+      "b</pre>");
   EXPECT_EQ(page.title, "Caf\u00e9");
   EXPECT_EQ(page.text, "A big one\n\nx < y\nz\n\n1 2\n3\n\n a\n  b");
   EXPECT_THAT(DescribeHeadings(page), testing::ElementsAre("1A big one|A big one"));
@@ -47,12 +48,13 @@ TEST(DocumentTextTest, APageGivesWhatABrowserShows) {
 
 TEST(DocumentTextTest, TermsIgnoreCaseAndAccentsAndPairUnspacedCharacters) {
   std::string forms;
-  for (const Term& term : FindTerms("Z\u00fcrich, Zu\u0308rich \uff25RR-40\u00ad21 "
-                                    "\u6771\u4eac\u90fd\u3002\u043c\u043e\u0439 \"*"))
+  for (const Term& term :
+       FindTerms("\u0141\u00f3d\u017a v2.3 Z\u00fcrich, Zu\u0308rich \uff25RR-40\u00ad21 "
+                 "\u6771\u4eac\u90fd\u3002\u043c\u043e\u0439 \"*"))
     forms += term.form + ' ';
-  EXPECT_EQ(
-      forms,
-      "zurich zurich err 4021 \u6771 \u6771\u4eac \u4eac \u4eac\u90fd \u90fd \u043c\u043e\u0439 ");
+  EXPECT_EQ(forms,
+            "lodz 2 3 zurich zurich err 4021 \u6771 \u6771\u4eac \u4eac \u4eac\u90fd \u90fd "
+            "\u043c\u043e\u0439 ");
 }
 
 }  // namespace

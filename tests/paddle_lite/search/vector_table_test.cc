@@ -38,6 +38,7 @@ class VectorTableTest : public testing::Test, protected TempFolder {
   std::vector<float> RandomVector() {
     std::vector<float> vector(kWidth);
     for (float& value : vector) value = std::normal_distribution<float>()(random_);
+    vector[0] += common_part_;
     const float norm = std::sqrt(DotProduct(vector, vector));
     for (float& value : vector) value /= norm;
     return vector;
@@ -91,6 +92,7 @@ class VectorTableTest : public testing::Test, protected TempFolder {
   std::map<int32_t, std::vector<float>> live_;
   std::mt19937 random_{1};
   int texts_ = 0;
+  float common_part_ = 0;
 };
 
 TEST_F(VectorTableTest, TheGraphStaysGoodThroughChangesAndOtherConnectionsFollow) {
@@ -132,6 +134,15 @@ TEST_F(VectorTableTest, AFilterAppliesBeforeTheBestAreChosen) {
   }
 }
 
+TEST_F(VectorTableTest, VectorsThatPointNearlyOneWayAreToldApart) {
+  common_part_ = 50;
+  DocumentStore reader(PathOf("a.db"));
+  reader.LoadGraph();
+  Insert(3000);
+  Insert(100);
+  EXPECT_GT(Recall(reader), 0.95);
+}
+
 TEST_F(VectorTableTest, AFailedTransactionLeavesNoTraceInMemory) {
   Insert(600);
   EXPECT_THROW(writer_.Write([&] {
@@ -150,10 +161,10 @@ TEST(HnswTest, TheGraphDoesNotDependOnTheNumberOfThreads) {
     std::vector<int32_t> nodes(1000);
     std::iota(nodes.begin(), nodes.end(), 0);
     std::vector<float> vector(8);
-    std::vector<int8_t> code(graph.codes().code_size());
+    std::vector<int8_t> code;
     for (const int32_t node : nodes) {
       for (float& value : vector) value = std::normal_distribution<float>()(random);
-      VectorCodes::Encode(vector, code);
+      graph.codes().Encode(vector, code);
       graph.SetCode(node, code);
     }
     graph.Insert(nodes, threads);
