@@ -61,6 +61,27 @@ TEST_F(TrainerTest, AKeptFineTunedModelGivesItsLossAndExports) {
   Succeed("export --model=model.safetensors --format=transformers --output=folder");
 }
 
+// hnswlib built the index's graph. Both have the same 150 texts, of which the store has lost two.
+TEST_F(TrainerTest, AKeptStoreAndAKeptIndexAreSearchedAndChanged) {
+  std::filesystem::copy(PADDLE_LITE_SOURCE_DIR "/tests/kept/search_1", path());
+  ASSERT_EQ(Shell("gunzip docs.db.gz").exit_code, 0);
+  const std::string model =
+      " --model=" PADDLE_LITE_SOURCE_DIR "/tests/published/tiny/bert_sentences ";
+  const auto best = [&](const std::string& query, const std::string& flags) {
+    Write("q.txt", query);
+    return nlohmann::json::parse(
+        Succeed("nearest --input=q.txt --k=1 --ef=5" + model + flags).out)["nearest"][0];
+  };
+  EXPECT_EQ(best("cat sat on", "--index=index.safetensors")["name"], "cat sat on");
+  EXPECT_EQ(best("cat sat on", "--index=docs.db --mode=vector")["text"], "cat sat on");
+  EXPECT_EQ(best("zebras", "--index=docs.db --mode=keyword")["id"], "pets.md");
+  EXPECT_EQ(best("cat", R"(--index=docs.db --where='{"n": {"gt": 3}}')")["fields"]["n"], 4);
+  Write("rows.jsonl", R"({"id": 0, "text": "the cat sat", "n": 0})");
+  const auto changes = ResultOf("index --index=docs.db --candidates=rows.jsonl --remove=1" + model);
+  EXPECT_EQ(changes["unchanged"], 1);
+  EXPECT_EQ(changes["candidates"], 148);
+}
+
 // Its table is int8, and its hidden layer int4. How activations are rounded depends on the kernel.
 TEST_F(TrainerTest, TheQuantizedModelOfVersion3GivesItsLoss) {
   std::filesystem::copy(PADDLE_LITE_SOURCE_DIR "/tests/kept/version_3", path());

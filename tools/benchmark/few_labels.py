@@ -28,9 +28,9 @@ def read_rows(path: Path) -> list[Row]:
         return [(row["text"], row["category"]) for row in csv.DictReader(file)]
 
 
-def few_of_each_class(rows: list[Row]) -> list[Row]:
+def few_of_each_class(rows: list[Row], seed: int) -> list[Row]:
     by_class: dict[str, list[Row]] = {}
-    for row in random.Random(1).sample(rows, len(rows)):
+    for row in random.Random(seed).sample(rows, len(rows)):
         by_class.setdefault(row[1], []).append(row)
     return [row for own in by_class.values() for row in own[:ROWS_OF_CLASS]]
 
@@ -40,7 +40,7 @@ class Jobs:
         self.options = options
         self.folder = folder
         self.rows = read_rows(options.train)
-        self.few = few_of_each_class(self.rows)
+        self.few = few_of_each_class(self.rows, options.sample)
 
     def write(self, name: str, rows: list[Row]) -> Path:
         with (self.folder / f"{name}.csv").open("w", newline="") as file:
@@ -89,6 +89,7 @@ class Jobs:
     def distil(self) -> None:
         labelled = set(self.few)
         rows = [row if row in labelled else (row[0], "") for row in self.rows]
+        self.score("teacher", self.teacher())
         self.score("alone", self.train("alone", "text_classifier", self.few))
         student = self.train("student", "text_classifier", rows, f"--teacher={self.teacher()}")
         self.score("student", student)
@@ -118,6 +119,7 @@ def main() -> None:
     parser.add_argument("jobs", nargs="+", choices=["calibrate", "distil", "reject"])
     parser.add_argument("--train", type=Path, required=True)
     parser.add_argument("--test", type=Path, required=True)
+    parser.add_argument("--sample", type=int, default=1, help="seeds the choice of the few rows")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the rows and the models")
     parser.add_argument("--trainer", default=TRAINER)
     options = parser.parse_args()

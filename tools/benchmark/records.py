@@ -99,7 +99,8 @@ def llama_command(options: argparse.Namespace, folder: Path) -> list[object]:
     output_of(options.trainer, *export)
     output_of(options.python, HERE / "language_peers.py", "gguf", folder, merged)
     command: list[object] = [options.llama_server, "--model", folder / "f32.gguf", "--log-disable"]
-    command += ["--jinja", "--chat-template-file", merged / "chat_template.jinja"]
+    template = json.loads((merged / "tokenizer_config.json").read_text())["chat_template"]
+    command += ["--jinja", "--chat-template", template]
     places = options.batch_size
     return [*command, "--threads", THREADS, "--parallel", places, "--ctx-size", 256 * places]
 

@@ -87,7 +87,7 @@ void VectorTable::LoadAll() {
 
 void VectorTable::ExpectToRead(int64_t nodes) {
   constexpr int64_t kCostOfSingleLoad = 8;
-  if (kCostOfSingleLoad * (loads_ + nodes) > slots()) LoadAll();
+  if (kCostOfSingleLoad * nodes > slots()) LoadAll();
 }
 
 bool VectorTable::FollowLog(int64_t generation, int32_t slots) {
@@ -139,7 +139,6 @@ void VectorTable::Begin() {
     graph_.SetEntry(static_cast<int32_t>(entry));
     state_ = state;
   }
-  ExpectToRead(0);
 }
 
 void VectorTable::Flush() {
@@ -325,6 +324,7 @@ bool VectorTable::Walk(const Query& query, std::vector<ScoredNode>& found) {
 }
 
 std::vector<ScoredNode> VectorTable::Search(const Query& query) {
+  ExpectToRead(loads_);  // Later searches will likely read as many as the earlier ones have.
   graph_.codes().Encode(query.vector, code_);
   std::vector<ScoredNode> found;
   std::vector<int32_t> chosen;

@@ -81,7 +81,7 @@ class VectorTable : private Hnsw::Source {
   void Reset(int32_t slots, Hnsw::Source* source);
   // Returns false if the log no longer has all the changes up to that generation.
   bool FollowLog(int64_t generation, int32_t slots);
-  // Loads all nodes if loading this many more one by one would take longer.
+  // Loads all nodes if loading this many one by one would take longer.
   void ExpectToRead(int64_t nodes);
   const std::vector<int32_t>& UnlinkedNodes();
   // For a graph that is about to be built.

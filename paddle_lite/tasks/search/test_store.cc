@@ -18,6 +18,7 @@ double DiscountAt(size_t rank) { return 1 / std::log2(static_cast<double>(rank) 
 
 double IdealGain(const JudgedQuery& query) {
   std::vector<double> grades;
+  grades.reserve(query.relevant.size());
   for (const auto& [id, grade] : query.relevant) grades.push_back(grade);
   std::ranges::sort(grades, std::greater());
   double gain = 0;
