@@ -27,6 +27,7 @@ if [[ ! -f index.safetensors ]]; then
   awk 'BEGIN { print "word\tdefinition" } { gsub(/"/, ""); print $5 "\t" substr($0, index($0, "|") + 2) }' \
     synsets.txt >words.tsv
   paddle_trainer train --config="$config" --train_data=words.tsv --save_dir=. --overwrite --num_passes=3 \
+    --data_options="keep_case: true" \
     --set='model { layer { name: "phrase" size: 64 } layer { name: "word_table" size: 64 } }'
   cut -d '|' -f 2 synsets.txt | phrases 500000 2 >candidates.txt
   time paddle_trainer index --model=model.safetensors --candidates=candidates.txt --layers=phrase_vector \
