@@ -89,7 +89,7 @@ class Store:
 
     def add_files(self, *paths: str | os.PathLike[str]) -> dict[str, Any]:
         """Takes folders and files as the command `index` does, and gives its answer."""
-        return self._run("index", candidates=",".join(map(os.fspath, paths)))
+        return self._run("index", candidates=",".join(os.fspath(path) for path in paths))
 
     def remove(self, ids: object) -> dict[str, Any]:
         """Takes one id or several, and gives the answer of `index`."""

@@ -4,6 +4,7 @@ import datetime
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -54,6 +55,22 @@ def test_a_filter_is_not_reused_after_a_backup_is_restored(store, tmp_path):
         backup.backup(live)
     paddle_lite.load(EMBEDDER).store(tmp_path / "docs.db").add({"id": "secret", "text": "cat"})
     assert store.search("cat", where={"public": True}) == []
+
+
+def test_reranking_mixes_the_two_scores(store, reranker):
+    store.add([{"id": "m", "text": "the mat"}, {"id": "c", "text": "cat cat dog"}])
+    hits = store.search("cat")
+    texts = [hit.text for hit in hits]
+    ranked = paddle_lite.load(reranker).rerank(query="cat", texts=texts, raw_scores=True)["outputs"]
+    logits = [each["score"] for each in sorted(ranked, key=lambda each: each["index"])]
+
+    def scaled(values):
+        return (np.array(values) - min(values)) / np.ptp(values)
+
+    mixes = 0.7 * scaled(logits) + 0.3 * scaled([hit.score for hit in hits])
+    reranked = store.search("cat", rerank=reranker)
+    assert [hit.id for hit in reranked] == [hits[place].id for place in np.argsort(-mixes)]
+    assert [hit.score for hit in reranked] == pytest.approx(sorted(mixes, reverse=True), abs=1e-5)
 
 
 def test_a_server_writes_only_with_leave_and_sees_other_writers(store, tmp_path):

@@ -173,11 +173,9 @@ def compare(store: Path, model: Path, queries: Vectors, options: argparse.Namesp
     assert ours.stdin and ours.stdout
     lines = map(json.loads, ours.stdout)
     start = next(lines)
-    print(
-        f"{len(vectors)} vectors in {store.stat().st_size / 1e6:.0f} MB; open {start['open']:.0f} ms,"
-    )
-    print(f"then a first query {start['first']:.0f} ms; replacing: median", end=" ")
-    print(f"{median(start['replace']):.1f} ms, at most {max(start['replace']):.1f} ms")
+    print(f"{len(vectors)} vectors in {store.stat().st_size / 1e6:.0f} MB")
+    print(f"opening: {start['open']:.0f} ms, and then a first query {start['first']:.0f} ms")
+    print(f"replacing: {median(start['replace']):.1f} ms, at most {max(start['replace']):.1f} ms")
     firsts: list[float] = []
 
     def by_store(where: str, ef: int) -> tuple[float, Vectors]:

@@ -20,6 +20,26 @@ std::shared_ptr<Reranker> OpenRerankerOf(const schema::Reranking& request,
       });
 }
 
+std::vector<float> MixWithSearch(std::vector<RankedText>& ranked, std::span<const float> scores) {
+  constexpr float kShareOfSearch = 0.3F;
+  if (ranked.empty()) return {};
+  const auto scaled = [](float value, float least, float most) {
+    const float share = (value - least) / (most - least);
+    return std::isfinite(share) ? share : 1;
+  };
+  const std::ranges::minmax_result<float> range = std::ranges::minmax(scores);
+  std::vector<float> mixes(scores.size());
+  for (const RankedText& each : ranked) {
+    mixes[each.index] =
+        kShareOfSearch * scaled(scores[each.index], range.min, range.max) +
+        (1 - kShareOfSearch) * scaled(each.logit, ranked.back().logit, ranked.front().logit);
+  }
+  std::ranges::stable_sort(ranked, std::greater(),
+                           [&](const RankedText& each) { return mixes[each.index]; });
+  std::ranges::sort(mixes, std::greater());
+  return mixes;
+}
+
 QueryAnswerer::QueryAnswerer(const schema::NearestRequest& request,
                              std::shared_ptr<RowPredictor> embedder, int query_tower,
                              std::shared_ptr<Reranker> reranker, bool reads_text)
@@ -50,6 +70,12 @@ void QueryAnswerer::Answer(const Batch& inputs, int64_t first, const Batch& kept
   }
 }
 
+std::vector<float> QueryAnswerer::ScoresAfterReranking(std::vector<RankedText>& ranked) const {
+  std::vector<float> scores(ranked.size());
+  std::ranges::transform(ranked, scores.begin(), &RankedText::Probability);
+  return scores;
+}
+
 std::string QueryAnswerer::JsonOfMatches(int64_t sample, std::string_view text) {
   const size_t count = Find(sample, text);
   std::string json;
@@ -68,8 +94,9 @@ std::string QueryAnswerer::JsonOfMatches(int64_t sample, std::string_view text) 
   for (size_t match = 0; match < count; ++match) texts[match] = TextToRerank(match);
   std::vector<RankedText> ranked =
       reranker_->Rank(text, std::vector<std::string_view>(texts.begin(), texts.end()));
-  ranked.resize(std::min(ranked.size(), k_));
-  for (const RankedText& each : ranked) append(each.index, each.Probability(), each.is_truncated);
+  const std::vector<float> scores = ScoresAfterReranking(ranked);
+  for (size_t i = 0; i < std::min(ranked.size(), k_); ++i)
+    append(ranked[i].index, scores[i], ranked[i].is_truncated);
   return json;
 }
 

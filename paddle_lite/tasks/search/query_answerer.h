@@ -20,6 +20,10 @@ enum class Asker : uint8_t { kOwner, kClient };
 std::shared_ptr<Reranker> OpenRerankerOf(const schema::Reranking& request,
                                          const RequestContext& context, const RunOptions& run);
 
+// Sorts a store's reranked hits by a mix of their logits and of the scores that the search gave
+// them, and returns those mixes. A cross-encoder alone can do worse than a hybrid search.
+std::vector<float> MixWithSearch(std::vector<RankedText>& ranked, std::span<const float> scores);
+
 // Answers the queries of one `nearest` request, once its embedder has run on them. A subclass does
 // the search. It keeps no reference to the request.
 class QueryAnswerer {
@@ -59,6 +63,8 @@ class QueryAnswerer {
   // These are about a match of that query.
   virtual float ScoreOf(size_t match) const = 0;
   virtual std::string TextToRerank(size_t match) const = 0;
+  // It gives the scores of the reranked matches, which it may reorder.
+  virtual std::vector<float> ScoresAfterReranking(std::vector<RankedText>& ranked) const;
   // It is written by hand, which is far quicker than through its message.
   virtual void AppendMembers(size_t match, std::string& json) const = 0;
 

@@ -51,6 +51,12 @@ class StoreAnswerer : public QueryAnswerer {
   float ScoreOf(size_t match) const override { return hits_[match].score; }
   std::string TextToRerank(size_t match) const override { return TextWithHeadings(hits_[match]); }
 
+  std::vector<float> ScoresAfterReranking(std::vector<RankedText>& ranked) const override {
+    std::vector<float> scores(hits_.size());
+    std::ranges::transform(hits_, scores.begin(), &Hit::score);
+    return MixWithSearch(ranked, scores);
+  }
+
   void AppendMembers(size_t match, std::string& json) const override {
     const Hit& hit = hits_[match];
     json +=

@@ -68,11 +68,15 @@ std::vector<Hit> Reranked(Reranker& reranker, std::string_view query,
                           const std::vector<Hit>& hits) {
   std::vector<std::string> texts(hits.size());
   std::ranges::transform(hits, texts.begin(), TextWithHeadings);
-  std::vector<Hit> ranked;
-  for (const RankedText& each :
-       reranker.Rank(query, std::vector<std::string_view>(texts.begin(), texts.end())))
-    ranked.push_back(hits[each.index]);
-  return ranked;
+  std::vector<float> scores(hits.size());
+  std::ranges::transform(hits, scores.begin(), &Hit::score);
+  std::vector<RankedText> ranked =
+      reranker.Rank(query, std::vector<std::string_view>(texts.begin(), texts.end()));
+  MixWithSearch(ranked, scores);
+  std::vector<Hit> reordered(hits.size());
+  std::ranges::transform(ranked, reordered.begin(),
+                         [&](const RankedText& each) { return hits[each.index]; });
+  return reordered;
 }
 
 SampleScores ScoresByChance(std::span<const JudgedQuery> queries, int64_t documents) {
