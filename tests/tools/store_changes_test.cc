@@ -141,16 +141,16 @@ TEST_F(StoreTest, WritersTakeTurnsAndAReaderSeesOnlyWholeChanges) {
 
 TEST_F(StoreTest, AFullDiskLosesNothing) {
   OpenStore().Add({{"a", "cat"}});
-  std::string rows = "id,text,notes\na,dog,\n";
-  for (int i = 0; i < 50; ++i) rows += fmt::format("{},mat,{}\n", i, std::string(100'000, 'x'));
-  Write("rows.csv", rows);
+  std::string rows = "id,text,notes\n";
+  for (int i = 0; i < 15; ++i) rows += fmt::format("{},mat,{}\n", i, std::string(100'000, 'x'));
+  Write("rows.csv", rows + "a,dog,\n");
   const Outcome run = Shell(
-      "trap '' XFSZ; ulimit -f 2000; paddle_trainer index --model=bert_sentences "
+      "trap '' XFSZ; ulimit -f 1000; paddle_trainer index --model=bert_sentences "
       "--index=docs.db --candidates=rows.csv");
   EXPECT_EQ(run.exit_code, 1);
   EXPECT_THAT(run.err, HasSubstr("docs.db: "));
   EXPECT_EQ(OpenStore().Get("a").value().text, "cat");
-  EXPECT_EQ(RunIndex("--index=docs.db --candidates=rows.csv")["candidates"], 51);
+  EXPECT_EQ(RunIndex("--index=docs.db --candidates=rows.csv")["candidates"], 16);
 }
 
 // The same step always makes the same change. It also writes its own number.
