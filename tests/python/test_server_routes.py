@@ -255,6 +255,8 @@ def test_no_route_takes_a_local_option_or_opens_a_file(tmp_path):
     routes |= {"/v1/completions": "generate", "/v1/chat/completions": "generate"}
     bodies = {
         "/generate": {"max_length": 1},
+        "/get": {},
+        "/index": {},
         "/v1/rerank": {"query": "a", "documents": ["a"]},
         "/v1/responses": {"input": "a", "max_output_tokens": 1},
         "/v1/completions": {"prompt": "a", "max_tokens": 1},
@@ -264,16 +266,21 @@ def test_no_route_takes_a_local_option_or_opens_a_file(tmp_path):
     local |= {"output", "batch_size", "candidates", "index", "rerank"}
     pipe = tmp_path / "rows.csv"
     os.mkfifo(pipe)  # A server that opened it would wait for ever.
+    trainer("index", f"--model={TINY}/bert_sentences", f"--output={tmp_path}/docs.db")
     for model, flags in [
         (DECODER, []),
         (TINY / "bert_sentences", [f"--candidates={TINY}/texts.csv"]),
+        (TINY / "bert_sentences", [f"--index={tmp_path}/docs.db"]),
     ]:
-        with Server(model, *flags) as server:
+        with Server(model, *flags, "--allow_writes") as server:
             for path, command in routes.items():
                 for option in flags_of(command):
                     body = bodies.get(path, {"input": "a"}) | {option: str(pipe)}
                     response = server.call(path, body)
                     assert response.status in (200, 400), (path, option, response.text)
+                    if (path, option) == ("/index", "candidates"):
+                        assert "a list of rows" in response.text
+                        continue
                     # On OpenAI's routes, `model` is a name that changes nothing.
                     if option in local and not (option == "model" and path.startswith("/v1/")):
                         assert "has no parameter" in response.text, (path, option)
